@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
+
+option(LOCKSTEP_TESTS "Build the tests and benchmarks" ON)
+option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# Each layer may use the ones above it in this list, and no other.
+lockstep_layer(support PUBLIC fmt::fmt)
+lockstep_layer(compiler PUBLIC lockstep_support PRIVATE lockstep_spirv_libraries)
+lockstep_layer(interpreter PUBLIC lockstep_compiler)
+lockstep_layer(oracle PUBLIC lockstep_interpreter)
+lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json)
+lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
+lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli/main.cpp)
+  add_executable(lockstep cli/main.cpp)
+  target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
+endif()
+
+if(LOCKSTEP_TESTS)
+  enable_testing()
+  lockstep_tests_and_benchmarks()
+endif()

@@ -1,0 +1,60 @@
+# A file's name says what it is built into:
+#   NAME_test.cpp     the test program of its folder, such as build/tests/compiler_ir
+#   NAME_testing.cpp  helpers that every test program can use
+#   NAME_bench.cpp    build/lockstep_bench
+#   anything else     the library of its top-level folder
+
+function(lockstep_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "(_test|_testing|_bench|/main)\\.cpp$")
+  if(NOT sources)
+    list(REMOVE_ITEM ARGN PUBLIC PRIVATE)
+    add_library(lockstep_${name} INTERFACE)
+    target_link_libraries(lockstep_${name} INTERFACE ${ARGN})
+  else()
+    add_library(lockstep_${name} STATIC ${sources})
+    target_include_directories(lockstep_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_link_libraries(lockstep_${name} ${ARGN} PRIVATE lockstep_warnings)
+  endif()
+  set_property(GLOBAL APPEND PROPERTY LOCKSTEP_LAYERS ${name})
+endfunction()
+
+function(lockstep_glob result suffix)
+  get_property(patterns GLOBAL PROPERTY LOCKSTEP_LAYERS)
+  list(TRANSFORM patterns APPEND /*${suffix})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+function(lockstep_tests_and_benchmarks)
+  lockstep_glob(helpers _testing.cpp)
+  add_library(lockstep_testing STATIC ${helpers})
+  target_link_libraries(lockstep_testing PUBLIC lockstep_cli lockstep_test_libraries lockstep_warnings)
+  # Tests spend their time in the libraries, so optimizing them would only slow the build.
+  target_compile_options(lockstep_testing PUBLIC -O0)
+  set_source_files_properties(support/paths_testing.cpp PROPERTIES COMPILE_DEFINITIONS
+    "LOCKSTEP_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";LOCKSTEP_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+  include(GoogleTest)
+  lockstep_glob(tests _test.cpp)
+  foreach(file ${tests})
+    cmake_path(GET file PARENT_PATH folder)
+    string(REPLACE / _ name ${folder})
+    if(NOT TARGET test_${name})
+      add_executable(test_${name})
+      set_target_properties(test_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY tests)
+      target_link_libraries(test_${name} PRIVATE lockstep_testing)
+      gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+    endif()
+    target_sources(test_${name} PRIVATE ${file})
+  endforeach()
+  if(TARGET test_cli)
+    add_dependencies(test_cli lockstep)
+  endif()
+
+  lockstep_glob(benchmarks _bench.cpp)
+  if(benchmarks)
+    add_executable(lockstep_bench ${benchmarks})
+    target_link_libraries(lockstep_bench PRIVATE lockstep_fuzz lockstep_warnings benchmark::benchmark_main)
+  endif()
+endfunction()

@@ -1,0 +1,79 @@
+#include "support/files.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+namespace lockstep {
+namespace {
+
+Error system_error(const std::string& path, std::string_view action) {
+  return {ErrorKind::bad_input, fmt::format("{}: cannot {}: {}", path, action, std::strerror(errno))};
+}
+
+bool write_whole(const std::string& path, std::string_view contents) {
+  FILE* file = std::fopen(path.c_str(), "wb");
+  if (!file) return false;
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  return std::fclose(file) == 0 && written;
+}
+
+}  // namespace
+
+Result<std::string> read_file(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) return system_error(path, "read");
+  std::string contents;
+  std::array<char, 65536> chunk;
+  while (const size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
+    contents.append(chunk.data(), size);
+    if (contents.size() > max_file_size) {
+      return Error{ErrorKind::bad_input, fmt::format("{}: larger than the limit of {} MiB", path, max_file_size >> 20)};
+    }
+  }
+  if (std::ferror(file.get())) return system_error(path, "read");
+  return contents;
+}
+
+std::string normalize_text(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::string plain;
+  plain.reserve(text.size());
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i, 2) != "\r\n") plain += text[i] == '\r' ? '\n' : text[i];
+  }
+  return plain;
+}
+
+Result<Done> write_file(const std::string& path, std::string_view contents) {
+  std::error_code ignored;
+  const auto status = std::filesystem::symlink_status(path, ignored);
+  if (exists(status) && !is_regular_file(status)) {  // Renaming would replace a link, or a device such as /dev/stdout.
+    if (!write_whole(path, contents)) return system_error(path, "write");
+    return Done{};
+  }
+  const std::string draft = fmt::format("{}.{}.tmp", path, getpid());
+  if (write_whole(draft, contents) && std::rename(draft.c_str(), path.c_str()) == 0) return Done{};
+  Error error = system_error(path, "write");
+  std::filesystem::remove(draft, ignored);
+  return error;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const char* parent = std::getenv("TMPDIR");
+  path_ = fmt::format("{}/lockstep-XXXXXX", parent && *parent ? parent : "/tmp");
+  if (!mkdtemp(path_.data())) throw ErrorException(system_error(path_, "create"));
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace lockstep
