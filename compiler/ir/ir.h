@@ -1,0 +1,245 @@
+// The IR. A function is ids into flat arrays and holds no pointers, so a copy is a deep clone. Hold ids: an `Instr&`
+// or a span of sources dangles when an instruction is added.
+//
+// Control flow is a tree. An arm is a sequence that starts and ends with a block and alternates blocks and nodes; a
+// node owns arms. A block that ends in a jump is the last of its arm.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "compiler/ir/opcodes.h"
+#include "compiler/ir/type.h"
+#include "support/arena.h"
+#include "support/bits.h"
+
+namespace lockstep::ir {
+
+enum class Value : uint32_t { none };  // Names an instruction and its result.
+enum class Block : uint32_t { none };
+enum class Node : uint32_t { none };
+enum class Arm : uint32_t { none };
+enum class Reg : uint32_t { none };
+enum class Variable : uint32_t { none };
+enum class FunctionId : uint32_t { none };
+
+using Flags = uint16_t;
+
+// The first two restrict the compiler, so a rewrite must keep them. The next three are promises of the source
+// program, which a rewrite may always drop and must drop when it no longer knows that they hold.
+struct Flag {
+  // The result is that of this very operation: no fusing, reassociating or identity of the real numbers.
+  static constexpr Flags exact = 1;
+  // NaNs, infinities and the sign of zero count. Without it, such an operand or result makes the result undefined,
+  // and a zero result may have either sign.
+  static constexpr Flags preserve = 2;
+  static constexpr Flags partial = 4;  // See opcodes.h.
+  static constexpr Flags no_signed_wrap = 8;
+  static constexpr Flags no_unsigned_wrap = 16;
+  static constexpr Flags atomic = 32;    // On a load or a store.
+  static constexpr Flags saturate = 64;  // On an ALU operation with a float result: fsat follows it.
+
+  static constexpr Flags strict = exact | preserve;
+  static constexpr Flags promises = partial | no_signed_wrap | no_unsigned_wrap;
+};
+
+struct MemoryKinds {  // Bits of a barrier's `mode`.
+  static constexpr uint8_t shared = 1;
+  static constexpr uint8_t buffers = 2;  // Bound buffers and global memory.
+  static constexpr uint8_t all = shared | buffers;
+};
+
+enum class Rounding : uint8_t { unspecified, nearest_even, toward_zero, up, down };
+enum class Denormals : uint8_t { unspecified, preserve, flush };
+
+// Where these are unspecified, our compiler rounds to nearest even and keeps denormals.
+struct FloatControls {
+  Rounding rounding = Rounding::unspecified;
+  Denormals denormals = Denormals::unspecified;
+  bool operator==(const FloatControls&) const = default;
+};
+
+inline constexpr uint64_t identity_swizzle = 0xFEDCBA9876543210;
+
+// One operand. Only operations that `takes_swizzles` may have a swizzle or a modifier. A swizzle's entries beyond the
+// components read mean nothing.
+struct Src {
+  Value value = Value::none;
+  uint32_t tag = 0;  // The modifiers; in a phi the predecessor; in a switch's branch the arm.
+  uint64_t swizzle = identity_swizzle;
+
+  // Floats only. Each is fabs or fneg to the bit; abs applies first.
+  static constexpr uint32_t abs = 1, negate = 2;
+
+  constexpr Src() = default;
+  constexpr Src(Value whole) : value(whole) {}
+  constexpr Src(Value whole, Block from) : value(whole), tag(index_of(from)) {}
+  constexpr Src(Value label, Arm to) : value(label), tag(index_of(to)) {}
+  bool operator==(const Src&) const = default;
+
+  Block pred() const { return static_cast<Block>(tag); }
+  Arm target() const { return static_cast<Arm>(tag); }
+  unsigned component(unsigned i) const { return (swizzle >> (4 * i)) & 15; }
+  void set_component(unsigned i, unsigned from) {
+    swizzle = (swizzle & ~(uint64_t{15} << (4 * i))) | uint64_t{from} << (4 * i);
+  }
+  // What this source supplies for component `i`, in every position.
+  Src channel(unsigned i) const {
+    Src one = *this;
+    one.swizzle = component(i) * uint64_t{0x1111111111111111};
+    return one;
+  }
+};
+
+struct Instr {
+  Op op = Op::none;  // none: removed.
+  Flags flags = 0;
+  Type type;
+  Block block = Block::none;
+  Value prev = Value::none, next = Value::none;
+  uint32_t first_src = 0;  // Into Function::pool.
+  uint16_t num_srcs = 0;
+  uint16_t write_mask = 0;
+  uint32_t line = 0;      // In the user's file, or 0.
+  Op combine = Op::none;  // The ALU operation of an atomic, a reduction or a scan.
+  Space space = Space::none;
+  uint8_t mode = 0;
+  uint64_t imm = 0;
+
+  bool has(Flags wanted) const { return (flags & wanted) != 0; }
+  Variable variable() const { return static_cast<Variable>(imm); }
+  Reg reg() const { return static_cast<Reg>(imm); }
+  Arm arm() const { return static_cast<Arm>(imm); }
+  FunctionId callee() const { return static_cast<FunctionId>(imm); }
+};
+static_assert(sizeof(Instr) == 48 && std::has_unique_object_representations_v<Instr>);  // Hashable as bytes.
+
+struct BlockData {
+  Value first = Value::none, last = Value::none;  // Phis come first, a terminator last.
+  Arm arm = Arm::none;                            // none: removed.
+  Node before = Node::none, after = Node::none;   // Its neighbours in the arm.
+};
+
+enum class NodeKind : uint16_t {
+  none,     // Removed.
+  if_,      // Two arms: then and else.
+  loop,     // Two arms: the body, which falls into the continue arm, which falls back to the body.
+  switch_,  // An arm for each case; each falls into the next.
+  region,   // A goto graph, entered at the first arm; each arm falls into the next. The earliest arm that has lanes
+            // waiting runs first.
+};
+
+enum class Hint : uint16_t { none, prefer, avoid };  // Unroll a loop, flatten an if.
+
+struct NodeData {
+  NodeKind kind = NodeKind::none;
+  Hint hint = Hint::none;
+  Block before = Block::none, after = Block::none;
+  Arm first = Arm::none, last = Arm::none;
+};
+
+struct ArmData {
+  Node node = Node::none;  // none: the function's body.
+  Arm prev = Arm::none, next = Arm::none;
+  Block first = Block::none, last = Block::none;
+};
+
+// Storage outside SSA, one copy for each invocation. It starts undefined.
+struct RegData {
+  Type type;            // A scalar, a vector or a pointer.
+  uint32_t length = 0;  // Of an array; 0 for a single value.
+};
+
+struct Function {
+  Function();  // With a body of one empty block.
+
+  std::string name;
+  Type result;
+  std::vector<Value> params;
+  Arena<Value, Instr> instrs;
+  std::vector<Src> pool;
+  Arena<Block, BlockData> blocks;
+  Arena<Node, NodeData> nodes;
+  Arena<Arm, ArmData> arms;
+  Arena<Reg, RegData> regs;
+  Arm body = Arm::none;
+
+  Instr& operator[](Value id) { return instrs[id]; }
+  const Instr& operator[](Value id) const { return instrs[id]; }
+  BlockData& operator[](Block id) { return blocks[id]; }
+  const BlockData& operator[](Block id) const { return blocks[id]; }
+  NodeData& operator[](Node id) { return nodes[id]; }
+  const NodeData& operator[](Node id) const { return nodes[id]; }
+  ArmData& operator[](Arm id) { return arms[id]; }
+  const ArmData& operator[](Arm id) const { return arms[id]; }
+
+  std::span<Src> srcs(Value id) { return {pool.data() + instrs[id].first_src, instrs[id].num_srcs}; }
+  std::span<const Src> srcs(Value id) const { return {pool.data() + instrs[id].first_src, instrs[id].num_srcs}; }
+  Src src(Value id, unsigned i) const { return pool[instrs[id].first_src + i]; }
+  Value operand(Value id, unsigned i) const { return src(id, i).value; }
+  Type type(Value id) const { return instrs[id].type; }
+  Op op(Value id) const { return instrs[id].op; }
+
+  // Interned, so equal constants are one value. Never edit one in place.
+  Value constant(Type type, uint64_t bits);
+  Value undef(Type type);
+  Value add_param(Type type);
+
+ private:
+  Value intern(Op op, Type type, uint64_t bits);
+
+  std::vector<Value> interned_;  // An open-addressed hash table.
+  uint32_t interned_count_ = 0;
+};
+
+// Where a buffer is bound. An OpenCL kernel's argument N, pointer or value, is binding N of set 0.
+struct Resource {
+  uint32_t set = 0, binding = 0, element = 0;
+  bool operator==(const Resource&) const = default;
+};
+inline constexpr Resource push_constants{~0U, 0, 0};
+
+struct VariableData {
+  std::string name;
+  Type type;  // Of the memory; none: removed.
+  Space space = Space::none;
+  FunctionId owner = FunctionId::none;  // In Space::function.
+  Resource resource;                    // In the storage, uniform and push spaces.
+  uint32_t descriptors = 0;             // The length of an array of descriptors; 0 for a single one.
+  // Buffers: it may overlap any other variable so marked. Shared memory: all those so marked start at one address.
+  bool aliased = false;
+  Bytes contents;  // In Space::global, where a variable is a read-only table. All others start undefined.
+};
+
+enum class Language : uint8_t { vulkan, opencl };
+
+struct Module {
+  TypeTable types;
+  Arena<FunctionId, Function> functions;
+  Arena<Variable, VariableData> variables;
+  FunctionId entry = FunctionId::none;  // It has no parameters and no result.
+
+  Language language = Language::vulkan;
+  std::array<uint32_t, 3> workgroup_size{1, 1, 1};
+  uint32_t subgroup_size = 0;                   // 8, 16 or 32 once pinned; see `observes_subgroups`.
+  std::array<FloatControls, 3> float_controls;  // For 16, 32 and 64 bits.
+
+  // What I/O lowering leaves in place of variables.
+  std::vector<Resource> resources;
+  uint32_t shared_bytes = 0, scratch_bytes = 0;
+  Bytes constants;
+
+  Function& main() { return functions[entry]; }
+  const Function& main() const { return functions[entry]; }
+  FloatControls& controls(unsigned bits) { return float_controls[bits / 32]; }
+  FloatControls controls(unsigned bits) const { return float_controls[bits / 32]; }
+  uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
+};
+
+inline constexpr uint32_t max_invocations = 1024;
+
+}  // namespace lockstep::ir

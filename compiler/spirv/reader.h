@@ -1,0 +1,48 @@
+// SPIR-V to IR, for Vulkan compute shaders and OpenCL kernels.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/ir.h"
+#include "support/result.h"
+
+namespace lockstep::spirv {
+
+struct Specialization {
+  uint32_t id = 0;
+  uint64_t bits = 0;
+  uint32_t size = 4;  // In bytes.
+  bool operator==(const Specialization&) const = default;
+};
+
+// What OpenCL leaves until a kernel is enqueued, and we fix when it is compiled.
+struct KernelShape {
+  uint32_t dimensions = 1;
+  std::array<uint32_t, 3> local_size{1, 1, 1};
+  std::array<uint64_t, 3> global_offset{};
+  std::vector<uint32_t> local_bytes;  // By argument: the memory behind a `local` pointer.
+  bool operator==(const KernelShape&) const = default;
+};
+
+struct EntryPoint {
+  std::string name;  // Empty: the only one, or else "main".
+  std::vector<Specialization> specializations;
+  KernelShape kernel;
+  bool operator==(const EntryPoint&) const = default;
+};
+
+// A module and where it came from.
+struct Binary {
+  std::vector<uint32_t> words;
+  std::string path;             // For messages.
+  std::vector<uint32_t> lines;  // For each instruction in order, its line in that file; empty if unknown.
+};
+
+// The module must be valid (see tools.h). What we cannot translate is `unsupported`, by name.
+Result<ir::Module> read(const Binary& binary, const EntryPoint& entry);
+
+}  // namespace lockstep::spirv

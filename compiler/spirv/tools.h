@@ -1,0 +1,33 @@
+// Other ways to and from SPIR-V: SPIRV-Tools, glslang and clang. Errors name the file, the line and the cause.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "compiler/spirv/reader.h"
+
+namespace lockstep::spirv {
+
+// Text that may be a part of a file.
+struct Source {
+  std::string_view text;
+  std::string path;
+  uint32_t first_line = 1;
+};
+
+// These four validate what they return. `environment` is as in AmberScript's TARGET_ENV ("spv1.3", "vulkan1.1"), or
+// empty for a default.
+Result<Binary> assemble(const Source& source, std::string_view environment = {});
+Result<Binary> compile_glsl(const Source& source, std::string_view environment = {});
+Result<Binary> compile_opencl(const Source& source, std::string_view build_options = {});
+Result<Binary> from_bytes(std::string_view bytes, const std::string& path);  // Either byte order.
+
+Result<Done> validate(const Binary& binary);
+std::string disassemble(std::span<const uint32_t> words);
+std::string environment_of(std::span<const uint32_t> words);  // The TARGET_ENV that assembles it again.
+
+uint32_t count_body_instructions(std::span<const uint32_t> words);  // Those inside functions.
+
+}  // namespace lockstep::spirv

@@ -1,0 +1,23 @@
+// IR to SPIR-V.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "compiler/spirv/reader.h"
+
+namespace lockstep::spirv {
+
+struct Written {
+  std::vector<uint32_t> words;
+  EntryPoint entry;                   // Reading `words` with it gives a module of the same meaning.
+  std::vector<std::string> features;  // What a device needs, by AmberScript's DEVICE_FEATURE names.
+  std::vector<std::string> extensions;
+};
+
+// Where SPIR-V has several ways to say a thing, `style` seeds the choice; 0 takes the plainest. IR that SPIR-V cannot
+// express is `unsupported`, by name.
+Result<Written> write(const ir::Module& module, uint64_t style = 0);
+
+}  // namespace lockstep::spirv

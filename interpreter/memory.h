@@ -1,0 +1,98 @@
+// The memory that invocations share, with bounds checks and a race detector. Executors run invocations in a fixed
+// order, which would hide a missing barrier; so every access is checked against the ones that nothing orders it with.
+// A failed check throws `StopRun`.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "interpreter/launch.h"
+#include "support/bits.h"
+#include "support/random.h"
+
+namespace lockstep {
+
+// A range of one region: a buffer, the workgroup's shared memory, or the shader's constants.
+struct Window {
+  uint32_t region = 0;
+  uint32_t offset = 0, size = 0;
+};
+
+struct Access {
+  uint32_t agent = 0;  // Within the workgroup: an invocation, or a hardware thread. One agent never races with itself.
+  uint32_t site = 0;   // The instruction, for messages.
+  bool atomic = false;
+};
+
+enum class RacePolicy : uint8_t {
+  report,
+  allow_same_value,  // Writes of one value, and reads around them, only draw a warning.
+  ignore,
+};
+
+struct DispatchShape {
+  uint32_t shared_bytes = 0;
+  std::span<const uint8_t> constants;
+  uint32_t agents_per_subgroup = 1;
+  uint64_t garbage_seed = 0;
+  std::string_view agent_noun = "invocation";
+  std::function<std::string(uint32_t site)> describe;
+};
+
+class Memory {
+ public:
+  explicit Memory(std::vector<Bytes> buffers, RacePolicy policy = RacePolicy::report);
+
+  Bytes& buffer(uint32_t index) { return regions_[index].bytes; }  // Between dispatches.
+  std::vector<Bytes> take_buffers();
+  const std::optional<std::string>& warning() const { return warning_; }  // The first same-value race.
+
+  // Each dispatch sees all that the earlier ones wrote.
+  void begin_dispatch(DispatchShape shape);
+  void begin_workgroup();  // Fills shared memory with garbage.
+
+  // `kinds` are ir::MemoryKinds. A fence adds its kinds to the next barrier's.
+  void fence(uint8_t kinds) { fenced_ |= kinds; }
+  void barrier(uint8_t kinds);
+  void subgroup_barrier(uint32_t subgroup, uint8_t kinds);
+
+  std::optional<Window> bound(const Launch& launch, const ir::Resource& resource) const;
+  Window shared() const { return whole(shared_region()); }
+  Window constants() const { return whole(shared_region() + 1); }
+  Window whole(uint32_t region) const { return {region, 0, static_cast<uint32_t>(regions_[region].bytes.size())}; }
+  uint32_t shared_region() const { return region_count() - 2; }
+  uint32_t region_count() const { return static_cast<uint32_t>(regions_.size()); }
+
+  // Addresses are the same at every stage. Each region starts just below a multiple of 2^32, so that a lost carry
+  // shows.
+  static constexpr uint64_t address_of(uint32_t region, uint32_t offset = 0) {
+    return (uint64_t{region + 1} << region_shift) + region_bias + offset;
+  }
+  static constexpr uint64_t address_of(Window window) { return address_of(window.region, window.offset); }
+  struct Place {
+    Window window;
+    uint64_t offset = 0;
+  };
+  Place locate(uint64_t address, Access access) const;
+
+  // `size` is 1, 2, 4 or 8 bytes, at any alignment. An atomic update is a load and a store that are both atomic.
+  uint64_t load(Window window, uint64_t offset, unsigned size, Access access);
+  void store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
+
+ private:
+  static constexpr unsigned region_shift = 33;
+  static constexpr uint64_t region_bias = 0xFFFFFF00;
+
+  struct Region {
+    Bytes bytes;
+  };
+  std::vector<Region> regions_;
+  std::optional<std::string> warning_;
+  uint8_t fenced_ = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,39 @@
+// The oracle: learns from a reference run which results are legal, and holds every stage of a target to them.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "oracle/target.h"
+#include "oracle/verdict.h"
+
+namespace lockstep {
+
+struct CheckOptions {
+  std::optional<Rules> rules;  // Overrides the test's and the target's.
+  bool explain = false;        // Fill in a finding's listings.
+  // Stages of other names are compiled but not run, and the check ends once one of this name is wrong. For a reducer,
+  // which then confirms with a full check.
+  std::string_view only_stage;
+  uint64_t step_limit = RunOptions().step_limit;  // For the reference run. A stage's limit follows from its steps.
+  std::function<void(std::string_view stage)> on_entering;
+  std::function<void(std::string_view stage)> on_stage;  // Each that changed something.
+  std::function<void(std::string_view rule)> on_rule;
+};
+
+// A test whose reference run is undefined, or that leaves no written word to check, is inconclusive.
+Verdict check(const Test& test, const Target& target, const CheckOptions& options = {});
+
+enum class Executor : uint8_t { ir, eu };
+
+struct Execution {
+  Verdict verdict;
+  std::vector<Bytes> buffers;  // As the last command left them.
+};
+
+// One plain run, checked against the file's own expectations if it has any.
+Execution execute(const Test& test, Executor executor, const Plants& plants = {});
+
+}  // namespace lockstep

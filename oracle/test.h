@@ -1,0 +1,109 @@
+// A test: shaders, buffers, and commands that run the one on the other and check the results.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/ir.h"
+#include "compiler/options.h"
+#include "compiler/spirv/reader.h"
+#include "interpreter/launch.h"
+#include "interpreter/rules.h"
+
+namespace lockstep {
+
+// How a file spells the numbers in a buffer.
+struct NumberFormat {
+  enum class Kind : uint8_t { unsigned_int, signed_int, floating };
+  Kind kind = Kind::unsigned_int;
+  uint8_t bits = 32;
+  bool operator==(const NumberFormat&) const = default;
+};
+
+// Eight bytes of a buffer that start as the device address of another.
+struct AddressOf {
+  uint32_t offset = 0;
+  uint32_t buffer = 0;
+  bool operator==(const AddressOf&) const = default;
+};
+
+struct Buffer {
+  std::string name;
+  Bytes bytes;
+  NumberFormat format;
+  std::vector<AddressOf> addresses;
+};
+
+// A shader with everything fixed that its compilation depends on.
+struct Program {
+  std::string name;
+  // What the reference run executes: the generator's or the file's own IR, or else our reading of the SPIR-V.
+  ir::Module module;
+  // What targets compile. A test in the IR's text form has none, and `self` then starts from `module`.
+  spirv::Binary spirv;
+  spirv::EntryPoint entry;
+};
+
+struct Dispatch {
+  uint32_t program = 0;
+  Launch launch;
+};
+
+struct WriteBuffer {
+  uint32_t buffer = 0, offset = 0;
+  Bytes bytes;
+};
+
+struct CopyBuffer {
+  uint32_t from = 0, to = 0;
+};
+
+// A file's own check. Floats compare as numbers, with all NaNs equal.
+struct Expect {
+  enum class Relation : uint8_t { eq, ne, lt, le, gt, ge, rmse };
+  struct Tolerance {
+    enum class Unit : uint8_t { absolute, percent, ulp };
+    Unit unit = Unit::absolute;
+    double amount = 0;
+  };
+  struct Number {
+    uint32_t offset = 0;  // In bytes.
+    uint64_t bits = 0;
+    Tolerance tolerance;
+  };
+
+  uint32_t line = 0;
+  uint32_t buffer = 0;
+  NumberFormat format;
+  Relation relation = Relation::eq;
+  std::vector<Number> numbers;
+  std::optional<uint32_t> other_buffer;  // Instead of numbers: equal bytes, or a root mean square error within `limit`.
+  double limit = 0;
+};
+
+using Command = std::variant<Dispatch, WriteBuffer, CopyBuffer, Expect>;
+
+// What a reproducer records so that it replays anywhere. The target and the plant are never among them.
+struct Settings {
+  std::optional<Rules> rules;  // None: the target's.
+  CompileOptions compile;
+  uint32_t subgroup_size = 0;  // 0: our choice, the same for every stage.
+  uint64_t garbage_seed = 0;
+  uint64_t style = 0;  // For `spirv::write`.
+  std::string origin;  // For people: "seed 7, test 1234".
+};
+
+struct Test {
+  std::string path;
+  std::vector<Buffer> buffers;
+  std::vector<Program> programs;
+  std::vector<Command> commands;
+  std::vector<std::string> features, extensions;  // That a device needs, by AmberScript's names.
+  Settings settings;
+  bool generated = false;  // By the generator or the reducer, which may not even race with equal values.
+};
+
+}  // namespace lockstep

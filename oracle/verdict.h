@@ -1,0 +1,43 @@
+// What the oracle says about a test.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lockstep {
+
+enum class Judgement : uint8_t { pass, finding, inconclusive, unsupported, error };
+enum class FindingKind : uint8_t { none, wrong_result, undefined, invalid, crash, hang };
+
+std::string_view name_of(Judgement judgement);
+std::string_view name_of(FindingKind kind);  // "wrong-result"; empty for none.
+
+struct WrongWord {
+  std::string buffer;
+  uint32_t offset = 0;   // In bytes.
+  uint32_t size = 4;     // In bytes.
+  std::string expected;  // "0x3f800000", or a set such as "[0.99, 1.01] or NaN".
+  uint64_t actual = 0;
+};
+
+struct Verdict {
+  Judgement judgement = Judgement::pass;
+  uint32_t stages = 0;  // That were run and compared.
+  std::string message;  // One line.
+  std::vector<std::string> warnings;
+
+  // Of a finding.
+  FindingKind kind = FindingKind::none;
+  std::string blame;             // The stage's name; "reference" if the file's own expectation fails before any.
+  std::string rule;              // The promise that it breaks.
+  std::vector<WrongWord> words;  // The first few.
+  uint32_t wrong_words = 0;      // How many in all.
+
+  // Of a finding, if asked to explain.
+  std::vector<std::string> stage_names;  // Up to the blamed one.
+  std::string before, after;             // Listings on either side of it.
+};
+
+}  // namespace lockstep
