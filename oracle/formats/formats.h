@@ -1,0 +1,41 @@
+// Tests in and out of files; docs/formats.md describes each format. What a release writes, every later one reads.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oracle/test.h"
+#include "support/result.h"
+
+namespace lockstep {
+
+// The format follows from the extension and the contents. A bare shader, which has no dispatch of its own, gets
+// made-up inputs as by `find_inputs`; `seed` is for those alone.
+Result<Test> load_test(const std::string& path, uint64_t seed = 0);
+// The same for contents in memory. Files that they name are looked for beside `path`.
+Result<Test> parse_test(std::string_view contents, const std::string& path, uint64_t seed = 0);
+// For compiling only: runs nothing, so a bare shader comes with its programs and no buffers or commands.
+Result<Test> load_programs(const std::string& path);
+
+// Whether `load_test` knows the extension; for picking the tests out of a folder.
+bool has_test_extension(std::string_view path);
+
+// Reading what these wrote gives the same test. AmberScript needs Vulkan SPIR-V for every program; the IR's text form
+// holds any test, with each program's `module` in place of its SPIR-V.
+Result<std::string> write_amber(const Test& test);
+std::string write_ir_test(const Test& test);
+
+// ".amber" if AmberScript can hold the test, else ".ir"; and the test in that format.
+std::string_view extension_for(const Test& test);
+std::string write_test(const Test& test);
+
+// Gives programs that have no commands seeded buffers and a dispatch each, made up from their declarations. Each
+// attempt follows another strategy, and there are `input_attempts` of them.
+inline constexpr uint32_t input_attempts = 8;
+Test make_up_inputs(Test bare, uint64_t seed, uint32_t attempt);
+// The first attempt whose reference run is decided, or else the one that best shows why none is.
+Test find_inputs(const Test& bare, uint64_t seed);
+
+}  // namespace lockstep
