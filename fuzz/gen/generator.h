@@ -1,0 +1,60 @@
+// Makes tests that are valid, terminate and are free of undefined behaviour and races by construction.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "oracle/test.h"
+
+namespace lockstep {
+
+// What a test may contain beyond 32-bit integer arithmetic on a storage buffer. Each test draws a subset.
+// clang-format off
+#define LOCKSTEP_FEATURES(X)                                                                                     \
+  X(int8) X(int16) X(int64) X(float16) X(float32) X(float64) X(vectors) X(matrices) X(structs) X(arrays)         \
+  X(strict_floats) X(relaxed_floats) X(approximate_floats) X(float_controls) X(idioms)                           \
+  X(ifs) X(loops) X(switches) X(functions) X(early_returns) X(variables) X(private_variables) X(pressure)        \
+  X(uniform_buffers) X(push_constants) X(descriptor_arrays) X(variable_pointers) X(device_addresses)             \
+  X(array_length) X(aliasing) X(shared_memory) X(atomics) X(subgroups) X(opencl) X(gotos)
+// clang-format on
+
+enum class Feature : uint8_t {
+#define LOCKSTEP_ENUMERATOR(name) name,
+  LOCKSTEP_FEATURES(LOCKSTEP_ENUMERATOR)
+#undef LOCKSTEP_ENUMERATOR
+      count
+};
+
+#define LOCKSTEP_NAME(name) #name,
+inline constexpr std::array<std::string_view, static_cast<size_t>(Feature::count)> feature_names{
+    LOCKSTEP_FEATURES(LOCKSTEP_NAME)};
+#undef LOCKSTEP_NAME
+
+class Features {
+ public:
+  static constexpr Features all() { return Features(low_mask(static_cast<unsigned>(Feature::count))); }
+  constexpr Features() = default;
+
+  constexpr bool has(Feature feature) const { return (bits_ & bit(feature)) != 0; }
+  constexpr Features with(Feature feature) const { return Features(bits_ | bit(feature)); }
+  constexpr Features without(Feature feature) const { return Features(bits_ & ~bit(feature)); }
+
+ private:
+  constexpr explicit Features(uint64_t bits) : bits_(bits) {}
+  static constexpr uint64_t bit(Feature feature) { return uint64_t{1} << static_cast<unsigned>(feature); }
+
+  uint64_t bits_ = 0;
+};
+
+struct GeneratorPolicy {
+  Rules rules = Rules::ieee;  // Under which the test's results are decided.
+  // Tests with `Feature::opencl` carry no SPIR-V, so leave it out for a target that needs some. They are drawn only
+  // under `Rules::ieee` and `Rules::opencl`.
+  Features allowed = Features::all();
+};
+
+// Test `index` of `seed`: the same on every machine and with every C++ compiler. It has no `Expect` commands.
+Test generate(uint64_t seed, uint64_t index, const GeneratorPolicy& policy = {});
+
+}  // namespace lockstep
