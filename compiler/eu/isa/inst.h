@@ -1,0 +1,88 @@
+// One decoded Gen9 instruction. The same form holds code before legalization and allocation, when register numbers,
+// regions and immediates may be more than the hardware takes; `validate` knows what each level allows.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "compiler/eu/isa/opcodes.h"
+#include "compiler/eu/isa/operand.h"
+
+namespace lockstep::eu {
+
+// A send's two descriptor words; message.h gives them meaning.
+struct Descriptor {
+  uint32_t message = 0, extended = 0;
+
+  // Lengths are in registers.
+  constexpr unsigned first_length() const { return message >> 25 & 0xF; }
+  constexpr unsigned second_length() const { return extended >> 6 & 0xF; }
+  constexpr unsigned reply_length() const { return message >> 20 & 0x1F; }
+  constexpr bool ends_thread() const { return (extended & 0x20) != 0; }
+  bool operator==(const Descriptor&) const = default;
+};
+
+struct Inst {
+  Opcode op = Opcode::nop;
+  uint8_t exec_size = 1;
+  uint8_t first_channel = 0;  // Selects mask and flag bits; it never moves an operand.
+  bool no_mask = false;
+  Predicate predicate = Predicate::none;
+  bool invert_predicate = false;
+  // 0 to 3 for f0.0, f0.1, f1.0, f1.1. Channel n has bit n + 16 * (flag % 2) of its register.
+  uint8_t flag = 0;
+  Condition condition = Condition::none;
+  MathFunction function = MathFunction::none;
+  bool saturate = false;
+  bool writes_accumulator = false;  // AccWrEn
+  bool backward = false;            // goto.b
+  ThreadControl thread_control = ThreadControl::none;
+
+  // Three-source instructions have ordinary regions here, consecutive or scalar. A send's operands are whole
+  // registers: the reply, and one or two payloads. Branches and `wait` have none.
+  Operand dst = null_destination();
+  std::array<Operand, 3> src;
+  Descriptor descriptor;
+  uint32_t jip = 0, uip = 0;  // Indices of instructions, counted from the start of the kernel. jmpi has only `jip`.
+
+  bool operator==(const Inst&) const = default;
+};
+static_assert(std::is_trivially_copyable_v<Inst>);
+
+constexpr unsigned source_count(const Inst& inst) {
+  return inst.op == Opcode::math && inst.function < MathFunction::fdiv ? 1 : info(inst.op).sources;
+}
+
+// On sel and csel the condition only chooses a source.
+constexpr bool writes_flag(const Inst& inst) {
+  return inst.condition != Condition::none && inst.op != Opcode::sel && inst.op != Opcode::csel;
+}
+
+// Copies bits, whatever they mean.
+constexpr bool is_raw_move(const Inst& inst) {
+  const Operand& from = inst.src[0];
+  const bool same_integers = !is_float(from.type) && !is_float(inst.dst.type) && !is_packed_vector(from.type) &&
+                             size_of(from.type) == size_of(inst.dst.type);
+  return inst.op == Opcode::mov && (from.type == inst.dst.type || same_integers) && !from.has_modifier() &&
+         !inst.saturate;
+}
+
+// The size in bytes of the widest source's type, with bytes counted as words.
+constexpr unsigned execution_type_size(const Inst& inst) {
+  unsigned size = 2;
+  for (unsigned i = 0; i < source_count(inst); ++i) {
+    if (size_of(inst.src[i].type) > size) size = size_of(inst.src[i].type);
+  }
+  return size;
+}
+
+// The bytes from a direct operand's first element to the end of its last.
+constexpr unsigned source_span(const Operand& operand, unsigned exec_size) {
+  return (operand.region.element(exec_size - 1) + 1) * size_of(operand.type);
+}
+constexpr unsigned destination_span(const Operand& operand, unsigned exec_size) {
+  return ((exec_size - 1) * operand.region.horizontal + 1) * size_of(operand.type);
+}
+
+}  // namespace lockstep::eu

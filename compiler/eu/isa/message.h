@@ -1,0 +1,98 @@
+// The messages that a compute thread sends, and their descriptors.
+//
+// A payload is a header if the kind has one, then `simd` addresses, then blocks of `simd` data elements; each part
+// starts a new register. A reply is blocks alone. The instruction's mask and predicate decide which lanes act.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "compiler/eu/isa/inst.h"
+#include "support/result.h"
+
+namespace lockstep::eu {
+
+// Binding table indices with a fixed meaning.
+inline constexpr uint8_t shared_surface = 254;     // Only the low 16 bits of an address count.
+inline constexpr uint8_t stateless_surface = 255;  // 64-bit addresses, or 32-bit ones into scratch space.
+inline constexpr unsigned max_bound_surfaces = 240;
+
+enum class MessageKind : uint8_t {
+  // Lanes with 32-bit offsets into `surface`.
+  untyped_read,  // One block of dwords for each of `components`; component c is at address + 4c.
+  untyped_write,
+  atomic,     // 0, 1 or 2 blocks of operands (the expected value first); the reply is the old value.
+  byte_read,  // One block of dwords, of which the low `element_bytes` (1, 2 or 4) count; the rest read as garbage.
+  byte_write,
+  // Lanes with 64-bit addresses.
+  a64_untyped_read,
+  a64_untyped_write,
+  a64_atomic,  // SIMD8 only; `element_bytes` is 4 or 8.
+  // `count` (1, 2, 4 or 8) consecutive elements of `element_bytes`. Bytes (1): up to 4, packed in one block of dwords.
+  // Dwords (4) and qwords (8): one block for each element.
+  a64_scattered_read,
+  a64_scattered_write,
+  // These have a header, which is a copy of r0 unless it says otherwise.
+  scratch_read,   // `count` (1, 2, 4 or 8) registers at `scratch_offset`. Dword i moves only if channel i is enabled,
+  scratch_write,  // counted modulo `simd`; with `simd` 0, all of them move.
+  block_read,     // `count` (1, 2, 4 or 8) owords of `surface`; header dword 2 is the offset in owords.
+  block_write,
+  fence,          // With `reply`, one register of garbage comes back.
+  barrier,        // Dword 2 is r0.2 & 0x8F000000. A `wait` follows.
+  end_of_thread,  // After allocation, sent from r112 or above.
+};
+
+// Below 16 these are the encodings.
+enum class AtomicOp : uint8_t {
+  none,
+  and_,
+  or_,
+  xor_,
+  exchange,
+  increment,
+  decrement,
+  add,
+  subtract,
+  reverse_subtract,
+  imax,
+  imin,
+  umax,
+  umin,
+  compare_exchange,
+  predecrement,
+  fmax = 17,
+  fmin,
+  fcompare_exchange,
+};
+
+// Fields that a kind does not use keep these values.
+struct Message {
+  MessageKind kind = MessageKind::end_of_thread;
+  uint8_t surface = 0;     // Kinds with 64-bit addresses ignore it.
+  uint8_t simd = 8;        // 8 or 16.
+  uint8_t components = 1;  // A mask, x lowest.
+  uint8_t element_bytes = 4;
+  uint8_t count = 1;
+  AtomicOp atomic = AtomicOp::none;
+  bool reply = false;           // Atomics and fences.
+  uint32_t scratch_offset = 0;  // In bytes: a multiple of 32 below 128 KiB.
+
+  bool operator==(const Message&) const = default;
+};
+
+std::string_view name(MessageKind kind);
+unsigned operand_count(AtomicOp op);
+
+// In registers.
+struct MessageLayout {
+  unsigned header = 0, addresses = 0, data = 0, reply = 0;
+};
+MessageLayout layout(const Message& message);
+
+// For `send` the payload is one run of registers. For `sends` the data is the second payload.
+Descriptor pack(const Message& message, Opcode op);
+
+// Lengths that do not fit the message are bad input; a message that is not listed here is unsupported.
+Result<Message> unpack(Descriptor descriptor);
+
+}  // namespace lockstep::eu
