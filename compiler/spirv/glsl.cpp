@@ -1,0 +1,96 @@
+// GLSL compute shaders, through glslang in this process.
+#include <fmt/core.h>
+#include <glslang/Include/glslang_c_interface.h>
+#include <glslang/Public/resource_limits_c.h>
+
+#include <charconv>
+#include <memory>
+
+#include "compiler/spirv/environment.h"
+#include "compiler/spirv/words.h"
+
+namespace lockstep::spirv {
+namespace {
+
+constexpr const char* file_name = "shader";
+
+// The first error of a log, whose lines read "ERROR: 0:12: 'x' : undeclared identifier".
+std::string first_error(const Source& source, std::string_view log) {
+  constexpr std::string_view mark = "ERROR: ";
+  if (const size_t at = log.find(mark); at != std::string_view::npos) log.remove_prefix(at + mark.size());
+  log = log.substr(0, log.find('\n'));
+  uint32_t line = 1;
+  if (log.starts_with("0:")) {
+    const char* end = std::from_chars(log.data() + 2, log.data() + log.size(), line).ptr;
+    log.remove_prefix(std::min<size_t>(log.size(), end - log.data() + 2));
+  }
+  if (log.starts_with("'' : ")) log.remove_prefix(5);
+  while (log.starts_with(' ')) log.remove_prefix(1);
+  while (log.ends_with(' ')) log.remove_suffix(1);
+  return fmt::format("{}:{}: {}", source.path, source.first_line + std::max(line, 1U) - 1, log);
+}
+
+const glslang_resource_t* limits() {
+  static const glslang_resource_t resources = [] {
+    glslang_initialize_process();
+    glslang_resource_t defaults = *glslang_default_resource();
+    defaults.max_compute_work_group_size_z = ir::max_invocations;
+    return defaults;
+  }();
+  return &resources;
+}
+
+Binary compile_as(const Source& source, unsigned minor) {
+  const std::string text(source.text);
+  const glslang_input_t input{
+      .language = GLSLANG_SOURCE_GLSL,
+      .stage = GLSLANG_STAGE_COMPUTE,
+      .client = GLSLANG_CLIENT_VULKAN,
+      .client_version = minor == 0   ? GLSLANG_TARGET_VULKAN_1_0
+                        : minor <= 4 ? GLSLANG_TARGET_VULKAN_1_1
+                        : minor == 5 ? GLSLANG_TARGET_VULKAN_1_2
+                                     : GLSLANG_TARGET_VULKAN_1_3,
+      .target_language = GLSLANG_TARGET_SPV,
+      .target_language_version = static_cast<glslang_target_language_version_t>(1 << 16 | minor << 8),
+      .code = text.c_str(),
+      .default_version = 450,
+      .default_profile = GLSLANG_NO_PROFILE,
+      .messages = static_cast<glslang_messages_t>(GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT),
+      .resource = limits()};
+  const std::unique_ptr<glslang_shader_t, void (*)(glslang_shader_t*)> shader(glslang_shader_create(&input),
+                                                                              glslang_shader_delete);
+  if (!glslang_shader_preprocess(shader.get(), &input) || !glslang_shader_parse(shader.get(), &input)) {
+    reject(first_error(source, glslang_shader_get_info_log(shader.get())));
+  }
+  const std::unique_ptr<glslang_program_t, void (*)(glslang_program_t*)> program(glslang_program_create(),
+                                                                                 glslang_program_delete);
+  glslang_program_add_shader(program.get(), shader.get());
+  if (!glslang_program_link(program.get(), input.messages)) {
+    reject(first_error(source, glslang_program_get_info_log(program.get())));
+  }
+  glslang_program_set_source_file(program.get(), input.stage, file_name);
+  glslang_spv_options_t options{.generate_debug_info = true, .disable_optimizer = true};
+  glslang_program_SPIRV_generate_with_options(program.get(), input.stage, &options);
+  const std::span<const uint32_t> words(glslang_program_SPIRV_get_ptr(program.get()),
+                                        glslang_program_SPIRV_get_size(program.get()));
+  Binary binary = without_debug_info(words, source.path, source.first_line - 1, file_name);
+  *validate(binary);
+  return binary;
+}
+
+}  // namespace
+
+Result<Binary> compile_glsl(const Source& source, std::string_view environment) {
+  return guarded([&] {
+    const unsigned minor = environment.empty() ? 3 : minor_version(source, environment);
+    Result<Binary> binary = guarded([&] { return compile_as(source, minor); });
+    // Some extensions ask for a later version by name.
+    if (!binary && environment.empty() && binary.error().message.find("SPIR-V") != std::string::npos) {
+      binary = guarded([&] { return compile_as(source, 5); });
+    }
+    if (!binary) blame_newer_extension(source, "glslang");
+    return *std::move(binary);
+  });
+}
+
+}  // namespace lockstep::spirv

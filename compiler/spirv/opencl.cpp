@@ -1,0 +1,135 @@
+// OpenCL C, through clang and llvm-spirv. The source and the build options come from a user's file, so the source goes
+// in by standard input and an option passes only if it is known to do no more than shape the compilation.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/spirv/tools.h"
+#include "compiler/spirv/words.h"
+#include "support/process.h"
+
+namespace lockstep::spirv {
+namespace {
+
+constexpr double time_limit = 60;
+constexpr std::string_view input_name = "<stdin>";
+
+constexpr std::string_view allowed_options[] = {
+    "-w",
+    "-Werror",
+    "-g",
+    "-O0",
+    "-O1",
+    "-O2",
+    "-cl-std=CL1.0",
+    "-cl-std=CL1.1",
+    "-cl-std=CL1.2",
+    "-cl-std=CL2.0",
+    "-cl-std=CL3.0",
+    "-cl-denorms-are-zero",
+    "-cl-fast-relaxed-math",
+    "-cl-finite-math-only",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-kernel-arg-info",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-opt-disable",
+    "-cl-single-precision-constant",
+    "-cl-strict-aliasing",
+    "-cl-uniform-work-group-size",
+    "-cl-unsafe-math-optimizations",
+};
+
+struct Toolchain {
+  std::string clang, translator;
+};
+
+// llvm-spirv reads the bitcode of its own LLVM release only.
+Toolchain find_toolchain(const Source& source) {
+  for (const int version : {14, 15, 16, 17, 18, 19, 20}) {
+    const auto clang = find_program(fmt::format("clang-{}", version));
+    const auto translator = find_program(fmt::format("llvm-spirv-{}", version));
+    if (clang && translator) return {*clang, *translator};
+  }
+  unsupported(fmt::format("{}: OpenCL C needs the Debian packages clang-14 and llvm-spirv-14", source.path));
+}
+
+std::string folder_of(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
+}
+
+void append_build_options(const Source& source, std::string_view options, std::vector<std::string>& arguments) {
+  const Result<std::vector<std::string>> words = split_words(options);
+  if (!words) reject(fmt::format("{}: in the build options, {}", source.path, words.error().message));
+  for (size_t i = 0; i < words->size(); ++i) {
+    const std::string& word = (*words)[i];
+    const std::string flag = word.substr(0, 2);
+    if (flag == "-D" || flag == "-U" || flag == "-I") {
+      std::string value = word.substr(2);
+      if (value.empty() && i + 1 < words->size()) value = (*words)[++i];
+      // clang hands the value on as an argument of its own, where "@x" would name a file of further options.
+      if (value.empty() || value[0] == '@' || value[0] == '-') {
+        reject(fmt::format("{}: the build option {} needs a name", source.path, flag));
+      }
+      arguments.push_back(flag + (flag == "-I" && value[0] != '/' ? folder_of(source.path) : "") + value);
+    } else if (std::find(std::begin(allowed_options), std::end(allowed_options), word) != std::end(allowed_options)) {
+      arguments.push_back(word);
+    } else {
+      unsupported(fmt::format("{}: the build option '{}' is not one that we pass to clang", source.path, word));
+    }
+  }
+}
+
+// The line of the first error, which reads "<stdin>:3:9: error: expected ';'".
+std::string first_error(const Source& source, std::string_view log) {
+  const size_t at = std::min(log.find("error: "), log.size());
+  const size_t start = at == log.size() ? 0 : log.rfind('\n', at) + 1;
+  const std::string_view line = log.substr(start, log.find('\n', start) - start);
+  if (line.starts_with(input_name)) return source.path + std::string(line.substr(input_name.size()));
+  return fmt::format("{}: {}", source.path, line);
+}
+
+std::string run_clang(const std::string& clang, const Source& source, std::string_view build_options) {
+  // Unoptimized code keeps the source's control flow and its undefined behaviour for our own tools to see. Nothing is
+  // inlined then, so C99's `inline` would leave a function without a body.
+  std::vector<std::string> arguments = *split_words(
+      "-x cl -cl-std=CL1.2 -target spir64 -O0 -fgnu89-inline -Xclang -fpreserve-vec3-type -gline-tables-only "
+      "-fno-discard-value-names -fno-crash-diagnostics -emit-llvm -c -o - -");
+  arguments.insert(arguments.begin(), clang);
+  const std::string folder = folder_of(source.path);
+  arguments.push_back((folder[0] == '/' ? "-I" : "-I./") + folder);
+  append_build_options(source, build_options, arguments);
+  const std::string text = std::string(source.first_line - 1, '\n').append(source.text);
+  ProcessResult result = *run_process(arguments, time_limit, text);
+  if (result.signal != 0) unsupported(fmt::format("{}: {} {}", source.path, clang, result.ending()));
+  if (!result.succeeded()) reject(first_error(source, result.err));
+  return std::move(result.out);
+}
+
+}  // namespace
+
+Result<Binary> compile_opencl(const Source& source, std::string_view build_options) {
+  return guarded([&] {
+    const Toolchain tools = find_toolchain(source);
+    const std::string bitcode = run_clang(tools.clang, source, build_options);
+    // From SPIR-V 1.4 on an entry point lists every variable that it uses, and llvm-spirv 14 forgets some.
+    const ProcessResult result = *run_process({tools.translator, "--spirv-max-version=1.2",
+                                               "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration", "-", "-o", "-"},
+                                              time_limit, bitcode);
+    if (!result.succeeded()) {
+      unsupported(fmt::format("{} (llvm-spirv {})", first_error(source, result.err), result.ending()));
+    }
+    std::vector<uint32_t> words(result.out.size() / 4);
+    std::memcpy(words.data(), result.out.data(), words.size() * 4);
+    Binary binary = without_debug_info(words, source.path, 0, input_name);
+    // The source was accepted, so the fault is the translator's.
+    if (const Result<Done> valid = validate(binary); !valid) {
+      unsupported(fmt::format("{} (in the output of llvm-spirv)", valid.error().message));
+    }
+    return binary;
+  });
+}
+
+}  // namespace lockstep::spirv

@@ -1,0 +1,206 @@
+// The assembler, disassembler and validator of SPIRV-Tools.
+#include "compiler/spirv/tools.h"
+
+#include <fmt/core.h>
+#include <spirv-tools/libspirv.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstring>
+#include <memory>
+
+#include "compiler/spirv/environment.h"
+#include "compiler/spirv/words.h"
+
+namespace lockstep::spirv {
+namespace {
+
+template <class T, void (*Destroy)(T*)>
+struct Owned {
+  explicit Owned(T* made = nullptr) : pointer(made) {}
+  ~Owned() { Destroy(pointer); }
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  T* operator->() const { return pointer; }
+  T* pointer;
+};
+
+using Context = Owned<spv_context_t, spvContextDestroy>;
+using Diagnostic = Owned<spv_diagnostic_t, spvDiagnosticDestroy>;
+
+constexpr std::array<spv_target_env, 7> universal_environments{
+    SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2, SPV_ENV_UNIVERSAL_1_3,
+    SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5, SPV_ENV_UNIVERSAL_1_6};
+
+std::string one_line(const Diagnostic& diagnostic) {
+  std::string line;
+  for (const char c : std::string_view(diagnostic.pointer ? diagnostic->error : "invalid module")) {
+    if (!std::isspace(static_cast<unsigned char>(c))) {
+      line += c;
+    } else if (!line.ends_with(' ')) {
+      line += ' ';
+    }
+  }
+  if (line.ends_with(' ')) line.pop_back();
+  return line;
+}
+
+// A module's fault, and how many instructions came before it.
+struct Fault {
+  uint32_t progress = 0;
+  std::string message;
+};
+
+std::optional<Fault> find_fault(const Binary& binary) {
+  bool kernel = false;
+  uint32_t count = 0;
+  const Result<Done> framed = guarded([&] {
+    for (Instruction in : Instructions(binary.words)) {
+      kernel |= in.op() == spv::Op::OpCapability && in.as<spv::Capability>(1) == spv::Capability::Kernel;
+      ++count;
+    }
+    return Done();
+  });
+  if (!framed) {
+    return Fault{count, fmt::format("{}: {}", count ? location(binary, count) : binary.path, framed.error().message)};
+  }
+
+  // Each OpenCL environment refuses some SPIR-V version or capability that a kernel may use.
+  const Context context(spvContextCreate(kernel ? SPV_ENV_UNIVERSAL_1_6 : SPV_ENV_VULKAN_1_3));
+  const Owned<spv_validator_options_t, spvValidatorOptionsDestroy> options(spvValidatorOptionsCreate());
+  spvValidatorOptionsSetScalarBlockLayout(options.pointer, true);
+  spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.pointer, true);
+  spvValidatorOptionsSetUniformBufferStandardLayout(options.pointer, true);
+  spvValidatorOptionsSetAllowLocalSizeId(options.pointer, true);
+  spv_const_binary_t words{binary.words.data(), binary.words.size()};
+  Diagnostic diagnostic;
+  if (spvValidateWithOptions(context.pointer, options.pointer, &words, &diagnostic.pointer) == SPV_SUCCESS) return {};
+
+  // The position counts instructions from 1; 0 stands for the whole module.
+  const auto position = static_cast<uint32_t>(diagnostic.pointer ? diagnostic->position.index : 0);
+  const uint32_t at = position > 0 && position <= count ? position - 1 : 0;
+  const std::string where = position == 0 && binary.lines.empty() ? binary.path : location(binary, at);
+  return Fault{position ? at : count, fmt::format("{}: {}", where, one_line(diagnostic))};
+}
+
+// The line of each opcode in assembly text.
+std::vector<uint32_t> opcode_lines(const Source& source) {
+  const std::string_view text = source.text;
+  std::vector<uint32_t> lines;
+  uint32_t line = source.first_line;
+  bool in_comment = false, in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\n') {
+      ++line;
+      in_comment = false;
+    } else if (in_string) {
+      if (c == '\\') ++i;
+      in_string = c != '"';
+    } else if (!in_comment) {
+      in_comment = c == ';';
+      in_string = c == '"';
+      const bool starts_word = i == 0 || std::isspace(static_cast<unsigned char>(text[i - 1]));
+      const bool is_opcode = c == 'O' && i + 2 < text.size() && text[i + 1] == 'p' &&
+                             std::isupper(static_cast<unsigned char>(text[i + 2]));
+      if (starts_word && is_opcode) lines.push_back(line);
+    }
+  }
+  return lines;
+}
+
+std::optional<Fault> assemble_as(const Source& source, unsigned minor, Binary& binary) {
+  const Context context(spvContextCreate(universal_environments[minor]));
+  Owned<spv_binary_t, spvBinaryDestroy> made;
+  Diagnostic diagnostic;
+  if (spvTextToBinary(context.pointer, source.text.data(), source.text.size(), &made.pointer, &diagnostic.pointer) !=
+      SPV_SUCCESS) {
+    const auto line = static_cast<uint32_t>(source.first_line + (diagnostic.pointer ? diagnostic->position.line : 0));
+    const auto progress = std::lower_bound(binary.lines.begin(), binary.lines.end(), line) - binary.lines.begin();
+    return Fault{static_cast<uint32_t>(progress), fmt::format("{}:{}: {}", source.path, line, one_line(diagnostic))};
+  }
+  binary.words.assign(made->code, made->code + made->wordCount);
+  return find_fault(binary);
+}
+
+// Assembly does not state its version, except in the comment that the disassembler writes.
+std::vector<unsigned> versions_to_try(const Source& source, std::string_view environment) {
+  if (!environment.empty()) return {minor_version(source, environment)};
+  constexpr std::string_view comment = "; Version: 1.";
+  const size_t at = source.text.find(comment);
+  if (at != std::string_view::npos && at + comment.size() < source.text.size()) {
+    const auto stated = static_cast<unsigned>(source.text[at + comment.size()] - '0');
+    if (stated < universal_environments.size()) return {stated, 3, 4, 6};
+  }
+  return {3, 4, 6};
+}
+
+}  // namespace
+
+std::string opcode_name(spv::Op op) {
+  // spvOpcodeString asserts that the opcode exists, so the parser is asked first.
+  const Context context(spvContextCreate(SPV_ENV_UNIVERSAL_1_6));
+  const auto number = static_cast<uint32_t>(op);
+  const std::array<uint32_t, 6> words{spv::MagicNumber, spv::Version, 0, 1, 0, 1 << spv::WordCountShift | number};
+  Diagnostic diagnostic;
+  spvBinaryParse(context.pointer, nullptr, words.data(), words.size(), nullptr, nullptr, &diagnostic.pointer);
+  if (one_line(diagnostic).starts_with("Invalid opcode")) return fmt::format("opcode {}", number);
+  return fmt::format("Op{}", spvOpcodeString(number));
+}
+
+Result<Binary> assemble(const Source& source, std::string_view environment) {
+  return guarded([&] {
+    Binary binary{{}, source.path, opcode_lines(source)};
+    if (source.text.find("Op") == std::string_view::npos) {
+      reject(fmt::format("{}:{}: there is no SPIR-V instruction", source.path, source.first_line));
+    }
+    std::optional<Fault> furthest;
+    for (const unsigned minor : versions_to_try(source, environment)) {
+      std::optional<Fault> fault = assemble_as(source, minor, binary);
+      if (!fault) return binary;
+      if (!furthest || fault->progress > furthest->progress) furthest = std::move(fault);
+    }
+    blame_newer_extension(source, "SPIRV-Tools");
+    reject(furthest->message);
+  });
+}
+
+Result<Binary> from_bytes(std::string_view bytes, const std::string& path) {
+  return guarded([&] {
+    if (bytes.empty()) reject(fmt::format("{}: the file is empty", path));
+    if (bytes.size() % 4 != 0) {
+      reject(fmt::format("{}: not a SPIR-V module: {} bytes are not a whole number of words", path, bytes.size()));
+    }
+    Binary binary{std::vector<uint32_t>(bytes.size() / 4), path, {}};
+    std::memcpy(binary.words.data(), bytes.data(), bytes.size());
+    if (binary.words[0] == __builtin_bswap32(spv::MagicNumber)) {
+      for (uint32_t& word : binary.words) word = __builtin_bswap32(word);
+    }
+    if (const std::optional<Fault> fault = find_fault(binary)) {
+      const std::string_view strings(reinterpret_cast<const char*>(binary.words.data()), bytes.size());
+      blame_newer_extension({strings, path}, "SPIRV-Tools");
+      reject(fault->message);
+    }
+    return binary;
+  });
+}
+
+Result<Done> validate(const Binary& binary) {
+  if (std::optional<Fault> fault = find_fault(binary)) return Error{ErrorKind::bad_input, std::move(fault->message)};
+  return Done();
+}
+
+std::string disassemble(std::span<const uint32_t> words) {
+  const Context context(spvContextCreate(SPV_ENV_UNIVERSAL_1_6));
+  Owned<spv_text_t, spvTextDestroy> text;
+  Diagnostic diagnostic;
+  constexpr uint32_t options = SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT;
+  if (spvBinaryToText(context.pointer, words.data(), words.size(), options, &text.pointer, &diagnostic.pointer) !=
+      SPV_SUCCESS) {
+    return fmt::format("; This module cannot be disassembled: {}\n", one_line(diagnostic));
+  }
+  return {text->str, text->length};
+}
+
+}  // namespace lockstep::spirv

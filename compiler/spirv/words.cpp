@@ -1,0 +1,88 @@
+#include "compiler/spirv/words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/spirv/tools.h"
+
+namespace lockstep::spirv {
+
+std::string_view Instruction::string(uint32_t i) const {
+  if (i >= size()) too_short();
+  const char* text = reinterpret_cast<const char*>(words_ + i);
+  const size_t room = size_t{size() - i} * 4, length = strnlen(text, room);
+  if (length == room) reject(fmt::format("a string in {} does not end", opcode_name(op())));
+  return {text, length};
+}
+
+void Instruction::too_short() const { reject(fmt::format("{} lacks an operand", opcode_name(op()))); }
+
+Instructions::Instructions(std::span<const uint32_t> module) {
+  if (module.empty() || module[0] != spv::MagicNumber) reject("not a SPIR-V module: the magic number is missing");
+  if (module.size() < header_words) reject("the module ends inside its header");
+  rest_ = module.subspan(header_words);
+}
+
+void Instructions::bad_length() const {
+  const Instruction first(rest_.data());
+  if (first.size() == 0) reject("an instruction has a length of 0 words");
+  reject(fmt::format("the module ends inside {}", opcode_name(first.op())));
+}
+
+std::string location(const Binary& binary, uint32_t instruction) {
+  if (instruction < binary.lines.size() && binary.lines[instruction] != 0) {
+    return fmt::format("{}:{}", binary.path, binary.lines[instruction]);
+  }
+  return binary.lines.empty() ? fmt::format("{}: instruction {}", binary.path, instruction + 1) : binary.path;
+}
+
+Binary without_debug_info(std::span<const uint32_t> words, const std::string& path, uint32_t line_offset,
+                          std::string_view main_file) {
+  const Instructions all(words);
+  Binary binary{{words.begin(), words.begin() + header_words}, path, {}};
+  uint32_t debugger_set = 0, line = 0;
+  bool strings_used = false;  // As the format of a debugPrintfEXT.
+  std::vector<uint32_t> main_names;
+  const auto keep = [&](Instruction in) {
+    switch (in.op()) {
+      case spv::Op::OpExtInstImport:
+        strings_used |= in.string(2).starts_with("NonSemantic.");
+        if (in.string(2).find("DebugInfo") != std::string_view::npos) debugger_set = in[1];
+        return in[1] != debugger_set;
+      case spv::Op::OpExtInst: return in[3] != debugger_set;
+      case spv::Op::OpString:
+        if (in.string(2).ends_with(main_file)) main_names.push_back(in[1]);
+        return strings_used;
+      case spv::Op::OpLine:
+        if (in[2] != 0) line = std::count(main_names.begin(), main_names.end(), in[1]) ? in[2] + line_offset : 0;
+        return false;
+      case spv::Op::OpNoLine:
+      case spv::Op::OpSource:
+      case spv::Op::OpSourceContinued:
+      case spv::Op::OpModuleProcessed: return false;
+      default: return true;
+    }
+  };
+  for (Instruction in : all) {
+    if (!keep(in)) continue;
+    binary.words.insert(binary.words.end(), in.words().begin(), in.words().end());
+    binary.lines.push_back(line);
+    if (in.op() == spv::Op::OpFunctionEnd) line = 0;
+  }
+  return binary;
+}
+
+uint32_t count_body_instructions(std::span<const uint32_t> words) {
+  uint32_t count = 0;
+  bool inside = false;
+  for (Instruction in : Instructions(words)) {
+    if (in.op() == spv::Op::OpFunctionEnd) inside = false;
+    count += inside && in.op() != spv::Op::OpLine && in.op() != spv::Op::OpNoLine;
+    if (in.op() == spv::Op::OpFunction) inside = true;
+  }
+  return count;
+}
+
+}  // namespace lockstep::spirv
