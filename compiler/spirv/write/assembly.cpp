@@ -1,0 +1,203 @@
+#include "compiler/spirv/write/assembly.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace lockstep::spirv::writing {
+namespace {
+
+using Capability = spv::Capability;
+
+struct Requirement {
+  Capability capability;
+  std::string_view spirv_extension, device_extension, feature;
+};
+
+constexpr std::string_view float_controls = "SPV_KHR_float_controls",
+                           vk_float_controls = "VK_KHR_shader_float_controls";
+constexpr std::string_view storage8 = "SPV_KHR_8bit_storage", vk_storage8 = "VK_KHR_8bit_storage";
+constexpr std::string_view vk_storage16 = "VK_KHR_16bit_storage", vk_small_types = "VK_KHR_shader_float16_int8";
+constexpr std::string_view atomic_add = "SPV_EXT_shader_atomic_float_add", vk_atomic_add = "VK_EXT_shader_atomic_float";
+constexpr std::string_view atomic_min_max = "SPV_EXT_shader_atomic_float_min_max";
+constexpr std::string_view vk_atomic_min_max = "VK_EXT_shader_atomic_float2";
+
+constexpr Requirement requirements[] = {
+    {Capability::Int8, "", vk_small_types, "Float16Int8Features.shaderInt8"},
+    {Capability::Int16, "", "", "shaderInt16"},
+    {Capability::Int64, "", "", "shaderInt64"},
+    {Capability::Float16, "", vk_small_types, "Float16Int8Features.shaderFloat16"},
+    {Capability::Float64, "", "", "shaderFloat64"},
+    {Capability::Int64Atomics, "", "VK_KHR_shader_atomic_int64", ""},
+    {Capability::StorageBuffer8BitAccess, storage8, vk_storage8, "Storage8BitFeatures.storageBuffer8BitAccess"},
+    {Capability::UniformAndStorageBuffer8BitAccess, storage8, vk_storage8,
+     "Storage8BitFeatures.uniformAndStorageBuffer8BitAccess"},
+    {Capability::StoragePushConstant8, storage8, vk_storage8, "Storage8BitFeatures.storagePushConstant8"},
+    {Capability::StorageBuffer16BitAccess, "", vk_storage16, "Storage16BitFeatures.storageBuffer16BitAccess"},
+    {Capability::UniformAndStorageBuffer16BitAccess, "", vk_storage16,
+     "Storage16BitFeatures.uniformAndStorageBuffer16BitAccess"},
+    {Capability::StoragePushConstant16, "", vk_storage16, "Storage16BitFeatures.storagePushConstant16"},
+    {Capability::VariablePointers, "", "VK_KHR_variable_pointers", "VariablePointerFeatures.variablePointers"},
+    {Capability::VariablePointersStorageBuffer, "", "VK_KHR_variable_pointers",
+     "VariablePointerFeatures.variablePointersStorageBuffer"},
+    {Capability::PhysicalStorageBufferAddresses, "SPV_KHR_physical_storage_buffer", "VK_KHR_buffer_device_address",
+     "BufferDeviceAddressFeatures.bufferDeviceAddress"},
+    {Capability::StorageBufferArrayDynamicIndexing, "", "", "shaderStorageBufferArrayDynamicIndexing"},
+    {Capability::UniformBufferArrayDynamicIndexing, "", "", "shaderUniformBufferArrayDynamicIndexing"},
+    {Capability::ShaderNonUniform, "SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing", ""},
+    {Capability::StorageBufferArrayNonUniformIndexing, "", "",
+     "DescriptorIndexingFeatures.shaderStorageBufferArrayNonUniformIndexing"},
+    {Capability::UniformBufferArrayNonUniformIndexing, "", "",
+     "DescriptorIndexingFeatures.shaderUniformBufferArrayNonUniformIndexing"},
+    {Capability::WorkgroupMemoryExplicitLayoutKHR, "SPV_KHR_workgroup_memory_explicit_layout",
+     "VK_KHR_workgroup_memory_explicit_layout", ""},
+    {Capability::SignedZeroInfNanPreserve, float_controls, vk_float_controls, ""},
+    {Capability::DenormPreserve, float_controls, vk_float_controls, ""},
+    {Capability::DenormFlushToZero, float_controls, vk_float_controls, ""},
+    {Capability::RoundingModeRTE, float_controls, vk_float_controls, ""},
+    {Capability::RoundingModeRTZ, float_controls, vk_float_controls, ""},
+    {Capability::AtomicFloat32AddEXT, atomic_add, vk_atomic_add, ""},
+    {Capability::AtomicFloat64AddEXT, atomic_add, vk_atomic_add, ""},
+    {Capability::AtomicFloat32MinMaxEXT, atomic_min_max, vk_atomic_min_max, ""},
+    {Capability::AtomicFloat64MinMaxEXT, atomic_min_max, vk_atomic_min_max, ""},
+};
+
+void add_once(std::vector<std::string>& names, std::string_view name) {
+  if (!name.empty() && std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
+}
+
+uint32_t first_word(spv::Op op, size_t operands) {
+  if (operands >= 0xFFFF) unsupported("an instruction of more than 65534 operands");
+  return static_cast<uint32_t>(operands + 1) << 16 | word(op);
+}
+
+Words with_text(Words words, std::string_view text) {
+  const size_t start = words.size();
+  words.resize(start + text.size() / 4 + 1);
+  std::memcpy(&words[start], text.data(), text.size());
+  return words;
+}
+
+void extend(Words& words, Operands more) { words.insert(words.end(), more.begin(), more.end()); }
+
+}  // namespace
+
+void append(Words& to, spv::Op op, Operands operands) {
+  to.push_back(first_word(op, operands.size()));
+  for (uint32_t operand : operands) to.push_back(operand);
+}
+
+void append_result(Words& to, spv::Op op, Id result, Operands operands) {
+  to.push_back(first_word(op, operands.size() + 1));
+  to.push_back(operands[0]);
+  to.push_back(result);
+  for (uint32_t operand : operands.subspan(1)) to.push_back(operand);
+}
+
+Id& Assembly::interned(spv::Op op, Operands operands) {
+  std::u32string key(operands.begin(), operands.end());
+  key.push_back(word(op));
+  return interned_[std::move(key)];
+}
+
+Id Assembly::type(spv::Op op, Operands operands) {
+  Id& id = interned(op, operands);
+  if (id == 0) id = distinct_type(op, operands);
+  return id;
+}
+
+Id Assembly::constant(spv::Op op, Operands operands) {
+  Id& id = interned(op, operands);
+  if (id == 0) id = distinct_value(op, operands);
+  return id;
+}
+
+Id Assembly::distinct_type(spv::Op op, Operands operands) {
+  const Id id = fresh();
+  extend(globals_, {first_word(op, operands.size() + 1), id});
+  extend(globals_, operands);
+  return id;
+}
+
+Id Assembly::distinct_value(spv::Op op, Operands operands) {
+  const Id id = fresh();
+  append_result(globals_, op, id, operands);
+  return id;
+}
+
+void Assembly::decorate(Id target, spv::Decoration decoration, Operands operands) {
+  extend(annotations_, {first_word(spv::Op::OpDecorate, operands.size() + 2), target, word(decoration)});
+  extend(annotations_, operands);
+}
+
+void Assembly::decorate_member(Id structure, uint32_t member, spv::Decoration decoration, Operands operands) {
+  extend(annotations_,
+         {first_word(spv::Op::OpMemberDecorate, operands.size() + 3), structure, member, word(decoration)});
+  extend(annotations_, operands);
+}
+
+void Assembly::name(Id target, std::string_view text) {
+  if (!text.empty()) append(names_, spv::Op::OpName, with_text({target}, text));
+}
+
+void Assembly::execution_mode(Id entry, spv::ExecutionMode mode, Operands operands) {
+  extend(modes_, {first_word(spv::Op::OpExecutionMode, operands.size() + 2), entry, word(mode)});
+  extend(modes_, operands);
+}
+
+void Assembly::add_interface(Id variable, spv::StorageClass storage) {
+  (storage == spv::StorageClass::Input ? inputs_ : other_interface_).push_back(variable);
+}
+
+Id Assembly::glsl_instructions() {
+  if (glsl_ == 0) glsl_ = fresh();
+  return glsl_;
+}
+
+bool Assembly::has(Capability capability) const {
+  return std::find(capabilities_.begin(), capabilities_.end(), capability) != capabilities_.end();
+}
+
+void Assembly::require(Capability capability) {
+  if (has(capability)) return;
+  capabilities_.push_back(capability);
+  for (const Requirement& row : requirements) {
+    if (row.capability != capability) continue;
+    require_extension(row.spirv_extension);
+    require_of_device(row.feature, row.device_extension);
+  }
+}
+
+void Assembly::require_extension(std::string_view name) { add_once(spirv_extensions_, name); }
+
+void Assembly::require_version(uint32_t version) { version_ = std::max(version_, version); }
+
+void Assembly::require_of_device(std::string_view feature, std::string_view extension) {
+  add_once(device_features_, feature);
+  add_once(device_extensions_, extension);
+}
+
+Written Assembly::finish(Id entry) {
+  Words words{spv::MagicNumber, version_, 0, bound_, 0};
+  words.reserve(256 + names_.size() + annotations_.size() + globals_.size() + functions_.size());
+  for (Capability capability : capabilities_) append(words, spv::Op::OpCapability, {word(capability)});
+  for (const std::string& extension : spirv_extensions_) append(words, spv::Op::OpExtension, with_text({}, extension));
+  if (glsl_ != 0) append(words, spv::Op::OpExtInstImport, with_text({glsl_}, "GLSL.std.450"));
+  const auto addressing = has(Capability::PhysicalStorageBufferAddresses)
+                              ? spv::AddressingModel::PhysicalStorageBuffer64
+                              : spv::AddressingModel::Logical;
+  append(words, spv::Op::OpMemoryModel, {word(addressing), word(spv::MemoryModel::GLSL450)});
+
+  Words entry_point = with_text({word(spv::ExecutionModel::GLCompute), entry}, "main");
+  extend(entry_point, inputs_);
+  if (version_ >= version_1_4) extend(entry_point, other_interface_);
+  append(words, spv::Op::OpEntryPoint, entry_point);
+  for (const Words* section : {&modes_, &names_, &annotations_, &globals_, &functions_}) extend(words, *section);
+
+  if (version_ == version_1_4) require_of_device("", "VK_KHR_spirv_1_4");
+  return {.words = std::move(words),
+          .entry = {.name = "main", .specializations = std::move(specializations)},
+          .features = std::move(device_features_),
+          .extensions = std::move(device_extensions_)};
+}
+
+}  // namespace lockstep::spirv::writing

@@ -1,0 +1,218 @@
+// The tree of ifs, loops and switches as structured SPIR-V. Unreachable code is left out, except for the labels that a
+// merge instruction must name.
+#include "compiler/ir/query.h"
+#include "compiler/spirv/write/function_writer.h"
+#include "compiler/spirv/write/legalize.h"
+
+namespace lockstep::spirv::writing {
+namespace {
+
+using ir::Block;
+using ir::Node;
+using ir::NodeKind;
+using ir::Op;
+using ir::Value;
+
+// The loop whose body starts with `block`, or none.
+Node loop_headed_by(const ir::Function& fn, Block block) {
+  const Node node = ir::parent(fn, block);
+  return fn[node].kind == NodeKind::loop && ir::first_block(fn, node) == block ? node : Node::none;
+}
+
+// The Unroll and Flatten bits are both 1, and their opposites 2.
+uint32_t control_mask(ir::Hint hint) { return hint == ir::Hint::prefer ? 1 : hint == ir::Hint::avoid ? 2 : 0; }
+
+}  // namespace
+
+FunctionWriter::FunctionWriter(Declarations& declarations, ir::FunctionId function)
+    : declarations_(declarations),
+      assembly_(declarations.assembly),
+      module_(declarations.module),
+      function_(function),
+      fn_(module_.functions[function]),
+      style_(declarations.style),
+      merging_(fn_, style_),
+      ids_(fn_.instrs.size()),
+      local_ids_(module_.variables.size()),
+      plan_(fn_.blocks.size()) {
+  body_.reserve(size_t{fn_.instrs.size()} * 6);
+}
+
+void FunctionWriter::write() {
+  const Id id = declarations_.function(function_);
+  assembly_.name(id, function_ == module_.entry ? "main" : fn_.name);
+  allow_variable_pointer(fn_.result);
+  Words signature{type(fn_.result)};
+  for (Value param : fn_.params) signature.push_back(type(fn_.type(param)));
+
+  Words head;
+  append_result(head, spv::Op::OpFunction, id, {signature[0], 0, assembly_.type(spv::Op::OpTypeFunction, signature)});
+  for (Value param : fn_.params) {
+    const ir::Type of = fn_.type(param);
+    ids_[param] = assembly_.fresh();
+    append_result(head, spv::Op::OpFunctionParameter, ids_[param], {type(of)});
+    if (!of.is_pointer()) continue;
+    if (of.space > ir::Space::private_) allow_variable_pointer(of);
+    // Nothing in the IR keeps two arguments apart.
+    assembly_.decorate(ids_[param], spv::Decoration::Aliased);
+    if (module_.types.pointee(of).space == ir::Space::global) {
+      assembly_.decorate(ids_[param], spv::Decoration::AliasedPointer);
+    }
+  }
+  plan_blocks();
+  write_arm(fn_.body);
+  for (const PendingPhi& pending : pending_phis_) body_[pending.position] = value(pending.source);
+  emit(spv::Op::OpFunctionEnd, {});
+
+  constexpr size_t label_words = 2;
+  body_.insert(body_.begin() + label_words, locals_.begin(), locals_.end());
+  assembly_.add_function(head);
+  assembly_.add_function(body_);
+}
+
+void FunctionWriter::plan_blocks() {
+  std::vector<Block> successors;
+  plan_[ir::first_block(fn_)].reachable = true;
+  for (Block block : ir::blocks(fn_)) {
+    BlockPlan& plan = plan_[block];
+    const Node next = fn_[block].after;
+    if (!plan.skipped) plan.entry = plan.exit = assembly_.fresh();
+    if (!plan.reachable) continue;
+    if (fn_[next].kind == NodeKind::region) unsupported("a goto graph in Vulkan SPIR-V");
+    // Without regions every edge but a loop's back edge leads forward.
+    successors.clear();
+    ir::append_successors(fn_, block, successors);
+    for (Block successor : successors) plan_[successor].reachable = true;
+
+    plan.exits = fn_[next].kind == NodeKind::if_ && is_conditional_exit(fn_, next) &&
+                 (is_latch(fn_, next) || (style_.uses(Spelling::direct_exits) && fn_[next].hint == ir::Hint::none));
+    if (loop_headed_by(fn_, block) != Node::none) {
+      // A header's own terminator follows its OpLoopMerge, so it must be a branch that needs no other merge.
+      const Op last = fn_.op(ir::terminator(fn_, block));
+      if (!(last == Op::none || plan.exits) || !style_.uses(Spelling::work_in_loop_header))
+        plan.exit = assembly_.fresh();
+    }
+    if (fn_[next].kind == NodeKind::if_) plan_if(next);
+  }
+}
+
+void FunctionWriter::skip(Block block, Block branching) {
+  plan_[block].skipped = true;
+  plan_[block].exit = plan_[branching].exit;
+}
+
+void FunctionWriter::plan_if(Node node) {
+  const ir::NodeData& data = fn_[node];
+  if (plan_[data.before].exits) {
+    skip(fn_[data.first].first, data.before);
+    skip(fn_[data.last].first, data.before);
+    // Only the block with the back edge may leave a continue construct.
+    if (is_latch(fn_, node)) skip(data.after, data.before);
+  } else if (style_.uses(Spelling::no_empty_arms)) {
+    // At most one, or a phi could not tell the two edges apart.
+    const ir::Arm arm = is_empty(fn_, data.last) ? data.last : data.first;
+    if (is_empty(fn_, arm)) skip(fn_[arm].first, data.before);
+  }
+}
+
+Id FunctionWriter::target(Block block) const {
+  while (plan_[block].skipped) block = ir::sole_successor(fn_, block);
+  return plan_[block].entry;
+}
+
+void FunctionWriter::write_arm(ir::Arm arm) {
+  for (Block block : ir::top_blocks(fn_, arm)) {
+    if (!plan_[block].reachable) return write_unreachable(block);
+    if (!plan_[block].skipped) write_block(block);
+    const Node node = fn_[block].after;
+    if (node == Node::none) return;
+    for (ir::Arm inner : ir::arms(fn_, node)) {
+      if (fn_[node].kind == NodeKind::loop || plan_[fn_[inner].first].reachable) write_arm(inner);
+    }
+  }
+}
+
+void FunctionWriter::write_unreachable(Block block) {
+  emit(spv::Op::OpLabel, {plan_[block].entry});
+  const Node node = ir::parent(fn_, block);
+  if (fn_[node].kind == NodeKind::loop && fn_[node].last == fn_[block].arm) {
+    emit(spv::Op::OpBranch, {target(ir::first_block(fn_, node))});
+  } else {
+    emit(spv::Op::OpUnreachable, {});
+  }
+}
+
+void FunctionWriter::write_block(Block block) {
+  const BlockPlan& plan = plan_[block];
+  const Node loop = loop_headed_by(fn_, block);
+  emit(spv::Op::OpLabel, {plan.entry});
+  for (Value phi : ir::phis(fn_, block)) write_phi(phi);
+  if (plan.exit != plan.entry) {
+    write_loop_merge(loop);
+    emit(spv::Op::OpBranch, {plan.exit});
+    emit(spv::Op::OpLabel, {plan.exit});
+  }
+  for (Value id : ir::instrs(fn_, block)) {
+    if (fn_.op(id) == Op::phi || ir::is_terminator(fn_.op(id)) || merging_.is_absorbed(id)) continue;
+    ids_[id] = write_instruction(id);
+  }
+  if (loop != Node::none && plan.exit == plan.entry) write_loop_merge(loop);
+  write_terminator(block);
+}
+
+void FunctionWriter::write_phi(Value phi) {
+  allow_variable_pointer(fn_.type(phi));
+  Words operands{type(fn_.type(phi))};
+  for (ir::Src src : fn_.srcs(phi)) {
+    if (!plan_[src.pred()].reachable) continue;
+    pending_phis_.push_back({body_.size() + 2 + operands.size(), src.value});
+    operands.insert(operands.end(), {0, plan_[src.pred()].exit});
+  }
+  // A loop has a back edge even if nothing reaches it.
+  if (const Node loop = loop_headed_by(fn_, fn_[phi].block); loop != Node::none) {
+    for (Block block : ir::top_blocks(fn_, fn_[loop].last)) {
+      if (plan_[block].reachable) continue;
+      operands.insert(operands.end(), {declarations_.undef(fn_.type(phi)), plan_[block].entry});
+      break;
+    }
+  }
+  ids_[phi] = compute(spv::Op::OpPhi, operands);
+}
+
+void FunctionWriter::write_loop_merge(Node loop) {
+  const ir::NodeData& data = fn_[loop];
+  emit(spv::Op::OpLoopMerge, {plan_[data.after].entry, plan_[fn_[data.last].first].entry, control_mask(data.hint)});
+}
+
+void FunctionWriter::write_terminator(Block block) {
+  const Value last = ir::terminator(fn_, block);
+  if (fn_.op(last) == Op::branch) {
+    const ir::NodeData& data = fn_[fn_[block].after];
+    if (!plan_[block].exits) emit(spv::Op::OpSelectionMerge, {plan_[data.after].entry, control_mask(data.hint)});
+    if (data.kind == NodeKind::switch_) return write_switch(fn_[block].after);
+    emit(spv::Op::OpBranchConditional, {operand(last, 0), target(fn_[data.first].first), target(fn_[data.last].first)});
+  } else if (fn_.op(last) == Op::jump_return && !fn_.srcs(last).empty()) {
+    emit(spv::Op::OpReturnValue, {operand(last, 0)});
+  } else if (const Block next = ir::sole_successor(fn_, block); next != Block::none) {
+    emit(spv::Op::OpBranch, {target(next)});
+  } else {
+    emit(fn_.op(last) != Op::unreachable && fn_.result.is_none() ? spv::Op::OpReturn : spv::Op::OpUnreachable, {});
+  }
+}
+
+// A case that another falls into must follow it in the operands, so they go in the order of the arms.
+void FunctionWriter::write_switch(Node node) {
+  const Value branch = ir::branch_of(fn_, node);
+  const ir::Arm otherwise = fn_[branch].arm();
+  Words operands{operand(branch, 0), target(otherwise == ir::Arm::none ? fn_[node].after : fn_[otherwise].first)};
+  for (ir::Arm arm : ir::arms(fn_, node)) {
+    for (ir::Src label : fn_.srcs(branch).subspan(1)) {
+      if (label.target() != arm) continue;
+      declarations_.append_literal(operands, fn_.type(label.value), fn_[label.value].imm);
+      operands.push_back(target(fn_[arm].first));
+    }
+  }
+  emit(spv::Op::OpSwitch, operands);
+}
+
+}  // namespace lockstep::spirv::writing

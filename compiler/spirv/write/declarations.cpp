@@ -1,0 +1,168 @@
+// Constants, variables and function ids. Types are in types.cpp.
+#include "compiler/spirv/write/declarations.h"
+
+#include <algorithm>
+
+#include "compiler/ir/walk.h"
+
+namespace lockstep::spirv::writing {
+
+using ir::Space;
+using ir::Type;
+
+Declarations::Declarations(const ir::Module& in_module, Style in_style)
+    : module(in_module),
+      style(in_style),
+      plain_types_(module.types.count()),
+      laid_out_types_(module.types.count()),
+      pointer_strides_(module.types.count()),
+      variables_(module.variables.size()),
+      functions_(module.functions.size()) {
+  for (unsigned bits : {8, 16, 32, 64}) {
+    if (style.uses(Spelling::signed_integers, bits)) signed_widths_ |= bits;
+  }
+  survey();
+}
+
+void Declarations::survey() {
+  for (const ir::VariableData& data : module.variables.items()) {
+    shared_is_laid_out_ |= data.space == Space::shared && data.aliased;
+  }
+  for (ir::FunctionId function : module.functions.ids()) {
+    const ir::Function& fn = module.functions[function];
+    for (ir::Value id : ir::instrs(fn)) {
+      const ir::Instr& instr = fn[id];
+      if (instr.op == ir::Op::deref_offset && pointer_strides_[instr.type.index] == 0) {
+        pointer_strides_[instr.type.index] = static_cast<uint32_t>(instr.imm);
+      }
+      // Without Coherent, a barrier does not make one invocation's writes to a buffer visible to another.
+      buffers_are_coherent_ |= ir::info(instr.op).traits == ir::Traits::sync && instr.mode & ir::MemoryKinds::buffers;
+    }
+  }
+}
+
+Id Declarations::mark(Id id, Constness constness) {
+  if (constness_.size() <= id) constness_.resize(size_t{id} * 2);
+  constness_[id] = constness;
+  return id;
+}
+
+void Declarations::append_literal(Words& words, Type type, uint64_t bits) const {
+  if (is_signed(type)) bits = static_cast<uint64_t>(sign_extend(bits, type.bits));
+  words.push_back(static_cast<uint32_t>(bits));
+  if (type.bits == 64) words.push_back(static_cast<uint32_t>(bits >> 32));
+}
+
+Id Declarations::literal(Type type, uint64_t bits) {
+  Words operands{this->type(type)};
+  if (type.components > 1) {
+    operands.insert(operands.end(), type.components, literal(type.scalar(), bits));
+    return constant_composite(operands);
+  }
+  spv::Op op = spv::Op::OpConstant;
+  if (type.is_bool()) {
+    op = bits != 0 ? spv::Op::OpConstantTrue : spv::Op::OpConstantFalse;
+  } else {
+    append_literal(operands, type, bits);
+  }
+  return mark(assembly.constant(op, operands), Constness::fixed);
+}
+
+Id Declarations::unsigned_word(uint32_t value) {
+  return mark(assembly.constant(spv::Op::OpConstant, {unsigned_type(ir::u32), value}), Constness::fixed);
+}
+
+Id Declarations::constant(Type type, uint64_t bits) {
+  if (type.is_pointer() || (bits == 0 && !type.is_int() && style.uses(Spelling::null_constants))) {
+    return mark(assembly.constant(spv::Op::OpConstantNull, {this->type(type)}), Constness::fixed);
+  }
+  // AmberScript specializes with 32-bit values only.
+  if ((type.bits != 32 && !type.is_bool()) || !style.uses(Spelling::specialization) ||
+      !style.uses(Spelling::specialized_value, bits)) {
+    return literal(type, bits);
+  }
+  // The default is a different value, so that a compiler that ignores the specialization is found out.
+  const auto other = static_cast<uint32_t>(bits ^ 1);
+  const Id id = type.is_bool()
+                    ? assembly.distinct_value(other != 0 ? spv::Op::OpSpecConstantTrue : spv::Op::OpSpecConstantFalse,
+                                              {this->type(type)})
+                    : assembly.distinct_value(spv::Op::OpSpecConstant, {this->type(type), other});
+  const auto number = static_cast<uint32_t>(assembly.specializations.size());
+  assembly.decorate(id, spv::Decoration::SpecId, {number});
+  assembly.specializations.push_back({.id = number, .bits = bits});
+  return mark(id, Constness::specialized);
+}
+
+Id Declarations::constant_composite(const Words& type_and_parts) {
+  Constness most = Constness::fixed;
+  for (size_t i = 1; i < type_and_parts.size(); ++i) {
+    if (constness(type_and_parts[i]) == Constness::none) return 0;
+    most = std::max(most, constness(type_and_parts[i]));
+  }
+  const spv::Op op = most == Constness::fixed ? spv::Op::OpConstantComposite : spv::Op::OpSpecConstantComposite;
+  return mark(assembly.constant(op, type_and_parts), most);
+}
+
+Id Declarations::specialized_operation(const Words& type_code_and_operands) {
+  return mark(assembly.constant(spv::Op::OpSpecConstantOp, type_code_and_operands), Constness::specialized);
+}
+
+void Declarations::describe_variable(Id id, ir::Variable variable) {
+  const ir::VariableData& data = module.variables[variable];
+  assembly.name(id, data.name);
+  Type held = data.type;
+  while (module.types.has_shape(held, ir::Shape::array)) held = module.types.info(held).element;
+  if (held.is_pointer() && held.space == Space::global) assembly.decorate(id, spv::Decoration::AliasedPointer);
+  if (data.aliased) assembly.decorate(id, spv::Decoration::Aliased);
+  if (data.space == Space::storage && buffers_are_coherent_) assembly.decorate(id, spv::Decoration::Coherent);
+  if (data.space == Space::storage || data.space == Space::uniform) {
+    assembly.decorate(id, spv::Decoration::DescriptorSet, {data.resource.set});
+    assembly.decorate(id, spv::Decoration::Binding, {data.resource.binding});
+  }
+}
+
+Id Declarations::variable(ir::Variable variable) {
+  if (variables_[variable] != 0) return variables_[variable];
+  const ir::VariableData& data = module.variables[variable];
+  if (data.space == Space::global) unsupported("a constant table in Vulkan SPIR-V");
+  if (data.space == Space::shared && shared_is_laid_out_) {
+    if (!data.aliased) unsupported("shared variables of which only some are aliased");
+    assembly.require(spv::Capability::WorkgroupMemoryExplicitLayoutKHR);
+    assembly.require_version(version_1_4);
+  }
+  if (is_laid_out(data.space)) require_storage(data.type, data.space);
+
+  const uint32_t storage = word(storage_class(data.space));
+  Id pointee = memory_type(data.type, data.space);
+  if (data.descriptors != 0) {
+    pointee = assembly.distinct_type(spv::Op::OpTypeArray, {pointee, unsigned_word(data.descriptors)});
+  }
+  const Id id = assembly.distinct_value(spv::Op::OpVariable,
+                                        {assembly.type(spv::Op::OpTypePointer, {storage, pointee}), storage});
+  assembly.add_interface(id, storage_class(data.space));
+  describe_variable(id, variable);
+  return variables_[variable] = id;
+}
+
+Id Declarations::built_in(spv::BuiltIn which, Type type) {
+  for (const auto& [known, id] : built_ins_) {
+    if (known == which) return id;
+  }
+  const uint32_t input = word(spv::StorageClass::Input);
+  const Id id = assembly.distinct_value(spv::Op::OpVariable,
+                                        {assembly.type(spv::Op::OpTypePointer, {input, this->type(type)}), input});
+  assembly.decorate(id, spv::Decoration::BuiltIn, {word(which)});
+  assembly.add_interface(id, spv::StorageClass::Input);
+  built_ins_.emplace_back(which, id);
+  return id;
+}
+
+Id Declarations::function(ir::FunctionId function) {
+  if (functions_[function] == 0) {
+    functions_[function] = assembly.fresh();
+    called.push_back(function);
+  }
+  return functions_[function];
+}
+
+}  // namespace lockstep::spirv::writing

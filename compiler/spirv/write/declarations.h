@@ -1,0 +1,75 @@
+// Types, constants, variables and function ids of the module being written. Each is declared on first use.
+//
+// An aggregate has two SPIR-V types: a plain one, for values and for memory whose layout no shader can see, and one
+// with layout decorations for buffers. All integers of one width have one signedness.
+#pragma once
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "compiler/ir/ir.h"
+#include "compiler/spirv/write/assembly.h"
+#include "compiler/spirv/write/style.h"
+
+namespace lockstep::spirv::writing {
+
+enum class Constness : uint8_t { none, fixed, specialized };
+
+class Declarations {
+ public:
+  Declarations(const ir::Module& in_module, Style in_style);
+
+  Id type(ir::Type type);
+  Id unsigned_type(ir::Type type);  // For the instructions that insist on one.
+  Id memory_type(ir::Type type, ir::Space space) { return is_laid_out(space) ? laid_out_type(type) : this->type(type); }
+  bool is_signed(ir::Type type) const { return type.is_int() && signed_widths_ & type.bits; }
+  // The ArrayStride of a pointer type: that of the first `deref_offset` on it, or 0.
+  uint32_t pointer_stride(ir::Type pointer) const { return pointer_strides_[pointer.index]; }
+
+  void append_literal(Words& words, ir::Type type, uint64_t bits) const;
+  Id literal(ir::Type type, uint64_t bits);   // Never specialized. A vector type gives equal components.
+  Id constant(ir::Type type, uint64_t bits);  // A scalar or a null pointer, as the style has it.
+  Id unsigned_word(uint32_t value);
+  Id undef(ir::Type type) { return assembly.constant(spv::Op::OpUndef, {this->type(type)}); }
+  Id constant_composite(const Words& type_and_parts);  // 0 unless all parts are constants.
+  Id specialized_operation(const Words& type_code_and_operands);
+  Constness constness(Id id) const { return id < constness_.size() ? constness_[id] : Constness::none; }
+
+  Id variable(ir::Variable variable);  // Outside Space::function.
+  void describe_variable(Id id, ir::Variable variable);
+  Id built_in(spv::BuiltIn which, ir::Type type);
+  Id function(ir::FunctionId function);  // Adds it to `called`.
+
+  const ir::Module& module;
+  const Style style;
+  Assembly assembly;
+  std::vector<ir::FunctionId> called;
+
+ private:
+  void survey();
+  bool is_laid_out(ir::Space space) const;
+  bool is_block(ir::Type structure) const;
+  Id numeric_type(ir::Type type, bool is_signed);
+  Id pointer_type(ir::Type pointer);
+  Id plain_aggregate(ir::Type aggregate);
+  Id laid_out_type(ir::Type type);
+  Id laid_out_structure(ir::Type structure);
+  Id memory_pointer(ir::Space space, ir::Type pointee);
+  void require_storage(ir::Type type, ir::Space space);
+  Id mark(Id id, Constness constness);
+
+  unsigned signed_widths_ = 0;  // The widths themselves, as a set of bits.
+  bool shared_is_laid_out_ = false, buffers_are_coherent_ = false;
+  std::array<Id, 128> numeric_types_{};
+  std::vector<Id> plain_types_, laid_out_types_;  // By index in the type table.
+  std::vector<uint32_t> pointer_strides_;
+  std::vector<Constness> constness_;
+  Arena<ir::Variable, Id> variables_;
+  Arena<ir::FunctionId, Id> functions_;
+  std::vector<std::pair<spv::BuiltIn, Id>> built_ins_;
+};
+
+spv::StorageClass storage_class(ir::Space space);
+
+}  // namespace lockstep::spirv::writing

@@ -1,0 +1,114 @@
+// Writes one legalized function. Its parts are in control_flow.cpp, values.cpp, operations.cpp, memory.cpp and
+// subgroups.cpp.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "compiler/ir/ir.h"
+#include "compiler/spirv/write/declarations.h"
+#include "compiler/spirv/write/merging.h"
+
+namespace lockstep::spirv::writing {
+
+// The first row for `op` of exactly this form, or null.
+template <class Code, size_t Rows>
+const Correspondence<Code>* find_row(const Correspondence<Code> (&table)[Rows], ir::Op op, uint8_t form = 0) {
+  for (const Correspondence<Code>& row : table) {
+    if (row.op == op && row.form == form) return &row;
+  }
+  return nullptr;
+}
+
+class FunctionWriter {
+ public:
+  FunctionWriter(Declarations& declarations, ir::FunctionId function);
+  void write();
+
+ private:
+  struct BlockPlan {
+    Id entry = 0, exit = 0;  // Its first and last label; a loop's header has two.
+    bool reachable = false;
+    bool skipped = false;  // It holds no work, so its predecessor branches straight to its successor.
+    bool exits = false;    // It ends in a conditional exit, which needs no merge block.
+  };
+  struct PendingPhi {
+    size_t position;  // In `body_`, of the operand that is still to be filled in.
+    ir::Value source;
+  };
+
+  // control_flow.cpp
+  void plan_blocks();
+  void plan_if(ir::Node node);
+  void skip(ir::Block block, ir::Block branching);
+  Id target(ir::Block block) const;
+  void write_arm(ir::Arm arm);
+  void write_unreachable(ir::Block block);
+  void write_block(ir::Block block);
+  void write_phi(ir::Value phi);
+  void write_loop_merge(ir::Node loop);
+  void write_terminator(ir::Block block);
+  void write_switch(ir::Node node);
+
+  // values.cpp
+  void emit(spv::Op op, Operands operands) { append(body_, op, operands); }
+  Id compute(spv::Op op, Operands type_and_operands);
+  Id extended(GLSLstd450 code, const Words& type_and_operands);
+  Id type(ir::Type of) { return declarations_.type(of); }
+  Id value(ir::Value id);
+  Id operand(ir::Value id, unsigned i) { return value(fn_.operand(id, i)); }
+  Id source(ir::Src src, unsigned components);
+  Id swizzled(ir::Src src, unsigned components);
+  Id composite(const Words& type_and_parts);
+  Id as_unsigned(Id id, ir::Type of);
+  Id from_unsigned(Id id, ir::Type of);
+  Id write_vec(ir::Value id);
+  Id write_composite_access(ir::Value id);
+  Id write_instruction(ir::Value id);
+
+  // operations.cpp
+  Words type_and_sources(ir::Value id);
+  Id write_operation(ir::Value id);
+  Id write_special_operation(ir::Value id);
+  Id write_core_operation(ir::Value id, const Correspondence<spv::Op>& row);
+  Id write_member_of_pair(ir::Value id);
+  void decorate_wrapping(const ir::Instr& instr, Id result);
+  void decorate_rounding(ir::Value id, Id result);
+
+  // memory.cpp
+  void allow_variable_pointer(ir::Type of);
+  Id write_memory_instruction(ir::Value id);
+  Id write_variable(ir::Value id);
+  Id write_access_chain(ir::Value id);
+  Id write_pointer_offset(ir::Value id);
+  Id write_cast(ir::Value id);
+  Id write_array_length(ir::Value id);
+  Id change_layout(Id id, ir::Type stored, ir::Space space, bool to_memory);
+  Words with_alignment(Words operands, ir::Type pointer) const;
+  Id load(ir::Value pointer);
+  void store(ir::Value pointer, Id id);
+  void write_copy(ir::Value id);
+  Id write_atomic(ir::Value id);
+  Id write_call(ir::Value id);
+  void write_barrier(const ir::Instr& instr);
+
+  // subgroups.cpp
+  Id write_system_value(const ir::Instr& instr, spv::BuiltIn which);
+  Id write_subgroup_operation(ir::Value id);  // 0 if it is none.
+  Id write_subgroup_arithmetic(ir::Value id);
+
+  Declarations& declarations_;
+  Assembly& assembly_;
+  const ir::Module& module_;
+  const ir::FunctionId function_;
+  const ir::Function& fn_;
+  const Style style_;
+  Merging merging_;
+  Words locals_, body_;
+  Arena<ir::Value, Id> ids_;
+  Arena<ir::Variable, Id> local_ids_;
+  Arena<ir::Block, BlockPlan> plan_;
+  std::vector<PendingPhi> pending_phis_;
+};
+
+}  // namespace lockstep::spirv::writing

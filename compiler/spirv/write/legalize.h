@@ -1,0 +1,23 @@
+// Rewrites, within the IR, what Vulkan's SPIR-V has no direct way to say. Most modules need none of it.
+#pragma once
+
+#include "compiler/ir/ir.h"
+
+namespace lockstep::spirv::writing {
+
+// Leaves only ALU operations that SPIR-V has at their width, and guards those that it defines on less than the IR does.
+void legalize_operations(ir::Module& module, ir::Function& fn);
+
+// Makes every buffer a structure that is part of no other type, and expands wildcard copies.
+void legalize_memory(ir::Module& module);
+
+// Leaves no way out of a continue arm but a latch.
+void legalize_loops(ir::Module& module, ir::FunctionId function);
+
+bool is_empty(const ir::Function& fn, ir::Arm arm);
+// An if with one empty arm, and one that only breaks, continues or leaves.
+bool is_conditional_exit(const ir::Function& fn, ir::Node node);
+// A conditional break that ends a continue arm.
+bool is_latch(const ir::Function& fn, ir::Node node);
+
+}  // namespace lockstep::spirv::writing

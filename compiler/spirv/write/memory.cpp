@@ -1,0 +1,259 @@
+// Pointers, loads and stores, atomics, calls and barriers.
+#include "compiler/ir/query.h"
+#include "compiler/spirv/write/function_writer.h"
+
+namespace lockstep::spirv::writing {
+namespace {
+
+using ir::Op;
+using ir::Space;
+using ir::Type;
+using ir::Value;
+using spv::Capability;
+
+// Whether it is plain from the instructions alone that a whole workgroup has one value. Gives up at `depth`.
+bool is_plainly_uniform(const ir::Function& fn, Value id, unsigned depth = 8) {
+  const Op op = fn.op(id);
+  if (op == Op::constant || op == Op::workgroup_id || op == Op::num_workgroups) return true;
+  const bool reads_constants = op == Op::load && (fn.type(fn.operand(id, 0)).space == Space::uniform ||
+                                                  fn.type(fn.operand(id, 0)).space == Space::push);
+  if (depth == 0 || !(ir::is_alu(op) || ir::is_deref(op) || reads_constants)) return false;
+  for (ir::Src src : fn.srcs(id)) {
+    if (!is_plainly_uniform(fn, src.value, depth - 1)) return false;
+  }
+  return true;
+}
+
+bool has_divergent_descriptor(const ir::Function& fn, Value pointer) {
+  while (fn.op(pointer) == Op::deref_struct || fn.op(pointer) == Op::deref_array) pointer = fn.operand(pointer, 0);
+  return fn.op(pointer) == Op::deref_var && !fn.srcs(pointer).empty() &&
+         !is_plainly_uniform(fn, fn.operand(pointer, 0));
+}
+
+uint32_t memory_semantics(uint8_t kinds) {
+  using Mask = spv::MemorySemanticsMask;
+  if (kinds == 0) return 0;
+  return word(Mask::AcquireRelease) | (kinds & ir::MemoryKinds::shared ? word(Mask::WorkgroupMemory) : 0) |
+         (kinds & ir::MemoryKinds::buffers ? word(Mask::UniformMemory) : 0);
+}
+
+Capability float_atomic_capability(Op combine, unsigned bits) {
+  if (bits == 16) unsupported("an atomic on halves");
+  if (combine == Op::fadd) return bits == 32 ? Capability::AtomicFloat32AddEXT : Capability::AtomicFloat64AddEXT;
+  return bits == 32 ? Capability::AtomicFloat32MinMaxEXT : Capability::AtomicFloat64MinMaxEXT;
+}
+
+}  // namespace
+
+void FunctionWriter::allow_variable_pointer(Type of) {
+  if (!of.is_pointer() || of.space == Space::global) return;
+  if (of.space != Space::storage && of.space != Space::shared) {
+    unsupported("a variable pointer outside storage buffers and shared memory");
+  }
+  assembly_.require(Capability::VariablePointersStorageBuffer);
+  assembly_.require(Capability::VariablePointers);
+}
+
+Id FunctionWriter::write_memory_instruction(Value id) {
+  const ir::Instr& instr = fn_[id];
+  if (instr.has(ir::Flag::atomic)) return write_atomic(id);
+  switch (instr.op) {
+    case Op::deref_var: return write_variable(id);
+    case Op::deref_struct:
+    case Op::deref_array: return write_access_chain(id);
+    case Op::deref_offset: return write_pointer_offset(id);
+    case Op::deref_cast:
+    case Op::pointer_to_int: return write_cast(id);
+    case Op::array_length: return write_array_length(id);
+    case Op::load: return load(fn_.operand(id, 0));
+    case Op::store: store(fn_.operand(id, 0), operand(id, 1)); return 0;
+    case Op::copy: write_copy(id); return 0;
+    case Op::atomic:
+    case Op::atomic_cmpxchg: return write_atomic(id);
+    default: LOCKSTEP_UNREACHABLE("a wildcard outlived legalization");
+  }
+}
+
+Id FunctionWriter::write_variable(Value id) {
+  const ir::Variable variable = fn_[id].variable();
+  const ir::VariableData& data = module_.variables[variable];
+  allow_variable_pointer(data.type);
+  if (data.space == Space::function) {
+    Id& local = local_ids_[variable];
+    if (local != 0) return local;
+    local = assembly_.fresh();
+    append_result(locals_, spv::Op::OpVariable, local, {type(fn_.type(id)), word(spv::StorageClass::Function)});
+    declarations_.describe_variable(local, variable);
+    return local;
+  }
+  const Id global = declarations_.variable(variable);
+  if (data.descriptors == 0) return global;
+
+  const bool storage = data.space == Space::storage;
+  const Id index = operand(id, 0);
+  if (declarations_.constness(index) == Constness::none) {
+    assembly_.require(storage ? Capability::StorageBufferArrayDynamicIndexing
+                              : Capability::UniformBufferArrayDynamicIndexing);
+  }
+  const Id element = compute(spv::Op::OpAccessChain, {type(fn_.type(id)), global, index});
+  if (has_divergent_descriptor(fn_, id)) {
+    assembly_.require(Capability::ShaderNonUniform);
+    assembly_.require(storage ? Capability::StorageBufferArrayNonUniformIndexing
+                              : Capability::UniformBufferArrayNonUniformIndexing);
+    assembly_.decorate(element, spv::Decoration::NonUniform);
+  }
+  return element;
+}
+
+Id FunctionWriter::write_access_chain(Value id) {
+  const Path& path = merging_.path(id);
+  Words operands{type(fn_.type(id)), value(path.base)};
+  for (Value step : path.steps) {
+    operands.push_back(fn_.op(step) == Op::deref_array ? operand(step, 1)
+                                                       : declarations_.literal(ir::u32, fn_[step].imm));
+  }
+  const Id chain = compute(
+      style_.uses(Spelling::in_bounds_chains) ? spv::Op::OpInBoundsAccessChain : spv::Op::OpAccessChain, operands);
+  if (has_divergent_descriptor(fn_, id)) assembly_.decorate(chain, spv::Decoration::NonUniform);
+  return chain;
+}
+
+Id FunctionWriter::write_pointer_offset(Value id) {
+  const Type pointer = fn_.type(id);
+  allow_variable_pointer(pointer);
+  if (declarations_.pointer_stride(pointer) != fn_[id].imm) unsupported("pointers of one type with two strides");
+  return compute(spv::Op::OpPtrAccessChain, {type(pointer), operand(id, 0), operand(id, 1)});
+}
+
+Id FunctionWriter::write_cast(Value id) {
+  const Type from = fn_.type(fn_.operand(id, 0)), to = fn_.type(id);
+  if (from == to) return operand(id, 0);
+  if ((from.is_pointer() && from.space != Space::global) || (to.is_pointer() && to.space != Space::global)) {
+    unsupported("a cast of a pointer that is not a device address");
+  }
+  const spv::Op code = !to.is_pointer()    ? spv::Op::OpConvertPtrToU
+                       : from.is_pointer() ? spv::Op::OpBitcast
+                                           : spv::Op::OpConvertUToPtr;
+  if (code != spv::Op::OpConvertPtrToU) return compute(code, {type(to), operand(id, 0)});
+  return from_unsigned(compute(code, {declarations_.unsigned_type(to), operand(id, 0)}), to);
+}
+
+Id FunctionWriter::write_array_length(Value id) {
+  const Value member = fn_.operand(id, 0);
+  if (fn_.op(member) != Op::deref_struct) unsupported("the length of an array that is reached by a variable pointer");
+  const Id length = compute(spv::Op::OpArrayLength, {declarations_.unsigned_type(ir::u32), operand(member, 0),
+                                                     static_cast<uint32_t>(fn_[member].imm)});
+  return from_unsigned(length, ir::u32);
+}
+
+// Between the type of a value and the type that it has in memory, piece by piece, as SPIR-V 1.3 requires.
+Id FunctionWriter::change_layout(Id id, Type stored, Space space, bool to_memory) {
+  const Id plain = type(stored), laid_out = declarations_.memory_type(stored, space);
+  if (plain == laid_out) return id;
+  if (stored.is_bool()) {
+    const Id zero = declarations_.literal(stored.of(ir::u32), 0);
+    return to_memory ? compute(spv::Op::OpSelect, {laid_out, id, declarations_.literal(stored.of(ir::u32), 1), zero})
+                     : compute(spv::Op::OpINotEqual, {plain, id, zero});
+  }
+  Words parts{to_memory ? laid_out : plain};
+  for (uint32_t i = 0; i < module_.types.length(stored); ++i) {
+    const Type element = module_.types.element(stored, i);
+    const Id part = compute(spv::Op::OpCompositeExtract,
+                            {to_memory ? type(element) : declarations_.memory_type(element, space), id, i});
+    parts.push_back(change_layout(part, element, space, to_memory));
+  }
+  return compute(spv::Op::OpCompositeConstruct, parts);
+}
+
+Words FunctionWriter::with_alignment(Words operands, Type pointer) const {
+  if (pointer.space == Space::global) {
+    operands.push_back(word(spv::MemoryAccessMask::Aligned));
+    operands.push_back(module_.types.alignment(module_.types.pointee(pointer)));
+  }
+  return operands;
+}
+
+Id FunctionWriter::load(Value pointer) {
+  const Type of = fn_.type(pointer), stored = module_.types.pointee(of);
+  const Id id =
+      compute(spv::Op::OpLoad, with_alignment({declarations_.memory_type(stored, of.space), value(pointer)}, of));
+  return change_layout(id, stored, of.space, false);
+}
+
+void FunctionWriter::store(Value pointer, Id id) {
+  const Type of = fn_.type(pointer);
+  emit(spv::Op::OpStore,
+       with_alignment({value(pointer), change_layout(id, module_.types.pointee(of), of.space, true)}, of));
+}
+
+void FunctionWriter::write_copy(Value id) {
+  const Value to = fn_.operand(id, 0), from = fn_.operand(id, 1);
+  const auto memory_type = [&](Value pointer) {
+    return declarations_.memory_type(module_.types.pointee(fn_.type(pointer)), fn_.type(pointer).space);
+  };
+  const Id to_type = memory_type(to), from_type = memory_type(from);
+  const bool logical = fn_.type(to).space != Space::global && fn_.type(from).space != Space::global;
+  if (to_type == from_type && logical && style_.uses(Spelling::copy_memory)) {
+    emit(spv::Op::OpCopyMemory, {value(to), value(from)});
+  } else {
+    store(to, load(from));
+  }
+}
+
+Id FunctionWriter::write_atomic(Value id) {
+  const ir::Instr& instr = fn_[id];
+  const Type pointer = fn_.type(fn_.operand(id, 0)), cell = module_.types.pointee(pointer);
+  if (pointer.space < Space::shared) unsupported("an atomic on an invocation's own variable");
+  if (cell.is_int() && cell.bits == 64) assembly_.require(Capability::Int64Atomics);
+  const Id address = operand(id, 0);
+  const Id scope =
+      declarations_.unsigned_word(word(pointer.space == Space::shared ? spv::Scope::Workgroup : spv::Scope::Device));
+  const Id relaxed = declarations_.unsigned_word(0);
+  switch (instr.op) {
+    case Op::load: return compute(spv::Op::OpAtomicLoad, {type(cell), address, scope, relaxed});
+    case Op::store: emit(spv::Op::OpAtomicStore, {address, scope, relaxed, operand(id, 1)}); return 0;
+    case Op::atomic_cmpxchg:
+      if (!cell.is_int()) unsupported("a compare-exchange of floats");
+      return compute(spv::Op::OpAtomicCompareExchange,
+                     {type(cell), address, scope, relaxed, relaxed, operand(id, 2), operand(id, 1)});
+    default: break;
+  }
+  const ir::Instr& amount = fn_[fn_.operand(id, 1)];
+  if (instr.combine == Op::iadd && amount.op == Op::constant && style_.uses(Spelling::atomic_increment)) {
+    if (amount.imm == 1) return compute(spv::Op::OpAtomicIIncrement, {type(cell), address, scope, relaxed});
+    if (amount.imm == low_mask(cell.bits)) {
+      return compute(spv::Op::OpAtomicIDecrement, {type(cell), address, scope, relaxed});
+    }
+    const Id negative = declarations_.literal(cell, (0 - amount.imm) & low_mask(cell.bits));
+    return compute(spv::Op::OpAtomicISub, {type(cell), address, scope, relaxed, negative});
+  }
+  const auto* row = find_row(atomic_combiners, instr.combine);
+  if (row == nullptr) unsupported("an atomic " + std::string(ir::name_of(instr.combine)));
+  if (cell.is_float() && instr.combine != Op::mov) assembly_.require(float_atomic_capability(instr.combine, cell.bits));
+  return compute(row->code, {type(cell), address, scope, relaxed, operand(id, 1)});
+}
+
+Id FunctionWriter::write_call(Value id) {
+  Words operands{type(fn_.type(id)), declarations_.function(fn_[id].callee())};
+  for (ir::Src argument : fn_.srcs(id)) {
+    const ir::Instr& instr = fn_[argument.value];
+    if (instr.type.is_pointer() && instr.type.space <= Space::private_ && instr.op != Op::deref_var &&
+        instr.op != Op::param) {
+      unsupported("a pointer into a private variable as an argument");
+    }
+    operands.push_back(value(argument.value));
+  }
+  return compute(spv::Op::OpFunctionCall, operands);
+}
+
+void FunctionWriter::write_barrier(const ir::Instr& instr) {
+  if (instr.op == Op::memory_barrier && instr.mode == 0) return;
+  const Id semantics = declarations_.unsigned_word(memory_semantics(instr.mode));
+  const bool in_subgroup = instr.op == Op::subgroup_barrier;
+  if (in_subgroup) assembly_.require(Capability::GroupNonUniform);
+  const Id scope = declarations_.unsigned_word(word(in_subgroup ? spv::Scope::Subgroup : spv::Scope::Workgroup));
+  if (instr.op == Op::memory_barrier) return emit(spv::Op::OpMemoryBarrier, {scope, semantics});
+  emit(spv::Op::OpControlBarrier, {scope, scope, semantics});
+}
+
+}  // namespace lockstep::spirv::writing

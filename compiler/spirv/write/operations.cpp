@@ -1,0 +1,212 @@
+// ALU and macro operations. After legalization each is one SPIR-V instruction, or one member of a pair that one gives.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/ir/floats.h"
+#include "compiler/ir/query.h"
+#include "compiler/spirv/write/function_writer.h"
+
+namespace lockstep::spirv::writing {
+namespace {
+
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+// The plainest row for each operation, by [operation][on booleans or partial].
+template <class Code>
+using RowIndex = std::array<std::array<const Correspondence<Code>*, 2>, ir::op_count>;
+
+template <class Code, size_t Rows>
+constexpr RowIndex<Code> index_rows(const Correspondence<Code> (&table)[Rows]) {
+  RowIndex<Code> index{};
+  for (size_t i = Rows; i-- > 0;) {
+    if (table[i].form & (Form::swapped | Form::negated)) continue;
+    index[static_cast<size_t>(table[i].op)][table[i].form != 0] = &table[i];
+  }
+  return index;
+}
+
+template <class Code>
+const Correspondence<Code>* best_row(const RowIndex<Code>& index, Op op, bool special) {
+  const auto& rows = index[static_cast<size_t>(op)];
+  return rows[special] != nullptr ? rows[special] : rows[!special];
+}
+
+constexpr RowIndex<spv::Op> core_rows = index_rows(core_operations);
+constexpr RowIndex<GLSLstd450> glsl_rows = index_rows(glsl_operations);
+
+bool is_transcendental(GLSLstd450 code) { return code >= GLSLstd450Radians && code <= GLSLstd450Log2; }
+
+bool may_be_specialized(Op op) { return (op >= Op::iadd && op <= Op::ineg) || (op >= Op::iand && op <= Op::inot); }
+
+}  // namespace
+
+Words FunctionWriter::type_and_sources(Value id) {
+  const ir::Instr& instr = fn_[id];
+  Words operands;
+  operands.reserve(instr.num_srcs + 1U);
+  operands.push_back(type(instr.type));
+  const unsigned first_scalar = instr.op == Op::bfi ? 2 : instr.op == Op::ubfe || instr.op == Op::ibfe ? 1 : ~0U;
+  for (unsigned i = 0; i < instr.num_srcs; ++i) {
+    if (!ir::takes_swizzles(instr.op)) {
+      operands.push_back(operand(id, i));
+    } else {
+      operands.push_back(source(fn_.src(id, i), i >= first_scalar ? 1 : ir::components_read(fn_, id, i)));
+    }
+  }
+  return operands;
+}
+
+Id FunctionWriter::write_operation(Value id) {
+  const ir::Instr& instr = fn_[id];
+  const Type first = fn_.type(fn_.operand(id, 0));
+  const size_t start = body_.size();
+  Id result = write_special_operation(id);
+  if (result == 0) {
+    if (const auto* core = best_row(core_rows, instr.op, first.is_bool())) {
+      result = write_core_operation(id, *core);
+    } else if (const auto* glsl = best_row(glsl_rows, instr.op, instr.has(ir::Flag::partial))) {
+      if (first.bits == 64 && is_transcendental(glsl->code)) {
+        unsupported(fmt::format("{} of a double in SPIR-V", ir::name_of(instr.op)));
+      }
+      result = extended(glsl->code, type_and_sources(id));
+    } else {
+      unsupported(fmt::format("{} in SPIR-V", ir::name_of(instr.op)));
+    }
+  }
+  if (instr.has(ir::Flag::exact) && body_.size() != start && instr.op != Op::mov && instr.op != Op::select) {
+    assembly_.decorate(result, spv::Decoration::NoContraction);
+  }
+  if (!instr.has(ir::Flag::saturate) && instr.op != Op::fsat) return result;
+  const Id clamped =
+      extended(GLSLstd450NClamp, {type(instr.type), result, declarations_.literal(instr.type, 0),
+                                  declarations_.literal(instr.type, ir::from_double(1, instr.type.bits))});
+  if (instr.has(ir::Flag::exact)) assembly_.decorate(clamped, spv::Decoration::NoContraction);
+  return clamped;
+}
+
+// What the tables of correspondences do not cover; 0 for anything else.
+Id FunctionWriter::write_special_operation(Value id) {
+  const ir::Instr& instr = fn_[id];
+  const Type of = instr.type;
+  if (const std::optional<Comparison> merged = merging_.comparison(id)) {
+    if (fn_.type(merged->left.value).is_pointer()) {
+      allow_variable_pointer(fn_.type(merged->left.value));
+      assembly_.require_version(version_1_4);
+    }
+    return compute(merged->code, {type(of), source(merged->left, of.components), source(merged->right, of.components)});
+  }
+  const ir::Src first = fn_.src(id, 0);
+  switch (instr.op) {
+    case Op::i2i:
+    case Op::u2u:
+    case Op::f2f: return fn_.type(first.value).bits == of.bits ? source(first, of.components) : 0;
+    case Op::mov:
+    case Op::fsat: return source(first, of.components);
+    case Op::select:
+      allow_variable_pointer(of);
+      if (!of.is_aggregate()) return compute(spv::Op::OpSelect, type_and_sources(id));
+      assembly_.require_version(version_1_4);
+      return compute(spv::Op::OpSelect, {type(of), source(first, 1), operand(id, 1), operand(id, 2)});
+    case Op::b2i:
+    case Op::b2f:
+      return compute(spv::Op::OpSelect, {type(of), source(first, of.components),
+                                         declarations_.literal(of, of.is_int() ? 1 : ir::from_double(1, of.bits)),
+                                         declarations_.literal(of, 0)});
+    case Op::fmul:
+      if (of.components == 1 || fn_.type(fn_.operand(id, 1)).components > 1) return 0;
+      if (!style_.uses(Spelling::vector_times_scalar)) return 0;
+      return compute(spv::Op::OpVectorTimesScalar, {type(of), source(first, of.components), source(fn_.src(id, 1), 1)});
+    case Op::umul_high:
+    case Op::imul_high:
+    case Op::uadd_carry:
+    case Op::usub_borrow:
+    case Op::frexp_sig:
+    case Op::frexp_exp:
+    case Op::fmodf_fraction: return write_member_of_pair(id);
+    default: return 0;
+  }
+}
+
+Id FunctionWriter::write_member_of_pair(Value id) {
+  const Op op = fn_.op(id);
+  const Type of = fn_.type(id);
+  Words operands = type_and_sources(id);
+  const Id member = operands[0];
+  if (fn_.type(fn_.operand(id, 0)).is_float()) {
+    const Id number = type(of.of(fn_.type(fn_.operand(id, 0))));
+    const bool is_modf = op == Op::fmodf_fraction;
+    operands[0] = assembly_.type(spv::Op::OpTypeStruct, {number, is_modf ? number : type(of.of(ir::u32))});
+    const Id pair = extended(is_modf ? GLSLstd450ModfStruct : GLSLstd450FrexpStruct, operands);
+    return compute(spv::Op::OpCompositeExtract, {member, pair, op == Op::frexp_exp});
+  }
+  if (op == Op::imul_high) {
+    operands[0] = assembly_.type(spv::Op::OpTypeStruct, {member, member});
+    return compute(spv::Op::OpCompositeExtract, {member, compute(spv::Op::OpSMulExtended, operands), 1});
+  }
+  const spv::Op code = op == Op::umul_high    ? spv::Op::OpUMulExtended
+                       : op == Op::uadd_carry ? spv::Op::OpIAddCarry
+                                              : spv::Op::OpISubBorrow;
+  const Id half = declarations_.unsigned_type(of);
+  const Id pair = compute(code, {assembly_.type(spv::Op::OpTypeStruct, {half, half}), as_unsigned(operands[1], of),
+                                 as_unsigned(operands[2], of)});
+  return from_unsigned(compute(spv::Op::OpCompositeExtract, {half, pair, 1}), of);
+}
+
+Id FunctionWriter::write_core_operation(Value id, const Correspondence<spv::Op>& row) {
+  const ir::Instr& instr = fn_[id];
+  Words operands = type_and_sources(id);
+  if (instr.op == Op::udiv || instr.op == Op::umod || instr.op == Op::u2u || instr.op == Op::f2u) {
+    operands[0] = declarations_.unsigned_type(instr.type);
+    if (operands.size() == 3) {
+      for (size_t i : {1, 2}) operands[i] = as_unsigned(operands[i], instr.type);
+    }
+    return from_unsigned(compute(row.code, operands), instr.type);
+  }
+  if (instr.type == ir::u32 && may_be_specialized(instr.op)) {
+    const auto [least, most] =
+        std::minmax({declarations_.constness(operands[1]), declarations_.constness(operands.back())});
+    if (least != Constness::none && most == Constness::specialized) {
+      operands.insert(operands.begin() + 1, word(row.code));
+      return declarations_.specialized_operation(operands);
+    }
+  }
+  if (instr.type.is_bool() && style_.uses(Spelling::swapped_comparison, word(instr.op))) {
+    if (const auto* swapped = find_row(core_operations, instr.op, Form::swapped)) {
+      return compute(swapped->code, {operands[0], operands[2], operands[1]});
+    }
+  }
+  const Id result = compute(row.code, operands);
+  if (instr.op >= Op::i2f && instr.op <= Op::f2f) decorate_rounding(id, result);
+  decorate_wrapping(instr, result);
+  return result;
+}
+
+void FunctionWriter::decorate_wrapping(const ir::Instr& instr, Id result) {
+  const bool may_promise = (instr.op >= Op::iadd && instr.op <= Op::imul) || instr.op == Op::ishl;
+  if (!may_promise || !instr.has(ir::Flag::no_signed_wrap | ir::Flag::no_unsigned_wrap)) return;
+  assembly_.require_extension("SPV_KHR_no_integer_wrap_decoration");
+  if (instr.has(ir::Flag::no_signed_wrap)) assembly_.decorate(result, spv::Decoration::NoSignedWrap);
+  if (instr.has(ir::Flag::no_unsigned_wrap)) assembly_.decorate(result, spv::Decoration::NoUnsignedWrap);
+}
+
+// A shader may name a rounding mode only where it narrows to a half on the way into a buffer.
+void FunctionWriter::decorate_rounding(Value id, Id result) {
+  const ir::Instr& instr = fn_[id];
+  const auto rounding = static_cast<ir::Rounding>(instr.mode);
+  if (rounding == ir::Rounding::unspecified || rounding == module_.controls(instr.type.bits).rounding) return;
+  bool allowed = instr.op == Op::f2f && instr.type.bits == 16 && rounding <= ir::Rounding::toward_zero;
+  for (Value user : ir::instrs(fn_)) {
+    for (ir::Src src : fn_.srcs(user)) {
+      if (src.value != id) continue;
+      allowed &= fn_.op(user) == Op::store && fn_.type(fn_.operand(user, 0)).space >= ir::Space::storage;
+    }
+  }
+  if (!allowed) unsupported("a rounding mode on a conversion in Vulkan SPIR-V");
+  const auto mode = rounding == ir::Rounding::toward_zero ? spv::FPRoundingMode::RTZ : spv::FPRoundingMode::RTE;
+  assembly_.decorate(result, spv::Decoration::FPRoundingMode, {word(mode)});
+}
+
+}  // namespace lockstep::spirv::writing

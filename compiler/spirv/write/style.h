@@ -1,0 +1,53 @@
+// The choice between equivalent spellings. It depends on the seed and on the kind of construct, never on a position,
+// so deleting one part of a module leaves the rest spelled as before.
+#pragma once
+
+#include <cstdint>
+
+#include "support/random.h"
+
+namespace lockstep::spirv::writing {
+
+enum class Spelling : uint8_t {
+  signed_integers,       // By width.
+  swapped_comparison,    // a < b as b > a; by operation.
+  unordered_comparison,  // !(a < b) as one instruction.
+  merged_chains,         // One access chain, extract or insert with several indices.
+  in_bounds_chains,
+  direct_exits,  // A conditional branch straight to a merge or continue block.
+  no_empty_arms,
+  work_in_loop_header,
+  specialization,
+  specialized_value,  // By value, under `specialization`.
+  null_constants,
+  workgroup_size_constant,
+  vector_times_scalar,
+  shuffles,  // A vector made of two others as one OpVectorShuffle.
+  copy_memory,
+  atomic_increment,
+};
+
+class Style {
+ public:
+  explicit Style(uint64_t seed) : seed_(seed) {}
+
+  bool uses(Spelling spelling, uint64_t kind = 0) const {
+    return seed_ != 0 && mix(mix(seed_, static_cast<uint64_t>(spelling)), kind) % 100 < percent(spelling);
+  }
+
+ private:
+  static constexpr uint64_t percent(Spelling spelling) {
+    switch (spelling) {
+      case Spelling::merged_chains: return 80;
+      case Spelling::signed_integers:
+      case Spelling::specialized_value: return 30;
+      case Spelling::specialization:
+      case Spelling::in_bounds_chains: return 15;
+      default: return 50;
+    }
+  }
+
+  uint64_t seed_;
+};
+
+}  // namespace lockstep::spirv::writing

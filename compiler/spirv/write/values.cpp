@@ -1,0 +1,136 @@
+// Operands, vectors and aggregates, and the choice of which part of the writer takes an instruction.
+#include <fmt/core.h>
+
+#include "compiler/ir/query.h"
+#include "compiler/spirv/write/function_writer.h"
+
+namespace lockstep::spirv::writing {
+
+using ir::Op;
+using ir::Src;
+using ir::Type;
+using ir::Value;
+
+Id FunctionWriter::compute(spv::Op op, Operands type_and_operands) {
+  const Id id = assembly_.fresh();
+  append_result(body_, op, id, type_and_operands);
+  return id;
+}
+
+Id FunctionWriter::extended(GLSLstd450 code, const Words& type_and_operands) {
+  Words operands{type_and_operands[0], assembly_.glsl_instructions(), word(code)};
+  operands.insert(operands.end(), type_and_operands.begin() + 1, type_and_operands.end());
+  return compute(spv::Op::OpExtInst, operands);
+}
+
+Id FunctionWriter::value(Value id) {
+  if (ids_[id] != 0) return ids_[id];
+  const ir::Instr& instr = fn_[id];
+  LOCKSTEP_CHECK(instr.op == Op::constant || instr.op == Op::undef);
+  allow_variable_pointer(instr.type);
+  return ids_[id] =
+             instr.op == Op::undef ? declarations_.undef(instr.type) : declarations_.constant(instr.type, instr.imm);
+}
+
+Id FunctionWriter::composite(const Words& type_and_parts) {
+  const Id constant = declarations_.constant_composite(type_and_parts);
+  return constant != 0 ? constant : compute(spv::Op::OpCompositeConstruct, type_and_parts);
+}
+
+Id FunctionWriter::swizzled(Src src, unsigned components) {
+  const Type whole = fn_.type(src.value);
+  const Id id = value(src.value);
+  src.tag = 0;
+  if (!whole.is_numeric() || ir::is_plain(fn_, src, components)) return id;
+  Words operands{type(whole.vector(components))};
+  if (whole.components == 1) {
+    operands.insert(operands.end(), components, id);
+    return composite(operands);
+  }
+  if (components == 1) return compute(spv::Op::OpCompositeExtract, {operands[0], id, src.component(0)});
+  operands.insert(operands.end(), 2, id);
+  for (unsigned i = 0; i < components; ++i) operands.push_back(src.component(i));
+  return compute(spv::Op::OpVectorShuffle, operands);
+}
+
+Id FunctionWriter::source(Src src, unsigned components) {
+  Id id = swizzled(src, components);
+  const Type of = fn_.type(src.value).vector(components);
+  if (src.tag & Src::abs) id = extended(GLSLstd450FAbs, {type(of), id});
+  return src.tag & Src::negate ? compute(spv::Op::OpFNegate, {type(of), id}) : id;
+}
+
+Id FunctionWriter::as_unsigned(Id id, Type of) {
+  return declarations_.is_signed(of) ? compute(spv::Op::OpBitcast, {declarations_.unsigned_type(of), id}) : id;
+}
+
+Id FunctionWriter::from_unsigned(Id id, Type of) {
+  return declarations_.is_signed(of) ? compute(spv::Op::OpBitcast, {type(of), id}) : id;
+}
+
+Id FunctionWriter::write_vec(Value id) {
+  const std::span<const Src> srcs = fn_.srcs(id);
+  const Type of = fn_.type(id);
+  const Value first = srcs[0].value;
+  Value second = first;
+  bool from_two_vectors = true;
+  for (Src src : srcs) {
+    if (second == first) second = src.value;
+    from_two_vectors &=
+        src.tag == 0 && fn_.type(src.value).components > 1 && (src.value == first || src.value == second);
+  }
+  if (from_two_vectors && of.components > 1 && style_.uses(Spelling::shuffles)) {
+    Words operands{type(of), value(first), value(second)};
+    for (Src src : srcs) operands.push_back(src.component(0) + (src.value == first ? 0 : fn_.type(first).components));
+    return compute(spv::Op::OpVectorShuffle, operands);
+  }
+
+  for (Value base : {first, second}) {
+    if (fn_.type(base) != of || of.components == 1) continue;
+    uint32_t changed = 0, changes = 0;
+    for (uint32_t i = 0; i < srcs.size(); ++i) {
+      if (srcs[i].value == base && srcs[i].tag == 0 && srcs[i].component(0) == i) continue;
+      changed = i;
+      ++changes;
+    }
+    if (changes == 1)
+      return compute(spv::Op::OpCompositeInsert, {type(of), source(srcs[changed], 1), value(base), changed});
+  }
+
+  Words operands{type(of)};
+  for (Src src : srcs) operands.push_back(source(src, 1));
+  return of.components == 1 ? operands[1] : composite(operands);
+}
+
+Id FunctionWriter::write_composite_access(Value id) {
+  const Path& path = merging_.path(id);
+  Words operands{type(fn_.type(id))};
+  if (path.object != Value::none) operands.push_back(value(path.object));
+  operands.push_back(value(path.base));
+  for (Value step : path.steps) operands.push_back(static_cast<uint32_t>(fn_[step].imm));
+  return compute(path.object != Value::none ? spv::Op::OpCompositeInsert : spv::Op::OpCompositeExtract, operands);
+}
+
+Id FunctionWriter::write_instruction(Value id) {
+  const ir::Instr& instr = fn_[id];
+  if (ir::is_alu(instr.op)) return write_operation(id);
+  if (instr.op >= Op::deref_var && instr.op <= Op::atomic_cmpxchg) return write_memory_instruction(id);
+  switch (instr.op) {
+    case Op::vec: return write_vec(id);
+    case Op::bitcast: return compute(spv::Op::OpBitcast, type_and_sources(id));
+    case Op::construct: return composite(type_and_sources(id));
+    case Op::extract:
+    case Op::insert: return write_composite_access(id);
+    case Op::call: return write_call(id);
+    case Op::barrier:
+    case Op::subgroup_barrier:
+    case Op::memory_barrier: write_barrier(instr); return 0;
+    default: break;
+  }
+  if (const auto* row = find_row(system_values, instr.op)) return write_system_value(instr, row->code);
+  if (const Id result = write_subgroup_operation(id)) return result;
+  if (ir::is_macro(instr.op)) return write_operation(id);
+  unsupported(fmt::format("the lowered operation {} in SPIR-V", ir::name_of(instr.op)));
+}
+
+}  // namespace lockstep::spirv::writing

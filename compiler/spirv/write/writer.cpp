@@ -1,0 +1,83 @@
+// Legalizes a copy of the module, writes the functions that its entry point reaches, and adds the execution modes.
+#include "compiler/spirv/writer.h"
+
+#include "compiler/ir/walk.h"
+#include "compiler/spirv/write/function_writer.h"
+#include "compiler/spirv/write/legalize.h"
+
+namespace lockstep::spirv {
+namespace writing {
+namespace {
+
+// The widths of the floats that an instruction with `Flag::preserve` takes or gives, as a set of bits.
+unsigned preserved_widths(const ir::Module& module) {
+  unsigned widths = 0;
+  const auto note = [&](ir::Type type) {
+    if (module.types.has_shape(type, ir::Shape::matrix)) type = module.types.info(type).element;
+    if (type.is_float()) widths |= type.bits;
+  };
+  for (ir::FunctionId function : module.functions.ids()) {
+    const ir::Function& fn = module.functions[function];
+    for (ir::Value id : ir::instrs(fn)) {
+      if (!fn[id].has(ir::Flag::preserve)) continue;
+      note(fn.type(id));
+      for (ir::Src src : fn.srcs(id)) note(fn.type(src.value));
+    }
+  }
+  return widths;
+}
+
+void write_float_controls(Declarations& declarations, Id entry) {
+  using spv::Capability;
+  using Mode = spv::ExecutionMode;
+  const unsigned preserved = preserved_widths(declarations.module);
+  for (uint32_t bits : {16, 32, 64}) {
+    const auto ask = [&](bool wanted, Capability capability, Mode mode) {
+      if (!wanted) return;
+      declarations.assembly.require(capability);
+      declarations.assembly.execution_mode(entry, mode, {bits});
+    };
+    const auto [rounding, denormals] = declarations.module.controls(bits);
+    if (rounding > ir::Rounding::toward_zero) unsupported("rounding up or down in Vulkan SPIR-V");
+    ask(preserved & bits, Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
+    ask(rounding == ir::Rounding::nearest_even, Capability::RoundingModeRTE, Mode::RoundingModeRTE);
+    ask(rounding == ir::Rounding::toward_zero, Capability::RoundingModeRTZ, Mode::RoundingModeRTZ);
+    ask(denormals == ir::Denormals::preserve, Capability::DenormPreserve, Mode::DenormPreserve);
+    ask(denormals == ir::Denormals::flush, Capability::DenormFlushToZero, Mode::DenormFlushToZero);
+  }
+}
+
+void write_workgroup_size(Declarations& declarations, Id entry) {
+  const auto [x, y, z] = declarations.module.workgroup_size;
+  Assembly& assembly = declarations.assembly;
+  assembly.execution_mode(entry, spv::ExecutionMode::LocalSize, {x, y, z});
+  if (!declarations.style.uses(Spelling::workgroup_size_constant)) return;
+  const Id size = assembly.distinct_value(
+      spv::Op::OpConstantComposite, {declarations.unsigned_type(ir::int_type(32, 3)), declarations.unsigned_word(x),
+                                     declarations.unsigned_word(y), declarations.unsigned_word(z)});
+  assembly.decorate(size, spv::Decoration::BuiltIn, {word(spv::BuiltIn::WorkgroupSize)});
+}
+
+Written write_module(ir::Module module, Style style) {
+  if (module.language != ir::Language::vulkan) unsupported("an OpenCL kernel as Vulkan SPIR-V");
+  legalize_memory(module);
+  for (ir::FunctionId function : module.functions.ids()) {
+    legalize_operations(module, module.functions[function]);
+    legalize_loops(module, function);
+  }
+  Declarations declarations(module, style);
+  const Id entry = declarations.function(module.entry);
+  for (size_t i = 0; i < declarations.called.size(); ++i) FunctionWriter(declarations, declarations.called[i]).write();
+  write_workgroup_size(declarations, entry);
+  write_float_controls(declarations, entry);
+  return declarations.assembly.finish(entry);
+}
+
+}  // namespace
+}  // namespace writing
+
+Result<Written> write(const ir::Module& module, uint64_t style) {
+  return guarded([&] { return writing::write_module(module, writing::Style(style)); });
+}
+
+}  // namespace lockstep::spirv
