@@ -23,6 +23,8 @@ class Instruction {
   spv::Op op() const { return static_cast<spv::Op>(words_[0] & spv::OpCodeMask); }
   uint32_t size() const { return words_[0] >> spv::WordCountShift; }
   std::span<const uint32_t> words() const { return {words_, size()}; }
+  Instruction next() const { return Instruction(words_ + size()); }  // There must be one.
+  bool operator==(const Instruction&) const = default;               // The same place in a module.
 
   // Word 0 holds the opcode, as in the specification.
   uint32_t operator[](uint32_t i) const {

@@ -1,0 +1,77 @@
+// Built-in variables as system values. OpenCL's work-item functions add what `KernelShape` fixes.
+#include <fmt/core.h>
+
+#include "compiler/spirv/read/instructions.h"
+
+namespace lockstep::spirv::reading {
+namespace {
+
+template <class Number>
+Value triple(ir::Builder& b, Type type, const std::array<Number, 3>& numbers) {
+  std::vector<Value> parts;
+  for (const Number number : numbers) parts.push_back(b.fn.constant(type.scalar(), number));
+  return b.vec(parts);
+}
+
+Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
+  ir::Builder& b = body.b;
+  const KernelShape& shape = body.program.entry.kernel;
+  const auto system_value = [&](Op op) {
+    return b.convert(Op::u2u, type, ir::is_macro(op) ? b.emit(op, ir::u32.vector(4)) : b.system_value(op));
+  };
+  switch (which) {
+    case spv::BuiltIn::WorkgroupSize:
+    case spv::BuiltIn::EnqueuedWorkgroupSize: return triple(b, type, b.module.workgroup_size);
+    case spv::BuiltIn::GlobalOffset: return triple(b, type, shape.global_offset);
+    case spv::BuiltIn::WorkDim: return b.constant(type, shape.dimensions);
+    case spv::BuiltIn::DeviceIndex: return b.constant(type, 0);
+    case spv::BuiltIn::SubgroupMaxSize: return system_value(Op::subgroup_size);
+    case spv::BuiltIn::NumEnqueuedSubgroups: return system_value(Op::num_subgroups);
+    case spv::BuiltIn::GlobalSize: {
+      const Value groups = system_value(Op::num_workgroups);
+      return b.alu(Op::imul, groups, triple(b, type, b.module.workgroup_size));
+    }
+    case spv::BuiltIn::GlobalInvocationId: {
+      const Value id = system_value(Op::global_id);
+      if (shape.global_offset == std::array<uint64_t, 3>{}) return id;
+      return b.alu(Op::iadd, id, triple(b, type, shape.global_offset));
+    }
+    case spv::BuiltIn::GlobalLinearId: {
+      const Value id = system_value(Op::global_id), size = whole_built_in(body, spv::BuiltIn::GlobalSize, type);
+      Value linear = b.component(id, 2);
+      for (const unsigned axis : {1U, 0U}) {
+        linear = b.alu(Op::imul, linear, b.component(size, axis));
+        linear = b.alu(Op::iadd, linear, b.component(id, axis));
+      }
+      return linear;
+    }
+    default: break;
+  }
+  const Op op = find_operation(system_values, which).op;
+  if (op == Op::none) unsupported(fmt::format("built-in {} in a compute shader", static_cast<uint32_t>(which)));
+  return system_value(op);
+}
+
+}  // namespace
+
+Value load_built_in(Body& body, Id pointer, Type type) {
+  Instruction in = body.index.definition(pointer);
+  Id component = 0;
+  while (in.op() != spv::Op::OpVariable) {
+    const bool steps_first = in.op() == spv::Op::OpPtrAccessChain || in.op() == spv::Op::OpInBoundsPtrAccessChain;
+    if (in.size() > (steps_first ? 5U : 4U)) component = in[in.size() - 1];
+    if (body.index.position(in[3]) >= body.index.position(in[2])) reject("a pointer is used ahead of its definition");
+    in = body.index.definition(in[3]);
+  }
+  const auto which = body.index.decoration(in[2], spv::Decoration::BuiltIn);
+  if (!which) unsupported("an input that is no built-in");
+  const Value whole = whole_built_in(body, static_cast<spv::BuiltIn>(*which), type);
+  if (component == 0) return whole;
+  const Value i = body.number(component);
+  if (body.fn.op(i) == Op::constant && body.fn[i].imm < body.fn.type(whole).components) {
+    return body.b.component(whole, static_cast<unsigned>(body.fn[i].imm));
+  }
+  return body.b.emit(Op::extract_dynamic, type, {whole, i});
+}
+
+}  // namespace lockstep::spirv::reading

@@ -1,0 +1,60 @@
+// The instructions of a block, by subject, and what the subjects share.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "compiler/spirv/read/body.h"
+#include "compiler/spirv/read/lookup.h"
+
+namespace lockstep::spirv::reading {
+
+// instructions.cpp
+void read_instruction(Body& body, Instruction in);
+void read_signature(Body& body, Id function);
+Value call(Body& body, const Program::Callee& callee, std::span<const Value> arguments);
+
+// Each of these returns false for an instruction that is not its subject.
+bool read_arithmetic(Body& body, Instruction in);
+bool read_composite(Body& body, Instruction in);
+bool read_pointer_operation(Body& body, Instruction in);
+bool read_memory_access(Body& body, Instruction in);
+bool read_copy(Body& body, Instruction in);
+bool read_synchronization(Body& body, Instruction in);
+bool read_subgroup_operation(Body& body, Instruction in);
+
+// arithmetic.cpp
+// The one IR operation that `in` stands for, on its operands from the word `first` on.
+Value apply(Body& body, Instruction in, Operation operation, uint32_t first);
+Value read_glsl_instruction(Body& body, Instruction in);
+ir::Rounding rounding_of(uint32_t mode);  // Of an FPRoundingMode.
+Value as_bits(ir::Builder& b, Value value);
+
+// memory.cpp
+Value zero_value(ir::Builder& b, Type type);
+Value offset_pointer(ir::Builder& b, Value pointer, Value index, uint32_t stride);
+void store_zero(ir::Builder& b, Value pointer);
+void store(Body& body, Value pointer, Value value);
+void initialize_variables(Body& body);  // Those outside functions, at the start of the entry point.
+// for (i = first; i < end; i += step) carried = next(i, carried). Without an initial value nothing is carried.
+Value build_loop(ir::Builder& b, Value first, Value end, Value step, Value initial,
+                 const std::function<Value(Value i, Value carried)>& next);
+
+// copies.cpp
+// OpenCL passes a structure as a pointer, behind which the callee has a copy of its own.
+bool is_passed_by_value(const Index& index, Id parameter);
+Value private_copy(Body& body, Value pointer, const TypeEntry& type);
+
+// built_ins.cpp: a load through a pointer of the Input class.
+Value load_built_in(Body& body, Id pointer, Type type);
+
+// opencl_*.cpp
+Value read_opencl_instruction(Body& body, Instruction in);  // None if it has no result.
+Value read_opencl_integer(Body& body, Instruction in);      // These two give none for any other built-in.
+Value read_opencl_float(Body& body, Instruction in);
+Value call_library(Body& body, Instruction in);
+
+// kernel.cpp: a function without parameters that fetches a kernel's arguments and calls it.
+void build_kernel_entry(Program& program, Id kernel);
+
+}  // namespace lockstep::spirv::reading

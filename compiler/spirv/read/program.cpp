@@ -1,0 +1,110 @@
+#include "compiler/spirv/read/program.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "compiler/spirv/read/flow.h"
+#include "compiler/spirv/read/instructions.h"
+#include "support/files.h"
+
+namespace lockstep::spirv::reading {
+namespace {
+
+constexpr const char* library_path = "/usr/lib/clc/spirv64-mesa3d-.spv";
+
+const Index& library_index() {
+  static const std::vector<uint32_t> words = [] {
+    const Result<std::string> bytes = read_file(library_path);
+    if (!bytes) unsupported(fmt::format("OpenCL's built-ins need {}, from the Debian package libclc-14", library_path));
+    std::vector<uint32_t> read(bytes->size() / 4);
+    std::memcpy(read.data(), bytes->data(), read.size() * 4);
+    return read;
+  }();
+  static uint32_t position = 0;
+  static const Index index(words, position);
+  return index;
+}
+
+// "_Z3sinf" gives "sin".
+std::string_view plain_name(std::string_view name) {
+  if (!name.starts_with("_Z")) return name;
+  size_t at = 2, length = 0;
+  while (at < name.size() && name[at] >= '0' && name[at] <= '9') length = length * 10 + (name[at++] - '0');
+  return length ? name.substr(at, length) : name;
+}
+
+}  // namespace
+
+Program::Program(const Binary& source, const EntryPoint& wanted, uint32_t& at)
+    : binary(source),
+      entry(wanted),
+      position(at),
+      index(source.words, at),
+      user(index, module, wanted.specializations) {}
+
+Program::Callee Program::callee(Declarations& unit, Id id, ir::FunctionId caller) {
+  const bool is_imported = unit.index.function(id).block_count == 0;
+  if (is_imported) {
+    unsupported(fmt::format("the function '{}', which has no body", plain_name(unit.index.linkage_name(id))));
+  }
+  if (unit.slot(id).declared == 0) {
+    const ir::FunctionId function = module.functions.add({});
+    module.functions[function].name = plain_name(unit.index.linkage_name(id));
+    unit.slot(id).declared = index_of(function);
+    queue_.push_back({&unit, id, function});
+  }
+  const auto function = static_cast<ir::FunctionId>(unit.slot(id).declared);
+  if (caller != ir::FunctionId::none) calls_.push_back({caller, function});
+  return {&unit, id, function};
+}
+
+Program::Callee Program::library_callee(std::string_view mangled_name, ir::FunctionId caller) {
+  if (!library_) library_.emplace(library_index(), module, std::span<const Specialization>());
+  const Id id = library_->index.exported(mangled_name);
+  if (id == 0)
+    unsupported(fmt::format("the built-in '{}' ({}), which libclc lacks", plain_name(mangled_name), mangled_name));
+  return callee(*library_, id, caller);
+}
+
+void Program::translate_callees() {
+  for (size_t i = 0; i < queue_.size(); ++i) {
+    const Callee next = queue_[i];
+    const auto translate = [&](bool (*read_blocks)(Body&, const Graph&)) {
+      Body body(*this, *next.unit, next.function);
+      body.move_to(next.unit->index.position(next.id));
+      const Graph graph(next.unit->index, next.id);
+      read_signature(body, next.id);
+      if (next.function == module.entry) initialize_variables(body);
+      if (!read_blocks(body, graph)) return false;
+      body.finish();
+      return true;
+    };
+    if (index.is_kernel || !translate(read_as_tree)) translate(read_as_region);
+  }
+  refuse_recursion();
+}
+
+// Whatever is left after functions that nobody calls are removed, over and over, is on a cycle or called from one.
+void Program::refuse_recursion() const {
+  Arena<ir::FunctionId, uint32_t> callers(module.functions.size());
+  Arena<ir::FunctionId, std::vector<ir::FunctionId>> callees(module.functions.size());
+  for (const Call& call : calls_) {
+    ++callers[call.to];
+    callees[call.from].push_back(call.to);
+  }
+  std::vector<ir::FunctionId> uncalled;
+  if (callers[module.entry] == 0) uncalled.push_back(module.entry);
+  for (size_t i = 0; i < uncalled.size(); ++i) {
+    for (const ir::FunctionId called : callees[uncalled[i]]) {
+      if (--callers[called] == 0) uncalled.push_back(called);
+    }
+  }
+  for (const Callee& one : queue_) {
+    if (callers[one.function] == 0) continue;
+    position = one.unit == &user ? index.position(one.id) + 1 : 0;
+    reject(fmt::format("the function '{}' is called recursively", module.functions[one.function].name));
+  }
+}
+
+}  // namespace lockstep::spirv::reading

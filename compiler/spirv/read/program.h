@@ -1,0 +1,49 @@
+// One reading of one entry point: the IR module so far, and the functions that are called but not yet translated.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "compiler/spirv/read/declarations.h"
+
+namespace lockstep::spirv::reading {
+
+class Program {
+ public:
+  // `at` follows the instruction of `source` being read, for an error's location.
+  Program(const Binary& source, const EntryPoint& wanted, uint32_t& at);
+
+  // A function of a SPIR-V module, and where its translation will be.
+  struct Callee {
+    Declarations* unit = nullptr;
+    Id id = 0;
+    ir::FunctionId function = ir::FunctionId::none;
+  };
+  // Both queue the function for translation, once.
+  Callee callee(Declarations& unit, Id id, ir::FunctionId caller);
+  Callee library_callee(std::string_view mangled_name, ir::FunctionId caller);
+  void translate_callees();
+
+  const Binary& binary;
+  const EntryPoint& entry;
+  uint32_t& position;
+  const Index index;
+  ir::Module module;
+  Declarations user;
+  std::array<bool, 3> preserves{};  // SignedZeroInfNanPreserve, for 16, 32 and 64 bits.
+  uint32_t bodies = 0;
+
+ private:
+  struct Call {
+    ir::FunctionId from, to;
+  };
+  void refuse_recursion() const;
+
+  std::optional<Declarations> library_;
+  std::vector<Callee> queue_;
+  std::vector<Call> calls_;
+};
+
+}  // namespace lockstep::spirv::reading

@@ -1,0 +1,91 @@
+// The GroupNonUniform instructions, and their forerunners from SPV_KHR_shader_ballot and SPV_KHR_subgroup_vote.
+#include <fmt/core.h>
+
+#include "compiler/spirv/read/instructions.h"
+
+namespace lockstep::spirv::reading {
+namespace {
+
+constexpr Correspondence<spv::Op> operations_without_scope[] = {
+    {spv::Op::OpSubgroupBallotKHR, Op::ballot},
+    {spv::Op::OpSubgroupFirstInvocationKHR, Op::broadcast_first},
+    {spv::Op::OpSubgroupReadInvocationKHR, Op::broadcast},
+    {spv::Op::OpSubgroupAllKHR, Op::vote_all},
+    {spv::Op::OpSubgroupAnyKHR, Op::vote_any},
+    {spv::Op::OpSubgroupAllEqualKHR, Op::vote_equal},
+};
+
+Op by_group_operation(Instruction in, Op reduce, Op inclusive, Op exclusive) {
+  switch (in.as<spv::GroupOperation>(4)) {
+    case spv::GroupOperation::Reduce:
+    case spv::GroupOperation::ClusteredReduce: return reduce;
+    case spv::GroupOperation::InclusiveScan: return inclusive;
+    case spv::GroupOperation::ExclusiveScan: return exclusive;
+    default: unsupported("partitioned subgroup operations");
+  }
+}
+
+Value read_combination(Body& body, Instruction in, Op combine) {
+  ir::Instr instr{.op = by_group_operation(in, Op::reduce, Op::inclusive_scan, Op::exclusive_scan),
+                  .type = body.numeric_result(in),
+                  .combine = combine};
+  if (in.as<spv::GroupOperation>(4) == spv::GroupOperation::ClusteredReduce) {
+    instr.imm = body.unit.integer(in[6]);
+    if (!std::has_single_bit(instr.imm)) reject(fmt::format("the cluster size {} is no power of two", instr.imm));
+  }
+  body.set_float_flags(in, instr.type, instr.type);
+  return body.b.emit(instr, {body.number(in[5])});
+}
+
+Value read_rotation(Body& body, Instruction in) {
+  ir::Builder& b = body.b;
+  const auto word = [&](Id id) { return b.convert(Op::u2u, ir::u32, body.number(id)); };
+  const Value mask = b.alu_imm(Op::isub, in.size() > 6 ? word(in[6]) : b.system_value(Op::subgroup_size), 1);
+  const Value lane = b.system_value(Op::subgroup_lane);
+  const Value moved = b.alu(Op::ixor, b.alu(Op::iadd, lane, word(in[5])), lane);
+  const Value from = b.alu(Op::ixor, b.alu(Op::iand, moved, mask), lane);  // Only the bits within a cluster change.
+  return b.emit(Op::shuffle, body.numeric_result(in), {body.number(in[4]), from});
+}
+
+// The IR counts lanes in 32 bits, and SPIR-V in any width.
+Value count_lanes(Body& body, Instruction in, Op op, Id ballot) {
+  return body.b.convert(Op::u2u, body.numeric_result(in), body.b.emit(op, ir::u32, {body.number(ballot)}));
+}
+
+Value read_with_scope(Body& body, Instruction in) {
+  if (static_cast<spv::Scope>(body.unit.integer(in[3])) != spv::Scope::Subgroup) {
+    unsupported(fmt::format("{} at another scope than the subgroup", opcode_name(in.op())));
+  }
+  if (in.op() == spv::Op::OpGroupNonUniformRotateKHR) return read_rotation(body, in);
+  if (in.op() == spv::Op::OpGroupNonUniformBallotBitCount) {
+    const Op op = by_group_operation(in, Op::ballot_bit_count, Op::ballot_inclusive_count, Op::ballot_exclusive_count);
+    return count_lanes(body, in, op, in[5]);
+  }
+  const Operation operation = find_operation(subgroup_operations, in.op());
+  switch (operation.op) {
+    case Op::none: return read_combination(body, in, find_operation(subgroup_combiners, in.op()).op);
+    case Op::ballot_find_lsb:
+    case Op::ballot_find_msb: return count_lanes(body, in, operation.op, in[4]);
+    case Op::shuffle: {
+      const Value lane = body.b.convert(Op::u2u, ir::u32, body.number(in[5]));
+      return body.b.emit(Op::shuffle, body.numeric_result(in), {body.number(in[4]), lane});
+    }
+    default: return apply(body, in, operation, 4);
+  }
+}
+
+}  // namespace
+
+bool read_subgroup_operation(Body& body, Instruction in) {
+  const spv::Op op = in.op();
+  if ((op >= spv::Op::OpGroupNonUniformElect && op <= spv::Op::OpGroupNonUniformQuadSwap) ||
+      op == spv::Op::OpGroupNonUniformRotateKHR) {
+    body.define(in, read_with_scope(body, in));
+    return true;
+  }
+  const Operation operation = find_operation(operations_without_scope, op);
+  if (operation.op != Op::none) body.define(in, apply(body, in, operation, 3));
+  return operation.op != Op::none;
+}
+
+}  // namespace lockstep::spirv::reading

@@ -1,0 +1,134 @@
+// Finds the entry point and applies its execution modes; read/ translates what it reaches.
+#include "compiler/spirv/reader.h"
+
+#include <fmt/core.h>
+
+#include "compiler/spirv/read/instructions.h"
+
+namespace lockstep::spirv {
+namespace {
+
+using reading::Id;
+using reading::Program;
+
+bool is_compute(Instruction entry_point) {
+  const auto model = entry_point.as<spv::ExecutionModel>(1);
+  return model == spv::ExecutionModel::GLCompute || model == spv::ExecutionModel::Kernel;
+}
+
+[[noreturn]] void refuse_stage(Instruction entry_point) {
+  constexpr std::array<std::string_view, 5> stages{"vertex", "tessellation control", "tessellation evaluation",
+                                                   "geometry", "fragment"};
+  const uint32_t model = entry_point[1];
+  unsupported(fmt::format("{} shaders", model < stages.size() ? stages[model] : "mesh, task and ray tracing"));
+}
+
+Id find_entry_point(const Program& program) {
+  const std::vector<Instruction>& all = program.index.entry_points;
+  if (all.empty()) reject("there is no entry point");
+  std::string_view name = program.entry.name;
+  if (name.empty()) name = all.size() == 1 ? all[0].string(3) : "main";
+  std::string names;
+  for (const Instruction one : all) {
+    if (one.string(3) == name && is_compute(one)) return one[2];
+    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", one.string(3));
+  }
+  for (const Instruction one : all) {
+    if (one.string(3) == name) refuse_stage(one);
+  }
+  reject(fmt::format("there is no entry point '{}', only {}", name, names));
+}
+
+using Size = std::array<uint64_t, 3>;
+
+void apply_execution_mode(Program& program, Instruction in, std::optional<Size>& size) {
+  ir::Module& module = program.module;
+  const auto width = [&] {
+    if (in[3] != 16 && in[3] != 32 && in[3] != 64) reject(fmt::format("there are no {}-bit floats", in[3]));
+    return in[3];
+  };
+  switch (in.as<spv::ExecutionMode>(2)) {
+    case spv::ExecutionMode::LocalSize: size = {in[3], in[4], in[5]}; break;
+    case spv::ExecutionMode::LocalSizeId:
+      size = {program.user.integer(in[3]), program.user.integer(in[4]), program.user.integer(in[5])};
+      break;
+    case spv::ExecutionMode::SubgroupSize:
+      if (in[3] != 8 && in[3] != 16 && in[3] != 32) unsupported(fmt::format("subgroups of {}", in[3]));
+      module.subgroup_size = in[3];
+      break;
+    case spv::ExecutionMode::DenormPreserve: module.controls(width()).denormals = ir::Denormals::preserve; break;
+    case spv::ExecutionMode::DenormFlushToZero: module.controls(width()).denormals = ir::Denormals::flush; break;
+    case spv::ExecutionMode::RoundingModeRTE: module.controls(width()).rounding = ir::Rounding::nearest_even; break;
+    case spv::ExecutionMode::RoundingModeRTZ: module.controls(width()).rounding = ir::Rounding::toward_zero; break;
+    case spv::ExecutionMode::SignedZeroInfNanPreserve: program.preserves[width() / 32] = true; break;
+    // Hints, and promises that the IR always makes.
+    case spv::ExecutionMode::LocalSizeHint:
+    case spv::ExecutionMode::LocalSizeHintId:
+    case spv::ExecutionMode::VecTypeHint:
+    case spv::ExecutionMode::ContractionOff:
+    case spv::ExecutionMode::SubgroupUniformControlFlowKHR: break;
+    default: unsupported(fmt::format("execution mode {}", in[2]));
+  }
+}
+
+// `declared` is the size in the execution modes.
+Size workgroup_size(Program& program, std::optional<Size> declared) {
+  if (program.index.is_kernel) {
+    const auto& local = program.entry.kernel.local_size;
+    const Size enqueued{local[0], local[1], local[2]};
+    if (declared && *declared != enqueued && enqueued != Size{1, 1, 1}) {
+      reject(
+          fmt::format("the kernel requires a local size of {} {} {}", (*declared)[0], (*declared)[1], (*declared)[2]));
+    }
+    return declared.value_or(enqueued);
+  }
+  if (const Id id = program.index.workgroup_size) {
+    const reading::Constant& size = program.user.constant(id);
+    return {program.user.part(size, 0).bits, program.user.part(size, 1).bits, program.user.part(size, 2).bits};
+  }
+  if (!declared) reject("the entry point has no workgroup size");
+  return *declared;
+}
+
+void set_workgroup_size(ir::Module& module, Size size) {
+  for (size_t i = 0; i < size.size(); ++i) {
+    if (size[i] == 0) reject("the workgroup size is 0");
+    module.workgroup_size[i] = static_cast<uint32_t>(std::min<uint64_t>(size[i], ir::max_invocations + 1));
+  }
+  if (module.invocations() > ir::max_invocations) {
+    unsupported(fmt::format("a workgroup of more than {} invocations", ir::max_invocations));
+  }
+}
+
+ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t& position) {
+  Program program(binary, entry, position);
+  const Id function = find_entry_point(program);
+  position = program.index.position(function);
+  std::optional<Size> size;
+  for (const Instruction mode : program.index.execution_modes) {
+    if (mode[1] == function) apply_execution_mode(program, mode, size);
+  }
+  set_workgroup_size(program.module, workgroup_size(program, size));
+  if (program.index.is_kernel) {
+    if (program.index.addressing != spv::AddressingModel::Physical64) unsupported("kernels without 64-bit addresses");
+    program.module.language = ir::Language::opencl;
+    reading::build_kernel_entry(program, function);
+  } else {
+    program.module.entry = program.callee(program.user, function, ir::FunctionId::none).function;
+  }
+  program.translate_callees();
+  return std::move(program.module);
+}
+
+}  // namespace
+
+Result<ir::Module> read(const Binary& binary, const EntryPoint& entry) {
+  uint32_t position = 0;
+  Result<ir::Module> module = guarded([&] { return read_program(binary, entry, position); });
+  if (module) return module;
+  const Error& error = module.error();
+  const char* verdict = error.kind == ErrorKind::unsupported ? "not supported: " : "";
+  return Error{error.kind, fmt::format("{}: {}{}", location(binary, position), verdict, error.message)};
+}
+
+}  // namespace lockstep::spirv
