@@ -1,0 +1,112 @@
+#include "compiler/eu/alloc/interference.h"
+
+#include <algorithm>
+
+#include "compiler/eu/program/liveness.h"
+
+namespace lockstep::eu {
+namespace {
+
+// An instruction on two registers runs as two halves, and the first must not overwrite what the second reads. A send
+// or a gather may write before it has read everything.
+bool writes_before_reading(const Inst& inst, unsigned i) {
+  return is_send(inst.op) || is_gather(inst) || written_by(inst).registers() > 1 || read_by(inst, i).registers() > 1;
+}
+
+class GraphBuilder {
+ public:
+  explicit GraphBuilder(const Program& program)
+      : program_(program), liveness_(program), rank_(program.register_count()) {}
+
+  Interference build() {
+    rank_and_weigh();
+    edges_.reserve(size_t{16} * program_.size());
+    for (uint32_t block = 0; block < liveness_.blocks().size(); ++block) add_edges(block);
+    graph_.earlier_neighbours = {program_.register_count(), edges_};
+    return std::move(graph_);
+  }
+
+ private:
+  std::vector<int32_t> loop_depths() const {
+    const std::vector<BasicBlock>& blocks = liveness_.blocks();
+    std::vector<int32_t> depths(blocks.size() + 1);
+    for (uint32_t block = 0; block < blocks.size(); ++block) {
+      for (uint32_t next : blocks[block].successors()) {
+        if (next > block) continue;
+        ++depths[next];
+        --depths[block + 1];
+      }
+    }
+    for (size_t block = 1; block < depths.size(); ++block) depths[block] += depths[block - 1];
+    return depths;
+  }
+
+  // The cost is the accesses, more in loops, for each instruction over which the register would be freed.
+  void rank_and_weigh() {
+    const std::vector<int32_t> depths = loop_depths();
+    std::vector<uint32_t> first(program_.register_count()), last(program_.register_count());
+    graph_.spill_cost.resize(program_.register_count());
+    for (uint32_t block = 0; block < liveness_.blocks().size(); ++block) {
+      const auto weight = static_cast<float>(1 << 2 * std::min(depths[block], 8));
+      for (uint32_t at = liveness_.blocks()[block].begin; at < liveness_.blocks()[block].end; ++at) {
+        const Inst& inst = program_.code[at];
+        for (const Operand* operand : {&inst.src[0], &inst.src[1], &inst.src[2], &inst.dst}) {
+          const uint32_t number = operand->number;
+          if (!is_register(*operand) || number == payload_register) continue;
+          if (rank_[number] == 0) {
+            graph_.order.push_back(number);
+            rank_[number] = static_cast<uint32_t>(graph_.order.size());
+            first[number] = at;
+          }
+          last[number] = at;
+          graph_.spill_cost[number] += weight;
+        }
+      }
+    }
+    for (uint32_t number : graph_.order)
+      graph_.spill_cost[number] /= static_cast<float>(last[number] - first[number] + 1);
+  }
+
+  void add_edge(uint32_t a, uint32_t b) {
+    if (a == b) return;
+    if (rank_[a] < rank_[b]) std::swap(a, b);
+    edges_.emplace_back(a, b);
+  }
+
+  void add_edges(uint32_t block) {
+    liveness_.parked_in(block, parked_);
+    liveness_.start_at_end(block);
+    for (uint32_t at = liveness_.blocks()[block].end; at-- > liveness_.blocks()[block].begin;) {
+      const Inst& inst = program_.code[at];
+      if (is_register(inst.dst)) add_edges(inst);
+      liveness_.step_back_over(inst);
+    }
+  }
+
+  void add_edges(const Inst& inst) {
+    const uint32_t written = inst.dst.number;
+    for (uint32_t other : liveness_.live()) add_edge(written, other);
+    for (uint32_t other : parked_) {
+      if (!liveness_.is_live(other)) add_edge(written, other);
+    }
+    for (unsigned i = 0; i < inst.src.size(); ++i) {
+      const Operand& operand = inst.src[i];
+      if (is_register(operand) && operand.number != payload_register && writes_before_reading(inst, i)) {
+        add_edge(written, operand.number);
+      }
+    }
+  }
+
+  const Program& program_;
+  Liveness liveness_;
+  std::vector<uint32_t> rank_;  // From 1, by first mention.
+  std::vector<uint32_t> parked_;
+  analysis::Lists<uint32_t, uint32_t>::Entries edges_;
+  Interference graph_;
+};
+
+}  // namespace
+
+Interference find_interference(const Program& program, const PassContext&) { return GraphBuilder(program).build(); }
+
+}  // namespace lockstep::eu

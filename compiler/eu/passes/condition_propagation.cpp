@@ -1,0 +1,119 @@
+// Removes a comparison that only sets the flag, if an earlier instruction of its block can set it instead:
+//
+//   cmp.lt t a b; cmp.ne null t 0    ->  cmp.lt t a b
+//   and t a b;    cmp.eq null t 0    ->  and.eq t a b
+//   add t a -b;   cmp.lt null a b    ->  add.lt t a -b
+#include "compiler/eu/passes/passes.h"
+#include "compiler/eu/program/effects.h"
+
+namespace lockstep::eu {
+namespace {
+
+constexpr uint32_t search_distance = 64;
+
+bool is_test(const Inst& inst) {
+  return inst.op == Opcode::cmp && inst.dst.file == File::null && inst.flag == branch_flag && !is_predicated(inst);
+}
+bool is_equality(Condition condition) { return condition == Condition::eq || condition == Condition::ne; }
+bool compares_with_zero(const Inst& test) {
+  return is_immediate(test.src[1]) && test.src[1].bits == 0 && !test.src[0].has_modifier();
+}
+
+// The documents disagree on whether the flag describes a result before or after saturation.
+bool can_take_condition(const Inst& producer) {
+  const Opcode op = producer.op;
+  if (producer.saturate || producer.condition != Condition::none || is_gather(producer)) return false;
+  if (execution_type_size(producer) != size_of(producer.dst)) return false;
+  if (op == Opcode::mul) return is_float(producer.dst.type);
+  return op == Opcode::add || op == Opcode::mad || is_logic(op) || is_shift(op) ||
+         (op >= Opcode::frc && op <= Opcode::rndz) || (op == Opcode::mov && !is_raw_move(producer));
+}
+
+// The test reads each channel's own element of the result, or a part of it.
+bool reads_result(const Inst& test, const Inst& producer) {
+  const Operand& value = test.src[0];
+  return writes_register(producer, value) && value.offset == producer.dst.offset &&
+         pitch_of(value) == pitch_of(producer.dst) && size_of(value) <= size_of(producer.dst);
+}
+
+// A comparison's result is not 0 where its flag is set. A test for `eq` asks the opposite, even of a `cmp.eq`.
+bool repeats_comparison(const Inst& test, const Inst& producer) {
+  return producer.op == Opcode::cmp && test.condition == Condition::ne && !is_float(test.src[0].type);
+}
+
+// 0x80000000 is zero as a float, negative as a signed integer and positive as an unsigned one.
+bool sees_same_value(const Inst& test, const Inst& producer) {
+  const Type tested = test.src[0].type, made = producer.dst.type;
+  return tested == made ||
+         (is_equality(test.condition) && !is_float(tested) && !is_float(made) && size_of(tested) == size_of(made));
+}
+
+// a - b has the sign of the comparison unless integers overflow, infinities cancel or the difference is flushed.
+bool difference_decides(const Program& program, const Inst& test) {
+  constexpr uint32_t keep_all =
+      FloatControl::keep_hf_denormals | FloatControl::keep_f_denormals | FloatControl::keep_df_denormals;
+  if (!is_float(test.src[0].type)) return is_equality(test.condition);
+  return (test.condition == Condition::lt || test.condition == Condition::gt) &&
+         (program.float_control & keep_all) == keep_all;
+}
+
+bool subtracts_sources(const Inst& producer, const Inst& test) {
+  return producer.op == Opcode::add && producer.src[0] == test.src[0] && producer.src[1] == negated(test.src[1]) &&
+         producer.dst.type == test.src[0].type;
+}
+
+bool overwrites_source(const Inst& inst, const Inst& test) {
+  return writes_register(inst, test.src[0]) || writes_register(inst, test.src[1]);
+}
+
+// The condition with which `earlier` would leave the test's result in the flag, or none.
+Condition equivalent_condition(const Program& program, const Inst& earlier, const Inst& test) {
+  if (!same_channels(earlier, test) || is_predicated(earlier)) return Condition::none;
+  if (compares_with_zero(test) && reads_result(test, earlier)) {
+    if (repeats_comparison(test, earlier)) return earlier.condition;
+    return can_take_condition(earlier) && sees_same_value(test, earlier) ? test.condition : Condition::none;
+  }
+  if (overwrites_source(earlier, test)) return Condition::none;
+  const bool same_comparison =
+      earlier.op == Opcode::cmp && earlier.condition == test.condition && earlier.src == test.src;
+  const bool difference =
+      subtracts_sources(earlier, test) && can_take_condition(earlier) && difference_decides(program, test);
+  return same_comparison || difference ? test.condition : Condition::none;
+}
+
+bool hand_to_earlier(Program& program, uint32_t at) {
+  const Inst& test = program.code[at];
+  bool flag_in_use = false;
+  for (uint32_t i = at; i-- > 0 && at - i <= search_distance;) {
+    Inst& earlier = program.code[i];
+    if (is_control(earlier)) break;
+    const bool sets_flag = (state_written(earlier) & State::flag) != 0;
+    const Condition condition = equivalent_condition(program, earlier, test);
+    if (condition != Condition::none && (sets_flag || !flag_in_use)) {
+      earlier.condition = condition;
+      earlier.flag = test.flag;
+      return true;
+    }
+    if (sets_flag || overwrites_source(earlier, test)) break;
+    flag_in_use |= (state_read(earlier) & State::flag) != 0;
+  }
+  return false;
+}
+
+}  // namespace
+
+// Backward, so that a comparison whose result has lost its last reader is seen as a test in its turn.
+bool propagate_conditions(Program& program, const PassContext&) {
+  AccessCounts counts(program);
+  for (uint32_t at = program.size(); at-- > 0;) {
+    Inst& inst = program.code[at];
+    if (inst.op != Opcode::cmp || inst.flag != branch_flag) continue;
+    if (is_register(inst.dst) && counts.reads[inst.dst.number] == 0) inst.dst = null_destination(inst.dst.type);
+    if (!is_test(inst) || !hand_to_earlier(program, at)) continue;
+    counts.forget_reads(inst);
+    inst = {};
+  }
+  return sweep(program);
+}
+
+}  // namespace lockstep::eu

@@ -1,0 +1,119 @@
+// Reads a copy's source in place of its destination. Within a block that holds until either is written again; between
+// two values in SSA form it holds everywhere. The copies are left for dead-code elimination.
+#include <optional>
+
+#include "compiler/eu/passes/passes.h"
+#include "compiler/eu/program/effects.h"
+
+namespace lockstep::eu {
+namespace {
+
+// A move that changes no bits, but for an integer's negation or absolute value.
+bool is_copy(const Inst& inst) {
+  const Operand& from = inst.src[0];
+  if (!is_plain_move(inst) || inst.saturate || !(is_register(from) || is_immediate(from))) return false;
+  return is_float(from.type) || is_float(inst.dst.type) ? is_raw_move(inst) : size_of(from) == size_of(inst.dst);
+}
+
+// A modifier's result has a bit more than its type: -INT_MIN is 2^31, and -u is negative. Only arithmetic that wraps at
+// the same width cannot tell. On logic instructions the modifier bits mean something else.
+bool takes_integer_modifier(const Inst& reader, const Operand& use) {
+  const bool wraps = reader.op == Opcode::add || reader.op == Opcode::mul;
+  return wraps && !is_float(use.type) && !reader.saturate && size_of(reader.dst) == size_of(use) && !use.abs;
+}
+
+// The operand that reads from the copy's source what `use` reads from its destination, in the same lanes.
+std::optional<Operand> through(const Inst& copy, const Inst& reader, const Operand& use) {
+  const Operand& from = copy.src[0];
+  const auto pitch = static_cast<int32_t>(pitch_of(copy.dst));
+  const int32_t distance = use.offset - copy.dst.offset, channel = distance / pitch, within = distance % pitch;
+  if (distance < 0 || within + size_of(use) > size_of(copy.dst)) return std::nullopt;
+  if (copy.no_mask || reader.no_mask) return std::nullopt;
+  if (pitch_of(use) != pitch_of(copy.dst) || channel + reader.exec_size > copy.exec_size) return std::nullopt;
+  if (reader.first_channel != copy.first_channel + channel) return std::nullopt;
+
+  Operand found = from_channel(from, static_cast<unsigned>(channel));
+  if (from.has_modifier()) {
+    if (size_of(use) != size_of(from) || !takes_integer_modifier(reader, use)) return std::nullopt;
+  } else {
+    found = part_of(found, use.type, static_cast<unsigned>(within) / size_of(use));
+  }
+  if (use.abs) found = absolute(found);
+  return use.negate ? negated(found) : found;
+}
+
+// Whether the instruction can take the operand without a copy of its own.
+bool accepts(const Inst& reader, const Operand& operand) {
+  if (is_send(reader.op)) return is_whole_registers(operand);
+  if (stride_of(operand) == 0) return true;
+  if (info(reader.op).format == Format::ternary) return stride_of(operand) == 1 && operand.offset % 16 == 0;
+  return static_cast<unsigned>(operand.offset) % register_bytes < pitch_of(operand);
+}
+
+class CopyPropagation {
+ public:
+  explicit CopyPropagation(Program& program)
+      : program_(program), counts_(program), last_write_(program.register_count()) {}
+
+  bool run() {
+    bool progress = false;
+    for (uint32_t at = 0; at < program_.size(); ++at) {
+      Inst& inst = program_.code[at];
+      if (is_control(inst)) block_start_ = at + 1;
+      for (unsigned i = 0; i < inst.src.size(); ++i) {
+        if (is_register(inst.src[i]) && !inst.src[i].is_indirect()) progress |= propagate(inst, i);
+      }
+      if (is_register(inst.dst)) last_write_[inst.dst.number] = at + 1;
+    }
+    return progress;
+  }
+
+ private:
+  // A scalar that a loop computes without the mask goes on changing after a lane has left; the lane's copy does not.
+  // A part of a wider value is not worth keeping all of it alive for.
+  bool holds_everywhere(const Inst& copy) const {
+    const VirtualRegister& to = program_.registers[copy.dst.number];
+    if (to.variable || counts_.writes[copy.dst.number] != 1) return false;
+    if (!is_register(copy.src[0]) || copy.src[0].number == payload_register) return true;
+    const VirtualRegister& from = program_.registers[copy.src[0].number];
+    return !from.variable && from.pitch != 0 && from.pitch == to.pitch;
+  }
+
+  const Inst* available_copy(uint32_t number) const {
+    const uint32_t written = last_write_[number];
+    if (written == 0) return nullptr;
+    const Inst& copy = program_.code[written - 1];
+    if (!is_copy(copy) || (is_register(copy.src[0]) && last_write_[copy.src[0].number] >= written)) return nullptr;
+    return written > block_start_ || holds_everywhere(copy) ? &copy : nullptr;
+  }
+
+  bool propagate(Inst& reader, unsigned i) {
+    Operand& use = reader.src[i];
+    const Inst* copy = available_copy(use.number);
+    if (copy == nullptr) return false;
+    const bool payload = is_send(reader.op);
+    // A payload is one block of the copy's elements, or it is not the copy's work alone.
+    if (payload && read_by(reader, i).end - read_by(reader, i).begin != reader.exec_size * size_of(copy->dst))
+      return false;
+    const auto found = through(*copy, reader, payload ? with_stride(retyped(use, copy->dst.type), 1) : use);
+    if (!found || !accepts(reader, *found)) return false;
+    if (payload) {
+      if (reader.src[1 - i].number == found->number) return false;  // The two payloads may not overlap.
+      use = source(File::grf, found->number, Type::ud, found->offset);
+    } else {
+      use = *found;
+    }
+    return true;
+  }
+
+  Program& program_;
+  AccessCounts counts_;
+  std::vector<uint32_t> last_write_;  // The position after the instruction, or 0.
+  uint32_t block_start_ = 0;
+};
+
+}  // namespace
+
+bool propagate_copies(Program& program, const PassContext&) { return CopyPropagation(program).run(); }
+
+}  // namespace lockstep::eu
