@@ -1,0 +1,17 @@
+// Expands macro instructions. The reductions stay, so that the optimizer can match them whole.
+#include "compiler/ir/macros.h"
+#include "compiler/passes/numeric/lowering.h"
+
+namespace lockstep::passes {
+
+using namespace ir;
+
+bool lower_macros(Function& fn, const PassContext& ctx) {
+  return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
+    const Op op = fn.op(id);
+    if (op == Op::fround) return builder.alu(Op::fround_even, fn.operand(id, 0));  // Our choice at a tie.
+    return is_macro(op) && !is_reduction(op) ? expand_macro(builder, id) : Value::none;
+  });
+}
+
+}  // namespace lockstep::passes
