@@ -1,0 +1,168 @@
+#include "reports/diff.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <dtl/dtl.hpp>
+#include <map>
+#include <set>
+#include <vector>
+
+namespace lockstep {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+struct Name {
+  char sigil = 0;
+  uint64_t number = 0;
+  auto operator<=>(const Name&) const = default;
+};
+
+// A line with the numbers of its names taken out. A null character marks where each stood.
+struct Pattern {
+  std::string shape;
+  std::vector<Name> names;
+};
+
+struct Change {
+  char mark;             // ' ', '-' or '+'.
+  size_t before, after;  // How many lines of each side precede it.
+};
+
+bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+Pattern pattern_of(const std::string& line) {
+  Pattern pattern;
+  for (size_t i = 0; i < line.size(); ++i) {
+    pattern.shape += line[i];
+    const bool sigil =
+        line[i] == '%' || line[i] == '^' || (line[i] == 'L' && (i == 0 || !is_word_character(line[i - 1])));
+    if (!sigil || !std::isdigit(static_cast<unsigned char>(line[i + 1]))) continue;
+    char* end = nullptr;
+    pattern.names.push_back({line[i], std::strtoull(&line[i + 1], &end, 10)});
+    pattern.shape += '\0';
+    i = end - line.data() - 1;
+  }
+  return pattern;
+}
+
+Lines lines_of(std::string_view text) {
+  Lines lines;
+  while (!text.empty()) {
+    const size_t length = std::min(text.find('\n'), text.size());
+    lines.emplace_back(text.substr(0, length));
+    std::erase(lines.back(), '\0');
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  return lines;
+}
+
+std::vector<Change> changes_between(const Lines& before, const Lines& after) {
+  dtl::Diff<std::string> diff(before, after);
+  diff.compose();
+  std::vector<Change> changes;
+  size_t old_lines = 0, new_lines = 0, removed = 0, added = 0;
+  const auto end_run = [&] {  // Within a run of changes, removals come first.
+    for (; removed > 0; --removed) changes.push_back({'-', old_lines++, new_lines});
+    for (; added > 0; --added) changes.push_back({'+', old_lines, new_lines++});
+  };
+  for (const auto& edit : diff.getSes().getSequence()) {
+    if (edit.second.type != dtl::SES_COMMON) {
+      ++(edit.second.type == dtl::SES_DELETE ? removed : added);
+      continue;
+    }
+    end_run();
+    changes.push_back({' ', old_lines++, new_lines++});
+  }
+  end_run();
+  return changes;
+}
+
+// Lines of equal shape that line up vote on which name became which. The pairs with most votes win.
+std::map<Name, uint64_t> match_names(const std::vector<Pattern>& before, const std::vector<Pattern>& after) {
+  Lines old_shapes, new_shapes;
+  for (const Pattern& pattern : before) old_shapes.push_back(pattern.shape);
+  for (const Pattern& pattern : after) new_shapes.push_back(pattern.shape);
+  std::map<std::pair<Name, Name>, int> votes;
+  for (const Change& change : changes_between(old_shapes, new_shapes)) {
+    if (change.mark != ' ') continue;
+    const std::vector<Name>& old_names = before[change.before].names;
+    for (size_t i = 0; i < old_names.size(); ++i) ++votes[{after[change.after].names[i], old_names[i]}];
+  }
+  std::vector<std::pair<std::pair<Name, Name>, int>> ranked(votes.begin(), votes.end());
+  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+
+  std::map<Name, uint64_t> numbers;
+  std::set<Name> taken;
+  for (const auto& vote : ranked) {
+    const auto& [new_name, old_name] = vote.first;
+    if (!numbers.contains(new_name) && taken.insert(old_name).second) numbers[new_name] = old_name.number;
+  }
+  return numbers;
+}
+
+Lines renumbered(const Lines& before, const Lines& after) {
+  std::vector<Pattern> old_patterns, new_patterns;
+  for (const std::string& line : before) old_patterns.push_back(pattern_of(line));
+  for (const std::string& line : after) new_patterns.push_back(pattern_of(line));
+  std::map<Name, uint64_t> numbers = match_names(old_patterns, new_patterns);
+  std::map<char, uint64_t> unused;
+  for (const Pattern& pattern : old_patterns) {
+    for (const Name& name : pattern.names) unused[name.sigil] = std::max(unused[name.sigil], name.number + 1);
+  }
+
+  Lines lines;
+  for (const Pattern& pattern : new_patterns) {
+    std::string& line = lines.emplace_back();
+    auto name = pattern.names.begin();
+    for (char c : pattern.shape) {
+      if (c != '\0') {
+        line += c;
+        continue;
+      }
+      if (!numbers.contains(*name)) numbers[*name] = unused[name->sigil]++;
+      line += std::to_string(numbers[*name++]);
+    }
+  }
+  return lines;
+}
+
+std::string hunk(const Change* first, const Change* last, const Lines& before, const Lines& after) {
+  std::string body;
+  size_t old_lines = 0, new_lines = 0;
+  for (const Change* change = first; change != last; ++change) {
+    old_lines += change->mark != '+';
+    new_lines += change->mark != '-';
+    body += change->mark + (change->mark == '+' ? after[change->after] : before[change->before]) + '\n';
+  }
+  return fmt::format("@@ -{},{} +{},{} @@\n{}", first->before + (old_lines != 0), old_lines,
+                     first->after + (new_lines != 0), new_lines, body);
+}
+
+}  // namespace
+
+std::string listing_diff(std::string_view before, std::string_view after, size_t context_lines) {
+  const Lines old_lines = lines_of(before);
+  const Lines new_lines = renumbered(old_lines, lines_of(after));
+  const std::vector<Change> changes = changes_between(old_lines, new_lines);
+
+  std::string text;
+  size_t begin = 0, end = 0;  // Of the hunk in the making.
+  const auto finish_hunk = [&] {
+    if (begin != end) text += hunk(changes.data() + begin, changes.data() + end, old_lines, new_lines);
+  };
+  for (size_t i = 0; i < changes.size(); ++i) {
+    if (changes[i].mark == ' ') continue;
+    if (const size_t from = i - std::min(i, context_lines); from > end) {
+      finish_hunk();
+      begin = from;
+    }
+    end = std::min(changes.size(), i + 1 + context_lines);
+  }
+  finish_hunk();
+  return text;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,54 @@
+#include "reports/finding.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "reports/quoting.h"
+
+namespace lockstep {
+namespace {
+
+std::string command_line(std::vector<std::string> words, const Provenance& provenance) {
+  if (provenance.target != "self") words.insert(words.end(), {"--target", provenance.target});
+  std::string line = shell_word(provenance.program);
+  for (const std::string& word : words) line += ' ' + shell_word(word);
+  return line;
+}
+
+}  // namespace
+
+std::string Finding::reproducer_path() const {
+  return witness.reproducer.text.empty() ? "" : fmt::format("{}/reproducer{}", folder, witness.reproducer.extension);
+}
+
+std::string_view name_of(Replay replay) {
+  constexpr std::array<std::string_view, 4> names{"not-tried", "lost", "unfinished", "confirmed"};
+  return names[static_cast<size_t>(replay)];
+}
+
+bool is_better(const Witness& a, const Witness& b) {
+  if (a.replay != b.replay) return a.replay > b.replay;
+  if (a.reproducer.instructions != b.reproducer.instructions) {
+    return a.reproducer.instructions < b.reproducer.instructions;
+  }
+  return a.reduced && !b.reduced;
+}
+
+std::string replay_command(const Finding& finding, const Provenance& provenance) {
+  const std::string path = finding.reproducer_path();
+  std::vector<std::string> words{"check", path.starts_with('-') ? "./" + path : path};
+  for (const std::string& plant : provenance.plants) words.insert(words.end(), {"--plant", plant});
+  if (finding.witness.verdict.kind == FindingKind::hang) {
+    words.insert(words.end(), {"--timeout", fmt::format("{:.3f}s", provenance.timeout)});
+  }
+  return command_line(std::move(words), provenance);
+}
+
+std::string generate_command(const Finding& finding, const Provenance& provenance) {
+  return command_line({"gen", "--seed", std::to_string(provenance.seed), "--index",
+                       std::to_string(finding.witness.test), "--rules", std::string(name_of(provenance.rules))},
+                      provenance);
+}
+
+}  // namespace lockstep
