@@ -1,0 +1,40 @@
+// The oracle as a worker process uses it: every stage is announced first, so that a worker's death is a verdict too.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "fuzz/worker.h"
+#include "oracle/check.h"
+
+namespace lockstep {
+
+inline constexpr double default_timeout = 10;
+
+// Stages that are the harness's and not the target's.
+struct HarnessStage {
+  static constexpr std::string_view generator = "generator", loader = "loader", reference = "reference",
+                                    reducer = "reducer";
+};
+
+struct Checker {
+  const Target* target = nullptr;
+  std::optional<Rules> rules;        // Overrides the test's and the target's.
+  double timeout = default_timeout;  // In seconds, for one stage.
+
+  // These two are for a worker's handler.
+  Verdict check(const Test& test, Activity& activity, CheckOptions options = {}) const;
+  Verdict check_file(const std::string& path, uint64_t input_seed, Activity& activity, CheckOptions options = {}) const;
+};
+
+Verdict verdict_of(const Error& error);
+Verdict verdict_of_death(const Reply& reply);
+Verdict verdict_of(const Reply& reply);  // From a handler that answers with a packed `Verdict`.
+
+inline bool same_finding(const Verdict& a, const Verdict& b) {
+  return a.judgement == Judgement::finding && b.judgement == Judgement::finding && a.kind == b.kind &&
+         a.blame == b.blame;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,19 @@
+// Time as plain seconds, on a clock that every process of the machine shares and that never steps back.
+#pragma once
+
+#include <ctime>
+#include <limits>
+
+namespace lockstep {
+
+inline constexpr double never = std::numeric_limits<double>::infinity();
+
+inline double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+inline double now() { return seconds_on(CLOCK_MONOTONIC); }
+
+}  // namespace lockstep

@@ -1,0 +1,39 @@
+#include "fuzz/jobs.h"
+
+#include "fuzz/reduce/reducer.h"
+
+namespace lockstep {
+
+JobRunner::JobRunner(const CampaignOptions& options, const Checker& checker)
+    : seed_(options.seed), checker_(checker), passes_(options.coverage.passes), rules_(options.coverage.rules) {}
+
+std::string JobRunner::answer(const Job& job, Activity& activity) const {
+  activity.enter(HarnessStage::generator);
+  const Test test = generate(seed_, job.test, policy_for(checker_));
+  if (job.kind == Job::Kind::test) return wire::pack(check(test, activity));
+  activity.enter(HarnessStage::reducer);
+  return wire::pack(witness(test, job));
+}
+
+TestResult JobRunner::check(const Test& test, Activity& activity) const {
+  TestResult result{.instructions = count_instructions(test)};
+  result.verdict =
+      checker_.check(test, activity,
+                     {.on_stage = [&](std::string_view pass) { passes_.mark(pass, result.coverage.passes); },
+                      .on_rule = [&](std::string_view rule) { rules_.mark(rule, result.coverage.rules); }});
+  return result;
+}
+
+Witness JobRunner::witness(const Test& test, const Job& job) const {
+  const bool reducing = job.kind == Job::Kind::reduce;
+  const Test shown = reducing ? reduce::reduce(test, job.finding, checker_, job.reduce_by)->test : test;
+  Witness made = replayed_witness(shown, job.finding, checker_, scratch_.path(), job.replay_by);
+  made.test = job.test;
+  made.reduced = reducing;
+  // A deadline that has passed writes the file and skips its replay.
+  made.original =
+      reducing ? replayed_witness(test, job.finding, checker_, scratch_.path(), {.at = 0}).reproducer : made.reproducer;
+  return made;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,114 @@
+// Steps on all that surrounds the code: commands, settings, dispatches and inputs.
+#include <algorithm>
+
+#include "fuzz/reduce/steps.h"
+
+namespace lockstep::reduce {
+namespace {
+
+// Edits of one list are applied first to last, so these count from the end, which earlier removals do not move.
+template <class Items>
+Edits drop_each(size_t count, Items& (*items_of)(Test&)) {
+  Edits edits;
+  for (size_t remaining = count; remaining > 0; --remaining) {
+    edits.push_back([=](Test& test) { items_of(test).erase(items_of(test).end() - static_cast<ptrdiff_t>(remaining)); });
+  }
+  return edits;
+}
+
+}  // namespace
+
+Edits drop_commands(const Test& test) {
+  return drop_each(test.commands.size(), +[](Test& edited) -> auto& { return edited.commands; });
+}
+
+Edits drop_passes(const Test& test) {
+  return drop_each(test.settings.compile.passes.size(), +[](Test& edited) -> auto& { return edited.settings.compile.passes; });
+}
+
+Edits simplify_settings(const Test& test) {
+  Edits edits{
+      [](Test& edited) { edited.settings.style = 0; },
+      [](Test& edited) { edited.settings.garbage_seed = 0; },
+      [](Test& edited) { edited.settings.subgroup_size = 0; },
+      [](Test& edited) { edited.settings.compile.passes.clear(); },
+      [](Test& edited) { edited.settings.compile.simd = CompileOptions().simd; },
+      [](Test& edited) { edited.settings.compile.registers = CompileOptions().registers; },
+      [](Test& edited) { edited.settings.compile.compact = CompileOptions().compact; },
+  };
+  for (unsigned bit = 0; bit < static_cast<unsigned>(Lower::count); ++bit) {
+    if (test.settings.compile.lowers(static_cast<Lower>(bit))) continue;
+    edits.push_back([=](Test& edited) { edited.settings.compile.lowerings |= 1U << bit; });
+  }
+  for (size_t program = 0; program < test.programs.size(); ++program) {
+    for (unsigned bits : {16, 32, 64}) {
+      edits.push_back([=](Test& edited) { edited.programs[program].module.controls(bits) = {}; });
+    }
+  }
+  return edits;
+}
+
+Edits shrink_dispatches(const Test& test) {
+  Edits edits;
+  for (size_t i = 0; i < test.commands.size(); ++i) {
+    if (!std::holds_alternative<Dispatch>(test.commands[i])) continue;
+    const auto groups = [i](Test& edited) -> auto& { return std::get<Dispatch>(edited.commands[i]).launch.groups; };
+    for (size_t axis = 0; axis < 3; ++axis) {
+      edits.push_back([=](Test& edited) { groups(edited)[axis] -= groups(edited)[axis] / 2; });
+    }
+    edits.push_back([=](Test& edited) { groups(edited) = {1, 1, 1}; });
+  }
+  return edits;
+}
+
+Edits drop_addresses(const Test& test) {
+  Edits edits;
+  for (size_t i = 0; i < test.buffers.size(); ++i) {
+    for (const AddressOf& address : test.buffers[i].addresses) {
+      edits.push_back([=](Test& edited) { std::erase(edited.buffers[i].addresses, address); });
+    }
+  }
+  return edits;
+}
+
+Edits truncate_buffers(const Test& test) {
+  Edits edits;
+  for (uint32_t i = 0; i < test.buffers.size(); ++i) {
+    const Buffer& buffer = test.buffers[i];
+    uint64_t needed = std::max(4, buffer.format.bits / 8);  // Shaders' accesses are left to the reference run.
+    for (const AddressOf& address : buffer.addresses) needed = std::max<uint64_t>(needed, address.offset + 8);
+    for (const Command& command : test.commands) {
+      if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
+        for (const Binding& binding : dispatch->launch.bindings) {
+          const uint64_t end = uint64_t{binding.offset} + (binding.size == Binding::to_end ? 4 : binding.size);
+          if (binding.buffer == i) needed = std::max(needed, end);
+        }
+      } else if (const auto* write = std::get_if<WriteBuffer>(&command); write && write->buffer == i) {
+        needed = std::max(needed, write->offset + write->bytes.size());
+      } else if (const auto* copy = std::get_if<CopyBuffer>(&command); copy && (copy->from == i || copy->to == i)) {
+        needed = buffer.bytes.size();
+      }
+    }
+    for (uint64_t size = std::bit_floor(buffer.bytes.size()); size >= needed; size /= 2) {
+      edits.push_back([=](Test& edited) { edited.buffers[i].bytes.resize(size); });
+    }
+  }
+  return edits;
+}
+
+Edits zero_inputs(const Test& test) {
+  constexpr size_t most_pieces = 64;  // For each buffer, so that a large one does not take a trial for every word.
+  Edits edits;
+  for (size_t i = 0; i < test.buffers.size(); ++i) {
+    const Bytes& bytes = test.buffers[i].bytes;
+    const size_t piece = 4 * (1 + bytes.size() / (4 * most_pieces));
+    for (size_t at = 0; at < bytes.size(); at += piece) {
+      const size_t size = std::min(piece, bytes.size() - at);
+      if (std::all_of(&bytes[at], &bytes[at] + size, [](uint8_t byte) { return byte == 0; })) continue;
+      edits.push_back([=](Test& edited) { std::fill_n(&edited.buffers[i].bytes[at], size, 0); });
+    }
+  }
+  return edits;
+}
+
+}  // namespace lockstep::reduce

@@ -1,0 +1,69 @@
+#include "fuzz/reduce/size.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/ir/query.h"
+
+namespace lockstep::reduce {
+
+using namespace ir;
+
+namespace {
+
+void add_instruction(Size& size, const Function& fn, Value id) {
+  const Op op = fn.op(id);
+  ++size.instructions;
+  size.components += fn.type(id).components;
+  for (unsigned i = 0; i < fn[id].num_srcs; ++i) {
+    const Src src = fn.src(id, i);
+    const bool is_constant = fn.op(src.value) == Op::constant;
+    size.operands += is_constant ? 1 + std::min<uint64_t>(fn[src.value].imm, 2) : 4;
+    if (takes_swizzles(op) && op != Op::mov && !is_constant && !is_plain(fn, src, components_read(fn, id, i))) {
+      ++size.instructions;
+    }
+  }
+}
+
+void add_module(Size& size, const Module& module) {
+  size.invocations += module.invocations();
+  for (const VariableData& variable : module.variables.items()) size.declarations += !variable.type.is_none();
+  for (FloatControls controls : module.float_controls) size.settings += controls != FloatControls();
+  for (FunctionId function : module.functions.ids()) {
+    const Function& fn = module.functions[function];
+    for (Block block : blocks(fn)) {
+      ++size.blocks;
+      for (Value id : instrs(fn, block)) add_instruction(size, fn, id);
+    }
+  }
+}
+
+uint64_t count_settings(const Settings& settings) {
+  const CompileOptions& options = settings.compile;
+  const CompileOptions defaults;
+  return options.passes.size() + std::popcount(options.lowerings ^ defaults.lowerings) +
+         (options.simd != defaults.simd) + (options.registers != defaults.registers) +
+         (options.compact != defaults.compact) + (settings.subgroup_size != 0) + (settings.garbage_seed != 0) +
+         (settings.style != 0);
+}
+
+}  // namespace
+
+Size size_of(const Test& test) {
+  Size size{.commands = test.commands.size(), .settings = count_settings(test.settings)};
+  for (const Command& command : test.commands) {
+    const auto* dispatch = std::get_if<Dispatch>(&command);
+    if (!dispatch) continue;
+    const Launch& launch = dispatch->launch;
+    size.workgroups += uint64_t{launch.groups[0]} * launch.groups[1] * launch.groups[2];
+    size.declarations += launch.bindings.size();
+  }
+  for (const Program& program : test.programs) add_module(size, program.module);
+  for (const Buffer& buffer : test.buffers) {
+    size.buffer_bytes += buffer.bytes.size();
+    size.inputs += buffer.addresses.size() + buffer.bytes.size() - std::count(buffer.bytes.begin(), buffer.bytes.end(), 0);
+  }
+  return size;
+}
+
+}  // namespace lockstep::reduce

@@ -1,0 +1,30 @@
+// The order in which one test is smaller than another. Every accepted edit descends it, so reduction ends.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+
+#include "oracle/test.h"
+
+namespace lockstep::reduce {
+
+// An earlier member outweighs all later ones.
+struct Size {
+  uint64_t commands = 0;
+  uint64_t workgroups = 0;
+  uint64_t invocations = 0;   // In one workgroup.
+  uint64_t instructions = 0;  // A swizzle or a modifier counts as one, as it is in SPIR-V.
+  uint64_t blocks = 0;
+  uint64_t components = 0;
+  uint64_t buffer_bytes = 0;
+  uint64_t declarations = 0;
+  uint64_t operands = 0;  // A value weighs more than a constant, and that more than 1, and that more than 0.
+  uint64_t inputs = 0;    // Bytes that are not zero, and addresses.
+  uint64_t settings = 0;  // That are not the default.
+
+  auto operator<=>(const Size&) const = default;
+};
+
+Size size_of(const Test& test);
+
+}  // namespace lockstep::reduce

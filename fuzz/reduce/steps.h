@@ -1,0 +1,56 @@
+// A step lists the edits of one kind that a test offers. An edit need not keep the test valid or its results the same:
+// `repair` mends what it can, and the reducer drops every candidate that is invalid, not smaller, or not failing.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "compiler/ir/builder.h"
+#include "oracle/test.h"
+
+namespace lockstep::reduce {
+
+// Applies to a copy of the test that it was listed for, perhaps after other edits of the same list.
+using Edit = std::function<void(Test& test)>;
+// The reducer tries the last first.
+using Edits = std::vector<Edit>;
+
+// setup.cpp: all that is not code.
+Edits drop_commands(const Test& test);
+Edits simplify_settings(const Test& test);
+Edits drop_passes(const Test& test);
+Edits shrink_dispatches(const Test& test);
+Edits drop_addresses(const Test& test);
+Edits truncate_buffers(const Test& test);
+Edits zero_inputs(const Test& test);
+
+// invocations.cpp
+Edits shrink_workgroups(const Test& test);
+Edits keep_one_workgroup(const Test& test);
+Edits keep_one_invocation(const Test& test);
+
+// control.cpp
+Edits delete_nodes(const Test& test);
+Edits replace_nodes_by_arms(const Test& test);
+Edits delete_jumps(const Test& test);
+Edits delete_cases(const Test& test);
+Edits delete_empty_arms(const Test& test);
+
+// values.cpp
+Edits delete_effects(const Test& test);
+Edits zero_values(const Test& test);
+Edits bypass_values(const Test& test);       // By the nearest value of their type among those they are made from.
+Edits bypass_values_far(const Test& test);   // By others of those.
+Edits reuse_values(const Test& test);        // By earlier values of their type.
+Edits simplify_operands(const Test& test);   // Addresses among them.
+Edits narrow_vectors(const Test& test);
+Edits simplify_with_passes(const Test& test);  // Inlining, for one.
+
+// probes.cpp
+Edits output_one_value(const Test& test);
+Edits output_one_component(const Test& test);
+Edits redirect_stores(const Test& test);
+Edits values_to_constants(const Test& test);  // The ones that they had.
+Edits values_to_inputs(const Test& test);
+
+}  // namespace lockstep::reduce

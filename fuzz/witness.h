@@ -1,0 +1,23 @@
+// From a failing test to the files of its finding: reduced, written out, and replayed from disk.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "fuzz/checker.h"
+#include "fuzz/wire.h"
+#include "reports/finding.h"
+
+namespace lockstep {
+
+inline auto fields(TestFile& file) { return std::tie(file.extension, file.text, file.instructions); }
+inline auto fields(Witness& w) { return std::tie(w.test, w.verdict, w.replay, w.reduced, w.reproducer, w.original); }
+
+uint32_t count_instructions(const Test& test);
+
+// Writes the test, with its expected values, below `scratch_folder` and checks that file in a worker. It is written as
+// AmberScript if that holds it and shows `finding`, or else in the IR's form; or only as `extension` says.
+Witness replayed_witness(Test test, const Verdict& finding, const Checker& checker, const std::string& scratch_folder,
+                         Deadline deadline, std::string_view extension = {});
+
+}  // namespace lockstep

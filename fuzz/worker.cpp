@@ -1,0 +1,257 @@
+#include "fuzz/worker.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <vector>
+
+#include "fuzz/wire.h"
+#include "support/files.h"
+
+namespace lockstep {
+
+static auto fields(Reply& reply) { return std::tie(reply.end, reply.text, reply.stage); }
+
+namespace {
+
+constexpr int tick_milliseconds = 100;
+constexpr double waiting_factor = 6;  // How much longer than its timeout a stage may take by the wall clock.
+// A test that is heavy for one executor is heavy for the next, so each slow stage extends the limit of later ones.
+constexpr double slow_stage_factor = 20;
+constexpr uint64_t memory_limit_gib = 4;
+
+bool send_all(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return false;
+    if (sent > 0) bytes.remove_prefix(sent);
+  }
+  return true;
+}
+
+std::optional<std::string> receive_exactly(int socket, size_t size) {
+  std::string bytes(size, '\0');
+  for (size_t have = 0; have < size;) {
+    const ssize_t received = recv(socket, bytes.data() + have, size - have, 0);
+    if (received == 0 || (received < 0 && errno != EINTR)) return std::nullopt;
+    if (received > 0) have += received;
+  }
+  return bytes;
+}
+
+bool send_message(int socket, std::string_view message) { return send_all(socket, wire::pack(std::string(message))); }
+
+// None if the other end is gone.
+std::optional<std::string> receive_message(int socket) {
+  const auto header = receive_exactly(socket, sizeof(size_t));
+  return header ? receive_exactly(socket, wire::unpack<size_t>(*header)) : std::nullopt;
+}
+
+bool readable(int socket, int milliseconds) {
+  pollfd entry{.fd = socket, .events = POLLIN};
+  return poll(&entry, 1, milliseconds) > 0;
+}
+
+double cpu_seconds(pid_t pid) {
+  clockid_t clock{};
+  return clock_getcpuclockid(pid, &clock) == 0 ? seconds_on(clock) : 0;
+}
+
+// Resident memory, since a limit on address space would stop sanitizers and drivers that reserve far more than they
+// use.
+uint64_t resident_bytes(pid_t pid) {
+  const auto pages = read_file(fmt::format("/proc/{}/statm", pid));
+  const size_t second_field = pages ? pages->find(' ') : std::string::npos;
+  if (second_field == std::string::npos) return 0;
+  return std::strtoull(pages->c_str() + second_field, nullptr, 10) * sysconf(_SC_PAGESIZE);
+}
+
+bool has_exited(pid_t pid) {
+  siginfo_t info{};
+  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == pid;
+}
+
+}  // namespace
+
+void Activity::enter(std::string_view stage) {
+  stage_[stage.copy(stage_.data(), stage_.size() - 1)] = '\0';
+  ++stages_entered_;
+}
+
+std::string Activity::stage() const { return {stage_.data(), strnlen(stage_.data(), stage_.size())}; }
+
+void Worker::start() {
+  const auto fail = [] { unsupported(fmt::format("cannot start a worker process: {}", std::strerror(errno))); };
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail();
+  std::signal(SIGCHLD, SIG_DFL);  // If it was inherited as ignored, the kernel would discard a worker's exit status.
+  std::fflush(nullptr);           // Or a target that calls exit() would print our buffered output again.
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0) {
+    for (int end : ends) close(end);
+    fail();
+  }
+  close(ends[child == 0 ? 0 : 1]);
+  socket_ = ends[child == 0 ? 1 : 0];
+  if (child == 0) serve(parent);
+  pid_ = child;
+}
+
+void Worker::serve(pid_t parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(0);
+  // Ctrl-C reaches the whole process group, and must not look like a crash.
+  std::signal(SIGINT, SIG_IGN);
+  std::signal(SIGTERM, SIG_IGN);
+  const rlimit no_core_dumps{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core_dumps);
+  dup2(STDERR_FILENO, STDOUT_FILENO);  // What a target prints is not among our results.
+
+  while (const auto request = receive_message(socket_)) {
+    Reply reply;
+    try {
+      reply.text = handler_(*request, *activity_);
+    } catch (const std::exception& exception) {
+      reply = {Reply::End::crashed, exception.what(), activity_->stage()};
+    } catch (...) {  // Unwinding further would run the parent's code in this process.
+      reply = {Reply::End::crashed, "threw an unknown exception", activity_->stage()};
+    }
+    if (!send_message(socket_, wire::pack(std::move(reply)))) break;
+  }
+  _exit(0);
+}
+
+void Worker::send(std::string_view request, double timeout) {
+  LOCKSTEP_CHECK(!busy_);
+  if (pid_ != 0 && readable(socket_, 0)) stop();  // It was killed while idle, which is not this request's fault.
+  activity_->enter("");
+  if (pid_ == 0) start();
+  watch_ = {.checked_at = now(), .timeout = timeout};
+  busy_ = true;
+  send_message(socket_, request);  // If that fails, `take_reply` finds the worker dead.
+}
+
+std::optional<Reply> Worker::take_reply() {
+  if (!busy_) return std::nullopt;
+  if (!readable(socket_, 0)) return watch();
+  const auto message = receive_message(socket_);
+  if (!message) return bury();
+  busy_ = false;
+  return wire::unpack<Reply>(*message);
+}
+
+std::optional<Reply> Worker::watch() {
+  constexpr double tick = tick_milliseconds * 1e-3;
+  const double elapsed = now() - watch_.checked_at;
+  if (elapsed < tick) return std::nullopt;
+  watch_.checked_at += elapsed;
+
+  if (has_exited(pid_)) return bury();  // A child of its own may be holding the socket open.
+  if (resident_bytes(pid_) > memory_limit_gib << 30) {
+    return end_with(Reply::End::crashed, fmt::format("used more than {} GiB of memory", memory_limit_gib));
+  }
+  const double cpu = cpu_seconds(pid_);
+  if (const uint64_t entered = activity_->stages_entered(); entered != watch_.stages_entered) {
+    if (watch_.waited > 0)
+      watch_.allowance = std::max(watch_.allowance, slow_stage_factor * (cpu - watch_.cpu_at_entry));
+    watch_.stages_entered = entered;
+    watch_.cpu_at_entry = cpu;
+    watch_.waited = 0;
+    return std::nullopt;
+  }
+  watch_.waited += std::min(elapsed, 5 * tick);  // A long gap means that we were suspended too, as by Ctrl-Z.
+  const double limit = std::max(watch_.timeout, watch_.allowance);
+  if (cpu - watch_.cpu_at_entry < limit && watch_.waited < waiting_factor * limit) return std::nullopt;
+  return end_with(Reply::End::hung, fmt::format("did not finish within {:.3g} s", limit));
+}
+
+Reply Worker::end_with(Reply::End end, std::string what) {
+  stop();
+  return {end, std::move(what), activity_->stage()};
+}
+
+// Killing a process that has begun to exit leaves its status as it was.
+Reply Worker::bury() {
+  kill(pid_, SIGKILL);
+  siginfo_t info{};
+  while (waitid(P_PID, pid_, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+  }
+  return end_with(Reply::End::crashed,
+                  info.si_code == CLD_EXITED
+                      ? fmt::format("exited with status {}", info.si_status)
+                      : fmt::format("killed by signal {} ({})", info.si_status, strsignal(info.si_status)));
+}
+
+void Worker::stop() {
+  if (pid_ == 0) return;
+  kill(pid_, SIGKILL);
+  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  close(socket_);
+  pid_ = 0;
+  socket_ = -1;
+  busy_ = false;
+}
+
+std::optional<Reply> Worker::call(std::string_view request, double timeout, Deadline deadline) {
+  send(request, timeout);
+  while (!deadline.passed()) {
+    readable(socket_, tick_milliseconds);
+    if (auto reply = take_reply()) return reply;
+  }
+  stop();
+  return std::nullopt;
+}
+
+void wait_for_any(const std::deque<Worker>& workers) {
+  std::vector<pollfd> sockets;
+  for (const Worker& worker : workers) {
+    if (worker.busy_) sockets.push_back({.fd = worker.socket_, .events = POLLIN});
+  }
+  poll(sockets.data(), sockets.size(), tick_milliseconds);
+}
+
+unsigned available_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return static_cast<unsigned>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN)));
+}
+
+void map_in_workers(size_t count, unsigned jobs, double timeout,
+                    const std::function<std::string(size_t item, Activity& activity)>& work,
+                    const std::function<void(size_t item, const Reply& reply)>& deliver) {
+  std::deque<Worker> workers;
+  while (workers.size() < std::min<size_t>(count, jobs)) {
+    workers.emplace_back(
+        [&](std::string_view request, Activity& activity) { return work(wire::unpack<size_t>(request), activity); });
+  }
+  std::vector<size_t> working_on(workers.size());
+  std::map<size_t, Reply> early;  // Ahead of their turn.
+  for (size_t sent = 0, delivered = 0; delivered < count;) {
+    for (size_t i = 0; i < workers.size() && sent < count; ++i) {
+      if (workers[i].busy()) continue;
+      working_on[i] = sent++;
+      workers[i].send(wire::pack(working_on[i]), timeout);
+    }
+    wait_for_any(workers);
+    for (size_t i = 0; i < workers.size(); ++i) {
+      if (auto reply = workers[i].take_reply()) early.emplace(working_on[i], std::move(*reply));
+    }
+    for (; early.contains(delivered); ++delivered) deliver(delivered, early.extract(delivered).mapped());
+  }
+}
+
+}  // namespace lockstep

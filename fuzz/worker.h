@@ -1,0 +1,95 @@
+// Work in forked processes, so that a crash, a hang or a runaway allocation costs one request and has a name.
+//
+// A worker is forked when it is first needed and again after each death, so its handler sees the parent's memory as
+// it was at that moment. It dies with its parent. The parent must have a single thread.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "fuzz/interrupt.h"
+#include "fuzz/shared_memory.h"
+
+namespace lockstep {
+
+// What a worker is doing, in shared memory, for the parent to read when the worker no longer answers.
+class Activity {
+ public:
+  void enter(std::string_view stage);  // Restarts the time limit.
+  uint64_t stages_entered() const { return stages_entered_; }
+  std::string stage() const;
+
+ private:
+  std::atomic<uint64_t> stages_entered_ = 0;
+  std::array<char, 248> stage_{};
+};
+
+struct Reply {
+  enum class End : uint8_t { answered, crashed, hung };
+  End end = End::answered;
+  std::string text;   // The handler's answer, or else what happened: "killed by signal 11 (Segmentation fault)".
+  std::string stage;  // The last one entered, unless it answered.
+
+  bool answered() const { return end == End::answered; }
+};
+
+class Worker {
+ public:
+  using Handler = std::function<std::string(std::string_view request, Activity& activity)>;
+
+  explicit Worker(Handler handler) : handler_(std::move(handler)) {}
+  ~Worker() { stop(); }
+
+  // A stage hangs once it has used `timeout` seconds of CPU time, so a loaded machine causes no findings; or once it
+  // has waited several times as long.
+  void send(std::string_view request, double timeout);
+  bool busy() const { return busy_; }
+  std::optional<Reply> take_reply();  // Does not wait.
+  void stop();                        // Abandons the request, if there is one.
+
+  // Waits for the reply. None if the deadline came first.
+  std::optional<Reply> call(std::string_view request, double timeout, Deadline deadline = {});
+
+  // Returns when one of them may have a reply, and at least every tenth of a second.
+  friend void wait_for_any(const std::deque<Worker>& workers);
+
+ private:
+  struct Watch {
+    uint64_t stages_entered = 0;
+    double checked_at = 0;
+    double cpu_at_entry = 0, waited = 0;  // Of the current stage.
+    double timeout = never, allowance = 0;
+  };
+
+  void start();
+  [[noreturn]] void serve(pid_t parent);
+  std::optional<Reply> watch();
+  Reply end_with(Reply::End end, std::string what);
+  Reply bury();
+
+  Handler handler_;
+  SharedMemory<Activity> activity_;
+  pid_t pid_ = 0;
+  int socket_ = -1;
+  bool busy_ = false;
+  Watch watch_;
+};
+
+void wait_for_any(const std::deque<Worker>& workers);
+
+unsigned available_cores();  // Those that this process may run on.
+
+// Does `work` for each number below `count` in up to `jobs` workers, and hands on the replies in that order.
+void map_in_workers(size_t count, unsigned jobs, double timeout,
+                    const std::function<std::string(size_t item, Activity& activity)>& work,
+                    const std::function<void(size_t item, const Reply& reply)>& deliver);
+
+}  // namespace lockstep
