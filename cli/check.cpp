@@ -1,0 +1,22 @@
+// lockstep check: every stage of the given tests, each test in a worker process.
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/values.h"
+#include "fuzz/wire.h"
+
+namespace lockstep::cli {
+
+ExitStatus check_command(const Arguments& arguments) {
+  const Subject subject(arguments);
+  const std::vector<std::string> files = expand_folders(arguments.files);
+  VerdictPrinter printer(arguments.json);
+  map_in_workers(
+      files.size(), arguments.jobs, arguments.timeout,
+      [&](size_t i, Activity& activity) {
+        return wire::pack(subject.checker.check_file(files[i], arguments.seed.value_or(0), activity));
+      },
+      [&](size_t i, const Reply& reply) { printer.print(files[i], verdict_of(reply)); });
+  return printer.finish();
+}
+
+}  // namespace lockstep::cli

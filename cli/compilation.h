@@ -1,0 +1,44 @@
+// The compiler as `compile` and `compile --stats` drive it: options from the arguments, and the printing of stages.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/commands.h"
+#include "compiler/eu/backend.h"
+#include "compiler/passes/pipeline.h"
+
+namespace lockstep::cli {
+
+// Rejects the names of passes, lowerings and bugs that do not exist.
+void check_compile_arguments(const Arguments& arguments);
+
+// The file's shaders, or the one that --shader names.
+Test load_shaders(const std::string& path, const Arguments& arguments, Activity& activity);
+
+// A stage that fails a validator throws an `InternalError`, which in a worker blames that stage.
+class Compilation : private passes::Observer, private eu::Observer {
+ public:
+  // The arguments override the options that the test records.
+  Compilation(const Test& test, const Program& program, const Arguments& arguments, Activity& activity);
+
+  const ir::Module& run_named_passes();
+  const ir::Module& run_pipeline();
+  eu::Compiled compile();  // The pipeline and the back end.
+
+ private:
+  void entering(std::string_view pass, const ir::Module& module) override;
+  bool changed(std::string_view pass, const ir::Module& module) override;
+  void entering(std::string_view pass) override;
+  bool changed(std::string_view pass, const eu::Kernel& kernel) override;
+  void invalid(std::string_view pass, std::string_view why) override;
+
+  const Arguments& arguments_;
+  Activity& activity_;
+  ir::Module module_;
+  CompileOptions options_;
+  Plants plants_;
+  std::string kernel_listing_;  // After the latest back-end pass, if stages are printed.
+};
+
+}  // namespace lockstep::cli

@@ -1,0 +1,147 @@
+#include "cli/values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+
+#include "oracle/formats/formats.h"
+
+namespace lockstep::cli {
+namespace {
+
+const Names planned_targets{"spirv-opt", "cmd", "vulkan", "anv", "igc"};
+
+std::optional<uint64_t> whole_number(std::string_view text) {
+  const bool hexadecimal = text.starts_with("0x");
+  if (hexadecimal) text.remove_prefix(2);
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, hexadecimal ? 16 : 10);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+// Takes one amount with its unit, such as "30m", off the front of `text`.
+std::optional<double> take_seconds(std::string_view& text) {
+  struct Unit {
+    std::string_view suffix;
+    double seconds;
+  };
+  constexpr std::array<Unit, 5> units{{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}}};
+
+  double amount = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount, std::chars_format::fixed);
+  if (error != std::errc() || !std::isfinite(amount) || amount < 0) return std::nullopt;
+  text.remove_prefix(end - text.data());
+  if (text.empty()) return amount;
+  for (const Unit& unit : units) {
+    if (!text.starts_with(unit.suffix)) continue;
+    text.remove_prefix(unit.suffix.size());
+    return amount * unit.seconds;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> tests_below(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> found;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    std::error_code dangling;  // Such a link stays in the list, and is reported when it is read.
+    if (has_test_extension(entry->path().native()) && !entry->is_directory(dangling)) found.push_back(entry->path());
+  }
+  if (error) reject(fmt::format("{}: cannot read all that is below it: {}", folder, error.message()));
+  if (found.empty()) reject(fmt::format("{}: no tests or shaders in this folder", folder));
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+}  // namespace
+
+std::string join(const Names& names, std::string_view separator) {
+  std::string text;
+  for (size_t i = 0; i < names.size(); ++i) text.append(i == 0 ? "" : separator).append(names[i]);
+  return text;
+}
+
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> parts(1);
+  for (char c : text) {
+    if (c == ',') {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  return parts;
+}
+
+uint64_t parse_number(std::string_view option, std::string_view text, uint64_t least, uint64_t most) {
+  const std::optional<uint64_t> value = whole_number(text);
+  if (value && *value >= least && *value <= most) return *value;
+  reject(fmt::format("{} takes a whole number from {} to {}, not '{}'", option, least,
+                     most == UINT64_MAX ? "2^64 - 1" : std::to_string(most), text));
+}
+
+double parse_duration(std::string_view option, std::string_view text) {
+  double total = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::optional<double> part = take_seconds(rest);
+    if (!part) break;
+    total += *part;
+    if (rest.empty() && total > 0) return total;
+  }
+  reject(fmt::format("{} takes a time above zero such as 500ms, 30s, 5m or 1h30m, not '{}'", option, text));
+}
+
+std::pair<uint64_t, uint64_t> parse_shard(std::string_view text) {
+  const size_t slash = text.find('/');
+  const auto shard = whole_number(text.substr(0, slash));
+  const auto shards = slash == std::string_view::npos ? std::nullopt : whole_number(text.substr(slash + 1));
+  if (shard && shards && *shard >= 1 && *shard <= *shards && *shards <= UINT32_MAX) return {*shard, *shards};
+  reject(fmt::format("--shard takes I/N with I from 1 to N, such as 2/8, not '{}'", text));
+}
+
+size_t parse_choice(std::string_view what, std::string_view value, const Names& choices, const Names& planned) {
+  const auto found = std::find(choices.begin(), choices.end(), value);
+  if (found != choices.end()) return found - choices.begin();
+  if (std::find(planned.begin(), planned.end(), value) != planned.end()) {
+    unsupported(fmt::format("this version has no {} '{}'; it has {}", what, value, join(choices)));
+  }
+  reject(fmt::format("unknown {} '{}'; choose from {}", what, value, join(choices)));
+}
+
+Plants plants_from(const Arguments& arguments) {
+  Names ids;
+  for (const BugInfo& bug : bug_catalogue()) ids.push_back(bug.id);
+  Plants plants;
+  for (const std::string& id : arguments.plants) plants.add(bug_catalogue()[parse_choice("bug", id, ids)].bug);
+  return plants;
+}
+
+Subject::Subject(const Arguments& arguments) {
+  const Plants plants = plants_from(arguments);
+  const std::string name = arguments.target.substr(0, arguments.target.find(':'));
+  const std::vector<std::string> known = target_names();
+  parse_choice("target", name, {known.begin(), known.end()}, planned_targets);
+  if (arguments.tool) unsupported(fmt::format("target '{}' is built in, so --tool cannot name another build", name));
+  target = *make_target(arguments.target, plants);
+  checker = {.target = target.get(), .rules = arguments.rules, .timeout = arguments.timeout};
+}
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::error_code missing;  // Reported when it is read, in its turn.
+    if (std::filesystem::is_directory(path, missing)) {
+      for (std::string& file : tests_below(path)) files.push_back(std::move(file));
+    } else {
+      files.push_back(path);
+    }
+  }
+  return files;
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,40 @@
+// The values of options, from the words that a user typed. Each function rejects a bad one and says what is valid.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cli/commands.h"
+
+namespace lockstep::cli {
+
+using Names = std::vector<std::string_view>;
+
+std::string join(const Names& names, std::string_view separator = ", ");
+std::vector<std::string> split_at_commas(std::string_view text);
+
+uint64_t parse_number(std::string_view option, std::string_view text, uint64_t least = 0, uint64_t most = UINT64_MAX);
+double parse_duration(std::string_view option, std::string_view text);  // "30s", "5m", "1h30m"; in seconds.
+std::pair<uint64_t, uint64_t> parse_shard(std::string_view text);       // "2/8"
+
+// The position of `value` among `choices`. One of `planned` is unsupported by name.
+size_t parse_choice(std::string_view what, std::string_view value, const Names& choices, const Names& planned = {});
+
+Plants plants_from(const Arguments& arguments);
+
+// The compiler under test and how it is checked.
+struct Subject {
+  explicit Subject(const Arguments& arguments);
+
+  std::unique_ptr<Target> target;
+  Checker checker;
+};
+
+// The tests and shaders that the arguments name, with each folder replaced by those below it, sorted.
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths);
+
+}  // namespace lockstep::cli
