@@ -77,7 +77,11 @@ class Memory {
     Window window;
     uint64_t offset = 0;
   };
-  Place locate(uint64_t address, Access access) const;
+  Place locate(uint64_t address, Access access) const {
+    const uint64_t region = (address >> region_shift) - 1;
+    if (region >= region_count() || region == shared_region()) bad_address(address, access);
+    return {whole(static_cast<uint32_t>(region)), address - address_of(static_cast<uint32_t>(region))};
+  }
 
   // `size` is 1, 2, 4 or 8 bytes, at any alignment. An atomic update is a load and a store that are both atomic.
   uint64_t load(Window window, uint64_t offset, unsigned size, Access access);
@@ -87,12 +91,53 @@ class Memory {
   static constexpr unsigned region_shift = 33;
   static constexpr uint64_t region_bias = 0xFFFFFF00;
 
+  struct Record {
+    uint32_t time = 0;  // 0: never.
+    uint32_t agent : 10 = 0;
+    uint32_t site : 22 = 0;
+  };
+  // Two accesses by different agents stand for all: whoever comes next differs from one of them.
+  struct Witnesses {
+    Record first, second;
+  };
+  struct Cell {
+    Record write;
+    Witnesses reads;
+  };
+  struct AtomicCell {
+    Witnesses loads, stores;
+  };
   struct Region {
     Bytes bytes;
+    std::vector<Cell> cells;          // One for each word, until an access that is not whole words makes it each byte.
+    std::vector<AtomicCell> atomics;  // Likewise, from the first atomic on.
+    unsigned cell_shift = 2;
   };
+  struct Conflict {
+    const Record* with = nullptr;
+    const char* verb = nullptr;
+  };
+
+  Region& checked(Window window, uint64_t offset, unsigned size, Access access, bool writes);
+  [[noreturn]] void out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const;
+  [[noreturn]] void bad_address(uint64_t address, Access access) const;
+  static void prepare_cells(Region& region, uint64_t at, unsigned size, bool atomic);
+  bool unordered(const Record& earlier, uint32_t agent, bool is_shared) const;
+  void note(Witnesses& witnesses, Access access, bool is_shared) const;
+  Conflict find_conflict(const Region& region, size_t cell, Access access, bool writes, bool is_shared) const;
+  std::string describe_race(uint32_t region, uint64_t at, Access access, bool writes, Conflict conflict) const;
+
   std::vector<Region> regions_;
+  RacePolicy policy_;
+  DispatchShape shape_;
+  Random garbage_{0};
   std::optional<std::string> warning_;
   uint8_t fenced_ = 0;
+
+  // The clock ticks at each barrier. The pairs are for buffers and for shared memory.
+  uint32_t now_ = 1, dispatch_start_ = 1, workgroup_start_ = 1;
+  std::array<uint32_t, 2> last_barrier_{};
+  std::vector<std::array<uint32_t, 2>> last_subgroup_barrier_;
 };
 
 }  // namespace lockstep

@@ -1,5 +1,6 @@
 #include "compiler/ir/evaluate.h"
 
+#include "compiler/ir/rounding.h"
 #include "compiler/ir/semantics.h"
 #include "support/check.h"
 
@@ -57,7 +58,7 @@ uint64_t evaluate(const AluForm& form, std::array<uint64_t, 4> operands) {
     }
   }
   const Scalar scalar = scalar_for(form.op, form.source_bits, form.result_bits);
-  const semantics::RoundingScope rounding(form.rounding);
+  const RoundingScope rounding(form.rounding);
   uint64_t result = scalar(operands[0], operands[1], operands[2], operands[3]);
   if (form.flush_result) result = flush_denormal(result, form.result_bits);
   return form.saturate ? scalar_for(Op::fsat, form.result_bits, form.result_bits)(result, 0, 0, 0) : result;

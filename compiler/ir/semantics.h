@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cfenv>
 #include <cmath>
 #include <type_traits>
 
@@ -200,24 +199,5 @@ Pointer find_instance(Op op, unsigned n, unsigned d) {
 #undef LOCKSTEP_INSTANCES
   return table[static_cast<unsigned>(op) - 1][form_index(n, d)];
 }
-
-// Sets the host's rounding mode for a scope. Call the arithmetic through a pointer, so that it cannot move out.
-class RoundingScope {
- public:
-  explicit RoundingScope(Rounding rounding) : changed_(rounding > Rounding::nearest_even) {
-    if (!changed_) return;
-    std::fesetround(rounding == Rounding::toward_zero ? FE_TOWARDZERO
-                    : rounding == Rounding::up        ? FE_UPWARD
-                                                      : FE_DOWNWARD);
-  }
-  ~RoundingScope() {
-    if (changed_) std::fesetround(FE_TONEAREST);
-  }
-  RoundingScope(const RoundingScope&) = delete;
-  RoundingScope& operator=(const RoundingScope&) = delete;
-
- private:
-  bool changed_;
-};
 
 }  // namespace lockstep::ir::semantics

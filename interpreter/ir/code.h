@@ -1,0 +1,102 @@
+// A module decoded for one launch: a flat list of scalar steps, each of which runs for all active invocations of a
+// workgroup. Control flow is jumps alone, and memory is addresses alone.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/evaluate.h"
+#include "compiler/ir/ir.h"
+#include "interpreter/ir/kernels.h"
+#include "interpreter/memory.h"
+
+namespace lockstep::interpreter {
+
+enum class Slot : uint32_t { none };  // One scalar for every invocation.
+
+struct SlotData {
+  enum class Start : uint8_t { unset, constant, garbage };
+  uint8_t bits = 0;
+  Start start = Start::unset;
+  bool used = false;
+  uint64_t value = 0;  // Of a constant.
+};
+
+// What an address can point into, apart from global memory: a variable, a bound range, or lowered memory.
+struct Area {
+  bool is_private = false;
+  Window window;  // If private, offset and size are within one invocation's frame.
+  const ir::Resource* unbound = nullptr;
+};
+
+// A pointer into an area names it, so that running off one variable never lands in the next.
+struct AreaPointer {
+  static constexpr uint64_t tag = uint64_t{1} << 62, bias = uint64_t{1} << 31, stride = uint64_t{1} << 32;
+  static constexpr uint64_t to(uint32_t area) { return tag + area * stride + bias; }
+  static constexpr uint64_t area_of(uint64_t pointer) { return (pointer - tag) / stride; }
+};
+
+enum class Action : uint8_t {
+  alu,
+  copy,
+  system_value,  // op; offset: the component.
+  address,       // src[0] + src[1] * stride; if `limit` is not 0, an index outside it is undefined behaviour.
+  array_length,
+  load,    // From src[0] + offset.
+  store,   // src[1]
+  atomic,  // src[1], and src[2] if it compares; `form` is the operation.
+  forget,  // Area `offset` is a function's variable, and the function has just been called.
+  subgroup,
+  barrier,
+  jump,
+  jump_unless,
+  call,  // Runs the steps from `target` up to `limit`.
+  unreachable,
+};
+
+struct Step {
+  Action action = Action::alu;
+  bool is_float = false;  // A copy, store or subgroup step whose data is a float.
+  ir::Flags flags = 0;
+  ir::Op op = ir::Op::none;
+  ir::AluForm form;
+  Slot dst = Slot::none;
+  std::array<Slot, 4> src{};
+  Kernel kernel = nullptr;
+  uint64_t offset = 0;  // Also an address's stride, a barrier's kinds, a cluster's size.
+  uint32_t target = 0, limit = 0;
+};
+
+// Where a step came from.
+struct Origin {
+  ir::FunctionId function = ir::FunctionId::none;
+  ir::Value value = ir::Value::none;
+  uint32_t guard = no_guard;        // The step that branched into the innermost arm around it.
+  ir::Node scope = ir::Node::none;  // The innermost loop or region around it.
+
+  static constexpr uint32_t no_guard = ~0U;
+};
+
+struct Code {
+  const ir::Module* module = nullptr;
+  std::vector<Step> steps;
+  std::vector<Origin> origins;
+  Arena<Slot, SlotData> slots;
+  std::vector<Area> areas;
+  uint32_t entry_begin = 0, entry_end = 0;
+  uint32_t frame_bytes = 0, shared_bytes = 0;
+  Bytes constants;
+
+  uint32_t subgroup_size() const { return module->subgroup_size ? module->subgroup_size : 16; }
+  std::string describe(uint32_t step) const;  // "line 12 (store %3, %7)"
+};
+
+// The module must hold no macros, and must outlive the code. An `observed` run also has a step where a float becomes
+// bits, and none for the result of an atomic that nothing uses.
+Code decode(const ir::Module& module, const Launch& launch, const Memory& memory, bool observed);
+
+// The module itself if it holds no macros, or else `storage`, made a copy with the macros expanded.
+const ir::Module& without_macros(const ir::Module& module, ir::Module& storage);
+
+}  // namespace lockstep::interpreter

@@ -1,0 +1,51 @@
+// A set of the invocations of one workgroup.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "compiler/ir/ir.h"
+
+namespace lockstep::interpreter {
+
+class Lanes {
+ public:
+  Lanes() = default;
+  explicit Lanes(uint32_t capacity) : size_((capacity + 63) / 64) {}  // Empty.
+  static Lanes all(uint32_t count) {
+    Lanes lanes(count);
+    for (uint32_t i = 0; i < lanes.size_; ++i) lanes.words_[i] = low_mask(count - 64 * i);
+    return lanes;
+  }
+
+  void add(uint32_t lane, bool present = true) { words_[lane / 64] |= static_cast<uint64_t>(present) << lane % 64; }
+  void add(const Lanes& other) {
+    for (uint32_t i = 0; i < size_; ++i) words_[i] |= other.words_[i];
+  }
+  void remove(const Lanes& other) {
+    for (uint32_t i = 0; i < size_; ++i) words_[i] &= ~other.words_[i];
+  }
+  bool empty() const {
+    uint64_t any = 0;
+    for (uint32_t i = 0; i < size_; ++i) any |= words_[i];
+    return any == 0;
+  }
+
+  // Writes the members in order, and returns how many there are.
+  uint32_t list(uint16_t* members) const {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < size_; ++i) {
+      for (uint64_t word = words_[i]; word != 0; word &= word - 1) {
+        members[count++] = static_cast<uint16_t>(64 * i + std::countr_zero(word));
+      }
+    }
+    return count;
+  }
+
+ private:
+  uint32_t size_ = 0;
+  std::array<uint64_t, ir::max_invocations / 64> words_{};
+};
+
+}  // namespace lockstep::interpreter

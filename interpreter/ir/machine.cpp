@@ -1,0 +1,260 @@
+#include "interpreter/ir/machine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/ir/rounding.h"
+#include "interpreter/ir/interpreter.h"
+
+namespace lockstep::interpreter {
+namespace {
+
+// A campaign makes thousands of runs a second, so they share one allocation. No result depends on what it held.
+uint32_t* storage_for(size_t words) {
+  if (words > (size_t{1} << 29)) throw StopRun(Status::unsupported, "a workgroup that needs more than 2 GiB");
+  thread_local std::vector<uint32_t> storage;
+  if (storage.size() < words) storage = std::vector<uint32_t>(words + words / 4);
+  return storage.data();
+}
+
+void blend_narrow(uint32_t* __restrict to, const uint32_t* __restrict from, const uint32_t* __restrict mask) {
+  for (size_t i = 0; i < lane_chunk; ++i) to[i] ^= (to[i] ^ from[i]) & mask[i];
+}
+
+void blend_wide(uint32_t* __restrict to, const uint32_t* __restrict from, const uint32_t* __restrict mask) {
+  for (size_t i = 0; i < lane_chunk; ++i) {
+    to[2 * i] ^= (to[2 * i] ^ from[2 * i]) & mask[i];
+    to[2 * i + 1] ^= (to[2 * i + 1] ^ from[2 * i + 1]) & mask[i];
+  }
+}
+
+}  // namespace
+
+Machine::Machine(const Code& code, const Launch& launch, Memory& memory, const RunOptions& options,
+                 std::span<Observer* const> observers)
+    : code_(code),
+      launch_(launch),
+      memory_(memory),
+      options_(options),
+      observers_(observers),
+      invocations_(code.module->invocations()),
+      padded_(align_up(invocations_, lane_chunk)),
+      garbage_(mix(options.garbage_seed, 1)),
+      slots_(code.slots.size()),
+      locations_(observers.empty() ? 0 : invocations_),
+      active_list_(invocations_),
+      blend_(padded_) {}
+
+void Machine::allocate() {
+  const size_t frame_words = size_t{align_up(code_.frame_bytes, 4) / 4} * padded_;
+  size_t words = frame_words + size_t{2} * padded_;
+  for (const Slot slot : code_.slots.ids()) words += code_.slots[slot].used ? padded_ << is_wide(slot) : 0;
+  frames_ = storage_for(words);
+  temporary_ = frames_ + frame_words;
+  uint32_t* next = temporary_ + size_t{2} * padded_;
+  for (const Slot slot : code_.slots.ids()) {
+    const SlotData& data = code_.slots[slot];
+    if (!data.used) continue;
+    slots_[slot] = std::exchange(next, next + (padded_ << is_wide(slot)));
+    if (data.start != SlotData::Start::constant) continue;
+    const auto low = static_cast<uint32_t>(data.value), high = static_cast<uint32_t>(data.value >> 32);
+    const uint32_t odd = is_wide(slot) ? high : low;
+    const std::array<uint32_t, lane_chunk> pattern{low, odd, low, odd, low, odd, low, odd};
+    for (uint32_t* at = slots_[slot]; at != next; at += lane_chunk) std::memcpy(at, pattern.data(), sizeof pattern);
+  }
+}
+
+Outcome Machine::run() {
+  try {
+    allocate();
+    memory_.begin_dispatch({.shared_bytes = code_.shared_bytes,
+                            .constants = code_.constants,
+                            .agents_per_subgroup = code_.subgroup_size(),
+                            .garbage_seed = options_.garbage_seed,
+                            .describe = [this](uint32_t step) { return code_.describe(step); }});
+    auto& [x, y, z] = workgroup_;
+    for (z = 0; z < launch_.groups[2]; ++z) {
+      for (y = 0; y < launch_.groups[1]; ++y) {
+        for (x = 0; x < launch_.groups[0]; ++x) run_workgroup();
+      }
+    }
+  } catch (const StopRun& stopped) {
+    return {stopped.status, stopped.message, steps_};
+  }
+  return {Status::ok, {}, steps_};
+}
+
+void Machine::run_workgroup() {
+  memory_.begin_workgroup();
+  garbage_.fill(frames_, size_t{align_up(code_.frame_bytes, 4)} * padded_);
+  for (const Slot slot : code_.slots.ids()) {
+    const SlotData& data = code_.slots[slot];
+    if (!data.used || data.start != SlotData::Start::garbage) continue;
+    garbage_.fill(slots_[slot], size_t{4} * padded_ << is_wide(slot));
+    for (uint32_t lane = 0; lane < padded_ && data.bits < 32; ++lane) slots_[slot][lane] &= (1U << data.bits) - 1;
+  }
+  activate(Lanes::all(invocations_));
+  for (Observer* observer : observers_) observer->begin_workgroup(*this);
+  run_range(code_.entry_begin, code_.entry_end);
+}
+
+void Machine::activate(const Lanes& lanes) {
+  active_ = lanes;
+  active_count_ = lanes.list(active_list_.data());
+  if (active_count_ == 0) return;
+  chunks_begin_ = active().front() / lane_chunk * lane_chunk;
+  chunks_end_ = align_up(active().back() + 1U, lane_chunk);
+  if (all_active()) return;
+  std::fill(blend_.begin() + chunks_begin_, blend_.begin() + chunks_end_, 0);
+  for (const uint32_t lane : active()) blend_[lane] = ~0U;
+}
+
+Lanes Machine::lanes_where_false(Slot condition) const {
+  Lanes lanes(invocations_);
+  const uint32_t* values = slots_[condition];
+  for (const uint32_t lane : active()) lanes.add(lane, values[lane] == 0);
+  return lanes;
+}
+
+void Machine::run_range(uint32_t begin, uint32_t end) {
+  const Lanes entered = active_;
+  std::vector<Waiting> waiting{{end, Lanes(invocations_)}};  // The earliest last.
+  const auto wait = [&](uint32_t at, const Lanes& lanes) {
+    const auto place = std::find_if(waiting.begin(), waiting.end(), [&](const Waiting& w) { return w.step <= at; });
+    if (place != waiting.end() && place->step == at) return place->lanes.add(lanes);
+    waiting.insert(place, {at, lanes});
+  };
+  for (uint32_t at = begin;;) {
+    if (++steps_ > options_.step_limit) {
+      throw StopRun(Status::out_of_steps, fmt::format("still running after {} steps", options_.step_limit));
+    }
+    if (at == end) return activate(entered);
+    if (at == waiting.back().step) {
+      waiting.back().lanes.add(active_);
+      activate(waiting.back().lanes);
+      waiting.pop_back();
+    }
+    const Step& step = code_.steps[at++];
+    for (Observer* observer : observers_) observer->before(*this, step);
+    if (step.action == Action::call) {
+      run_range(step.target, step.limit);
+    } else if (step.action != Action::jump && step.action != Action::jump_unless) {
+      execute(step);
+      for (Observer* observer : observers_) observer->after(*this, step);
+    } else if (const Lanes leaving = step.action == Action::jump ? active_ : lanes_where_false(step.src[0]);
+               !leaving.empty()) {
+      Lanes staying = active_;
+      staying.remove(leaving);
+      if (staying.empty() && step.target <= waiting.back().step) {
+        at = step.target;
+        continue;
+      }
+      wait(step.target, leaving);
+      activate(staying);
+      if (staying.empty()) at = waiting.back().step;
+    }
+  }
+}
+
+void Machine::execute(const Step& step) {
+  switch (step.action) {
+    case Action::alu: return alu(step);
+    case Action::copy: return write_active(step.dst, slots_[step.src[0]]);
+    case Action::system_value: return system_value(step);
+    case Action::address: return address(step);
+    case Action::array_length: return array_length(step);
+    case Action::load:
+    case Action::store:
+    case Action::atomic: return access(step);
+    case Action::subgroup: return for_each_subgroup(step, [&](auto lanes) { subgroup(step, lanes); });
+    case Action::barrier: return barrier(step);
+    case Action::unreachable: stop(Status::undefined, step, active().front(), "reaches code marked unreachable");
+    default: return;
+  }
+}
+
+void Machine::write_active(Slot slot, const uint32_t* from) {
+  uint32_t* to = slots_[slot];
+  if (all_active()) {
+    std::memmove(to, from, size_t{4} * padded_ << is_wide(slot));
+  } else if (is_wide(slot)) {
+    for (size_t i = chunks_begin_; i < chunks_end_; i += lane_chunk) blend_wide(to + 2 * i, from + 2 * i, &blend_[i]);
+  } else {
+    for (size_t i = chunks_begin_; i < chunks_end_; i += lane_chunk) blend_narrow(to + i, from + i, &blend_[i]);
+  }
+}
+
+void Machine::alu(const Step& step) {
+  if (step.form.flush_sources || step.form.flush_result) {
+    for (const uint32_t lane : active()) {
+      std::array<uint64_t, 4> operands{};
+      for (size_t i = 0; i < 4 && step.src[i] != Slot::none; ++i) operands[i] = get(step.src[i], lane);
+      set(step.dst, lane, ir::evaluate(step.form, operands));
+    }
+    return;
+  }
+  const std::array<const void*, 4> sources{slots_[step.src[0]], slots_[step.src[1]], slots_[step.src[2]],
+                                           slots_[step.src[3]]};
+  const ir::RoundingScope rounding(step.form.rounding);
+  step.kernel(all_active() ? slots_[step.dst] : temporary_, sources.data(), chunks_begin_, chunks_end_);
+  if (!all_active()) write_active(step.dst, temporary_);
+}
+
+void Machine::system_value(const Step& step) {
+  const auto& size = code_.module->workgroup_size;
+  const size_t c = step.offset;
+  const uint32_t subgroup_size = code_.subgroup_size();
+  const auto local_id = [&](uint32_t lane) {
+    return lane / (c == 0 ? 1 : c == 1 ? size[0] : size[0] * size[1]) % size[c];
+  };
+  const auto value = [&](uint32_t lane) {
+    switch (step.op) {
+      case ir::Op::workgroup_id: return workgroup_[c];
+      case ir::Op::num_workgroups: return launch_.groups[c];
+      case ir::Op::local_id: return local_id(lane);
+      case ir::Op::global_id: return workgroup_[c] * size[c] + local_id(lane);
+      case ir::Op::subgroup_id: return lane / subgroup_size;
+      case ir::Op::subgroup_lane: return lane % subgroup_size;
+      case ir::Op::subgroup_size: return subgroup_size;
+      case ir::Op::num_subgroups: return (invocations_ + subgroup_size - 1) / subgroup_size;
+      default: return lane;
+    }
+  };
+  for (const uint32_t lane : active()) slots_[step.dst][lane] = value(lane);
+}
+
+void Machine::barrier(const Step& step) {
+  const auto kinds = static_cast<uint8_t>(step.offset);
+  if (step.op == ir::Op::memory_barrier) return memory_.fence(kinds);
+  if (step.op == ir::Op::subgroup_barrier) {
+    return for_each_subgroup(step,
+                             [&](auto lanes) { memory_.subgroup_barrier(lanes[0] / code_.subgroup_size(), kinds); });
+  }
+  if (!all_active()) {
+    throw StopRun(Status::undefined, fmt::format("divergent barrier: {} of {} invocations reach {} together",
+                                                 active_count_, invocations_, code_.describe(index_of_step(step))));
+  }
+  memory_.barrier(kinds);
+}
+
+void Machine::stop(Status status, const Step& step, uint32_t lane, std::string_view what) const {
+  throw StopRun(status, fmt::format("invocation {} {}, at {}", lane, what, code_.describe(index_of_step(step))));
+}
+
+Outcome run_observed(const ir::Module& module, const Launch& launch, Memory& memory, const RunOptions& options,
+                     std::span<Observer* const> observers) {
+  try {
+    ir::Module expanded;
+    const Code code = decode(without_macros(module, expanded), launch, memory, !observers.empty());
+    return Machine(code, launch, memory, options, observers).run();
+  } catch (const StopRun& stopped) {
+    return {stopped.status, stopped.message};
+  }
+}
+
+Outcome run(const ir::Module& module, const Launch& launch, Memory& memory, const RunOptions& options) {
+  return run_observed(module, launch, memory, options, {});
+}
+
+}  // namespace lockstep::interpreter

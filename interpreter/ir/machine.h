@@ -1,0 +1,135 @@
+// Runs decoded code, one workgroup after another and each step for all of its active invocations.
+//
+// Every invocation has a resume point. Those with the earliest one run; the others wait until those arrive or pass.
+// For structured code this makes lanes that parted meet again right after the node where they parted.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "interpreter/ir/code.h"
+#include "interpreter/ir/lanes.h"
+
+namespace lockstep::interpreter {
+
+class Machine;
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void begin_workgroup(const Machine& machine) = 0;
+  virtual void before(const Machine& machine, const Step& step) = 0;
+  virtual void after(const Machine& machine, const Step& step) = 0;  // Not for a jump or a call.
+};
+
+// Where an invocation's access went.
+struct Location {
+  uint32_t region = 0;  // Of `Memory`, or `frames`.
+  uint32_t offset = 0;  // In `frames`, as if they lay one after another.
+
+  static constexpr uint32_t frames = ~0U;
+};
+
+class Machine {
+ public:
+  Machine(const Code& code, const Launch& launch, Memory& memory, const RunOptions& options,
+          std::span<Observer* const> observers = {});
+  Outcome run();
+
+  // For observers.
+  const Code& code() const { return code_; }
+  const Memory& memory() const { return memory_; }
+  uint32_t invocations() const { return invocations_; }
+  std::span<const uint16_t> active() const { return {active_list_.data(), active_count_}; }
+  bool all_active() const { return active_count_ == invocations_; }
+  uint64_t get(Slot slot, uint32_t lane) const {
+    const uint32_t* lanes = slots_[slot];
+    return is_wide(slot) ? read_bytes(reinterpret_cast<const uint8_t*>(lanes + size_t{2} * lane), 8) : lanes[lane];
+  }
+  Location location(uint32_t lane) const { return locations_[lane]; }  // After an access.
+  unsigned access_bytes(const Step& step) const;
+  uint32_t index_of_step(const Step& step) const { return static_cast<uint32_t>(&step - code_.steps.data()); }
+  [[noreturn]] void stop(Status status, const Step& step, uint32_t lane, std::string_view what) const;
+
+  // Calls `body` with the active lanes of each subgroup, or of each cluster of a clustered reduction.
+  template <class Body>
+  void for_each_subgroup(const Step& step, Body&& body) const {
+    const bool clustered = step.op == ir::Op::reduce && step.offset != 0 && step.offset < code_.subgroup_size();
+    const uint64_t size = clustered ? step.offset : code_.subgroup_size();
+    const auto lanes = active();
+    for (size_t begin = 0, end = 0; begin < lanes.size(); begin = end) {
+      while (end < lanes.size() && lanes[end] / size == lanes[begin] / size) ++end;
+      body(lanes.subspan(begin, end - begin));
+    }
+  }
+
+ private:
+  struct Waiting {
+    uint32_t step;
+    Lanes lanes;
+  };
+
+  // machine.cpp
+  void allocate();
+  void run_workgroup();
+  void run_range(uint32_t begin, uint32_t end);
+  void execute(const Step& step);
+  void activate(const Lanes& lanes);
+  Lanes lanes_where_false(Slot condition) const;
+  void alu(const Step& step);
+  void write_active(Slot slot, const uint32_t* from);
+  void system_value(const Step& step);
+  void barrier(const Step& step);
+  bool is_wide(Slot slot) const { return code_.slots[slot].bits == 64; }
+  void set(Slot slot, uint32_t lane, uint64_t value) {
+    uint32_t* lanes = slots_[slot];
+    if (is_wide(slot)) return write_bytes(reinterpret_cast<uint8_t*>(lanes + size_t{2} * lane), 8, value);
+    lanes[lane] = static_cast<uint32_t>(value);
+  }
+
+  // machine_memory.cpp
+  struct Target {
+    bool is_private;
+    Window window;
+    uint64_t offset;
+  };
+  void address(const Step& step);
+  void array_length(const Step& step);
+  void access(const Step& step);
+  bool access_same_private_word(const Step& step);
+  Target resolve(const Step& step, uint32_t lane, uint64_t pointer, unsigned size);
+  uint64_t read(const Target& target, unsigned size, Access who);
+  void write(const Target& target, unsigned size, uint64_t value, Access who);
+  uint8_t* frame_byte(uint64_t offset, uint32_t lane);
+
+  // machine_subgroups.cpp
+  void subgroup(const Step& step, std::span<const uint16_t> lanes);
+
+  const Code& code_;
+  const Launch& launch_;
+  Memory& memory_;
+  RunOptions options_;
+  std::span<Observer* const> observers_;
+  uint32_t invocations_, padded_;  // The second is a multiple of `lane_chunk`.
+  std::array<uint32_t, 3> workgroup_{};
+  uint64_t steps_ = 0;
+  Random garbage_;
+
+  Arena<Slot, uint32_t*> slots_;
+  uint32_t* temporary_ = nullptr;
+  uint32_t* frames_ = nullptr;  // Word N of every invocation's frame, then word N + 1.
+  std::vector<Location> locations_;
+
+  Lanes active_;
+  std::vector<uint16_t> active_list_;
+  uint32_t active_count_ = 0;
+  std::vector<uint32_t> blend_;  // All ones for each active lane.
+  uint32_t chunks_begin_ = 0, chunks_end_ = 0;
+};
+
+// Decodes the module and runs it.
+Outcome run_observed(const ir::Module& module, const Launch& launch, Memory& memory, const RunOptions& options,
+                     std::span<Observer* const> observers);
+
+}  // namespace lockstep::interpreter
