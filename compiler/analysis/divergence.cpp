@@ -1,6 +1,7 @@
 // Starts with everything uniform and sweeps the function until nothing more diverges.
 #include "compiler/analysis/divergence.h"
 
+#include "compiler/analysis/places.h"
 #include "compiler/ir/query.h"
 
 namespace lockstep::analysis {
@@ -9,9 +10,7 @@ using namespace ir;
 
 namespace {
 
-bool is_per_invocation(Space space) { return space == Space::function || space == Space::private_; }
-
-// Whether lanes that parted earlier meet at the start of the block; the node where they parted.
+// The node whose lanes, if they parted there, meet again at the start of the block.
 Node joined_by(const Function& fn, Block block) {
   if (fn[block].before != Node::none) return fn[block].before;
   const Node node = parent(fn, block);

@@ -1,0 +1,174 @@
+#include "compiler/passes/control/jumps.h"
+
+#include <algorithm>
+
+#include "compiler/ir/query.h"
+
+namespace lockstep::passes {
+
+using namespace ir;
+
+namespace {
+
+Op exit_from(NodeKind kind) { return kind == NodeKind::loop ? Op::jump_break : Op::jump_leave; }
+
+// A jump sets a flag. Inside a loop, switch or region it becomes a jump out of that, and so on outwards. Past an if,
+// the code that follows moves into the arm that never jumps, or failing that under a test of the flag.
+class JumpRemoval {
+ public:
+  JumpRemoval(Surgery& surgery, Arm arm, std::span<const Value> jumps)
+      : surgery_(surgery),
+        fn_(surgery.fn),
+        flag_(surgery.temporary(b1)),
+        jumps_(jumps.begin(), jumps.end()),
+        holds_jump_(fn_.nodes.size()) {
+    std::sort(jumps_.begin(), jumps_.end());
+    for (Value jump : jumps) {
+      surgery.at(before(fn_, jump)).store_reg(flag_, fn_.constant(b1, 1));
+      for (Block block = fn_[jump].block; fn_[block].arm != arm; block = fn_[parent(fn_, block)].before) {
+        holds_jump_[parent(fn_, block)] = true;
+      }
+    }
+    surgery.at_start(arm).store_reg(flag_, fn_.constant(b1, 0));
+  }
+
+  Arrivals skip_to_end(Arm arm) {
+    Arrivals rest{.falling = falls_through(fn_, arm), .jumped = flag_};
+    if (const Value jump = final_jump(arm); jump != Value::none) {
+      remove(fn_, jump);
+      rest.jumping = true;
+    }
+    for (Node node = fn_[fn_[arm].last].before; node != Node::none; node = fn_[fn_[node].before].before) {
+      if (!holds_jump(node)) continue;
+      rest.falling &= skip_rest(node);
+      rest.jumping = true;
+    }
+    return rest;
+  }
+
+ private:
+  bool holds_jump(Node node) const { return holds_jump_.contains(node) && holds_jump_[node]; }
+
+  Value final_jump(Arm arm) const {
+    const Value last = fn_[fn_[arm].last].last;
+    return std::binary_search(jumps_.begin(), jumps_.end(), last) ? last : Value::none;
+  }
+
+  // Makes the node's jumps skip what follows it. Returns whether any lane may still come to that.
+  bool skip_rest(Node node) {
+    if (fn_[node].kind != NodeKind::if_) {
+      jump_out(node, exit_from(fn_[node].kind));
+      guard_rest(node);
+      return true;
+    }
+    const Arrivals first = skip_to_end(fn_[node].first), last = skip_to_end(fn_[node].last);
+    if (!first.falling && !last.falling) {
+      surgery_.discard(surgery_.cut_after(node));
+      return false;
+    }
+    if (!first.falling && !last.jumping) {
+      surgery_.append(fn_[node].last, surgery_.cut_after(node));
+    } else if (!last.falling && !first.jumping) {
+      surgery_.append(fn_[node].first, surgery_.cut_after(node));
+    } else {
+      guard_rest(node);
+    }
+    return true;
+  }
+
+  void guard_rest(Node node) {
+    const Arm rest = surgery_.cut_after(node);
+    if (is_empty(fn_, rest)) return surgery_.discard(rest);
+    Builder builder = surgery_.at({fn_[node].after});
+    const Node guard = builder.begin_if(builder.load_reg(flag_));
+    surgery_.append(fn_[guard].last, rest);
+  }
+
+  void jump_out(Node node, Op exit) {
+    for (Arm arm : arms(fn_, node)) {
+      if (const Value jump = final_jump(arm); jump != Value::none) {
+        fn_[jump].op = exit;
+        fn_[jump].imm = 0;
+        fn_[jump].num_srcs = 0;
+      }
+      for (Node inner = fn_[fn_[arm].last].before; inner != Node::none; inner = fn_[fn_[inner].before].before) {
+        if (!holds_jump(inner)) continue;
+        const bool is_if = fn_[inner].kind == NodeKind::if_;
+        jump_out(inner, is_if ? exit : exit_from(fn_[inner].kind));
+        // Even if nothing follows: the end of a loop's body leads back to its top.
+        if (is_if) continue;
+        Builder builder = surgery_.at(after_phis(fn_, fn_[inner].after));
+        builder.jump_if(builder.load_reg(flag_), exit);
+      }
+    }
+  }
+
+  Surgery& surgery_;
+  Function& fn_;
+  Reg flag_;
+  std::vector<Value> jumps_;  // Sorted.
+  Arena<Node, uint8_t> holds_jump_;
+};
+
+}  // namespace
+
+std::vector<Value> find_jumps(const Function& fn, Arm arm, Op op, Node scope) {
+  std::vector<Value> jumps;
+  for (Block block : blocks(fn, arm)) {
+    if (fn.op(fn[block].last) == op && jump_scope(fn, block) == scope) jumps.push_back(fn[block].last);
+  }
+  return jumps;
+}
+
+std::vector<Node> find_nodes(const Function& fn, NodeKind kind) {
+  std::vector<Node> nodes;
+  for (Block block : blocks(fn)) {
+    if (fn[fn[block].after].kind == kind) nodes.push_back(fn[block].after);
+  }
+  return nodes;
+}
+
+bool falls_through(const Function& fn, Arm arm) {
+  if (ends_in_jump(fn, fn[arm].last)) return false;
+  const NodeData& last = fn[fn[fn[arm].last].before];
+  return last.kind != NodeKind::if_ || falls_through(fn, last.first) || falls_through(fn, last.last);
+}
+
+Arrivals remove_jumps(Surgery& surgery, Arm arm, std::span<const Value> jumps) {
+  if (jumps.empty()) return {.falling = falls_through(surgery.fn, arm)};
+  return JumpRemoval(surgery, arm, jumps).skip_to_end(arm);
+}
+
+void merge_continue_arm(Surgery& surgery, Node loop) {
+  const Arm body = surgery.fn[loop].first;
+  remove_jumps(surgery, body, find_jumps(surgery.fn, body, Op::jump_continue, loop));
+  surgery.append(body, surgery.cut(surgery.fn[loop].last));
+}
+
+bool has_early_exits(const Function& fn) {
+  for (Block block : blocks(fn)) {
+    const Op op = fn.op(fn[block].last);
+    if (op == Op::unreachable || (op == Op::jump_return && (fn.result.is_none() || block != last_block(fn)))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void remove_early_exits(Surgery& surgery) {
+  Function& fn = surgery.fn;
+  // No lane gets there, so it may as well fall through.
+  for (Value id : find_jumps(fn, fn.body, Op::unreachable, Node::none)) remove(fn, id);
+  const std::vector<Value> returns = find_jumps(fn, fn.body, Op::jump_return, Node::none);
+  if (fn.result.is_none()) {
+    remove_jumps(surgery, fn.body, returns);
+    return;
+  }
+  const Reg result = surgery.temporary(fn.result);
+  for (Value id : returns) surgery.at(before(fn, id)).store_reg(result, fn.operand(id, 0));
+  remove_jumps(surgery, fn.body, returns);
+  Builder builder = surgery.at_end(fn.body);
+  builder.emit(Op::jump_return, no_type, {builder.load_reg(result)});
+}
+
+}  // namespace lockstep::passes

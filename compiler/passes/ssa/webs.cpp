@@ -1,0 +1,82 @@
+#include "compiler/passes/ssa/webs.h"
+
+#include <algorithm>
+
+#include "compiler/ir/walk.h"
+
+namespace lockstep::passes {
+
+using namespace ir;
+
+Webs::Webs(const Function& fn, analysis::Analyses& analyses, const Arena<Value, uint8_t>& is_copy)
+    : fn_(fn),
+      dominance_(analyses.dominance()),
+      uses_(analyses.uses()),
+      liveness_(analyses.liveness()),
+      facts_(fn.instrs.size()) {
+  uint32_t position = 0;
+  for (Block block : dominance_.preorder()) {
+    for (Value id : instrs(fn, block)) {
+      const Value prev = fn[id].prev;
+      const bool with_prev = fn.op(id) == Op::phi ? prev != Value::none : is_copy[id] && is_copy[id] == is_copy[prev];
+      const Value source = is_copy[id] ? fn.operand(id, 0) : id;
+      facts_[id].position = with_prev ? position : ++position;
+      facts_[id].original = facts_[source].original != Value::none ? facts_[source].original : source;
+    }
+  }
+}
+
+std::span<const Value> Webs::members(const Value& id) const {
+  return of(id) == Web::none ? std::span<const Value>(&id, 1) : members_[of(id)];
+}
+
+void Webs::unite(Value a, Value b) {
+  if (members(a).size() < members(b).size() || (of(a) == Web::none && of(b) != Web::none)) std::swap(a, b);
+  if (of(a) == Web::none) facts_[a].web = members_.add({a});
+  const Web web = of(a);
+  if (of(b) == web) return;
+  std::vector<Value>& all = members_[web];
+  for (Value id : members(b)) {
+    const auto is_earlier = [&](Value x, Value y) { return position(x) < position(y); };
+    all.insert(std::upper_bound(all.begin(), all.end(), id, is_earlier), id);
+    facts_[id].web = web;
+  }
+}
+
+void Webs::try_to_unite(Value a, Value b) {
+  if ((of(a) == Web::none || of(a) != of(b)) && !interfere(members(a), members(b))) unite(a, b);
+}
+
+bool Webs::dominates(Value a, Value b) const { return dominance_.dominates(fn_[a].block, fn_[b].block); }
+
+bool Webs::interfere(Value earlier, Value later) const {
+  if (facts_[earlier].original == facts_[later].original) return false;
+  const Block block = fn_[later].block;
+  if (position(earlier) == position(later) || liveness_.is_live_out(earlier, block)) return true;
+  for (analysis::Use use : uses_.of(earlier)) {
+    if (fn_[use.user].block == block && position(use.user) > position(later)) return true;
+  }
+  return false;
+}
+
+// A value can only be live at a definition that it dominates. In dominator-tree preorder those values form a stack;
+// in source order a sibling could come between and pop them too early.
+bool Webs::interfere(std::span<const Value> a, std::span<const Value> b) {
+  for (auto& stack : dominating_) stack.clear();
+  while (!a.empty() || !b.empty()) {
+    const bool from_b = a.empty() || (!b.empty() && position(b[0]) < position(a[0]));
+    std::span<const Value>& list = from_b ? b : a;
+    const Value id = list[0];
+    list = list.subspan(1);
+    for (auto& stack : dominating_) {
+      while (!stack.empty() && !dominates(stack.back(), id)) stack.pop_back();
+    }
+    for (Value other : dominating_[!from_b]) {
+      if (interfere(other, id)) return true;
+    }
+    dominating_[from_b].push_back(id);
+  }
+  return false;
+}
+
+}  // namespace lockstep::passes
