@@ -1,0 +1,103 @@
+#include "interpreter/tracking/float_sets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace lockstep::interpreter {
+namespace {
+
+void extend(FloatSet& set, double low, double high) {
+  const bool was_empty = !has_interval(set);
+  set.low = was_empty ? low : std::min(set.low, low);
+  set.high = was_empty ? high : std::max(set.high, high);
+}
+
+}  // namespace
+
+Interval operator+(Interval a, Interval b) { return {a.low + b.low, a.high + b.high}; }
+
+Interval operator*(Interval a, Interval b) {
+  const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
+  return {low, high};
+}
+
+double spacing(double value, unsigned bits) {
+  const int exponent = std::clamp(std::ilogb(value), ir::min_exponent(bits), ir::max_exponent(bits));
+  return std::ldexp(1.0, exponent - ir::fraction_bits(bits));
+}
+
+bool is_finite(const FloatSet& set) { return !set.nan && std::isfinite(set.low) && std::isfinite(set.high); }
+
+bool has_denormal(const FloatSet& set, unsigned bits) {
+  return has_interval(set) && set.low < smallest_normal(bits) && set.high > -smallest_normal(bits);
+}
+
+bool is_single(const FloatSet& set) {
+  if (set.nan) return false;
+  return has_interval(set) ? set.low == set.high && !has_zero(set) : set.plus_zero != set.minus_zero;
+}
+
+Interval hull(const FloatSet& set) {
+  if (!has_interval(set)) return {};
+  return has_zero(set) ? Interval{std::min(set.low, 0.0), std::max(set.high, 0.0)} : Interval{set.low, set.high};
+}
+
+void include(FloatSet& set, uint64_t value, unsigned bits) {
+  if (ir::is_nan(value, bits)) {
+    set.nan = true;
+  } else if (const double number = ir::to_double(value, bits); number != 0) {
+    extend(set, number, number);
+  } else {
+    (value == 0 ? set.plus_zero : set.minus_zero) = true;
+  }
+}
+
+void include(FloatSet& set, const FloatSet& other) {
+  if (has_interval(other)) extend(set, other.low, other.high);
+  set.nan |= other.nan;
+  set.plus_zero |= other.plus_zero;
+  set.minus_zero |= other.minus_zero;
+}
+
+void close_gaps(FloatSet& set, unsigned bits) {
+  if (!has_interval(set)) return;
+  if (set.low < 0 && set.high > 0) return include_zeros(set);
+  const double nearest = std::copysign(ir::to_double(1, bits), set.low);
+  if (has_zero(set)) extend(set, nearest, nearest);
+}
+
+FloatSet set_of(uint64_t value, unsigned bits) {
+  FloatSet set;
+  include(set, value, bits);
+  return set;
+}
+
+FloatSet set_of(Interval range, unsigned bits) {
+  FloatSet set;
+  // Rounding an end to nearest loses no value of the format that lies within the range.
+  include(set, ir::from_double(range.low, bits), bits);
+  include(set, ir::from_double(range.high, bits), bits);
+  if (range.high > largest_finite(bits)) extend(set, HUGE_VAL, HUGE_VAL);
+  if (range.low < -largest_finite(bits)) extend(set, -HUGE_VAL, -HUGE_VAL);
+  if (has_zero(set) || has_denormal(set, bits)) include_zeros(set);
+  close_gaps(set, bits);
+  return set;
+}
+
+FloatSet negated(FloatSet set) {
+  if (has_interval(set)) set.high = -std::exchange(set.low, -set.high);
+  std::swap(set.plus_zero, set.minus_zero);
+  return set;
+}
+
+FloatSet absolute(FloatSet set, unsigned bits) {
+  if (has_interval(set) && set.low < 0) {
+    set = set.high < 0 ? negated(set) : FloatSet{ir::to_double(1, bits), std::max(-set.low, set.high), set.nan, true};
+  }
+  set.plus_zero = has_zero(set);
+  set.minus_zero = false;
+  return set;
+}
+
+}  // namespace lockstep::interpreter

@@ -1,0 +1,218 @@
+// Tags on values.
+#include "interpreter/tracking/tracker.h"
+
+#include <fmt/core.h>
+
+#include "interpreter/tracking/float_sets.h"
+
+namespace lockstep::interpreter {
+
+using ir::Op;
+
+Tracker::Tracker(Rules rules, const std::vector<Bytes>& buffers)
+    : rules_(rules), buffer_count_(buffers.size()), regions_(buffers.size() + 2) {
+  for (size_t i = 0; i < buffers.size(); ++i) regions_[i].resize(buffers[i].size());
+}
+
+void Tracker::begin_dispatch() {
+  ++dispatch_;
+  atomic_uses_.clear();
+}
+
+bool Tracker::must_start_over() {
+  if (!std::exchange(found_contention_, false) || !std::exchange(trusted_an_atomic_, false)) return false;
+  for (Shadow& shadow : regions_) shadow.assign(shadow.size(), {});
+  dispatch_ = workgroup_ = epoch_ = 0;
+  return true;
+}
+
+void Tracker::begin_workgroup(const Machine& machine) {
+  const Code& code = machine.code();
+  ++workgroup_;
+  ++epoch_;
+  lanes_ = machine.invocations();
+  tags_ = Arena<Slot, std::vector<Tag>>(code.slots.size());
+  doubtful_ = Arena<Slot, uint8_t>(code.slots.size());
+  for (const Slot slot : code.slots.ids()) {
+    if (code.slots[slot].start != SlotData::Start::garbage) continue;
+    tags_[slot].assign(lanes_, Tag::undefined);
+    doubtful_[slot] = true;
+  }
+  constexpr ByteTag unwritten{index_of(Tag::undefined)};
+  regions_[buffer_count_].assign(code.shared_bytes, unwritten);
+  regions_[buffer_count_ + 1].assign(code.constants.size(), {});
+  frames_.assign(size_t{code.frame_bytes} * lanes_, unwritten);
+  preserves_ = {};
+  for (const Step& step : code.steps) {
+    const bool is_float_source = step.action == Action::alu && ir::info(step.op).signature[2] == 'f';
+    if (is_float_source && step.flags & ir::Flag::preserve) preserves_[step.form.source_bits / 32] = true;
+  }
+}
+
+Operand Tracker::operand(const Machine& machine, Slot slot, uint32_t lane) const {
+  return slot == Slot::none ? Operand{} : Operand{machine.get(slot, lane), tag(slot, lane)};
+}
+
+void Tracker::set_tag(Slot slot, uint32_t lane, Tag value) {
+  if (!doubtful_[slot]) {
+    if (value == Tag::exact) return;
+    tags_[slot].assign(lanes_, Tag::exact);
+    doubtful_[slot] = true;
+  }
+  tags_[slot][lane] = value;
+}
+
+void Tracker::make_exact(const Machine& machine, Slot slot) {
+  if (machine.all_active()) doubtful_[slot] = false;
+  if (!doubtful_[slot]) return;
+  for (const uint32_t lane : machine.active()) tags_[slot][lane] = Tag::exact;
+}
+
+void Tracker::require_decided(const Machine& machine, const Step& step, Slot slot, const char* action) const {
+  if (!doubtful_[slot]) return;
+  for (const uint32_t lane : machine.active()) {
+    const Tag doubt = facts_.doubt(tag(slot, lane));
+    if (doubt >= Tag::undefined)
+      machine.stop(Status::undefined, step, lane, fmt::format("{} an undefined value", action));
+    if (doubt == Tag::exact) continue;
+    machine.stop(Status::undecided, step, lane, fmt::format("{} a value that has several legal results", action));
+  }
+}
+
+Tag Tracker::accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling) const {
+  if (!ruling.hazard) return ruling.tag;
+  machine.stop(ruling.tag >= Tag::undefined ? Status::undefined : Status::undecided, step, lane, ruling.hazard);
+}
+
+void Tracker::before(const Machine& machine, const Step& step) {
+  if (facts_.size() > collect_at_) collect_garbage();
+  switch (step.action) {
+    case Action::jump_unless: return require_decided(machine, step, step.src[0], "branches on");
+    case Action::address:
+      if (step.limit != 0) require_decided(machine, step, step.src[1], "indexes with");
+      return;
+    case Action::array_length:
+    case Action::load:
+    case Action::store:
+    case Action::atomic: return require_decided(machine, step, step.src[0], "takes its address from");
+    default: return;
+  }
+}
+
+void Tracker::after(const Machine& machine, const Step& step) {
+  switch (step.action) {
+    case Action::alu: return alu(machine, step);
+    case Action::copy:
+    case Action::address:
+      if (!doubtful_[step.src[0]] && !doubtful_[step.src[1]] && !(step.is_float && rules_ == Rules::vulkan)) break;
+      for (const uint32_t lane : machine.active()) {
+        const Operand first = operand(machine, step.src[0], lane);
+        set_tag(step.dst, lane,
+                step.action == Action::address ? std::max(facts_.doubt(first.tag), facts_.doubt(tag(step.src[1], lane)))
+                : step.is_float                ? after_moving_float(first, machine.code().slots[step.dst].bits)
+                                               : first.tag);
+      }
+      return;
+    case Action::load:
+    case Action::store:
+    case Action::atomic: return access(machine, step);
+    case Action::forget: return forget(machine, step);
+    case Action::subgroup: return machine.for_each_subgroup(step, [&](auto lanes) { subgroup(machine, step, lanes); });
+    case Action::barrier: epoch_ += step.op == Op::barrier; return;
+    default: break;
+  }
+  make_exact(machine, step.dst);
+}
+
+void Tracker::alu(const Machine& machine, const Step& step) {
+  const AluRules rules(*machine.code().module, rules_, step.form, step.flags, facts_);
+  const bool any_doubt = std::any_of(step.src.begin(), step.src.end(), [&](Slot slot) { return doubtful_[slot]; });
+  if (!any_doubt && rules.exact_on_exact_operands()) return make_exact(machine, step.dst);
+  Operands operands;
+  for (const uint32_t lane : machine.active()) {
+    for (size_t i = 0; i < 4 && step.src[i] != Slot::none; ++i) operands[i] = operand(machine, step.src[i], lane);
+    set_tag(step.dst, lane, accept(machine, step, lane, rules.apply(operands, machine.get(step.dst, lane))));
+  }
+}
+
+// Vulkan lets a mere move of a float quiet a NaN, and without SignedZeroInfNanPreserve lose any special value. It is
+// enough to allow for that where the float turns back into bits.
+Tag Tracker::after_moving_float(Operand value, unsigned bits) {
+  if (rules_ != Rules::vulkan || value.tag != Tag::exact) return value.tag;
+  if (ir::is_finite(value.bits, bits) && value.bits != sign_bit(bits)) return Tag::exact;
+  FloatSet set = set_of(value.bits, bits);
+  if (preserves_[bits / 32]) return set.nan ? facts_.add({.set = set, .bits = static_cast<uint8_t>(bits)}) : Tag::exact;
+  if (!is_finite(set)) return Tag::undefined;
+  include_zeros(set);
+  return facts_.add({.set = set, .bits = static_cast<uint8_t>(bits)});
+}
+
+void Tracker::subgroup(const Machine& machine, const Step& step, std::span<const uint16_t> lanes) {
+  const auto give_all = [&](Tag value) {
+    for (const uint32_t lane : lanes) set_tag(step.dst, lane, value);
+  };
+  if (rules_ != Rules::ieee && !machine.all_active()) return give_all(Tag::ambiguous);  // Who takes part is not fixed.
+  if (step.op == Op::broadcast_first) return give_all(tag(step.src[0], lanes[0]));
+  if (step.op >= Op::reduce) return scan(machine, step, lanes);
+  if (step.op != Op::shuffle) {
+    Tag doubt = Tag::exact;
+    for (const uint32_t lane : lanes) doubt = std::max(doubt, tag(step.src[0], lane));
+    return give_all(doubt);
+  }
+  const uint32_t size = machine.code().subgroup_size();
+  for (const uint32_t lane : lanes) {
+    const Operand index = operand(machine, step.src[1], lane);
+    const uint64_t from = lane - lane % size + index.bits;
+    Tag result = facts_.doubt(index.tag);
+    if (result == Tag::exact) {
+      const bool is_active = std::binary_search(lanes.begin(), lanes.end(), from);
+      result = is_active ? tag(step.src[0], static_cast<uint32_t>(from)) : Tag::undefined;
+    }
+    set_tag(step.dst, lane, result);
+  }
+}
+
+// The order in which lanes combine is the implementation's, so a float sum or product is never `exact`.
+void Tracker::scan(const Machine& machine, const Step& step, std::span<const uint16_t> lanes) {
+  const AluRules rules(*machine.code().module, rules_, step.form, step.flags & ir::Flag::preserve, facts_);
+  const unsigned bits = step.form.result_bits;
+  Operand total{ir::identity_of(step.form.op, bits)};
+  for (const uint32_t lane : lanes) {
+    const Operand earlier = total, next = operand(machine, step.src[0], lane);
+    if (lane == lanes[0] && !step.is_float) {
+      total = next;
+    } else if (lane == lanes[0] && (step.form.op == Op::fmin || step.form.op == Op::fmax)) {
+      total = {next.bits, ir::is_nan(next.bits, bits) ? Tag::ambiguous : rules.apply({next, next}, next.bits).tag};
+    } else {
+      total.bits = lane == lanes[0] ? next.bits : ir::evaluate(step.form, {earlier.bits, next.bits});
+      total.tag = rules.apply({earlier, next}, total.bits).tag;
+    }
+    set_tag(step.dst, lane, step.op == Op::exclusive_scan ? earlier.tag : total.tag);
+  }
+  if (step.op != Op::reduce) return;
+  for (const uint32_t lane : lanes) set_tag(step.dst, lane, total.tag);
+}
+
+void Tracker::collect_garbage() {
+  Facts kept;
+  std::vector<Tag> moved(facts_.size(), Tag::exact);
+  size_t roots = 0;
+  const auto keep = [&](Tag old) {
+    ++roots;
+    if (!Facts::names_fact(old)) return old;
+    Tag& now = moved[index_of(old) - index_of(Tag::first_fact)];
+    return now == Tag::exact ? now = kept.add(facts_[old]) : now;
+  };
+  for (const Slot slot : tags_.ids()) {
+    for (Tag& lane : tags_[slot]) lane = doubtful_[slot] ? keep(lane) : Tag::exact;
+  }
+  const auto keep_all = [&](Shadow& shadow) {
+    for (ByteTag& byte : shadow) byte.tag = index_of(keep(static_cast<Tag>(byte.tag))) & 0xFFFFFFF;
+  };
+  std::for_each(regions_.begin(), regions_.end(), keep_all);
+  keep_all(frames_);
+  facts_ = std::move(kept);
+  collect_at_ = std::max({collect_at_, 2 * facts_.size(), roots / 16});
+}
+
+}  // namespace lockstep::interpreter

@@ -1,0 +1,96 @@
+// The reference run's second half: it follows the machine and works out, for every value, which others are as legal.
+// It stops the run at undefined behaviour, and where an undecided value would choose a branch or an address.
+#pragma once
+
+#include <array>
+#include <map>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "interpreter/ir/machine.h"
+#include "interpreter/tracking/alu_rules.h"
+
+namespace lockstep::interpreter {
+
+class Tracker final : public Observer {
+ public:
+  Tracker(Rules rules, const std::vector<Bytes>& buffers);
+
+  // What the host does between dispatches.
+  void begin_dispatch();
+  void overwrite(uint32_t buffer, uint32_t offset, uint32_t size);
+  void copy(uint32_t from, uint32_t to, uint32_t size);
+
+  // An atomic's result is fixed only if no other invocation touches its location, which a run learns too late. While
+  // this returns true, the run took such a result as exact and must be made again; the tracker is then ready for that.
+  bool must_start_over();
+
+  Expectation expectation(uint32_t buffer, const Bytes& bytes) const;
+  bool was_written(uint32_t buffer, uint32_t offset) const { return regions_[buffer][offset].written; }
+  bool is_checked(uint32_t buffer, uint32_t offset) const;
+  // Whether a compiler has been given leave to put anything there, as opposed to our having lost track.
+  bool is_free(uint32_t buffer, uint32_t offset) const;
+
+  void begin_workgroup(const Machine& machine) override;
+  void before(const Machine& machine, const Step& step) override;
+  void after(const Machine& machine, const Step& step) override;
+
+ private:
+  struct ByteTag {
+    uint32_t tag : 28 = 0;
+    uint32_t position : 3 = 0;  // Within the value.
+    uint32_t written : 1 = 0;
+  };
+  using Shadow = std::vector<ByteTag>;
+
+  // The invocations that made atomic accesses to one location.
+  struct AtomicUse {
+    uint32_t workgroup = 0, epoch = 0, lane = 0;
+    bool writes = false;
+    ir::Op op = ir::Op::none;  // Of the writes; `count` if they do not commute.
+    uint64_t operand = 0;
+  };
+  using Contention = std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>;  // Dispatch, epoch, region, offset.
+
+  // tracker.cpp
+  Tag tag(Slot slot, uint32_t lane) const { return doubtful_[slot] ? tags_[slot][lane] : Tag::exact; }
+  Operand operand(const Machine& machine, Slot slot, uint32_t lane) const;
+  void set_tag(Slot slot, uint32_t lane, Tag tag);
+  void make_exact(const Machine& machine, Slot slot);
+  void require_decided(const Machine& machine, const Step& step, Slot slot, const char* action) const;
+  Tag accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling) const;
+  void alu(const Machine& machine, const Step& step);
+  Tag after_moving_float(Operand value, unsigned bits);
+  void subgroup(const Machine& machine, const Step& step, std::span<const uint16_t> lanes);
+  void scan(const Machine& machine, const Step& step, std::span<const uint16_t> lanes);
+  void collect_garbage();
+
+  // tracker_memory.cpp
+  ByteTag* shadow_at(Location location);
+  Tag load_tag(Location location, unsigned size);
+  void store_tag(Location location, unsigned size, Tag tag);
+  void access(const Machine& machine, const Step& step);
+  void atomic(const Machine& machine, const Step& step, uint32_t lane);
+  bool is_contended(Location location, uint32_t lane, ir::Op op, uint64_t operand);
+  void forget(const Machine& machine, const Step& step);
+
+  Rules rules_;
+  Facts facts_;
+  size_t collect_at_ = size_t{1} << 20;
+  Arena<Slot, std::vector<Tag>> tags_;
+  Arena<Slot, uint8_t> doubtful_;  // Whether any lane's tag may be other than exact.
+  uint32_t lanes_ = 0;
+  std::array<bool, 3> preserves_{};  // By float width: whether the module asks for NaNs and signed zeros to survive.
+
+  size_t buffer_count_;
+  std::vector<Shadow> regions_;
+  Shadow frames_;
+
+  uint32_t dispatch_ = 0, workgroup_ = 0, epoch_ = 0;
+  std::map<std::pair<uint32_t, uint32_t>, AtomicUse> atomic_uses_;
+  std::set<Contention> contended_;
+  bool trusted_an_atomic_ = false, found_contention_ = false;
+};
+
+}  // namespace lockstep::interpreter

@@ -1,0 +1,150 @@
+// Tags on memory, atomics, and the expectation that is left at the end.
+#include "interpreter/tracking/tracker.h"
+
+namespace lockstep::interpreter {
+
+using ir::Op;
+
+Tracker::ByteTag* Tracker::shadow_at(Location location) {
+  return &(location.region == Location::frames ? frames_ : regions_[location.region])[location.offset];
+}
+
+// A float keeps its fact only if it is read back whole.
+Tag Tracker::load_tag(Location location, unsigned size) {
+  const ByteTag* bytes = shadow_at(location);
+  const auto first = static_cast<Tag>(bytes[0].tag);
+  bool is_whole = Facts::names_fact(first) && facts_[first].bits == 8 * size;
+  Tag doubt = Tag::exact;
+  for (unsigned i = 0; i < size; ++i) {
+    is_whole &= bytes[i].tag == bytes[0].tag && bytes[i].position == i;
+    doubt = std::max(doubt, facts_.doubt(static_cast<Tag>(bytes[i].tag)));
+  }
+  return is_whole ? first : doubt;
+}
+
+void Tracker::store_tag(Location location, unsigned size, Tag value) {
+  ByteTag* bytes = shadow_at(location);
+  for (unsigned i = 0; i < size; ++i) bytes[i] = {index_of(value) & 0xFFFFFFF, i & 7, 1};
+}
+
+void Tracker::access(const Machine& machine, const Step& step) {
+  const unsigned size = machine.access_bytes(step);
+  const bool is_atomic = step.action == Action::atomic || step.flags & ir::Flag::atomic;
+  for (const uint32_t lane : machine.active()) {
+    const Location location = machine.location(lane);
+    if (is_atomic && location.region != Location::frames) {
+      atomic(machine, step, lane);
+    } else if (step.action == Action::store) {
+      const Operand value = operand(machine, step.src[1], lane);
+      store_tag(location, size, step.is_float ? after_moving_float(value, 8 * size) : value.tag);
+    } else if (step.action == Action::load) {
+      set_tag(step.dst, lane, load_tag(location, size));
+    } else {
+      machine.stop(Status::undefined, step, lane, "makes an atomic access to private memory");
+    }
+  }
+}
+
+// Notes the access; `op` is none for a load. Returns whether another invocation's access may come before or after it.
+bool Tracker::is_contended(Location location, uint32_t lane, Op op, uint64_t operand) {
+  const bool is_shared = location.region == buffer_count_;
+  const Contention in_dispatch{dispatch_, 0, location.region, location.offset};
+  const Contention in_epoch{dispatch_, epoch_, location.region, location.offset};
+  AtomicUse& use = atomic_uses_[{location.region, location.offset}];
+  const bool across_workgroups = !is_shared && use.workgroup != 0 && use.workgroup != workgroup_;
+  if (use.epoch != epoch_ && !across_workgroups) {
+    // A barrier orders nothing for another workgroup, so a location that one is known to touch keeps its history.
+    const Op earlier = contended_.contains(in_dispatch) ? use.op : Op::none;
+    use = {workgroup_, epoch_, lane, use.writes && !is_shared, earlier, use.operand};
+  }
+  if (op != Op::none) {
+    const bool commutes = op == Op::mov ? use.op == Op::none || use.operand == operand : ir::is_commutative(op);
+    use.op = commutes && (use.op == Op::none || use.op == op) ? op : Op::count;
+    use.operand = operand;
+    use.writes = true;
+  }
+  if (use.lane != lane) use.lane = ir::max_invocations;
+  if (use.writes && across_workgroups) {
+    const bool is_new = contended_.insert(in_dispatch).second;
+    found_contention_ |= is_new;
+    trusted_an_atomic_ |= is_new && epoch_ != workgroup_;  // A barrier may have wiped the history.
+  }
+  if (use.op != Op::none && use.lane != lane) found_contention_ |= contended_.insert(in_epoch).second;
+  return contended_.contains(in_dispatch) || contended_.contains(in_epoch);
+}
+
+void Tracker::atomic(const Machine& machine, const Step& step, uint32_t lane) {
+  const Location location = machine.location(lane);
+  const unsigned size = machine.access_bytes(step);
+  const Operand given = operand(machine, step.src[1], lane);
+  const bool compares = step.src[2] != Slot::none;
+  Op op = step.action == Action::load ? Op::none : step.action == Action::store ? Op::mov : step.form.op;
+  if (op == Op::isub) op = Op::iadd;
+  // Float additions do not associate. A compare-exchange stands for any operation that does not commute.
+  if (compares || op == Op::fadd) op = Op::select;
+
+  const Tag old = load_tag(location, size);
+  const bool contended = is_contended(location, lane, op, given.bits);
+  if (step.dst != Slot::none) {
+    set_tag(step.dst, lane, contended ? std::max(Tag::ambiguous, facts_.doubt(old)) : old);
+    trusted_an_atomic_ |= !contended;
+  }
+  if (op == Op::none) return;
+  Tag updated = op == Op::mov ? given.tag : std::max(facts_.doubt(old), facts_.doubt(given.tag));
+  if (compares) updated = std::max(updated, facts_.doubt(tag(step.src[2], lane)));
+  const bool is_float = step.form.op >= Op::fneg;
+  if (is_float || (contended && atomic_uses_[{location.region, location.offset}].op == Op::count)) {
+    updated = std::max(Tag::ambiguous, facts_.doubt(updated));
+  }
+  store_tag(location, size, updated);
+}
+
+void Tracker::forget(const Machine& machine, const Step& step) {
+  const Window variable = machine.code().areas[step.offset].window;
+  for (const size_t lane : machine.active()) {
+    std::fill_n(frames_.data() + lane * machine.code().frame_bytes + variable.offset, variable.size,
+                ByteTag{index_of(Tag::undefined)});
+  }
+}
+
+void Tracker::overwrite(uint32_t buffer, uint32_t offset, uint32_t size) {
+  Shadow& shadow = regions_[buffer];
+  shadow.resize(std::max<size_t>(shadow.size(), size_t{offset} + size));
+  std::fill_n(shadow.begin() + offset, size, ByteTag{});
+}
+
+void Tracker::copy(uint32_t from, uint32_t to, uint32_t size) {
+  overwrite(to, 0, size);
+  std::copy_n(regions_[from].begin(), size, regions_[to].begin());
+}
+
+bool Tracker::is_checked(uint32_t buffer, uint32_t offset) const {
+  const auto held = static_cast<Tag>(regions_[buffer][offset].tag);
+  return held == Tag::exact || Facts::names_fact(held);
+}
+
+bool Tracker::is_free(uint32_t buffer, uint32_t offset) const {
+  const auto held = static_cast<Tag>(regions_[buffer][offset].tag);
+  return held >= Tag::ambiguous && held <= Tag::poison;
+}
+
+Expectation Tracker::expectation(uint32_t buffer, const Bytes& bytes) const {
+  const Shadow& shadow = regions_[buffer];
+  Expectation expected{bytes, Bytes(bytes.size())};
+  for (uint32_t at = 0; at < bytes.size(); ++at) {
+    const auto held = static_cast<Tag>(shadow[at].tag);
+    if (facts_.doubt(held) == Tag::exact) {
+      expected.exact[at] = 0xFF;
+    } else if (Facts::names_fact(held) && shadow[at].position == 0) {
+      const FloatFact& fact = facts_[held];
+      bool is_whole = at + fact.bits / 8U <= bytes.size();
+      for (unsigned i = 1; is_whole && i < fact.bits / 8U; ++i) {
+        is_whole = shadow[at + i].tag == shadow[at].tag && shadow[at + i].position == i;
+      }
+      if (is_whole) expected.ranges.push_back({at, fact.bits, fact.set});
+    }
+  }
+  return expected;
+}
+
+}  // namespace lockstep::interpreter

@@ -1,0 +1,32 @@
+// A second look at a program whose compilation went wrong.
+#pragma once
+
+#include <optional>
+
+#include "oracle/compare.h"
+#include "oracle/target.h"
+#include "oracle/tracked_run.h"
+
+namespace lockstep {
+
+struct Failure {
+  const Test& test;
+  const Target& target;
+  ReferenceOptions options;
+  uint32_t program = 0;
+  uint32_t stage = 0;  // Counted from 0 among the program's stages.
+
+  // If a run of the stage went wrong.
+  const Script* script = nullptr;
+  std::optional<Mismatch> mismatch;
+  uint64_t actual = 0;
+};
+
+// A correct pass can expose what an earlier one allowed: undefined behaviour, or a wider set of results. If so, this
+// moves the blame to the first stage that allows it.
+void blame_first_cause(Failure& failure, Verdict& verdict);
+
+// Fills in the stage names and the listings around the blamed stage.
+void add_listings(const Failure& failure, Verdict& verdict);
+
+}  // namespace lockstep

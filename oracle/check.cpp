@@ -1,0 +1,228 @@
+#include "oracle/check.h"
+
+#include <fmt/core.h>
+
+#include "interpreter/ir/interpreter.h"
+#include "oracle/blame.h"
+
+namespace lockstep {
+namespace {
+
+constexpr std::string_view own_expectation = "the file's own expectation";
+
+// One independent script and what its stages must give.
+struct Part {
+  Script script;
+  Reference reference;
+  RacePolicy races = RacePolicy::report;
+  uint64_t step_limit = 0;
+};
+
+class Checker final : public StageSink {
+ public:
+  Checker(const Test& test, const Target& target, const CheckOptions& options)
+      : test_(test),
+        options_(options),
+        modules_(test),
+        failure_{
+            test, target, {options.rules.value_or(test.settings.rules.value_or(target.rules())), options.step_limit}} {}
+
+  Verdict run() {
+    for (Script& script : independent_scripts(test_)) {
+      if (!learn(std::move(script))) return std::move(verdict_);
+    }
+    for (uint32_t& program = failure_.program; program < test_.programs.size(); ++program) {
+      compile();
+      if (verdict_.judgement == Judgement::finding) follow_up();
+      if (verdict_.judgement != Judgement::pass) return std::move(verdict_);
+    }
+    if (!can_fail_) {
+      conclude(Judgement::inconclusive, "nothing to check: no dispatch leaves a defined result in a buffer");
+    }
+    return std::move(verdict_);
+  }
+
+  void entering(std::string_view name) override {
+    current_ = name;
+    if (options_.on_entering) options_.on_entering(name);
+  }
+
+  void rule_fired(std::string_view rule) override {
+    if (options_.on_rule) options_.on_rule(rule);
+  }
+
+  void invalid(std::string_view name, std::string_view why) override {
+    current_ = name;
+    find(FindingKind::invalid, "a stage must pass its validator", std::string(why));
+  }
+
+  bool stage(std::string_view name, const Stage& stage) override {
+    current_ = name;
+    if (options_.on_stage) options_.on_stage(name);
+    if (options_.only_stage.empty() || options_.only_stage == name) {
+      ++verdict_.stages;
+      if (const auto why = stage.validate()) invalid(name, *why);
+      for (const Part& part : parts_) {
+        if (verdict_.judgement == Judgement::pass && part.script.uses_program[failure_.program]) judge(part, stage);
+      }
+    }
+    if (verdict_.judgement != Judgement::pass) return false;
+    ++failure_.stage;
+    return true;
+  }
+
+ private:
+  bool conclude(Judgement judgement, std::string message) {
+    verdict_.judgement = judgement;
+    verdict_.message = std::move(message);
+    return false;
+  }
+
+  void find(FindingKind kind, std::string_view rule, std::string message) {
+    conclude(Judgement::finding, std::move(message));
+    verdict_.kind = kind;
+    verdict_.blame = current_;
+    verdict_.rule = rule;
+  }
+
+  // With no stage, every program runs as the reference has it.
+  ScriptRun run_plain(const Part& part, const Stage* stage, uint64_t step_limit) const {
+    const RunOptions options{mix(test_.settings.garbage_seed, failure_.stage), step_limit};
+    const auto dispatch = [&](const Dispatch& command, Memory& memory) {
+      if (stage && command.program == failure_.program) return stage->run(command.launch, memory, options);
+      return interpreter::run(*modules_.all()[command.program], command.launch, memory, options);
+    };
+    return run_script(test_, part.script, part.races, {dispatch});
+  }
+
+  // Makes the reference run. Returns false if that settles the verdict.
+  bool learn(Script script) {
+    TrackedRun tracked = run_tracked(test_, script, modules_.all(), failure_.options);
+    Part& part = parts_.emplace_back(Part{std::move(script), std::move(tracked.reference), race_policy(test_)});
+    Outcome& outcome = part.reference.outcome;
+    if (outcome.status == Status::undecided && part.script.has_expect && !test_.generated) {
+      // The file's author knows more than we can prove, such as that a loop of atomics ends the same in any order.
+      part.reference.warnings.push_back("only the file's own expectations are checked, because " + outcome.message);
+      part.races = RacePolicy::ignore;
+      ScriptRun plain = run_plain(part, nullptr, options_.step_limit);
+      outcome = std::move(plain.outcome);
+      tracked.failed = std::move(plain.failed);
+    }
+    for (const std::string& warning : part.reference.warnings) {
+      if (verdict_.warnings.size() < 3) verdict_.warnings.push_back(warning);
+    }
+    if (outcome.status == Status::unsupported) return conclude(Judgement::unsupported, outcome.message);
+    if (outcome.status != Status::ok) {
+      const char* cause =
+          outcome.status == Status::undefined ? "the shader is undefined: " : "the result is undecided: ";
+      return conclude(Judgement::inconclusive, cause + outcome.message);
+    }
+    current_ = "reference";
+    if (tracked.failed) return fail_expectation(part, *tracked.failed);
+    can_fail_ |= part.script.has_dispatch && (part.reference.checked_words > 0 || part.script.has_expect);
+    uint64_t threads = 1;
+    for (const Program& program : test_.programs)
+      threads = std::max<uint64_t>(threads, program.module.invocations() / 8);
+    part.step_limit = 100'000 + 50 * threads * outcome.steps;
+    return true;
+  }
+
+  bool fail_expectation(const Part& part, const FailedExpect& failed) {
+    const auto& expectations = part.reference.expectations;
+    const auto* range = expectations.empty() ? nullptr : range_at(expectations[failed.buffer], failed.offset);
+    if (range && current_ != "reference" && range->bits == 8 * failed.size &&
+        range->legal.contains(failed.actual, range->bits)) {
+      return conclude(Judgement::inconclusive,
+                      fmt::format("after {}, {}; but the {} rules allow {}", current_, failed.message,
+                                  name_of(failure_.options.rules), range->legal.to_string()));
+    }
+    find(FindingKind::wrong_result, own_expectation, failed.message);
+    if (failed.size == 0) return false;
+    verdict_.words.push_back(
+        {test_.buffers[failed.buffer].name, failed.offset, failed.size, failed.expected, failed.actual});
+    verdict_.wrong_words = 1;
+    return false;
+  }
+
+  void judge(const Part& part, const Stage& stage) {
+    ScriptRun run = run_plain(part, &stage, part.step_limit);
+    // One reference step can lower to thousands, as a 64-bit division does, so make sure before calling it a hang.
+    if (run.outcome.status == Status::out_of_steps && options_.only_stage.empty()) {
+      run = run_plain(part, &stage, 100 * part.step_limit);
+    }
+    switch (run.outcome.status) {
+      case Status::ok: break;
+      case Status::unsupported:
+        conclude(Judgement::unsupported, fmt::format("{}: {}", current_, run.outcome.message));
+        return;
+      case Status::out_of_steps:
+        return find(FindingKind::hang, "a program that ends must still end", run.outcome.message);
+      default:
+        failure_.script = &part.script;
+        return find(FindingKind::undefined, "a stage may not add undefined behaviour", run.outcome.message);
+    }
+    const std::vector<Mismatch> mismatches = find_mismatches(part.reference, run.buffers);
+    if (mismatches.empty()) {
+      if (run.failed) fail_expectation(part, *run.failed);
+      return;
+    }
+    const std::string_view rules = name_of(failure_.options.rules);
+    find(FindingKind::wrong_result,
+         mismatches[0].range ? fmt::format("the {} rules bound this float", rules)
+                             : fmt::format("the {} rules fix these bits", rules),
+         {});
+    describe_mismatches(test_, part.reference, run.buffers, mismatches, verdict_);
+    failure_.script = &part.script;
+    failure_.mismatch = mismatches[0];
+    failure_.actual = verdict_.words[0].actual;
+  }
+
+  void compile() {
+    failure_.stage = 0;
+    current_ = failure_.target.description();
+    try {
+      const Result<Done> compiled = failure_.target.compile(test_.programs[failure_.program], test_.settings, *this);
+      if (compiled || verdict_.judgement != Judgement::pass) return;
+      const bool is_unsupported = compiled.error().kind == ErrorKind::unsupported;
+      conclude(is_unsupported ? Judgement::unsupported : Judgement::error, compiled.error().message);
+    } catch (const std::logic_error& error) {
+      find(FindingKind::crash, "a compiler may not crash", error.what());
+    }
+  }
+
+  // Says so when only our own, stricter rules forbid the result: that decides whom the finding concerns.
+  void note_if_vulkan_allows() {
+    if (!failure_.mismatch || failure_.options.rules == Rules::vulkan) return;
+    const Mismatch& wrong = *failure_.mismatch;
+    const Reference loose =
+        run_tracked(test_, *failure_.script, modules_.all(), {Rules::vulkan, options_.step_limit}).reference;
+    if (loose.outcome.status != Status::ok) return;
+    std::vector<Bytes> buffers = loose.buffers;
+    write_bytes(&buffers[wrong.buffer][wrong.offset], wrong.size, failure_.actual);
+    if (find_mismatches(loose, buffers).empty()) verdict_.rule += " (Vulkan's would allow the result)";
+  }
+
+  void follow_up() {
+    if (failure_.script && options_.only_stage.empty()) blame_first_cause(failure_, verdict_);
+    if (!options_.explain) return;
+    if (verdict_.kind == FindingKind::wrong_result) note_if_vulkan_allows();
+    add_listings(failure_, verdict_);
+  }
+
+  const Test& test_;
+  const CheckOptions& options_;
+  ReferenceModules modules_;
+  Failure failure_;  // Also the place that the compilation has reached.
+  std::vector<Part> parts_;
+  std::string current_;
+  bool can_fail_ = false;
+  Verdict verdict_;
+};
+
+}  // namespace
+
+Verdict check(const Test& test, const Target& target, const CheckOptions& options) {
+  return Checker(test, target, options).run();
+}
+
+}  // namespace lockstep

@@ -1,0 +1,68 @@
+#include "oracle/compare.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/ir/floats.h"
+
+namespace lockstep {
+namespace {
+
+constexpr size_t words_shown = 16;
+
+// Bytes that are not fixed show as dots.
+std::string masked_hex(const interpreter::Expectation& legal, uint32_t offset, uint32_t size) {
+  std::string text = "0x";
+  for (uint32_t at = offset + size; at-- > offset;)
+    text += legal.exact[at] ? fmt::format("{:02x}", legal.bytes[at]) : "..";
+  return text;
+}
+
+}  // namespace
+
+std::vector<Mismatch> find_mismatches(const Reference& reference, const std::vector<Bytes>& buffers) {
+  std::vector<Mismatch> mismatches;
+  for (uint32_t buffer = 0; buffer < reference.expectations.size(); ++buffer) {
+    const interpreter::Expectation& legal = reference.expectations[buffer];
+    const Bytes& actual = buffers[buffer];
+    if (actual != legal.bytes) {
+      for (uint32_t at = 0; at < actual.size(); at += 4) {
+        const uint32_t size = std::min(4U, static_cast<uint32_t>(actual.size()) - at);
+        const uint64_t differs = read_bytes(&actual[at], size) ^ read_bytes(&legal.bytes[at], size);
+        if (differs & read_bytes(&legal.exact[at], size)) mismatches.push_back({buffer, at, size});
+      }
+    }
+    for (const auto& range : legal.ranges) {
+      if (range.legal.contains(read_bytes(&actual[range.offset], range.bits / 8), range.bits)) continue;
+      mismatches.push_back({buffer, range.offset, range.bits / 8, &range.legal});
+    }
+  }
+  return mismatches;
+}
+
+void describe_mismatches(const Test& test, const Reference& reference, const std::vector<Bytes>& buffers,
+                         const std::vector<Mismatch>& mismatches, Verdict& verdict) {
+  verdict.wrong_words = static_cast<uint32_t>(mismatches.size());
+  for (size_t i = 0; i < std::min(mismatches.size(), words_shown); ++i) {
+    const Mismatch& wrong = mismatches[i];
+    verdict.words.push_back({test.buffers[wrong.buffer].name, wrong.offset, wrong.size,
+                             wrong.range ? wrong.range->to_string()
+                                         : masked_hex(reference.expectations[wrong.buffer], wrong.offset, wrong.size),
+                             read_bytes(&buffers[wrong.buffer][wrong.offset], wrong.size)});
+  }
+  const WrongWord& first = verdict.words.front();
+  const std::string actual = mismatches[0].range ? fmt::format("{}", ir::to_double(first.actual, 8 * first.size))
+                                                 : fmt::format("0x{:0{}x}", first.actual, 2 * first.size);
+  verdict.message =
+      fmt::format("buffer {}: byte {} is {}, expected {}", first.buffer, first.offset, actual, first.expected);
+  if (mismatches.size() > 1) verdict.message += fmt::format(" ({} words differ)", mismatches.size());
+}
+
+const interpreter::Expectation::Range* range_at(const interpreter::Expectation& expectation, uint32_t offset) {
+  const auto found = std::find_if(expectation.ranges.begin(), expectation.ranges.end(),
+                                  [&](const auto& range) { return offset - range.offset < range.bits / 8; });
+  return found == expectation.ranges.end() ? nullptr : &*found;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,24 @@
+// Holds buffers to their expectations.
+#pragma once
+
+#include <vector>
+
+#include "oracle/reference.h"
+#include "oracle/verdict.h"
+
+namespace lockstep {
+
+struct Mismatch {
+  uint32_t buffer = 0, offset = 0, size = 0;
+  const interpreter::FloatSet* range = nullptr;  // Null if the bits are fixed.
+};
+
+std::vector<Mismatch> find_mismatches(const Reference& reference, const std::vector<Bytes>& buffers);
+
+// Fills in the verdict's words and message.
+void describe_mismatches(const Test& test, const Reference& reference, const std::vector<Bytes>& buffers,
+                         const std::vector<Mismatch>& mismatches, Verdict& verdict);
+
+const interpreter::Expectation::Range* range_at(const interpreter::Expectation& expectation, uint32_t offset);
+
+}  // namespace lockstep

@@ -1,0 +1,69 @@
+// One plain run of a test.
+#include <fmt/core.h>
+
+#include "compiler/eu/backend.h"
+#include "compiler/passes/pipeline.h"
+#include "interpreter/eu/simulator.h"
+#include "interpreter/ir/interpreter.h"
+#include "oracle/check.h"
+#include "oracle/tracked_run.h"
+
+namespace lockstep {
+namespace {
+
+eu::Kernel compile_to_binary(ir::Module module, const CompileOptions& options, const Plants& plants) {
+  class Strict final : public eu::Observer {
+    void invalid(std::string_view pass, std::string_view why) override {
+      throw InternalError(fmt::format("{}: {}", pass, why));
+    }
+  } back_end;
+  passes::Observer nobody;
+  passes::run_pipeline(module, options, plants, nobody);
+  return eu::compile(module, options, plants, back_end)->kernel;
+}
+
+Verdict verdict_on(const Test& test, const ScriptRun& run, std::string_view stage) {
+  Verdict verdict{.stages = 1};
+  if (run.warning) verdict.warnings.push_back(*run.warning);
+  if (run.outcome.status != Status::ok) {
+    verdict.judgement = run.outcome.status == Status::unsupported ? Judgement::unsupported : Judgement::inconclusive;
+    verdict.message = run.outcome.message;
+  } else if (const auto& failed = run.failed) {
+    verdict.judgement = Judgement::finding;
+    verdict.kind = FindingKind::wrong_result;
+    verdict.blame = stage;
+    verdict.rule = "the file's own expectation";
+    verdict.message = failed->message;
+    verdict.words.push_back(
+        {test.buffers[failed->buffer].name, failed->offset, failed->size, failed->expected, failed->actual});
+    verdict.wrong_words = 1;
+  }
+  return verdict;
+}
+
+}  // namespace
+
+Execution execute(const Test& test, Executor executor, const Plants& plants) {
+  const ReferenceModules modules(test);
+  const Result<std::vector<eu::Kernel>> kernels = guarded([&] {
+    std::vector<eu::Kernel> compiled;
+    for (const ir::Module* module : modules.all()) {
+      if (executor == Executor::eu) compiled.push_back(compile_to_binary(*module, test.settings.compile, plants));
+    }
+    return compiled;
+  });
+  if (!kernels) {
+    const bool is_unsupported = kernels.error().kind == ErrorKind::unsupported;
+    return {
+        {.judgement = is_unsupported ? Judgement::unsupported : Judgement::error, .message = kernels.error().message}};
+  }
+  const RunOptions options{.garbage_seed = test.settings.garbage_seed};
+  const auto dispatch = [&](const Dispatch& command, Memory& memory) {
+    if (executor == Executor::eu) return simulator::run((*kernels)[command.program], command.launch, memory, options);
+    return interpreter::run(*modules.all()[command.program], command.launch, memory, options);
+  };
+  ScriptRun run = run_script(test, whole_script(test), race_policy(test), {dispatch});
+  return {verdict_on(test, run, executor == Executor::eu ? "eu" : "ir"), std::move(run.buffers)};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,119 @@
+#include "oracle/script.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lockstep {
+namespace {
+
+std::vector<uint32_t> buffers_of(const Command& command) {
+  std::vector<uint32_t> buffers;
+  if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
+    for (const Binding& binding : dispatch->launch.bindings) buffers.push_back(binding.buffer);
+  } else if (const auto* write = std::get_if<WriteBuffer>(&command)) {
+    buffers = {write->buffer};
+  } else if (const auto* copy = std::get_if<CopyBuffer>(&command)) {
+    buffers = {copy->from, copy->to};
+  } else {
+    const auto& expect = std::get<Expect>(command);
+    buffers = {expect.buffer, expect.other_buffer.value_or(expect.buffer)};
+  }
+  return buffers;
+}
+
+Script empty_script(const Test& test) {
+  return {{}, std::vector<bool>(test.buffers.size()), std::vector<bool>(test.programs.size())};
+}
+
+void append(Script& script, const Command& command) {
+  script.commands.push_back(&command);
+  script.has_expect |= std::holds_alternative<Expect>(command);
+  if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
+    script.has_dispatch = script.uses_program[dispatch->program] = true;
+  }
+}
+
+void overwrite(Bytes& bytes, uint32_t offset, const Bytes& with) {
+  bytes.resize(std::max(bytes.size(), offset + with.size()));
+  std::copy(with.begin(), with.end(), bytes.begin() + offset);
+}
+
+}  // namespace
+
+Script whole_script(const Test& test) {
+  Script script = empty_script(test);
+  script.uses_buffer.assign(test.buffers.size(), true);
+  for (const Command& command : test.commands) append(script, command);
+  return script;
+}
+
+std::vector<Script> independent_scripts(const Test& test) {
+  // Each buffer's group. One more stands for the commands that use no buffer.
+  std::vector<uint32_t> group(test.buffers.size() + 1);
+  std::iota(group.begin(), group.end(), 0);
+  const auto join = [&](uint32_t a, uint32_t b) {
+    const uint32_t from = group[a], to = group[b];
+    std::replace(group.begin(), group.end(), from, to);
+  };
+  for (uint32_t i = 0; i < test.buffers.size(); ++i) {
+    for (const AddressOf& address : test.buffers[i].addresses) join(i, address.buffer);
+  }
+  for (const Command& command : test.commands) {
+    const std::vector<uint32_t> buffers = buffers_of(command);
+    for (const uint32_t buffer : buffers) join(buffer, buffers[0]);
+  }
+  std::vector<Script> scripts;
+  std::vector<uint32_t> script_groups;
+  for (const Command& command : test.commands) {
+    const std::vector<uint32_t> buffers = buffers_of(command);
+    const uint32_t wanted = buffers.empty() ? group.back() : group[buffers[0]];
+    const size_t index = std::find(script_groups.begin(), script_groups.end(), wanted) - script_groups.begin();
+    if (index == scripts.size()) {
+      script_groups.push_back(wanted);
+      scripts.push_back(empty_script(test));
+      for (size_t i = 0; i < test.buffers.size(); ++i) scripts.back().uses_buffer[i] = group[i] == wanted;
+    }
+    append(scripts[index], command);
+  }
+  return scripts;
+}
+
+std::vector<Bytes> initial_buffers(const Test& test, const Script& script) {
+  std::vector<Bytes> buffers(test.buffers.size());
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (!script.uses_buffer[i]) continue;
+    buffers[i] = test.buffers[i].bytes;
+    for (const AddressOf& address : test.buffers[i].addresses) {
+      LOCKSTEP_CHECK(size_t{address.offset} + 8 <= buffers[i].size());
+      write_bytes(&buffers[i][address.offset], 8, Memory::address_of(address.buffer));
+    }
+  }
+  return buffers;
+}
+
+ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks) {
+  Memory memory(initial_buffers(test, script), races);
+  ScriptRun run;
+  for (const Command* command : script.commands) {
+    if (const auto* dispatch = std::get_if<Dispatch>(command)) {
+      const uint64_t longest = run.outcome.steps;
+      run.outcome = hooks.dispatch(*dispatch, memory);
+      run.outcome.steps = std::max(run.outcome.steps, longest);
+      if (run.outcome.status != Status::ok) break;
+    } else if (const auto* write = std::get_if<WriteBuffer>(command)) {
+      overwrite(memory.buffer(write->buffer), write->offset, write->bytes);
+      if (hooks.wrote) hooks.wrote(*write);
+    } else if (const auto* copy = std::get_if<CopyBuffer>(command); copy && copy->from != copy->to) {
+      overwrite(memory.buffer(copy->to), 0, memory.buffer(copy->from));
+      if (hooks.copied) hooks.copied(*copy, memory.whole(copy->from).size);
+    } else if (const auto* expect = std::get_if<Expect>(command); expect && !run.failed) {
+      const Bytes* other = expect->other_buffer ? &memory.buffer(*expect->other_buffer) : nullptr;
+      run.failed = check_expect(test, *expect, memory.buffer(expect->buffer), other);
+    }
+  }
+  run.warning = memory.warning();
+  run.buffers = memory.take_buffers();
+  return run;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,56 @@
+// Runs a test's commands.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "interpreter/memory.h"
+#include "oracle/test.h"
+
+namespace lockstep {
+
+// Commands that share no buffer with any others, so that they can be run and judged alone.
+struct Script {
+  std::vector<const Command*> commands;
+  std::vector<bool> uses_buffer, uses_program;
+  bool has_dispatch = false, has_expect = false;
+};
+
+Script whole_script(const Test& test);
+std::vector<Script> independent_scripts(const Test& test);
+
+// As the first command finds them. Those that the script does not use are empty.
+std::vector<Bytes> initial_buffers(const Test& test, const Script& script);
+
+struct FailedExpect {
+  uint32_t buffer = 0, offset = 0, size = 0;
+  uint64_t actual = 0;
+  std::string expected;
+  std::string message;
+};
+
+std::optional<FailedExpect> check_expect(const Test& test, const Expect& expect, const Bytes& bytes,
+                                         const Bytes* other_bytes);
+
+struct ScriptRun {
+  Outcome outcome;                     // Of the dispatch that failed, or with the steps of the longest.
+  std::optional<FailedExpect> failed;  // The first; the commands after it still run.
+  std::optional<std::string> warning;
+  std::vector<Bytes> buffers;
+};
+
+struct ScriptHooks {
+  std::function<Outcome(const Dispatch&, Memory&)> dispatch;
+  std::function<void(const WriteBuffer&)> wrote;
+  std::function<void(const CopyBuffer&, uint32_t size)> copied;
+};
+
+ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks);
+
+inline RacePolicy race_policy(const Test& test) {
+  return test.generated ? RacePolicy::report : RacePolicy::allow_same_value;
+}
+
+}  // namespace lockstep

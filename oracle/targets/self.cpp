@@ -1,0 +1,67 @@
+#include "oracle/targets/self.h"
+
+#include "compiler/eu/backend.h"
+#include "compiler/passes/pipeline.h"
+#include "oracle/subgroups.h"
+#include "oracle/targets/stages.h"
+
+namespace lockstep {
+namespace {
+
+class PassRelay final : public passes::Observer {
+ public:
+  explicit PassRelay(StageSink& sink) : sink_(sink) {}
+  void entering(std::string_view pass, const ir::Module& /*module*/) override { sink_.entering(pass); }
+  bool changed(std::string_view pass, const ir::Module& module) override { return sink_.stage(pass, IrStage(module)); }
+  void rule_fired(std::string_view rule) override { sink_.rule_fired(rule); }
+
+ private:
+  StageSink& sink_;
+};
+
+class BackEndRelay final : public eu::Observer {
+ public:
+  explicit BackEndRelay(StageSink& sink) : sink_(sink) {}
+  void entering(std::string_view pass) override { sink_.entering(pass); }
+  bool changed(std::string_view pass, const eu::Kernel& kernel) override { return sink_.stage(pass, EuStage(kernel)); }
+  void invalid(std::string_view pass, std::string_view why) override { sink_.invalid(pass, why); }
+
+ private:
+  StageSink& sink_;
+};
+
+class SelfTarget final : public Target {
+ public:
+  explicit SelfTarget(const Plants& plants) : plants_(plants) {}
+
+  std::string description() const override { return "self"; }
+  Rules rules() const override { return Rules::ieee; }
+
+  Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
+    return guarded([&] {
+      const bool has_spirv = !program.spirv.words.empty();
+      const std::string_view first = has_spirv ? "read_spirv" : "input";
+      sink.entering(first);
+      ir::Module module = has_spirv ? *spirv::read(program.spirv, program.entry) : program.module;
+      module.subgroup_size = pinned_subgroup_size(program.module, settings);
+      PassRelay passes(sink);
+      BackEndRelay back_end(sink);
+      if (sink.stage(first, IrStage(module)) && passes::run_pipeline(module, settings.compile, plants_, passes)) {
+        *eu::compile(module, settings.compile, plants_, back_end);
+      }
+      return Done{};
+    });
+  }
+
+ private:
+  Plants plants_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Target>> make_self_target(const TargetOptions& options) {
+  if (!options.argument.empty()) return Error{ErrorKind::bad_input, "the target 'self' takes no argument"};
+  return std::unique_ptr<Target>(std::make_unique<SelfTarget>(options.plants));
+}
+
+}  // namespace lockstep

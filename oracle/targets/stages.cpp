@@ -1,0 +1,39 @@
+#include "oracle/targets/stages.h"
+
+#include "compiler/eu/isa/listing.h"
+#include "compiler/ir/text.h"
+#include "compiler/ir/validate.h"
+#include "interpreter/eu/decoder.h"
+#include "interpreter/eu/simulator.h"
+#include "interpreter/ir/interpreter.h"
+
+namespace lockstep {
+
+std::optional<std::string> IrStage::validate() const {
+  const std::optional<ir::Violation> violation = ir::validate(module_);
+  return violation ? std::optional(violation->message) : std::nullopt;
+}
+
+Outcome IrStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
+  return interpreter::run(module_, launch, memory, options);
+}
+
+std::string IrStage::listing() const { return ir::print(module_); }
+
+std::optional<std::string> EuStage::validate() const {
+  if (kernel_.binary.empty()) return eu::validate(kernel_.code, kernel_.level, kernel_.registers);
+  const Result<std::vector<eu::Inst>> code = simulator::decode(kernel_.binary);
+  return code ? eu::validate(*code, eu::Level::allocated, eu::hardware_registers) : code.error().message;
+}
+
+Outcome EuStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
+  return simulator::run(kernel_, launch, memory, options);
+}
+
+std::string EuStage::listing() const {
+  if (kernel_.binary.empty()) return eu::listing(kernel_.code);
+  const Result<std::vector<eu::Inst>> code = simulator::decode(kernel_.binary);
+  return code ? eu::listing(*code) : code.error().message;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,32 @@
+// The kinds of stage that targets yield.
+#pragma once
+
+#include "compiler/eu/kernel.h"
+#include "oracle/target.h"
+
+namespace lockstep {
+
+class IrStage final : public Stage {
+ public:
+  explicit IrStage(const ir::Module& module) : module_(module) {}
+  std::optional<std::string> validate() const override;
+  Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override;
+  std::string listing() const override;
+  const ir::Module* module() const override { return &module_; }
+
+ private:
+  const ir::Module& module_;
+};
+
+class EuStage final : public Stage {
+ public:
+  explicit EuStage(const eu::Kernel& kernel) : kernel_(kernel) {}
+  std::optional<std::string> validate() const override;
+  Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override;
+  std::string listing() const override;
+
+ private:
+  const eu::Kernel& kernel_;
+};
+
+}  // namespace lockstep
