@@ -34,7 +34,7 @@ enum class MessageKind : uint8_t {
   a64_scattered_write,
   // These have a header, which is a copy of r0 unless it says otherwise.
   scratch_read,   // `count` (1, 2, 4 or 8) registers at `scratch_offset`. Dword i moves only if channel i is enabled,
-  scratch_write,  // counted modulo `simd`; with `simd` 0, all of them move.
+  scratch_write,  // counted modulo the execution size. With `simd` 0, all of them move.
   block_read,     // `count` (1, 2, 4 or 8) owords of `surface`; header dword 2 is the offset in owords.
   block_write,
   fence,          // With `reply`, one register of garbage comes back.
@@ -81,6 +81,7 @@ struct Message {
 };
 
 std::string_view name(MessageKind kind);
+bool has_wide_addresses(MessageKind kind);
 unsigned operand_count(AtomicOp op);
 
 // In registers.

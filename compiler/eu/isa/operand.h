@@ -44,13 +44,14 @@ struct FloatControl {
 };
 
 // Channel i reads element (i / width) * vertical + (i % width) * horizontal. A destination has only `horizontal`.
+// The width is a power of two.
 struct Region {
   uint8_t vertical = 0, width = 1, horizontal = 0;
 
   static constexpr uint8_t address_per_row = 0xFF;  // As `vertical`: row j of an indirect source starts at a0.(k + j).
 
   constexpr unsigned element(unsigned channel) const {
-    return channel / width * vertical + channel % width * horizontal;
+    return (channel >> std::countr_zero(width)) * vertical + (channel & (width - 1U)) * horizontal;
   }
   constexpr bool is_scalar() const { return vertical == 0 && (horizontal == 0 || width == 1); }
   bool operator==(const Region&) const = default;

@@ -1,0 +1,18 @@
+// The 8-byte form of an instruction, in which table indices stand for the common values of groups of fields.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "compiler/eu/isa/native.h"
+#include "compiler/eu/isa/opcodes.h"
+
+namespace lockstep::eu {
+
+// None if the instruction has no compact form. Only ALU instructions get one, so no size depends on a branch offset.
+std::optional<uint64_t> compact(const Native& native, Format format);
+
+// None if an index names a table entry that we do not know.
+std::optional<Native> expand(uint64_t compacted, Format format);
+
+}  // namespace lockstep::eu

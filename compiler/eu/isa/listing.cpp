@@ -1,0 +1,141 @@
+#include "compiler/eu/isa/listing.h"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "compiler/eu/isa/message.h"
+#include "support/bits.h"
+
+namespace lockstep::eu {
+namespace {
+
+template <class Enum>
+std::string_view spell(Enum value, std::initializer_list<std::string_view> names) {
+  const auto index = static_cast<size_t>(value);
+  return index < names.size() ? names.begin()[index] : "?";
+}
+
+std::string_view type_name(Type type) {
+  return spell(type, {"ud", "d", "uw", "w", "ub", "b", "df", "f", "uq", "q", "hf", "uv", "v", "vf"});
+}
+
+std::string flag_name(const Inst& inst) { return fmt::format("f{}.{}", inst.flag / 2, inst.flag % 2); }
+
+std::string guard(const Inst& inst) {
+  if (inst.predicate == Predicate::none) return inst.no_mask ? "(W)" : "";
+  const auto mode = spell(inst.predicate, {"", "", ".anyv", ".allv", ".any2h", ".all2h", ".any4h", ".all4h", ".any8h",
+                                           ".all8h", ".any16h", ".all16h", ".any32h", ".all32h"});
+  return fmt::format("({}{}{}{})", inst.no_mask ? "W&" : "", inst.invert_predicate ? "~" : "", flag_name(inst), mode);
+}
+
+std::string mnemonic(const Inst& inst) {
+  const auto function = spell(inst.function, {"", ".inv", ".log", ".exp", ".sqt", ".rsqt", ".sin", ".cos", "?", ".fdiv",
+                                              ".pow", "?", ".iqot", ".irem"});
+  return fmt::format("{}{}{}", info(inst.op).mnemonic, function, inst.backward ? ".b" : "");
+}
+
+std::string place(const Operand& operand) {
+  if (operand.is_indirect()) return fmt::format("r[a0.{},{}]", operand.address, operand.byte());
+  const auto file = spell(operand.file, {"null", "r", "?", "a", "acc", "f", "ce", "sr", "cr", "n"});
+  if (operand.file == File::null) return std::string(file);
+  const int64_t offset = operand.byte() % register_bytes, size = size_of(operand.type);
+  return fmt::format("{}{}.{}{}", file, operand.byte() / register_bytes, offset / size,
+                     offset % size == 0 ? "" : fmt::format("+{}", offset % size));
+}
+
+std::string region(const Inst& inst, unsigned index) {
+  const Region r = inst.src[index].region;
+  if (info(inst.op).format == Format::ternary && r.width != 0) {
+    const unsigned last = r.element(inst.exec_size - 1);
+    if (last == 0) return index == 2 ? "<0>" : "<0;0>";
+    if (last == inst.exec_size - 1U) return index == 2 ? "<1>" : "<2;1>";  // iga64's spelling of "consecutive".
+  }
+  if (r.vertical == Region::address_per_row) return fmt::format("<{},{}>", r.width, r.horizontal);
+  return fmt::format("<{};{},{}>", r.vertical, r.width, r.horizontal);
+}
+
+std::string source_text(const Inst& inst, unsigned index) {
+  const Operand& operand = inst.src[index];
+  const std::string_view negation = !operand.negate ? "" : is_logic(inst.op) ? "~" : "-";
+  std::string value;
+  if (operand.file != File::immediate) {
+    value = place(operand) + region(inst, index);
+  } else if (is_signed(operand.type) && !is_packed_vector(operand.type)) {
+    value = std::to_string(sign_extend(operand.bits, 8 * size_of(operand.type)));
+  } else {
+    value = fmt::format("0x{:X}", operand.bits);
+  }
+  return fmt::format("{}{}{}:{}", negation, operand.abs ? "(abs)" : "", value, type_name(operand.type));
+}
+
+std::string alu_operands(const Inst& inst) {
+  std::string text;
+  if (inst.condition != Condition::none) {
+    const auto condition = spell(inst.condition, {"", "eq", "ne", "gt", "ge", "lt", "le", "?", "?", "un"});
+    text = fmt::format(" ({}){}", condition, flag_name(inst));
+  }
+  text += fmt::format(" {}{}<{}>:{}", inst.saturate ? "(sat)" : "", place(inst.dst), inst.dst.region.horizontal,
+                      type_name(inst.dst.type));
+  for (unsigned i = 0; i < source_count(inst); ++i) text += " " + source_text(inst, i);
+  return text;
+}
+
+std::string send_operands(const Inst& inst) {
+  const auto whole = [](const Operand& operand) {
+    return operand.file == File::null ? " null" : fmt::format(" r{}", operand.byte() / register_bytes);
+  };
+  return fmt::format("{}{}{} 0x{:X} 0x{:08X}", whole(inst.dst), whole(inst.src[0]),
+                     inst.op == Opcode::sends ? whole(inst.src[1]) : "", inst.descriptor.extended,
+                     inst.descriptor.message);
+}
+
+std::string operands(const Inst& inst) {
+  const std::string channels = fmt::format(" ({}|M{})", inst.exec_size, inst.first_channel);
+  switch (info(inst.op).format) {
+    case Format::bare: return "";
+    case Format::wait: return " n0.0<0;1,0>:ud";
+    case Format::jump: return fmt::format(" L{}", inst.jip);
+    case Format::jip: return fmt::format("{} L{}", channels, inst.jip);
+    case Format::jip_uip: return fmt::format("{} L{} L{}", channels, inst.jip, inst.uip);
+    case Format::send:
+    case Format::split_send: return channels + send_operands(inst);
+    default: return channels + alu_operands(inst);
+  }
+}
+
+std::string options(const Inst& inst) {
+  std::string text(spell(inst.thread_control, {"", ",Atomic", ",Switch"}));
+  if (inst.writes_accumulator) text += ",AccWrEn";
+  if (is_send(inst.op) && inst.descriptor.ends_thread()) text += ",EOT";
+  return text.empty() ? text : fmt::format(" {{{}}}", text.substr(1));
+}
+
+std::string unguarded(const Inst& inst) { return mnemonic(inst) + operands(inst) + options(inst); }
+
+}  // namespace
+
+std::string to_string(const Inst& inst) {
+  const std::string prefix = guard(inst);
+  return prefix + (prefix.empty() ? "" : " ") + unguarded(inst);
+}
+
+std::string listing(std::span<const Inst> code) {
+  std::vector<bool> labelled(code.size());
+  for (const Inst& inst : code) {
+    if (is_branch(inst.op) && inst.jip < code.size()) labelled[inst.jip] = true;
+    if (has_uip(inst.op) && inst.uip < code.size()) labelled[inst.uip] = true;
+  }
+  std::string text;
+  for (size_t i = 0; i < code.size(); ++i) {
+    if (labelled[i]) text += fmt::format("L{}:\n", i);
+    text += fmt::format("{:<9} {}", guard(code[i]), unguarded(code[i]));
+    if (is_send(code[i].op)) {
+      if (const auto message = unpack(code[i].descriptor)) text += fmt::format("  // {}", name(message->kind));
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace lockstep::eu

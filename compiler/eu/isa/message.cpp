@@ -1,0 +1,199 @@
+#include "compiler/eu/isa/message.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
+
+namespace lockstep::eu {
+namespace {
+
+using enum MessageKind;
+
+enum Unit : uint8_t { gateway = 3, spawner = 7, data_port0 = 0xA, data_port1 = 0xC };
+
+// The meaning of a descriptor's control bits, 13:8.
+enum class Family : uint8_t { untyped, atomics, bytes, scattered, scratch, block, fencing, fixed };
+
+struct KindInfo {
+  std::string_view name;
+  Unit unit;
+  uint8_t type;  // Bits 18:14; or, for the fixed kinds, all of bits 18:0.
+  Family family;
+  uint8_t address_bytes;
+  bool writes;
+};
+
+constexpr std::array<KindInfo, 17> kinds{{
+    {"untyped read", data_port1, 0x01, Family::untyped, 4, false},
+    {"untyped write", data_port1, 0x09, Family::untyped, 4, true},
+    {"atomic", data_port1, 0x02, Family::atomics, 4, false},
+    {"byte read", data_port0, 0x04, Family::bytes, 4, false},
+    {"byte write", data_port0, 0x0C, Family::bytes, 4, true},
+    {"A64 untyped read", data_port1, 0x11, Family::untyped, 8, false},
+    {"A64 untyped write", data_port1, 0x19, Family::untyped, 8, true},
+    {"A64 atomic", data_port1, 0x12, Family::atomics, 8, false},
+    {"A64 scattered read", data_port1, 0x10, Family::scattered, 8, false},
+    {"A64 scattered write", data_port1, 0x1A, Family::scattered, 8, true},
+    {"scratch read", data_port0, 0x10, Family::scratch, 0, false},
+    {"scratch write", data_port0, 0x18, Family::scratch, 0, true},
+    {"block read", data_port0, 0x00, Family::block, 0, false},
+    {"block write", data_port0, 0x08, Family::block, 0, true},
+    {"fence", data_port0, 0x07, Family::fencing, 0, false},
+    {"barrier", gateway, 0x04, Family::fixed, 0, false},
+    {"end of thread", spawner, 0x10, Family::fixed, 0, false},
+}};
+constexpr unsigned float_atomic_type = 0x1B, a64_float_atomic_type = 0x1D;
+constexpr unsigned first_float_atomic = 16, end_of_thread_bit = 0x20;
+
+const KindInfo& info(MessageKind kind) { return kinds[static_cast<size_t>(kind)]; }
+unsigned log2(unsigned value) { return std::countr_zero(value); }
+unsigned bit(bool value, unsigned position) { return unsigned{value} << position; }
+uint8_t bits(uint32_t word, unsigned high, unsigned low) { return (word >> low) % (2U << (high - low)) & 0xFF; }
+
+// Bits 18:0 of the descriptor.
+uint32_t function_control(const Message& m) {
+  const KindInfo& kind = info(m.kind);
+  const bool wide = kind.address_bytes == 8, simd16 = m.simd == 16;
+  unsigned type = kind.type, control = 0;
+  switch (kind.family) {
+    case Family::fixed: return type;
+    case Family::scratch:
+      return type << 14 | bit(m.simd != 0, 16) | log2(m.count) << 12 | m.scratch_offset / register_bytes % 0x1000;
+    case Family::untyped: control = (~m.components & 0xFU) | (simd16 ? 1 : 2) << 4; break;
+    case Family::atomics:
+      if (m.atomic >= AtomicOp::fmax) type = wide ? a64_float_atomic_type : float_atomic_type;
+      control = static_cast<unsigned>(m.atomic) % first_float_atomic | bit(m.reply, 5) |
+                bit(wide ? m.element_bytes == 8 : !simd16, 4);
+      break;
+    case Family::bytes: control = bit(simd16, 0) | log2(m.element_bytes) << 2; break;
+    case Family::scattered: control = m.element_bytes / 4U | log2(m.count) << 2 | bit(simd16, 4); break;
+    case Family::block: control = m.count == 1 ? 0 : log2(m.count) + 1; break;
+    case Family::fencing: control = bit(m.reply, 5); break;
+  }
+  return type << 14 | control << 8 | (wide ? stateless_surface : m.surface);
+}
+
+std::optional<MessageKind> kind_of(Descriptor descriptor) {
+  const unsigned unit = descriptor.extended & 0xF, type = bits(descriptor.message, 18, 14);
+  if (unit == data_port1 && type == float_atomic_type) return atomic;
+  if (unit == data_port1 && type == a64_float_atomic_type) return a64_atomic;
+  if (unit == data_port0 && type >= info(scratch_read).type) {
+    return type >= info(scratch_write).type ? scratch_write : scratch_read;
+  }
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    const unsigned key = kinds[i].family == Family::fixed ? descriptor.message % (1U << 19) : type;
+    if (kinds[i].unit == unit && kinds[i].type == key) return static_cast<MessageKind>(i);
+  }
+  return std::nullopt;
+}
+
+// False if a field has a value with no meaning. `unpack` finds other stray bits by packing the result again.
+bool read_fields(uint32_t word, Message& m) {
+  const KindInfo& kind = info(m.kind);
+  const bool wide = kind.address_bytes == 8;
+  const auto power = [&](unsigned high, unsigned low) { return static_cast<uint8_t>(1U << bits(word, high, low)); };
+  const auto set_simd = [&](bool simd16) { m.simd = simd16 ? 16 : 8; };
+  if (kind.address_bytes == 4 || kind.family == Family::block || m.kind == fence) m.surface = bits(word, 7, 0);
+  switch (kind.family) {
+    case Family::fixed: return true;
+    case Family::fencing: m.reply = bits(word, 13, 13) != 0; return true;
+    case Family::scratch:
+      m.simd = bits(word, 16, 16) != 0 ? 8 : 0;
+      m.count = power(13, 12);
+      m.scratch_offset = word % 0x1000 * register_bytes;
+      return true;
+    case Family::untyped:
+      m.components = bits(~word, 11, 8);
+      set_simd(bits(word, 13, 12) == 1);
+      return m.components != 0;
+    case Family::atomics: {
+      const bool real = bits(word, 18, 14) != kind.type;
+      m.atomic = static_cast<AtomicOp>(bits(word, 11, 8) + (real ? first_float_atomic : 0));
+      m.reply = bits(word, 13, 13) != 0;
+      if (wide && !real && bits(word, 12, 12) != 0) m.element_bytes = 8;
+      set_simd(!wide && bits(word, 12, 12) == 0);
+      return bits(word, 11, 8) != 0 && m.atomic <= AtomicOp::fcompare_exchange;
+    }
+    case Family::bytes:
+      set_simd(bits(word, 8, 8) != 0);
+      m.element_bytes = power(11, 10);
+      return m.element_bytes <= 4;
+    case Family::scattered:
+      set_simd(bits(word, 12, 12) != 0);
+      m.element_bytes = std::max<uint8_t>(1, 4 * bits(word, 9, 8));
+      m.count = power(11, 10);
+      return m.element_bytes <= 8 && (m.element_bytes > 1 || m.count <= 4);
+    case Family::block: m.count = std::max<uint8_t>(1, power(10, 8) / 2); return m.count <= 8;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string_view name(MessageKind kind) { return info(kind).name; }
+bool has_wide_addresses(MessageKind kind) { return info(kind).address_bytes == 8; }
+
+unsigned operand_count(AtomicOp op) {
+  if (op == AtomicOp::compare_exchange || op == AtomicOp::fcompare_exchange) return 2;
+  return op == AtomicOp::increment || op == AtomicOp::decrement || op == AtomicOp::predecrement ? 0 : 1;
+}
+
+MessageLayout layout(const Message& m) {
+  const KindInfo& kind = info(m.kind);
+  const auto block = [&](unsigned element_bytes) { return m.simd * element_bytes / register_bytes; };
+  MessageLayout parts{.header = kind.address_bytes == 0, .addresses = block(kind.address_bytes)};
+  unsigned& moved = kind.writes ? parts.data : parts.reply;
+  switch (kind.family) {
+    case Family::untyped: moved = std::popcount(m.components) * block(4); break;
+    case Family::bytes: moved = block(4); break;
+    case Family::scattered: moved = m.element_bytes == 1 ? block(4) : m.count * block(m.element_bytes); break;
+    case Family::scratch: moved = m.count; break;
+    case Family::block: moved = (m.count + 1U) / 2; break;
+    case Family::atomics:
+      parts.data = operand_count(m.atomic) * block(m.element_bytes);
+      parts.reply = m.reply ? block(m.element_bytes) : 0;
+      break;
+    case Family::fencing: parts.reply = m.reply; break;
+    case Family::fixed: break;
+  }
+  return parts;
+}
+
+Descriptor pack(const Message& message, Opcode op) {
+  const KindInfo& kind = info(message.kind);
+  const MessageLayout parts = layout(message);
+  const unsigned second = op == Opcode::sends ? parts.data : 0;
+  const unsigned first = parts.header + parts.addresses + parts.data - second;
+  LOCKSTEP_CHECK(first <= 15 && second <= 15 && parts.reply <= 31);
+  LOCKSTEP_CHECK(message.scratch_offset % register_bytes == 0 && message.scratch_offset / register_bytes < 0x1000);
+  const bool header_bit = parts.header != 0 && kind.family != Family::fixed;
+  return {first << 25 | parts.reply << 20 | bit(header_bit, 19) | function_control(message),
+          kind.unit | second << 6 | (message.kind == end_of_thread ? end_of_thread_bit : 0)};
+}
+
+Result<Message> unpack(Descriptor descriptor) {
+  const auto failure = [&](ErrorKind error, std::string_view why) {
+    return Error{error, fmt::format("message 0x{:X} 0x{:08X} {}", descriptor.extended, descriptor.message, why)};
+  };
+  const std::optional<MessageKind> kind = kind_of(descriptor);
+  if (!kind) return failure(ErrorKind::unsupported, "is of an unsupported kind");
+  Message message{.kind = *kind};
+  if (!read_fields(descriptor.message, message) || function_control(message) != descriptor.message % (1U << 19)) {
+    return failure(ErrorKind::unsupported, fmt::format("is an unsupported form of {}", name(*kind)));
+  }
+  const MessageLayout parts = layout(message);
+  const bool header_bit = parts.header != 0 && info(*kind).family != Family::fixed;
+  if ((bits(descriptor.message, 19, 19) != 0) != header_bit || descriptor.ends_thread() != (*kind == end_of_thread)) {
+    return failure(ErrorKind::unsupported, "has an unsupported header or end-of-thread bit");
+  }
+  if (descriptor.first_length() == 0 || descriptor.reply_length() != parts.reply ||
+      descriptor.first_length() + descriptor.second_length() != parts.header + parts.addresses + parts.data) {
+    return failure(ErrorKind::bad_input, fmt::format("has the wrong lengths for {}", name(*kind)));
+  }
+  return message;
+}
+
+}  // namespace lockstep::eu

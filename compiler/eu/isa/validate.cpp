@@ -1,0 +1,143 @@
+// The checks that need more than one instruction: the size of the register files, messages and control flow.
+#include "compiler/eu/isa/validate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "compiler/eu/isa/listing.h"
+#include "compiler/eu/isa/message.h"
+
+namespace lockstep::eu {
+namespace {
+
+using Problem = std::optional<std::string>;
+
+class Bounds {
+ public:
+  Bounds(Level level, uint32_t registers)
+      : level_(level), registers_(level == Level::allocated ? std::min(registers, hardware_registers) : registers) {}
+
+  bool hold(const Inst& inst) const {
+    if (is_send(inst.op)) {
+      return holds(inst.dst, inst.descriptor.reply_length() * register_bytes) &&
+             holds(inst.src[0], inst.descriptor.first_length() * register_bytes) &&
+             (inst.op == Opcode::send || holds(inst.src[1], inst.descriptor.second_length() * register_bytes));
+    }
+    if (!is_alu(inst.op)) return true;
+    for (unsigned i = 0; i < source_count(inst); ++i) {
+      const Operand& operand = inst.src[i];
+      if (operand.file == File::immediate) continue;
+      if (operand.region.vertical == Region::address_per_row) {
+        if (operand.address + (inst.exec_size - 1U) / operand.region.width >= address_words()) return false;
+      } else if (!holds(operand, source_span(operand, inst.exec_size))) {
+        return false;
+      }
+    }
+    return holds(inst.dst, destination_span(inst.dst, inst.exec_size));
+  }
+
+ private:
+  unsigned address_words() const { return level_ == Level::selected ? 32 : 16; }
+
+  bool holds(const Operand& operand, unsigned span) const {
+    if (operand.is_indirect()) return operand.address < address_words();
+    const auto within = [&](int64_t size) { return operand.byte() >= 0 && operand.byte() + span <= size; };
+    const auto within_each = [&](uint32_t count, int32_t size) {
+      return operand.number < count && operand.offset >= 0 && operand.offset + int64_t{span} <= size;
+    };
+    switch (operand.file) {
+      case File::grf: return within(int64_t{registers_} * register_bytes);
+      case File::address: return within(2 * address_words());
+      case File::accumulator:
+        return within(level_ == Level::selected ? 32 * size_of(operand.type) : 2 * register_bytes);
+      case File::flag: return within_each(2, 4);
+      case File::channel_enable: return within(4);
+      case File::state: return within(16);
+      case File::control:
+      case File::notification: return within(12);
+      default: return operand.byte() == 0;
+    }
+  }
+
+  Level level_;
+  uint32_t registers_;
+};
+
+Problem message_problem(const Inst& inst) {
+  const Result<Message> message = unpack(inst.descriptor);
+  if (!message) return message.error().message;
+  if (inst.exec_size > (layout(*message).addresses != 0 ? message->simd : 16)) {
+    return "the message has fewer lanes than the instruction";
+  }
+  if (inst.descriptor.ends_thread() && inst.predicate != Predicate::none) return "the end of thread is predicated";
+  return std::nullopt;
+}
+
+Problem target_problem(std::span<const Inst> code, uint32_t at) {
+  const Inst& inst = code[at];
+  if (inst.jip >= code.size() || (has_uip(inst.op) && inst.uip >= code.size())) return "a target lies outside the code";
+  const auto require = [](bool holds, const char* otherwise) { return holds ? Problem() : otherwise; };
+  switch (inst.op) {
+    case Opcode::jmpi: return std::nullopt;
+    case Opcode::while_: return require(inst.jip <= at, "while branches forward");
+    case Opcode::join: return require(inst.jip >= at, "JIP points backward");
+    case Opcode::endif: return require(inst.jip > at, "JIP does not point forward");
+    default: break;
+  }
+  if (inst.backward) return require(inst.uip <= at, "a backward goto branches forward");
+  if (inst.jip <= at || inst.jip > inst.uip) return "JIP does not lie between the branch and its UIP";
+  const bool leaves_loop = inst.op == Opcode::break_ || inst.op == Opcode::cont;
+  const Inst& target = code[inst.uip];
+  return require(!leaves_loop || (target.op == Opcode::while_ && target.jip <= at), "UIP is not an enclosing while");
+}
+
+// `open` holds the ifs that have not met their endif.
+Problem nesting_problem(std::span<const Inst> code, uint32_t at, std::vector<uint32_t>& open) {
+  const Inst& inst = code[at];
+  if (inst.op == Opcode::if_) {
+    open.push_back(at);
+    if (code[inst.uip].op != Opcode::endif) return "UIP is not an endif";
+    if (inst.jip != inst.uip && code[inst.jip - 1].op != Opcode::else_) return "JIP does not follow an else";
+  } else if (inst.op == Opcode::else_) {
+    if (open.empty() || code[open.back()].jip != at + 1 || code[open.back()].uip != inst.uip || inst.jip != inst.uip) {
+      return "the else does not match the innermost if";
+    }
+  } else if (inst.op == Opcode::endif) {
+    if (open.empty() || code[open.back()].uip != at) return "the endif does not match the innermost if";
+    open.pop_back();
+  } else if (inst.op == Opcode::while_ && !open.empty() && open.back() >= inst.jip) {
+    return "the loop ends inside an if that it holds";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> validate(std::span<const Inst> code, Level level, uint32_t registers) {
+  const Bounds bounds(level, registers);
+  std::vector<uint32_t> open;
+  for (uint32_t at = 0; at < code.size(); ++at) {
+    const Inst& inst = code[at];
+    Problem problem;
+    if (const auto broken = broken_rule(inst, level)) {
+      problem = *broken;
+    } else if (!bounds.hold(inst)) {
+      problem = "an operand lies outside its register file";
+    } else if (is_send(inst.op)) {
+      problem = message_problem(inst);
+    } else if (is_branch(inst.op)) {
+      problem = target_problem(code, at);
+      if (!problem) problem = nesting_problem(code, at, open);
+    }
+    if (problem) return fmt::format("{}, at instruction {}: {}", *problem, at, to_string(inst));
+  }
+  if (!open.empty()) return fmt::format("the if at instruction {} has no endif", open.back());
+  if (code.empty() || !is_send(code.back().op) || !code.back().descriptor.ends_thread()) {
+    return "the last instruction does not end the thread";
+  }
+  return std::nullopt;
+}
+
+}  // namespace lockstep::eu
