@@ -43,6 +43,9 @@ struct Term {
 
   bool is_literal() const { return kind >= Kind::integer && kind <= Kind::signed_max; }
   uint64_t literal(Type type) const;
+  // Whether, in a pattern, it can have this type. Only a real number matches a float; only `true` and `false`, 0 and -1
+  // match a boolean.
+  bool admits(Type type) const;
 };
 
 // What a parameter stands for: `type.components` read through `src`.

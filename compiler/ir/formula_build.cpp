@@ -163,6 +163,13 @@ uint64_t Term::literal(Type type) const {
   return value & low_mask(type.bits);
 }
 
+bool Term::admits(Type type) const {
+  if (bits != 0 && bits != type.bits) return false;
+  if (!is_literal()) return true;
+  if (type.is_bool()) return kind == Kind::integer && (bits == 1 || value + 1 <= 1);
+  return type.is_float() == (kind == Kind::real);
+}
+
 Operand operand_of(const Function& fn, Value id, unsigned i) {
   return {fn.src(id, i), fn.type(fn.operand(id, i)).vector(components_read(fn, id, i))};
 }
