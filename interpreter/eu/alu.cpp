@@ -1,0 +1,127 @@
+#include "interpreter/eu/alu.h"
+
+#include <fmt/core.h>
+
+#include "interpreter/eu/thread.h"
+
+namespace lockstep::simulator {
+namespace {
+
+using eu::File;
+using eu::Operand;
+using eu::Type;
+
+uint64_t immediate_element(const Operand& operand, unsigned channel) {
+  const uint64_t nibble = operand.bits >> 4 * (channel % 8) & 0xF;
+  if (operand.type == Type::uv) return nibble;
+  if (operand.type == Type::v) return sign_extend(nibble, 4) & 0xFFFF;
+  if (operand.type != Type::vf) return operand.bits;
+  const uint64_t byte = operand.bits >> 8 * (channel % 4) & 0xFF, magnitude = byte & 0x7F;
+  constexpr uint64_t rebias = (127 - 3) << 4;
+  return byte >> 7 << 31 | (magnitude == 0 ? 0 : (magnitude + rebias) << 19);
+}
+
+// Elements of the operands of one instruction.
+class Operands {
+ public:
+  Operands(Thread& thread, uint32_t site) : thread_(thread), site_(site) {}
+
+  void read(const Operand& operand, uint32_t channels, ChannelBits& values) const {
+    const unsigned size = size_of(operand.type);
+    const uint64_t mask = low_mask(8 * size);
+    if (operand.file == File::immediate) {
+      for (const unsigned i : SetBits{channels}) values[i] = immediate_element(operand, i);
+    } else if (operand.file == File::accumulator) {
+      for (const unsigned i : SetBits{channels}) values[i] = accumulator(operand, operand.region.element(i)) & mask;
+    } else if (!operand.is_indirect()) {
+      const uint32_t base = storage_offset(operand);
+      const eu::Region region = operand.region;
+      for (const unsigned i : SetBits{channels})
+        values[i] = thread_.get<uint64_t>(base + region.element(i) * size) & mask;
+    } else {
+      const bool per_row = operand.region.vertical == eu::Region::address_per_row;
+      for (const unsigned i : SetBits{channels}) {
+        const unsigned row = per_row ? i >> std::countr_zero(operand.region.width) : 0;
+        const unsigned element = operand.region.element(i - row * operand.region.width);
+        values[i] = thread_.get<uint64_t>(indirect(operand, row, element)) & mask;
+      }
+    }
+  }
+
+  void write(const Operand& dst, uint32_t channels, const ChannelBits& values) const {
+    if (dst.file == File::null) return;
+    if (dst.file == File::accumulator) {
+      for (const unsigned i : SetBits{channels}) accumulator(dst, i * dst.region.horizontal) = values[i];
+      return;
+    }
+    switch (size_of(dst.type)) {
+      case 1: return write_as<uint8_t>(dst, channels, values);
+      case 2: return write_as<uint16_t>(dst, channels, values);
+      case 4: return write_as<uint32_t>(dst, channels, values);
+      default: return write_as<uint64_t>(dst, channels, values);
+    }
+  }
+
+ private:
+  template <class T>
+  void write_as(const Operand& dst, uint32_t channels, const ChannelBits& values) const {
+    const uint32_t base = storage_offset(dst), stride = dst.region.horizontal;
+    for (const unsigned i : SetBits{channels}) {
+      const uint32_t at = dst.is_indirect() ? indirect(dst, 0, i * stride) : base + i * stride * uint32_t{sizeof(T)};
+      thread_.set(at, static_cast<T>(values[i]));
+    }
+  }
+
+  uint64_t& accumulator(const Operand& operand, unsigned element) const {
+    return thread_.accumulator[operand.byte() / size_of(operand.type) + element];
+  }
+
+  uint32_t indirect(const Operand& operand, unsigned row, unsigned element) const {
+    const int64_t size = size_of(operand.type);
+    const int64_t at =
+        thread_.get<uint16_t>(Storage::address + 2 * (operand.address + row)) + operand.byte() + element * size;
+    if (at < 0 || at + size > thread_.program.grf_bytes || (at & (size - 1)) != 0) {
+      thread_.stop(Status::undefined, site_, fmt::format("indirect address {} is misaligned or outside the GRF", at));
+    }
+    return Storage::grf + static_cast<uint32_t>(at);
+  }
+
+  Thread& thread_;
+  uint32_t site_;
+};
+
+void run_channels(Thread& thread, const Step& step, Operation& operation, uint32_t channels) {
+  const eu::Inst& inst = operation.inst;
+  const Operands operands(thread, step.site);
+  for (unsigned i = 0; i < source_count(inst); ++i) operands.read(inst.src[i], channels, operation.sources[i]);
+  operation.enabled = channels;
+  operation.flags = 0;
+  if (is_float(inst.src[0].type)) {
+    compute_floats(operation);
+  } else {
+    compute_integers(operation);
+  }
+  operands.write(inst.dst, channels, operation.results);
+  if (writes_flag(inst)) thread.write_flag(step.channels, channels, operation.flags);
+}
+
+}  // namespace
+
+const Step* run_alu(Thread& thread, const Step* step) {
+  const eu::Inst& inst = thread.program.code[step->site];
+  const uint32_t predicate = thread.any_predicate(*step);
+  const uint32_t enabled = thread.unmasked(step->channels) & (inst.op == eu::Opcode::sel ? ~0U : predicate);
+  thread.set(Storage::channel_enable, thread.active >> inst.first_channel);
+
+  Operation operation(inst, predicate, thread.get<uint32_t>(Storage::control), thread.accumulator.data());
+  const uint32_t first_part = step->channels.all >> (thread.program.runs_in_halves(inst) ? inst.exec_size / 2 : 0);
+  for (const uint32_t part : {enabled & first_part, enabled & ~first_part}) {
+    if (part != 0) run_channels(thread, *step, operation, part);
+  }
+  if (inst.dst.file == File::control && thread.get<uint32_t>(Storage::control) % 2 != 0) {
+    thread.stop(Status::unsupported, step->site, "the alternative floating-point mode");
+  }
+  return thread.program.entry(step->site + 1);
+}
+
+}  // namespace lockstep::simulator

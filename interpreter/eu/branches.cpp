@@ -1,0 +1,56 @@
+#include "interpreter/eu/branches.h"
+
+#include <utility>
+
+#include "interpreter/eu/thread.h"
+
+namespace lockstep::simulator {
+namespace {
+
+using eu::Opcode;
+
+bool repeats(const eu::Inst& inst) { return inst.op == Opcode::while_ || inst.backward; }
+
+const Step* jump(Thread& thread, uint32_t site, uint32_t target) {
+  thread.count_steps(site, target);
+  return thread.program.entry(target);
+}
+
+}  // namespace
+
+std::optional<uint32_t> parking_site(const eu::Inst& inst, uint32_t site) {
+  if (repeats(inst)) return site + 1;
+  if (inst.op == Opcode::if_) return inst.jip;
+  if (inst.op == Opcode::break_) return inst.uip + 1;
+  return has_uip(inst.op) ? std::optional(inst.uip) : std::nullopt;
+}
+
+const Step* run_branch(Thread& thread, const Step* step) {
+  const Program& program = thread.program;
+  const uint32_t site = step->site;
+  const eu::Inst& inst = program.code[site];
+  const uint32_t holds = thread.any_predicate(*step) << inst.first_channel;
+  if (inst.op == Opcode::jmpi) return (holds & 1) != 0 ? jump(thread, site, inst.jip) : step + 1;
+
+  // Active channels outside the instruction's own range follow the thread.
+  const uint32_t range = step->channels.all << inst.first_channel;
+  if (const std::optional<uint32_t> target = parking_site(inst, site)) {
+    const bool false_ones_leave = inst.op == Opcode::if_ || inst.op == Opcode::goto_ || inst.op == Opcode::while_;
+    const uint32_t leaving = thread.active & range & (false_ones_leave ? ~holds : holds);
+    thread.parked[program.places[*target]] |= leaving;
+    thread.active &= ~leaving;
+  }
+
+  const bool any_left = (thread.active & range) != 0;
+  if (repeats(inst)) return any_left ? jump(thread, site, inst.backward ? inst.uip : inst.jip) : step + 1;
+  const bool other_arm_wakes = inst.op == Opcode::else_ && thread.parked[program.places[site + 1]] != 0;
+  const bool is_last_join = inst.jip == site;
+  return any_left || other_arm_wakes || is_last_join ? step + 1 : jump(thread, site, inst.jip);
+}
+
+const Step* run_wake(Thread& thread, const Step* step) {
+  thread.active |= std::exchange(thread.parked[step->index], 0);
+  return step + 1;
+}
+
+}  // namespace lockstep::simulator

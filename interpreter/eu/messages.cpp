@@ -1,0 +1,245 @@
+#include "interpreter/eu/messages.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "interpreter/eu/alu.h"
+#include "interpreter/eu/thread.h"
+
+namespace lockstep::simulator {
+namespace {
+
+using eu::AtomicOp;
+using eu::MessageKind;
+using eu::register_bytes;
+
+uint64_t atomic_result(AtomicOp op, unsigned bits, uint64_t old, uint64_t a, uint64_t b) {
+  const auto real = [](uint64_t value) { return std::bit_cast<float>(static_cast<uint32_t>(value)); };
+  switch (op) {
+    case AtomicOp::and_: return old & a;
+    case AtomicOp::or_: return old | a;
+    case AtomicOp::xor_: return old ^ a;
+    case AtomicOp::exchange: return a;
+    case AtomicOp::increment: return old + 1;
+    case AtomicOp::decrement:
+    case AtomicOp::predecrement: return old - 1;
+    case AtomicOp::add: return old + a;
+    case AtomicOp::subtract: return old - a;
+    case AtomicOp::reverse_subtract: return a - old;
+    case AtomicOp::imax: return sign_extend(a, bits) > sign_extend(old, bits) ? a : old;
+    case AtomicOp::imin: return sign_extend(a, bits) < sign_extend(old, bits) ? a : old;
+    case AtomicOp::umax: return std::max(old, a);
+    case AtomicOp::umin: return std::min(old, a);
+    case AtomicOp::compare_exchange: return old == a ? b : old;
+    case AtomicOp::fmax: return real(a) > real(old) || std::isnan(real(old)) ? a : old;
+    case AtomicOp::fmin: return real(a) < real(old) || std::isnan(real(old)) ? a : old;
+    case AtomicOp::fcompare_exchange: return real(old) == real(a) ? b : old;
+    case AtomicOp::none: break;
+  }
+  LOCKSTEP_UNREACHABLE("an atomic message has no operation");
+}
+
+class Sender {
+ public:
+  Sender(Thread& thread, const Step& step)
+      : thread_(thread),
+        memory_(thread.dispatch.memory),
+        inst_(thread.program.code[step.site]),
+        message_(thread.program.messages[step.index]),
+        access_{.agent = thread.index, .site = step.site},
+        enabled_(thread.unmasked(step.channels) & thread.any_predicate(step)),
+        reply_(thread.bytes + storage_offset(inst_.dst)) {}
+
+  void send() {
+    if (enabled_ == 0) return;
+    copy_payload();
+    switch (message_.kind) {
+      case MessageKind::untyped_read:
+      case MessageKind::a64_untyped_read: return move_blocks(false, message_.components, 4);
+      case MessageKind::untyped_write:
+      case MessageKind::a64_untyped_write: return move_blocks(true, message_.components, 4);
+      case MessageKind::byte_read: return move_bytes(false, message_.element_bytes);
+      case MessageKind::byte_write: return move_bytes(true, message_.element_bytes);
+      case MessageKind::a64_scattered_read: return move_scattered(false);
+      case MessageKind::a64_scattered_write: return move_scattered(true);
+      case MessageKind::atomic:
+      case MessageKind::a64_atomic: return update_atomically();
+      case MessageKind::scratch_read: return move_scratch(false);
+      case MessageKind::scratch_write: return move_scratch(true);
+      case MessageKind::block_read: return move_owords(false);
+      case MessageKind::block_write: return move_owords(true);
+      case MessageKind::fence: return fence();
+      case MessageKind::barrier: return signal_barrier();
+      case MessageKind::end_of_thread: return;
+    }
+  }
+
+ private:
+  // With no window, the offset is in the thread's scratch space.
+  struct Target {
+    std::optional<Window> window;
+    uint64_t offset = 0;
+  };
+
+  [[noreturn]] void undefined(std::string_view why) const { thread_.stop(Status::undefined, access_.site, why); }
+
+  // The reply may overlap the payload.
+  void copy_payload() {
+    const unsigned first = inst_.descriptor.first_length() * register_bytes;
+    std::memcpy(payload_.data(), thread_.bytes + storage_offset(inst_.src[0]), first);
+    if (inst_.op == eu::Opcode::sends) {
+      std::memcpy(payload_.data() + first, thread_.bytes + storage_offset(inst_.src[1]),
+                  size_t{inst_.descriptor.second_length()} * register_bytes);
+    }
+  }
+  uint32_t payload_dword(size_t index) const { return static_cast<uint32_t>(read_bytes(&payload_[4 * index], 4)); }
+  const uint8_t* lane_data() const { return payload_.data() + size_t{message_.simd} * (wide_ ? 8 : 4); }
+
+  Target on_surface(uint32_t address) const {
+    if (message_.surface == eu::shared_surface) return {memory_.shared(), address & 0xFFFF};
+    if (message_.surface == eu::stateless_surface) return {std::nullopt, address - thread_.scratch_base()};
+    const auto& surfaces = thread_.dispatch.surfaces;
+    if (message_.surface >= surfaces.size() || !surfaces[message_.surface]) {
+      undefined(fmt::format("nothing is bound to surface {}", message_.surface));
+    }
+    return {surfaces[message_.surface], address};
+  }
+
+  Target lane_target(size_t lane, unsigned alignment) const {
+    const uint64_t address = wide_ ? read_bytes(&payload_[8 * lane], 8) : payload_dword(lane);
+    if ((address & (alignment - 1)) != 0) {
+      undefined(fmt::format("lane {} has address 0x{:X}, which is not aligned to {}", lane, address, alignment));
+    }
+    if (!wide_) return on_surface(static_cast<uint32_t>(address));
+    const Memory::Place place = memory_.locate(address, access_);
+    return {place.window, place.offset};
+  }
+
+  uint8_t* in_scratch(uint64_t offset, unsigned size) const {
+    if (offset + size > thread_.scratch.size()) {
+      undefined(fmt::format("offset {} is outside the thread's {} bytes of scratch", offset, thread_.scratch.size()));
+    }
+    return thread_.scratch.data() + offset;
+  }
+  uint64_t load(const Target& target, unsigned skip, unsigned size) const {
+    if (!target.window) return read_bytes(in_scratch(target.offset + skip, size), size);
+    return memory_.load(*target.window, target.offset + skip, size, access_);
+  }
+  void store(const Target& target, unsigned skip, unsigned size, uint64_t value) const {
+    if (!target.window) return write_bytes(in_scratch(target.offset + skip, size), size, value);
+    memory_.store(*target.window, target.offset + skip, size, value, access_);
+  }
+  // Between memory and `position` in the data or the reply.
+  void move(bool writes, const Target& target, unsigned skip, unsigned size, const uint8_t* data,
+            size_t position) const {
+    if (writes) return store(target, skip, size, read_bytes(data + position, size));
+    write_bytes(reply_ + position, size, load(target, skip, size));
+  }
+
+  void move_blocks(bool writes, uint32_t elements, unsigned size) const {
+    for (const unsigned lane : SetBits{enabled_}) {
+      const Target target = lane_target(lane, 4);
+      size_t position = size_t{lane} * size;
+      for (const unsigned element : SetBits{elements}) {
+        move(writes, target, element * size, size, lane_data(), position);
+        position += size_t{message_.simd} * size;
+      }
+    }
+  }
+
+  void move_bytes(bool writes, unsigned size) const {
+    for (const size_t lane : SetBits{enabled_}) {
+      if (!writes) write_bytes(reply_ + 4 * lane, 4, thread_.garbage.next());
+      move(writes, lane_target(lane, 1), 0, size, lane_data(), 4 * lane);
+    }
+  }
+
+  void move_scattered(bool writes) const {
+    if (message_.element_bytes == 1) return move_bytes(writes, message_.count);
+    move_blocks(writes, (1U << message_.count) - 1, message_.element_bytes);
+  }
+
+  void update_atomically() {
+    access_.atomic = true;
+    const unsigned size = message_.element_bytes;
+    for (const size_t lane : SetBits{enabled_}) {
+      std::array<uint64_t, 2> operands{};
+      for (size_t i = 0; i < operand_count(message_.atomic); ++i) {
+        operands[i] = read_bytes(lane_data() + (i * message_.simd + lane) * size, size);
+      }
+      const Target target = lane_target(lane, size);
+      const uint64_t old = load(target, 0, size);
+      const uint64_t updated = atomic_result(message_.atomic, 8 * size, old, operands[0], operands[1]);
+      store(target, 0, size, updated & low_mask(8 * size));
+      if (!message_.reply) continue;
+      write_bytes(reply_ + lane * size, size, message_.atomic == AtomicOp::predecrement ? updated : old);
+    }
+  }
+
+  void move_scratch(bool writes) const {
+    const uint32_t base = (payload_dword(5) & scratch_offset_mask) - thread_.scratch_base();
+    const unsigned size = message_.count * register_bytes;
+    uint8_t* space = in_scratch(uint64_t{base} + message_.scratch_offset, size);
+    const uint8_t* from = writes ? payload_.data() + register_bytes : space;
+    uint8_t* to = writes ? space : reply_;
+    if (message_.simd == 0 || enabled_ == low_mask(inst_.exec_size)) {
+      std::memcpy(to, from, size);
+      return;
+    }
+    for (size_t i = 0; i < size / 4; ++i) {
+      if ((enabled_ >> (i & (inst_.exec_size - 1U)) & 1) != 0) std::memcpy(to + 4 * i, from + 4 * i, 4);
+    }
+  }
+
+  void move_owords(bool writes) const {
+    const Target target = on_surface(16 * payload_dword(2));
+    for (unsigned at = 0; at < 16U * message_.count; at += 4) {
+      move(writes, target, at, 4, payload_.data() + register_bytes, at);
+    }
+  }
+
+  void fence() const {
+    memory_.fence(ir::MemoryKinds::buffers);
+    if (message_.reply) thread_.garbage.fill(reply_, register_bytes);
+  }
+
+  void signal_barrier() const {
+    if (payload_dword(2) != thread_.barrier_id) undefined("the payload does not hold the workgroup's barrier id");
+    if (thread_.barrier_site) undefined("a second barrier message comes before the wait for the first");
+    thread_.barrier_site = access_.site;
+  }
+
+  Thread& thread_;
+  Memory& memory_;
+  const eu::Inst& inst_;
+  const eu::Message& message_;
+  Access access_;
+  uint32_t enabled_;
+  uint8_t* reply_;
+  bool wide_ = has_wide_addresses(message_.kind);
+  std::array<uint8_t, size_t{2} * 15 * register_bytes> payload_;
+};
+
+}  // namespace
+
+const Step* run_send(Thread& thread, const Step* step) {
+  if (thread.program.messages[step->index].kind != MessageKind::end_of_thread) {
+    Sender(thread, *step).send();
+    return step + 1;
+  }
+  if (thread.barrier_site) thread.stop(Status::undefined, step->site, "it ends without waiting for its barrier");
+  thread.count_steps(step->site, 0);
+  return nullptr;
+}
+
+const Step* run_wait(Thread& thread, const Step* step) {
+  if ((thread.any_predicate(*step) & 1) == 0) return step + 1;
+  if (!thread.barrier_site)
+    thread.stop(Status::undefined, step->site, "it waits without having sent a barrier message");
+  thread.resume = step + 1;
+  return nullptr;
+}
+
+}  // namespace lockstep::simulator

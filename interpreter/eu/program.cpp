@@ -1,0 +1,75 @@
+#include "interpreter/eu/program.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/eu/isa/listing.h"
+#include "interpreter/eu/alu.h"
+#include "interpreter/eu/branches.h"
+#include "interpreter/eu/messages.h"
+#include "interpreter/eu/vector_plan.h"
+#include "interpreter/eu/vector_steps.h"
+
+namespace lockstep::simulator {
+namespace {
+
+const Step* run_nop(Thread&, const Step* step) { return step + 1; }
+
+Handler general_handler(eu::Opcode op) {
+  if (is_alu(op)) return run_alu;
+  if (is_send(op)) return run_send;
+  if (is_branch(op)) return run_branch;
+  return op == eu::Opcode::wait ? run_wait : run_nop;
+}
+
+}  // namespace
+
+Channels channels_of(const eu::Inst& inst) {
+  const auto all_or_none = [](bool value) { return static_cast<int8_t>(-int{value}); };
+  return {.all = static_cast<uint32_t>(low_mask(inst.exec_size)),
+          .count = inst.exec_size,
+          .first = inst.first_channel,
+          .first_flag_bit = static_cast<uint8_t>((16 * inst.flag + inst.first_channel) % 64),
+          .no_mask = all_or_none(inst.no_mask),
+          .inverted = all_or_none(inst.invert_predicate),
+          .unpredicated = all_or_none(inst.predicate == eu::Predicate::none)};
+}
+
+Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths)
+    : code(instructions), level(code_level), grf_bytes(registers * eu::register_bytes), places(code.size() + 1) {
+  for (uint32_t site = 0; site < code.size(); ++site) {
+    if (!is_branch(code[site].op)) continue;
+    const std::optional<uint32_t> target = parking_site(code[site], site);
+    if (target && places[*target] == 0) places[*target] = place_count++;
+  }
+
+  const bool vectorize = paths == Paths::fastest && host_has_vector_steps();
+  steps.reserve(2 * code.size());
+  entries.reserve(code.size());
+  for (uint32_t site = 0; site < code.size(); ++site) {
+    const eu::Inst& inst = code[site];
+    entries.push_back(static_cast<uint32_t>(steps.size()));
+    if (places[site] != 0) steps.push_back({.run = run_wake, .site = site, .index = places[site]});
+    Step step{.run = general_handler(inst.op), .site = site, .channels = channels_of(inst)};
+    if (vectorize && is_alu(inst.op) && plan_vector_steps(*this, step)) continue;
+    if (is_send(inst.op)) {
+      step.index = static_cast<uint32_t>(messages.size());
+      messages.push_back(*unpack(inst.descriptor));
+    }
+    steps.push_back(step);
+  }
+}
+
+bool Program::runs_in_halves(const eu::Inst& inst) const {
+  if (level != eu::Level::allocated || inst.exec_size == 1) return false;
+  const unsigned channel_bytes =
+      std::max(execution_type_size(inst), inst.dst.region.horizontal * size_of(inst.dst.type));
+  return inst.exec_size * channel_bytes > eu::register_bytes;
+}
+
+std::string Program::describe(uint32_t site) const {
+  return fmt::format("instruction {} `{}`", site, eu::to_string(code[site]));
+}
+
+}  // namespace lockstep::simulator

@@ -1,0 +1,94 @@
+// Code prepared for one run. Each instruction becomes one or more steps, whose handlers are chosen once: vector steps
+// for the common shapes of ALU instructions, and otherwise a single step that interprets the instruction.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/eu/isa/message.h"
+#include "compiler/eu/isa/validate.h"
+#include "support/bits.h"
+
+namespace lockstep::simulator {
+
+struct Thread;
+struct Step;
+
+// Returns the step to run next, or null if the thread has ended or waits.
+using Handler = const Step* (*)(Thread&, const Step*);
+
+// Where things lie in a thread's bytes. The program's immediates follow the GRF.
+struct Storage {
+  static constexpr uint32_t slot_bytes = 256;  // 32 channels of 64 bits.
+  static constexpr uint32_t address = 0, flags = 64, channel_enable = 72, state = 80, control = 96, notification = 112;
+  static constexpr uint32_t null = 128, temporaries = null + slot_bytes, grf = temporaries + 4 * slot_bytes;
+};
+
+// Of a direct operand in any file but the accumulator.
+constexpr uint32_t storage_offset(const eu::Operand& operand) {
+  constexpr std::array<uint32_t, 10> bases{Storage::null,
+                                           Storage::grf,
+                                           0,
+                                           Storage::address,
+                                           0,
+                                           Storage::flags,
+                                           Storage::channel_enable,
+                                           Storage::state,
+                                           Storage::control,
+                                           Storage::notification};
+  const uint32_t pitch = operand.file == eu::File::flag ? 4 : eu::register_bytes;
+  return bases[static_cast<size_t>(operand.file)] + operand.number * pitch + operand.offset;
+}
+
+// An instruction's channels and normal predicate, in a form that needs no branch. The signed fields are 0 or -1.
+struct Channels {
+  uint32_t all = 0;
+  uint8_t count = 0, first = 0, first_flag_bit = 0;
+  int8_t no_mask = -1, inverted = 0, unpredicated = -1;
+};
+Channels channels_of(const eu::Inst& inst);
+
+enum class Modifier : uint8_t { none, complement, negate_integer, negate_float, abs_float, negate_abs_float };
+
+struct Slot {
+  uint32_t offset = 0;  // In the thread's bytes.
+  uint8_t stride = 0;   // In bytes; 0 for a scalar.
+  Modifier modifier = Modifier::none;
+};
+
+struct Step {
+  Handler run = nullptr;
+  uint32_t site = 0;   // The instruction's index.
+  uint32_t index = 0;  // A send's entry in `messages`, a waking step's place, or the cr0 bits that a float step needs.
+  Channels channels;
+  Slot dst;
+  std::array<Slot, 3> src;
+};
+
+enum class Paths : bool { general_only, fastest };
+
+struct Program {
+  // The code must be valid at that level, and must outlive the program.
+  Program(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths);
+
+  const Step* entry(uint32_t site) const { return &steps[entries[site]]; }
+  uint32_t immediates_offset() const { return Storage::grf + grf_bytes; }
+  // Hardware runs an instruction of two registers as two halves, so the second sees what the first wrote.
+  bool runs_in_halves(const eu::Inst& inst) const;
+  std::string describe(uint32_t site) const;
+
+  std::span<const eu::Inst> code;
+  eu::Level level;
+  uint32_t grf_bytes;
+  std::vector<Step> steps;
+  std::vector<uint32_t> entries;  // Each instruction's first step.
+  std::vector<uint32_t> places;   // For each instruction, its index in `Thread::parked`; 0 if no channel parks there.
+  uint32_t place_count = 1;
+  std::vector<eu::Message> messages;
+  std::vector<uint64_t> immediates;
+};
+
+}  // namespace lockstep::simulator

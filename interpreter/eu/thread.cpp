@@ -1,0 +1,92 @@
+#include "interpreter/eu/thread.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace lockstep::simulator {
+namespace {
+
+// A virtual register file can be large, so most of it repeats the start. The period is no multiple of a register.
+void fill_with_garbage(uint8_t* bytes, size_t size, Random& random) {
+  constexpr size_t period = 8 * 257;
+  random.fill(bytes, std::min(size, period));
+  for (size_t at = period; at < size; at += period) std::memcpy(bytes + at, bytes, std::min(period, size - at));
+}
+
+// Vector steps touch whole vectors, so up to a slot's worth of bytes past an operand.
+size_t storage_lines(const Program& program) {
+  const size_t size = program.immediates_offset() + program.immediates.size() * sizeof(uint64_t) + Storage::slot_bytes;
+  return size / sizeof(Thread::CacheLine) + 1;
+}
+
+}  // namespace
+
+Thread::Thread(const Program& its_program, Dispatch& its_dispatch)
+    : program(its_program),
+      dispatch(its_dispatch),
+      storage(new CacheLine[storage_lines(program)]),
+      bytes(reinterpret_cast<uint8_t*>(storage.get())),
+      scratch(dispatch.scratch_bytes) {
+  uint8_t* immediates = bytes + program.immediates_offset();
+  std::fill(bytes, bytes + Storage::grf, 0);
+  std::fill(immediates, bytes + storage_lines(program) * sizeof(CacheLine), 0);
+  std::copy_n(reinterpret_cast<const uint8_t*>(program.immediates.data()), program.immediates.size() * sizeof(uint64_t),
+              immediates);
+}
+
+void Thread::start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t garbage_seed) {
+  index = index_in_workgroup;
+  active = dispatch_mask;
+  parked.assign(program.place_count, 0);
+  resume = program.entry(0);
+  run_start = 0;
+  barrier_site.reset();
+
+  garbage = Random(garbage_seed);
+  garbage.fill(bytes, Storage::control);
+  garbage.fill(accumulator.data(), sizeof accumulator);
+  fill_with_garbage(bytes + Storage::grf, program.grf_bytes, garbage);
+  fill_with_garbage(scratch.data(), scratch.size(), garbage);
+  std::fill(bytes + Storage::control, bytes + Storage::null, 0);
+  set(Storage::state + 8, std::array{dispatch_mask, dispatch_mask});
+}
+
+void Thread::run() {
+  const Step* step = std::exchange(resume, nullptr);
+  while (step != nullptr) step = step->run(*this, step);
+}
+
+uint32_t Thread::any_predicate(const Step& step) const {
+  using eu::Predicate;
+  const eu::Inst& inst = program.code[step.site];
+  if (inst.predicate <= Predicate::normal) return predicate(step.channels);
+
+  const auto mode = static_cast<unsigned>(inst.predicate);
+  const bool needs_all = mode % 2 != 0;
+  const auto flags = get<std::array<uint32_t, 2>>(Storage::flags);
+  uint32_t combined = 0;
+  if (inst.predicate <= Predicate::allv) {
+    combined = needs_all ? flags[0] & flags[1] : flags[0] | flags[1];
+  } else {
+    const unsigned group_size = 1U << (mode / 2 - 1);
+    for (unsigned first = 0; first < 32; first += group_size) {
+      const auto group = static_cast<uint32_t>(low_mask(group_size) << first);
+      const uint32_t set_bits = flags[inst.flag / 2] & group;
+      if (needs_all ? set_bits == group : set_bits != 0) combined |= group;
+    }
+  }
+  return combined >> step.channels.first_flag_bit % 32 ^ step.channels.inverted;
+}
+
+void Thread::count_steps(uint32_t site, uint32_t target) {
+  dispatch.steps += site + 1 - std::exchange(run_start, target);
+  if (dispatch.steps > dispatch.step_limit) stop(Status::out_of_steps, site, "the step limit is reached");
+}
+
+void Thread::stop(Status status, uint32_t site, std::string_view why) const {
+  throw StopRun(status, fmt::format("thread {} at {}: {}", index, program.describe(site), why));
+}
+
+}  // namespace lockstep::simulator

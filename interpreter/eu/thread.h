@@ -1,0 +1,84 @@
+// One hardware thread. Each of its channels is active, parked at an instruction, or outside the dispatch mask.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "interpreter/eu/program.h"
+#include "interpreter/launch.h"
+#include "interpreter/memory.h"
+#include "support/random.h"
+
+namespace lockstep::simulator {
+
+// What the threads of a run share.
+struct Dispatch {
+  Memory& memory;
+  std::vector<std::optional<Window>> surfaces;  // By binding table index.
+  uint32_t scratch_bytes = 0;
+  uint64_t steps = 0, step_limit = ~uint64_t{0};
+};
+
+struct Thread {
+  Thread(const Program& its_program, Dispatch& its_dispatch);
+
+  // Makes it a new thread at the first instruction, with garbage in all its registers and scratch space.
+  void start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t garbage_seed);
+  void run();  // Until it ends or waits at a barrier.
+  bool ended() const { return resume == nullptr; }
+
+  template <class T>
+  T get(uint32_t offset) const {
+    T value;
+    std::memcpy(&value, bytes + offset, sizeof value);
+    return value;
+  }
+  template <class T>
+  void set(uint32_t offset, T value) {
+    std::memcpy(bytes + offset, &value, sizeof value);
+  }
+
+  // Bit i of these masks is the instruction's channel i. Those that take `Channels` know only the normal predicate.
+  uint32_t unmasked(const Channels& c) const { return (active >> c.first | c.no_mask) & c.all; }
+  uint32_t predicate(const Channels& c) const {
+    return (static_cast<uint32_t>(get<uint64_t>(Storage::flags) >> c.first_flag_bit) ^ c.inverted) | c.unpredicated;
+  }
+  uint32_t enabled(const Channels& c) const { return unmasked(c) & predicate(c); }
+  uint32_t any_predicate(const Step& step) const;
+  void write_flag(const Channels& c, uint32_t mask, uint32_t values) {
+    const uint64_t kept = get<uint64_t>(Storage::flags) & ~(uint64_t{mask} << c.first_flag_bit);
+    set(Storage::flags, kept | uint64_t{values & mask} << c.first_flag_bit);
+  }
+
+  // Instructions are counted when a straight run of them ends, at `site`, and the next starts at `target`.
+  void count_steps(uint32_t site, uint32_t target);
+  [[noreturn]] void stop(Status status, uint32_t site, std::string_view why) const;
+
+  uint32_t scratch_base() const { return (index + 1) * align_up(dispatch.scratch_bytes, 1024); }
+
+  struct alignas(64) CacheLine {
+    std::array<uint8_t, 64> bytes;
+  };
+
+  const Program& program;
+  Dispatch& dispatch;
+  std::unique_ptr<CacheLine[]> storage;
+  uint8_t* bytes;  // Laid out as `Storage` says.
+  uint32_t index = 0;
+  uint32_t active = 0;
+  std::vector<uint32_t> parked;  // By place.
+  // One entry for each channel: a float's bits, or 64 bits of an integer of any type.
+  std::array<uint64_t, 64> accumulator{};
+  Bytes scratch;
+  Random garbage{0};
+  const Step* resume = nullptr;
+  uint32_t run_start = 0;
+  uint32_t barrier_id = 0;
+  std::optional<uint32_t> barrier_site;  // Of a barrier message that the other threads have not all answered.
+};
+
+}  // namespace lockstep::simulator
