@@ -131,7 +131,7 @@ std::optional<Place> place_written(const Module& module, const Function& fn, Val
 
 bool may_overlap(const Module& module, const Place& a, const Place& b) {
   if (!same_root(a, b)) return roots_may_overlap(module, a, b);
-  if (a.anchor == b.anchor && a.anchor == Value::none) return ranges_overlap(a.offset, a.size, b.offset, b.size);
+  if (a.anchor == Value::none && b.anchor == Value::none) return ranges_overlap(a.offset, a.size, b.offset, b.size);
   const bool are_bounded = a.reach != Place::unbounded && b.reach != Place::unbounded;
   if (are_bounded && !ranges_overlap(a.offset, a.reach + a.size, b.offset, b.reach + b.size)) return false;
   // s[i].x and s[j].y: different bytes of whichever elements.

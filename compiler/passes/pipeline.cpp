@@ -17,13 +17,13 @@ void lower_language(Runner& runner) {
 }
 
 void optimize_vectors(Runner& runner) {
-  runner.run({"vars_to_ssa", "regs_to_ssa", "opt_trivial_phis", "opt_copy_prop", "opt_constant_fold"});
-  runner.run("opt_dce");
-  for (unsigned round = 0; round < max_unroll_rounds && runner.run("opt_dce"); ++round) {
+  runner.run({"structurize", "vars_to_ssa", "regs_to_ssa", "opt_trivial_phis", "opt_copy_prop", "opt_constant_fold"});
+  runner.run({"opt_dead_cf", "opt_loop"});
+  for (unsigned round = 0; round < max_unroll_rounds && runner.run("opt_unroll"); ++round) {
     runner.run({"opt_constant_fold", "vars_to_ssa"});
   }
-  runner.run({"opt_cse"});
-  runner.run({"opt_dce"});
+  runner.run({"opt_cse", "opt_forward_stores", "opt_dead_stores", "opt_dead_variables", "opt_uniform_subgroups"});
+  runner.run({"opt_dce", "opt_if", "opt_peephole_select"});
 }
 
 void lower_to_pieces(Runner& runner) {
@@ -32,8 +32,8 @@ void lower_to_pieces(Runner& runner) {
 }
 
 void optimize_scalars(Runner& runner) {
-  runner.run({"opt_copy_prop", "opt_constant_fold", "opt_divide_by_constant", "opt_cse", "opt_dce"});
-  runner.run("opt_dce");
+  runner.run({"opt_copy_prop", "opt_constant_fold", "opt_divide_by_constant", "opt_algebraic", "opt_cse", "opt_dce"});
+  runner.run({"opt_dead_cf", "opt_hoist", "opt_sink", "opt_fuse_ffma"});
 }
 
 void lower_for_back_end(Runner& runner, bool optimize) {

@@ -37,14 +37,28 @@ constexpr std::array passes{
     LOCKSTEP_PASS(out_of_ssa, lowering, control_flow),
     LOCKSTEP_PASS(lower_vec_to_movs, lowering, control_flow),
 
+    LOCKSTEP_PASS(structurize, optimization, nothing),
     LOCKSTEP_PASS(vars_to_ssa, optimization, control_flow),
     LOCKSTEP_PASS(regs_to_ssa, optimization, control_flow),
+    LOCKSTEP_PASS(opt_dead_variables, optimization, control_flow),
+    LOCKSTEP_PASS(opt_forward_stores, optimization, control_flow),
+    LOCKSTEP_PASS(opt_dead_stores, optimization, control_flow),
     LOCKSTEP_PASS(opt_copy_prop, optimization, control_flow),
     LOCKSTEP_PASS(opt_cse, optimization, control_flow),
     LOCKSTEP_PASS(opt_dce, optimization, control_flow),
     LOCKSTEP_PASS(opt_constant_fold, optimization, control_flow),
+    LOCKSTEP_PASS(opt_algebraic, optimization, control_flow),
     LOCKSTEP_PASS(opt_divide_by_constant, optimization, control_flow),
+    LOCKSTEP_PASS(opt_fuse_ffma, optimization, control_flow),
     LOCKSTEP_PASS(opt_trivial_phis, optimization, control_flow),
+    LOCKSTEP_PASS(opt_uniform_subgroups, optimization, control_flow),
+    LOCKSTEP_PASS(opt_dead_cf, optimization, nothing),
+    LOCKSTEP_PASS(opt_if, optimization, nothing),
+    LOCKSTEP_PASS(opt_peephole_select, optimization, nothing),
+    LOCKSTEP_PASS(opt_loop, optimization, nothing),
+    LOCKSTEP_PASS(opt_unroll, optimization, nothing),
+    LOCKSTEP_PASS(opt_hoist, optimization, control_flow),
+    LOCKSTEP_PASS(opt_sink, optimization, control_flow),
 };
 
 #undef LOCKSTEP_PASS

@@ -145,6 +145,13 @@ void merge_continue_arm(Surgery& surgery, Node loop) {
   surgery.append(body, surgery.cut(surgery.fn[loop].last));
 }
 
+void dissolve_loop(Surgery& surgery, Node loop) {
+  const Arm body = surgery.fn[loop].first;
+  merge_continue_arm(surgery, loop);
+  remove_jumps(surgery, body, find_jumps(surgery.fn, body, Op::jump_break, loop));
+  surgery.replace(loop, surgery.cut(body));
+}
+
 bool has_early_exits(const Function& fn) {
   for (Block block : blocks(fn)) {
     const Op op = fn.op(fn[block].last);

@@ -34,6 +34,9 @@ Arrivals remove_jumps(Surgery& surgery, ir::Arm arm, std::span<const ir::Value> 
 // Moves a loop's continue arm to the end of its body, and removes its `continue` jumps.
 void merge_continue_arm(Surgery& surgery, ir::Node loop);
 
+// Replaces a loop that no lane goes round with its body.
+void dissolve_loop(Surgery& surgery, ir::Node loop);
+
 // Whether the function has `unreachable`, or a return other than a final one that gives the result.
 bool has_early_exits(const ir::Function& fn);
 void remove_early_exits(Surgery& surgery);

@@ -98,7 +98,7 @@ Address Addresses::of_bits(Space space, Value bits) {
 
 Address Addresses::of(Value pointer) {
   const bool is_known = addresses_.contains(pointer) && addresses_[pointer].space != Space::none;
-  return is_known ? addresses_[pointer] : of_bits(fn_.type(pointer).space, pointer);
+  return is_known ? addresses_[pointer] : of_bits(fn_.type(pointer).space, builder_.emit(Op::mov, u64, {pointer}));
 }
 
 void Addresses::compute(Value deref) {
@@ -143,7 +143,8 @@ Value Addresses::bits(const Address& address) {
     return offset == 0 ? address.base : builder_.alu_imm(Op::iadd, address.base, offset);
   }
   // Signed, since a loop that runs backwards may step to just before the first variable.
-  const Value offset = builder_.convert(Op::i2i, u64, operand(address));
+  const Value offset = address.base == Value::none ? fn_.constant(u64, static_cast<uint64_t>(address.offset))
+                                                   : builder_.convert(Op::i2i, u64, operand(address));
   if (!is_bound(address.space)) return builder_.alu_imm(Op::iadd, offset, uint64_t{1} << 32);
   return builder_.alu(Op::iadd, query(Op::resource_address, address.resource), offset);
 }

@@ -1,0 +1,134 @@
+// Runs the loop's integer arithmetic on constants, so any step and any comparison will do, wrapping included.
+#include "compiler/analysis/trip_count.h"
+
+#include <algorithm>
+
+#include "compiler/ir/evaluate.h"
+#include "compiler/ir/query.h"
+
+namespace lockstep::analysis {
+
+using namespace ir;
+
+namespace {
+
+using Known = std::optional<uint64_t>;
+
+class Simulation {
+ public:
+  Simulation(const Module& module, const Function& fn, Node loop)
+      : module_(module), fn_(fn), loop_(loop), memo_(fn.instrs.size()) {
+    for (Value phi : phis(fn, first_block(fn, loop))) {
+      const Value initial = phi_source(fn, phi, fn[loop].before);
+      if (initial != Value::none && fn.type(phi).components == 1) counters_.emplace_back(phi, value_of(initial));
+    }
+    start_round();
+  }
+
+  Known value_of(Src src, unsigned depth = 0) {
+    src = trace_component(fn_, src, 0);
+    const Instr& instr = fn_[src.value];
+    if (instr.type.components != 1 || !(instr.type.is_int() || instr.type.is_bool())) return std::nullopt;
+    if (instr.op == Op::constant) return instr.imm;
+    if (memo_[src.value].round != round_) {
+      memo_[src.value] = {round_, std::nullopt};
+      if (depth < max_depth) memo_[src.value].value = compute(src.value, depth + 1);
+    }
+    return memo_[src.value].value;
+  }
+
+  void next_round() {
+    for (auto& counter : counters_) {
+      const Value next = phi_source(fn_, counter.first, last_block(fn_, loop_));
+      counter.second = next != Value::none ? value_of(next) : std::nullopt;
+    }
+    start_round();
+  }
+
+ private:
+  static constexpr unsigned max_depth = 16;
+
+  struct Memo {
+    uint32_t round = 0;
+    Known value;
+  };
+
+  void start_round() {
+    ++round_;
+    std::erase_if(counters_, [](const auto& counter) { return !counter.second; });
+    for (const auto& counter : counters_) memo_[counter.first] = {round_, counter.second};
+  }
+
+  Known compute(Value id, unsigned depth) {
+    const Instr& instr = fn_[id];
+    if (instr.op == Op::phi) return instr.block == first_block(fn_, loop_) ? std::nullopt : common_value(id, depth);
+    if (!is_alu(instr.op) || is_integer_division(instr.op)) return std::nullopt;
+    std::array<uint64_t, 4> operands{};
+    for (unsigned i = 0; i < instr.num_srcs; ++i) {
+      const Known operand = value_of(fn_.src(id, i), depth);
+      if (!operand) return std::nullopt;
+      operands[i] = *operand;
+    }
+    return evaluate(alu_form(module_, fn_, id), operands);
+  }
+
+  // Outside the loop a phi's source may be from an earlier visit to it.
+  Known common_value(Value phi, unsigned depth) {
+    if (!contains(fn_, loop_, fn_[phi].block)) return std::nullopt;
+    Known common;
+    for (const Src& src : fn_.srcs(phi)) {
+      const Known value = value_of(src.value, depth);
+      if (!value || (common && common != value)) return std::nullopt;
+      common = value;
+    }
+    return common;
+  }
+
+  const Module& module_;
+  const Function& fn_;
+  Node loop_;
+  uint32_t round_ = 1;
+  Arena<Value, Memo> memo_;
+  std::vector<std::pair<Value, Known>> counters_;
+};
+
+bool holds_continue(const Function& fn, Node node, Node loop) {
+  for (Block block : blocks(fn, node)) {
+    if (fn.op(fn[block].last) == Op::jump_continue && jump_scope(fn, block) == loop) return true;
+  }
+  return false;
+}
+
+// Those that every lane tests in every round.
+std::vector<TripCount> find_exits(const Function& fn, Node loop) {
+  std::vector<TripCount> exits;
+  for (Block block : top_blocks(fn, fn[loop].first)) {
+    const Node node = fn[block].after;
+    if (node == Node::none || holds_continue(fn, node, loop)) break;
+    if (fn[node].kind != NodeKind::if_) continue;
+    for (Arm arm : arms(fn, node)) {
+      if (fn.op(fn[fn[arm].last].last) == Op::jump_break) exits.push_back({0, node, arm == fn[node].first});
+    }
+  }
+  return exits;
+}
+
+}  // namespace
+
+std::optional<TripCount> find_trip_count(const Module& module, const Function& fn, Node loop, uint32_t max_rounds) {
+  std::vector<TripCount> exits = find_exits(fn, loop);
+  if (exits.empty()) return std::nullopt;
+  Simulation simulation(module, fn, loop);
+  for (uint32_t round = 0; round <= max_rounds && !exits.empty(); ++round, simulation.next_round()) {
+    std::erase_if(exits, [&](const TripCount& exit) { return !simulation.value_of(condition(fn, exit.exit)); });
+    // In source order: of two exits that fire in one round, the code between them must not run.
+    for (const TripCount& exit : exits) {
+      if (simulation.value_of(condition(fn, exit.exit)) == uint64_t{exit.breaks_if}) {
+        return TripCount{round, exit.exit, exit.breaks_if};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace lockstep::analysis
