@@ -98,7 +98,9 @@ uint64_t edge_value(Random& random, ir::Type type) {
 class OperationCheck {
  public:
   OperationCheck(const Case& tested, ir::FloatControls controls)
-      : case_(tested), module_(parse_lowered("workgroup_size 61")), count_(ir::info(tested.op).sources) {
+      : case_(tested),
+        module_(parse_lowered("workgroup_size 61\nentry @main {}")),
+        count_(ir::info(tested.op).sources) {
     module_.float_controls.fill(controls);
     Random random(static_cast<uint64_t>(tested.op) * 64 + tested.source.bits);
     for (uint32_t lane = 0; lane < lanes; ++lane) {

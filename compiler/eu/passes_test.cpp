@@ -117,9 +117,9 @@ TEST(Width, FollowsPressureAndTheLimitOnThreads) {
   EXPECT_EQ(choose_simd(module_holding(4), {}), 32U);
   EXPECT_EQ(choose_simd(module_holding(40), {}), 16U);
   EXPECT_EQ(choose_simd(module_holding(80), {}), 8U);
-  EXPECT_EQ(choose_simd(parse_lowered("workgroup_size 8"), {}), 8U);
-  EXPECT_EQ(choose_simd(parse_lowered("workgroup_size 1024"), {.simd = 8}), 32U);
-  EXPECT_EQ(choose_simd(parse_lowered("subgroup_size 16"), {.simd = 32}), 16U);
+  EXPECT_EQ(choose_simd(parse_lowered("workgroup_size 8\nentry @main {}"), {}), 8U);
+  EXPECT_EQ(choose_simd(parse_lowered("workgroup_size 1024\nentry @main {}"), {.simd = 8}), 32U);
+  EXPECT_EQ(choose_simd(parse_lowered("subgroup_size 16\nentry @main {}"), {.simd = 32}), 16U);
 }
 
 TEST(Allocation, SpillsOnlyWhenTheBudgetIsShort) {

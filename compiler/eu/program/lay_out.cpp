@@ -51,7 +51,7 @@ class Layout {
     const bool set_regions = allocated_ && is_alu(inst.op);
     for (Operand& operand : placed.src) {
       place(operand);
-      if (!is_register(operand) || operand.is_indirect()) continue;
+      if (operand.is_indirect()) continue;
       if (set_regions || inst.exec_size == 1) operand.region = hardware_region(operand, inst.exec_size);
     }
     if (is_gather(inst)) expand_gather();

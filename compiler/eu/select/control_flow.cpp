@@ -1,10 +1,8 @@
 // Ifs, loops and goto regions.
 //
-// A region runs the earliest arm that has lanes waiting, and finishes it first. The hardware's backward goto moves the
-// thread at once, and would strand lanes that wait inside the arm. So lanes that go back wait at the end of their arm,
-// where one backward goto takes them all to the arm's earliest target; those bound for a later one go on from there.
-#include <algorithm>
-
+// In a region the lanes at the earliest point run, which is what goto and join do. Lanes that jump back may later jump
+// forward over the if that they left, while others still wait inside it. The thread looks for waiting lanes only at
+// joins then, so an if around a backward goto is made of gotos too.
 #include "compiler/eu/select/selector.h"
 #include "compiler/ir/query.h"
 
@@ -16,18 +14,15 @@ using ir::Block;
 using ir::Node;
 using ir::Op;
 
-struct ArmPlan {
-  Label entry = Label::none;     // For forward gotos to it.
-  Label top = Label::none;       // For backward ones.
-  Arm goes_back_to = Arm::none;  // The earliest target of the backward gotos in it,
-  Label turn = Label::none;      // which wait here, at its end.
-  std::vector<Arm> relayed;      // Later arms that lanes arriving at `top` may be bound for,
-  Operand bound_for;             // and which one each lane is.
+struct ArmLabels {
+  Label entry = Label::none;  // For forward gotos.
+  Label top = Label::none;    // For backward ones.
 };
 
-struct NodeLabels {
+struct NodePlan {
   Label after = Label::none;
   Label repeat = Label::none;
+  bool holds_backward_goto = false;
 };
 
 class ControlFlow {
@@ -56,40 +51,27 @@ class ControlFlow {
   };
 
   Arm target_of(Block block) const { return fn_[fn_[block].last].arm(); }
-  uint32_t order(Arm arm) const { return order_[fn_[arm].first]; }
   bool goes_back(Block block) const {
-    return fn_.op(fn_[block].last) == Op::jump_goto && order(target_of(block)) <= order_[block];
-  }
-  Arm arm_around(Block block, Node node) const {
-    while (ir::parent(fn_, block) != node) block = fn_[ir::parent(fn_, block)].before;
-    return fn_[block].arm;
+    return fn_.op(fn_[block].last) == Op::jump_goto && order_[fn_[target_of(block)].first] <= order_[block];
   }
   Label needed(Label& label) { return label != Label::none ? label : label = s_.program.new_label(); }
 
   void plan_backward_gotos() {
-    std::vector<std::pair<Arm, Arm>> edges;
     uint32_t position = 0;
     for (Block block : ir::blocks(fn_)) order_[block] = position++;
     for (Block block : ir::blocks(fn_)) {
       if (!goes_back(block)) continue;
-      const Arm to = target_of(block), from = arm_around(block, fn_[to].node);
-      Arm& earliest = arms_[from].goes_back_to;
-      if (earliest == Arm::none || order(to) < order(earliest)) earliest = to;
-      edges.emplace_back(from, to);
-    }
-    for (const auto& [from, to] : edges) {
-      ArmPlan& first = arms_[arms_[from].goes_back_to];
-      needed(first.top);
-      if (to == arms_[from].goes_back_to || std::count(first.relayed.begin(), first.relayed.end(), to) != 0) continue;
-      if (first.relayed.empty()) first.bound_for = s_.out.variable(Type::ud);
-      first.relayed.push_back(to);
+      needed(arms_[target_of(block)].top);
+      for (Node node = ir::parent(fn_, block); fn_[node].kind == ir::NodeKind::if_; node = ir::parent(fn_, node)) {
+        nodes_[node].holds_backward_goto = true;
+      }
     }
   }
 
-  void branch(Opcode op, Label target, const std::optional<Guard>& guard = std::nullopt) {
+  Inst& branch(Opcode op, Label target, const std::optional<Guard>& guard = std::nullopt) {
     if (guard) s_.out.test(Condition::ne, as_signed(guard->boolean), immediate(Type::d, 0));
     Inst& inst = s_.out.control(op, Label::none, target);
-    if (guard) predicated(inst, !guard->when);
+    return guard ? predicated(inst, !guard->when) : inst;
   }
 
   void mark(Opcode op, Label label) {
@@ -106,19 +88,17 @@ class ControlFlow {
     const Op op = fn_.op(jump);
     if (op == Op::jump_return || op == Op::unreachable) s_.refuse(jump);
     const Node scope = ir::jump_scope(fn_, block);
-    const Arm arm = arm_around(block, scope);
-    const bool ends_arm = fn_[block].arm == arm;
-    if (op == Op::jump_break) return branch(Opcode::break_, needed(nodes_[scope].after), guard);
-    if (op == Op::jump_continue) {
+    const bool ends_arm = ir::parent(fn_, block) == scope;
+    if (op == Op::jump_break) {
+      branch(Opcode::break_, needed(nodes_[scope].after), guard);
+    } else if (op == Op::jump_continue) {
       if (!ends_arm) branch(Opcode::cont, needed(nodes_[scope].repeat), guard);
     } else if (goes_back(block)) {
-      const ArmPlan& first = arms_[arms_[arm].goes_back_to];
-      if (!first.relayed.empty()) s_.out.mov(first.bound_for, word(index_of(target_of(block))));
-      if (!ends_arm) branch(Opcode::goto_, needed(arms_[arm].turn), guard);
+      branch(Opcode::goto_, arms_[target_of(block)].top, guard).backward = true;
+      mark(Opcode::join, s_.program.new_label());
     } else {
       Label& target = op == Op::jump_leave ? nodes_[scope].after : arms_[target_of(block)].entry;
-      const bool falls_there = ends_arm && &target == &following(arm) && arms_[arm].goes_back_to == Arm::none;
-      if (!falls_there) branch(Opcode::goto_, needed(target), guard);
+      if (!ends_arm || &target != &following(fn_[block].arm)) branch(Opcode::goto_, needed(target), guard);
     }
   }
 
@@ -145,14 +125,16 @@ class ControlFlow {
     if (is_empty(first)) return;
     if (only_jumps(first) && is_empty(second)) return emit_jump(fn_[first].first, guard);
     const Label end = s_.program.new_label(), otherwise = is_empty(second) ? end : s_.program.new_label();
-    branch(Opcode::if_, otherwise, guard);
+    const bool with_gotos = nodes_[node].holds_backward_goto;
+    if (with_gotos) guard.when = !guard.when;
+    branch(with_gotos ? Opcode::goto_ : Opcode::if_, otherwise, guard);
     emit_arm(first);
     if (!is_empty(second)) {
-      branch(Opcode::else_, end);
-      mark(Opcode::nop, otherwise);
+      branch(with_gotos ? Opcode::goto_ : Opcode::else_, end);
+      mark(with_gotos ? Opcode::join : Opcode::nop, otherwise);
       emit_arm(second);
     }
-    mark(Opcode::endif, end);
+    mark(with_gotos ? Opcode::join : Opcode::endif, end);
   }
 
   void emit_loop(Node node) {
@@ -166,20 +148,9 @@ class ControlFlow {
 
   void emit_region(Node node) {
     for (Arm arm : ir::arms(fn_, node)) {
-      ArmPlan& plan = arms_[arm];
-      mark(Opcode::join, plan.entry);
-      if (!plan.relayed.empty()) s_.out.mov(plan.bound_for, word(index_of(arm)));
-      mark(Opcode::nop, plan.top);
-      for (Arm later : plan.relayed) {
-        s_.out.test(Condition::eq, plan.bound_for, word(index_of(later)));
-        predicated(s_.out.control(Opcode::goto_, Label::none, needed(arms_[later].entry)));
-      }
+      mark(Opcode::join, arms_[arm].entry);
+      mark(Opcode::nop, arms_[arm].top);
       emit_arm(arm);
-      if (plan.goes_back_to == Arm::none) continue;
-      if (!ir::ends_in_jump(fn_, fn_[arm].last)) branch(Opcode::goto_, needed(following(arm)));
-      mark(Opcode::join, plan.turn);
-      s_.out.control(Opcode::goto_, Label::none, arms_[plan.goes_back_to].top).backward = true;
-      needed(following(arm));  // A backward goto is always followed by a join.
     }
     mark(Opcode::join, nodes_[node].after);
   }
@@ -187,8 +158,8 @@ class ControlFlow {
   Selector& s_;
   const ir::Function& fn_;
   Arena<Block, uint32_t> order_;
-  Arena<Arm, ArmPlan> arms_;
-  Arena<Node, NodeLabels> nodes_;
+  Arena<Arm, ArmLabels> arms_;
+  Arena<Node, NodePlan> nodes_;
 };
 
 }  // namespace

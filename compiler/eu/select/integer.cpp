@@ -1,4 +1,6 @@
 // ALU operations on integers and booleans.
+#include <algorithm>
+
 #include "compiler/eu/select/selector.h"
 
 namespace lockstep::eu {
@@ -45,9 +47,9 @@ void multiply_high(const Operation& o, Type factor, Type product) {
 // The accumulator has eight channels.
 void carry(const Operation& o, Opcode op) {
   for (unsigned first = 0; first < o.out.width(); first += 8) {
-    const Emitter eight = o.out.group(8, first);
+    const Emitter eight = o.out.group(std::min(o.out.width(), 8U), first);
     eight.emit(op, {}, eight.share_of(o.a), eight.share_of(o.b)).writes_accumulator = true;
-    eight.mov(eight.share_of(o.dst), source(File::accumulator, 0, Type::ud, 0, {8, 8, 1}));
+    eight.mov(eight.share_of(o.dst), source(File::accumulator, 0, Type::ud, 0, strided(1)));
   }
 }
 

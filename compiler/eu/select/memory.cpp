@@ -1,5 +1,6 @@
 // Loads, stores, atomics and barriers. Bound buffers go through the binding table, shared memory is SLM, global memory
-// takes 64-bit addresses, and private memory is the thread's scratch space. A message has at most 16 lanes.
+// takes 64-bit addresses, and private memory is the thread's scratch space. A message has 8 or 16 lanes, of which a
+// scalar load uses the first.
 #include <algorithm>
 
 #include "compiler/eu/select/selector.h"
@@ -15,6 +16,8 @@ struct Place {
   bool is_global() const { return size_of(address) == 8; }
 };
 
+unsigned message_lanes(const Emitter& lanes) { return std::max(lanes.width(), 8U); }
+
 // The blocks of a payload or a reply, each with an element for every lane of the kernel.
 struct Blocks {
   void add(const Operand& operand) {
@@ -29,7 +32,7 @@ struct Blocks {
   Operand message_part(const Emitter& lanes) const {
     if (count == 0) return {};
     if (is_direct(lanes)) return lanes.share_of(items[0]);
-    return lanes.storage(unsigned_type(element_bytes()), count * lanes.width() * element_bytes());
+    return lanes.storage(unsigned_type(element_bytes()), count * message_lanes(lanes) * element_bytes());
   }
 
   std::array<Operand, 4> items;
@@ -49,18 +52,20 @@ Blocks as_dwords(std::span<const Operand> values) {
 Operand gather_payload(const Emitter& lanes, const Blocks& blocks) {
   const Operand payload = blocks.message_part(lanes);
   if (blocks.is_direct(lanes)) return payload;
+  // A scalar address fills its whole block: a part that nothing wrote would seem live around every loop.
+  const Emitter block = lanes.width() == 1 ? lanes.unmasked(8) : lanes;
   for (unsigned i = 0; i < blocks.count; ++i) {
-    lanes.mov(from_channel(payload, i * lanes.width()), lanes.share_of(blocks.items[i]));
+    block.mov(from_channel(payload, i * block.width()), lanes.share_of(blocks.items[i]));
   }
   return payload;
 }
 
 void exchange(Selector& s, Message message, const Place& place, const Blocks& data, const Blocks& results) {
-  const unsigned width = message.kind == MessageKind::a64_atomic ? 8 : std::min(s.program.simd(), 16U);
-  message.simd = static_cast<uint8_t>(width);
+  const unsigned width = message.kind == MessageKind::a64_atomic ? 8 : std::min(s.out.width(), 16U);
   message.surface = place.surface;
-  for (unsigned first = 0; first < s.program.simd(); first += width) {
+  for (unsigned first = 0; first < s.out.width(); first += width) {
     const Emitter lanes = s.out.group(width, first);
+    message.simd = static_cast<uint8_t>(message_lanes(lanes));
     const Operand addresses = gather_payload(lanes, {{place.address}, 1});
     const Operand payload = gather_payload(lanes, data);
     const Operand reply = results.message_part(lanes);
@@ -68,7 +73,7 @@ void exchange(Selector& s, Message message, const Place& place, const Blocks& da
     if (results.is_direct(lanes)) continue;
     for (unsigned i = 0; i < results.count; ++i) {
       const Operand& result = results.items[i];
-      lanes.copy(lanes.share_of(result), part_of(from_channel(reply, i * width), result.type, 0));
+      lanes.copy(lanes.share_of(result), part_of(from_channel(reply, i * message.simd), result.type, 0));
     }
   }
 }

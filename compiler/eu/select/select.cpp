@@ -56,7 +56,25 @@ void select_alu(Selector& s, ir::Value id) {
   const ir::Instr& instr = s.fn[id];
   if (instr.type.components != 1) s.refuse(id);
   const bool on_floats = instr.type.is_float() || s.fn.type(s.fn.operand(id, 0)).is_float();
-  return on_floats ? select_float(s, id) : select_integer(s, id);
+  (on_floats ? select_float : select_integer)(s, id);
+}
+
+// The three-source instructions have no convenient form with one channel.
+bool has_scalar_form(const ir::Instr& instr) {
+  if (instr.op == Op::load_at) return !instr.has(ir::Flag::atomic);
+  const bool ternary = instr.op == Op::ffma || (instr.op >= Op::ubfe && instr.op <= Op::bfi);
+  return ir::is_alu(instr.op) && instr.op != Op::mov && !ternary;
+}
+
+void select_by_subject(Selector& s, ir::Value id) {
+  const Op op = s.fn.op(id);
+  if (op == Op::mov || op == Op::vec || op == Op::bitcast) return select_move(s, id);
+  if (ir::is_alu(op)) return select_alu(s, id);
+  if (op >= Op::load_at && op <= Op::atomic_cmpxchg_at) return select_memory(s, id);
+  if (op == Op::load_reg || op == Op::store_reg) return select_register_access(s, id);
+  if (ir::info(op).traits == ir::Traits::sync) return select_barrier(s, id);
+  if (ir::is_convergent(op)) return select_subgroup(s, id);
+  select_system_value(s, id);
 }
 
 // The lanes' private memories lie one after another, behind the spills.
@@ -75,14 +93,10 @@ void set_up_private_memory(Selector& s) {
 }  // namespace
 
 void select_instruction(Selector& s, ir::Value id) {
-  const Op op = s.fn.op(id);
-  if (op == Op::mov || op == Op::vec || op == Op::bitcast) return select_move(s, id);
-  if (ir::is_alu(op)) return select_alu(s, id);
-  if (op >= Op::load_at && op <= Op::atomic_cmpxchg_at) return select_memory(s, id);
-  if (op == Op::load_reg || op == Op::store_reg) return select_register_access(s, id);
-  if (ir::info(op).traits == ir::Traits::sync) return select_barrier(s, id);
-  if (ir::is_convergent(op)) return select_subgroup(s, id);
-  select_system_value(s, id);
+  const Emitter all_lanes = s.out;
+  if (has_scalar_form(s.fn[id]) && s.can_be_scalar(id) && s.has_scalar_sources(id)) s.out = all_lanes.unmasked(1);
+  select_by_subject(s, id);
+  s.out = all_lanes;
 }
 
 Program select_instructions(const ir::Module& module, unsigned simd) {

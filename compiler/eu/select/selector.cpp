@@ -39,6 +39,7 @@ Selector::Selector(const ir::Module& in_module, Program& in_program)
       program(in_program),
       out(in_program, in_program.code),
       homes(fn.regs.size()),
+      divergence_(fn),
       first_slot_(fn.instrs.size()),
       slots_(1) {
   slots_.reserve(fn.instrs.size());
@@ -61,13 +62,25 @@ Operand Selector::result(ir::Value id, unsigned component) {
   return operand;
 }
 
+bool Selector::outlives(ir::Value id, const Operand& operand) const {
+  const bool computed_scalar = is_register(operand) && stride_of(operand) == 0 && operand.number != payload_register;
+  return computed_scalar && divergence_.divergent(id);
+}
+
 void Selector::define(ir::Value id, unsigned component, const Operand& operand) {
   Operand& known = slot(id, component);
-  if (known.file == File::null) {
+  if (known.file == File::null && !outlives(id, operand)) {
     known = retyped(operand, type_of(fn.type(id)));
   } else {
-    out.copy(known, operand);
+    out.copy(result(id, component), operand);
   }
+}
+
+bool Selector::has_scalar_sources(ir::Value id) {
+  for (const ir::Src& src : fn.srcs(id)) {
+    if (stride_of(operand_of(src.value, src.component(0))) != 0) return false;
+  }
+  return true;
 }
 
 Operand Selector::operand_of(ir::Value id, unsigned component) {
@@ -95,6 +108,7 @@ Operand Selector::read_number(ir::Value id, unsigned i) {
   }
   const ir::Src inner = fn.src(src.value, 0);
   const Operand number = with_modifiers(operand_of(inner.value, inner.component(0)), inner.tag);
+  if (outlives(src.value, number)) return with_modifiers(result(src.value), src.tag);
   return with_modifiers(origin.op == ir::Op::fneg ? negated(number) : absolute(number), src.tag);
 }
 

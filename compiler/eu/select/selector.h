@@ -1,10 +1,12 @@
 // What the parts of instruction selection share. Each component of a value has its own virtual register, with an
-// element for each lane, or is an immediate or a scalar of the payload. A boolean is a dword of all ones or zero.
+// element for each lane, or is an immediate, or a scalar that all lanes share. A boolean is a dword of all ones or
+// zero.
 #pragma once
 
 #include <optional>
 #include <span>
 
+#include "compiler/analysis/divergence.h"
 #include "compiler/eu/program/emitter.h"
 #include "compiler/ir/ir.h"
 
@@ -24,8 +26,13 @@ class Selector {
   // The same for float arithmetic, with fneg and fabs as source modifiers; those may change a NaN.
   Operand read_number(ir::Value id, unsigned i);
   Operand result(ir::Value id, unsigned component = 0);
-  // Makes the result another name for `operand`, which must not change while the value is in use.
+  // Makes the result another name for `operand`, or where that will not do a copy of it.
   void define(ir::Value id, unsigned component, const Operand& operand);
+
+  // Whether one scalar, written without the mask, can hold the result for all lanes. The thread skips code in which no
+  // lane is active, so such a write happens exactly when some lane computes the value.
+  bool can_be_scalar(ir::Value id) const { return first_slot_[id] == 0 && !divergence_.divergent(id); }
+  bool has_scalar_sources(ir::Value id);
 
   Operand payload(PayloadKind kind, Type type, ir::Resource resource = {});  // Its first element.
   Operand lane_numbers();                                                    // As words, in inactive lanes too.
@@ -56,8 +63,12 @@ class Selector {
  private:
   Operand& slot(ir::Value id, unsigned component);
   Operand operand_of(ir::Value id, unsigned component);
+  // Whether lanes may read the result after `operand` has changed: a lane that leaves a loop early needs its own copy
+  // of a scalar that the loop goes on computing.
+  bool outlives(ir::Value id, const Operand& operand) const;
   void set_float_control(uint32_t value);
 
+  analysis::Divergence divergence_;
   Arena<ir::Value, uint32_t> first_slot_;
   std::vector<Operand> slots_;
   uint32_t payload_bytes_ = register_bytes;

@@ -177,9 +177,7 @@ bool select_vote(Selector& s, ir::Value id) {
       s.out.compare(Condition::ne, s.result(id), lanes_where(s, Condition::ne, s.read(id, 0)), word(0));
       break;
     case Op::ballot: {
-      // Copied to each lane: one that leaves a loop early keeps the ballot that it saw.
-      const Operand bits = lanes_where(s, Condition::ne, s.read(id, 0));
-      s.out.copy(s.result(id), bits);
+      s.define(id, 0, lanes_where(s, Condition::ne, s.read(id, 0)));
       for (unsigned c = 1; c < 4; ++c) s.define(id, c, word(0));
       break;
     }
