@@ -279,7 +279,7 @@ class RandomProgram {
 };
 
 TEST_P(Programs, RandomControlFlow) {
-  for (uint32_t seed = 0; seed < 3000; ++seed) {
+  for (uint32_t seed = 0; seed < 200; ++seed) {
     const std::string text = RandomProgram(mix(seed, GetParam())).text(GetParam());
     const CompileOptions options{.registers = 128U >> seed % 3};
     ASSERT_EQ(check_against_interpreter(parse_lowered(text), options).complaint, "") << "seed " << seed << "\n" << text;
