@@ -25,7 +25,8 @@ constexpr Lowering missing[] = {
     {Op::fsign, floats, "select(flt(0, a), 1, select(flt(a, 0), -1, 0))"},
     {Op::fisnan, floats, "fneu(a, a)"},
     {Op::fisinf, floats, "feq(fabs(a), inf)"},
-    {Op::fquantize16, floats, "select(flt(fabs(a), 0x1p-14), bitcast(iand(bitcast(a), smin)), f2f(f2f.rte@16(a)))"},
+    {Op::fquantize16, floats, R"(half = f2f.rte@16(a);
+                                 select(flt(fabs(half), 0x1p-14), bitcast(iand(bitcast(a), smin)), f2f(half)))"},
     {Op::fmod, 16 | 32, "fsub(a, fmul(b, ffloor(fdiv(a, b))))"},
     {Op::frem, floats, "fsub(a, fmul(b, ftrunc(fdiv(a, b))))"},
 

@@ -27,6 +27,8 @@ std::string prelude(unsigned bits) {
   )";
 }
 
+// The quotient is correctly rounded if the reciprocal y is (Markstein). Newton's method misses only that of a
+// significand of all ones, which lies just beyond a tie.
 // Where an operand is zero, infinite or NaN, the first estimate of the reciprocal already gives the answer.
 const std::string& division() {
   static const std::string text = std::string(R"(
@@ -34,7 +36,8 @@ const std::string& division() {
       minus = fneg(divisor);
       y0 = f2f@64(frcp(f2f@32(divisor)));
       y1 = ffma(y0, ffma(minus, y0, 1), y0);
-      y = ffma(y1, ffma(minus, y1, 1), y1);
+      all_ones = feq(fabs(divisor), 0x1.fffffffffffffp-1);
+      y = select(all_ones, fmul(divisor, 0x1.0000000000002p0), ffma(y1, ffma(minus, y1, 1), y1));
       q = fmul(a_significand, y);
       significand = ffma(ffma(minus, q, a_significand), y, q);
       exponent = isub(a_exponent, b_exponent);)")
