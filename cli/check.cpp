@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/values.h"
-#include "fuzz/wire.h"
+#include "support/wire.h"
 
 namespace lockstep::cli {
 

@@ -5,15 +5,13 @@
 #include "cli/output.h"
 #include "cli/values.h"
 #include "compiler/eu/isa/listing.h"
-#include "compiler/ir/query.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "oracle/formats/formats.h"
+#include "oracle/subgroups.h"
 
 namespace lockstep::cli {
 namespace {
-
-constexpr uint32_t default_subgroup_size = 16;
 
 bool is_none(const std::vector<std::string>& names) { return names.size() == 1 && names[0] == "none"; }
 
@@ -66,10 +64,9 @@ Compilation::Compilation(const Test& test, const Program& program, const Argumen
       module_(program.module),
       options_(overridden(test.settings.compile, arguments)),
       plants_(plants_from(arguments)) {
-  if (module_.subgroup_size == 0 && ir::observes_subgroups(module_)) {
-    const uint32_t recorded = test.settings.subgroup_size ? test.settings.subgroup_size : options_.simd;
-    module_.subgroup_size = arguments.simd.value_or(recorded ? recorded : default_subgroup_size);
-  }
+  Settings settings = test.settings;
+  settings.compile = options_;
+  module_.subgroup_size = pinned_subgroup_size(module_, settings);
 }
 
 const ir::Module& Compilation::run_named_passes() {

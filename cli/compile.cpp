@@ -10,7 +10,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/writer.h"
-#include "fuzz/wire.h"
+#include "support/wire.h"
 
 namespace lockstep::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "cli/output.h"
-#include "fuzz/clock.h"
+#include "support/clock.h"
 
 namespace lockstep::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/values.h"
-#include "fuzz/wire.h"
 #include "oracle/formats/formats.h"
+#include "support/wire.h"
 
 namespace lockstep {
 

@@ -5,8 +5,8 @@
 #include "cli/output.h"
 #include "cli/shader_stats.h"
 #include "cli/values.h"
-#include "fuzz/wire.h"
 #include "support/files.h"
+#include "support/wire.h"
 
 namespace lockstep::cli {
 

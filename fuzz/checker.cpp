@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "fuzz/wire.h"
 #include "oracle/formats/formats.h"
+#include "support/wire.h"
 
 namespace lockstep {
 

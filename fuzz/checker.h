@@ -5,10 +5,17 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/worker.h"
 #include "oracle/check.h"
+#include "support/wire.h"
+#include "support/worker.h"
 
 namespace lockstep {
+
+inline auto fields(WrongWord& w) { return std::tie(w.buffer, w.offset, w.size, w.expected, w.actual); }
+inline auto fields(Verdict& v) {
+  return std::tie(v.judgement, v.stages, v.message, v.warnings, v.kind, v.blame, v.rule, v.words, v.wrong_words,
+                  v.stage_names, v.before, v.after);
+}
 
 inline constexpr double default_timeout = 10;
 

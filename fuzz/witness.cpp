@@ -3,13 +3,56 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "compiler/ir/query.h"
 #include "oracle/formats/formats.h"
 #include "oracle/reference.h"
+#include "oracle/subgroups.h"
 #include "support/files.h"
 
 namespace lockstep {
 namespace {
+
+// Notes each stage in a file, where it outlives a worker that the next stage kills.
+class Trail : public StageSink {
+ public:
+  Trail(const std::string& path, Activity& activity) : path_(path), activity_(activity) {}
+
+  void entering(std::string_view name) override { activity_.enter(name); }
+  void invalid(std::string_view, std::string_view) override {}
+  bool stage(std::string_view name, const Stage& stage) override {
+    so_far_.stage_names.emplace_back(name);
+    so_far_.before = stage.listing();
+    return static_cast<bool>(write_file(path_, wire::pack(so_far_)));
+  }
+
+ private:
+  const std::string& path_;
+  Activity& activity_;
+  Verdict so_far_;
+};
+
+// The oracle explains a finding once it has it, which a dead worker cannot. This adds what the fatal stage was given.
+void explain_death(Verdict& verdict, const Test& test, const Checker& checker, const std::string& trail_path,
+                   Deadline deadline) {
+  constexpr double longest_wait = 1;  // That it hangs is known by now.
+  Worker worker([&](std::string_view, Activity& activity) {
+    for (const Program& program : test.programs) {
+      *write_file(trail_path, wire::pack(Verdict()));
+      Trail trail(trail_path, activity);
+      *checker.target->compile(program, test.settings, trail);
+    }
+    return std::string();
+  });
+  const std::optional<Reply> reply = worker.call("", std::min(checker.timeout, longest_wait), deadline);
+  const Result<std::string> trail = read_file(trail_path);
+  if (!reply || reply->stage != verdict.blame || !trail) return;
+  auto so_far = wire::unpack<Verdict>(*trail);
+  verdict.before = std::move(so_far.before);
+  verdict.stage_names = std::move(so_far.stage_names);
+  verdict.stage_names.push_back(verdict.blame);
+}
 
 Witness replay(const Test& test, std::string_view extension, const Verdict& finding, const Checker& checker,
                const std::string& scratch_folder, Deadline deadline) {
@@ -26,11 +69,12 @@ Witness replay(const Test& test, std::string_view extension, const Verdict& find
     as_recorded.rules.reset();
     return wire::pack(as_recorded.check_file(path, 0, activity, {.explain = true}));
   });
-  if (const std::optional<Reply> reply = worker.call("", checker.timeout, deadline)) {
-    const Verdict verdict = verdict_of(*reply);
-    witness.replay = same_finding(verdict, finding) ? Replay::confirmed : Replay::lost;
-    if (witness.replay == Replay::confirmed) witness.verdict = verdict;
-  }
+  const std::optional<Reply> reply = worker.call("", checker.timeout, deadline);
+  if (!reply) return witness;
+  witness.replay = same_finding(verdict_of(*reply), finding) ? Replay::confirmed : Replay::lost;
+  if (witness.replay == Replay::lost) return witness;
+  witness.verdict = verdict_of(*reply);
+  if (!reply->answered()) explain_death(witness.verdict, test, checker, path + ".trail", deadline);
   return witness;
 }
 
@@ -45,6 +89,10 @@ uint32_t count_instructions(const Test& test) {
 Witness replayed_witness(Test test, const Verdict& finding, const Checker& checker, const std::string& scratch_folder,
                          Deadline deadline, std::string_view extension) {
   test.settings.rules = checker.rules.value_or(test.settings.rules.value_or(checker.target->rules()));
+  for (const Program& program : test.programs) {
+    if (test.settings.subgroup_size == 0)
+      test.settings.subgroup_size = pinned_subgroup_size(program.module, test.settings);
+  }
   if (finding.blame != HarnessStage::reference) record_expectations(test);  // It would crash here as well.
 
   const std::string_view first = extension.empty() ? extension_for(test) : extension;

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "fuzz/checker.h"
-#include "fuzz/wire.h"
 #include "reports/finding.h"
+#include "support/wire.h"
 
 namespace lockstep {
 

@@ -11,8 +11,8 @@
 #include "fuzz/reduce/size.h"
 #include "fuzz/reduce/steps.h"
 #include "fuzz/reduce/tidy.h"
-#include "fuzz/wire.h"
 #include "oracle/reference.h"
+#include "support/wire.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -65,9 +65,12 @@ constexpr std::array steps{
 
 // These leave the code alone, so they serve even when the finding needs the very SPIR-V that the test came with.
 constexpr std::array steps_around_code{
-    Step{"drop commands", drop_commands, true},       Step{"shrink dispatches", shrink_dispatches, false},
-    Step{"drop passes", drop_passes, true},           Step{"drop addresses", drop_addresses, true},
-    Step{"truncate buffers", truncate_buffers, false}, Step{"zero inputs", zero_inputs, true},
+    Step{"drop commands", drop_commands, true},
+    Step{"shrink dispatches", shrink_dispatches, false},
+    Step{"drop passes", drop_passes, true},
+    Step{"drop addresses", drop_addresses, true},
+    Step{"truncate buffers", truncate_buffers, false},
+    Step{"zero inputs", zero_inputs, true},
 };
 
 // Where a candidate's SPIR-V comes from.
@@ -176,7 +179,8 @@ class Reducer {
     ++result_.trials;
     const std::optional<Reply> reply = worker_.call(wire::pack(range), checker_.timeout, deadline_);
     if (!reply) return false;
-    const bool fails = reply->answered() ? wire::unpack<bool>(reply->text) : same_finding(verdict_of_death(*reply), finding_);
+    const bool fails =
+        reply->answered() ? wire::unpack<bool>(reply->text) : same_finding(verdict_of_death(*reply), finding_);
     std::optional<Test> candidate = fails ? make_candidate(range) : std::nullopt;
     if (!candidate || !has_valid_spirv(*candidate)) return false;
     result_.test = std::move(*candidate);
@@ -220,7 +224,8 @@ class Reducer {
     activity.enter(HarnessStage::reducer);
     const std::optional<Test> candidate = make_candidate(range);
     const auto fails = [&](std::string_view only_stage) {
-      return same_finding(checker_.check(*candidate, activity, {.only_stage = only_stage, .step_limit = step_limit_}), finding_);
+      return same_finding(checker_.check(*candidate, activity, {.only_stage = only_stage, .step_limit = step_limit_}),
+                          finding_);
     };
     return candidate && (!only_blamed_stage_ || fails(finding_.blame)) && fails({});
   }

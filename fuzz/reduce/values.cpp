@@ -136,7 +136,17 @@ Edits narrow_vectors(const Test& test) {
 
 // If one of these passes has the bug, what it makes is just another test, and is judged like any candidate.
 Edits simplify_with_passes(const Test& test) {
-  static const std::vector<std::vector<std::string>> recipes{{"opt_constant_fold"}, {"opt_copy_prop"}, {"opt_cse"}};
+  static const std::vector<std::vector<std::string>> recipes{
+      {"opt_cse"},
+      {"opt_constant_fold"},
+      {"opt_copy_prop"},
+      {"lower_aggregates"},
+      {"split_var_copies", "lower_var_copies", "globals_to_locals", "vars_to_ssa"},
+      {"regs_to_ssa"},
+      {"vars_to_ssa"},
+      {"inline_functions", "vars_to_ssa", "opt_constant_fold"},
+      {"inline_functions"},
+  };
   Edits edits;
   for (size_t program = 0; program < test.programs.size(); ++program) {
     for (const std::vector<std::string>& recipe : recipes) {

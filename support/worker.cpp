@@ -1,4 +1,4 @@
-#include "fuzz/worker.h"
+#include "support/worker.h"
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -17,8 +17,8 @@
 #include <map>
 #include <vector>
 
-#include "fuzz/wire.h"
 #include "support/files.h"
+#include "support/wire.h"
 
 namespace lockstep {
 

@@ -1,7 +1,7 @@
 // Ctrl-C as a request to finish, which a process and all its workers can see.
 #pragma once
 
-#include "fuzz/clock.h"
+#include "support/clock.h"
 
 namespace lockstep {
 

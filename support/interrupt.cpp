@@ -1,9 +1,9 @@
-#include "fuzz/interrupt.h"
+#include "support/interrupt.h"
 
 #include <atomic>
 #include <csignal>
 
-#include "fuzz/shared_memory.h"
+#include "support/shared_memory.h"
 
 namespace lockstep {
 namespace {

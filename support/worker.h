@@ -15,8 +15,8 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/interrupt.h"
-#include "fuzz/shared_memory.h"
+#include "support/interrupt.h"
+#include "support/shared_memory.h"
 
 namespace lockstep {
 

@@ -9,18 +9,9 @@
 #include <type_traits>
 #include <vector>
 
-#include "oracle/verdict.h"
 #include "support/check.h"
 
-namespace lockstep {
-
-inline auto fields(WrongWord& w) { return std::tie(w.buffer, w.offset, w.size, w.expected, w.actual); }
-inline auto fields(Verdict& v) {
-  return std::tie(v.judgement, v.stages, v.message, v.warnings, v.kind, v.blame, v.rule, v.words, v.wrong_words,
-                  v.stage_names, v.before, v.after);
-}
-
-namespace wire {
+namespace lockstep::wire {
 
 // One walk over a value serves both directions: `copy(address, size)` reads or writes those bytes.
 template <class Copy, class T>
@@ -61,5 +52,4 @@ T unpack(std::string_view message) {
   return value;
 }
 
-}  // namespace wire
-}  // namespace lockstep
+}  // namespace lockstep::wire
