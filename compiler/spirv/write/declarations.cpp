@@ -13,9 +13,9 @@ using ir::Type;
 Declarations::Declarations(const ir::Module& in_module, Style in_style)
     : module(in_module),
       style(in_style),
-      plain_types_(module.types.count()),
+      plain_types_(module.types.count() * spaces),
       laid_out_types_(module.types.count()),
-      pointer_strides_(module.types.count()),
+      pointer_strides_(module.types.count() * spaces),
       variables_(module.variables.size()),
       functions_(module.functions.size()) {
   for (unsigned bits : {8, 16, 32, 64}) {
@@ -32,8 +32,8 @@ void Declarations::survey() {
     const ir::Function& fn = module.functions[function];
     for (ir::Value id : ir::instrs(fn)) {
       const ir::Instr& instr = fn[id];
-      if (instr.op == ir::Op::deref_offset && pointer_strides_[instr.type.index] == 0) {
-        pointer_strides_[instr.type.index] = static_cast<uint32_t>(instr.imm);
+      if (instr.op == ir::Op::deref_offset && pointer_strides_[slot(instr.type)] == 0) {
+        pointer_strides_[slot(instr.type)] = static_cast<uint32_t>(instr.imm);
       }
       // Without Coherent, a barrier does not make one invocation's writes to a buffer visible to another.
       buffers_are_coherent_ |= ir::info(instr.op).traits == ir::Traits::sync && instr.mode & ir::MemoryKinds::buffers;

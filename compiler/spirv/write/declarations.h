@@ -25,7 +25,7 @@ class Declarations {
   Id memory_type(ir::Type type, ir::Space space) { return is_laid_out(space) ? laid_out_type(type) : this->type(type); }
   bool is_signed(ir::Type type) const { return type.is_int() && signed_widths_ & type.bits; }
   // The ArrayStride of a pointer type: that of the first `deref_offset` on it, or 0.
-  uint32_t pointer_stride(ir::Type pointer) const { return pointer_strides_[pointer.index]; }
+  uint32_t pointer_stride(ir::Type pointer) const { return pointer_strides_[slot(pointer)]; }
 
   void append_literal(Words& words, ir::Type type, uint64_t bits) const;
   Id literal(ir::Type type, uint64_t bits);   // Never specialized. A vector type gives equal components.
@@ -47,6 +47,10 @@ class Declarations {
   std::vector<ir::FunctionId> called;
 
  private:
+  // Pointers into different spaces share an entry of the type table.
+  static constexpr size_t spaces = static_cast<size_t>(ir::Space::global) + 1;
+  static size_t slot(ir::Type type) { return type.index * spaces + static_cast<size_t>(type.space); }
+
   void survey();
   bool is_laid_out(ir::Space space) const;
   bool is_block(ir::Type structure) const;
@@ -62,7 +66,7 @@ class Declarations {
   unsigned signed_widths_ = 0;  // The widths themselves, as a set of bits.
   bool shared_is_laid_out_ = false, buffers_are_coherent_ = false;
   std::array<Id, 128> numeric_types_{};
-  std::vector<Id> plain_types_, laid_out_types_;  // By index in the type table.
+  std::vector<Id> plain_types_, laid_out_types_;  // By `slot`, and by index in the type table.
   std::vector<uint32_t> pointer_strides_;
   std::vector<Constness> constness_;
   Arena<ir::Variable, Id> variables_;

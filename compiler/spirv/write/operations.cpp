@@ -110,6 +110,7 @@ Id FunctionWriter::write_special_operation(Value id) {
       if (!of.is_aggregate()) return compute(spv::Op::OpSelect, type_and_sources(id));
       assembly_.require_version(version_1_4);
       return compute(spv::Op::OpSelect, {type(of), source(first, 1), operand(id, 1), operand(id, 2)});
+    case Op::ixor: return of.is_bool() ? compute(spv::Op::OpLogicalNotEqual, type_and_sources(id)) : 0;
     case Op::b2i:
     case Op::b2f:
       return compute(spv::Op::OpSelect, {type(of), source(first, of.components),

@@ -74,7 +74,7 @@ bool Declarations::is_laid_out(Space space) const {
 Id Declarations::type(Type type) {
   if (type.is_none()) return assembly.type(spv::Op::OpTypeVoid, {});
   if (type.is_numeric()) return numeric_type(type, is_signed(type));
-  Id& id = plain_types_[type.index];
+  Id& id = plain_types_[slot(type)];
   if (id == 0) id = type.is_pointer() ? pointer_type(type) : plain_aggregate(type);
   return id;
 }

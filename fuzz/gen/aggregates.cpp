@@ -1,0 +1,67 @@
+// Arrays, structures and matrices as values. The floats in them are storable.
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+Value part_operand(Context& c, Type type) { return storable(c, operand(c, type, 0)); }
+
+// Replaces a part at some depth.
+Value with_new_part(Context& c, Value whole) {
+  const uint32_t index = c.random.below(c.module.types.length(c.type(whole)));
+  const Type part = c.module.types.element(c.type(whole), index);
+  const bool deeper = part.is_aggregate() && c.random.percent(65);
+  return c.b().insert(whole, deeper ? with_new_part(c, extract(c, whole, index)) : part_operand(c, part), index);
+}
+
+}  // namespace
+
+Value extract(Context& c, Value aggregate, uint32_t index) {
+  const Value part = c.b().extract(aggregate, index);
+  return c.know(part, c.stored_facts(c.type(part)));
+}
+
+Value constant_aggregate(Context& c, Type type) {
+  if (!type.is_aggregate()) return constant(c, type);
+  std::vector<Value> parts;
+  for (uint32_t i = 0; i < c.module.types.length(type); ++i) {
+    parts.push_back(constant_aggregate(c, c.module.types.element(type, i)));
+  }
+  return c.b().construct(type, parts);
+}
+
+Value aggregate_operand(Context& c, Type type, unsigned depth) {
+  const uint32_t length = c.module.types.length(type);
+  if (depth > 0 && c.random.percent(30)) return c.share(with_new_part(c, operand(c, type, depth - 1)));
+  if (length > 5 || c.random.percent(45)) return c.share(input(c, type));
+  const bool by_inserts = c.random.percent(20);
+  Value whole = by_inserts ? c.fn().undef(type) : Value::none;
+  std::vector<Value> parts;
+  for (uint32_t i = 0; i < length; ++i) {
+    parts.push_back(part_operand(c, c.module.types.element(type, i)));
+    if (by_inserts) whole = c.b().insert(whole, parts.back(), i);
+  }
+  return c.share(by_inserts ? whole : c.b().construct(type, parts));
+}
+
+bool reshape_aggregate(Context& c, uint32_t room) {
+  if (room < 12) return false;
+  const Type type = some_aggregate(c, 8);
+  if (!type.is_aggregate()) return false;
+  Value whole = operand(c, type, 0);
+  for (uint32_t n = c.random.between(1, 2); n > 0; --n) whole = with_new_part(c, whole);
+  for (uint32_t n = 2; n > 0; --n) {
+    Value part = whole;
+    do {
+      part = extract(c, part, c.random.below(c.module.types.length(c.type(part))));
+    } while (c.type(part).is_aggregate() && c.random.percent(85));
+    c.offer(part);
+  }
+  if (c.random.percent(40)) c.offer(whole);
+  return true;
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,96 @@
+// Atomics whose outcome does not depend on the order of the invocations: any on a cell of one's own, and on a common
+// cell one commutative operation whose result goes unused.
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/memory.h"
+#include "fuzz/gen/sinks.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+constexpr uint32_t cell_count = 4;
+
+Op commutative_operation(Context& c) {
+  return c.random.pick(
+      {Op::iadd, Op::iadd, Op::iadd, Op::imin, Op::imax, Op::umin, Op::umax, Op::iand, Op::ior, Op::ixor});
+}
+
+Value atomic(Context& c, Op combine, Value pointer) {
+  const Type type = c.module.types.pointee(c.type(pointer));
+  const bool counts = combine == Op::iadd && c.random.percent(35);
+  const Value amount =
+      counts ? c.b().constant(type, c.random.pick<uint64_t>({1, 1, low_mask(type.bits)})) : operand(c, type, 0);
+  return c.b().emit({.op = Op::atomic, .type = type, .combine = combine}, {pointer, amount});
+}
+
+Value compare_exchange(Context& c, Value pointer) {
+  Value expected = c.b().load(pointer);
+  if (c.random.percent(70)) expected = apply(c, Op::ixor, {expected, index_below(c, 2)});
+  return c.b().emit(Op::atomic_cmpxchg, ir::u32, {pointer, expected, operand(c, ir::u32, 0)});
+}
+
+Value some_cell(Context& c, Value cells) {
+  return element_pointer(c, cells,
+                         c.random.percent(50) ? index_below(c, cell_count) : c.b().word(c.random.below(cell_count)));
+}
+
+template <class Body>
+void only_if(Context& c, Value test, const Body& body) {
+  const ir::Node node = c.b().begin_if(test);
+  Nested nested(c);
+  c.scope().uniform = false;
+  body();
+  nested.close();
+  c.b().end(node);
+}
+
+}  // namespace
+
+bool own_atomic(Context& c, uint32_t) {
+  const Value array = object_pointer(c, new_words(c));
+  const Value cell =
+      element_pointer(c, array, c.random.percent(30) ? index_below(c, 2) : c.b().word(c.random.below(2)));
+  if (c.random.percent(35))
+    c.b().flagged(c.b().store(cell, operand(c, ir::u32, 0)), c.random.percent(30) ? ir::Flag::atomic : 0);
+  const uint32_t roll = c.random.below(10);
+  c.offer(roll < 2 ? compare_exchange(c, cell) : atomic(c, roll < 4 ? Op::mov : commutative_operation(c), cell));
+  if (c.random.percent(50)) c.offer(c.b().flagged(c.b().load(cell), c.random.percent(30) ? ir::Flag::atomic : 0));
+  return true;
+}
+
+bool contended_atomic(Context& c, uint32_t) {
+  const bool wide = c.profile.has_integer(64) && c.profile.rules != Rules::vulkan && c.random.percent(30);
+  const Field cells = add_field(c, RecordKind::counters, c.module.types.array(wide ? ir::u64 : ir::u32, cell_count));
+  const Op combine = commutative_operation(c);
+  atomic(c, combine, some_cell(c, field_pointer(c, cells)));
+  return true;
+}
+
+// Cells in shared memory are set, worked on and read, with barriers between.
+bool shared_atomics(Context& c, uint32_t) {
+  if (!c.is_uniform_flow() || c.scope().quiet || !c.has(Feature::atomics)) return false;
+  ir::Builder& b = c.b();
+  const ir::Variable cells = shared_array(c, ir::u32, cell_count);
+  const Value me = local_index(c);
+  only_if(c, apply_constant(c, Op::ult, me, cell_count), [&] {
+    const Value initial = operand(c, ir::u32, 0);
+    b.store(element_pointer(c, b.deref_var(cells), me), initial);
+  });
+  b.barrier(ir::MemoryKinds::shared);
+  if (c.random.percent(30)) {
+    // One invocation alone may do anything.
+    const Value chosen = uniform_below(c, 32);
+    only_if(c, apply(c, Op::ieq, {me, chosen}), [&] { compare_exchange(c, some_cell(c, b.deref_var(cells))); });
+  } else {
+    const Op combine = commutative_operation(c);
+    const auto contribute = [&] { atomic(c, combine, some_cell(c, b.deref_var(cells))); };
+    c.random.percent(60) ? only_if(c, condition(c), contribute) : contribute();
+  }
+  b.barrier(ir::MemoryKinds::shared);
+  c.offer(b.load(some_cell(c, b.deref_var(cells))));
+  if (c.scope().repeats) b.barrier(ir::MemoryKinds::shared);
+  return true;
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,151 @@
+// Ifs, switches, and jumps out of them.
+#include <algorithm>
+
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/sinks.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+ir::Hint some_hint(Context& c) {
+  return c.random.percent(12) ? c.random.pick({ir::Hint::prefer, ir::Hint::avoid}) : ir::Hint::none;
+}
+
+Op some_jump(Context& c) {
+  const Scope& scope = c.scope();
+  std::vector<Op> jumps;
+  if (scope.may_break) jumps.insert(jumps.end(), 2, Op::jump_break);
+  if (scope.may_continue) jumps.insert(jumps.end(), 2, Op::jump_continue);
+  if (scope.may_leave) jumps.push_back(Op::jump_leave);
+  if (scope.may_return && !scope.quiet && (c.frame->id != c.module.entry || c.random.percent(15)))
+    jumps.push_back(Op::jump_return);
+  return jumps.empty() ? Op::none : c.random.pick(jumps);
+}
+
+void jump(Context& c, Op op) {
+  if (op == Op::jump_return) {
+    Nested nested(c);
+    leave_function(c);
+    nested.forget();
+    c.frame->has_returned = true;
+  } else {
+    c.b().jump(op);
+  }
+}
+
+// Few lanes should skip the rest of a function or a loop.
+Value rare_condition(Context& c) {
+  if (c.random.percent(35)) return condition(c);
+  const Value bits = apply_constant(c, Op::iand, varying(c, ir::u32, 0), c.random.pick({3, 7, 6}));
+  return apply_constant(c, Op::ieq, bits, 2);
+}
+
+// The arms assign one local and do nothing else, as `?:` and `&&` do.
+void small_diamond(Context& c) {
+  const Local result = new_local(c, c.random.percent(20) ? ir::b1 : some_numeric(c));
+  const bool has_else = c.random.percent(65);
+  if (!has_else) write(c, result, storable(c, operand(c, result.type, 0)));
+  const Value test = condition(c);
+  const auto arm = [&] {
+    Nested nested(c);
+    write(c, result, storable(c, operand(c, result.type, c.random.below(2))));
+    nested.close();
+  };
+  const ir::Node node = c.b().begin_if(test);
+  c.fn()[node].hint = some_hint(c);
+  arm();
+  c.b().begin_else(node);
+  if (has_else) arm();
+  c.b().end(node);
+  c.offer(read(c, result));
+}
+
+Value branch_condition(Context& c) {
+  const uint32_t roll = c.random.below(100);
+  if (roll < 3) return c.b().boolean(c.random.percent(70));
+  return roll < 12 ? apply_constant(c, Op::ine, uniform_below(c, 4), 0) : condition(c);
+}
+
+std::vector<uint64_t> case_labels(Context& c, Value selector, uint32_t count) {
+  const uint64_t max = c.facts(selector).max;
+  std::vector<uint64_t> labels;
+  while (labels.size() < count) {
+    const uint64_t label =
+        max < 16 ? c.random.below(std::max<uint64_t>(max + 1, count)) : edge_integer(c.random, c.type(selector).bits);
+    if (std::find(labels.begin(), labels.end(), label) == labels.end()) labels.push_back(label);
+  }
+  return labels;
+}
+
+}  // namespace
+
+bool branch(Context& c, uint32_t room) {
+  if (c.random.percent(25)) return small_diamond(c), true;
+  const Value test = branch_condition(c);
+  const uint32_t size = c.random.between(4, std::min(room, 110U));
+  const bool uniform = c.facts(test).uniform, has_else = c.random.percent(55);
+  const ir::Node node = c.b().begin_if(test);
+  c.fn()[node].hint = some_hint(c);
+  Nested arms(c);
+  c.scope().quiet |= c.random.percent(25);
+  if (!has_else && c.random.percent(15)) c.b().begin_else(node);
+  nested_statements(c, has_else ? size / 2 : size, uniform);
+  if (has_else) {
+    c.b().begin_else(node);
+    nested_statements(c, size / 2, uniform);
+  }
+  arms.forget();
+  c.b().end(node);
+  return true;
+}
+
+bool conditional_jump(Context& c, uint32_t room) {
+  const Op op = some_jump(c);
+  if (op == Op::none) return false;
+  const Value test = rare_condition(c);
+  const bool in_else = c.random.percent(20);
+  const ir::Node node = c.b().begin_if(in_else ? apply(c, Op::inot, {test}) : test);
+  if (in_else && c.random.percent(50)) nested_statements(c, 4, false);
+  if (in_else) c.b().begin_else(node);
+  if (c.random.percent(40)) nested_statements(c, std::min(room, 20U) / 2, false);
+  jump(c, op);
+  c.b().end(node);
+  return true;
+}
+
+bool multiway_branch(Context& c, uint32_t room) {
+  Value selector = varying(c, some_integer(c), 0);
+  if (c.random.percent(80)) selector = at_most(c, selector, c.random.pick({3, 3, 7}));
+  const uint32_t arm_count = c.random.between(2, 4), size = std::min(room, 100U) / (arm_count + 1);
+  std::vector<uint64_t> labels = case_labels(c, selector, arm_count + c.random.below(3));
+  const uint32_t default_arm = c.random.below(arm_count + 2);
+  const bool covers_all = c.facts(selector).max == 3 && labels.size() == 4 && default_arm >= arm_count;
+
+  const ir::Node node = c.b().begin_switch(selector);
+  Nested cases(c);
+  c.scope().may_leave = true;
+  for (uint32_t i = 0; i < arm_count; ++i) {
+    const size_t spare = labels.size() - (arm_count - i);
+    const size_t taken = i + 1 == arm_count ? labels.size() : 1 + c.random.below(spare + 1);
+    const bool unlabelled = i == default_arm && c.random.percent(70);
+    c.b().begin_case(node, {labels.end() - static_cast<ptrdiff_t>(unlabelled ? 0 : taken), labels.end()},
+                     i == default_arm);
+    labels.resize(labels.size() - taken);
+    nested_statements(c, c.random.below(size + 1), false);
+    const bool is_last = i + 1 == arm_count;
+    // The last case keeps the code after the switch reachable.
+    if (is_last || c.random.percent(70)) jump(c, !is_last && c.random.percent(15) ? some_jump(c) : Op::jump_leave);
+  }
+  if (covers_all) {
+    c.b().begin_case(node, {}, true);
+    c.b().jump(Op::unreachable);
+  }
+  cases.forget();
+  c.b().end(node);
+  return true;
+}
+
+}  // namespace lockstep::gen

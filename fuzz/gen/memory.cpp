@@ -1,0 +1,183 @@
+#include "fuzz/gen/memory.h"
+
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+using ir::Space;
+
+constexpr size_t ample_objects = 4;
+
+Type pointee(const Context& c, Value pointer) { return c.module.types.pointee(c.type(pointer)); }
+
+Value step_into(Context& c, Value pointer) {
+  const Type type = pointee(c, pointer);
+  const uint32_t length = c.module.types.length(type);
+  if (c.module.types.has_shape(type, ir::Shape::structure)) return c.b().deref_struct(pointer, c.random.below(length));
+  const bool dynamic = c.random.percent(c.profile.dynamic_index_percent) || length > 12;
+  return element_pointer(c, pointer, dynamic ? index_below(c, length) : c.b().word(c.random.below(length)));
+}
+
+// Mostly to a scalar or a vector.
+Value some_part(Context& c, Value pointer) {
+  while (true) {
+    const Type type = pointee(c, pointer);
+    const bool is_large = type.is_aggregate() && c.module.types.scalar_count(type) > 6;
+    if (!is_large && !c.random.percent(type.is_aggregate() ? 90 : type.components > 1 ? 35 : 0)) return pointer;
+    pointer = step_into(c, pointer);
+  }
+}
+
+const Object* some_object(Context& c) {
+  const std::vector<Object>& own = c.frame->objects;
+  if (!own.empty() && (c.globals.empty() || c.random.percent(65)))
+    return c.random.percent(40) ? &own.back() : &c.random.pick(own);
+  return c.globals.empty() ? nullptr : &c.random.pick(c.globals);
+}
+
+Object constant_table(Context& c) {
+  const Type element = some_integer(c);
+  const Type type = c.module.types.array(element, c.random.between(3, 16));
+  Bytes contents(c.module.types.size(type));
+  for (size_t at = 0; at < contents.size(); at += element.component_bytes()) {
+    write_bytes(&contents[at], element.component_bytes(), input_integer(c.random, element.bits));
+  }
+  return {.variable = c.module.variables.add({.type = type, .space = Space::global, .contents = std::move(contents)}),
+          .writable = false};
+}
+
+Type some_object_type(Context& c) {
+  if (c.has(Feature::arrays) && c.random.percent(15)) return c.module.types.array(ir::u32, c.random.between(6, 24));
+  return some_aggregate(c, c.random.between(4, 12));
+}
+
+}  // namespace
+
+Value element_pointer(Context& c, Value pointer, Value index) {
+  return c.b().flagged(c.b().deref_array(pointer, index), c.profile.is_opencl() ? 0 : ir::Flag::partial);
+}
+
+Value object_pointer(Context& c, const Object& object) {
+  if (object.pointer != Value::none) return object.pointer;
+  const bool anyones = !object.exclusive && !object.writable;
+  Value owner = anyones ? index_below(c, c.profile.invocations()) : Value::none;
+  if (object.variable == ir::Variable::none) {
+    if (anyones && c.profile.group_count() > 1) {
+      owner = apply(c, Op::iadd, {apply(c, Op::isub, {global_index(c), local_index(c)}), owner});
+    }
+    return field_pointer(c, object.field, owner);
+  }
+  const Value whole = c.b().deref_var(object.variable);
+  if (c.type(whole).space != Space::shared) return whole;
+  return element_pointer(c, whole, anyones ? owner : local_index(c));
+}
+
+Value load_stored(Context& c, Value pointer) {
+  const Value loaded = c.b().load(pointer);
+  return c.know(loaded, c.stored_facts(c.type(loaded)));
+}
+
+ir::Variable shared_array(Context& c, Type element, uint32_t length) {
+  return c.module.variables.add({.type = c.module.types.array(element, length), .space = Space::shared});
+}
+
+Object new_variable(Context& c, Type type, Space space) {
+  const ir::FunctionId owner = space == Space::function ? c.frame->id : ir::FunctionId::none;
+  const Object object{.variable = space == Space::shared
+                                      ? shared_array(c, type, c.profile.invocations())
+                                      : c.module.variables.add({.type = type, .space = space, .owner = owner})};
+  const uint32_t length = type.is_aggregate() ? c.module.types.length(type) : 0;
+  if (length != 0 && length <= 4 && c.random.percent(40)) {
+    for (uint32_t i = 0; i < length; ++i) {
+      const Value part = storable(c, operand(c, c.module.types.element(type, i), 0));
+      c.b().store(c.b().deref_element(object_pointer(c, object), i), part);
+    }
+  } else {
+    const Value initial = length > 5 ? constant_aggregate(c, type) : storable(c, operand(c, type, 0));
+    c.b().store(object_pointer(c, object), initial);
+  }
+  return object;
+}
+
+Object new_buffer_object(Context& c, Type type) {
+  RecordKind kind = RecordKind::work;
+  if (c.has(Feature::device_addresses) && c.random.percent(60)) kind = RecordKind::addressed;
+  if (c.has(Feature::descriptor_arrays) && c.random.percent(60)) kind = RecordKind::banks;
+  return {.field = add_field(c, kind, type)};
+}
+
+void access(Context& c, const Object& object) {
+  const Value pointer = some_part(c, object_pointer(c, object));
+  const Type type = c.module.types.value_type(pointee(c, pointer));
+  const bool is_local = c.type(pointer).space <= Space::private_;
+  if (!object.writable || (c.scope().quiet && !is_local) || c.random.percent(35))
+    return c.offer(load_stored(c, pointer));
+  const bool updates = type.is_numeric() && c.random.percent(55);
+  c.b().store(pointer, updates ? combined(c, load_stored(c, pointer)) : storable(c, varying(c, type, 1)));
+}
+
+void offer_contents(Context& c, const Object& object) {
+  if (object.variable == ir::Variable::none || !object.writable || !object.exclusive) return;
+  const Value pointer = object_pointer(c, object);
+  if (c.module.types.scalar_count(pointee(c, pointer)) <= 12 && !c.scope().quiet)
+    return c.offer(load_stored(c, pointer));
+  for (int i = 0; i < 2; ++i) c.offer(load_stored(c, some_part(c, pointer)));
+}
+
+bool declare_object(Context& c, uint32_t room) {
+  if (room < 20 || c.frame->objects.size() + c.globals.size() >= ample_objects) return false;
+  const Type type = some_object_type(c);
+  Object object;
+  const uint32_t roll = c.random.below(10);
+  if (roll < 2 && c.profile.is_opencl()) {
+    object = constant_table(c);
+  } else if (roll < 2) {
+    object = {.field = add_field(c, c.has(Feature::uniform_buffers) ? RecordKind::uniform : RecordKind::input, type),
+              .writable = false};
+  } else if (roll < 5 || ((c.has(Feature::device_addresses) || c.has(Feature::descriptor_arrays)) && roll < 8)) {
+    object = new_buffer_object(c, type);
+  } else {
+    object = new_variable(c, type, roll == 9 && c.has(Feature::shared_memory) ? Space::shared : Space::function);
+  }
+  (object.variable == ir::Variable::none ? c.globals : c.frame->objects).push_back(object);
+  access(c, object);
+  return true;
+}
+
+bool access_object(Context& c, uint32_t) {
+  const Object* object = some_object(c);
+  if (object != nullptr) access(c, Object(*object));
+  return object != nullptr;
+}
+
+// A whole aggregate into a new variable, and perhaps back after a change.
+bool copy_object(Context& c, uint32_t room) {
+  const Object* found = room < 20 ? nullptr : some_object(c);
+  if (found == nullptr) return false;
+  const Object original = *found;
+  Value from = object_pointer(c, original);
+  while (pointee(c, from).is_aggregate() &&
+         (c.module.types.scalar_count(pointee(c, from)) > 12 || c.random.percent(25))) {
+    from = step_into(c, from);
+  }
+  const Type type = c.module.types.value_type(pointee(c, from));
+  const Object copy{.variable = c.module.variables.add({.type = type, .space = Space::function, .owner = c.frame->id})};
+  const auto assign_whole = [&](Value to, Value source) {
+    if (c.module.types.has_shape(type, ir::Shape::array) && c.random.percent(25)) {
+      c.b().emit(Op::copy, ir::no_type, {c.b().deref_wildcard(to), c.b().deref_wildcard(source)});
+    } else {
+      c.b().emit(Op::copy, ir::no_type, {to, source});
+    }
+  };
+  assign_whole(object_pointer(c, copy), from);
+  c.frame->objects.push_back(copy);
+  access(c, c.random.percent(50) ? copy : original);
+  if (original.writable && c.random.percent(40)) assign_whole(from, object_pointer(c, copy));
+  return true;
+}
+
+}  // namespace lockstep::gen

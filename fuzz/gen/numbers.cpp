@@ -1,0 +1,114 @@
+#include "fuzz/gen/numbers.h"
+
+#include <algorithm>
+
+#include "compiler/ir/floats.h"
+
+namespace lockstep::gen {
+namespace {
+
+uint64_t with_random_sign(Random& random, uint64_t value, unsigned bits) {
+  return random.percent(45) ? value ^ sign_bit(bits) : value;
+}
+
+uint64_t with_exponent(int exponent, uint64_t fraction, unsigned bits) {
+  exponent = std::clamp(exponent, ir::min_exponent(bits) - 1, ir::max_exponent(bits));
+  return static_cast<uint64_t>(exponent + ir::max_exponent(bits)) << ir::fraction_bits(bits) |
+         (fraction & low_mask(ir::fraction_bits(bits)));
+}
+
+// Often at or beside the point where rounding to fewer bits changes direction.
+uint64_t edge_fraction(Random& random, unsigned bits) {
+  const auto width = static_cast<unsigned>(ir::fraction_bits(bits));
+  const uint64_t any = random.next();
+  const unsigned kept = random.pick({10U, 23U, random.below(width)});
+  if (kept >= width) return random.pick<uint64_t>({0, 1, ~uint64_t{0}, any});
+  const uint64_t tie = (any << 1 | 1) << (width - kept - 1);
+  return random.pick<uint64_t>({0, 0, 1, ~uint64_t{0}, tie, tie + 1, tie - 1, any});
+}
+
+}  // namespace
+
+uint64_t edge_integer(Random& random, unsigned bits) {
+  const uint64_t power = uint64_t{1} << random.below(bits);
+  const uint64_t boundary = uint64_t{1} << std::min(random.pick({7U, 8U, 15U, 16U, 24U, 31U, 32U, 63U}), bits - 1);
+  const uint64_t any = random.next();
+  uint64_t value = 0;
+  switch (random.below(12)) {
+    case 0:
+    case 1: value = random.pick<uint64_t>({0, 0, 1, 1, 2, ~uint64_t{0}, ~uint64_t{0}}); break;
+    case 2:
+    case 3: value = any % 17; break;
+    case 4: value = 0 - any % 17; break;
+    case 5: value = power; break;
+    case 6: value = random.pick({power - 1, power - 1, power + 1, 0 - power, ~power}); break;
+    case 7: value = sign_bit(bits) - 1 + any % 3; break;
+    case 8: value = random.pick({boundary - 1, boundary, boundary + 1, 0 - boundary}); break;
+    case 9: value = random.pick({any % 100, any & (boundary - 1), boundary | (any & (boundary - 1))}); break;
+    case 10: value = random.pick<uint64_t>({0xFF, 0xFFFF, 0xFFFFFFFF}) << (any % 2 * 8 * (any / 2 % (bits / 8))); break;
+    default: value = any;
+  }
+  return value & low_mask(bits);
+}
+
+uint64_t input_integer(Random& random, unsigned bits) {
+  return random.percent(50) ? edge_integer(random, bits) : random.next() & low_mask(bits);
+}
+
+uint64_t edge_float(Random& random, unsigned bits) {
+  const uint64_t infinity = ir::infinity_bits(bits), fraction_mask = low_mask(ir::fraction_bits(bits));
+  const uint64_t quiet = (fraction_mask + 1) / 2;
+  uint64_t value = 0;
+  switch (random.below(10)) {
+    case 0: value = 0; break;
+    case 1:
+      value = random.pick({infinity, infinity, infinity - 1, uint64_t{1}, fraction_mask, fraction_mask + 1});
+      break;
+    case 2:
+      value = infinity | random.pick({quiet, quiet | (random.next() & fraction_mask), uint64_t{1}, quiet - 1});
+      break;
+    case 3:
+    case 4: value = ir::from_double(random.pick({1.0, 1.0, 0.5, 2.0, 1.5, 2.5, 3.0, 0.25, 255.0}), bits); break;
+    case 5:
+    case 6: {
+      const int exponent =
+          random.pick({-1023, -1022, -150, -149, -127, -126, -64, -25, -24, -15, -14, -1, 0,  7,  8,   10,  11,
+                       15,    16,    22,   23,   24,   30,   31,  32,  51,  52,  53,  62, 63, 64, 127, 128, 1023});
+      value = with_exponent(exponent, edge_fraction(random, bits), bits);
+      break;
+    }
+    default: {
+      const int exponent = static_cast<int>(random.below(16)) - 5;
+      value = with_exponent(exponent, edge_fraction(random, bits), bits);
+    }
+  }
+  return with_random_sign(random, value, bits);
+}
+
+uint64_t input_float(Random& random, unsigned bits) {
+  if (random.percent(60)) return edge_float(random, bits);
+  if (random.percent(15)) return random.next() & low_mask(bits);
+  const int exponent = static_cast<int>(random.below(10)) - 4;
+  return with_random_sign(random, with_exponent(exponent, random.next(), bits), bits);
+}
+
+uint64_t small_float(Random& random, unsigned bits, uint32_t most, unsigned scale) {
+  const uint32_t one = 1U << scale;
+  const uint32_t units =
+      random.pick({0U, one, random.below(2 * one + 1), random.below(most + 1), random.below(most + 1)});
+  return with_random_sign(random, ir::from_double(std::min(units, most) * power_of_two(-static_cast<int>(scale)), bits),
+                          bits);
+}
+
+uint64_t float_within(Random& random, unsigned bits, const Domain& domain) {
+  const uint64_t steps = random.percent(20) ? uint64_t{random.below(5)} << 50 : random.next() >> 12;
+  double value = domain.low + (domain.high - domain.low) * (static_cast<double>(steps) * power_of_two(-52));
+  if (domain.wide) {
+    // A quotient or a square of two such numbers is still a normal float.
+    const uint32_t reach = bits == 16 ? 4 : random.pick({4U, 55U});
+    value *= power_of_two(static_cast<int>(random.below(2 * reach + 1)) - static_cast<int>(reach));
+  }
+  return ir::from_double(value, bits);
+}
+
+}  // namespace lockstep::gen

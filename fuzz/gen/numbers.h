@@ -1,0 +1,32 @@
+// Bit patterns for constants and inputs, rich in the values at which arithmetic changes its behaviour.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "support/random.h"
+
+namespace lockstep::gen {
+
+uint64_t edge_integer(Random& random, unsigned bits);
+uint64_t input_integer(Random& random, unsigned bits);  // More often an ordinary number than `edge_integer` is.
+
+// Zeros, denormals, ties, limits of the other formats and of the integers, infinities, and NaNs with payloads.
+uint64_t edge_float(Random& random, unsigned bits);
+uint64_t input_float(Random& random, unsigned bits);
+
+// A multiple of 2^-scale, at most `most` of those from zero.
+uint64_t small_float(Random& random, unsigned bits, uint32_t most, unsigned scale);
+
+// Where an approximate operation's error is bounded.
+struct Domain {
+  double low = 0, high = 0;
+  bool wide = false;  // Scaled by a power of two from much of the format's range.
+};
+uint64_t float_within(Random& random, unsigned bits, const Domain& domain);
+
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
+
+}  // namespace lockstep::gen

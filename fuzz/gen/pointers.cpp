@@ -1,0 +1,144 @@
+// Accesses that may or may not overlap, and pointers as values: chosen, stepped, cast and compared. All stay within
+// eight words that belong to the invocation.
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/memory.h"
+#include "fuzz/gen/sinks.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+using ir::Space;
+
+Value some_index(Context& c, uint32_t bound) {
+  return c.random.percent(50) ? index_below(c, bound) : c.b().word(c.random.below(bound));
+}
+
+Value word_pointer(Context& c, const Object& words, uint32_t bound = word_count) {
+  const Value array = object_pointer(c, words);
+  return element_pointer(c, array, some_index(c, bound));
+}
+
+Value offset(Context& c, Value pointer, Value elements) {
+  const uint32_t stride = c.module.types.size(c.module.types.pointee(c.type(pointer)));
+  return c.b().emit({.op = Op::deref_offset, .type = c.type(pointer), .imm = stride}, {pointer, elements});
+}
+
+Value cast(Context& c, Value address, Space space, Type to) {
+  return c.b().emit(Op::deref_cast, c.module.types.pointer(space, to), {address});
+}
+
+Value chosen_pointer(Context& c, const Object& words) {
+  const Value first = word_pointer(c, words), choice = condition(c);
+  if (c.random.percent(50)) return c.b().select(choice, first, word_pointer(c, words));
+  const Local local = new_local(c, c.type(first));
+  write(c, local, first);
+  Nested arm(c);
+  const ir::Node node = c.b().begin_if(choice);
+  write(c, local, word_pointer(c, words));
+  arm.close();
+  c.b().end(node);
+  return read(c, local);
+}
+
+Value stepped_pointer(Context& c, const Object& words) {
+  if (c.random.percent(60)) {
+    const Value start = word_pointer(c, words, word_count / 2);
+    return offset(c, start, some_index(c, word_count / 2));
+  }
+  const Value last = c.b().deref_element(object_pointer(c, words), word_count - 1);
+  const Value back = apply(c, Op::ineg, {some_index(c, word_count)});
+  return offset(c, last, c.profile.has_integer(64) ? apply(c, Op::i2i, {back}, ir::u64) : back);
+}
+
+// The same bytes as integers of another size.
+Value punned_pointer(Context& c, const Object& words) {
+  Type type = some_integer(c);
+  if (type.bits == 64) type = ir::u32;  // The words are aligned to 4 only.
+  if (type == ir::u32 && c.profile.is_opencl()) type = type.vector(c.random.pick({1U, 2U, 4U}));
+  const Value array = object_pointer(c, words);
+  const Value start = cast(c, array, c.type(array).space, type);
+  return offset(c, start, some_index(c, 4 * word_count / c.module.types.size(type)));
+}
+
+Value through_integer(Context& c, Value pointer) {
+  const Value address = c.b().emit(Op::pointer_to_int, ir::u64, {pointer});
+  const Value bytes = apply(c, Op::u2u, {apply_constant(c, Op::ishl, index_below(c, word_count / 2), 2)}, ir::u64);
+  return cast(c, c.b().alu(Op::iadd, address, bytes), Space::global, ir::u32);
+}
+
+void offer_distance(Context& c, const Object& words) {
+  const Value array = object_pointer(c, words);
+  const auto address = [&] {
+    return c.b().emit(Op::pointer_to_int, ir::u64, {element_pointer(c, array, some_index(c, word_count))});
+  };
+  const Value first = address(), second = address();
+  c.offer(c.b().alu(c.random.pick({Op::isub, Op::ieq, Op::ine}), first, second));
+}
+
+}  // namespace
+
+Object new_words(Context& c) {
+  const Type type = c.module.types.array(ir::u32, word_count);
+  for (const Object& known : c.globals) {
+    if (known.variable != ir::Variable::none || !known.writable) continue;
+    if (c.record(known.field.record).members[known.field.member].type == type && c.random.percent(70)) return known;
+  }
+  if (c.has(Feature::shared_memory) && c.random.percent(35)) {
+    c.frame->objects.push_back(new_variable(c, type, Space::shared));
+    return c.frame->objects.back();
+  }
+  c.globals.push_back(new_buffer_object(c, type));
+  return c.globals.back();
+}
+
+// A run of loads and stores close together, with now and then something between them that a compiler must respect.
+bool alias_words(Context& c, uint32_t room) {
+  if (room < 12) return false;
+  const Object words = new_words(c);
+  const uint32_t base = c.random.below(word_count - 2);
+  for (uint32_t n = c.random.between(3, 5); n > 0; --n) {
+    const Value index = c.random.percent(25) ? index_below(c, word_count) : c.b().word(base + c.random.below(3));
+    const Value pointer = element_pointer(c, object_pointer(c, words), index);
+    const uint32_t roll = c.random.below(10);
+    if (roll < 4) {
+      c.offer(c.b().load(pointer));
+    } else if (roll == 4 && c.has(Feature::atomics)) {
+      c.b().emit({.op = Op::atomic, .type = ir::u32, .combine = Op::iadd}, {pointer, operand(c, ir::u32, 0)});
+    } else {
+      c.b().store(pointer, operand(c, ir::u32, 0));
+    }
+  }
+  return true;
+}
+
+bool derive_pointer(Context& c, uint32_t room) {
+  if (room < 16) return false;
+  const bool in_own_frame = c.profile.is_opencl() && c.random.percent(35);
+  if (in_own_frame)
+    c.frame->objects.push_back(new_variable(c, c.module.types.array(ir::u32, word_count), Space::function));
+  const Object words = in_own_frame ? c.frame->objects.back() : new_words(c);
+  if (words.field.record == RecordKind::banks) return true;
+  const bool is_global =
+      words.variable == ir::Variable::none && (c.profile.is_opencl() || words.field.record == RecordKind::addressed);
+  const bool may_cast = is_global || c.profile.is_opencl();
+
+  Value pointer = Value::none;
+  const uint32_t roll = c.random.below(may_cast ? 7 : 3);
+  if (roll == 5 && is_global && c.profile.has_integer(64)) {
+    pointer = through_integer(c, word_pointer(c, words, word_count / 2));
+  } else if (roll >= 3) {
+    if (roll == 6 && c.profile.has_integer(64)) offer_distance(c, words);
+    pointer = punned_pointer(c, words);
+  } else {
+    pointer = roll == 0 ? stepped_pointer(c, words) : chosen_pointer(c, words);
+  }
+  c.frame->objects.push_back({.pointer = pointer});
+  access(c, {.pointer = pointer});
+  access(c, words);
+  return true;
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,149 @@
+#include "fuzz/gen/profile.h"
+
+#include <algorithm>
+
+namespace lockstep::gen {
+namespace {
+
+using ir::Op;
+
+uint32_t percent_of(Feature feature, Rules rules) {
+  switch (feature) {
+    case Feature::opencl: return rules == Rules::opencl ? 100 : rules == Rules::ieee ? 13 : 0;
+    // Under Vulkan's rules these need float controls that many devices lack.
+    case Feature::strict_floats: return rules == Rules::vulkan ? 15 : 60;
+    case Feature::ifs:
+    case Feature::loops:
+    case Feature::idioms:
+    case Feature::gotos: return 88;
+    case Feature::float32:
+    case Feature::variables:
+    case Feature::vectors:
+    case Feature::arrays:
+    case Feature::relaxed_floats: return 60;
+    case Feature::shared_memory:
+    case Feature::functions:
+    case Feature::early_returns:
+    case Feature::structs:
+    case Feature::switches:
+    case Feature::aliasing: return 40;
+    case Feature::int8:
+    case Feature::int16:
+    case Feature::float16:
+    case Feature::float_controls:
+    case Feature::descriptor_arrays:
+    case Feature::device_addresses:
+    case Feature::variable_pointers:
+    case Feature::array_length:
+    case Feature::pressure: return 15;
+    default: return 30;
+  }
+}
+
+Features draw_features(Random& random, const GeneratorPolicy& policy) {
+  Features features;
+  for (size_t i = 0; i < feature_names.size(); ++i) {
+    const auto feature = static_cast<Feature>(i);
+    if (random.percent(percent_of(feature, policy.rules)) && policy.allowed.has(feature))
+      features = features.with(feature);
+  }
+  if (!features.has(Feature::strict_floats) && policy.allowed.has(Feature::relaxed_floats)) {
+    features = features.with(Feature::relaxed_floats);
+  }
+  if (!features.has(Feature::opencl)) return features.without(Feature::gotos);
+  for (Feature vulkan_only : {Feature::matrices, Feature::float_controls, Feature::push_constants,
+                              Feature::descriptor_arrays, Feature::device_addresses, Feature::array_length}) {
+    features = features.without(vulkan_only);
+  }
+  return policy.allowed.has(Feature::variable_pointers) ? features.with(Feature::variable_pointers) : features;
+}
+
+void draw_types(Random& random, Profile& profile) {
+  const auto add = [&](std::vector<ir::Type>& types, Feature feature, ir::Type type) {
+    if (profile.has(feature)) types.insert(types.end(), random.between(1, 3), type);
+  };
+  profile.integers.assign(random.between(2, 5), ir::u32);
+  add(profile.integers, Feature::int8, ir::u8);
+  add(profile.integers, Feature::int16, ir::u16);
+  add(profile.integers, Feature::int64, ir::u64);
+  if (!profile.is_strict() && !profile.has(Feature::relaxed_floats)) return;
+  add(profile.floats, Feature::float16, ir::f16);
+  add(profile.floats, Feature::float32, ir::f32);
+  add(profile.floats, Feature::float64, ir::f64);
+}
+
+bool is_common(Op op) {
+  return (op >= Op::select && op <= Op::imul) || (op >= Op::iand && op <= Op::ixor) ||
+         (op >= Op::fneg && op <= Op::fmul) || op == Op::ine || op == Op::ult || op == Op::ilt || op == Op::flt;
+}
+
+void draw_menus(Random& random, Profile& profile) {
+  for (auto op = Op::select; ir::is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
+    const std::string_view signature = ir::info(op).signature;
+    if (!is_exact_operation(op) || (profile.floats.empty() && signature.find_first_of("fF") != signature.npos))
+      continue;
+    if (!profile.has_integer(64) && signature.find('q') != signature.npos) continue;
+    const uint32_t weight = is_common(op) ? random.between(1, 4) : random.pick<uint32_t>({0, 0, 1, 1, 3});
+    const auto offer = [&](std::vector<Op>& menu, std::string_view letters) {
+      if (letters.find(signature[0]) != letters.npos) menu.insert(menu.end(), weight, op);
+    };
+    offer(profile.integer_menu, "iIlwqx");
+    offer(profile.float_menu, "fFx");
+    offer(profile.boolean_menu, "bl");
+  }
+}
+
+void draw_shape(Random& random, Profile& profile) {
+  using Size = std::array<uint32_t, 3>;
+  // A barrier matters only between hardware threads, and one thread runs up to 32 invocations.
+  if (profile.has(Feature::shared_memory) || random.percent(20)) {
+    profile.workgroup_size = random.pick<Size>(
+        {{64, 1, 1}, {64, 1, 1}, {48, 1, 1}, {40, 1, 1}, {33, 1, 1}, {8, 8, 1}, {4, 4, 3}, {7, 5, 1}, {3, 2, 6}});
+  } else {
+    profile.workgroup_size = random.pick<Size>({{32, 1, 1}, {32, 1, 1}, {32, 1, 1}, {8, 4, 1}, {4, 2, 4}, {35, 1, 1}});
+  }
+  if (random.percent(12)) {
+    if (!profile.has(Feature::shared_memory)) {
+      profile.workgroup_size = random.pick<Size>({{16, 1, 1}, {17, 1, 1}, {4, 4, 1}, {3, 3, 2}});
+    }
+    profile.groups = random.pick<Size>({{2, 1, 1}, {2, 1, 1}, {3, 1, 1}, {1, 2, 1}, {1, 1, 2}, {2, 2, 1}});
+  }
+  if (profile.has(Feature::subgroups)) profile.subgroup_size = random.pick<uint32_t>({8, 8, 16, 16, 32});
+}
+
+void draw_float_controls(Random& random, Profile& profile) {
+  using ir::Denormals;
+  using ir::Rounding;
+  for (ir::Type type : profile.floats) {
+    ir::FloatControls& controls = profile.float_controls[type.bits / 32];
+    if (profile.rules == Rules::vulkan) {
+      if (profile.is_strict()) controls = {Rounding::nearest_even, Denormals::preserve};
+    } else if (profile.has(Feature::float_controls)) {
+      controls.rounding = random.pick({Rounding::unspecified, Rounding::nearest_even, Rounding::toward_zero});
+      controls.denormals = random.pick({Denormals::unspecified, Denormals::preserve, Denormals::flush});
+    }
+  }
+}
+
+}  // namespace
+
+bool is_exact_operation(Op op) { return !ir::is_approximate(op) && (op < Op::frexp_sig || op > Op::fquantize16); }
+
+bool Profile::has_integer(unsigned bits) const {
+  return std::find(integers.begin(), integers.end(), ir::int_type(bits)) != integers.end();
+}
+
+Profile draw_profile(Random& random, const GeneratorPolicy& policy) {
+  Profile profile{.rules = policy.rules, .features = draw_features(random, policy)};
+  draw_types(random, profile);
+  draw_menus(random, profile);
+  draw_shape(random, profile);
+  draw_float_controls(random, profile);
+  if (profile.has(Feature::variables)) profile.variable_percent = random.pick<uint32_t>({30, 100, 100});
+  if (profile.has(Feature::vectors)) profile.vector_percent = random.pick<uint32_t>({8, 15, 30});
+  profile.constant_percent = random.pick<uint32_t>({20, 35, 50});
+  profile.dynamic_index_percent = random.pick<uint32_t>({0, 25, 50, 75});
+  return profile;
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,47 @@
+// The swarm: what one test may use, and how often. Leaving most features out of each test lets the rest meet more.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "fuzz/gen/generator.h"
+#include "support/random.h"
+
+namespace lockstep::gen {
+
+struct Profile {
+  Rules rules = Rules::ieee;
+  Features features;
+  std::vector<ir::Type> integers, floats;  // Scalars, repeated by weight. Only `floats` can be empty.
+  // ALU operations by the kind of their result, repeated by weight.
+  std::vector<ir::Op> integer_menu, float_menu, boolean_menu;
+
+  std::array<uint32_t, 3> workgroup_size{1, 1, 1}, groups{1, 1, 1};
+  uint32_t subgroup_size = 0;
+  std::array<ir::FloatControls, 3> float_controls;
+
+  uint32_t variable_percent = 0;  // Of locals, those that are variables and not SSA values.
+  uint32_t constant_percent = 0;  // Of operands.
+  uint32_t vector_percent = 0;
+  uint32_t dynamic_index_percent = 0;
+
+  bool has(Feature feature) const { return features.has(feature); }
+  bool has_integer(unsigned bits) const;
+  bool is_opencl() const { return has(Feature::opencl); }
+  // Whether a float in memory or in a local can be any bit pattern. Otherwise it is small; see `Facts`.
+  bool is_strict() const { return has(Feature::strict_floats); }
+  uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
+  uint32_t group_count() const { return groups[0] * groups[1] * groups[2]; }
+};
+
+Profile draw_profile(Random& random, const GeneratorPolicy& policy);
+
+// One of a range of the opcode table, both ends included.
+inline ir::Op op_between(Random& random, ir::Op first, ir::Op last) {
+  return static_cast<ir::Op>(random.between(static_cast<uint32_t>(first), static_cast<uint32_t>(last)));
+}
+
+// An ALU operation with one legal result for the operands that `apply` (arithmetic.h) gives it.
+bool is_exact_operation(ir::Op op);
+
+}  // namespace lockstep::gen

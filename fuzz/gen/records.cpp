@@ -1,0 +1,205 @@
+#include "fuzz/gen/records.h"
+
+#include <algorithm>
+
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+using ir::Space;
+
+constexpr std::array<std::string_view, static_cast<size_t>(RecordKind::count)> record_names{
+    "inputs", "results", "work", "exchange", "addressed", "banks", "common_inputs", "counters", "uniforms", "pushed"};
+constexpr uint32_t bank_count = 2;
+constexpr uint8_t filler_byte = 0xA5;  // Not zero, so that a lost store of zero shows.
+
+bool is_per_invocation(RecordKind kind) { return kind < RecordKind::common; }
+
+Space declared_space(const Context& c, RecordKind kind) {
+  if (kind == RecordKind::uniform && !c.profile.is_opencl()) return Space::uniform;
+  return kind == RecordKind::push ? Space::push : Space::storage;
+}
+
+// An OpenCL kernel sees its buffers as global memory.
+Space accessed_space(const Context& c, RecordKind kind) {
+  return kind == RecordKind::addressed || c.profile.is_opencl() ? Space::global : declared_space(c, kind);
+}
+
+void declare_variables(Context& c, RecordKind kind) {
+  const bool aliased = kind == RecordKind::work && c.has(Feature::aliasing) && c.random.percent(40);
+  for (std::string_view suffix : {"", "_alias"}) {
+    c.record(kind).variables.push_back(c.module.variables.add({
+        .name = std::string(record_names[static_cast<size_t>(kind)]).append(suffix),
+        .space = declared_space(c, kind),
+        .resource = kind == RecordKind::push ? ir::push_constants : ir::Resource{.binding = c.bindings++},
+        .descriptors = kind == RecordKind::banks ? bank_count : 0,
+        .aliased = aliased,
+    }));
+    if (!aliased) return;
+  }
+}
+
+Value untyped_pointer(Context& c, RecordKind kind, unsigned level, ir::Instr instr,
+                      std::initializer_list<ir::Src> srcs) {
+  const Value id = c.b().emit(instr, srcs);
+  c.record(kind).untyped.push_back({c.frame->id, id, level});
+  return id;
+}
+
+Value device_address(Context& c, RecordKind kind) {
+  std::optional<uint32_t>& member = c.record(kind).address_member;
+  if (!member) {
+    const Type type = c.profile.has_integer(64) ? ir::u64 : c.module.types.pointer(Space::global, ir::u32);
+    member = add_field(c, RecordKind::common, type, {Fill::Kind::address}).member;
+  }
+  return c.b().load(field_pointer(c, {RecordKind::common, *member}));
+}
+
+Value buffer_pointer(Context& c, RecordKind kind, ir::Variable variable) {
+  if (kind == RecordKind::addressed)
+    return untyped_pointer(c, kind, 0, {.op = Op::deref_cast}, {device_address(c, kind)});
+  const ir::Instr deref{.op = Op::deref_var, .imm = index_of(variable)};
+  if (kind != RecordKind::banks) return untyped_pointer(c, kind, 0, deref, {});
+  const Value bank = c.random.percent(50) ? c.b().word(c.random.below(bank_count)) : uniform_below(c, bank_count);
+  return untyped_pointer(c, kind, 0, deref, {bank});
+}
+
+Value structure_pointer(Context& c, RecordKind kind, ir::Variable variable, Value owner) {
+  Value pointer = buffer_pointer(c, kind, variable);
+  if (c.profile.is_opencl()) {
+    pointer = untyped_pointer(c, kind, 2, {.op = Op::deref_cast}, {pointer});
+    return is_per_invocation(kind) ? untyped_pointer(c, kind, 2, {.op = Op::deref_offset}, {pointer, owner}) : pointer;
+  }
+  if (!is_per_invocation(kind)) return pointer;
+  pointer = untyped_pointer(c, kind, 1, {.op = Op::deref_struct}, {pointer});
+  return untyped_pointer(c, kind, 2, {.op = Op::deref_array, .flags = ir::Flag::partial}, {pointer, owner});
+}
+
+// Made once for each function, at its start.
+Value own_structure_pointer(Context& c, RecordKind kind, ir::Variable variable) {
+  Value& pointer = c.frame->structures.grown_to(variable);
+  if (pointer != Value::none) return pointer;
+  const Value owner = is_per_invocation(kind) ? global_index(c) : Value::none;
+  const ir::Cursor saved = c.b().cursor;
+  c.b().cursor = owner != Value::none ? ir::after(c.fn(), owner) : c.function_start();
+  pointer = structure_pointer(c, kind, variable, owner);
+  c.b().cursor = saved;
+  return pointer;
+}
+
+uint64_t initial_value(Context& c, Type type, const Fill& fill) {
+  if (type.is_bool()) return c.random.below(2);
+  if (type.is_int()) return input_integer(c.random, type.bits);
+  if (fill.kind == Fill::Kind::domain) return float_within(c.random, type.bits, fill.domain);
+  if (fill.kind == Fill::Kind::stored && c.profile.is_strict()) return input_float(c.random, type.bits);
+  return small_float(c.random, type.bits, small_input_max(type.bits), small_input_scale);
+}
+
+Bytes contents(Context& c, const Record& record, uint32_t stride, uint32_t count) {
+  Bytes bytes(size_t{stride} * count, filler_byte);
+  std::vector<ir::Leaf> leaves;
+  ir::Leaf previous;
+  for (size_t m = 0; m < record.members.size(); ++m) {
+    const Fill& fill = record.fills[m];
+    if (fill.kind >= Fill::Kind::filler) continue;
+    leaves.clear();
+    c.module.types.append_leaves(record.members[m].type, record.members[m].offset, leaves);
+    for (const ir::Leaf& leaf : leaves) {
+      const unsigned size = leaf.type.component_bytes();
+      const bool may_repeat = fill.kind == Fill::Kind::stored && previous.type == leaf.type;
+      for (uint8_t* base = bytes.data(); base != bytes.data() + bytes.size(); base += stride) {
+        // Equal operands are an edge case too.
+        const bool repeats = may_repeat && c.random.percent(6);
+        write_bytes(base + leaf.offset, size,
+                    repeats ? read_bytes(base + previous.offset, size) : initial_value(c, leaf.type, fill));
+      }
+      if (fill.kind == Fill::Kind::stored) previous = leaf;
+    }
+  }
+  return bytes;
+}
+
+// Returns the size of one structure.
+uint32_t assign_types(Context& c, RecordKind kind) {
+  ir::TypeTable& types = c.module.types;
+  const Record& record = c.record(kind);
+  const uint32_t stride = align_up(record.end, record.alignment);
+  const Type structure = types.structure_at(record.members, stride);
+  std::array<Type, 3> levels{structure, structure, structure};
+  if (is_per_invocation(kind)) {
+    levels[1] = types.array(structure, 0, stride);
+    levels[0] = types.structure_at({{levels[1], 0}});
+  }
+  for (ir::Variable variable : record.variables) c.module.variables[variable].type = levels[0];
+  for (const Record::Pointer& pointer : record.untyped) {
+    ir::Instr& instr = c.module.functions[pointer.function][pointer.value];
+    const Space space = instr.op == Op::deref_var ? declared_space(c, kind) : accessed_space(c, kind);
+    instr.type = types.pointer(space, levels[pointer.level]);
+    if (instr.op == Op::deref_offset) instr.imm = stride;
+  }
+  return stride;
+}
+
+}  // namespace
+
+Field add_field(Context& c, RecordKind kind, Type type, const Fill& fill) {
+  Record& record = c.record(kind);
+  if (record.members.empty() && kind != RecordKind::addressed) declare_variables(c, kind);
+  const Layout layout = lay_out(c, type, declared_space(c, kind) == Space::uniform);
+  record.members.push_back({layout.type, align_up(record.end, layout.alignment)});
+  record.fills.push_back(fill);
+  record.end = record.members.back().offset + c.module.types.size(layout.type);
+  record.alignment = std::max(record.alignment, layout.alignment);
+  return {kind, static_cast<uint32_t>(record.members.size() - 1)};
+}
+
+Value field_pointer(Context& c, Field field, Value owner) {
+  const RecordKind kind = field.record;
+  const std::vector<ir::Variable>& variables = c.record(kind).variables;
+  const ir::Variable variable = variables.empty() ? ir::Variable::none : c.random.pick(variables);
+  if (owner == Value::none && (kind == RecordKind::addressed || kind == RecordKind::banks)) owner = global_index(c);
+  const Value structure =
+      owner == Value::none ? own_structure_pointer(c, kind, variable) : structure_pointer(c, kind, variable, owner);
+  const Type type = c.module.types.pointer(accessed_space(c, kind), c.record(kind).members[field.member].type);
+  return c.b().emit({.op = Op::deref_struct, .type = type, .imm = field.member}, {structure});
+}
+
+Value input_length(Context& c) {
+  const RecordKind kind = RecordKind::input;
+  if (c.record(kind).members.empty()) add_field(c, kind, ir::u32);
+  const Value buffer = buffer_pointer(c, kind, c.record(kind).variables[0]);
+  const Value array = untyped_pointer(c, kind, 1, {.op = Op::deref_struct}, {buffer});
+  return c.b().emit(Op::array_length, ir::u32, {array});
+}
+
+void finish_records(Context& c, Test& test, Launch& launch) {
+  uint32_t addressed_buffer = 0;
+  for (size_t k = 0; k < record_names.size(); ++k) {
+    const auto kind = static_cast<RecordKind>(k);
+    const Record& record = c.record(kind);
+    if (record.members.empty()) continue;
+    const uint32_t stride = assign_types(c, kind);
+    const uint32_t count = is_per_invocation(kind) ? c.profile.invocations() * c.profile.group_count() : 1;
+    for (uint32_t bank = 0; bank < (kind == RecordKind::banks ? bank_count : 1); ++bank) {
+      const auto buffer = static_cast<uint32_t>(test.buffers.size());
+      const std::string suffix = kind == RecordKind::banks ? std::to_string(bank) : "";
+      test.buffers.push_back(
+          {.name = std::string(record_names[k]).append(suffix), .bytes = contents(c, record, stride, count)});
+      for (ir::Variable variable : record.variables) {
+        launch.bindings.push_back({.resource = c.module.variables[variable].resource, .buffer = buffer});
+        launch.bindings.back().resource.element = bank;
+      }
+      if (kind == RecordKind::addressed) addressed_buffer = buffer;
+    }
+    if (const std::optional<uint32_t> member = c.record(RecordKind::addressed).address_member;
+        member && kind == RecordKind::common) {
+      Buffer& common = test.buffers.back();
+      write_bytes(&common.bytes[record.members[*member].offset], 8, 0);
+      common.addresses.push_back({record.members[*member].offset, addressed_buffer});
+    }
+  }
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,72 @@
+// The test's buffers. Each holds a structure, or an array of one for each invocation, that gains a member whenever the
+// program wants another input or output. Its type is therefore known only at the end, when the pointers to it are
+// typed.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "fuzz/gen/numbers.h"
+#include "oracle/test.h"
+
+namespace lockstep::gen {
+
+struct Context;
+
+enum class RecordKind : uint8_t {
+  input,
+  output,
+  work,       // Read and written, perhaps through two bindings.
+  exchange,   // Read by other invocations between barriers.
+  addressed,  // Reached through a device address.
+  banks,      // An array of descriptors.
+  common,     // This and the rest have one structure for all invocations.
+  counters,
+  uniform,
+  push,
+  count,
+};
+
+// What a member holds before the dispatch.
+struct Fill {
+  enum class Kind : uint8_t { stored, small, domain, filler, address };
+  Kind kind = Kind::stored;
+  Domain domain;
+};
+
+struct Record {
+  struct Pointer {
+    ir::FunctionId function;
+    ir::Value value;
+    unsigned level;  // 0: to the whole buffer; 1: to its array; 2: to one structure.
+  };
+
+  std::vector<ir::Member> members;
+  std::vector<Fill> fills;
+  uint32_t end = 0, alignment = 4;
+  std::vector<ir::Variable> variables;
+  std::vector<Pointer> untyped;
+  std::optional<uint32_t> address_member;  // In the common record.
+};
+
+struct Field {
+  RecordKind record = RecordKind::count;
+  uint32_t member = 0;
+};
+
+// `type` is the type of a value. It gets the layout that the buffer's kind demands.
+Field add_field(Context& c, RecordKind kind, ir::Type type, const Fill& fill = {});
+// Of this invocation, unless `owner` gives the global index of another.
+ir::Value field_pointer(Context& c, Field field, ir::Value owner = ir::Value::none);
+ir::Value input_length(Context& c);  // The number of invocations, as the length of a run-time array.
+
+// Types the buffers, fills them and binds them.
+void finish_records(Context& c, Test& test, Launch& launch);
+
+// Of a float with `Fill::Kind::small`, and of every input of a test that is not strict.
+inline constexpr unsigned small_input_scale = 1;
+constexpr uint32_t small_input_max(unsigned bits) { return bits == 16 ? 7 : 31; }
+
+}  // namespace lockstep::gen

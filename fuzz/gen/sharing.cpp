@@ -1,0 +1,129 @@
+// Communication between barriers. Each statement has memory of its own, in which an invocation writes only its own
+// element, and reads the others' only in a phase in which nobody writes.
+#include <algorithm>
+
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/memory.h"
+#include "fuzz/gen/sinks.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+using ir::MemoryKinds;
+
+void barrier(Context& c, uint8_t kinds) {
+  if (!c.profile.is_opencl() && c.random.percent(20)) {
+    c.b().emit({.op = Op::memory_barrier, .mode = kinds});
+    // As GLSL's barrier(), which orders shared memory whatever precedes it.
+    c.b().barrier(c.random.percent(50) ? MemoryKinds::shared : 0);
+  } else {
+    c.b().barrier(c.random.percent(20) ? MemoryKinds::all : kinds);
+  }
+}
+
+// All invocations must go on to the barrier that ends the phase.
+Nested begin_phase(Context& c, const Object& object) {
+  Nested nested(c);
+  forbid_jumps(c.scope());
+  ++c.scope().depth;
+  c.frame->objects.push_back(object);
+  return nested;
+}
+
+void write_phase(Context& c, const Object& own, uint32_t size, bool must_write) {
+  Nested phase = begin_phase(c, own);
+  if (size > 20 && c.random.percent(50)) statements(c, size / 2);
+  if (must_write || c.random.percent(60)) {
+    const ir::Node node = c.b().begin_if(condition(c));
+    Nested arm(c);
+    c.scope().uniform = false;
+    const Value pointer = object_pointer(c, own);
+    c.b().store(pointer, combined(c, load_stored(c, pointer)));
+    arm.close();
+    c.b().end(node);
+  }
+  phase.close();
+}
+
+void read_phase(Context& c, const Object& own, uint32_t size) {
+  Object all = own;
+  all.writable = false;
+  const Value other = c.random.percent(50)
+                          ? at_most(c, apply_constant(c, Op::iadd, local_index(c), c.random.between(1, 40)),
+                                    c.profile.invocations() - 1)
+                          : apply(c, Op::isub, {c.b().word(c.profile.invocations() - 1), local_index(c)});
+  c.share(c.know(other, at_most(c.profile.invocations() - 1)));
+  c.offer(load_stored(c, object_pointer(c, all)));
+  if (size < 20 || c.random.percent(50)) return;
+  Nested phase = begin_phase(c, all);
+  statements(c, size / 2);
+  phase.close();
+}
+
+}  // namespace
+
+bool exchange(Context& c, uint32_t room) {
+  if (!c.is_uniform_flow() || c.scope().quiet) return false;
+  Type type = some_numeric(c);
+  if (type.components > 4) type = type.scalar();
+  const bool in_buffer = c.random.percent(20);
+  const uint8_t kinds = in_buffer ? MemoryKinds::buffers : MemoryKinds::shared;
+  Object own{.exclusive = false};
+  if (in_buffer) {
+    own.field = add_field(c, RecordKind::exchange, type);
+  } else {
+    own.variable = shared_array(c, type, c.profile.invocations());
+  }
+  const Value initial = storable(c, varying(c, type, 1));
+  c.b().store(object_pointer(c, own), initial);
+
+  const uint32_t rounds = room > 50 && c.random.percent(35) ? 2 : 1, size = std::min(room, 80U) / rounds;
+  for (uint32_t round = 0; round < rounds; ++round) {
+    write_phase(c, own, size, round > 0);
+    barrier(c, kinds);
+    read_phase(c, own, size);
+    if (round + 1 < rounds || c.scope().repeats) barrier(c, kinds);
+  }
+  return true;
+}
+
+// for (step = n; step > 0; step /= 2) { if (me < step && me + step < all) sums[me] op= sums[me + step]; barrier; }
+bool tree_reduction(Context& c, uint32_t) {
+  if (!c.is_uniform_flow() || c.scope().quiet || c.scope().weight > 2) return false;
+  ir::Builder& b = c.b();
+  const Type type = some_integer(c);
+  const uint32_t all = c.profile.invocations();
+  const ir::Variable sums = shared_array(c, type, all);
+  const auto cell = [&](Value index) { return element_pointer(c, b.deref_var(sums), index); };
+  const Value me = local_index(c), initial = varying(c, type, 1);
+  b.store(cell(me), initial);
+  barrier(c, MemoryKinds::shared);
+
+  const Local stride = new_local(c, ir::u32);
+  write(c, stride, b.word(std::bit_ceil(all) / 2));
+  const ir::Node loop = b.begin_loop();
+  const Value step = read(c, stride);
+  b.jump_if(apply_constant(c, Op::ieq, step, 0), Op::jump_break);
+  const Value partner = apply(c, Op::iadd, {me, step});
+  Value takes_part = apply(c, Op::ult, {me, step});
+  if (!std::has_single_bit(all))
+    takes_part = apply(c, Op::iand, {takes_part, apply_constant(c, Op::ult, partner, all)});
+  const ir::Node active = b.begin_if(takes_part);
+  const Op op = c.random.pick({Op::iadd, Op::iadd, Op::ixor, Op::imax, Op::umin});
+  const Value total = apply(c, op, {b.load(cell(me)), b.load(cell(partner))});
+  b.store(cell(me), total);
+  b.end(active);
+  barrier(c, MemoryKinds::shared);
+  b.begin_continue(loop);
+  write(c, stride, apply_constant(c, Op::ushr, read(c, stride), 1));
+  b.end(loop);
+
+  c.offer(b.load(cell(c.random.percent(50) ? b.word(0) : index_below(c, all))));
+  if (c.scope().repeats) barrier(c, MemoryKinds::shared);
+  return true;
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,107 @@
+#include "fuzz/gen/sinks.h"
+
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/memory.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+constexpr uint32_t ample_output_bytes = 160;  // For each invocation. Every stage's run compares them all.
+
+// With a factor on one side, equal errors in two parts do not cancel.
+Value mixed(Context& c, Value a, Value b) {
+  if (c.random.percent(35)) a = apply_constant(c, Op::imul, a, c.random.pick({3, 5, 31, 33, 0x01000193}));
+  return apply(c, c.random.pick({Op::iadd, Op::iadd, Op::ixor, Op::isub}), {a, b});
+}
+
+Value component_digests(Context& c, Value value) {
+  const Type type = c.type(value);
+  if (type.is_float()) return float_digest(c, value);
+  if (type.is_bool()) return apply(c, Op::b2i, {value}, ir::u32);
+  if (type.bits <= 32) return apply(c, c.random.pick({Op::u2u, Op::i2i}), {value}, ir::u32);
+  return apply(c, Op::isub, {apply(c, Op::unpack64_lo, {value}), apply(c, Op::unpack64_hi, {value})});
+}
+
+bool prefers_output(Context& c, Type type) {
+  const Scope& scope = c.scope();
+  if (scope.quiet) return false;
+  const bool digest_is_dear = type.components != 1 || (type.is_float() && c.profile.is_strict());
+  if (c.record(RecordKind::output).end > ample_output_bytes * (digest_is_dear ? 2 : 1)) return false;
+  // A later iteration would overwrite it.
+  if (scope.repeats && scope.iteration == Value::none) return digest_is_dear && c.random.percent(50);
+  return digest_is_dear || c.random.percent(scope.repeats ? 25 : 60);
+}
+
+}  // namespace
+
+void output(Context& c, Value value) {
+  if (c.type(value).is_bool()) value = apply(c, Op::b2i, {value}, ir::u32);
+  const Value iteration = c.scope().iteration;
+  const Type type = c.type(value);
+  const auto count = iteration == Value::none ? 0 : static_cast<uint32_t>(c.facts(iteration).max + 1);
+  const bool each_time = count != 0 && count * c.module.types.size(type) <= 64;
+  const Field field =
+      add_field(c, RecordKind::output, each_time ? c.module.types.array(type, count) : type, {Fill::Kind::filler});
+  const Value pointer = field_pointer(c, field);
+  c.b().store(each_time ? element_pointer(c, pointer, iteration) : pointer, value);
+}
+
+Value digest(Context& c, Value value) {
+  const Type type = c.type(value);
+  const Value words = type.is_aggregate() ? value : component_digests(c, value);
+  if (type.components == 1) return words;
+  Value result = Value::none;
+  for (uint32_t i = 0; i < c.module.types.length(type); ++i) {
+    const Value part = type.is_aggregate() ? digest(c, extract(c, value, i)) : component(c, words, i);
+    result = i == 0 ? part : mixed(c, result, part);
+  }
+  return result;
+}
+
+void observe(Context& c, Value value) {
+  if (prefers_output(c, c.type(value))) return output(c, value);
+  const Value word = digest(c, value);
+  write(c, c.frame->checksum, mixed(c, read(c, c.frame->checksum), word));
+}
+
+Nested::Nested(Context& c)
+    : c_(c),
+      outer_(c.scope()),
+      pool_(c.frame->pool.size()),
+      locals_(c.frame->locals.size()),
+      objects_(c.frame->objects.size()) {}
+
+void Nested::close() {
+  Frame& frame = *c_.frame;
+  for (size_t i = objects_; i < frame.objects.size(); ++i) offer_contents(c_, frame.objects[i]);
+  for (size_t i = locals_; i < frame.locals.size(); ++i) c_.offer(read(c_, frame.locals[i]));
+  for (size_t i = pool_; i < frame.pool.size(); ++i) {
+    const Value value = frame.pool[i];
+    if (frame.pending[value] == 0) continue;
+    frame.pending[value] = 0;
+    observe(c_, value);
+  }
+  forget();
+}
+
+void Nested::forget() {
+  Frame& frame = *c_.frame;
+  frame.pool.resize(pool_);
+  frame.locals.resize(locals_);
+  frame.objects.resize(objects_);
+  frame.scope = outer_;
+}
+
+void nested_statements(Context& c, uint32_t size, bool uniform) {
+  Nested nested(c);
+  c.scope().uniform &= uniform;
+  ++c.scope().depth;
+  statements(c, size);
+  nested.close();
+}
+
+void forbid_jumps(Scope& scope) { scope.may_break = scope.may_continue = scope.may_leave = scope.may_return = false; }
+
+}  // namespace lockstep::gen

@@ -1,0 +1,117 @@
+// Subgroup operations. One that reads a named lane runs only where all lanes are active, and names one that exists.
+#include <algorithm>
+
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+constexpr Type ballot_type = ir::int_type(32, 4);
+
+Value lane_value(Context& c) {
+  const Type type = some_numeric(c);
+  return varying(c, type.components > 2 ? type.scalar() : type, 1);
+}
+
+Value moved(Context& c, Value result, Value from) {
+  Facts facts = c.facts(from);
+  facts.uniform = false;
+  return c.know(result, facts);
+}
+
+Value system_value(Context& c) {
+  const Op op = c.random.percent(60) ? op_between(c.random, Op::subgroup_id, Op::num_subgroups)
+                                     : op_between(c.random, Op::subgroup_eq_mask, Op::subgroup_lt_mask);
+  if (!ir::is_macro(op)) return c.know(c.b().system_value(op), at_most(32));
+  return c.b().component(c.b().emit(op, ballot_type), 0);
+}
+
+Value vote(Context& c) {
+  switch (c.random.below(4)) {
+    case 0: return c.b().emit(Op::elect, ir::b1);
+    case 1: return c.b().emit(Op::vote_all, ir::b1, {condition(c)});
+    case 2: return c.b().emit(Op::vote_any, ir::b1, {condition(c)});
+    default:
+      return c.b().emit(Op::vote_equal, ir::b1, {apply_constant(c, Op::ushr, local_index(c), c.random.between(2, 5))});
+  }
+}
+
+Value from_ballot(Context& c) {
+  ir::Builder& b = c.b();
+  const Op op = op_between(c.random, Op::inverse_ballot, Op::ballot_exclusive_count);
+  // There is no bit to find in an empty ballot.
+  const bool finds = op == Op::ballot_find_lsb || op == Op::ballot_find_msb;
+  const Value votes = finds ? apply(c, Op::ior, {condition(c), b.emit(Op::elect, ir::b1)}) : condition(c);
+  const Value ballot = b.emit(Op::ballot, ballot_type, {votes});
+  if (c.random.percent(25)) return b.component(ballot, 0);
+  if (op == Op::ballot_bit_extract) return b.emit(op, ir::b1, {ballot, index_below(c, c.profile.subgroup_size)});
+  return b.emit(op, op == Op::inverse_ballot ? ir::b1 : ir::u32, {ballot});
+}
+
+Value arithmetic(Context& c) {
+  const Type type = maybe_vector(c, c.random.percent(10) ? ir::b1 : some_integer(c));
+  ir::Instr instr{.op = op_between(c.random, Op::reduce, Op::exclusive_scan), .type = type};
+  if (instr.op == Op::reduce && c.random.percent(40)) {
+    instr.imm = std::min(1U << c.random.below(5), c.profile.subgroup_size);
+  }
+  if (!c.profile.floats.empty() && c.random.percent(25)) {
+    // An exclusive minimum gives its first lane an infinity.
+    instr.type = some_float(c);
+    instr.combine = instr.op == Op::exclusive_scan ? Op::fadd : c.random.pick({Op::fadd, Op::fmin, Op::fmax});
+    const Value each = small_operand(c, instr.type);
+    return c.know(c.b().emit(instr, {each}), sum_of(c.profile.subgroup_size, c.facts(each)));
+  }
+  instr.combine = type.is_bool() || c.random.percent(30)
+                      ? op_between(c.random, Op::iand, Op::ixor)
+                      : c.random.pick({Op::iadd, Op::iadd, Op::imul, Op::imin, Op::imax, Op::umin, Op::umax});
+  return c.b().emit(instr, {varying(c, type, 1)});
+}
+
+// `lanes` is a power of two that divides the size of every subgroup, the last included.
+Value from_other_lane(Context& c, uint32_t lanes) {
+  ir::Builder& b = c.b();
+  const Value value = lane_value(c);
+  const Type type = c.type(value);
+  const Op op = c.random.percent(30)
+                    ? Op::shuffle
+                    : op_between(c.random, Op::broadcast, lanes >= 4 ? Op::quad_swap : Op::shuffle_down);
+  const uint32_t bound = op == Op::quad_swap ? 3 : op == Op::quad_broadcast ? 4 : lanes;
+  const bool dynamic = (op == Op::shuffle || op == Op::shuffle_xor) && lanes > 1 && c.random.percent(60);
+  const uint32_t fixed = c.random.below(bound);
+  const Value result = moved(c, b.emit(op, type, {value, dynamic ? index_below(c, bound) : b.word(fixed)}), value);
+  if (op != Op::shuffle_up && op != Op::shuffle_down) return result;
+  const Value position = apply_constant(c, Op::iand, b.system_value(Op::subgroup_lane), lanes - 1);
+  const Value exists = op == Op::shuffle_up ? apply_constant(c, Op::uge, position, fixed)
+                                            : apply_constant(c, Op::ult, position, lanes - fixed);
+  return moved(c, b.select(exists, result, value), value);
+}
+
+}  // namespace
+
+bool subgroup_operation(Context& c, uint32_t) {
+  const bool uniform = c.is_uniform_flow();
+  if (!uniform && (c.profile.rules != Rules::ieee || !c.scope().convergent)) return false;
+  c.module.subgroup_size = c.profile.subgroup_size;
+  const uint32_t roll = c.random.below(uniform ? 16 : 11);
+  if (roll < 1) {
+    c.offer(system_value(c));
+  } else if (roll < 3) {
+    c.offer(vote(c));
+  } else if (roll < 6) {
+    c.offer(from_ballot(c));
+  } else if (roll < 10) {
+    c.offer(arithmetic(c));
+  } else if (roll < 11) {
+    const Value value = lane_value(c);
+    c.offer(moved(c, c.b().emit(Op::broadcast_first, c.type(value), {value}), value));
+  } else {
+    if (c.random.percent(10)) c.b().emit({.op = Op::subgroup_barrier, .mode = ir::MemoryKinds::all});
+    c.offer(from_other_lane(c, 1U << std::countr_zero(c.profile.invocations() | c.profile.subgroup_size)));
+  }
+  return true;
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,248 @@
+#include "fuzz/gen/values.h"
+
+#include <algorithm>
+
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+
+namespace lockstep::gen {
+namespace {
+
+constexpr uint32_t max_push_bytes = 128;
+
+// One of the latest few that match, so that related expressions meet. One that has no use yet comes first.
+Value from_pool(Context& c, Type type, bool only_pending) {
+  std::array<Value, 8> found{};
+  size_t count = 0;
+  const std::vector<Value>& pool = c.frame->pool;
+  for (size_t i = pool.size(); i-- > 0 && count < found.size();) {
+    if (c.type(pool[i]) != type) continue;
+    if (c.frame->pending[pool[i]] != 0) {
+      c.frame->pending[pool[i]] = 0;
+      return pool[i];
+    }
+    if (!only_pending) found[count++] = pool[i];
+  }
+  return count == 0 ? Value::none : found[c.random.below(count)];
+}
+
+Value from_local(Context& c, Type type) {
+  const std::vector<Local>& locals = c.frame->locals;
+  const size_t start = c.random.below(locals.size());
+  for (size_t i = 0; i < locals.size(); ++i) {
+    const Local& local = locals[(start + i) % locals.size()];
+    if (local.type == type) return c.share(read(c, local));
+  }
+  return Value::none;
+}
+
+Value load_field(Context& c, RecordKind kind, Type type, const Fill& fill) {
+  const Record& record = c.record(kind);
+  Field field;
+  for (uint32_t i = 0; i < record.members.size() && fill.kind != Fill::Kind::domain; ++i) {
+    if (record.members[i].type == type && record.fills[i].kind == fill.kind && c.random.percent(20)) field = {kind, i};
+  }
+  if (field.record != kind) field = add_field(c, kind, type, fill);
+  Facts facts{.raw = true, .uniform = kind >= RecordKind::common};
+  if (type.is_float() &&
+      (fill.kind == Fill::Kind::small || (fill.kind == Fill::Kind::stored && !c.profile.is_strict()))) {
+    facts = small_facts(small_input_max(type.bits), small_input_scale);
+  }
+  return c.know(c.b().load(field_pointer(c, field)), facts);
+}
+
+RecordKind uniform_record(Context& c, Type type) {
+  // Twice the size leaves room for alignment.
+  const bool may_push = c.has(Feature::push_constants) && !type.is_aggregate() &&
+                        c.record(RecordKind::push).end + 2 * c.module.types.size(type) + 8 <= max_push_bytes;
+  if (may_push && c.random.percent(60)) return RecordKind::push;
+  return c.has(Feature::uniform_buffers) ? RecordKind::uniform : RecordKind::common;
+}
+
+Value system_word(Context& c) {
+  const Profile& profile = c.profile;
+  const unsigned axis = c.random.below(3);
+  const auto along_axis = [&](Op op, uint32_t max, bool uniform) {
+    return c.know(c.b().component(c.b().system_value(op), axis), {.max = max, .uniform = uniform});
+  };
+  if (c.has(Feature::array_length) && c.random.percent(50)) return c.know(input_length(c), {.uniform = true});
+  switch (c.random.below(7)) {
+    case 0: return along_axis(Op::local_id, profile.workgroup_size[axis] - 1, false);
+    case 1: return along_axis(Op::global_id, profile.workgroup_size[axis] * profile.groups[axis] - 1, false);
+    case 2: return along_axis(Op::workgroup_id, profile.groups[axis] - 1, true);
+    case 3: return along_axis(Op::num_workgroups, profile.groups[axis], true);
+    default: return local_index(c);
+  }
+}
+
+Value leaf(Context& c, Type type) {
+  const uint32_t roll = c.random.below(100);
+  Value found = roll < 25 ? from_local(c, type) : Value::none;
+  if (found == Value::none && roll < 82) found = from_pool(c, type, false);
+  if (found != Value::none) return found;
+  if (type.is_bool()) return expression(c, type, 0);
+  if (type == ir::u32 && c.random.percent(15)) return c.share(system_word(c));
+  const bool small = type.is_float() && c.has(Feature::relaxed_floats) && c.random.percent(35);
+  return c.share(input(c, type, {small ? Fill::Kind::small : Fill::Kind::stored}));
+}
+
+bool suits(Context& c, Op op, Type type) {
+  const char result = ir::info(op).signature[0];
+  if ((result == 'w' && type.bits != 32) || (result == 'q' && type.bits != 64)) return false;
+  // A hundred or more machine instructions each.
+  if (ir::is_integer_division(op) && type.bits * type.components >= 64)
+    return type.components <= 2 && c.random.percent(15);
+  // Vulkan's SPIR-V has these on 32 bits only.
+  if (op >= Op::ubfe && op <= Op::bit_reverse && type.bits != 32) return c.profile.is_opencl() || c.random.percent(10);
+  return true;
+}
+
+Type source_type(Context& c, Op op, char letter, Type result) {
+  if (letter == ir::info(op).signature[0]) return result;
+  switch (letter) {
+    case 'b': return c.random.percent(70) && op == Op::select ? ir::b1 : result.of(ir::b1);
+    case 'w': return op >= Op::ubfe && op <= Op::bfi ? ir::u32 : result.of(ir::u32);
+    case 'q': return result.of(ir::u64);
+    case 'f': return result.of(some_float(c));
+    case 'l': return result.of(c.random.percent(12) ? ir::b1 : some_integer(c));
+    default: break;
+  }
+  const bool counts_bits = op >= Op::bit_count && op <= Op::ifind_msb && !c.profile.is_opencl();
+  return result.of(counts_bits && c.random.percent(85) ? ir::u32 : some_integer(c));
+}
+
+Value operation(Context& c, Op op, Type type, unsigned depth) {
+  const std::string_view sources = ir::info(op).signature.substr(2);
+  const bool all_constant = c.random.percent(4);
+  const size_t lead = c.random.percent(85) ? 0 : c.random.below(sources.size());
+  Arguments arguments{};
+  Type of;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (i == 0 || sources[i] != sources[i - 1]) of = source_type(c, op, sources[i], type);
+    const bool is_count = sources[i] == 'w' && i > 0 && op != Op::pack64;
+    if (all_constant) {
+      arguments[i] = constant(c, of);
+    } else if (i == lead || sources[i] == 'b') {
+      arguments[i] = of == ir::b1 && op == Op::select ? condition(c) : varying(c, of, depth);
+    } else if (is_count && c.random.percent(55)) {
+      arguments[i] = c.b().word(
+          c.random.pick({c.random.below(type.bits), c.random.below(8), 8 * c.random.below(9), c.random.below(80)}));
+    } else {
+      const bool spread = of.components > 1 && i > lead && sources[i] == sources[lead] && c.random.percent(25);
+      arguments[i] = operand(c, spread ? of.scalar() : of, depth);
+    }
+  }
+  return apply(c, op, arguments, type.scalar());
+}
+
+Value reinterpreted(Context& c, Type type, unsigned depth) {
+  if (type.is_bool() || (type.is_float() && !c.profile.is_strict())) return Value::none;
+  const bool from_float = !type.is_float() && !c.profile.floats.empty() && c.random.percent(50);
+  const Type element = from_float ? some_float(c) : some_integer(c);
+  const unsigned total = type.bits * type.components, components = total / element.bits;
+  if (element == type.scalar() || total % element.bits != 0 || components > 4) return Value::none;
+  if (std::max<unsigned>(components, type.components) % std::min<unsigned>(components, type.components) != 0)
+    return Value::none;
+  return reinterpret(c, varying(c, element.vector(components), depth), type);
+}
+
+}  // namespace
+
+Value constant(Context& c, Type type) {
+  if (type.components > 1) {
+    std::vector<Value> components(type.components, constant(c, type.scalar()));
+    for (size_t i = c.random.percent(40) ? components.size() : 1; i < components.size(); ++i) {
+      components[i] = constant(c, type.scalar());
+    }
+    return gather(c, components);
+  }
+  if (type.is_bool()) return c.b().boolean(c.random.percent(50));
+  if (type.is_int()) return c.b().constant(type, edge_integer(c.random, type.bits));
+  if (c.profile.is_strict() && c.random.percent(60)) return c.b().constant(type, edge_float(c.random, type.bits));
+  return c.b().constant(type, small_float(c.random, type.bits, type.bits == 16 ? 7 : 16, type.bits == 16 ? 1 : 2));
+}
+
+Value input(Context& c, Type type, const Fill& fill) {
+  const bool has_uniforms = c.has(Feature::uniform_buffers) || c.has(Feature::push_constants);
+  const RecordKind kind = c.random.percent(has_uniforms ? 30 : 5) ? uniform_record(c, type) : RecordKind::input;
+  return load_field(c, kind, type, fill);
+}
+
+Value varying(Context& c, Type type, unsigned depth) {
+  if (c.random.percent(75)) {
+    if (const Value pending = from_pool(c, type, true); pending != Value::none) return pending;
+  }
+  if (type.is_aggregate()) {
+    const Value pooled = c.random.percent(50) ? from_pool(c, type, false) : Value::none;
+    return pooled != Value::none ? pooled : aggregate_operand(c, type, depth);
+  }
+  return depth > 0 && c.random.percent(55) ? expression(c, type, depth - 1) : leaf(c, type);
+}
+
+Value operand(Context& c, Type type, unsigned depth) {
+  if (!c.random.percent(type.is_bool() ? 5 : c.profile.constant_percent)) return varying(c, type, depth);
+  return type.is_aggregate() ? constant_aggregate(c, type) : constant(c, type);
+}
+
+Value expression(Context& c, Type type, unsigned depth) {
+  Value result = Value::none;
+  if (c.random.percent(4)) {
+    result = reinterpreted(c, type, depth);
+  } else if (type.components > 1 ? c.random.percent(25) : c.random.percent(c.profile.vector_percent / 2)) {
+    result = type.components > 1 ? assembled_vector(c, type, depth) : reduced_vector(c, type, depth);
+  }
+  const Profile& profile = c.profile;
+  const std::vector<Op>& menu = type.is_int()     ? profile.integer_menu
+                                : type.is_float() ? profile.float_menu
+                                                  : profile.boolean_menu;
+  while (result == Value::none) {
+    const Op op = c.random.pick(menu);
+    // A boolean without a comparison under it would recurse without end.
+    if (type.is_bool() && depth == 0 && ir::info(op).signature[0] == 'l' && c.random.percent(80)) continue;
+    if (suits(c, op, type)) result = operation(c, op, type, depth);
+  }
+  return c.share(result);
+}
+
+Value storable(Context& c, Value value) {
+  const Type type = c.type(value);
+  return type.is_float() && !c.profile.is_strict() ? within(c, value, storage_bound(type.bits)) : value;
+}
+
+Value small_operand(Context& c, Type type) {
+  if (c.profile.is_strict() || c.random.percent(50)) return c.share(input(c, type, {Fill::Kind::small}));
+  return within(c, operand(c, type, 0), small_facts(type.bits == 16 ? 7 : 63, 1));
+}
+
+Value condition(Context& c) {
+  switch (c.random.below(8)) {
+    case 0:
+    case 1: {
+      const Value word = varying(c, ir::u32, 0);
+      const Value bit = apply_constant(c, Op::iand, word, uint64_t{1} << c.random.below(3));
+      return c.share(apply_constant(c, c.random.pick({Op::ieq, Op::ine}), bit, 0));
+    }
+    case 2: {
+      const uint32_t limit = c.random.between(1, c.profile.invocations() - 1);
+      const Op op = c.random.pick({Op::ult, Op::uge});
+      return apply_constant(c, op, local_index(c), limit);
+    }
+    case 3: return varying(c, ir::b1, 1);
+    default: return expression(c, ir::b1, c.random.below(2));
+  }
+}
+
+Value index_below(Context& c, uint32_t bound) {
+  const std::vector<Value>& pool = c.frame->pool;
+  for (size_t i = pool.size(); i-- > 0;) {
+    const Value id = pool[i];
+    if (c.type(id) == ir::u32 && c.facts(id).max < bound && c.facts(id).max > 0 && c.random.percent(50)) return id;
+  }
+  return c.share(at_most(c, varying(c, ir::u32, 0), bound - 1));
+}
+
+Value uniform_below(Context& c, uint32_t bound) {
+  return c.share(at_most(c, load_field(c, uniform_record(c, ir::u32), ir::u32, {}), bound - 1));
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,99 @@
+// Swizzles, construction, dynamic components and reductions.
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+Value swizzle(Context& c, Value vector, unsigned components) {
+  ir::Src src(vector);
+  for (unsigned i = 0; i < components; ++i) src.set_component(i, c.random.below(c.type(vector).components));
+  return c.know(c.b().read(src, components), c.facts(vector));
+}
+
+// Putting small floats of different scales side by side can make a bound that no longer fits.
+Facts joined(Context& c, Value& a, Value& b) {
+  const Type type = c.type(a);
+  Facts facts = either(c.facts(a), c.facts(b));
+  if (!type.is_float() || fits(c, facts, type.bits)) return facts;
+  if (c.profile.is_strict()) return {.raw = facts.raw};
+  a = storable(c, a);
+  b = storable(c, b);
+  return storage_bound(type.bits);
+}
+
+Value shuffle_of_two(Context& c, Type type, unsigned depth) {
+  Value a = varying(c, type, depth), b = operand(c, type.vector(some_width(c)), 0);
+  const Facts facts = joined(c, a, b);
+  std::vector<ir::Src> components;
+  for (unsigned i = 0; i < type.components; ++i) {
+    const Value from = i == 0 || (i > 1 && c.random.percent(50)) ? a : b;
+    components.push_back(ir::Src(from).channel(c.random.below(c.type(from).components)));
+  }
+  return c.know(c.b().vec(components), facts);
+}
+
+Value with_new_component(Context& c, Type type, unsigned depth) {
+  Value vector = varying(c, type, depth);
+  const uint32_t position = c.random.below(type.components);
+  const bool negates = type.is_float() && c.random.percent(30);
+  Value element = negates ? apply(c, Op::fneg, {component(c, vector, position)}) : operand(c, type.scalar(), depth);
+  Facts facts = joined(c, vector, element);
+  if (negates || !c.random.percent(c.profile.dynamic_index_percent))
+    return c.know(c.b().insert(vector, element, position), facts);
+  facts.uniform = false;
+  return c.know(c.b().emit(Op::insert_dynamic, type, {vector, element, index_below(c, type.components)}), facts);
+}
+
+Value dot_product(Context& c, Type type) {
+  const Value left = small_operand(c, type);
+  const Value right = c.random.percent(25) ? swizzle(c, left, type.components) : small_operand(c, type);
+  const Facts facts = sum_of(type.components, product(c.facts(left), c.facts(right)));
+  LOCKSTEP_CHECK(fits(c, facts, type.bits));
+  const Value dot = c.know(c.b().reduction(Op::fdot, left, right), facts);
+  if (c.random.percent(70)) return dot;
+  const Value other = c.b().reduction(Op::fdot, swizzle(c, left, type.components), right);
+  return apply(c, Op::fsub, {dot, c.know(other, facts)});
+}
+
+}  // namespace
+
+Value component(Context& c, Value vector, unsigned i) { return c.know(c.b().component(vector, i), c.facts(vector)); }
+
+Value gather(Context& c, const std::vector<Value>& components) {
+  const Type type = c.type(components[0]);
+  Facts facts = c.facts(components[0]);
+  for (Value each : components) facts = either(facts, c.facts(each));
+  if (!type.is_float() || fits(c, facts, type.bits)) return c.know(c.b().vec(components), facts);
+  std::vector<Value> stored;
+  for (Value each : components) stored.push_back(storable(c, each));
+  return c.know(c.b().vec(stored), c.stored_facts(type));
+}
+
+Value assembled_vector(Context& c, Type type, unsigned depth) {
+  switch (c.random.below(5)) {
+    case 0:
+      return swizzle(c, varying(c, type.vector(c.random.percent(20) ? 1 : some_width(c)), depth), type.components);
+    case 1: return shuffle_of_two(c, type, depth);
+    case 2: return with_new_component(c, type, depth);
+    default: break;
+  }
+  if (type.components > 4) return Value::none;
+  std::vector<Value> components{varying(c, type.scalar(), depth)};
+  while (components.size() < type.components) components.push_back(operand(c, type.scalar(), 0));
+  return gather(c, components);
+}
+
+Value reduced_vector(Context& c, Type scalar, unsigned depth) {
+  const Type type = scalar.vector(some_width(c));
+  if (scalar.is_float() && type.components <= 4 && c.random.percent(40)) return dot_product(c, type);
+  const Value vector = varying(c, type, depth);
+  if (scalar.is_bool() && c.random.percent(75)) return c.b().reduction(c.random.pick({Op::all, Op::any}), vector);
+  if (!c.random.percent(c.profile.dynamic_index_percent)) return component(c, vector, c.random.below(type.components));
+  Facts facts = c.facts(vector);
+  facts.uniform = false;
+  return c.know(c.b().emit(Op::extract_dynamic, scalar, {vector, index_below(c, type.components)}), facts);
+}
+
+}  // namespace lockstep::gen
