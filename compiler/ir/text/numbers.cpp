@@ -160,9 +160,8 @@ uint64_t literal_bits(const Lexer& lexer, const Literal& literal, Type type) {
   return *bits;
 }
 
-Bytes take_data(Lexer& lexer) {
+Bytes take_data(Lexer& lexer, Type type) {
   Bytes bytes;
-  Type type = u32;
   while (true) {
     if (const std::optional<Type> named = numeric_type_named(lexer.peek().text)) {
       if (named->components != 1) lexer.fail_expected("a scalar type");

@@ -39,7 +39,7 @@ Type type_by_spelling(std::string_view literal);
 uint64_t literal_bits(const Lexer& lexer, const Literal& literal, Type type);
 
 // "u32 1 2 60*0 f32 1.5". Parsing stops at the first token that is no part of the list.
-Bytes take_data(Lexer& lexer);
+Bytes take_data(Lexer& lexer, Type type = u32);
 // Bytes that do not fill an `element` follow as u8. Long lists take several lines.
 std::string format_data(std::span<const uint8_t> bytes, Type element = u32);
 

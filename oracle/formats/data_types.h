@@ -1,0 +1,48 @@
+// The types of the data in scripts, and their numbers.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "oracle/formats/script_text.h"
+#include "oracle/test.h"
+
+namespace lockstep::formats {
+
+// A scalar, a vector or a matrix. Data lists its scalars one after another, without the padding.
+struct DataType {
+  NumberFormat scalar;
+  uint32_t rows = 1, columns = 1;
+  bool padded = false;  // Each column takes the room of four scalars.
+
+  uint32_t scalar_bytes() const { return scalar.bits / 8U; }
+  uint32_t scalars() const { return rows * columns; }
+  size_t offset_of(size_t i) const { return (i / rows * (padded ? 4 : rows) + i % rows) * scalar_bytes(); }
+  size_t bytes() const { return offset_of(scalars()); }
+  bool is_float() const { return scalar.kind == NumberFormat::Kind::floating; }
+};
+
+std::optional<DataType> amber_type(std::string_view name, bool std140);     // "vec3<float>[]", "R8G8_UINT"
+std::optional<DataType> vkscript_type(std::string_view name, bool std140);  // "u16vec3", "mat2x4"
+std::optional<DataType> opencl_type(std::string_view name);                 // "uchar16"
+
+// Whole elements, with zeros in the padding.
+Bytes lay_out(const DataType& type, const std::vector<uint64_t>& scalars);
+
+// In scripts a hexadecimal integer is a number wherever it stands, and never a float's bits.
+std::optional<double> parse_real(std::string_view word);
+double take_real(ScriptText& in, std::string_view what);
+uint64_t take_scalar(ScriptText& in, NumberFormat format);
+
+// Amber stores a half by cutting off the bits of a float, and flushes denormals.
+uint64_t amber_float_bits(double value, unsigned bits);
+uint64_t take_amber_scalar(ScriptText& in, NumberFormat format);
+
+Expect::Tolerance take_amber_tolerance(ScriptText& in);  // "0.1" or "2%"
+
+// The rest of the line as the numbers of a check that starts at byte `offset`. Without a tolerance floats get Amber's.
+void take_amber_expectations(ScriptText& in, const DataType& type, uint32_t offset,
+                             std::optional<Expect::Tolerance> tolerance, Expect& expect);
+
+}  // namespace lockstep::formats

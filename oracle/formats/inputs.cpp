@@ -1,0 +1,212 @@
+// Makes up buffers and a dispatch for a shader that comes without them. Declarations tell the types but not what the
+// numbers mean, so several strategies guess at that, from the most searching to the safest.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/ir/floats.h"
+#include "oracle/formats/formats.h"
+#include "oracle/formats/parts.h"
+#include "oracle/reference.h"
+#include "support/random.h"
+
+namespace lockstep {
+namespace formats {
+namespace {
+
+enum class Integers : uint8_t { count, below_count, own_index, small, tiny, one, zero };  // The count of invocations.
+enum class Floats : uint8_t { quarters, positive, fractions, whole, powers_of_two, one, zero };
+
+struct Strategy {
+  uint32_t groups;
+  Integers parameters;  // Outside run-time arrays, where sizes and counts usually are.
+  Integers elements;
+  Floats floats;
+  uint32_t elements_per_invocation;
+  bool degenerate = false;  // So little happens that a real race may not show.
+};
+
+constexpr std::array<Strategy, input_attempts> strategies{{
+    {2, Integers::count, Integers::below_count, Floats::quarters, 4},
+    {2, Integers::count, Integers::own_index, Floats::positive, 16},
+    {1, Integers::count, Integers::own_index, Floats::fractions, 128},
+    {1, Integers::small, Integers::small, Floats::whole, 64},
+    {1, Integers::tiny, Integers::own_index, Floats::powers_of_two, 64},
+    {1, Integers::one, Integers::one, Floats::one, 64, true},
+    {1, Integers::count, Integers::zero, Floats::one, 128, true},
+    {1, Integers::zero, Integers::zero, Floats::zero, 64, true},
+}};
+
+constexpr uint32_t min_elements = 64, max_array_bytes = 1 << 20, max_pointees = 16;
+constexpr uint64_t attempt_steps = 2'000'000;
+
+class InputMaker {
+ public:
+  InputMaker(Test& test, uint32_t program, uint64_t seed, uint32_t attempt)
+      : test_(test),
+        program_(test.programs[program]),
+        types_(program_.module.types),
+        strategy_(strategies[attempt % input_attempts]),
+        random_(mix(seed, attempt)),
+        dispatch_{program} {
+    // A kernel in a group of one is a task that is meant to run once.
+    const bool is_task = program_.module.language == ir::Language::opencl && program_.module.invocations() == 1;
+    dispatch_.launch.groups[0] = is_task ? 1 : strategy_.groups;
+    invocations_ = dispatch_.launch.groups[0] * program_.module.invocations();
+  }
+
+  void run() {
+    for (const ir::VariableData& variable : program_.module.variables.items()) {
+      if (!is_buffer(variable)) continue;
+      for (uint32_t i = 0; i < std::max(variable.descriptors, 1U); ++i) {
+        ir::Resource resource = variable.resource;
+        resource.element += i;
+        fill(buffer_at(resource, variable.name), variable.type, 0, {});
+      }
+    }
+    for (const ir::Resource& resource : program_.module.resources) {
+      fill(buffer_at(resource, ""), types_.array(ir::u32, 0), 0, {});
+    }
+    test_.commands.emplace_back(std::move(dispatch_));
+  }
+
+ private:
+  uint32_t new_buffer(const std::string& name) {
+    const std::string base = test_.programs.size() > 1 ? program_.name + '_' + name : name;
+    return add_buffer(test_,
+                      {index_named(test_.buffers, base) ? fmt::format("{}_{}", base, test_.buffers.size()) : base});
+  }
+
+  // Several variables may be views of one binding.
+  uint32_t buffer_at(ir::Resource resource, const std::string& name) {
+    for (const Binding& binding : dispatch_.launch.bindings) {
+      if (binding.resource == resource) return binding.buffer;
+    }
+    const uint32_t buffer = new_buffer(!name.empty()                    ? name
+                                       : resource == ir::push_constants ? "push"
+                                                                        : fmt::format("binding{}", resource.binding));
+    dispatch_.launch.bindings.push_back({resource, buffer});
+    return buffer;
+  }
+
+  uint64_t integer(Integers kind, uint32_t index) {
+    switch (kind) {
+      case Integers::count: return invocations_;
+      case Integers::below_count: return random_.below(std::max(invocations_, 8U));
+      case Integers::own_index: return index;
+      case Integers::small: return random_.between(1, 7);
+      case Integers::tiny: return random_.between(2, 3);
+      default: return kind == Integers::one ? 1 : 0;
+    }
+  }
+
+  // Few significant bits, so that sums and products are exact in any order.
+  double real() {
+    switch (strategy_.floats) {
+      case Floats::quarters: {
+        const double sign = random_.percent(50) ? -1 : 1;
+        return sign * random_.between(1, 32) / 4;
+      }
+      case Floats::positive: return random_.between(1, 32) / 4.0;
+      case Floats::fractions: return random_.between(1, 15) / 16.0;
+      case Floats::whole: return random_.between(1, 8);
+      case Floats::powers_of_two: return (1U << random_.below(4)) / 2.0;
+      default: return strategy_.floats == Floats::one ? 1 : 0;
+    }
+  }
+
+  void point_at_new_buffer(uint32_t buffer, uint32_t offset, ir::Type pointer) {
+    if (pointees_ < max_pointees) {
+      ++pointees_;
+      const uint32_t target = new_buffer("pointee");
+      const ir::Type pointee = types_.pointee(pointer);
+      fill(target, pointee.is_aggregate() ? pointee : types_.array(pointee.is_none() ? ir::u32 : pointee, 0), 0, {});
+      last_pointee_ = target;
+    }
+    test_.buffers[buffer].addresses.push_back({offset, last_pointee_.value_or(buffer)});
+  }
+
+  // `index` is the position in the outermost array, if there is one.
+  void fill(uint32_t buffer, ir::Type type, uint32_t offset, std::optional<uint32_t> index) {
+    Bytes& bytes = test_.buffers[buffer].bytes;
+    bytes.resize(std::max<size_t>(bytes.size(), size_t{offset} + types_.size(type)));
+    if (type.is_pointer()) return point_at_new_buffer(buffer, offset, type);
+    if (type.components == 1) {
+      const uint64_t value = type.is_float() ? ir::from_double(real(), type.bits)
+                             : type.is_bool()
+                                 ? random_.below(2)
+                                 : integer(index ? strategy_.elements : strategy_.parameters, index.value_or(0));
+      if (offset == 0) test_.buffers[buffer].format = format_of(type);
+      return write_bytes(&bytes[offset], type.component_bytes(), value);
+    }
+    const bool is_array = types_.has_shape(type, ir::Shape::array);
+    uint32_t length = types_.length(type);
+    if (is_array && length == 0) {
+      length = std::max(min_elements, invocations_ * strategy_.elements_per_invocation);
+      length = std::clamp(max_array_bytes / std::max(types_.stride(type), 1U), 1U, length);
+      bytes.resize(std::max<size_t>(bytes.size(), size_t{offset} + size_t{length} * types_.stride(type)));
+    }
+    for (uint32_t i = 0; i < length; ++i) {
+      fill(buffer, types_.element(type, i), offset + types_.offset(type, i), is_array && !index ? i : index);
+    }
+  }
+
+  Test& test_;
+  const Program& program_;
+  ir::TypeTable types_;
+  const Strategy& strategy_;
+  Random random_;
+  Dispatch dispatch_;
+  uint32_t invocations_ = 0, pointees_ = 0;
+  std::optional<uint32_t> last_pointee_;
+};
+
+// From worst to best. A race outranks a run with a warning: equal inputs turn a real race into one of equal values.
+enum class Worth : uint8_t { endless, undecided, no_result, undefined, warned, race, conclusive };
+
+Worth worth_of(const Reference& reference) {
+  switch (reference.outcome.status) {
+    case Status::ok:
+      if (reference.checked_words == 0) return Worth::no_result;
+      return reference.warnings.empty() ? Worth::conclusive : Worth::warned;
+    case Status::undefined:
+      return reference.outcome.message.find("race on byte") != std::string::npos ? Worth::race : Worth::undefined;
+    case Status::undecided: return Worth::undecided;
+    case Status::unsupported: return Worth::conclusive;
+    default: return Worth::endless;
+  }
+}
+
+uint32_t best_attempt(const Test& bare, uint32_t program, uint64_t seed) {
+  uint32_t best = 0;
+  Worth best_worth = Worth::endless;
+  for (uint32_t attempt = 0; attempt < input_attempts && best_worth != Worth::conclusive; ++attempt) {
+    if (strategies[attempt].degenerate && best_worth >= Worth::warned) break;
+    Test test{.path = bare.path, .programs = {bare.programs[program]}, .settings = bare.settings};
+    InputMaker(test, 0, seed, attempt).run();
+    const Rules rules = bare.settings.rules.value_or(Rules::ieee);
+    const Worth worth = worth_of(run_reference(test, {.rules = rules, .step_limit = attempt_steps}));
+    if (worth <= best_worth) continue;
+    best = attempt;
+    best_worth = worth;
+  }
+  return best;
+}
+
+}  // namespace
+}  // namespace formats
+
+Test make_up_inputs(Test bare, uint64_t seed, uint32_t attempt) {
+  for (uint32_t i = 0; i < bare.programs.size(); ++i) formats::InputMaker(bare, i, seed, attempt).run();
+  return bare;
+}
+
+Test find_inputs(const Test& bare, uint64_t seed) {
+  Test test = bare;
+  for (uint32_t i = 0; i < bare.programs.size(); ++i) {
+    formats::InputMaker(test, i, seed, formats::best_attempt(bare, i, seed)).run();
+  }
+  return test;
+}
+
+}  // namespace lockstep

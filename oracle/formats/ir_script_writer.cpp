@@ -1,0 +1,67 @@
+// Writes any test in the IR's text form.
+#include <fmt/core.h>
+
+#include "compiler/ir/text.h"
+#include "compiler/ir/text/numbers.h"
+#include "oracle/formats/directives.h"
+#include "oracle/formats/formats.h"
+
+namespace lockstep {
+namespace formats {
+namespace {
+
+void append(std::string& out, const Lines& directives) {
+  for (const std::string& line : directives) out += '.' + line + '\n';
+}
+
+std::string data_text(const Bytes& bytes, NumberFormat format) {
+  return name_of(format).front() + ir::text::format_data(bytes, type_of(format)).substr(1);
+}
+
+std::string dispatch_line(const Dispatch& dispatch, const WrittenNames& names) {
+  const auto [x, y, z] = dispatch.launch.groups;
+  std::string line = fmt::format("dispatch {} {} {} {} with", names.programs[dispatch.program], x, y, z);
+  for (const Binding& binding : dispatch.launch.bindings) {
+    if (&binding != dispatch.launch.bindings.data()) line += ',';
+    line += ' ' + names.buffers[binding.buffer] + ir::text::format_resource(binding.resource);
+    if (binding.offset != 0) line += fmt::format(" offset={}", binding.offset);
+    if (binding.size != Binding::to_end) line += fmt::format(" size={}", binding.size);
+  }
+  return line;
+}
+
+Lines command_lines(const Command& command, const Test& test, const WrittenNames& names) {
+  if (const auto* dispatch = std::get_if<Dispatch>(&command)) return {dispatch_line(*dispatch, names)};
+  if (const auto* write = std::get_if<WriteBuffer>(&command)) {
+    return {fmt::format("write {} offset={} {}", names.buffers[write->buffer], write->offset,
+                        data_text(write->bytes, test.buffers[write->buffer].format))};
+  }
+  if (const auto* copy = std::get_if<CopyBuffer>(&command)) {
+    return {fmt::format("copy {} to {}", names.buffers[copy->from], names.buffers[copy->to])};
+  }
+  return expect_directives(std::get<Expect>(command), names);
+}
+
+}  // namespace
+}  // namespace formats
+
+std::string write_ir_test(const Test& test) {
+  const formats::WrittenNames names(test);
+  std::string out;
+  formats::append(out, formats::setting_directives(test));
+  for (const std::string& feature : test.features) out += ".feature " + ir::text::quote(feature) + '\n';
+  for (const std::string& extension : test.extensions) out += ".extension " + ir::text::quote(extension) + '\n';
+  for (size_t i = 0; i < test.programs.size(); ++i) {
+    out += fmt::format("\n.program {}\n{}", names.programs[i], ir::print(test.programs[i].module));
+  }
+  out += '\n';
+  for (size_t i = 0; i < test.buffers.size(); ++i) {
+    const Buffer& buffer = test.buffers[i];
+    out += fmt::format(".buffer {} {}\n", names.buffers[i], formats::data_text(buffer.bytes, buffer.format));
+  }
+  formats::append(out, formats::address_directives(test, names));
+  for (const Command& command : test.commands) formats::append(out, formats::command_lines(command, test, names));
+  return out;
+}
+
+}  // namespace lockstep
