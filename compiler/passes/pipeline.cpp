@@ -18,7 +18,7 @@ void lower_language(Runner& runner) {
 
 void optimize_vectors(Runner& runner) {
   runner.run({"structurize", "vars_to_ssa", "regs_to_ssa", "opt_trivial_phis", "opt_copy_prop", "opt_constant_fold"});
-  runner.run({"opt_dead_cf", "opt_loop"});
+  runner.run({"opt_algebraic", "opt_copy_prop", "opt_dead_cf", "opt_loop"});
   for (unsigned round = 0; round < max_unroll_rounds && runner.run("opt_unroll"); ++round) {
     runner.run({"opt_constant_fold", "vars_to_ssa"});
   }
@@ -32,7 +32,7 @@ void lower_to_pieces(Runner& runner) {
 }
 
 void optimize_scalars(Runner& runner) {
-  runner.run({"opt_copy_prop", "opt_constant_fold", "opt_divide_by_constant", "opt_algebraic", "opt_cse", "opt_dce"});
+  runner.run({"opt_copy_prop", "opt_constant_fold", "opt_algebraic", "opt_divide_by_constant", "opt_cse", "opt_dce"});
   runner.run({"opt_dead_cf", "opt_hoist", "opt_sink", "opt_fuse_ffma"});
 }
 
