@@ -16,8 +16,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 
+#include "support/clock.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -42,12 +42,6 @@ class Descriptor {
 
 [[noreturn]] void cannot_run(const std::string& program, int error) {
   unsupported(fmt::format("cannot run {}: {}", program, std::strerror(error)));
-}
-
-double now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 
 // The input is a file in memory: writing to a pipe would raise SIGPIPE if the program left early.
