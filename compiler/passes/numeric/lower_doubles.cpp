@@ -13,7 +13,7 @@ namespace {
 std::string prelude(unsigned bits) {
   // root and half_inverse approach the square root of x and half its reciprocal (Goldschmidt).
   return float_parts(bits) + R"(
-      low = unpack64_lo(bitcast(a)); high = unpack64_hi(bitcast(a));
+      raw = bitcast(a); low = unpack64_lo(raw); high = unpack64_hi(raw);
       positive = iand(a_regular, flt(0, a));
 
       x = select(ieq(iand(a_exponent, 1), 0), a_significand, fadd(a_significand, a_significand));
@@ -55,7 +55,7 @@ const LoweringTable& table() {
       // A NaN or an infinity has no fraction to clear. Below 1 only the sign is left.
       {Op::ftrunc, 64, R"(fraction = isub(1075, iand(ushr(high, 20), 0x7ff));
                           keep = select(ilt(52, fraction), smin, ishl(-1, imax(fraction, 0)));
-                          bitcast(iand(bitcast(a), keep)))"},
+                          bitcast(iand(raw, keep)))"},
       {Op::ffloor, 64, "t = ftrunc(a); select(flt(a, t), fsub(t, 1), t)"},
       {Op::fceil, 64, "t = ftrunc(a); select(flt(t, a), fadd(t, 1), t)"},
       {Op::ffract, 64, "fsub(a, ffloor(a))"},
