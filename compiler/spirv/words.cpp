@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "compiler/spirv/tools.h"
 
@@ -65,10 +66,15 @@ Binary without_debug_info(std::span<const uint32_t> words, const std::string& pa
       default: return true;
     }
   };
+  size_t unplaced = 0;  // The start of a function that has had no line yet.
   for (Instruction in : all) {
     if (!keep(in)) continue;
     binary.words.insert(binary.words.end(), in.words().begin(), in.words().end());
+    if (in.op() == spv::Op::OpFunction) unplaced = binary.lines.size();
     binary.lines.push_back(line);
+    // clang gives no line until a function's first statement.
+    if (line != 0 && unplaced != 0)
+      std::fill(binary.lines.begin() + std::exchange(unplaced, 0), binary.lines.end(), line);
     if (in.op() == spv::Op::OpFunctionEnd) line = 0;
   }
   return binary;

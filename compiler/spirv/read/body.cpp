@@ -108,11 +108,13 @@ Value Body::temporary(Type type, std::string_view name) {
 }
 
 void Body::read_block(const BasicBlock& block) {
-  const Id from = leaving_.grown_to(b.cursor.block);
+  const Block start = b.cursor.block;
+  const Id from = leaving_.grown_to(start);
   uint32_t position = block.position + 1;
   for (Instruction in = block.label.next(); in != block.exit; in = in.next(), ++position) {
     move_to(position);
     if (in.op() == spv::Op::OpPhi) {
+      if (b.cursor.block != start || !any_block_read_) reject("a phi is out of place");
       read_phi(in, from, position);
     } else {
       read_instruction(*this, in);
@@ -120,6 +122,7 @@ void Body::read_block(const BasicBlock& block) {
   }
   move_to(position);
   continue_from(block);
+  any_block_read_ = true;
 }
 
 // `from` is the block that this one goes on from within one IR block, or 0 where paths may meet.

@@ -68,6 +68,7 @@ class Body {
   Value value_leaving(ir::Block block, Instruction source, const Predecessors& predecessors);
 
   uint32_t number_;
+  bool any_block_read_ = false;
   Arena<ir::Block, Id> leaving_;
   std::vector<OpenPhi> open_phis_;
 };

@@ -17,6 +17,20 @@ bool defines_constant(spv::Op op) {
   return op == spv::Op::OpUndef || (op >= spv::Op::OpConstantTrue && op <= spv::Op::OpSpecConstantOp);
 }
 
+// The validator does not look at the types in an OpSpecConstantOp. `types` has the result's and then each operand's.
+bool fits_signature(ir::Op op, std::span<const Type> types) {
+  const std::string_view signature = ir::info(op).signature;
+  const auto letter = [&](size_t i) { return signature[i == 0 ? 0 : i + 1]; };
+  for (size_t i = 0; i < types.size(); ++i) {
+    const std::string_view letters = types[i].is_float() ? "fFx" : types[i].is_int() ? "iIlwx" : "blx";
+    if (!types[i].is_numeric() || letters.find(letter(i)) == std::string_view::npos) return false;
+    for (size_t other = 0; other < i; ++other) {
+      if (letter(other) == letter(i) && types[other].scalar() != types[i].scalar()) return false;
+    }
+  }
+  return letter(0) != 'w' || types[0].bits == 32;
+}
+
 }  // namespace
 
 const Constant& Declarations::constant(Id id) {
@@ -132,21 +146,23 @@ Constant Declarations::fold(Instruction in, Type type) {
 Constant Declarations::fold_operation(Instruction in, Type type) {
   const auto code = in.as<spv::Op>(3);
   const Operation operation = code == spv::Op::OpSelect ? Operation{ir::Op::select} : core_operation(code);
-  if (!ir::is_alu(operation.op) || !type.is_numeric()) {
-    unsupported(fmt::format("{} in a constant", opcode_name(code)));
-  }
+  if (!ir::is_alu(operation.op) || type.is_pointer()) unsupported(fmt::format("{} in a constant", opcode_name(code)));
+  std::vector<Type> types{type};
+  for (int i = 0; i < ir::info(operation.op).sources; ++i) types.push_back(constant(in[4 + i]).type);
+  if (!fits_signature(operation.op, types))
+    reject(fmt::format("{} on constants of the wrong types", opcode_name(code)));
+
+  const ir::AluForm form =
+      ir::alu_form(module, operation.op, types[operation.op == ir::Op::select ? 2 : 1].bits, type.bits);
   Constant result{.type = type};
   for (uint32_t c = 0; c < type.components; ++c) {
     std::array<uint64_t, 4> operands{};
-    unsigned source_bits = 0;
     for (int i = 0; i < ir::info(operation.op).sources; ++i) {
       const Constant& operand = constant(in[4 + i]);
-      if (!operand.type.is_numeric()) reject("an operation on constants has the wrong types");
       operands[i] = operand.type.components == 1 ? operand.bits : part(operand, c).bits;
-      if (i == 0 || operation.op == ir::Op::select) source_bits = operand.type.bits;
     }
     if (operation.form & Form::swapped) std::swap(operands[0], operands[1]);
-    const uint64_t bits = ir::evaluate(ir::alu_form(module, operation.op, source_bits, type.bits), operands);
+    const uint64_t bits = ir::evaluate(form, operands);
     const Constant scalar{type.scalar(), operation.form & Form::negated ? bits ^ 1 : bits};
     if (type.components == 1) return scalar;
     result.parts.push_back(&keep(scalar));

@@ -74,6 +74,9 @@ void Program::translate_callees() {
       Body body(*this, *next.unit, next.function);
       body.move_to(next.unit->index.position(next.id));
       const Graph graph(next.unit->index, next.id);
+      const uint32_t length = graph[graph.size() - 1].position - graph[0].position + 32;  // Roughly.
+      body.fn.instrs.reserve(length);
+      body.fn.pool.reserve(size_t{length} * 2);
       read_signature(body, next.id);
       if (next.function == module.entry) initialize_variables(body);
       if (!read_blocks(body, graph)) return false;
@@ -102,7 +105,7 @@ void Program::refuse_recursion() const {
   }
   for (const Callee& one : queue_) {
     if (callers[one.function] == 0) continue;
-    position = one.unit == &user ? index.position(one.id) + 1 : 0;
+    position = one.unit == &user ? index.position(one.id) : 0;
     reject(fmt::format("the function '{}' is called recursively", module.functions[one.function].name));
   }
 }
