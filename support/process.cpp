@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
@@ -22,6 +23,8 @@
 
 namespace lockstep {
 namespace {
+
+constexpr double check_interval = 0.1;  // In seconds.
 
 class Descriptor {
  public:
@@ -103,6 +106,55 @@ bool collect(Streams& streams, ProcessResult& result, int milliseconds) {
   return true;
 }
 
+struct Process {
+  pid_t id = 0, parent = 0;
+  uint64_t resident_bytes = 0;
+};
+
+std::optional<Process> read_process(pid_t id) {
+  Descriptor file;
+  file.reset(open(fmt::format("/proc/{}/stat", id).c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 1024> line{};
+  if (file.get() < 0 || read(file.get(), line.data(), line.size() - 1) <= 0) return std::nullopt;
+  // After the name, which may hold anything: the state, the parent, 19 other fields and the resident pages.
+  const char* at = std::strrchr(line.data(), ')');
+  std::array<uint64_t, 22> fields{};
+  for (uint64_t& field : fields) {
+    at = at ? std::strchr(at + 1, ' ') : nullptr;
+    if (at) field = std::strtoull(at, nullptr, 10);
+  }
+  return Process{id, static_cast<pid_t>(fields[1]), fields[21] * sysconf(_SC_PAGESIZE)};
+}
+
+// A process and its descendants. They stay in our process group, so that Ctrl-C reaches them too.
+std::vector<Process> family_of(pid_t root) {
+  std::vector<Process> others, family{read_process(root).value_or(Process{root})};
+  if (DIR* folder = opendir("/proc")) {
+    while (const dirent* entry = readdir(folder)) {
+      const pid_t id = std::atoi(entry->d_name);
+      if (const auto process = id > 0 && id != root ? read_process(id) : std::nullopt) others.push_back(*process);
+    }
+    closedir(folder);
+  }
+  for (size_t i = 0; i < family.size(); ++i) {
+    const pid_t parent = family[i].id;
+    const auto children = std::partition(others.begin(), others.end(), [&](const Process& one) { return one.parent != parent; });
+    family.insert(family.end(), children, others.end());
+    others.erase(children, others.end());
+  }
+  return family;
+}
+
+void enforce_limits(pid_t child, bool is_late, uint64_t max_resident_bytes, ProcessResult& result) {
+  if (!is_late && max_resident_bytes == 0) return;
+  const std::vector<Process> family = family_of(child);
+  uint64_t resident_bytes = 0;
+  for (const Process& one : family) resident_bytes += one.resident_bytes;
+  if (!is_late && resident_bytes <= max_resident_bytes) return;
+  (is_late ? result.timed_out : result.out_of_memory) = true;
+  for (const Process& one : family) kill(one.id, SIGKILL);
+}
+
 bool is_executable(const std::string& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && access(path.c_str(), X_OK) == 0;
@@ -112,6 +164,7 @@ bool is_executable(const std::string& path) {
 
 std::string ProcessResult::ending() const {
   if (timed_out) return "timed out";
+  if (out_of_memory) return "ran out of memory";
   if (signal != 0) return fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
   return fmt::format("exited with status {}", exit_status);
 }
@@ -131,20 +184,21 @@ std::optional<std::string> find_program(std::string_view name) {
   return std::nullopt;
 }
 
-Result<ProcessResult> run_process(const std::vector<std::string>& arguments, double seconds, std::string_view input) {
+Result<ProcessResult> run_process(const std::vector<std::string>& arguments, double seconds, std::string_view input, uint64_t max_resident_bytes) {
   LOCKSTEP_CHECK(!arguments.empty());
   return guarded([&] {
     Streams streams;
     if (!streams.open(input)) cannot_run(arguments[0], errno);
     const pid_t child = spawn(arguments, streams);
     const double deadline = now() + seconds;
+    double next_check = std::min(now() + check_interval, deadline);
     ProcessResult result;
     int status = 0;
     // The end of the pipes says nothing: the program may close them early, or leave them to a child of its own.
     while (waitpid(child, &status, WNOHANG) == 0) {
-      if (!result.timed_out && now() > deadline) {
-        result.timed_out = true;
-        kill(child, SIGKILL);
+      if (now() >= next_check && !result.timed_out && !result.out_of_memory) {
+        enforce_limits(child, now() >= deadline, max_resident_bytes, result);
+        next_check = std::min(now() + check_interval, deadline);
       }
       const bool listening = streams.ours[0].get() >= 0 || streams.ours[1].get() >= 0;
       collect(streams, result, listening ? 20 : 1);

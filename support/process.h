@@ -1,6 +1,7 @@
 // Runs another program by its argument vector. No shell is involved, so an argument is never interpreted.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,19 +14,20 @@ namespace lockstep {
 struct ProcessResult {
   int exit_status = 0;  // If it exited by itself.
   int signal = 0;       // That ended it, or 0.
-  bool timed_out = false;
+  bool timed_out = false, out_of_memory = false;
   std::string out, err;  // Each is cut at `max_file_size`.
 
-  bool succeeded() const { return exit_status == 0 && signal == 0 && !timed_out; }
+  bool succeeded() const { return exit_status == 0 && signal == 0 && !timed_out && !out_of_memory; }
   std::string ending() const;  // "exited with status 1", "was killed by signal 11 (Segmentation fault)", "timed out"
 };
 
 // The executable file that a name stands for: itself if it has a slash, else the first match on $PATH.
 std::optional<std::string> find_program(std::string_view name);
 
-// Feeds `input` to the program and kills it after `seconds`. One that cannot be started is `unsupported`.
+// Feeds `input` to the program. Kills it and its descendants after `seconds`, or once they hold more memory together
+// than `max_resident_bytes`, if that is not 0. A program that cannot be started is `unsupported`.
 Result<ProcessResult> run_process(const std::vector<std::string>& arguments, double seconds,
-                                  std::string_view input = {});
+                                  std::string_view input = {}, uint64_t max_resident_bytes = 0);
 
 // Splits at white space. Quotes of either kind group, and a backslash outside single quotes protects one character.
 Result<std::vector<std::string>> split_words(std::string_view text);

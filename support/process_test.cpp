@@ -22,6 +22,12 @@ TEST(Process, SaysHowTheProgramEnded) {
   EXPECT_EQ(run_process({"no-such-program"}, 60).error().kind, ErrorKind::unsupported);
 }
 
+// dd fills its one block and then waits for a pipe that sleep never reads.
+TEST(Process, LimitsTheMemoryOfDescendants) {
+  const ProcessResult result = *run_process({"sh", "-c", "dd if=/dev/zero bs=64M count=1 | sleep 20"}, 60, {}, 32 << 20);
+  EXPECT_EQ(result.ending(), "ran out of memory");
+}
+
 TEST(Process, FindsPrograms) {
   EXPECT_TRUE(find_program("cat").value().ends_with("/cat"));
   EXPECT_FALSE(find_program("no-such-program"));
