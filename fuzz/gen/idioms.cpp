@@ -227,7 +227,7 @@ bool idiom(Context& c, uint32_t) {
   if (chosen.has_bitcast) integer = ir::int_type(floating.bits);
   const auto is_available = [&](Type type) { return has_type(c.profile, type); };
   if (!is_available(integer) || !std::all_of(chosen.needs.begin(), chosen.needs.end(), is_available)) return false;
-  if (chosen.has_bitcast && !c.profile.is_strict()) return false;
+  if (chosen.has_bitcast && !c.profile.allows_any_bits(floating.bits)) return false;
   const unsigned components =
       integer.bits < 64 && c.random.percent(c.profile.vector_percent / 2) ? c.random.between(2, 3) : 1;
   c.offer(

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/ir/floats.h"
+
 namespace lockstep::gen {
 namespace {
 
@@ -131,6 +133,10 @@ bool is_exact_operation(Op op) { return !ir::is_approximate(op) && (op < Op::fre
 
 bool Profile::has_integer(unsigned bits) const {
   return std::find(integers.begin(), integers.end(), ir::int_type(bits)) != integers.end();
+}
+
+uint64_t Profile::admitted(uint64_t number, unsigned bits) const {
+  return flushes(bits) && ir::is_denormal(number, bits) ? number | uint64_t{1} << ir::fraction_bits(bits) : number;
 }
 
 Profile draw_profile(Random& random, const GeneratorPolicy& policy) {

@@ -30,6 +30,10 @@ struct Profile {
   bool is_opencl() const { return has(Feature::opencl); }
   // Whether a float in memory or in a local can be any bit pattern. Otherwise it is small; see `Facts`.
   bool is_strict() const { return has(Feature::strict_floats); }
+  // A denormal operand of that width may then count as zero or not, so the test has none.
+  bool flushes(unsigned bits) const { return float_controls[bits / 32].denormals == ir::Denormals::flush; }
+  uint64_t admitted(uint64_t number, unsigned bits) const;  // A normal number in place of such a denormal.
+  bool allows_any_bits(unsigned bits) const { return is_strict() && !flushes(bits); }
   uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
   uint32_t group_count() const { return groups[0] * groups[1] * groups[2]; }
 };

@@ -93,7 +93,9 @@ uint64_t initial_value(Context& c, Type type, const Fill& fill) {
   if (type.is_bool()) return c.random.below(2);
   if (type.is_int()) return input_integer(c.random, type.bits);
   if (fill.kind == Fill::Kind::domain) return float_within(c.random, type.bits, fill.domain);
-  if (fill.kind == Fill::Kind::stored && c.profile.is_strict()) return input_float(c.random, type.bits);
+  if (fill.kind == Fill::Kind::stored && c.profile.is_strict()) {
+    return c.profile.admitted(input_float(c.random, type.bits), type.bits);
+  }
   return small_float(c.random, type.bits, small_input_max(type.bits), small_input_scale);
 }
 

@@ -136,7 +136,7 @@ Value operation(Context& c, Op op, Type type, unsigned depth) {
 }
 
 Value reinterpreted(Context& c, Type type, unsigned depth) {
-  if (type.is_bool() || (type.is_float() && !c.profile.is_strict())) return Value::none;
+  if (type.is_bool() || (type.is_float() && !c.profile.allows_any_bits(type.bits))) return Value::none;
   const bool from_float = !type.is_float() && !c.profile.floats.empty() && c.random.percent(50);
   const Type element = from_float ? some_float(c) : some_integer(c);
   const unsigned total = type.bits * type.components, components = total / element.bits;
@@ -158,7 +158,9 @@ Value constant(Context& c, Type type) {
   }
   if (type.is_bool()) return c.b().boolean(c.random.percent(50));
   if (type.is_int()) return c.b().constant(type, edge_integer(c.random, type.bits));
-  if (c.profile.is_strict() && c.random.percent(60)) return c.b().constant(type, edge_float(c.random, type.bits));
+  if (c.profile.is_strict() && c.random.percent(60)) {
+    return c.b().constant(type, c.profile.admitted(edge_float(c.random, type.bits), type.bits));
+  }
   return c.b().constant(type, small_float(c.random, type.bits, type.bits == 16 ? 7 : 16, type.bits == 16 ? 1 : 2));
 }
 
