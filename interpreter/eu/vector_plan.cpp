@@ -165,6 +165,7 @@ class Planner {
   bool prepare_source(unsigned index) {
     const Operand& operand = inst_.src[index];
     if (!is_in_storage(operand) || is_packed_vector(operand.type)) return false;
+    if (operand.file == File::flag && writes_flag(inst_) && program_.runs_in_halves(inst_)) return false;
     const unsigned size = size_of(operand.type);
     const Type type = copies_bits_ ? unsigned_type(size) : operand.type;
     const bool both_integers = !is_float(type) && !is_float(lane_);

@@ -35,8 +35,8 @@ Broken header_meaning(const Inst& inst) {
     return "only ALU instructions have result modifiers";
   }
   switch (inst.op) {
-    case Opcode::cmp:
-    case Opcode::csel: return conditional ? nullptr : "a comparison needs a conditional modifier";
+    case Opcode::cmp: return conditional ? nullptr : "cmp needs a conditional modifier";
+    case Opcode::csel: return conditional && !predicated ? nullptr : "csel needs a condition and takes no predicate";
     case Opcode::sel: return predicated != conditional ? nullptr : "sel needs either a predicate or a condition";
     case Opcode::math: return conditional ? "math has no conditional modifier" : nullptr;
     case Opcode::else_:
@@ -147,7 +147,8 @@ Broken basic_source_rules(const Inst& inst) {
     if (const Broken broken = constant ? immediate_rules(inst, operand) : region_rules(operand, inst.exec_size)) {
       return broken;
     }
-    if (operand.file == File::accumulator && &operand != inst.src.data()) return "only src0 may be an accumulator";
+    if (operand.file > File::immediate && &operand != inst.src.data())
+      return "only src0 may be an architecture register";
   }
   return nullptr;
 }
@@ -269,7 +270,7 @@ Broken multiplication_rules(const Inst& inst) {
 }
 
 Broken math_rules(const Inst& inst) {
-  if (inst.dst.file != File::grf) return "math writes a general register";
+  if (inst.dst.file != File::grf || inst.dst.is_indirect()) return "math writes a direct general register";
   const unsigned offset = offset_in_register(inst.dst), half_bytes = inst.exec_size / 2U * stride_bytes(inst.dst);
   const bool two_registers = offset + destination_span(inst.dst, inst.exec_size) > register_bytes;
   if (two_registers && (offset + half_bytes < register_bytes ||
@@ -277,6 +278,7 @@ Broken math_rules(const Inst& inst) {
     return "math splits its destination evenly between two registers";
   }
   for (const Operand& operand : sources(inst)) {
+    if (operand.file > File::immediate || operand.is_indirect()) return "math reads direct general registers";
     if (operand.type == Type::df || inst.dst.type == Type::df) return "math takes no df";
     if (is_integer_division(inst) && (!is_dword(operand.type) || operand.has_modifier() || inst.exec_size > 8)) {
       return "integer division takes at most 8 channels of dwords, without modifiers";
@@ -297,6 +299,12 @@ Broken special_register_rules(const Inst& inst) {
 }
 
 Broken alu_rules(const Inst& inst) {
+  const OpcodeInfo& opcode = info(inst.op);
+  if (inst.saturate && !opcode.takes_saturation) return "this opcode takes no saturation";
+  if (inst.condition != Condition::none && !opcode.takes_condition) return "this opcode takes no conditional modifier";
+  if (!opcode.takes_source_modifiers && std::ranges::any_of(sources(inst), &Operand::has_modifier)) {
+    return "this opcode takes no source modifiers";
+  }
   if (const Broken broken = is_ternary(inst) ? ternary_rules(inst) : basic_source_rules(inst)) return broken;
   if (const Broken broken = conversion_rules(inst)) return broken;
   if (const Broken broken = destination_rules(inst)) return broken;
