@@ -14,6 +14,12 @@ namespace {
 // GLSL has attributes such as [[unroll]].
 bool starts_section(std::string_view line) { return line.starts_with('[') && !line.starts_with("[["); }
 
+// Amber counts the N of "ssbo 0 N" in elements of the first type that the script uses for the buffer, even in a later
+// probe, and scripts rely on it: some write past N bytes.
+struct DeclaredSize {
+  size_t elements = 0, element_bytes = 0;
+};
+
 class VkScriptReader {
  public:
   VkScriptReader(std::string_view text, const std::string& path) : in_(text, path), test_{.path = path} {}
@@ -107,6 +113,7 @@ class VkScriptReader {
 
   uint32_t buffer_at(ir::Resource resource) {
     if (const std::optional<uint32_t> buffer = find_buffer(resource)) return *buffer;
+    sizes_.emplace_back();
     const bool is_push = resource == ir::push_constants;
     bindings_.push_back(
         {resource,
@@ -124,11 +131,22 @@ class VkScriptReader {
   void read_ssbo() {
     const uint32_t buffer = buffer_at(take_resource());
     if (in_.accept("subdata")) return read_write(buffer, false);
-    grow(buffer, in_.take_u32("subdata, or a size in bytes"));
+    sizes_[buffer].elements = in_.take_u32("subdata, or a size");
+    apply_size(buffer);
+  }
+
+  void note_type(uint32_t buffer, const DataType& type) {
+    if (sizes_[buffer].element_bytes == 0) sizes_[buffer].element_bytes = type.bytes();
+    apply_size(buffer);
+  }
+
+  void apply_size(uint32_t buffer) {
+    grow(buffer, sizes_[buffer].elements * std::max<size_t>(sizes_[buffer].element_bytes, 1));
   }
 
   void read_write(uint32_t buffer, bool std140) {
     const DataType type = take_type(std140);
+    note_type(buffer, type);
     WriteBuffer write{buffer, in_.take_u32("an offset in bytes")};
     std::vector<uint64_t> scalars;
     do {
@@ -166,6 +184,7 @@ class VkScriptReader {
     const DataType type = take_type(false);
     const std::optional<uint32_t> buffer = find_buffer(take_resource());
     if (!buffer) in_.fail("no buffer is bound there");
+    note_type(*buffer, type);
     const uint32_t offset = in_.take_u32("an offset in bytes");
     Expect expect{.line = in_.line(), .buffer = *buffer};
     const bool is_fuzzy = in_.accept("~=");
@@ -185,6 +204,7 @@ class VkScriptReader {
   std::optional<spirv::Binary> shader_;
   spirv::EntryPoint entry_;
   std::vector<Binding> bindings_;
+  std::vector<DeclaredSize> sizes_;  // By buffer.
   size_t buffers_in_use_ = 0;  // No command has seen the later ones, so a write to them is part of their contents.
   std::optional<Expect::Tolerance> tolerance_;
 };
