@@ -29,6 +29,8 @@ struct Sample {
   std::string_view right, wrong;  // An expected value, and one that must fail in its place.
 };
 
+void PrintTo(const Sample& sample, std::ostream* out) { *out << sample.name; }
+
 class Samples : public ::testing::TestWithParam<Sample> {
  protected:
   std::string text() const { return *read_file(sample_path(GetParam().name)); }
@@ -64,8 +66,8 @@ TEST_P(Samples, IsWrittenSoThatItReadsTheSame) {
 }
 
 TEST_P(Samples, ReadsTheSameAsEditorsSaveIt) {
-  std::string saved = "\xEF\xBB\xBF" + replaced(replaced(text(), "\n", " \r\n"), "  ", "\t");
-  saved.resize(saved.size() - 2);
+  std::string saved = "\xEF\xBB\xBF" + replaced(text(), "\n", " \r\n\t");
+  saved.resize(saved.rfind('\r'));
   EXPECT_EQ(write_ir_test(*parse(saved)), write_ir_test(*parse(text())));
 }
 
