@@ -10,16 +10,17 @@ bool FloatSet::contains(uint64_t value, unsigned bits) const {
   if (ir::is_nan(value, bits)) return nan;
   const double number = ir::to_double(value, bits);
   if (number == 0) return value == 0 ? plus_zero : minus_zero;
-  return number >= low && number <= high;
+  return ends_only ? number == low || number == high : number >= low && number <= high;
 }
 
 std::string FloatSet::to_string() const {
+  const bool spans_zero = low < 0 && high > 0 && !ends_only;
   std::string text;
   const auto add = [&](const std::string& part) { text += (text.empty() ? "" : " or ") + part; };
-  if (low < high) add(fmt::format("[{}, {}]", low, high));
+  if (low < high) add(ends_only ? fmt::format("{} or {}", low, high) : fmt::format("[{}, {}]", low, high));
   if (low == high) add(fmt::format("{}", low));
-  if (plus_zero && !(low < 0 && high > 0)) add("+0");
-  if (minus_zero && !(low < 0 && high > 0)) add("-0");
+  if (plus_zero && !spans_zero) add("+0");
+  if (minus_zero && !spans_zero) add("-0");
   if (nan) add("NaN");
   return text;
 }

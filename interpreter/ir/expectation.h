@@ -14,6 +14,7 @@ namespace lockstep::interpreter {
 struct FloatSet {
   double low = 1, high = 0;
   bool nan = false, plus_zero = false, minus_zero = false;
+  bool ends_only = false;  // Nothing between `low` and `high` belongs.
 
   bool contains(uint64_t value, unsigned bits) const;
   std::string to_string() const;

@@ -172,7 +172,7 @@ FloatSet AluRules::sampled(Op op, const Operands& operands, const Sets& sets) co
     const bool is_float = i < float_sources_ && i < static_cast<unsigned>(ir::info(op).sources);
     return is_float ? Samples(sets[i], form_.source_bits) : Samples(operands[i].bits);
   };
-  const bool mode_is_given = form_.rounding > Rounding::toward_zero || (rounds_as_machine_ && op == op_);
+  const bool mode_is_given = form_.rounding > Rounding::toward_zero || rounds_as_machine_;
   ir::AluForm form{op, form_.source_bits, form_.result_bits, form_.rounding};
   FloatSet set;
   const auto try_rounding = [&](Rounding rounding, std::array<uint64_t, 4> values) {
@@ -195,17 +195,19 @@ Tag AluRules::rounded(const Operands& operands, const Sets& sets, uint64_t resul
   const unsigned bits = form_.result_bits;
   FloatSet set = sampled(op_, operands, sets);
   const Interval a = hull(sets[0]);
+  bool is_exhaustive = std::all_of(sets.begin(), sets.end(), is_listed);  // The samples were all the values.
   switch (op_) {
     case Op::ffma:
       if (rules_ == Rules::vulkan) {  // It need not be fused.
         FloatSet product = sampled(Op::fmul, operands, sets);
         if (may_flush_result_ && has_denormal(product, bits)) include_zeros(product);
-        close_gaps(product, bits);
+        is_exhaustive &= is_listed(product);
+        if (!is_exhaustive) close_gaps(product, bits);
         include(set, sampled(Op::fadd, operands, {product, sets[2]}));
       }
       break;
     case Op::ffract:
-      if (std::floor(a.low) != std::floor(a.high)) include(set, FloatSet{1, 1, false, true, true});
+      if (!is_exhaustive && std::floor(a.low) != std::floor(a.high)) include(set, FloatSet{1, 1, false, true, true});
       break;
     case Op::fmin:
     case Op::fmax:
@@ -239,7 +241,7 @@ Tag AluRules::rounded(const Operands& operands, const Sets& sets, uint64_t resul
       (set.low == smallest_normal(bits) || set.high == -smallest_normal(bits))) {
     include_zeros(set);
   }
-  close_gaps(set, bits);
+  if (!is_exhaustive || !is_listed(set)) close_gaps(set, bits);
   if (form_.flush_result && is_arithmetic(op_) && has_denormal(set, bits) &&
       hull(set).magnitude() < smallest_normal(bits)) {
     set = {.nan = set.nan, .plus_zero = true, .minus_zero = true};

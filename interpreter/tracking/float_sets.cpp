@@ -9,6 +9,8 @@ namespace {
 
 void extend(FloatSet& set, double low, double high) {
   const bool was_empty = !has_interval(set);
+  const auto is_end = [&](double value) { return value == set.low || value == set.high; };
+  set.ends_only = low == high && (set.low >= set.high || (set.ends_only && is_end(low)));
   set.low = was_empty ? low : std::min(set.low, low);
   set.high = was_empty ? high : std::max(set.high, high);
 }
@@ -30,6 +32,7 @@ double spacing(double value, unsigned bits) {
 bool is_finite(const FloatSet& set) { return !set.nan && std::isfinite(set.low) && std::isfinite(set.high); }
 
 bool has_denormal(const FloatSet& set, unsigned bits) {
+  if (set.ends_only) return std::min(std::fabs(set.low), std::fabs(set.high)) < smallest_normal(bits);
   return has_interval(set) && set.low < smallest_normal(bits) && set.high > -smallest_normal(bits);
 }
 
@@ -54,7 +57,8 @@ void include(FloatSet& set, uint64_t value, unsigned bits) {
 }
 
 void include(FloatSet& set, const FloatSet& other) {
-  if (has_interval(other)) extend(set, other.low, other.high);
+  if (other.ends_only) extend(set, other.low, other.low);
+  if (has_interval(other)) extend(set, other.ends_only ? other.high : other.low, other.high);
   set.nan |= other.nan;
   set.plus_zero |= other.plus_zero;
   set.minus_zero |= other.minus_zero;
@@ -62,9 +66,10 @@ void include(FloatSet& set, const FloatSet& other) {
 
 void close_gaps(FloatSet& set, unsigned bits) {
   if (!has_interval(set)) return;
-  if (set.low < 0 && set.high > 0) return include_zeros(set);
   const double nearest = std::copysign(ir::to_double(1, bits), set.low);
+  if (set.low < 0 && set.high > 0) include_zeros(set);
   if (has_zero(set)) extend(set, nearest, nearest);
+  set.ends_only = false;
 }
 
 FloatSet set_of(uint64_t value, unsigned bits) {

@@ -25,6 +25,7 @@ inline bool has_interval(const FloatSet& set) { return set.low <= set.high; }
 inline bool has_zero(const FloatSet& set) { return set.plus_zero || set.minus_zero; }
 bool is_finite(const FloatSet& set);
 bool has_denormal(const FloatSet& set, unsigned bits);
+inline bool is_listed(const FloatSet& set) { return set.ends_only || set.low >= set.high; }  // It has no inside.
 bool is_single(const FloatSet& set);  // One bit pattern, which a NaN never is.
 Interval hull(const FloatSet& set);   // Of its numbers.
 
