@@ -14,7 +14,7 @@ namespace lockstep {
 inline auto fields(WrongWord& w) { return std::tie(w.buffer, w.offset, w.size, w.expected, w.actual); }
 inline auto fields(Verdict& v) {
   return std::tie(v.judgement, v.stages, v.message, v.warnings, v.kind, v.blame, v.rule, v.words, v.wrong_words,
-                  v.stage_names, v.before, v.after);
+                  v.stage_names, v.opinions, v.before, v.after);
 }
 
 inline constexpr double default_timeout = 10;

@@ -20,7 +20,7 @@ class Trail : public StageSink {
   Trail(const std::string& path, Activity& activity) : path_(path), activity_(activity) {}
 
   void entering(std::string_view name) override { activity_.enter(name); }
-  void invalid(std::string_view, std::string_view) override {}
+  void failed(std::string_view, FindingKind, std::string_view) override {}
   bool stage(std::string_view name, const Stage& stage) override {
     so_far_.stage_names.emplace_back(name);
     so_far_.before = stage.listing();

@@ -39,6 +39,7 @@ enum class Status : uint8_t {
   undecided,  // A tracked run branched or addressed by a value that has several legal results.
   out_of_steps,
   unsupported,  // The message names what is missing.
+  crashed,      // A driver did, or lost its device.
 };
 
 struct Outcome {

@@ -16,15 +16,19 @@ struct Failure {
   uint32_t program = 0;
   uint32_t stage = 0;  // Counted from 0 among the program's stages.
 
-  // If a run of the stage went wrong.
-  const Script* script = nullptr;
-  std::optional<Mismatch> mismatch;
-  uint64_t actual = 0;
+  struct Run {  // If a run of the stage went wrong.
+    const Script* script = nullptr;
+    std::optional<Mismatch> mismatch;
+    uint64_t actual = 0;
+  } run;
 };
 
 // A correct pass can expose what an earlier one allowed: undefined behaviour, or a wider set of results. If so, this
 // moves the blame to the first stage that allows it.
 void blame_first_cause(Failure& failure, Verdict& verdict);
+
+// The SPIR-V of the stage that went wrong; empty if it has none.
+spirv::Binary spirv_of_failed_stage(const Failure& failure);
 
 // Fills in the stage names and the listings around the blamed stage.
 void add_listings(const Failure& failure, Verdict& verdict);

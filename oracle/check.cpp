@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "interpreter/ir/interpreter.h"
 #include "oracle/blame.h"
+#include "oracle/second_opinion.h"
 
 namespace lockstep {
 namespace {
@@ -18,9 +21,9 @@ struct Part {
   uint64_t step_limit = 0;
 };
 
-class Checker final : public StageSink {
+class Judge final : public StageSink {
  public:
-  Checker(const Test& test, const Target& target, const CheckOptions& options)
+  Judge(const Test& test, const Target& target, const CheckOptions& options)
       : test_(test),
         options_(options),
         modules_(test),
@@ -51,21 +54,27 @@ class Checker final : public StageSink {
     if (options_.on_rule) options_.on_rule(rule);
   }
 
-  void invalid(std::string_view name, std::string_view why) override {
+  void failed(std::string_view name, FindingKind kind, std::string_view why) override {
     current_ = name;
-    find(FindingKind::invalid, "a stage must pass its validator", std::string(why));
+    find(kind,
+         kind == FindingKind::invalid ? "a stage must pass its validator"
+         : kind == FindingKind::hang  ? "a compiler must finish"
+                                      : "a compiler may not crash",
+         std::string(why));
+  }
+
+  bool approves(const Stage& stage) override {
+    const Verdict verdict = verdict_;
+    const Failure::Run run = failure_.run;
+    examine(stage);
+    failure_.run = run;
+    return std::exchange(verdict_, verdict).judgement != Judgement::finding;
   }
 
   bool stage(std::string_view name, const Stage& stage) override {
     current_ = name;
     if (options_.on_stage) options_.on_stage(name);
-    if (options_.only_stage.empty() || options_.only_stage == name) {
-      ++verdict_.stages;
-      if (const auto why = stage.validate()) invalid(name, *why);
-      for (const Part& part : parts_) {
-        if (verdict_.judgement == Judgement::pass && part.script.uses_program[failure_.program]) judge(part, stage);
-      }
-    }
+    if (options_.only_stage.empty() || options_.only_stage == name) examine(stage);
     if (verdict_.judgement != Judgement::pass) return false;
     ++failure_.stage;
     return true;
@@ -127,27 +136,35 @@ class Checker final : public StageSink {
     return true;
   }
 
-  bool fail_expectation(const Part& part, const FailedExpect& failed) {
+  bool fail_expectation(const Part& part, const FailedExpect& unmet) {
     const auto& expectations = part.reference.expectations;
-    const auto* range = expectations.empty() ? nullptr : range_at(expectations[failed.buffer], failed.offset);
-    if (range && current_ != "reference" && range->bits == 8 * failed.size &&
-        range->legal.contains(failed.actual, range->bits)) {
+    const auto* range = expectations.empty() ? nullptr : range_at(expectations[unmet.buffer], unmet.offset);
+    if (range && current_ != "reference" && range->bits == 8 * unmet.size &&
+        range->legal.contains(unmet.actual, range->bits)) {
       return conclude(Judgement::inconclusive,
-                      fmt::format("after {}, {}; but the {} rules allow {}", current_, failed.message,
+                      fmt::format("after {}, {}; but the {} rules allow {}", current_, unmet.message,
                                   name_of(failure_.options.rules), range->legal.to_string()));
     }
-    find(FindingKind::wrong_result, own_expectation, failed.message);
-    if (failed.size == 0) return false;
+    find(FindingKind::wrong_result, own_expectation, unmet.message);
+    if (unmet.size == 0) return false;
     verdict_.words.push_back(
-        {test_.buffers[failed.buffer].name, failed.offset, failed.size, failed.expected, failed.actual});
+        {test_.buffers[unmet.buffer].name, unmet.offset, unmet.size, unmet.expected, unmet.actual});
     verdict_.wrong_words = 1;
     return false;
+  }
+
+  void examine(const Stage& stage) {
+    ++verdict_.stages;
+    if (const auto why = stage.validate()) failed(current_, FindingKind::invalid, *why);
+    for (const Part& part : parts_) {
+      if (verdict_.judgement == Judgement::pass && part.script.uses_program[failure_.program]) judge(part, stage);
+    }
   }
 
   void judge(const Part& part, const Stage& stage) {
     ScriptRun run = run_plain(part, &stage, part.step_limit);
     // One reference step can lower to thousands, as a 64-bit division does, so make sure before calling it a hang.
-    if (run.outcome.status == Status::out_of_steps && options_.only_stage.empty()) {
+    if (run.outcome.status == Status::out_of_steps && run.outcome.steps != 0 && options_.only_stage.empty()) {
       run = run_plain(part, &stage, 100 * part.step_limit);
     }
     switch (run.outcome.status) {
@@ -157,8 +174,9 @@ class Checker final : public StageSink {
         return;
       case Status::out_of_steps:
         return find(FindingKind::hang, "a program that ends must still end", run.outcome.message);
+      case Status::crashed: return failed(current_, FindingKind::crash, run.outcome.message);
       default:
-        failure_.script = &part.script;
+        failure_.run.script = &part.script;
         return find(FindingKind::undefined, "a stage may not add undefined behaviour", run.outcome.message);
     }
     const std::vector<Mismatch> mismatches = find_mismatches(part.reference, run.buffers);
@@ -172,9 +190,9 @@ class Checker final : public StageSink {
                              : fmt::format("the {} rules fix these bits", rules),
          {});
     describe_mismatches(test_, part.reference, run.buffers, mismatches, verdict_);
-    failure_.script = &part.script;
-    failure_.mismatch = mismatches[0];
-    failure_.actual = verdict_.words[0].actual;
+    failure_.run.script = &part.script;
+    failure_.run.mismatch = mismatches[0];
+    failure_.run.actual = verdict_.words[0].actual;
   }
 
   void compile() {
@@ -186,24 +204,26 @@ class Checker final : public StageSink {
       const bool is_unsupported = compiled.error().kind == ErrorKind::unsupported;
       conclude(is_unsupported ? Judgement::unsupported : Judgement::error, compiled.error().message);
     } catch (const std::logic_error& error) {
-      find(FindingKind::crash, "a compiler may not crash", error.what());
+      failed(current_, FindingKind::crash, error.what());
     }
   }
 
   // Says so when only our own, stricter rules forbid the result: that decides whom the finding concerns.
   void note_if_vulkan_allows() {
-    if (!failure_.mismatch || failure_.options.rules == Rules::vulkan) return;
-    const Mismatch& wrong = *failure_.mismatch;
+    if (!failure_.run.mismatch || failure_.options.rules == Rules::vulkan) return;
+    const Mismatch& wrong = *failure_.run.mismatch;
     const Reference loose =
-        run_tracked(test_, *failure_.script, modules_.all(), {Rules::vulkan, options_.step_limit}).reference;
+        run_tracked(test_, *failure_.run.script, modules_.all(), {Rules::vulkan, options_.step_limit}).reference;
     if (loose.outcome.status != Status::ok) return;
     std::vector<Bytes> buffers = loose.buffers;
-    write_bytes(&buffers[wrong.buffer][wrong.offset], wrong.size, failure_.actual);
+    write_bytes(&buffers[wrong.buffer][wrong.offset], wrong.size, failure_.run.actual);
     if (find_mismatches(loose, buffers).empty()) verdict_.rule += " (Vulkan's would allow the result)";
   }
 
   void follow_up() {
-    if (failure_.script && options_.only_stage.empty()) blame_first_cause(failure_, verdict_);
+    if (failure_.target.is_outside() && !options_.judges.empty())
+      add_second_opinions(failure_, options_.judges, verdict_);
+    if (failure_.run.script && options_.only_stage.empty()) blame_first_cause(failure_, verdict_);
     if (!options_.explain) return;
     if (verdict_.kind == FindingKind::wrong_result) note_if_vulkan_allows();
     add_listings(failure_, verdict_);
@@ -222,7 +242,11 @@ class Checker final : public StageSink {
 }  // namespace
 
 Verdict check(const Test& test, const Target& target, const CheckOptions& options) {
-  return Checker(test, target, options).run();
+  Settings settled = target.settle(test);
+  if (settled == test.settings) return Judge(test, target, options).run();
+  Test copy = test;
+  copy.settings = std::move(settled);
+  return Judge(copy, target, options).run();
 }
 
 }  // namespace lockstep

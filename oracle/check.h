@@ -17,6 +17,7 @@ struct CheckOptions {
   // Stages of other names are compiled but not run, and the check ends once one of this name is wrong. For a reducer,
   // which then confirms with a full check.
   std::string_view only_stage;
+  std::vector<const Target*> judges;              // Independent executors, asked before an outside compiler is blamed.
   uint64_t step_limit = RunOptions().step_limit;  // For the reference run. A stage's limit follows from its steps.
   std::function<void(std::string_view stage)> on_entering;
   std::function<void(std::string_view stage)> on_stage;  // Each that changed something.
@@ -35,5 +36,7 @@ struct Execution {
 
 // One plain run, checked against the file's own expectations if it has any.
 Execution execute(const Test& test, Executor executor, const Plants& plants = {});
+// The same on a target that has a single stage, such as a Vulkan device.
+Execution execute(const Test& test, const Target& device);
 
 }  // namespace lockstep

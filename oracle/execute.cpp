@@ -25,7 +25,12 @@ eu::Kernel compile_to_binary(ir::Module module, const CompileOptions& options, c
 Verdict verdict_on(const Test& test, const ScriptRun& run, std::string_view stage) {
   Verdict verdict{.stages = 1};
   if (run.warning) verdict.warnings.push_back(*run.warning);
-  if (run.outcome.status != Status::ok) {
+  if (run.outcome.status == Status::crashed) {
+    verdict.judgement = Judgement::finding;
+    verdict.kind = FindingKind::crash;
+    verdict.blame = stage;
+    verdict.message = run.outcome.message;
+  } else if (run.outcome.status != Status::ok) {
     verdict.judgement = run.outcome.status == Status::unsupported ? Judgement::unsupported : Judgement::inconclusive;
     verdict.message = run.outcome.message;
   } else if (const auto& failed = run.failed) {
@@ -64,6 +69,32 @@ Execution execute(const Test& test, Executor executor, const Plants& plants) {
   };
   ScriptRun run = run_script(test, whole_script(test), race_policy(test), {dispatch});
   return {verdict_on(test, run, executor == Executor::eu ? "eu" : "ir"), std::move(run.buffers)};
+}
+
+Execution execute(const Test& test, const Target& device) {
+  class Runner final : public StageSink {
+   public:
+    Runner(const Launch& launch, Memory& memory) : launch_(launch), memory_(memory) {}
+    bool stage(std::string_view /*name*/, const Stage& stage) override {
+      return outcome = stage.run(launch_, memory_, {}), false;
+    }
+    void failed(std::string_view /*name*/, FindingKind /*kind*/, std::string_view why) override {
+      outcome = {Status::crashed, std::string(why)};
+    }
+    Outcome outcome;
+
+   private:
+    const Launch& launch_;
+    Memory& memory_;
+  };
+  const Settings settings = device.settle(test);
+  const auto dispatch = [&](const Dispatch& command, Memory& memory) {
+    Runner runner(command.launch, memory);
+    const Result<Done> compiled = device.compile(test.programs[command.program], settings, runner);
+    return compiled ? runner.outcome : Outcome{Status::unsupported, compiled.error().message};
+  };
+  ScriptRun run = run_script(test, whole_script(test), RacePolicy::ignore, {dispatch});
+  return {verdict_on(test, run, "driver"), std::move(run.buffers)};
 }
 
 }  // namespace lockstep

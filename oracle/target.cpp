@@ -4,13 +4,17 @@
 
 #include <map>
 
-#include "oracle/targets/self.h"
+#include "oracle/targets/built_in.h"
 
 namespace lockstep {
 namespace {
 
 std::map<std::string, TargetFactory, std::less<>>& registry() {
-  static std::map<std::string, TargetFactory, std::less<>> factories{{"self", make_self_target}};
+  static std::map<std::string, TargetFactory, std::less<>> factories{{"self", make_self_target},
+                                                                     {"spirv-opt", make_spirv_opt_target},
+                                                                     {"cmd", make_command_target},
+                                                                     {"vulkan", make_vulkan_target},
+                                                                     {"legal-rewrites", make_legal_rewrites_target}};
   return factories;
 }
 
@@ -24,11 +28,12 @@ std::vector<std::string> target_names() {
   return names;
 }
 
-Result<std::unique_ptr<Target>> make_target(std::string_view spec, const Plants& plants) {
+Result<std::unique_ptr<Target>> make_target(std::string_view spec, const Plants& plants, const std::string& tool,
+                                            double timeout) {
   const size_t colon = spec.find(':');
   const auto found = registry().find(spec.substr(0, colon));
   if (found != registry().end()) {
-    return found->second({std::string(colon == spec.npos ? "" : spec.substr(colon + 1)), plants});
+    return found->second({std::string(colon == spec.npos ? "" : spec.substr(colon + 1)), plants, tool, timeout});
   }
   std::string known;
   for (const std::string& name : target_names()) known += (known.empty() ? "" : ", ") + name;

@@ -11,6 +11,7 @@
 #include "compiler/bugs.h"
 #include "interpreter/memory.h"
 #include "oracle/test.h"
+#include "oracle/verdict.h"
 #include "support/result.h"
 
 namespace lockstep {
@@ -22,7 +23,8 @@ class Stage {
   virtual std::optional<std::string> validate() const = 0;  // Why it is invalid, if it is.
   virtual Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const = 0;
   virtual std::string listing() const = 0;
-  virtual const ir::Module* module() const { return nullptr; }  // If it can also run with tracking.
+  virtual const ir::Module* module() const { return nullptr; }    // If it can also run with tracking.
+  virtual const spirv::Binary* spirv() const { return nullptr; }  // If a Vulkan device could run it.
 };
 
 class StageSink {
@@ -30,8 +32,18 @@ class StageSink {
   virtual ~StageSink() = default;
   virtual void entering(std::string_view /*name*/) {}  // So that a crash or a hang has a name.
   virtual void rule_fired(std::string_view /*rule*/) {}
-  virtual bool stage(std::string_view name, const Stage& stage) = 0;      // False: no more stages are wanted.
-  virtual void invalid(std::string_view name, std::string_view why) = 0;  // The target's own checker rejects a stage.
+  virtual bool stage(std::string_view name, const Stage& stage) = 0;  // False: no more stages are wanted.
+  // The target could not make a stage: its own checker rejects it, or the tool crashed or hung.
+  virtual void failed(std::string_view name, FindingKind kind, std::string_view why) = 0;
+  // Whether `stage` would find nothing, without a verdict. A target can try a whole pipeline before its steps.
+  virtual bool approves(const Stage& /*stage*/) { return false; }
+};
+
+// What tests a target can take, for the generator.
+struct TargetLimits {
+  bool needs_spirv = false;
+  std::optional<std::vector<std::string>> abilities;  // By Vulkan's names for features and properties. None: all.
+  uint32_t min_subgroup_size = 8, max_subgroup_size = 32;
 };
 
 class Target {
@@ -39,6 +51,10 @@ class Target {
   virtual ~Target() = default;
   virtual std::string description() const = 0;  // What is tested: name and version.
   virtual Rules rules() const = 0;
+  virtual bool is_outside() const { return false; }  // Someone else's compiler, which a second opinion should confirm.
+  virtual TargetLimits limits() const { return {}; }
+  // The test's settings with the target's own choices filled in, for a reproducer to record and a reducer to shrink.
+  virtual Settings settle(const Test& test) const { return test.settings; }
   // Fails if the program needs something that the target lacks. Yields the same stages every time.
   virtual Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const = 0;
 };
@@ -47,6 +63,8 @@ class Target {
 struct TargetOptions {
   std::string argument;  // What follows the colon in NAME:ARGUMENT.
   Plants plants;
+  std::string tool;     // The user's own build; empty for the installed one.
+  double timeout = 10;  // In seconds, for one run of a tool or a driver.
 };
 
 using TargetFactory = std::function<Result<std::unique_ptr<Target>>(const TargetOptions&)>;
@@ -54,6 +72,7 @@ using TargetFactory = std::function<Result<std::unique_ptr<Target>>(const Target
 void register_target(std::string name, TargetFactory factory);
 std::vector<std::string> target_names();
 // `spec` is NAME or NAME:ARGUMENT.
-Result<std::unique_ptr<Target>> make_target(std::string_view spec, const Plants& plants = {});
+Result<std::unique_ptr<Target>> make_target(std::string_view spec, const Plants& plants = {},
+                                            const std::string& tool = {}, double timeout = TargetOptions().timeout);
 
 }  // namespace lockstep

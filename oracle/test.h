@@ -92,8 +92,10 @@ struct Settings {
   CompileOptions compile;
   uint32_t subgroup_size = 0;  // 0: our choice, the same for every stage.
   uint64_t garbage_seed = 0;
-  uint64_t style = 0;  // For `spirv::write`.
-  std::string origin;  // For people: "seed 7, test 1234".
+  uint64_t style = 0;                    // For `spirv::write`.
+  std::string origin;                    // For people: "seed 7, test 1234".
+  std::vector<std::string> tool_passes;  // The pipeline of an outside optimizer; empty: the target chooses.
+  bool operator==(const Settings&) const = default;
 };
 
 struct Test {

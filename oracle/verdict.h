@@ -37,7 +37,8 @@ struct Verdict {
 
   // Of a finding, if asked to explain.
   std::vector<std::string> stage_names;  // Up to the blamed one.
-  std::string before, after;             // Listings on either side of it.
+  std::vector<std::string> opinions;  // What each independent executor made of it, if the compiler is an outside one.
+  std::string before, after;          // Listings on either side of it.
 };
 
 }  // namespace lockstep

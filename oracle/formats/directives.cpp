@@ -116,6 +116,11 @@ void read_expect(Lexer& lexer, Test& test) {
   test.commands.emplace_back(std::move(expect));
 }
 
+void read_tool_passes(Lexer& lexer, Test& test) {
+  while (!lexer.at(TokenKind::newline) && !lexer.at(TokenKind::end))
+    test.settings.tool_passes.push_back(lexer.take_string());
+}
+
 }  // namespace
 
 void read_directive(Lexer& lexer, Test& test) {
@@ -128,6 +133,7 @@ void read_directive(Lexer& lexer, Test& test) {
       {"subgroup_size", read_subgroup_size},
       {"garbage_seed", [](Lexer& in, Test& to) { to.settings.garbage_seed = in.take_integer(UINT64_MAX); }},
       {"style", [](Lexer& in, Test& to) { to.settings.style = in.take_integer(UINT64_MAX); }},
+      {"tool_passes", read_tool_passes},
       {"type", read_type},
       {"address", read_address},
       {"expect", read_expect},
@@ -152,6 +158,8 @@ Lines setting_directives(const Test& test) {
   if (settings.subgroup_size != 0) lines.push_back(fmt::format("subgroup_size {}", settings.subgroup_size));
   if (settings.garbage_seed != 0) lines.push_back(fmt::format("garbage_seed {:#x}", settings.garbage_seed));
   if (settings.style != 0) lines.push_back(fmt::format("style {:#x}", settings.style));
+  if (!settings.tool_passes.empty()) lines.emplace_back("tool_passes");
+  for (const std::string& pass : settings.tool_passes) lines.back() += ' ' + ir::text::quote(pass);
   return lines;
 }
 

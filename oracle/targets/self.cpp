@@ -1,8 +1,8 @@
-#include "oracle/targets/self.h"
-
+// Our own compiler as a target.
 #include "compiler/eu/backend.h"
 #include "compiler/passes/pipeline.h"
 #include "oracle/subgroups.h"
+#include "oracle/targets/built_in.h"
 #include "oracle/targets/stages.h"
 
 namespace lockstep {
@@ -24,7 +24,7 @@ class BackEndRelay final : public eu::Observer {
   explicit BackEndRelay(StageSink& sink) : sink_(sink) {}
   void entering(std::string_view pass) override { sink_.entering(pass); }
   bool changed(std::string_view pass, const eu::Kernel& kernel) override { return sink_.stage(pass, EuStage(kernel)); }
-  void invalid(std::string_view pass, std::string_view why) override { sink_.invalid(pass, why); }
+  void invalid(std::string_view pass, std::string_view why) override { sink_.failed(pass, FindingKind::invalid, why); }
 
  private:
   StageSink& sink_;
@@ -61,6 +61,8 @@ class SelfTarget final : public Target {
 
 Result<std::unique_ptr<Target>> make_self_target(const TargetOptions& options) {
   if (!options.argument.empty()) return Error{ErrorKind::bad_input, "the target 'self' takes no argument"};
+  if (!options.tool.empty())
+    return Error{ErrorKind::bad_input, "the target 'self' is built in, so --tool cannot name another build"};
   return std::unique_ptr<Target>(std::make_unique<SelfTarget>(options.plants));
 }
 

@@ -1,0 +1,143 @@
+#include "oracle/check.h"
+
+#include <gtest/gtest.h>
+
+#include "oracle/reference.h"
+#include "oracle/snippet_testing.h"
+#include "oracle/targets/stages.h"
+
+namespace lockstep {
+namespace {
+
+// A compiler whose stages, named "0", "1" and so on, are given as text. The text "crash" crashes.
+class Scripted final : public Target {
+ public:
+  explicit Scripted(std::vector<std::string> stages) : stages_(std::move(stages)) {}
+  std::string description() const override { return "scripted"; }
+  Rules rules() const override { return Rules::ieee; }
+  Result<Done> compile(const Program& /*program*/, const Settings& /*settings*/, StageSink& sink) const override {
+    for (size_t i = 0; i < stages_.size(); ++i) {
+      sink.entering(std::to_string(i));
+      LOCKSTEP_CHECK(stages_[i] != "crash");
+      if (stages_[i] == "unsupported") return Error{ErrorKind::unsupported, "images"};
+      ir::Module module = testing::snippet(stages_[i] == "invalid" ? "" : stages_[i], {}).programs[0].module;
+      if (stages_[i] == "invalid") module.workgroup_size[0] = 0;
+      if (!sink.stage(std::to_string(i), IrStage(module))) break;
+    }
+    return Done{};
+  }
+
+ private:
+  std::vector<std::string> stages_;
+};
+
+Verdict check_stages(const std::vector<std::string>& stages) {
+  return check(testing::snippet(stages[0], {0, 0}), Scripted(stages), {.explain = true});
+}
+
+void expect_finding(const std::vector<std::string>& stages, FindingKind kind, const std::string& blame) {
+  const Verdict verdict = check_stages(stages);
+  EXPECT_EQ(verdict.judgement, Judgement::finding) << verdict.message;
+  EXPECT_EQ(verdict.kind, kind) << verdict.message;
+  EXPECT_EQ(verdict.blame, blame);
+}
+
+const std::string three = "%x = iadd 1, 2\nstore @words[1], %x", folded = "store @words[1], 3";
+
+TEST(Check, PassesEqualStages) {
+  const Verdict verdict = check_stages({three, folded});
+  EXPECT_EQ(verdict.judgement, Judgement::pass);
+  EXPECT_EQ(verdict.stages, 2U);
+}
+
+TEST(Check, BlamesTheFirstWrongStageAndShowsIt) {
+  const Verdict verdict = check_stages({three, folded, "store @words[1], 4", "store @words[1], 5"});
+  EXPECT_EQ(verdict.kind, FindingKind::wrong_result);
+  EXPECT_EQ(verdict.blame, "2");
+  EXPECT_EQ(verdict.message, "buffer words: byte 4 is 0x00000004, expected 0x00000003");
+  EXPECT_EQ(verdict.stage_names, (std::vector<std::string>{"0", "1", "2"}));
+  EXPECT_NE(verdict.before.find(", 3"), std::string::npos);
+  EXPECT_NE(verdict.after.find(", 4"), std::string::npos);
+}
+
+TEST(Check, FindsEveryKind) {
+  expect_finding({three, folded + "\nstore @words[0], 1"}, FindingKind::wrong_result, "1");
+  expect_finding({three, "workgroup_size 2\n" + folded}, FindingKind::undefined, "1");
+  expect_finding({three, "store @words[1], undef"}, FindingKind::wrong_result, "1");
+  expect_finding({three, "invalid"}, FindingKind::invalid, "1");
+  expect_finding({three, folded, "crash"}, FindingKind::crash, "2");
+  expect_finding({three, "loop {\n}"}, FindingKind::hang, "1");
+}
+
+TEST(Check, BlamesTheStageThatDroppedExactAndNotTheOneThatUsedIt) {
+  const auto shader = [](const std::string& flags) {
+    return "%a = fadd " + flags + " 0.75, 16777216.0\n%b = fsub " + flags + " %a, 16777216.0\nstore @floats[0], %b";
+  };
+  expect_finding({shader("exact"), shader("exact"), shader(""), shader(""), "store @floats[0], 0.75"},
+                 FindingKind::wrong_result, "2");
+  EXPECT_EQ(check_stages({shader(""), "store @floats[0], 0.75"}).judgement, Judgement::pass);
+}
+
+TEST(Check, BlamesTheStageThatAddedUndefinedBehaviour) {
+  const std::string guarded = "%x = udiv 1, 0\n" + folded, unguarded = "%x = udiv partial 1, 0\n" + folded;
+  expect_finding({guarded, unguarded, ""}, FindingKind::undefined, "1");
+}
+
+TEST(Check, ANansSignIsFixedByOurRulesAlone) {
+  const std::vector<std::string> stages{"%x = fneg preserve nan\nstore @floats[0], %x", "store @floats[0], nan"};
+  EXPECT_EQ(check_stages(stages).rule, "the ieee rules fix these bits (Vulkan's would allow the result)");
+  const lockstep::Test test = testing::snippet(stages[0], {0});
+  EXPECT_EQ(check(test, Scripted(stages), {.rules = Rules::vulkan}).judgement, Judgement::pass);
+}
+
+TEST(Check, NeverPassesWhatItCouldNotJudge) {
+  EXPECT_EQ(check_stages({three, "unsupported"}).judgement, Judgement::unsupported);
+  EXPECT_EQ(check_stages({"%x = udiv partial 1, 0\n" + folded}).judgement, Judgement::inconclusive);
+  EXPECT_EQ(check_stages({"store @words[0], undef"}).judgement, Judgement::inconclusive);
+  EXPECT_EQ(check_stages({""}).judgement, Judgement::inconclusive);
+  const std::string endless = "loop {\n}";
+  EXPECT_EQ(check(testing::snippet(endless, {0}), Scripted({endless}), {.step_limit = 1000}).judgement,
+            Judgement::inconclusive);
+}
+
+TEST(Check, AnUndecidedFileIsHeldToItsOwnExpectations) {
+  const std::string body = "workgroup_size 2\n%slot = atomic iadd @words[2], 1\nstore @words[%slot], 7";
+  lockstep::Test test = testing::snippet(body, {0, 0, 0});
+  test.generated = false;
+  EXPECT_EQ(check(test, Scripted({body})).judgement, Judgement::inconclusive);
+  test.commands.emplace_back(Expect{.numbers = {{0, 7}, {4, 7}}});
+  const Verdict verdict = check(test, Scripted({body}));
+  EXPECT_EQ(verdict.judgement, Judgement::pass);
+  EXPECT_EQ(verdict.warnings.size(), 1U);
+  EXPECT_EQ(check(test, Scripted({body, "store @words[0], 7"})).blame, "1");
+  test.commands.emplace_back(Expect{.numbers = {{8, 3}}});
+  EXPECT_EQ(check(test, Scripted({body})).blame, "reference");
+}
+
+TEST(Expect, ComparesAsTheFileAsks) {
+  using Unit = Expect::Tolerance::Unit;
+  const auto holds = [](uint32_t actual, uint32_t expected, Expect::Tolerance tolerance) {
+    lockstep::Test test = testing::snippet("", {actual});
+    test.commands.emplace_back(Expect{.format = {NumberFormat::Kind::floating}, .numbers = {{0, expected, tolerance}}});
+    return execute(test, Executor::ir).verdict.judgement == Judgement::pass;
+  };
+  EXPECT_TRUE(holds(0xFFC00001, 0x7FC00000, {}));
+  EXPECT_TRUE(holds(0x80000000, 0, {}));
+  EXPECT_FALSE(holds(0x7FC00000, 0, {Unit::absolute, 1e30}));
+  EXPECT_TRUE(holds(0x80000001, 1, {Unit::ulp, 2}));
+  EXPECT_FALSE(holds(0x80000001, 2, {Unit::ulp, 2}));
+  EXPECT_TRUE(holds(0x42CA0000, 0x42C80000, {Unit::percent, 1.01}));  // 101 and 100.
+  EXPECT_FALSE(holds(0x42CA0000, 0x42C80000, {Unit::absolute, 0.5}));
+}
+
+TEST(RecordExpectations, KeepsOnlyWhatVulkanFixes) {
+  lockstep::Test test = testing::snippet("%x = fneg preserve nan\nstore @floats[0], %x\n" + folded, {0, 0});
+  record_expectations(test);
+  const auto& numbers = std::get<Expect>(test.commands.back()).numbers;
+  ASSERT_EQ(numbers.size(), 1U);
+  EXPECT_EQ(numbers[0].offset, 4U);
+  EXPECT_EQ(numbers[0].bits, 3U);
+}
+
+}  // namespace
+}  // namespace lockstep

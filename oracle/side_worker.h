@@ -1,0 +1,43 @@
+// A worker for an object that is itself copied into forked processes. Each process gets its own on first use.
+#pragma once
+
+#include <unistd.h>
+
+#include <memory>
+#include <utility>
+
+#include "support/worker.h"
+
+namespace lockstep {
+
+class SideWorker {
+ public:
+  explicit SideWorker(Worker::Handler handler) : handler_(std::move(handler)) {}
+  ~SideWorker() { disown_inherited(); }
+  SideWorker(const SideWorker&) = delete;
+  SideWorker& operator=(const SideWorker&) = delete;
+
+  Reply call(std::string_view request, double timeout) {
+    disown_inherited();
+    if (!worker_) worker_ = std::make_unique<Worker>(handler_);
+    return worker_->call(request, timeout).value();
+  }
+
+  void stop() {
+    disown_inherited();
+    worker_.reset();
+  }
+
+ private:
+  // After a fork the worker is still the parent's, and destroying it here would kill it.
+  void disown_inherited() {
+    if (std::exchange(owner_, getpid()) != getpid()) inherited_ = worker_.release();
+  }
+
+  Worker::Handler handler_;
+  std::unique_ptr<Worker> worker_;
+  const Worker* inherited_ = nullptr;
+  pid_t owner_ = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,44 @@
+// Any tool that turns SPIR-V into SPIR-V.
+#include <fmt/core.h>
+
+#include "oracle/targets/built_in.h"
+#include "oracle/targets/spirv_tool.h"
+#include "support/process.h"
+
+namespace lockstep {
+namespace {
+
+class CommandTarget final : public VulkanSpirvTarget {
+ public:
+  explicit CommandTarget(const TargetOptions& options)
+      : words_(*split_words(options.argument)), timeout_(options.timeout) {
+    if (options.argument.find("{in}") == std::string::npos || options.argument.find("{out}") == std::string::npos) {
+      reject("the target 'cmd' takes a command with {in} and {out}, such as 'cmd:spirv-opt -O {in} -o {out}'");
+    }
+    if (!options.tool.empty()) words_[0] = options.tool;
+    const std::optional<std::string> path = find_program(words_[0]);
+    if (!path) unsupported(fmt::format("{}: no such program", words_[0]));
+    description_ = fmt::format("cmd: {} from {}", options.argument, identify_file(*path));
+    name_ = path->substr(path->rfind('/') + 1);
+  }
+
+  std::string description() const override { return description_; }
+
+ private:
+  void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {
+    sink.entering(name_);
+    yield(run_tool(words_, program.spirv.words, timeout_), name_, program, settings, sink);
+  }
+
+  std::vector<std::string> words_;
+  double timeout_;
+  std::string name_, description_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Target>> make_command_target(const TargetOptions& options) {
+  return guarded([&]() -> std::unique_ptr<Target> { return std::make_unique<CommandTarget>(options); });
+}
+
+}  // namespace lockstep

@@ -1,0 +1,101 @@
+#include "oracle/targets/spirv_tool.h"
+
+#include <fmt/core.h>
+
+#define XXH_INLINE_ALL
+#define XXH_NO_XXH3
+#include <xxhash.h>
+
+#include "compiler/spirv/tools.h"
+#include "interpreter/ir/interpreter.h"
+#include "oracle/subgroups.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace lockstep {
+namespace {
+
+constexpr uint64_t tool_memory_limit = uint64_t{4} << 30;
+
+std::optional<std::string> fault_in(const spirv::Binary& binary) {
+  const Result<Done> valid = spirv::validate(binary);
+  return valid ? std::nullopt : std::optional(valid.error().message);
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+// The first line that says anything, without the scratch folder's name, which would differ on every run.
+std::string complaint(const ProcessResult& result, const TemporaryFolder& folder) {
+  std::string text = result.err.empty() ? result.out : result.err;
+  replace_all(text, folder.path() + '/', "");
+  const size_t start = text.find_first_not_of(" \t\r\n");
+  if (start == std::string::npos) return "";
+  return ": " + text.substr(start, std::min<size_t>(text.find('\n', start) - start, 300));
+}
+
+}  // namespace
+
+Result<Done> VulkanSpirvTarget::compile(const Program& program, const Settings& settings, StageSink& sink) const {
+  return guarded([&] {
+    if (program.spirv.words.empty() || program.module.language != ir::Language::vulkan) {
+      unsupported("this target takes Vulkan SPIR-V, and the test has none");
+    }
+    compile_spirv(program, settings, sink);
+    return Done{};
+  });
+}
+
+SpirvStage::SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings)
+    : binary_{std::move(words), "the output"},
+      invalid_(fault_in(binary_)),
+      module_(invalid_ ? Error{ErrorKind::bad_input, *invalid_} : spirv::read(binary_, program.entry)) {
+  if (module_) module_->subgroup_size = pinned_subgroup_size(program.module, settings);
+}
+
+Outcome SpirvStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
+  if (!module_) return {Status::unsupported, module_.error().message};
+  return interpreter::run(*module_, launch, memory, options);
+}
+
+std::string SpirvStage::listing() const { return spirv::disassemble(binary_.words); }
+
+ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout) {
+  const TemporaryFolder folder;
+  const std::string in = folder.file("in.spv"), out = folder.file("out.spv");
+  *write_file(in, {reinterpret_cast<const char*>(input.data()), 4 * input.size()});
+  for (std::string& argument : arguments) {
+    replace_all(argument, "{in}", in);
+    replace_all(argument, "{out}", out);
+  }
+  const ProcessResult result = *run_process(arguments, timeout, {}, tool_memory_limit);
+  const std::string message = fmt::format("{} {}{}", arguments[0], result.ending(), complaint(result, folder));
+  if (result.timed_out) return {.fault = FindingKind::hang, .message = message};
+  if (result.signal != 0 || result.out_of_memory) return {.fault = FindingKind::crash, .message = message};
+  if (!result.succeeded()) return {.refused = true, .message = message};
+  const Result<std::string> bytes = read_file(out);
+  if (!bytes || bytes->size() % 4 != 0 || bytes->empty()) {
+    return {.fault = FindingKind::invalid, .message = arguments[0] + " reported success, but wrote no SPIR-V to {out}"};
+  }
+  ToolOutput output{std::vector<uint32_t>(bytes->size() / 4)};
+  std::memcpy(output.words.data(), bytes->data(), bytes->size());
+  return output;
+}
+
+bool yield(const ToolOutput& output, std::string_view name, const Program& program, const Settings& settings,
+           StageSink& sink) {
+  if (output.refused) unsupported(output.message);
+  if (output.fault == FindingKind::none) return sink.stage(name, SpirvStage(output.words, program, settings));
+  sink.failed(name, output.fault, output.message);
+  return false;
+}
+
+std::string identify_file(const std::string& path) {
+  const std::string contents = *read_file(path);
+  return fmt::format("{}, xxh64 {:016x}", path, XXH64(contents.data(), contents.size(), 0));
+}
+
+}  // namespace lockstep

@@ -1,0 +1,120 @@
+// A Vulkan device. Its compiler shows no steps, so there is one stage: the run.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/spirv/tools.h"
+#include "oracle/subgroups.h"
+#include "oracle/targets/built_in.h"
+#include "oracle/targets/spirv_tool.h"
+#include "oracle/vulkan/driver.h"
+#include "oracle/vulkan/requirements.h"
+
+namespace lockstep {
+namespace {
+
+class DeviceStage final : public Stage {
+ public:
+  DeviceStage(const vulkan::Driver& driver, const vulkan::DeviceInfo& device, vulkan::Job job)
+      : driver_(driver), device_(device), job_(std::move(job)) {}
+
+  std::optional<std::string> validate() const override { return std::nullopt; }
+  std::string listing() const override { return spirv::disassemble(job_.words); }
+
+  Outcome run(const Launch& launch, Memory& memory, const RunOptions& /*options*/) const override {
+    vulkan::Job job = job_;
+    job.groups = launch.groups;
+    job.bindings = launch.bindings;
+    for (const Binding& binding : launch.bindings) {
+      if (binding.resource != ir::push_constants && binding.offset % device_.offset_alignment != 0) {
+        return {Status::unsupported,
+                fmt::format("the device binds buffers only at multiples of {} bytes", device_.offset_alignment)};
+      }
+    }
+    if (memory.bound(launch, ir::push_constants).value_or(Window{}).size > device_.max_push_bytes) {
+      return {Status::unsupported,
+              fmt::format("the device has only {} bytes of push constants", device_.max_push_bytes)};
+    }
+    for (uint32_t i = 0; i < memory.shared_region(); ++i) job.buffers.push_back(memory.buffer(i));
+    vulkan::JobResult result = driver_.run(job);
+    for (uint32_t i = 0; i < result.buffers.size(); ++i) memory.buffer(i) = std::move(result.buffers[i]);
+    return {result.status, std::move(result.message)};
+  }
+
+ private:
+  const vulkan::Driver& driver_;
+  const vulkan::DeviceInfo& device_;
+  vulkan::Job job_;
+};
+
+class VulkanTarget final : public VulkanSpirvTarget {
+ public:
+  explicit VulkanTarget(const TargetOptions& options)
+      : source_(options.tool.empty() ? "the installed drivers" : identify_file(options.tool)),
+        driver_({options.argument, options.tool}, options.timeout),
+        device_(*driver_.device()) {}
+
+  std::string description() const override {
+    return fmt::format("vulkan: {}, {} from {}", device_.name, device_.driver, source_);
+  }
+
+  TargetLimits limits() const override {
+    const bool can_choose = device_.min_subgroup_size != 0;
+    return {true, device_.abilities, can_choose ? device_.min_subgroup_size : device_.subgroup_size,
+            can_choose ? device_.max_subgroup_size : device_.subgroup_size};
+  }
+
+  Settings settle(const Test& test) const override {
+    Settings settings = test.settings;
+    const auto observes = [](const Program& program) { return ir::observes_subgroups(program.module); };
+    if (settings.subgroup_size == 0 && std::any_of(test.programs.begin(), test.programs.end(), observes)) {
+      settings.subgroup_size = std::clamp(device_.subgroup_size, 8U, 32U);
+    }
+    return settings;
+  }
+
+ private:
+  void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {
+    const std::vector<uint32_t>& words = program.spirv.words;
+    vulkan::Job job{words, program.entry.name, program.entry.specializations};
+    if (job.entry.empty()) job.entry = vulkan::default_entry_point(words);
+    if (const uint32_t minor = words[1] >> 8 & 0xFF; minor > device_.spirv_minor) {
+      unsupported(fmt::format("the device lacks SPIR-V 1.{}", minor));
+    }
+    for (const std::string& ability : vulkan::required_abilities(words)) {
+      if (!device_.has(ability)) unsupported("the device lacks " + ability);
+      job.uses_addresses |= ability == "bufferDeviceAddress";
+    }
+    if (program.module.invocations() > device_.max_invocations) {
+      unsupported(fmt::format("the device's workgroups have at most {} invocations", device_.max_invocations));
+    }
+    pin_subgroups(program.module, pinned_subgroup_size(program.module, settings), job);
+    for (const ir::VariableData& variable : program.module.variables.items()) {
+      if (variable.space == ir::Space::uniform) job.uniforms.push_back(variable.resource);
+    }
+    sink.entering("driver");
+    sink.stage("driver", DeviceStage(driver_, device_, std::move(job)));
+  }
+
+  void pin_subgroups(const ir::Module& module, uint32_t size, vulkan::Job& job) const {
+    if (size == 0 || !ir::observes_subgroups(module)) return;
+    const TargetLimits allowed = limits();
+    if (size < allowed.min_subgroup_size || size > allowed.max_subgroup_size) {
+      unsupported(fmt::format("the device has no subgroups of {} invocations", size));
+    }
+    job.subgroup_size = device_.min_subgroup_size != 0 ? size : 0;
+    job.full_subgroups = device_.has("computeFullSubgroups") && module.workgroup_size[0] % size == 0;
+  }
+
+  std::string source_;
+  vulkan::Driver driver_;
+  vulkan::DeviceInfo device_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& options) {
+  return guarded([&]() -> std::unique_ptr<Target> { return std::make_unique<VulkanTarget>(options); });
+}
+
+}  // namespace lockstep

@@ -1,0 +1,128 @@
+#include "oracle/vulkan/driver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "oracle/vulkan/api.h"
+#include "support/wire.h"
+
+namespace lockstep::vulkan {
+
+// For the wire.
+auto fields(DeviceInfo& d) {
+  return std::tie(d.name, d.driver, d.abilities, d.spirv_minor, d.subgroup_size, d.min_subgroup_size,
+                  d.max_subgroup_size, d.max_invocations, d.max_push_bytes, d.offset_alignment);
+}
+auto fields(Job& j) {
+  return std::tie(j.words, j.entry, j.specializations, j.subgroup_size, j.full_subgroups, j.uses_addresses, j.groups,
+                  j.bindings, j.uniforms, j.buffers);
+}
+auto fields(JobResult& r) { return std::tie(r.status, r.message, r.buffers); }
+
+namespace {
+
+struct Listing {
+  std::vector<DeviceInfo> devices;
+  std::string error;
+};
+auto fields(Listing& l) { return std::tie(l.devices, l.error); }
+
+size_t index_of_choice(const std::vector<DeviceInfo>& devices, const std::string& choice) {
+  const auto lower = [](std::string text) {
+    std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
+    return text;
+  };
+  const bool is_number = choice.find_first_not_of("0123456789") == std::string::npos && !choice.empty();
+  const std::string wanted =
+      lower(choice) == "lavapipe" ? "llvmpipe" : lower(choice);  // The name that it gives itself.
+  std::string names;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    const std::string name = devices[i].name + ", " + devices[i].driver;
+    if (is_number ? choice == std::to_string(i) : lower(name).find(wanted) != std::string::npos) return i;
+    names += fmt::format("; {} is {}", i, name);
+  }
+  unsupported(fmt::format("there is no Vulkan device '{}'{}", choice, names));
+}
+
+// What runs in the driver's process. An empty request asks for the devices.
+class Server {
+ public:
+  explicit Server(DeviceChoice choice) : choice_(std::move(choice)) {}
+
+  std::string answer(std::string_view request) {
+    if (!request.empty()) return wire::pack(run(wire::unpack<Job>(request)));
+    const auto devices = guarded([&] { return list(); });
+    return wire::pack(devices ? Listing{*devices} : Listing{.error = devices.error().message});
+  }
+
+ private:
+  std::vector<DeviceInfo> list() {
+    if (!instance_) instance_.emplace(choice_.driver);
+    std::vector<DeviceInfo> devices;
+    for (VkPhysicalDevice device : instance_->devices) devices.push_back(describe(*instance_, device));
+    return devices;
+  }
+
+  JobResult run(const Job& job) {
+    try {
+      if (!device_) {
+        const size_t index = index_of_choice(list(), choice_.device);
+        device_.emplace(*instance_, instance_->devices[index]);
+      }
+      return {.buffers = dispatch(*device_, job)};
+    } catch (const ErrorException& error) {
+      return {Status::unsupported, error.what()};
+    } catch (const CallFailed& failure) {
+      const bool lacks_memory =
+          failure.result == VK_ERROR_OUT_OF_HOST_MEMORY || failure.result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+      return {lacks_memory ? Status::unsupported : Status::crashed, failure.what()};
+    }
+  }
+
+  DeviceChoice choice_;
+  std::optional<Instance> instance_;
+  std::optional<Device> device_;
+};
+
+}  // namespace
+
+bool DeviceInfo::has(std::string_view ability) const {
+  return std::find(abilities.begin(), abilities.end(), ability) != abilities.end();
+}
+
+Driver::Driver(DeviceChoice choice, double timeout)
+    : choice_(std::move(choice)),
+      timeout_(timeout),
+      worker_([server = std::make_shared<Server>(choice_)](std::string_view request, Activity&) {
+        return server->answer(request);
+      }) {}
+
+Result<std::vector<DeviceInfo>> Driver::list_devices() const {
+  const Reply reply = worker_.call("", timeout_);
+  worker_.stop();  // The process that asks is seldom the one that runs the tests.
+  if (!reply.answered()) return Error{ErrorKind::unsupported, "the Vulkan driver failed to start: " + reply.text};
+  auto listing = wire::unpack<Listing>(reply.text);
+  if (!listing.error.empty()) return Error{ErrorKind::unsupported, listing.error};
+  return std::move(listing.devices);
+}
+
+Result<DeviceInfo> Driver::device() const {
+  return guarded([&] {
+    const std::vector<DeviceInfo> devices = *list_devices();
+    return devices[index_of_choice(devices, choice_.device)];
+  });
+}
+
+JobResult Driver::run(const Job& job) const {
+  const Reply reply = worker_.call(wire::pack(job), timeout_);
+  if (!reply.answered()) {
+    return {reply.end == Reply::End::hung ? Status::out_of_steps : Status::crashed, "the driver: " + reply.text};
+  }
+  auto result = wire::unpack<JobResult>(reply.text);
+  if (result.status == Status::crashed) worker_.stop();  // A lost device stays lost.
+  return result;
+}
+
+}  // namespace lockstep::vulkan

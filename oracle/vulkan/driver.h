@@ -1,0 +1,65 @@
+// A Vulkan driver in a process of its own, so that it can crash, hang or lose its device without taking anything else
+// down. No other process of ours loads a driver, which keeps them all safe to fork.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "compiler/spirv/reader.h"
+#include "interpreter/launch.h"
+#include "oracle/side_worker.h"
+#include "support/result.h"
+
+namespace lockstep::vulkan {
+
+struct DeviceChoice {
+  std::string device;  // Its number, or a part of its name. Empty: the first.
+  std::string driver;  // An ICD file or a driver's library. Empty: the installed ones.
+};
+
+struct DeviceInfo {
+  std::string name, driver;
+  std::vector<std::string> abilities;  // The features and properties that are true, by their names in Vulkan.
+  uint32_t spirv_minor = 0;
+  uint32_t subgroup_size = 0;
+  uint32_t min_subgroup_size = 0, max_subgroup_size = 0;  // That a pipeline can ask for.
+  uint32_t max_invocations = 0, max_push_bytes = 0, offset_alignment = 1;
+
+  bool has(std::string_view ability) const;
+};
+
+struct Job {
+  std::vector<uint32_t> words;
+  std::string entry;
+  std::vector<spirv::Specialization> specializations;
+  uint32_t subgroup_size = 0;  // 0: any.
+  bool full_subgroups = false;
+  bool uses_addresses = false;  // Every `Memory::address_of` a buffer in the buffers becomes its device address.
+  std::array<uint32_t, 3> groups{};
+  std::vector<Binding> bindings;
+  std::vector<ir::Resource> uniforms;  // The other bindings are storage buffers or push constants.
+  std::vector<Bytes> buffers;
+};
+
+struct JobResult {
+  Status status = Status::ok;
+  std::string message;
+  std::vector<Bytes> buffers;
+};
+
+class Driver {
+ public:
+  Driver(DeviceChoice choice, double timeout);
+
+  Result<std::vector<DeviceInfo>> list_devices() const;
+  Result<DeviceInfo> device() const;  // The chosen one. The error names the package to install.
+  JobResult run(const Job& job) const;
+
+ private:
+  DeviceChoice choice_;
+  double timeout_;
+  mutable SideWorker worker_;
+};
+
+}  // namespace lockstep::vulkan
