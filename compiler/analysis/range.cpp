@@ -157,8 +157,8 @@ Range Ranges::of_alu(Value id, unsigned component, unsigned depth) {
 
   const bool computes_float = instr.type.is_float() && instr.op > Op::fabs;
   if (!computes_float || instr.has(Flag::preserve)) return range;
-  // A NaN would be undefined, so it need not be counted; but a zero may have either sign.
-  range.nan = false;
+  // A zero may have either sign. A NaN is undefined here, but still counts: shaders that ask for no float controls
+  // rely on isnan(double(x)) all the same.
   range.zeros = range.ones = 0;
   return range.tightened();
 }
