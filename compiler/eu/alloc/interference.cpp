@@ -68,9 +68,8 @@ class GraphBuilder {
   }
 
   void add_edge(uint32_t a, uint32_t b) {
-    if (a == b) return;
-    if (rank_[a] < rank_[b]) std::swap(a, b);
-    edges_.emplace_back(a, b);
+    const bool later = rank_[a] > rank_[b];
+    if (a != b) edges_.push_back({later ? a : b, later ? b : a});
   }
 
   void add_edges(uint32_t block) {
@@ -85,9 +84,11 @@ class GraphBuilder {
 
   void add_edges(const Inst& inst) {
     const uint32_t written = inst.dst.number;
-    for (uint32_t other : liveness_.live()) add_edge(written, other);
-    for (uint32_t other : parked_) {
-      if (!liveness_.is_live(other)) add_edge(written, other);
+    if (!liveness_.continues_value(inst)) {
+      for (uint32_t other : liveness_.live()) add_edge(written, other);
+      for (uint32_t other : parked_) {
+        if (!liveness_.is_live(other)) add_edge(written, other);
+      }
     }
     for (unsigned i = 0; i < inst.src.size(); ++i) {
       const Operand& operand = inst.src[i];

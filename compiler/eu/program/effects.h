@@ -1,6 +1,8 @@
 // What an instruction reads and writes: bytes of virtual registers, and the state that it does not name.
 #pragma once
 
+#include <algorithm>
+
 #include "compiler/eu/program/program.h"
 
 namespace lockstep::eu {
@@ -24,7 +26,8 @@ struct Footprint {
                                                    0x0000000100000001,
                                                    1};
     const uint32_t low = begin > origin ? (begin - origin) >> scale : 0;
-    const uint64_t range = low_mask(((end - origin - 1) >> scale) + 1) & ~low_mask(low);
+    const uint32_t high = std::min((end - origin - 1) >> scale, 63U);
+    const uint64_t range = ~uint64_t{0} >> (63 - high) & ~uint64_t{0} << low;
     const uint32_t period = pitch >> scale;
     if (element == pitch || period <= 1) return range;
     const uint64_t one = low_mask(((element - 1) >> scale) + 1) << (begin >> scale & (period - 1));

@@ -29,44 +29,47 @@ class Layout {
       : program_(program),
         code_(code),
         allocated_(program.level == Level::allocated),
-        position_(program.labels),
-        base_(program.register_count()),
-        used_(program.registers[payload_register].size) {}
+        position_(program.labels) {}
 
   uint32_t run() {
     code_.clear();
     code_.reserve(program_.size() + program_.size() / 8);
+    const uint32_t registers = allocated_ ? hardware_registers : place_registers();
     for (const Inst& inst : program_.code) append(inst);
     link_branches();
-    return allocated_ ? hardware_registers : used_;
+    return registers;
   }
 
  private:
+  // Only those that the code names take room. Operands in other files have the number 0, which stays as it is.
+  uint32_t place_registers() {
+    base_.resize(program_.register_count() + 1);  // `private_memory_offset` has the number 1.
+    base_[payload_register] = 1;
+    for (const Inst& inst : program_.code) {
+      base_[inst.dst.number] = base_[inst.src[0].number] = base_[inst.src[1].number] = base_[inst.src[2].number] = 1;
+    }
+    uint32_t used = 0;
+    for (uint32_t number = 0; number < program_.register_count(); ++number) {
+      used += std::exchange(base_[number], used) * program_.registers[number].size;
+    }
+    return used;
+  }
+
   void append(const Inst& inst) {
     if (inst.jip != 0) position_[inst.jip] = static_cast<uint32_t>(code_.size());
     if (inst.op == Opcode::nop) return;
     if (inst.op == Opcode::goto_ && !inst.backward) return append_forward_goto(inst);
     Inst& placed = code_.emplace_back(inst);
-    place(placed.dst);
-    const bool set_regions = allocated_ && is_alu(inst.op);
-    for (Operand& operand : placed.src) {
-      place(operand);
-      if (operand.is_indirect()) continue;
-      if (set_regions || inst.exec_size == 1) operand.region = hardware_region(operand, inst.exec_size);
+    if (!allocated_) {
+      placed.dst.number = base_[inst.dst.number];
+      for (unsigned i = 0; i < inst.src.size(); ++i) placed.src[i].number = base_[inst.src[i].number];
+    }
+    if (inst.exec_size == 1 || (allocated_ && is_alu(inst.op))) {
+      if (inst.src[1] == private_memory_offset) placed.src[1] = word(program_.spill_bytes);
+      for (Operand& operand : placed.src) operand.region = hardware_region(operand, inst.exec_size);
     }
     if (is_gather(inst)) expand_gather();
     if (allocated_ && inst.descriptor.ends_thread()) expand_end_of_thread();
-  }
-
-  void place(Operand& operand) {
-    if (operand.number == 0) return;
-    if (is_immediate(operand)) {
-      operand = word(program_.spill_bytes);
-    } else if (is_register(operand) && !allocated_) {
-      uint32_t& base = base_[operand.number];
-      if (base == 0) base = std::exchange(used_, used_ + program_.registers[operand.number].size);
-      operand.number = base;
-    }
   }
 
   // The hardware's forward goto takes the channels whose predicate fails, so to take all it needs a cleared flag.
@@ -147,8 +150,7 @@ class Layout {
   std::vector<Inst>& code_;
   bool allocated_;
   std::vector<uint32_t> position_;  // Of each label.
-  std::vector<uint32_t> base_;      // Of each virtual register, once it has a place.
-  uint32_t used_;
+  std::vector<uint32_t> base_;      // Of each virtual register.
 };
 
 }  // namespace

@@ -156,6 +156,10 @@ void Liveness::start_at_end(uint32_t block) {
                [&](uint32_t index) { set_live_parts(globals_[index], parts_ever_read_[globals_[index]]); });
 }
 
+bool Liveness::continues_value(const Inst& inst) const {
+  return !crosses_blocks(inst.dst.number) && (live_parts_[inst.dst.number] & ~parts_killed(inst)) != 0;
+}
+
 void Liveness::step_back_over(const Inst& inst) {
   if (is_register(inst.dst)) set_live_parts(inst.dst.number, live_parts_[inst.dst.number] & ~parts_killed(inst));
   for (unsigned i = 0; i < inst.src.size(); ++i) {

@@ -17,7 +17,6 @@ class Liveness {
   explicit Liveness(const Program& program);
 
   const std::vector<BasicBlock>& blocks() const { return blocks_; }
-  bool crosses_blocks(uint32_t number) const { return global_index_[number] != local; }
   void parked_in(uint32_t block, std::vector<uint32_t>& numbers) const;
 
   // The live registers, from the end of a block back to its start.
@@ -25,10 +24,14 @@ class Liveness {
   void step_back_over(const Inst& inst);
   std::span<const uint32_t> live() const { return live_; }
   bool is_live(uint32_t number) const { return live_parts_[number] != 0; }
+  // Whether it only adds to a value that an earlier write of this block began.
+  bool continues_value(const Inst& inst) const;
   uint32_t live_size() const { return live_size_; }  // In hardware registers.
 
  private:
   static constexpr uint32_t local = ~0U;
+
+  bool crosses_blocks(uint32_t number) const { return global_index_[number] != local; }
 
   // Several writes may make up one value, so within a block each register is followed in up to 64 parts.
   uint64_t parts_read(const Inst& inst, unsigned i) const;

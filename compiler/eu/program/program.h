@@ -48,7 +48,8 @@ struct Program {
   Label new_label() { return static_cast<Label>(labels++); }
 };
 
-// An immediate that stands for `Program::spill_bytes`, which is not known until allocation.
+// An immediate that stands for `Program::spill_bytes`, which is not known until allocation. It may be the
+// second source of a scalar instruction.
 inline constexpr Operand private_memory_offset{.file = File::immediate, .number = 1};
 
 constexpr bool is_control(const Inst& inst) { return inst.jip != 0 || inst.uip != 0 || inst.descriptor.ends_thread(); }
