@@ -56,6 +56,7 @@ const Expectation expectations[] = {
     {"a clamp moves to its producer", "%s = fadd %f, %g\n%r = fsat %s", Opcode::mov, 2},
     {"but not past a negated use", "%s = fadd %f, %g\n%p = fsat -%s\n%q = fsat %s\n%r = fsub %p, %q", Opcode::mov, 4},
     {"nor onto an integer select", "%c = ilt %a, 0\n%s = select %c, %f, %g\n%r = fsat %s", Opcode::mov, 3},
+    {"nor onto frc", "%s = ffract %f\n%r = fsat %s", Opcode::mov, 2},
     {"equal sums merge", "%p = iadd %a, %b\n%q = iadd %b, %a\n%r = imul %p, %q", Opcode::add, 2},
     {"opposite products merge", "%p = fmul %f, %g\n%q = fmul -%f, %g\n%r = fsub %p, %q", Opcode::mul, 1},
     {"unless saturated", "%p = fmul saturate %f, %g\n%q = fmul saturate -%f, %g\n%r = fsub %p, %q", Opcode::mul, 2},

@@ -25,8 +25,7 @@ bool can_take_condition(const Inst& producer) {
   if (producer.saturate || producer.condition != Condition::none || is_gather(producer)) return false;
   if (execution_type_size(producer) != size_of(producer.dst)) return false;
   if (op == Opcode::mul) return is_float(producer.dst.type);
-  return op == Opcode::add || op == Opcode::mad || is_logic(op) || is_shift(op) ||
-         (op >= Opcode::frc && op <= Opcode::rndz) || (op == Opcode::mov && !is_raw_move(producer));
+  return info(op).takes_condition && op != Opcode::sel && !is_raw_move(producer);
 }
 
 // The test reads each channel's own element of the result, or a part of it.

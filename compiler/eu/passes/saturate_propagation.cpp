@@ -14,7 +14,7 @@ bool only_saturates(const Inst& inst) {
 
 // A select of floats is typed as an integer, to keep their bits, and saturating that clamps nothing.
 bool can_saturate(const Inst& producer, Type type) {
-  return is_alu(producer.op) && producer.dst.type == type && producer.condition == Condition::none &&
+  return info(producer.op).takes_saturation && producer.dst.type == type && producer.condition == Condition::none &&
          !writes_some_channels(producer);
 }
 
