@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/words.h"
@@ -108,6 +109,34 @@ std::string run_clang(const std::string& clang, const Source& source, std::strin
   return std::move(result.out);
 }
 
+// llvm-spirv drops -cl-denorms-are-zero. This says it with a float control on every entry point.
+std::vector<uint32_t> with_denormals_flushed(std::span<const uint32_t> words) {
+  std::vector<uint32_t> result(words.begin(), words.begin() + header_words), modes;
+  const auto append = [](std::vector<uint32_t>& to, spv::Op op, std::vector<uint32_t> operands) {
+    to.push_back(static_cast<uint32_t>((operands.size() + 1) << spv::WordCountShift) | static_cast<uint32_t>(op));
+    to.insert(to.end(), operands.begin(), operands.end());
+  };
+  bool declared = false;
+  for (const Instruction in : Instructions(words)) {
+    if (in.op() != spv::Op::OpCapability && !std::exchange(declared, true)) {
+      constexpr std::string_view extension = "SPV_KHR_float_controls";
+      std::vector<uint32_t> name(extension.size() / 4 + 1);
+      std::memcpy(name.data(), extension.data(), extension.size());
+      append(result, spv::Op::OpCapability, {static_cast<uint32_t>(spv::Capability::DenormFlushToZero)});
+      append(result, spv::Op::OpExtension, name);
+    }
+    if (in.op() == spv::Op::OpEntryPoint) {
+      append(modes, spv::Op::OpExecutionMode,
+             {in[2], static_cast<uint32_t>(spv::ExecutionMode::DenormFlushToZero), 32});
+    } else {
+      result.insert(result.end(), modes.begin(), modes.end());
+      modes.clear();
+    }
+    result.insert(result.end(), in.words().begin(), in.words().end());
+  }
+  return result;
+}
+
 }  // namespace
 
 Result<Binary> compile_opencl(const Source& source, std::string_view build_options) {
@@ -123,6 +152,8 @@ Result<Binary> compile_opencl(const Source& source, std::string_view build_optio
     }
     std::vector<uint32_t> words(result.out.size() / 4);
     std::memcpy(words.data(), result.out.data(), words.size() * 4);
+    const std::vector<std::string> options = *split_words(build_options);
+    if (std::count(options.begin(), options.end(), "-cl-denorms-are-zero")) words = with_denormals_flushed(words);
     Binary binary = without_debug_info(words, source.path, 0, input_name);
     // The source was accepted, so the fault is the translator's.
     if (const Result<Done> valid = validate(binary); !valid) {

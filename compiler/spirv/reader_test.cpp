@@ -4,7 +4,7 @@
 //   push         the push constants
 //   address      the word at which the buffer starts out holding its own address
 //   specialize   pairs of an id and a value
-//   local_size   of a kernel
+//   local_size, options       of a kernel
 //   shows, lacks              a part of the printed IR
 //   error, unsupported        a part of the message, instead of a run
 #include "compiler/spirv/reader.h"
@@ -58,7 +58,7 @@ class CaseFile {
 
   Result<Binary> compile() const {
     if (path_.ends_with(".comp")) return compile_glsl({text_, path_});
-    if (path_.ends_with(".cl")) return compile_opencl({text_, path_});
+    if (path_.ends_with(".cl")) return compile_opencl({text_, path_}, all("options").empty() ? "" : all("options")[0]);
     std::string text = text_;
     if (const size_t at = text.find("; prelude\n"); at != std::string::npos) {
       text.insert(at, *read_file(testing::source_path(std::string(folder) + "/prelude.inc")));

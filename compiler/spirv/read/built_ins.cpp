@@ -54,6 +54,27 @@ Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
 
 }  // namespace
 
+// llvm-spirv writes get_global_id(n) as a dynamic extraction, but OpenCL defines it for every n.
+bool read_work_item_function(Body& body, Instruction in) {
+  if (in.op() != spv::Op::OpVectorExtractDynamic || !body.index.is_kernel) return false;
+  const Instruction load = body.index.definition(in[3]);
+  const auto which =
+      load.op() == spv::Op::OpLoad ? body.index.decoration(load[3], spv::Decoration::BuiltIn) : std::nullopt;
+  if (!which) return false;
+  const auto built_in = static_cast<spv::BuiltIn>(*which);
+  const bool is_size = built_in == spv::BuiltIn::GlobalSize || built_in == spv::BuiltIn::WorkgroupSize ||
+                       built_in == spv::BuiltIn::EnqueuedWorkgroupSize || built_in == spv::BuiltIn::NumWorkgroups;
+  ir::Builder& b = body.b;
+  const Value whole = body.number(in[3]), dimension = body.number(in[4]);
+  Value result = b.constant(body.numeric_result(in), is_size ? 1 : 0);
+  for (unsigned i = 0; i < body.fn.type(whole).components; ++i) {
+    const Value part = b.component(whole, i);
+    result = b.select(b.alu_imm(Op::ieq, dimension, i), part, result);
+  }
+  body.define(in, result);
+  return true;
+}
+
 Value load_built_in(Body& body, Id pointer, Type type) {
   Instruction in = body.index.definition(pointer);
   Id component = 0;

@@ -30,8 +30,8 @@ void read_call(Body& body, Instruction in) {
 }  // namespace
 
 void read_instruction(Body& body, Instruction in) {
-  if (read_arithmetic(body, in) || read_memory_access(body, in) || read_pointer_operation(body, in) ||
-      read_composite(body, in)) {
+  if (read_work_item_function(body, in) || read_arithmetic(body, in) || read_memory_access(body, in) ||
+      read_pointer_operation(body, in) || read_composite(body, in)) {
     return;
   }
   switch (in.op()) {

@@ -15,6 +15,7 @@ void read_signature(Body& body, Id function);
 Value call(Body& body, const Program::Callee& callee, std::span<const Value> arguments);
 
 // Each of these returns false for an instruction that is not its subject.
+bool read_work_item_function(Body& body, Instruction in);
 bool read_arithmetic(Body& body, Instruction in);
 bool read_composite(Body& body, Instruction in);
 bool read_pointer_operation(Body& body, Instruction in);
