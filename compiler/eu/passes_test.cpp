@@ -41,7 +41,7 @@ std::vector<Inst> final_code(const ir::Module& module, const CompileOptions& opt
 struct Expectation {
   std::string_view name, body;
   Opcode op;
-  long count;  // Of masked instructions with that opcode. Two moves load %f and %g, if they are used.
+  long count;  // Of masked instructions with that opcode. %f and %g each take a move.
   std::string_view declarations = "";
 };
 
@@ -56,7 +56,7 @@ const Expectation expectations[] = {
     {"a clamp moves to its producer", "%s = fadd %f, %g\n%r = fsat %s", Opcode::mov, 2},
     {"but not past a negated use", "%s = fadd %f, %g\n%p = fsat -%s\n%q = fsat %s\n%r = fsub %p, %q", Opcode::mov, 4},
     {"nor onto an integer select", "%c = ilt %a, 0\n%s = select %c, %f, %g\n%r = fsat %s", Opcode::mov, 3},
-    {"nor onto frc", "%s = ffract %f\n%r = fsat %s", Opcode::mov, 2},
+    {"nor onto frc", "%t = fmul %f, 0x1p-20\n%s = ffract %t\n%r = fsat %s", Opcode::mov, 2},
     {"equal sums merge", "%p = iadd %a, %b\n%q = iadd %b, %a\n%r = imul %p, %q", Opcode::add, 2},
     {"opposite products merge", "%p = fmul %f, %g\n%q = fmul -%f, %g\n%r = fsub %p, %q", Opcode::mul, 1},
     {"unless saturated", "%p = fmul saturate %f, %g\n%q = fmul saturate -%f, %g\n%r = fsub %p, %q", Opcode::mul, 2},
