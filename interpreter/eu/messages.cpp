@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/thread.h"
@@ -41,6 +42,12 @@ uint64_t atomic_result(AtomicOp op, unsigned bits, uint64_t old, uint64_t a, uin
   LOCKSTEP_UNREACHABLE("an atomic message has no operation");
 }
 
+// For so few bytes, a loop of fixed-size copies beats one copy of variable size.
+void copy_registers(uint8_t* to, const uint8_t* from, size_t count) {
+  for (size_t at = 0; at < count * register_bytes; at += register_bytes)
+    std::memcpy(to + at, from + at, register_bytes);
+}
+
 class Sender {
  public:
   Sender(Thread& thread, const Step& step)
@@ -55,6 +62,7 @@ class Sender {
   void send() {
     if (enabled_ == 0) return;
     copy_payload();
+    if (message_.kind <= MessageKind::byte_write) open_surface();
     switch (message_.kind) {
       case MessageKind::untyped_read:
       case MessageKind::a64_untyped_read: return move_blocks(false, message_.components, 4);
@@ -77,86 +85,105 @@ class Sender {
   }
 
  private:
-  // With no window, the offset is in the thread's scratch space.
-  struct Target {
-    std::optional<Window> window;
-    uint64_t offset = 0;
-  };
-
   [[noreturn]] void undefined(std::string_view why) const { thread_.stop(Status::undefined, access_.site, why); }
 
   // The reply may overlap the payload.
   void copy_payload() {
-    const unsigned first = inst_.descriptor.first_length() * register_bytes;
-    std::memcpy(payload_.data(), thread_.bytes + storage_offset(inst_.src[0]), first);
-    if (inst_.op == eu::Opcode::sends) {
-      std::memcpy(payload_.data() + first, thread_.bytes + storage_offset(inst_.src[1]),
-                  size_t{inst_.descriptor.second_length()} * register_bytes);
-    }
+    const unsigned first = inst_.descriptor.first_length();
+    copy_registers(payload_.data(), thread_.bytes + storage_offset(inst_.src[0]), first);
+    if (inst_.op != eu::Opcode::sends) return;
+    copy_registers(payload_.data() + size_t{first} * register_bytes, thread_.bytes + storage_offset(inst_.src[1]),
+                   inst_.descriptor.second_length());
   }
   uint32_t payload_dword(size_t index) const { return static_cast<uint32_t>(read_bytes(&payload_[4 * index], 4)); }
   const uint8_t* lane_data() const { return payload_.data() + size_t{message_.simd} * (wide_ ? 8 : 4); }
 
-  Target on_surface(uint32_t address) const {
-    if (message_.surface == eu::shared_surface) return {memory_.shared(), address & 0xFFFF};
-    if (message_.surface == eu::stateless_surface) return {std::nullopt, address - thread_.scratch_base()};
+  void open_surface() {
     const auto& surfaces = thread_.dispatch.surfaces;
-    if (message_.surface >= surfaces.size() || !surfaces[message_.surface]) {
+    if (message_.surface == eu::shared_surface) {
+      window_ = memory_.shared();
+      address_mask_ = 0xFFFF;
+    } else if (message_.surface == eu::stateless_surface) {
+      is_scratch_ = true;
+      address_base_ = thread_.scratch_base();
+    } else if (message_.surface < surfaces.size() && surfaces[message_.surface]) {
+      window_ = *surfaces[message_.surface];
+    } else {
       undefined(fmt::format("nothing is bound to surface {}", message_.surface));
     }
-    return {surfaces[message_.surface], address};
+  }
+  uint32_t surface_offset(uint32_t address) const { return (address & address_mask_) - address_base_; }
+
+  uint64_t lane_address(size_t lane) const { return wide_ ? read_bytes(&payload_[8 * lane], 8) : payload_dword(lane); }
+
+  // A 64-bit address also chooses the window.
+  uint64_t locate(uint64_t address, unsigned alignment) {
+    if ((address & (alignment - 1)) != 0) misaligned(address, alignment);
+    if (!wide_) return surface_offset(static_cast<uint32_t>(address));
+    const Memory::Place place = memory_.locate(address, access_);
+    window_ = place.window;
+    return place.offset;
   }
 
-  Target lane_target(size_t lane, unsigned alignment) const {
-    const uint64_t address = wide_ ? read_bytes(&payload_[8 * lane], 8) : payload_dword(lane);
-    if ((address & (alignment - 1)) != 0) {
-      undefined(fmt::format("lane {} has address 0x{:X}, which is not aligned to {}", lane, address, alignment));
-    }
-    if (!wide_) return on_surface(static_cast<uint32_t>(address));
-    const Memory::Place place = memory_.locate(address, access_);
-    return {place.window, place.offset};
+  [[noreturn]] void misaligned(uint64_t address, unsigned alignment) const {
+    undefined(fmt::format("the address 0x{:X} is not aligned to {}", address, alignment));
+  }
+  [[noreturn]] void outside_scratch(uint64_t offset) const {
+    undefined(fmt::format("offset {} is outside the thread's {} bytes of scratch", offset, thread_.scratch.size()));
   }
 
   uint8_t* in_scratch(uint64_t offset, unsigned size) const {
-    if (offset + size > thread_.scratch.size()) {
-      undefined(fmt::format("offset {} is outside the thread's {} bytes of scratch", offset, thread_.scratch.size()));
-    }
+    if (offset + size > thread_.scratch.size()) outside_scratch(offset);
     return thread_.scratch.data() + offset;
   }
-  uint64_t load(const Target& target, unsigned skip, unsigned size) const {
-    if (!target.window) return read_bytes(in_scratch(target.offset + skip, size), size);
-    return memory_.load(*target.window, target.offset + skip, size, access_);
+  uint64_t load(uint64_t offset, unsigned size) const {
+    return is_scratch_ ? read_bytes(in_scratch(offset, size), size) : memory_.load(window_, offset, size, access_);
   }
-  void store(const Target& target, unsigned skip, unsigned size, uint64_t value) const {
-    if (!target.window) return write_bytes(in_scratch(target.offset + skip, size), size, value);
-    memory_.store(*target.window, target.offset + skip, size, value, access_);
-  }
-  // Between memory and `position` in the data or the reply.
-  void move(bool writes, const Target& target, unsigned skip, unsigned size, const uint8_t* data,
-            size_t position) const {
-    if (writes) return store(target, skip, size, read_bytes(data + position, size));
-    write_bytes(reply_ + position, size, load(target, skip, size));
+  void store(uint64_t offset, unsigned size, uint64_t value) const {
+    if (is_scratch_) return write_bytes(in_scratch(offset, size), size, value);
+    memory_.store(window_, offset, size, value, access_);
   }
 
-  void move_blocks(bool writes, uint32_t elements, unsigned size) const {
-    for (const unsigned lane : SetBits{enabled_}) {
-      const Target target = lane_target(lane, 4);
-      size_t position = size_t{lane} * size;
+  // Each lane reads `size` bytes, `skip` past its address, into its `slot` bytes of `block`. A lane with the address
+  // of the one before it takes that one's value: the thread is one agent, so the race detector would learn nothing.
+  void read_block(uint8_t* block, unsigned slot, unsigned size, unsigned skip, unsigned alignment) {
+    const uint64_t garbage = size < slot ? thread_.garbage.next() << 8 * size : 0;
+    std::optional<uint64_t> last_address;
+    uint64_t value = 0;
+    for (const size_t lane : SetBits{enabled_}) {
+      const uint64_t address = lane_address(lane);
+      if (address != last_address) value = load(locate(address, alignment) + skip, size);
+      last_address = address;
+      write_bytes(block + lane * slot, slot, value | garbage);
+    }
+  }
+
+  void move_blocks(bool writes, uint32_t elements, unsigned size) {
+    const size_t block_bytes = size_t{message_.simd} * size;
+    if (!writes) {
+      uint8_t* block = reply_;
       for (const unsigned element : SetBits{elements}) {
-        move(writes, target, element * size, size, lane_data(), position);
-        position += size_t{message_.simd} * size;
+        read_block(std::exchange(block, block + block_bytes), size, size, element * size, 4);
+      }
+      return;
+    }
+    for (const size_t lane : SetBits{enabled_}) {
+      const uint64_t offset = locate(lane_address(lane), 4);
+      const uint8_t* data = lane_data() + lane * size;
+      for (const size_t element : SetBits{elements}) {
+        store(offset + element * size, size, read_bytes(std::exchange(data, data + block_bytes), size));
       }
     }
   }
 
-  void move_bytes(bool writes, unsigned size) const {
+  void move_bytes(bool writes, unsigned size) {
+    if (!writes) return read_block(reply_, 4, size, 0, 1);
     for (const size_t lane : SetBits{enabled_}) {
-      if (!writes) write_bytes(reply_ + 4 * lane, 4, thread_.garbage.next());
-      move(writes, lane_target(lane, 1), 0, size, lane_data(), 4 * lane);
+      store(locate(lane_address(lane), 1), size, read_bytes(lane_data() + 4 * lane, 4) & low_mask(8 * size));
     }
   }
 
-  void move_scattered(bool writes) const {
+  void move_scattered(bool writes) {
     if (message_.element_bytes == 1) return move_bytes(writes, message_.count);
     move_blocks(writes, (1U << message_.count) - 1, message_.element_bytes);
   }
@@ -169,10 +196,10 @@ class Sender {
       for (size_t i = 0; i < operand_count(message_.atomic); ++i) {
         operands[i] = read_bytes(lane_data() + (i * message_.simd + lane) * size, size);
       }
-      const Target target = lane_target(lane, size);
-      const uint64_t old = load(target, 0, size);
+      const uint64_t offset = locate(lane_address(lane), size);
+      const uint64_t old = load(offset, size);
       const uint64_t updated = atomic_result(message_.atomic, 8 * size, old, operands[0], operands[1]);
-      store(target, 0, size, updated & low_mask(8 * size));
+      store(offset, size, updated & low_mask(8 * size));
       if (!message_.reply) continue;
       write_bytes(reply_ + lane * size, size, message_.atomic == AtomicOp::predecrement ? updated : old);
     }
@@ -185,7 +212,7 @@ class Sender {
     const uint8_t* from = writes ? payload_.data() + register_bytes : space;
     uint8_t* to = writes ? space : reply_;
     if (message_.simd == 0 || enabled_ == low_mask(inst_.exec_size)) {
-      std::memcpy(to, from, size);
+      copy_registers(to, from, message_.count);
       return;
     }
     for (size_t i = 0; i < size / 4; ++i) {
@@ -193,10 +220,15 @@ class Sender {
     }
   }
 
-  void move_owords(bool writes) const {
-    const Target target = on_surface(16 * payload_dword(2));
-    for (unsigned at = 0; at < 16U * message_.count; at += 4) {
-      move(writes, target, at, 4, payload_.data() + register_bytes, at);
+  void move_owords(bool writes) {
+    open_surface();
+    const uint64_t offset = surface_offset(16 * payload_dword(2));
+    for (size_t i = 0; i < size_t{4} * message_.count; ++i) {
+      if (writes) {
+        store(offset + 4 * i, 4, payload_dword(register_bytes / 4 + i));
+      } else {
+        write_bytes(reply_ + 4 * i, 4, load(offset + 4 * i, 4));
+      }
     }
   }
 
@@ -219,6 +251,9 @@ class Sender {
   uint32_t enabled_;
   uint8_t* reply_;
   bool wide_ = has_wide_addresses(message_.kind);
+  bool is_scratch_ = false;  // Otherwise offsets are in `window_`.
+  Window window_;
+  uint32_t address_mask_ = ~0U, address_base_ = 0;
   std::array<uint8_t, size_t{2} * 15 * register_bytes> payload_;
 };
 

@@ -25,17 +25,6 @@ Handler general_handler(eu::Opcode op) {
 
 }  // namespace
 
-Channels channels_of(const eu::Inst& inst) {
-  const auto all_or_none = [](bool value) { return static_cast<int8_t>(-int{value}); };
-  return {.all = static_cast<uint32_t>(low_mask(inst.exec_size)),
-          .count = inst.exec_size,
-          .first = inst.first_channel,
-          .first_flag_bit = static_cast<uint8_t>((16 * inst.flag + inst.first_channel) % 64),
-          .no_mask = all_or_none(inst.no_mask),
-          .inverted = all_or_none(inst.invert_predicate),
-          .unpredicated = all_or_none(inst.predicate == eu::Predicate::none)};
-}
-
 Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths)
     : code(instructions), level(code_level), grf_bytes(registers * eu::register_bytes), places(code.size() + 1) {
   for (uint32_t site = 0; site < code.size(); ++site) {
@@ -47,17 +36,20 @@ Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, u
   const bool vectorize = paths == Paths::fastest && host_has_vector_steps();
   steps.reserve(2 * code.size());
   entries.reserve(code.size());
+  immediates.reserve(code.size());
   for (uint32_t site = 0; site < code.size(); ++site) {
     const eu::Inst& inst = code[site];
     entries.push_back(static_cast<uint32_t>(steps.size()));
     if (places[site] != 0) steps.push_back({.run = run_wake, .site = site, .index = places[site]});
-    Step step{.run = general_handler(inst.op), .site = site, .channels = channels_of(inst)};
-    if (vectorize && is_alu(inst.op) && plan_vector_steps(*this, step)) continue;
+    if (vectorize && is_alu(inst.op) && plan_vector_steps(*this, site)) continue;
+    Step& step = steps.emplace_back();
+    step.run = general_handler(inst.op);
+    step.site = site;
+    step.channels = Channels(inst);
     if (is_send(inst.op)) {
       step.index = static_cast<uint32_t>(messages.size());
       messages.push_back(*unpack(inst.descriptor));
     }
-    steps.push_back(step);
   }
 }
 

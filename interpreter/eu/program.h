@@ -25,31 +25,34 @@ struct Storage {
   static constexpr uint32_t slot_bytes = 256;  // 32 channels of 64 bits.
   static constexpr uint32_t address = 0, flags = 64, channel_enable = 72, state = 80, control = 96, notification = 112;
   static constexpr uint32_t null = 128, temporaries = null + slot_bytes, grf = temporaries + 4 * slot_bytes;
+  // In the order of `eu::File`.
+  static constexpr std::array<uint32_t, 10> file_starts{null,           grf,   0,       address,     0, flags,
+                                                        channel_enable, state, control, notification};
 };
 
 // Of a direct operand in any file but the accumulator.
 constexpr uint32_t storage_offset(const eu::Operand& operand) {
-  constexpr std::array<uint32_t, 10> bases{Storage::null,
-                                           Storage::grf,
-                                           0,
-                                           Storage::address,
-                                           0,
-                                           Storage::flags,
-                                           Storage::channel_enable,
-                                           Storage::state,
-                                           Storage::control,
-                                           Storage::notification};
   const uint32_t pitch = operand.file == eu::File::flag ? 4 : eu::register_bytes;
-  return bases[static_cast<size_t>(operand.file)] + operand.number * pitch + operand.offset;
+  return Storage::file_starts[static_cast<size_t>(operand.file)] + operand.number * pitch + operand.offset;
 }
 
 // An instruction's channels and normal predicate, in a form that needs no branch. The signed fields are 0 or -1.
 struct Channels {
+  Channels() = default;
+  explicit Channels(uint8_t channel_count)
+      : all(static_cast<uint32_t>(low_mask(channel_count))), count(channel_count) {}
+  explicit Channels(const eu::Inst& inst) : Channels(inst.exec_size) {
+    first = inst.first_channel;
+    first_flag_bit = static_cast<uint8_t>((16 * inst.flag + first) % 64);
+    no_mask = inst.no_mask ? -1 : 0;
+    inverted = inst.invert_predicate ? -1 : 0;
+    unpredicated = inst.predicate == eu::Predicate::none ? -1 : 0;
+  }
+
   uint32_t all = 0;
   uint8_t count = 0, first = 0, first_flag_bit = 0;
   int8_t no_mask = -1, inverted = 0, unpredicated = -1;
 };
-Channels channels_of(const eu::Inst& inst);
 
 enum class Modifier : uint8_t { none, complement, negate_integer, negate_float, abs_float, negate_abs_float };
 

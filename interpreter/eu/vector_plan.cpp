@@ -40,11 +40,11 @@ unsigned stride_of(eu::Region region, unsigned channels) {
 
 class Planner {
  public:
-  Planner(Program& program, const Step& general)
+  Planner(Program& program, uint32_t site)
       : program_(program),
-        inst_(program.code[general.site]),
-        site_(general.site),
-        channels_(general.channels),
+        inst_(program.code[site]),
+        site_(site),
+        channels_(inst_),
         source_count_(source_count(inst_)),
         dst_size_(size_of(inst_.dst.type)) {}
 
@@ -69,7 +69,7 @@ class Planner {
   std::span<const Operand> sources() const { return {inst_.src.data(), source_count_}; }
   Slot temporary(unsigned index) const { return {Storage::temporaries + index * Storage::slot_bytes, lane_size_}; }
   Slot result_slot() const { return temporary(3); }
-  Channels every_channel() const { return {.all = channels_.all, .count = channels_.count}; }
+  Channels every_channel() const { return Channels(channels_.count); }
   bool writes_lanes() const { return dst_size_ == lane_size_ && dst_.stride == lane_size_; }
 
   Slot constant(uint64_t bits) {
@@ -77,8 +77,14 @@ class Planner {
     return {program_.immediates_offset() + static_cast<uint32_t>(8 * (program_.immediates.size() - 1))};
   }
 
-  bool emit(Handler handler, const Channels& channels, Slot dst, const std::array<Slot, 3>& from) {
-    program_.steps.push_back({handler, site_, needed_control_, channels, dst, from});
+  [[gnu::noinline]] bool emit(Handler handler, const Channels& channels, Slot dst, const std::array<Slot, 3>& from) {
+    Step& step = program_.steps.emplace_back();
+    step.run = handler;
+    step.site = site_;
+    step.index = needed_control_;
+    step.channels = channels;
+    step.dst = dst;
+    step.src = from;
     return handler != nullptr;
   }
 
@@ -190,7 +196,7 @@ class Planner {
   bool gather(Type type, Slot& slot, Slot to) {
     const bool scalar = slot.stride == 0;
     const Slot from = std::exchange(slot, Slot{to.offset, scalar ? uint8_t{0} : to.stride});
-    return emit(gather_step(type, lane_), scalar ? Channels{.count = 1} : every_channel(), to, {from});
+    return emit(gather_step(type, lane_), scalar ? Channels(1) : every_channel(), to, {from});
   }
 
   bool is_plain_copy() const { return inst_.op == Opcode::mov && !is_float(lane_) && !inst_.src[0].has_modifier(); }
@@ -258,9 +264,9 @@ class Planner {
 
 }  // namespace
 
-bool plan_vector_steps(Program& program, const Step& general) {
+bool plan_vector_steps(Program& program, uint32_t site) {
   const size_t steps = program.steps.size(), immediates = program.immediates.size();
-  if (Planner(program, general).plan()) return true;
+  if (Planner(program, site).plan()) return true;
   program.steps.resize(steps);
   program.immediates.resize(immediates);
   return false;

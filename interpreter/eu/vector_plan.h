@@ -5,7 +5,7 @@
 
 namespace lockstep::simulator {
 
-// Appends the steps for the instruction of `general`, or nothing if it returns false.
-bool plan_vector_steps(Program& program, const Step& general);
+// Appends the steps for the instruction at `site`, or nothing if it returns false.
+bool plan_vector_steps(Program& program, uint32_t site);
 
 }  // namespace lockstep::simulator

@@ -100,7 +100,7 @@ LOCKSTEP_LANES bool needs_general_path(const Thread& thread, const Step& step) {
 
 // A vector step's own channels may be those of a temporary.
 const Step* run_generally(Thread& thread, const Step* step) {
-  const Step whole{.site = step->site, .channels = channels_of(thread.program.code[step->site])};
+  const Step whole{.site = step->site, .channels = Channels(thread.program.code[step->site])};
   return run_alu(thread, &whole);
 }
 
@@ -374,7 +374,7 @@ Handler gather_step(Type from, Type lane) {
 Handler narrow_to_half_step() { return narrow_to_half; }
 
 Handler scatter_step(unsigned size) {
-  constexpr std::array<Handler, 4> by_size{scatter<1>, scatter<2>, scatter<4>, scatter<8>};
+  static constexpr std::array<Handler, 4> by_size{scatter<1>, scatter<2>, scatter<4>, scatter<8>};
   return by_size[std::countr_zero(size)];
 }
 

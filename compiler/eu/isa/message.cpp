@@ -45,6 +45,7 @@ constexpr std::array<KindInfo, 17> kinds{{
     {"barrier", gateway, 0x04, Family::fixed, 0, false},
     {"end of thread", spawner, 0x10, Family::fixed, 0, false},
 }};
+constexpr std::array<uint8_t, 16> component_counts{0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
 constexpr unsigned float_atomic_type = 0x1B, a64_float_atomic_type = 0x1D;
 constexpr unsigned first_float_atomic = 16, end_of_thread_bit = 0x20;
 
@@ -147,7 +148,7 @@ MessageLayout layout(const Message& m) {
   MessageLayout parts{.header = kind.address_bytes == 0, .addresses = block(kind.address_bytes)};
   unsigned& moved = kind.writes ? parts.data : parts.reply;
   switch (kind.family) {
-    case Family::untyped: moved = std::popcount(m.components) * block(4); break;
+    case Family::untyped: moved = component_counts[m.components % 16] * block(4); break;
     case Family::bytes: moved = block(4); break;
     case Family::scattered: moved = m.element_bytes == 1 ? block(4) : m.count * block(m.element_bytes); break;
     case Family::scratch: moved = m.count; break;

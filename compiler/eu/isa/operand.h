@@ -16,10 +16,8 @@ inline constexpr uint32_t first_end_of_thread_register = 112;
 enum class Type : uint8_t { ud, d, uw, w, ub, b, df, f, uq, q, hf, uv, v, vf };
 
 // Of one element, as it executes.
-constexpr unsigned size_of(Type type) {
-  constexpr std::array<uint8_t, 14> sizes{4, 4, 2, 2, 1, 1, 8, 4, 8, 8, 2, 2, 2, 4};
-  return sizes[static_cast<size_t>(type)];
-}
+inline constexpr std::array<uint8_t, 14> type_sizes{4, 4, 2, 2, 1, 1, 8, 4, 8, 8, 2, 2, 2, 4};
+constexpr unsigned size_of(Type type) { return type_sizes[static_cast<size_t>(type)]; }
 constexpr bool is_float(Type t) { return t == Type::f || t == Type::df || t == Type::hf || t == Type::vf; }
 constexpr bool is_signed(Type t) {
   return t == Type::d || t == Type::w || t == Type::b || t == Type::q || t == Type::v;

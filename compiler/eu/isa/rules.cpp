@@ -16,6 +16,9 @@ bool is_ternary(const Inst& inst) { return info(inst.op).format == Format::terna
 bool is_dword(Type type) { return type == Type::d || type == Type::ud; }
 bool is_single(Type type) { return type == Type::f || type == Type::vf; }
 bool is_stride(unsigned stride, unsigned most) { return stride <= most && (stride & (stride - 1)) == 0; }
+bool is_power_of_two(uint8_t value) {
+  return value != 0 && is_stride(value, 128);
+}  // std::has_single_bit calls libgcc.
 unsigned offset_in_register(const Operand& operand) { return operand.offset & (register_bytes - 1); }
 unsigned stride_bytes(const Operand& dst) { return dst.region.horizontal * size_of(dst.type); }
 std::span<const Operand> sources(const Inst& inst) { return {inst.src.data(), source_count(inst)}; }
@@ -25,7 +28,7 @@ std::span<const Operand> sources(const Inst& inst) { return {inst.src.data(), so
 Broken header_meaning(const Inst& inst) {
   const bool predicated = inst.predicate != Predicate::none, conditional = inst.condition != Condition::none;
   const unsigned end = inst.first_channel + inst.exec_size;
-  if (!std::has_single_bit(inst.exec_size) || end > 32) return "the channels are not a power of two within 32";
+  if (!is_power_of_two(inst.exec_size) || end > 32) return "the channels are not a power of two within 32";
   if ((predicated || writes_flag(inst)) && (inst.flag > 3 || end + inst.flag % 2 * 16 > 32)) {
     return "the flag bits lie outside a flag register";
   }
@@ -64,7 +67,7 @@ Broken source_meaning(const Inst& inst, const Operand& operand) {
     const unsigned bits = is_packed_vector(operand.type) ? 32 : 8 * size_of(operand.type);
     return operand.bits <= low_mask(bits) ? nullptr : "an immediate has more bits than its type";
   }
-  if (!std::has_single_bit(operand.region.width)) return "a source's width is not a power of two";
+  if (!is_power_of_two(operand.region.width)) return "a source's width is not a power of two";
   return place_meaning(operand);
 }
 
