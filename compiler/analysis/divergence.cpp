@@ -63,6 +63,8 @@ void Divergence::visit_jump(const Function& fn, Block block) {
   const Node scope = jump_scope(fn, block);
   for (Node node = parent(fn, block); node != scope; node = parent(fn, node)) {
     if (nodes_[node]) mark(nodes_[scope]);
+    // Lanes that jump back may enter this if again by its other arm, while the rest still wait inside.
+    if (op == Op::jump_goto && nodes_[scope]) mark(nodes_[node]);
   }
 }
 

@@ -32,6 +32,16 @@ bool propagate_conditions(Function& fn, Arm arm, Arena<Value, Value>& known) {
   return progress;
 }
 
+// Lanes that jump back overtake those that stand later in the source, so that order has to stay.
+Arena<Node, uint8_t> find_ifs_around_gotos(const Function& fn) {
+  Arena<Node, uint8_t> around(fn.nodes.size());
+  for (Block block : blocks(fn)) {
+    if (fn.op(fn[block].last) != Op::jump_goto) continue;
+    for (Node node = parent(fn, block); fn[node].kind == NodeKind::if_; node = parent(fn, node)) around[node] = true;
+  }
+  return around;
+}
+
 bool drop_negation(Function& fn, Node node) {
   const Value test = condition(fn, node);
   if (fn.op(test) != Op::inot || !is_plain(fn, fn.src(test, 0), 1)) return false;
@@ -55,8 +65,7 @@ void replace_boolean_phis(Function& fn, Node node, Replacements& replacements) {
 // With nothing between the two, not even a phi.
 bool repeats_previous(const Function& fn, Node node) {
   const BlockData& between = fn[fn[node].before];
-  return between.first == between.last && fn[between.before].kind == NodeKind::if_ &&
-         condition(fn, between.before) == condition(fn, node);
+  return between.first == between.last && condition(fn, between.before) == condition(fn, node);
 }
 
 void join_previous(Surgery& surgery, Node node) {
@@ -77,8 +86,10 @@ Arm liftable_arm(const Function& fn, Node node) {
 
 bool restructure(Function& fn, const PassContext& ctx, const std::vector<Node>& ifs) {
   std::vector<Node> joined, lifted;
+  Arena<Node, uint8_t> is_movable(fn.nodes.size());
   for (Node node : ifs) {
-    if (repeats_previous(fn, node)) joined.push_back(node);
+    is_movable[node] = true;
+    if (is_movable[fn[fn[node].before].before] && repeats_previous(fn, node)) joined.push_back(node);
     if (liftable_arm(fn, node) != Arm::none) lifted.push_back(node);
   }
   if (joined.empty() && lifted.empty()) return false;
@@ -97,7 +108,9 @@ bool restructure(Function& fn, const PassContext& ctx, const std::vector<Node>& 
 }  // namespace
 
 bool opt_if(Function& fn, const PassContext& ctx) {
-  const std::vector<Node> ifs = find_nodes(fn, NodeKind::if_);
+  const Arena<Node, uint8_t> is_ordered = find_ifs_around_gotos(fn);
+  std::vector<Node> ifs = find_nodes(fn, NodeKind::if_);
+  std::erase_if(ifs, [&](Node node) { return is_ordered[node]; });
   Replacements replacements;
   bool progress = false;
   for (Node node : ifs) {

@@ -1,9 +1,9 @@
 // Folds the arms of a region into the tree: an arm that only its predecessor jumps to joins that one, which gives
-// serial blocks, if-then and if-else, and an arm that jumps to itself becomes a loop. A region with one arm left
+// serial blocks, if-then and if-else, and an arm that jumps to itself becomes a loop. A region with no goto left
 // dissolves. What cannot be folded, such as a cycle with two entries, stays a region.
 //
-// A region runs the earliest arm that has lanes waiting. Where a barrier or a subgroup operation could tell, folding
-// keeps exactly the lanes together that this order does, so no arm is left out for holding one.
+// In a region the lanes at the earliest point run, so those that jump back overtake all others. Where a barrier or a
+// subgroup operation could tell, folding keeps the same lanes together, so no arm is left out for holding one.
 #include <algorithm>
 
 #include "compiler/ir/query.h"
@@ -35,7 +35,7 @@ class Structurizer {
       }
     }
     const Arm only = fn_[region_].first;
-    if (only != fn_[region_].last) return progress;
+    if (only != fn_[region_].last || !gotos_to(only).empty()) return progress;
     remove_jumps(surgery_, only, find_jumps(fn_, only, Op::jump_leave, region_));
     surgery_.replace(region_, surgery_.cut(only));
     return true;
@@ -120,7 +120,8 @@ class Structurizer {
       while (at != arm && fn_[at].node != region_) at = outer_arm(at);
       return at == arm;
     };
-    while (fn_[arm].node != region_ && (falls_through(fn_, arm) || !std::all_of(jumps.begin(), jumps.end(), is_inside))) {
+    while (fn_[arm].node != region_ &&
+           (falls_through(fn_, arm) || !std::all_of(jumps.begin(), jumps.end(), is_inside))) {
       arm = outer_arm(arm);
     }
     return arm;
@@ -144,7 +145,9 @@ class Structurizer {
   void merge_into_prev(Arm arm) {
     const std::vector<Value> jumps = gotos_to(arm);
     if (!jumps.empty()) {
-      const Arm into = rejoin_arm(jumps);
+      // Nested, its jump back would overtake the lanes in the rest of its predecessor.
+      const bool stays_last = observes_lanes_ && jumps_to_before(arm, facts_[arm].position);
+      const Arm into = stays_last ? fn_[arm].prev : rejoin_arm(jumps);
       remove_jumps(surgery_, into, jumps);
       const Block head = fn_[arm].first;
       const Cursor position = serial_position(into, head);
@@ -155,6 +158,20 @@ class Structurizer {
     remove_arm(arm);
   }
 
+  // Whether this is the arm's only jump back, and nothing after it could tell lanes of two rounds apart.
+  bool overtakes_nothing(Arm arm, Value repeat) const {
+    bool is_past = false;
+    for (Block block : blocks(fn_, arm)) {
+      for (Value id : instrs(fn_, block)) {
+        const bool goes_back = fn_.op(id) == Op::jump_goto && jump_scope(fn_, block) == region_ &&
+                               facts_[fn_[id].arm()].position <= facts_[arm].position;
+        if (goes_back ? id != repeat : is_past && needs_convergence(fn_.op(id))) return false;
+        is_past |= id == repeat;
+      }
+    }
+    return true;
+  }
+
   bool fold_loop(Arm arm) {
     std::vector<Value> repeats;
     bool has_later_latch = false;
@@ -163,9 +180,9 @@ class Structurizer {
       if (from == arm) repeats.push_back(jump);
       has_later_latch |= facts_[from].position > facts_[arm].position;
     }
-    // If lanes can tell, those that jump back early go round alone, which is an inner loop; and those that jump
-    // further back would overtake them. If not, one loop with `continue` jumps will do once the arms between merge.
-    if (repeats.empty() || (observes_lanes_ ? jumps_to_before(arm, facts_[arm].position) : has_later_latch)) return false;
+    // If lanes can tell, those that jump back early go round alone, which is an inner loop. If not, one loop with
+    // `continue` jumps will do once the arms between have merged.
+    if (repeats.empty() || (observes_lanes_ ? !overtakes_nothing(arm, repeats[0]) : has_later_latch)) return false;
     const std::vector<Value> exits = exits_of(arm);
     const Arm body = surgery_.cut(arm);
     Builder builder = surgery_.at_end(arm);
@@ -188,7 +205,8 @@ class Structurizer {
     for (Block block : blocks(fn_, arm)) {
       const Node scope = jump_scope(fn_, block);
       if (scope == Node::none || contains(fn_, region_, fn_[scope].before)) continue;
-      if (fn_.op(fn_[block].last) != Op::jump_goto || fn_[fn_[block].last].arm() != arm) exits.push_back(fn_[block].last);
+      if (fn_.op(fn_[block].last) != Op::jump_goto || fn_[fn_[block].last].arm() != arm)
+        exits.push_back(fn_[block].last);
     }
     return exits;
   }
