@@ -16,6 +16,7 @@ namespace {
 
 constexpr size_t numbers_per_line = 8;
 constexpr std::string_view size_control_feature = "SubgroupSizeControl.subgroupSizeControl";
+constexpr std::string_view features_unknown_to_amber = "DescriptorIndexingFeatures.";  // It would reject the file.
 
 // The bindings of each set and binding number, by element.
 using Descriptors = std::map<std::pair<uint32_t, uint32_t>, std::vector<Binding>>;
@@ -115,7 +116,27 @@ class AmberWriter {
       features.emplace_back(size_control_feature);
     }
     for (const std::string& extension : test_.extensions) out_ += "DEVICE_EXTENSION " + extension + '\n';
-    for (const std::string& feature : features) out_ += "DEVICE_FEATURE " + feature + '\n';
+    for (const std::string& feature : features) {
+      if (feature.starts_with(features_unknown_to_amber)) {
+        write_directives({"feature " + ir::text::quote(feature)});
+      } else {
+        out_ += "DEVICE_FEATURE " + feature + '\n';
+      }
+    }
+    for (const Program& program : test_.programs) write_float_properties(program.module);
+  }
+
+  // A device that lacks one of these modes runs the shader all the same, and gives other bits.
+  void write_float_properties(const ir::Module& module) {
+    for (const unsigned bits : {16U, 32U, 64U}) {
+      const auto require = [&](bool needed, std::string_view mode) {
+        if (needed) out_ += fmt::format("DEVICE_PROPERTY FloatControlsProperties.shader{}Float{}\n", mode, bits);
+      };
+      const ir::FloatControls controls = module.controls(bits);
+      require(controls.denormals == ir::Denormals::preserve, "DenormPreserve");
+      require(controls.denormals == ir::Denormals::flush, "DenormFlushToZero");
+      require(controls.rounding == ir::Rounding::toward_zero, "RoundingModeRTZ");
+    }
   }
 
   void write_buffer(const Buffer& buffer, const std::string& name) {

@@ -134,6 +134,8 @@ void read_directive(Lexer& lexer, Test& test) {
       {"garbage_seed", [](Lexer& in, Test& to) { to.settings.garbage_seed = in.take_integer(UINT64_MAX); }},
       {"style", [](Lexer& in, Test& to) { to.settings.style = in.take_integer(UINT64_MAX); }},
       {"tool_passes", read_tool_passes},
+      {"feature", [](Lexer& in, Test& to) { to.features.push_back(in.take_string()); }},
+      {"extension", [](Lexer& in, Test& to) { to.extensions.push_back(in.take_string()); }},
       {"type", read_type},
       {"address", read_address},
       {"expect", read_expect},

@@ -18,7 +18,7 @@ inline constexpr uint32_t format_version = 1;
 
 inline constexpr std::string_view amber_directive_prefix = "# lockstep:";
 
-// Reads a setting, `type`, `address` or `expect`, up to the end of its line. Any other word is an error.
+// Reads a setting, a requirement, `type`, `address` or `expect`, up to the end of its line. Any other word is an error.
 void read_directive(Lexer& lexer, Test& test);
 
 using Lines = std::vector<std::string>;

@@ -184,6 +184,16 @@ TEST(Formats, KeepsTheSettingsOfAReproducer) {
   EXPECT_EQ(again.buffers[1].addresses, test.buffers[1].addresses);
 }
 
+TEST(Formats, StatesRequirementsInWordsThatAmberKnows) {
+  lockstep::Test test = *load_test(sample_path("floats.amber"));
+  test.features = {"shaderInt64", "DescriptorIndexingFeatures.shaderStorageBufferArrayNonUniformIndexing"};
+  test.programs[0].module.controls(32).denormals = ir::Denormals::preserve;
+  const std::string text = *write_amber(test);
+  EXPECT_NE(text.find("\nDEVICE_PROPERTY FloatControlsProperties.shaderDenormPreserveFloat32\n"), std::string::npos);
+  EXPECT_EQ(text.find("DEVICE_FEATURE DescriptorIndexing"), std::string::npos);
+  EXPECT_EQ(parse_test(text, "again.amber")->features, test.features);
+}
+
 TEST(Formats, HoldsGeneratedTests) {
   for (uint64_t index = 0; index < 25; ++index) {
     SCOPED_TRACE(index);

@@ -92,10 +92,6 @@ class ScriptReader {
       const uint32_t from = take_buffer(lexer, test_);
       lexer.expect("to");
       test_.commands.emplace_back(CopyBuffer{from, take_buffer(lexer, test_)});
-    } else if (lexer.accept("feature")) {
-      test_.features.push_back(lexer.take_string());
-    } else if (lexer.accept("extension")) {
-      test_.extensions.push_back(lexer.take_string());
     } else {
       read_directive(lexer, test_);
     }
