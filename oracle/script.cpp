@@ -27,7 +27,7 @@ Script empty_script(const Test& test) {
 
 void append(Script& script, const Command& command) {
   script.commands.push_back(&command);
-  script.has_expect |= std::holds_alternative<Expect>(command);
+  if (const auto* expect = std::get_if<Expect>(&command)) script.has_expect |= !expect->advisory;
   if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
     script.has_dispatch = script.uses_program[dispatch->program] = true;
   }
@@ -108,10 +108,15 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
       if (hooks.copied) hooks.copied(*copy, memory.whole(copy->from).size);
     } else if (const auto* expect = std::get_if<Expect>(command); expect && !run.failed) {
       const Bytes* other = expect->other_buffer ? &memory.buffer(*expect->other_buffer) : nullptr;
-      run.failed = check_expect(test, *expect, memory.buffer(expect->buffer), other);
+      std::optional<FailedExpect> failed = check_expect(test, *expect, memory.buffer(expect->buffer), other);
+      if (!expect->advisory) {
+        run.failed = std::move(failed);
+      } else if (failed && !run.warning) {
+        run.warning = failed->message + ", which this format does not enforce";
+      }
     }
   }
-  run.warning = memory.warning();
+  if (memory.warning()) run.warning = memory.warning();
   run.buffers = memory.take_buffers();
   return run;
 }

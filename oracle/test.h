@@ -82,6 +82,7 @@ struct Expect {
   std::vector<Number> numbers;
   std::optional<uint32_t> other_buffer;  // Instead of numbers: equal bytes, or a root mean square error within `limit`.
   double limit = 0;
+  bool advisory = false;  // The format's own runner does not enforce it, so a miss is only a warning.
 };
 
 using Command = std::variant<Dispatch, WriteBuffer, CopyBuffer, Expect>;

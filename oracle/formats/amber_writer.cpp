@@ -93,7 +93,7 @@ class AmberWriter {
     write_directives(address_directives(test_, names_));
     for (const Command& command : test_.commands) {
       if (const auto* dispatch = std::get_if<Dispatch>(&command)) write_dispatch(*dispatch);
-      if (const auto* expect = std::get_if<Expect>(&command)) write_expect(*expect);
+      if (const auto* expect = std::get_if<Expect>(&command); expect && !expect->advisory) write_expect(*expect);
       if (const auto* copy = std::get_if<CopyBuffer>(&command)) {
         out_ += fmt::format("COPY {} TO {}\n", names_.buffers[copy->from], names_.buffers[copy->to]);
       }

@@ -97,6 +97,16 @@ TEST(Formats, AcceptsOrRejectsEveryPrefix) {
   }
 }
 
+TEST(Formats, ReadsNumbersAsPiglitDoes) {
+  const Verdict verdict = run(*parse_test(
+      "/*!\n[config]\n[test]\nkernel_name: k\nglobal_size: 1 0 0\narg_in: 1 uchar 0x103\n"
+      "arg_out: 0 buffer float[2] 3 nan\n!*/\nkernel void k(global float* f, uchar n) { f[0] = f[1] = n; }\n",
+      "a.cl"));
+  EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
+  ASSERT_EQ(verdict.warnings.size(), 1U);
+  EXPECT_NE(verdict.warnings[0].find("byte 4 is 3, expected nan"), std::string::npos) << verdict.warnings[0];
+}
+
 TEST(Formats, NamesTheLineAndCauseOfBadInput) {
   const std::string buffer = "BUFFER b DATA_TYPE uint8 SIZE 2 FILL 0\n";
   const std::pair<std::string, std::string> cases[] = {

@@ -39,7 +39,8 @@ Lines command_lines(const Command& command, const Test& test, const WrittenNames
   if (const auto* copy = std::get_if<CopyBuffer>(&command)) {
     return {fmt::format("copy {} to {}", names.buffers[copy->from], names.buffers[copy->to])};
   }
-  return expect_directives(std::get<Expect>(command), names);
+  const auto& expect = std::get<Expect>(command);
+  return expect.advisory ? Lines() : expect_directives(expect, names);
 }
 
 }  // namespace

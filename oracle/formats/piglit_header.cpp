@@ -155,7 +155,9 @@ class HeaderReader {
     }
     const bool repeats = in_.accept("repeat") || in_.accept("REPEAT");
     do {
-      scalars.push_back(take_scalar(in_, format));
+      // piglit cuts an integer to its type, and its generated tests write 0xdead for a char.
+      scalars.push_back(argument.type.is_float() ? take_scalar(in_, format)
+                                                 : take_scalar(in_, {format.kind, 64}) & low_mask(format.bits));
     } while (!in_.at_line_end() && in_.peek() != "tolerance");
     if (!repeats && scalars.size() != count)
       in_.fail(fmt::format("{} values where the type holds {}", scalars.size(), count));

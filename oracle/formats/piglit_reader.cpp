@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/floats.h"
 #include "oracle/formats/parts.h"
 #include "oracle/formats/piglit_header.h"
 #include "oracle/formats/readers.h"
@@ -36,7 +37,7 @@ class SectionBuilder {
     }
     std::vector<Expect> checks;
     for (const Argument& argument : section_.arguments) {
-      if (argument.is_output) checks.push_back(check(argument));
+      if (argument.is_output) append_checks(argument, checks);
     }
     test_.commands.emplace_back(std::move(dispatch_));
     test_.commands.insert(test_.commands.end(), checks.begin(), checks.end());
@@ -82,7 +83,7 @@ class SectionBuilder {
     return buffer;
   }
 
-  Expect check(const Argument& argument) {
+  void append_checks(const Argument& argument, std::vector<Expect>& checks) {
     const size_t size = argument.length * argument.type.bytes();
     const std::vector<Binding>& bindings = dispatch_.launch.bindings;
     const auto input = std::find_if(bindings.begin(), bindings.end(),
@@ -92,11 +93,17 @@ class SectionBuilder {
       reject(fmt::format("{}:{}: arg_in and arg_out {} differ in size", test_.path, argument.line, argument.index));
     }
     Expect expect{.line = argument.line, .buffer = buffer, .format = argument.type.scalar};
+    // piglit's runner accepts any number where a NaN is expected, and tests rely on it: one expects NaN of 4 / 0.
+    Expect nans = expect;
+    nans.advisory = true;
     for (size_t i = 0; i < argument.scalars.size(); ++i) {
-      expect.numbers.push_back(
-          {static_cast<uint32_t>(argument.type.offset_of(i)), argument.scalars[i], argument.tolerance});
+      const bool is_nan = argument.type.is_float() && ir::is_nan(argument.scalars[i], expect.format.bits);
+      (is_nan ? nans : expect)
+          .numbers.push_back(
+              {static_cast<uint32_t>(argument.type.offset_of(i)), argument.scalars[i], argument.tolerance});
     }
-    return expect;
+    if (!expect.numbers.empty()) checks.push_back(std::move(expect));
+    if (!nans.numbers.empty()) checks.push_back(std::move(nans));
   }
 
   Test& test_;
