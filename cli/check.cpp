@@ -7,9 +7,10 @@
 namespace lockstep::cli {
 
 ExitStatus check_command(const Arguments& arguments) {
-  const Subject subject(arguments);
+  Subject subject(arguments);
+  subject.seat_judges(arguments);
   const std::vector<std::string> files = expand_folders(arguments.files);
-  VerdictPrinter printer(arguments.json);
+  VerdictPrinter printer(arguments.json, subject.target.get());
   map_in_workers(
       files.size(), arguments.jobs, arguments.timeout,
       [&](size_t i, Activity& activity) {

@@ -79,10 +79,15 @@ class Options {
           });
   }
   void target() {
-    text("--target", "T", to.target, "The compiler under test (default: self)");
-    value("--tool", "PATH", "Your own build of an outside target",
-          [&to = to](const std::string& given) { to.tool = given; });
-    rules();
+    text("--target", "T", to.target, "self (default), spirv-opt[:FLAGS], cmd:COMMAND or vulkan[:DEVICE]");
+    tool(), rules();
+  }
+  void tool() { text("--tool", "PATH", to.tool, "Your own build of it: a binary, or a driver's library or ICD file"); }
+  void second_opinion() {
+    const auto take = [&to = to](const CLI::results_t& paths) { return to.second_opinions = paths, true; };
+    command_.add_option("--second-opinion", take, "One more Vulkan driver to ask before an outside compiler is blamed")
+        ->type_name("PATH")
+        ->take_all();
   }
 
   Arguments& to;
@@ -102,18 +107,18 @@ void fuzz_options(Options& o) {
           [&to](const std::string& given) { std::tie(to.shard, to.shards) = parse_shard(given); });
   o.text("--out", "DIR", to.out, "Where findings go (default: lockstep-out)");
   o.flag("--no-reduce", to.no_reduce, "Keep findings as they were generated");
-  o.target(), o.plant(), o.jobs(), o.timeout(), o.json();
+  o.target(), o.second_opinion(), o.plant(), o.jobs(), o.timeout(), o.json();
 }
 
 void check_options(Options& o) {
   o.files("Tests, shaders, or folders of them");
-  o.target(), o.plant(), o.input_seed(), o.jobs(), o.timeout(), o.json();
+  o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.jobs(), o.timeout(), o.json();
 }
 
 void run_options(Options& o) {
   o.files("Tests, shaders, or folders of them");
-  o.text("--on", "ir|eu", o.to.on, "The IR interpreter (default), or compiled code on the EU simulator");
-  o.simd(), o.rules(), o.plant(), o.input_seed(), o.jobs(), o.timeout(), o.json();
+  o.text("--on", "ir|eu|vulkan[:DEVICE]", o.to.on, "The IR interpreter (default), the EU simulator, or a device");
+  o.tool(), o.simd(), o.rules(), o.plant(), o.input_seed(), o.jobs(), o.timeout(), o.json();
 }
 
 void compile_options(Options& o) {
@@ -151,7 +156,7 @@ void reduce_options(Options& o) {
   o.text("-o,--output", "FILE", to.output, "Where to write the reduced test: .amber or .ir")->required();
   o.value("--time", "TIME", "Write the smallest test so far after this long (default: no limit)",
           [&to](const std::string& given) { to.seconds = parse_duration("--time", given); });
-  o.target(), o.plant(), o.input_seed(), o.timeout();
+  o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.timeout();
 }
 
 struct Command {
@@ -169,8 +174,9 @@ const std::vector<Command> commands{
     {"gen", "Write one generated test as AmberScript", gen_options, gen_command},
     {"reduce", "Shrink a test while its finding stays the same", reduce_options, reduce_command},
     {"bugs", "List the bugs that --plant can switch on", [](Options& o) { o.json(); }, bugs_command},
+    {"doctor", "Say which targets work here, and what to install for the others", [](Options& o) { o.json(); }, doctor_command},
 };
-const Names planned_commands{"gate", "report", "merge", "file", "doctor", "exec"};
+const Names planned_commands{"gate", "report", "merge", "file", "exec"};
 
 constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm or GLSL (.comp).
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.
@@ -178,6 +184,7 @@ Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage o
 Examples:
   lockstep fuzz --time 5m                  Fuzz the built-in compiler on all cores
   lockstep fuzz --plant fneg64-keeps-nan   Watch it catch a miscompile
+  lockstep fuzz --target spirv-opt         Fuzz SPIRV-Tools' optimizer
   lockstep check shaders/                  Check every pass on your own shaders
   lockstep COMMAND --help                  The options of a command)";
 

@@ -21,8 +21,8 @@ struct Arguments {
   bool json = false;
 
   std::string target = "self";
-  std::optional<std::string> tool;
-  std::vector<std::string> plants;
+  std::string tool;
+  std::vector<std::string> plants, second_opinions;
   std::optional<Rules> rules;
   double timeout = default_timeout;
   unsigned jobs = available_cores();
@@ -50,6 +50,7 @@ ExitStatus stats_command(const Arguments& arguments);  // compile --stats
 ExitStatus gen_command(const Arguments& arguments);
 ExitStatus reduce_command(const Arguments& arguments);
 ExitStatus bugs_command(const Arguments& arguments);
+ExitStatus doctor_command(const Arguments& arguments);
 
 int run_command_line(int argc, const char* const* argv);
 

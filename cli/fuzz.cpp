@@ -70,7 +70,7 @@ std::string finding_text(const Finding& finding, const Provenance& provenance) {
     if (witness.replay == Replay::unfinished) text += " that there was no time to replay";
     text += "\n  replay: " + replay_command(finding, provenance);
   }
-  return text + fmt::format("\n  report: {}/report.md\n", finding.folder);
+  return text + fmt::format("\n  report: {}/report.md\n", finding.folder) + opinions_text(witness.verdict);
 }
 
 std::string reached(const std::vector<std::string_view>& names, const std::vector<uint8_t>& flags) {
@@ -80,7 +80,7 @@ std::string reached(const std::vector<std::string_view>& names, const std::vecto
 std::string summary_text(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance) {
   const Tally& tally = state.tally;
   std::string text =
-      fmt::format("{}\n  seed {}; {:.1f} stages a test", totals_line(state), options.seed, tally.mean_stages());
+      fmt::format("{}\n  target {}\n  seed {}; {:.1f} stages a test", totals_line(state), provenance.target_description, options.seed, tally.mean_stages());
   if (!options.coverage.passes.empty()) {
     text += fmt::format("; reached {} passes and {} rules", reached(options.coverage.passes, tally.coverage.passes),
                         reached(options.coverage.rules, tally.coverage.rules));
@@ -110,14 +110,16 @@ CampaignState run_with_progress(const CampaignOptions& options, const Checker& c
 }  // namespace
 
 ExitStatus fuzz_command(const Arguments& arguments) {
-  const Subject subject(arguments);
+  Subject subject(arguments);
+  subject.seat_judges(arguments);
   if (arguments.shards > 1 && !arguments.seed) {
     print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
   }
   const CampaignOptions options = campaign_options(arguments);
   const FindingStore store = *FindingStore::open(arguments.out, {.program = arguments.program,
                                                                  .target = arguments.target,
-                                                                 .target_description = subject.target->description(),
+                                                                 .tool = arguments.tool,
+.target_description = subject.target->description(),
                                                                  .plants = arguments.plants,
                                                                  .rules = policy_for(subject.checker).rules,
                                                                  .seed = options.seed,

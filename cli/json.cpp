@@ -49,6 +49,7 @@ Json finding_json(const Finding& finding) {
           {"reproducer", text_or_null(finding.reproducer_path())},
           {"report", finding.folder + "/report.md"},
           {"message", witness.verdict.message},
+          {"opinions", witness.verdict.opinions},
           {"test", witness.test},
           {"reduced", witness.reduced},
           {"replay", name_of(witness.replay)}};
@@ -82,13 +83,15 @@ ShaderStats stats_from(std::string_view text, const std::string& place) {
 
 }  // namespace
 
-std::string verdict_json(const std::string& file, const Verdict& verdict, const std::vector<Buffer>& buffers) {
+std::string verdict_json(const std::string& file, const std::string& target, const Verdict& verdict, const std::vector<Buffer>& buffers) {
   Json json{{"file", file},
             {"verdict", name_of(verdict.judgement)},
             {"stages", verdict.stages},
             {"kind", text_or_null(name_of(verdict.kind))},
             {"blame", text_or_null(verdict.blame)},
             {"message", verdict.message}};
+  if (!target.empty()) json["target"] = target;
+  if (!verdict.opinions.empty()) json["opinions"] = verdict.opinions;
   if (!verdict.rule.empty()) json["rule"] = verdict.rule;
   if (!verdict.words.empty()) json["words"] = array_of(verdict.words, word_json);
   if (!verdict.warnings.empty()) json["warnings"] = verdict.warnings;
@@ -120,6 +123,10 @@ std::string bug_json(const BugInfo& bug) {
                {"origin", name_of(bug.origin)},
                {"source", text_or_null(bug.source)},
                {"summary", bug.summary}});
+}
+
+std::string health_json(std::string_view name, bool works, const std::string& detail) {
+  return line({{"name", name}, {"works", works}, {"detail", detail}});
 }
 
 std::string stats_json(const std::vector<ShaderStats>& run) {

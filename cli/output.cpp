@@ -48,7 +48,7 @@ std::string finding_text(const Verdict& verdict) {
   if (verdict.wrong_words > verdict.words.size()) {
     text += fmt::format("  and {} more\n", verdict.wrong_words - verdict.words.size());
   }
-  return text;
+  return text + opinions_text(verdict);
 }
 
 std::string verdict_text(const Verdict& verdict) {
@@ -97,6 +97,12 @@ std::string headline(const Verdict& finding) {
   return fmt::format("{} in {}: {}", name_of(finding.kind), finding.blame, finding.message);
 }
 
+std::string opinions_text(const Verdict& finding) {
+  std::string text;
+  for (const std::string& opinion : finding.opinions) text += fmt::format("  second opinion: {}\n", opinion);
+  return text;
+}
+
 ExitStatus exit_status(Judgement judgement) {
   if (judgement == Judgement::pass) return ExitStatus::nothing_found;
   if (judgement == Judgement::finding) return ExitStatus::finding;
@@ -107,6 +113,10 @@ ExitStatus lowest_nonzero(ExitStatus a, ExitStatus b) {
   return a == ExitStatus::nothing_found || b == ExitStatus::nothing_found ? std::max(a, b) : std::min(a, b);
 }
 
+VerdictPrinter::VerdictPrinter(bool json, const Target* target) : json_(json), target_(target ? target->description() : "") {
+  if (!json && target && target->is_outside()) print_result(fmt::format("Target: {}\n", target_));
+}
+
 void VerdictPrinter::print(const std::string& file, const Verdict& verdict, const std::vector<Buffer>& buffers) {
   ++counts_[static_cast<size_t>(verdict.judgement)];
   status_ = lowest_nonzero(status_, exit_status(verdict.judgement));
@@ -114,7 +124,7 @@ void VerdictPrinter::print(const std::string& file, const Verdict& verdict, cons
 
   const bool bad_input = verdict.judgement == Judgement::error;
   if (bad_input) print_failure(file, verdict);
-  if (json_) return print_result(verdict_json(file, verdict, buffers));
+  if (json_) return print_result(verdict_json(file, target_, verdict, buffers));
   if (bad_input) return;
   std::string text = fmt::format("{}: {}", file, verdict_text(verdict));
   for (const Buffer& buffer : buffers) text += buffer_text(buffer);

@@ -24,13 +24,15 @@ void require_format(const std::string& path, const Test& test);
 std::string counted(uint64_t count, std::string_view noun);  // "1 test", "2 tests"
 std::string headline(const Verdict& finding);                // "wrong-result in lower_doubles: ..."
 
+std::string opinions_text(const Verdict& finding);  // Indented lines.
+
 ExitStatus exit_status(Judgement judgement);
 ExitStatus lowest_nonzero(ExitStatus a, ExitStatus b);
 
 // Prints the verdicts of several files as they come, and then their totals.
 class VerdictPrinter {
  public:
-  explicit VerdictPrinter(bool json) : json_(json) {}
+  VerdictPrinter(bool json, const Target* target);  // The target, if there is one, is named in the output.
 
   // `buffers` are shown with the verdict.
   void print(const std::string& file, const Verdict& verdict, const std::vector<Buffer>& buffers = {});
@@ -38,6 +40,7 @@ class VerdictPrinter {
 
  private:
   bool json_;
+  std::string target_;
   std::array<uint64_t, 5> counts_{};  // By `Judgement`.
   ExitStatus status_ = ExitStatus::nothing_found;
 };

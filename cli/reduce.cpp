@@ -13,7 +13,8 @@
 namespace lockstep::cli {
 namespace {
 
-Verdict check_in_worker(const Arguments& arguments, const Checker& checker) {
+Verdict check_in_worker(const Arguments& arguments, Checker checker) {
+  checker.judges.clear();  // They see the reduced test.
   Worker worker([&](std::string_view, Activity& activity) {
     return wire::pack(checker.check_file(arguments.files[0], arguments.seed.value_or(0), activity));
   });
@@ -42,9 +43,11 @@ std::string_view extension_asked_for(const std::string& output) {
 }  // namespace
 
 ExitStatus reduce_command(const Arguments& arguments) {
-  const Subject subject(arguments);
+  Subject subject(arguments);
+  subject.seat_judges(arguments);
   const std::string& path = arguments.files[0];
   const std::string_view extension = extension_asked_for(arguments.output);
+  if (extension == ".ir" && subject.target->limits().needs_spirv) reject("this target takes SPIR-V, which .ir does not hold");
   const double start = now();
   const Verdict finding = check_in_worker(arguments, subject.checker);
   if (finding.judgement == Judgement::pass) reject(fmt::format("{}: it passes, so there is no finding to keep", path));
@@ -65,6 +68,7 @@ ExitStatus reduce_command(const Arguments& arguments) {
   print_note(fmt::format("{}: reduced from {} to {} in {:.1f} s and {}{}", arguments.output, count_instructions(test),
                          counted(witness.reproducer.instructions, "instruction"), now() - start,
                          counted(reduction.trials, "trial"), reduction.finished ? "" : "; stopped early"));
+  if (!witness.verdict.opinions.empty()) print_result(opinions_text(witness.verdict));
   if (witness.replay == Replay::confirmed) return ExitStatus::nothing_found;
   print_note(
       fmt::format("lockstep: could not judge: {} does not show the finding when it is read back", arguments.output));

@@ -25,7 +25,7 @@ bool has_expectations(const Test& test) {
                      [](const Command& command) { return std::holds_alternative<Expect>(command); });
 }
 
-Ran run_file(const std::string& path, const Arguments& arguments, Executor executor, Activity& activity) {
+Ran run_file(const std::string& path, const Arguments& arguments, const Target* device, Activity& activity) {
   activity.enter(HarnessStage::loader);
   Result<Test> test = load_test(path, arguments.seed.value_or(0));
   if (!test) return {verdict_of(test.error())};
@@ -33,7 +33,8 @@ Ran run_file(const std::string& path, const Arguments& arguments, Executor execu
   if (arguments.rules) test->settings.rules = arguments.rules;
 
   activity.enter(arguments.on);
-  Execution execution = execute(*test, executor, plants_from(arguments));
+  const Executor executor = arguments.on == "eu" ? Executor::eu : Executor::ir;
+  Execution execution = device ? execute(*test, *device) : execute(*test, executor, plants_from(arguments));
   if (execution.verdict.judgement != Judgement::pass || has_expectations(*test)) return {execution.verdict};
   for (size_t i = 0; i < test->buffers.size(); ++i) test->buffers[i].bytes = std::move(execution.buffers[i]);
   return {execution.verdict, std::move(test->buffers)};
@@ -42,16 +43,18 @@ Ran run_file(const std::string& path, const Arguments& arguments, Executor execu
 }  // namespace
 
 ExitStatus run_command(const Arguments& arguments) {
-  const auto executor =
-      static_cast<Executor>(parse_choice("executor", arguments.on, {"ir", "eu"}, {"vulkan", "anv", "igc"}));
+  const bool on_device = arguments.on == "vulkan" || arguments.on.starts_with("vulkan:");
+  if (!on_device) parse_choice("executor", arguments.on, {"ir", "eu", "vulkan"}, planned_targets);
   plants_from(arguments);  // A misspelt bug is one error, and not one for each file.
-  if (executor == Executor::ir && !arguments.plants.empty()) reject("--on ir runs no pass, so --plant needs --on eu");
+  if (arguments.on != "eu" && !arguments.plants.empty()) reject("--plant needs --on eu, since nothing else runs a pass");
+  if (!on_device && !arguments.tool.empty()) reject("--tool names a driver, so it needs --on vulkan");
+  const std::unique_ptr<Target> device = on_device ? *make_target(arguments.on, {}, arguments.tool, arguments.timeout) : nullptr;
 
   const std::vector<std::string> files = expand_folders(arguments.files);
-  VerdictPrinter printer(arguments.json);
+  VerdictPrinter printer(arguments.json, device.get());
   map_in_workers(
       files.size(), arguments.jobs, arguments.timeout,
-      [&](size_t i, Activity& activity) { return wire::pack(run_file(files[i], arguments, executor, activity)); },
+      [&](size_t i, Activity& activity) { return wire::pack(run_file(files[i], arguments, device.get(), activity)); },
       [&](size_t i, const Reply& reply) {
         const Ran ran = reply.answered() ? wire::unpack<Ran>(reply.text) : Ran{verdict_of_death(reply)};
         printer.print(files[i], ran.verdict, ran.buffers);

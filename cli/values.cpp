@@ -9,11 +9,10 @@
 #include <filesystem>
 
 #include "oracle/formats/formats.h"
+#include "oracle/second_opinion.h"
 
 namespace lockstep::cli {
 namespace {
-
-const Names planned_targets{"spirv-opt", "cmd", "vulkan", "anv", "igc"};
 
 std::optional<uint64_t> whole_number(std::string_view text) {
   const bool hexadecimal = text.starts_with("0x");
@@ -126,9 +125,18 @@ Subject::Subject(const Arguments& arguments) {
   const std::string name = arguments.target.substr(0, arguments.target.find(':'));
   const std::vector<std::string> known = target_names();
   parse_choice("target", name, {known.begin(), known.end()}, planned_targets);
-  if (arguments.tool) unsupported(fmt::format("target '{}' is built in, so --tool cannot name another build", name));
-  target = *make_target(arguments.target, plants);
+  target = *make_target(arguments.target, plants, arguments.tool, arguments.timeout);
+  if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
   checker = {.target = target.get(), .rules = arguments.rules, .timeout = arguments.timeout};
+}
+
+void Subject::seat_judges(const Arguments& arguments) {
+  if (!target->is_outside()) {
+    if (!arguments.second_opinions.empty()) reject("--second-opinion is for targets that are outside compilers");
+    return;
+  }
+  judges = *find_judges(arguments.second_opinions, arguments.timeout);
+  for (const auto& judge : judges) checker.judges.push_back(judge.get());
 }
 
 std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {

@@ -14,6 +14,8 @@ namespace lockstep::cli {
 
 using Names = std::vector<std::string_view>;
 
+inline const Names planned_targets{"anv", "igc"};
+
 std::string join(const Names& names, std::string_view separator = ", ");
 std::vector<std::string> split_at_commas(std::string_view text);
 
@@ -29,8 +31,10 @@ Plants plants_from(const Arguments& arguments);
 // The compiler under test and how it is checked.
 struct Subject {
   explicit Subject(const Arguments& arguments);
+  void seat_judges(const Arguments& arguments);  // Loads each Vulkan driver, if the target is an outside compiler.
 
   std::unique_ptr<Target> target;
+  std::vector<std::unique_ptr<Target>> judges;
   Checker checker;
 };
 

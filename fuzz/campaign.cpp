@@ -188,7 +188,17 @@ class Campaign {
 }  // namespace
 
 GeneratorPolicy policy_for(const Checker& checker) {
-  return {.rules = checker.rules.value_or(checker.target->rules())};
+  GeneratorPolicy policy{.rules = checker.rules.value_or(checker.target->rules())};
+  if (checker.target->limits().needs_spirv) {
+    policy.allowed = policy.allowed.without(Feature::opencl).without(Feature::gotos);
+  }
+  return policy;
+}
+
+Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker) {
+  Test test = generate(seed, index, policy_for(checker));
+  test.settings = checker.target->settle(test);
+  return test;
 }
 
 Result<CampaignState> run_campaign(const CampaignOptions& options, const Checker& checker, const FindingStore& store,

@@ -43,6 +43,7 @@ struct CampaignListener {
 };
 
 GeneratorPolicy policy_for(const Checker& checker);
+Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker);  // With the target's choices settled.
 
 // Fails only if a finding cannot be stored or a worker cannot be started.
 Result<CampaignState> run_campaign(const CampaignOptions& options, const Checker& checker, const FindingStore& store,

@@ -18,7 +18,14 @@ Verdict Checker::check_file(const std::string& path, uint64_t input_seed, Activi
                             CheckOptions options) const {
   activity.enter(HarnessStage::loader);
   const Result<Test> test = load_test(path, input_seed);
-  return test ? check(*test, activity, std::move(options)) : verdict_of(test.error());
+  if (!test) return verdict_of(test.error());
+  options.judges = judges;
+  Verdict verdict = check(*test, activity, std::move(options));
+  const bool our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined;
+  if (target->is_outside() && our_judgement && verdict.opinions.empty()) {
+    verdict.opinions = {"none, so this rests on lockstep's interpreter alone"};
+  }
+  return verdict;
 }
 
 Verdict verdict_of(const Error& error) {

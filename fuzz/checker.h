@@ -29,6 +29,9 @@ struct Checker {
   const Target* target = nullptr;
   std::optional<Rules> rules;        // Overrides the test's and the target's.
   double timeout = default_timeout;  // In seconds, for one stage.
+  std::vector<const Target*> judges;  // For second opinions on files.
+
+  Rules rules_for(const Test& test) const { return rules.value_or(test.settings.rules.value_or(target->rules())); }
 
   // These two are for a worker's handler.
   Verdict check(const Test& test, Activity& activity, CheckOptions options = {}) const;

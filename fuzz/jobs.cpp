@@ -9,7 +9,7 @@ JobRunner::JobRunner(const CampaignOptions& options, const Checker& checker)
 
 std::string JobRunner::answer(const Job& job, Activity& activity) const {
   activity.enter(HarnessStage::generator);
-  const Test test = generate(seed_, job.test, policy_for(checker_));
+  const Test test = campaign_test(seed_, job.test, checker_);
   if (job.kind == Job::Kind::test) return wire::pack(check(test, activity));
   activity.enter(HarnessStage::reducer);
   return wire::pack(witness(test, job));
@@ -27,7 +27,9 @@ TestResult JobRunner::check(const Test& test, Activity& activity) const {
 Witness JobRunner::witness(const Test& test, const Job& job) const {
   const bool reducing = job.kind == Job::Kind::reduce;
   const Test shown = reducing ? reduce::reduce(test, job.finding, checker_, job.reduce_by)->test : test;
-  Witness made = replayed_witness(shown, job.finding, checker_, scratch_.path(), job.replay_by);
+  Checker replayer = checker_;
+  if (!reducing) replayer.judges.clear();  // On a whole test, a driver's own bugs would drown the one in question.
+  Witness made = replayed_witness(shown, job.finding, replayer, scratch_.path(), job.replay_by);
   made.test = job.test;
   made.reduced = reducing;
   // A deadline that has passed writes the file and skips its replay.

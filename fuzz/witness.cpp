@@ -88,7 +88,7 @@ uint32_t count_instructions(const Test& test) {
 
 Witness replayed_witness(Test test, const Verdict& finding, const Checker& checker, const std::string& scratch_folder,
                          Deadline deadline, std::string_view extension) {
-  test.settings.rules = checker.rules.value_or(test.settings.rules.value_or(checker.target->rules()));
+  test.settings.rules = checker.rules_for(test);
   for (const Program& program : test.programs) {
     if (test.settings.subgroup_size == 0)
       test.settings.subgroup_size = pinned_subgroup_size(program.module, test.settings);
@@ -97,7 +97,8 @@ Witness replayed_witness(Test test, const Verdict& finding, const Checker& check
 
   const std::string_view first = extension.empty() ? extension_for(test) : extension;
   Witness witness = replay(test, first, finding, checker, scratch_folder, deadline);
-  if (witness.replay != Replay::lost || first == ".ir" || !extension.empty()) return witness;
+  const bool may_try_ir = extension.empty() && first != ".ir" && !checker.target->limits().needs_spirv;
+  if (witness.replay != Replay::lost || !may_try_ir) return witness;
   Witness as_ir = replay(test, ".ir", finding, checker, scratch_folder, deadline);
   return as_ir.replay == Replay::confirmed ? as_ir : witness;
 }

@@ -24,6 +24,7 @@ std::string summary(const Finding& finding, const Provenance& provenance) {
   row("What happened", markdown_text(verdict.message));
   row(fmt::format("Rule broken ({})", name_of(provenance.rules)), markdown_text(verdict.rule));
   row("Target", markdown_text(provenance.target_description));
+  for (const std::string& opinion : verdict.opinions) row("Second opinion", markdown_text(opinion));
   for (const std::string& plant : provenance.plants) row("Planted bug", markdown_text(plant));
   row("Found by", fmt::format("lockstep {}, seed {}, test {}", version, provenance.seed, witness.test));
   row("Tests that hit it", std::to_string(finding.hits));

@@ -43,8 +43,10 @@ std::string finding_json(const Finding& finding, const Provenance& provenance) {
   json["blame"] = witness.verdict.blame;
   json["message"] = witness.verdict.message;
   json["rule"] = witness.verdict.rule;
+  json["opinions"] = witness.verdict.opinions;
   json["rules"] = name_of(provenance.rules);
   json["target"] = provenance.target;
+  json["tool"] = provenance.tool;
   json["target_description"] = provenance.target_description;
   json["plants"] = provenance.plants;
   json["seed"] = provenance.seed;

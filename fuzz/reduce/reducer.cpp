@@ -33,6 +33,7 @@ Edits sweep_only(const Test&) {
 // The cheap and drastic come first. Each round goes through all of them.
 constexpr std::array steps{
     Step{"sweep", sweep_only, false},
+    Step{"drop the tool's passes", drop_tool_passes, true},
     Step{"drop commands", drop_commands, true},
     Step{"shrink dispatches", shrink_dispatches, false},
     Step{"keep one workgroup", keep_one_workgroup, false},
@@ -65,6 +66,7 @@ constexpr std::array steps{
 
 // These leave the code alone, so they serve even when the finding needs the very SPIR-V that the test came with.
 constexpr std::array steps_around_code{
+    Step{"drop the tool's passes", drop_tool_passes, true},
     Step{"drop commands", drop_commands, true},
     Step{"shrink dispatches", shrink_dispatches, false},
     Step{"drop passes", drop_passes, true},
@@ -122,10 +124,17 @@ class Reducer {
     size_t begin = 0, end = 0;  // Of `edits_`.
   };
 
+  // To be sure of a hang takes seconds, so trials settle for a suspicion and leave that to the replay of the result.
+  bool is_hang() const { return finding_.kind == FindingKind::hang; }
+  double trial_timeout() const {  // An outside target times its tool itself, and only then names the pass.
+    return is_hang() && !checker_.target->is_outside() ? std::min(checker_.timeout, 0.5) : checker_.timeout;
+  }
+
   // Finds the freest form in which the test still fails. `generated` forbids even races of equal values.
   bool begin() {
+    result_.test.settings = checker_.target->settle(result_.test);
     for (Code code : {Code::rewritten, Code::ir_only, Code::untouched}) {
-      if (code != Code::ir_only && !has_spirv(result_.test)) continue;
+      if (code == Code::ir_only ? checker_.target->limits().needs_spirv : !has_spirv(result_.test)) continue;
       for (bool generated : {true, result_.test.generated}) {
         code_ = code;
         use({[generated](Test& test) {
@@ -141,13 +150,15 @@ class Reducer {
   void calibrate() {
     if (finding_.blame != HarnessStage::reference) {
       // Deleting a loop's exit is a common edit, and must not cost the whole of the usual limit.
-      const uint64_t steps_taken = run_reference(result_.test).outcome.steps;
-      step_limit_ = std::min(step_limit_, 2 * steps_taken + 2000);
+      const Reference reference = run_reference(result_.test, {checker_.rules_for(result_.test)});
+      step_limit_ = std::min(step_limit_, 2 * reference.outcome.steps + 2000);
+      needs_output_ = finding_.kind != FindingKind::wrong_result && reference.checked_words > 0;
     }
-    // A stage that adds undefined behaviour may be blamed only when a later one shows it.
-    use({[](Test&) {}});
-    only_blamed_stage_ = true;
-    only_blamed_stage_ = try_edits({0, 1});
+    if (!is_hang()) {  // A stage that adds undefined behaviour may be blamed only when a later one shows it.
+      use({[](Test&) {}});
+      only_blamed_stage_ = true;
+      only_blamed_stage_ = try_edits({0, 1});
+    }
     size_ = size_of(result_.test);
   }
 
@@ -177,7 +188,7 @@ class Reducer {
 
   bool try_edits(Range range) {
     ++result_.trials;
-    const std::optional<Reply> reply = worker_.call(wire::pack(range), checker_.timeout, deadline_);
+    const std::optional<Reply> reply = worker_.call(wire::pack(range), trial_timeout(), deadline_);
     if (!reply) return false;
     const bool fails =
         reply->answered() ? wire::unpack<bool>(reply->text) : same_finding(verdict_of_death(*reply), finding_);
@@ -219,15 +230,22 @@ class Reducer {
     }
   }
 
+  bool has_output(const Test& test) const {
+    return run_reference(test, {checker_.rules_for(test), step_limit_}).checked_words > 0;
+  }
+
   // In the worker.
   bool still_fails(Range range, Activity& activity) const {
     activity.enter(HarnessStage::reducer);
     const std::optional<Test> candidate = make_candidate(range);
+    // A crash needs no output, but a test without one could not pass once the crash is fixed.
+    if (!candidate || (needs_output_ && !has_output(*candidate))) return false;
     const auto fails = [&](std::string_view only_stage) {
       return same_finding(checker_.check(*candidate, activity, {.only_stage = only_stage, .step_limit = step_limit_}),
                           finding_);
     };
-    return candidate && (!only_blamed_stage_ || fails(finding_.blame)) && fails({});
+    if (is_hang()) return fails(finding_.blame);
+    return (!only_blamed_stage_ || fails(finding_.blame)) && fails({});
   }
 
   const Verdict& finding_;
@@ -238,7 +256,7 @@ class Reducer {
   Reduction result_;
   std::optional<Size> size_;  // That a candidate must be below; none until the search starts.
   Code code_ = Code::rewritten;
-  bool sweeps_ = false, only_blamed_stage_ = false;
+  bool sweeps_ = false, only_blamed_stage_ = false, needs_output_ = false;
   uint64_t step_limit_ = CheckOptions().step_limit;
   Edits edits_;
   Worker worker_{[this](std::string_view request, Activity& activity) {

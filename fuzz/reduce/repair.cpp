@@ -20,12 +20,14 @@ class Repair {
       for (Value phi : phis(fn_, block)) remove(fn_, phi);
     }
     for (Block block : blocks(fn_)) {
+      for (Value id : instrs(fn_, block)) ahead_.grown_to(id) = true;
       for (Value id : instrs(fn_, block)) {
         if (fn_.op(id) == Op::phi) {
           repair_phi(id, block);
         } else {
           repair_operands(id, block);
         }
+        ahead_.grown_to(id) = false;
       }
     }
   }
@@ -48,7 +50,8 @@ class Repair {
 
   void repair_operands(Value id, Block block) const {
     for (unsigned i = 0; i < fn_[id].num_srcs; ++i) {
-      const Value operand = available(fn_.operand(id, i), block);  // May move the pool.
+      Value operand = fn_.operand(id, i);
+      operand = ahead_.contains(operand) && ahead_[operand] ? site_.zero(fn_.type(operand)) : available(operand, block);
       fn_.srcs(id)[i].value = operand;
     }
   }
@@ -57,6 +60,8 @@ class Repair {
   Function& fn_;
   analysis::Cfg cfg_;
   analysis::Dominance dominance_;
+  Arena<Value, uint8_t>
+      ahead_;  // Yet to come in the current block, as a value from the last trip of a dissolved loop is.
 };
 
 }  // namespace

@@ -11,7 +11,8 @@ template <class Items>
 Edits drop_each(size_t count, Items& (*items_of)(Test&)) {
   Edits edits;
   for (size_t remaining = count; remaining > 0; --remaining) {
-    edits.push_back([=](Test& test) { items_of(test).erase(items_of(test).end() - static_cast<ptrdiff_t>(remaining)); });
+    edits.push_back(
+        [=](Test& test) { items_of(test).erase(items_of(test).end() - static_cast<ptrdiff_t>(remaining)); });
   }
   return edits;
 }
@@ -19,11 +20,23 @@ Edits drop_each(size_t count, Items& (*items_of)(Test&)) {
 }  // namespace
 
 Edits drop_commands(const Test& test) {
-  return drop_each(test.commands.size(), +[](Test& edited) -> auto& { return edited.commands; });
+  return drop_each(
+      test.commands.size(), +[](Test& edited) -> auto& { return edited.commands; });
 }
 
 Edits drop_passes(const Test& test) {
-  return drop_each(test.settings.compile.passes.size(), +[](Test& edited) -> auto& { return edited.settings.compile.passes; });
+  return drop_each(
+      test.settings.compile.passes.size(), +[](Test& edited) -> auto& { return edited.settings.compile.passes; });
+}
+
+Edits drop_tool_passes(const Test& test) {
+  Edits edits = drop_each(test.settings.tool_passes.size(), +[](Test& edited) -> auto& { return edited.settings.tool_passes; });
+  for (Edit& edit : edits) {
+    edit = [drop = std::move(edit)](Test& edited) {
+      if (edited.settings.tool_passes.size() > 1) drop(edited);  // An empty list asks the target to choose.
+    };
+  }
+  return edits;
 }
 
 Edits simplify_settings(const Test& test) {
@@ -41,6 +54,7 @@ Edits simplify_settings(const Test& test) {
     edits.push_back([=](Test& edited) { edited.settings.compile.lowerings |= 1U << bit; });
   }
   for (size_t program = 0; program < test.programs.size(); ++program) {
+    edits.push_back([=](Test& edited) { edited.programs[program].module.subgroup_size = 0; });
     for (unsigned bits : {16, 32, 64}) {
       edits.push_back([=](Test& edited) { edited.programs[program].module.controls(bits) = {}; });
     }

@@ -28,6 +28,7 @@ void add_instruction(Size& size, const Function& fn, Value id) {
 void add_module(Size& size, const Module& module) {
   size.invocations += module.invocations();
   for (const VariableData& variable : module.variables.items()) size.declarations += !variable.type.is_none();
+  size.settings += module.subgroup_size != 0;
   for (FloatControls controls : module.float_controls) size.settings += controls != FloatControls();
   for (FunctionId function : module.functions.ids()) {
     const Function& fn = module.functions[function];
@@ -41,7 +42,7 @@ void add_module(Size& size, const Module& module) {
 uint64_t count_settings(const Settings& settings) {
   const CompileOptions& options = settings.compile;
   const CompileOptions defaults;
-  return options.passes.size() + std::popcount(options.lowerings ^ defaults.lowerings) +
+  return settings.tool_passes.size() + options.passes.size() + std::popcount(options.lowerings ^ defaults.lowerings) +
          (options.simd != defaults.simd) + (options.registers != defaults.registers) +
          (options.compact != defaults.compact) + (settings.subgroup_size != 0) + (settings.garbage_seed != 0) +
          (settings.style != 0);
@@ -61,7 +62,8 @@ Size size_of(const Test& test) {
   for (const Program& program : test.programs) add_module(size, program.module);
   for (const Buffer& buffer : test.buffers) {
     size.buffer_bytes += buffer.bytes.size();
-    size.inputs += buffer.addresses.size() + buffer.bytes.size() - std::count(buffer.bytes.begin(), buffer.bytes.end(), 0);
+    size.inputs +=
+        buffer.addresses.size() + buffer.bytes.size() - std::count(buffer.bytes.begin(), buffer.bytes.end(), 0);
   }
   return size;
 }

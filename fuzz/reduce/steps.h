@@ -19,6 +19,7 @@ using Edits = std::vector<Edit>;
 Edits drop_commands(const Test& test);
 Edits simplify_settings(const Test& test);
 Edits drop_passes(const Test& test);
+Edits drop_tool_passes(const Test& test);
 Edits shrink_dispatches(const Test& test);
 Edits drop_addresses(const Test& test);
 Edits truncate_buffers(const Test& test);

@@ -66,12 +66,10 @@ class Sweep {
 
   bool run(const VariableFlags& observed) {
     const analysis::Cfg cfg(fn_);
-    for (Block block : blocks(fn_)) {
+    for (Block block : cfg.order()) {
       if (ends_in_jump(fn_, block)) jumps_[jump_scope(fn_, block)].push_back(fn_[block].last);
     }
-    for (Value exit : jumps_[Node::none]) {
-      if (cfg.reachable(fn_[exit].block) || fn_[exit].block == last_block(fn_)) keep(exit);
-    }
+    for (Value exit : jumps_[Node::none]) keep(exit);
     for (Value id : instrs(fn_)) {
       if (cfg.reachable(fn_[id].block) && is_root(id, observed)) keep(id);
     }
@@ -189,6 +187,7 @@ void sweep(Module& module) {
 
 void sweep_code(Test& test) {
   for (Program& program : test.programs) sweep(program.module);
+  repair(test);  // What followed an endless loop is reachable once that is gone.
 }
 
 }  // namespace lockstep::reduce

@@ -1,0 +1,75 @@
+// Rules about the source tree as a whole. Tests and benchmarks are exempt from them.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "reports/version.h"
+#include "support/files.h"
+#include "support/paths_testing.h"
+
+namespace lockstep::testing {
+namespace {
+
+using Folders = std::vector<std::string>;
+
+struct SourceFile {
+  std::string name, text;  // The name is from the project's root.
+};
+
+std::vector<SourceFile> product_sources(const std::string& folder) {
+  std::vector<SourceFile> sources;
+  for (const char* suffix : {".h", ".cpp"}) {
+    for (const std::string& path : source_files(folder, suffix)) {
+      const std::string stem = path.substr(0, path.rfind('.'));
+      if (stem.ends_with("_test") || stem.ends_with("_testing") || stem.ends_with("_bench")) continue;
+      sources.push_back({path.substr(source_path("").size()), *read_file(path)});
+    }
+  }
+  EXPECT_FALSE(sources.empty()) << folder;
+  return sources;
+}
+
+void expect_no_mention(const std::string& folder, const std::vector<std::string>& phrases) {
+  for (const SourceFile& file : product_sources(folder)) {
+    for (const std::string& phrase : phrases) {
+      EXPECT_EQ(file.text.find(phrase), std::string::npos) << file.name << " has " << phrase;
+    }
+  }
+}
+
+void expect_no_includes(const std::string& folder, Folders forbidden) {
+  for (std::string& name : forbidden) name = fmt::format("#include \"{}/", name);
+  expect_no_mention(folder, forbidden);
+}
+
+TEST(Architecture, IncludesPointOneWayBetweenLayers) {
+  const Folders layers{"support", "compiler", "interpreter", "oracle", "reports", "fuzz", "cli"};
+  for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
+    Folders later(layer + 1, layers.end());
+    later.emplace_back("..");
+    expect_no_includes(*layer, later);
+  }
+}
+
+TEST(Architecture, IncludesPointOneWayInsideTheCompiler) {
+  const Folders users{"compiler/passes", "compiler/spirv", "compiler/eu"};
+  expect_no_includes("compiler/ir", {"compiler/analysis"});
+  for (const char* folder : {"compiler/ir", "compiler/analysis"}) expect_no_includes(folder, users);
+}
+
+TEST(Architecture, OnlyTheCompilerKnowsWhatIsPlanted) {
+  for (const char* folder : {"interpreter", "oracle", "reports", "fuzz", "cli"}) {
+    expect_no_mention(folder, {"Bug::", "planted("});
+  }
+}
+
+TEST(Architecture, TheSimulatorSharesNoArithmeticWithTheCompiler) {
+  expect_no_mention("interpreter/eu", {"compiler/ir/evaluate.h", "compiler/ir/semantics.h", "compiler/ir/floats.h"});
+}
+
+TEST(Architecture, TheVersionIsTheBuildsVersion) {
+  EXPECT_NE(read_file(source_path("CMakeLists.txt"))->find(fmt::format("lockstep VERSION {} ", version)),
+            std::string::npos);
+}
+
+}  // namespace
+}  // namespace lockstep::testing

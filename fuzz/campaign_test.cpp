@@ -1,0 +1,103 @@
+// Campaigns against targets that crash, hang and refuse.
+#include "fuzz/campaign.h"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cli/commands.h"
+#include "fuzz/targets_testing.h"
+#include "support/files.h"
+
+namespace lockstep {
+namespace {
+
+using ::lockstep::testing::faulty_stage;
+using ::lockstep::testing::faulty_target;
+using ::lockstep::testing::uses;
+
+constexpr ir::Op trigger = ir::Op::barrier;  // Some generated tests have one and some do not.
+constexpr uint64_t seed = 5, count = 12;
+
+[[noreturn]] void spin() {
+  for (volatile bool forever = true; forever;) {
+  }
+  std::abort();
+}
+
+class Campaign : public ::testing::Test {
+ protected:
+  CampaignState run(const std::function<void()>& fault, bool reduce, double timeout = default_timeout) {
+    const auto target = faulty_target([=](ir::Module& module) {
+      if (uses(module, trigger)) fault();
+    });
+    const FindingStore store = *FindingStore::open(folder.path(), {.target = "faulty"});
+    return *run_campaign({.seed = seed, .jobs = 3, .reduce = reduce, .count = count},
+                         {.target = target.get(), .timeout = timeout}, store);
+  }
+
+  static uint64_t tests_with_trigger() {
+    uint64_t found = 0;
+    for (uint64_t i = 0; i < count; ++i) found += uses(generate(seed, i).programs[0].module, trigger);
+    EXPECT_TRUE(found > 1 && found < count);
+    return found;
+  }
+
+  static void expect_one_finding(const CampaignState& state, FindingKind kind, const std::string& message) {
+    EXPECT_EQ(state.tally.tests, count);
+    ASSERT_EQ(state.findings.size(), 1U);
+    const Witness& witness = state.findings[0].witness;
+    EXPECT_EQ(state.findings[0].hits, tests_with_trigger());
+    EXPECT_EQ(witness.verdict.kind, kind);
+    EXPECT_EQ(witness.verdict.blame, faulty_stage);
+    EXPECT_NE(witness.verdict.message.find(message), std::string::npos) << witness.verdict.message;
+    EXPECT_EQ(witness.replay, Replay::confirmed);
+    EXPECT_EQ(witness.verdict.stage_names, std::vector{witness.verdict.blame});
+    EXPECT_EQ(*read_file(state.findings[0].reproducer_path()), witness.reproducer.text);
+  }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(Campaign, GoesOnAfterACrashAndReducesIt) {
+  const CampaignState state = run([] { std::raise(SIGSEGV); }, true);
+  expect_one_finding(state, FindingKind::crash, "signal 11");
+  EXPECT_LE(state.findings.at(0).witness.reproducer.instructions, 10U);
+}
+
+TEST_F(Campaign, ATargetThatExitsHasCrashed) {
+  expect_one_finding(run([] { _exit(0); }, false), FindingKind::crash, "status 0");
+}
+
+TEST_F(Campaign, GoesOnAfterAHang) { expect_one_finding(run(spin, false, 0.2), FindingKind::hang, "did not finish"); }
+
+TEST_F(Campaign, MarksAFindingThatDoesNotReplay) {
+  const SharedMemory<std::atomic<bool>> crashed;
+  const CampaignState state = run(
+      [&] {
+        if (!crashed->exchange(true)) std::abort();
+      },
+      true);
+  ASSERT_EQ(state.findings.size(), 1U);
+  EXPECT_EQ(state.findings[0].witness.replay, Replay::lost);
+}
+
+TEST_F(Campaign, GivesTheReasonForUnsupportedTests) {
+  const CampaignState state = run([] { unsupported("barrier " + std::to_string(getpid())); }, true);
+  const std::vector<Reasons::Reason> reasons = state.tally.unsupported.commonest(5);
+  ASSERT_EQ(reasons.size(), 1U);
+  EXPECT_EQ(reasons[0].count, tests_with_trigger());
+  EXPECT_TRUE(uses(generate(seed, reasons[0].test).programs[0].module, trigger));
+  EXPECT_TRUE(state.findings.empty());
+}
+
+TEST_F(Campaign, CannotJudgeWhenMostTestsAreUnsupported) {
+  faulty_target([](ir::Module&) { unsupported("everything"); });
+  const char* const words[] = {"lockstep", "fuzz", "--target", "faulty",
+                               "--count",  "4",    "--out",    folder.path().c_str()};
+  EXPECT_EQ(cli::run_command_line(std::size(words), words), 3);
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,50 @@
+// Replays corpus/: old findings stay fixed, and each planted bug has a witness that tells it from the right compiler.
+#include <gtest/gtest.h>
+
+#include "oracle/check.h"
+#include "oracle/formats/formats.h"
+#include "support/paths_testing.h"
+
+namespace lockstep {
+namespace {
+
+std::vector<std::string> tests_in(std::string_view folder) {
+  std::vector<std::string> files = testing::source_files(folder, "");
+  std::erase_if(files, [](const std::string& file) { return !has_test_extension(file); });
+  return files;
+}
+
+Verdict check_file(const std::string& path, const Plants& plants = {}) {
+  return check(*load_test(path), **make_target("self", plants));
+}
+
+void expect_pass(const std::string& path) {
+  const Verdict verdict = check_file(path);
+  EXPECT_EQ(name_of(verdict.judgement), "pass") << path << ": " << verdict.blame << ": " << verdict.message;
+}
+
+TEST(Corpus, EveryRegressionPasses) {
+  const std::vector<std::string> files = tests_in("corpus/regressions");
+  EXPECT_FALSE(files.empty());
+  for (const std::string& file : files) expect_pass(file);
+}
+
+TEST(Corpus, EveryWitnessFailsWithItsPlantAndPassesWithout) {
+  std::vector<std::string> files = tests_in("corpus/witnesses");
+  for (const BugInfo& bug : bug_catalogue()) {
+    Plants plants;
+    plants.add(bug.bug);
+    const std::string prefix = testing::source_path("corpus/witnesses/" + std::string(bug.id));
+    const size_t witnesses = std::erase_if(files, [&](const std::string& file) {
+      if (!file.starts_with(prefix)) return false;
+      EXPECT_EQ(check_file(file, plants).blame, bug.pass) << file;
+      expect_pass(file);
+      return true;
+    });
+    EXPECT_GT(witnesses, 0U) << bug.id << " has no witness";
+  }
+  EXPECT_EQ(files, std::vector<std::string>()) << "are named after no bug";
+}
+
+}  // namespace
+}  // namespace lockstep
