@@ -12,6 +12,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 # A product and a sum that the host compiler fused would change what the interpreter and the simulator compute.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 
+# SSE4.2 and popcnt, which every x86-64 processor since 2011 has.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-march=x86-64-v2)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

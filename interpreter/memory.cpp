@@ -2,19 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace lockstep {
 namespace {
 
 std::string region_name(const Memory& memory, uint32_t region) {
   if (region < memory.shared_region()) return fmt::format("buffer {}", region);
   return region == memory.shared_region() ? "shared memory" : "the shader's constants";
-}
-
-template <class T>
-void split_into_bytes(std::vector<T>& words) {
-  std::vector<T> bytes(words.size() * 4);
-  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = words[i / 4];
-  words = std::move(bytes);
 }
 
 }  // namespace
@@ -33,6 +29,7 @@ void Memory::begin_dispatch(DispatchShape shape) {
   shape_ = std::move(shape);
   garbage_ = Random(shape_.garbage_seed);
   regions_[shared_region()] = {Bytes(shape_.shared_bytes)};
+  regions_.back().assumed_read_only = true;
   regions_.back().bytes.assign(shape_.constants.begin(), shape_.constants.end());
   dispatch_start_ = ++now_;
 }
@@ -75,35 +72,43 @@ void Memory::bad_address(uint64_t address, Access access) const {
                                                shape_.agent_noun, access.agent, address, shape_.describe(access.site)));
 }
 
-void Memory::out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const {
-  throw StopRun(
-      Status::undefined,
-      fmt::format("out of bounds: {} {} {} {} bytes at offset {} of {} {} bytes in {}, at {}", shape_.agent_noun,
-                  access.agent, writes ? "writes" : "reads", size, static_cast<int64_t>(offset),
-                  writes && window.region > shared_region() ? "read-only" : "the", window.size,
-                  region_name(*this, window.region), shape_.describe(access.site)));
+void Memory::check_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const {
+  const bool is_read_only = writes && window.region > shared_region();
+  if (offset <= window.size && window.size - offset >= size && !is_read_only) return;
+  throw StopRun(Status::undefined,
+                fmt::format("out of bounds: {} {} {} {} bytes at offset {} of {} {} bytes in {}, at {}",
+                            shape_.agent_noun, access.agent, writes ? "writes" : "reads", size,
+                            static_cast<int64_t>(offset), is_read_only ? "read-only" : "the", window.size,
+                            region_name(*this, window.region), shape_.describe(access.site)));
 }
 
-void Memory::prepare_cells(Region& region, uint64_t at, unsigned size, bool atomic) {
-  const size_t needed = (region.bytes.size() + 3) / 4 << (2 - region.cell_shift);
-  if (region.cells.size() < needed) region.cells.resize(needed);
-  if (atomic || !region.atomics.empty()) region.atomics.resize(region.cells.size());
-  if (region.cell_shift == 0 || ((at | size) & 3) == 0) return;
-  split_into_bytes(region.cells);
-  split_into_bytes(region.atomics);
-  region.cell_shift = 0;
+inline bool Memory::watches(Region& region, bool writes) {
+  assumption_failed_ |= writes && region.assumed_read_only;
+  if (region.assumed_read_only || policy_ == RacePolicy::ignore) return false;
+  if (4 * region.words.size() < region.bytes.size()) region.words.resize((region.bytes.size() + 3) / 4);
+  return true;
 }
 
-inline Memory::Region& Memory::checked(Window window, uint64_t offset, unsigned size, Access access, bool writes) {
-  if (offset > window.size || window.size - offset < size || (writes && window.region > shared_region())) {
-    out_of_bounds(window, offset, size, access, writes);
+template <class Visit>
+void Memory::for_each_cell(Region& region, uint64_t at, unsigned size, bool atomic, Visit visit) {
+  for (const uint64_t end = at + size; at < end; at = at / 4 * 4 + 4) {
+    Word& word = region.words[at / 4];
+    const uint64_t first = at % 4, last = std::min<uint64_t>(end - at + first, 4);
+    const bool is_whole = last - first == 4;
+    if (word.detail == 0 && is_whole && !atomic) {
+      FullCell cell{word};
+      visit(cell);
+      static_cast<Cell&>(word) = cell;
+      continue;
+    }
+    if (word.detail == 0) {
+      word.detail = static_cast<uint32_t>(details_.size());
+      details_.emplace_back().cells[0] = {word};
+    }
+    Detail& detail = details_[word.detail];
+    if (!is_whole && !std::exchange(detail.is_split, true)) detail.cells.fill(FullCell(detail.cells[0]));
+    for (uint64_t i = first; i < (detail.is_split ? last : 1); ++i) visit(detail.cells[i]);
   }
-  Region& region = regions_[window.region];
-  const uint64_t at = window.offset + offset;
-  const bool ready = (at + size - 1) >> region.cell_shift < region.cells.size() && !access.atomic &&
-                     ((at | size) & low_mask(region.cell_shift)) == 0;
-  if (!ready && policy_ != RacePolicy::ignore) prepare_cells(region, at, size, access.atomic);
-  return region;
 }
 
 inline bool Memory::unordered(const Record& earlier, uint32_t agent, bool is_shared) const {
@@ -121,18 +126,16 @@ inline void Memory::note(Witnesses& witnesses, Access access, bool is_shared) co
   free = {now_, access.agent & 0x3FF, access.site & 0x3FFFFF};
 }
 
-inline Memory::Conflict Memory::find_conflict(const Region& region, size_t index, Access access, bool writes,
-                                              bool is_shared) const {
+inline Memory::Conflict Memory::find_conflict(const FullCell& cell, Access access, bool writes, bool is_shared) const {
   const auto among = [&](const Witnesses& witnesses, const char* verb) -> Conflict {
     if (unordered(witnesses.first, access.agent, is_shared)) return {&witnesses.first, verb};
     return {unordered(witnesses.second, access.agent, is_shared) ? &witnesses.second : nullptr, verb};
   };
-  const Cell& cell = region.cells[index];
   if (unordered(cell.write, access.agent, is_shared)) return {&cell.write, "wrote"};
   Conflict conflict = writes ? among(cell.reads, "read") : Conflict{};
-  if (conflict.with || access.atomic || region.atomics.empty()) return conflict;
-  conflict = among(region.atomics[index].stores, "atomically wrote");
-  return conflict.with || !writes ? conflict : among(region.atomics[index].loads, "atomically read");
+  if (conflict.with || access.atomic) return conflict;
+  conflict = among(cell.atomic_stores, "atomically wrote");
+  return conflict.with || !writes ? conflict : among(cell.atomic_loads, "atomically read");
 }
 
 std::string Memory::describe_race(uint32_t region, uint64_t at, Access access, bool writes, Conflict conflict) const {
@@ -145,41 +148,91 @@ std::string Memory::describe_race(uint32_t region, uint64_t at, Access access, b
 }
 
 uint64_t Memory::load(Window window, uint64_t offset, unsigned size, Access access) {
-  Region& region = checked(window, offset, size, access, false);
+  check_bounds(window, offset, size, access, false);
+  Region& region = regions_[window.region];
   const uint64_t at = window.offset + offset;
-  if (policy_ != RacePolicy::ignore) {
-    const bool is_shared = window.region == shared_region();
-    for (size_t i = at >> region.cell_shift; i < (at + size) >> region.cell_shift; ++i) {
-      if (const Conflict conflict = find_conflict(region, i, access, false, is_shared); conflict.with) {
+  const bool is_shared = window.region == shared_region();
+  if (watches(region, false)) {
+    for_each_cell(region, at, size, access.atomic, [&](FullCell& cell) {
+      if (const Conflict conflict = find_conflict(cell, access, false, is_shared); conflict.with) {
         throw StopRun(Status::undefined, describe_race(window.region, at, access, false, conflict));
       }
-      note(access.atomic ? region.atomics[i].loads : region.cells[i].reads, access, is_shared);
-    }
+      note(access.atomic ? cell.atomic_loads : cell.reads, access, is_shared);
+    });
   }
   return read_bytes(&region.bytes[at], size);
 }
 
 void Memory::store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access) {
-  Region& region = checked(window, offset, size, access, true);
+  check_bounds(window, offset, size, access, true);
+  Region& region = regions_[window.region];
   const uint64_t at = window.offset + offset;
-  if (policy_ != RacePolicy::ignore) {
-    const bool is_shared = window.region == shared_region();
-    for (size_t i = at >> region.cell_shift; i < (at + size) >> region.cell_shift; ++i) {
-      if (const Conflict conflict = find_conflict(region, i, access, true, is_shared); conflict.with) {
+  const bool is_shared = window.region == shared_region();
+  if (watches(region, true)) {
+    for_each_cell(region, at, size, access.atomic, [&](FullCell& cell) {
+      if (const Conflict conflict = find_conflict(cell, access, true, is_shared); conflict.with) {
         const bool changes = read_bytes(&region.bytes[at], size) != (value & low_mask(8 * size));
         if (changes || policy_ == RacePolicy::report) {
           throw StopRun(Status::undefined, describe_race(window.region, at, access, true, conflict));
         }
         if (!warning_) warning_ = describe_race(window.region, at, access, true, conflict) + "; the value is the same";
-        note(region.cells[i].reads, access, is_shared);  // It stays harmless only while nobody changes the value.
+        note(cell.reads, access, is_shared);  // It stays harmless only while nobody changes the value.
       } else if (access.atomic) {
-        note(region.atomics[i].stores, access, is_shared);
+        note(cell.atomic_stores, access, is_shared);
       } else {
-        region.cells[i].write = {now_, access.agent & 0x3FF, access.site & 0x3FFFFF};
+        cell.write = {now_, access.agent & 0x3FF, access.site & 0x3FFFFF};
       }
-    }
+    });
   }
   write_bytes(&region.bytes[at], size, value);
+}
+
+// Settles the lanes that plainly are in bounds and race with nothing, and leaves each other one to `load` or `store`.
+template <bool Writes, class Lane>
+void Memory::access_lanes(Window window, const Lanewise& access, Lane* values) {
+  Region& region = regions_[window.region];
+  const unsigned size = access.size;
+  const bool is_shared = window.region == shared_region(), watched = watches(region, Writes);
+  const bool is_simple = window.size >= size && !(Writes && window.region > shared_region()) &&
+                         (!watched || (size >= 4 && last_subgroup_barrier_.empty()));
+  const uint32_t barrier = last_barrier_[is_shared], dispatch_start = dispatch_start_;
+  const uint32_t other_workgroups = is_shared ? 0 : workgroup_start_ - dispatch_start;
+  const uint32_t last_offset = window.size - size, now = now_, site = access.site;
+  uint8_t* const bytes = region.bytes.data();
+  Word* const words = region.words.data();
+  for (const uint32_t lane : access.lanes) {
+    const uint32_t agent = access.agent.value_or(lane), offset = access.offsets[lane], at = window.offset + offset;
+    const auto races = [&](const Record& earlier) {
+      return earlier.time >= barrier ? earlier.agent != agent : earlier.time - dispatch_start < other_workgroups;
+    };
+    const auto claim = [&](Word& word) {
+      if (word.detail != 0 || races(word.write) || (Writes && (races(word.reads.first) || races(word.reads.second))))
+        return false;
+      Record& free = Writes ? word.write : races(word.reads.first) ? word.reads.second : word.reads.first;
+      free = {now, agent & 0x3FF, site & 0x3FFFFF};
+      return true;
+    };
+    const bool is_plain =
+        is_simple && offset <= last_offset &&
+        (!watched || (at % 4 == 0 && claim(words[at / 4]) && (sizeof(Lane) == 4 || claim(words[at / 4 + 1]))));
+    if constexpr (Writes) {
+      is_plain ? write_bytes(bytes + at, sizeof(Lane) == 8 ? 8 : size, values[lane])
+               : store(window, offset, size, values[lane], {agent, site});
+    } else {
+      values[lane] = static_cast<Lane>(is_plain ? read_bytes(bytes + at, sizeof(Lane) == 8 ? 8 : size)
+                                                : load(window, offset, size, {agent, site}));
+    }
+  }
+}
+
+void Memory::load(Window window, const Lanewise& access, void* values) {
+  if (access.size == 8) return access_lanes<false>(window, access, static_cast<uint64_t*>(values));
+  access_lanes<false>(window, access, static_cast<uint32_t*>(values));
+}
+
+void Memory::store(Window window, const Lanewise& access, const void* values) {
+  if (access.size == 8) return access_lanes<true>(window, access, static_cast<const uint64_t*>(values));
+  access_lanes<true>(window, access, static_cast<const uint32_t*>(values));
 }
 
 }  // namespace lockstep

@@ -87,6 +87,23 @@ class Memory {
   uint64_t load(Window window, uint64_t offset, unsigned size, Access access);
   void store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
 
+  // The same for many lanes at once, without atomics, and much faster. The arrays are indexed by lane; `values` has a
+  // uint64_t for each if the size is 8, and otherwise a uint32_t.
+  struct Lanewise {
+    std::span<const uint16_t> lanes;
+    const uint32_t* offsets = nullptr;
+    unsigned size = 4;
+    uint32_t site = 0;
+    std::optional<uint32_t> agent;  // None: each lane is its own.
+  };
+  void load(Window window, const Lanewise& access, void* values);
+  void store(Window window, const Lanewise& access, const void* values);
+
+  // Reads of such a buffer are not recorded. If it is written after all, a race may have been missed, and the run
+  // must be made again without the assumption.
+  void assume_read_only(uint32_t buffer) { regions_[buffer].assumed_read_only = true; }
+  bool assumption_failed() const { return assumption_failed_; }
+
  private:
   static constexpr unsigned region_shift = 33;
   static constexpr uint64_t region_bias = 0xFFFFFF00;
@@ -104,29 +121,41 @@ class Memory {
     Record write;
     Witnesses reads;
   };
-  struct AtomicCell {
-    Witnesses loads, stores;
+  struct FullCell : Cell {
+    Witnesses atomic_loads, atomic_stores;
+  };
+  // A word that an atomic or a narrower access has touched. The latter splits it into a cell for each byte.
+  struct Detail {
+    std::array<FullCell, 4> cells;
+    bool is_split = false;
+  };
+  struct Word : Cell {
+    uint32_t detail = 0;  // If not 0, that entry of `details_` stands in for this cell.
   };
   struct Region {
     Bytes bytes;
-    std::vector<Cell> cells;          // One for each word, until an access that is not whole words makes it each byte.
-    std::vector<AtomicCell> atomics;  // Likewise, from the first atomic on.
-    unsigned cell_shift = 2;
+    std::vector<Word> words;  // From the first access on.
+    bool assumed_read_only = false;
   };
   struct Conflict {
     const Record* with = nullptr;
     const char* verb = nullptr;
   };
 
-  Region& checked(Window window, uint64_t offset, unsigned size, Access access, bool writes);
-  [[noreturn]] void out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const;
+  void check_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const;
   [[noreturn]] void bad_address(uint64_t address, Access access) const;
-  static void prepare_cells(Region& region, uint64_t at, unsigned size, bool atomic);
+  bool watches(Region& region, bool writes);
+  template <class Visit>
+  void for_each_cell(Region& region, uint64_t at, unsigned size, bool atomic, Visit visit);
+  template <bool Writes, class Lane>
+  void access_lanes(Window window, const Lanewise& access, Lane* values);
   bool unordered(const Record& earlier, uint32_t agent, bool is_shared) const;
   void note(Witnesses& witnesses, Access access, bool is_shared) const;
-  Conflict find_conflict(const Region& region, size_t cell, Access access, bool writes, bool is_shared) const;
+  Conflict find_conflict(const FullCell& cell, Access access, bool writes, bool is_shared) const;
   std::string describe_race(uint32_t region, uint64_t at, Access access, bool writes, Conflict conflict) const;
 
+  std::vector<Detail> details_{1};
+  bool assumption_failed_ = false;
   std::vector<Region> regions_;
   RacePolicy policy_;
   DispatchShape shape_;

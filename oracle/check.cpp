@@ -101,7 +101,7 @@ class Judge final : public StageSink {
       if (stage && command.program == failure_.program) return stage->run(command.launch, memory, options);
       return interpreter::run(*modules_.all()[command.program], command.launch, memory, options);
     };
-    return run_script(test_, part.script, part.races, {dispatch});
+    return run_script(test_, part.script, part.races, {dispatch}, part.reference.is_written);
   }
 
   // Makes the reference run. Returns false if that settles the verdict.

@@ -69,6 +69,11 @@ TEST(Check, FindsEveryKind) {
   expect_finding({three, "loop {\n}"}, FindingKind::hang, "1");
 }
 
+TEST(Check, FindsARaceOnABufferThatTheReferenceOnlyReads) {
+  const std::string reads = "workgroup_size 2\n%x = load @words[0]\n%id = local_index\n%first = ieq %id, 0\n";
+  expect_finding({reads, reads + "if %first { store @words[0], 0 }"}, FindingKind::undefined, "1");
+}
+
 TEST(Check, BlamesTheStageThatDroppedExactAndNotTheOneThatUsedIt) {
   const auto shader = [](const std::string& flags) {
     return "%a = fadd " + flags + " 0.75, 16777216.0\n%b = fsub " + flags + " %a, 16777216.0\nstore @floats[0], %b";

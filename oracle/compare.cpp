@@ -26,15 +26,20 @@ std::vector<Mismatch> find_mismatches(const Reference& reference, const std::vec
   for (uint32_t buffer = 0; buffer < reference.expectations.size(); ++buffer) {
     const interpreter::Expectation& legal = reference.expectations[buffer];
     const Bytes& actual = buffers[buffer];
-    if (actual != legal.bytes) {
-      for (uint32_t at = 0; at < actual.size(); at += 4) {
-        const uint32_t size = std::min(4U, static_cast<uint32_t>(actual.size()) - at);
-        const uint64_t differs = read_bytes(&actual[at], size) ^ read_bytes(&legal.bytes[at], size);
-        if (differs & read_bytes(&legal.exact[at], size)) mismatches.push_back({buffer, at, size});
-      }
+    if (actual == legal.bytes) continue;  // The reference's own result is legal.
+    const auto differs = [&](uint32_t at, uint32_t size) {
+      return ((read_bytes(&actual[at], size) ^ read_bytes(&legal.bytes[at], size)) &
+              read_bytes(&legal.exact[at], size)) != 0;
+    };
+    const auto total = static_cast<uint32_t>(actual.size());
+    for (uint32_t at = 0; at + 4 <= total; at += 4) {
+      if (differs(at, 4)) mismatches.push_back({buffer, at, 4});
     }
+    if (total % 4 != 0 && differs(total / 4 * 4, total % 4)) mismatches.push_back({buffer, total / 4 * 4, total % 4});
     for (const auto& range : legal.ranges) {
-      if (range.legal.contains(read_bytes(&actual[range.offset], range.bits / 8), range.bits)) continue;
+      const uint64_t value = read_bytes(&actual[range.offset], range.bits / 8);
+      if (value == read_bytes(&legal.bytes[range.offset], range.bits / 8) || range.legal.contains(value, range.bits))
+        continue;
       mismatches.push_back({buffer, range.offset, range.bits / 8, &range.legal});
     }
   }

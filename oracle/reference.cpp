@@ -15,6 +15,7 @@ void read_expectations(const interpreter::Tracker& tracker, TrackedRun& run) {
   for (uint32_t buffer = 0; buffer < reference.buffers.size(); ++buffer) {
     const auto size = static_cast<uint32_t>(reference.buffers[buffer].size());
     reference.expectations.push_back(tracker.expectation(buffer, reference.buffers[buffer]));
+    const uint32_t written_before = reference.written_words;
     std::vector<bool>& free = run.free_bytes.emplace_back(size);
     for (uint32_t word = 0; word < size; word += 4) {
       bool written = false, checked = false;
@@ -27,6 +28,7 @@ void read_expectations(const interpreter::Tracker& tracker, TrackedRun& run) {
       reference.written_words += written;
       reference.checked_words += checked;
     }
+    reference.is_written.push_back(reference.written_words != written_before);
   }
 }
 

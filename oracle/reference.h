@@ -19,6 +19,7 @@ struct Reference {
   Outcome outcome;
   std::vector<Bytes> buffers;                          // One legal result.
   std::vector<interpreter::Expectation> expectations;  // For each buffer, if the outcome is ok.
+  std::vector<bool> is_written;                        // For each buffer, likewise.
   std::vector<std::string> warnings;
   uint32_t written_words = 0;  // 32-bit words that a shader wrote,
   uint32_t checked_words = 0;  // and those of them that are not undefined.

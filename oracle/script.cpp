@@ -91,8 +91,12 @@ std::vector<Bytes> initial_buffers(const Test& test, const Script& script) {
   return buffers;
 }
 
-ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks) {
+ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
+                     const std::vector<bool>& is_written) {
   Memory memory(initial_buffers(test, script), races);
+  for (uint32_t buffer = 0; buffer < is_written.size(); ++buffer) {
+    if (!is_written[buffer]) memory.assume_read_only(buffer);
+  }
   ScriptRun run;
   for (const Command* command : script.commands) {
     if (const auto* dispatch = std::get_if<Dispatch>(command)) {
@@ -116,6 +120,7 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
       }
     }
   }
+  if (memory.assumption_failed()) return run_script(test, script, races, hooks);
   if (memory.warning()) run.warning = memory.warning();
   run.buffers = memory.take_buffers();
   return run;

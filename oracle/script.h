@@ -47,7 +47,9 @@ struct ScriptHooks {
   std::function<void(const CopyBuffer&, uint32_t size)> copied;
 };
 
-ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks);
+// `is_written` guesses which buffers the shaders write. It only saves time.
+ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
+                     const std::vector<bool>& is_written = {});
 
 inline RacePolicy race_policy(const Test& test) {
   return test.generated ? RacePolicy::report : RacePolicy::allow_same_value;

@@ -21,21 +21,23 @@ constexpr uint32_t align_up(uint32_t value, uint32_t alignment) {
   return (value + alignment - 1) / alignment * alignment;
 }
 
+// Up to 8 bytes. The common sizes are each a single move.
 inline uint64_t read_bytes(const uint8_t* from, unsigned size) {
+  const auto read = [from](auto value) { return std::memcpy(&value, from, sizeof value), uint64_t{value}; };
+  if (size == 4) return read(uint32_t{});
+  if (size == 8) return read(uint64_t{});
   uint64_t value = 0;
-  if (size == 4) {
-    std::memcpy(&value, from, 4);  // The common size, as a single move.
-  } else {
-    std::memcpy(&value, from, size);
-  }
+  for (unsigned i = 0; i < size; ++i) value |= uint64_t{from[i]} << 8 * i;
   return value;
 }
 
 inline void write_bytes(uint8_t* to, unsigned size, uint64_t value) {
   if (size == 4) {
     std::memcpy(to, &value, 4);
+  } else if (size == 8) {
+    std::memcpy(to, &value, 8);
   } else {
-    std::memcpy(to, &value, size);
+    for (unsigned i = 0; i < size; ++i) to[i] = static_cast<uint8_t>(value >> 8 * i);
   }
 }
 

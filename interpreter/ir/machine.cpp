@@ -43,6 +43,7 @@ Machine::Machine(const Code& code, const Launch& launch, Memory& memory, const R
       garbage_(mix(options.garbage_seed, 1)),
       slots_(code.slots.size()),
       locations_(observers.empty() ? 0 : invocations_),
+      offsets_(invocations_),
       active_list_(invocations_),
       blend_(padded_) {}
 
@@ -160,7 +161,7 @@ void Machine::run_range(uint32_t begin, uint32_t end) {
 void Machine::execute(const Step& step) {
   switch (step.action) {
     case Action::alu: return alu(step);
-    case Action::copy: return write_active(step.dst, slots_[step.src[0]]);
+    case Action::copy: return write_active(slots_[step.dst], slots_[step.src[0]], is_wide(step.dst));
     case Action::system_value: return system_value(step);
     case Action::address: return address(step);
     case Action::array_length: return array_length(step);
@@ -174,11 +175,10 @@ void Machine::execute(const Step& step) {
   }
 }
 
-void Machine::write_active(Slot slot, const uint32_t* from) {
-  uint32_t* to = slots_[slot];
+void Machine::write_active(uint32_t* to, const uint32_t* from, bool wide) {
   if (all_active()) {
-    std::memmove(to, from, size_t{4} * padded_ << is_wide(slot));
-  } else if (is_wide(slot)) {
+    std::memmove(to, from, size_t{4} * padded_ << wide);
+  } else if (wide) {
     for (size_t i = chunks_begin_; i < chunks_end_; i += lane_chunk) blend_wide(to + 2 * i, from + 2 * i, &blend_[i]);
   } else {
     for (size_t i = chunks_begin_; i < chunks_end_; i += lane_chunk) blend_narrow(to + i, from + i, &blend_[i]);
@@ -198,7 +198,7 @@ void Machine::alu(const Step& step) {
                                            slots_[step.src[3]]};
   const ir::RoundingScope rounding(step.form.rounding);
   step.kernel(all_active() ? slots_[step.dst] : temporary_, sources.data(), chunks_begin_, chunks_end_);
-  if (!all_active()) write_active(step.dst, temporary_);
+  if (!all_active()) write_active(slots_[step.dst], temporary_, is_wide(step.dst));
 }
 
 void Machine::system_value(const Step& step) {

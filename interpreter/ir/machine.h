@@ -78,7 +78,7 @@ class Machine {
   void activate(const Lanes& lanes);
   Lanes lanes_where_false(Slot condition) const;
   void alu(const Step& step);
-  void write_active(Slot slot, const uint32_t* from);
+  void write_active(uint32_t* to, const uint32_t* from, bool wide);
   void system_value(const Step& step);
   void barrier(const Step& step);
   bool is_wide(Slot slot) const { return code_.slots[slot].bits == 64; }
@@ -97,7 +97,10 @@ class Machine {
   void address(const Step& step);
   void array_length(const Step& step);
   void access(const Step& step);
-  bool access_same_private_word(const Step& step);
+  bool access_one_window(const Step& step, unsigned size);
+  bool find_offsets(const Step& step, const Target& first, unsigned size);
+  void access_frames(const Step& step, Target target, unsigned size);
+  void note_location(const Target& target, uint32_t lane);
   Target resolve(const Step& step, uint32_t lane, uint64_t pointer, unsigned size);
   uint64_t read(const Target& target, unsigned size, Access who);
   void write(const Target& target, unsigned size, uint64_t value, Access who);
@@ -120,6 +123,7 @@ class Machine {
   uint32_t* temporary_ = nullptr;
   uint32_t* frames_ = nullptr;  // Word N of every invocation's frame, then word N + 1.
   std::vector<Location> locations_;
+  std::vector<uint32_t> offsets_;
 
   Lanes active_;
   std::vector<uint16_t> active_list_;

@@ -12,12 +12,17 @@ unsigned Machine::access_bytes(const Step& step) const {
 
 void Machine::address(const Step& step) {
   const unsigned index_bits = code_.slots[step.src[1]].bits;
+  const uint64_t stride = step.offset, highest = uint64_t{step.limit} - 1;  // A limit of 0 allows all.
+  const auto* bases = reinterpret_cast<const uint8_t*>(slots_[step.src[0]]);
+  const uint32_t* narrow = is_wide(step.src[1]) ? nullptr : slots_[step.src[1]];
+  auto* results = reinterpret_cast<uint8_t*>(slots_[step.dst]);
   for (const uint32_t lane : active()) {
-    const int64_t index = sign_extend(get(step.src[1], lane), index_bits);
-    if (step.limit != 0 && static_cast<uint64_t>(index) >= step.limit) {
-      stop(Status::undefined, step, lane, fmt::format("uses index {} of {} elements", index, step.limit));
+    const auto index = static_cast<uint64_t>(sign_extend(narrow ? narrow[lane] : get(step.src[1], lane), index_bits));
+    if (index > highest) {
+      stop(Status::undefined, step, lane,
+           fmt::format("uses index {} of {} elements", static_cast<int64_t>(index), step.limit));
     }
-    set(step.dst, lane, get(step.src[0], lane) + static_cast<uint64_t>(index) * step.offset);
+    write_bytes(results + size_t{8} * lane, 8, read_bytes(bases + size_t{8} * lane, 8) + index * stride);
   }
 }
 
@@ -73,34 +78,86 @@ inline void Machine::write(const Target& target, unsigned size, uint64_t value, 
   for (unsigned i = 0; i < size; i += piece) write_bytes(frame_byte(at + i, who.agent), piece, value >> 8 * i);
 }
 
-// Most accesses before variables become SSA values are to one word of a local variable, which is then just a slot.
-bool Machine::access_same_private_word(const Step& step) {
-  const SlotData& base = code_.slots[step.src[0]];
-  const Slot data = step.action == Action::load ? step.dst : step.src[1];
-  if (base.start != SlotData::Start::constant || step.action == Action::atomic || code_.slots[data].bits != 32) {
-    return false;
-  }
-  const Target target = resolve(step, active().front(), base.value + step.offset, 4);
-  const uint64_t at = target.window.offset + target.offset;
-  if (!target.is_private || at % 4 != 0) return false;
-  uint32_t* words = frames_ + at / 4 * padded_;
-  if (step.action == Action::load) {
-    write_active(data, words);
+// Fills `offsets_` if every active lane stays within the window that the first one is in.
+bool Machine::find_offsets(const Step& step, const Target& first, unsigned size) {
+  const uint64_t start = get(step.src[0], active().front()) - first.offset;
+  const uint32_t* pointers = slots_[step.src[0]];
+  uint32_t* offsets = offsets_.data();
+  uint64_t highest = 0;
+  const auto each = [&](auto pointer_of) {
+    for (const size_t lane : active()) {
+      const uint64_t offset = pointer_of(lane) - start;
+      highest = std::max(highest, offset);
+      offsets[lane] = static_cast<uint32_t>(offset);
+    }
+  };
+  if (is_wide(step.src[0])) {
+    each([&](size_t lane) { return read_bytes(reinterpret_cast<const uint8_t*>(pointers + 2 * lane), 8); });
   } else {
-    for (const uint32_t lane : active()) words[lane] = slots_[data][lane];
+    each([&](size_t lane) { return pointers[lane]; });
+  }
+  return highest <= first.window.size && first.window.size - highest >= size;
+}
+
+void Machine::access_frames(const Step& step, Target target, unsigned size) {
+  const bool loads = step.action == Action::load;
+  const Slot data = loads ? step.dst : step.src[1];
+  uint32_t* const values = slots_[data];
+  uint32_t* const frames = frames_;
+  const size_t row = padded_, words = size / 4;
+  for (const uint32_t lane : active()) {
+    const size_t at = target.window.offset + offsets_[lane];
+    if ((at | size) % 4 != 0) {
+      target.offset = offsets_[lane];
+      loads ? set(data, lane, read(target, size, {lane})) : write(target, size, get(data, lane), {lane});
+      continue;
+    }
+    for (size_t i = 0; i < words; ++i) {
+      uint32_t &word = frames[(at / 4 + i) * row + lane], &value = values[words * lane + i];
+      (loads ? value : word) = loads ? word : value;
+    }
+  }
+}
+
+// The usual load or store, in which all lanes go to one variable or buffer. Returns false if this is not one.
+bool Machine::access_one_window(const Step& step, unsigned size) {
+  const bool loads = step.action == Action::load;
+  const Slot data = loads ? step.dst : step.src[1];
+  const Target first = resolve(step, active().front(), get(step.src[0], active().front()) + step.offset, size);
+  const uint64_t at = first.window.offset + first.offset;
+  const bool is_one_word =
+      first.is_private && code_.slots[step.src[0]].start == SlotData::Start::constant && size == 4 && at % 4 == 0;
+  if (is_one_word && observers_.empty()) {  // Then it is as good as a slot.
+    uint32_t* words = frames_ + at / 4 * padded_;
+    loads ? write_active(slots_[data], words, false) : write_active(words, slots_[data], false);
+  } else if (!find_offsets(step, first, size)) {
+    return false;
+  } else if (first.is_private) {
+    access_frames(step, first, size);
+  } else if (const Memory::Lanewise lanes{active(), offsets_.data(), size, index_of_step(step)}; loads) {
+    memory_.load(first.window, lanes, slots_[data]);
+  } else {
+    memory_.store(first.window, lanes, slots_[data]);
+  }
+  if (loads && code_.slots[data].bits == 1) {
+    for (const uint32_t lane : active()) slots_[data][lane] = slots_[data][lane] != 0;
   }
   if (observers_.empty()) return true;
-  for (const uint32_t lane : active()) {
-    locations_[lane] = {Location::frames, static_cast<uint32_t>(uint64_t{lane} * code_.frame_bytes + at)};
-  }
+  for (const uint32_t lane : active()) note_location({first.is_private, first.window, offsets_[lane]}, lane);
   return true;
 }
 
+void Machine::note_location(const Target& target, uint32_t lane) {
+  const auto at = static_cast<uint32_t>(target.window.offset + target.offset);
+  locations_[lane] = target.is_private ? Location{Location::frames, lane * code_.frame_bytes + at}
+                                       : Location{target.window.region, at};
+}
+
 void Machine::access(const Step& step) {
-  if (access_same_private_word(step)) return;
   const unsigned size = access_bytes(step);
   const bool loads_boolean = code_.slots[step.dst].bits == 1;
   Access who{0, index_of_step(step), step.action == Action::atomic || (step.flags & ir::Flag::atomic) != 0};
+  if (!who.atomic && access_one_window(step, size)) return;
   for (const uint32_t lane : active()) {
     who.agent = lane;
     const Target target = resolve(step, lane, get(step.src[0], lane) + step.offset, size);
@@ -116,10 +173,7 @@ void Machine::access(const Step& step) {
         write(target, size, updated, who);
       }
     }
-    if (observers_.empty()) continue;
-    const auto at = static_cast<uint32_t>(target.window.offset + target.offset);
-    locations_[lane] = target.is_private ? Location{Location::frames, lane * code_.frame_bytes + at}
-                                         : Location{target.window.region, at};
+    if (!observers_.empty()) note_location(target, lane);
   }
 }
 
