@@ -14,6 +14,7 @@ void legalize_memory(ir::Module& module);
 // Leaves no way out of a continue arm but a latch.
 void legalize_loops(ir::Module& module, ir::FunctionId function);
 
+bool ends_in_run_time_array(const ir::TypeTable& types, ir::Type structure);
 bool is_empty(const ir::Function& fn, ir::Arm arm);
 // An if with one empty arm, and one that only breaks, continues or leaves.
 bool is_conditional_exit(const ir::Function& fn, ir::Node node);

@@ -12,6 +12,8 @@ using ir::Type;
 using ir::Value;
 
 bool is_part_of_another_type(const ir::TypeTable& types, Type part) {
+  // The table may hold an array of such structures, left from an array of descriptors; no memory can.
+  if (ends_in_run_time_array(types, part)) return false;
   for (uint32_t index = 0; index < types.count(); ++index) {
     const ir::TypeInfo& info = types.info({.kind = ir::Kind::aggregate, .index = index});
     if (info.shape == Shape::array && info.element == part) return true;
@@ -114,6 +116,11 @@ void cast_null_addresses(ir::Builder& builder) {
 }
 
 }  // namespace
+
+bool ends_in_run_time_array(const ir::TypeTable& types, Type structure) {
+  const std::vector<ir::Member>& members = types.info(structure).members;
+  return !members.empty() && types.has_shape(members.back().type, Shape::array) && types.length(members.back().type) == 0;
+}
 
 void legalize_memory(ir::Module& module) {
   ir::TypeTable& types = module.types;

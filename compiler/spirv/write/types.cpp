@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "compiler/spirv/write/declarations.h"
+#include "compiler/spirv/write/legalize.h"
 
 namespace lockstep::spirv::writing {
 namespace {
@@ -148,12 +149,7 @@ Id Declarations::laid_out_type(Type laid_out) {
 }
 
 bool Declarations::is_block(Type structure) const {
-  const ir::TypeTable& types = module.types;
-  const std::vector<ir::Member>& members = types.info(structure).members;
-  if (!members.empty() && types.has_shape(members.back().type, Shape::array) &&
-      types.length(members.back().type) == 0) {
-    return true;
-  }
+  if (ends_in_run_time_array(module.types, structure)) return true;
   const std::vector<ir::VariableData>& variables = module.variables.items();
   return std::any_of(variables.begin(), variables.end(),
                      [&](const ir::VariableData& data) { return data.type == structure && is_laid_out(data.space); });
