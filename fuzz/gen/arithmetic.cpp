@@ -29,9 +29,12 @@ void guard_division(Context& c, Op op, Arguments& arguments) {
     a = not_negative(c, a);
     b = not_negative(c, b);
   }
+  const bool by_itself = a == b;
   b = nonzero(c, b);
-  // Without `partial` the most negative number by -1 wraps.
-  if (op < Op::idiv || c.profile.is_opencl() || c.facts(b).max < minus_one || c.facts(a).max < lowest) return;
+  if (by_itself) a = b;
+  // Without `partial` our IR lets the most negative number by -1 wrap.
+  const bool wraps = c.profile.is_opencl() && c.profile.rules == Rules::ieee;
+  if (op < Op::idiv || wraps || c.facts(b).max < minus_one || c.facts(a).max < lowest) return;
   if (constant_of(c, a).value_or(lowest) == lowest) a = apply_constant(c, Op::ior, a, 1);
 }
 

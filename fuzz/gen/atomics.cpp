@@ -1,6 +1,7 @@
 // Atomics whose outcome does not depend on the order of the invocations: any on a cell of one's own, and on a common
 // cell one commutative operation whose result goes unused.
 #include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
 #include "fuzz/gen/memory.h"
 #include "fuzz/gen/sinks.h"
 #include "fuzz/gen/statements.h"
@@ -51,16 +52,31 @@ bool own_atomic(Context& c, uint32_t) {
   const Value array = object_pointer(c, new_words(c));
   const Value cell =
       element_pointer(c, array, c.random.percent(30) ? index_below(c, 2) : c.b().word(c.random.below(2)));
-  if (c.random.percent(35))
-    c.b().flagged(c.b().store(cell, operand(c, ir::u32, 0)), c.random.percent(30) ? ir::Flag::atomic : 0);
+  const ir::Flags flags = c.random.percent(30) ? ir::Flag::atomic : 0;
+  if (c.random.percent(35)) c.b().flagged(c.b().store(cell, operand(c, ir::u32, 0)), flags);
   const uint32_t roll = c.random.below(10);
   c.offer(roll < 2 ? compare_exchange(c, cell) : atomic(c, roll < 4 ? Op::mov : commutative_operation(c), cell));
-  if (c.random.percent(50)) c.offer(c.b().flagged(c.b().load(cell), c.random.percent(30) ? ir::Flag::atomic : 0));
+  if (c.random.percent(50)) c.offer(c.b().flagged(c.b().load(cell), flags));
+  return true;
+}
+
+// Vulkan has only the exchange without an extension that few devices offer.
+bool float_atomic(Context& c, uint32_t) {
+  if (c.profile.floats.empty()) return false;
+  const Type type = some_float(c);
+  const bool portable = c.profile.rules == Rules::vulkan || c.profile.limits->abilities;
+  if (type.bits == 16 || (portable && type.bits == 64)) return false;
+  const Value cell = field_pointer(c, add_field(c, RecordKind::work, type, {Fill::Kind::small}));
+  const Value old = small_operand(c, type), amount = small_operand(c, type);
+  c.b().store(cell, old);
+  const Op combine = portable ? Op::mov : c.random.pick({Op::mov, Op::fadd, Op::fadd, Op::fmin, Op::fmax});
+  c.offer(c.know(c.b().emit({.op = Op::atomic, .type = type, .combine = combine}, {cell, amount}),
+                 small_facts(c.facts(old).max, c.facts(old).scale)));
   return true;
 }
 
 bool contended_atomic(Context& c, uint32_t) {
-  const bool wide = c.profile.has_integer(64) && c.profile.rules != Rules::vulkan && c.random.percent(30);
+  const bool wide = c.profile.has_integer(64) && c.profile.can("shaderBufferInt64Atomics") && c.random.percent(30);
   const Field cells = add_field(c, RecordKind::counters, c.module.types.array(wide ? ir::u64 : ir::u32, cell_count));
   const Op combine = commutative_operation(c);
   atomic(c, combine, some_cell(c, field_pointer(c, cells)));

@@ -39,7 +39,8 @@ void jump(Context& c, Op op) {
 // Few lanes should skip the rest of a function or a loop.
 Value rare_condition(Context& c) {
   if (c.random.percent(35)) return condition(c);
-  const Value bits = apply_constant(c, Op::iand, varying(c, ir::u32, 0), c.random.pick({3, 7, 6}));
+  const Value word = varying(c, ir::u32, 0);
+  const Value bits = apply_constant(c, Op::iand, word, c.random.pick({3, 7, 6}));
   return apply_constant(c, Op::ieq, bits, 2);
 }
 

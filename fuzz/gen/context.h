@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "compiler/ir/builder.h"
@@ -34,6 +35,7 @@ struct Object {
   ir::Variable variable = ir::Variable::none;  // In shared memory, an array with an element for each invocation.
   Value pointer = Value::none;
   bool writable = true;
+  bool observed = true;  // A variable whose contents are read when its scope closes.
   bool exclusive =
       true;  // No other invocation ever touches it. If it is not writable either, every element is readable.
 };
@@ -48,6 +50,7 @@ struct Scope {
   uint32_t depth = 0;
   uint32_t weight = 1;            // About how many times it runs at most.
   Value iteration = Value::none;  // In an outermost loop that counts from 0, the count.
+  std::optional<Object> focus;    // Memory that the statements here are likely to use.
 };
 
 struct Frame {

@@ -81,8 +81,12 @@ void shrink_operand(Context& c, Op op, Arguments& arguments, unsigned bits) {
 
 Value strict_operation(Context& c, Op op, const Arguments& arguments, Type to) {
   const Value id = emit_operation(c, op, arguments, to);
-  // GLSL's `precise` does not reach comparisons either.
-  c.b().flagged(id, op == Op::select || (is_comparison(op) && c.random.percent(50)) ? Flag::preserve : Flag::strict);
+  // GLSL's `precise` does not reach comparisons. One that is not exact may move a term of a relaxed sum across.
+  const bool may_be_inexact =
+      is_comparison(op) && std::none_of(arguments.begin(), arguments.end(), [&](Value argument) {
+        return c.facts(argument).small && c.fn().op(argument) != Op::constant;
+      });
+  c.b().flagged(id, op == Op::select || (may_be_inexact && c.random.percent(50)) ? Flag::preserve : Flag::strict);
   if (op >= Op::i2f && op <= Op::f2f && c.profile.is_opencl() && c.random.percent(50)) {
     c.fn()[id].mode = static_cast<uint8_t>(c.random.between(1, static_cast<uint32_t>(ir::Rounding::down)));
   }
@@ -98,7 +102,11 @@ Value convertible(Context& c, Op op, Value number, Type to) {
     if (whole_bound(facts) > low_mask(to.bits - is_signed)) number = within(c, number, small_facts(63, 0));
     const Op source = c.fn().op(number);
     const bool is_positive = source == Op::fabs || source == Op::u2f || source == Op::b2f || source == Op::fsat;
-    return is_signed || is_positive ? number : apply(c, Op::fabs, {number});
+    if (is_signed || is_positive) return number;
+    // A rounding stays next to the conversion, as people write it.
+    const bool rounds = source >= Op::ffloor && source <= Op::fround_even;
+    if (!rounds) return apply(c, Op::fabs, {number});
+    return apply(c, source, {apply(c, Op::fabs, {number})});
   }
   const double limit = power_of_two(to.bits - is_signed);
   const Value inside = apply(c, Op::iand,

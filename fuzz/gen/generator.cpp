@@ -20,6 +20,8 @@ void generate_main(Context& c) {
   Frame frame(c.module, c.module.entry);
   c.frame = &frame;
   c.fn().name = "main";
+  // Among gotos, where lanes meet again is the compiler's choice.
+  frame.scope.convergent = !c.has(Feature::gotos);
   // A lane that has returned cannot meet the others at a barrier.
   frame.scope.may_return = c.has(Feature::early_returns) && !c.has(Feature::shared_memory);
 

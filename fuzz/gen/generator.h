@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "oracle/target.h"
 #include "oracle/test.h"
 
 namespace lockstep {
@@ -49,9 +50,9 @@ class Features {
 
 struct GeneratorPolicy {
   Rules rules = Rules::ieee;  // Under which the test's results are decided.
-  // Tests with `Feature::opencl` carry no SPIR-V, so leave it out for a target that needs some. They are drawn only
-  // under `Rules::ieee` and `Rules::opencl`.
+  // Tests with `Feature::opencl` carry no SPIR-V. They are drawn only under `Rules::ieee` and `Rules::opencl`.
   Features allowed = Features::all();
+  TargetLimits limits;  // No test asks for more.
 };
 
 // Test `index` of `seed`: the same on every machine and with every C++ compiler. It has no `Expect` commands.

@@ -24,7 +24,7 @@ constexpr std::string_view integer_table[] = {
     "udiv(a,P) udiv(a,C) idiv(a,P) idiv(a,V) idiv(a,C) umod(a,P) umod(a,C) irem(a,P) irem(a,V) irem(a,C) imod(a,P)",
     "imod(a,V) imod(a,C) udiv(a,ishl(1,s)) umod(a,ishl(1,s)) udiv(udiv(a,C),D) ineg(udiv(a,C)) ineg(idiv(a,C))",
     "isub(a,imul(udiv(a,b),b)) imul(udiv(a,C),C) udiv(iadd(a,J),U) idiv(iand(a,M),P) irem(ushr(a,K),C)",
-    "umod(iand(a,J),U) umod(umod(a,C),C) ieq(umod(a,P),0) ieq(irem(a,2),0)",
+    "udiv(a,a) umod(a,a) idiv(a,a) umod(iand(a,J),U) umod(umod(a,C),C) ieq(umod(a,P),0) ieq(irem(a,2),0)",
     // Bits.
     "iand(a,inot(a)) ior(a,inot(a)) ixor(a,inot(a)) iand(a,ior(a,b)) ior(a,iand(a,b)) iand(a,iand(a,b))",
     "ior(a,ior(a,b)) ixor(a,ixor(a,b)) iand(inot(a),inot(b)) ior(inot(a),inot(b)) ixor(inot(a),inot(b))",
@@ -132,7 +132,7 @@ constexpr std::string_view float_table[] = {
     "select(p,1.0,0.0) select(p,0.0,1.0) select(p,-1.0,-0.0) fneu(b2f(p),0) feq(b2f(p),0) flt(0,b2f(p)) fge(0,b2f(p))",
     "fmul(b2f(p),b2f(q)) fmul(x,b2f(p)) fsub(1,b2f(p)) fsat(fadd(b2f(p),b2f(q))) fmax(b2f(p),b2f(q))",
     "fmin(b2f(p),b2f(q)) fmax(fneg(b2f(p)),fneg(b2f(q))) fmin(fneg(b2f(p)),fneg(b2f(q))) fneu(fadd(b2f(p),b2f(q)),0)",
-    "fsub(b2f(flt(0,x)),b2f(flt(x,0)))",
+    "fsub(b2f(flt(0,x)),b2f(flt(x,0))) fge(fadd(x,C),D) feq(fadd(x,C),D) fge(D,fadd(x,C)) flt(D,fadd(x,C))",
     // Conversions.
     "f2i(i2f(a)) f2u(u2f(a)) i2f(f2i(x)) u2f(f2u(x)) f2i(ftrunc(x)) f2u(ftrunc(x)) f2i(ffloor(x)) f2u(ffloor(x))",
     "f2i(fneg(x)) f2i(b2f(p)) f2u(b2f(p)) i2f(b2i(p)) u2f(b2i(p)) i2f(ineg(a)) u2f(ineg(a)) i2f(iabs(a)) i2f(C) u2f(C)",

@@ -1,7 +1,10 @@
 #include "fuzz/gen/memory.h"
 
+#include <algorithm>
+
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
+#include "fuzz/gen/sinks.h"
 #include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
 
@@ -37,6 +40,10 @@ const Object* some_object(Context& c) {
   if (!own.empty() && (c.globals.empty() || c.random.percent(65)))
     return c.random.percent(40) ? &own.back() : &c.random.pick(own);
   return c.globals.empty() ? nullptr : &c.random.pick(c.globals);
+}
+
+void overwrite(Context& c, Value pointer) {
+  c.b().store(pointer, storable(c, varying(c, c.module.types.value_type(pointee(c, pointer)), 0)));
 }
 
 Object constant_table(Context& c) {
@@ -121,7 +128,7 @@ void access(Context& c, const Object& object) {
 }
 
 void offer_contents(Context& c, const Object& object) {
-  if (object.variable == ir::Variable::none || !object.writable || !object.exclusive) return;
+  if (object.variable == ir::Variable::none || !object.writable || !object.exclusive || !object.observed) return;
   const Value pointer = object_pointer(c, object);
   if (c.module.types.scalar_count(pointee(c, pointer)) <= 12 && !c.scope().quiet)
     return c.offer(load_stored(c, pointer));
@@ -143,6 +150,7 @@ bool declare_object(Context& c, uint32_t room) {
   } else {
     object = new_variable(c, type, roll == 9 && c.has(Feature::shared_memory) ? Space::shared : Space::function);
   }
+  object.observed = c.random.percent(70);
   (object.variable == ir::Variable::none ? c.globals : c.frame->objects).push_back(object);
   access(c, object);
   return true;
@@ -152,6 +160,38 @@ bool access_object(Context& c, uint32_t) {
   const Object* object = some_object(c);
   if (object != nullptr) access(c, Object(*object));
   return object != nullptr;
+}
+
+// Memory is written, used inside a loop or a branch, and then overwritten, read or abandoned. Whether the first write
+// is needed, and whether a load can leave the construct, then depends on its inside alone.
+bool memory_across_construct(Context& c, uint32_t room) {
+  if (c.scope().quiet || room < 30) return false;
+  Nested nested(c);
+  const Object* known = c.random.percent(50) ? some_object(c) : nullptr;
+  Object focus;
+  const uint32_t length = c.random.between(2, 4);
+  if (known != nullptr && known->writable && known->exclusive) {
+    focus = {.pointer = some_part(c, object_pointer(c, Object(*known)))};
+    overwrite(c, focus.pointer);
+  } else if (c.random.percent(35)) {
+    focus = {.pointer = object_pointer(c, new_buffer_object(c, some_numeric(c)))};
+    overwrite(c, focus.pointer);
+  } else {
+    focus = new_variable(c, c.has(Feature::arrays) ? c.module.types.array(some_integer(c), length) : some_numeric(c),
+                         Space::function);
+  }
+  focus.writable = c.random.percent(40);
+  c.scope().focus = focus;
+  const uint32_t inner = std::min(room, 60U);
+  const bool looped = c.has(Feature::loops) && c.random.percent(70) && loop(c, inner);
+  if (!looped && c.has(Feature::ifs)) branch(c, inner);
+  if (focus.pointer != Value::none && c.random.percent(65)) {
+    overwrite(c, focus.pointer);
+  } else if (!looped || c.random.percent(35)) {
+    access(c, focus);
+  }
+  nested.close();
+  return true;
 }
 
 // A whole aggregate into a new variable, and perhaps back after a change.

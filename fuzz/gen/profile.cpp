@@ -42,22 +42,89 @@ uint32_t percent_of(Feature feature, Rules rules) {
   }
 }
 
-Features draw_features(Random& random, const GeneratorPolicy& policy) {
-  Features features;
+struct Need {
+  Feature feature;
+  std::string_view ability;
+  Feature together_with = feature;
+};
+
+// A checksum takes a float's bits as an integer of its width.
+constexpr Need needs[] = {
+    {Feature::int8, "shaderInt8"},
+    {Feature::int8, "storageBuffer8BitAccess"},
+    {Feature::int16, "shaderInt16"},
+    {Feature::int16, "storageBuffer16BitAccess"},
+    {Feature::int64, "shaderInt64"},
+    {Feature::float16, "shaderFloat16"},
+    {Feature::float16, "shaderInt16"},
+    {Feature::float16, "storageBuffer16BitAccess"},
+    {Feature::float64, "shaderFloat64"},
+    {Feature::float64, "shaderInt64"},
+    {Feature::uniform_buffers, "uniformAndStorageBuffer8BitAccess", Feature::int8},
+    {Feature::uniform_buffers, "uniformAndStorageBuffer16BitAccess", Feature::int16},
+    {Feature::uniform_buffers, "uniformAndStorageBuffer16BitAccess", Feature::float16},
+    {Feature::push_constants, "storagePushConstant8", Feature::int8},
+    {Feature::push_constants, "storagePushConstant16", Feature::int16},
+    {Feature::push_constants, "storagePushConstant16", Feature::float16},
+    {Feature::descriptor_arrays, "shaderStorageBufferArrayDynamicIndexing"},
+    {Feature::variable_pointers, "variablePointers"},
+    {Feature::device_addresses, "bufferDeviceAddress"},
+    {Feature::subgroups, "subgroupBasic"},
+    {Feature::subgroups, "subgroupVote"},
+    {Feature::subgroups, "subgroupBallot"},
+};
+
+constexpr std::pair<Feature, unsigned> float_widths[] = {
+    {Feature::float16, 16}, {Feature::float32, 32}, {Feature::float64, 64}};
+
+bool can_control(const Profile& profile, std::string_view control, unsigned bits) {
+  return !profile.limits->abilities || profile.can(std::string(control) + "Float" + std::to_string(bits));
+}
+
+bool can_be_strict(const Profile& profile, unsigned bits) {
+  return can_control(profile, "shaderSignedZeroInfNanPreserve", bits) &&
+         (profile.rules == Rules::ieee ||
+          (can_control(profile, "shaderRoundingModeRTE", bits) && can_control(profile, "shaderDenormPreserve", bits)));
+}
+
+bool controls_are_independent(const Profile& profile) {
+  return profile.can("denormBehaviorIndependence") && profile.can("roundingModeIndependence");
+}
+
+void keep_to_limits(Profile& profile) {
+  const auto keep_if = [&](Feature feature, bool allowed) {
+    if (!allowed) profile.features = profile.features.without(feature);
+  };
+  for (const Need& need : needs) keep_if(need.feature, !profile.has(need.together_with) || profile.can(need.ability));
+  keep_if(Feature::opencl, !profile.limits->needs_spirv);
+  keep_if(Feature::subgroups, profile.limits->min_subgroup_size <= 32 && profile.limits->max_subgroup_size >= 8);
+  keep_if(Feature::float_controls, controls_are_independent(profile));
+  for (const auto& [feature, bits] : float_widths) {
+    const bool needs_controls = profile.has(feature) || !controls_are_independent(profile);
+    keep_if(Feature::strict_floats, !needs_controls || can_be_strict(profile, bits));
+  }
+}
+
+void draw_features(Random& random, const GeneratorPolicy& policy, Profile& profile) {
+  Features& features = profile.features;
   for (size_t i = 0; i < feature_names.size(); ++i) {
     const auto feature = static_cast<Feature>(i);
     if (random.percent(percent_of(feature, policy.rules)) && policy.allowed.has(feature))
       features = features.with(feature);
   }
+  keep_to_limits(profile);
   if (!features.has(Feature::strict_floats) && policy.allowed.has(Feature::relaxed_floats)) {
     features = features.with(Feature::relaxed_floats);
   }
-  if (!features.has(Feature::opencl)) return features.without(Feature::gotos);
+  if (!features.has(Feature::opencl)) {
+    features = features.without(Feature::gotos);
+    return;
+  }
   for (Feature vulkan_only : {Feature::matrices, Feature::float_controls, Feature::push_constants,
                               Feature::descriptor_arrays, Feature::device_addresses, Feature::array_length}) {
     features = features.without(vulkan_only);
   }
-  return policy.allowed.has(Feature::variable_pointers) ? features.with(Feature::variable_pointers) : features;
+  if (policy.allowed.has(Feature::variable_pointers)) features = features.with(Feature::variable_pointers);
 }
 
 void draw_types(Random& random, Profile& profile) {
@@ -110,26 +177,47 @@ void draw_shape(Random& random, Profile& profile) {
     }
     profile.groups = random.pick<Size>({{2, 1, 1}, {2, 1, 1}, {3, 1, 1}, {1, 2, 1}, {1, 1, 2}, {2, 2, 1}});
   }
-  if (profile.has(Feature::subgroups)) profile.subgroup_size = random.pick<uint32_t>({8, 8, 16, 16, 32});
+  if (!profile.has(Feature::subgroups)) return;
+  profile.subgroup_size = std::clamp(random.pick<uint32_t>({8, 8, 16, 16, 32}), profile.limits->min_subgroup_size,
+                                     profile.limits->max_subgroup_size);
+  // Otherwise a device need not fill its subgroups in the order of the invocations.
+  if (profile.rules == Rules::vulkan && profile.workgroup_size[0] % profile.subgroup_size != 0) {
+    profile.workgroup_size = random.pick<Size>({{64, 1, 1}, {32, 2, 1}});
+  }
 }
 
 void draw_float_controls(Random& random, Profile& profile) {
   using ir::Denormals;
   using ir::Rounding;
-  for (ir::Type type : profile.floats) {
-    ir::FloatControls& controls = profile.float_controls[type.bits / 32];
-    if (profile.rules == Rules::vulkan) {
-      if (profile.is_strict()) controls = {Rounding::nearest_even, Denormals::preserve};
-    } else if (profile.has(Feature::float_controls)) {
-      controls.rounding = random.pick({Rounding::unspecified, Rounding::nearest_even, Rounding::toward_zero});
-      controls.denormals = random.pick({Denormals::unspecified, Denormals::preserve, Denormals::flush});
+  if (profile.floats.empty()) return;
+  for (const auto& [feature, bits] : float_widths) {
+    if (!profile.has(feature) && controls_are_independent(profile)) continue;
+    ir::FloatControls& controls = profile.float_controls[bits / 32];
+    if (profile.rules != Rules::ieee) {
+      if (!profile.is_strict()) continue;
+      controls = {Rounding::nearest_even, Denormals::preserve};
     }
+    if (!profile.has(Feature::float_controls)) continue;
+    if (random.percent(33) && can_control(profile, "shaderRoundingModeRTE", bits))
+      controls.rounding = Rounding::nearest_even;
+    if (random.percent(33) && can_control(profile, "shaderRoundingModeRTZ", bits))
+      controls.rounding = Rounding::toward_zero;
+    if (profile.rules != Rules::ieee) continue;
+    if (random.percent(33) && can_control(profile, "shaderDenormPreserve", bits))
+      controls.denormals = Denormals::preserve;
+    if (random.percent(33) && can_control(profile, "shaderDenormFlushToZero", bits))
+      controls.denormals = Denormals::flush;
   }
 }
 
 }  // namespace
 
 bool is_exact_operation(Op op) { return !ir::is_approximate(op) && (op < Op::frexp_sig || op > Op::fquantize16); }
+
+bool Profile::can(std::string_view ability) const {
+  const auto& abilities = limits->abilities;
+  return !abilities || std::find(abilities->begin(), abilities->end(), ability) != abilities->end();
+}
 
 bool Profile::has_integer(unsigned bits) const {
   return std::find(integers.begin(), integers.end(), ir::int_type(bits)) != integers.end();
@@ -140,7 +228,8 @@ uint64_t Profile::admitted(uint64_t number, unsigned bits) const {
 }
 
 Profile draw_profile(Random& random, const GeneratorPolicy& policy) {
-  Profile profile{.rules = policy.rules, .features = draw_features(random, policy)};
+  Profile profile{.rules = policy.rules, .limits = &policy.limits};
+  draw_features(random, policy, profile);
   draw_types(random, profile);
   draw_menus(random, profile);
   draw_shape(random, profile);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 #include <vector>
 
 #include "fuzz/gen/generator.h"
@@ -11,6 +12,7 @@ namespace lockstep::gen {
 
 struct Profile {
   Rules rules = Rules::ieee;
+  const TargetLimits* limits = nullptr;
   Features features;
   std::vector<ir::Type> integers, floats;  // Scalars, repeated by weight. Only `floats` can be empty.
   // ALU operations by the kind of their result, repeated by weight.
@@ -26,6 +28,7 @@ struct Profile {
   uint32_t dynamic_index_percent = 0;
 
   bool has(Feature feature) const { return features.has(feature); }
+  bool can(std::string_view ability) const;  // By Vulkan's name for it.
   bool has_integer(unsigned bits) const;
   bool is_opencl() const { return has(Feature::opencl); }
   // Whether a float in memory or in a local can be any bit pattern. Otherwise it is small; see `Facts`.

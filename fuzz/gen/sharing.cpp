@@ -51,10 +51,11 @@ void write_phase(Context& c, const Object& own, uint32_t size, bool must_write) 
 void read_phase(Context& c, const Object& own, uint32_t size) {
   Object all = own;
   all.writable = false;
-  const Value other = c.random.percent(50)
-                          ? at_most(c, apply_constant(c, Op::iadd, local_index(c), c.random.between(1, 40)),
-                                    c.profile.invocations() - 1)
-                          : apply(c, Op::isub, {c.b().word(c.profile.invocations() - 1), local_index(c)});
+  const uint32_t distance = c.random.between(1, 40);
+  const Value other =
+      c.random.percent(50)
+          ? at_most(c, apply_constant(c, Op::iadd, local_index(c), distance), c.profile.invocations() - 1)
+          : apply(c, Op::isub, {c.b().word(c.profile.invocations() - 1), local_index(c)});
   c.share(c.know(other, at_most(c.profile.invocations() - 1)));
   c.offer(load_stored(c, object_pointer(c, all)));
   if (size < 20 || c.random.percent(50)) return;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/gen/memory.h"
+
 namespace lockstep::gen {
 namespace {
 
@@ -32,13 +34,16 @@ constexpr Row rows[] = {
     {approximate, Feature::approximate_floats, Sort::effect, 5},
     {rounding_operation, always, Sort::effect, 2},
     {matrix_operation, Feature::matrices, Sort::effect, 3},
+    {dot, Feature::vectors, Sort::pure, 2},
     {reshape_aggregate, always, Sort::pure, 1},
     {declare_object, always, Sort::effect, 2},
     {access_object, always, Sort::pure, 7},
     {copy_object, always, Sort::effect, 1},
+    {memory_across_construct, always, Sort::nests, 3},
     {alias_words, Feature::aliasing, Sort::effect, 3},
     {derive_pointer, Feature::variable_pointers, Sort::effect, 3},
     {own_atomic, Feature::atomics, Sort::effect, 3},
+    {float_atomic, Feature::atomics, Sort::effect, 1},
     {contended_atomic, Feature::atomics, Sort::effect, 2},
     {shared_atomics, Feature::shared_memory, Sort::nests, 2},
     {exchange, Feature::shared_memory, Sort::nests, 7},
@@ -71,6 +76,7 @@ void draw_statement_menu(Context& c) {
 
 void statements(Context& c, uint32_t size) {
   const uint32_t end = c.size() + size;
+  if (const std::optional<Object> focus = c.scope().focus; focus && c.random.percent(60)) access(c, *focus);
   for (bool any = false; !any || c.size() < end;) {
     const Row& row = rows[c.random.pick(c.statement_menu)];
     const uint32_t room = end - std::min(end, c.size());

@@ -11,19 +11,21 @@ void statements(Context& c, uint32_t size);  // At least one, and more until the
 // For each, `room` is about how much it should add at most.
 using Statement = bool(Context& c, uint32_t room);
 
-Statement compute, recompute, declare, assign, rotate, pressure;  // assignments.cpp
-Statement idiom, approximate_idiom;                               // idioms.cpp
-Statement approximate, rounding_operation, matrix_operation;      // approximate.cpp, matrices.cpp
-Statement reshape_aggregate;                                      // aggregates.cpp
-Statement declare_object, access_object, copy_object;             // memory.cpp
-Statement alias_words, derive_pointer;                            // pointers.cpp
-Statement own_atomic, contended_atomic, shared_atomics;           // atomics.cpp
-Statement exchange, tree_reduction;                               // sharing.cpp
-Statement subgroup_operation;                                     // subgroups.cpp
-Statement branch, conditional_jump, multiway_branch;              // branches.cpp
-Statement loop;                                                   // loops.cpp
-Statement call;                                                   // functions.cpp
-Statement goto_graph;                                             // gotos.cpp
+Statement compute, recompute, declare, assign, rotate, pressure;       // assignments.cpp
+Statement idiom, approximate_idiom;                                    // idioms.cpp
+Statement approximate, rounding_operation, matrix_operation;           // approximate.cpp, matrices.cpp
+Statement dot;                                                         // vectors.cpp
+Statement reshape_aggregate;                                           // aggregates.cpp
+Statement declare_object, access_object, copy_object;                  // memory.cpp
+Statement memory_across_construct;                                     // memory.cpp
+Statement alias_words, derive_pointer;                                 // pointers.cpp
+Statement own_atomic, float_atomic, contended_atomic, shared_atomics;  // atomics.cpp
+Statement exchange, tree_reduction;                                    // sharing.cpp
+Statement subgroup_operation;                                          // subgroups.cpp
+Statement branch, conditional_jump, multiway_branch;                   // branches.cpp
+Statement loop;                                                        // loops.cpp
+Statement call;                                                        // functions.cpp
+Statement goto_graph;                                                  // gotos.cpp
 
 // assignments.cpp
 void declare_local(Context& c, Type type);  // With an initial value, in the current scope.

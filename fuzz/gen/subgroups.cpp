@@ -11,8 +11,13 @@ namespace {
 
 constexpr Type ballot_type = ir::int_type(32, 4);
 
+Type supported(const Context& c, Type type) {
+  const bool is_basic = type.is_bool() || type.bits == 32 || type.scalar() == ir::f64;
+  return is_basic || c.profile.can("shaderSubgroupExtendedTypes") ? type : type.of(ir::u32);
+}
+
 Value lane_value(Context& c) {
-  const Type type = some_numeric(c);
+  const Type type = supported(c, some_numeric(c));
   return varying(c, type.components > 2 ? type.scalar() : type, 1);
 }
 
@@ -30,12 +35,12 @@ Value system_value(Context& c) {
 }
 
 Value vote(Context& c) {
+  const uint32_t shift = c.random.between(2, 5);
   switch (c.random.below(4)) {
     case 0: return c.b().emit(Op::elect, ir::b1);
     case 1: return c.b().emit(Op::vote_all, ir::b1, {condition(c)});
     case 2: return c.b().emit(Op::vote_any, ir::b1, {condition(c)});
-    default:
-      return c.b().emit(Op::vote_equal, ir::b1, {apply_constant(c, Op::ushr, local_index(c), c.random.between(2, 5))});
+    default: return c.b().emit(Op::vote_equal, ir::b1, {apply_constant(c, Op::ushr, local_index(c), shift)});
   }
 }
 
@@ -52,14 +57,15 @@ Value from_ballot(Context& c) {
 }
 
 Value arithmetic(Context& c) {
-  const Type type = maybe_vector(c, c.random.percent(10) ? ir::b1 : some_integer(c));
+  const Type type = supported(c, maybe_vector(c, c.random.percent(10) ? ir::b1 : some_integer(c)));
   ir::Instr instr{.op = op_between(c.random, Op::reduce, Op::exclusive_scan), .type = type};
-  if (instr.op == Op::reduce && c.random.percent(40)) {
+  if (instr.op == Op::reduce && c.profile.can("subgroupClustered") && c.random.percent(40)) {
     instr.imm = std::min(1U << c.random.below(5), c.profile.subgroup_size);
   }
-  if (!c.profile.floats.empty() && c.random.percent(25)) {
+  const Type number = c.profile.floats.empty() ? type : supported(c, some_float(c));
+  if (number.is_float() && c.random.percent(25)) {
     // An exclusive minimum gives its first lane an infinity.
-    instr.type = some_float(c);
+    instr.type = number;
     instr.combine = instr.op == Op::exclusive_scan ? Op::fadd : c.random.pick({Op::fadd, Op::fmin, Op::fmax});
     const Value each = small_operand(c, instr.type);
     return c.know(c.b().emit(instr, {each}), sum_of(c.profile.subgroup_size, c.facts(each)));
@@ -70,14 +76,20 @@ Value arithmetic(Context& c) {
   return c.b().emit(instr, {varying(c, type, 1)});
 }
 
+Op lane_operation(Context& c, uint32_t lanes) {
+  const Op op = c.random.percent(30) ? Op::shuffle : op_between(c.random, Op::broadcast, Op::quad_swap);
+  if (op == Op::quad_broadcast || op == Op::quad_swap)
+    return lanes >= 4 && c.profile.can("subgroupQuad") ? op : Op::broadcast;
+  const bool is_relative = op == Op::shuffle_up || op == Op::shuffle_down;
+  return c.profile.can(is_relative ? "subgroupShuffleRelative" : "subgroupShuffle") ? op : Op::broadcast;
+}
+
 // `lanes` is a power of two that divides the size of every subgroup, the last included.
 Value from_other_lane(Context& c, uint32_t lanes) {
   ir::Builder& b = c.b();
   const Value value = lane_value(c);
   const Type type = c.type(value);
-  const Op op = c.random.percent(30)
-                    ? Op::shuffle
-                    : op_between(c.random, Op::broadcast, lanes >= 4 ? Op::quad_swap : Op::shuffle_down);
+  const Op op = lane_operation(c, lanes);
   const uint32_t bound = op == Op::quad_swap ? 3 : op == Op::quad_broadcast ? 4 : lanes;
   const bool dynamic = (op == Op::shuffle || op == Op::shuffle_xor) && lanes > 1 && c.random.percent(60);
   const uint32_t fixed = c.random.below(bound);
@@ -102,7 +114,7 @@ bool subgroup_operation(Context& c, uint32_t) {
     c.offer(vote(c));
   } else if (roll < 6) {
     c.offer(from_ballot(c));
-  } else if (roll < 10) {
+  } else if (roll < 10 && c.profile.can("subgroupArithmetic")) {
     c.offer(arithmetic(c));
   } else if (roll < 11) {
     const Value value = lane_value(c);

@@ -1,6 +1,7 @@
 // Swizzles, construction, dynamic components and reductions.
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
+#include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
 
 namespace lockstep::gen {
@@ -51,10 +52,16 @@ Value dot_product(Context& c, Type type) {
   const Value right = c.random.percent(25) ? swizzle(c, left, type.components) : small_operand(c, type);
   const Facts facts = sum_of(type.components, product(c.facts(left), c.facts(right)));
   LOCKSTEP_CHECK(fits(c, facts, type.bits));
-  const Value dot = c.know(c.b().reduction(Op::fdot, left, right), facts);
-  if (c.random.percent(70)) return dot;
-  const Value other = c.b().reduction(Op::fdot, swizzle(c, left, type.components), right);
-  return apply(c, Op::fsub, {dot, c.know(other, facts)});
+  const Value first = c.know(c.b().reduction(Op::fdot, left, right), facts);
+  const uint32_t roll = c.random.below(10);
+  if (roll < 3) return first;
+  if (roll < 7) return apply(c, c.random.pick({Op::fabs, Op::fneg, Op::fsat}), {first});
+  // A second one that differs in a single component of the swizzle.
+  ir::Src changed(left);
+  const unsigned position = c.random.between(1, type.components - 1U);
+  changed.set_component(position, c.random.below(position));
+  const Value other = c.b().reduction(Op::fdot, c.b().read(changed, type.components), right);
+  return apply(c, Op::fsub, {first, c.know(other, facts)});
 }
 
 }  // namespace
@@ -69,6 +76,13 @@ Value gather(Context& c, const std::vector<Value>& components) {
   std::vector<Value> stored;
   for (Value each : components) stored.push_back(storable(c, each));
   return c.know(c.b().vec(stored), c.stored_facts(type));
+}
+
+bool dot(Context& c, uint32_t) {
+  if (c.profile.floats.empty()) return false;
+  const Type scalar = some_float(c);
+  c.offer(dot_product(c, scalar.vector(c.random.between(2, 4))));
+  return true;
 }
 
 Value assembled_vector(Context& c, Type type, unsigned depth) {

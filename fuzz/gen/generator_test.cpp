@@ -1,0 +1,149 @@
+// Properties of generated tests. LOCKSTEP_TEST_COUNT sets how many are drawn.
+#include "fuzz/gen/generator.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "compiler/ir/query.h"
+#include "compiler/ir/text.h"
+#include "compiler/ir/validate.h"
+#include "compiler/spirv/tools.h"
+#include "oracle/reference.h"
+#include "oracle/vulkan/requirements.h"
+
+namespace lockstep {
+namespace {
+
+using ir::Op;
+
+constexpr uint64_t seed = 7;
+
+uint64_t test_count() {
+  const char* count = std::getenv("LOCKSTEP_TEST_COUNT");
+  return count != nullptr ? std::strtoull(count, nullptr, 10) : 150;
+}
+
+template <class Number>
+Number median(std::vector<Number> numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  return numbers.at(numbers.size() / 2);
+}
+
+template <class Visit>
+void for_each_instruction(const ir::Module& module, const Visit& visit) {
+  for (ir::FunctionId function : module.functions.ids()) {
+    const ir::Function& fn = module.functions[function];
+    for (ir::Value id : ir::instrs(fn)) visit(fn[id]);
+  }
+}
+
+TEST(Generator, MakesValidModulesOfTheIntendedSize) {
+  std::vector<uint32_t> sizes;
+  for (uint64_t index = 0; index < test_count(); ++index) {
+    const lockstep::Test test = generate(seed, index);
+    const Program& program = test.programs.at(0);
+    const std::optional<ir::Violation> violation = ir::validate(program.module);
+    ASSERT_FALSE(violation) << test.settings.origin << ": " << violation->message;
+
+    const auto [x, y, z] = std::get<Dispatch>(test.commands.at(0)).launch.groups;
+    EXPECT_GE(program.module.invocations() * x * y * z, 32U) << test.settings.origin;
+    for_each_instruction(program.module, [&](const ir::Instr& instr) {
+      EXPECT_TRUE(instr.op != Op::barrier || program.module.invocations() > 32) << test.settings.origin;
+    });
+    EXPECT_TRUE(!ir::observes_subgroups(program.module) || test.settings.subgroup_size != 0) << test.settings.origin;
+
+    ASSERT_EQ(program.spirv.words.empty(), program.module.language == ir::Language::opencl);
+    if (program.spirv.words.empty()) continue;
+    const Result<Done> valid = spirv::validate(program.spirv);
+    ASSERT_TRUE(valid) << test.settings.origin << ": " << valid.error().message;
+    sizes.push_back(spirv::count_body_instructions(program.spirv.words));
+  }
+  EXPECT_GE(median(sizes), 350U);
+  EXPECT_LE(median(sizes), 450U);
+}
+
+class GeneratorUnder : public ::testing::TestWithParam<Rules> {};
+
+TEST_P(GeneratorUnder, TestsAreDefinedAndTheirWorkIsChecked) {
+  uint64_t undecided = 0, written = 0, checked = 0;
+  std::vector<double> live_shares;
+  for (uint64_t index = 0; index < test_count(); ++index) {
+    const lockstep::Test test = generate(seed, index, {.rules = GetParam()});
+    const Reference reference = run_reference(test, {.rules = GetParam(), .measure_live_share = true});
+    if (reference.outcome.status == Status::undecided) {
+      ++undecided;
+      continue;
+    }
+    ASSERT_EQ(reference.outcome.status, Status::ok) << test.settings.origin << ": " << reference.outcome.message;
+    EXPECT_TRUE(reference.warnings.empty()) << test.settings.origin;
+    live_shares.push_back(reference.live_share);
+    written += reference.written_words;
+    checked += reference.checked_words;
+  }
+  EXPECT_LT(undecided * 100, test_count());
+  EXPECT_GT(checked * 100, written * 98);
+  EXPECT_GT(median(live_shares), 0.75);
+}
+
+INSTANTIATE_TEST_SUITE_P(Rules, GeneratorUnder, ::testing::Values(Rules::ieee, Rules::vulkan, Rules::opencl),
+                         [](const auto& rules) { return std::string(name_of(rules.param)); });
+
+TEST(Generator, ProducesEveryOperationThatAFrontEndCan) {
+  std::array<bool, ir::op_count> seen{};
+  for (uint64_t index = 0; index < 1500; ++index) {
+    for_each_instruction(generate(seed, index).programs[0].module,
+                         [&](const ir::Instr& instr) { seen[static_cast<size_t>(instr.op)] = true; });
+  }
+  for (size_t i = 1; i < seen.size(); ++i) {
+    const auto op = static_cast<Op>(i);
+    const bool is_lowered = op >= Op::load_at && op <= Op::store_reg;
+    EXPECT_EQ(seen[i], !is_lowered && !ir::is_blockless(op)) << ir::name_of(op);
+  }
+}
+
+TEST(Generator, KeepsToThePolicy) {
+  for (uint64_t index = 0; index < 50; ++index) {
+    const lockstep::Test test = generate(seed, index, {.allowed = Features()});
+    const ir::Module& module = test.programs[0].module;
+    EXPECT_TRUE(test.features.empty()) << test.settings.origin << " needs " << test.features[0];
+    EXPECT_EQ(module.functions.size(), 2U);
+    EXPECT_EQ(module.main().nodes.size(), 1U) << test.settings.origin;
+    for_each_instruction(module, [&](const ir::Instr& instr) { EXPECT_FALSE(instr.type.is_float()); });
+  }
+}
+
+TEST(Generator, AsksOnlyForWhatTheTargetHas) {
+  const std::vector<std::string> abilities{"shaderInt16",    "storageBuffer16BitAccess",
+                                           "subgroupBasic",  "subgroupVote",
+                                           "subgroupBallot", "shaderSignedZeroInfNanPreserveFloat32"};
+  for (uint64_t index = 0; index < 300; ++index) {
+    const Rules rules = index % 2 == 0 ? Rules::vulkan : Rules::ieee;
+    const lockstep::Test test = generate(seed, index, {.rules = rules, .limits = {true, abilities, 16, 16}});
+    ASSERT_FALSE(test.programs[0].spirv.words.empty());
+    for (const std::string& needed : vulkan::required_abilities(test.programs[0].spirv.words)) {
+      EXPECT_NE(std::find(abilities.begin(), abilities.end(), needed), abilities.end()) << index << " needs " << needed;
+    }
+    EXPECT_TRUE(test.settings.subgroup_size == 0 || test.settings.subgroup_size == 16);
+  }
+}
+
+// Any change to the generator or the writer changes this number. A different number from the same sources means that
+// something depends on the compiler or the machine, such as the order of a call's arguments.
+TEST(Generator, IsTheSameEverywhere) {
+  uint64_t hash = 0;
+  const auto add = [&](const auto& numbers) {
+    for (auto number : numbers) hash = mix(hash, static_cast<uint32_t>(number));
+  };
+  for (uint64_t index = 0; index < 200; ++index) {
+    const lockstep::Test test = generate(seed, index);
+    add(ir::print(test.programs[0].module));
+    add(test.programs[0].spirv.words);
+    for (const Buffer& buffer : test.buffers) add(buffer.bytes);
+  }
+  EXPECT_EQ(hash, 14663046947577058148U);
+}
+
+}  // namespace
+}  // namespace lockstep
