@@ -188,11 +188,7 @@ class Campaign {
 }  // namespace
 
 GeneratorPolicy policy_for(const Checker& checker) {
-  GeneratorPolicy policy{.rules = checker.rules.value_or(checker.target->rules())};
-  if (checker.target->limits().needs_spirv) {
-    policy.allowed = policy.allowed.without(Feature::opencl).without(Feature::gotos);
-  }
-  return policy;
+  return {.rules = checker.rules.value_or(checker.target->rules()), .limits = checker.target->limits()};
 }
 
 Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker) {

@@ -142,7 +142,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 14663046947577058148U);
+  EXPECT_EQ(hash, 8534556018688483141U);
 }
 
 }  // namespace

@@ -62,7 +62,9 @@ Value buffer_pointer(Context& c, RecordKind kind, ir::Variable variable) {
     return untyped_pointer(c, kind, 0, {.op = Op::deref_cast}, {device_address(c, kind)});
   const ir::Instr deref{.op = Op::deref_var, .imm = index_of(variable)};
   if (kind != RecordKind::banks) return untyped_pointer(c, kind, 0, deref, {});
-  const Value bank = c.random.percent(50) ? c.b().word(c.random.below(bank_count)) : uniform_below(c, bank_count);
+  // An index from a storage buffer is not plainly uniform, and a device may lack the other kind.
+  const bool is_fixed = c.random.percent(30) || !c.has(Feature::uniform_buffers);
+  const Value bank = is_fixed ? c.b().word(c.random.below(bank_count)) : uniform_below(c, bank_count);
   return untyped_pointer(c, kind, 0, deref, {bank});
 }
 
