@@ -106,6 +106,7 @@ void Memory::for_each_cell(Region& region, uint64_t at, unsigned size, bool atom
       details_.emplace_back().cells[0] = {word};
     }
     Detail& detail = details_[word.detail];
+    detail.has_atomics |= atomic;
     if (!is_whole && !std::exchange(detail.is_split, true)) detail.cells.fill(FullCell(detail.cells[0]));
     for (uint64_t i = first; i < (detail.is_split ? last : 1); ++i) visit(detail.cells[i]);
   }
@@ -147,7 +148,7 @@ std::string Memory::describe_race(uint32_t region, uint64_t at, Access access, b
                      shape_.describe(conflict.with->site));
 }
 
-uint64_t Memory::load(Window window, uint64_t offset, unsigned size, Access access) {
+uint64_t Memory::load_carefully(Window window, uint64_t offset, unsigned size, Access access) {
   check_bounds(window, offset, size, access, false);
   Region& region = regions_[window.region];
   const uint64_t at = window.offset + offset;
@@ -163,7 +164,7 @@ uint64_t Memory::load(Window window, uint64_t offset, unsigned size, Access acce
   return read_bytes(&region.bytes[at], size);
 }
 
-void Memory::store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access) {
+void Memory::store_carefully(Window window, uint64_t offset, unsigned size, uint64_t value, Access access) {
   check_bounds(window, offset, size, access, true);
   Region& region = regions_[window.region];
   const uint64_t at = window.offset + offset;
@@ -187,52 +188,98 @@ void Memory::store(Window window, uint64_t offset, unsigned size, uint64_t value
   write_bytes(&region.bytes[at], size, value);
 }
 
-// Settles the lanes that plainly are in bounds and race with nothing, and leaves each other one to `load` or `store`.
-template <bool Writes, class Lane>
-void Memory::access_lanes(Window window, const Lanewise& access, Lane* values) {
-  Region& region = regions_[window.region];
-  const unsigned size = access.size;
-  const bool is_shared = window.region == shared_region(), watched = watches(region, Writes);
-  const bool is_simple = window.size >= size && !(Writes && window.region > shared_region()) &&
-                         (!watched || (size >= 4 && last_subgroup_barrier_.empty()));
-  const uint32_t barrier = last_barrier_[is_shared], dispatch_start = dispatch_start_;
-  const uint32_t other_workgroups = is_shared ? 0 : workgroup_start_ - dispatch_start;
-  const uint32_t last_offset = window.size - size, now = now_, site = access.site;
-  uint8_t* const bytes = region.bytes.data();
-  Word* const words = region.words.data();
-  for (const uint32_t lane : access.lanes) {
-    const uint32_t agent = access.agent.value_or(lane), offset = access.offsets[lane], at = window.offset + offset;
+// Records an access that plainly is in bounds and races with nothing. Any other is for the careful functions.
+template <bool Writes>
+class Memory::Shortcut {
+ public:
+  [[gnu::always_inline]] Shortcut(Memory& memory, Window window, unsigned size, uint32_t site)
+      : memory_(memory), region_(memory.regions_[window.region]), window_(window), size_(size), site_(site) {
+    const bool is_shared = window.region == memory.shared_region();
+    watched_ = memory.watches(region_, Writes);
+    applies_ = window.size >= size && !(Writes && window.region > memory.shared_region()) &&
+               (!watched_ || memory.last_subgroup_barrier_.empty());
+    now_ = memory.now_;
+    barrier_ = memory.last_barrier_[is_shared];
+    dispatch_start_ = memory.dispatch_start_;
+    other_workgroups_ = is_shared ? 0 : memory.workgroup_start_ - dispatch_start_;
+  }
+
+  // The bytes, or null.
+  [[gnu::always_inline]] uint8_t* take(uint64_t offset, uint32_t agent) const {
+    const uint64_t at = window_.offset + offset;
+    if (!applies_ || offset > window_.size - size_) return nullptr;
+    if (watched_ && !(size_ < 4 ? claim_bytes(at, agent) : claim_words(at, agent))) return nullptr;
+    return region_.bytes.data() + at;
+  }
+
+ private:
+  [[gnu::always_inline]] bool claim(Cell& cell, uint32_t agent) const {
     const auto races = [&](const Record& earlier) {
-      return earlier.time >= barrier ? earlier.agent != agent : earlier.time - dispatch_start < other_workgroups;
+      return earlier.time >= barrier_ ? earlier.agent != agent : earlier.time - dispatch_start_ < other_workgroups_;
     };
-    const auto claim = [&](Word& word) {
-      if (word.detail != 0 || races(word.write) || (Writes && (races(word.reads.first) || races(word.reads.second))))
-        return false;
-      Record& free = Writes ? word.write : races(word.reads.first) ? word.reads.second : word.reads.first;
-      free = {now, agent & 0x3FF, site & 0x3FFFFF};
-      return true;
-    };
-    const bool is_plain =
-        is_simple && offset <= last_offset &&
-        (!watched || (at % 4 == 0 && claim(words[at / 4]) && (sizeof(Lane) == 4 || claim(words[at / 4 + 1]))));
+    if (races(cell.write) || (Writes && (races(cell.reads.first) || races(cell.reads.second)))) return false;
+    Record& free = Writes ? cell.write : races(cell.reads.first) ? cell.reads.second : cell.reads.first;
+    free = {now_, agent & 0x3FF, site_ & 0x3FFFFF};
+    return true;
+  }
+
+  [[gnu::always_inline]] bool claim_words(uint64_t at, uint32_t agent) const {
+    Word* words = &region_.words[at / 4];
+    if (at % 4 != 0 || words[0].detail != 0 || !claim(words[0], agent)) return false;
+    return size_ == 4 || (words[1].detail == 0 && claim(words[1], agent));
+  }
+
+  bool claim_bytes(uint64_t at, uint32_t agent) const {
+    Detail& detail = memory_.details_[region_.words[at / 4].detail];
+    if (!detail.is_split || detail.has_atomics || at % size_ != 0) return false;
+    return claim(detail.cells[at % 4], agent) && (size_ == 1 || claim(detail.cells[at % 4 + 1], agent));
+  }
+
+  Memory& memory_;
+  Region& region_;
+  Window window_;
+  unsigned size_;
+  uint32_t site_;
+  bool watched_, applies_;
+  uint32_t now_, barrier_, dispatch_start_, other_workgroups_;
+};
+
+uint64_t Memory::load(Window window, uint64_t offset, unsigned size, Access access) {
+  const uint8_t* bytes =
+      access.atomic ? nullptr : Shortcut<false>(*this, window, size, access.site).take(offset, access.agent);
+  return bytes ? read_bytes(bytes, size) : load_carefully(window, offset, size, access);
+}
+
+void Memory::store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access) {
+  uint8_t* bytes =
+      access.atomic ? nullptr : Shortcut<true>(*this, window, size, access.site).take(offset, access.agent);
+  bytes ? write_bytes(bytes, size, value) : store_carefully(window, offset, size, value, access);
+}
+
+template <bool Writes, class Byte>
+void Memory::access_lanes(Window window, const Lanewise& access, Byte* values) {
+  const Shortcut<Writes> shortcut(*this, window, access.size, access.site);
+  const unsigned size = access.size, pitch = std::max(size, 4U);
+  for (const uint32_t lane : access.lanes) {
+    const uint32_t offset = access.offsets[lane];
+    uint8_t* bytes = shortcut.take(offset, lane);
+    Byte* slot = values + size_t{lane} * pitch;
     if constexpr (Writes) {
-      is_plain ? write_bytes(bytes + at, sizeof(Lane) == 8 ? 8 : size, values[lane])
-               : store(window, offset, size, values[lane], {agent, site});
+      const uint64_t value = read_bytes(slot, pitch);
+      bytes ? write_bytes(bytes, size, value) : store_carefully(window, offset, size, value, {lane, access.site});
     } else {
-      values[lane] = static_cast<Lane>(is_plain ? read_bytes(bytes + at, sizeof(Lane) == 8 ? 8 : size)
-                                                : load(window, offset, size, {agent, site}));
+      write_bytes(slot, pitch,
+                  bytes ? read_bytes(bytes, size) : load_carefully(window, offset, size, {lane, access.site}));
     }
   }
 }
 
 void Memory::load(Window window, const Lanewise& access, void* values) {
-  if (access.size == 8) return access_lanes<false>(window, access, static_cast<uint64_t*>(values));
-  access_lanes<false>(window, access, static_cast<uint32_t*>(values));
+  access_lanes<false>(window, access, static_cast<uint8_t*>(values));
 }
 
 void Memory::store(Window window, const Lanewise& access, const void* values) {
-  if (access.size == 8) return access_lanes<true>(window, access, static_cast<const uint64_t*>(values));
-  access_lanes<true>(window, access, static_cast<const uint32_t*>(values));
+  access_lanes<true>(window, access, static_cast<const uint8_t*>(values));
 }
 
 }  // namespace lockstep

@@ -87,14 +87,13 @@ class Memory {
   uint64_t load(Window window, uint64_t offset, unsigned size, Access access);
   void store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
 
-  // The same for many lanes at once, without atomics, and much faster. The arrays are indexed by lane; `values` has a
-  // uint64_t for each if the size is 8, and otherwise a uint32_t.
+  // The same for many lanes at once, each its own agent, and without atomics. The arrays are indexed by lane; `values`
+  // has a uint64_t for each if the size is 8, and otherwise a uint32_t.
   struct Lanewise {
     std::span<const uint16_t> lanes;
     const uint32_t* offsets = nullptr;
     unsigned size = 4;
     uint32_t site = 0;
-    std::optional<uint32_t> agent;  // None: each lane is its own.
   };
   void load(Window window, const Lanewise& access, void* values);
   void store(Window window, const Lanewise& access, const void* values);
@@ -127,7 +126,7 @@ class Memory {
   // A word that an atomic or a narrower access has touched. The latter splits it into a cell for each byte.
   struct Detail {
     std::array<FullCell, 4> cells;
-    bool is_split = false;
+    bool is_split = false, has_atomics = false;
   };
   struct Word : Cell {
     uint32_t detail = 0;  // If not 0, that entry of `details_` stands in for this cell.
@@ -147,8 +146,12 @@ class Memory {
   bool watches(Region& region, bool writes);
   template <class Visit>
   void for_each_cell(Region& region, uint64_t at, unsigned size, bool atomic, Visit visit);
-  template <bool Writes, class Lane>
-  void access_lanes(Window window, const Lanewise& access, Lane* values);
+  template <bool Writes>
+  class Shortcut;
+  uint64_t load_carefully(Window window, uint64_t offset, unsigned size, Access access);
+  void store_carefully(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
+  template <bool Writes, class Byte>
+  void access_lanes(Window window, const Lanewise& access, Byte* values);
   bool unordered(const Record& earlier, uint32_t agent, bool is_shared) const;
   void note(Witnesses& witnesses, Access access, bool is_shared) const;
   Conflict find_conflict(const FullCell& cell, Access access, bool writes, bool is_shared) const;
