@@ -1,0 +1,91 @@
+#include <gtest/gtest.h>
+
+#include "fuzz/gen/generator.h"
+#include "oracle/check.h"
+#include "oracle/formats/formats.h"
+#include "support/files.h"
+#include "support/paths_testing.h"
+
+namespace lockstep {
+namespace {
+
+std::string known_bug(const std::string& name) { return testing::source_path("corpus/outside/" + name + ".amber"); }
+
+Verdict check_file(const std::string& name, const std::string& target, const std::string& tool = {},
+                   double timeout = 10) {
+  return check(*load_test(known_bug(name)), **make_target(target, {}, tool, timeout));
+}
+
+struct KnownBug {
+  std::string name;
+  FindingKind kind;
+  std::string blame;
+};
+
+// Debian 12's spirv-opt 2023.1 and lavapipe 22.3.6 have these. Each file's second line names its target.
+TEST(OutsideTargets, FindTheKnownBugsThatSelfDoesNotHave) {
+  const std::vector<KnownBug> bugs{
+      {"invalid-bitcast-u16", FindingKind::invalid, "simplify-instructions"},
+      {"opt-licm-load", FindingKind::wrong_result, "loop-invariant-code-motion"},
+      {"opt-negate-udiv", FindingKind::wrong_result, "simplify-instructions"},
+      {"opt-unroll-precise", FindingKind::wrong_result, "loop-unroll"},
+      {"lvp-loop-exit-value", FindingKind::wrong_result, "driver"},
+      {"lvp-loop-limit", FindingKind::wrong_result, "driver"},
+      {"lvp-partial-subgroup", FindingKind::wrong_result, "driver"},
+      {"lvp-partial-unroll", FindingKind::wrong_result, "driver"},
+  };
+  for (const KnownBug& bug : bugs) {
+    const std::string text = *read_file(known_bug(bug.name));
+    const size_t start = text.find("target: ") + 8;
+    const std::string target = text.substr(start, text.find('\n', start) - start);
+    const Verdict verdict = check_file(bug.name, target == "vulkan" ? "vulkan:lavapipe" : target);
+    EXPECT_EQ(verdict.kind, bug.kind) << bug.name << ": " << verdict.message;
+    EXPECT_EQ(verdict.blame, bug.blame) << bug.name;
+    EXPECT_EQ(check_file(bug.name, "self").judgement, Judgement::pass) << bug.name;
+  }
+}
+
+TEST(SpirvOpt, NamesThePassWithinAStandardPipelineAndInAUsersBinary) {
+  EXPECT_EQ(check_file("opt-negate-udiv", "spirv-opt:-O").blame, "simplify-instructions");
+  EXPECT_EQ(check_file("opt-negate-udiv", "spirv-opt:-O", "spirv-opt").blame, "simplify-instructions");
+  EXPECT_EQ(check_file("opt-negate-udiv", "spirv-opt:--ccp").judgement, Judgement::pass);
+  EXPECT_EQ(make_target("spirv-opt:--no-such-pass").error().kind, ErrorKind::bad_input);
+}
+
+TEST(SpirvOpt, AFileCannotPassOptions) {
+  lockstep::Test test = *load_test(known_bug("opt-negate-udiv"));
+  test.settings.tool_passes = {"-Oconfig=flags.txt"};
+  EXPECT_EQ(check(test, **make_target("spirv-opt", {}, "spirv-opt")).judgement, Judgement::unsupported);
+}
+
+TEST(Command, TellsEachEndingApart) {
+  const auto run = [](const std::string& command) { return check_file("opt-negate-udiv", "cmd:" + command, {}, 0.5); };
+  EXPECT_EQ(run("cp {in} {out}").judgement, Judgement::pass);
+  EXPECT_EQ(run("spirv-opt -O {in} -o {out}").kind, FindingKind::wrong_result);
+  EXPECT_EQ(run("true {in} {out}").kind, FindingKind::invalid);
+  EXPECT_EQ(run("false {in} {out}").judgement, Judgement::unsupported);
+  EXPECT_EQ(run("sh -c 'kill -SEGV $$' {in} {out}").kind, FindingKind::crash);
+  EXPECT_EQ(run("sh -c 'sleep 60' {in} {out}").kind, FindingKind::hang);
+  EXPECT_EQ(make_target("cmd:cp").error().kind, ErrorKind::bad_input);
+  EXPECT_EQ(make_target("cmd:no-such-program {in} {out}").error().kind, ErrorKind::unsupported);
+}
+
+TEST(SecondOpinion, ADeviceConfirmsAWrongResultButNeverJudgesItself) {
+  const auto lavapipe = *make_target("vulkan:lavapipe");
+  const CheckOptions options{.judges = {lavapipe.get()}};
+  const Verdict verdict = check(*load_test(known_bug("opt-negate-udiv")), **make_target("spirv-opt:-O"), options);
+  ASSERT_EQ(verdict.opinions.size(), 1U);
+  EXPECT_NE(verdict.opinions[0].find("and the compiler's output does not"), std::string::npos) << verdict.opinions[0];
+  EXPECT_TRUE(check(*load_test(known_bug("lvp-loop-exit-value")), *lavapipe, options).opinions.empty());
+}
+
+TEST(LegalRewrites, DrawNoFinding) {
+  const auto target = *make_target("legal-rewrites");
+  for (uint64_t index = 0; index < 100; ++index) {
+    const Verdict verdict = check(generate(1, index, {.rules = Rules::vulkan}), *target);
+    EXPECT_NE(verdict.judgement, Judgement::finding) << index << ' ' << verdict.blame << ": " << verdict.message;
+  }
+}
+
+}  // namespace
+}  // namespace lockstep
