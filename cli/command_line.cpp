@@ -174,7 +174,8 @@ const std::vector<Command> commands{
     {"gen", "Write one generated test as AmberScript", gen_options, gen_command},
     {"reduce", "Shrink a test while its finding stays the same", reduce_options, reduce_command},
     {"bugs", "List the bugs that --plant can switch on", [](Options& o) { o.json(); }, bugs_command},
-    {"doctor", "Say which targets work here, and what to install for the others", [](Options& o) { o.json(); }, doctor_command},
+    {"doctor", "Say which targets work here, and what to install for the others", [](Options& o) { o.json(); },
+     doctor_command},
 };
 const Names planned_commands{"gate", "report", "merge", "file", "exec"};
 

@@ -22,7 +22,8 @@ std::string try_target(const Target& target) {
   policy.allowed = {};
   const Verdict verdict = check(generate(0, 0, policy), target);
   if (verdict.judgement == Judgement::pass) return target.description();
-  if (verdict.kind == FindingKind::wrong_result) return fmt::format("{}; its first test is a finding", target.description());
+  if (verdict.kind == FindingKind::wrong_result)
+    return fmt::format("{}; its first test is a finding", target.description());
   unsupported(fmt::format("{}: {}", target.description(), verdict.message));
 }
 
@@ -57,8 +58,9 @@ ExitStatus doctor_command(const Arguments& arguments) {
       list.size(), arguments.jobs, arguments.timeout, [&](size_t i, Activity&) { return list[i].run(); },
       [&](size_t i, const Reply& reply) {
         const std::string& name = list[i].name;
-        print_result(arguments.json ? health_json(name, reply.answered(), reply.text)
-                                    : fmt::format("{:16}{:9}{}\n", name, reply.answered() ? "works" : "missing", reply.text));
+        print_result(arguments.json
+                         ? health_json(name, reply.answered(), reply.text)
+                         : fmt::format("{:16}{:9}{}\n", name, reply.answered() ? "works" : "missing", reply.text));
       });
   return ExitStatus::nothing_found;
 }

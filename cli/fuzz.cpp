@@ -79,8 +79,8 @@ std::string reached(const std::vector<std::string_view>& names, const std::vecto
 
 std::string summary_text(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance) {
   const Tally& tally = state.tally;
-  std::string text =
-      fmt::format("{}\n  target {}\n  seed {}; {:.1f} stages a test", totals_line(state), provenance.target_description, options.seed, tally.mean_stages());
+  std::string text = fmt::format("{}\n  target {}\n  seed {}; {:.1f} stages a test", totals_line(state),
+                                 provenance.target_description, options.seed, tally.mean_stages());
   if (!options.coverage.passes.empty()) {
     text += fmt::format("; reached {} passes and {} rules", reached(options.coverage.passes, tally.coverage.passes),
                         reached(options.coverage.rules, tally.coverage.rules));
@@ -119,7 +119,7 @@ ExitStatus fuzz_command(const Arguments& arguments) {
   const FindingStore store = *FindingStore::open(arguments.out, {.program = arguments.program,
                                                                  .target = arguments.target,
                                                                  .tool = arguments.tool,
-.target_description = subject.target->description(),
+                                                                 .target_description = subject.target->description(),
                                                                  .plants = arguments.plants,
                                                                  .rules = policy_for(subject.checker).rules,
                                                                  .seed = options.seed,

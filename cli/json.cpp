@@ -83,7 +83,8 @@ ShaderStats stats_from(std::string_view text, const std::string& place) {
 
 }  // namespace
 
-std::string verdict_json(const std::string& file, const std::string& target, const Verdict& verdict, const std::vector<Buffer>& buffers) {
+std::string verdict_json(const std::string& file, const std::string& target, const Verdict& verdict,
+                         const std::vector<Buffer>& buffers) {
   Json json{{"file", file},
             {"verdict", name_of(verdict.judgement)},
             {"stages", verdict.stages},

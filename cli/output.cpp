@@ -113,7 +113,8 @@ ExitStatus lowest_nonzero(ExitStatus a, ExitStatus b) {
   return a == ExitStatus::nothing_found || b == ExitStatus::nothing_found ? std::max(a, b) : std::min(a, b);
 }
 
-VerdictPrinter::VerdictPrinter(bool json, const Target* target) : json_(json), target_(target ? target->description() : "") {
+VerdictPrinter::VerdictPrinter(bool json, const Target* target)
+    : json_(json), target_(target ? target->description() : "") {
   if (!json && target && target->is_outside()) print_result(fmt::format("Target: {}\n", target_));
 }
 

@@ -47,7 +47,8 @@ ExitStatus reduce_command(const Arguments& arguments) {
   subject.seat_judges(arguments);
   const std::string& path = arguments.files[0];
   const std::string_view extension = extension_asked_for(arguments.output);
-  if (extension == ".ir" && subject.target->limits().needs_spirv) reject("this target takes SPIR-V, which .ir does not hold");
+  if (extension == ".ir" && subject.target->limits().needs_spirv)
+    reject("this target takes SPIR-V, which .ir does not hold");
   const double start = now();
   const Verdict finding = check_in_worker(arguments, subject.checker);
   if (finding.judgement == Judgement::pass) reject(fmt::format("{}: it passes, so there is no finding to keep", path));

@@ -46,9 +46,11 @@ ExitStatus run_command(const Arguments& arguments) {
   const bool on_device = arguments.on == "vulkan" || arguments.on.starts_with("vulkan:");
   if (!on_device) parse_choice("executor", arguments.on, {"ir", "eu", "vulkan"}, planned_targets);
   plants_from(arguments);  // A misspelt bug is one error, and not one for each file.
-  if (arguments.on != "eu" && !arguments.plants.empty()) reject("--plant needs --on eu, since nothing else runs a pass");
+  if (arguments.on != "eu" && !arguments.plants.empty())
+    reject("--plant needs --on eu, since nothing else runs a pass");
   if (!on_device && !arguments.tool.empty()) reject("--tool names a driver, so it needs --on vulkan");
-  const std::unique_ptr<Target> device = on_device ? *make_target(arguments.on, {}, arguments.tool, arguments.timeout) : nullptr;
+  const std::unique_ptr<Target> device =
+      on_device ? *make_target(arguments.on, {}, arguments.tool, arguments.timeout) : nullptr;
 
   const std::vector<std::string> files = expand_folders(arguments.files);
   VerdictPrinter printer(arguments.json, device.get());

@@ -27,8 +27,8 @@ struct HarnessStage {
 
 struct Checker {
   const Target* target = nullptr;
-  std::optional<Rules> rules;        // Overrides the test's and the target's.
-  double timeout = default_timeout;  // In seconds, for one stage.
+  std::optional<Rules> rules;         // Overrides the test's and the target's.
+  double timeout = default_timeout;   // In seconds, for one stage.
   std::vector<const Target*> judges;  // For second opinions on files.
 
   Rules rules_for(const Test& test) const { return rules.value_or(test.settings.rules.value_or(target->rules())); }

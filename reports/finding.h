@@ -15,7 +15,7 @@ namespace lockstep {
 struct Provenance {
   std::string program = "lockstep";  // As it was invoked.
   std::string target = "self";       // As on the command line.
-  std::string tool;  // Likewise; empty for the installed one.
+  std::string tool;                  // Likewise; empty for the installed one.
   std::string target_description;
   std::vector<std::string> plants;
   Rules rules = Rules::ieee;

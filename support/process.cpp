@@ -138,7 +138,8 @@ std::vector<Process> family_of(pid_t root) {
   }
   for (size_t i = 0; i < family.size(); ++i) {
     const pid_t parent = family[i].id;
-    const auto children = std::partition(others.begin(), others.end(), [&](const Process& one) { return one.parent != parent; });
+    const auto children =
+        std::partition(others.begin(), others.end(), [&](const Process& one) { return one.parent != parent; });
     family.insert(family.end(), children, others.end());
     others.erase(children, others.end());
   }
@@ -184,7 +185,8 @@ std::optional<std::string> find_program(std::string_view name) {
   return std::nullopt;
 }
 
-Result<ProcessResult> run_process(const std::vector<std::string>& arguments, double seconds, std::string_view input, uint64_t max_resident_bytes) {
+Result<ProcessResult> run_process(const std::vector<std::string>& arguments, double seconds, std::string_view input,
+                                  uint64_t max_resident_bytes) {
   LOCKSTEP_CHECK(!arguments.empty());
   return guarded([&] {
     Streams streams;

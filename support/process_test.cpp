@@ -24,7 +24,8 @@ TEST(Process, SaysHowTheProgramEnded) {
 
 // dd fills its one block and then waits for a pipe that sleep never reads.
 TEST(Process, LimitsTheMemoryOfDescendants) {
-  const ProcessResult result = *run_process({"sh", "-c", "dd if=/dev/zero bs=64M count=1 | sleep 20"}, 60, {}, 32 << 20);
+  const ProcessResult result =
+      *run_process({"sh", "-c", "dd if=/dev/zero bs=64M count=1 | sleep 20"}, 60, {}, 32 << 20);
   EXPECT_EQ(result.ending(), "ran out of memory");
 }
 

@@ -68,7 +68,8 @@ TEST(Dominance, MeansThatEveryPathPasses) {
         bool dominates_a_pred = false;
         for (Block pred : analyses.cfg().predecessors(b)) dominates_a_pred |= dominance.dominates(a, pred);
         const auto frontier = dominance.frontier(a);
-        ASSERT_EQ(std::count(frontier.begin(), frontier.end(), b), dominates_a_pred && (a == b || bypassing[b])) << seed;
+        ASSERT_EQ(std::count(frontier.begin(), frontier.end(), b), dominates_a_pred && (a == b || bypassing[b]))
+            << seed;
       }
     }
   }

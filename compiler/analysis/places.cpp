@@ -32,8 +32,8 @@ void add_dynamic_step(const Module& module, const Function& fn, Value deref, uin
                           (fn.op(deref) == Op::deref_array && fn[deref].has(Flag::partial) && length != 0);
   if (place.anchor == Value::none) place.anchor = deref;
   place.period = std::gcd(place.period, uint64_t{stride});
-  place.reach = is_bounded && place.reach != Place::unbounded ? place.reach + uint64_t{length - 1} * stride
-                                                              : Place::unbounded;
+  place.reach =
+      is_bounded && place.reach != Place::unbounded ? place.reach + uint64_t{length - 1} * stride : Place::unbounded;
 }
 
 Place place_of_lowered(const Module& module, const Function& fn, Value id) {

@@ -8,7 +8,7 @@
 namespace lockstep::analysis {
 
 struct TripCount {
-  uint32_t rounds = 0;  // Every lane that is still there leaves by `exit` after this many whole rounds.
+  uint32_t rounds = 0;             // Every lane that is still there leaves by `exit` after this many whole rounds.
   ir::Node exit = ir::Node::none;  // An if directly in the body, ahead of any `continue`.
   bool breaks_if = false;          // The condition under which it breaks.
 };

@@ -129,8 +129,8 @@ enum class NodeKind : uint16_t {
   if_,      // Two arms: then and else.
   loop,     // Two arms: the body, which falls into the continue arm, which falls back to the body.
   switch_,  // An arm for each case; each falls into the next.
-  region,   // A goto graph, entered at the first arm; each arm falls into the next. The earliest arm that has lanes
-            // waiting runs first.
+  region,   // A goto graph, entered at the first arm; each arm falls into the next. The lanes that wait at the
+            // earliest point run first.
 };
 
 enum class Hint : uint16_t { none, prefer, avoid };  // Unroll a loop, flatten an if.

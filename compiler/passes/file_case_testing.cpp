@@ -169,7 +169,8 @@ Lines diff(const Lines& before, const Lines& after) {
       added.push_back("+ " + after[j]);
       continue;
     }
-    for (const size_t stop = j < after.size() ? partners[j] : before.size(); i < stop;) lines.push_back("- " + before[i++]);
+    for (const size_t stop = j < after.size() ? partners[j] : before.size(); i < stop;)
+      lines.push_back("- " + before[i++]);
     for (const std::string& line : std::exchange(added, {})) lines.push_back(line);
     if (j < after.size()) lines.push_back("  " + before[i++]);
   }

@@ -141,8 +141,7 @@ class Checker : public Observer {
   bool changed(std::string_view pass, const Module& module) override {
     const std::optional<Violation> violation = validate(module);
     if (violation || execute(module) != expected_) {
-      ADD_FAILURE() << pass << ": " << (violation ? violation->message : "another result") << '\n'
-                    << print(previous_);
+      ADD_FAILURE() << pass << ": " << (violation ? violation->message : "another result") << '\n' << print(previous_);
       return false;
     }
     previous_ = module;

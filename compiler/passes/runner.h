@@ -30,9 +30,9 @@ class Runner {
   const CompileOptions& options_;
   const Plants& plants_;
   Observer& observer_;
-  analysis::Analyses analyses_;       // Of the entry point.
-  uint32_t version_ = 1;              // Counts changes.
-  std::vector<uint32_t> fruitless_;   // For each pass, the version in which it last found nothing to do.
+  analysis::Analyses analyses_;      // Of the entry point.
+  uint32_t version_ = 1;             // Counts changes.
+  std::vector<uint32_t> fruitless_;  // For each pass, the version in which it last found nothing to do.
   uint32_t compacted_size_;
   std::optional<uint64_t> hash_;
   bool stopped_ = false;

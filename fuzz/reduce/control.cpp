@@ -56,7 +56,8 @@ void replace_by_arms(const Site& site, Node node, const Arms& kept) {
   for (Arm arm : kept) {
     for (Block block : blocks(fn, arm)) {
       exits.push_back(block);
-      if (ends_in_jump(fn, block) && (block == fn[arm].last || jump_scope(fn, block) == node)) remove(fn, fn[block].last);
+      if (ends_in_jump(fn, block) && (block == fn[arm].last || jump_scope(fn, block) == node))
+        remove(fn, fn[block].last);
     }
   }
   std::reverse(exits.begin(), exits.end());

@@ -17,7 +17,8 @@ namespace {
 // A new buffer with one value of a numeric type for each invocation of a workgroup.
 class Probe {
  public:
-  Probe(const Site& site, Type type, std::string_view role) : site_(site), type_(type), stored_(type.is_bool() ? type.of(u32) : type) {
+  Probe(const Site& site, Type type, std::string_view role)
+      : site_(site), type_(type), stored_(type.is_bool() ? type.of(u32) : type) {
     Module& module = site.module;
     const uint32_t stride = std::bit_ceil(module.types.size(stored_));
     const Type contents = is_indexed() ? module.types.array(stored_, module.invocations(), stride) : stored_;
@@ -67,7 +68,8 @@ class Probe {
     const std::vector<Buffer>& buffers = site_.test.buffers;
     for (unsigned number = 0;; ++number) {
       std::string name = fmt::format("{}{}", role, number);
-      if (std::none_of(buffers.begin(), buffers.end(), [&](const Buffer& other) { return other.name == name; })) return name;
+      if (std::none_of(buffers.begin(), buffers.end(), [&](const Buffer& other) { return other.name == name; }))
+        return name;
     }
   }
 
@@ -125,7 +127,8 @@ Edits earliest_first(Edits edits) {
 }  // namespace
 
 Edits output_one_value(const Test& test) {
-  return earliest_first(for_numeric_values(test, [](const Site& site, Value id) { make_sole_output(site, id, std::nullopt); }));
+  return earliest_first(
+      for_numeric_values(test, [](const Site& site, Value id) { make_sole_output(site, id, std::nullopt); }));
 }
 
 Edits output_one_component(const Test& test) {

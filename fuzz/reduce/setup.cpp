@@ -30,7 +30,8 @@ Edits drop_passes(const Test& test) {
 }
 
 Edits drop_tool_passes(const Test& test) {
-  Edits edits = drop_each(test.settings.tool_passes.size(), +[](Test& edited) -> auto& { return edited.settings.tool_passes; });
+  Edits edits = drop_each(
+      test.settings.tool_passes.size(), +[](Test& edited) -> auto& { return edited.settings.tool_passes; });
   for (Edit& edit : edits) {
     edit = [drop = std::move(edit)](Test& edited) {
       if (edited.settings.tool_passes.size() > 1) drop(edited);  // An empty list asks the target to choose.

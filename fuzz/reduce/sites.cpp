@@ -49,7 +49,9 @@ class Slicer {
 
 Builder Site::at_start() const { return at(after_phis(fn, first_block(fn))); }
 
-Builder Site::after(Value id) const { return at(fn.op(id) == Op::phi ? after_phis(fn, fn[id].block) : ir::after(fn, id)); }
+Builder Site::after(Value id) const {
+  return at(fn.op(id) == Op::phi ? after_phis(fn, fn[id].block) : ir::after(fn, id));
+}
 
 void Site::replace(Value old, Value with) const {
   if (old == with) return;

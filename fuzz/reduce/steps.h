@@ -40,10 +40,10 @@ Edits delete_empty_arms(const Test& test);
 // values.cpp
 Edits delete_effects(const Test& test);
 Edits zero_values(const Test& test);
-Edits bypass_values(const Test& test);       // By the nearest value of their type among those they are made from.
-Edits bypass_values_far(const Test& test);   // By others of those.
-Edits reuse_values(const Test& test);        // By earlier values of their type.
-Edits simplify_operands(const Test& test);   // Addresses among them.
+Edits bypass_values(const Test& test);      // By the nearest value of their type among those they are made from.
+Edits bypass_values_far(const Test& test);  // By others of those.
+Edits reuse_values(const Test& test);       // By earlier values of their type.
+Edits simplify_operands(const Test& test);  // Addresses among them.
 Edits narrow_vectors(const Test& test);
 Edits simplify_with_passes(const Test& test);  // Inlining, for one.
 

@@ -61,7 +61,8 @@ void sweep_resources(Test& test) {
     if (!dispatch) continue;
     programs.push_back(&dispatch->program);
     const ir::Module& module = test.programs[dispatch->program].module;
-    std::erase_if(dispatch->launch.bindings, [&](const Binding& binding) { return !declares(module, binding.resource); });
+    std::erase_if(dispatch->launch.bindings,
+                  [&](const Binding& binding) { return !declares(module, binding.resource); });
   }
   keep_referenced(test.programs, programs);
   keep_referenced(test.buffers, buffer_references(test));

@@ -26,10 +26,7 @@ Region hardware_region(const Operand& operand, unsigned exec_size) {
 class Layout {
  public:
   Layout(const Program& program, std::vector<Inst>& code)
-      : program_(program),
-        code_(code),
-        allocated_(program.level == Level::allocated),
-        position_(program.labels) {}
+      : program_(program), code_(code), allocated_(program.level == Level::allocated), position_(program.labels) {}
 
   uint32_t run() {
     code_.clear();

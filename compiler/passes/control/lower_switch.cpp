@@ -36,8 +36,8 @@ Reg remove_leaves(Surgery& surgery, Arm arm) {
   if (!arrivals.falling || fn[arm].next == Arm::none) return Reg::none;
   const Reg falls = surgery.temporary(b1);
   Builder builder = surgery.at_end(arm);
-  builder.store_reg(falls,
-                    arrivals.jumping ? builder.alu(Op::inot, builder.load_reg(arrivals.jumped)) : builder.boolean(true));
+  builder.store_reg(
+      falls, arrivals.jumping ? builder.alu(Op::inot, builder.load_reg(arrivals.jumped)) : builder.boolean(true));
   return falls;
 }
 

@@ -15,7 +15,7 @@ struct Address {
   uint32_t resource = 0;
   ir::Value base = ir::Value::none;  // 64 bits in global memory, else 32; none for 0.
   int64_t offset = 0;
-  uint32_t strides = 0;             // The union of the bits of those that `base` was built from.
+  uint32_t strides = 0;              // The union of the bits of those that `base` was built from.
   ir::Value root = ir::Value::none;  // The `deref_var`, if it was traced to one.
 };
 

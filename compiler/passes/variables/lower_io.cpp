@@ -76,13 +76,15 @@ class IoLowering {
 
   // As in a packed structure.
   static bool is_misaligned(const Address& address, Type type, uint32_t stride) {
-    return (static_cast<uint64_t>(address.offset) | address.strides | stride) % std::min(4U, type.component_bytes()) != 0;
+    return (static_cast<uint64_t>(address.offset) | address.strides | stride) % std::min(4U, type.component_bytes()) !=
+           0;
   }
 
   static std::vector<Chunk> chunks(Type type, uint32_t stride, bool by_bytes) {
     const unsigned size = type.component_bytes(), most = by_bytes || stride != size || size < 4 ? 1 : 16 / size;
     std::vector<Chunk> all;
-    for (unsigned i = 0; i < type.components; i += most) all.push_back({i, std::min(most, type.components - i), i * stride});
+    for (unsigned i = 0; i < type.components; i += most)
+      all.push_back({i, std::min(most, type.components - i), i * stride});
     return all;
   }
 

@@ -119,7 +119,8 @@ void cast_null_addresses(ir::Builder& builder) {
 
 bool ends_in_run_time_array(const ir::TypeTable& types, Type structure) {
   const std::vector<ir::Member>& members = types.info(structure).members;
-  return !members.empty() && types.has_shape(members.back().type, Shape::array) && types.length(members.back().type) == 0;
+  return !members.empty() && types.has_shape(members.back().type, Shape::array) &&
+         types.length(members.back().type) == 0;
 }
 
 void legalize_memory(ir::Module& module) {

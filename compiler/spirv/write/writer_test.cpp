@@ -79,7 +79,9 @@ class RoundTripOfStages : public StageSink {
     ++stages;
     return true;
   }
-  void failed(std::string_view name, FindingKind, std::string_view why) override { ADD_FAILURE() << name << ": " << why; }
+  void failed(std::string_view name, FindingKind, std::string_view why) override {
+    ADD_FAILURE() << name << ": " << why;
+  }
 
   uint32_t stages = 0;
 
