@@ -68,7 +68,7 @@ constexpr std::string_view integer_table[] = {
     "iand(ult(a,b),uge(a,b)) ior(ieq(a,C),ieq(a,D)) select(ilt(a,b),isub(a,b),c) select(ieq(iand(a,b),0),c,iand(a,b))",
     // Booleans and selects.
     "iand(p,p) ior(p,p) ixor(p,p) iand(p,inot(p)) ior(p,inot(p)) inot(inot(p)) iand(p,1) iand(p,0) ior(p,1) ior(p,0)",
-    "ieq(p,1) ieq(p,0) ine(p,0) ine(p,1) ieq(p,q) ixor(p,1) iand(inot(p),inot(q)) ior(inot(p),inot(q)) "
+    "ieq(p,1) ieq(p,0) ine(p,0) ine(p,1) ieq(p,q) ixor(p,1) iand(inot(p),inot(q)) ior(inot(p),inot(q))",
     "iand(p,ior(p,q))",
     "select(p,a,a) select(inot(p),a,b) select(p,1,0) select(p,0,1) select(p,-1,0) select(p,C,D) select(p,q,0)",
     "select(p,1,q) select(p,q,1) select(p,0,q) select(p,p,q) select(p,q,p) select(p,q,r) select(1,a,b) select(0,a,b)",
@@ -137,13 +137,13 @@ constexpr std::string_view float_table[] = {
     "f2i(i2f(a)) f2u(u2f(a)) i2f(f2i(x)) u2f(f2u(x)) f2i(ftrunc(x)) f2u(ftrunc(x)) f2i(ffloor(x)) f2u(ffloor(x))",
     "f2i(fneg(x)) f2i(b2f(p)) f2u(b2f(p)) i2f(b2i(p)) u2f(b2i(p)) i2f(ineg(a)) u2f(ineg(a)) i2f(iabs(a)) i2f(C) u2f(C)",
     "u2f(iand(a,255)) i2f(ushr(a,K)) u2f(u2u.64(a)) i2f(i2i.64(a)) i2f(i2i.32(a)) flt(i2f(a),0) feq(i2f(a),0)",
-    "fge(u2f(a),0) f2f(f2f.64(x)) f2f(f2f.32(x)) f2f(f2f.16(x)) f2f.16(f2f.32(x)) f2f.64(f2f.32(x)) f2f.16(C) "
+    "fge(u2f(a),0) f2f(f2f.64(x)) f2f(f2f.32(x)) f2f(f2f.16(x)) f2f.16(f2f.32(x)) f2f.64(f2f.32(x)) f2f.16(C)",
     "f2f.32(C)",
     "f2f.32(fneg(x)) f2f.64(fabs(x)) fneg(f2f.64(x)) f2f.32(b2f(p)) f2f.64(i2f(a)) flt(f2f.64(x),f2f.64(y))",
     "f2f(fmul(f2f.64(x),f2f.64(y))) f2u(fmul(fsat(x),255))",
     // Bits of floats.
     "bitcast(bitcast(x)) bitcast(ixor(bitcast(x),S)) bitcast(iand(bitcast(x),inot(S))) bitcast(ior(bitcast(x),S))",
-    "ilt(bitcast(x),0) ieq(bitcast(fneg(x)),0) ige(bitcast(fabs(x)),0) feq(bitcast(iand(a,b)),0) "
+    "ilt(bitcast(x),0) ieq(bitcast(fneg(x)),0) ige(bitcast(fabs(x)),0) feq(bitcast(iand(a,b)),0)",
     "fabs(bitcast(ushr(a,K)))",
     "flt(bitcast(iabs(a)),0) fge(bitcast(ior(a,C)),0) imax(bitcast(fneg(fabs(x))),0) fneg(bitcast(a))",
 };

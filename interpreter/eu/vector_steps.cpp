@@ -104,9 +104,14 @@ const Step* run_generally(Thread& thread, const Step* step) {
   return run_alu(thread, &whole);
 }
 
+template <class V>
+LOCKSTEP_LANES auto is_nan(V x) {
+  return x != x;  // NOLINT(misc-redundant-expression): a vector has no std::isnan.
+}
+
 template <class T>
 LOCKSTEP_LANES Vector<T> canonical(Vector<T> x) {
-  if constexpr (is_real<T>) return choose(x == x, x, Vector<T>{} + std::numeric_limits<T>::quiet_NaN());
+  if constexpr (is_real<T>) return choose(is_nan(x), Vector<T>{} + std::numeric_limits<T>::quiet_NaN(), x);
   return x;
 }
 
@@ -122,8 +127,8 @@ template <class T, Extra op, class V = Vector<T>>
 LOCKSTEP_LANES V apply(V a, V b, V) {
   if constexpr (op == Extra::abs) return choose(a < 0, as<V>(-as<Bits<T>>(a)), a);
   if constexpr (op == Extra::saturate) return choose(a > 1, V{} + 1, choose(a > 0, a, V{}));
-  if constexpr (op == Extra::minimum) return choose((a < b) | ((b != b) & (a == a)), a, b);
-  if constexpr (op == Extra::maximum) return choose((a >= b) | ((b != b) & (a == a)), a, b);
+  if constexpr (op == Extra::minimum) return choose((a < b) | (is_nan(b) & ~is_nan(a)), a, b);
+  if constexpr (op == Extra::maximum) return choose((a >= b) | (is_nan(b) & ~is_nan(a)), a, b);
 }
 
 template <class T, Opcode op, class V = Vector<T>>
