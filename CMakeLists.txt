@@ -17,10 +17,8 @@ lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_js
 lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/cli/main.cpp)
-  add_executable(lockstep cli/main.cpp)
-  target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
-endif()
+add_executable(lockstep cli/main.cpp)
+target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
 
 if(LOCKSTEP_TESTS)
   enable_testing()
