@@ -59,13 +59,15 @@ TEST(SpirvOpt, AFileCannotPassOptions) {
 }
 
 TEST(Command, TellsEachEndingApart) {
-  const auto run = [](const std::string& command) { return check_file("opt-negate-udiv", "cmd:" + command, {}, 0.5); };
+  const auto run = [](const std::string& command, double timeout = 60) {
+    return check_file("opt-negate-udiv", "cmd:" + command, {}, timeout);
+  };
   EXPECT_EQ(run("cp {in} {out}").judgement, Judgement::pass);
   EXPECT_EQ(run("spirv-opt -O {in} -o {out}").kind, FindingKind::wrong_result);
   EXPECT_EQ(run("true {in} {out}").kind, FindingKind::invalid);
   EXPECT_EQ(run("false {in} {out}").judgement, Judgement::unsupported);
   EXPECT_EQ(run("sh -c 'kill -SEGV $$' {in} {out}").kind, FindingKind::crash);
-  EXPECT_EQ(run("sh -c 'sleep 60' {in} {out}").kind, FindingKind::hang);
+  EXPECT_EQ(run("sh -c 'sleep 60' {in} {out}", 0.2).kind, FindingKind::hang);
   EXPECT_EQ(make_target("cmd:cp").error().kind, ErrorKind::bad_input);
   EXPECT_EQ(make_target("cmd:no-such-program {in} {out}").error().kind, ErrorKind::unsupported);
 }
