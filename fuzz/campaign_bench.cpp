@@ -2,12 +2,14 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <spirv-tools/optimizer.hpp>
 
+#include "compiler/spirv/optimizer.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
 #include "oracle/reference.h"
+#include "support/wire.h"
+#include "support/worker.h"
 
 namespace lockstep {
 namespace {
@@ -65,28 +67,28 @@ void fully_checked_tests(benchmark::State& state) {
   describe_tests(state);
 }
 
-// The usual loop runs spirv-opt -O and then a driver before and after. This is its first step alone, in process: it
+// The usual loop runs spirv-opt -O and then a driver before and after. This is its first step alone: it
 // generates nothing, runs nothing and checks nothing, so it is an upper bound on that loop's rate.
 void spirv_opt_step_alone(benchmark::State& state) {
   std::vector<std::vector<uint32_t>> modules;
   for (int64_t index = 0; index < tests; ++index) modules.push_back(test_number(index).programs[0].spirv.words);
-  auto module = modules.begin();
+  // Some tests crash spirv-opt, so it runs in a worker and is timed by the wall clock.
+  Worker worker([&](std::string_view index, Activity&) {
+    return wire::pack(static_cast<bool>(spirv::optimize(modules[wire::unpack<size_t>(index)], {"-O"})));
+  });
+  size_t next = 0;
   int64_t optimized = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    spvtools::Optimizer optimizer(SPV_ENV_UNIVERSAL_1_6);
-    optimizer.SetMessageConsumer([](spv_message_level_t, const char*, const spv_position_t&, const char*) {});
-    optimizer.RegisterPerformancePasses();
-    std::vector<uint32_t> result;
-    optimized += optimizer.Run(module->data(), module->size(), &result);
-    ++module;
+    const Reply reply = worker.call(wire::pack(next++), 1).value();
+    optimized += reply.answered() && wire::unpack<bool>(reply.text);
   }
   state.SetItemsProcessed(optimized);
-  state.counters["refused"] = static_cast<double>(tests - optimized);
+  state.counters["failed"] = static_cast<double>(tests - optimized);
   state.SetLabel("spirv-opt -O only; nothing is run or checked");
 }
 
 BENCHMARK(fully_checked_tests)->Iterations(tests)->Unit(benchmark::kMillisecond);
-BENCHMARK(spirv_opt_step_alone)->Iterations(tests)->Unit(benchmark::kMillisecond);
+BENCHMARK(spirv_opt_step_alone)->UseRealTime()->Iterations(tests)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace lockstep
