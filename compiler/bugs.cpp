@@ -5,7 +5,7 @@
 namespace lockstep {
 namespace {
 
-constexpr std::array<BugInfo, static_cast<size_t>(Bug::count)> catalogue{{
+constexpr auto catalogue = std::to_array<BugInfo>({
     {Bug::fneg64_keeps_nan, "fneg64-keeps-nan", "lower_doubles", BugOrigin::historical,
      "A patch proposed for Mesa's lowering of double fneg",
      "Negating a double returns a NaN unchanged instead of flipping its sign."},
@@ -16,7 +16,7 @@ constexpr std::array<BugInfo, static_cast<size_t>(Bug::count)> catalogue{{
     {Bug::structurizer_merges_barrier, "structurizer-merges-barrier", "structurize", BugOrigin::analogue,
      "Beignet, fixed in fba6942e (June 2015)",
      "The serial merge puts a block with a barrier inside its predecessor's last arm, ahead of the rejoin point."},
-}};
+});
 
 }  // namespace
 

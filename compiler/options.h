@@ -34,6 +34,7 @@ struct CompileOptions {
   uint32_t simd = 0;                                                     // 8, 16 or 32; 0 lets the back end choose.
   uint32_t registers = 128;                                              // What the allocator may use.
   bool compact = true;                                                   // Use 8-byte encodings where they exist.
+  std::vector<std::string> skipped;  // Optimizations, back-end passes and algebraic rules that do not run.
 
   bool lowers(Lower what) const { return (lowerings >> static_cast<unsigned>(what)) & 1; }
   bool operator==(const CompileOptions&) const = default;

@@ -28,9 +28,12 @@ struct Launch {
   bool operator==(const Launch&) const = default;
 };
 
+class Trace;
+
 struct RunOptions {
   uint64_t garbage_seed = 0;          // For storage that the program has not written.
   uint64_t step_limit = 200'000'000;  // A step is one instruction for a workgroup, or for an EU thread.
+  Trace* trace = nullptr;             // Is told of every executed instruction.
 };
 
 enum class Status : uint8_t {

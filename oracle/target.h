@@ -57,6 +57,10 @@ class Target {
   virtual Settings settle(const Test& test) const { return test.settings; }
   // Fails if the program needs something that the target lacks. Yields the same stages every time.
   virtual Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const = 0;
+  // Settings under which the cause of a finding does not run, if the target can do without it.
+  virtual std::optional<Settings> without(const Verdict& /*finding*/, const Settings& /*settings*/) const { return {}; }
+  // Adds what only the target knows about a finding: its `rewrite` and, if `in_full`, its `attachments`.
+  virtual void investigate(const Test& /*test*/, Verdict& /*finding*/, bool /*in_full*/) const {}
 };
 
 // From the command line, and nowhere else.

@@ -22,6 +22,12 @@ struct WrongWord {
   uint64_t actual = 0;
 };
 
+// Evidence that only one target has, such as a driver's assembly.
+struct Attachment {
+  std::string name;  // A file name.
+  std::string text;
+};
+
 struct Verdict {
   Judgement judgement = Judgement::pass;
   uint32_t stages = 0;  // That were run and compared.
@@ -39,6 +45,12 @@ struct Verdict {
   std::vector<std::string> stage_names;  // Up to the blamed one.
   std::vector<std::string> opinions;  // What each independent executor made of it, if the compiler is an outside one.
   std::string before, after;          // Listings on either side of it.
+  std::string first_wrong_value;      // The line of `after` that defines the first value to go wrong, if that is known.
+  std::vector<Attachment> attachments;
+
+  // Of a finding, if it is known: the part of the blamed stage without which the result is right, such as an algebraic
+  // rule or a driver's pass.
+  std::string rewrite;
 };
 
 }  // namespace lockstep

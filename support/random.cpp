@@ -4,6 +4,14 @@
 
 namespace lockstep {
 
+// The bytes are the top bits, which decide `below`: a small change to them is a neighbouring choice.
+uint64_t Random::next_from_tape() {
+  const uint64_t top = uint64_t{tape_[0]} << 8 | tape_[1];
+  tape_ += 2;
+  --draws_;
+  return top << 48 | mix(state_, top) >> 16;
+}
+
 void Random::fill(void* bytes, size_t size) {
   auto* at = static_cast<uint8_t*>(bytes);
   for (; size >= 8; at += 8, size -= 8) {

@@ -26,7 +26,10 @@ class Random {
  public:
   explicit Random(uint64_t seed) : state_(scramble(seed)) {}
 
-  uint64_t next() { return scramble(state_ += golden_ratio); }
+  // Each draw takes two bytes of `tape` while it lasts, so that a coverage-guided fuzzer can steer the choices.
+  Random(uint64_t seed, const uint8_t* tape, size_t size) : state_(scramble(seed)), tape_(tape), draws_(size / 2) {}
+
+  uint64_t next() { return draws_ != 0 ? next_from_tape() : scramble(state_ += golden_ratio); }
   uint32_t below(size_t bound) { return static_cast<uint32_t>((next() >> 32) * bound >> 32); }
   uint32_t between(uint32_t low, uint32_t high) { return low + below(size_t{high} - low + 1); }  // Inclusive.
   bool percent(uint32_t chance) { return below(100) < chance; }
@@ -48,7 +51,11 @@ class Random {
   void fill(void* bytes, size_t size);
 
  private:
+  uint64_t next_from_tape();
+
   uint64_t state_;
+  const uint8_t* tape_ = nullptr;
+  size_t draws_ = 0;  // That are left on the tape.
 };
 
 }  // namespace lockstep

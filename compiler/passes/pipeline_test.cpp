@@ -89,10 +89,9 @@ TEST(CompileOptions, NameWhatIsWrong) {
   }
 }
 
-TEST(Bugs, StandInTheOrderOfTheirIdsAndBlameAPass) {
+TEST(Bugs, AreFoundByTheirIdsAndBlameAPass) {
   const std::vector<std::string_view> names = pass_names();
   for (const BugInfo& info : bug_catalogue()) {
-    EXPECT_EQ(&info, &bug_catalogue()[static_cast<size_t>(info.bug)]);
     EXPECT_EQ(bug_named(info.id), info.bug);
     EXPECT_EQ(std::count(names.begin(), names.end(), info.pass), 1) << info.id;
   }
