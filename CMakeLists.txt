@@ -13,7 +13,7 @@ lockstep_layer(support PUBLIC fmt::fmt)
 lockstep_layer(compiler PUBLIC lockstep_support PRIVATE lockstep_spirv_libraries)
 lockstep_layer(interpreter PUBLIC lockstep_compiler)
 lockstep_layer(oracle PUBLIC lockstep_interpreter)
-lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json)
+lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json ${LOCKSTEP_LIB_spirv_cross})
 lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 

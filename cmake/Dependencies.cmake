@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_library(LOCKSTEP_LIB_spirv_cross spirv-cross-c-shared REQUIRED)
 
 # Static archives, each before the ones that it needs.
 add_library(lockstep_spirv_libraries INTERFACE)

@@ -1,0 +1,130 @@
+#include "reports/baseline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "oracle/formats/parts.h"
+#include "support/files.h"
+
+namespace lockstep {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// An unknown field is an error, since a misspelt "causes" would make an entry cover every bug of its pass.
+class Fields {
+ public:
+  Fields(const Json& json, std::string place, std::initializer_list<std::string_view> names)
+      : json_(json), place_(std::move(place)) {
+    if (!json.is_object()) fail("expected an object");
+    for (const auto& field : json.items()) {
+      if (std::find(names.begin(), names.end(), field.key()) == names.end()) {
+        fail(fmt::format("unknown field '{}'", field.key()));
+      }
+    }
+  }
+
+  std::string text(const std::string& name) const { return json_.contains(name) ? text_in(json_[name], name) : ""; }
+  std::string required_text(const std::string& name) const {
+    std::string value = text(name);
+    if (value.empty()) fail(fmt::format("'{}' is missing", name));
+    return value;
+  }
+  const Json& list(const std::string& name) const {
+    static const Json none = Json::array();
+    const Json& value = json_.contains(name) ? json_[name] : none;
+    if (!value.is_array()) fail(fmt::format("'{}' must be a list", name));
+    return value;
+  }
+  std::string text_in(const Json& value, const std::string& name) const {
+    if (!value.is_string()) fail(fmt::format("'{}' must hold text", name));
+    return value.get<std::string>();
+  }
+  [[noreturn]] void fail(std::string_view cause) const { reject(fmt::format("{}: {}", place_, cause)); }
+
+ private:
+  const Json& json_;
+  std::string place_;
+};
+
+KnownBug bug_from(const Json& json, std::string place) {
+  const Fields fields(json, std::move(place), {"kind", "blame", "causes", "test", "note"});
+  KnownBug bug{.blame = fields.required_text("blame"), .test = fields.text("test"), .note = fields.text("note")};
+  for (const Json& cause : fields.list("causes")) bug.causes.push_back(fields.text_in(cause, "causes"));
+  const std::string name = fields.required_text("kind");
+  for (FindingKind kind : {FindingKind::wrong_result, FindingKind::undefined, FindingKind::invalid, FindingKind::crash,
+                           FindingKind::hang}) {
+    if (name_of(kind) == name) bug.kind = kind;
+  }
+  if (bug.kind == FindingKind::none) {
+    fields.fail(fmt::format("unknown kind '{}'; choose from wrong-result, undefined, invalid, crash, hang", name));
+  }
+  return bug;
+}
+
+Json parse(const std::string& path) {
+  constexpr int deepest = 8;  // Copying a value recurses.
+  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
+    if (depth > deepest) reject(path + ": not a baseline: it nests too deeply");
+    return true;
+  };
+  try {
+    return Json::parse(normalize_text(*read_file(path)), limit_depth);
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    reject(fmt::format("{}: not a baseline:{}", path, what.substr(what.find(']') + 1)));
+  }
+}
+
+}  // namespace
+
+const KnownBug* Baseline::find(const Verdict& finding, std::string_view cause) const {
+  const auto found = std::find_if(bugs.begin(), bugs.end(), [&](const KnownBug& bug) {
+    return bug.kind == finding.kind && bug.blame == finding.blame &&
+           (bug.causes.empty() || std::find(bug.causes.begin(), bug.causes.end(), cause) != bug.causes.end());
+  });
+  return found == bugs.end() ? nullptr : &*found;
+}
+
+std::string Baseline::test_path(const KnownBug& bug) const {
+  return bug.test.empty() ? "" : formats::beside(path, bug.test);
+}
+
+Result<Baseline> read_baseline(const std::string& path, std::string_view target) {
+  return guarded([&] {
+    const Json json = parse(path);
+    if (!json.contains("format") || !json["format"].is_number_unsigned() || !json.contains("known")) {
+      reject(path + ": not a baseline: it needs a 'format' number and a 'known' list");
+    }
+    if (json["format"] != baseline_format) {
+      reject(fmt::format("{}: this baseline has format {}, and this lockstep reads format {}", path,
+                         json["format"].dump(), baseline_format));
+    }
+    const Fields fields(json, path, {"format", "target", "tool", "known"});
+    Baseline baseline{path, fields.required_text("target"), fields.text("tool")};
+    if (const std::string_view name = target.substr(0, target.find(':')); baseline.target != name) {
+      fields.fail(fmt::format("this baseline is for the target '{}', not '{}'", baseline.target, name));
+    }
+    for (const Json& entry : fields.list("known")) {
+      baseline.bugs.push_back(bug_from(entry, fmt::format("{}: entry {}", path, baseline.bugs.size() + 1)));
+    }
+    return baseline;
+  });
+}
+
+Result<Done> write_baseline(const Baseline& baseline) {
+  Json known = Json::array();
+  for (const KnownBug& bug : baseline.bugs) {
+    Json entry{{"kind", name_of(bug.kind)}, {"blame", bug.blame}};
+    if (!bug.causes.empty()) entry["causes"] = bug.causes;
+    if (!bug.test.empty()) entry["test"] = bug.test;
+    if (!bug.note.empty()) entry["note"] = bug.note;
+    known.push_back(std::move(entry));
+  }
+  const Json json{{"format", baseline_format}, {"target", baseline.target}, {"tool", baseline.tool}, {"known", known}};
+  return write_file(baseline.path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+}  // namespace lockstep

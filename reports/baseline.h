@@ -1,0 +1,38 @@
+// A baseline: the bugs that a compiler is known to have. docs/gate.md describes the file.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oracle/verdict.h"
+#include "support/result.h"
+
+namespace lockstep {
+
+inline constexpr int baseline_format = 1;  // It rises when a field changes its meaning or goes.
+
+struct KnownBug {
+  FindingKind kind = FindingKind::none;
+  std::string blame;
+  std::vector<std::string> causes;  // As findings name them. None: every finding of that kind and blame.
+  std::string test;                 // That shows it, relative to the baseline's folder. May be empty.
+  std::string note;                 // For people.
+};
+
+struct Baseline {
+  std::string path;
+  std::string target;  // Its name, without the argument.
+  std::string tool;    // The build that it was last written for. For people.
+  std::vector<KnownBug> bugs;
+
+  // The entry that covers a finding with this verdict and cause, or null if the finding is new.
+  const KnownBug* find(const Verdict& finding, std::string_view cause) const;
+  std::string test_path(const KnownBug& bug) const;  // Empty if it has no test.
+};
+
+// `target` is as on the command line. A baseline of another target is an error.
+Result<Baseline> read_baseline(const std::string& path, std::string_view target);
+Result<Done> write_baseline(const Baseline& baseline);
+
+}  // namespace lockstep
