@@ -15,8 +15,26 @@ std::string region_name(const Memory& memory, uint32_t region) {
 
 }  // namespace
 
-Memory::Memory(std::vector<Bytes> buffers, RacePolicy policy) : regions_(buffers.size() + 2), policy_(policy) {
+Memory::Memory(std::vector<Bytes> buffers, RacePolicy policy)
+    : regions_(buffers.size() + 2), shared_region_(static_cast<uint32_t>(buffers.size())), policy_(policy) {
   for (size_t i = 0; i < buffers.size(); ++i) regions_[i].bytes = std::move(buffers[i]);
+  for (uint32_t region = 0; region <= shared_region_; ++region) watch(region, Watch::exact);
+  regions_.back().watch = Watch::nothing;
+}
+
+void Memory::watch(uint32_t region, Watch how) {
+  regions_[region].watch = policy_ == RacePolicy::ignore ? Watch::nothing : how;
+}
+
+bool Memory::assumption_failed() const {
+  return std::any_of(regions_.begin(), regions_.end(), [](const Region& region) { return region.is_suspect; });
+}
+
+Watch Memory::watch_needed(uint32_t index) const {
+  const Region& region = regions_[index];
+  if (!region.is_suspect) return region.watch;
+  if (region.watch == Watch::writes) return Watch::words;
+  return region.watch == Watch::words && region.has_part_words ? Watch::bytes : Watch::exact;
 }
 
 std::vector<Bytes> Memory::take_buffers() {
@@ -25,37 +43,42 @@ std::vector<Bytes> Memory::take_buffers() {
   return buffers;
 }
 
+uint32_t Memory::tick() { return clocks_[1].now = ++clocks_[0].now; }
+
 void Memory::begin_dispatch(DispatchShape shape) {
   shape_ = std::move(shape);
   garbage_ = Random(shape_.garbage_seed);
-  regions_[shared_region()] = {Bytes(shape_.shared_bytes)};
-  regions_.back().assumed_read_only = true;
+  regions_[shared_region()].bytes.resize(shape_.shared_bytes);
   regions_.back().bytes.assign(shape_.constants.begin(), shape_.constants.end());
-  dispatch_start_ = ++now_;
+  for (Region& region : regions_) {
+    if (region.watch == Watch::words) region.screen.cover((region.bytes.size() + 3) / 4);
+    if (region.watch == Watch::bytes) region.screen.cover(region.bytes.size());
+  }
+  clocks_[0].start = clocks_[1].start = tick();
 }
 
 void Memory::begin_workgroup() {
   Bytes& bytes = regions_[shared_region()].bytes;
   garbage_.fill(bytes.data(), bytes.size());
-  workgroup_start_ = ++now_;
-  last_barrier_ = {now_, now_};
+  const uint32_t now = tick();
+  clocks_ = {{{clocks_[0].start, now, now, now}, {now, now, now, now}}};
   last_subgroup_barrier_.clear();
   fenced_ = 0;
 }
 
 void Memory::barrier(uint8_t kinds) {
   kinds |= std::exchange(fenced_, 0);
-  ++now_;
-  if (kinds & ir::MemoryKinds::buffers) last_barrier_[0] = now_;
-  if (kinds & ir::MemoryKinds::shared) last_barrier_[1] = now_;
+  const uint32_t now = tick();
+  if (kinds & ir::MemoryKinds::buffers) clocks_[0].barrier = now;
+  if (kinds & ir::MemoryKinds::shared) clocks_[1].barrier = now;
 }
 
 void Memory::subgroup_barrier(uint32_t subgroup, uint8_t kinds) {
   kinds |= fenced_;
-  ++now_;
+  const uint32_t now = tick();
   if (subgroup >= last_subgroup_barrier_.size()) last_subgroup_barrier_.resize(subgroup + 1);
-  if (kinds & ir::MemoryKinds::buffers) last_subgroup_barrier_[subgroup][0] = now_;
-  if (kinds & ir::MemoryKinds::shared) last_subgroup_barrier_[subgroup][1] = now_;
+  if (kinds & ir::MemoryKinds::buffers) last_subgroup_barrier_[subgroup][0] = now;
+  if (kinds & ir::MemoryKinds::shared) last_subgroup_barrier_[subgroup][1] = now;
 }
 
 std::optional<Window> Memory::bound(const Launch& launch, const ir::Resource& resource) const {
@@ -72,9 +95,8 @@ void Memory::bad_address(uint64_t address, Access access) const {
                                                shape_.agent_noun, access.agent, address, shape_.describe(access.site)));
 }
 
-void Memory::check_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const {
+void Memory::out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const {
   const bool is_read_only = writes && window.region > shared_region();
-  if (offset <= window.size && window.size - offset >= size && !is_read_only) return;
   throw StopRun(Status::undefined,
                 fmt::format("out of bounds: {} {} {} {} bytes at offset {} of {} {} bytes in {}, at {}",
                             shape_.agent_noun, access.agent, writes ? "writes" : "reads", size,
@@ -82,15 +104,21 @@ void Memory::check_bounds(Window window, uint64_t offset, unsigned size, Access 
                             region_name(*this, window.region), shape_.describe(access.site)));
 }
 
-inline bool Memory::watches(Region& region, bool writes) {
-  assumption_failed_ |= writes && region.assumed_read_only;
-  if (region.assumed_read_only || policy_ == RacePolicy::ignore) return false;
-  if (4 * region.words.size() < region.bytes.size()) region.words.resize((region.bytes.size() + 3) / 4);
-  return true;
+void Memory::screen(uint32_t index, uint64_t at, unsigned size, uint32_t agent, RaceScreen::Kind kind) {
+  Region& region = regions_[index];
+  const RaceScreen::Clock clock = clocks_[index == shared_region()];
+  const unsigned shift = region.watch == Watch::words ? 2 : 0;
+  bool is_suspect = false;
+  for (uint64_t cell = at >> shift; cell <= (at + size - 1) >> shift; ++cell) {
+    is_suspect |= region.screen.suspects(cell, agent, kind, clock);
+  }
+  region.is_suspect |= is_suspect;
+  region.has_part_words |= (at | size) % 4 != 0;
 }
 
 template <class Visit>
 void Memory::for_each_cell(Region& region, uint64_t at, unsigned size, bool atomic, Visit visit) {
+  if (4 * region.words.size() < region.bytes.size()) region.words.resize((region.bytes.size() + 3) / 4);
   for (const uint64_t end = at + size; at < end; at = at / 4 * 4 + 4) {
     Word& word = region.words[at / 4];
     const uint64_t first = at % 4, last = std::min<uint64_t>(end - at + first, 4);
@@ -106,16 +134,15 @@ void Memory::for_each_cell(Region& region, uint64_t at, unsigned size, bool atom
       details_.emplace_back().cells[0] = {word};
     }
     Detail& detail = details_[word.detail];
-    detail.has_atomics |= atomic;
     if (!is_whole && !std::exchange(detail.is_split, true)) detail.cells.fill(FullCell(detail.cells[0]));
     for (uint64_t i = first; i < (detail.is_split ? last : 1); ++i) visit(detail.cells[i]);
   }
 }
 
 inline bool Memory::unordered(const Record& earlier, uint32_t agent, bool is_shared) const {
-  // Workgroups run in any order, and each has shared memory of its own.
-  if (earlier.time < workgroup_start_) return !is_shared && earlier.time >= dispatch_start_;
-  if (earlier.time < last_barrier_[is_shared] || earlier.agent == agent) return false;
+  const RaceScreen::Clock& clock = clocks_[is_shared];
+  if (earlier.time < clock.workgroup) return earlier.time >= clock.start;  // Workgroups run in any order.
+  if (earlier.time < clock.barrier || earlier.agent == agent) return false;
   if (last_subgroup_barrier_.empty()) return true;
   const uint32_t subgroup = agent / shape_.agents_per_subgroup;
   return subgroup >= last_subgroup_barrier_.size() || earlier.agent / shape_.agents_per_subgroup != subgroup ||
@@ -124,7 +151,7 @@ inline bool Memory::unordered(const Record& earlier, uint32_t agent, bool is_sha
 
 inline void Memory::note(Witnesses& witnesses, Access access, bool is_shared) const {
   Record& free = unordered(witnesses.first, access.agent, is_shared) ? witnesses.second : witnesses.first;
-  free = {now_, access.agent & 0x3FF, access.site & 0x3FFFFF};
+  free = {clocks_[0].now, access.agent & 0x3FF, access.site & 0x3FFFFF};
 }
 
 inline Memory::Conflict Memory::find_conflict(const FullCell& cell, Access access, bool writes, bool is_shared) const {
@@ -144,133 +171,76 @@ std::string Memory::describe_race(uint32_t region, uint64_t at, Access access, b
   return fmt::format("race on byte {} of {}: {} {} {} it at {}, and {} {}{} {} it at {}, with no barrier between", at,
                      region_name(*this, region), shape_.agent_noun, access.agent, writes ? "writes" : "reads",
                      shape_.describe(access.site), shape_.agent_noun, other,
-                     conflict.with->time < workgroup_start_ ? " of another workgroup" : "", conflict.verb,
+                     conflict.with->time < clocks_[0].workgroup ? " of another workgroup" : "", conflict.verb,
                      shape_.describe(conflict.with->site));
 }
 
-uint64_t Memory::load_carefully(Window window, uint64_t offset, unsigned size, Access access) {
-  check_bounds(window, offset, size, access, false);
-  Region& region = regions_[window.region];
-  const uint64_t at = window.offset + offset;
-  const bool is_shared = window.region == shared_region();
-  if (watches(region, false)) {
-    for_each_cell(region, at, size, access.atomic, [&](FullCell& cell) {
-      if (const Conflict conflict = find_conflict(cell, access, false, is_shared); conflict.with) {
-        throw StopRun(Status::undefined, describe_race(window.region, at, access, false, conflict));
+void Memory::detect_on_load(uint32_t region, uint64_t at, unsigned size, Access access) {
+  const bool is_shared = region == shared_region();
+  for_each_cell(regions_[region], at, size, access.atomic, [&](FullCell& cell) {
+    if (const Conflict conflict = find_conflict(cell, access, false, is_shared); conflict.with) {
+      throw StopRun(Status::undefined, describe_race(region, at, access, false, conflict));
+    }
+    note(access.atomic ? cell.atomic_loads : cell.reads, access, is_shared);
+  });
+}
+
+void Memory::detect_on_store(uint32_t region, uint64_t at, unsigned size, uint64_t value, Access access) {
+  const bool is_shared = region == shared_region();
+  for_each_cell(regions_[region], at, size, access.atomic, [&](FullCell& cell) {
+    if (const Conflict conflict = find_conflict(cell, access, true, is_shared); conflict.with) {
+      const bool changes = read_bytes(&regions_[region].bytes[at], size) != (value & low_mask(8 * size));
+      if (changes || policy_ == RacePolicy::report) {
+        throw StopRun(Status::undefined, describe_race(region, at, access, true, conflict));
       }
-      note(access.atomic ? cell.atomic_loads : cell.reads, access, is_shared);
-    });
-  }
-  return read_bytes(&region.bytes[at], size);
+      if (!warning_) warning_ = describe_race(region, at, access, true, conflict) + "; the value is the same";
+      note(cell.reads, access, is_shared);  // It stays harmless only while nobody changes the value.
+    } else if (access.atomic) {
+      note(cell.atomic_stores, access, is_shared);
+    } else {
+      cell.write = {clocks_[0].now, access.agent & 0x3FF, access.site & 0x3FFFFF};
+    }
+  });
 }
 
-void Memory::store_carefully(Window window, uint64_t offset, unsigned size, uint64_t value, Access access) {
-  check_bounds(window, offset, size, access, true);
+// Has the state in locals, where a store to the region's bytes cannot make the host compiler load it again.
+template <bool Writes, unsigned Size, class Byte>
+void Memory::access_lanes(Window window, const Lanewise& access, Byte* values) {
+  constexpr unsigned pitch = std::max(Size, 4U);
   Region& region = regions_[window.region];
-  const uint64_t at = window.offset + offset;
-  const bool is_shared = window.region == shared_region();
-  if (watches(region, true)) {
-    for_each_cell(region, at, size, access.atomic, [&](FullCell& cell) {
-      if (const Conflict conflict = find_conflict(cell, access, true, is_shared); conflict.with) {
-        const bool changes = read_bytes(&region.bytes[at], size) != (value & low_mask(8 * size));
-        if (changes || policy_ == RacePolicy::report) {
-          throw StopRun(Status::undefined, describe_race(window.region, at, access, true, conflict));
-        }
-        if (!warning_) warning_ = describe_race(window.region, at, access, true, conflict) + "; the value is the same";
-        note(cell.reads, access, is_shared);  // It stays harmless only while nobody changes the value.
-      } else if (access.atomic) {
-        note(cell.atomic_stores, access, is_shared);
-      } else {
-        cell.write = {now_, access.agent & 0x3FF, access.site & 0x3FFFFF};
+  const RaceScreen::Clock clock = clocks_[window.region == shared_region()];
+  const bool screens = region.watch == Watch::words;
+  const bool is_quick = (screens || (!Writes && region.watch <= Watch::writes)) && window.size >= Size;
+  const uint32_t* const offsets = access.offsets;
+  uint8_t* const bytes = region.bytes.data();
+  bool is_suspect = false;
+  for (const uint32_t lane : access.lanes) {
+    Byte* const slot = values + size_t{lane} * pitch;
+    const uint32_t offset = offsets[lane], at = window.offset + offset;
+    if (!is_quick || offset > window.size - Size || at % std::min(Size, 4U) != 0) [[unlikely]] {
+      reach<Writes>(window, offset, Size, read_bytes(slot, pitch), {lane, access.site});
+    } else if (screens) {
+      for (unsigned word = 0; word < pitch / 4; ++word) {
+        is_suspect |= region.screen.suspects(at / 4 + word, lane, Writes ? RaceScreen::write : RaceScreen::read, clock);
       }
-    });
+    }
+    if constexpr (Writes) {
+      std::memcpy(bytes + at, slot, Size);
+    } else {
+      write_bytes(slot, pitch, read_bytes(bytes + at, Size));
+    }
   }
-  write_bytes(&region.bytes[at], size, value);
-}
-
-// Records an access that plainly is in bounds and races with nothing. Any other is for the careful functions.
-template <bool Writes>
-class Memory::Shortcut {
- public:
-  [[gnu::always_inline]] Shortcut(Memory& memory, Window window, unsigned size, uint32_t site)
-      : memory_(memory), region_(memory.regions_[window.region]), window_(window), size_(size), site_(site) {
-    const bool is_shared = window.region == memory.shared_region();
-    watched_ = memory.watches(region_, Writes);
-    applies_ = window.size >= size && !(Writes && window.region > memory.shared_region()) &&
-               (!watched_ || memory.last_subgroup_barrier_.empty());
-    now_ = memory.now_;
-    barrier_ = memory.last_barrier_[is_shared];
-    dispatch_start_ = memory.dispatch_start_;
-    other_workgroups_ = is_shared ? 0 : memory.workgroup_start_ - dispatch_start_;
-  }
-
-  // The bytes, or null.
-  [[gnu::always_inline]] uint8_t* take(uint64_t offset, uint32_t agent) const {
-    const uint64_t at = window_.offset + offset;
-    if (!applies_ || offset > window_.size - size_) return nullptr;
-    if (watched_ && !(size_ < 4 ? claim_bytes(at, agent) : claim_words(at, agent))) return nullptr;
-    return region_.bytes.data() + at;
-  }
-
- private:
-  [[gnu::always_inline]] bool claim(Cell& cell, uint32_t agent) const {
-    const auto races = [&](const Record& earlier) {
-      return earlier.time >= barrier_ ? earlier.agent != agent : earlier.time - dispatch_start_ < other_workgroups_;
-    };
-    if (races(cell.write) || (Writes && (races(cell.reads.first) || races(cell.reads.second)))) return false;
-    Record& free = Writes ? cell.write : races(cell.reads.first) ? cell.reads.second : cell.reads.first;
-    free = {now_, agent & 0x3FF, site_ & 0x3FFFFF};
-    return true;
-  }
-
-  [[gnu::always_inline]] bool claim_words(uint64_t at, uint32_t agent) const {
-    Word* words = &region_.words[at / 4];
-    if (at % 4 != 0 || words[0].detail != 0 || !claim(words[0], agent)) return false;
-    return size_ == 4 || (words[1].detail == 0 && claim(words[1], agent));
-  }
-
-  bool claim_bytes(uint64_t at, uint32_t agent) const {
-    Detail& detail = memory_.details_[region_.words[at / 4].detail];
-    if (!detail.is_split || detail.has_atomics || at % size_ != 0) return false;
-    return claim(detail.cells[at % 4], agent) && (size_ == 1 || claim(detail.cells[at % 4 + 1], agent));
-  }
-
-  Memory& memory_;
-  Region& region_;
-  Window window_;
-  unsigned size_;
-  uint32_t site_;
-  bool watched_, applies_;
-  uint32_t now_, barrier_, dispatch_start_, other_workgroups_;
-};
-
-uint64_t Memory::load(Window window, uint64_t offset, unsigned size, Access access) {
-  const uint8_t* bytes =
-      access.atomic ? nullptr : Shortcut<false>(*this, window, size, access.site).take(offset, access.agent);
-  return bytes ? read_bytes(bytes, size) : load_carefully(window, offset, size, access);
-}
-
-void Memory::store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access) {
-  uint8_t* bytes =
-      access.atomic ? nullptr : Shortcut<true>(*this, window, size, access.site).take(offset, access.agent);
-  bytes ? write_bytes(bytes, size, value) : store_carefully(window, offset, size, value, access);
+  region.is_suspect |= is_suspect;
+  region.has_part_words |= Size < 4;
 }
 
 template <bool Writes, class Byte>
 void Memory::access_lanes(Window window, const Lanewise& access, Byte* values) {
-  const Shortcut<Writes> shortcut(*this, window, access.size, access.site);
-  const unsigned size = access.size, pitch = std::max(size, 4U);
-  for (const uint32_t lane : access.lanes) {
-    const uint32_t offset = access.offsets[lane];
-    uint8_t* bytes = shortcut.take(offset, lane);
-    Byte* slot = values + size_t{lane} * pitch;
-    if constexpr (Writes) {
-      const uint64_t value = read_bytes(slot, pitch);
-      bytes ? write_bytes(bytes, size, value) : store_carefully(window, offset, size, value, {lane, access.site});
-    } else {
-      write_bytes(slot, pitch,
-                  bytes ? read_bytes(bytes, size) : load_carefully(window, offset, size, {lane, access.site}));
-    }
+  switch (access.size) {
+    case 1: return access_lanes<Writes, 1>(window, access, values);
+    case 2: return access_lanes<Writes, 2>(window, access, values);
+    case 4: return access_lanes<Writes, 4>(window, access, values);
+    default: return access_lanes<Writes, 8>(window, access, values);
   }
 }
 

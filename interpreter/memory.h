@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "interpreter/launch.h"
+#include "interpreter/race_screen.h"
 #include "support/bits.h"
 #include "support/random.h"
 
@@ -32,6 +33,16 @@ enum class RacePolicy : uint8_t {
   report,
   allow_same_value,  // Writes of one value, and reads around them, only draw a warning.
   ignore,
+};
+
+// How closely a region is watched for races, from the cheapest way up. Only `exact` reports one. The others notice when
+// they may have missed one, and the run must then be made again with the closer watch that `Memory` asks for.
+enum class Watch : uint8_t {
+  nothing,
+  writes,  // Expects none.
+  words,   // A `RaceScreen` with a cell for each 32-bit word,
+  bytes,   // or for each byte.
+  exact,
 };
 
 struct DispatchShape {
@@ -64,8 +75,8 @@ class Memory {
   Window shared() const { return whole(shared_region()); }
   Window constants() const { return whole(shared_region() + 1); }
   Window whole(uint32_t region) const { return {region, 0, static_cast<uint32_t>(regions_[region].bytes.size())}; }
-  uint32_t shared_region() const { return region_count() - 2; }
-  uint32_t region_count() const { return static_cast<uint32_t>(regions_.size()); }
+  uint32_t shared_region() const { return shared_region_; }
+  uint32_t region_count() const { return shared_region_ + 2; }
 
   // Addresses are the same at every stage. Each region starts just below a multiple of 2^32, so that a lost carry
   // shows.
@@ -84,8 +95,12 @@ class Memory {
   }
 
   // `size` is 1, 2, 4 or 8 bytes, at any alignment. An atomic update is a load and a store that are both atomic.
-  uint64_t load(Window window, uint64_t offset, unsigned size, Access access);
-  void store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
+  uint64_t load(Window window, uint64_t offset, unsigned size, Access access) {
+    return read_bytes(reach<false>(window, offset, size, 0, access), size);
+  }
+  void store(Window window, uint64_t offset, unsigned size, uint64_t value, Access access) {
+    write_bytes(reach<true>(window, offset, size, value, access), size, value);
+  }
 
   // The same for many lanes at once, each its own agent, and without atomics. The arrays are indexed by lane; `values`
   // has a uint64_t for each if the size is 8, and otherwise a uint32_t.
@@ -98,10 +113,11 @@ class Memory {
   void load(Window window, const Lanewise& access, void* values);
   void store(Window window, const Lanewise& access, const void* values);
 
-  // Reads of such a buffer are not recorded. If it is written after all, a race may have been missed, and the run
-  // must be made again without the assumption.
-  void assume_read_only(uint32_t buffer) { regions_[buffer].assumed_read_only = true; }
-  bool assumption_failed() const { return assumption_failed_; }
+  // Buffers and shared memory start as `Watch::exact`.
+  void watch(uint32_t region, Watch how);
+  void assume_read_only(uint32_t buffer) { watch(buffer, Watch::writes); }
+  bool assumption_failed() const;  // Some region needs a closer watch than it had.
+  Watch watch_needed(uint32_t region) const;
 
  private:
   static constexpr unsigned region_shift = 33;
@@ -126,30 +142,36 @@ class Memory {
   // A word that an atomic or a narrower access has touched. The latter splits it into a cell for each byte.
   struct Detail {
     std::array<FullCell, 4> cells;
-    bool is_split = false, has_atomics = false;
+    bool is_split = false;
   };
   struct Word : Cell {
     uint32_t detail = 0;  // If not 0, that entry of `details_` stands in for this cell.
   };
   struct Region {
     Bytes bytes;
-    std::vector<Word> words;  // From the first access on.
-    bool assumed_read_only = false;
+    Watch watch = Watch::exact;
+    bool is_suspect = false, has_part_words = false;
+    RaceScreen screen;
+    std::vector<Word> words;  // Under `Watch::exact`, from the first access on.
   };
   struct Conflict {
     const Record* with = nullptr;
     const char* verb = nullptr;
   };
 
-  void check_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const;
+  // Checks and records an access, and gives its bytes.
+  template <bool Writes>
+  uint8_t* reach(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
+  [[noreturn]] void out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const;
   [[noreturn]] void bad_address(uint64_t address, Access access) const;
-  bool watches(Region& region, bool writes);
+  void screen(uint32_t region, uint64_t at, unsigned size, uint32_t agent, RaceScreen::Kind kind);
+  uint32_t tick();  // Gives the new time.
   template <class Visit>
   void for_each_cell(Region& region, uint64_t at, unsigned size, bool atomic, Visit visit);
-  template <bool Writes>
-  class Shortcut;
-  uint64_t load_carefully(Window window, uint64_t offset, unsigned size, Access access);
-  void store_carefully(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
+  void detect_on_load(uint32_t region, uint64_t at, unsigned size, Access access);
+  void detect_on_store(uint32_t region, uint64_t at, unsigned size, uint64_t value, Access access);
+  template <bool Writes, unsigned Size, class Byte>
+  void access_lanes(Window window, const Lanewise& access, Byte* values);
   template <bool Writes, class Byte>
   void access_lanes(Window window, const Lanewise& access, Byte* values);
   bool unordered(const Record& earlier, uint32_t agent, bool is_shared) const;
@@ -158,18 +180,40 @@ class Memory {
   std::string describe_race(uint32_t region, uint64_t at, Access access, bool writes, Conflict conflict) const;
 
   std::vector<Detail> details_{1};
-  bool assumption_failed_ = false;
   std::vector<Region> regions_;
+  uint32_t shared_region_;
   RacePolicy policy_;
   DispatchShape shape_;
   Random garbage_{0};
   std::optional<std::string> warning_;
   uint8_t fenced_ = 0;
 
-  // The clock ticks at each barrier. The pairs are for buffers and for shared memory.
-  uint32_t now_ = 1, dispatch_start_ = 1, workgroup_start_ = 1;
-  std::array<uint32_t, 2> last_barrier_{};
+  // Time passes at each barrier. The pairs are for buffers and for shared memory, which each workgroup has afresh.
+  std::array<RaceScreen::Clock, 2> clocks_;
   std::vector<std::array<uint32_t, 2>> last_subgroup_barrier_;
 };
+
+template <bool Writes>
+[[gnu::always_inline]] inline uint8_t* Memory::reach(Window window, uint64_t offset, unsigned size, uint64_t value,
+                                                     Access access) {
+  if (offset > window.size || window.size - offset < size || (Writes && window.region > shared_region())) {
+    out_of_bounds(window, offset, size, access, Writes);
+  }
+  Region& region = regions_[window.region];
+  const uint64_t at = window.offset + offset;
+  const RaceScreen::Kind kind = access.atomic ? RaceScreen::atomic : Writes ? RaceScreen::write : RaceScreen::read;
+  if (region.watch <= Watch::writes) {
+    region.is_suspect |= Writes && region.watch == Watch::writes;
+  } else if (region.watch == Watch::words && size == 4 && at % 4 == 0) {
+    region.is_suspect |= region.screen.suspects(at / 4, access.agent, kind, clocks_[window.region == shared_region()]);
+  } else if (region.watch != Watch::exact) {
+    screen(window.region, at, size, access.agent, kind);
+  } else if (Writes) {
+    detect_on_store(window.region, at, size, value, access);
+  } else {
+    detect_on_load(window.region, at, size, access);
+  }
+  return region.bytes.data() + at;
+}
 
 }  // namespace lockstep

@@ -19,6 +19,7 @@ struct Part {
   Reference reference;
   RacePolicy races = RacePolicy::report;
   uint64_t step_limit = 0;
+  mutable std::vector<Watch> watches;  // What the runs so far have needed.
 };
 
 class Judge final : public StageSink {
@@ -101,13 +102,14 @@ class Judge final : public StageSink {
       if (stage && command.program == failure_.program) return stage->run(command.launch, memory, options);
       return interpreter::run(*modules_.all()[command.program], command.launch, memory, options);
     };
-    return run_script(test_, part.script, part.races, {dispatch}, part.reference.is_written);
+    return run_script(test_, part.script, part.races, {dispatch}, part.watches);
   }
 
   // Makes the reference run. Returns false if that settles the verdict.
   bool learn(Script script) {
     TrackedRun tracked = run_tracked(test_, script, modules_.all(), failure_.options);
     Part& part = parts_.emplace_back(Part{std::move(script), std::move(tracked.reference), race_policy(test_)});
+    part.watches = cheapest_watches(part.reference.is_written);
     Outcome& outcome = part.reference.outcome;
     if (outcome.status == Status::undecided && part.script.has_expect && !test_.generated) {
       // The file's author knows more than we can prove, such as that a loop of atomics ends the same in any order.

@@ -91,12 +91,23 @@ std::vector<Bytes> initial_buffers(const Test& test, const Script& script) {
   return buffers;
 }
 
+std::vector<Watch> cheapest_watches(const std::vector<bool>& is_written) {
+  std::vector<Watch> watches;
+  for (const bool written : is_written) watches.push_back(written ? Watch::words : Watch::writes);
+  if (!watches.empty()) watches.push_back(Watch::words);
+  return watches;
+}
+
 ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
                      const std::vector<bool>& is_written) {
+  std::vector<Watch> watches = cheapest_watches(is_written);
+  return run_script(test, script, races, hooks, watches);
+}
+
+ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
+                     std::vector<Watch>& watches) {
   Memory memory(initial_buffers(test, script), races);
-  for (uint32_t buffer = 0; buffer < is_written.size(); ++buffer) {
-    if (!is_written[buffer]) memory.assume_read_only(buffer);
-  }
+  for (uint32_t region = 0; region < watches.size(); ++region) memory.watch(region, watches[region]);
   ScriptRun run;
   for (const Command* command : script.commands) {
     if (const auto* dispatch = std::get_if<Dispatch>(command)) {
@@ -120,7 +131,10 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
       }
     }
   }
-  if (memory.assumption_failed()) return run_script(test, script, races, hooks);
+  if (memory.assumption_failed()) {
+    for (uint32_t region = 0; region < watches.size(); ++region) watches[region] = memory.watch_needed(region);
+    return run_script(test, script, races, hooks, watches);
+  }
   if (memory.warning()) run.warning = memory.warning();
   run.buffers = memory.take_buffers();
   return run;

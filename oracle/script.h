@@ -47,7 +47,14 @@ struct ScriptHooks {
   std::function<void(const CopyBuffer&, uint32_t size)> copied;
 };
 
-// `is_written` guesses which buffers the shaders write. It only saves time.
+// A first guess at how closely each buffer, and last shared memory, must be watched for races.
+std::vector<Watch> cheapest_watches(const std::vector<bool>& is_written);
+
+// The result does not depend on `watches`, only the time: a run that proves them too lax tightens them and starts
+// again, which the hooks must allow. They then serve the next run too.
+ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
+                     std::vector<Watch>& watches);
+// With the cheapest watches for `is_written`; if that is empty, in one run.
 ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
                      const std::vector<bool>& is_written = {});
 

@@ -13,6 +13,8 @@ namespace {
 
 constexpr unsigned max_depth = 1000;
 
+using Callees = std::vector<FunctionId>;
+
 struct Failure : std::exception {
   explicit Failure(Violation what) : violation(std::move(what)) {}
   Violation violation;
@@ -23,7 +25,10 @@ class FunctionValidator {
   FunctionValidator(const Module& module, FunctionId id)
       : module_(module), id_(id), fn_(module.functions[id]), position_(fn_.instrs.size()), facts_(fn_.blocks.size()) {}
 
-  void run() {
+  Callees run() {
+    order_.reserve(fn_.blocks.size());
+    postorder_.reserve(fn_.blocks.size());
+    edges_.reserve(size_t{2} * fn_.blocks.size());
     check_arm(fn_.body, Node::none, 0);
     for (const Block block : order_) check_instructions(block);
     find_edges();
@@ -33,6 +38,7 @@ class FunctionValidator {
     }
     const Block last = last_block(fn_);
     require(fn_.result.is_none() || !reachable(last) || ends_in_jump(fn_, last), "it can end without a result");
+    return std::move(callees_);
   }
 
  private:
@@ -104,6 +110,7 @@ class FunctionValidator {
     for (const Value id : instrs(fn_, block)) {
       for (const Src& src : fn_.srcs(id)) check_source(id, src.value);
       if (const char* problem = check_instruction(module_, id_, id)) fail(problem, id);
+      if (fn_.op(id) == Op::call) callees_.push_back(fn_[id].callee());
     }
     const Value last = fn_[block].last;
     const NodeKind next = fn_[fn_[block].after].kind;
@@ -250,17 +257,17 @@ class FunctionValidator {
   Arena<Value, uint32_t> position_;  // In source order, from 1; 0 if in no block.
   Arena<Block, BlockFacts> facts_;
   std::vector<Block> order_, postorder_, edges_;
+  Callees callees_;
   uint32_t count_ = 0;
 };
 
 enum class Visit : uint8_t { never, begun, finished };
 
-bool recurses(const Module& module, FunctionId id, Arena<FunctionId, Visit>& visits) {
+bool recurses(const Arena<FunctionId, Callees>& callees, FunctionId id, Arena<FunctionId, Visit>& visits) {
   if (visits[id] != Visit::never) return visits[id] == Visit::begun;
   visits[id] = Visit::begun;
-  const Function& fn = module.functions[id];
-  for (const Value value : instrs(fn)) {
-    if (fn.op(value) == Op::call && recurses(module, fn[value].callee(), visits)) return true;
+  for (const FunctionId callee : callees[id]) {
+    if (recurses(callees, callee, visits)) return true;
   }
   visits[id] = Visit::finished;
   return false;
@@ -285,14 +292,15 @@ const char* check_module(const Module& module) {
 
 std::optional<Violation> validate(const Module& module) {
   if (const char* problem = check_module(module)) return Violation{problem};
+  Arena<FunctionId, Callees> callees(module.functions.size());
   try {
-    for (const FunctionId id : module.functions.ids()) FunctionValidator(module, id).run();
+    for (const FunctionId id : module.functions.ids()) callees[id] = FunctionValidator(module, id).run();
   } catch (const Failure& failure) {
     return failure.violation;
   }
   Arena<FunctionId, Visit> visits(module.functions.size());
   for (const FunctionId id : module.functions.ids()) {
-    if (recurses(module, id, visits)) return Violation{"a function calls itself"};
+    if (recurses(callees, id, visits)) return Violation{"a function calls itself"};
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 #include "compiler/ir/validate_types.h"
 
 #include <algorithm>
+#include <array>
 
 #include "compiler/ir/query.h"
 
@@ -10,18 +11,21 @@ namespace {
 bool is_scalar_int(Type type) { return type.is_int() && type.components == 1; }
 bool is_ballot(Type type) { return type == u32.vector(4); }
 
-bool matches_letter(char letter, Type type) {
-  switch (letter) {
-    case 'i':
-    case 'I': return type.is_int();
-    case 'f':
-    case 'F': return type.is_float();
-    case 'l': return type.is_int() || type.is_bool();
-    case 'b': return type.is_bool();
-    case 'w': return type.is_int() && type.bits == 32;
-    case 'q': return type.is_int() && type.bits == 64;
-    default: return !type.is_none();
-  }
+// For each letter of a signature, a bit for each `Kind` that it admits.
+constexpr auto kinds_of_letter = [] {
+  const auto bit = [](Kind kind) { return static_cast<uint8_t>(1U << static_cast<unsigned>(kind)); };
+  std::array<uint8_t, 128> kinds{};
+  kinds.fill(static_cast<uint8_t>(~bit(Kind::none)));
+  kinds['i'] = kinds['I'] = kinds['w'] = kinds['q'] = bit(Kind::integer);
+  kinds['f'] = kinds['F'] = bit(Kind::floating);
+  kinds['l'] = bit(Kind::integer) | bit(Kind::boolean);
+  kinds['b'] = bit(Kind::boolean);
+  return kinds;
+}();
+
+inline bool matches_letter(char letter, Type type) {
+  const unsigned bits = letter == 'w' ? 32 : letter == 'q' ? 64 : type.bits;
+  return (kinds_of_letter[letter] >> static_cast<unsigned>(type.kind) & 1) != 0 && type.bits == bits;
 }
 
 class InstructionChecker {
@@ -82,7 +86,8 @@ class InstructionChecker {
         continue;
       }
       require(one.tag == 0 || (one.tag <= (Src::abs | Src::negate) && type.is_float()), "a modifier on no float");
-      const unsigned count = std::min(components_read(fn_, id_, i), max_components);
+      const unsigned count =
+          std::min<unsigned>(is_alu(instr_.op) ? type_.components : components_read(fn_, id_, i), max_components);
       for (unsigned c = 0; c < count; ++c) require(one.component(c) < type.components, "a swizzle is out of range");
     }
   }

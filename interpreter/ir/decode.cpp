@@ -99,8 +99,14 @@ void Decoder::lay_out_variables() {
   }
 }
 
-void Decoder::prepare(FunctionId id) {
+void Decoder::enter(FunctionId id) {
   origin_ = {id};
+  fn_ = &module_.functions[id];
+  data_ = &functions_[id];
+}
+
+void Decoder::prepare(FunctionId id) {
+  enter(id);
   data().first_part = Arena<Value, uint32_t>(fn().instrs.size());
   data().regs = Arena<Reg, uint32_t>(fn().regs.size());
   data().result = new_parts(fn().result);
@@ -108,7 +114,7 @@ void Decoder::prepare(FunctionId id) {
 }
 
 void Decoder::decode_function(FunctionId id) {
-  origin_ = {id};
+  enter(id);
   block_steps_ = Arena<Block, uint32_t>(fn().blocks.size());
   fixups_.clear();
   data().begin = next_step();
@@ -232,14 +238,6 @@ void Decoder::decode_call(Value id) {
   }
   emit({.action = Action::call, .offset = index_of(callee)});
   copy_parts(parts_of(id), functions_[callee].result, called.result);
-}
-
-uint32_t Decoder::emit(const Step& step) {
-  for (const Slot source : step.src) code_.slots[source].used = true;
-  code_.slots[step.dst].used = true;
-  code_.steps.push_back(step);
-  code_.origins.push_back(origin_);
-  return next_step() - 1;
 }
 
 Code decode(const Module& module, const Launch& launch, const Memory& memory, bool observed) {

@@ -79,14 +79,20 @@ void Decoder::decode_deref(Value id) {
 }
 
 void Decoder::transfer(Action action, Address address, Type layout, uint32_t first_part, Flags flags) {
+  const auto move = [&](Type scalar, uint32_t offset) {
+    const Slot part = parts_[first_part++];
+    emit({.action = action,
+          .is_float = scalar.is_float(),
+          .flags = flags,
+          .dst = action == Action::load ? part : Slot::none,
+          .src = {address.base, action == Action::load ? Slot::none : part},
+          .offset = address.offset + offset});
+  };
+  for (unsigned c = 0; c < layout.components; ++c) move(layout, c * layout.component_bytes());
+  if (!layout.is_aggregate()) return;
   leaves_.clear();
   types_.append_leaves(layout, 0, leaves_);
-  for (const Leaf& leaf : leaves_) {
-    Step step{.action = action, .is_float = leaf.type.is_float(), .flags = flags, .src = {address.base}};
-    (action == Action::load ? step.dst : step.src[1]) = parts_[first_part++];
-    step.offset = address.offset + leaf.offset;
-    emit(step);
-  }
+  for (const Leaf& leaf : leaves_) move(leaf.type, leaf.offset);
 }
 
 Decoder::Address Decoder::lowered_address(Value id) {

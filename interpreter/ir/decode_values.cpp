@@ -81,20 +81,20 @@ uint32_t Decoder::alias_parts(Value id) {
   return first;
 }
 
-uint32_t Decoder::parts_of(Value id) {
-  if (const uint32_t known = data().first_part[id]) return known;
+uint32_t Decoder::give_parts(Value id) {
   const Instr& instr = fn()[id];
+  const auto fixed = [&](uint64_t value) {
+    parts_.push_back(constant(instr.type.bits, value));
+    return data().first_part[id] = static_cast<uint32_t>(parts_.size() - 1);
+  };
+  if (instr.op == Op::constant) return fixed(instr.imm);
   data().first_part[id] = 1;  // Code that cannot be reached may define a value by itself.
-  uint32_t first = 0;
-  if (is_alias(id)) {
-    first = alias_parts(id);
-  } else if (const auto fixed = instr.op == Op::constant ? instr.imm : fixed_address(id)) {
-    first = static_cast<uint32_t>(parts_.size());
-    parts_.push_back(constant(instr.type.bits, *fixed));
-  } else {
-    first = new_parts(instr.type, instr.op == Op::undef ? SlotData::Start::garbage : SlotData::Start::unset);
+  if (is_alias(id)) return data().first_part[id] = alias_parts(id);
+  if (!is_alu(instr.op)) {
+    if (const std::optional<uint64_t> address = fixed_address(id)) return fixed(*address);
   }
-  return data().first_part[id] = first;
+  const auto start = instr.op == Op::undef ? SlotData::Start::garbage : SlotData::Start::unset;
+  return data().first_part[id] = new_parts(instr.type, start);
 }
 
 void Decoder::copy_parts(uint32_t to, uint32_t from, Type type) {
@@ -108,7 +108,7 @@ Slot Decoder::alu(Op op, unsigned result_bits, Slot a, Slot b, Flags flags, Slot
   return dst;
 }
 
-Slot Decoder::read(Src src, unsigned component) {
+inline Slot Decoder::read(Src src, unsigned component) {
   Slot result = slot(src.value, fn().type(src.value).is_aggregate() ? component : src.component(component));
   if (src.tag & Src::abs) result = alu(Op::fabs, bits(result), result, Slot::none, Flag::strict);
   if (src.tag & Src::negate) result = alu(Op::fneg, bits(result), result, Slot::none, Flag::strict);
@@ -120,7 +120,7 @@ void Decoder::decode_alu(Value id) {
   const auto srcs = fn().srcs(id);
   Step step{.flags = instr.flags, .op = instr.op, .form = alu_form(module_, fn(), id)};
   step.form.saturate = false;
-  const uint32_t count = types_.scalar_count(instr.type);
+  const uint32_t count = instr.type.is_aggregate() ? types_.scalar_count(instr.type) : instr.type.components;
   for (uint32_t c = 0; c < count; ++c) {
     const Slot result = slot(id, c);
     for (size_t i = 0; i < srcs.size(); ++i) {

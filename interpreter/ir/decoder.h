@@ -34,6 +34,7 @@ class Decoder {
   void lay_out_variables();
   uint32_t add_area(ir::Space space, uint32_t size, bool overlaid = false);
   uint32_t add_bound_area(const ir::Resource& resource, const ir::Resource& reported_as);
+  void enter(ir::FunctionId id);
   void prepare(ir::FunctionId id);
   void decode_function(ir::FunctionId id);
   void decode_arm(ir::Arm arm);
@@ -43,7 +44,13 @@ class Decoder {
   void leave_block(ir::Block block);
   void take_edge(ir::Block from, ir::Block to);
   void jump_to(ir::Block target);
-  uint32_t emit(const Step& step);
+  [[gnu::always_inline]] uint32_t emit(const Step& step) {
+    for (const Slot source : step.src) code_.slots[source].used = true;
+    code_.slots[step.dst].used = true;
+    code_.steps.push_back(step);
+    code_.origins.push_back(origin_);
+    return next_step() - 1;
+  }
   uint32_t next_step() const { return static_cast<uint32_t>(code_.steps.size()); }
 
   // decode_values.cpp
@@ -54,7 +61,11 @@ class Decoder {
   Slot new_slot(unsigned bits, SlotData::Start start = SlotData::Start::unset);
   Slot constant(unsigned bits, uint64_t value);
   uint32_t new_parts(ir::Type type, SlotData::Start start = SlotData::Start::unset);
-  uint32_t parts_of(ir::Value id);
+  uint32_t parts_of(ir::Value id) {
+    const uint32_t known = data().first_part[id];
+    return known != 0 ? known : give_parts(id);
+  }
+  uint32_t give_parts(ir::Value id);
   bool is_alias(ir::Value id) const;
   uint32_t alias_parts(ir::Value id);
   Slot slot(ir::Value id, unsigned part = 0) {
@@ -78,8 +89,8 @@ class Decoder {
   void expand_wildcards(ir::Value pointer, std::vector<Address>& addresses);
   void transfer(Action action, Address address, ir::Type layout, uint32_t first_part, ir::Flags flags);
 
-  const ir::Function& fn() const { return module_.functions[origin_.function]; }
-  FunctionData& data() { return functions_[origin_.function]; }
+  const ir::Function& fn() const { return *fn_; }
+  FunctionData& data() { return *data_; }
 
   const ir::Module& module_;
   const ir::TypeTable& types_;
@@ -89,6 +100,8 @@ class Decoder {
   Code code_;
 
   Origin origin_;
+  const ir::Function* fn_ = nullptr;  // Both of `origin_.function`.
+  FunctionData* data_ = nullptr;
   Arena<ir::FunctionId, FunctionData> functions_;
   Arena<ir::Variable, uint64_t> variable_addresses_;
   uint32_t scratch_area_ = 0, shared_area_ = 0, first_resource_area_ = 0, overlaid_offset_ = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/floats.h"
 #include "compiler/ir/rounding.h"
 #include "interpreter/ir/interpreter.h"
 
@@ -29,6 +30,17 @@ void blend_wide(uint32_t* __restrict to, const uint32_t* __restrict from, const 
   }
 }
 
+template <class Lane>
+void flush_lanes(uint32_t* to, const uint32_t* from, unsigned bits, size_t begin, size_t end) {
+  const auto exponent = static_cast<Lane>(ir::infinity_bits(bits)), sign = static_cast<Lane>(sign_bit(bits));
+  for (size_t chunk = begin; chunk < end; chunk += lane_chunk) {
+    std::array<Lane, lane_chunk> values;
+    std::memcpy(values.data(), from + chunk * sizeof(Lane) / 4, sizeof values);
+    for (Lane& value : values) value = (value & exponent) == 0 ? value & sign : value;
+    std::memcpy(to + chunk * sizeof(Lane) / 4, values.data(), sizeof values);
+  }
+}
+
 }  // namespace
 
 Machine::Machine(const Code& code, const Launch& launch, Memory& memory, const RunOptions& options,
@@ -49,11 +61,12 @@ Machine::Machine(const Code& code, const Launch& launch, Memory& memory, const R
 
 void Machine::allocate() {
   const size_t frame_words = size_t{align_up(code_.frame_bytes, 4) / 4} * padded_;
-  size_t words = frame_words + size_t{2} * padded_;
+  const size_t temporary_words = size_t{5} * 2 * padded_;
+  size_t words = frame_words + temporary_words;
   for (const Slot slot : code_.slots.ids()) words += code_.slots[slot].used ? padded_ << is_wide(slot) : 0;
   frames_ = storage_for(words);
   temporary_ = frames_ + frame_words;
-  uint32_t* next = temporary_ + size_t{2} * padded_;
+  uint32_t* next = temporary_ + temporary_words;
   for (const Slot slot : code_.slots.ids()) {
     const SlotData& data = code_.slots[slot];
     if (!data.used) continue;
@@ -185,19 +198,27 @@ void Machine::write_active(uint32_t* to, const uint32_t* from, bool wide) {
   }
 }
 
+void Machine::flush_denormals(uint32_t* to, const uint32_t* from, unsigned bits) const {
+  if (bits == 64) return flush_lanes<uint64_t>(to, from, bits, chunks_begin_, chunks_end_);
+  flush_lanes<uint32_t>(to, from, bits, chunks_begin_, chunks_end_);
+}
+
 void Machine::alu(const Step& step) {
-  if (step.form.flush_sources || step.form.flush_result) {
-    for (const uint32_t lane : active()) {
-      std::array<uint64_t, 4> operands{};
-      for (size_t i = 0; i < 4 && step.src[i] != Slot::none; ++i) operands[i] = get(step.src[i], lane);
-      set(step.dst, lane, ir::evaluate(step.form, operands));
+  std::array<const void*, 4> sources{slots_[step.src[0]], slots_[step.src[1]], slots_[step.src[2]],
+                                     slots_[step.src[3]]};
+  if (step.form.flush_sources) {
+    const std::string_view letters = ir::info(step.form.op).signature.substr(2);
+    for (size_t i = 0; i < letters.size(); ++i) {
+      if (letters[i] != 'f') continue;
+      uint32_t* const flushed = temporary_ + (i + 1) * 2 * padded_;
+      flush_denormals(flushed, slots_[step.src[i]], step.form.source_bits);
+      sources[i] = flushed;
     }
-    return;
   }
-  const std::array<const void*, 4> sources{slots_[step.src[0]], slots_[step.src[1]], slots_[step.src[2]],
-                                           slots_[step.src[3]]};
+  uint32_t* const result = all_active() ? slots_[step.dst] : temporary_;
   const ir::RoundingScope rounding(step.form.rounding);
-  step.kernel(all_active() ? slots_[step.dst] : temporary_, sources.data(), chunks_begin_, chunks_end_);
+  step.kernel(result, sources.data(), chunks_begin_, chunks_end_);
+  if (step.form.flush_result) flush_denormals(result, result, step.form.result_bits);
   if (!all_active()) write_active(slots_[step.dst], temporary_, is_wide(step.dst));
 }
 

@@ -78,6 +78,7 @@ class Machine {
   void activate(const Lanes& lanes);
   Lanes lanes_where_false(Slot condition) const;
   void alu(const Step& step);
+  void flush_denormals(uint32_t* to, const uint32_t* from, unsigned bits) const;
   void write_active(uint32_t* to, const uint32_t* from, bool wide);
   void system_value(const Step& step);
   void barrier(const Step& step);
@@ -120,8 +121,8 @@ class Machine {
   Random garbage_;
 
   Arena<Slot, uint32_t*> slots_;
-  uint32_t* temporary_ = nullptr;
-  uint32_t* frames_ = nullptr;  // Word N of every invocation's frame, then word N + 1.
+  uint32_t* temporary_ = nullptr;  // Five wide slots: a result and its sources.
+  uint32_t* frames_ = nullptr;     // Word N of every invocation's frame, then word N + 1.
   std::vector<Location> locations_;
   std::vector<uint32_t> offsets_;
 
