@@ -5,12 +5,11 @@
 #include <random>
 
 #include "cli/commands.h"
+#include "cli/coverage.h"
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/values.h"
-#include "compiler/eu/backend.h"
-#include "compiler/passes/pipeline.h"
 #include "fuzz/campaign.h"
 
 namespace lockstep::cli {
@@ -18,13 +17,7 @@ namespace {
 
 constexpr double default_seconds = 30;
 
-CoverageNames own_compiler_names() {
-  CoverageNames names{passes::pass_names(), passes::rule_names()};
-  for (std::string_view pass : eu::pass_names()) names.passes.push_back(pass);
-  return names;
-}
-
-CampaignOptions campaign_options(const Arguments& arguments) {
+CampaignOptions campaign_options(const Arguments& arguments, const Target& target) {
   const bool limited = arguments.count || arguments.max_findings;
   const uint64_t seed = arguments.seed ? *arguments.seed : std::random_device()();
   return {.seed = seed,
@@ -35,7 +28,7 @@ CampaignOptions campaign_options(const Arguments& arguments) {
           .seconds = arguments.seconds.value_or(limited ? never : default_seconds),
           .count = arguments.count.value_or(UINT64_MAX),
           .max_findings = arguments.max_findings.value_or(UINT64_MAX),
-          .coverage = arguments.target == "self" ? own_compiler_names() : CoverageNames()};
+          .coverage = coverage_names(target)};
 }
 
 std::string opening_line(const CampaignOptions& options, const Provenance& provenance) {
@@ -73,19 +66,11 @@ std::string finding_text(const Finding& finding, const Provenance& provenance) {
   return text + fmt::format("\n  report: {}/report.md\n", finding.folder) + opinions_text(witness.verdict);
 }
 
-std::string reached(const std::vector<std::string_view>& names, const std::vector<uint8_t>& flags) {
-  return fmt::format("{} of {}", names.size() - unreached(names, flags).size(), names.size());
-}
-
 std::string summary_text(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance) {
   const Tally& tally = state.tally;
   std::string text = fmt::format("{}\n  target {}\n  seed {}; {:.1f} stages a test", totals_line(state),
                                  provenance.target_description, options.seed, tally.mean_stages());
-  if (!options.coverage.passes.empty()) {
-    text += fmt::format("; reached {} passes and {} rules", reached(options.coverage.passes, tally.coverage.passes),
-                        reached(options.coverage.rules, tally.coverage.rules));
-  }
-  text += '\n';
+  text += '\n' + coverage_text(tally);
   const auto list = [&](std::string_view judgement, const Reasons& reasons) {
     for (const Reasons::Reason& reason : reasons.commonest(3)) {
       text += fmt::format("  {} {}, as test {}: {}\n", reason.count, judgement, reason.test, reason.message);
@@ -115,7 +100,7 @@ ExitStatus fuzz_command(const Arguments& arguments) {
   if (arguments.shards > 1 && !arguments.seed) {
     print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
   }
-  const CampaignOptions options = campaign_options(arguments);
+  const CampaignOptions options = campaign_options(arguments, *subject.target);
   const FindingStore store = *FindingStore::open(arguments.out, {.program = arguments.program,
                                                                  .target = arguments.target,
                                                                  .tool = arguments.tool,

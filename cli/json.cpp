@@ -114,8 +114,12 @@ std::string campaign_json(const CampaignState& state, const CampaignOptions& opt
                {"mean_stages", to_thousandths(tally.mean_stages())},
                {"inconclusive_reasons", reasons_json(tally.inconclusive)},
                {"unsupported_reasons", reasons_json(tally.unsupported)},
-               {"unreached_passes", unreached(options.coverage.passes, tally.coverage.passes)},
-               {"unreached_rules", unreached(options.coverage.rules, tally.coverage.rules)}});
+               {"unreached_passes", tally.passes.unreached()},
+               {"unreached_rules", tally.rules.unreached()},
+               {"unreached_opcodes", tally.opcodes.unreached()},
+               {"unreached_instructions", tally.instructions.unreached()},
+               {"live_share", tally.live_samples ? Json(to_thousandths(tally.live_share())) : Json()},
+               {"live_share_samples", tally.live_samples}});
 }
 
 std::string bug_json(const BugInfo& bug) {

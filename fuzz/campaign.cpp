@@ -182,7 +182,7 @@ class Campaign {
   // Tests that were handed out and are not yet counted. A result waits here for those of all earlier tests.
   std::map<uint64_t, std::optional<TestResult>> unfinished_;
   std::vector<Bucket> buckets_;
-  CampaignState state_;
+  CampaignState state_{.tally = Tally(options_.coverage)};
 };
 
 }  // namespace

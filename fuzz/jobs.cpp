@@ -5,22 +5,19 @@
 namespace lockstep {
 
 JobRunner::JobRunner(const CampaignOptions& options, const Checker& checker)
-    : seed_(options.seed), checker_(checker), passes_(options.coverage.passes), rules_(options.coverage.rules) {}
+    : seed_(options.seed), checker_(checker), probe_(options.coverage) {}
 
 std::string JobRunner::answer(const Job& job, Activity& activity) const {
   activity.enter(HarnessStage::generator);
   const Test test = campaign_test(seed_, job.test, checker_);
-  if (job.kind == Job::Kind::test) return wire::pack(check(test, activity));
+  if (job.kind == Job::Kind::test) return wire::pack(check(test, job.test, activity));
   activity.enter(HarnessStage::reducer);
   return wire::pack(witness(test, job));
 }
 
-TestResult JobRunner::check(const Test& test, Activity& activity) const {
+TestResult JobRunner::check(const Test& test, uint64_t number, Activity& activity) const {
   TestResult result{.instructions = count_instructions(test)};
-  result.verdict =
-      checker_.check(test, activity,
-                     {.on_stage = [&](std::string_view pass) { passes_.mark(pass, result.coverage.passes); },
-                      .on_rule = [&](std::string_view rule) { rules_.mark(rule, result.coverage.rules); }});
+  result.verdict = probe_.check(test, number, checker_, activity, result.coverage);
   return result;
 }
 

@@ -29,7 +29,7 @@ struct TestResult {
 };
 
 inline auto fields(Job& job) { return std::tie(job.kind, job.test, job.finding, job.reduce_by, job.replay_by); }
-inline auto fields(TestResult& r) { return std::tie(r.verdict, r.instructions, r.coverage.passes, r.coverage.rules); }
+inline auto fields(TestResult& r) { return std::tie(r.verdict, r.instructions, r.coverage); }
 
 class JobRunner {
  public:
@@ -37,12 +37,12 @@ class JobRunner {
   std::string answer(const Job& job, Activity& activity) const;
 
  private:
-  TestResult check(const Test& test, Activity& activity) const;
+  TestResult check(const Test& test, uint64_t number, Activity& activity) const;
   Witness witness(const Test& test, const Job& job) const;
 
   uint64_t seed_;
   Checker checker_;
-  NameIndex passes_, rules_;
+  CoverageProbe probe_;
   TemporaryFolder scratch_;  // The parent's, so that a killed worker leaves nothing behind.
 };
 

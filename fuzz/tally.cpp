@@ -19,37 +19,45 @@ std::string without_numbers(std::string_view message) {
   return pattern;
 }
 
-void merge(std::vector<uint8_t>& into, const std::vector<uint8_t>& reached) {
-  into.resize(std::max(into.size(), reached.size()));
-  for (size_t i = 0; i < reached.size(); ++i) into[i] |= reached[i];
-}
+constexpr double million = 1e6;
 
 }  // namespace
 
-NameIndex::NameIndex(const std::vector<std::string_view>& names) {
-  for (size_t i = 0; i < names.size(); ++i) positions_.emplace(names[i], i);
-}
-
-void NameIndex::mark(std::string_view name, std::vector<uint8_t>& reached) const {
-  reached.resize(positions_.size());
-  for (auto [entry, end] = positions_.equal_range(name); entry != end; ++entry) reached[entry->second] = true;
-}
-
-std::vector<std::string_view> unreached(const std::vector<std::string_view>& names,
-                                        const std::vector<uint8_t>& reached) {
-  std::vector<std::string_view> missed;
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (i >= reached.size() || !reached[i]) missed.push_back(names[i]);
+std::vector<std::string> Reach::unreached() const {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) {
+    if (entry.tests == 0) names.push_back(entry.name);
   }
-  return missed;
+  return names;
 }
 
-void Reasons::add(const std::string& message, uint64_t test) {
+void Reach::merge(const Reach& other) {
+  for (const Entry& theirs : other.entries) {
+    const auto ours =
+        std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) { return entry.name == theirs.name; });
+    if (ours == entries.end()) {
+      entries.push_back(theirs);
+    } else {
+      ours->tests += theirs.tests;
+    }
+  }
+}
+
+void Reasons::add(const Reason& reason) {
   constexpr size_t most_reasons = 1000;  // Memory must stay flat even if every message is new.
-  ++total_;
-  std::string pattern = without_numbers(message);
+  total_ += reason.count;
+  std::string pattern = without_numbers(reason.message);
   if (by_pattern_.size() == most_reasons && !by_pattern_.contains(pattern)) return;
-  ++by_pattern_.try_emplace(std::move(pattern), Reason{message, test}).first->second.count;
+  Reason& known = by_pattern_[std::move(pattern)];
+  const uint64_t count = known.count + reason.count;
+  if (known.count == 0 || reason.test < known.test) known = reason;
+  known.count = count;
+}
+
+void Reasons::merge(const Reasons& other) {
+  const uint64_t total = total_ + other.total_;
+  for (const auto& entry : other.by_pattern_) add(entry.second);
+  total_ = total;
 }
 
 std::vector<Reasons::Reason> Reasons::commonest(size_t how_many) const {
@@ -61,15 +69,42 @@ std::vector<Reasons::Reason> Reasons::commonest(size_t how_many) const {
   return reasons;
 }
 
-void Tally::add(uint64_t test, const Verdict& verdict, const Coverage& reached) {
+Tally::Tally(const CoverageNames& names) {
+  for (size_t i = 0; i < aspect_names.size(); ++i) {
+    for (const std::string& name : *names.all()[i]) all()[i]->entries.push_back({name});
+  }
+}
+
+void Tally::add(uint64_t test, const Verdict& verdict, const Coverage& coverage) {
   ++tests;
   if (verdict.judgement == Judgement::pass || verdict.judgement == Judgement::finding) {
     stages += verdict.stages;
   } else {
-    (verdict.judgement == Judgement::unsupported ? unsupported : inconclusive).add(verdict.message, test);
+    (verdict.judgement == Judgement::unsupported ? unsupported : inconclusive).add({verdict.message, test, 1});
   }
-  merge(coverage.passes, reached.passes);
-  merge(coverage.rules, reached.rules);
+  for (size_t i = 0; i < aspect_names.size(); ++i) {
+    const std::vector<uint8_t>& flags = *coverage.reached.all()[i];
+    std::vector<Reach::Entry>& entries = all()[i]->entries;
+    LOCKSTEP_CHECK(flags.size() <= entries.size());
+    for (size_t k = 0; k < flags.size(); ++k) entries[k].tests += flags[k];
+  }
+  if (coverage.live_share < 0) return;
+  ++live_samples;
+  live_millionths += static_cast<uint64_t>(coverage.live_share * million);
+}
+
+void Tally::merge(const Tally& other) {
+  tests += other.tests;
+  stages += other.stages;
+  inconclusive.merge(other.inconclusive);
+  unsupported.merge(other.unsupported);
+  for (size_t i = 0; i < aspect_names.size(); ++i) all()[i]->merge(*other.all()[i]);
+  live_samples += other.live_samples;
+  live_millionths += other.live_millionths;
+}
+
+double Tally::live_share() const {
+  return live_samples ? static_cast<double>(live_millionths) / million / static_cast<double>(live_samples) : 0;
 }
 
 }  // namespace lockstep
