@@ -46,7 +46,14 @@ Value once_at_start(Context& c, Value& cached, Value (*build)(Context&), uint32_
 
 }  // namespace
 
-Context::Context(uint64_t seed, const GeneratorPolicy& policy) : random(seed), profile(draw_profile(random, policy)) {
+Context::Context(const Random& choices, const GeneratorPolicy& policy)
+    : random(choices),
+      profile(draw_profile(random, policy)),
+      bulk(random.next()),
+      settings{.rules = policy.rules,
+               .compile = random_compile_options(random),
+               .garbage_seed = bulk.next(),
+               .style = random.next()} {
   module.functions.reserve(max_functions + 1);  // A frame holds a reference to its function.
   module.language = profile.is_opencl() ? ir::Language::opencl : ir::Language::vulkan;
   module.workgroup_size = profile.workgroup_size;

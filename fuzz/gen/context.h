@@ -71,7 +71,7 @@ struct Frame {
 };
 
 struct Context {
-  Context(uint64_t seed, const GeneratorPolicy& policy);
+  Context(const Random& choices, const GeneratorPolicy& policy);
 
   bool has(Feature feature) const { return profile.has(feature); }
   ir::Builder& b() const { return frame->builder; }
@@ -91,6 +91,8 @@ struct Context {
 
   Random random;
   Profile profile;
+  Random bulk;  // For the contents of buffers, which would use up a tape.
+  Settings settings;
   ir::Module module;
   Frame* frame = nullptr;
   std::array<Record, static_cast<size_t>(RecordKind::count)> records;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <memory>
+
+#include "compiler/ir/walk.h"
 #include "compiler/spirv/writer.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/memory.h"
@@ -14,6 +17,7 @@ namespace gen {
 namespace {
 
 constexpr uint32_t least_size = 380, most_size = 520;  // In the unit of `Context::size`.
+constexpr uint32_t most_drafts = 12;
 
 void generate_main(Context& c) {
   c.module.entry = c.module.functions.add({});
@@ -50,25 +54,39 @@ void finish_functions(Context& c) {
   }
 }
 
-}  // namespace
-}  // namespace gen
+uint32_t count_avoided(const Context& c) {
+  uint32_t count = 0;
+  for (const ir::Function& fn : c.module.functions.items()) {
+    for (const ir::Instr& instr : fn.instrs.items()) count += c.profile.avoids(instr.op);
+  }
+  return count;
+}
 
-Test generate(uint64_t seed, uint64_t index, const GeneratorPolicy& policy) {
-  gen::Context c(mix(seed, index), policy);
-  gen::draw_statement_menu(c);
-  gen::generate_main(c);
+// The menus leave out what is avoided, but guards and larger statements do not, so the best of several drafts counts.
+std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy) {
+  std::unique_ptr<Context> best;
+  uint32_t fewest = ~0U;
+  for (uint32_t n = 0; n < most_drafts && fewest != 0; ++n) {
+    auto draft = std::make_unique<Context>(random, policy);
+    draw_statement_menu(*draft);
+    generate_main(*draft);
+    random = draft->random;
+    const uint32_t count = policy.avoided.empty() ? 0 : count_avoided(*draft);
+    if (count >= fewest) continue;
+    fewest = count;
+    best = std::move(draft);
+  }
+  return best;
+}
 
-  Test test{.generated = true};
+Test finish(Context& c, std::string origin) {
+  Test test{.settings = std::move(c.settings), .generated = true};
   Dispatch dispatch{.launch = {.groups = c.profile.groups}};
-  gen::finish_records(c, test, dispatch.launch);
-  gen::finish_functions(c);
+  finish_records(c, test, dispatch.launch);
+  finish_functions(c);
   test.commands.emplace_back(std::move(dispatch));
-  test.settings = {.rules = policy.rules,
-                   .subgroup_size = c.module.subgroup_size,
-                   .garbage_seed = c.random.next(),
-                   .style = c.random.next(),
-                   .origin = fmt::format("seed {}, test {}", seed, index)};
-  test.settings.compile = random_compile_options(c.random);
+  test.settings.origin = std::move(origin);
+  test.settings.subgroup_size = c.module.subgroup_size;
   if (c.module.subgroup_size != 0) test.settings.compile.simd = c.module.subgroup_size;
 
   Program& program = test.programs.emplace_back(Program{.name = "generated", .module = std::move(c.module)});
@@ -81,6 +99,24 @@ Test generate(uint64_t seed, uint64_t index, const GeneratorPolicy& policy) {
     test.extensions = std::move(written->extensions);
   }
   return test;
+}
+
+}  // namespace
+}  // namespace gen
+
+Test generate(uint64_t seed, uint64_t index, const GeneratorPolicy& policy) {
+  return gen::finish(*gen::best_draft(Random(mix(seed, index)), policy), fmt::format("seed {}, test {}", seed, index));
+}
+
+Test generate(std::span<const uint8_t> tape, const GeneratorPolicy& policy) {
+  return gen::finish(*gen::best_draft(Random(0, tape.data(), tape.size()), policy),
+                     fmt::format("a tape of {} bytes", tape.size()));
+}
+
+Features drawn_features(uint64_t seed, uint64_t index, const GeneratorPolicy& policy) {
+  Random random(mix(seed, index));
+  if (policy.avoided.empty()) return gen::draw_profile(random, policy).features;
+  return gen::best_draft(random, policy)->profile.features;
 }
 
 }  // namespace lockstep

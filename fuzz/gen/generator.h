@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "oracle/target.h"
 #include "oracle/test.h"
@@ -40,6 +42,7 @@ class Features {
   constexpr bool has(Feature feature) const { return (bits_ & bit(feature)) != 0; }
   constexpr Features with(Feature feature) const { return Features(bits_ | bit(feature)); }
   constexpr Features without(Feature feature) const { return Features(bits_ & ~bit(feature)); }
+  constexpr bool operator==(const Features&) const = default;
 
  private:
   constexpr explicit Features(uint64_t bits) : bits_(bits) {}
@@ -53,9 +56,18 @@ struct GeneratorPolicy {
   // Tests with `Feature::opencl` carry no SPIR-V. They are drawn only under `Rules::ieee` and `Rules::opencl`.
   Features allowed = Features::all();
   TargetLimits limits;  // No test asks for more.
+  // Operations to steer round. Those that hold every test together, such as `load` and `iadd`, remain.
+  std::vector<ir::Op> avoided;
 };
 
 // Test `index` of `seed`: the same on every machine and with every C++ compiler. It has no `Expect` commands.
 Test generate(uint64_t seed, uint64_t index, const GeneratorPolicy& policy = {});
+
+// The test whose choices, of profile and then of code, are read from `tape`, two bytes each. Any tape will do: where it
+// ends, the choices go on at random. Inputs and garbage take one choice between them.
+Test generate(std::span<const uint8_t> tape, const GeneratorPolicy& policy = {});
+
+// What `generate` draws for these arguments. Unless operations are avoided, it takes microseconds.
+Features drawn_features(uint64_t seed, uint64_t index, const GeneratorPolicy& policy = {});
 
 }  // namespace lockstep

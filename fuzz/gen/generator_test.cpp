@@ -114,6 +114,32 @@ TEST(Generator, KeepsToThePolicy) {
   }
 }
 
+TEST(Generator, SteersRoundOperations) {
+  const GeneratorPolicy policy{.avoided = {Op::udiv, Op::fdot, Op::atomic, Op::ubfe}};
+  for (uint64_t index = 0; index < 50; ++index) {
+    const ir::Module module = generate(seed, index, policy).programs[0].module;
+    for_each_instruction(module, [&](const ir::Instr& instr) {
+      EXPECT_EQ(std::count(policy.avoided.begin(), policy.avoided.end(), instr.op), 0) << index;
+    });
+    EXPECT_EQ(drawn_features(seed, index, policy).has(Feature::opencl), module.language == ir::Language::opencl);
+  }
+}
+
+TEST(Generator, FollowsAnyTape) {
+  Random random(seed);
+  for (uint32_t n = 0; n < 48; ++n) {
+    Bytes tape(size_t{n} * 150, static_cast<uint8_t>(n / 2 % 4 * 85));
+    if (n % 2 == 1) random.fill(tape.data(), tape.size());
+    const lockstep::Test test = generate(tape);
+    const Outcome outcome = run_reference(test).outcome;
+    EXPECT_EQ(outcome.status, Status::ok) << n << ": " << outcome.message;
+    EXPECT_EQ(ir::hash(test.programs[0].module), ir::hash(generate(tape).programs[0].module));
+    if (n % 2 == 0) continue;
+    random.fill(tape.data(), tape.size());
+    EXPECT_NE(ir::hash(test.programs[0].module), ir::hash(generate(tape).programs[0].module));
+  }
+}
+
 TEST(Generator, AsksOnlyForWhatTheTargetHas) {
   const std::vector<std::string> abilities{"shaderInt16",    "storageBuffer16BitAccess",
                                            "subgroupBasic",  "subgroupVote",
@@ -142,7 +168,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 8534556018688483141U);
+  EXPECT_EQ(hash, 1735849303789659996U);
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ struct Idiom {
   Term root;
   unsigned integer_bits = 0;
   uint32_t terms = 0;
+  std::vector<Op> operations;
   std::vector<Type> needs;  // Types that it names.
   bool has_bitcast = false, has_transcendental = false;
 };
@@ -62,6 +63,7 @@ Term take_term(std::string_view& text, Idiom& idiom) {
     return term;
   }
   term.op = ir::op_named(name).value();
+  idiom.operations.push_back(term.op);
   if (take(text, '.')) {
     term.bits = take_number<unsigned>(text);
     idiom.needs.push_back(term.op == Op::f2f ? ir::float_type(term.bits) : ir::int_type(term.bits));
@@ -216,12 +218,17 @@ bool has_type(const Profile& profile, Type type) {
   return std::find(types.begin(), types.end(), type) != types.end();
 }
 
+bool is_avoided(const Profile& profile, const Idiom& idiom) {
+  return std::any_of(idiom.operations.begin(), idiom.operations.end(), [&](Op op) { return profile.avoids(op); });
+}
+
 }  // namespace
 
 bool idiom(Context& c, uint32_t) {
   static const std::vector<Idiom> integers = parse(integer_idioms()), floats = parse(float_idioms());
   const bool on_floats = !c.profile.floats.empty() && c.random.percent(50);
   const Idiom& chosen = c.random.pick(on_floats ? floats : integers);
+  if (is_avoided(c.profile, chosen)) return false;
   const Type floating = on_floats ? some_float(c) : ir::f32;
   Type integer = chosen.integer_bits != 0 ? ir::int_type(chosen.integer_bits) : some_integer(c);
   if (chosen.has_bitcast) integer = ir::int_type(floating.bits);
@@ -239,6 +246,7 @@ bool approximate_idiom(Context& c, uint32_t) {
   static const std::vector<Idiom> idioms = parse(approximate_idioms());
   if (c.profile.floats.empty()) return false;
   const Idiom& chosen = c.random.pick(idioms);
+  if (is_avoided(c.profile, chosen)) return false;
   const Type floating = some_float(c);
   if (floating.bits == 64 && (chosen.has_transcendental || c.random.percent(60))) return false;
   output(c, Instance(c, chosen, ir::u32, floating, true).build(chosen.root, Type()));

@@ -51,7 +51,7 @@ Object constant_table(Context& c) {
   const Type type = c.module.types.array(element, c.random.between(3, 16));
   Bytes contents(c.module.types.size(type));
   for (size_t at = 0; at < contents.size(); at += element.component_bytes()) {
-    write_bytes(&contents[at], element.component_bytes(), input_integer(c.random, element.bits));
+    write_bytes(&contents[at], element.component_bytes(), input_integer(c.bulk, element.bits));
   }
   return {.variable = c.module.variables.add({.type = type, .space = Space::global, .contents = std::move(contents)}),
           .writable = false};

@@ -141,6 +141,9 @@ void draw_types(Random& random, Profile& profile) {
   add(profile.floats, Feature::float64, ir::f64);
 }
 
+// These keep the menus from being empty.
+bool is_basic(Op op) { return op == Op::iadd || op == Op::fadd || op == Op::ine; }
+
 bool is_common(Op op) {
   return (op >= Op::select && op <= Op::imul) || (op >= Op::iand && op <= Op::ixor) ||
          (op >= Op::fneg && op <= Op::fmul) || op == Op::ine || op == Op::ult || op == Op::ilt || op == Op::flt;
@@ -152,6 +155,7 @@ void draw_menus(Random& random, Profile& profile) {
     if (!is_exact_operation(op) || (profile.floats.empty() && signature.find_first_of("fF") != signature.npos))
       continue;
     if (!profile.has_integer(64) && signature.find('q') != signature.npos) continue;
+    if (profile.avoids(op) && !is_basic(op)) continue;
     const uint32_t weight = is_common(op) ? random.between(1, 4) : random.pick<uint32_t>({0, 0, 1, 1, 3});
     const auto offer = [&](std::vector<Op>& menu, std::string_view letters) {
       if (letters.find(signature[0]) != letters.npos) menu.insert(menu.end(), weight, op);
@@ -219,6 +223,8 @@ bool Profile::can(std::string_view ability) const {
   return !abilities || std::find(abilities->begin(), abilities->end(), ability) != abilities->end();
 }
 
+bool Profile::avoids(Op op) const { return std::find(avoided.begin(), avoided.end(), op) != avoided.end(); }
+
 bool Profile::has_integer(unsigned bits) const {
   return std::find(integers.begin(), integers.end(), ir::int_type(bits)) != integers.end();
 }
@@ -228,7 +234,7 @@ uint64_t Profile::admitted(uint64_t number, unsigned bits) const {
 }
 
 Profile draw_profile(Random& random, const GeneratorPolicy& policy) {
-  Profile profile{.rules = policy.rules, .limits = &policy.limits};
+  Profile profile{.rules = policy.rules, .limits = &policy.limits, .avoided = policy.avoided};
   draw_features(random, policy, profile);
   draw_types(random, profile);
   draw_menus(random, profile);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace lockstep::gen {
 struct Profile {
   Rules rules = Rules::ieee;
   const TargetLimits* limits = nullptr;
+  std::span<const ir::Op> avoided;
   Features features;
   std::vector<ir::Type> integers, floats;  // Scalars, repeated by weight. Only `floats` can be empty.
   // ALU operations by the kind of their result, repeated by weight.
@@ -29,6 +31,7 @@ struct Profile {
 
   bool has(Feature feature) const { return features.has(feature); }
   bool can(std::string_view ability) const;  // By Vulkan's name for it.
+  bool avoids(ir::Op op) const;
   bool has_integer(unsigned bits) const;
   bool is_opencl() const { return has(Feature::opencl); }
   // Whether a float in memory or in a local can be any bit pattern. Otherwise it is small; see `Facts`.

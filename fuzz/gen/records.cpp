@@ -92,13 +92,13 @@ Value own_structure_pointer(Context& c, RecordKind kind, ir::Variable variable) 
 }
 
 uint64_t initial_value(Context& c, Type type, const Fill& fill) {
-  if (type.is_bool()) return c.random.below(2);
-  if (type.is_int()) return input_integer(c.random, type.bits);
-  if (fill.kind == Fill::Kind::domain) return float_within(c.random, type.bits, fill.domain);
+  if (type.is_bool()) return c.bulk.below(2);
+  if (type.is_int()) return input_integer(c.bulk, type.bits);
+  if (fill.kind == Fill::Kind::domain) return float_within(c.bulk, type.bits, fill.domain);
   if (fill.kind == Fill::Kind::stored && c.profile.is_strict()) {
-    return c.profile.admitted(input_float(c.random, type.bits), type.bits);
+    return c.profile.admitted(input_float(c.bulk, type.bits), type.bits);
   }
-  return small_float(c.random, type.bits, small_input_max(type.bits), small_input_scale);
+  return small_float(c.bulk, type.bits, small_input_max(type.bits), small_input_scale);
 }
 
 Bytes contents(Context& c, const Record& record, uint32_t stride, uint32_t count) {
@@ -115,7 +115,7 @@ Bytes contents(Context& c, const Record& record, uint32_t stride, uint32_t count
       const bool may_repeat = fill.kind == Fill::Kind::stored && previous.type == leaf.type;
       for (uint8_t* base = bytes.data(); base != bytes.data() + bytes.size(); base += stride) {
         // Equal operands are an edge case too.
-        const bool repeats = may_repeat && c.random.percent(6);
+        const bool repeats = may_repeat && c.bulk.percent(6);
         write_bytes(base + leaf.offset, size,
                     repeats ? read_bytes(base + previous.offset, size) : initial_value(c, leaf.type, fill));
       }
@@ -162,7 +162,7 @@ Field add_field(Context& c, RecordKind kind, Type type, const Fill& fill) {
 Value field_pointer(Context& c, Field field, Value owner) {
   const RecordKind kind = field.record;
   const std::vector<ir::Variable>& variables = c.record(kind).variables;
-  const ir::Variable variable = variables.empty() ? ir::Variable::none : c.random.pick(variables);
+  const ir::Variable variable = variables.empty() ? ir::Variable::none : c.bulk.pick(variables);
   if (owner == Value::none && (kind == RecordKind::addressed || kind == RecordKind::banks)) owner = global_index(c);
   const Value structure =
       owner == Value::none ? own_structure_pointer(c, kind, variable) : structure_pointer(c, kind, variable, owner);
