@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "reports/quoting.h"
 
@@ -19,6 +21,13 @@ std::string command_line(std::vector<std::string> words, const Provenance& prove
 
 }  // namespace
 
+void Finding::note_hit_test(uint64_t test) {
+  constexpr size_t most_hit_tests = 1000;
+  const auto place = std::lower_bound(hit_tests.begin(), hit_tests.end(), test);
+  if (place == hit_tests.end() || *place != test) hit_tests.insert(place, test);
+  if (hit_tests.size() > most_hit_tests) hit_tests.pop_back();
+}
+
 std::string Finding::reproducer_path() const {
   return witness.reproducer.text.empty() ? "" : fmt::format("{}/reproducer{}", folder, witness.reproducer.extension);
 }
@@ -30,10 +39,17 @@ std::string_view name_of(Replay replay) {
 
 bool is_better(const Witness& a, const Witness& b) {
   if (a.replay != b.replay) return a.replay > b.replay;
-  if (a.reproducer.instructions != b.reproducer.instructions) {
-    return a.reproducer.instructions < b.reproducer.instructions;
-  }
-  return a.reduced && !b.reduced;
+  const auto cost = [](const Witness& w) {
+    return std::tuple(!w.reduced, w.verdict.kind == FindingKind::hang, w.reproducer.instructions);
+  };
+  return cost(a) < cost(b);
+}
+
+bool ranks_before(const Finding& a, const Finding& b) {
+  const auto rank = [](const Finding& f) {
+    return std::tuple(!f.known.empty(), f.witness.replay != Replay::confirmed, f.witness.verdict.kind, f.first_test);
+  };
+  return rank(a) < rank(b);
 }
 
 std::string replay_command(const Finding& finding, const Provenance& provenance) {
@@ -47,6 +63,10 @@ std::string replay_command(const Finding& finding, const Provenance& provenance)
 }
 
 std::string generate_command(const Finding& finding, const Provenance& provenance) {
+  const Steering& steering = finding.steering;
+  if (!steering.behind.empty() || steering.regenerated() || !provenance.avoided.empty() || !provenance.corpus.empty()) {
+    return "";
+  }
   return command_line({"gen", "--seed", std::to_string(provenance.seed), "--index",
                        std::to_string(finding.witness.test), "--rules", std::string(name_of(provenance.rules))},
                       provenance);

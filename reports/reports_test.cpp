@@ -83,7 +83,8 @@ TEST(Store, ABetterWitnessReplacesTheFilesOfTheLast) {
 
   std::set<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(finding.folder)) names.insert(entry.path().filename());
-  EXPECT_EQ(names, (std::set<std::string>{"finding.json", "original.amber", "report.md", "reproducer.ir"}));
+  EXPECT_EQ(names, (std::set<std::string>{"after.txt", "before.txt", "finding.json", "original.amber", "report.md",
+                                          "reproducer.ir"}));
   EXPECT_EQ(*read_file(finding.reproducer_path()), "smaller");
 }
 

@@ -1,113 +1,172 @@
+// A finding's files are written to a draft folder, and one rename then commits them all: to the finding's own name if
+// it is new, and otherwise to `pending_folder` inside it, which readers look at first and from which they move on.
 #include "reports/store.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cctype>
+#include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "reports/markdown.h"
-#include "reports/version.h"
-#include "support/files.h"
 
 namespace lockstep {
 namespace {
 
-using Json = nlohmann::ordered_json;
+[[noreturn]] void fail(const std::string& path) {
+  reject(fmt::format("{}: cannot write: {}", path, std::strerror(errno)));
+}
 
-// Targets name their own stages, and "../x" must not name a place.
-std::string file_name_part(std::string_view text) {
-  constexpr size_t longest = 60;
-  std::string part(text.substr(0, longest));
-  for (char& c : part) {
-    if (!std::isalnum(static_cast<unsigned char>(c)) && c != '-') c = '_';
+void move(const std::string& from, const std::string& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) fail(to);
+}
+
+void remove_draft(const std::string& draft) {
+  std::error_code ignored;
+  std::filesystem::remove_all(draft, ignored);
+}
+
+bool belongs_to_witness(std::string_view name) {
+  for (const char* own :
+       {"reproducer.amber", "reproducer.ir", "original.amber", "original.ir", "before.txt", "after.txt"}) {
+    if (name == own) return true;
   }
-  return part;
+  return name.starts_with(attachment_prefix);
 }
 
-Json file_json(std::string_view name, const TestFile& file) {
-  return file.text.empty() ? Json() : Json(fmt::format("{}{}", name, file.extension));
+// Returns the names that it moved.
+std::vector<std::string> move_pending_files(const std::string& folder) {
+  const std::string pending = fmt::format("{}/{}", folder, pending_folder);
+  std::vector<std::string> names = folder_entries(pending);
+  std::stable_partition(names.begin(), names.end(), [](const std::string& name) { return name != finding_file; });
+  for (const std::string& name : names) move(fmt::format("{}/{}", pending, name), fmt::format("{}/{}", folder, name));
+  rmdir(pending.c_str());
+  if (!names.empty()) sync_folder(folder);
+  return names;
 }
 
-std::string finding_json(const Finding& finding, const Provenance& provenance) {
-  const Witness& witness = finding.witness;
-  Json json;
-  json["format"] = finding_format;
-  json["lockstep"] = version;
-  json["id"] = finding.id;
-  json["kind"] = name_of(witness.verdict.kind);
-  json["blame"] = witness.verdict.blame;
-  json["message"] = witness.verdict.message;
-  json["rule"] = witness.verdict.rule;
-  json["opinions"] = witness.verdict.opinions;
-  json["rules"] = name_of(provenance.rules);
-  json["target"] = provenance.target;
-  json["tool"] = provenance.tool;
-  json["target_description"] = provenance.target_description;
-  json["plants"] = provenance.plants;
-  json["seed"] = provenance.seed;
-  json["test"] = witness.test;
-  json["hits"] = finding.hits;
-  json["reproducer"] = file_json("reproducer", witness.reproducer);
-  json["instructions"] = witness.reproducer.instructions;
-  json["original"] = file_json("original", witness.original);
-  json["original_instructions"] = witness.original.instructions;
-  json["reduced"] = witness.reduced;
-  json["replay"] = name_of(witness.replay);
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+void replace_files(const std::string& draft, const std::string& folder) {
+  move_pending_files(folder);
+  move(draft, fmt::format("{}/{}", folder, pending_folder));
+  const std::vector<std::string> current = move_pending_files(folder);
+  for (const std::string& name : folder_entries(folder)) {
+    const bool outdated = belongs_to_witness(name) && std::find(current.begin(), current.end(), name) == current.end();
+    if (outdated) unlink(fmt::format("{}/{}", folder, name).c_str());
+  }
 }
 
 }  // namespace
+
+// Bytes of one empty file. The system frees such locks when their process ends, workers do not inherit them, and they
+// work over NFS. On a file system that has none, every lock is granted.
+class FindingStore::Locks {
+ public:
+  explicit Locks(int file) : file_(file) {}
+  ~Locks() { close(file_); }
+  Locks(const Locks&) = delete;
+  Locks& operator=(const Locks&) = delete;
+
+  bool claim(const std::string& name) const {
+    const auto byte = static_cast<off_t>(std::stoull(text_hash(name).substr(0, 15), nullptr, 16)) + 1;
+    return set(F_SETLK, F_WRLCK, byte) || (errno != EACCES && errno != EAGAIN);
+  }
+
+  // Only one process of the folder is in a `body` at a time.
+  template <class Body>
+  Result<Done> exclusively(Body body) const {
+    while (!set(F_SETLKW, F_WRLCK, 0) && errno == EINTR) {
+    }
+    Result<Done> result = guarded([&] { return body(), Done{}; });
+    set(F_SETLK, F_UNLCK, 0);
+    return result;
+  }
+
+ private:
+  bool set(int command, short type, off_t byte) const {
+    struct flock range {
+      .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1
+    };
+    return fcntl(file_, command, &range) == 0;
+  }
+
+  int file_;
+};
 
 Result<FindingStore> FindingStore::open(std::string folder, Provenance provenance) {
   while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  // Permissions alone do not tell: root passes them all, and still cannot write below /proc.
-  std::string probe = folder + "/.probe-XXXXXX";
-  if (!error && !mkdtemp(probe.data())) error.assign(errno, std::generic_category());
+  const int file = error ? -1 : ::open((folder + "/.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+  if (!error && (file < 0 || access(folder.c_str(), W_OK) != 0)) error.assign(errno, std::generic_category());
+  FindingStore store;
+  if (file >= 0) store.locks_ = std::make_shared<Locks>(file);
   if (error) return Error{.message = fmt::format("{}: cannot write findings there: {}", folder, error.message())};
-  rmdir(probe.c_str());
-  return FindingStore(std::move(folder), std::move(provenance));
+  store.folder_ = std::move(folder);
+  store.provenance_ = std::move(provenance);
+  return store;
 }
 
-void FindingStore::claim_folder(Finding& finding) const {
+FindingStore FindingStore::with(Provenance provenance) const {
+  FindingStore store = *this;
+  store.provenance_ = std::move(provenance);
+  return store;
+}
+
+bool FindingStore::claim(const std::string& campaign_id) const { return locks_->claim(campaign_id); }
+
+void FindingStore::write_draft(const std::string& draft, const Finding& finding) const {
+  remove_draft(draft);
+  if (mkdir(draft.c_str(), 0777) != 0) fail(draft);
+  write_durably(draft + "/report.md", markdown_report(finding, provenance_));
+  for (const Attachment& file : finding_files(finding, provenance_)) write_durably(draft + '/' + file.name, file.text);
+  sync_folder(draft);
+}
+
+void FindingStore::publish(const std::string& draft, Finding& finding) const {
   const Verdict& verdict = finding.witness.verdict;
   const std::string_view target = std::string_view(provenance_.target).substr(0, provenance_.target.find(':'));
   const std::string name =
       fmt::format("{}-{}-{}", file_name_part(target), name_of(verdict.kind), file_name_part(verdict.blame));
-  for (unsigned attempt = 1;; ++attempt) {
-    const std::string id = attempt == 1 ? name : fmt::format("{}.{}", name, attempt);
-    const std::string path = fmt::format("{}/{}", folder_, id);
-    if (mkdir(path.c_str(), 0777) == 0) {
-      finding.id = id;
-      finding.folder = path;
-      return;
-    }
-    if (errno != EEXIST) reject(fmt::format("{}: cannot create: {}", path, std::strerror(errno)));
+  Finding named = finding;
+  for (unsigned attempt = 1; named.id.empty() || access(named.folder.c_str(), F_OK) == 0; ++attempt) {
+    named.id = attempt == 1 ? name : fmt::format("{}.{}", name, attempt);
+    named.folder = fmt::format("{}/{}", folder_, named.id);
   }
+  write_draft(draft, named);
+  move(draft, named.folder);
+  finding = std::move(named);
+  sync_folder(folder_);
 }
 
 Result<Done> FindingStore::save(Finding& finding) const {
+  // A name for each campaign: its next run clears what a kill left, and it is safe even without locks.
+  const std::string draft = fmt::format("{}/.{}.draft", folder_, campaign_id(provenance_));
+  return locks_->exclusively([&] {
+    const Result<Done> saved = guarded([&] {
+      if (finding.id.empty() || access(finding.folder.c_str(), F_OK) != 0) return publish(draft, finding), Done{};
+      write_draft(draft, finding);
+      return replace_files(draft, finding.folder), Done{};
+    });
+    if (!saved) remove_draft(draft);
+    *saved;
+  });
+}
+
+Result<Done> FindingStore::settle(const Finding& finding) const {
+  return locks_->exclusively([&] { move_pending_files(finding.folder); });
+}
+
+Result<Done> FindingStore::save(const CampaignRecord& record) const {
   return guarded([&] {
-    if (finding.id.empty()) claim_folder(finding);
-    const auto path = [&](std::string_view name, std::string_view extension) {
-      return fmt::format("{}/{}{}", finding.folder, name, extension);
-    };
-    const std::array<std::pair<std::string_view, const TestFile*>, 2> tests{
-        {{"original", &finding.witness.original}, {"reproducer", &finding.witness.reproducer}}};
-    for (const auto& [name, file] : tests) {
-      if (!file->text.empty()) *write_file(path(name, file->extension), file->text);
-    }
-    *write_file(path("report", ".md"), markdown_report(finding, provenance_));
-    *write_file(path("finding", ".json"), finding_json(finding, provenance_));
-    // The witness that this one replaces may have had the other format.
-    for (const auto& [name, file] : tests) unlink(path(name, file->extension == ".ir" ? ".amber" : ".ir").c_str());
-    return Done{};
+    const std::string draft = fmt::format("{}/.{}.tmp", folder_, record.id);
+    write_durably(draft, campaign_file(record));
+    move(draft, fmt::format("{}/{}{}", folder_, record.id, campaign_suffix));
+    return Done{};  // If a power cut undoes the rename, the last record stands, and that is as consistent.
   });
 }
 

@@ -1,35 +1,44 @@
-// A campaign's folder, with a folder in it for each finding; docs/campaigns.md describes the files.
+// Writes a campaign folder; docs/campaigns.md describes the files, and folder.h reads them.
 //
-// A store writes only into folders that it created itself. So nothing that an earlier campaign left is ever changed,
-// and several campaigns can share one folder.
+// Whatever ends the process, and if the disk fills, each finding and each campaign's record is either as it was or as
+// it was to become. A new finding never takes the folder of another, so several campaigns can share one folder.
 #pragma once
 
+#include <memory>
 #include <string>
 
-#include "reports/finding.h"
-#include "support/result.h"
+#include "reports/folder_files.h"
 
 namespace lockstep {
-
-inline constexpr int finding_format = 1;  // Of finding.json. It rises when a field changes its meaning or goes.
 
 class FindingStore {
  public:
   // Creates the folder, and fails unless it can be written.
   static Result<FindingStore> open(std::string folder, Provenance provenance);
+  FindingStore with(Provenance provenance) const;  // The same folder and claims.
 
-  // The first call gives the finding its id and its folder. Each file is replaced in one step, finding.json last.
+  // The first call gives the finding its id and its folder.
   Result<Done> save(Finding& finding) const;
+  Result<Done> save(const CampaignRecord& record) const;
+  // Completes a save that was cut short after its point of no return.
+  Result<Done> settle(const Finding& finding) const;
 
+  // False if another process is running that campaign. A claim lasts as long as the store and its copies.
+  bool claim(const std::string& campaign_id) const;
+
+  const std::string& folder() const { return folder_; }
   const Provenance& provenance() const { return provenance_; }
 
  private:
-  FindingStore(std::string folder, Provenance provenance)
-      : folder_(std::move(folder)), provenance_(std::move(provenance)) {}
-  void claim_folder(Finding& finding) const;
+  class Locks;
+
+  FindingStore() = default;
+  void publish(const std::string& draft, Finding& finding) const;
+  void write_draft(const std::string& draft, const Finding& finding) const;
 
   std::string folder_;
   Provenance provenance_;
+  std::shared_ptr<Locks> locks_;
 };
 
 }  // namespace lockstep

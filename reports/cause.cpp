@@ -1,0 +1,96 @@
+#include "reports/cause.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "compiler/ir/opcodes.h"
+
+namespace lockstep {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+// Whether it says which value, type or instruction happened to be at fault: "%sum", "u32", "iadd", "OpIAdd".
+bool varies(std::string_view word, char before) {
+  const bool has_digit = word.find_first_of("0123456789") != std::string_view::npos;
+  const bool spirv_opcode = word.size() > 2 && word.starts_with("Op") && std::isupper(word[2] & 0xFF) != 0;
+  return before == '%' || before == '@' || has_digit || spirv_opcode || ir::op_named(word).has_value();
+}
+
+bool misbehaves(const Verdict& finding) {
+  return finding.kind == FindingKind::undefined ||
+         (finding.kind == FindingKind::hang && finding.rule.starts_with("a program"));
+}
+
+bool overlap(const Names& a, const Names& b) {
+  return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
+}
+
+bool is_width(const std::string& construct) { return construct.ends_with("-bit"); }
+
+bool alike(const Signature& a, const Signature& b) {
+  if (overlap(a.operations, b.operations)) return true;
+  if (a.operations.empty() && b.operations.empty()) {
+    return a.constructs.empty() || b.constructs.empty() || overlap(a.constructs, b.constructs);
+  }
+  if (a.operations.empty() || b.operations.empty()) {
+    // A bug that needs only a loop also shows in a test that has a loop and a leftover operation.
+    const Names &bare = (a.operations.empty() ? a : b).constructs, &other = (a.operations.empty() ? b : a).constructs;
+    return !bare.empty() && std::includes(other.begin(), other.end(), bare.begin(), bare.end());
+  }
+  // A 64-bit imod and a 64-bit find_lsb go wrong for different reasons, but two loops with leftovers do not.
+  Names structure = a.constructs;
+  std::erase_if(structure, is_width);
+  return overlap(structure, b.constructs);
+}
+
+}  // namespace
+
+// Validators quote the whole instruction after their complaint, so only the first words count.
+std::string message_pattern(std::string_view message) {
+  constexpr size_t most_words = 12;
+  message = message.substr(0, message.find('\n'));
+  std::string pattern;
+  for (size_t at = 0, words = 0; at < message.size() && words < most_words;) {
+    size_t end = at;
+    while (end < message.size() && is_word_character(message[end])) ++end;
+    const std::string_view word = message.substr(at, end - at);
+    const bool is_folder = end < message.size() && message[end] == '/';
+    if (!word.empty() && !is_folder && !varies(word, at == 0 ? ' ' : message[at - 1])) {
+      pattern += words++ == 0 ? "" : " ";
+      pattern += word;
+    }
+    at = end + 1;
+  }
+  return pattern;
+}
+
+Cause cause_of(std::string_view target, const Verdict& finding) {
+  const bool has_pattern = finding.kind == FindingKind::crash || finding.kind == FindingKind::invalid;
+  return {.target = std::string(target.substr(0, target.find(':'))),
+          .kind = misbehaves(finding) ? FindingKind::wrong_result : finding.kind,
+          .blame = finding.blame,
+          .rewrite = finding.rewrite,
+          .pattern = has_pattern ? message_pattern(finding.message) : ""};
+}
+
+bool same_key(const Cause& a, const Cause& b) {
+  return a.target == b.target && a.kind == b.kind && a.blame == b.blame && a.rewrite == b.rewrite &&
+         a.pattern == b.pattern;
+}
+
+bool same_cause(const Cause& a, const Cause& b) {
+  return same_key(a, b) && (!a.signature || !b.signature || alike(*a.signature, *b.signature));
+}
+
+std::string to_string(const Signature& signature) {
+  std::string text;
+  for (const Names* names : {&signature.operations, &signature.constructs}) {
+    for (const std::string& name : *names) text += (text.empty() ? "" : ", ") + name;
+  }
+  return text;
+}
+
+}  // namespace lockstep

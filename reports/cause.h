@@ -1,0 +1,41 @@
+// What decides whether two failing tests show one bug. A cause holds nothing that depends on a seed or a build, so a
+// baseline can store it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oracle/verdict.h"
+
+namespace lockstep {
+
+// What a reduced test needs in order to fail. Both lists are sorted.
+struct Signature {
+  std::vector<std::string> operations;  // By the IR's names: "ubfe".
+  std::vector<std::string> constructs;  // "loop", "shared-memory", "64-bit".
+  bool operator==(const Signature&) const = default;
+};
+
+struct Cause {
+  // The key, which every failing test has at no cost.
+  std::string target;  // Without its argument.
+  // `wrong_result` stands for all code that misbehaves, so also for `undefined` and for a program that no longer ends.
+  FindingKind kind = FindingKind::none;
+  std::string blame, rewrite;
+  std::string pattern;  // Of a crash or invalid output: the message without what varies from test to test.
+
+  std::optional<Signature> signature;  // None: the test is not reduced, or the key says all.
+};
+
+std::string message_pattern(std::string_view message);
+Cause cause_of(std::string_view target, const Verdict& finding);  // The key alone.
+
+bool same_key(const Cause& a, const Cause& b);
+// The keys are equal, and the signatures are alike unless one is missing. This is not transitive.
+bool same_cause(const Cause& a, const Cause& b);
+
+std::string to_string(const Signature& signature);  // "ubfe, loop"
+
+}  // namespace lockstep
