@@ -44,6 +44,7 @@ Json finding_json(const Finding& finding) {
   return {{"id", finding.id},
           {"kind", name_of(witness.verdict.kind)},
           {"blame", witness.verdict.blame},
+          {"rewrite", text_or_null(witness.verdict.rewrite)},
           {"hits", finding.hits},
           {"instructions", witness.reproducer.instructions},
           {"reproducer", text_or_null(finding.reproducer_path())},
@@ -94,6 +95,7 @@ std::string verdict_json(const std::string& file, const std::string& target, con
   if (!target.empty()) json["target"] = target;
   if (!verdict.opinions.empty()) json["opinions"] = verdict.opinions;
   if (!verdict.rule.empty()) json["rule"] = verdict.rule;
+  if (!verdict.rewrite.empty()) json["rewrite"] = verdict.rewrite;
   if (!verdict.words.empty()) json["words"] = array_of(verdict.words, word_json);
   if (!verdict.warnings.empty()) json["warnings"] = verdict.warnings;
   if (!buffers.empty()) json["buffers"] = array_of(buffers, buffer_json);

@@ -94,7 +94,8 @@ std::string counted(uint64_t count, std::string_view noun) {
 }
 
 std::string headline(const Verdict& finding) {
-  return fmt::format("{} in {}: {}", name_of(finding.kind), finding.blame, finding.message);
+  const std::string rewrite = finding.rewrite.empty() ? "" : fmt::format(" ({})", finding.rewrite);
+  return fmt::format("{} in {}{}: {}", name_of(finding.kind), finding.blame, rewrite, finding.message);
 }
 
 std::string opinions_text(const Verdict& finding) {

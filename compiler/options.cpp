@@ -6,7 +6,9 @@
 #include <array>
 #include <charconv>
 
+#include "compiler/eu/backend.h"
 #include "compiler/passes/registry.h"
+#include "compiler/skipping.h"
 
 namespace lockstep {
 namespace {
@@ -55,6 +57,18 @@ std::vector<std::string> parse_passes(std::string_view list) {
   return names;
 }
 
+std::vector<std::string> parse_skipped(std::string_view list) {
+  std::vector<std::string> names;
+  for (std::string_view name : split(list, ",")) {
+    if (!can_skip(name)) {
+      reject(fmt::format("'{}' cannot be skipped; choose an algebraic rule, or from {},{}", name,
+                         join(optimizations()), join(eu::optional_pass_names())));
+    }
+    names.emplace_back(name);
+  }
+  return names;
+}
+
 uint32_t parse_switches(std::string_view list) {
   uint32_t bits = 0;
   for (std::string_view name : split(list, ",")) {
@@ -79,6 +93,8 @@ uint32_t parse_number(std::string_view key, std::string_view text, uint32_t low,
 void set(CompileOptions& options, std::string_view key, std::string_view value) {
   if (key == "passes") {
     options.passes = parse_passes(value);
+  } else if (key == "skip") {
+    options.skipped = parse_skipped(value);
   } else if (key == "keep") {
     options.lowerings &= ~parse_switches(value);
   } else if (key == "simd") {
@@ -89,7 +105,7 @@ void set(CompileOptions& options, std::string_view key, std::string_view value) 
   } else if (key == "compact") {
     options.compact = parse_number(key, value, 0, 1) != 0;
   } else {
-    reject(fmt::format("'{}' is no compile option; choose from passes, keep, simd, registers and compact", key));
+    reject(fmt::format("'{}' is no compile option; choose from passes, skip, keep, simd, registers and compact", key));
   }
 }
 
@@ -105,6 +121,14 @@ std::vector<std::string> random_passes(Random& random) {
 
 }  // namespace
 
+bool can_skip(std::string_view name) {
+  if (const passes::Pass* pass = passes::pass_named(name)) return pass->role == passes::Role::optimization;
+  const auto is_among = [&](const std::vector<std::string_view>& names) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+  };
+  return is_among(eu::optional_pass_names()) || is_among(passes::rule_names());
+}
+
 std::string to_string(const CompileOptions& options) {
   const CompileOptions defaults;
   std::vector<std::string_view> kept;
@@ -113,6 +137,7 @@ std::string to_string(const CompileOptions& options) {
   }
   std::string text;
   if (!options.passes.empty()) text += fmt::format(" passes={}", join(options.passes));
+  if (!options.skipped.empty()) text += fmt::format(" skip={}", join(options.skipped));
   if (!kept.empty()) text += fmt::format(" keep={}", join(kept));
   if (options.simd != defaults.simd) text += fmt::format(" simd={}", options.simd);
   if (options.registers != defaults.registers) text += fmt::format(" registers={}", options.registers);

@@ -1,7 +1,11 @@
 #include "oracle/blame.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "compiler/ir/text.h"
 #include "compiler/spirv/tools.h"
+#include "oracle/rule_based.h"
 
 namespace lockstep {
 namespace {
@@ -58,6 +62,18 @@ std::optional<Allowance> allows_failure(const Failure& failure, const ir::Module
   return std::nullopt;
 }
 
+// The least count from 1 to `high` that `fails`, given that 0 does not and `high` does; or another that ends in the
+// same rule.
+size_t bisect(const std::vector<std::string_view>& rules, size_t high, const std::function<bool(size_t)>& fails) {
+  size_t low = 0;
+  const auto is_last = [&](std::string_view rule) { return rule == rules[high - 1]; };
+  while (!std::all_of(&rules[low], &rules[high - 1], is_last)) {
+    const size_t middle = (low + high) / 2;
+    (fails(middle) ? high : low) = middle;
+  }
+  return low + 1;
+}
+
 }  // namespace
 
 void blame_first_cause(Failure& failure, Verdict& verdict) {
@@ -82,6 +98,34 @@ void blame_first_cause(Failure& failure, Verdict& verdict) {
   verdict.message = allowance->why + "; after " + verdict.blame + ", " + verdict.message;
   verdict.blame = cause->name;
   failure.stage = cause->index;
+}
+
+void blame_rule(const Failure& failure, Verdict& verdict, const std::function<bool(const ir::Module&)>& is_right) {
+  const auto* target = dynamic_cast<const RuleBased*>(&failure.target);
+  const std::optional<ir::Module> input = target ? input_of_stage(failure) : std::nullopt;
+  if (!input) return;
+  ir::Module output;
+  const auto apply = [&](size_t most) {
+    return target->apply_rules(output = *input, verdict.blame, failure.test.settings, most);
+  };
+  const std::vector<std::string_view> rules = apply(std::numeric_limits<size_t>::max());
+  if (rules.empty()) return;
+  const auto is_wrong = [&](size_t count) { return apply(count), !is_right(output); };
+  const auto allows = [&](size_t count) { return apply(count), allows_failure(failure, output).has_value(); };
+
+  // Plain runs are the cheaper, so tracking only asks whether an earlier rule opened the way, by dropping `exact`, say.
+  size_t count = is_right(output) ? rules.size() + 1 : bisect(rules, rules.size(), is_wrong);
+  if (count > 1 && failure.run.script && allows(count - 1)) count = bisect(rules, count - 1, allows);
+  if (count <= rules.size()) verdict.rewrite = rules[count - 1];
+}
+
+std::optional<ir::Module> input_of_stage(const Failure& failure) {
+  std::optional<ir::Module> input;
+  revisit(failure, [&](uint32_t index, std::string_view /*name*/, const Stage& stage) {
+    if (index + 1 == failure.stage && stage.module()) input = *stage.module();
+    return index + 1 < failure.stage;
+  });
+  return input;
 }
 
 spirv::Binary spirv_of_failed_stage(const Failure& failure) {

@@ -2,24 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "interpreter/ir/interpreter.h"
 #include "oracle/blame.h"
 #include "oracle/second_opinion.h"
+#include "oracle/step_limits.h"
+#include "oracle/targets/stages.h"
 
 namespace lockstep {
 namespace {
-
-constexpr std::string_view own_expectation = "the file's own expectation";
 
 // One independent script and what its stages must give.
 struct Part {
   Script script;
   Reference reference;
   RacePolicy races = RacePolicy::report;
-  uint64_t step_limit = 0;
   mutable std::vector<Watch> watches;  // What the runs so far have needed.
+  StepLimits limits;
 };
 
 class Judge final : public StageSink {
@@ -52,6 +53,7 @@ class Judge final : public StageSink {
   }
 
   void rule_fired(std::string_view rule) override {
+    if (rule_stages_.empty() || rule_stages_.back() != failure_.stage) rule_stages_.push_back(failure_.stage);
     if (options_.on_rule) options_.on_rule(rule);
   }
 
@@ -65,7 +67,7 @@ class Judge final : public StageSink {
   }
 
   bool approves(const Stage& stage) override {
-    const Verdict verdict = verdict_;
+    const Verdict verdict = std::exchange(verdict_, {});
     const Failure::Run run = failure_.run;
     examine(stage);
     failure_.run = run;
@@ -131,10 +133,7 @@ class Judge final : public StageSink {
     current_ = "reference";
     if (tracked.failed) return fail_expectation(part, *tracked.failed);
     can_fail_ |= part.script.has_dispatch && (part.reference.checked_words > 0 || part.script.has_expect);
-    uint64_t threads = 1;
-    for (const Program& program : test_.programs)
-      threads = std::max<uint64_t>(threads, program.module.invocations() / 8);
-    part.step_limit = 100'000 + 50 * threads * outcome.steps;
+    part.limits = StepLimits(test_, outcome.steps);
     return true;
   }
 
@@ -147,28 +146,31 @@ class Judge final : public StageSink {
                       fmt::format("after {}, {}; but the {} rules allow {}", current_, unmet.message,
                                   name_of(failure_.options.rules), range->legal.to_string()));
     }
-    find(FindingKind::wrong_result, own_expectation, unmet.message);
-    if (unmet.size == 0) return false;
-    verdict_.words.push_back(
-        {test_.buffers[unmet.buffer].name, unmet.offset, unmet.size, unmet.expected, unmet.actual});
-    verdict_.wrong_words = 1;
+    describe_failed_expectation(test_, unmet, current_, verdict_);
     return false;
   }
 
   void examine(const Stage& stage) {
     ++verdict_.stages;
     if (const auto why = stage.validate()) failed(current_, FindingKind::invalid, *why);
-    for (const Part& part : parts_) {
+    for (Part& part : parts_) {
       if (verdict_.judgement == Judgement::pass && part.script.uses_program[failure_.program]) judge(part, stage);
     }
   }
 
-  void judge(const Part& part, const Stage& stage) {
-    ScriptRun run = run_plain(part, &stage, part.step_limit);
-    // One reference step can lower to thousands, as a 64-bit division does, so make sure before calling it a hang.
+  ScriptRun run_stage(Part& part, const Stage& stage) const {
+    ScriptRun run = run_plain(part, &stage, part.limits.suspicious());
+    // An outcome without steps is a device's, which has its own time limit.
     if (run.outcome.status == Status::out_of_steps && run.outcome.steps != 0 && options_.only_stage.empty()) {
-      run = run_plain(part, &stage, 100 * part.step_limit);
+      const uint64_t limit = part.limits.certain(failure_, stage);
+      if (limit > part.limits.suspicious()) run = run_plain(part, &stage, limit);
     }
+    if (run.outcome.status == Status::ok) part.limits.note_run(failure_, stage, run.outcome.steps);
+    return run;
+  }
+
+  void judge(Part& part, const Stage& stage) {
+    const ScriptRun run = run_stage(part, stage);
     switch (run.outcome.status) {
       case Status::ok: break;
       case Status::unsupported:
@@ -199,6 +201,7 @@ class Judge final : public StageSink {
 
   void compile() {
     failure_.stage = 0;
+    rule_stages_.clear();
     current_ = failure_.target.description();
     try {
       const Result<Done> compiled = failure_.target.compile(test_.programs[failure_.program], test_.settings, *this);
@@ -222,10 +225,19 @@ class Judge final : public StageSink {
     if (find_mismatches(loose, buffers).empty()) verdict_.rule += " (Vulkan's would allow the result)";
   }
 
+  void investigate() {
+    const bool applied_rules = std::count(rule_stages_.begin(), rule_stages_.end(), failure_.stage) != 0;
+    if (applied_rules && verdict_.kind != FindingKind::crash) {
+      blame_rule(failure_, verdict_, [this](const ir::Module& module) { return approves(IrStage(module)); });
+    }
+    failure_.target.investigate(test_, verdict_, options_.explain);
+  }
+
   void follow_up() {
     if (failure_.target.is_outside() && !options_.judges.empty())
       add_second_opinions(failure_, options_.judges, verdict_);
     if (failure_.run.script && options_.only_stage.empty()) blame_first_cause(failure_, verdict_);
+    if (options_.investigate && options_.only_stage.empty()) investigate();
     if (!options_.explain) return;
     if (verdict_.kind == FindingKind::wrong_result) note_if_vulkan_allows();
     add_listings(failure_, verdict_);
@@ -237,6 +249,7 @@ class Judge final : public StageSink {
   Failure failure_;  // Also the place that the compilation has reached.
   std::vector<Part> parts_;
   std::string current_;
+  std::vector<uint32_t> rule_stages_;  // Those that applied any.
   bool can_fail_ = false;
   Verdict verdict_;
 };

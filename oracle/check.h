@@ -14,8 +14,9 @@ namespace lockstep {
 struct CheckOptions {
   std::optional<Rules> rules;  // Overrides the test's and the target's.
   bool explain = false;        // Fill in a finding's listings.
+  bool investigate = true;     // Narrow a finding down to its `rewrite`. Off for a target that checks to do that.
   // Stages of other names are compiled but not run, and the check ends once one of this name is wrong. For a reducer,
-  // which then confirms with a full check.
+  // which then confirms with a full check. Nothing is investigated.
   std::string_view only_stage;
   std::vector<const Target*> judges;              // Independent executors, asked before an outside compiler is blamed.
   uint64_t step_limit = RunOptions().step_limit;  // For the reference run. A stage's limit follows from its steps.

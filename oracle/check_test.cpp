@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "oracle/reference.h"
+#include "oracle/rule_based.h"
 #include "oracle/snippet_testing.h"
 #include "oracle/targets/stages.h"
 
@@ -29,6 +30,33 @@ class Scripted final : public Target {
 
  private:
   std::vector<std::string> stages_;
+};
+
+// Its stage "rules" goes through these texts, by rules named "a", "b" and so on. The last text is a stage of its own.
+class ScriptedRules final : public Target, public RuleBased {
+ public:
+  explicit ScriptedRules(std::vector<std::string> texts) : texts_(std::move(texts)) {}
+  std::string description() const override { return "scripted"; }
+  Rules rules() const override { return Rules::ieee; }
+  Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
+    ir::Module module = program.module;
+    if (!sink.stage("input", IrStage(module))) return Done{};
+    for (std::string_view rule : apply_rules(module, "rules", settings, texts_.size())) sink.rule_fired(rule);
+    if (sink.stage("rules", IrStage(module))) sink.stage("last", IrStage(parsed(texts_.back())));
+    return Done{};
+  }
+  std::vector<std::string_view> apply_rules(ir::Module& module, const std::string& /*stage*/, const Settings& /*settings*/,
+                                            size_t most) const override {
+    std::vector<std::string_view> names;
+    while (names.size() < std::min(most, texts_.size() - 2)) names.push_back(std::string_view("abcdef").substr(names.size(), 1));
+    module = parsed(texts_[names.size()]);
+    return names;
+  }
+
+ private:
+  static ir::Module parsed(const std::string& text) { return testing::snippet(text, {}).programs[0].module; }
+
+  std::vector<std::string> texts_;
 };
 
 Verdict check_stages(const std::vector<std::string>& stages) {
@@ -74,10 +102,35 @@ TEST(Check, FindsARaceOnABufferThatTheReferenceOnlyReads) {
   expect_finding({reads, reads + "if %first { store @words[0], 0 }"}, FindingKind::undefined, "1");
 }
 
-TEST(Check, BlamesTheStageThatDroppedExactAndNotTheOneThatUsedIt) {
-  const auto shader = [](const std::string& flags) {
-    return "%a = fadd " + flags + " 0.75, 16777216.0\n%b = fsub " + flags + " %a, 16777216.0\nstore @floats[0], %b";
+std::string shader(const std::string& flags) {
+  return "%a = fadd " + flags + " 0.75, 16777216.0\n%b = fsub " + flags + " %a, 16777216.0\nstore @floats[0], %b";
+}
+
+TEST(Check, BlamesTheFirstRuleThatGoesWrongOrAllowsIt) {
+  const auto blamed = [](const std::vector<std::string>& texts) {
+    const Verdict verdict = check(testing::snippet(texts[0], {0, 0}), ScriptedRules(texts));
+    return verdict.blame + ' ' + verdict.rewrite;
   };
+  const std::string four = "store @words[1], 4", exact = shader("exact"), loose = shader(""), used = "store @floats[0], 0.75";
+  EXPECT_EQ(blamed({three, four, four, four, four}), "rules a");
+  EXPECT_EQ(blamed({three, three, folded, four, four, four, four}), "rules c");
+  EXPECT_EQ(blamed({three, folded, folded, "loop {\n}", three}), "rules c");
+  EXPECT_EQ(blamed({three, folded, folded, four}), "last ");
+  EXPECT_EQ(blamed({exact, exact, loose, loose, used, used}), "rules b");
+  EXPECT_EQ(blamed({exact, exact, loose, loose, used}), "rules b");
+}
+
+TEST(Self, DoesWithoutARuleOrAnOptionalPass) {
+  const auto skipped = [](const Verdict& finding) {
+    const std::optional<Settings> settings = (*make_target("self"))->without(finding, {});
+    return settings ? to_string(settings->compile) : "cannot";
+  };
+  EXPECT_EQ(skipped({.blame = "opt_algebraic", .rewrite = "imul_one"}), "skip=imul_one");
+  EXPECT_EQ(skipped({.blame = "eu_cse"}), "skip=eu_cse");
+  EXPECT_EQ(skipped({.blame = "lower_io"}), "cannot");
+}
+
+TEST(Check, BlamesTheStageThatDroppedExactAndNotTheOneThatUsedIt) {
   expect_finding({shader("exact"), shader("exact"), shader(""), shader(""), "store @floats[0], 0.75"},
                  FindingKind::wrong_result, "2");
   EXPECT_EQ(check_stages({shader(""), "store @floats[0], 0.75"}).judgement, Judgement::pass);

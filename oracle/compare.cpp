@@ -64,6 +64,17 @@ void describe_mismatches(const Test& test, const Reference& reference, const std
   if (mismatches.size() > 1) verdict.message += fmt::format(" ({} words differ)", mismatches.size());
 }
 
+void describe_failed_expectation(const Test& test, const FailedExpect& unmet, std::string_view stage, Verdict& verdict) {
+  verdict.judgement = Judgement::finding;
+  verdict.kind = FindingKind::wrong_result;
+  verdict.blame = stage;
+  verdict.rule = "the file's own expectation";
+  verdict.message = unmet.message;
+  if (unmet.size == 0) return;  // Whole buffers differ.
+  verdict.words.push_back({test.buffers[unmet.buffer].name, unmet.offset, unmet.size, unmet.expected, unmet.actual});
+  verdict.wrong_words = 1;
+}
+
 const interpreter::Expectation::Range* range_at(const interpreter::Expectation& expectation, uint32_t offset) {
   const auto found = std::find_if(expectation.ranges.begin(), expectation.ranges.end(),
                                   [&](const auto& range) { return offset - range.offset < range.bits / 8; });

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "oracle/reference.h"
+#include "oracle/script.h"
 #include "oracle/verdict.h"
 
 namespace lockstep {
@@ -18,6 +19,9 @@ std::vector<Mismatch> find_mismatches(const Reference& reference, const std::vec
 // Fills in the verdict's words and message.
 void describe_mismatches(const Test& test, const Reference& reference, const std::vector<Bytes>& buffers,
                          const std::vector<Mismatch>& mismatches, Verdict& verdict);
+
+// Makes the verdict the finding that the stage fails the file's own expectation.
+void describe_failed_expectation(const Test& test, const FailedExpect& unmet, std::string_view stage, Verdict& verdict);
 
 const interpreter::Expectation::Range* range_at(const interpreter::Expectation& expectation, uint32_t offset);
 

@@ -6,6 +6,7 @@
 #include "interpreter/eu/simulator.h"
 #include "interpreter/ir/interpreter.h"
 #include "oracle/check.h"
+#include "oracle/compare.h"
 #include "oracle/tracked_run.h"
 
 namespace lockstep {
@@ -33,15 +34,8 @@ Verdict verdict_on(const Test& test, const ScriptRun& run, std::string_view stag
   } else if (run.outcome.status != Status::ok) {
     verdict.judgement = run.outcome.status == Status::unsupported ? Judgement::unsupported : Judgement::inconclusive;
     verdict.message = run.outcome.message;
-  } else if (const auto& failed = run.failed) {
-    verdict.judgement = Judgement::finding;
-    verdict.kind = FindingKind::wrong_result;
-    verdict.blame = stage;
-    verdict.rule = "the file's own expectation";
-    verdict.message = failed->message;
-    verdict.words.push_back(
-        {test.buffers[failed->buffer].name, failed->offset, failed->size, failed->expected, failed->actual});
-    verdict.wrong_words = 1;
+  } else if (run.failed) {
+    describe_failed_expectation(test, *run.failed, stage, verdict);
   }
   return verdict;
 }

@@ -5,6 +5,7 @@
 #include "compiler/eu/passes/passes.h"
 #include "compiler/eu/program/lay_out.h"
 #include "compiler/eu/select/select.h"
+#include "compiler/skipping.h"
 
 namespace lockstep::eu {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 struct Stage {
   std::string_view name;
   Pass run = nullptr;
+  bool is_needed = false;
 };
 
 // Each runs once.
@@ -23,8 +25,8 @@ constexpr std::array<Stage, 9> on_virtual_registers{{
     {"eu_cmod_propagation", propagate_conditions},
     {"eu_dead_code", eliminate_dead_code},
     {"eu_coalesce", coalesce_registers},
-    {"eu_split", split_wide_instructions},
-    {"eu_legalize", legalize_operands},
+    {"eu_split", split_wide_instructions, true},
+    {"eu_legalize", legalize_operands, true},
     {"eu_schedule", schedule_instructions},
 }};
 constexpr std::string_view allocation = "eu_allocate", encoding = "encode";
@@ -60,6 +62,7 @@ class Compilation {
 
   bool optimize() {
     for (const Stage& stage : on_virtual_registers) {
+      if (skips(context_.options, stage.name)) continue;
       observer_.entering(stage.name);
       if (stage.run(program_, context_) && !show(stage.name)) return false;
     }
@@ -105,6 +108,14 @@ std::vector<std::string_view> pass_names() {
   std::vector<std::string_view> names{selection};
   for (const Stage& stage : on_virtual_registers) names.push_back(stage.name);
   names.insert(names.end(), {allocation, encoding});
+  return names;
+}
+
+std::vector<std::string_view> optional_pass_names() {
+  std::vector<std::string_view> names;
+  for (const Stage& stage : on_virtual_registers) {
+    if (!stage.is_needed) names.push_back(stage.name);
+  }
   return names;
 }
 

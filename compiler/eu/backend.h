@@ -37,5 +37,6 @@ Result<Compiled> compile(const ir::Module& module, const CompileOptions& options
                          Observer& observer);
 
 std::vector<std::string_view> pass_names();
+std::vector<std::string_view> optional_pass_names();  // Those that `CompileOptions::skipped` may name.
 
 }  // namespace lockstep::eu

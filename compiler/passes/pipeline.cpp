@@ -41,8 +41,9 @@ void lower_for_back_end(Runner& runner, bool optimize) {
       {"scalarize_alu", "lower_alu", "lower_doubles_late", "lower_packing", "lower_small_sizes", "lower_int64_late"});
   if (optimize && lowered) runner.run({"opt_copy_prop", "opt_constant_fold"});
   if (optimize) runner.run("opt_source_modifiers");
-  // Dead code goes in any case: a lowering may leave behind what the back end cannot select.
-  runner.run({"lower_continue", "opt_dce", "out_of_ssa", "lower_vec_to_movs"});
+  runner.run("lower_continue");
+  runner.require("opt_dce");  // A lowering may leave behind dead code that the back end cannot select.
+  runner.run({"out_of_ssa", "lower_vec_to_movs"});
 }
 
 void run_each(Runner& runner, std::span<const std::string> names) {

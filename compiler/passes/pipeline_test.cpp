@@ -64,6 +64,20 @@ TEST(Pipeline, NoneOnlyLowers) {
   EXPECT_EQ(log.changes, (Names{"locals_to_regs", "lower_io"}));
 }
 
+TEST(Pipeline, LeavesOutWhatIsSkipped) {
+  const auto compiled = [](const std::string& text) {
+    ir::Module module = *ir::parse("variable @buf storage [u32]\n%x = load @buf[0]\n%y = imul %x, 1\nstore @buf[0], %y", "a.ir");
+    const CompileOptions options = *parse_compile_options(text);
+    EXPECT_EQ(to_string(options), text);
+    Observer nobody;
+    run_pipeline(module, options, {}, nobody);
+    return ir::print(module);
+  };
+  EXPECT_EQ(compiled("").find("imul"), std::string::npos);
+  EXPECT_NE(compiled("skip=opt_algebraic,eu_schedule").find("imul"), std::string::npos);
+  EXPECT_NE(compiled("skip=imul_one,imul_power_of_two").find("imul"), std::string::npos);
+}
+
 TEST(CompileOptions, SurviveBeingWrittenAndRead) {
   EXPECT_EQ(to_string(CompileOptions()), "");
   Random random(1);
@@ -76,6 +90,7 @@ TEST(CompileOptions, SurviveBeingWrittenAndRead) {
 TEST(CompileOptions, NameWhatIsWrong) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"passes=opt_dce,lower_io", "'lower_io' is no optimization"},
+           {"skip=eu_legalize", "'eu_legalize' cannot be skipped"},
            {"keep=dsin", "'dsin' is no lowering switch"},
            {"simd=12", "simd is 8, 16 or 32"},
            {"registers=8", "from 40 to 128"},

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/edit.h"
 #include "compiler/ir/query.h"
+#include "compiler/skipping.h"
 #include "support/check.h"
 
 namespace lockstep::passes {
@@ -19,7 +20,9 @@ Runner::Runner(Module& module, const CompileOptions& options, const Plants& plan
 
 void Runner::audit() { hash_ = hash(module_); }
 
-bool Runner::run(std::string_view name) {
+bool Runner::run(std::string_view name) { return !skips(options_, name) && require(name); }
+
+bool Runner::require(std::string_view name) {
   const Pass* pass = pass_named(name);
   LOCKSTEP_CHECK(pass != nullptr);
   uint32_t& fruitless = fruitless_[pass - all_passes().data()];

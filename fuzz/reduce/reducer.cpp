@@ -241,8 +241,9 @@ class Reducer {
     // A crash needs no output, but a test without one could not pass once the crash is fixed.
     if (!candidate || (needs_output_ && !has_output(*candidate))) return false;
     const auto fails = [&](std::string_view only_stage) {
-      return same_finding(checker_.check(*candidate, activity, {.only_stage = only_stage, .step_limit = step_limit_}),
-                          finding_);
+      Verdict verdict = checker_.check(*candidate, activity, {.only_stage = only_stage, .step_limit = step_limit_});
+      if (!only_stage.empty()) verdict.rewrite = finding_.rewrite;
+      return same_finding(verdict, finding_);
     };
     if (is_hang()) return fails(finding_.blame);
     return (!only_blamed_stage_ || fails(finding_.blame)) && fails({});

@@ -46,6 +46,7 @@ Edits simplify_settings(const Test& test) {
       [](Test& edited) { edited.settings.garbage_seed = 0; },
       [](Test& edited) { edited.settings.subgroup_size = 0; },
       [](Test& edited) { edited.settings.compile.passes.clear(); },
+      [](Test& edited) { edited.settings.compile.skipped.clear(); },
       [](Test& edited) { edited.settings.compile.simd = CompileOptions().simd; },
       [](Test& edited) { edited.settings.compile.registers = CompileOptions().registers; },
       [](Test& edited) { edited.settings.compile.compact = CompileOptions().compact; },

@@ -42,7 +42,7 @@ void add_module(Size& size, const Module& module) {
 uint64_t count_settings(const Settings& settings) {
   const CompileOptions& options = settings.compile;
   const CompileOptions defaults;
-  return settings.tool_passes.size() + options.passes.size() + std::popcount(options.lowerings ^ defaults.lowerings) +
+  return settings.tool_passes.size() + options.passes.size() + options.skipped.size() + std::popcount(options.lowerings ^ defaults.lowerings) +
          (options.simd != defaults.simd) + (options.registers != defaults.registers) +
          (options.compact != defaults.compact) + (settings.subgroup_size != 0) + (settings.garbage_seed != 0) +
          (settings.style != 0);

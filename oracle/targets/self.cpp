@@ -1,6 +1,8 @@
 // Our own compiler as a target.
 #include "compiler/eu/backend.h"
 #include "compiler/passes/pipeline.h"
+#include "compiler/skipping.h"
+#include "oracle/rule_based.h"
 #include "oracle/subgroups.h"
 #include "oracle/targets/built_in.h"
 #include "oracle/targets/stages.h"
@@ -30,7 +32,24 @@ class BackEndRelay final : public eu::Observer {
   StageSink& sink_;
 };
 
-class SelfTarget final : public Target {
+// Lets a pass apply so many rules, and then has the options, which the matcher reads afresh each time, skip them all.
+class RuleQuota final : public passes::Observer {
+ public:
+  RuleQuota(const CompileOptions& given, size_t quota) : options(given), quota_(quota) {}
+  void rule_fired(std::string_view rule) override {
+    fired.push_back(rule);
+    if (fired.size() != quota_) return;
+    for (std::string_view name : passes::rule_names()) options.skipped.emplace_back(name);
+  }
+
+  CompileOptions options;
+  std::vector<std::string_view> fired;
+
+ private:
+  size_t quota_;
+};
+
+class SelfTarget final : public Target, public RuleBased {
  public:
   explicit SelfTarget(const Plants& plants) : plants_(plants) {}
 
@@ -51,6 +70,21 @@ class SelfTarget final : public Target {
       }
       return Done{};
     });
+  }
+
+  std::optional<Settings> without(const Verdict& finding, const Settings& settings) const override {
+    const std::string& cause = finding.rewrite.empty() ? finding.blame : finding.rewrite;
+    if (!can_skip(cause)) return std::nullopt;
+    Settings avoiding = settings;
+    if (!skips(avoiding.compile, cause)) avoiding.compile.skipped.push_back(cause);
+    return avoiding;
+  }
+
+  std::vector<std::string_view> apply_rules(ir::Module& module, const std::string& stage, const Settings& settings,
+                                            size_t most) const override {
+    RuleQuota quota(settings.compile, most);
+    passes::run_passes(module, {&stage, 1}, quota.options, plants_, quota);
+    return std::move(quota.fired);
   }
 
  private:

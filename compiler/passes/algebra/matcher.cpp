@@ -4,6 +4,7 @@
 
 #include "compiler/ir/query.h"
 #include "compiler/passes/rewrite.h"
+#include "compiler/skipping.h"
 #include "support/check.h"
 
 namespace lockstep::passes {
@@ -61,7 +62,7 @@ const ParsedRule* Matcher::find(const RuleSet& rules, Value id) {
   const bool commutes = is_commutative(fn_.op(id));
   const Op first = source_op(fn_, id, 0), second = source_op(fn_, id, 1);
   for (const ParsedRule& rule : candidates) {
-    if (may_match(rule, commutes, first, second) && matches(rule, id)) return &rule;
+    if (may_match(rule, commutes, first, second) && matches(rule, id) && !skips(ctx_.options, rule.rule.name)) return &rule;
   }
   return nullptr;
 }
