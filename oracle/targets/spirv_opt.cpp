@@ -117,6 +117,14 @@ class SpirvOptTarget final : public VulkanSpirvTarget {
     return settings;
   }
 
+  std::optional<Settings> without(const Verdict& finding, const Settings& settings) const override {
+    Settings rest = settings;
+    const auto is_blamed = [&](const std::string& flag) { return stage_name(flag) == finding.blame; };
+    // An empty pipeline would leave the choice to `settle` again.
+    if (std::erase_if(rest.tool_passes, is_blamed) == 0 || rest.tool_passes.empty()) return std::nullopt;
+    return rest;
+  }
+
  private:
   void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {
     const Flags& flags = settings.tool_passes;

@@ -56,8 +56,6 @@ const std::vector<KnownPass>& known_passes() {
       {"--eliminate-dead-const", 1},
       {"--eliminate-dead-functions", 1},
       {"--eliminate-dead-variables", 1},
-      {"--eliminate-insert-extract", 1},
-      {"--eliminate-local-multi-store", 1},
       {"--fix-storage-class", 1},
       {"--flatten-decorations", 1},
       {"--fold-spec-const-op-composite", 1},
@@ -68,6 +66,9 @@ const std::vector<KnownPass>& known_passes() {
       {"--unify-const", 1},
       {"--workaround-1209", 1},
       {"--wrap-opkill", 1},
+      // Other names for --simplify-instructions and --ssa-rewrite. Drawing them would report each bug twice.
+      {"--eliminate-insert-extract", 0},
+      {"--eliminate-local-multi-store", 0},
   };
   return passes;
 }

@@ -52,6 +52,16 @@ TEST(SpirvOpt, NamesThePassWithinAStandardPipelineAndInAUsersBinary) {
   EXPECT_EQ(make_target("spirv-opt:--no-such-pass").error().kind, ErrorKind::bad_input);
 }
 
+TEST(SpirvOpt, CanDoWithoutTheBlamedPass) {
+  const auto target = *make_target("spirv-opt:-O");
+  lockstep::Test test = *load_test(known_bug("opt-negate-udiv"));
+  const Verdict finding = check(test, *target);
+  test.settings = target->without(finding, target->settle(test)).value();
+  EXPECT_EQ(check(test, *target).judgement, Judgement::pass);
+  EXPECT_FALSE(target->without(finding, test.settings));
+  EXPECT_FALSE(target->without(finding, {.tool_passes = {"--simplify-instructions"}}));
+}
+
 TEST(SpirvOpt, AFileCannotPassOptions) {
   lockstep::Test test = *load_test(known_bug("opt-negate-udiv"));
   test.settings.tool_passes = {"-Oconfig=flags.txt"};
