@@ -7,6 +7,7 @@
 
 #include "interpreter/ir/interpreter.h"
 #include "oracle/blame.h"
+#include "oracle/latitude.h"
 #include "oracle/second_opinion.h"
 #include "oracle/step_limits.h"
 #include "oracle/targets/stages.h"
@@ -71,13 +72,18 @@ class Judge final : public StageSink {
     const Failure::Run run = failure_.run;
     examine(stage);
     failure_.run = run;
+    if (verdict_.judgement == Judgement::pass) approved_ = &stage;
     return std::exchange(verdict_, verdict).judgement != Judgement::finding;
   }
 
   bool stage(std::string_view name, const Stage& stage) override {
     current_ = name;
     if (options_.on_stage) options_.on_stage(name);
-    if (options_.only_stage.empty() || options_.only_stage == name) examine(stage);
+    if (std::exchange(approved_, nullptr) == &stage) {
+      ++verdict_.stages;
+    } else if (options_.only_stage.empty() || options_.only_stage == name) {
+      examine(stage);
+    }
     if (verdict_.judgement != Judgement::pass) return false;
     ++failure_.stage;
     return true;
@@ -251,6 +257,7 @@ class Judge final : public StageSink {
   std::string current_;
   std::vector<uint32_t> rule_stages_;  // Those that applied any.
   bool can_fail_ = false;
+  const Stage* approved_ = nullptr;  // So that a pipeline that was tried as a whole does not run twice.
   Verdict verdict_;
 };
 
@@ -258,10 +265,10 @@ class Judge final : public StageSink {
 
 Verdict check(const Test& test, const Target& target, const CheckOptions& options) {
   Settings settled = target.settle(test);
-  if (settled == test.settings) return Judge(test, target, options).run();
+  if (settled == test.settings) return allow_for_latitude(Judge(test, target, options).run(), test, target, options);
   Test copy = test;
   copy.settings = std::move(settled);
-  return Judge(copy, target, options).run();
+  return allow_for_latitude(Judge(copy, target, options).run(), copy, target, options);
 }
 
 }  // namespace lockstep

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interpreter/tracking/inherited.h"
 #include "interpreter/tracking/live_share.h"
 #include "interpreter/tracking/tracker.h"
 #include "oracle/subgroups.h"
@@ -68,10 +69,15 @@ TrackedRun run_tracked(const Test& test, const Script& script, std::span<const i
   interpreter::LiveShare live_share;
   std::vector<interpreter::Observer*> observers{&tracker};
   if (options.measure_live_share) observers.push_back(&live_share);
+  std::vector<std::optional<ir::Module>> marked(modules.size());
+  for (size_t i = 0; i < modules.size() && options.rules == Rules::vulkan; ++i) {
+    if (script.uses_program[i]) marked[i] = interpreter::with_formulas_marked(*modules[i]);
+  }
+  const auto module_of = [&](uint32_t i) -> const ir::Module& { return marked[i] ? *marked[i] : *modules[i]; };
   const ScriptHooks hooks{[&](const Dispatch& dispatch, Memory& memory) {
                             tracker.begin_dispatch();
                             const RunOptions run_options{test.settings.garbage_seed, options.step_limit};
-                            return interpreter::run_observed(*modules[dispatch.program], dispatch.launch, memory,
+                            return interpreter::run_observed(module_of(dispatch.program), dispatch.launch, memory,
                                                              run_options, observers);
                           },
                           [&](const WriteBuffer& write) {

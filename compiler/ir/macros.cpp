@@ -70,6 +70,8 @@ Value expand_macro(Builder& builder, Value id) {
     const Value next = fn[made].next;
     nested.apply(fn, made);
     if (fn.op(made) == Op::fmin || fn.op(made) == Op::fmax) fn[made].flags |= macro.flags & Flag::partial;
+    // On a rounding, `partial` says that the source language lets a tie go either way.
+    if (fn.op(made) == Op::fround_even && macro.op != Op::fround) fn[made].flags |= Flag::partial;
     if (is_macro(fn.op(made))) {
       nested.add(made, expand_macro(builder, made));
       remove(fn, made);

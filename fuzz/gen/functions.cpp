@@ -46,6 +46,8 @@ ir::FunctionId new_function(Context& c, uint32_t size, bool inherits) {
                  .depth = std::max(c.scope().depth, 1U),
                  .weight = c.scope().weight * (inherits ? 1 : 2)};
   frame.scope.may_return = c.has(Feature::early_returns) && !(frame.scope.uniform && c.has(Feature::shared_memory));
+  // Vulkan does not promise that lanes which return apart take part together in the caller's subgroup operations.
+  frame.scope.may_return &= c.profile.rules == Rules::ieee || !c.has(Feature::subgroups);
   c.frame = &frame;
   c.fn().name = "f" + std::to_string(index_of(id));
   c.fn().result = c.random.percent(55) ? ir::u32 : c.random.percent(35) ? ir::no_type : some_value_type(c);

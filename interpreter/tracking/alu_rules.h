@@ -50,6 +50,7 @@ class AluRules {
   Tag conclude(FloatSet set, uint64_t result, const Tree& tree = {}) const;
   Tree tree_of(Operand operand, const FloatSet& set) const;
   bool is_tree(Operand operand) const { return Facts::names_fact(operand.tag) && facts_[operand.tag].is_tree(); }
+  bool has_free_ties() const { return op_ == ir::Op::fround_even && partial_ && rules_ == Rules::vulkan; }
   bool may_flush(unsigned bits) const;
 
   const ir::Module& module_;

@@ -14,7 +14,9 @@ class Bounds {
  public:
   // Vulkan promises a double no more than a float's precision. Our own division and square root keep a double's.
   Bounds(Op op, unsigned bits, Rules rules)
-      : bits_(bits), precision_(bits == 64 && (rules == Rules::vulkan || op > Op::frem) ? 32 : bits) {}
+      : bits_(bits),
+        precision_(bits == 64 && (rules == Rules::vulkan || op > Op::frem) ? 32 : bits),
+        mirrors_(rules == Rules::vulkan) {}
 
   Range divide(Interval a, Interval b) const {
     const Interval size = b.high < 0 ? -b : b;
@@ -31,14 +33,16 @@ class Bounds {
   Range root(Interval a) const {
     if (a.low == 0 && a.high == 0) return a;
     const Range inverse = inverse_root(a);
-    return inverse ? divide({1, 1}, *inverse) : std::nullopt;
+    return inverse ? inherited(divide({1, 1}, *inverse), {std::sqrt(a.low), std::sqrt(a.high)}) : std::nullopt;
   }
 
   Range remainder(Interval a, Interval b, double (*whole)(double)) const {
     const Range quotient = divide(a, b);
     if (!quotient) return std::nullopt;
-    const Interval multiple = b * Interval{whole(quotient->low), whole(quotient->high)};
-    return widened(a + -multiple, 3 * spacing(std::max(a.magnitude(), multiple.magnitude()), precision_));
+    const Interval times{whole(quotient->low), whole(quotient->high)}, multiple = b * times;
+    // mod(y, y) is 0 but may give y, and so -y as well.
+    const double jump = mirrors_ ? (times.high - times.low) * b.magnitude() : 0;
+    return widened(a + -multiple, jump + 3 * spacing(std::max(a.magnitude(), multiple.magnitude()), precision_));
   }
 
   Range exponential(Interval a, double (*function)(double)) const {
@@ -54,7 +58,10 @@ class Bounds {
 
   Range power(Interval a, Interval b) const {
     const Range logarithm_of_a = logarithm(a, std::log2);
-    return logarithm_of_a ? exponential(within_ulps(*logarithm_of_a * b, 1), std::exp2) : std::nullopt;
+    if (!logarithm_of_a) return std::nullopt;
+    const Interval exponent = Interval{std::log2(a.low), std::log2(a.high)} * b;
+    return inherited(exponential(within_ulps(*logarithm_of_a * b, 1), std::exp2),
+                     {std::exp2(exponent.low), std::exp2(exponent.high)});
   }
 
   Range wave(Interval a, double (*function)(double)) const {
@@ -74,6 +81,12 @@ class Bounds {
  private:
   static Interval widened(Interval real, double error) { return {real.low - error, real.high + error}; }
 
+  // The worst error of a formula is legal on both sides of the real result.
+  Range inherited(Range formula, Interval real) const {
+    if (!formula || !mirrors_) return formula;
+    return widened(real, std::max(real.low - formula->low, formula->high - real.high));
+  }
+
   Interval within_ulps(Interval real, double ulps) const {
     if (precision_ == 64) ulps += 1;  // `real` was itself rounded to a double.
     const double error = ulps * spacing(real.magnitude(), precision_);
@@ -81,6 +94,7 @@ class Bounds {
   }
 
   unsigned bits_, precision_;
+  bool mirrors_;
 };
 
 }  // namespace

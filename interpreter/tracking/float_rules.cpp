@@ -41,7 +41,7 @@ bool is_ordinary(uint64_t value, unsigned bits) {
 
 // The common case: operands and result exact, normal and not zero, and only one way to round.
 bool AluRules::plainly_exact(const Operands& operands, uint64_t result) const {
-  if (ir::is_approximate(op_) || op_ == Op::fldexp || op_ == Op::f2i || op_ == Op::f2u) return false;
+  if (ir::is_approximate(op_) || has_free_ties() || op_ == Op::fldexp || op_ == Op::f2i || op_ == Op::f2u) return false;
   const bool may_round = is_arithmetic(op_) || op_ == Op::ffract || op_ == Op::fquantize16 || op_ >= Op::i2f;
   if (may_round && (!rounds_as_machine_ || (op_ == Op::ffma && rules_ == Rules::vulkan))) return false;
   for (unsigned i = 0; i < sources_; ++i) {
@@ -208,6 +208,13 @@ Tag AluRules::rounded(const Operands& operands, const Sets& sets, uint64_t resul
       break;
     case Op::ffract:
       if (!is_exhaustive && std::floor(a.low) != std::floor(a.high)) include(set, FloatSet{1, 1, false, true, true});
+      break;
+    case Op::fround_even:
+      for (const double end : {a.low, a.high}) {
+        if (!has_free_ties() || end - std::floor(end) != 0.5) continue;
+        include(set, ir::from_double(std::floor(end), bits), bits);
+        include(set, ir::from_double(std::ceil(end), bits), bits);
+      }
       break;
     case Op::fmin:
     case Op::fmax:

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "interpreter/tracking/float_sets.h"
+#include "interpreter/tracking/inherited.h"
 
 namespace lockstep::interpreter {
 
@@ -43,7 +44,9 @@ void Tracker::begin_workgroup(const Machine& machine) {
   regions_[buffer_count_ + 1].assign(code.constants.size(), {});
   frames_.assign(size_t{code.frame_bytes} * lanes_, unwritten);
   preserves_ = {};
+  convergence_.reset();
   for (const Step& step : code.steps) {
+    if (step.action == Action::subgroup && rules_ != Rules::ieee) convergence_.emplace();
     const bool is_float_source = step.action == Action::alu && ir::info(step.op).signature[2] == 'f';
     if (is_float_source && step.flags & ir::Flag::preserve) preserves_[step.form.source_bits / 32] = true;
   }
@@ -86,6 +89,7 @@ Tag Tracker::accept(const Machine& machine, const Step& step, uint32_t lane, Rul
 
 void Tracker::before(const Machine& machine, const Step& step) {
   if (facts_.size() > collect_at_) collect_garbage();
+  if (convergence_) convergence_->before(machine, step);
   switch (step.action) {
     case Action::jump_unless: return require_decided(machine, step, step.src[0], "branches on");
     case Action::address:
@@ -131,7 +135,8 @@ void Tracker::alu(const Machine& machine, const Step& step) {
   Operands operands;
   for (const uint32_t lane : machine.active()) {
     for (size_t i = 0; i < 4 && step.src[i] != Slot::none; ++i) operands[i] = operand(machine, step.src[i], lane);
-    set_tag(step.dst, lane, accept(machine, step, lane, rules.apply(operands, machine.get(step.dst, lane))));
+    const Tag result = accept(machine, step, lane, rules.apply(operands, machine.get(step.dst, lane)));
+    set_tag(step.dst, lane, step.flags & ends_formula ? with_error_on_both_sides(result, facts_) : result);
   }
 }
 
@@ -151,7 +156,8 @@ void Tracker::subgroup(const Machine& machine, const Step& step, std::span<const
   const auto give_all = [&](Tag value) {
     for (const uint32_t lane : lanes) set_tag(step.dst, lane, value);
   };
-  if (rules_ != Rules::ieee && !machine.all_active()) return give_all(Tag::ambiguous);  // Who takes part is not fixed.
+  if (convergence_ && !convergence_->is_promised(machine))
+    return give_all(Tag::ambiguous);  // Who takes part is not fixed.
   if (step.op == Op::broadcast_first) return give_all(tag(step.src[0], lanes[0]));
   if (step.op >= Op::reduce) return scan(machine, step, lanes);
   if (step.op != Op::shuffle) {

@@ -4,12 +4,14 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <set>
 #include <tuple>
 #include <vector>
 
 #include "interpreter/ir/machine.h"
 #include "interpreter/tracking/alu_rules.h"
+#include "interpreter/tracking/convergence.h"
 
 namespace lockstep::interpreter {
 
@@ -81,6 +83,7 @@ class Tracker final : public Observer {
   Arena<Slot, std::vector<Tag>> tags_;
   Arena<Slot, uint8_t> doubtful_;  // Whether any lane's tag may be other than exact.
   uint32_t lanes_ = 0;
+  std::optional<Convergence> convergence_;  // If the rules leave it open and the code can tell.
   std::array<bool, 3> preserves_{};  // By float width: whether the module asks for NaNs and signed zeros to survive.
 
   size_t buffer_count_;

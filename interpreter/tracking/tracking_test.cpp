@@ -142,6 +142,48 @@ TEST(Tracking, SubgroupResults) {
   });
 }
 
+TEST(Tracking, LanesAreTogetherOnlyWhereAMergeBlockPromisesIt) {
+  const std::string head = "workgroup_size 8\nsubgroup_size 8\n";
+  const std::string lanes = "%id = local_index\n%first = ieq %id, 0\n";
+  const std::string sum = "%r = reduce iadd %id\nif %first { store @words[0], %r }\n";
+  const std::string skip = "loop {\nif %first { continue }\n} continue {\n";
+  const std::string leave_early = "function @f() {\n%n = local_index\n%c = ieq %n, 0\nif %c { return }\n}\n";
+  expect_cases({
+      {head + lanes + "if %first { store @words[1], 1 }\n" + sum, "0x1c"},
+      {head + lanes + skip + sum + "if true { break }\n}", "0x1c", "anything"},
+      {head + lanes + skip + "if true { break }\n}\n" + sum, "0x1c"},
+      {head + lanes + "loop {\nif true { continue }\n} continue {\n" + sum + "if true { break }\n}", "0x1c"},
+      {head + lanes + "switch %id {\ncase 0:\nstore @words[1], 1\ncase 5, default:\n" + sum + "}", "0x1c", "anything"},
+      {head + lanes + "switch 0 {\ncase 0:\ncase 5, default:\n" + sum + "}", "0x1c"},
+      {head + lanes + "switch %id {\ncase 0:\nstore @words[1], 1\n}\n" + sum, "0x1c"},
+      {head + leave_early + lanes + "call @f()\n" + sum, "0x1c", "anything"},
+      {head + leave_early + lanes + "if true { call @f() }\n" + sum, "0x1c"},
+  });
+}
+
+TEST(Tracking, VulkanLetsAPackedTieGoEitherWay) {
+  expect_cases({
+      {"%v = vec 0.5, 0.0\n%i = pack_unorm2x16.u32 %v", "0x8000", "anything"},
+      {"%v = vec 0.25, 0.0\n%i = pack_unorm2x16.u32 %v", "0x4000"},
+      {"%f = fround_even 2.5", "0x40000000"},
+  });
+}
+
+TEST(Tracking, AnInheritedErrorIsLegalOnBothSides) {
+  const auto allows = [](const std::string& formula, Rules rules, float value) {
+    const Reference reference = run_reference(testing::snippet(formula + "\nstore @floats[0], %f", {0}), {rules});
+    return range_at(reference.expectations.at(0), 0)->legal.contains(std::bit_cast<uint32_t>(value), 32);
+  };
+  EXPECT_TRUE(allows("%f = fmod 3.0, 3.0", Rules::ieee, 3));
+  EXPECT_FALSE(allows("%f = fmod 3.0, 3.0", Rules::ieee, -3));
+  EXPECT_TRUE(allows("%f = fmod 3.0, 3.0", Rules::vulkan, -3));
+  EXPECT_FALSE(allows("%f = fmod 4.0, 3.0", Rules::vulkan, 1.001F));
+  // The real result is 557; a cosine too small by 2^-11 gives 765, and one too large 438.
+  EXPECT_FALSE(allows("%f = ftan 1.569", Rules::ieee, 350));
+  EXPECT_TRUE(allows("%f = ftan 1.569", Rules::vulkan, 350));
+  EXPECT_FALSE(allows("%f = ftan 1.569", Rules::vulkan, 50));
+}
+
 TEST(LiveShare, CountsWhatReachesACheckedWord) {
   const auto share = [](const std::string& body) {
     return run_reference(testing::snippet(body, {0}), {.measure_live_share = true}).live_share;

@@ -3,7 +3,6 @@
 #include "compiler/passes/pipeline.h"
 #include "compiler/skipping.h"
 #include "oracle/rule_based.h"
-#include "oracle/subgroups.h"
 #include "oracle/targets/built_in.h"
 #include "oracle/targets/stages.h"
 
@@ -58,15 +57,11 @@ class SelfTarget final : public Target, public RuleBased {
 
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
     return guarded([&] {
-      const bool has_spirv = !program.spirv.words.empty();
-      const std::string_view first = has_spirv ? "read_spirv" : "input";
-      sink.entering(first);
-      ir::Module module = has_spirv ? *spirv::read(program.spirv, program.entry) : program.module;
-      module.subgroup_size = pinned_subgroup_size(program.module, settings);
+      std::optional<ir::Module> module = run_front_end(program, settings, sink);
       PassRelay passes(sink);
       BackEndRelay back_end(sink);
-      if (sink.stage(first, IrStage(module)) && passes::run_pipeline(module, settings.compile, plants_, passes)) {
-        *eu::compile(module, settings.compile, plants_, back_end);
+      if (module && passes::run_pipeline(*module, settings.compile, plants_, passes)) {
+        *eu::compile(*module, settings.compile, plants_, back_end);
       }
       return Done{};
     });

@@ -6,6 +6,7 @@
 #include "interpreter/eu/decoder.h"
 #include "interpreter/eu/simulator.h"
 #include "interpreter/ir/interpreter.h"
+#include "oracle/subgroups.h"
 
 namespace lockstep {
 
@@ -34,6 +35,16 @@ std::string EuStage::listing() const {
   if (kernel_.binary.empty()) return eu::listing(kernel_.code);
   const Result<std::vector<eu::Inst>> code = simulator::decode(kernel_.binary);
   return code ? eu::listing(*code) : code.error().message;
+}
+
+std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink) {
+  const bool has_spirv = !program.spirv.words.empty();
+  const std::string_view name = has_spirv ? "read_spirv" : "input";
+  sink.entering(name);
+  ir::Module module = has_spirv ? *spirv::read(program.spirv, program.entry) : program.module;
+  module.subgroup_size = pinned_subgroup_size(program.module, settings);
+  if (!sink.stage(name, IrStage(module))) return std::nullopt;
+  return module;
 }
 
 }  // namespace lockstep

@@ -29,4 +29,8 @@ class EuStage final : public Stage {
   const eu::Kernel& kernel_;
 };
 
+// Reads the program's SPIR-V, or takes its IR if it has none, and hands that to the sink as the first stage. Gives
+// nothing if no more stages are wanted.
+std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink);
+
 }  // namespace lockstep

@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
+#include "oracle/snippet_testing.h"
 #include "support/files.h"
 #include "support/paths_testing.h"
 
@@ -89,6 +92,35 @@ TEST(SecondOpinion, ADeviceConfirmsAWrongResultButNeverJudgesItself) {
   ASSERT_EQ(verdict.opinions.size(), 1U);
   EXPECT_NE(verdict.opinions[0].find("and the compiler's output does not"), std::string::npos) << verdict.opinions[0];
   EXPECT_TRUE(check(*load_test(known_bug("lvp-loop-exit-value")), *lavapipe, options).opinions.empty());
+}
+
+// Each liberty must change a result that the ieee rules fix, or it would test nothing.
+TEST(LegalRewrites, AreFindingsUnderStricterRules) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"other_ties", "%x = load @floats[1]\n%v = vec %x, %x\n%p = pack_unorm2x16.u32 %v\nstore @words[0], %p"},
+      {"mirror_error", "%x = load @floats[1]\n%m = fmod %x, 0.25\nstore @floats[0], %m"},
+      {"stay_apart", R"(workgroup_size 8
+                        subgroup_size 8
+                        %id = local_index
+                        %first = ieq %id, 0
+                        loop {
+                          if %first { continue }
+                        } continue {
+                          %sum = reduce iadd %id
+                          if %first { store @words[0], %sum }
+                          if true { break }
+                        })"},
+  };
+  const auto target = *make_target("legal-rewrites");
+  for (const auto& [liberty, body] : cases) {
+    lockstep::Test test = testing::snippet(body + "\natomic ior @words[2], 1", {0, 0x3f000000, 0});
+    std::set<std::string> blamed;
+    for (test.settings.garbage_seed = 0; test.settings.garbage_seed < 8; ++test.settings.garbage_seed) {
+      EXPECT_EQ(check(test, *target).judgement, Judgement::pass) << liberty;
+      blamed.insert(check(test, *target, {.rules = Rules::ieee}).blame);
+    }
+    EXPECT_TRUE(blamed.contains(liberty)) << liberty;
+  }
 }
 
 TEST(LegalRewrites, DrawNoFinding) {

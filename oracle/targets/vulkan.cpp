@@ -85,15 +85,35 @@ class VulkanTarget final : public VulkanSpirvTarget {
       if (!device_.has(ability)) unsupported("the device lacks " + ability);
       job.uses_addresses |= ability == "bufferDeviceAddress";
     }
-    if (program.module.invocations() > device_.max_invocations) {
-      unsupported(fmt::format("the device's workgroups have at most {} invocations", device_.max_invocations));
-    }
+    require_room(program.module);
     pin_subgroups(program.module, pinned_subgroup_size(program.module, settings), job);
     for (const ir::VariableData& variable : program.module.variables.items()) {
       if (variable.space == ir::Space::uniform) job.uniforms.push_back(variable.resource);
     }
     sink.entering("driver");
     sink.stage("driver", DeviceStage(driver_, device_, std::move(job)));
+  }
+
+  // A driver need not check its limits, and may do anything beyond them.
+  void require_room(const ir::Module& module) const {
+    const auto& size = module.workgroup_size;
+    const auto& most = device_.max_workgroup_size;
+    if (module.invocations() > device_.max_invocations) {
+      unsupported(fmt::format("the device's workgroups have at most {} invocations", device_.max_invocations));
+    }
+    if (size[0] > most[0] || size[1] > most[1] || size[2] > most[2]) {
+      unsupported(fmt::format("the device's workgroups are at most {} by {} by {}", most[0], most[1], most[2]));
+    }
+    uint64_t apart = 0, overlaid = 0;
+    for (const ir::VariableData& variable : module.variables.items()) {
+      if (variable.space != ir::Space::shared || variable.type.is_none()) continue;
+      const uint64_t bytes = module.types.size(variable.type);
+      if (variable.aliased) overlaid = std::max(overlaid, bytes);
+      if (!variable.aliased) apart += bytes;
+    }
+    if (apart + overlaid > device_.max_shared_bytes) {
+      unsupported(fmt::format("the device has only {} bytes of shared memory", device_.max_shared_bytes));
+    }
   }
 
   void pin_subgroups(const ir::Module& module, uint32_t size, vulkan::Job& job) const {

@@ -81,7 +81,7 @@ std::vector<std::string> names_of(const Abilities& all) {
       LOCKSTEP_ABILITY(all.v12, shaderInt8), LOCKSTEP_ABILITY(all.v12, shaderStorageBufferArrayNonUniformIndexing),
       LOCKSTEP_ABILITY(all.v12, shaderSubgroupExtendedTypes), LOCKSTEP_ABILITY(all.v12, bufferDeviceAddress),
       LOCKSTEP_ABILITY(all.v12, vulkanMemoryModel), LOCKSTEP_ABILITY(all.v12, runtimeDescriptorArray),
-      LOCKSTEP_ABILITY(all.v13, computeFullSubgroups),
+      LOCKSTEP_ABILITY(all.v12, shaderSharedInt64Atomics), LOCKSTEP_ABILITY(all.v13, computeFullSubgroups),
       LOCKSTEP_ABILITY(all.explicit_layout, workgroupMemoryExplicitLayout),
       LOCKSTEP_ABILITY(all.uniform_flow, shaderSubgroupUniformControlFlow),
       LOCKSTEP_ABILITY(all.float_atomics, shaderBufferFloat32AtomicAdd),
@@ -126,7 +126,9 @@ DeviceInfo describe(const Instance& vk, VkPhysicalDevice device) {
           .max_invocations = core.limits.maxComputeWorkGroupInvocations,
           .max_push_bytes = core.limits.maxPushConstantsSize,
           .offset_alignment = static_cast<uint32_t>(
-              std::max(core.limits.minStorageBufferOffsetAlignment, core.limits.minUniformBufferOffsetAlignment))};
+              std::max(core.limits.minStorageBufferOffsetAlignment, core.limits.minUniformBufferOffsetAlignment)),
+          .max_shared_bytes = core.limits.maxComputeSharedMemorySize,
+          .max_workgroup_size = std::to_array(core.limits.maxComputeWorkGroupSize)};
 }
 
 Device::Device(const Instance& instance, VkPhysicalDevice chosen) : vk(instance), physical(chosen) {

@@ -13,7 +13,8 @@ namespace lockstep::vulkan {
 // For the wire.
 auto fields(DeviceInfo& d) {
   return std::tie(d.name, d.driver, d.abilities, d.spirv_minor, d.subgroup_size, d.min_subgroup_size,
-                  d.max_subgroup_size, d.max_invocations, d.max_push_bytes, d.offset_alignment);
+                  d.max_subgroup_size, d.max_invocations, d.max_push_bytes, d.offset_alignment, d.max_shared_bytes,
+                  d.max_workgroup_size);
 }
 auto fields(Job& j) {
   return std::tie(j.words, j.entry, j.specializations, j.subgroup_size, j.full_subgroups, j.uses_addresses, j.groups,

@@ -24,7 +24,8 @@ struct DeviceInfo {
   uint32_t spirv_minor = 0;
   uint32_t subgroup_size = 0;
   uint32_t min_subgroup_size = 0, max_subgroup_size = 0;  // That a pipeline can ask for.
-  uint32_t max_invocations = 0, max_push_bytes = 0, offset_alignment = 1;
+  uint32_t max_invocations = 0, max_push_bytes = 0, offset_alignment = 1, max_shared_bytes = 0;
+  std::array<uint32_t, 3> max_workgroup_size{};
 
   bool has(std::string_view ability) const;
 };

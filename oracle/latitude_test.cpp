@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "compiler/ir/builder.h"
+#include "compiler/ir/walk.h"
+#include "compiler/spirv/tighten.h"
+#include "compiler/spirv/tools.h"
+#include "oracle/check.h"
+#include "oracle/formats/formats.h"
+#include "oracle/targets/spirv_tool.h"
+#include "oracle/targets/stages.h"
+
+namespace lockstep {
+namespace {
+
+std::string shader(std::string_view body, std::string_view qualifier = "") {
+  return fmt::format(R"(#version 450
+#extension GL_KHR_memory_scope_semantics : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x = 32) in;
+layout(binding = 0) {} buffer Words {{ uint w[32]; float f[32]; }};
+shared uint s;
+void main() {{ uint id = gl_LocalInvocationIndex; {} }}
+)",
+                     qualifier, body);
+}
+
+lockstep::Test test_of(std::string_view body) {
+  return *parse_test("#!amber\nSHADER compute cs GLSL TARGET_ENV spv1.3\n" + shader(body) + R"(END
+BUFFER words DATA_TYPE uint32 SIZE 64 SERIES_FROM 35 INC_BY 1
+PIPELINE compute p
+  ATTACH cs
+  BIND BUFFER words AS storage DESCRIPTOR_SET 0 BINDING 0
+END
+RUN p 1 1 1
+)",
+                     "latitude.amber");
+}
+
+TEST(Latitude, RelaxedPrecisionExcusesOnlyWhatNeedsIt) {
+  const auto halves = *make_target("spirv-opt:--convert-relaxed-to-half --simplify-instructions");
+  const std::string relaxed = "mediump float x = float(w[id]); f[id] = x * x * 9.0;";
+  const Verdict excused = check(test_of(relaxed), *halves);
+  EXPECT_EQ(excused.judgement, Judgement::inconclusive);
+  EXPECT_TRUE(excused.message.starts_with("the shader's RelaxedPrecision")) << excused.message;
+  const Verdict found = check(test_of(relaxed + "w[id] = -(w[id] / 5u);"), *halves);
+  EXPECT_EQ(found.blame, "simplify-instructions");
+  EXPECT_EQ(found.warnings.size(), 1U);
+}
+
+// A device on which a system value is not what the reference run takes it for.
+class OddDevice final : public VulkanSpirvTarget {
+ public:
+  OddDevice(ir::Op value, ir::Op change, uint32_t operand) : value_(value), change_(change), operand_(operand) {}
+  std::string description() const override { return "odd"; }
+
+ private:
+  void compile_spirv(const Program& program, const Settings& /*settings*/, StageSink& sink) const override {
+    ir::Module module = *spirv::read(program.spirv, program.entry);
+    module.subgroup_size = 16;
+    ir::Builder b(module, module.main());
+    ir::Replacements replacements;
+    for (const ir::Value id : ir::instrs_safe(b.fn)) {
+      if (b.fn.op(id) != value_) continue;
+      b.replace_at(id);
+      replacements.add(id, b.alu_imm(change_, b.system_value(value_), operand_));
+    }
+    replacements.apply(b.fn);
+    sink.stage("driver", IrStage(module));
+  }
+
+  ir::Op value_, change_;
+  uint32_t operand_;
+};
+
+TEST(Latitude, LanesMayComeInAnyOrderButNotTwice) {
+  const lockstep::Test test = test_of("w[id] = subgroupInclusiveAdd(w[id]) + gl_SubgroupID;");
+  EXPECT_EQ(check(test, OddDevice(ir::Op::local_index, ir::Op::ixor, 0)).judgement, Judgement::pass);
+  EXPECT_EQ(check(test, OddDevice(ir::Op::local_index, ir::Op::ixor, 3)).judgement, Judgement::inconclusive);
+  EXPECT_EQ(check(test, OddDevice(ir::Op::subgroup_id, ir::Op::iand, 0)).judgement, Judgement::finding);
+}
+
+TEST(Latitude, TighteningNamesWhatItTookAwayAndKeepsTheModuleValid) {
+  const auto barrier = [](std::string_view scope, std::string_view order) {
+    return fmt::format("controlBarrier(gl_ScopeWorkgroup, gl_Scope{}, gl_StorageSemanticsShared, gl_Semantics{});",
+                       scope, order);
+  };
+  const std::pair<std::string, std::string_view> cases[] = {
+      {shader("atomicAdd(s, 1u); atomicAdd(w[0], 1u); barrier();"), ""},
+      {shader("memoryBarrierBuffer(); barrier(); w[id] = 1u;", "coherent"), ""},
+      {shader("memoryBarrierBuffer(); barrier(); w[id] = 1u;"), "buffer without Coherent"},
+      {shader(barrier("Subgroup", "AcquireRelease")), "narrow memory scope"},
+      {shader(barrier("Workgroup", "Release")), "barrier without AcquireRelease"},
+      {shader("atomicAdd(w[0], 1u, gl_ScopeWorkgroup, 0, 0);"), "narrow memory scope"},
+  };
+  for (const auto& [text, freedom] : cases) {
+    spirv::Binary binary = *spirv::compile_glsl({text, "tighten.comp"}, "spv1.3");
+    EXPECT_EQ(spirv::tighten(binary).value_or(""), freedom) << text;
+    EXPECT_TRUE(spirv::validate(binary)) << text;
+    EXPECT_FALSE(spirv::tighten(binary)) << text;
+  }
+}
+
+}  // namespace
+}  // namespace lockstep
