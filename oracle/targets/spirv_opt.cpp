@@ -76,12 +76,13 @@ class Optimizer {
     return passes;
   }
 
-  ToolOutput run(const std::vector<uint32_t>& words, Flags flags) const {
+  ToolOutput run(const std::vector<uint32_t>& words, Flags flags, double share_of_timeout = 1) const {
+    const double timeout = share_of_timeout * timeout_;
     if (!path_.empty()) {
       flags.insert(flags.begin(), {path_, "--skip-validation", "{in}", "-o", "{out}"});
-      return run_tool(std::move(flags), words, timeout_);
+      return run_tool(std::move(flags), words, timeout);
     }
-    const Reply reply = worker_.call(wire::pack(Request{words, std::move(flags)}), timeout_);
+    const Reply reply = worker_.call(wire::pack(Request{words, std::move(flags)}), timeout);
     if (reply.answered()) return wire::unpack<ToolOutput>(reply.text);
     return {.fault = reply.end == Reply::End::hung ? FindingKind::hang : FindingKind::crash, .message = reply.text};
   }
@@ -130,7 +131,8 @@ class SpirvOptTarget final : public VulkanSpirvTarget {
     const Flags& flags = settings.tool_passes;
     passes_.require_known(flags);
     sink.entering("spirv-opt");
-    const ToolOutput whole = optimizer_.run(program.spirv.words, flags);
+    // Only a prefix can name a pass that hangs, so the time to be sure of that is better spent there.
+    const ToolOutput whole = optimizer_.run(program.spirv.words, flags, 0.1);
     if (whole.refused) unsupported(whole.message);
     if (whole.fault == FindingKind::none) {
       const SpirvStage stage(whole.words, program, settings);
@@ -142,7 +144,8 @@ class SpirvOptTarget final : public VulkanSpirvTarget {
     for (auto end = flags.begin(); end != flags.end();) {
       const std::string name = stage_name(*end++);
       sink.entering(name);
-      const ToolOutput output = end == flags.end() ? whole : optimizer_.run(program.spirv.words, {flags.begin(), end});
+      const bool is_known = end == flags.end() && whole.fault != FindingKind::hang;
+      const ToolOutput output = is_known ? whole : optimizer_.run(program.spirv.words, {flags.begin(), end});
       if (output.words == previous) continue;
       if (!yield(output, name, program, settings, sink)) return;
       previous = output.words;
