@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
 
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -50,11 +52,14 @@ class Options {
     return command_.add_flag_callback(
         name, [&field] { field = true; }, help);
   }
-  CLI::Option* files(const std::string& help) {
-    return command_.add_option("FILE", to.files, help)->type_name("")->required();
+  CLI::Option* files(const std::string& help, const std::string& name = "FILE") {
+    return command_.add_option(name, to.files, help)->type_name("")->required();
   }
 
   void json() { flag("--json", to.json, "Print one JSON object a line"); }
+  void bisect() {  // `process_status` reads it.
+    command_.add_flag("--bisect")->description("Exit as `git bisect run` wants: 0 good, 1 bad, 125 cannot judge, 128 bad usage");
+  }
   void plant() { list("--plant", "BUG,...", to.plants, "Switch on planted bugs; `lockstep bugs` lists them"); }
   void input_seed() { number("--seed", to.seed, 0, "Seed of the inputs made up for a bare shader (default: 0)"); }
   void jobs() {
@@ -112,6 +117,7 @@ void fuzz_options(Options& o) {
 
 void check_options(Options& o) {
   o.files("Tests, shaders, or folders of them");
+  o.bisect();
   o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.jobs(), o.timeout(), o.json();
 }
 
@@ -159,6 +165,31 @@ void reduce_options(Options& o) {
   o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.timeout();
 }
 
+void keep_options(Options& o) {
+  Arguments& to = o.to;
+  o.files("Folders of findings, or of campaigns", "FINDING");
+  o.text("--corpus", "DIR", to.corpus, "Where the test goes (default: corpus/regressions if there is one, or corpus)");
+  o.text("--name", "NAME", to.name, "What to call it (default: the finding's name)");
+  CLI::Option* baseline =
+      o.text("--baseline", "FILE", to.baseline, "List it there as a known bug; the test then goes beside that file");
+  o.text("--note", "TEXT", to.note, "What the baseline says of it, such as the address of its issue")->needs(baseline);
+}
+
+void report_options(Options& o) {
+  o.files("A campaign's folder", "DIR")->expected(1);
+  o.text("-o,--output", "FILE", o.to.output, "Where to write the page (default: DIR/report.html)");
+}
+
+void file_options(Options& o) {
+  Arguments& to = o.to;
+  o.files("A finding's folder", "FINDING")->expected(1);
+  o.text("--out", "DIR", to.output, "Where the issue and its attachments go (default: FINDING/issue)");
+  CLI::Option* submit = o.flag("--submit", to.submit, "Post it, unless the tracker has it already");
+  o.text("--repo", "[HOST/]OWNER/NAME", to.repository, "Where to post it (default: the target's own project)");
+  o.text("--with", "gh|glab", to.client, "The program that posts it (default: gh)");
+  o.flag("--not-duplicate", to.not_duplicate, "Post it although open issues name the same pass")->needs(submit);
+}
+
 struct Command {
   std::string_view name, summary;
   void (*declare)(Options&);
@@ -173,11 +204,14 @@ const std::vector<Command> commands{
      [](const Arguments& arguments) { return (arguments.stats ? stats_command : compile_command)(arguments); }},
     {"gen", "Write one generated test as AmberScript", gen_options, gen_command},
     {"reduce", "Shrink a test while its finding stays the same", reduce_options, reduce_command},
+    {"keep", "Copy a finding's reproducer into the corpus, or into a baseline", keep_options, keep_command},
+    {"report", "Write a campaign's HTML page", report_options, report_command},
+    {"file", "Write a finding up as an issue, and post it if asked", file_options, file_command},
     {"bugs", "List the bugs that --plant can switch on", [](Options& o) { o.json(); }, bugs_command},
     {"doctor", "Say which targets work here, and what to install for the others", [](Options& o) { o.json(); },
      doctor_command},
 };
-const Names planned_commands{"gate", "report", "merge", "file", "exec"};
+const Names planned_commands{"gate", "merge", "exec"};
 
 constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm or GLSL (.comp).
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.
@@ -221,6 +255,14 @@ ExitStatus parse_and_run(int argc, const char* const* argv) {
   return ExitStatus::bad_input;
 }
 
+// Decided from the words themselves, since bad usage ends their parsing. A status of 2 would mark every commit bad.
+int process_status(ExitStatus status, std::vector<std::string_view> words) {
+  constexpr std::array<int, 4> for_git_bisect{0, 1, 128, 125};
+  words.erase(std::find(words.begin(), words.end(), "--"), words.end());
+  const bool bisecting = std::find(words.begin(), words.end(), "--bisect") != words.end();
+  return bisecting ? for_git_bisect.at(static_cast<size_t>(status)) : static_cast<int>(status);
+}
+
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv) {
@@ -235,7 +277,7 @@ int run_command_line(int argc, const char* const* argv) {
     print_note(fmt::format("lockstep: internal error: {}", exception.what()));
     status = ExitStatus::could_not_judge;
   }
-  return static_cast<int>(status);
+  return process_status(status, {argv, argv + argc});
 }
 
 }  // namespace lockstep::cli

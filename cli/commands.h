@@ -40,6 +40,10 @@ struct Arguments {
   std::vector<std::string> passes, lowerings;
   std::optional<uint32_t> simd, registers;
   bool no_compact = false, print_before_all = false, print_after_all = false, stats = false;
+
+  std::string corpus, base_tool, name, note, repository;
+  std::string client = "gh";
+  bool update_baseline = false, submit = false, not_duplicate = false;
 };
 
 ExitStatus fuzz_command(const Arguments& arguments);
@@ -49,6 +53,10 @@ ExitStatus compile_command(const Arguments& arguments);
 ExitStatus stats_command(const Arguments& arguments);  // compile --stats
 ExitStatus gen_command(const Arguments& arguments);
 ExitStatus reduce_command(const Arguments& arguments);
+ExitStatus gate_command(const Arguments& arguments);
+ExitStatus keep_command(const Arguments& arguments);
+ExitStatus report_command(const Arguments& arguments);
+ExitStatus file_command(const Arguments& arguments);
 ExitStatus bugs_command(const Arguments& arguments);
 ExitStatus doctor_command(const Arguments& arguments);
 

@@ -89,10 +89,6 @@ void require_format(const std::string& path, const Test& test) {
   }
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string headline(const Verdict& finding) {
   const std::string rewrite = finding.rewrite.empty() ? "" : fmt::format(" ({})", finding.rewrite);
   return fmt::format("{} in {}{}: {}", name_of(finding.kind), finding.blame, rewrite, finding.message);

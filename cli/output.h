@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "reports/facts.h"
 
 namespace lockstep::cli {
 
@@ -21,8 +22,7 @@ void write_output(const Arguments& arguments, std::string_view contents);
 // It is unsupported to write a test to a file whose extension names a format that cannot hold it.
 void require_format(const std::string& path, const Test& test);
 
-std::string counted(uint64_t count, std::string_view noun);  // "1 test", "2 tests"
-std::string headline(const Verdict& finding);                // "wrong-result in lower_doubles: ..."
+std::string headline(const Verdict& finding);  // "wrong-result in lower_doubles: ..."
 
 std::string opinions_text(const Verdict& finding);  // Indented lines.
 

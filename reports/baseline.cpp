@@ -13,7 +13,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// An unknown field is an error, since a misspelt "causes" would make an entry cover every bug of its pass.
+// An unknown field is an error, since a misspelt "operations" would make an entry cover every bug of its pass.
 class Fields {
  public:
   Fields(const Json& json, std::string place, std::initializer_list<std::string_view> names)
@@ -38,6 +38,12 @@ class Fields {
     if (!value.is_array()) fail(fmt::format("'{}' must be a list", name));
     return value;
   }
+  std::vector<std::string> sorted_texts(const std::string& name) const {
+    std::vector<std::string> texts;
+    for (const Json& item : list(name)) texts.push_back(text_in(item, name));
+    std::sort(texts.begin(), texts.end());
+    return texts;
+  }
   std::string text_in(const Json& value, const std::string& name) const {
     if (!value.is_string()) fail(fmt::format("'{}' must hold text", name));
     return value.get<std::string>();
@@ -49,19 +55,39 @@ class Fields {
   std::string place_;
 };
 
-KnownBug bug_from(const Json& json, std::string place) {
-  const Fields fields(json, std::move(place), {"kind", "blame", "causes", "test", "note"});
-  KnownBug bug{.blame = fields.required_text("blame"), .test = fields.text("test"), .note = fields.text("note")};
-  for (const Json& cause : fields.list("causes")) bug.causes.push_back(fields.text_in(cause, "causes"));
-  const std::string name = fields.required_text("kind");
-  for (FindingKind kind : {FindingKind::wrong_result, FindingKind::undefined, FindingKind::invalid, FindingKind::crash,
-                           FindingKind::hang}) {
-    if (name_of(kind) == name) bug.kind = kind;
+KnownBug bug_from(const Json& json, std::string place, const std::string& target) {
+  const Fields fields(json, std::move(place),
+                      {"kind", "blame", "rewrite", "pattern", "operations", "constructs", "test", "note"});
+  Cause cause{.target = target,
+              .blame = fields.required_text("blame"),
+              .rewrite = fields.text("rewrite"),
+              .pattern = fields.text("pattern")};
+  if (json.contains("operations") || json.contains("constructs")) {
+    cause.signature = {fields.sorted_texts("operations"), fields.sorted_texts("constructs")};
   }
-  if (bug.kind == FindingKind::none) {
+  const std::string name = fields.required_text("kind");
+  for (FindingKind kind : {FindingKind::wrong_result, FindingKind::invalid, FindingKind::crash, FindingKind::hang}) {
+    if (name_of(kind) == name) cause.kind = kind;
+  }
+  if (name == name_of(FindingKind::undefined)) cause.kind = FindingKind::wrong_result;  // As in every cause.
+  if (cause.kind == FindingKind::none) {
     fields.fail(fmt::format("unknown kind '{}'; choose from wrong-result, undefined, invalid, crash, hang", name));
   }
-  return bug;
+  return {std::move(cause), fields.text("test"), fields.text("note")};
+}
+
+Json bug_json(const KnownBug& bug) {
+  const Cause& cause = bug.cause;
+  Json json{{"kind", name_of(cause.kind)}, {"blame", cause.blame}};
+  if (!cause.rewrite.empty()) json["rewrite"] = cause.rewrite;
+  if (!cause.pattern.empty()) json["pattern"] = cause.pattern;
+  if (cause.signature) {
+    json["operations"] = cause.signature->operations;
+    json["constructs"] = cause.signature->constructs;
+  }
+  if (!bug.test.empty()) json["test"] = bug.test;
+  if (!bug.note.empty()) json["note"] = bug.note;
+  return json;
 }
 
 Json parse(const std::string& path) {
@@ -80,10 +106,16 @@ Json parse(const std::string& path) {
 
 }  // namespace
 
-const KnownBug* Baseline::find(const Verdict& finding, std::string_view cause) const {
+std::string KnownBug::name() const {
+  return !note.empty() ? note : !test.empty() ? test : fmt::format("{} in {}", name_of(cause.kind), cause.blame);
+}
+
+const KnownBug* Baseline::find(const Cause& cause) const {
   const auto found = std::find_if(bugs.begin(), bugs.end(), [&](const KnownBug& bug) {
-    return bug.kind == finding.kind && bug.blame == finding.blame &&
-           (bug.causes.empty() || std::find(bug.causes.begin(), bug.causes.end(), cause) != bug.causes.end());
+    Cause known = bug.cause;
+    if (known.rewrite == "*") known.rewrite = cause.rewrite;
+    if (known.pattern == "*") known.pattern = cause.pattern;
+    return same_cause(known, cause);
   });
   return found == bugs.end() ? nullptr : &*found;
 }
@@ -108,7 +140,8 @@ Result<Baseline> read_baseline(const std::string& path, std::string_view target)
       fields.fail(fmt::format("this baseline is for the target '{}', not '{}'", baseline.target, name));
     }
     for (const Json& entry : fields.list("known")) {
-      baseline.bugs.push_back(bug_from(entry, fmt::format("{}: entry {}", path, baseline.bugs.size() + 1)));
+      baseline.bugs.push_back(
+          bug_from(entry, fmt::format("{}: entry {}", path, baseline.bugs.size() + 1), baseline.target));
     }
     return baseline;
   });
@@ -116,13 +149,7 @@ Result<Baseline> read_baseline(const std::string& path, std::string_view target)
 
 Result<Done> write_baseline(const Baseline& baseline) {
   Json known = Json::array();
-  for (const KnownBug& bug : baseline.bugs) {
-    Json entry{{"kind", name_of(bug.kind)}, {"blame", bug.blame}};
-    if (!bug.causes.empty()) entry["causes"] = bug.causes;
-    if (!bug.test.empty()) entry["test"] = bug.test;
-    if (!bug.note.empty()) entry["note"] = bug.note;
-    known.push_back(std::move(entry));
-  }
+  for (const KnownBug& bug : baseline.bugs) known.push_back(bug_json(bug));
   const Json json{{"format", baseline_format}, {"target", baseline.target}, {"tool", baseline.tool}, {"known", known}};
   return write_file(baseline.path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
 }

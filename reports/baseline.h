@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "oracle/verdict.h"
+#include "reports/cause.h"
 #include "support/result.h"
 
 namespace lockstep {
@@ -13,11 +13,11 @@ namespace lockstep {
 inline constexpr int baseline_format = 1;  // It rises when a field changes its meaning or goes.
 
 struct KnownBug {
-  FindingKind kind = FindingKind::none;
-  std::string blame;
-  std::vector<std::string> causes;  // As findings name them. None: every finding of that kind and blame.
-  std::string test;                 // That shows it, relative to the baseline's folder. May be empty.
-  std::string note;                 // For people.
+  Cause cause;       // A `rewrite` or `pattern` of "*" stands for any.
+  std::string test;  // That shows it, relative to the baseline's folder. May be empty.
+  std::string note;  // For people.
+
+  std::string name() const;  // Its note, or else its test, or else its cause. Never empty.
 };
 
 struct Baseline {
@@ -26,8 +26,7 @@ struct Baseline {
   std::string tool;    // The build that it was last written for. For people.
   std::vector<KnownBug> bugs;
 
-  // The entry that covers a finding with this verdict and cause, or null if the finding is new.
-  const KnownBug* find(const Verdict& finding, std::string_view cause) const;
+  const KnownBug* find(const Cause& cause) const;    // Null if a finding with that cause is new.
   std::string test_path(const KnownBug& bug) const;  // Empty if it has no test.
 };
 

@@ -7,7 +7,10 @@
 #include <dtl/dtl.hpp>
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
+
+#include "oracle/formats/script_text.h"
 
 namespace lockstep {
 namespace {
@@ -129,32 +132,36 @@ Lines renumbered(const Lines& before, const Lines& after) {
   return lines;
 }
 
-std::string hunk(const Change* first, const Change* last, const Lines& before, const Lines& after) {
-  std::string body;
-  size_t old_lines = 0, new_lines = 0;
-  for (const Change* change = first; change != last; ++change) {
-    old_lines += change->mark != '+';
-    new_lines += change->mark != '-';
-    body += change->mark + (change->mark == '+' ? after[change->after] : before[change->before]) + '\n';
-  }
-  return fmt::format("@@ -{},{} +{},{} @@\n{}", first->before + (old_lines != 0), old_lines,
-                     first->after + (new_lines != 0), new_lines, body);
+// Where `after` has the line, whatever its indentation; or else past its end.
+size_t position_of(std::string_view line, const Lines& after) {
+  const auto is_it = [&](const std::string& other) { return formats::trimmed(other) == formats::trimmed(line); };
+  return line.empty() ? after.size() : std::find_if(after.begin(), after.end(), is_it) - after.begin();
 }
 
-}  // namespace
+// Hunks around each change, and around the line of `after` at position `wrong`.
+StageCode diff_of(const Lines& before, const Lines& after, size_t context_lines, size_t wrong) {
+  const Lines new_lines = renumbered(before, after);
+  const std::vector<Change> changes = changes_between(before, new_lines);
+  const auto is_wrong = [&](const Change& change) { return change.mark != '-' && change.after == wrong; };
 
-std::string listing_diff(std::string_view before, std::string_view after, size_t context_lines) {
-  const Lines old_lines = lines_of(before);
-  const Lines new_lines = renumbered(old_lines, lines_of(after));
-  const std::vector<Change> changes = changes_between(old_lines, new_lines);
-
-  std::string text;
+  StageCode code{"changed", true};
   size_t begin = 0, end = 0;  // Of the hunk in the making.
   const auto finish_hunk = [&] {
-    if (begin != end) text += hunk(changes.data() + begin, changes.data() + end, old_lines, new_lines);
+    if (begin == end) return;
+    const size_t head = code.lines.size();
+    code.lines.emplace_back();
+    size_t old_count = 0, new_count = 0;
+    for (const Change& change : std::span(changes).subspan(begin, end - begin)) {
+      old_count += change.mark != '+';
+      new_count += change.mark != '-';
+      code.lines.push_back(
+          {change.mark, change.mark == '+' ? new_lines[change.after] : before[change.before], is_wrong(change)});
+    }
+    code.lines[head] = {'@', fmt::format("@ -{},{} +{},{} @@", changes[begin].before + (old_count != 0), old_count,
+                                         changes[begin].after + (new_count != 0), new_count)};
   };
   for (size_t i = 0; i < changes.size(); ++i) {
-    if (changes[i].mark == ' ') continue;
+    if (changes[i].mark == ' ' && !is_wrong(changes[i])) continue;
     if (const size_t from = i - std::min(i, context_lines); from > end) {
       finish_hunk();
       begin = from;
@@ -162,7 +169,37 @@ std::string listing_diff(std::string_view before, std::string_view after, size_t
     end = std::min(changes.size(), i + 1 + context_lines);
   }
   finish_hunk();
+  return code;
+}
+
+}  // namespace
+
+std::string listing_diff(std::string_view before, std::string_view after, size_t context_lines) {
+  return diff_of(lines_of(before), lines_of(after), context_lines, SIZE_MAX).text();
+}
+
+std::string StageCode::text() const {
+  std::string text;
+  for (const CodeLine& line : lines) {
+    if (is_diff) text += line.mark;
+    text += line.text + (line.first_wrong ? "    ; <- the first wrong value\n" : "\n");
+  }
   return text;
+}
+
+StageCode stage_code(const Verdict& finding, size_t context_lines) {
+  const Lines before = lines_of(finding.before), after = lines_of(finding.after);
+  const size_t wrong = position_of(finding.first_wrong_value, after);
+  if (!before.empty() && !after.empty()) {
+    StageCode diff = diff_of(before, after, context_lines, wrong);
+    const auto is_change = [](const CodeLine& line) { return line.mark == '+' || line.mark == '-'; };
+    if (std::any_of(diff.lines.begin(), diff.lines.end(), is_change)) return diff;
+  }
+  StageCode code{after.empty() ? "was given" : "made"};
+  for (const std::string& line : after.empty() ? before : after) {
+    code.lines.push_back({' ', line, !after.empty() && code.lines.size() == wrong});
+  }
+  return code;
 }
 
 }  // namespace lockstep

@@ -3,6 +3,9 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "oracle/verdict.h"
 
 namespace lockstep {
 
@@ -10,5 +13,22 @@ namespace lockstep {
 // (L12) by position, so one new instruction would change every later line. The later listing is therefore renumbered
 // first: what both have keeps its earlier number, and what is new gets an unused one.
 std::string listing_diff(std::string_view before, std::string_view after, size_t context_lines = 3);
+
+struct CodeLine {
+  char mark = ' ';  // In a diff also '-', '+', or '@' for the head of a hunk.
+  std::string text;
+  bool first_wrong = false;
+};
+
+// The code to show for the blamed stage: its diff, or else the one listing that there is. No lines if there is neither.
+struct StageCode {
+  std::string_view verb;  // What the stage did to it: "changed", "made" or "was given".
+  bool is_diff = false;
+  std::vector<CodeLine> lines;
+
+  std::string text() const;
+};
+
+StageCode stage_code(const Verdict& finding, size_t context_lines);
 
 }  // namespace lockstep

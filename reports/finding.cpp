@@ -14,9 +14,8 @@ namespace {
 std::string command_line(std::vector<std::string> words, const Provenance& provenance) {
   if (provenance.target != "self") words.insert(words.end(), {"--target", provenance.target});
   if (!provenance.tool.empty()) words.insert(words.end(), {"--tool", provenance.tool});
-  std::string line = shell_word(provenance.program);
-  for (const std::string& word : words) line += ' ' + shell_word(word);
-  return line;
+  words.insert(words.begin(), provenance.program);
+  return shell_line(words);
 }
 
 }  // namespace

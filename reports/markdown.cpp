@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "reports/diff.h"
+#include "reports/facts.h"
 #include "reports/quoting.h"
-#include "reports/version.h"
 
 namespace lockstep {
 namespace {
 
 std::string file_link(std::string_view name, const TestFile& file) {
-  return fmt::format("[{0}{1}]({0}{1}), {2} instructions", name, file.extension, file.instructions);
+  return fmt::format("[{0}{1}]({0}{1})", name, file.extension);
 }
 
 std::string summary(const Finding& finding, const Provenance& provenance) {
@@ -22,31 +22,21 @@ std::string summary(const Finding& finding, const Provenance& provenance) {
     if (!cell.empty()) text += fmt::format("| {} | {} |\n", label, cell);
   };
   row("What happened", markdown_text(verdict.message));
-  row(fmt::format("Rule broken ({})", name_of(provenance.rules)), markdown_text(verdict.rule));
-  row("Target", markdown_text(provenance.target_description));
-  for (const std::string& opinion : verdict.opinions) row("Second opinion", markdown_text(opinion));
-  for (const std::string& plant : provenance.plants) row("Planted bug", markdown_text(plant));
-  row("Found by", fmt::format("lockstep {}, seed {}, test {}", version, provenance.seed, witness.test));
-  row("Tests that hit it", std::to_string(finding.hits));
+  for (const Fact& fact : facts_about(finding, provenance)) row(fact.name, markdown_text(fact.value));
   if (!witness.reproducer.text.empty()) {
-    row("Reproducer", file_link("reproducer", witness.reproducer) + (witness.reduced ? "" : ", not reduced"));
+    row("Reproducer", file_link("reproducer", witness.reproducer));
     row("As generated", file_link("original", witness.original));
   }
   return text;
 }
 
 std::string replay_section(const Finding& finding, const Provenance& provenance) {
-  std::string text = "\n## Replay\n\n";
-  const Replay replay = finding.witness.replay;
-  if (replay == Replay::lost)
-    text += "**The file did not show this finding when it was replayed.** It may be flaky.\n\n";
-  if (replay == Replay::unfinished) text += "**The campaign ended before the replay of this file did.**\n\n";
-  if (replay == Replay::not_tried) {
-    text += "The test could not be written to a file. This generates it:\n\n";
-  } else {
-    text += markdown_block(replay_command(finding, provenance), "sh") + "\nThis generates the whole test again:\n\n";
-  }
-  return text + markdown_block(generate_command(finding, provenance), "sh");
+  std::string text = "\n## Replay\n";
+  if (const std::string doubt = doubt_about(finding); !doubt.empty()) text += fmt::format("\n**{}**\n", doubt);
+  if (finding.witness.replay != Replay::not_tried)
+    text += '\n' + markdown_block(replay_command(finding, provenance), "sh");
+  const std::string generate = generate_command(finding, provenance);
+  return generate.empty() ? text : text + "\nThis generates the whole test:\n\n" + markdown_block(generate, "sh");
 }
 
 std::string words_section(const Verdict& verdict) {
@@ -73,13 +63,12 @@ std::string stages_section(const Verdict& verdict) {
 }
 
 std::string code_section(const Verdict& verdict) {
-  const std::string stage = markdown_text(verdict.blame);
-  if (verdict.before.empty() && verdict.after.empty()) return "";
-  if (verdict.after.empty()) return fmt::format("\n## What {} was given\n\n{}", stage, markdown_block(verdict.before));
-  const std::string diff = verdict.before.empty() ? "" : listing_diff(verdict.before, verdict.after, 8);
-  if (diff.empty()) return fmt::format("\n## What {} made\n\n{}", stage, markdown_block(verdict.after));
-  return fmt::format("\n## What {} changed\n\nValues and labels keep the numbers that they had before.\n\n{}", stage,
-                     markdown_block("--- before\n+++ after\n" + diff, "diff"));
+  const StageCode code = stage_code(verdict, 8);
+  if (code.lines.empty()) return "";
+  const std::string heading = fmt::format("\n## What {} {}\n\n", markdown_text(verdict.blame), code.verb);
+  if (!code.is_diff) return heading + markdown_block(code.text());
+  return heading + "Values and labels keep the numbers that they had before.\n\n" +
+         markdown_block("--- before\n+++ after\n" + code.text(), "diff");
 }
 
 }  // namespace

@@ -1,0 +1,202 @@
+#include "reports/filing/issue.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "oracle/formats/formats.h"
+#include "reports/diff.h"
+#include "reports/facts.h"
+#include "reports/filing/project.h"
+#include "reports/filing/standalone.h"
+#include "reports/folder_files.h"
+#include "reports/glsl.h"
+#include "reports/paths.h"
+#include "reports/quoting.h"
+#include "reports/words.h"
+#include "support/files.h"
+
+namespace lockstep::filing {
+namespace {
+
+std::string tool_name(const Provenance& provenance) {
+  const std::string target = provenance.target.substr(0, provenance.target.find(':'));
+  const bool is_lavapipe = target == "vulkan" && provenance.target_description.find("llvmpipe") != std::string::npos;
+  return is_lavapipe ? "lavapipe" : plain_word(target);
+}
+
+// Plain words only: a tracker does not escape titles in all the places where it shows them.
+std::string title_for(const StoredFinding& finding) {
+  constexpr std::array<std::string_view, 6> faults{"fault",          "wrong result", "undefined behaviour added",
+                                                   "invalid output", "crash",        "hang"};
+  constexpr size_t longest = 200;
+  const Verdict& verdict = finding.witness.verdict;
+  const std::string tool = tool_name(finding.provenance);
+  std::string title = fmt::format("{}: {}", tool, faults.at(static_cast<size_t>(verdict.kind)));
+  if (verdict.blame != "driver" && verdict.blame != tool) title += " in " + plain_word(verdict.blame);
+  if (!verdict.rewrite.empty()) title += fmt::format(" ({})", plain_word(verdict.rewrite));
+  const Signature needs = finding.cause.signature.value_or(Signature());
+  std::string_view separator = " with ";
+  for (const auto* names : {&needs.operations, &needs.constructs}) {
+    for (const std::string& name : *names)
+      title += fmt::format("{}{}", std::exchange(separator, ", "), plain_word(name));
+  }
+  return title.substr(0, longest);
+}
+
+std::string section(std::string_view heading, const std::string& text) {
+  return text.empty() ? "" : fmt::format("### {}\n\n{}\n", heading, text);
+}
+
+std::string quoted_file(const Attachment& file, bool open) {
+  return fmt::format("<details{}><summary>{}</summary>\n\n{}\n</details>\n\n", open ? " open" : "", xml_text(file.name),
+                     markdown_block(file.text));
+}
+
+std::string description(const StoredFinding& finding) {
+  const Verdict& verdict = finding.witness.verdict;
+  std::string text = markdown_block(fmt::format("{}: {}", title_of(verdict), verdict.message));
+  if (!verdict.rule.empty()) text += fmt::format("\nThe rule that this breaks: {}.\n", markdown_code(verdict.rule));
+  const std::string doubt = doubt_about(finding);
+  return text +
+         (doubt.empty() ? "\nIt showed again when the test was replayed from its file.\n" : "\n**" + doubt + "**\n");
+}
+
+std::string readings_line(std::string_view side, const Readings& readings) {
+  if (readings.hex.empty()) return fmt::format("  {} {}\n", side, readings.as_float);
+  if (readings.as_unsigned.empty()) return fmt::format("  {} {}\n", side, readings.hex);
+  return fmt::format("  {} {}  unsigned {}, signed {}{}{}\n", side, readings.hex, readings.as_unsigned,
+                     readings.as_signed, readings.as_float.empty() ? "" : ", float ", readings.as_float);
+}
+
+std::string expected_and_actual(const Verdict& verdict) {
+  constexpr size_t most_words = 4;
+  const size_t shown = std::min(verdict.words.size(), most_words);
+  std::string text;
+  for (size_t i = 0; i < shown; ++i) {
+    const WrongWord& word = verdict.words[i];
+    text += fmt::format("buffer {}, byte {}\n{}{}", word.buffer, word.offset,
+                        readings_line("expected", expected_readings(word)),
+                        readings_line("actual  ", actual_readings(word)));
+  }
+  if (verdict.wrong_words > shown) text += fmt::format("and {} more\n", verdict.wrong_words - shown);
+  return shown == 0 ? "" : markdown_block(text);
+}
+
+std::string steps(const StoredFinding& finding, const Standalone& standalone) {
+  std::string text = standalone.commands.empty() ? "" : markdown_block(standalone.commands, "sh") + '\n';
+  if (!standalone.remark.empty()) text += standalone.remark + "\n\n";
+  // The reader has neither our folders nor our build of the tool.
+  StoredFinding theirs = finding;
+  theirs.folder = ".";
+  theirs.provenance.program = "lockstep";
+  theirs.provenance.tool.clear();
+  return text + (standalone.commands.empty() ? "" : "Or with lockstep:\n\n") +
+         markdown_block(replay_command(theirs, theirs.provenance), "sh");
+}
+
+std::string code_section(const Verdict& verdict) {
+  const StageCode code = stage_code(verdict, 4);
+  if (!code.is_diff) return "";
+  return section(fmt::format("What {} changed", markdown_code(verdict.blame)), markdown_block(code.text(), "diff"));
+}
+
+std::string versions(const StoredFinding& finding) {
+  std::string text;
+  for (const Fact& fact : facts_about(finding, finding.provenance)) {
+    if (!fact.name.starts_with("Rule")) text += fmt::format("- {}: {}\n", fact.name, markdown_code(fact.value));
+  }
+  return text;
+}
+
+struct Draft {
+  Issue issue;
+  std::vector<Attachment> files;
+};
+
+Draft draft_for(const StoredFinding& finding) {
+  const Witness& witness = finding.witness;
+  if (witness.reproducer.text.empty()) unsupported(finding.folder + ": this finding has no reproducer to file");
+  const Test test = *parse_test(witness.reproducer.text, finding.reproducer_path());
+  const Project& project = project_for(finding.provenance);
+  const Standalone standalone = standalone_for(finding, test);
+
+  std::vector<Attachment> files = standalone.inputs;
+  files.push_back({"reproducer" + witness.reproducer.extension, witness.reproducer.text});
+  std::string quoted;
+  for (const Attachment& file : files) quoted += quoted_file(file, quoted.empty());
+  if (const Result<std::string> glsl = glsl_of(test)) {
+    files.push_back({"for-reading.comp", *glsl});
+    quoted += quoted_file({"As GLSL, from SPIRV-Cross, for reading only", *glsl}, false);
+  }
+  if (!standalone.commands.empty()) {
+    files.push_back({"reproduce.sh", "#!/bin/sh\nset -eu\ncd \"$(dirname \"$0\")\"\n" + standalone.commands});
+  }
+  for (const Attachment& file : witness.verdict.attachments) {
+    files.push_back({std::string(attachment_prefix) + file.name, file.text});
+  }
+
+  const bool has_stages = witness.verdict.blame != "driver" && witness.verdict.blame != tool_name(finding.provenance);
+  Issue issue{.title = title_for(finding),
+              .marker = "lockstep-" + fingerprint_of(finding, finding.provenance),
+              .keyword = plain_word(has_stages ? witness.verdict.blame : witness.verdict.rewrite)};
+  issue.body = section(project.description_heading, description(finding)) +
+               section("Expected and actual", expected_and_actual(witness.verdict)) +
+               section("Steps to reproduce", steps(finding, standalone)) + code_section(witness.verdict) +
+               section(project.versions_heading, versions(finding));
+  for (const Project::Section& question : project.questions) {
+    issue.body += section(question.heading, fmt::format("<!-- {} -->\n", question.text));
+  }
+  issue.body +=
+      section("Files", quoted) + fmt::format("Written by the fuzzer lockstep. Its key is {}.\n", issue.marker);
+  return {std::move(issue), std::move(files)};
+}
+
+// The folder may have come from someone else, and a link in it must not lead a write elsewhere.
+void replace_file(const std::string& path, const std::string& text) {
+  unlink(path.c_str());
+  *write_file(path, text);
+}
+
+// Keeps what a person has edited, and then takes the title and the body from there. Returns whether it did.
+bool write_issue(Issue& issue, const std::string& folder) {
+  const std::string path = folder + "/issue.md", stamp_path = folder + "/.issue-as-written";
+  const std::string fresh = fmt::format("# {}\n\n{}", issue.title, issue.body);
+  const Result<std::string> present = read_file(path), stamp = read_file(stamp_path);
+  if (!present || *present == fresh || (stamp && *stamp == text_hash(*present))) {
+    replace_file(path, fresh);
+    replace_file(stamp_path, text_hash(fresh));
+    return false;
+  }
+  const std::string text = normalize_text(*present);
+  const size_t end = text.find('\n');
+  if (!text.starts_with("# ") || end == std::string::npos || text.find(issue.marker, end) == std::string::npos) {
+    reject(fmt::format("{}: it must start with '# TITLE' and keep the word {}; delete it to have it written again",
+                       path, issue.marker));
+  }
+  issue.title = text.substr(2, end - 2);
+  issue.body = text.substr(text.find_first_not_of('\n', end));
+  return true;
+}
+
+}  // namespace
+
+Result<Bundle> write_bundle(const StoredFinding& finding, const std::string& folder) {
+  return guarded([&] {
+    Draft draft = draft_for(finding);
+    *make_folders(folder);
+    Bundle bundle{folder, std::move(draft.issue), false, {"issue.md"}};
+    bundle.edited = write_issue(bundle.issue, folder);
+    for (const Attachment& file : draft.files) {
+      const std::string path = folder + '/' + file.name;
+      replace_file(path, file.text);
+      if (file.name == "reproduce.sh") chmod(path.c_str(), 0755);
+      bundle.files.push_back(file.name);
+    }
+    return bundle;
+  });
+}
+
+}  // namespace lockstep::filing
