@@ -48,12 +48,12 @@ TEST_P(PlantedBug, IsFoundBlamedAndReduced) {
   EXPECT_EQ(json_of({"check", file, "--plant", plant}, 1).at(0)["blame"], bug.pass);
 }
 
-INSTANTIATE_TEST_SUITE_P(Catalogue, PlantedBug, ::testing::Range<size_t>(0, bug_catalogue().size()),
-                         [](const auto& instance) {
-                           std::string name(bug_catalogue()[instance.param].id);
-                           std::replace(name.begin(), name.end(), '-', '_');
-                           return name;
-                         });
+// The first four of the catalogue. Each bug has a witness in corpus/, and ci/detection runs campaigns for all.
+INSTANTIATE_TEST_SUITE_P(Catalogue, PlantedBug, ::testing::Range<size_t>(0, 4), [](const auto& instance) {
+  std::string name(bug_catalogue()[instance.param].id);
+  std::replace(name.begin(), name.end(), '-', '_');
+  return name;
+});
 
 TEST_F(Fuzz, FindsNothingWithoutAPlant) {
   const json result = campaign("out", {"--count", "100"}, 0);

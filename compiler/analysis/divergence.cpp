@@ -18,14 +18,42 @@ Node joined_by(const Function& fn, Block block) {
   return fn[node].kind == NodeKind::loop && block == first_block(fn, node) ? Node::none : node;
 }
 
+// Registers that are set just ahead of a loop, read only inside it, and otherwise set only directly in its body. Unless
+// some lanes `continue`, all that are still in the loop execute each of those stores.
+Arena<Reg, uint8_t> find_counters(const Function& fn) {
+  Arena<Reg, uint8_t> counters(fn.regs.size(), true);
+  if (fn.regs.size() == 1) return counters;
+  Arena<Reg, Node> loops(fn.regs.size());
+  Arena<Node, uint8_t> continued(fn.nodes.size());
+  for (Value id : instrs(fn)) {
+    const Instr& instr = fn[id];
+    if (instr.op == Op::jump_continue) continued[jump_scope(fn, instr.block)] = true;
+    if ((instr.op != Op::load_reg && instr.op != Op::store_reg) || !counters[instr.reg()]) continue;
+    Node& loop = loops[instr.reg()];
+    if (loop == Node::none) {
+      const RegData& reg = fn.regs[instr.reg()];
+      loop = fn[instr.block].after;
+      counters[instr.reg()] =
+          instr.op == Op::store_reg && fn[loop].kind == NodeKind::loop && reg.length == 0 && reg.type.components == 1;
+    } else {
+      counters[instr.reg()] =
+          instr.op == Op::store_reg ? fn[instr.block].arm == fn[loop].first : contains(fn, loop, instr.block);
+    }
+  }
+  for (Reg reg : fn.regs.ids()) counters[reg] &= !continued[loops[reg]];
+  return counters;
+}
+
 }  // namespace
 
-Divergence::Divergence(const Function& fn)
+Divergence::Divergence(const Function& fn, const Plants& plants)
     : values_(fn.instrs.size()),
       regs_(fn.regs.size()),
       nodes_(fn.nodes.size()),
       blocks_(fn.blocks.size()),
-      cycles_(fn.blocks.size()) {
+      cycles_(fn.blocks.size()),
+      counters_(find_counters(fn)),
+      minds_late_uses_(!plants.planted(Bug::uniform_after_loop)) {
   for (Value param : fn.params) values_[param] = true;
   while (std::exchange(changed_, false)) {
     for (Block block : blocks(fn)) {
@@ -45,13 +73,14 @@ void Divergence::mark(uint8_t& flag) {
 
 void Divergence::visit(const Function& fn, Value id) {
   const Instr& instr = fn[id];
-  visit_late_uses(fn, id);
+  if (minds_late_uses_) visit_late_uses(fn, id);
   if (instr.op == Op::branch) {
     if (divergent(fn.operand(id, 0))) mark(nodes_[fn[instr.block].after]);
   } else if (is_jump(instr.op)) {
     visit_jump(fn, instr.block);
   } else if (instr.op == Op::store_reg) {
-    if (divergent(instr.block) || any_source_differs(fn, id)) mark(regs_[instr.reg()]);
+    const bool some_lanes_miss_it = divergent(instr.block) && !counters_[instr.reg()];
+    if (some_lanes_miss_it || any_source_differs(fn, id)) mark(regs_[instr.reg()]);
   } else if (!values_[id] && differs(fn, id)) {
     mark(values_[id]);
   }

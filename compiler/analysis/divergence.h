@@ -4,13 +4,14 @@
 // the one that the definition computed last. So one scalar register can hold it.
 #pragma once
 
+#include "compiler/bugs.h"
 #include "compiler/ir/ir.h"
 
 namespace lockstep::analysis {
 
 class Divergence {
  public:
-  explicit Divergence(const ir::Function& fn);
+  explicit Divergence(const ir::Function& fn, const Plants& plants = {});
 
   // A value that was made after the analysis counts as divergent.
   bool divergent(ir::Value id) const { return !values_.contains(id) || values_[id]; }
@@ -33,6 +34,8 @@ class Divergence {
   Arena<ir::Node, uint8_t> nodes_;
   Arena<ir::Block, uint8_t> blocks_;
   Arena<ir::Block, ir::Node> cycles_;  // The innermost divergent loop or region around each block.
+  Arena<ir::Reg, uint8_t> counters_;   // Each lane that loads one has executed its latest store.
+  bool minds_late_uses_;
   bool changed_ = true;
 };
 

@@ -17,6 +17,28 @@ constexpr unsigned max_depth = 12;
 
 Range modified(const Range& range, Op op) { return transfer_float({.op = op}, range.type, {&range, 1}); }
 
+// For `Bug::range_mul_underflow`: the least positive result, if the operands of this product are all positive.
+double least_positive_product(const AluForm& form, const std::array<Range, 4>& operands) {
+  const bool multiplies = form.op == Op::fmul || (form.op == Op::ffma && operands[2].min >= 0);
+  if (!multiplies || operands[0].min <= 0 || operands[1].min <= 0) return -HUGE_VAL;
+  return to_double(uint64_t{1} << (form.flush_result ? fraction_bits(form.result_bits) : 0), form.result_bits);
+}
+
+// For `Bug::range_across_bitcast`: any number that has the sign of those in `from`.
+Range of_same_sign(const Range& from, Type type) {
+  Range range = Range::any(type);
+  if (from.type.is_float()) {
+    if (from.min >= 0) range.signed_low = from.min > 0 ? 1 : 0;
+    if (from.max <= 0) range.signed_high = from.max < 0 ? -1 : 0;
+    return range.tightened();
+  }
+  const double least = to_double(1, type.bits);
+  if (from.signed_low >= 0) range.min = from.signed_low > 0 ? least : 0;
+  if (from.signed_high <= 0) range.max = from.signed_high < 0 ? -least : 0;
+  range.nan = from.signed_low < 0 && from.signed_high > 0;
+  return range.tightened();
+}
+
 }  // namespace
 
 Range Range::any(Type type) {
@@ -133,9 +155,12 @@ Range Ranges::of_component(Value id, unsigned component, unsigned depth) {
     case Op::local_index: return Range::between(type, 0, module_.invocations() - 1);
     case Op::local_id: return Range::between(type, 0, module_.workgroup_size[component] - 1);
     case Op::subgroup_lane: return Range::between(type, 0, module_.subgroup_size ? module_.subgroup_size - 1 : 31);
-    case Op::bitcast:
+    case Op::bitcast: {
       if (fn_.type(fn_.operand(id, 0)).bits != type.bits) return Range::any(type);
-      return of(fn_.operand(id, 0), component, depth).reinterpreted(type);
+      const Range source = of(fn_.operand(id, 0), component, depth);
+      const bool keeps_sign = plants_.planted(Bug::range_across_bitcast) && source.type.is_float() != type.is_float();
+      return keeps_sign ? of_same_sign(source, type) : source.reinterpreted(type);
+    }
     case Op::phi: {
       std::optional<Range> range;
       for (const Src& src : fn_.srcs(id)) {
@@ -152,7 +177,12 @@ Range Ranges::of_alu(Value id, unsigned component, unsigned depth) {
   const Instr& instr = fn_[id];
   std::array<Range, 4> operands;
   for (unsigned i = 0; i < instr.num_srcs; ++i) operands[i] = of(fn_.src(id, i), component, depth);
-  Range range = transfer(alu_form(module_, fn_, id), instr.type.scalar(), {operands.data(), instr.num_srcs});
+  const AluForm form = alu_form(module_, fn_, id);
+  Range range = transfer(form, instr.type.scalar(), {operands.data(), instr.num_srcs});
+  if (plants_.planted(Bug::range_mul_underflow)) {
+    range.min = std::max(range.min, least_positive_product(form, operands));
+    range.max = std::max(range.max, range.min);
+  }
   if (instr.has(Flag::saturate)) range = modified(range, Op::fsat);
 
   const bool computes_float = instr.type.is_float() && instr.op > Op::fabs;

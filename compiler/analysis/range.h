@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "compiler/bugs.h"
 #include "compiler/ir/evaluate.h"
 
 namespace lockstep::analysis {
@@ -42,7 +43,8 @@ Range transfer_float(const ir::AluForm& form, ir::Type result, std::span<const R
 // replaced by equivalent ones.
 class Ranges {
  public:
-  Ranges(const ir::Module& module, const ir::Function& fn) : module_(module), fn_(fn) {}
+  Ranges(const ir::Module& module, const ir::Function& fn, const Plants& plants = {})
+      : module_(module), fn_(fn), plants_(plants) {}
 
   Range of(ir::Src src, unsigned component) { return of(src, component, 0); }
 
@@ -54,6 +56,7 @@ class Ranges {
 
   const ir::Module& module_;
   const ir::Function& fn_;
+  Plants plants_;
   Arena<ir::Value, uint32_t> slots_;  // One more than the index into `known_`.
   std::vector<Range> known_;
 };

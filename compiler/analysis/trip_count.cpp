@@ -121,12 +121,17 @@ std::optional<TripCount> find_trip_count(const Module& module, const Function& f
   Simulation simulation(module, fn, loop);
   for (uint32_t round = 0; round <= max_rounds && !exits.empty(); ++round, simulation.next_round()) {
     std::erase_if(exits, [&](const TripCount& exit) { return !simulation.value_of(condition(fn, exit.exit)); });
-    // In source order: of two exits that fire in one round, the code between them must not run.
-    for (const TripCount& exit : exits) {
-      if (simulation.value_of(condition(fn, exit.exit)) == uint64_t{exit.breaks_if}) {
-        return TripCount{round, exit.exit, exit.breaks_if};
-      }
+    for (TripCount& exit : exits) {
+      exit.rounds = simulation.value_of(condition(fn, exit.exit)) == uint64_t{exit.breaks_if} ? round : round + 1;
     }
+    // In source order: of two exits that fire in one round, the code between them must not run.
+    const auto first =
+        std::find_if(exits.begin(), exits.end(), [&](const TripCount& exit) { return exit.rounds == round; });
+    if (first == exits.end()) continue;
+    TripCount trip = *first;
+    exits.erase(first);
+    trip.outrun = std::move(exits);
+    return trip;
   }
   return std::nullopt;
 }

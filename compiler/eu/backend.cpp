@@ -18,12 +18,13 @@ struct Stage {
 
 // Each runs once.
 constexpr std::string_view selection = "select";
-constexpr std::array<Stage, 9> on_virtual_registers{{
+constexpr std::array<Stage, 10> on_virtual_registers{{
     {"eu_copy_propagation", propagate_copies},
     {"eu_saturate_propagation", propagate_saturates},
     {"eu_cse", eliminate_common_expressions},
     {"eu_cmod_propagation", propagate_conditions},
     {"eu_dead_code", eliminate_dead_code},
+    {"eu_csel", fuse_selects},
     {"eu_coalesce", coalesce_registers},
     {"eu_split", split_wide_instructions, true},
     {"eu_legalize", legalize_operands, true},
@@ -55,7 +56,7 @@ class Compilation {
 
   bool select(const ir::Module& module) {
     observer_.entering(selection);
-    program_ = select_instructions(module, choose_simd(module, context_.options));
+    program_ = select_instructions(module, choose_simd(module, context_.options), context_.plants);
     result_.statistics.simd = program_.simd();
     return show(selection);
   }

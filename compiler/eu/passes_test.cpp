@@ -70,6 +70,19 @@ const Expectation expectations[] = {
     {"unless saturated", "%d = fsub saturate %f, %g\n%c = flt %f, %g\n%r = select %c, %d, %f", Opcode::cmp, 1},
     {"a float does not set it for its bits",
      "%s = fmul %f, -0.0\n%n = bitcast.u32 %s\n%c = ieq %n, 0\n%r = select %c, %a, %b", Opcode::cmp, 1},
+    {"a copy sets it", "%s = fadd saturate %f, %g\n%c = feq %s, 0.0\n%r = select %c, 5, %b", Opcode::cmp, 0},
+    {"a select compares with 0 itself", "%c = flt 0.0, -%f\n%r = select %c, %a, %b", Opcode::csel, 1},
+    {"and clamps", "%c = fge -%f, 0.0\n%s = select %c, %g, %f\n%r = fsat %s", Opcode::mov, 2},
+    {"unless another reads the flag", "%c = flt %f, 0.0\n%p = select %c, %a, %b\n%r = select %c, %id, %p", Opcode::csel,
+     0},
+    {"a counter is a scalar, though lanes leave in different rounds",
+     "store_reg $i, 0\nloop {\n%i = load_reg $i\n%r = ixor %i, %a\n%c = uge %i, %id\nif %c { break }\n%n = iadd %i, "
+     "1\nstore_reg $i, %n\n}",
+     Opcode::add, 1, counter},
+    {"but not if they read it afterwards",
+     "store_reg $i, 0\nloop {\n%i = load_reg $i\n%c = uge %i, %id\nif %c { break }\n%n = iadd %i, 1\nstore_reg $i, "
+     "%n\n}\n%r = load_reg $i",
+     Opcode::add, 2, counter},
     {"an unused load goes", "%unused = load_at.u32 storage[0] 0\n%r = mov %a", Opcode::send, 1},
     {"a counter is updated in place",
      "store_reg $i, %id\nloop {\n%i = load_reg $i\n%r = iadd %i, 3\nstore_reg $i, %r\n%c = uge %r, 40\nif %c { break "

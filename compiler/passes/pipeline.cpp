@@ -11,7 +11,7 @@ constexpr unsigned audited_one_in = 8;
 constexpr unsigned max_unroll_rounds = 3;
 
 void lower_language(Runner& runner) {
-  runner.run({"inline_functions", "lower_returns", "lower_switch", "lower_continue"});
+  runner.run({"lower_returns", "inline_functions", "lower_switch", "lower_continue"});
   runner.run({"lower_macros", "split_var_copies", "lower_var_copies", "lower_aggregates", "globals_to_locals"});
   runner.run({"lower_system_values", "lower_subgroups"});
 }
@@ -23,7 +23,7 @@ void optimize_vectors(Runner& runner) {
     runner.run({"opt_constant_fold", "vars_to_ssa"});
   }
   runner.run({"opt_cse", "opt_forward_stores", "opt_dead_stores", "opt_dead_variables", "opt_uniform_subgroups"});
-  runner.run({"opt_dce", "opt_if", "opt_peephole_select"});
+  runner.run({"opt_dce", "opt_if", "opt_peephole_select", "opt_split_phi_alu"});
 }
 
 void lower_to_pieces(Runner& runner) {
@@ -33,14 +33,14 @@ void lower_to_pieces(Runner& runner) {
 
 void optimize_scalars(Runner& runner) {
   runner.run({"opt_copy_prop", "opt_constant_fold", "opt_algebraic", "opt_divide_by_constant", "opt_cse", "opt_dce"});
-  runner.run({"opt_dead_cf", "opt_hoist", "opt_sink", "opt_fuse_ffma"});
+  runner.run({"opt_dead_cf", "opt_hoist", "opt_sink", "opt_fuse_ffma", "opt_merge_stores"});
 }
 
 void lower_for_back_end(Runner& runner, bool optimize) {
   const bool lowered = runner.run(
       {"scalarize_alu", "lower_alu", "lower_doubles_late", "lower_packing", "lower_small_sizes", "lower_int64_late"});
   if (optimize && lowered) runner.run({"opt_copy_prop", "opt_constant_fold"});
-  if (optimize) runner.run("opt_source_modifiers");
+  if (optimize && runner.run("opt_source_modifiers")) runner.run("opt_copy_prop");
   runner.run("lower_continue");
   runner.require("opt_dce");  // A lowering may leave behind dead code that the back end cannot select.
   runner.run({"out_of_ssa", "lower_vec_to_movs"});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/eu/backend.h"
 #include "compiler/ir/text.h"
 
 namespace lockstep::passes {
@@ -66,7 +67,8 @@ TEST(Pipeline, NoneOnlyLowers) {
 
 TEST(Pipeline, LeavesOutWhatIsSkipped) {
   const auto compiled = [](const std::string& text) {
-    ir::Module module = *ir::parse("variable @buf storage [u32]\n%x = load @buf[0]\n%y = imul %x, 1\nstore @buf[0], %y", "a.ir");
+    ir::Module module =
+        *ir::parse("variable @buf storage [u32]\n%x = load @buf[0]\n%y = imul %x, 1\nstore @buf[0], %y", "a.ir");
     const CompileOptions options = *parse_compile_options(text);
     EXPECT_EQ(to_string(options), text);
     Observer nobody;
@@ -105,7 +107,8 @@ TEST(CompileOptions, NameWhatIsWrong) {
 }
 
 TEST(Bugs, AreFoundByTheirIdsAndBlameAPass) {
-  const std::vector<std::string_view> names = pass_names();
+  std::vector<std::string_view> names = pass_names();
+  for (std::string_view name : eu::pass_names()) names.push_back(name);
   for (const BugInfo& info : bug_catalogue()) {
     EXPECT_EQ(bug_named(info.id), info.bug);
     EXPECT_EQ(std::count(names.begin(), names.end(), info.pass), 1) << info.id;

@@ -33,7 +33,6 @@ constexpr std::array passes{
     LOCKSTEP_PASS(lower_packing, lowering, control_flow),
     LOCKSTEP_PASS(lower_small_sizes, lowering, control_flow),
     LOCKSTEP_PASS(lower_int64_late, lowering, nothing),
-    LOCKSTEP_PASS(opt_source_modifiers, lowering, control_flow),
     LOCKSTEP_PASS(out_of_ssa, lowering, control_flow),
     LOCKSTEP_PASS(lower_vec_to_movs, lowering, control_flow),
 
@@ -43,6 +42,7 @@ constexpr std::array passes{
     LOCKSTEP_PASS(opt_dead_variables, optimization, control_flow),
     LOCKSTEP_PASS(opt_forward_stores, optimization, control_flow),
     LOCKSTEP_PASS(opt_dead_stores, optimization, control_flow),
+    LOCKSTEP_PASS(opt_merge_stores, optimization, control_flow),
     LOCKSTEP_PASS(opt_copy_prop, optimization, control_flow),
     LOCKSTEP_PASS(opt_cse, optimization, control_flow),
     LOCKSTEP_PASS(opt_dce, optimization, control_flow),
@@ -50,6 +50,7 @@ constexpr std::array passes{
     LOCKSTEP_PASS(opt_algebraic, optimization, control_flow),
     LOCKSTEP_PASS(opt_divide_by_constant, optimization, control_flow),
     LOCKSTEP_PASS(opt_fuse_ffma, optimization, control_flow),
+    LOCKSTEP_PASS(opt_source_modifiers, optimization, control_flow),
     LOCKSTEP_PASS(opt_trivial_phis, optimization, control_flow),
     LOCKSTEP_PASS(opt_uniform_subgroups, optimization, control_flow),
     LOCKSTEP_PASS(opt_dead_cf, optimization, nothing),
@@ -57,6 +58,7 @@ constexpr std::array passes{
     LOCKSTEP_PASS(opt_peephole_select, optimization, nothing),
     LOCKSTEP_PASS(opt_loop, optimization, nothing),
     LOCKSTEP_PASS(opt_unroll, optimization, nothing),
+    LOCKSTEP_PASS(opt_split_phi_alu, optimization, control_flow),
     LOCKSTEP_PASS(opt_hoist, optimization, control_flow),
     LOCKSTEP_PASS(opt_sink, optimization, control_flow),
 };

@@ -18,6 +18,7 @@ bool lower_atomics(ir::Function& fn, const PassContext& ctx);
 bool opt_dead_variables(ir::Module& module, const PassContext& ctx);
 bool opt_forward_stores(ir::Function& fn, const PassContext& ctx);
 bool opt_dead_stores(ir::Function& fn, const PassContext& ctx);
+bool opt_merge_stores(ir::Function& fn, const PassContext& ctx);
 
 // In control/.
 bool inline_functions(ir::Module& module, const PassContext& ctx);
@@ -30,6 +31,7 @@ bool opt_if(ir::Function& fn, const PassContext& ctx);
 bool opt_peephole_select(ir::Function& fn, const PassContext& ctx);
 bool opt_loop(ir::Function& fn, const PassContext& ctx);
 bool opt_unroll(ir::Function& fn, const PassContext& ctx);
+bool opt_split_phi_alu(ir::Function& fn, const PassContext& ctx);
 bool opt_hoist(ir::Function& fn, const PassContext& ctx);
 bool opt_sink(ir::Function& fn, const PassContext& ctx);
 

@@ -9,14 +9,18 @@ namespace {
 
 // An instruction on two registers runs as two halves, and the first must not overwrite what the second reads. A send
 // or a gather may write before it has read everything.
-bool writes_before_reading(const Inst& inst, unsigned i) {
-  return is_send(inst.op) || is_gather(inst) || written_by(inst).registers() > 1 || read_by(inst, i).registers() > 1;
+bool writes_before_reading(const Inst& inst, unsigned i, bool minds_halves) {
+  if (is_send(inst.op) || is_gather(inst)) return true;
+  return minds_halves && (written_by(inst).registers() > 1 || read_by(inst, i).registers() > 1);
 }
 
 class GraphBuilder {
  public:
-  explicit GraphBuilder(const Program& program)
-      : program_(program), liveness_(program), rank_(program.register_count()) {}
+  GraphBuilder(const Program& program, const PassContext& context)
+      : program_(program),
+        minds_halves_(program.simd() > 8 || !context.planted(Bug::ra_compressed_overlap)),
+        liveness_(program, context.plants),
+        rank_(program.register_count()) {}
 
   Interference build() {
     rank_and_weigh();
@@ -92,13 +96,14 @@ class GraphBuilder {
     }
     for (unsigned i = 0; i < inst.src.size(); ++i) {
       const Operand& operand = inst.src[i];
-      if (is_register(operand) && operand.number != payload_register && writes_before_reading(inst, i)) {
+      if (is_register(operand) && operand.number != payload_register && writes_before_reading(inst, i, minds_halves_)) {
         add_edge(written, operand.number);
       }
     }
   }
 
   const Program& program_;
+  bool minds_halves_;  // With eight lanes too, since 64-bit values take two registers.
   Liveness liveness_;
   std::vector<uint32_t> rank_;  // From 1, by first mention.
   std::vector<uint32_t> parked_;
@@ -108,6 +113,8 @@ class GraphBuilder {
 
 }  // namespace
 
-Interference find_interference(const Program& program, const PassContext&) { return GraphBuilder(program).build(); }
+Interference find_interference(const Program& program, const PassContext& context) {
+  return GraphBuilder(program, context).build();
+}
 
 }  // namespace lockstep::eu

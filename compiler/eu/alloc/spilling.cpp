@@ -15,8 +15,9 @@ constexpr uint32_t max_spill_bytes = 128 * 1024;  // What a scratch message can 
 
 class Rewriter {
  public:
-  Rewriter(const Program& program, const Assignment& assignment)
+  Rewriter(const Program& program, const Assignment& assignment, const PassContext& context)
       : original_(program),
+        context_(context),
         assignment_(assignment),
         result_{{.interface = program.interface,
                  .level = Level::allocated,
@@ -51,8 +52,10 @@ class Rewriter {
   // A masked scratch write moves dword i if channel i is enabled. That matches what the instruction wrote only if its
   // lanes are dwords; 16- and 64-bit lanes are not.
   bool can_spill_under_mask(const Inst& inst, const Footprint& written) const {
-    return original_.registers[written.number].pitch == 4 && written.element == written.pitch &&
-           written.end - written.begin == 4U * inst.exec_size && inst.exec_size >= 8 && !writes_some_channels(inst);
+    if (inst.no_mask || inst.exec_size < 8 || writes_some_channels(inst)) return false;
+    const bool has_dword_lanes = original_.registers[written.number].pitch == 4 && written.element == written.pitch &&
+                                 written.end - written.begin == 4U * inst.exec_size;
+    return has_dword_lanes || context_.planted(Bug::spill_wrong_mask);
   }
 
   static bool overwrites_registers(const Inst& inst, const Footprint& written) {
@@ -109,6 +112,7 @@ class Rewriter {
   }
 
   const Program& original_;
+  const PassContext& context_;
   const Assignment& assignment_;
   Allocated result_;
   Emitter out_;
@@ -117,9 +121,9 @@ class Rewriter {
 
 }  // namespace
 
-Allocated apply_assignment(const Program& program, const Assignment& assignment, const PassContext&) {
+Allocated apply_assignment(const Program& program, const Assignment& assignment, const PassContext& context) {
   if (assignment.slots > max_spill_bytes / register_bytes) unsupported("more than 128 KiB of spilled registers");
-  return Rewriter(program, assignment).run();
+  return Rewriter(program, assignment, context).run();
 }
 
 }  // namespace lockstep::eu

@@ -23,10 +23,10 @@ class Sets {
   std::vector<uint32_t> parent_;
 };
 
-bool is_coalescible(const Program& program, const Inst& inst) {
+bool is_coalescible(const PassContext& context, const Program& program, const Inst& inst) {
   const Operand &to = inst.dst, &from = inst.src[0];
   if (!is_plain_move(inst) || !is_raw_move(inst) || !is_register(to) || !is_register(from)) return false;
-  if (writes_flag(inst)) return false;
+  if (writes_flag(inst) && !context.planted(Bug::coalesce_drops_cmod)) return false;
   // A register that is written without the mask changes in lanes that have left a loop, where its copy does not.
   const uint8_t pitch = program.registers[to.number].pitch;
   return pitch != 0 && pitch == program.registers[from.number].pitch && to.offset == from.offset &&
@@ -35,12 +35,12 @@ bool is_coalescible(const Program& program, const Inst& inst) {
 
 class Coalescing {
  public:
-  explicit Coalescing(Program& program)
-      : program_(program), web_(program.register_count()), merged_(program.register_count()) {}
+  Coalescing(Program& program, const PassContext& context)
+      : program_(program), context_(context), web_(program.register_count()), merged_(program.register_count()) {}
 
   bool run() {
     for (uint32_t at = 0; at < program_.size(); ++at) {
-      if (is_coalescible(program_, program_.code[at])) copies_.push_back(at);
+      if (is_coalescible(context_, program_, program_.code[at])) copies_.push_back(at);
     }
     if (copies_.empty()) return false;
     find_webs();
@@ -80,7 +80,7 @@ class Coalescing {
 
   void add_conflicts(const Inst& inst, const Liveness& liveness) {
     const uint32_t written = inst.dst.number, web = web_[written];
-    const uint32_t equal = is_coalescible(program_, inst) ? inst.src[0].number : written;
+    const uint32_t equal = is_coalescible(context_, program_, inst) ? inst.src[0].number : written;
     const auto conflict = [&](uint32_t other) {
       if (web_[other] != web || other == written || other == equal) return;
       conflicts_[written].push_back(other);
@@ -112,6 +112,7 @@ class Coalescing {
   }
 
   Program& program_;
+  const PassContext& context_;
   std::vector<uint32_t> copies_;
   std::vector<uint32_t> web_;  // For each register, one that stands for its web; 0 if it is in no copy.
   std::vector<std::vector<uint32_t>> conflicts_;
@@ -120,6 +121,6 @@ class Coalescing {
 
 }  // namespace
 
-bool coalesce_registers(Program& program, const PassContext&) { return Coalescing(program).run(); }
+bool coalesce_registers(Program& program, const PassContext& context) { return Coalescing(program, context).run(); }
 
 }  // namespace lockstep::eu

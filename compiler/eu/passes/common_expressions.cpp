@@ -47,8 +47,11 @@ bool same_but_for_sign(const Inst& a, const Inst& b) {
 
 class CommonExpressions {
  public:
-  explicit CommonExpressions(Program& program)
-      : program_(program), last_write_(program.register_count()), table_(std::bit_ceil(2 * program.size())) {}
+  CommonExpressions(Program& program, const PassContext& context)
+      : program_(program),
+        context_(context),
+        last_write_(program.register_count()),
+        table_(std::bit_ceil(2 * program.size())) {}
 
   bool run() {
     bool progress = false;
@@ -77,7 +80,8 @@ class CommonExpressions {
 
   // sat(-x) is not -sat(x), and rounding up or down treats the two signs differently.
   bool can_negate(const Inst& product) const {
-    return !product.saturate && (rounding_ == 0 || rounding_ == FloatControl::round_toward_zero);
+    if (product.saturate && !context_.planted(Bug::cse_negated_sat_mul)) return false;
+    return rounding_ == 0 || rounding_ == FloatControl::round_toward_zero;
   }
 
   bool reuse_or_record(Inst& inst, uint32_t position) {
@@ -103,6 +107,7 @@ class CommonExpressions {
   }
 
   Program& program_;
+  const PassContext& context_;
   // Positions are those after an instruction, so that 0 is none.
   std::vector<uint32_t> last_write_, table_;
   uint32_t block_start_ = 0, mode_start_ = 0;
@@ -111,6 +116,8 @@ class CommonExpressions {
 
 }  // namespace
 
-bool eliminate_common_expressions(Program& program, const PassContext&) { return CommonExpressions(program).run(); }
+bool eliminate_common_expressions(Program& program, const PassContext& context) {
+  return CommonExpressions(program, context).run();
+}
 
 }  // namespace lockstep::eu

@@ -19,13 +19,12 @@ bool compares_with_zero(const Inst& test) {
   return is_immediate(test.src[1]) && test.src[1].bits == 0 && !test.src[0].has_modifier();
 }
 
-// The documents disagree on whether the flag describes a result before or after saturation.
 bool can_take_condition(const Inst& producer) {
   const Opcode op = producer.op;
-  if (producer.saturate || producer.condition != Condition::none || is_gather(producer)) return false;
+  if (producer.condition != Condition::none || is_gather(producer)) return false;
   if (execution_type_size(producer) != size_of(producer.dst)) return false;
   if (op == Opcode::mul) return is_float(producer.dst.type);
-  return info(op).takes_condition && op != Opcode::sel && !is_raw_move(producer);
+  return info(op).takes_condition && op != Opcode::sel;
 }
 
 // The test reads each channel's own element of the result, or a part of it.
@@ -36,22 +35,25 @@ bool reads_result(const Inst& test, const Inst& producer) {
 }
 
 // A comparison's result is not 0 where its flag is set. A test for `eq` asks the opposite, even of a `cmp.eq`.
-bool repeats_comparison(const Inst& test, const Inst& producer) {
-  return producer.op == Opcode::cmp && test.condition == Condition::ne && !is_float(test.src[0].type);
+bool repeats_comparison(const PassContext& context, const Inst& test, const Inst& producer) {
+  if (producer.op != Opcode::cmp || is_float(test.src[0].type)) return false;
+  return test.condition == Condition::ne || (context.planted(Bug::cmod_into_cmp) && test.condition == Condition::eq &&
+                                             producer.condition == Condition::eq);
 }
 
 // 0x80000000 is zero as a float, negative as a signed integer and positive as an unsigned one.
-bool sees_same_value(const Inst& test, const Inst& producer) {
+bool sees_same_value(const PassContext& context, const Inst& test, const Inst& producer) {
   const Type tested = test.src[0].type, made = producer.dst.type;
-  return tested == made ||
-         (is_equality(test.condition) && !is_float(tested) && !is_float(made) && size_of(tested) == size_of(made));
+  if (size_of(tested) != size_of(made)) return false;
+  if (is_float(tested) != is_float(made)) return context.planted(Bug::cmod_type_mismatch);
+  return tested == made || is_equality(test.condition);
 }
 
 // a - b has the sign of the comparison unless integers overflow, infinities cancel or the difference is flushed.
-bool difference_decides(const Program& program, const Inst& test) {
+bool difference_decides(const PassContext& context, const Program& program, const Inst& test) {
   constexpr uint32_t keep_all =
       FloatControl::keep_hf_denormals | FloatControl::keep_f_denormals | FloatControl::keep_df_denormals;
-  if (!is_float(test.src[0].type)) return is_equality(test.condition);
+  if (!is_float(test.src[0].type)) return is_equality(test.condition) || context.planted(Bug::cmod_int_cmp_to_add);
   return (test.condition == Condition::lt || test.condition == Condition::gt) &&
          (program.float_control & keep_all) == keep_all;
 }
@@ -66,31 +68,37 @@ bool overwrites_source(const Inst& inst, const Inst& test) {
 }
 
 // The condition with which `earlier` would leave the test's result in the flag, or none.
-Condition equivalent_condition(const Program& program, const Inst& earlier, const Inst& test) {
+Condition equivalent_condition(const PassContext& context, const Program& program, const Inst& earlier,
+                               const Inst& test) {
   if (!same_channels(earlier, test) || is_predicated(earlier)) return Condition::none;
   if (compares_with_zero(test) && reads_result(test, earlier)) {
-    if (repeats_comparison(test, earlier)) return earlier.condition;
-    return can_take_condition(earlier) && sees_same_value(test, earlier) ? test.condition : Condition::none;
+    if (repeats_comparison(context, test, earlier)) return earlier.condition;
+    // The documents disagree on whether the flag describes a result before or after saturation.
+    const bool sets_it = !earlier.saturate && can_take_condition(earlier) && sees_same_value(context, test, earlier);
+    return sets_it ? test.condition : Condition::none;
   }
   if (overwrites_source(earlier, test)) return Condition::none;
   const bool same_comparison =
       earlier.op == Opcode::cmp && earlier.condition == test.condition && earlier.src == test.src;
+  if (same_comparison) return test.condition;
+  // sat(a - b) is never below 0.
+  if (earlier.saturate && !context.planted(Bug::cmod_onto_saturated_add)) return Condition::none;
   const bool difference =
-      subtracts_sources(earlier, test) && can_take_condition(earlier) && difference_decides(program, test);
-  return same_comparison || difference ? test.condition : Condition::none;
+      subtracts_sources(earlier, test) && can_take_condition(earlier) && difference_decides(context, program, test);
+  return difference ? test.condition : Condition::none;
 }
 
-bool hand_to_earlier(Program& program, uint32_t at) {
+bool hand_to_earlier(const PassContext& context, Program& program, uint32_t at) {
   const Inst& test = program.code[at];
   bool flag_in_use = false;
   for (uint32_t i = at; i-- > 0 && at - i <= search_distance;) {
     Inst& earlier = program.code[i];
     if (is_control(earlier)) break;
     const bool sets_flag = (state_written(earlier) & State::flag) != 0;
-    const Condition condition = equivalent_condition(program, earlier, test);
+    const Condition condition = equivalent_condition(context, program, earlier, test);
     if (condition != Condition::none && (sets_flag || !flag_in_use)) {
       earlier.condition = condition;
-      earlier.flag = test.flag;
+      if (!context.planted(Bug::cmod_wrong_flag)) earlier.flag = test.flag;
       return true;
     }
     if (sets_flag || overwrites_source(earlier, test)) break;
@@ -102,13 +110,13 @@ bool hand_to_earlier(Program& program, uint32_t at) {
 }  // namespace
 
 // Backward, so that a comparison whose result has lost its last reader is seen as a test in its turn.
-bool propagate_conditions(Program& program, const PassContext&) {
+bool propagate_conditions(Program& program, const PassContext& context) {
   AccessCounts counts(program);
   for (uint32_t at = program.size(); at-- > 0;) {
     Inst& inst = program.code[at];
     if (inst.op != Opcode::cmp || inst.flag != branch_flag) continue;
     if (is_register(inst.dst) && counts.reads[inst.dst.number] == 0) inst.dst = null_destination(inst.dst.type);
-    if (!is_test(inst) || !hand_to_earlier(program, at)) continue;
+    if (!is_test(inst) || !hand_to_earlier(context, program, at)) continue;
     counts.forget_reads(inst);
     inst = {};
   }

@@ -17,13 +17,17 @@ bool is_copy(const Inst& inst) {
 
 // A modifier's result has a bit more than its type: -INT_MIN is 2^31, and -u is negative. Only arithmetic that wraps at
 // the same width cannot tell. On logic instructions the modifier bits mean something else.
-bool takes_integer_modifier(const Inst& reader, const Operand& use) {
+bool takes_integer_modifier(const PassContext& context, const Inst& reader, const Operand& use, const Operand& from) {
+  if (is_logic(reader.op)) return from.abs && context.planted(Bug::copyprop_abs_into_logic);
+  if (context.planted(Bug::copyprop_ud_negate) && use.type == Type::ud && !from.abs) {
+    return info(reader.op).takes_source_modifiers && reader.op != Opcode::math;
+  }
   const bool wraps = reader.op == Opcode::add || reader.op == Opcode::mul;
   return wraps && !is_float(use.type) && !reader.saturate && size_of(reader.dst) == size_of(use) && !use.abs;
 }
 
 // The operand that reads from the copy's source what `use` reads from its destination, in the same lanes.
-std::optional<Operand> through(const Inst& copy, const Inst& reader, const Operand& use) {
+std::optional<Operand> through(const PassContext& context, const Inst& copy, const Inst& reader, const Operand& use) {
   const Operand& from = copy.src[0];
   const auto pitch = static_cast<int32_t>(pitch_of(copy.dst));
   const int32_t distance = use.offset - copy.dst.offset, channel = distance / pitch, within = distance % pitch;
@@ -33,8 +37,12 @@ std::optional<Operand> through(const Inst& copy, const Inst& reader, const Opera
   if (reader.first_channel != copy.first_channel + channel) return std::nullopt;
 
   Operand found = from_channel(from, static_cast<unsigned>(channel));
+  if (context.planted(Bug::copyprop_stride_offset) && stride_of(from) != 0) {
+    found.offset = from.offset + channel * pitch;
+  }
   if (from.has_modifier()) {
-    if (size_of(use) != size_of(from) || !takes_integer_modifier(reader, use)) return std::nullopt;
+    if (size_of(use) != size_of(from) || !takes_integer_modifier(context, reader, use, from)) return std::nullopt;
+    if (!from.abs) found.type = use.type;
   } else {
     found = part_of(found, use.type, static_cast<unsigned>(within) / size_of(use));
   }
@@ -52,8 +60,8 @@ bool accepts(const Inst& reader, const Operand& operand) {
 
 class CopyPropagation {
  public:
-  explicit CopyPropagation(Program& program)
-      : program_(program), counts_(program), last_write_(program.register_count()) {}
+  CopyPropagation(Program& program, const PassContext& context)
+      : program_(program), context_(context), counts_(program), last_write_(program.register_count()) {}
 
   bool run() {
     bool progress = false;
@@ -76,7 +84,8 @@ class CopyPropagation {
     if (to.variable || counts_.writes[copy.dst.number] != 1) return false;
     if (!is_register(copy.src[0]) || copy.src[0].number == payload_register) return true;
     const VirtualRegister& from = program_.registers[copy.src[0].number];
-    return !from.variable && from.pitch != 0 && from.pitch == to.pitch;
+    if (from.variable) return false;
+    return from.pitch != 0 ? from.pitch == to.pitch : context_.planted(Bug::coalesce_nomask_source);
   }
 
   const Inst* available_copy(uint32_t number) const {
@@ -95,7 +104,7 @@ class CopyPropagation {
     // A payload is one block of the copy's elements, or it is not the copy's work alone.
     if (payload && read_by(reader, i).end - read_by(reader, i).begin != reader.exec_size * size_of(copy->dst))
       return false;
-    const auto found = through(*copy, reader, payload ? with_stride(retyped(use, copy->dst.type), 1) : use);
+    const auto found = through(context_, *copy, reader, payload ? with_stride(retyped(use, copy->dst.type), 1) : use);
     if (!found || !accepts(reader, *found)) return false;
     if (payload) {
       if (reader.src[1 - i].number == found->number) return false;  // The two payloads may not overlap.
@@ -107,6 +116,7 @@ class CopyPropagation {
   }
 
   Program& program_;
+  const PassContext& context_;
   AccessCounts counts_;
   std::vector<uint32_t> last_write_;  // The position after the instruction, or 0.
   uint32_t block_start_ = 0;
@@ -114,6 +124,6 @@ class CopyPropagation {
 
 }  // namespace
 
-bool propagate_copies(Program& program, const PassContext&) { return CopyPropagation(program).run(); }
+bool propagate_copies(Program& program, const PassContext& context) { return CopyPropagation(program, context).run(); }
 
 }  // namespace lockstep::eu

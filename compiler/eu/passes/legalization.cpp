@@ -8,16 +8,6 @@ namespace {
 
 bool is_ternary(const Inst& inst) { return info(inst.op).format == Format::ternary; }
 
-Condition mirrored(Condition condition) {
-  switch (condition) {
-    case Condition::lt: return Condition::gt;
-    case Condition::gt: return Condition::lt;
-    case Condition::le: return Condition::ge;
-    case Condition::ge: return Condition::le;
-    default: return condition;
-  }
-}
-
 bool swap_sources(Inst& inst) {
   const Opcode op = inst.op;
   if (op == Opcode::cmp) {
@@ -43,11 +33,15 @@ Operand resized(const Operand& constant, unsigned bytes) {
 }
 
 // There are no byte immediates, and qwords only on instructions with one source. A word makes a product quicker.
-Operand encodable(const Inst& inst, const Operand& constant, unsigned position) {
+Operand encodable(const PassContext& context, const Inst& inst, const Operand& constant, unsigned position) {
   if (is_float(constant.type) || constant == private_memory_offset) return constant;
   if (size_of(constant) == 1) return resized(constant, 2);
   if (position == 0) return constant;
-  if (inst.op == Opcode::mul) return resized(constant, 2);
+  if (inst.op == Opcode::mul) {
+    const bool seems_a_word = context.planted(Bug::mul_imm_16_sign) && constant.bits <= 0xFFFF;
+    return seems_a_word ? immediate(is_signed(constant.type) ? Type::w : Type::uw, constant.bits)
+                        : resized(constant, 2);
+  }
   return size_of(constant) == 8 && size_of(inst.src[0]) == 8 ? resized(constant, 4) : constant;
 }
 
@@ -81,14 +75,14 @@ Operand copied_source(const Emitter& out, const Inst& inst, const Operand& opera
 }
 
 // Appends the instruction with the copies that it needs. Returns whether it needed anything.
-bool legalize(Program& program, const Inst& original, std::vector<Inst>& code) {
+bool legalize(const PassContext& context, Program& program, const Inst& original, std::vector<Inst>& code) {
   const Emitter out = Emitter(program, code).channels_of(original);
   Inst inst = original;
   const unsigned count = source_count(inst);
   bool changed = count == 2 && is_immediate(inst.src[0]) && !is_immediate(inst.src[1]) && swap_sources(inst);
   for (unsigned i = 0; i < count; ++i) {
     Operand& operand = inst.src[i];
-    if (is_immediate(operand)) operand = encodable(inst, operand, i);
+    if (is_immediate(operand)) operand = encodable(context, inst, operand, i);
     if (!takes_source(inst, i)) operand = copied_source(out, inst, operand);
     changed |= operand != original.src[i];
   }
@@ -105,13 +99,13 @@ bool legalize(Program& program, const Inst& original, std::vector<Inst>& code) {
 
 }  // namespace
 
-bool legalize_operands(Program& program, const PassContext&) {
+bool legalize_operands(Program& program, const PassContext& context) {
   std::vector<Inst> code;
   code.reserve(program.size() + program.size() / 4);
   bool progress = false;
   for (const Inst& inst : program.code) {
     if (is_alu(inst.op)) {
-      progress |= legalize(program, inst, code);
+      progress |= legalize(context, program, inst, code);
     } else {
       code.push_back(inst);
     }

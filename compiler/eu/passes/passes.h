@@ -22,6 +22,7 @@ bool propagate_saturates(Program& program, const PassContext& context);
 bool eliminate_common_expressions(Program& program, const PassContext& context);
 bool propagate_conditions(Program& program, const PassContext& context);
 bool eliminate_dead_code(Program& program, const PassContext& context);
+bool fuse_selects(Program& program, const PassContext& context);
 bool coalesce_registers(Program& program, const PassContext& context);
 bool split_wide_instructions(Program& program, const PassContext& context);
 bool legalize_operands(Program& program, const PassContext& context);  // Raises the program to `Level::legalized`.

@@ -6,24 +6,24 @@ namespace lockstep::eu {
 namespace {
 
 // Such a reader cannot tell whether its source was clamped before. One that negates can: sat(-t) is not sat(-sat(t)).
-bool only_saturates(const Inst& inst) {
-  const Operand& from = inst.src[0];
-  return is_plain_move(inst) && inst.saturate && is_register(from) && is_float(from.type) &&
-         from.type == inst.dst.type && !from.has_modifier();
+bool only_saturates(const PassContext& context, const Inst& inst) {
+  return is_clamp(inst) && !inst.src[0].abs && (!inst.src[0].negate || context.planted(Bug::sat_past_negated_use));
 }
 
 // A select of floats is typed as an integer, to keep their bits, and saturating that clamps nothing.
-bool can_saturate(const Inst& producer, Type type) {
-  return info(producer.op).takes_saturation && producer.dst.type == type && producer.condition == Condition::none &&
+bool can_saturate(const PassContext& context, const Inst& producer, Type type) {
+  const bool fits = producer.dst.type == type ||
+                    (context.planted(Bug::sat_onto_integer_sel) && producer.dst.type == unsigned_type(size_of(type)));
+  return info(producer.op).takes_saturation && fits && producer.condition == Condition::none &&
          !writes_some_channels(producer);
 }
 
 }  // namespace
 
-bool propagate_saturates(Program& program, const PassContext&) {
+bool propagate_saturates(Program& program, const PassContext& context) {
   std::vector<uint32_t> moves;
   for (uint32_t at = 0; at < program.size(); ++at) {
-    if (only_saturates(program.code[at])) moves.push_back(at);
+    if (only_saturates(context, program.code[at])) moves.push_back(at);
   }
   if (moves.empty()) return false;
 
@@ -39,7 +39,7 @@ bool propagate_saturates(Program& program, const PassContext&) {
     Inst& move = program.code[at];
     const uint32_t number = move.src[0].number;
     if (others.reads[number] != 0 || others.writes[number] != 1) continue;
-    if (!can_saturate(*producers[number], move.dst.type)) continue;
+    if (move.src[0].has_modifier() || !can_saturate(context, *producers[number], move.dst.type)) continue;
     move.saturate = false;
     // The producer may be one of these moves, and have passed its own clamp on already; a second does no harm.
     producers[number]->saturate = true;

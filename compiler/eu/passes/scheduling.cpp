@@ -16,7 +16,10 @@ constexpr uint32_t none = ~0U;
 uint32_t latency(const Inst& inst) { return is_send(inst.op) ? 200 : inst.op == Opcode::math ? 22 : 14; }
 
 // Nothing may cross an else or an endif either: it would run under another mask.
-bool ends_stretch(const Inst& inst) { return is_control(inst); }
+bool ends_stretch(const PassContext& context, const Inst& inst) {
+  if (inst.op == Opcode::else_ || inst.op == Opcode::endif) return !context.planted(Bug::sched_across_endif);
+  return is_control(inst);
+}
 
 // The registers of the budget that are free throughout a block, less a quarter for gaps in the allocation.
 int32_t spare_registers(const Program& program, Liveness& liveness, uint32_t block, uint32_t budget) {
@@ -34,7 +37,8 @@ int32_t spare_registers(const Program& program, Liveness& liveness, uint32_t blo
 
 class Scheduler {
  public:
-  explicit Scheduler(Program& program) : program_(program), resources_(program.register_count() + State::count) {}
+  Scheduler(Program& program, const PassContext& context)
+      : program_(program), context_(context), resources_(program.register_count() + State::count) {}
 
   bool schedule(uint32_t begin, uint32_t end, int32_t spare) {
     if (end - begin < 2 || spare <= 0) return false;
@@ -88,7 +92,8 @@ class Scheduler {
       keep_before(node, links_[link].node, latency(inst(node)));
     }
     keep_before(node, written.writer, 0);
-    written.writer = node;
+    const bool is_implicit = inst(node).writes_accumulator;
+    if (!is_implicit || !context_.planted(Bug::sched_implicit_acc)) written.writer = node;
     written.readers = none;
   }
 
@@ -153,6 +158,7 @@ class Scheduler {
   }
 
   Program& program_;
+  const PassContext& context_;
   uint32_t begin_ = 0;
   std::vector<Resource> resources_;
   std::vector<Node> nodes_;
@@ -166,7 +172,7 @@ class Scheduler {
 
 bool schedule_instructions(Program& program, const PassContext& context) {
   Liveness liveness(program);
-  Scheduler scheduler(program);
+  Scheduler scheduler(program, context);
   bool progress = false;
   uint32_t begin = 0;
   for (uint32_t block = 0; block < liveness.blocks().size(); ++block) {
@@ -174,7 +180,7 @@ bool schedule_instructions(Program& program, const PassContext& context) {
     // A stretch that runs up to a label belongs to the block before it.
     const uint32_t last = std::min(liveness.blocks()[block].end, program.size() - 1);
     for (uint32_t at = std::max(begin, liveness.blocks()[block].begin); at <= last; ++at) {
-      if (!ends_stretch(program.code[at])) continue;
+      if (!ends_stretch(context, program.code[at])) continue;
       progress |= scheduler.schedule(begin, at, spare);
       begin = at + 1;
     }

@@ -10,7 +10,7 @@ unsigned part_scale(const VirtualRegister& reg) { return std::bit_width((reg.siz
 
 }  // namespace
 
-Liveness::Liveness(const Program& program)
+Liveness::Liveness(const Program& program, const Plants& plants)
     : program_(program),
       blocks_(find_blocks(program)),
       parts_ever_read_(program.register_count()),
@@ -20,7 +20,7 @@ Liveness::Liveness(const Program& program)
   summarize_blocks();
   solve();
   trim_undefined();
-  find_parked();
+  find_parked(plants);
 }
 
 uint64_t Liveness::parts_read(const Inst& inst, unsigned i) const {
@@ -108,13 +108,13 @@ void Liveness::trim_undefined() {
 
 // Lanes on their way to a later block wait while the thread runs the blocks before it, and all that a backward branch
 // among those leads to.
-void Liveness::find_parked() {
+void Liveness::find_parked(const Plants& plants) {
   const auto count = static_cast<uint32_t>(blocks_.size());
   std::vector<uint32_t> earliest_entry(count, local), lowest_exit(count, local);
   for (uint32_t block = 0; block < count; ++block) {
     for (uint32_t next : blocks_[block].successors()) {
       if (next > block) earliest_entry[next] = std::min(earliest_entry[next], block);
-      lowest_exit[block] = std::min(lowest_exit[block], next);
+      if (!plants.planted(Bug::live_range_loop_exit)) lowest_exit[block] = std::min(lowest_exit[block], next);
     }
   }
   for (uint32_t target = 0; target < count; ++target) {

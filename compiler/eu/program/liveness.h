@@ -6,6 +6,7 @@
 // its place.
 #pragma once
 
+#include "compiler/bugs.h"
 #include "compiler/eu/program/bit_rows.h"
 #include "compiler/eu/program/blocks.h"
 #include "compiler/eu/program/effects.h"
@@ -14,7 +15,7 @@ namespace lockstep::eu {
 
 class Liveness {
  public:
-  explicit Liveness(const Program& program);
+  explicit Liveness(const Program& program, const Plants& plants = {});
 
   const std::vector<BasicBlock>& blocks() const { return blocks_; }
   void parked_in(uint32_t block, std::vector<uint32_t>& numbers) const;
@@ -41,7 +42,7 @@ class Liveness {
   void summarize_blocks();
   void solve();
   void trim_undefined();
-  void find_parked();
+  void find_parked(const Plants& plants);
 
   const Program& program_;
   std::vector<BasicBlock> blocks_;

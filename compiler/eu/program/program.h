@@ -60,8 +60,24 @@ constexpr bool writes_some_channels(const Inst& inst) { return is_predicated(ins
 constexpr bool is_plain_move(const Inst& inst) {
   return inst.op == Opcode::mov && !is_gather(inst) && !is_predicated(inst);
 }
+// A move that clamps a float register, which it may read with a modifier.
+constexpr bool is_clamp(const Inst& inst) {
+  const Operand& from = inst.src[0];
+  return is_plain_move(inst) && inst.saturate && is_register(from) && is_float(from.type) && from.type == inst.dst.type;
+}
 constexpr bool same_channels(const Inst& a, const Inst& b) {
   return a.exec_size == b.exec_size && a.first_channel == b.first_channel && a.no_mask == b.no_mask;
+}
+
+// The condition that gives the same answer for swapped sources.
+constexpr Condition mirrored(Condition condition) {
+  switch (condition) {
+    case Condition::lt: return Condition::gt;
+    case Condition::gt: return Condition::lt;
+    case Condition::le: return Condition::ge;
+    case Condition::ge: return Condition::le;
+    default: return condition;
+  }
 }
 
 // Erases the instructions that a pass has overwritten with `Inst{}`. Returns whether there were any.

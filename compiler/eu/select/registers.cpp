@@ -1,9 +1,10 @@
 // IR registers. Each element is a variable of its own, so that it can be spilled alone; a run-time index is compared
-// with each position in turn. Long arrays with such an index live in private memory.
+// with each position in turn. Long arrays with such an index live in private memory. A register on which all lanes
+// agree, such as a loop's counter, is one scalar if scalar instructions compute all that is stored in it.
 #include <algorithm>
 
 #include "compiler/eu/select/selector.h"
-#include "compiler/ir/walk.h"
+#include "compiler/ir/query.h"
 
 namespace lockstep::eu {
 namespace {
@@ -14,6 +15,21 @@ ir::Value index_source(const ir::Function& fn, ir::Value id) {
 }
 
 uint32_t element_bytes(const ir::RegData& reg) { return reg.type.component_bytes() * reg.type.components; }
+
+constexpr unsigned max_scalar_depth = 4;
+
+// Whether selection will make a scalar of the value, if it does of the register.
+bool is_scalar_with(const Selector& s, ir::Reg reg, ir::Value id, unsigned depth) {
+  const ir::Instr& instr = s.fn[id];
+  if (ir::is_blockless(instr.op)) return true;
+  // In a region a use that stands ahead of the definition gives the value an element for each lane.
+  if (s.divergence().divergent(id) || ir::enclosing(s.fn, instr.block, ir::NodeKind::region) != ir::Node::none)
+    return false;
+  if (instr.op == ir::Op::load_reg) return instr.reg() == reg;
+  const auto is_scalar = [&](const ir::Src& src) { return is_scalar_with(s, reg, src.value, depth + 1); };
+  return depth < max_scalar_depth && has_scalar_form(instr) &&
+         std::all_of(s.fn.srcs(id).begin(), s.fn.srcs(id).end(), is_scalar);
+}
 
 // One component that an instruction moves between a value and a register.
 struct Transfer {
@@ -54,7 +70,8 @@ class RegisterAccess {
   void access_element(uint32_t element, bool conditional) {
     for (const Transfer& transfer : transfers()) {
       Operand& variable = s_.elements[home_.first_element + element * reg_.type.components + transfer.component];
-      if (variable.file == File::null) variable = s_.out.variable(type_of(reg_.type));
+      if (variable.file == File::null)
+        variable = (home_.is_scalar ? s_.out.unmasked(1) : s_.out).variable(type_of(reg_.type));
       Inst& move = stores_ ? s_.out.copy(variable, transfer.value) : s_.out.copy(transfer.value, variable);
       if (conditional) predicated(move);
     }
@@ -82,10 +99,14 @@ class RegisterAccess {
 
 uint32_t place_registers(Selector& s) {
   uint64_t private_bytes = s.module.scratch_bytes;
+  for (ir::Reg reg : s.fn.regs.ids())
+    s.homes[reg].is_scalar = s.fn.regs[reg].length == 0 && !s.divergence().divergent(reg);
   for (ir::Value id : ir::instrs(s.fn)) {
     if (s.fn.op(id) != ir::Op::load_reg && s.fn.op(id) != ir::Op::store_reg) continue;
     const ir::RegData& reg = s.fn.regs[s.fn[id].reg()];
     Selector::Home& home = s.homes[s.fn[id].reg()];
+    if (home.is_scalar && s.fn.op(id) == ir::Op::store_reg)
+      home.is_scalar = is_scalar_with(s, s.fn[id].reg(), s.fn.operand(id, 0), 0);
     if (reg.length <= max_searched_array || home.private_offset || ir::is_blockless(s.fn.op(index_source(s.fn, id)))) {
       continue;
     }

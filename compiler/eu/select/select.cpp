@@ -59,13 +59,6 @@ void select_alu(Selector& s, ir::Value id) {
   (on_floats ? select_float : select_integer)(s, id);
 }
 
-// The three-source instructions have no convenient form with one channel.
-bool has_scalar_form(const ir::Instr& instr) {
-  if (instr.op == Op::load_at) return !instr.has(ir::Flag::atomic);
-  const bool ternary = instr.op == Op::ffma || (instr.op >= Op::ubfe && instr.op <= Op::bfi);
-  return ir::is_alu(instr.op) && instr.op != Op::mov && !ternary;
-}
-
 void select_by_subject(Selector& s, ir::Value id) {
   const Op op = s.fn.op(id);
   if (op == Op::mov || op == Op::vec || op == Op::bitcast) return select_move(s, id);
@@ -90,16 +83,30 @@ void set_up_private_memory(Selector& s) {
   s.private_base = s.out.compute(Opcode::add, s.out.compute(Opcode::mul, lane, word(lane_bytes)), start);
 }
 
+bool selects_as_scalar(Selector& s, ir::Value id) {
+  const ir::Instr& instr = s.fn[id];
+  if (instr.op == Op::store_reg) return s.homes[instr.reg()].is_scalar;
+  if (instr.op == Op::load_reg) return s.homes[instr.reg()].is_scalar && s.can_be_scalar(id);
+  return has_scalar_form(instr) && s.can_be_scalar(id) && s.has_scalar_sources(id);
+}
+
 }  // namespace
+
+// The three-source instructions have no convenient form with one channel.
+bool has_scalar_form(const ir::Instr& instr) {
+  if (instr.op == Op::load_at) return !instr.has(ir::Flag::atomic);
+  const bool ternary = instr.op == Op::ffma || (instr.op >= Op::ubfe && instr.op <= Op::bfi);
+  return ir::is_alu(instr.op) && instr.op != Op::mov && !ternary;
+}
 
 void select_instruction(Selector& s, ir::Value id) {
   const Emitter all_lanes = s.out;
-  if (has_scalar_form(s.fn[id]) && s.can_be_scalar(id) && s.has_scalar_sources(id)) s.out = all_lanes.unmasked(1);
+  if (selects_as_scalar(s, id)) s.out = all_lanes.unmasked(1);
   select_by_subject(s, id);
   s.out = all_lanes;
 }
 
-Program select_instructions(const ir::Module& module, unsigned simd) {
+Program select_instructions(const ir::Module& module, unsigned simd, const Plants& plants) {
   if (module.resources.size() > max_bound_surfaces) unsupported("more than 240 bound buffers");
   if (module.shared_bytes > max_shared_bytes) unsupported("more than 64 KiB of shared memory");
   Program program;
@@ -109,7 +116,7 @@ Program select_instructions(const ir::Module& module, unsigned simd) {
                        .constants = module.constants,
                        .binding_table = module.resources};
   program.code.reserve(size_t{2} * module.main().instrs.size());
-  Selector s(module, program);
+  Selector s(module, program, plants);
   set_up_private_memory(s);
   select_control_flow(s);
   s.out.unmasked(8).send({.kind = MessageKind::end_of_thread}, {}, header_dword(0));

@@ -1,6 +1,7 @@
 // Instruction selection.
 #pragma once
 
+#include "compiler/bugs.h"
 #include "compiler/eu/program/program.h"
 #include "compiler/options.h"
 
@@ -11,6 +12,6 @@ namespace lockstep::eu {
 unsigned choose_simd(const ir::Module& module, const CompileOptions& options);
 
 // Takes the lowered form, and calls `unsupported` for anything else.
-Program select_instructions(const ir::Module& module, unsigned simd);
+Program select_instructions(const ir::Module& module, unsigned simd, const Plants& plants = {});
 
 }  // namespace lockstep::eu

@@ -33,13 +33,13 @@ Type type_of(ir::Type type) {
   return type.is_float() ? real_type(type.component_bytes()) : unsigned_type(type.component_bytes());
 }
 
-Selector::Selector(const ir::Module& in_module, Program& in_program)
+Selector::Selector(const ir::Module& in_module, Program& in_program, const Plants& plants)
     : module(in_module),
       fn(in_module.main()),
       program(in_program),
       out(in_program, in_program.code),
       homes(fn.regs.size()),
-      divergence_(fn),
+      divergence_(fn, plants),
       first_slot_(fn.instrs.size()),
       slots_(1) {
   slots_.reserve(fn.instrs.size());

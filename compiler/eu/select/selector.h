@@ -19,7 +19,7 @@ Type type_of(ir::Type type);  // Of one component. Integers and booleans are uns
 
 class Selector {
  public:
-  Selector(const ir::Module& in_module, Program& in_program);
+  Selector(const ir::Module& in_module, Program& in_program, const Plants& plants = {});
 
   // What source `i` of an instruction supplies for a component, to the bit.
   Operand read(ir::Value id, unsigned i, unsigned component = 0);
@@ -33,6 +33,7 @@ class Selector {
   // lane is active, so such a write happens exactly when some lane computes the value.
   bool can_be_scalar(ir::Value id) const { return first_slot_[id] == 0 && !divergence_.divergent(id); }
   bool has_scalar_sources(ir::Value id);
+  const analysis::Divergence& divergence() const { return divergence_; }
 
   Operand payload(PayloadKind kind, Type type, ir::Resource resource = {});  // Its first element.
   Operand lane_numbers();                                                    // As words, in inactive lanes too.
@@ -50,6 +51,7 @@ class Selector {
   struct Home {
     uint32_t first_element = 0;              // Into `elements`, with `components` entries for each array element.
     std::optional<uint32_t> private_offset;  // Or in the lane's private memory.
+    bool is_scalar = false;                  // One element for all lanes, written without the mask.
   };
 
   const ir::Module& module;
@@ -87,6 +89,9 @@ void select_memory(Selector& s, ir::Value id);
 void select_barrier(Selector& s, ir::Value id);
 void select_register_access(Selector& s, ir::Value id);
 void select_subgroup(Selector& s, ir::Value id);
+
+// Whether it can be computed for one channel, given scalar sources.
+bool has_scalar_form(const ir::Instr& instr);
 
 // Gives IR registers their homes. Returns the bytes of private memory that a lane needs, theirs included.
 uint32_t place_registers(Selector& s);

@@ -62,7 +62,8 @@ const ParsedRule* Matcher::find(const RuleSet& rules, Value id) {
   const bool commutes = is_commutative(fn_.op(id));
   const Op first = source_op(fn_, id, 0), second = source_op(fn_, id, 1);
   for (const ParsedRule& rule : candidates) {
-    if (may_match(rule, commutes, first, second) && matches(rule, id) && !skips(ctx_.options, rule.rule.name)) return &rule;
+    if (may_match(rule, commutes, first, second) && matches(rule, id) && !skips(ctx_.options, rule.rule.name))
+      return &rule;
   }
   return nullptr;
 }
@@ -119,7 +120,7 @@ bool Matcher::match_operation(const Formula& pattern, uint8_t index, const Opera
   if (instr.op == Op::bitcast && fn_.type(fn_.operand(id, 0)).bits != instr.type.bits) return false;
 
   // Every instruction counts: an inexact comparison may not take apart the exact sum that it reads.
-  flags_ |= instr.flags & Flag::strict;
+  if (index == pattern.root() || !ctx_.planted(Bug::exact_root_only)) flags_ |= instr.flags & Flag::strict;
   for (unsigned i = 0; i < term.arity; ++i) {
     const Src src = fn_.src(id, i < 2 && (swapped_ >> index & 1) ? 1 - i : i);
     const Type type = fn_.type(src.value).vector(reduces ? instr.mode : operand.type.components);

@@ -39,11 +39,13 @@ class RuleSet {
 };
 
 const RuleSet& algebraic_rule_set();
+// With the wrong rules of planted_rules.cpp. It lasts until the next call with other plants.
+const RuleSet& algebraic_rule_set(const Plants& plants);
 const RuleSet& fusion_rule_set();
 
 class Matcher {
  public:
-  Matcher(const ir::Function& fn, const PassContext& ctx) : fn_(fn), ctx_(ctx), ranges_(ctx.module, fn) {}
+  Matcher(const ir::Function& fn, const PassContext& ctx) : fn_(fn), ctx_(ctx), ranges_(ctx.module, fn, ctx.plants) {}
 
   // The first rule that may rewrite `id`, or null.
   const ParsedRule* find(const RuleSet& rules, ir::Value id);

@@ -10,6 +10,8 @@ const RuleSet& algebraic_rule_set() {
   return rules;
 }
 
-bool opt_algebraic(ir::Function& fn, const PassContext& ctx) { return apply_rules(fn, ctx, algebraic_rule_set()); }
+bool opt_algebraic(ir::Function& fn, const PassContext& ctx) {
+  return apply_rules(fn, ctx, algebraic_rule_set(ctx.plants));
+}
 
 }  // namespace lockstep::passes

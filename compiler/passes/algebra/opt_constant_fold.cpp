@@ -25,10 +25,26 @@ bool reads_only_constants(const Function& fn, Value id) {
   return true;
 }
 
-uint64_t alu_component(const Function& fn, Value id, const AluForm& form, unsigned component) {
+// What the opcode table gives, but for the planted mistakes in single rows.
+uint64_t result_of(const PassContext& ctx, AluForm form, std::array<uint64_t, 4> operands) {
+  if (form.op == Op::usub_borrow && ctx.planted(Bug::fold_borrow_swapped)) std::swap(operands[0], operands[1]);
+  if (form.op == Op::ufind_msb && ctx.planted(Bug::fold_msb_of_one)) operands[0] &= ~uint64_t{1};
+  if (form.op == Op::bfi && ctx.planted(Bug::fold_bitfield_insert)) {
+    const uint64_t offset = operands[2] % form.result_bits, count = operands[3];
+    operands[1] = operands[1] << count % form.result_bits >> offset;
+    if (count == 0) return 0;
+  }
+  if (form.op == Op::f2f && form.source_bits == 64 && form.result_bits == 16 && ctx.planted(Bug::fold_f64_f16_twice)) {
+    operands[0] = evaluate({Op::f2f, 64, 32, form.rounding}, operands);
+    form.source_bits = 32;
+  }
+  return evaluate(form, operands);
+}
+
+uint64_t alu_component(const PassContext& ctx, const Function& fn, Value id, const AluForm& form, unsigned component) {
   std::array<uint64_t, 4> operands{};
   for (unsigned i = 0; i < fn[id].num_srcs; ++i) operands[i] = *constant_component(fn, fn.src(id, i), component);
-  return evaluate(form, operands);
+  return result_of(ctx, form, operands);
 }
 
 uint64_t bitcast_component(const Function& fn, Value id, unsigned component) {
@@ -42,7 +58,7 @@ uint64_t bitcast_component(const Function& fn, Value id, unsigned component) {
   return bits & low_mask(to);
 }
 
-Value folded(Builder& b, Value id) {
+Value folded(const PassContext& ctx, Builder& b, Value id) {
   Function& fn = b.fn;
   const Op op = fn.op(id);
   const bool foldable = is_alu(op) || is_reduction(op) || op == Op::bitcast;
@@ -53,13 +69,16 @@ Value folded(Builder& b, Value id) {
   const AluForm form = is_alu(op) ? alu_form(b.module, fn, id) : AluForm();
   std::array<Src, max_components> parts;
   for (unsigned c = 0; c < type.components; ++c) {
-    parts[c] = fn.constant(type.scalar(), is_alu(op) ? alu_component(fn, id, form, c) : bitcast_component(fn, id, c));
+    parts[c] =
+        fn.constant(type.scalar(), is_alu(op) ? alu_component(ctx, fn, id, form, c) : bitcast_component(fn, id, c));
   }
   return type.components == 1 ? parts[0].value : b.vec({parts.data(), type.components});
 }
 
 }  // namespace
 
-bool opt_constant_fold(Function& fn, const PassContext& ctx) { return rewrite_instrs(ctx.module, fn, folded); }
+bool opt_constant_fold(Function& fn, const PassContext& ctx) {
+  return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) { return folded(ctx, builder, id); });
+}
 
 }  // namespace lockstep::passes

@@ -50,9 +50,13 @@ Value copied_by_mov(Builder& b, Value id) {
   return b.vec({parts.data(), components});
 }
 
-Value copied_by_vec(const Function& fn, Value id) {
+Value copied_by_vec(const PassContext& ctx, const Function& fn, Value id) {
   const unsigned components = fn.type(id).components;
-  const std::optional<Src> origin = gather(components, [&](unsigned i) { return fn.src(id, i).channel(0); });
+  const std::optional<Src> origin = gather(components, [&](unsigned i) {
+    Src part = fn.src(id, i).channel(0);
+    if (ctx.planted(Bug::copyprop_vec_modifier)) part.tag = 0;
+    return part;
+  });
   return origin && is_plain(fn, *origin, components) ? origin->value : Value::none;
 }
 
@@ -102,11 +106,11 @@ Value reconstructed(const Function& fn, Value id) {
   return fn.type(whole) == fn.type(id) ? whole : Value::none;
 }
 
-Value copied(Builder& b, Value id) {
+Value copied(const PassContext& ctx, Builder& b, Value id) {
   if (b.fn[id].has(Flag::saturate)) return Value::none;
   switch (b.fn.op(id)) {
     case Op::mov: return copied_by_mov(b, id);
-    case Op::vec: return copied_by_vec(b.fn, id);
+    case Op::vec: return copied_by_vec(ctx, b.fn, id);
     case Op::bitcast: return copied_by_bitcast(b, id);
     case Op::unpack64_lo:
     case Op::unpack64_hi: return unpacked(b, id);
@@ -123,7 +127,7 @@ bool opt_copy_prop(Function& fn, const PassContext& ctx) {
   bool progress = false;
   const bool replaced = rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
     if (takes_swizzles(fn.op(id))) progress |= propagate_into_sources(fn, id);
-    return copied(builder, id);
+    return copied(ctx, builder, id);
   });
   return progress || replaced;
 }

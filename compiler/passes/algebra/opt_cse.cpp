@@ -21,21 +21,23 @@ uint64_t hash_of(const Function& fn, Value id) {
   return scramble(hash);
 }
 
-bool same_source(const Function& fn, Value a, unsigned in_a, Value b, unsigned in_b) {
+bool same_source(const PassContext& ctx, const Function& fn, Value a, unsigned in_a, Value b, unsigned in_b) {
   const Src first = fn.src(a, in_a), second = fn.src(b, in_b);
   if (first.value != second.value || first.tag != second.tag) return false;
+  if (first.swizzle == second.swizzle) return true;
   // The components read, not the result's: dot(v.xy, w) and dot(v.xz, w) are both scalars.
-  return first.swizzle == second.swizzle ||
-         ((first.swizzle ^ second.swizzle) & low_mask(4 * components_read(fn, a, in_a))) == 0;
+  const unsigned compared =
+      ctx.planted(Bug::cse_reduction_swizzle) ? fn.type(a).components : components_read(fn, a, in_a);
+  return ((first.swizzle ^ second.swizzle) & low_mask(4 * compared)) == 0;
 }
 
-bool equal(const Function& fn, Value a, Value b) {
+bool equal(const PassContext& ctx, const Function& fn, Value a, Value b) {
   const Instr &x = fn[a], &y = fn[b];
   if (x.op != y.op || x.type != y.type || x.imm != y.imm || x.mode != y.mode || x.num_srcs != y.num_srcs) return false;
   if (x.has(Flag::saturate) != y.has(Flag::saturate)) return false;
-  const bool swapped = is_commutative(x.op) && same_source(fn, a, 0, b, 1) && same_source(fn, a, 1, b, 0);
+  const bool swapped = is_commutative(x.op) && same_source(ctx, fn, a, 0, b, 1) && same_source(ctx, fn, a, 1, b, 0);
   for (unsigned i = swapped ? 2 : 0; i < x.num_srcs; ++i) {
-    if (!same_source(fn, a, i, b, i)) return false;
+    if (!same_source(ctx, fn, a, i, b, i)) return false;
   }
   return true;
 }
@@ -56,7 +58,7 @@ bool opt_cse(Function& fn, const PassContext& ctx) {
       if (!is_pure(fn.op(id))) continue;
       if (!replacements.empty()) replacements.apply(fn, id);
       size_t slot = hash_of(fn, id) & mask;
-      while (table[slot] != Value::none && !equal(fn, table[slot], id)) slot = (slot + 1) & mask;
+      while (table[slot] != Value::none && !equal(ctx, fn, table[slot], id)) slot = (slot + 1) & mask;
 
       Value& earlier = table[slot];
       // In preorder, what does not dominate this block dominates no later one.

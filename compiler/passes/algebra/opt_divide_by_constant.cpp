@@ -35,18 +35,20 @@ Value unsigned_quotient(Builder& b, Operand dividend, uint64_t divisor) {
   return build(b, wide, dividend, (((Wide{2} << shift) - divisor) << bits) / divisor + 1, shift);
 }
 
-Value signed_quotient(Builder& b, Operand dividend, uint64_t divisor) {
+Value signed_quotient(const PassContext& ctx, Builder& b, Operand dividend, uint64_t divisor) {
   // Shifting a itself would round down: -1 / 2 is 0.
   static const Formula shifted("q = ushr(iabs(a), c); select(ilt(a, 0), ineg(q), q)");
+  static const Formula negated_twice("q = ishr(a, c); select(ilt(a, 0), ineg(q), q)");
   static const Formula multiplied("isub(ishr(iadd(imul_high(a, b), a), c), ishr(a, isub(bits(a), 1)))");
 
   const unsigned bits = dividend.type.bits;
   const bool negative = (divisor & sign_bit(bits)) != 0;
   const uint64_t size = negative ? (0 - divisor) & low_mask(bits) : divisor;
   const unsigned shift = floor_log2(size);
-  const Value quotient = std::has_single_bit(size)
-                             ? build(b, shifted, dividend, 0, shift)
-                             : build(b, multiplied, dividend, (Wide{1} << (bits + shift)) / size + 1, shift);
+  const Value quotient =
+      std::has_single_bit(size)
+          ? build(b, ctx.planted(Bug::idiv_pow2_negative) ? negated_twice : shifted, dividend, 0, shift)
+          : build(b, multiplied, dividend, (Wide{1} << (bits + shift)) / size + 1, shift);
   return negative ? b.alu(Op::ineg, quotient) : quotient;
 }
 
@@ -59,7 +61,7 @@ uint64_t constant_divisor(const Function& fn, Value id) {
   return divisor.value_or(0);
 }
 
-Value multiplied_instead(Builder& b, Value id) {
+Value multiplied_instead(const PassContext& ctx, Builder& b, Value id) {
   static const Formula remainder("isub(a, imul(c, b))");
   static const Formula modulo(
       "r = isub(a, imul(c, b)); select(select(ilt(b, 0), ilt(0, r), ilt(r, 0)), iadd(r, b), r)");
@@ -71,7 +73,8 @@ Value multiplied_instead(Builder& b, Value id) {
   if (op == Op::umod && std::has_single_bit(divisor)) return b.alu_imm(Op::iand, b.read_src(id, 0), divisor - 1);
 
   const bool is_unsigned = op == Op::udiv || op == Op::umod;
-  const Value quotient = (is_unsigned ? unsigned_quotient : signed_quotient)(b, dividend, divisor);
+  const Value quotient =
+      is_unsigned ? unsigned_quotient(b, dividend, divisor) : signed_quotient(ctx, b, dividend, divisor);
   if (op == Op::udiv || op == Op::idiv) return quotient;
   const Operand arguments[] = {dividend, operand_of(b.fn, id, 1), whole(b.fn, quotient)};
   return (op == Op::imod ? modulo : remainder).build(b, arguments, dividend.type, {.fold = true});
@@ -80,7 +83,8 @@ Value multiplied_instead(Builder& b, Value id) {
 }  // namespace
 
 bool opt_divide_by_constant(Function& fn, const PassContext& ctx) {
-  return rewrite_instrs(ctx.module, fn, multiplied_instead);
+  return rewrite_instrs(ctx.module, fn,
+                        [&](Builder& builder, Value id) { return multiplied_instead(ctx, builder, id); });
 }
 
 }  // namespace lockstep::passes

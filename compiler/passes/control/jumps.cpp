@@ -12,12 +12,24 @@ namespace {
 
 Op exit_from(NodeKind kind) { return kind == NodeKind::loop ? Op::jump_break : Op::jump_leave; }
 
+// Whether it is a loop that only the way round another follows, and the copies that stand for phis.
+bool ends_loop_body(const Function& fn, Node node) {
+  const NodeData& outer = fn[parent(fn, node)];
+  if (fn[node].kind != NodeKind::loop || outer.kind != NodeKind::loop || fn[outer.first].last != fn[node].after)
+    return false;
+  for (Value id : instrs(fn, fn[node].after)) {
+    if (fn.op(id) != Op::load_reg && fn.op(id) != Op::store_reg && fn.op(id) != Op::jump_continue) return false;
+  }
+  return true;
+}
+
 // A jump sets a flag. Inside a loop, switch or region it becomes a jump out of that, and so on outwards. Past an if,
 // the code that follows moves into the arm that never jumps, or failing that under a test of the flag.
 class JumpRemoval {
  public:
-  JumpRemoval(Surgery& surgery, Arm arm, std::span<const Value> jumps)
+  JumpRemoval(Surgery& surgery, Arm arm, std::span<const Value> jumps, const Plants& plants)
       : surgery_(surgery),
+        plants_(plants),
         fn_(surgery.fn),
         flag_(surgery.temporary(b1)),
         jumps_(jumps.begin(), jumps.end()),
@@ -96,7 +108,7 @@ class JumpRemoval {
         const bool is_if = fn_[inner].kind == NodeKind::if_;
         jump_out(inner, is_if ? exit : exit_from(fn_[inner].kind));
         // Even if nothing follows: the end of a loop's body leads back to its top.
-        if (is_if) continue;
+        if (is_if || (plants_.planted(Bug::return_nested_loop) && ends_loop_body(fn_, inner))) continue;
         Builder builder = surgery_.at(after_phis(fn_, fn_[inner].after));
         builder.jump_if(builder.load_reg(flag_), exit);
       }
@@ -104,6 +116,7 @@ class JumpRemoval {
   }
 
   Surgery& surgery_;
+  const Plants& plants_;
   Function& fn_;
   Reg flag_;
   std::vector<Value> jumps_;  // Sorted.
@@ -134,9 +147,9 @@ bool falls_through(const Function& fn, Arm arm) {
   return last.kind != NodeKind::if_ || falls_through(fn, last.first) || falls_through(fn, last.last);
 }
 
-Arrivals remove_jumps(Surgery& surgery, Arm arm, std::span<const Value> jumps) {
+Arrivals remove_jumps(Surgery& surgery, Arm arm, std::span<const Value> jumps, const Plants& plants) {
   if (jumps.empty()) return {.falling = falls_through(surgery.fn, arm)};
-  return JumpRemoval(surgery, arm, jumps).skip_to_end(arm);
+  return JumpRemoval(surgery, arm, jumps, plants).skip_to_end(arm);
 }
 
 void merge_continue_arm(Surgery& surgery, Node loop) {
@@ -162,18 +175,18 @@ bool has_early_exits(const Function& fn) {
   return false;
 }
 
-void remove_early_exits(Surgery& surgery) {
+void remove_early_exits(Surgery& surgery, const Plants& plants) {
   Function& fn = surgery.fn;
   // No lane gets there, so it may as well fall through.
   for (Value id : find_jumps(fn, fn.body, Op::unreachable, Node::none)) remove(fn, id);
   const std::vector<Value> returns = find_jumps(fn, fn.body, Op::jump_return, Node::none);
   if (fn.result.is_none()) {
-    remove_jumps(surgery, fn.body, returns);
+    remove_jumps(surgery, fn.body, returns, plants);
     return;
   }
   const Reg result = surgery.temporary(fn.result);
   for (Value id : returns) surgery.at(before(fn, id)).store_reg(result, fn.operand(id, 0));
-  remove_jumps(surgery, fn.body, returns);
+  remove_jumps(surgery, fn.body, returns, plants);
   Builder builder = surgery.at_end(fn.body);
   builder.emit(Op::jump_return, no_type, {builder.load_reg(result)});
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "compiler/bugs.h"
 #include "compiler/passes/control/surgery.h"
 
 namespace lockstep::passes {
@@ -29,7 +30,7 @@ struct Arrivals {
 
 // Lanes that took one of these jumps go to the end of the arm instead, executing nothing on the way. Every other
 // instruction is executed by the same lanes together as before.
-Arrivals remove_jumps(Surgery& surgery, ir::Arm arm, std::span<const ir::Value> jumps);
+Arrivals remove_jumps(Surgery& surgery, ir::Arm arm, std::span<const ir::Value> jumps, const Plants& plants = {});
 
 // Moves a loop's continue arm to the end of its body, and removes its `continue` jumps.
 void merge_continue_arm(Surgery& surgery, ir::Node loop);
@@ -39,6 +40,6 @@ void dissolve_loop(Surgery& surgery, ir::Node loop);
 
 // Whether the function has `unreachable`, or a return other than a final one that gives the result.
 bool has_early_exits(const ir::Function& fn);
-void remove_early_exits(Surgery& surgery);
+void remove_early_exits(Surgery& surgery, const Plants& plants = {});
 
 }  // namespace lockstep::passes

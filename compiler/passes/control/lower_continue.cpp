@@ -16,12 +16,13 @@ bool has_code(const Function& fn, Arm arm) {
   return fn[arm].first != fn[arm].last || after_phis(fn, fn[arm].first).ahead_of != Value::none;
 }
 
-bool can_copy(const Function& fn, Arm arm) {
+bool can_copy(const PassContext& ctx, const Function& fn, Arm arm) {
   if (fn[arm].first != fn[arm].last || ends_in_jump(fn, fn[arm].last)) return false;
   unsigned cost = 0;
   for (Value id : instrs(fn, fn[arm].first)) {
     // With a barrier at each `continue`, lanes that part in the body would wait at different ones.
-    if (needs_convergence(fn.op(id))) return false;
+    if (needs_convergence(fn.op(id)) && !(fn.op(id) == Op::barrier && ctx.planted(Bug::barrier_duplicated)))
+      return false;
     cost += fn.op(id) != Op::load_reg && fn.op(id) != Op::store_reg;
   }
   return cost <= max_copied_instructions;
@@ -48,7 +49,7 @@ bool lower_continue(Function& fn, const PassContext& ctx) {
   Surgery surgery(ctx.module, fn);
   for (Node loop : loops) {
     if (fn[loop].kind == NodeKind::none) continue;  // It was unreachable, and is gone.
-    can_copy(fn, fn[loop].last) ? copy_to_jumps(surgery, loop) : merge_continue_arm(surgery, loop);
+    can_copy(ctx, fn, fn[loop].last) ? copy_to_jumps(surgery, loop) : merge_continue_arm(surgery, loop);
   }
   surgery.close();
   return true;

@@ -7,7 +7,7 @@ namespace lockstep::passes {
 bool lower_returns(ir::Function& fn, const PassContext& ctx) {
   if (!has_early_exits(fn)) return false;
   Surgery surgery(ctx.module, fn);
-  remove_early_exits(surgery);
+  remove_early_exits(surgery, ctx.plants);
   surgery.close();
   return true;
 }

@@ -35,7 +35,8 @@ bool remove_untaken_code(Function& fn, const PassContext& ctx) {
   return true;
 }
 
-Arena<Node, uint8_t> find_needed_nodes(const Function& fn, const analysis::Cfg& cfg) {
+Arena<Node, uint8_t> find_needed_nodes(const Function& fn, const PassContext& ctx) {
+  const analysis::Cfg& cfg = ctx.analyses.cfg();
   Arena<Node, uint8_t> needed(fn.nodes.size());
   // All the way out: an outer loop that only counts still decides how often an inner one runs.
   const auto need_around = [&](Block block, auto is_far_enough) {
@@ -48,8 +49,11 @@ Arena<Node, uint8_t> find_needed_nodes(const Function& fn, const analysis::Cfg& 
     for (Value id : instrs(fn, block)) {
       if (has_effect(fn.op(id)) && fn.op(id) != Op::branch) {
         const Node scope = is_jump(fn.op(id)) ? jump_scope(fn, block) : Node::none;
-        need_around(block, [&](Node node) { return node == scope; });
+        const Node loop = ctx.planted(Bug::adce_outer_loop) ? enclosing(fn, block, NodeKind::loop) : Node::none;
+        need_around(block,
+                    [&](Node node) { return node == scope || (loop != Node::none && node == parent(fn, loop)); });
       }
+      if (fn.op(id) == Op::branch && ctx.planted(Bug::dead_cf_if_use)) continue;
       for (const Src& src : fn.srcs(id)) {  // A later branch's condition too.
         const Block home = fn[src.value].block;
         if (fn[home].arm == fn[block].arm) continue;
@@ -60,8 +64,8 @@ Arena<Node, uint8_t> find_needed_nodes(const Function& fn, const analysis::Cfg& 
   return needed;
 }
 
-bool remove_idle_nodes(Function& fn, const analysis::Cfg& cfg) {
-  const Arena<Node, uint8_t> needed = find_needed_nodes(fn, cfg);
+bool remove_idle_nodes(Function& fn, const PassContext& ctx) {
+  const Arena<Node, uint8_t> needed = find_needed_nodes(fn, ctx);
   bool progress = false;
   for (Block block : blocks(fn)) {
     while (fn[block].after != Node::none && !needed[fn[block].after]) {
@@ -76,7 +80,7 @@ bool remove_idle_nodes(Function& fn, const analysis::Cfg& cfg) {
 
 bool opt_dead_cf(Function& fn, const PassContext& ctx) {
   const bool progress = remove_untaken_code(fn, ctx);
-  return remove_idle_nodes(fn, ctx.analyses.cfg()) || progress;
+  return remove_idle_nodes(fn, ctx) || progress;
 }
 
 }  // namespace lockstep::passes

@@ -23,6 +23,18 @@ std::vector<Value> last_continues(const Function& fn, Node loop) {
   return jumps;
 }
 
+// For `Bug::last_continue_vs_break`: what follows the last if goes into the arm beside a `continue`, whatever that arm
+// ends in. `remove_jumps` does this too, but knows that no lane gets past a `break`.
+void move_rest_beside_continue(Surgery& surgery, Node loop) {
+  const Function& fn = surgery.fn;
+  const Node last = fn[fn[fn[loop].first].last].before;
+  if (fn[last].kind != NodeKind::if_) return;
+  const auto continues = [&](Arm arm) { return fn.op(final_instr(fn, arm)) == Op::jump_continue; };
+  if (continues(fn[last].first) == continues(fn[last].last)) return;
+  const Arm other = continues(fn[last].first) ? fn[last].last : fn[last].first, rest = surgery.cut_after(last);
+  surgery.splice(before_terminator(fn, fn[other].last), rest);
+}
+
 bool breaks_in_both_arms(const Function& fn, Node node) {
   return fn[node].kind == NodeKind::if_ && fn.op(final_instr(fn, fn[node].first)) == Op::jump_break &&
          fn.op(final_instr(fn, fn[node].last)) == Op::jump_break;
@@ -55,7 +67,9 @@ bool opt_loop(Function& fn, const PassContext& ctx) {
     if (breaks_in_both_arms(fn, node)) sink_breaks(surgery, node);
   }
   for (Node loop : with_continues) {
-    if (fn[loop].kind != NodeKind::none) remove_jumps(surgery, fn[loop].first, last_continues(fn, loop));
+    if (fn[loop].kind == NodeKind::none) continue;
+    if (ctx.planted(Bug::last_continue_vs_break)) move_rest_beside_continue(surgery, loop);
+    remove_jumps(surgery, fn[loop].first, last_continues(fn, loop));
   }
   for (Node loop : single_rounds) {
     if (fn[loop].kind != NodeKind::none) dissolve_loop(surgery, loop);

@@ -32,11 +32,21 @@ std::optional<uint32_t> size_of(const Function& fn, Node loop) {
   return size;
 }
 
-std::optional<Plan> plan_for(const Module& module, const Function& fn, Node loop) {
+// For `Bug::unroll_tied_exits`.
+void prefer_last_tied_exit(analysis::TripCount& trip) {
+  for (analysis::TripCount& other : trip.outrun) {
+    if (other.rounds != trip.rounds) continue;
+    std::swap(other.exit, trip.exit);
+    std::swap(other.breaks_if, trip.breaks_if);
+  }
+}
+
+std::optional<Plan> plan_for(const PassContext& ctx, const Function& fn, Node loop) {
   const std::optional<uint32_t> size = size_of(fn, loop);
   if (!size || fn[loop].hint == Hint::avoid) return std::nullopt;
   const bool is_hinted = fn[loop].hint == Hint::prefer;
-  const auto trip = analysis::find_trip_count(module, fn, loop, max_rounds);
+  auto trip = analysis::find_trip_count(ctx.module, fn, loop, max_rounds);
+  if (trip && ctx.planted(Bug::unroll_tied_exits)) prefer_last_tied_exit(*trip);
   if (trip && trip->rounds * *size <= (is_hinted ? hinted_budget : complete_budget)) {
     return Plan{loop, trip->rounds + 1, true, trip};
   }
@@ -49,19 +59,41 @@ std::optional<Plan> plan_for(const Module& module, const Function& fn, Node loop
   return std::nullopt;
 }
 
-void unroll(Surgery& surgery, const Plan& plan) {
+Arm arm_for(const Function& fn, Node node, bool condition) { return condition ? fn[node].first : fn[node].last; }
+
+// For `Bug::unroll_break_misplaced`.
+void move_break_to_first_if(Surgery& surgery, Arm copy, Node exit, bool breaks_if) {
+  Function& fn = surgery.fn;
+  Node first = fn[fn[copy].first].after;
+  while (fn[first].kind != NodeKind::if_) first = fn[fn[first].after].after;
+  remove(fn, terminator(fn, fn[arm_for(fn, exit, breaks_if)].last));
+  const Arm into = arm_for(fn, first, breaks_if);
+  if (!ends_in_jump(fn, fn[into].last)) surgery.at_end(into).jump(Op::jump_break);
+}
+
+// Leaves in one copy of the body only the exit tests that the trip count does not decide.
+void decide_exits(const PassContext& ctx, Surgery& surgery, const Plan& plan, uint32_t index, Arm copy,
+                  const CloneMap& map) {
+  const auto decide = [&](const analysis::TripCount& exit, bool is_taken) {
+    const Node node = map.nodes[exit.exit];
+    surgery.replace(node, surgery.cut(arm_for(surgery.fn, node, is_taken == exit.breaks_if)));
+  };
+  const analysis::TripCount& trip = *plan.trip;
+  for (const analysis::TripCount& exit : trip.outrun) decide(exit, false);
+  // The factor of a partial unrolling divides the rounds, so only its first copy can see the last of them.
+  if (plan.is_complete || index != 0) return decide(trip, index == trip.rounds);
+  if (ctx.planted(Bug::unroll_break_misplaced))
+    move_break_to_first_if(surgery, copy, map.nodes[trip.exit], trip.breaks_if);
+}
+
+void unroll(const PassContext& ctx, Surgery& surgery, const Plan& plan) {
   Function& fn = surgery.fn;
   merge_continue_arm(surgery, plan.loop);
   const Arm body = fn[plan.loop].first, original = surgery.cut(body);
   CloneMap map;
   for (uint32_t i = 0; i < plan.copies; ++i) {
     const Arm copy = surgery.clone(fn, original, map);
-    // The factor of a partial unrolling divides the rounds, so only its first copy can see the last of them.
-    if (plan.trip && (plan.is_complete || i != 0)) {
-      const Node exit = map.nodes[plan.trip->exit];
-      const bool condition = (i == plan.trip->rounds) == plan.trip->breaks_if;
-      surgery.replace(exit, surgery.cut(condition ? fn[exit].first : fn[exit].last));
-    }
+    if (plan.trip) decide_exits(ctx, surgery, plan, i, copy, map);
     surgery.append(body, copy);
   }
   surgery.discard(original);
@@ -77,7 +109,7 @@ bool opt_unroll(Function& fn, const PassContext& ctx) {
   for (Node loop : find_nodes(fn, NodeKind::loop)) {
     // One that never goes round is for opt_loop; here its exits could be discarded as unreachable.
     if (ctx.analyses.cfg().predecessors(first_block(fn, loop)).size() != 2) continue;
-    if (const std::optional<Plan> plan = plan_for(ctx.module, fn, loop)) {
+    if (const std::optional<Plan> plan = plan_for(ctx, fn, loop)) {
       plans.push_back(*plan);
       loops.push_back(loop);
     }
@@ -86,7 +118,7 @@ bool opt_unroll(Function& fn, const PassContext& ctx) {
   Surgery surgery(ctx.module, fn);
   surgery.seal(loops);
   for (const Plan& plan : plans) {
-    if (fn[plan.loop].kind != NodeKind::none) unroll(surgery, plan);
+    if (fn[plan.loop].kind != NodeKind::none) unroll(ctx, surgery, plan);
   }
   surgery.close();
   return true;

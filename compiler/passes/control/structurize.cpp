@@ -29,6 +29,7 @@ class Structurizer {
       const Arm prev = fn_[arm].prev;
       if (prev != Arm::none && can_merge(prev, arm)) {
         merge_into_prev(std::exchange(arm, prev));
+        if (ctx_.planted(Bug::structurizer_false_self_loop)) take_back_edges_as_own(arm);
         progress = true;
       } else {
         arm = fn_[arm].next;
@@ -156,6 +157,17 @@ class Structurizer {
       surgery_.append(into, rest);
     }
     remove_arm(arm);
+  }
+
+  // For `Bug::structurizer_false_self_loop`: a merged arm that jumps back counts as jumping to itself.
+  void take_back_edges_as_own(Arm arm) {
+    for (Value jump : gotos_from(arm)) {
+      ArmFacts& target = facts_[fn_[jump].arm()];
+      if (target.position >= facts_[arm].position) continue;
+      std::erase(target.gotos, jump);
+      fn_[jump].imm = index_of(arm);
+      facts_[arm].gotos.push_back(jump);
+    }
   }
 
   // Whether this is the arm's only jump back, and nothing after it could tell lanes of two rounds apart.

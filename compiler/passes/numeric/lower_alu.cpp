@@ -79,7 +79,12 @@ bool lower_alu(Function& fn, const PassContext& ctx) {
   return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
     if (fields.find(fn, id)) {
       const bool native = fn.type(id).bits == 32 && !ctx.options.lowers(Lower::bitfield);
-      return native ? Value::none : fields.lower(builder, id);
+      if (native) return Value::none;
+      if (fn.op(id) == Op::bfi && ctx.planted(Bug::bfi_full_width)) {
+        static const Formula mask_wraps("ixor(a, iand(ixor(a, ishl(b, c)), ishl(isub(ishl(1, d), 1), c)))");
+        return lower_with(mask_wraps, builder, id);
+      }
+      return fields.lower(builder, id);
     }
     return (exponents.find(fn, id) ? exponents : others).lower(builder, id);
   });

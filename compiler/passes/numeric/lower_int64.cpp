@@ -109,6 +109,16 @@ const Formula* conversion(const Function& fn, Value id) {
   }
 }
 
+// The rows of `missing` as planted bugs have them.
+Value lowered_wrongly(Builder& builder, Value id) {
+  static constexpr Lowering rows[] = {
+      {Op::imod, 64, "r = umod(iabs(a), iabs(b)); select(ilt(ixor(ah, bh), 0), ineg(r), r)"},
+      {Op::find_lsb, 64, "umin(find_lsb(al), iadd(find_lsb(ah), 32))"},
+  };
+  static const LoweringTable table(rows, halves);
+  return table.lower(builder, id);
+}
+
 Value lowered(Builder& builder, Value id, bool everything) {
   static const LoweringTable missing_table(missing, halves), native_table(native, halves);
   const Function& fn = builder.fn;
@@ -154,6 +164,7 @@ Value divide(Builder& b, Op op, Value dividend, Value divisor) {
 bool lower_int64(Function& fn, const PassContext& ctx) {
   if (!ctx.options.lowers(Lower::int64)) return false;
   return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
+    if (fn.op(id) == Op::find_lsb && ctx.planted(Bug::find_lsb64_zero)) return lowered_wrongly(builder, id);
     // Whole, a division by a constant can still become a multiplication.
     return is_integer_division(fn.op(id)) ? Value::none : lowered(builder, id, true);
   });
@@ -162,6 +173,7 @@ bool lower_int64(Function& fn, const PassContext& ctx) {
 bool lower_int64_late(Function& fn, const PassContext& ctx) {
   return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
     const Op op = fn.op(id);
+    if (op == Op::imod && ctx.planted(Bug::imod64_sign)) return lowered_wrongly(builder, id);
     if ((op != Op::udiv && op != Op::umod) || fn.type(id).bits != 64) {
       return lowered(builder, id, ctx.options.lowers(Lower::int64));
     }

@@ -28,7 +28,7 @@ class OutOfSsa {
     for (Block block : cfg_.order()) isolate_phis(block);
     copies_.grown_to(static_cast<Value>(fn_.instrs.size()));
     ctx_.analyses.invalidate(analysis::Kept::control_flow);
-    Webs webs(fn_, ctx_.analyses, copies_);
+    Webs webs(fn_, ctx_.analyses, copies_, ctx_.plants);
     coalesce(webs);
     regs_ = Arena<Web, Reg>(webs.count());
     for (Block block : blocks(fn_)) rewrite(block, webs);
@@ -194,9 +194,18 @@ class OutOfSsa {
     }
   }
 
+  // For `Bug::swap_temp_32_bit`.
+  Value low_word_of(Value wide) {
+    const Type type = fn_.type(wide);
+    const Value low = builder_.convert(Op::u2u, u32, builder_.bitcast(type.of(u64), wide));
+    return builder_.bitcast(type, builder_.convert(Op::u2u, u64, low));
+  }
+
   // Breaks a cycle, such as a swap, with a temporary of the register's own type.
   void save(Reg reg) {
-    const Value saved = builder_.load_reg(reg);
+    Value saved = builder_.load_reg(reg);
+    const Type type = fn_.type(saved);
+    if (ctx_.planted(Bug::swap_temp_32_bit) && type.is_numeric() && type.bits == 64) saved = low_word_of(saved);
     for (Copy& copy : pending_) {
       if (copy.from == reg) copy = {copy.to, Reg::none, saved};
     }

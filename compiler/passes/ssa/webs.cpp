@@ -8,14 +8,18 @@ namespace lockstep::passes {
 
 using namespace ir;
 
-Webs::Webs(const Function& fn, analysis::Analyses& analyses, const Arena<Value, uint8_t>& is_copy)
+Webs::Webs(const Function& fn, analysis::Analyses& analyses, const Arena<Value, uint8_t>& is_copy, const Plants& plants)
     : fn_(fn),
       dominance_(analyses.dominance()),
       uses_(analyses.uses()),
       liveness_(analyses.liveness()),
       facts_(fn.instrs.size()) {
+  std::vector<Block> source_order;
+  if (plants.planted(Bug::coalesce_sibling_order)) {
+    for (Block block : blocks(fn)) source_order.push_back(block);
+  }
   uint32_t position = 0;
-  for (Block block : dominance_.preorder()) {
+  for (Block block : source_order.empty() ? dominance_.preorder() : source_order) {
     for (Value id : instrs(fn, block)) {
       const Value prev = fn[id].prev;
       const bool with_prev = fn.op(id) == Op::phi ? prev != Value::none : is_copy[id] && is_copy[id] == is_copy[prev];

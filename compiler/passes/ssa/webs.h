@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/analysis/analyses.h"
+#include "compiler/bugs.h"
 
 namespace lockstep::passes {
 
@@ -13,7 +14,8 @@ enum class Web : uint32_t { none };
 class Webs {
  public:
   // `is_copy` marks the movs of parallel copies. Adjacent phis happen at once, and so do adjacent copies of one mark.
-  Webs(const ir::Function& fn, analysis::Analyses& analyses, const Arena<ir::Value, uint8_t>& is_copy);
+  Webs(const ir::Function& fn, analysis::Analyses& analyses, const Arena<ir::Value, uint8_t>& is_copy,
+       const Plants& plants = {});
 
   Web of(ir::Value id) const { return facts_.contains(id) ? facts_[id].web : Web::none; }
   uint32_t count() const { return members_.size(); }

@@ -18,7 +18,7 @@ constexpr size_t max_known = 32;  // Keeps the pass linear.
 
 class Forwarding {
  public:
-  Forwarding(const Module& module, Function& fn) : module_(module), fn_(fn) {}
+  Forwarding(Function& fn, const PassContext& ctx) : ctx_(ctx), module_(ctx.module), fn_(fn) {}
 
   bool run() {
     visit(fn_.body, {});
@@ -65,7 +65,9 @@ class Forwarding {
 
   void forget_writes(Value id, Known& known) const {
     if (!has_effect(fn_.op(id))) return;
-    const std::optional<Place> written = analysis::place_written(module_, fn_, id);  // By an atomic too.
+    const bool is_atomic = info(fn_.op(id)).traits == Traits::updates && fn_.op(id) != Op::copy;
+    if (is_atomic && ctx_.planted(Bug::forward_across_atomic)) return;
+    const std::optional<Place> written = analysis::place_written(module_, fn_, id);
     std::erase_if(known, [&](const Entry& entry) {
       return written ? may_overlap(module_, *written, entry.place) : synchronizes(fn_[id], entry.place);
     });
@@ -78,6 +80,7 @@ class Forwarding {
     }
   }
 
+  const PassContext& ctx_;
   const Module& module_;
   Function& fn_;
   Replacements replacements_;
@@ -85,6 +88,6 @@ class Forwarding {
 
 }  // namespace
 
-bool opt_forward_stores(Function& fn, const PassContext& ctx) { return Forwarding(ctx.module, fn).run(); }
+bool opt_forward_stores(Function& fn, const PassContext& ctx) { return Forwarding(fn, ctx).run(); }
 
 }  // namespace lockstep::passes

@@ -1,0 +1,62 @@
+// The wrong rules that planted bugs switch on. Each is tried directly ahead of the right rule whose name it bears, and
+// is in no rule set unless its bug is planted.
+#include <optional>
+#include <utility>
+
+#include "compiler/passes/algebra/matcher.h"
+
+namespace lockstep::passes {
+namespace {
+
+struct PlantedRule {
+  Bug bug;
+  Rule rule;
+};
+
+constexpr std::string_view raw_counts_overflow = "uge(iadd(b, c), bits(a))";
+
+// clang-format off
+constexpr PlantedRule table[] = {
+    {Bug::and_after_shift_64, rule("iand_top_byte", "t = ushr(a, 24); iand(t, 0xff)", "t")},
+    {Bug::and_after_shift_64, rule("iand_top_byte", "t = ushr(a, 16); iand(t, 0xffff)", "t")},
+    {Bug::shr_shl_mask_64,
+     rule("ishl_undoes_ushr", "ishl(ushr(a, #b), b)", "iand(a, u2u(ishl(0xffffffff@32, b)))").when("ult(isub(b, 1), 6)")},
+    {Bug::shift_merge_mask, rule("ishl_ishl", "ishl(ishl(a, #b), #c)", "0").when(raw_counts_overflow)},
+    {Bug::shift_merge_mask, rule("ushr_ushr", "ushr(ushr(a, #b), #c)", "0").when(raw_counts_overflow)},
+    {Bug::imod_neg_pow2,
+     rule("imod_negative_power_of_two", "imod(a, #b)", "ior(a, b)").when("ieq(bit_count(ineg(b)), 1)")},
+    {Bug::negate_into_udiv, rule("ineg_idiv", "ineg(once(udiv(a, #b)))", "udiv(a, ineg(b))")},
+    {Bug::negate_into_udiv, rule("ineg_idiv", "ineg(once(udiv(#a, b)))", "udiv(ineg(a), b)")},
+    {Bug::minmax_neg_b2f, rule("fmax_negated_b2f", "fmax(once(fneg(b2f(a))), fneg(b2f(b)))", "fneg(b2f(ior(a, b)))")},
+    {Bug::minmax_neg_b2f, rule("fmin_negated_b2f", "fmin(once(fneg(b2f(a))), fneg(b2f(b)))", "fneg(b2f(iand(a, b)))")},
+    {Bug::select_to_minmax, rule("select_is_fmin", "select(flt(a, b), a, b)", "fmin(a, b)").inexact(Fp::denormals)},
+    {Bug::select_to_minmax, rule("select_is_fmax", "select(flt(a, b), b, a)", "fmax(a, b)").inexact(Fp::denormals)},
+    {Bug::sat_compare_nan, rule("flt_fsat", "flt(once(fsat(a)), #b)", "flt(a, b)").when("flt(0, b)", "fge(1, b)")},
+    {Bug::abs_into_dot, rule("fabs_multiple", "fabs(once(fdot(a, b)))", "fdot(fabs(a), fabs(b))")},
+};
+// clang-format on
+
+std::vector<Rule> rules_with(const Plants& plants) {
+  std::vector<Rule> rules;
+  for (const ParsedRule& right : algebraic_rule_set().rules()) {
+    for (const PlantedRule& wrong : table) {
+      if (plants.planted(wrong.bug) && wrong.rule.name == right.rule.name) rules.push_back(wrong.rule);
+    }
+    rules.push_back(right.rule);
+  }
+  return rules;
+}
+
+}  // namespace
+
+const RuleSet& algebraic_rule_set(const Plants& plants) {
+  uint32_t rows = 0;
+  for (const PlantedRule& wrong : table) rows = rows << 1 | plants.planted(wrong.bug);
+  if (rows == 0) return algebraic_rule_set();
+  thread_local uint32_t parsed_rows = 0;
+  thread_local std::optional<RuleSet> parsed;
+  if (std::exchange(parsed_rows, rows) != rows) parsed = RuleSet{rules_with(plants)};
+  return *parsed;
+}
+
+}  // namespace lockstep::passes
