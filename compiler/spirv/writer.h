@@ -1,4 +1,4 @@
-// IR to SPIR-V.
+// IR to SPIR-V: a Vulkan shader or an OpenCL kernel, by the module's language.
 #pragma once
 
 #include <cstdint>

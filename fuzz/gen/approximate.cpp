@@ -91,6 +91,7 @@ Value operand_within(Context& c, Type type, const Domain& domain) {
 bool approximate(Context& c, uint32_t) {
   if (c.profile.floats.empty()) return false;
   const Row& row = c.random.pick(rows);
+  if (c.profile.avoids(row.op)) return false;
   Type type = some_float(c);
   // Division and square root of doubles are long sequences.
   if (type.bits == 64 && (row.takes == Takes::no_double || c.random.percent(row.takes == Takes::any_float ? 35 : 80)))
@@ -123,7 +124,7 @@ bool rounding_operation(Context& c, uint32_t) {
   const Op op =
       c.random.pick({Op::ffract, Op::ffract, Op::fsign, Op::frexp_sig, Op::frexp_exp, Op::fround, Op::fmodf_fraction,
                      Op::fquantize16, Op::fldexp, Op::fmin, Op::fmax, Op::fclamp, Op::fneg, Op::fabs});
-  if (op == Op::fquantize16 && type != ir::f32) return false;
+  if (c.profile.avoids(op) || (op == Op::fquantize16 && type != ir::f32)) return false;
   const bool any_bits = c.profile.is_strict() && c.profile.rules == Rules::ieee;
   Arguments arguments{any_bits ? varying(c, type, 0) : operand_within(c, type, any_sign)};
   if (op == Op::fldexp) {

@@ -25,7 +25,7 @@ void generate_main(Context& c) {
   c.frame = &frame;
   c.fn().name = "main";
   // Among gotos, where lanes meet again is the compiler's choice.
-  frame.scope.convergent = !c.has(Feature::gotos);
+  frame.scope.convergent = !c.has(Feature::gotos) && !c.has(Feature::kernel_spirv);
   // A lane that has returned cannot meet the others at a barrier.
   frame.scope.may_return = c.has(Feature::early_returns) && !c.has(Feature::shared_memory);
 
@@ -90,7 +90,7 @@ Test finish(Context& c, std::string origin) {
   if (c.module.subgroup_size != 0) test.settings.compile.simd = c.module.subgroup_size;
 
   Program& program = test.programs.emplace_back(Program{.name = "generated", .module = std::move(c.module)});
-  if (!c.profile.is_opencl()) {
+  if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
     Result<spirv::Written> written = spirv::write(program.module, test.settings.style);
     if (!written) LOCKSTEP_UNREACHABLE(written.error().message);
     program.spirv.words = std::move(written->words);

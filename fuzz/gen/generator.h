@@ -19,7 +19,8 @@ namespace lockstep {
   X(strict_floats) X(relaxed_floats) X(approximate_floats) X(float_controls) X(idioms)                           \
   X(ifs) X(loops) X(switches) X(functions) X(early_returns) X(variables) X(private_variables) X(pressure)        \
   X(uniform_buffers) X(push_constants) X(descriptor_arrays) X(variable_pointers) X(device_addresses)             \
-  X(array_length) X(aliasing) X(shared_memory) X(atomics) X(subgroups) X(opencl) X(gotos)
+  X(array_length) X(aliasing) X(shared_memory) X(atomics) X(subgroups) X(opencl) X(gotos)                       \
+  X(kernel_spirv)
 // clang-format on
 
 enum class Feature : uint8_t {
@@ -53,7 +54,8 @@ class Features {
 
 struct GeneratorPolicy {
   Rules rules = Rules::ieee;  // Under which the test's results are decided.
-  // Tests with `Feature::opencl` carry no SPIR-V. They are drawn only under `Rules::ieee` and `Rules::opencl`.
+  // `Feature::opencl` is drawn only under `Rules::ieee` and `Rules::opencl`. Such a test carries SPIR-V only with
+  // `Feature::kernel_spirv`.
   Features allowed = Features::all();
   TargetLimits limits;  // No test asks for more.
   // Operations to steer round. Those that hold every test together, such as `load` and `iadd`, remain.

@@ -54,11 +54,12 @@ TEST(Generator, MakesValidModulesOfTheIntendedSize) {
     });
     EXPECT_TRUE(!ir::observes_subgroups(program.module) || test.settings.subgroup_size != 0) << test.settings.origin;
 
-    ASSERT_EQ(program.spirv.words.empty(), program.module.language == ir::Language::opencl);
+    const bool is_kernel = program.module.language == ir::Language::opencl;
+    ASSERT_EQ(program.spirv.words.empty(), is_kernel && !drawn_features(seed, index).has(Feature::kernel_spirv));
     if (program.spirv.words.empty()) continue;
     const Result<Done> valid = spirv::validate(program.spirv);
     ASSERT_TRUE(valid) << test.settings.origin << ": " << valid.error().message;
-    sizes.push_back(spirv::count_body_instructions(program.spirv.words));
+    if (!is_kernel) sizes.push_back(spirv::count_body_instructions(program.spirv.words));
   }
   EXPECT_GE(median(sizes), 350U);
   EXPECT_LE(median(sizes), 450U);
@@ -168,7 +169,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 1735849303789659996U);
+  EXPECT_EQ(hash, 16966438031836582246U);
 }
 
 }  // namespace

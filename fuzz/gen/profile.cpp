@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/floats.h"
+#include "compiler/spirv/kernel_built_ins.h"
 
 namespace lockstep::gen {
 namespace {
@@ -18,6 +19,7 @@ uint32_t percent_of(Feature feature, Rules rules) {
     case Feature::loops:
     case Feature::idioms:
     case Feature::gotos: return 88;
+    case Feature::kernel_spirv:
     case Feature::float32:
     case Feature::variables:
     case Feature::vectors:
@@ -96,7 +98,7 @@ void keep_to_limits(Profile& profile) {
     if (!allowed) profile.features = profile.features.without(feature);
   };
   for (const Need& need : needs) keep_if(need.feature, !profile.has(need.together_with) || profile.can(need.ability));
-  keep_if(Feature::opencl, !profile.limits->needs_spirv);
+  keep_if(Feature::opencl, !profile.limits->needs_spirv || profile.rules == Rules::opencl);
   keep_if(Feature::subgroups, profile.limits->min_subgroup_size <= 32 && profile.limits->max_subgroup_size >= 8);
   keep_if(Feature::float_controls, controls_are_independent(profile));
   for (const auto& [feature, bits] : float_widths) {
@@ -117,9 +119,12 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Profile& profi
     features = features.with(Feature::relaxed_floats);
   }
   if (!features.has(Feature::opencl)) {
-    features = features.without(Feature::gotos);
+    features = features.without(Feature::gotos).without(Feature::kernel_spirv);
     return;
   }
+  // Only our own rules say where lanes meet again in a goto graph.
+  if (policy.rules != Rules::ieee && features.has(Feature::subgroups)) features = features.without(Feature::gotos);
+  if (policy.limits.needs_spirv) features = features.with(Feature::kernel_spirv);
   for (Feature vulkan_only : {Feature::matrices, Feature::float_controls, Feature::push_constants,
                               Feature::descriptor_arrays, Feature::device_addresses, Feature::array_length}) {
     features = features.without(vulkan_only);
@@ -223,7 +228,10 @@ bool Profile::can(std::string_view ability) const {
   return !abilities || std::find(abilities->begin(), abilities->end(), ability) != abilities->end();
 }
 
-bool Profile::avoids(Op op) const { return std::find(avoided.begin(), avoided.end(), op) != avoided.end(); }
+bool Profile::avoids(Op op) const {
+  if (has(Feature::kernel_spirv) && !spirv::has_kernel_form(op)) return true;
+  return std::find(avoided.begin(), avoided.end(), op) != avoided.end();
+}
 
 bool Profile::has_integer(unsigned bits) const {
   return std::find(integers.begin(), integers.end(), ir::int_type(bits)) != integers.end();

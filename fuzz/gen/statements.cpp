@@ -34,6 +34,7 @@ constexpr Row rows[] = {
     {approximate, Feature::approximate_floats, Sort::effect, 5},
     {rounding_operation, always, Sort::effect, 2},
     {matrix_operation, Feature::matrices, Sort::effect, 3},
+    {kernel_built_in, Feature::opencl, Sort::pure, 10},
     {dot, Feature::vectors, Sort::pure, 2},
     {reshape_aggregate, always, Sort::pure, 1},
     {declare_object, always, Sort::effect, 2},

@@ -14,6 +14,7 @@ using Statement = bool(Context& c, uint32_t room);
 Statement compute, recompute, declare, assign, rotate, pressure;       // assignments.cpp
 Statement idiom, approximate_idiom;                                    // idioms.cpp
 Statement approximate, rounding_operation, matrix_operation;           // approximate.cpp, matrices.cpp
+Statement kernel_built_in;                                             // built_ins.cpp
 Statement dot;                                                         // vectors.cpp
 Statement reshape_aggregate;                                           // aggregates.cpp
 Statement declare_object, access_object, copy_object;                  // memory.cpp

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/text.h"
 #include "compiler/ir/text/numbers.h"
+#include "compiler/spirv/writer.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/readers.h"
 
@@ -44,6 +45,9 @@ class ScriptReader {
       lexer.expect(".");
       read_line(lexer);
       if (!lexer.at(TokenKind::newline) && !lexer.at(TokenKind::end)) lexer.fail_expected("the end of the line");
+    }
+    for (Program& program : test_.programs) {
+      if (std::count(via_spirv_.begin(), via_spirv_.end(), program.name) != 0) add_spirv(program);
     }
     return std::move(test_);
   }
@@ -86,6 +90,8 @@ class ScriptReader {
       read_buffer(lexer);
     } else if (lexer.accept("dispatch")) {
       read_dispatch(lexer);
+    } else if (lexer.accept("spirv")) {
+      via_spirv_.push_back(test_.programs[take_program(lexer)].name);
     } else if (lexer.accept("write")) {
       read_write(lexer);
     } else if (lexer.accept("copy")) {
@@ -95,6 +101,20 @@ class ScriptReader {
     } else {
       read_directive(lexer, test_);
     }
+  }
+
+  uint32_t take_program(Lexer& lexer) const {
+    const Token name = lexer.expect(TokenKind::word, "a program's name");
+    const std::optional<uint32_t> program = index_named(test_.programs, name.text);
+    if (!program) lexer.fail(name, fmt::format("there is no program '{}'", name.text));
+    return *program;
+  }
+
+  void add_spirv(Program& program) const {
+    Result<spirv::Written> written = spirv::write(program.module, test_.settings.style);
+    if (!written) unsupported(fmt::format("{}: not supported: {}", test_.path, written.error().message));
+    program.spirv = {.words = std::move(written->words), .path = test_.path};
+    program.entry = std::move(written->entry);
   }
 
   Bytes take_bytes(Lexer& lexer, NumberFormat format, size_t offset = 0) {
@@ -140,12 +160,7 @@ class ScriptReader {
 
   void read_dispatch(Lexer& lexer) {
     Dispatch dispatch;
-    if (lexer.at(TokenKind::word) && !lexer.at("with")) {
-      const Token name = lexer.take();
-      const std::optional<uint32_t> program = index_named(test_.programs, name.text);
-      if (!program) lexer.fail(name, fmt::format("there is no program '{}'", name.text));
-      dispatch.program = *program;
-    }
+    if (lexer.at(TokenKind::word) && !lexer.at("with")) dispatch.program = take_program(lexer);
     for (uint32_t& count : dispatch.launch.groups) {
       if (lexer.at(TokenKind::number)) count = lexer.take_u32();
     }
@@ -163,6 +178,7 @@ class ScriptReader {
 
   Test test_;
   std::vector<Piece> modules_, directives_;
+  std::vector<std::string> via_spirv_;
   size_t data_bytes_ = 0;
 };
 

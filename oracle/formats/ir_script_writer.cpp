@@ -43,6 +43,11 @@ Lines command_lines(const Command& command, const Test& test, const WrittenNames
   return expect.advisory ? Lines() : expect_directives(expect, names);
 }
 
+// No other format holds a kernel's SPIR-V. Unless the test is generated, it came from clang and not from the IR.
+bool has_written_kernel(const Test& test, const Program& program) {
+  return test.generated && program.module.language == ir::Language::opencl && !program.spirv.words.empty();
+}
+
 }  // namespace
 }  // namespace formats
 
@@ -54,6 +59,7 @@ std::string write_ir_test(const Test& test) {
   for (const std::string& extension : test.extensions) out += ".extension " + ir::text::quote(extension) + '\n';
   for (size_t i = 0; i < test.programs.size(); ++i) {
     out += fmt::format("\n.program {}\n{}", names.programs[i], ir::print(test.programs[i].module));
+    if (formats::has_written_kernel(test, test.programs[i])) out += fmt::format(".spirv {}\n", names.programs[i]);
   }
   out += '\n';
   for (size_t i = 0; i < test.buffers.size(); ++i) {

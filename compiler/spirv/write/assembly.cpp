@@ -93,6 +93,10 @@ void append_result(Words& to, spv::Op op, Id result, Operands operands) {
   for (uint32_t operand : operands.subspan(1)) to.push_back(operand);
 }
 
+Assembly::Assembly(ir::Language language)
+    : capabilities_(language == ir::Language::opencl ? std::vector{Capability::Kernel, Capability::Addresses}
+                                                     : std::vector{Capability::Shader}) {}
+
 Id& Assembly::interned(spv::Op op, Operands operands) {
   std::u32string key(operands.begin(), operands.end());
   key.push_back(word(op));
@@ -148,9 +152,9 @@ void Assembly::add_interface(Id variable, spv::StorageClass storage) {
   (storage == spv::StorageClass::Input ? inputs_ : other_interface_).push_back(variable);
 }
 
-Id Assembly::glsl_instructions() {
-  if (glsl_ == 0) glsl_ = fresh();
-  return glsl_;
+Id Assembly::extended_instructions() {
+  if (extended_ == 0) extended_ = fresh();
+  return extended_;
 }
 
 bool Assembly::has(Capability capability) const {
@@ -172,6 +176,7 @@ void Assembly::require_extension(std::string_view name) { add_once(spirv_extensi
 void Assembly::require_version(uint32_t version) { version_ = std::max(version_, version); }
 
 void Assembly::require_of_device(std::string_view feature, std::string_view extension) {
+  if (is_kernel()) return;
   add_once(device_features_, feature);
   add_once(device_extensions_, extension);
 }
@@ -181,13 +186,17 @@ Written Assembly::finish(Id entry) {
   words.reserve(256 + names_.size() + annotations_.size() + globals_.size() + functions_.size());
   for (Capability capability : capabilities_) append(words, spv::Op::OpCapability, {word(capability)});
   for (const std::string& extension : spirv_extensions_) append(words, spv::Op::OpExtension, with_text({}, extension));
-  if (glsl_ != 0) append(words, spv::Op::OpExtInstImport, with_text({glsl_}, "GLSL.std.450"));
-  const auto addressing = has(Capability::PhysicalStorageBufferAddresses)
+  const std::string_view extended = is_kernel() ? "OpenCL.std" : "GLSL.std.450";
+  if (extended_ != 0) append(words, spv::Op::OpExtInstImport, with_text({extended_}, extended));
+  const auto addressing = is_kernel() ? spv::AddressingModel::Physical64
+                          : has(Capability::PhysicalStorageBufferAddresses)
                               ? spv::AddressingModel::PhysicalStorageBuffer64
                               : spv::AddressingModel::Logical;
-  append(words, spv::Op::OpMemoryModel, {word(addressing), word(spv::MemoryModel::GLSL450)});
+  append(words, spv::Op::OpMemoryModel,
+         {word(addressing), word(is_kernel() ? spv::MemoryModel::OpenCL : spv::MemoryModel::GLSL450)});
 
-  Words entry_point = with_text({word(spv::ExecutionModel::GLCompute), entry}, "main");
+  const auto model = is_kernel() ? spv::ExecutionModel::Kernel : spv::ExecutionModel::GLCompute;
+  Words entry_point = with_text({word(model), entry}, entry_name());
   extend(entry_point, inputs_);
   if (version_ >= version_1_4) extend(entry_point, other_interface_);
   append(words, spv::Op::OpEntryPoint, entry_point);
@@ -195,7 +204,7 @@ Written Assembly::finish(Id entry) {
 
   if (version_ == version_1_4) require_of_device("", "VK_KHR_spirv_1_4");
   return {.words = std::move(words),
-          .entry = {.name = "main", .specializations = std::move(specializations)},
+          .entry = {.name = std::string(entry_name()), .specializations = std::move(specializations)},
           .features = std::move(device_features_),
           .extensions = std::move(device_extensions_)};
 }

@@ -40,6 +40,10 @@ void append_result(Words& to, spv::Op op, Id result, Operands operands);
 
 class Assembly {
  public:
+  explicit Assembly(ir::Language language);
+
+  bool is_kernel() const { return has(spv::Capability::Kernel); }
+  std::string_view entry_name() const { return is_kernel() ? "test" : "main"; }  // No kernel may be called main.
   Id fresh() { return bound_++; }
 
   // Equal declarations give one id.
@@ -55,7 +59,7 @@ class Assembly {
   void execution_mode(Id entry, spv::ExecutionMode mode, Operands operands);
   void add_interface(Id variable, spv::StorageClass storage);
   void add_function(const Words& words) { functions_.insert(functions_.end(), words.begin(), words.end()); }
-  Id glsl_instructions();
+  Id extended_instructions();  // GLSL.std.450, or for a kernel OpenCL.std.
 
   void require(spv::Capability capability);  // With its extensions and device features.
   void require_extension(std::string_view name);
@@ -70,9 +74,9 @@ class Assembly {
   bool has(spv::Capability capability) const;
   Id& interned(spv::Op op, Operands operands);
 
-  Id bound_ = 1, glsl_ = 0;
+  Id bound_ = 1, extended_ = 0;
   uint32_t version_ = version_1_3;
-  std::vector<spv::Capability> capabilities_{spv::Capability::Shader};
+  std::vector<spv::Capability> capabilities_;
   std::vector<std::string> spirv_extensions_, device_extensions_, device_features_;
   Words inputs_, other_interface_, modes_, names_, annotations_, globals_, functions_;
   std::unordered_map<std::u32string, Id> interned_;

@@ -160,7 +160,8 @@ void FunctionWriter::write_block(Block block) {
   write_terminator(block);
 }
 
-void FunctionWriter::write_phi(Value phi) {
+// The caller must write the phi next.
+Words FunctionWriter::phi_operands(Value phi) {
   allow_variable_pointer(fn_.type(phi));
   Words operands{type(fn_.type(phi))};
   for (ir::Src src : fn_.srcs(phi)) {
@@ -168,6 +169,11 @@ void FunctionWriter::write_phi(Value phi) {
     pending_phis_.push_back({body_.size() + 2 + operands.size(), src.value});
     operands.insert(operands.end(), {0, plan_[src.pred()].exit});
   }
+  return operands;
+}
+
+void FunctionWriter::write_phi(Value phi) {
+  Words operands = phi_operands(phi);
   // A loop has a back edge even if nothing reaches it.
   if (const Node loop = loop_headed_by(fn_, fn_[phi].block); loop != Node::none) {
     for (Block block : ir::top_blocks(fn_, fn_[loop].last)) {

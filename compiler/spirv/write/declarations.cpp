@@ -13,6 +13,7 @@ using ir::Type;
 Declarations::Declarations(const ir::Module& in_module, Style in_style)
     : module(in_module),
       style(in_style),
+      assembly(module.language),
       plain_types_(module.types.count() * spaces),
       laid_out_types_(module.types.count()),
       pointer_strides_(module.types.count() * spaces),

@@ -36,7 +36,8 @@ class Declarations {
   Id specialized_operation(const Words& type_code_and_operands);
   Constness constness(Id id) const { return id < constness_.size() ? constness_[id] : Constness::none; }
 
-  Id variable(ir::Variable variable);  // Outside Space::function.
+  Id variable(ir::Variable variable);                                      // Outside Space::function.
+  Id& variable_id(ir::Variable variable) { return variables_[variable]; }  // For a writer that declares it itself.
   void describe_variable(Id id, ir::Variable variable);
   Id built_in(spv::BuiltIn which, ir::Type type);
   Id function(ir::FunctionId function);  // Adds it to `called`.
@@ -65,7 +66,7 @@ class Declarations {
 
   unsigned signed_widths_ = 0;  // The widths themselves, as a set of bits.
   bool shared_is_laid_out_ = false, buffers_are_coherent_ = false;
-  std::array<Id, 128> numeric_types_{};
+  std::array<Id, 512> numeric_types_{};
   std::vector<Id> plain_types_, laid_out_types_;  // By `slot`, and by index in the type table.
   std::vector<uint32_t> pointer_strides_;
   std::vector<Constness> constness_;

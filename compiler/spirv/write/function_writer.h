@@ -23,9 +23,10 @@ const Correspondence<Code>* find_row(const Correspondence<Code> (&table)[Rows], 
 class FunctionWriter {
  public:
   FunctionWriter(Declarations& declarations, ir::FunctionId function);
-  void write();
+  virtual ~FunctionWriter() = default;
+  virtual void write();
 
- private:
+ protected:
   struct BlockPlan {
     Id entry = 0, exit = 0;  // Its first and last label; a loop's header has two.
     bool reachable = false;
@@ -45,6 +46,7 @@ class FunctionWriter {
   void write_arm(ir::Arm arm);
   void write_unreachable(ir::Block block);
   void write_block(ir::Block block);
+  Words phi_operands(ir::Value phi);
   void write_phi(ir::Value phi);
   void write_loop_merge(ir::Node loop);
   void write_terminator(ir::Block block);
@@ -53,7 +55,7 @@ class FunctionWriter {
   // values.cpp
   void emit(spv::Op op, Operands operands) { append(body_, op, operands); }
   Id compute(spv::Op op, Operands type_and_operands);
-  Id extended(GLSLstd450 code, const Words& type_and_operands);
+  virtual Id extended(GLSLstd450 code, const Words& type_and_operands);
   Id type(ir::Type of) { return declarations_.type(of); }
   Id value(ir::Value id);
   Id operand(ir::Value id, unsigned i) { return value(fn_.operand(id, i)); }
@@ -64,7 +66,7 @@ class FunctionWriter {
   Id from_unsigned(Id id, ir::Type of);
   Id write_vec(ir::Value id);
   Id write_composite_access(ir::Value id);
-  Id write_instruction(ir::Value id);
+  virtual Id write_instruction(ir::Value id);
 
   // operations.cpp
   Words type_and_sources(ir::Value id);
@@ -72,6 +74,7 @@ class FunctionWriter {
   Id write_special_operation(ir::Value id);
   Id write_core_operation(ir::Value id, const Correspondence<spv::Op>& row);
   Id write_member_of_pair(ir::Value id);
+  virtual void decorate_precision(const ir::Instr& instr, Id result);
   void decorate_wrapping(const ir::Instr& instr, Id result);
   void decorate_rounding(ir::Value id, Id result);
 

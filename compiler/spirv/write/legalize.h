@@ -11,6 +11,11 @@ void legalize_operations(ir::Module& module, ir::Function& fn);
 // Makes every buffer a structure that is part of no other type, and expands wildcard copies.
 void legalize_memory(ir::Module& module);
 
+void expand_wildcards(ir::Module& module, ir::Function& fn);
+
+// All that an OpenCL kernel needs, in place of the others.
+void legalize_kernel(ir::Module& module);
+
 // Leaves no way out of a continue arm but a latch.
 void legalize_loops(ir::Module& module, ir::FunctionId function);
 

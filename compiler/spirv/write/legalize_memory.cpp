@@ -87,21 +87,6 @@ void copy_each(ir::Builder& builder, Value to, Value from) {
   }
 }
 
-void expand_wildcards(ir::Builder& builder) {
-  ir::Function& fn = builder.fn;
-  for (Value id : ir::instrs_safe(fn)) {
-    if (fn.op(id) != Op::copy || first_wildcard(fn, fn.operand(id, 0)) == Value::none) continue;
-    builder.cursor = ir::before(fn, id);
-    copy_each(builder, fn.operand(id, 0), fn.operand(id, 1));
-    ir::remove(fn, id);
-  }
-  for (ir::Block block : ir::blocks_reverse(fn)) {
-    for (Value id : ir::instrs_reverse_safe(fn, block)) {
-      if (first_wildcard(fn, id) != Value::none) ir::remove(fn, id);
-    }
-  }
-}
-
 // SPIR-V has no null constant for a device address.
 void cast_null_addresses(ir::Builder& builder) {
   ir::Function& fn = builder.fn;
@@ -121,6 +106,21 @@ bool ends_in_run_time_array(const ir::TypeTable& types, Type structure) {
   const std::vector<ir::Member>& members = types.info(structure).members;
   return !members.empty() && types.has_shape(members.back().type, Shape::array) &&
          types.length(members.back().type) == 0;
+}
+
+void expand_wildcards(ir::Module& module, ir::Function& fn) {
+  ir::Builder builder(module, fn);
+  for (Value id : ir::instrs_safe(fn)) {
+    if (fn.op(id) != Op::copy || first_wildcard(fn, fn.operand(id, 0)) == Value::none) continue;
+    builder.cursor = ir::before(fn, id);
+    copy_each(builder, fn.operand(id, 0), fn.operand(id, 1));
+    ir::remove(fn, id);
+  }
+  for (ir::Block block : ir::blocks_reverse(fn)) {
+    for (Value id : ir::instrs_reverse_safe(fn, block)) {
+      if (first_wildcard(fn, id) != Value::none) ir::remove(fn, id);
+    }
+  }
 }
 
 void legalize_memory(ir::Module& module) {
@@ -144,7 +144,7 @@ void legalize_memory(ir::Module& module) {
       const Type pointee = types.pointee(fn.type(id));
       if (is_bare_matrix(types, pointee)) point_through(builder, id, types.structure_at({{pointee, 0}}));
     }
-    if (has_wildcards) expand_wildcards(builder);
+    if (has_wildcards) expand_wildcards(module, fn);
     cast_null_addresses(builder);
   }
 }

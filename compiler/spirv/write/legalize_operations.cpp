@@ -22,6 +22,7 @@ class Rewrite {
     if (ir::is_integer_division(op)) return total ? division() : Value::none;
     if (op >= Op::ishl && op <= Op::ushr) return total ? shift() : Value::none;
     if (op >= Op::ubfe && op <= Op::ifind_msb) return bit_operation();
+    if (in_kernel() && (op == Op::f2i || op == Op::f2u || op == Op::fldexp)) return Value::none;
     switch (op) {
       case Op::f2i:
       case Op::f2u: return total ? saturating_conversion() : Value::none;
@@ -38,6 +39,7 @@ class Rewrite {
   }
 
  private:
+  bool in_kernel() const { return b_.module.language == ir::Language::opencl; }
   Value source(unsigned i) {
     b_.replace_at(id_);
     return b_.read_src(id_, i);
@@ -59,8 +61,17 @@ class Rewrite {
     return true;
   }
 
+  bool count_is_masked() const {
+    const Value count = fn_.operand(id_, 1);
+    if (fn_.op(count) != Op::iand) return false;
+    for (unsigned i = 0; i < fn_.type(count).components; ++i) {
+      if (ir::constant_component(fn_, fn_.src(count, 1), i).value_or(UINT32_MAX) >= instr_.type.bits) return false;
+    }
+    return true;
+  }
+
   Value shift() {
-    if (second_source_is_within(0, instr_.type.bits - 1U)) return Value::none;
+    if (second_source_is_within(0, instr_.type.bits - 1U) || count_is_masked()) return Value::none;
     const Value a = source(0);
     return partial(instr_.op, a, b_.alu_imm(Op::iand, source(1), instr_.type.bits - 1U));
   }
@@ -139,8 +150,9 @@ class Rewrite {
   // Vulkan has these on 32 bits only, with one offset and one count for a whole vector.
   Value bit_operation() {
     const unsigned bits = fn_.type(fn_.operand(id_, 0)).bits;
-    if (instr_.op <= Op::bfi) return bits == 32 && has_one_field() ? Value::none : field_by_shifts(bits);
-    if (bits == 32) return Value::none;
+    if (instr_.op <= Op::bfi)
+      return bits == 32 && has_one_field() && !in_kernel() ? Value::none : field_by_shifts(bits);
+    if (bits == 32 || in_kernel()) return Value::none;
     if (bits == 64) return wide_bit_operation();
     const Value result =
         b_.alu(instr_.op, b_.convert(instr_.op == Op::ifind_msb ? Op::i2i : Op::u2u, ir::u32, source(0)));

@@ -30,11 +30,11 @@ bool has_divergent_descriptor(const ir::Function& fn, Value pointer) {
          !is_plainly_uniform(fn, fn.operand(pointer, 0));
 }
 
-uint32_t memory_semantics(uint8_t kinds) {
+uint32_t memory_semantics(uint8_t kinds, bool in_kernel) {
   using Mask = spv::MemorySemanticsMask;
   if (kinds == 0) return 0;
   return word(Mask::AcquireRelease) | (kinds & ir::MemoryKinds::shared ? word(Mask::WorkgroupMemory) : 0) |
-         (kinds & ir::MemoryKinds::buffers ? word(Mask::UniformMemory) : 0);
+         (kinds & ir::MemoryKinds::buffers ? word(in_kernel ? Mask::CrossWorkgroupMemory : Mask::UniformMemory) : 0);
 }
 
 Capability float_atomic_capability(Op combine, unsigned bits) {
@@ -46,7 +46,7 @@ Capability float_atomic_capability(Op combine, unsigned bits) {
 }  // namespace
 
 void FunctionWriter::allow_variable_pointer(Type of) {
-  if (!of.is_pointer() || of.space == Space::global) return;
+  if (!of.is_pointer() || of.space == Space::global || assembly_.is_kernel()) return;
   if (of.space != Space::storage && of.space != Space::shared) {
     unsupported("a variable pointer outside storage buffers and shared memory");
   }
@@ -248,7 +248,7 @@ Id FunctionWriter::write_call(Value id) {
 
 void FunctionWriter::write_barrier(const ir::Instr& instr) {
   if (instr.op == Op::memory_barrier && instr.mode == 0) return;
-  const Id semantics = declarations_.unsigned_word(memory_semantics(instr.mode));
+  const Id semantics = declarations_.unsigned_word(memory_semantics(instr.mode, assembly_.is_kernel()));
   const bool in_subgroup = instr.op == Op::subgroup_barrier;
   if (in_subgroup) assembly_.require(Capability::GroupNonUniform);
   const Id scope = declarations_.unsigned_word(word(in_subgroup ? spv::Scope::Subgroup : spv::Scope::Workgroup));

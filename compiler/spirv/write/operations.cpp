@@ -76,14 +76,12 @@ Id FunctionWriter::write_operation(Value id) {
       unsupported(fmt::format("{} in SPIR-V", ir::name_of(instr.op)));
     }
   }
-  if (instr.has(ir::Flag::exact) && body_.size() != start && instr.op != Op::mov && instr.op != Op::select) {
-    assembly_.decorate(result, spv::Decoration::NoContraction);
-  }
+  if (body_.size() != start && instr.op != Op::mov && instr.op != Op::select) decorate_precision(instr, result);
   if (!instr.has(ir::Flag::saturate) && instr.op != Op::fsat) return result;
   const Id clamped =
       extended(GLSLstd450NClamp, {type(instr.type), result, declarations_.literal(instr.type, 0),
                                   declarations_.literal(instr.type, ir::from_double(1, instr.type.bits))});
-  if (instr.has(ir::Flag::exact)) assembly_.decorate(clamped, spv::Decoration::NoContraction);
+  decorate_precision(instr, clamped);
   return clamped;
 }
 
@@ -183,6 +181,10 @@ Id FunctionWriter::write_core_operation(Value id, const Correspondence<spv::Op>&
   if (instr.op >= Op::i2f && instr.op <= Op::f2f) decorate_rounding(id, result);
   decorate_wrapping(instr, result);
   return result;
+}
+
+void FunctionWriter::decorate_precision(const ir::Instr& instr, Id result) {
+  if (instr.has(ir::Flag::exact)) assembly_.decorate(result, spv::Decoration::NoContraction);
 }
 
 void FunctionWriter::decorate_wrapping(const ir::Instr& instr, Id result) {

@@ -25,13 +25,22 @@ enum class Spelling : uint8_t {
   shuffles,  // A vector made of two others as one OpVectorShuffle.
   copy_memory,
   atomic_increment,
+  vector_accesses,  // vloadn and vstoren, in a kernel.
 };
 
 class Style {
  public:
   explicit Style(uint64_t seed) : seed_(seed) {}
 
+  Style only(std::initializer_list<Spelling> spellings) const {
+    Style narrowed = *this;
+    narrowed.allowed_ = 0;
+    for (const Spelling spelling : spellings) narrowed.allowed_ |= uint64_t{1} << static_cast<unsigned>(spelling);
+    return narrowed;
+  }
+
   bool uses(Spelling spelling, uint64_t kind = 0) const {
+    if ((allowed_ >> static_cast<unsigned>(spelling) & 1) == 0) return false;
     return seed_ != 0 && mix(mix(seed_, static_cast<uint64_t>(spelling)), kind) % 100 < percent(spelling);
   }
 
@@ -47,7 +56,7 @@ class Style {
     }
   }
 
-  uint64_t seed_;
+  uint64_t seed_, allowed_ = ~uint64_t{0};
 };
 
 }  // namespace lockstep::spirv::writing

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "compiler/spirv/write/declarations.h"
+#include "compiler/spirv/write/kernel_writer.h"
 #include "compiler/spirv/write/legalize.h"
 
 namespace lockstep::spirv::writing {
@@ -83,9 +84,14 @@ Id Declarations::type(Type type) {
 Id Declarations::unsigned_type(Type type) { return numeric_type(type, false); }
 
 Id Declarations::numeric_type(Type type, bool is_signed) {
-  if (type.components > 4) unsupported(fmt::format("a vector of {} components in Vulkan SPIR-V", type.components));
+  if (type.components > 4) {
+    if (!assembly.is_kernel() || type.components % 8 != 0) {
+      unsupported(fmt::format("a vector of {} components in SPIR-V", type.components));
+    }
+    assembly.require(Capability::Vector16);
+  }
   const unsigned kind = type.is_bool() ? 0 : type.is_float() ? 1 : is_signed ? 2 : 3;
-  Id& id = numeric_types_[kind * 32 + std::countr_zero(type.bits) * 4 + type.components - 1];
+  Id& id = numeric_types_[kind * 128 + std::countr_zero(type.bits) * 16 + type.components - 1];
   if (id != 0) return id;
   if (type.components > 1) {
     id = assembly.distinct_type(spv::Op::OpTypeVector, {numeric_type(type.scalar(), is_signed), type.components});
@@ -104,6 +110,7 @@ Id Declarations::numeric_type(Type type, bool is_signed) {
 
 Id Declarations::pointer_type(Type pointer) {
   const Type pointee = module.types.pointee(pointer);
+  if (assembly.is_kernel()) return kernel_pointer_type(*this, kernel_storage_class(pointer.space), pointee);
   if (pointer.space == Space::global) {
     assembly.require(Capability::PhysicalStorageBufferAddresses);
     require_storage(pointee, Space::global);

@@ -18,7 +18,7 @@ Id FunctionWriter::compute(spv::Op op, Operands type_and_operands) {
 }
 
 Id FunctionWriter::extended(GLSLstd450 code, const Words& type_and_operands) {
-  Words operands{type_and_operands[0], assembly_.glsl_instructions(), word(code)};
+  Words operands{type_and_operands[0], assembly_.extended_instructions(), word(code)};
   operands.insert(operands.end(), type_and_operands.begin() + 1, type_and_operands.end());
   return compute(spv::Op::OpExtInst, operands);
 }

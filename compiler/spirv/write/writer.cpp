@@ -2,7 +2,7 @@
 #include "compiler/spirv/writer.h"
 
 #include "compiler/ir/walk.h"
-#include "compiler/spirv/write/function_writer.h"
+#include "compiler/spirv/write/kernel_writer.h"
 #include "compiler/spirv/write/legalize.h"
 
 namespace lockstep::spirv {
@@ -30,7 +30,7 @@ unsigned preserved_widths(const ir::Module& module) {
 void write_float_controls(Declarations& declarations, Id entry) {
   using spv::Capability;
   using Mode = spv::ExecutionMode;
-  const unsigned preserved = preserved_widths(declarations.module);
+  const unsigned preserved = declarations.assembly.is_kernel() ? 0 : preserved_widths(declarations.module);
   for (uint32_t bits : {16, 32, 64}) {
     const auto ask = [&](bool wanted, Capability capability, Mode mode) {
       if (!wanted) return;
@@ -58,8 +58,27 @@ void write_workgroup_size(Declarations& declarations, Id entry) {
   assembly.decorate(size, spv::Decoration::BuiltIn, {word(spv::BuiltIn::WorkgroupSize)});
 }
 
-Written write_module(ir::Module module, Style style) {
-  if (module.language != ir::Language::vulkan) unsupported("an OpenCL kernel as Vulkan SPIR-V");
+Written write_kernel(ir::Module module, Style style) {
+  legalize_kernel(module);
+  Declarations declarations(
+      module, style.only({Spelling::swapped_comparison, Spelling::unordered_comparison, Spelling::null_constants,
+                          Spelling::shuffles, Spelling::atomic_increment, Spelling::vector_accesses}));
+  const Id entry = declarations.function(module.entry);
+  for (size_t i = 0; i < declarations.called.size(); ++i) KernelWriter(declarations, declarations.called[i]).write();
+  write_workgroup_size(declarations, entry);
+  write_float_controls(declarations, entry);
+  Assembly& assembly = declarations.assembly;
+  assembly.execution_mode(entry, spv::ExecutionMode::ContractionOff, {});
+  if (module.subgroup_size != 0) {
+    assembly.require(spv::Capability::SubgroupDispatch);
+    assembly.execution_mode(entry, spv::ExecutionMode::SubgroupSize, {module.subgroup_size});
+  }
+  Written written = assembly.finish(entry);
+  written.entry.kernel = {.dimensions = 3, .local_size = module.workgroup_size};
+  return written;
+}
+
+Written write_shader(ir::Module module, Style style) {
   legalize_memory(module);
   for (ir::FunctionId function : module.functions.ids()) {
     legalize_operations(module, module.functions[function]);
@@ -77,7 +96,8 @@ Written write_module(ir::Module module, Style style) {
 }  // namespace writing
 
 Result<Written> write(const ir::Module& module, uint64_t style) {
-  return guarded([&] { return writing::write_module(module, writing::Style(style)); });
+  const auto write_module = module.language == ir::Language::opencl ? writing::write_kernel : writing::write_shader;
+  return guarded([&] { return write_module(module, writing::Style(style)); });
 }
 
 }  // namespace lockstep::spirv

@@ -130,7 +130,7 @@ TEST(Writer, NamesWhatADeviceNeeds) {
 TEST(Writer, NamesWhatItCannotSay) {
   const std::pair<const char*, const char*> cases[] = {
       {"region {\narm ^a:\nleave\n}", "a goto graph"},
-      {"language opencl\nbarrier", "an OpenCL kernel"},
+      {"language opencl\n%x = u2f.f32 3\n%y = fatan %x", "fatan in OpenCL SPIR-V"},
       {"register $r u32\nstore_reg $r, 1", "store_reg"},
       {"variable @b storage [u32x8]\n%v = load @b[0]", "a vector of 8 components"},
       {"variable @b storage [f64]\n%x = load @b[0]\n%y = fsin %x", "fsin of a double"},

@@ -1,0 +1,149 @@
+// A kernel function's parameters, blocks and calls.
+#include <algorithm>
+
+#include "compiler/ir/query.h"
+#include "compiler/spirv/write/kernel_writer.h"
+
+namespace lockstep::spirv::writing {
+
+using ir::Block;
+using ir::Op;
+using ir::Space;
+using ir::Value;
+using ir::Variable;
+
+std::vector<Variable> KernelWriter::carried_variables() const {
+  std::vector<Variable> carried;
+  for (Variable variable : module_.variables.ids()) {
+    const ir::VariableData& data = module_.variables[variable];
+    if (!data.type.is_none() && (data.space == Space::storage || data.space == Space::private_)) {
+      carried.push_back(variable);
+    }
+  }
+  return carried;
+}
+
+Words KernelWriter::write_head() {
+  Words signature{type(fn_.result)}, parameters;
+  const auto add_parameter = [&](Id of) {
+    const Id id = assembly_.fresh();
+    signature.push_back(of);
+    append_result(parameters, spv::Op::OpFunctionParameter, id, {of});
+    return id;
+  };
+  for (Value param : fn_.params) ids_[param] = add_parameter(type(fn_.type(param)));
+
+  Words arguments;  // Of the kernel, by binding.
+  for (Variable variable : carried_variables()) {
+    const ir::VariableData& data = module_.variables[variable];
+    if (function_ != module_.entry) {
+      local_ids_[variable] = add_parameter(pointer_type({0, kernel_storage_class(data.space), data.type}));
+    } else if (data.space == Space::storage) {
+      const Place bytes{0, spv::StorageClass::CrossWorkgroup, ir::u8};
+      while (arguments.size() <= data.resource.binding) arguments.push_back(add_parameter(pointer_type(bytes)));
+      const Id argument = arguments[data.resource.binding];
+      assembly_.name(argument, data.name);
+      local_ids_[variable] = cast({argument, bytes.storage, bytes.type}, data.type).pointer;
+    } else {
+      address_of(variable);
+    }
+  }
+
+  const Id id = declarations_.function(function_);
+  assembly_.name(id, function_ == module_.entry ? assembly_.entry_name() : std::string_view(fn_.name));
+  Words head;
+  append_result(head, spv::Op::OpFunction, id, {signature[0], 0, assembly_.type(spv::Op::OpTypeFunction, signature)});
+  head.insert(head.end(), parameters.begin(), parameters.end());
+  return head;
+}
+
+// Reverse postorder, since a block must follow its dominators, which the arms of a region need not.
+std::vector<Block> KernelWriter::order_blocks() {
+  struct Visit {
+    Block block;
+    std::vector<Block> successors;
+  };
+  std::vector<Block> order;
+  std::vector<Visit> path;
+  const auto enter = [&](Block block) {
+    const Id label = assembly_.fresh();
+    plan_[block] = {.entry = label, .exit = label, .reachable = true, .exits = true};
+    ir::append_successors(fn_, block, path.emplace_back(Visit{block}).successors);
+  };
+  for (enter(ir::first_block(fn_)); !path.empty();) {
+    std::vector<Block>& successors = path.back().successors;
+    if (successors.empty()) {
+      order.push_back(path.back().block);
+      path.pop_back();
+      continue;
+    }
+    const Block next = successors.back();
+    successors.pop_back();
+    if (!plan_[next].reachable) enter(next);
+  }
+  std::reverse(order.begin(), order.end());
+  return order;
+}
+
+void KernelWriter::write() {
+  const std::vector<Block> order = order_blocks();
+  emit(spv::Op::OpLabel, {plan_[order[0]].entry});
+  const size_t first_instruction = body_.size();
+  const Words head = write_head();
+  for (Block block : order) {
+    if (block != order[0]) emit(spv::Op::OpLabel, {plan_[block].entry});
+    for (Value id : ir::instrs(fn_, block)) {
+      if (fn_.op(id) == Op::phi) {
+        write_graph_phi(id);
+      } else if (!ir::is_terminator(fn_.op(id))) {
+        ids_[id] = write_instruction(id);
+      }
+    }
+    write_terminator(block);
+  }
+  for (const PendingPhi& pending : pending_phis_) body_[pending.position] = value(pending.source);
+  emit(spv::Op::OpFunctionEnd, {});
+  body_.insert(body_.begin() + static_cast<ptrdiff_t>(first_instruction), locals_.begin(), locals_.end());
+  assembly_.add_function(head);
+  assembly_.add_function(body_);
+}
+
+void KernelWriter::write_graph_phi(Value phi) { ids_[phi] = compute(spv::Op::OpPhi, phi_operands(phi)); }
+
+Id KernelWriter::write_kernel_call(Value id) {
+  Words operands{type(fn_.type(id)), declarations_.function(fn_[id].callee())};
+  for (ir::Src argument : fn_.srcs(id)) operands.push_back(value(argument.value));
+  for (Variable variable : carried_variables()) operands.push_back(local_ids_[variable]);
+  return compute(spv::Op::OpFunctionCall, operands);
+}
+
+// Ids are of type size_t. SubgroupSize would count only the lanes that a partial subgroup has.
+Id KernelWriter::write_work_item_value(const ir::Instr& instr) {
+  const ir::Type declared = instr.op <= Op::local_index ? instr.type.of(ir::u64) : instr.type;
+  const spv::BuiltIn which =
+      instr.op == Op::subgroup_size ? spv::BuiltIn::SubgroupMaxSize : find_row(system_values, instr.op)->code;
+  const Id loaded = compute(spv::Op::OpLoad, {type(declared), declarations_.built_in(which, declared)});
+  return resized(loaded, declared, instr.type);
+}
+
+Id KernelWriter::write_instruction(Value id) {
+  const ir::Instr& instr = fn_[id];
+  if (ir::is_alu(instr.op)) return write_kernel_operation(id);
+  if (ir::is_deref(instr.op)) return write_deref(id);
+  if (ir::is_system_value(instr.op)) return write_work_item_value(instr);
+  if (instr.has(ir::Flag::atomic)) return write_atomic(id);
+  switch (instr.op) {
+    case Op::pointer_to_int: return compute(spv::Op::OpConvertPtrToU, {type(ir::u64), operand(id, 0)});
+    case Op::load: return load_from(place_of(fn_.operand(id, 0)));
+    case Op::store:
+    case Op::copy: {
+      const Id stored = instr.op == Op::store ? operand(id, 1) : load_from(place_of(fn_.operand(id, 1)));
+      store_to(place_of(fn_.operand(id, 0)), stored);
+      return 0;
+    }
+    case Op::call: return write_kernel_call(id);
+    default: return FunctionWriter::write_instruction(id);
+  }
+}
+
+}  // namespace lockstep::spirv::writing

@@ -1,0 +1,213 @@
+// A kernel's variables, pointers and accesses. Its types have no declared layout, so where the IR's is not C's, an
+// address is computed in bytes.
+#include <spirv/unified1/OpenCL.std.h>
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "compiler/ir/query.h"
+#include "compiler/spirv/write/kernel_writer.h"
+
+namespace lockstep::spirv::writing {
+namespace {
+
+using ir::Op;
+using ir::Shape;
+using ir::Space;
+using ir::Type;
+using ir::Value;
+using spv::StorageClass;
+
+struct Extent {
+  uint32_t size, alignment;
+};
+
+// None if C would lay the type out otherwise than the IR does.
+std::optional<Extent> extent_in_c(const ir::TypeTable& types, Type type) {
+  if (!type.is_aggregate()) {
+    const uint32_t size = std::bit_ceil(types.size(type));
+    return type.is_bool() ? std::nullopt : std::optional(Extent{size, size});
+  }
+  const ir::TypeInfo& info = types.info(type);
+  if (info.length == 0 || (info.shape != Shape::array && info.shape != Shape::structure)) return std::nullopt;
+  if (info.shape == Shape::array) {
+    const std::optional<Extent> element = extent_in_c(types, info.element);
+    if (!element || element->size != info.stride) return std::nullopt;
+    return Extent{info.length * info.stride, element->alignment};
+  }
+  Extent whole{0, 1};
+  for (const ir::Member& member : info.members) {
+    const std::optional<Extent> part = extent_in_c(types, member.type);
+    if (!part || align_up(whole.size, part->alignment) != member.offset) return std::nullopt;
+    whole = {member.offset + part->size, std::max(whole.alignment, part->alignment)};
+  }
+  return Extent{align_up(whole.size, whole.alignment), whole.alignment};
+}
+
+Type held_as(const ir::TypeTable& types, Type type) {
+  if (type.is_bool()) return type.of(ir::u32);
+  return extent_in_c(types, type) ? type : ir::u8;
+}
+
+bool is_indexable(const ir::TypeTable& types, Type type) { return type.is_aggregate() && extent_in_c(types, type); }
+
+}  // namespace
+
+Id kernel_pointer_type(Declarations& declarations, StorageClass storage, Type pointee) {
+  const Id held = declarations.type(held_as(declarations.module.types, pointee));
+  return declarations.assembly.type(spv::Op::OpTypePointer, {word(storage), held});
+}
+
+StorageClass kernel_storage_class(Space space) {
+  if (space == Space::shared) return StorageClass::Workgroup;
+  return space <= Space::private_ ? StorageClass::Function : StorageClass::CrossWorkgroup;
+}
+
+KernelWriter::Place KernelWriter::place_of(Value pointer) {
+  const Type of = fn_.type(pointer);
+  const bool in_table = module_.variables[ir::root_variable(fn_, pointer)].space == Space::global;
+  return {value(pointer), in_table ? StorageClass::UniformConstant : kernel_storage_class(of.space),
+          module_.types.pointee(of)};
+}
+
+KernelWriter::Place KernelWriter::cast(const Place& place, Type to) {
+  Place result{place.pointer, place.storage, to};
+  const Id from_type = pointer_type(place), to_type = pointer_type(result);
+  if (from_type != to_type) result.pointer = compute(spv::Op::OpBitcast, {to_type, place.pointer});
+  return result;
+}
+
+KernelWriter::Place KernelWriter::moved(const Place& place, Type to, Id bytes) {
+  Place start = cast(place, ir::u8);
+  start.pointer = compute(spv::Op::OpPtrAccessChain, {pointer_type(start), start.pointer, bytes});
+  return cast(start, to);
+}
+
+KernelWriter::Place KernelWriter::part(const Place& whole, uint32_t index) {
+  Place result{0, whole.storage, module_.types.element(whole.type, index)};
+  if (!is_indexable(module_.types, whole.type)) {
+    return moved(whole, result.type, declarations_.literal(ir::u64, module_.types.offset(whole.type, index)));
+  }
+  result.pointer = compute(
+      spv::Op::OpInBoundsPtrAccessChain,
+      {pointer_type(result), whole.pointer, declarations_.literal(ir::u64, 0), declarations_.unsigned_word(index)});
+  return result;
+}
+
+Id KernelWriter::scaled(Value index, uint64_t stride) {
+  const ir::Instr& instr = fn_[index];
+  if (instr.op == Op::constant) return declarations_.literal(ir::u64, sign_extend(instr.imm, instr.type.bits) * stride);
+  const Id wide = instr.type.bits == 64 ? value(index) : compute(spv::Op::OpSConvert, {type(ir::u64), value(index)});
+  return stride == 1 ? wide : compute(spv::Op::OpIMul, {type(ir::u64), wide, declarations_.literal(ir::u64, stride)});
+}
+
+Id KernelWriter::table(ir::Variable variable) {
+  const ir::VariableData& data = module_.variables[variable];
+  const Type element = is_indexable(module_.types, data.type) ? module_.types.info(data.type).element : ir::no_type;
+  if (!element.is_numeric() || element.components != 1) unsupported("a constant table that is no array of scalars");
+  const uint32_t size = element.component_bytes();
+  Bytes contents = data.contents;
+  contents.resize(module_.types.size(data.type));
+  Words parts{type(data.type)};
+  for (size_t at = 0; at < contents.size(); at += size) {
+    parts.push_back(declarations_.literal(element, read_bytes(&contents[at], size)));
+  }
+  return declarations_.constant_composite(parts);
+}
+
+Id KernelWriter::address_of(ir::Variable variable) {
+  const ir::VariableData& data = module_.variables[variable];
+  if (local_ids_[variable] != 0 && data.space != Space::function) return local_ids_[variable];
+  const bool is_table = data.space == Space::global, is_local = data.space <= Space::private_;
+  const Place place{0, is_table ? StorageClass::UniformConstant : kernel_storage_class(data.space), data.type};
+  const bool is_opaque = data.type.is_aggregate() && !is_indexable(module_.types, data.type);
+  Id declared = pointer_type(place);
+  if (is_opaque) {
+    const Id words = assembly_.type(
+        spv::Op::OpTypeArray, {type(ir::u64), declarations_.unsigned_word((module_.types.size(data.type) + 7) / 8)});
+    declared = assembly_.type(spv::Op::OpTypePointer, {word(place.storage), words});
+  }
+
+  Id& id = declarations_.variable_id(variable);
+  if (id == 0) {
+    Words operands{declared, word(place.storage)};
+    if (is_table) operands.push_back(table(variable));
+    id = is_local ? assembly_.fresh() : assembly_.distinct_value(spv::Op::OpVariable, operands);
+    is_local ? append_result(locals_, spv::Op::OpVariable, id, operands) : assembly_.add_interface(id, place.storage);
+    if (is_table) assembly_.decorate(id, spv::Decoration::Constant);
+    assembly_.name(id, data.name);
+  }
+  const Id address = is_opaque ? compute(spv::Op::OpBitcast, {pointer_type(place), id}) : id;
+  if (data.space == Space::private_) local_ids_[variable] = address;
+  return address;
+}
+
+Id KernelWriter::write_deref(Value id) {
+  const ir::Instr& instr = fn_[id];
+  if (instr.op == Op::deref_var) return address_of(instr.variable());
+  if (!fn_.type(fn_.operand(id, 0)).is_pointer()) {
+    return compute(spv::Op::OpConvertUToPtr, {type(instr.type), operand(id, 0)});
+  }
+  const ir::TypeTable& types = module_.types;
+  const Place parent = place_of(fn_.operand(id, 0));
+  const Type to = types.pointee(instr.type);
+  switch (instr.op) {
+    case Op::deref_cast:
+      if (parent.storage != kernel_storage_class(instr.type.space)) unsupported("a cast between address spaces");
+      return cast(parent, to).pointer;
+    case Op::deref_struct: return part(parent, static_cast<uint32_t>(instr.imm)).pointer;
+    case Op::deref_array:
+      if (!is_indexable(types, parent.type)) {
+        return moved(parent, to, scaled(fn_.operand(id, 1), types.stride(parent.type))).pointer;
+      }
+      return compute(spv::Op::OpPtrAccessChain, {pointer_type({0, parent.storage, to}), parent.pointer,
+                                                 declarations_.literal(ir::u64, 0), scaled(fn_.operand(id, 1), 1)});
+    default:
+      if (extent_in_c(types, held_as(types, to))->size != instr.imm) {
+        return moved(parent, to, scaled(fn_.operand(id, 1), instr.imm)).pointer;
+      }
+      return compute(spv::Op::OpPtrAccessChain, {pointer_type(parent), parent.pointer, scaled(fn_.operand(id, 1), 1)});
+  }
+}
+
+// Aggregates move a part at a time, because a store of a whole one may overwrite its padding.
+Id KernelWriter::load_from(const Place& place) {
+  const Type of = place.type;
+  if (of.is_aggregate()) {
+    Words parts{type(of)};
+    for (uint32_t i = 0; i < module_.types.length(of); ++i) parts.push_back(load_from(part(place, i)));
+    return compute(spv::Op::OpCompositeConstruct, parts);
+  }
+  const Type held = held_as(module_.types, of);
+  const Id loaded = held.components > 1 && style_.uses(Spelling::vector_accesses)
+                        ? call_built_in(OpenCLLIB::Vloadn, {type(held), declarations_.literal(ir::u64, 0),
+                                                            cast(place, held.scalar()).pointer, held.components})
+                        : compute(spv::Op::OpLoad, {type(held), place.pointer, word(spv::MemoryAccessMask::Aligned),
+                                                    held.component_bytes()});
+  return of.is_bool() ? compute(spv::Op::OpINotEqual, {type(of), loaded, declarations_.literal(held, 0)}) : loaded;
+}
+
+void KernelWriter::store_to(const Place& place, Id id) {
+  const Type of = place.type;
+  if (of.is_aggregate()) {
+    for (uint32_t i = 0; i < module_.types.length(of); ++i) {
+      const Place to = part(place, i);
+      store_to(to, compute(spv::Op::OpCompositeExtract, {type(to.type), id, i}));
+    }
+    return;
+  }
+  const Type held = held_as(module_.types, of);
+  if (of.is_bool()) {
+    id = compute(spv::Op::OpSelect, {type(held), id, declarations_.literal(held, 1), declarations_.literal(held, 0)});
+  }
+  // OpenCL lets a plain store of three components write a fourth.
+  if (held.components == 3 || (held.components > 1 && style_.uses(Spelling::vector_accesses))) {
+    call_built_in(OpenCLLIB::Vstoren,
+                  {type(ir::no_type), id, declarations_.literal(ir::u64, 0), cast(place, held.scalar()).pointer});
+  } else {
+    emit(spv::Op::OpStore, {place.pointer, id, word(spv::MemoryAccessMask::Aligned), held.component_bytes()});
+  }
+}
+
+}  // namespace lockstep::spirv::writing

@@ -1,0 +1,99 @@
+// The ALU operations that a kernel spells otherwise than a shader.
+#include <spirv/unified1/OpenCL.std.h>
+
+#include "compiler/spirv/kernel_built_ins.h"
+#include "compiler/spirv/write/kernel_writer.h"
+
+namespace lockstep::spirv::writing {
+namespace {
+
+using namespace OpenCLLIB;
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+// The IR's transcendental functions are as loose as the native ones.
+constexpr std::pair<GLSLstd450, Entrypoints> counterparts[] = {
+    {GLSLstd450RoundEven, Rint},   {GLSLstd450Trunc, Trunc},    {GLSLstd450FAbs, Fabs},
+    {GLSLstd450SAbs, SAbs},        {GLSLstd450Floor, Floor},    {GLSLstd450Ceil, Ceil},
+    {GLSLstd450Sin, Native_sin},   {GLSLstd450Cos, Native_cos}, {GLSLstd450Pow, Native_powr},
+    {GLSLstd450Exp, Native_exp},   {GLSLstd450Log, Native_log}, {GLSLstd450Exp2, Native_exp2},
+    {GLSLstd450Log2, Native_log2}, {GLSLstd450Sqrt, Sqrt},      {GLSLstd450InverseSqrt, Rsqrt},
+    {GLSLstd450FMin, Fmin},        {GLSLstd450FMax, Fmax},      {GLSLstd450NMin, Fmin},
+    {GLSLstd450NMax, Fmax},        {GLSLstd450NClamp, FClamp},  {GLSLstd450UMin, UMin},
+    {GLSLstd450SMin, SMin},        {GLSLstd450UMax, UMax},      {GLSLstd450SMax, SMax},
+    {GLSLstd450Fma, Fma},          {GLSLstd450Ldexp, Ldexp},
+};
+
+}  // namespace
+
+Id KernelWriter::call_built_in(uint32_t code, const Words& type_and_operands) {
+  return FunctionWriter::extended(static_cast<GLSLstd450>(code), type_and_operands);
+}
+
+Id KernelWriter::extended(GLSLstd450 code, const Words& type_and_operands) {
+  for (const auto& [glsl, opencl] : counterparts) {
+    if (glsl == code) return call_built_in(opencl, type_and_operands);
+  }
+  LOCKSTEP_UNREACHABLE("an operation that OpenCL lacks outlived legalization");
+}
+
+// In a kernel it is the liberties that are declared.
+void KernelWriter::decorate_precision(const ir::Instr& instr, Id result) {
+  using Mode = spv::FPFastMathModeMask;
+  const bool takes_mode = (instr.op >= Op::fadd && instr.op <= Op::fmul) || instr.op == Op::fdiv;
+  if (!takes_mode || instr.has(ir::Flag::preserve | ir::Flag::saturate)) return;
+  const Mode mode = instr.has(ir::Flag::exact) ? Mode::NotNaN | Mode::NotInf | Mode::NSZ : Mode::Fast;
+  assembly_.decorate(result, spv::Decoration::FPFastMathMode, {word(mode)});
+}
+
+Id KernelWriter::resized(Id id, Type from, Type to) {
+  return from.bits == to.bits ? id : compute(spv::Op::OpUConvert, {type(to), id});
+}
+
+Id KernelWriter::write_bit_search(Value id) {
+  const Op op = fn_.op(id);
+  const Type of = fn_.type(id), from = of.of(fn_.type(fn_.operand(id, 0)));
+  const Id bits = source(fn_.src(id, 0), of.components);
+  const Entrypoints code = op == Op::bit_count ? Popcount : op == Op::find_lsb ? Ctz : Clz;
+  const Id count = resized(call_built_in(code, {type(from), bits}), from, of);
+  if (op == Op::bit_count) return count;
+  if (op == Op::ufind_msb)
+    return compute(spv::Op::OpISub, {type(of), declarations_.literal(of, from.bits - 1U), count});
+  const Id is_none = compute(spv::Op::OpIEqual, {type(of.of(ir::b1)), count, declarations_.literal(of, from.bits)});
+  return compute(spv::Op::OpSelect, {type(of), is_none, declarations_.literal(of, UINT32_MAX), count});
+}
+
+Id KernelWriter::write_conversion(Value id) {
+  using Mode = spv::FPRoundingMode;
+  constexpr std::array<Mode, 5> modes{Mode::RTE, Mode::RTE, Mode::RTZ, Mode::RTP, Mode::RTN};
+  const ir::Instr& instr = fn_[id];
+  const Id result =
+      compute(find_row(core_operations, instr.op, instr.type.is_int() ? Form::partial : 0)->code, type_and_sources(id));
+  if (instr.mode != 0) assembly_.decorate(result, spv::Decoration::FPRoundingMode, {word(modes[instr.mode])});
+  if (instr.type.is_int() && !instr.has(ir::Flag::partial)) {
+    assembly_.decorate(result, spv::Decoration::SaturatedConversion);
+  }
+  return result;
+}
+
+Id KernelWriter::write_kernel_operation(Value id) {
+  const ir::Instr& instr = fn_[id];
+  std::array<ir::Src, 3> arguments;
+  for (const KernelBuiltIn& built_in : kernel_built_ins()) {
+    if (!computes(fn_, id, built_in, arguments)) continue;
+    Words operands{type(instr.type)};
+    for (unsigned i = 0; i < built_in.arity; ++i) operands.push_back(source(arguments[i], instr.type.components));
+    return call_built_in(built_in.code, operands);
+  }
+  if (instr.op >= Op::bit_count && instr.op <= Op::ufind_msb) return write_bit_search(id);
+  const bool converts = instr.op >= Op::i2f && instr.op <= Op::f2u;
+  if (converts && fn_.type(fn_.operand(id, 0)).scalar() != instr.type.scalar()) return write_conversion(id);
+  if (instr.op < Op::ishl || instr.op > Op::ushr) return write_operation(id);
+  // LLVM, on which OpenCL compilers build, wants a count of the value's own type.
+  Words operands = type_and_sources(id);
+  operands[2] = resized(operands[2], instr.type.of(ir::u32), instr.type);
+  return compute(find_row(core_operations, instr.op, Form::partial)->code, operands);
+}
+
+}  // namespace lockstep::spirv::writing

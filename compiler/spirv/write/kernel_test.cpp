@@ -1,0 +1,58 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "compiler/spirv/kernel_built_ins.h"
+#include "compiler/spirv/tools.h"
+#include "fuzz/gen/generator.h"
+#include "oracle/check.h"
+#include "oracle/formats/formats.h"
+
+namespace lockstep {
+namespace {
+
+GeneratorPolicy kernel_policy() { return {.rules = Rules::opencl, .limits = {.needs_spirv = true}}; }
+
+TEST(KernelWriter, GeneratedKernelsAreValidAndReadBackWithTheirMeaning) {
+  const char* count = std::getenv("LOCKSTEP_TEST_COUNT");
+  const auto self = make_target("self");
+  for (uint64_t index = 0; index < (count != nullptr ? std::strtoull(count, nullptr, 10) : 40); ++index) {
+    SCOPED_TRACE(index);
+    lockstep::Test test = generate(3, index, kernel_policy());
+    const Result<Done> valid = spirv::validate(test.programs.at(0).spirv);
+    EXPECT_TRUE(valid) << valid.error().message;
+    test.settings.compile.passes = {"none"};
+    const Verdict verdict = check(test, **self, {.only_stage = "read_spirv"});
+    EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
+  }
+}
+
+TEST(KernelWriter, FindsEachBuiltInInItsFormulaButNotInANearMiss) {
+  for (const spirv::KernelBuiltIn& built_in : spirv::kernel_built_ins()) {
+    for (const ir::Type type : {ir::u8, ir::u32, ir::u32.vector(3), ir::f32}) {
+      if (!built_in.admits(type)) continue;
+      ir::Module module;
+      ir::Function fn;
+      ir::Builder b(module, fn);
+      const std::array operands{ir::whole(fn, fn.add_param(type)), ir::whole(fn, fn.add_param(type)),
+                                ir::whole(fn, fn.add_param(type))};
+      const ir::Value root = built_in.formula.build(b, operands, type);
+      std::array<ir::Src, 3> arguments;
+      ASSERT_TRUE(spirv::computes(fn, root, built_in, arguments)) << built_in.code;
+      for (unsigned i = 0; i < built_in.arity; ++i) EXPECT_EQ(arguments[i].value, operands[i].src.value);
+      fn[root].op = ir::Op::ixor;
+      EXPECT_FALSE(spirv::computes(fn, root, built_in, arguments)) << built_in.code;
+    }
+  }
+}
+
+TEST(KernelWriter, AReproducerKeepsItsSpirv) {
+  const lockstep::Test test = generate(3, 0, kernel_policy());
+  const Result<lockstep::Test> again = parse_test(write_ir_test(test), "kernel.ir");
+  ASSERT_TRUE(again) << again.error().message;
+  EXPECT_EQ(spirv::count_body_instructions(again->programs.at(0).spirv.words),
+            spirv::count_body_instructions(test.programs.at(0).spirv.words));
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,60 @@
+// Writes one function of an OpenCL kernel, as clang would: a plain graph of blocks, physical pointers and OpenCL.std.
+// Its parts are in kernel_function.cpp, kernel_memory.cpp and kernel_operations.cpp.
+//
+// Binding N is argument N of the kernel. OpenCL has no private variables outside functions, so the kernel declares them
+// and every function takes pointers to them, and to the buffers, as extra arguments.
+#pragma once
+
+#include "compiler/spirv/write/function_writer.h"
+
+namespace lockstep::spirv::writing {
+
+// A pointer to an aggregate whose layout is not C's is a pointer to bytes.
+Id kernel_pointer_type(Declarations& declarations, spv::StorageClass storage, ir::Type pointee);
+spv::StorageClass kernel_storage_class(ir::Space space);
+
+class KernelWriter final : public FunctionWriter {
+ public:
+  using FunctionWriter::FunctionWriter;
+  void write() override;
+
+ private:
+  struct Place {
+    Id pointer = 0;
+    spv::StorageClass storage{};
+    ir::Type type;  // Of what lies there.
+  };
+
+  // kernel_function.cpp
+  std::vector<ir::Variable> carried_variables() const;
+  Words write_head();
+  std::vector<ir::Block> order_blocks();
+  void write_graph_phi(ir::Value phi);
+  Id write_kernel_call(ir::Value id);
+  Id write_work_item_value(const ir::Instr& instr);
+  Id write_instruction(ir::Value id) override;
+
+  // kernel_memory.cpp
+  Id pointer_type(const Place& place) { return kernel_pointer_type(declarations_, place.storage, place.type); }
+  Place place_of(ir::Value pointer);
+  Place cast(const Place& place, ir::Type to);
+  Place moved(const Place& place, ir::Type to, Id bytes);
+  Place part(const Place& whole, uint32_t index);
+  Id scaled(ir::Value index, uint64_t stride);
+  Id table(ir::Variable variable);
+  Id address_of(ir::Variable variable);
+  Id write_deref(ir::Value id);
+  Id load_from(const Place& place);
+  void store_to(const Place& place, Id id);
+
+  // kernel_operations.cpp
+  Id call_built_in(uint32_t code, const Words& type_and_operands);
+  Id extended(GLSLstd450 code, const Words& type_and_operands) override;
+  void decorate_precision(const ir::Instr& instr, Id result) override;
+  Id resized(Id id, ir::Type from, ir::Type to);
+  Id write_bit_search(ir::Value id);
+  Id write_conversion(ir::Value id);
+  Id write_kernel_operation(ir::Value id);
+};
+
+}  // namespace lockstep::spirv::writing
