@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/spirv/tools.h"
 #include "interpreter/ir/interpreter.h"
 #include "oracle/blame.h"
 #include "oracle/latitude.h"
@@ -205,6 +206,13 @@ class Judge final : public StageSink {
     failure_.run.actual = verdict_.words[0].actual;
   }
 
+  // A user's file can pass the validator and still be at fault, by naming an entry point that it lacks. An outside
+  // target's error may be its own set-up's.
+  bool is_known_to_be_valid(const Program& program) const {
+    return test_.generated && !failure_.target.is_outside() && !program.spirv.words.empty() &&
+           spirv::validate(program.spirv);
+  }
+
   void compile() {
     failure_.stage = 0;
     rule_stages_.clear();
@@ -213,6 +221,9 @@ class Judge final : public StageSink {
       const Result<Done> compiled = failure_.target.compile(test_.programs[failure_.program], test_.settings, *this);
       if (compiled || verdict_.judgement != Judgement::pass) return;
       const bool is_unsupported = compiled.error().kind == ErrorKind::unsupported;
+      if (!is_unsupported && is_known_to_be_valid(test_.programs[failure_.program])) {
+        return find(FindingKind::crash, "a compiler must accept a valid program", compiled.error().message);
+      }
       conclude(is_unsupported ? Judgement::unsupported : Judgement::error, compiled.error().message);
     } catch (const std::logic_error& error) {
       failed(current_, FindingKind::crash, error.what());

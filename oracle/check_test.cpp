@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "compiler/spirv/writer.h"
 #include "oracle/reference.h"
 #include "oracle/rule_based.h"
 #include "oracle/snippet_testing.h"
@@ -20,6 +21,7 @@ class Scripted final : public Target {
     for (size_t i = 0; i < stages_.size(); ++i) {
       sink.entering(std::to_string(i));
       LOCKSTEP_CHECK(stages_[i] != "crash");
+      if (stages_[i] == "rejected") return Error{ErrorKind::bad_input, "no such id"};
       if (stages_[i] == "unsupported") return Error{ErrorKind::unsupported, "images"};
       ir::Module module = testing::snippet(stages_[i] == "invalid" ? "" : stages_[i], {}).programs[0].module;
       if (stages_[i] == "invalid") module.workgroup_size[0] = 0;
@@ -45,10 +47,11 @@ class ScriptedRules final : public Target, public RuleBased {
     if (sink.stage("rules", IrStage(module))) sink.stage("last", IrStage(parsed(texts_.back())));
     return Done{};
   }
-  std::vector<std::string_view> apply_rules(ir::Module& module, const std::string& /*stage*/, const Settings& /*settings*/,
-                                            size_t most) const override {
+  std::vector<std::string_view> apply_rules(ir::Module& module, const std::string& /*stage*/,
+                                            const Settings& /*settings*/, size_t most) const override {
     std::vector<std::string_view> names;
-    while (names.size() < std::min(most, texts_.size() - 2)) names.push_back(std::string_view("abcdef").substr(names.size(), 1));
+    while (names.size() < std::min(most, texts_.size() - 2))
+      names.push_back(std::string_view("abcdef").substr(names.size(), 1));
     module = parsed(texts_[names.size()]);
     return names;
   }
@@ -71,6 +74,15 @@ void expect_finding(const std::vector<std::string>& stages, FindingKind kind, co
 }
 
 const std::string three = "%x = iadd 1, 2\nstore @words[1], %x", folded = "store @words[1], 3";
+
+TEST(Check, BlamesACompilerThatRejectsAValidGeneratedTest) {
+  lockstep::Test test = testing::snippet(three, {0, 0});
+  test.programs[0].spirv.words = spirv::write(test.programs[0].module)->words;
+  for (const bool generated : {false, true}) {
+    test.generated = generated;
+    EXPECT_EQ(check(test, Scripted({"rejected"})).judgement, generated ? Judgement::finding : Judgement::error);
+  }
+}
 
 TEST(Check, PassesEqualStages) {
   const Verdict verdict = check_stages({three, folded});
@@ -111,7 +123,8 @@ TEST(Check, BlamesTheFirstRuleThatGoesWrongOrAllowsIt) {
     const Verdict verdict = check(testing::snippet(texts[0], {0, 0}), ScriptedRules(texts));
     return verdict.blame + ' ' + verdict.rewrite;
   };
-  const std::string four = "store @words[1], 4", exact = shader("exact"), loose = shader(""), used = "store @floats[0], 0.75";
+  const std::string four = "store @words[1], 4", exact = shader("exact"), loose = shader(""),
+                    used = "store @floats[0], 0.75";
   EXPECT_EQ(blamed({three, four, four, four, four}), "rules a");
   EXPECT_EQ(blamed({three, three, folded, four, four, four, four}), "rules c");
   EXPECT_EQ(blamed({three, folded, folded, "loop {\n}", three}), "rules c");
