@@ -48,6 +48,12 @@ class Options {
     };
     return command_.add_option(name, take, help)->type_name(placeholder)->take_all();
   }
+  // Repeatable; a comma is part of the value.
+  void paths(const std::string& name, const std::string& placeholder, std::vector<std::string>& field,
+             const std::string& help) {
+    const auto take = [&field](const CLI::results_t& values) { return field = values, true; };
+    command_.add_option(name, take, help)->type_name(placeholder)->take_all();
+  }
   CLI::Option* flag(const std::string& name, bool& field, const std::string& help) {
     return command_.add_flag_callback(
         name, [&field] { field = true; }, help);
@@ -58,7 +64,8 @@ class Options {
 
   void json() { flag("--json", to.json, "Print one JSON object a line"); }
   void bisect() {  // `process_status` reads it.
-    command_.add_flag("--bisect")->description("Exit as `git bisect run` wants: 0 good, 1 bad, 125 cannot judge, 128 bad usage");
+    command_.add_flag("--bisect")
+        ->description("Exit as `git bisect run` wants: 0 good, 1 bad, 125 cannot judge, 128 bad usage");
   }
   void plant() { list("--plant", "BUG,...", to.plants, "Switch on planted bugs; `lockstep bugs` lists them"); }
   void input_seed() { number("--seed", to.seed, 0, "Seed of the inputs made up for a bare shader (default: 0)"); }
@@ -89,10 +96,8 @@ class Options {
   }
   void tool() { text("--tool", "PATH", to.tool, "Your own build of it: a binary, or a driver's library or ICD file"); }
   void second_opinion() {
-    const auto take = [&to = to](const CLI::results_t& paths) { return to.second_opinions = paths, true; };
-    command_.add_option("--second-opinion", take, "One more Vulkan driver to ask before an outside compiler is blamed")
-        ->type_name("PATH")
-        ->take_all();
+    paths("--second-opinion", "PATH", to.second_opinions,
+          "One more Vulkan driver to ask before an outside compiler is blamed");
   }
 
   Arguments& to;
@@ -112,7 +117,16 @@ void fuzz_options(Options& o) {
           [&to](const std::string& given) { std::tie(to.shard, to.shards) = parse_shard(given); });
   o.text("--out", "DIR", to.out, "Where findings go (default: lockstep-out)");
   o.flag("--no-reduce", to.no_reduce, "Keep findings as they were generated");
+  o.flag("--fresh", to.fresh, "Start a new campaign even if --out has one to resume");
+  o.paths("--avoid", "FINDING", to.avoided, "Steer round this finding, given by its folder; it counts as known");
+  o.text("--baseline", "FILE", to.baseline, "Known bugs: they are marked, ranked last and do not give exit status 1");
   o.target(), o.second_opinion(), o.plant(), o.jobs(), o.timeout(), o.json();
+}
+
+void merge_options(Options& o) {
+  o.files("Campaign folders", "DIR");
+  o.text("--out", "DIR", o.to.out, "The folder to join them in; what it holds already stays")->required();
+  o.json();
 }
 
 void check_options(Options& o) {
@@ -198,6 +212,7 @@ struct Command {
 
 const std::vector<Command> commands{
     {"fuzz", "Run a campaign of generated tests, reducing findings as it goes", fuzz_options, fuzz_command},
+    {"merge", "Join the folders of shards and campaigns into one", merge_options, merge_command},
     {"check", "Check every stage of the given tests, and their own expected values", check_options, check_command},
     {"run", "Execute tests once: check their expected values, or print their buffers", run_options, run_command},
     {"compile", "Run the compiler alone", compile_options,
@@ -211,7 +226,7 @@ const std::vector<Command> commands{
     {"doctor", "Say which targets work here, and what to install for the others", [](Options& o) { o.json(); },
      doctor_command},
 };
-const Names planned_commands{"gate", "merge", "exec"};
+const Names planned_commands{"gate", "exec"};
 
 constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm or GLSL (.comp).
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.

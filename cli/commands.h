@@ -32,7 +32,8 @@ struct Arguments {
   std::optional<uint64_t> count, max_findings, index;
   uint64_t shard = 1, shards = 1;
   std::string out = "lockstep-out";
-  bool no_reduce = false;
+  bool no_reduce = false, fresh = false;
+  std::vector<std::string> avoided;
 
   std::string on = "ir";
   std::string emit = "asm";
@@ -47,6 +48,7 @@ struct Arguments {
 };
 
 ExitStatus fuzz_command(const Arguments& arguments);
+ExitStatus merge_command(const Arguments& arguments);
 ExitStatus check_command(const Arguments& arguments);
 ExitStatus run_command(const Arguments& arguments);
 ExitStatus compile_command(const Arguments& arguments);

@@ -64,7 +64,7 @@ TEST_F(Fuzz, FindsNothingWithoutAPlant) {
   EXPECT_GT(result["mean_stages"], 20);
   EXPECT_GT(result["seconds"], 0);
   EXPECT_LT(result["unreached_rules"].size(), campaign("out", {"--count", "1"}, 0)["unreached_rules"].size());
-  EXPECT_TRUE(std::filesystem::is_empty(path("out")));
+  EXPECT_TRUE(std::filesystem::exists(path("out/report.html")));
 }
 
 const Words unreduced_campaign{"--plant", "phi-swap,fneg64-keeps-nan", "--count", "101", "--no-reduce"};
@@ -109,7 +109,7 @@ TEST_F(Fuzz, ASecondCampaignLeavesTheFirstOnesFindingsAlone) {
   const Words options = with(unreduced_campaign, {"--max-findings", "1"});
   const json first = campaign("out", options, 1)["findings"][0];
   *write_file(first["report"], "my notes");
-  const json second = campaign("out", options, 1)["findings"][0];
+  const json second = campaign("out", with(options, {"--fresh"}), 1)["findings"][0];
   EXPECT_NE(first["id"], second["id"]);
   EXPECT_EQ(contents(first["report"]), "my notes");
   EXPECT_EQ(contents(first["reproducer"]), contents(second["reproducer"]));
@@ -134,6 +134,7 @@ TEST_F(Fuzz, AnInterruptStillGivesTheSummary) {
   const json summary = json::parse(result.out);
   EXPECT_EQ(summary["interrupted"], true);
   EXPECT_EQ(summary["findings"], json::array());
+  EXPECT_TRUE(std::filesystem::exists(path("out/report.html")));
 }
 
 }  // namespace

@@ -53,7 +53,11 @@ Json finding_json(const Finding& finding) {
           {"opinions", witness.verdict.opinions},
           {"test", witness.test},
           {"reduced", witness.reduced},
-          {"replay", name_of(witness.replay)}};
+          {"replay", name_of(witness.replay)},
+          {"flaky", finding.flaky()},
+          {"known", text_or_null(finding.known)},
+          {"needs", finding.cause.signature ? Json(to_string(*finding.cause.signature)) : Json()},
+          {"hit_tests", finding.hit_tests}};
 }
 
 Json reasons_json(const Reasons& reasons) {
@@ -113,6 +117,10 @@ std::string campaign_json(const CampaignState& state, const CampaignOptions& opt
                {"target", provenance.target_description},
                {"rules", name_of(provenance.rules)},
                {"interrupted", interrupted()},
+               {"campaign", state.id},
+               {"resumed_tests", state.resumed_tests},
+               {"resumed_seconds", to_thousandths(state.resumed_seconds)},
+               {"steered_checks", state.steered_checks},
                {"mean_stages", to_thousandths(tally.mean_stages())},
                {"inconclusive_reasons", reasons_json(tally.inconclusive)},
                {"unsupported_reasons", reasons_json(tally.unsupported)},
@@ -122,6 +130,16 @@ std::string campaign_json(const CampaignState& state, const CampaignOptions& opt
                {"unreached_instructions", tally.instructions.unreached()},
                {"live_share", tally.live_samples ? Json(to_thousandths(tally.live_share())) : Json()},
                {"live_share_samples", tally.live_samples}});
+}
+
+std::string merged_json(const Folder& merged) {
+  return line({{"tests", merged.totals.tests},
+               {"inconclusive", merged.totals.inconclusive},
+               {"unsupported", merged.totals.unsupported},
+               {"seconds", to_thousandths(merged.totals.seconds)},
+               {"findings", array_of(merged.findings, finding_json)},
+               {"campaigns", merged.campaigns.size()},
+               {"warnings", merged.notes}});
 }
 
 std::string bug_json(const BugInfo& bug) {

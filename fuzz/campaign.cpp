@@ -1,17 +1,17 @@
+// The scheduler: hands jobs to workers, and keeps the campaign's record on disk.
 #include "fuzz/campaign.h"
 
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <utility>
 
-#include "fuzz/jobs.h"
+#include "fuzz/buckets.h"
+#include "fuzz/resume.h"
+#include "fuzz/test_queue.h"
 
 namespace lockstep {
 namespace {
-
-// Reduction ends in a local minimum, so a bucket's next hits get a turn while its reproducer is larger than this.
-constexpr uint32_t small_enough = 10;
-constexpr uint64_t samples_to_reduce = 3;
 
 // Seconds that work in progress may run over: past the time limit, and past an interrupt.
 struct Grace {
@@ -19,51 +19,88 @@ struct Grace {
 };
 constexpr Grace no_grace{0, 0}, for_tests{1, 0.5}, for_reducing{5, 0}, for_replaying{7, 2}, for_everything{8, 3};
 
-// The failing tests of one kind and blame. `CampaignState::findings` has its finding at the same position.
-struct Bucket {
-  std::deque<Job> waiting;
-  bool busy = false;          // One job at a time, so that the order of its witnesses is fixed.
-  uint32_t smallest_hit = 0;  // In instructions.
-};
+// A kill costs at most a twentieth of the run so far, within these bounds.
+constexpr double shortest_checkpoint_interval = 0.05, longest_checkpoint_interval = 10;
+
+Totals totals_of(const CampaignState& state) {
+  const auto reasons = [](const Reasons& all) {
+    std::vector<Totals::Reason> listed;
+    for (const Reasons::Reason& r : all.commonest(10)) listed.push_back({r.message, r.test, r.count});
+    return listed;
+  };
+  const Tally& tally = state.tally;
+  return {.tests = tally.tests,
+          .inconclusive = tally.inconclusive.total(),
+          .unsupported = tally.unsupported.total(),
+          .seconds = state.seconds,
+          .inconclusive_reasons = reasons(tally.inconclusive),
+          .unsupported_reasons = reasons(tally.unsupported),
+          .passes = {tally.passes.size(), tally.passes.unreached()},
+          .rules = {tally.rules.size(), tally.rules.unreached()}};
+}
+
+std::map<std::string, std::string> known_by_id(const std::vector<Finding>& findings) {
+  std::map<std::string, std::string> known;
+  for (const Finding& finding : findings) known[finding.id] = finding.known;
+  return known;
+}
 
 class Campaign {
  public:
   Campaign(const CampaignOptions& options, const Checker& checker, const FindingStore& store,
-           const CampaignListener& listener)
-      : options_(options), checker_(checker), store_(store), listener_(listener), runner_(options, checker) {
+           const CampaignListener& listener, Resumption resumed)
+      : options_(options),
+        checker_(checker),
+        listener_(listener),
+        runner_(options, checker),
+        record_(std::move(resumed.record)),
+        store_(store.with(record_.provenance)),
+        state_{.tally = Tally(options.coverage),
+               .findings = std::move(resumed.findings),
+               .seconds = record_.totals.seconds,
+               .id = record_.id,
+               .resumed_tests = record_.totals.tests,
+               .resumed_seconds = record_.totals.seconds},
+        tests_(options, record_),
+        buckets_(options, *checker.target, record_, state_.findings, [this](Finding& finding) { announce(finding); }) {
+    if (!record_.tally.empty()) {
+      const std::string path = store.folder() + '/' + record_.id + std::string(campaign_suffix);
+      state_.tally.merge(*parse_tally(record_.tally, path));
+      if (state_.tally.tests != record_.totals.tests) reject(path + ": damaged: 'tally' and 'totals' disagree");
+    }
     while (workers_.size() < options.jobs) {
       workers_.emplace_back([this](std::string_view request, Activity& activity) {
         return runner_.answer(wire::unpack<Job>(request), activity);
       });
     }
-    assignments_.resize(workers_.size());
+    tasks_.resize(workers_.size());
   }
 
   CampaignState run() {
+    checkpoint();
+    if (listener_.on_progress) listener_.on_progress(state_);
     while (assign_jobs() && !deadline(for_everything).passed()) {
       wait_for_any(workers_);
-      for (size_t i = 0; i < workers_.size(); ++i) collect(workers_[i], assignments_[i]);
-      take_results();
-      state_.seconds = now() - start_;
+      keep_time();
+      for (size_t i = 0; i < workers_.size(); ++i) collect(workers_[i], tasks_[i]);
+      count_tests(false);
+      if (now() >= checkpoint_at_) checkpoint();
       if (listener_.on_progress) listener_.on_progress(state_);
     }
-    for (Finding& finding : state_.findings) *store_.save(finding);  // With its final count of hits.
-    state_.seconds = now() - start_;
+    finish();
     return std::move(state_);
   }
 
  private:
-  struct Assignment {
-    Job job;
-    size_t bucket = 0;
-  };
+  using Task = Buckets::Task;
 
   Deadline deadline(Grace grace) const {
     return {start_ + options_.seconds + grace.after_limit, grace.after_interrupt};
   }
-  bool has_enough_findings() const { return buckets_.size() >= options_.max_findings; }
+  bool is_over(Grace grace) const { return buckets_.has_enough_findings() || deadline(grace).passed(); }
   // One frequent bug must not use up a short campaign, nor a hang a long one.
   double seconds_per_reduction() const { return std::clamp(options_.seconds / 3, for_reducing.after_limit, 60.0); }
+  static bool is_for_bucket(const Job& job) { return job.kind == Job::Kind::record || job.kind == Job::Kind::reduce; }
 
   // Returns whether any worker is busy.
   bool assign_jobs() {
@@ -71,118 +108,156 @@ class Campaign {
     state_.reducing = 0;
     for (size_t i = 0; i < workers_.size(); ++i) {
       Worker& worker = workers_[i];
-      if (!worker.busy()) assign(worker, assignments_[i]);
+      if (!worker.busy()) assign(worker, tasks_[i]);
       any_busy |= worker.busy();
-      state_.reducing += worker.busy() && assignments_[i].job.kind == Job::Kind::reduce;
+      state_.reducing += worker.busy() && tasks_[i].job.kind == Job::Kind::reduce;
     }
     return any_busy;
   }
 
-  void assign(Worker& worker, Assignment& assignment) {
-    // Getting every finding on disk comes before reducing any.
-    for (Job::Kind kind : {Job::Kind::record, Job::Kind::reduce}) {
-      for (size_t i = 0; i < buckets_.size(); ++i) {
-        if (!has_job(i, kind)) continue;
-        assignment = {std::move(buckets_[i].waiting.front()), i};
-        buckets_[i].waiting.pop_front();
-        buckets_[i].busy = true;
-        assignment.job.reduce_by = deadline(for_reducing);
-        assignment.job.reduce_by.at = std::min(assignment.job.reduce_by.at, now() + seconds_per_reduction());
-        assignment.job.replay_by = deadline(for_replaying);
-        // The target runs in that worker's own workers, which it watches; this limit is for our code alone.
-        return worker.send(wire::pack(assignment.job), seconds_per_reduction() + 10 * checker_.timeout);
-      }
-    }
-    if (next_test_ >= options_.count || has_enough_findings() || deadline(no_grace).passed()) return;
-    assignment = {{.test = next_test_}};
-    next_test_ += options_.shards;
-    unfinished_.emplace(assignment.job.test, std::nullopt);
-    worker.send(wire::pack(assignment.job), checker_.timeout);
+  // Getting every finding on disk comes before reducing any. Further samples get at most half of the time, for as long
+  // as there are tests to spend it on.
+  std::optional<Task> next_task() {
+    std::optional<Task> task = buckets_.next_task(Need::record);
+    if (!task && !deadline(for_reducing).passed()) task = buckets_.next_task(Need::first_reduction);
+    const bool may_sample =
+        record_.reducing_seconds <= record_.testing_seconds || !tests_.has_more() || buckets_.has_enough_findings();
+    if (!task && may_sample && !deadline(no_grace).passed()) task = buckets_.next_task(Need::sample);
+    if (task || is_over(for_tests)) return task;
+    std::optional<Job> job = is_over(no_grace) ? std::nullopt : buckets_.next_variant();
+    if (!job) job = tests_.next(!is_over(no_grace));
+    return job ? std::optional(Task{.job = std::move(*job)}) : std::nullopt;
   }
 
-  bool has_job(size_t index, Job::Kind kind) const {
-    const Bucket& bucket = buckets_[index];
-    if (bucket.busy || bucket.waiting.empty() || bucket.waiting.front().kind != kind) return false;
-    if (kind == Job::Kind::record) return true;
-    const Witness& best = state_.findings[index].witness;
-    if (!best.reduced) return !deadline(for_reducing).passed();
-    return best.reproducer.instructions > small_enough && !deadline(no_grace).passed();
+  void assign(Worker& worker, Task& task) {
+    std::optional<Task> next = next_task();
+    if (!next) return;
+    task = std::move(*next);
+    Job& job = task.job;
+    job.reduce_by = deadline(for_reducing);
+    job.reduce_by.at = std::min(job.reduce_by.at, now() + seconds_per_reduction());
+    job.replay_by = deadline(for_replaying);
+    // For a bucket the target runs in that worker's own workers, which it watches; this limit is for our code alone.
+    worker.send(wire::pack(job),
+                is_for_bucket(job) ? seconds_per_reduction() + 10 * checker_.timeout : checker_.timeout);
   }
 
-  void collect(Worker& worker, const Assignment& assignment) {
+  void collect(Worker& worker, const Task& task) {
     const std::optional<Reply> reply = worker.take_reply();
-    const Job& job = assignment.job;
-    if (job.kind != Job::Kind::test) {
-      if (reply) take_witness(assignment.bucket, *reply);
-    } else if (reply) {
-      unfinished_[job.test] =
-          reply->answered() ? wire::unpack<TestResult>(reply->text) : TestResult{verdict_of_death(*reply)};
-    } else if (worker.busy() && (has_enough_findings() || deadline(for_tests).passed())) {
+    const Job& job = task.job;
+    const bool is_variant = job.steering.regenerated();
+    if (!reply) {
+      if (!worker.busy() || is_for_bucket(job) || !is_over(for_tests)) return;
       worker.stop();
-      unfinished_.erase(job.test);
+      if (!is_variant) tests_.put_back(job.test);
+    } else if (is_for_bucket(job)) {
+      if (runner_.blames_disk(*reply)) reject(reply->text);
+      std::optional<Evidence> evidence;
+      if (reply->answered()) evidence = wire::unpack<Evidence>(reply->text);
+      buckets_.take(task, std::move(evidence), deadline(for_reducing).passed());
+    } else if (is_variant) {
+      take_variant(job, *reply);
+    } else {
+      tests_.take(job.test, *reply);
     }
   }
 
-  void take_results() {
-    while (!unfinished_.empty() && unfinished_.begin()->second && !has_enough_findings()) {
-      const auto entry = unfinished_.extract(unfinished_.begin());
-      const TestResult& result = *entry.mapped();
-      state_.tally.add(entry.key(), result.verdict, result.coverage);
-      if (result.verdict.judgement == Judgement::finding) take_hit(entry.key(), result);
+  void take_variant(const Job& job, const Reply& reply) {
+    TestResult result = reply.answered() ? wire::unpack<TestResult>(reply.text) : TestResult{verdict_of_death(reply)};
+    state_.steered_checks += result.steerable;
+    if (result.verdict.judgement != Judgement::finding || buckets_.has_enough_findings()) return;
+    buckets_.add({job.test, job.steering, std::move(result.verdict), result.instructions, std::move(result.contents),
+                  /*counts=*/false});
+  }
+
+  void count_tests(bool at_end) {
+    while (!buckets_.has_enough_findings()) {
+      std::optional<CheckedTest> test = tests_.pop(at_end);
+      if (!test) return;
+      state_.tally.add(test->number, test->result.verdict, test->result.coverage);
+      state_.steered_checks += test->steered_checks;
+      if (test->excused) count_excused(*test->excused);
+      for (Hit& hit : test->hits) buckets_.add(std::move(hit));
     }
   }
 
-  void take_hit(uint64_t test, const TestResult& result) {
-    std::vector<Finding>& findings = state_.findings;
-    size_t index = 0;
-    while (index < findings.size() && !same_finding(findings[index].witness.verdict, result.verdict)) ++index;
-    if (index == findings.size()) {
-      findings.push_back({.witness = {.test = test, .verdict = result.verdict}});
-      buckets_.emplace_back();
-    }
-    const uint64_t hits = ++findings[index].hits;
-    if (result.verdict.blame == HarnessStage::generator) {  // There is no test to keep.
-      if (hits == 1) save(findings[index]);
-      return;
-    }
-    Bucket& bucket = buckets_[index];
-    if (hits == 1 || (!options_.reduce && result.instructions < bucket.smallest_hit)) {
-      bucket.smallest_hit = result.instructions;
-      bucket.waiting.push_back({Job::Kind::record, test, result.verdict});
-    }
-    if (options_.reduce && hits <= samples_to_reduce)
-      bucket.waiting.push_back({Job::Kind::reduce, test, result.verdict});
+  void count_excused(const Verdict& finding) {
+    std::vector<Excused>& all = state_.excused;
+    auto same = std::find_if(all.begin(), all.end(),
+                             [&](const Excused& e) { return e.kind == finding.kind && e.blame == finding.blame; });
+    if (same == all.end()) same = all.insert(same, {finding.kind, finding.blame});
+    ++same->hits;
   }
 
-  // If the job failed, the finding keeps the witness that it has.
-  void take_witness(size_t index, const Reply& reply) {
-    buckets_[index].busy = false;
-    Finding& finding = state_.findings[index];
-    Witness witness = reply.answered() ? wire::unpack<Witness>(reply.text) : Witness();
-    const bool better = is_better(witness, finding.witness);
-    if (better) finding.witness = std::move(witness);
-    if (better || finding.id.empty()) save(finding);
+  void keep_time() {
+    const double before = std::exchange(state_.seconds, state_.resumed_seconds + now() - start_);
+    for (size_t i = 0; i < workers_.size(); ++i) {
+      if (!workers_[i].busy()) continue;
+      (is_for_bucket(tasks_[i].job) ? record_.reducing_seconds : record_.testing_seconds) += state_.seconds - before;
+    }
+  }
+
+  void checkpoint() {
+    const Tally& tally = state_.tally;
+    tests_.store_progress(record_);
+    buckets_.store(record_);
+    record_.updated = static_cast<uint64_t>(seconds_on(CLOCK_REALTIME) * 1e6);
+    record_.count = options_.count == UINT64_MAX ? 0 : options_.count;
+    record_.totals = totals_of(state_);
+    record_.tally = tally_json(tally);
+    add_sample(record_.series,
+               {state_.seconds, tally.tests, state_.findings.size(), tally.passes.reached(), tally.rules.reached()});
+    const double began = now();
+    *store_.save(record_);
+    const double interval =
+        std::clamp((now() - start_) / 20, shortest_checkpoint_interval, longest_checkpoint_interval);
+    checkpoint_at_ = now() + std::max(interval, 50 * (now() - began));  // A slow disk gets fewer.
   }
 
   void save(Finding& finding) const {
+    finding.sources[0].hits = finding.hits;
     *store_.save(finding);
+  }
+
+  // A new finding goes to disk before the record that counts its hit. Killed in between, the next run meets that hit
+  // again, and finds its finding there.
+  void announce(Finding& finding) {
+    const bool is_new = finding.id.empty();
+    if (is_new) finding.first_seen = state_.seconds;
+    save(finding);
+    checkpoint_at_ = 0;
     if (listener_.on_saved) listener_.on_saved(finding);
+  }
+
+  void finish() {
+    for (Worker& worker : workers_) worker.stop();
+    count_tests(true);
+    buckets_.finish();
+    keep_time();
+    checkpoint();
+    for (Finding& finding : state_.findings) {
+      const auto stored = known_at_start_.find(finding.id);
+      const bool relabelled = stored != known_at_start_.end() && stored->second != finding.known;
+      if (finding.sources[0].hits != finding.hits || relabelled) save(finding);
+    }
+    std::stable_sort(state_.findings.begin(), state_.findings.end(), ranks_before);
   }
 
   const CampaignOptions& options_;
   const Checker& checker_;
-  const FindingStore& store_;
   const CampaignListener& listener_;
   const JobRunner runner_;
   const double start_ = now();
+  double checkpoint_at_ = 0;
 
+  CampaignRecord record_;
+  const FindingStore store_;
+  CampaignState state_;
+  const std::map<std::string, std::string> known_at_start_ = known_by_id(state_.findings);
+  TestQueue tests_;
+  Buckets buckets_;
   std::deque<Worker> workers_;
-  std::vector<Assignment> assignments_;  // Of each worker.
-  uint64_t next_test_ = options_.shard;
-  // Tests that were handed out and are not yet counted. A result waits here for those of all earlier tests.
-  std::map<uint64_t, std::optional<TestResult>> unfinished_;
-  std::vector<Bucket> buckets_;
-  CampaignState state_{.tally = Tally(options_.coverage)};
+  std::vector<Task> tasks_;  // Of each worker.
 };
 
 }  // namespace
@@ -199,7 +274,7 @@ Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker) {
 
 Result<CampaignState> run_campaign(const CampaignOptions& options, const Checker& checker, const FindingStore& store,
                                    const CampaignListener& listener) {
-  return guarded([&] { return Campaign(options, checker, store, listener).run(); });
+  return guarded([&] { return Campaign(options, checker, store, listener, *resume(store, options)).run(); });
 }
 
 }  // namespace lockstep

@@ -1,7 +1,8 @@
 // A campaign: generated tests checked in worker processes, with findings bucketed, reduced and stored as they come.
 //
 // Tests are numbered from 0 and their results are taken in that order, whichever worker finishes first. So with a
-// count for its limit, what a campaign reports does not depend on the number of workers.
+// count for its limit, what a campaign reports does not depend on the number of workers. A campaign goes on from what
+// its folder holds of it, and its state covers all of its runs.
 #pragma once
 
 #include <cstdint>
@@ -28,13 +29,33 @@ struct CampaignOptions {
   uint64_t max_findings = UINT64_MAX;
 
   CoverageNames coverage;
+
+  bool fresh = false;            // Start at the first test even if the folder has this campaign.
+  std::vector<Finding> avoided;  // Every test is steered round these, and they are known.
+  // What a baseline calls a cause; empty if it is new. Known findings do not count towards `max_findings`.
+  std::function<std::string(const Cause& cause)> known_as;
+  // Asked in a worker about each failing test, and again once it is reduced. True: it is only counted, as excused.
+  std::function<bool(const Test& test, const Verdict& finding, Activity& activity)> is_known;
+};
+
+// Failing tests of one kind and blame, for which `CampaignOptions::is_known` held. Only the current run's.
+struct Excused {
+  FindingKind kind = FindingKind::none;
+  std::string blame;
+  uint64_t hits = 0;
 };
 
 struct CampaignState {
   Tally tally;
-  std::vector<Finding> findings;  // In the order of their first tests.
+  std::vector<Finding> findings;  // Ranked, once the campaign has ended.
   unsigned reducing = 0;          // Findings that a worker is busy with.
   double seconds = 0;
+
+  std::string id;               // Of its file in the folder.
+  uint64_t resumed_tests = 0;   // What earlier runs had done,
+  double resumed_seconds = 0;   // and in how long.
+  uint64_t steered_checks = 0;  // That this run made, beside its tests, to get past bugs.
+  std::vector<Excused> excused;
 };
 
 struct CampaignListener {
@@ -45,7 +66,8 @@ struct CampaignListener {
 GeneratorPolicy policy_for(const Checker& checker);
 Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker);  // With the target's choices settled.
 
-// Fails only if a finding cannot be stored or a worker cannot be started.
+// Fails only if the folder cannot be read or written, if another process is running the same campaign, or if a worker
+// cannot be started.
 Result<CampaignState> run_campaign(const CampaignOptions& options, const Checker& checker, const FindingStore& store,
                                    const CampaignListener& listener = {});
 

@@ -1,6 +1,7 @@
 #include "reports/cause.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "compiler/ir/opcodes.h"
@@ -28,22 +29,37 @@ bool overlap(const Names& a, const Names& b) {
   return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
 }
 
-bool is_width(const std::string& construct) { return construct.ends_with("-bit"); }
+// Compilers treat the operations of each row with common code, so a bug in one tends to be in the others.
+constexpr std::array<std::string_view, 9> kindred{
+    " ishl ishr ushr ",
+    " ubfe ibfe ",
+    " ufind_msb ifind_msb ",
+    " umul_high imul_high ",
+    " fmin fmax fclamp ",
+    " atomic atomic_cmpxchg ",
+    " barrier memory_barrier subgroup_barrier ",
+    " reduce inclusive_scan exclusive_scan ",
+    " shuffle shuffle_xor shuffle_up shuffle_down broadcast quad_broadcast quad_swap ",
+};
+
+Names families(Names operations) {
+  for (std::string& name : operations) {
+    const auto has_it = [&](std::string_view row) { return row.find(' ' + name + ' ') != std::string_view::npos; };
+    const auto* row = std::find_if(kindred.begin(), kindred.end(), has_it);
+    if (row != kindred.end()) name = *row;
+  }
+  return operations;
+}
+
+bool is_type(const std::string& construct) { return construct.ends_with("-bit") || construct == "vector"; }
 
 bool alike(const Signature& a, const Signature& b) {
-  if (overlap(a.operations, b.operations)) return true;
-  if (a.operations.empty() && b.operations.empty()) {
-    return a.constructs.empty() || b.constructs.empty() || overlap(a.constructs, b.constructs);
-  }
-  if (a.operations.empty() || b.operations.empty()) {
-    // A bug that needs only a loop also shows in a test that has a loop and a leftover operation.
-    const Names &bare = (a.operations.empty() ? a : b).constructs, &other = (a.operations.empty() ? b : a).constructs;
-    return !bare.empty() && std::includes(other.begin(), other.end(), bare.begin(), bare.end());
-  }
-  // A 64-bit imod and a 64-bit find_lsb go wrong for different reasons, but two loops with leftovers do not.
-  Names structure = a.constructs;
-  std::erase_if(structure, is_width);
-  return overlap(structure, b.constructs);
+  if (overlap(families(a.operations), families(b.operations))) return true;
+  if (a.operations.empty() && b.operations.empty() && (a.constructs.empty() || b.constructs.empty())) return true;
+  // A 64-bit imod and a 64-bit find_lsb go wrong for different reasons, but two loops with other leftovers do not.
+  Names common = a.constructs;
+  if (!a.operations.empty() && !b.operations.empty()) std::erase_if(common, is_type);
+  return overlap(common, b.constructs);
 }
 
 }  // namespace

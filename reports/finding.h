@@ -77,12 +77,13 @@ struct Finding {
   double first_seen = 0;  // Seconds into the campaign.
   Steering steering;      // Of the witness.
   bool minimal = false;   // The witness's reduction ran to its end.
+  bool intermittent = false;  // One file both showed it and did not.
   std::string known;      // What a baseline calls it; empty if it is new.
   std::vector<Source> sources;
 
   void note_hit_test(uint64_t test);
   std::string reproducer_path() const;  // Empty if there is none.
-  bool flaky() const { return witness.replay == Replay::lost; }
+  bool flaky() const { return intermittent || witness.replay == Replay::lost; }
 };
 
 struct StoredFinding : Finding {

@@ -125,6 +125,7 @@ void unite(Group& group, const Campaigns& campaigns, Folder& folder) {
       if (member.provenance.seed == united->provenance.seed) {
         for (uint64_t test : member.hit_tests) united->note_hit_test(test);
       }
+      united->intermittent |= member.intermittent;
       if (united->known.empty()) united->known = member.known;
     }
     count_hits(group, campaigns, *united);

@@ -74,7 +74,7 @@ void layout(Fields& f, FindingFile& file) {
   f.field("reproducer", file.files.reproducer), f.field("instructions", w.reproducer.instructions);
   f.field("original", file.files.original), f.field("original_instructions", w.original.instructions);
   f.field("reduced", w.reduced), f.field("replay", w.replay);
-  f.added("minimal", finding.minimal), f.added("known", finding.known), f.added("cause", finding.cause);
+  f.added("minimal", finding.minimal), f.added("intermittent", finding.intermittent), f.added("known", finding.known), f.added("cause", finding.cause);
   f.added("first_test", finding.first_test), f.added("first_seen", finding.first_seen);
   f.added("steering", finding.steering), f.added("sources", finding.sources);
   f.added("words", v.words), f.added("wrong_words", v.wrong_words), f.added("warnings", v.warnings);
@@ -114,7 +114,7 @@ void layout(Fields& f, Pace& p) {
 template <class Fields>
 void layout(Fields& f, BucketRecord& b) {
   f.field("key", b.key), f.field("waiting", b.waiting), f.field("samples", b.samples);
-  f.field("explained", b.explained), f.field("unexplained", b.unexplained);
+  f.field("smallest_hit", b.smallest_hit), f.field("explained", b.explained), f.field("unexplained", b.unexplained);
 }
 template <class Fields>
 void layout(Fields& f, CampaignRecord& r) {

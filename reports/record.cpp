@@ -95,6 +95,10 @@ void add_sample(std::vector<Sample>& series, const Sample& sample) {
   series.push_back(sample);
 }
 
+bool CampaignRecord::has_done_all_below(uint64_t end) const {
+  return next_test >= end && std::all_of(unfinished.begin(), unfinished.end(), [&](uint64_t test) { return test >= end; });
+}
+
 bool CampaignRecord::has_done(uint64_t test) const {
   return test < next_test && test % provenance.shards == provenance.shard &&
          std::find(unfinished.begin(), unfinished.end(), test) == unfinished.end();
@@ -144,7 +148,7 @@ std::vector<std::string> missing_shards(const std::vector<CampaignRecord>& campa
     Group& group = groups[{tests_id(provenance), provenance.shards}];
     group.provenance = &provenance;
     group.finished[provenance.shard] |=
-        campaign.count == 0 || (campaign.next_test >= campaign.count && campaign.unfinished.empty());
+        campaign.has_done_all_below(campaign.count);
   }
   std::vector<std::string> lines;
   for (const auto& [key, group] : groups) {

@@ -65,6 +65,7 @@ struct BucketRecord {
   Cause key;
   std::deque<Hit> waiting;
   uint64_t samples = 0;
+  uint32_t smallest_hit = 0;  // In instructions, of those that were written as they are.
   Pace explained, unexplained;  // For hits that contain the signature of a finding, and for those that do not.
 };
 
@@ -89,6 +90,7 @@ struct CampaignRecord {
   bool counted = true;  // Not stored. False: another campaign of the folder has run the same tests.
 
   bool has_done(uint64_t test) const;
+  bool has_done_all_below(uint64_t end) const;
 };
 
 // Equal for campaigns that differ only in seed and shard: "self-1f0c93ab".

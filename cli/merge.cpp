@@ -1,0 +1,37 @@
+// lockstep merge: shards and campaigns into one folder, and its summary.
+#include "reports/merge.h"
+
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/findings.h"
+#include "cli/json.h"
+#include "cli/output.h"
+
+namespace lockstep::cli {
+namespace {
+
+std::string summary_text(const Folder& merged) {
+  const Totals& totals = merged.totals;
+  std::string text = fmt::format("{} in {}: {}, {} inconclusive, {} unsupported\n", counted(totals.tests, "test"),
+                                 counted(merged.campaigns.size(), "campaign"),
+                                 counted(merged.findings.size(), "finding"), totals.inconclusive, totals.unsupported);
+  for (const StoredFinding& finding : merged.findings) text += finding_text(finding, finding.provenance);
+  return text;
+}
+
+}  // namespace
+
+ExitStatus merge_command(const Arguments& arguments) {
+  const Folder merged = *merge_folders(arguments.files, arguments.out);
+  for (const std::string& note : merged.notes) print_note("lockstep: warning: " + note);
+  update_page(arguments.out);
+  print_result(arguments.json ? merged_json(merged) : summary_text(merged));
+  for (const Finding& finding : merged.findings) {
+    if (finding.known.empty()) return ExitStatus::finding;
+  }
+  return status_without_findings(merged.totals.tests - merged.totals.inconclusive - merged.totals.unsupported,
+                                 merged.totals.tests);
+}
+
+}  // namespace lockstep::cli
