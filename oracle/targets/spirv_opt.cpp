@@ -50,7 +50,8 @@ class Optimizer {
 
   std::string description() const {
     if (path_.empty()) return fmt::format("spirv-opt: {}, built in", spirv::optimizer_version());
-    const std::string version = run_process({path_, "--version"}, timeout_)->out;
+    const ProcessResult answer = *run_process({path_, "--version"}, timeout_);
+    const std::string& version = answer.out.empty() ? answer.err : answer.out;  // 2026.4 prints it as an error.
     return fmt::format("spirv-opt: {} from {}", version.substr(0, version.find('\n')), identify_file(path_));
   }
 

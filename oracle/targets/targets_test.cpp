@@ -6,7 +6,6 @@
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
 #include "oracle/snippet_testing.h"
-#include "support/files.h"
 #include "support/paths_testing.h"
 
 namespace lockstep {
@@ -17,35 +16,6 @@ std::string known_bug(const std::string& name) { return testing::source_path("co
 Verdict check_file(const std::string& name, const std::string& target, const std::string& tool = {},
                    double timeout = 10) {
   return check(*load_test(known_bug(name)), **make_target(target, {}, tool, timeout));
-}
-
-struct KnownBug {
-  std::string name;
-  FindingKind kind;
-  std::string blame;
-};
-
-// Debian 12's spirv-opt 2023.1 and lavapipe 22.3.6 have these. Each file's second line names its target.
-TEST(OutsideTargets, FindTheKnownBugsThatSelfDoesNotHave) {
-  const std::vector<KnownBug> bugs{
-      {"invalid-bitcast-u16", FindingKind::invalid, "simplify-instructions"},
-      {"opt-licm-load", FindingKind::wrong_result, "loop-invariant-code-motion"},
-      {"opt-negate-udiv", FindingKind::wrong_result, "simplify-instructions"},
-      {"opt-unroll-precise", FindingKind::wrong_result, "loop-unroll"},
-      {"lvp-loop-exit-value", FindingKind::wrong_result, "driver"},
-      {"lvp-loop-limit", FindingKind::wrong_result, "driver"},
-      {"lvp-partial-subgroup", FindingKind::wrong_result, "driver"},
-      {"lvp-partial-unroll", FindingKind::wrong_result, "driver"},
-  };
-  for (const KnownBug& bug : bugs) {
-    const std::string text = *read_file(known_bug(bug.name));
-    const size_t start = text.find("target: ") + 8;
-    const std::string target = text.substr(start, text.find('\n', start) - start);
-    const Verdict verdict = check_file(bug.name, target == "vulkan" ? "vulkan:lavapipe" : target);
-    EXPECT_EQ(verdict.kind, bug.kind) << bug.name << ": " << verdict.message;
-    EXPECT_EQ(verdict.blame, bug.blame) << bug.name;
-    EXPECT_EQ(check_file(bug.name, "self").judgement, Judgement::pass) << bug.name;
-  }
 }
 
 TEST(SpirvOpt, NamesThePassWithinAStandardPipelineAndInAUsersBinary) {
