@@ -17,6 +17,15 @@ Value with_new_part(Context& c, Value whole) {
   return c.b().insert(whole, deeper ? with_new_part(c, extract(c, whole, index)) : part_operand(c, part), index);
 }
 
+Value reshaped(Context& c, Value whole) {
+  const uint32_t roll = c.random.below(10);
+  if (roll < 2) return rebuilt(c, whole);
+  // It takes SPIR-V 1.4, and has no flag that would keep a NaN.
+  if (roll > 2 || c.profile.limits->abilities || c.profile.is_strict()) return with_new_part(c, whole);
+  const Value other = operand(c, c.type(whole), 0);
+  return c.b().select(condition(c), whole, other);
+}
+
 }  // namespace
 
 Value extract(Context& c, Value aggregate, uint32_t index) {
@@ -31,6 +40,24 @@ Value constant_aggregate(Context& c, Type type) {
     parts.push_back(constant_aggregate(c, c.module.types.element(type, i)));
   }
   return c.b().construct(type, parts);
+}
+
+Value rebuilt(Context& c, Value aggregate) {
+  const Type type = c.type(aggregate);
+  std::vector<Value> parts;
+  for (uint32_t i = 0; i < c.module.types.length(type); ++i) {
+    const Value part = extract(c, aggregate, i);
+    parts.push_back(c.type(part).is_aggregate() && c.random.percent(30) ? rebuilt(c, part) : part);
+  }
+  if (c.random.percent(50)) {
+    Value& changed = parts[c.random.below(parts.size())];
+    const Value other = c.random.pick(parts);
+    changed = c.type(other) == c.type(changed) && other != changed ? other : part_operand(c, c.type(changed));
+  }
+  if (c.random.percent(70)) return c.b().construct(type, parts);
+  Value whole = c.random.percent(50) ? c.fn().undef(type) : constant_aggregate(c, type);
+  for (uint32_t i = 0; i < parts.size(); ++i) whole = c.b().insert(whole, parts[i], i);
+  return whole;
 }
 
 Value aggregate_operand(Context& c, Type type, unsigned depth) {
@@ -52,7 +79,7 @@ bool reshape_aggregate(Context& c, uint32_t room) {
   const Type type = some_aggregate(c, 8);
   if (!type.is_aggregate()) return false;
   Value whole = operand(c, type, 0);
-  for (uint32_t n = c.random.between(1, 2); n > 0; --n) whole = with_new_part(c, whole);
+  for (uint32_t n = c.random.between(1, 3); n > 0; --n) whole = reshaped(c, whole);
   for (uint32_t n = 2; n > 0; --n) {
     Value part = whole;
     do {

@@ -10,7 +10,7 @@
 namespace lockstep::gen {
 namespace {
 
-constexpr Domain any_positive{1, 2, true}, any_sign{-2, 2, true}, moderate{-4, 4}, positive{0.25, 4}, angle{-3.1, 3.1};
+constexpr Domain any_positive{1, 2, true}, moderate{-4, 4}, positive{0.25, 4}, angle{-3.1, 3.1};
 constexpr Domain unit{-0.9, 0.9}, fraction{0, 1}, above_one{1.25, 8}, negative{-4, -0.25};
 
 enum class Takes : uint8_t { any_float, no_double, vector, three_components };
@@ -67,25 +67,11 @@ constexpr Row rows[] = {
     {Op::frefract, Takes::vector, {unit, unit, fraction}},
 };
 
-Value packing(Context& c) {
-  const Op op = op_between(c.random, Op::pack_snorm4x8, Op::unpack_half2x16);
-  const std::string_view name = ir::name_of(op);
-  const Type floats = ir::f32.vector(name.ends_with("4x8") ? 4 : 2);
-  if (name.starts_with("pack")) {
-    // Quarters are halves exactly, and lie far from the ties of the normalized formats but for 1/2.
-    const Value small = small_operand(c, floats);
-    return c.b().emit(op, ir::u32, {apply(c, Op::fmul, {small, c.b().number(ir::f32, 0.25)})});
-  }
-  Value word = operand(c, ir::u32, 0);
-  if (op == Op::unpack_half2x16) word = apply_constant(c, Op::iand, word, 0xBFFFBFFF);  // No infinity and no NaN.
-  return c.b().emit(op, floats, {word});
-}
-
 }  // namespace
 
 Value operand_within(Context& c, Type type, const Domain& domain) {
-  if (type.components > 1 || c.random.percent(88)) return input(c, type, {Fill::Kind::domain, domain});
-  return c.b().constant(type, float_within(c.random, type.bits, domain));
+  const Fill fill{Fill::Kind::domain, domain};
+  return c.random.percent(12) ? literal(c, type, fill) : input(c, type, fill);
 }
 
 bool approximate(Context& c, uint32_t) {
@@ -113,32 +99,6 @@ bool approximate(Context& c, uint32_t) {
            c.b().emit({.op = row.op, .type = row.op == Op::flength || row.op == Op::fdistance ? type.scalar() : type},
                       srcs));
   }
-  return true;
-}
-
-// These are exact on most operands, but not on all.
-bool rounding_operation(Context& c, uint32_t) {
-  if (c.profile.floats.empty()) return false;
-  const Type type = some_float(c);
-  if (type == ir::f32 && c.random.percent(30)) return output(c, packing(c)), true;
-  const Op op =
-      c.random.pick({Op::ffract, Op::ffract, Op::fsign, Op::frexp_sig, Op::frexp_exp, Op::fround, Op::fmodf_fraction,
-                     Op::fquantize16, Op::fldexp, Op::fmin, Op::fmax, Op::fclamp, Op::fneg, Op::fabs});
-  if (c.profile.avoids(op) || (op == Op::fquantize16 && type != ir::f32)) return false;
-  const bool any_bits = c.profile.is_strict() && c.profile.rules == Rules::ieee;
-  Arguments arguments{any_bits ? varying(c, type, 0) : operand_within(c, type, any_sign)};
-  if (op == Op::fldexp) {
-    const uint32_t reach = type.bits == 16 ? 8 : c.random.pick({8U, 64U, c.profile.is_opencl() ? 2048U : 64U});
-    arguments[1] = apply_constant(c, Op::isub, index_below(c, 2 * reach), reach);
-  } else if (op == Op::fclamp) {
-    arguments[1] = c.b().number(type, c.random.pick({0.0, -1.0}));
-    arguments[2] = c.b().number(type, 1);
-  } else if (ir::info(op).sources == 2) {
-    arguments[1] = any_bits ? operand(c, type, 0) : operand_within(c, type, any_sign);
-  }
-  const bool has_partial_form = op == Op::fldexp || op == Op::fmin || op == Op::fmax || op == Op::fclamp;
-  const Value result = c.b().flagged(emit_operation(c, op, arguments), any_bits ? ir::Flag::strict : 0);
-  output(c, c.b().flagged(result, has_partial_form && !c.profile.is_opencl() ? ir::Flag::partial : 0));
   return true;
 }
 

@@ -5,6 +5,8 @@
 
 namespace lockstep::gen {
 
+inline constexpr Domain any_sign{-2, 2, true};
+
 // A new input, or a constant. It is not small, so it must stay out of the pool.
 Value operand_within(Context& c, Type type, const Domain& domain);
 

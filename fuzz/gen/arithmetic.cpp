@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "compiler/ir/query.h"
+#include "fuzz/gen/values.h"
 
 namespace lockstep::gen {
 namespace {
@@ -17,6 +18,11 @@ std::optional<uint64_t> constant_of(const Context& c, Value id) {
 Value nonzero(Context& c, Value value) {
   if (c.facts(value).nonzero) return value;
   if (constant_of(c, value)) return c.b().constant(c.type(value), c.random.between(1, 9));
+  if (Fill* fill = restrictable(c, value)) {
+    Facts facts = c.facts(value);
+    facts.nonzero = fill->nonzero = true;
+    return c.know(value, facts);
+  }
   return apply_constant(c, c.random.percent(50) ? Op::ior : Op::umax, value, 1);
 }
 
@@ -35,7 +41,11 @@ void guard_division(Context& c, Op op, Arguments& arguments) {
   // Without `partial` our IR lets the most negative number by -1 wrap.
   const bool wraps = c.profile.is_opencl() && c.profile.rules == Rules::ieee;
   if (op < Op::idiv || wraps || c.facts(b).max < minus_one || c.facts(a).max < lowest) return;
-  if (constant_of(c, a).value_or(lowest) == lowest) a = apply_constant(c, Op::ior, a, 1);
+  if (Fill* fill = restrictable(c, a)) {
+    fill->above_lowest = true;
+  } else if (constant_of(c, a).value_or(lowest) == lowest) {
+    a = apply_constant(c, Op::ior, a, 1);
+  }
 }
 
 void guard_field(Context& c, Value& offset, Value& count, unsigned bits) {
@@ -79,6 +89,14 @@ ir::Flags guard(Context& c, Op op, Arguments& arguments) {
   return 0;
 }
 
+// That an operation whose result is at most `max` does not wrap.
+ir::Flags some_promise(Context& c, Op op, Value first, uint64_t max) {
+  const unsigned bits = c.type(first).bits;
+  if (op == Op::ineg) return c.facts(first).max < sign_bit(bits) && c.random.percent(15) ? Flag::no_signed_wrap : 0;
+  if ((op != Op::iadd && op != Op::imul && op != Op::ishl) || max == low_mask(bits) || !c.random.percent(15)) return 0;
+  return max < sign_bit(bits) && c.random.percent(50) ? Flag::no_signed_wrap : Flag::no_unsigned_wrap;
+}
+
 bool involves_floats(const Context& c, Op op, const Arguments& arguments) {
   return op == Op::b2f || op == Op::i2f || op == Op::u2f || c.type(arguments[op == Op::select]).is_float();
 }
@@ -113,9 +131,7 @@ Value apply(Context& c, Op op, Arguments arguments, Type to) {
   const Value id = emit_operation(c, op, arguments, to);
   const unsigned bits = c.type(id).bits;
   const Facts facts = integer_facts(op, bits, facts_of(c, op, arguments), constant_of(c, arguments[1]));
-  if ((op == Op::iadd || op == Op::imul) && facts.max < sign_bit(bits) && c.random.percent(15)) {
-    flags |= c.random.pick({Flag::no_signed_wrap, Flag::no_unsigned_wrap});
-  }
+  flags |= some_promise(c, op, arguments[0], facts.max);
   return c.know(c.b().flagged(id, flags), facts);
 }
 
@@ -128,6 +144,11 @@ Value at_most(Context& c, Value integer, uint64_t max) {
   if (c.facts(integer).max <= max) return integer;
   if (const std::optional<uint64_t> bits = constant_of(c, integer))
     return c.b().constant(c.type(integer), *bits % (max + 1));
+  if (Fill* fill = max != 0 ? restrictable(c, integer) : nullptr) {
+    Facts facts = c.facts(integer);
+    facts.max = fill->max = max;
+    return c.know(integer, facts);
+  }
   if (std::has_single_bit(max + 1) && c.random.percent(90)) return apply_constant(c, Op::iand, integer, max);
   const uint64_t mask = std::bit_ceil(max + 1) - 1;
   if (max == 0 || max > 0xFFFF || c.type(integer).bits == 64 || c.random.percent(40)) {

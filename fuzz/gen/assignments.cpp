@@ -3,7 +3,6 @@
 
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
-#include "fuzz/gen/sinks.h"
 #include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
 
@@ -42,7 +41,7 @@ bool recompute(Context& c, uint32_t) {
   if (pool.empty()) return false;
   const Value earlier = pool[pool.size() - 1 - c.random.below(std::min<size_t>(pool.size(), 12))];
   const ir::Instr instr = c.fn()[earlier];
-  if (!ir::is_alu(instr.op) || instr.op == Op::mov) return false;
+  if (!ir::is_alu(instr.op) || instr.op == Op::mov || !instr.type.is_numeric()) return false;
   Arguments arguments{};
   for (unsigned i = 0; i < instr.num_srcs; ++i) {
     arguments[i] = c.fn().operand(earlier, i);
@@ -87,6 +86,10 @@ bool declare(Context& c, uint32_t) {
 }
 
 Value combined(Context& c, Value old) {
+  if (c.type(old).is_aggregate()) {
+    const uint32_t index = c.random.below(c.module.types.length(c.type(old)));
+    return c.b().insert(old, combined(c, extract(c, old, index)), index);
+  }
   const Op op = combiner(c, c.type(old));
   return storable(c, apply(c, op, {old, operand(c, c.type(old), 1)}));
 }
@@ -111,31 +114,15 @@ bool rotate(Context& c, uint32_t) {
   for (const Local& local : c.frame->locals) {
     if (local.type == type && ring.size() < 4) ring.push_back(local);
   }
-  if (ring.size() < 2) return false;
+  if (ring.size() >= 2) rotate_locals(c, ring);
+  return ring.size() >= 2;
+}
+
+void rotate_locals(Context& c, const std::vector<Local>& ring) {
   std::vector<Value> values;
   for (const Local& local : ring) values.push_back(read(c, local));
   if (c.random.percent(30)) values[0] = combined(c, values[0]);
   for (size_t i = 0; i < ring.size(); ++i) write(c, ring[i], values[(i + 1) % ring.size()]);
-  return true;
-}
-
-// Each value is made from the one before and they are consumed last first, so no schedule can shorten their lives.
-bool pressure(Context& c, uint32_t room) {
-  if (room < 60 || c.scope().weight > 4) return false;
-  const Type type = maybe_vector(c, some_integer(c));
-  const uint32_t count = std::min(room / 4, c.random.between(12, 48) / std::max(type.components / 2U, 1U) + 2);
-  std::vector<Value> live{varying(c, type, 0), varying(c, type, 0)};
-  while (live.size() < count) {
-    const Op op = c.random.pick({Op::iadd, Op::ixor, Op::isub, Op::imul});
-    const Value other =
-        op == Op::imul ? c.b().constant(type.scalar(), c.random.between(1, 60) * 2 + 1) : c.random.pick(live);
-    live.push_back(apply(c, op, {live.back(), other == live.back() ? live[0] : other}));
-  }
-  nested_statements(c, room / 4, true);
-  Value total = live.back();
-  for (size_t i = live.size() - 1; i-- > 0;) total = apply(c, i % 2 == 0 ? Op::iadd : Op::ixor, {total, live[i]});
-  c.offer(total);
-  return true;
 }
 
 }  // namespace lockstep::gen

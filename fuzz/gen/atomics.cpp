@@ -3,7 +3,6 @@
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/memory.h"
-#include "fuzz/gen/sinks.h"
 #include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
 
@@ -20,42 +19,40 @@ Op commutative_operation(Context& c) {
 Value atomic(Context& c, Op combine, Value pointer) {
   const Type type = c.module.types.pointee(c.type(pointer));
   const bool counts = combine == Op::iadd && c.random.percent(35);
-  const Value amount =
+  Value amount =
       counts ? c.b().constant(type, c.random.pick<uint64_t>({1, 1, low_mask(type.bits)})) : operand(c, type, 0);
+  if (combine == Op::iadd && !counts && c.random.percent(25)) amount = apply(c, Op::ineg, {amount});
   return c.b().emit({.op = Op::atomic, .type = type, .combine = combine}, {pointer, amount});
 }
 
 Value compare_exchange(Context& c, Value pointer) {
+  const Type type = pointee(c, pointer);
   Value expected = c.b().load(pointer);
-  if (c.random.percent(70)) expected = apply(c, Op::ixor, {expected, index_below(c, 2)});
-  return c.b().emit(Op::atomic_cmpxchg, ir::u32, {pointer, expected, operand(c, ir::u32, 0)});
+  if (c.random.percent(70)) expected = apply(c, Op::ixor, {expected, apply(c, Op::u2u, {index_below(c, 2)}, type)});
+  return c.b().emit(Op::atomic_cmpxchg, type, {pointer, expected, operand(c, type, 0)});
 }
 
-Value some_cell(Context& c, Value cells) {
-  return element_pointer(c, cells,
-                         c.random.percent(50) ? index_below(c, cell_count) : c.b().word(c.random.below(cell_count)));
-}
+Value some_cell(Context& c, Value cells) { return element_pointer(c, cells, some_index(c, cell_count)); }
 
-template <class Body>
-void only_if(Context& c, Value test, const Body& body) {
-  const ir::Node node = c.b().begin_if(test);
-  Nested nested(c);
-  c.scope().uniform = false;
-  body();
-  nested.close();
-  c.b().end(node);
+Type cell_type(Context& c, std::string_view ability_for_64_bits) {
+  return c.profile.has_integer(64) && c.profile.can(ability_for_64_bits) && c.random.percent(30) ? ir::u64 : ir::u32;
 }
 
 }  // namespace
 
-bool own_atomic(Context& c, uint32_t) {
-  const Value array = object_pointer(c, new_words(c));
-  const Value cell =
-      element_pointer(c, array, c.random.percent(30) ? index_below(c, 2) : c.b().word(c.random.below(2)));
-  const ir::Flags flags = c.random.percent(30) ? ir::Flag::atomic : 0;
-  if (c.random.percent(35)) c.b().flagged(c.b().store(cell, operand(c, ir::u32, 0)), flags);
+Value some_atomic(Context& c, Value pointer) {
   const uint32_t roll = c.random.below(10);
-  c.offer(roll < 2 ? compare_exchange(c, cell) : atomic(c, roll < 4 ? Op::mov : commutative_operation(c), cell));
+  return roll < 2 ? compare_exchange(c, pointer) : atomic(c, roll < 4 ? Op::mov : commutative_operation(c), pointer);
+}
+
+bool own_atomic(Context& c, uint32_t) {
+  const Type type = cell_type(c, "shaderBufferInt64Atomics");
+  const Value array =
+      object_pointer(c, type == ir::u32 ? new_words(c) : new_buffer_object(c, c.module.types.array(type, 2)));
+  const Value cell = element_pointer(c, array, some_index(c, 2));
+  const ir::Flags flags = c.random.percent(30) ? ir::Flag::atomic : 0;
+  if (c.random.percent(35)) c.b().flagged(c.b().store(cell, operand(c, type, 0)), flags);
+  c.offer(some_atomic(c, cell));
   if (c.random.percent(50)) c.offer(c.b().flagged(c.b().load(cell), flags));
   return true;
 }
@@ -76,8 +73,8 @@ bool float_atomic(Context& c, uint32_t) {
 }
 
 bool contended_atomic(Context& c, uint32_t) {
-  const bool wide = c.profile.has_integer(64) && c.profile.can("shaderBufferInt64Atomics") && c.random.percent(30);
-  const Field cells = add_field(c, RecordKind::counters, c.module.types.array(wide ? ir::u64 : ir::u32, cell_count));
+  const Type type = cell_type(c, "shaderBufferInt64Atomics");
+  const Field cells = add_field(c, RecordKind::counters, c.module.types.array(type, cell_count));
   const Op combine = commutative_operation(c);
   atomic(c, combine, some_cell(c, field_pointer(c, cells)));
   return true;
@@ -87,10 +84,11 @@ bool contended_atomic(Context& c, uint32_t) {
 bool shared_atomics(Context& c, uint32_t) {
   if (!c.is_uniform_flow() || c.scope().quiet || !c.has(Feature::atomics)) return false;
   ir::Builder& b = c.b();
-  const ir::Variable cells = shared_array(c, ir::u32, cell_count);
+  const Type type = cell_type(c, "shaderSharedInt64Atomics");
+  const ir::Variable cells = shared_array(c, type, cell_count);
   const Value me = local_index(c);
   only_if(c, apply_constant(c, Op::ult, me, cell_count), [&] {
-    const Value initial = operand(c, ir::u32, 0);
+    const Value initial = operand(c, type, 0);
     b.store(element_pointer(c, b.deref_var(cells), me), initial);
   });
   b.barrier(ir::MemoryKinds::shared);

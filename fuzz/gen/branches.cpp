@@ -10,10 +10,6 @@
 namespace lockstep::gen {
 namespace {
 
-ir::Hint some_hint(Context& c) {
-  return c.random.percent(12) ? c.random.pick({ir::Hint::prefer, ir::Hint::avoid}) : ir::Hint::none;
-}
-
 Op some_jump(Context& c) {
   const Scope& scope = c.scope();
   std::vector<Op> jumps;
@@ -25,49 +21,29 @@ Op some_jump(Context& c) {
   return jumps.empty() ? Op::none : c.random.pick(jumps);
 }
 
-void jump(Context& c, Op op) {
-  if (op == Op::jump_return) {
-    Nested nested(c);
-    leave_function(c);
-    nested.forget();
-    c.frame->has_returned = true;
-  } else {
-    c.b().jump(op);
-  }
-}
-
-// Few lanes should skip the rest of a function or a loop.
-Value rare_condition(Context& c) {
-  if (c.random.percent(35)) return condition(c);
-  const Value word = varying(c, ir::u32, 0);
-  const Value bits = apply_constant(c, Op::iand, word, c.random.pick({3, 7, 6}));
-  return apply_constant(c, Op::ieq, bits, 2);
-}
-
-// The arms assign one local and do nothing else, as `?:` and `&&` do.
-void small_diamond(Context& c) {
-  const Local result = new_local(c, c.random.percent(20) ? ir::b1 : some_numeric(c));
-  const bool has_else = c.random.percent(65);
-  if (!has_else) write(c, result, storable(c, operand(c, result.type, 0)));
-  const Value test = condition(c);
-  const auto arm = [&] {
-    Nested nested(c);
-    write(c, result, storable(c, operand(c, result.type, c.random.below(2))));
-    nested.close();
-  };
-  const ir::Node node = c.b().begin_if(test);
-  c.fn()[node].hint = some_hint(c);
-  arm();
-  c.b().begin_else(node);
-  if (has_else) arm();
-  c.b().end(node);
-  c.offer(read(c, result));
-}
-
 Value branch_condition(Context& c) {
   const uint32_t roll = c.random.below(100);
   if (roll < 3) return c.b().boolean(c.random.percent(70));
+  if (roll >= 80) {
+    // That of an enclosing or an earlier if, perhaps.
+    const std::vector<Value>& pool = c.frame->pool;
+    const auto known = std::find_if(pool.rbegin(), pool.rend(), [&](Value id) { return c.type(id) == ir::b1; });
+    if (known != pool.rend()) return roll < 95 ? Value(*known) : apply(c, Op::inot, {*known});
+  }
   return roll < 12 ? apply_constant(c, Op::ine, uniform_below(c, 4), 0) : condition(c);
+}
+
+void jump_both_ways(Context& c, Op first) {
+  Nested nested(c);
+  const ir::Node node = c.b().begin_if(condition(c));
+  if (c.random.percent(50)) nested_statements(c, 2, false);
+  jump(c, first);
+  c.b().begin_else(node);
+  nested_statements(c, 2, false);
+  const Op second = some_jump(c);
+  jump(c, second != Op::none ? second : first);
+  nested.forget();
+  c.b().end(node);
 }
 
 std::vector<uint64_t> case_labels(Context& c, Value selector, uint32_t count) {
@@ -83,10 +59,38 @@ std::vector<uint64_t> case_labels(Context& c, Value selector, uint32_t count) {
 
 }  // namespace
 
-bool branch(Context& c, uint32_t room) {
-  if (c.random.percent(25)) return small_diamond(c), true;
-  const Value test = branch_condition(c);
-  const uint32_t size = c.random.between(4, std::min(room, 110U));
+ir::Hint some_hint(Context& c) {
+  return c.random.percent(12) ? c.random.pick({ir::Hint::prefer, ir::Hint::avoid}) : ir::Hint::none;
+}
+
+void jump(Context& c, Op op) {
+  if (op == Op::jump_return) {
+    Nested nested(c);
+    leave_function(c);
+    nested.forget();
+    c.frame->has_returned = true;
+  } else {
+    c.b().jump(op);
+  }
+}
+
+Value rare_condition(Context& c) {
+  if (c.random.percent(35)) return condition(c);
+  const Value word = varying(c, ir::u32, 0);
+  const Value bits = apply_constant(c, Op::iand, word, c.random.pick({3, 7, 6}));
+  return apply_constant(c, Op::ieq, bits, 2);
+}
+
+void only_if(Context& c, Value test, const std::function<void()>& body) {
+  const ir::Node node = c.b().begin_if(test);
+  Nested nested(c);
+  c.scope().uniform = false;
+  body();
+  nested.close();
+  c.b().end(node);
+}
+
+void branch_on(Context& c, Value test, uint32_t size) {
   const bool uniform = c.facts(test).uniform, has_else = c.random.percent(55);
   const ir::Node node = c.b().begin_if(test);
   c.fn()[node].hint = some_hint(c);
@@ -100,6 +104,14 @@ bool branch(Context& c, uint32_t room) {
   }
   arms.forget();
   c.b().end(node);
+}
+
+bool branch(Context& c, uint32_t room) {
+  const Value test = c.share(branch_condition(c));
+  const uint32_t size = c.random.between(4, std::min(room, 110U));
+  const bool twice = c.random.percent(12);
+  branch_on(c, test, twice ? size / 2 : size);
+  if (twice) branch_on(c, test, size / 2);
   return true;
 }
 
@@ -112,7 +124,7 @@ bool conditional_jump(Context& c, uint32_t room) {
   if (in_else && c.random.percent(50)) nested_statements(c, 4, false);
   if (in_else) c.b().begin_else(node);
   if (c.random.percent(40)) nested_statements(c, std::min(room, 20U) / 2, false);
-  jump(c, op);
+  room >= 16 && c.random.percent(15) ? jump_both_ways(c, op) : jump(c, op);
   c.b().end(node);
   return true;
 }

@@ -53,6 +53,11 @@ struct Scope {
   std::optional<Object> focus;    // Memory that the statements here are likely to use.
 };
 
+struct Constant {
+  Type type;
+  uint64_t bits = 0;
+};
+
 struct Frame {
   Frame(ir::Module& module, ir::FunctionId function) : id(function), builder(module, module.functions[function]) {}
 
@@ -68,6 +73,7 @@ struct Frame {
   Local checksum;
   Value local_index = Value::none, global_index = Value::none;
   Arena<ir::Variable, Value> structures;
+  Arena<Value, Field> inputs;  // What a load of an input reads.
 };
 
 struct Context {
@@ -99,6 +105,7 @@ struct Context {
   uint32_t bindings = 0;
   std::vector<Object> globals;           // Usable in every function.
   std::vector<ir::FunctionId> reusable;  // Functions that may be called from anywhere.
+  std::vector<Constant> constants;       // In the order in which they were drawn.
   std::vector<uint8_t> statement_menu;   // Rows of the table of statements, repeated by weight.
 };
 

@@ -26,7 +26,9 @@ Type some_parameter_type(Context& c) {
 
 void add_parameters(Context& c) {
   for (uint32_t n = c.random.between(1, 3); n > 0; --n) {
-    const Type type = some_parameter_type(c);
+    // Two pointers of one type may be to one variable.
+    const bool repeats = !c.fn().params.empty() && c.random.percent(30);
+    const Type type = repeats ? c.type(c.fn().params.back()) : some_parameter_type(c);
     const Value param = c.fn().add_param(type);
     if (type.is_pointer()) {
       c.frame->objects.push_back({.pointer = param});

@@ -81,10 +81,8 @@ std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy
 
 Test finish(Context& c, std::string origin) {
   Test test{.settings = std::move(c.settings), .generated = true};
-  Dispatch dispatch{.launch = {.groups = c.profile.groups}};
-  finish_records(c, test, dispatch.launch);
+  finish_records(c, test);
   finish_functions(c);
-  test.commands.emplace_back(std::move(dispatch));
   test.settings.origin = std::move(origin);
   test.settings.subgroup_size = c.module.subgroup_size;
   if (c.module.subgroup_size != 0) test.settings.compile.simd = c.module.subgroup_size;

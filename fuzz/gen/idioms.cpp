@@ -91,15 +91,22 @@ std::vector<Idiom> parse(std::span<const std::string_view> lines) {
 
 class Instance {
  public:
-  Instance(Context& c, const Idiom& idiom, Type integer, Type floating, bool approximate)
+  Instance(Context& c, Type integer, Type floating, bool approximate)
       : c_(c),
         integer_(integer),
         floating_(floating),
         approximate_(approximate),
-        count_(c.random.between(1, integer.bits - 1U)),
-        until_miss_(!approximate && c.random.percent(22) ? c.random.between(1, idiom.terms) : 0),
+        count_(c.random.percent(30) ? integer.bits / 8U * c.random.between(1, 3) * 2
+                                    : c.random.between(1, integer.bits - 1U)),
         small_(!c.profile.is_strict() || (c.has(Feature::relaxed_floats) && c.random.percent(45))) {}
 
+  // The letters keep their values from one idiom to the next.
+  Value build(const Idiom& idiom, uint32_t miss_percent) {
+    until_miss_ = c_.random.percent(miss_percent) ? c_.random.between(1, idiom.terms) : 0;
+    return build(idiom.root, Type());
+  }
+
+ private:
   // `hint` is the scalar type for a constant.
   Value build(const Term& term, Type hint) {
     const bool misses = until_miss_ != 0 && --until_miss_ == 0;
@@ -112,10 +119,9 @@ class Instance {
     return c_.b().constant(hint, static_cast<uint64_t>(static_cast<int64_t>(number)) & low_mask(hint.bits));
   }
 
- private:
   Value remembered(char letter, Type hint) {
     Value& value = values_[static_cast<size_t>(letter - 'A')];
-    if (value != Value::none && (hint.is_none() || c_.type(value) == hint)) return value;
+    if (value != Value::none && (hint.is_none() || c_.type(value).scalar() == hint)) return value;
     return value = hint.is_none() ? variable(letter) : lettered_constant(letter, hint, 0);
   }
 
@@ -135,7 +141,10 @@ class Instance {
   }
 
   Value lettered_constant(char letter, Type type, int error) {
-    if (letter == 'C' || letter == 'D' || !type.is_int()) return constant(c_, type);
+    if (letter == 'C' || letter == 'D' || !type.is_int()) {
+      if (approximate_) return literal(c_, type, {Fill::Kind::domain, {0.25, 3}});
+      return constant(c_, c_.random.percent(50) ? integer_.of(type) : type);
+    }
     const unsigned width = integer_.bits;
     const uint64_t power = uint64_t{1} << count_;
     uint64_t bits = 0;
@@ -208,7 +217,7 @@ class Instance {
   const Type integer_, floating_;
   const bool approximate_;
   const uint32_t count_;
-  uint32_t until_miss_;
+  uint32_t until_miss_ = 0;
   const bool small_;
   std::array<Value, 'z' - 'A' + 1> values_{};
 };
@@ -222,23 +231,36 @@ bool is_avoided(const Profile& profile, const Idiom& idiom) {
   return std::any_of(idiom.operations.begin(), idiom.operations.end(), [&](Op op) { return profile.avoids(op); });
 }
 
+bool can_build(const Profile& profile, const Idiom& idiom, Type integer, Type floating) {
+  const auto is_available = [&](Type type) { return has_type(profile, type); };
+  if (!is_available(integer) || !std::all_of(idiom.needs.begin(), idiom.needs.end(), is_available)) return false;
+  if (idiom.has_bitcast && (integer.bits != floating.bits || !profile.allows_any_bits(floating.bits))) return false;
+  return (idiom.integer_bits == 0 || idiom.integer_bits == integer.bits) && !is_avoided(profile, idiom);
+}
+
 }  // namespace
 
 bool idiom(Context& c, uint32_t) {
   static const std::vector<Idiom> integers = parse(integer_idioms()), floats = parse(float_idioms());
-  const bool on_floats = !c.profile.floats.empty() && c.random.percent(50);
-  const Idiom& chosen = c.random.pick(on_floats ? floats : integers);
-  if (is_avoided(c.profile, chosen)) return false;
+  const bool on_floats = prefers_floats(c);
+  const std::vector<Idiom>& table = on_floats ? floats : integers;
+  const size_t row = c.random.below(table.size());
+  const Idiom& chosen = table[row];
   const Type floating = on_floats ? some_float(c) : ir::f32;
   Type integer = chosen.integer_bits != 0 ? ir::int_type(chosen.integer_bits) : some_integer(c);
   if (chosen.has_bitcast) integer = ir::int_type(floating.bits);
-  const auto is_available = [&](Type type) { return has_type(c.profile, type); };
-  if (!is_available(integer) || !std::all_of(chosen.needs.begin(), chosen.needs.end(), is_available)) return false;
-  if (chosen.has_bitcast && !c.profile.allows_any_bits(floating.bits)) return false;
+  if (!can_build(c.profile, chosen, integer, floating)) return false;
   const unsigned components =
       integer.bits < 64 && c.random.percent(c.profile.vector_percent / 2) ? c.random.between(2, 3) : 1;
-  c.offer(
-      Instance(c, chosen, integer.vector(components), floating.vector(components), false).build(chosen.root, Type()));
+  Instance instance(c, integer.vector(components), floating.vector(components), false);
+  const Value first = instance.build(chosen, 22);
+  if (c.random.percent(25)) {
+    // Over the same values, a row nearby or this one with a detail changed has parts in common with it.
+    const Idiom& other =
+        table[c.random.percent(35) ? row : (row + table.size() + c.random.below(21) - 10) % table.size()];
+    if (can_build(c.profile, other, integer, floating)) c.offer(instance.build(other, &other == &chosen ? 90 : 10));
+  }
+  c.offer(first);
   return true;
 }
 
@@ -249,7 +271,8 @@ bool approximate_idiom(Context& c, uint32_t) {
   if (is_avoided(c.profile, chosen)) return false;
   const Type floating = some_float(c);
   if (floating.bits == 64 && (chosen.has_transcendental || c.random.percent(60))) return false;
-  output(c, Instance(c, chosen, ir::u32, floating, true).build(chosen.root, Type()));
+  const unsigned components = floating.bits != 64 && c.random.percent(c.profile.vector_percent / 2) ? 2 : 1;
+  output(c, Instance(c, ir::u32, floating.vector(components), true).build(chosen, 0));
   return true;
 }
 

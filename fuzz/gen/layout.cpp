@@ -18,6 +18,11 @@ Type some_part(Context& c, uint32_t scalars) {
 Type some_integer(Context& c) { return c.random.pick(c.profile.integers); }
 Type some_float(Context& c) { return c.random.pick(c.profile.floats); }
 
+bool prefers_floats(Context& c) {
+  const Theme theme = c.profile.theme;
+  return !c.profile.floats.empty() && c.random.percent(theme == Theme::floats ? 90 : theme == Theme::integers ? 8 : 45);
+}
+
 unsigned some_width(Context& c) {
   if (c.profile.is_opencl() && c.random.percent(12)) return c.random.pick({8U, 8U, 16U});
   return c.random.pick({2U, 2U, 3U, 4U});
@@ -29,8 +34,7 @@ Type maybe_vector(Context& c, Type scalar) {
 
 Type some_numeric(Context& c) {
   if (c.random.percent(7)) return c.profile.is_opencl() ? ir::u32 : maybe_vector(c, ir::b1);
-  const bool is_float = !c.profile.floats.empty() && c.random.percent(45);
-  return maybe_vector(c, is_float ? some_float(c) : some_integer(c));
+  return maybe_vector(c, prefers_floats(c) ? some_float(c) : some_integer(c));
 }
 
 Type some_aggregate(Context& c, uint32_t scalars) {

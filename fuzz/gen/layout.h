@@ -7,6 +7,7 @@ namespace lockstep::gen {
 
 Type some_integer(Context& c);
 Type some_float(Context& c);      // The test must have floats.
+bool prefers_floats(Context& c);  // For the next statement.
 unsigned some_width(Context& c);  // A vector's number of components.
 Type maybe_vector(Context& c, Type scalar);
 Type some_numeric(Context& c);

@@ -15,6 +15,25 @@ using ir::Space;
 
 constexpr size_t ample_objects = 4;
 
+Object constant_table(Context& c) {
+  const Type element = some_integer(c);
+  const Type type = c.module.types.array(element, c.random.between(3, 16));
+  Bytes contents(c.module.types.size(type));
+  for (size_t at = 0; at < contents.size(); at += element.component_bytes()) {
+    write_bytes(&contents[at], element.component_bytes(), input_integer(c.bulk, element.bits));
+  }
+  return {.variable = c.module.variables.add({.type = type, .space = Space::global, .contents = std::move(contents)}),
+          .writable = false};
+}
+
+Type some_object_type(Context& c) {
+  if (c.has(Feature::arrays) && c.random.percent(15))
+    return c.module.types.array(ir::u32, c.random.between(6, c.random.percent(20) ? 40 : 24));
+  return some_aggregate(c, c.random.between(4, 12));
+}
+
+}  // namespace
+
 Type pointee(const Context& c, Value pointer) { return c.module.types.pointee(c.type(pointer)); }
 
 Value step_into(Context& c, Value pointer) {
@@ -22,10 +41,11 @@ Value step_into(Context& c, Value pointer) {
   const uint32_t length = c.module.types.length(type);
   if (c.module.types.has_shape(type, ir::Shape::structure)) return c.b().deref_struct(pointer, c.random.below(length));
   const bool dynamic = c.random.percent(c.profile.dynamic_index_percent) || length > 12;
-  return element_pointer(c, pointer, dynamic ? index_below(c, length) : c.b().word(c.random.below(length)));
+  const Type index_type = c.random.percent(15) ? some_integer(c) : ir::u32;
+  if (!dynamic) return element_pointer(c, pointer, c.b().constant(index_type, c.random.below(length)));
+  return element_pointer(c, pointer, apply(c, Op::u2u, {index_below(c, length)}, index_type));
 }
 
-// Mostly to a scalar or a vector.
 Value some_part(Context& c, Value pointer) {
   while (true) {
     const Type type = pointee(c, pointer);
@@ -46,26 +66,13 @@ void overwrite(Context& c, Value pointer) {
   c.b().store(pointer, storable(c, varying(c, c.module.types.value_type(pointee(c, pointer)), 0)));
 }
 
-Object constant_table(Context& c) {
-  const Type element = some_integer(c);
-  const Type type = c.module.types.array(element, c.random.between(3, 16));
-  Bytes contents(c.module.types.size(type));
-  for (size_t at = 0; at < contents.size(); at += element.component_bytes()) {
-    write_bytes(&contents[at], element.component_bytes(), input_integer(c.bulk, element.bits));
-  }
-  return {.variable = c.module.variables.add({.type = type, .space = Space::global, .contents = std::move(contents)}),
-          .writable = false};
-}
-
-Type some_object_type(Context& c) {
-  if (c.has(Feature::arrays) && c.random.percent(15)) return c.module.types.array(ir::u32, c.random.between(6, 24));
-  return some_aggregate(c, c.random.between(4, 12));
-}
-
-}  // namespace
-
 Value element_pointer(Context& c, Value pointer, Value index) {
   return c.b().flagged(c.b().deref_array(pointer, index), c.profile.is_opencl() ? 0 : ir::Flag::partial);
+}
+
+Value in_same_workgroup(Context& c, Value local) {
+  if (c.profile.group_count() == 1) return local;
+  return apply(c, Op::iadd, {apply(c, Op::isub, {global_index(c), local_index(c)}), local});
 }
 
 Value object_pointer(Context& c, const Object& object) {
@@ -73,9 +80,7 @@ Value object_pointer(Context& c, const Object& object) {
   const bool anyones = !object.exclusive && !object.writable;
   Value owner = anyones ? index_below(c, c.profile.invocations()) : Value::none;
   if (object.variable == ir::Variable::none) {
-    if (anyones && c.profile.group_count() > 1) {
-      owner = apply(c, Op::iadd, {apply(c, Op::isub, {global_index(c), local_index(c)}), owner});
-    }
+    if (anyones) owner = in_same_workgroup(c, owner);
     return field_pointer(c, object.field, owner);
   }
   const Value whole = c.b().deref_var(object.variable);
@@ -191,32 +196,6 @@ bool memory_across_construct(Context& c, uint32_t room) {
     access(c, focus);
   }
   nested.close();
-  return true;
-}
-
-// A whole aggregate into a new variable, and perhaps back after a change.
-bool copy_object(Context& c, uint32_t room) {
-  const Object* found = room < 20 ? nullptr : some_object(c);
-  if (found == nullptr) return false;
-  const Object original = *found;
-  Value from = object_pointer(c, original);
-  while (pointee(c, from).is_aggregate() &&
-         (c.module.types.scalar_count(pointee(c, from)) > 12 || c.random.percent(25))) {
-    from = step_into(c, from);
-  }
-  const Type type = c.module.types.value_type(pointee(c, from));
-  const Object copy{.variable = c.module.variables.add({.type = type, .space = Space::function, .owner = c.frame->id})};
-  const auto assign_whole = [&](Value to, Value source) {
-    if (c.module.types.has_shape(type, ir::Shape::array) && c.random.percent(25)) {
-      c.b().emit(Op::copy, ir::no_type, {c.b().deref_wildcard(to), c.b().deref_wildcard(source)});
-    } else {
-      c.b().emit(Op::copy, ir::no_type, {to, source});
-    }
-  };
-  assign_whole(object_pointer(c, copy), from);
-  c.frame->objects.push_back(copy);
-  access(c, c.random.percent(50) ? copy : original);
-  if (original.writable && c.random.percent(40)) assign_whole(from, object_pointer(c, copy));
   return true;
 }
 

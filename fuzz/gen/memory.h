@@ -7,7 +7,14 @@ namespace lockstep::gen {
 
 Value element_pointer(Context& c, Value pointer, Value index);  // The index is in range.
 Value object_pointer(Context& c, const Object& object);
+Value in_same_workgroup(Context& c, Value local);  // The global index of the invocation with that local one.
 Value load_stored(Context& c, Value pointer);
+
+Type pointee(const Context& c, Value pointer);
+Value step_into(Context& c, Value pointer);  // To a member, an element or a component.
+Value some_part(Context& c, Value pointer);  // Mostly to a scalar or a vector.
+void overwrite(Context& c, Value pointer);
+const Object* some_object(Context& c);  // Null if none is in scope.
 
 // These are initialized, and not yet in scope.
 Object new_variable(Context& c, Type type, ir::Space space);
@@ -18,6 +25,9 @@ ir::Variable shared_array(Context& c, Type element, uint32_t length);
 void access(Context& c, const Object& object);  // A load into the pool, a store, or both.
 // Offers what was stored in memory that is not itself a result.
 void offer_contents(Context& c, const Object& object);
+
+// atomics.cpp: any atomic update of an integer that no other invocation uses. Gives the old value.
+Value some_atomic(Context& c, Value pointer);
 
 // pointers.cpp: eight dense words of the invocation's own, in memory where pointers can be values and atomics work.
 Object new_words(Context& c);

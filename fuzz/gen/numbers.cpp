@@ -34,7 +34,7 @@ uint64_t edge_integer(Random& random, unsigned bits) {
   const uint64_t boundary = uint64_t{1} << std::min(random.pick({7U, 8U, 15U, 16U, 24U, 31U, 32U, 63U}), bits - 1);
   const uint64_t any = random.next();
   uint64_t value = 0;
-  switch (random.below(12)) {
+  switch (random.below(14)) {
     case 0:
     case 1: value = random.pick<uint64_t>({0, 0, 1, 1, 2, ~uint64_t{0}, ~uint64_t{0}}); break;
     case 2:
@@ -46,6 +46,16 @@ uint64_t edge_integer(Random& random, unsigned bits) {
     case 8: value = random.pick({boundary - 1, boundary, boundary + 1, 0 - boundary}); break;
     case 9: value = random.pick({any % 100, any & (boundary - 1), boundary | (any & (boundary - 1))}); break;
     case 10: value = random.pick<uint64_t>({0xFF, 0xFFFF, 0xFFFFFFFF}) << (any % 2 * 8 * (any / 2 % (bits / 8))); break;
+    case 11: {
+      const uint64_t other = uint64_t{1} << any % bits, every_byte = 0x0101010101010101;
+      value = random.pick({power | other, power - other, every_byte * random.pick({0x55, 0xAA, 0x0F, 0x80, 1})});
+      break;
+    }
+    case 12:
+      // Wide arithmetic is done in halves, with carries between them.
+      value = bits > 8 ? edge_integer(random, bits / 2) << bits / 2 : 0;
+      value |= bits > 8 ? edge_integer(random, bits / 2) : any;
+      break;
     default: value = any;
   }
   return value & low_mask(bits);
@@ -53,6 +63,14 @@ uint64_t edge_integer(Random& random, unsigned bits) {
 
 uint64_t input_integer(Random& random, unsigned bits) {
   return random.percent(50) ? edge_integer(random, bits) : random.next() & low_mask(bits);
+}
+
+uint64_t related_integer(Random& random, uint64_t other, unsigned bits) {
+  const auto count = static_cast<unsigned>(other % bits);
+  const auto lowest_bit = static_cast<uint64_t>(std::countr_zero(other));
+  return low_mask(bits) &
+         random.pick({other, other, other, other + 1, other - 1, 0 - other, ~other, other * 2, bits - other, lowest_bit,
+                      uint64_t{1} << count, low_mask(count), ~low_mask(count), low_mask(bits) >> count});
 }
 
 uint64_t edge_float(Random& random, unsigned bits) {
@@ -107,6 +125,10 @@ uint64_t float_within(Random& random, unsigned bits, const Domain& domain) {
     // A quotient or a square of two such numbers is still a normal float.
     const uint32_t reach = bits == 16 ? 4 : random.pick({4U, 55U});
     value *= power_of_two(static_cast<int>(random.below(2 * reach + 1)) - static_cast<int>(reach));
+  }
+  if (domain.reach != 0) {
+    value *=
+        power_of_two(static_cast<int>(random.pick({domain.reach, random.below(domain.reach + 1), random.below(3)})));
   }
   return ir::from_double(value, bits);
 }

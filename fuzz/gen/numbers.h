@@ -11,6 +11,9 @@ namespace lockstep::gen {
 uint64_t edge_integer(Random& random, unsigned bits);
 uint64_t input_integer(Random& random, unsigned bits);  // More often an ordinary number than `edge_integer` is.
 
+// Equal to `other`, beside it, its opposite, or the mask or count that goes with it.
+uint64_t related_integer(Random& random, uint64_t other, unsigned bits);
+
 // Zeros, denormals, ties, limits of the other formats and of the integers, infinities, and NaNs with payloads.
 uint64_t edge_float(Random& random, unsigned bits);
 uint64_t input_float(Random& random, unsigned bits);
@@ -21,7 +24,8 @@ uint64_t small_float(Random& random, unsigned bits, uint32_t most, unsigned scal
 // Where an approximate operation's error is bounded.
 struct Domain {
   double low = 0, high = 0;
-  bool wide = false;  // Scaled by a power of two from much of the format's range.
+  bool wide = false;   // Scaled by a power of two from much of the format's range.
+  uint32_t reach = 0;  // Or by one from 1 to 2^reach.
 };
 uint64_t float_within(Random& random, unsigned bits, const Domain& domain);
 

@@ -1,5 +1,4 @@
-// Accesses that may or may not overlap, and pointers as values: chosen, stepped, cast and compared. All stay within
-// eight words that belong to the invocation.
+// Pointers as values: chosen, stepped, cast and compared. All stay within eight words that belong to the invocation.
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/memory.h"
@@ -11,10 +10,6 @@ namespace lockstep::gen {
 namespace {
 
 using ir::Space;
-
-Value some_index(Context& c, uint32_t bound) {
-  return c.random.percent(50) ? index_below(c, bound) : c.b().word(c.random.below(bound));
-}
 
 Value word_pointer(Context& c, const Object& words, uint32_t bound = word_count) {
   const Value array = object_pointer(c, words);
@@ -69,13 +64,13 @@ Value through_integer(Context& c, Value pointer) {
   return cast(c, c.b().alu(Op::iadd, address, bytes), Space::global, ir::u32);
 }
 
-void offer_distance(Context& c, const Object& words) {
+void offer_comparison(Context& c, const Object& words, Op op) {
   const Value array = object_pointer(c, words);
   const auto address = [&] {
     return c.b().emit(Op::pointer_to_int, ir::u64, {element_pointer(c, array, some_index(c, word_count))});
   };
   const Value first = address(), second = address();
-  c.offer(c.b().alu(c.random.pick({Op::isub, Op::ieq, Op::ine}), first, second));
+  c.offer(c.b().alu(op, first, second));
 }
 
 }  // namespace
@@ -94,26 +89,6 @@ Object new_words(Context& c) {
   return c.globals.back();
 }
 
-// A run of loads and stores close together, with now and then something between them that a compiler must respect.
-bool alias_words(Context& c, uint32_t room) {
-  if (room < 12) return false;
-  const Object words = new_words(c);
-  const uint32_t base = c.random.below(word_count - 2);
-  for (uint32_t n = c.random.between(3, 5); n > 0; --n) {
-    const Value index = c.random.percent(25) ? index_below(c, word_count) : c.b().word(base + c.random.below(3));
-    const Value pointer = element_pointer(c, object_pointer(c, words), index);
-    const uint32_t roll = c.random.below(10);
-    if (roll < 4) {
-      c.offer(c.b().load(pointer));
-    } else if (roll == 4 && c.has(Feature::atomics)) {
-      c.b().emit({.op = Op::atomic, .type = ir::u32, .combine = Op::iadd}, {pointer, operand(c, ir::u32, 0)});
-    } else {
-      c.b().store(pointer, operand(c, ir::u32, 0));
-    }
-  }
-  return true;
-}
-
 bool derive_pointer(Context& c, uint32_t room) {
   if (room < 16) return false;
   const bool in_own_frame = c.profile.is_opencl() && c.random.percent(35);
@@ -130,9 +105,12 @@ bool derive_pointer(Context& c, uint32_t room) {
   if (roll == 5 && is_global && c.profile.has_integer(64)) {
     pointer = through_integer(c, word_pointer(c, words, word_count / 2));
   } else if (roll >= 3) {
-    if (roll == 6 && c.profile.has_integer(64)) offer_distance(c, words);
+    if (roll == 6 && c.profile.has_integer(64)) offer_comparison(c, words, c.random.pick({Op::isub, Op::ieq, Op::ine}));
     pointer = punned_pointer(c, words);
   } else {
+    // It takes SPIR-V 1.4.
+    if (!may_cast && !c.profile.limits->abilities && c.random.percent(20))
+      offer_comparison(c, words, c.random.pick({Op::ieq, Op::ine}));
     pointer = roll == 0 ? stepped_pointer(c, words) : chosen_pointer(c, words);
   }
   c.frame->objects.push_back({.pointer = pointer});

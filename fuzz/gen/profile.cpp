@@ -44,6 +44,49 @@ uint32_t percent_of(Feature feature, Rules rules) {
   }
 }
 
+struct ThemeRow {
+  Theme theme;
+  uint32_t percent;
+  Features features;  // That it always has.
+};
+
+template <class... Each>
+constexpr Features set_of(Each... each) {
+  Features features;
+  ((features = features.with(each)), ...);
+  return features;
+}
+
+constexpr ThemeRow themes[] = {
+    {Theme::mixed, 30, {}},
+    {Theme::integers, 14, set_of(Feature::idioms)},
+    {Theme::floats, 14, set_of(Feature::idioms)},
+    {Theme::folding, 8, set_of(Feature::idioms, Feature::approximate_floats)},
+    {Theme::composites, 6, set_of(Feature::vectors, Feature::arrays, Feature::structs)},
+    {Theme::memory, 7, set_of(Feature::aliasing, Feature::arrays)},
+    {Theme::branches, 4, set_of(Feature::ifs, Feature::early_returns)},
+    {Theme::loops, 7, set_of(Feature::loops, Feature::ifs)},
+    {Theme::calls, 3, set_of(Feature::functions, Feature::early_returns)},
+    {Theme::barriers, 2, set_of(Feature::shared_memory)},
+    {Theme::subgroups, 3, set_of(Feature::subgroups)},
+    {Theme::pressure, 2, set_of(Feature::pressure)},
+};
+
+const ThemeRow& draw_theme(Random& random) {
+  const ThemeRow* row = themes;
+  for (uint32_t roll = random.below(100); roll >= row->percent; ++row) roll -= row->percent;
+  return *row;
+}
+
+// The width that a test about arithmetic dwells on, if it is not that of a word.
+Features with_favourite_width(Random& random, const ThemeRow& row) {
+  if (row.theme == Theme::floats) {
+    return row.features.with(random.pick({Feature::float32, Feature::float32, Feature::float16, Feature::float64}));
+  }
+  if (row.theme != Theme::integers || random.percent(45)) return row.features;
+  return row.features.with(random.pick({Feature::int8, Feature::int16, Feature::int64, Feature::int64}));
+}
+
 struct Need {
   Feature feature;
   std::string_view ability;
@@ -107,12 +150,12 @@ void keep_to_limits(Profile& profile) {
   }
 }
 
-void draw_features(Random& random, const GeneratorPolicy& policy, Profile& profile) {
+void draw_features(Random& random, const GeneratorPolicy& policy, Features wanted, Profile& profile) {
   Features& features = profile.features;
   for (size_t i = 0; i < feature_names.size(); ++i) {
     const auto feature = static_cast<Feature>(i);
-    if (random.percent(percent_of(feature, policy.rules)) && policy.allowed.has(feature))
-      features = features.with(feature);
+    const bool drawn = random.percent(percent_of(feature, policy.rules)) || wanted.has(feature);
+    if (drawn && policy.allowed.has(feature)) features = features.with(feature);
   }
   keep_to_limits(profile);
   if (!features.has(Feature::strict_floats) && policy.allowed.has(Feature::relaxed_floats)) {
@@ -132,9 +175,9 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Profile& profi
   if (policy.allowed.has(Feature::variable_pointers)) features = features.with(Feature::variable_pointers);
 }
 
-void draw_types(Random& random, Profile& profile) {
+void draw_types(Random& random, Features wanted, Profile& profile) {
   const auto add = [&](std::vector<ir::Type>& types, Feature feature, ir::Type type) {
-    if (profile.has(feature)) types.insert(types.end(), random.between(1, 3), type);
+    if (profile.has(feature)) types.insert(types.end(), wanted.has(feature) ? 10 : random.between(1, 3), type);
   };
   profile.integers.assign(random.between(2, 5), ir::u32);
   add(profile.integers, Feature::int8, ir::u8);
@@ -219,6 +262,20 @@ void draw_float_controls(Random& random, Profile& profile) {
   }
 }
 
+void draw_shares(Random& random, Profile& profile) {
+  if (profile.has(Feature::variables)) profile.variable_percent = random.pick<uint32_t>({30, 100, 100});
+  if (profile.has(Feature::vectors)) {
+    profile.vector_percent = profile.theme == Theme::composites ? 45 : random.pick<uint32_t>({8, 15, 30});
+  }
+  profile.constant_percent = random.pick<uint32_t>({20, 35, 50});
+  profile.dynamic_index_percent = random.pick<uint32_t>({0, 25, 50, 75});
+  profile.literal_percent = profile.theme == Theme::folding ? 85 : random.pick<uint32_t>({0, 0, 4, 12});
+  profile.bare_percent = random.pick<uint32_t>({0, 50, 90});
+  // Every invocation has inputs of its own, but a uniform value is tried once in each dispatch.
+  const bool has_uniforms = profile.has(Feature::uniform_buffers) || profile.has(Feature::push_constants);
+  if (has_uniforms && profile.theme != Theme::folding && random.percent(12)) profile.dispatches = 2;
+}
+
 }  // namespace
 
 bool is_exact_operation(Op op) { return !ir::is_approximate(op) && (op < Op::frexp_sig || op > Op::fquantize16); }
@@ -242,16 +299,15 @@ uint64_t Profile::admitted(uint64_t number, unsigned bits) const {
 }
 
 Profile draw_profile(Random& random, const GeneratorPolicy& policy) {
-  Profile profile{.rules = policy.rules, .limits = &policy.limits, .avoided = policy.avoided};
-  draw_features(random, policy, profile);
-  draw_types(random, profile);
+  const ThemeRow& row = draw_theme(random);
+  const Features wanted = with_favourite_width(random, row);
+  Profile profile{.rules = policy.rules, .limits = &policy.limits, .avoided = policy.avoided, .theme = row.theme};
+  draw_features(random, policy, wanted, profile);
+  draw_types(random, wanted, profile);
   draw_menus(random, profile);
   draw_shape(random, profile);
   draw_float_controls(random, profile);
-  if (profile.has(Feature::variables)) profile.variable_percent = random.pick<uint32_t>({30, 100, 100});
-  if (profile.has(Feature::vectors)) profile.vector_percent = random.pick<uint32_t>({8, 15, 30});
-  profile.constant_percent = random.pick<uint32_t>({20, 35, 50});
-  profile.dynamic_index_percent = random.pick<uint32_t>({0, 25, 50, 75});
+  draw_shares(random, profile);
   return profile;
 }
 

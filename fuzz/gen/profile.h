@@ -11,10 +11,27 @@
 
 namespace lockstep::gen {
 
+// What a narrow test is dense in, so that the rare conjunctions of one kind of code meet.
+enum class Theme : uint8_t {
+  mixed,
+  integers,
+  floats,
+  folding,  // Most inputs are literals.
+  composites,
+  memory,
+  branches,
+  loops,
+  calls,
+  barriers,
+  subgroups,
+  pressure,
+};
+
 struct Profile {
   Rules rules = Rules::ieee;
   const TargetLimits* limits = nullptr;
   std::span<const ir::Op> avoided;
+  Theme theme = Theme::mixed;
   Features features;
   std::vector<ir::Type> integers, floats;  // Scalars, repeated by weight. Only `floats` can be empty.
   // ALU operations by the kind of their result, repeated by weight.
@@ -28,6 +45,9 @@ struct Profile {
   uint32_t constant_percent = 0;  // Of operands.
   uint32_t vector_percent = 0;
   uint32_t dynamic_index_percent = 0;
+  uint32_t literal_percent = 0;  // Of inputs, those that are written into the code.
+  uint32_t bare_percent = 0;     // Of inputs that need a guard, those that get only safe values instead.
+  uint32_t dispatches = 1;       // Each has buffers of its own.
 
   bool has(Feature feature) const { return features.has(feature); }
   bool can(std::string_view ability) const;  // By Vulkan's name for it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/gen/contents.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/values.h"
 
@@ -13,7 +14,6 @@ using ir::Space;
 constexpr std::array<std::string_view, static_cast<size_t>(RecordKind::count)> record_names{
     "inputs", "results", "work", "exchange", "addressed", "banks", "common_inputs", "counters", "uniforms", "pushed"};
 constexpr uint32_t bank_count = 2;
-constexpr uint8_t filler_byte = 0xA5;  // Not zero, so that a lost store of zero shows.
 
 bool is_per_invocation(RecordKind kind) { return kind < RecordKind::common; }
 
@@ -62,7 +62,10 @@ Value buffer_pointer(Context& c, RecordKind kind, ir::Variable variable) {
     return untyped_pointer(c, kind, 0, {.op = Op::deref_cast}, {device_address(c, kind)});
   const ir::Instr deref{.op = Op::deref_var, .imm = index_of(variable)};
   if (kind != RecordKind::banks) return untyped_pointer(c, kind, 0, deref, {});
-  // An index from a storage buffer is not plainly uniform, and a device may lack the other kind.
+  if (c.profile.can("shaderStorageBufferArrayNonUniformIndexing") && c.random.percent(20)) {
+    return untyped_pointer(c, kind, 0, deref, {index_below(c, bank_count)});
+  }
+  // An index from a storage buffer is not plainly uniform.
   const bool is_fixed = c.random.percent(30) || !c.has(Feature::uniform_buffers);
   const Value bank = is_fixed ? c.b().word(c.random.below(bank_count)) : uniform_below(c, bank_count);
   return untyped_pointer(c, kind, 0, deref, {bank});
@@ -91,45 +94,10 @@ Value own_structure_pointer(Context& c, RecordKind kind, ir::Variable variable) 
   return pointer;
 }
 
-uint64_t initial_value(Context& c, Type type, const Fill& fill) {
-  if (type.is_bool()) return c.bulk.below(2);
-  if (type.is_int()) return input_integer(c.bulk, type.bits);
-  if (fill.kind == Fill::Kind::domain) return float_within(c.bulk, type.bits, fill.domain);
-  if (fill.kind == Fill::Kind::stored && c.profile.is_strict()) {
-    return c.profile.admitted(input_float(c.bulk, type.bits), type.bits);
-  }
-  return small_float(c.bulk, type.bits, small_input_max(type.bits), small_input_scale);
-}
-
-Bytes contents(Context& c, const Record& record, uint32_t stride, uint32_t count) {
-  Bytes bytes(size_t{stride} * count, filler_byte);
-  std::vector<ir::Leaf> leaves;
-  ir::Leaf previous;
-  for (size_t m = 0; m < record.members.size(); ++m) {
-    const Fill& fill = record.fills[m];
-    if (fill.kind >= Fill::Kind::filler) continue;
-    leaves.clear();
-    c.module.types.append_leaves(record.members[m].type, record.members[m].offset, leaves);
-    for (const ir::Leaf& leaf : leaves) {
-      const unsigned size = leaf.type.component_bytes();
-      const bool may_repeat = fill.kind == Fill::Kind::stored && previous.type == leaf.type;
-      for (uint8_t* base = bytes.data(); base != bytes.data() + bytes.size(); base += stride) {
-        // Equal operands are an edge case too.
-        const bool repeats = may_repeat && c.bulk.percent(6);
-        write_bytes(base + leaf.offset, size,
-                    repeats ? read_bytes(base + previous.offset, size) : initial_value(c, leaf.type, fill));
-      }
-      if (fill.kind == Fill::Kind::stored) previous = leaf;
-    }
-  }
-  return bytes;
-}
-
-// Returns the size of one structure.
-uint32_t assign_types(Context& c, RecordKind kind) {
+void assign_types(Context& c, RecordKind kind) {
   ir::TypeTable& types = c.module.types;
   const Record& record = c.record(kind);
-  const uint32_t stride = align_up(record.end, record.alignment);
+  const uint32_t stride = record.stride();
   const Type structure = types.structure_at(record.members, stride);
   std::array<Type, 3> levels{structure, structure, structure};
   if (is_per_invocation(kind)) {
@@ -143,7 +111,35 @@ uint32_t assign_types(Context& c, RecordKind kind) {
     instr.type = types.pointer(space, levels[pointer.level]);
     if (instr.op == Op::deref_offset) instr.imm = stride;
   }
-  return stride;
+}
+
+Launch bind_new_buffers(Context& c, Test& test, std::string_view suffix) {
+  Launch launch{.groups = c.profile.groups};
+  uint32_t addressed_buffer = 0;
+  for (size_t k = 0; k < record_names.size(); ++k) {
+    const auto kind = static_cast<RecordKind>(k);
+    const Record& record = c.record(kind);
+    if (record.members.empty()) continue;
+    const uint32_t count = is_per_invocation(kind) ? c.profile.invocations() * c.profile.group_count() : 1;
+    for (uint32_t bank = 0; bank < (kind == RecordKind::banks ? bank_count : 1); ++bank) {
+      const auto buffer = static_cast<uint32_t>(test.buffers.size());
+      const std::string number = kind == RecordKind::banks ? std::to_string(bank) : "";
+      test.buffers.push_back(
+          {.name = std::string(record_names[k]).append(number).append(suffix), .bytes = contents(c, record, count)});
+      for (ir::Variable variable : record.variables) {
+        launch.bindings.push_back({.resource = c.module.variables[variable].resource, .buffer = buffer});
+        launch.bindings.back().resource.element = bank;
+      }
+      if (kind == RecordKind::addressed) addressed_buffer = buffer;
+    }
+    if (const std::optional<uint32_t> member = c.record(RecordKind::addressed).address_member;
+        member && kind == RecordKind::common) {
+      Buffer& common = test.buffers.back();
+      write_bytes(&common.bytes[record.members[*member].offset], 8, 0);
+      common.addresses.push_back({record.members[*member].offset, addressed_buffer});
+    }
+  }
+  return launch;
 }
 
 }  // namespace
@@ -178,31 +174,12 @@ Value input_length(Context& c) {
   return c.b().emit(Op::array_length, ir::u32, {array});
 }
 
-void finish_records(Context& c, Test& test, Launch& launch) {
-  uint32_t addressed_buffer = 0;
+void finish_records(Context& c, Test& test) {
   for (size_t k = 0; k < record_names.size(); ++k) {
-    const auto kind = static_cast<RecordKind>(k);
-    const Record& record = c.record(kind);
-    if (record.members.empty()) continue;
-    const uint32_t stride = assign_types(c, kind);
-    const uint32_t count = is_per_invocation(kind) ? c.profile.invocations() * c.profile.group_count() : 1;
-    for (uint32_t bank = 0; bank < (kind == RecordKind::banks ? bank_count : 1); ++bank) {
-      const auto buffer = static_cast<uint32_t>(test.buffers.size());
-      const std::string suffix = kind == RecordKind::banks ? std::to_string(bank) : "";
-      test.buffers.push_back(
-          {.name = std::string(record_names[k]).append(suffix), .bytes = contents(c, record, stride, count)});
-      for (ir::Variable variable : record.variables) {
-        launch.bindings.push_back({.resource = c.module.variables[variable].resource, .buffer = buffer});
-        launch.bindings.back().resource.element = bank;
-      }
-      if (kind == RecordKind::addressed) addressed_buffer = buffer;
-    }
-    if (const std::optional<uint32_t> member = c.record(RecordKind::addressed).address_member;
-        member && kind == RecordKind::common) {
-      Buffer& common = test.buffers.back();
-      write_bytes(&common.bytes[record.members[*member].offset], 8, 0);
-      common.addresses.push_back({record.members[*member].offset, addressed_buffer});
-    }
+    if (!c.records[k].members.empty()) assign_types(c, static_cast<RecordKind>(k));
+  }
+  for (uint32_t n = 0; n < c.profile.dispatches; ++n) {
+    test.commands.emplace_back(Dispatch{.launch = bind_new_buffers(c, test, n == 0 ? "" : "_again")});
   }
 }
 

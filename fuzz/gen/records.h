@@ -34,6 +34,14 @@ struct Fill {
   enum class Kind : uint8_t { stored, small, domain, filler, address };
   Kind kind = Kind::stored;
   Domain domain;
+
+  // What integers keep to, so that the code needs no guard. `max` is never 0.
+  uint64_t max = ~uint64_t{0};
+  bool nonzero = false, above_lowest = false;
+
+  // The first load. The constants that follow it are likely to meet the value.
+  ir::FunctionId function = ir::FunctionId::none;
+  ir::Value load = ir::Value::none;
 };
 
 struct Record {
@@ -49,6 +57,8 @@ struct Record {
   std::vector<ir::Variable> variables;
   std::vector<Pointer> untyped;
   std::optional<uint32_t> address_member;  // In the common record.
+
+  uint32_t stride() const { return align_up(end, alignment); }
 };
 
 struct Field {
@@ -62,8 +72,8 @@ Field add_field(Context& c, RecordKind kind, ir::Type type, const Fill& fill = {
 ir::Value field_pointer(Context& c, Field field, ir::Value owner = ir::Value::none);
 ir::Value input_length(Context& c);  // The number of invocations, as the length of a run-time array.
 
-// Types the buffers, fills them and binds them.
-void finish_records(Context& c, Test& test, Launch& launch);
+// Types the buffers, and adds the dispatches with their buffers to the test.
+void finish_records(Context& c, Test& test);
 
 // Of a float with `Fill::Kind::small`, and of every input of a test that is not strict.
 inline constexpr unsigned small_input_scale = 1;

@@ -15,7 +15,7 @@ namespace {
 using ir::MemoryKinds;
 
 void barrier(Context& c, uint8_t kinds) {
-  if (!c.profile.is_opencl() && c.random.percent(20)) {
+  if (!c.profile.is_opencl() && c.random.percent(35)) {
     c.b().emit({.op = Op::memory_barrier, .mode = kinds});
     // As GLSL's barrier(), which orders shared memory whatever precedes it.
     c.b().barrier(c.random.percent(50) ? MemoryKinds::shared : 0);
@@ -37,26 +37,27 @@ void write_phase(Context& c, const Object& own, uint32_t size, bool must_write) 
   Nested phase = begin_phase(c, own);
   if (size > 20 && c.random.percent(50)) statements(c, size / 2);
   if (must_write || c.random.percent(60)) {
-    const ir::Node node = c.b().begin_if(condition(c));
-    Nested arm(c);
-    c.scope().uniform = false;
-    const Value pointer = object_pointer(c, own);
-    c.b().store(pointer, combined(c, load_stored(c, pointer)));
-    arm.close();
-    c.b().end(node);
+    only_if(c, condition(c), [&] {
+      const Value pointer = object_pointer(c, own);
+      c.b().store(pointer, combined(c, load_stored(c, pointer)));
+    });
   }
   phase.close();
+}
+
+// The local index of another invocation, and a different one for each.
+Value partner_index(Context& c) {
+  const uint32_t all = c.profile.invocations();
+  const Value me = local_index(c);
+  if (c.random.percent(50)) return c.know(apply(c, Op::isub, {c.b().word(all - 1), me}), at_most(all - 1));
+  const Value ahead = apply_constant(c, Op::iadd, me, c.random.between(1, all - 1));
+  return apply_constant(c, Op::umod, ahead, all);
 }
 
 void read_phase(Context& c, const Object& own, uint32_t size) {
   Object all = own;
   all.writable = false;
-  const uint32_t distance = c.random.between(1, 40);
-  const Value other =
-      c.random.percent(50)
-          ? at_most(c, apply_constant(c, Op::iadd, local_index(c), distance), c.profile.invocations() - 1)
-          : apply(c, Op::isub, {c.b().word(c.profile.invocations() - 1), local_index(c)});
-  c.share(c.know(other, at_most(c.profile.invocations() - 1)));
+  c.share(partner_index(c));
   c.offer(load_stored(c, object_pointer(c, all)));
   if (size < 20 || c.random.percent(50)) return;
   Nested phase = begin_phase(c, all);
@@ -88,6 +89,36 @@ bool exchange(Context& c, uint32_t room) {
     read_phase(c, own, size);
     if (round + 1 < rounds || c.scope().repeats) barrier(c, kinds);
   }
+  return true;
+}
+
+// A cell goes back and forth between two invocations. With no branch between its accesses, only the barriers keep a
+// compiler from forwarding a value or dropping a store.
+bool hand_over(Context& c, uint32_t room) {
+  if (!c.is_uniform_flow() || room < 16) return false;
+  const Type type = some_integer(c);
+  const bool in_buffer = c.random.percent(40);
+  const Value partner = partner_index(c);
+  std::array<Value, 2> cells{};
+  if (in_buffer) {
+    const Field field = add_field(c, RecordKind::exchange, type);
+    cells = {field_pointer(c, field), field_pointer(c, field, in_same_workgroup(c, partner))};
+  } else {
+    const Value array = c.b().deref_var(shared_array(c, type, c.profile.invocations()));
+    cells = {element_pointer(c, array, local_index(c)), element_pointer(c, array, partner)};
+  }
+  const uint8_t kinds = in_buffer ? MemoryKinds::buffers : MemoryKinds::shared;
+  overwrite(c, cells[0]);
+  const uint32_t turns = c.random.between(2, 3);
+  for (uint32_t turn = 1; turn <= turns; ++turn) {
+    barrier(c, kinds);
+    const Value cell = cells[turn % 2];
+    const bool reads = turn == turns || c.random.percent(70);
+    if (reads) c.offer(c.b().load(cell));
+    if (turn == turns || (reads && c.random.percent(40))) continue;
+    type == ir::u32&& c.has(Feature::atomics) && c.random.percent(30) ? void(some_atomic(c, cell)) : overwrite(c, cell);
+  }
+  if (c.scope().repeats) barrier(c, kinds);
   return true;
 }
 

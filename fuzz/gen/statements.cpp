@@ -15,47 +15,68 @@ enum class Sort : uint8_t {
   nests,   // It holds statements, so it needs room and depth.
 };
 
+template <class... Each>
+constexpr uint32_t in(Each... theme) {
+  return ((1U << static_cast<unsigned>(theme)) | ...);
+}
+
 struct Row {
   Statement* build;
   Feature feature;
   Sort sort;
   uint32_t weight;
+  uint32_t themes = 0;  // That favour it.
 };
 
+using enum Theme;
+constexpr uint32_t algebra = in(integers, floats, folding);
+
 constexpr Row rows[] = {
-    {compute, always, Sort::pure, 8},
-    {recompute, always, Sort::pure, 3},
+    {compute, always, Sort::pure, 7, in(folding)},
+    {recompute, always, Sort::pure, 3, in(integers, floats)},
     {declare, always, Sort::pure, 1},
-    {assign, always, Sort::pure, 6},
-    {rotate, always, Sort::pure, 1},
-    {pressure, Feature::pressure, Sort::nests, 2},
-    {idiom, Feature::idioms, Sort::pure, 18},
-    {approximate_idiom, Feature::approximate_floats, Sort::effect, 3},
-    {approximate, Feature::approximate_floats, Sort::effect, 5},
-    {rounding_operation, always, Sort::effect, 2},
-    {matrix_operation, Feature::matrices, Sort::effect, 3},
-    {kernel_built_in, Feature::opencl, Sort::pure, 10},
-    {dot, Feature::vectors, Sort::pure, 2},
-    {reshape_aggregate, always, Sort::pure, 1},
-    {declare_object, always, Sort::effect, 2},
-    {access_object, always, Sort::pure, 7},
-    {copy_object, always, Sort::effect, 1},
-    {memory_across_construct, always, Sort::nests, 3},
-    {alias_words, Feature::aliasing, Sort::effect, 3},
-    {derive_pointer, Feature::variable_pointers, Sort::effect, 3},
-    {own_atomic, Feature::atomics, Sort::effect, 3},
+    {assign, always, Sort::pure, 5, in(branches, loops, pressure)},
+    {rotate, always, Sort::pure, 1, in(loops, branches)},
+    {long_lives, Feature::pressure, Sort::nests, 2, in(pressure)},
+    {many_locals, Feature::pressure, Sort::nests, 2, in(pressure)},
+    {idiom, Feature::idioms, Sort::pure, 15, algebra},
+    {tangle, always, Sort::pure, 5, algebra},
+    {approximate_idiom, Feature::approximate_floats, Sort::effect, 3, in(floats, folding)},
+    {approximate, Feature::approximate_floats, Sort::effect, 5, in(folding)},
+    {rounding_operation, always, Sort::effect, 2, in(floats, folding)},
+    {rounded_conversion, always, Sort::effect, 1, in(floats, folding)},
+    {rounded_chain, Feature::approximate_floats, Sort::effect, 2, in(floats, folding)},
+    {matrix_operation, Feature::matrices, Sort::effect, 3, in(folding)},
+    {kernel_built_in, Feature::opencl, Sort::pure, 10, in(integers, floats)},
+    {dot, Feature::vectors, Sort::pure, 2, in(floats, folding, composites)},
+    {reshuffle, Feature::vectors, Sort::pure, 2, in(folding, composites)},
+    {reshape_aggregate, always, Sort::pure, 1, in(folding, composites)},
+    {declare_object, always, Sort::effect, 2, in(memory, composites)},
+    {access_object, always, Sort::pure, 6, in(memory, calls)},
+    {copy_object, always, Sort::effect, 1, in(memory, composites)},
+    {memory_across_construct, always, Sort::nests, 3, in(memory, loops)},
+    {overlapping_accesses, Feature::aliasing, Sort::effect, 4, in(memory)},
+    {derive_pointer, Feature::variable_pointers, Sort::effect, 3, in(memory)},
+    {own_atomic, Feature::atomics, Sort::effect, 3, in(memory)},
     {float_atomic, Feature::atomics, Sort::effect, 1},
     {contended_atomic, Feature::atomics, Sort::effect, 2},
-    {shared_atomics, Feature::shared_memory, Sort::nests, 2},
-    {exchange, Feature::shared_memory, Sort::nests, 7},
+    {shared_atomics, Feature::shared_memory, Sort::nests, 2, in(barriers)},
+    {exchange, Feature::shared_memory, Sort::nests, 6, in(barriers)},
+    {hand_over, Feature::shared_memory, Sort::effect, 4, in(barriers, memory)},
     {tree_reduction, Feature::shared_memory, Sort::nests, 1},
-    {subgroup_operation, Feature::subgroups, Sort::pure, 8},
-    {branch, Feature::ifs, Sort::nests, 9},
-    {conditional_jump, always, Sort::pure, 6},
-    {multiway_branch, Feature::switches, Sort::nests, 3},
-    {loop, Feature::loops, Sort::nests, 8},
-    {call, Feature::functions, Sort::nests, 5},
-    {goto_graph, Feature::gotos, Sort::nests, 3},
+    {subgroup_operation, Feature::subgroups, Sort::pure, 8, in(subgroups)},
+    {branch, Feature::ifs, Sort::nests, 7, in(branches, subgroups, barriers)},
+    {diamond, Feature::ifs, Sort::nests, 3, in(branches)},
+    {assigned_on_one_path, Feature::ifs, Sort::nests, 1, in(branches)},
+    {conditional_jump, always, Sort::pure, 6, in(branches, loops, calls)},
+    {multiway_branch, Feature::switches, Sort::nests, 3, in(branches)},
+    {loop, Feature::loops, Sort::nests, 7, in(loops, subgroups)},
+    {sweep_arrays, Feature::loops, Sort::nests, 1, in(loops, memory)},
+    {loop_nest, Feature::loops, Sort::nests, 1, in(loops, calls)},
+    {search_loop, Feature::loops, Sort::nests, 1, in(loops)},
+    {run_once, Feature::loops, Sort::nests, 1, in(branches, calls)},
+    {call, Feature::functions, Sort::nests, 5, in(calls)},
+    {goto_graph, Feature::gotos, Sort::nests, 3, in(branches)},
 };
 
 constexpr uint32_t max_depth = 4, least_room_to_nest = 16;
@@ -70,8 +91,12 @@ bool is_allowed(const Context& c, Sort sort, uint32_t room) {
 void draw_statement_menu(Context& c) {
   for (size_t i = 0; i < std::size(rows); ++i) {
     if (rows[i].feature != always && !c.has(rows[i].feature)) continue;
-    c.statement_menu.insert(c.statement_menu.end(), size_t{rows[i].weight} * c.random.pick({1, 1, 2, 3}),
-                            static_cast<uint8_t>(i));
+    size_t factor = c.random.pick({1, 1, 2, 3});
+    if (c.profile.theme != mixed) {
+      // The first row always makes a statement.
+      factor = (rows[i].themes & in(c.profile.theme)) != 0 ? 4 * factor : i == 0 || factor == 1;
+    }
+    c.statement_menu.insert(c.statement_menu.end(), rows[i].weight * factor, static_cast<uint8_t>(i));
   }
 }
 

@@ -1,6 +1,8 @@
 // The kinds of statement. Each adds code at the cursor, or returns false having added none.
 #pragma once
 
+#include <functional>
+
 #include "fuzz/gen/context.h"
 
 namespace lockstep::gen {
@@ -11,20 +13,26 @@ void statements(Context& c, uint32_t size);  // At least one, and more until the
 // For each, `room` is about how much it should add at most.
 using Statement = bool(Context& c, uint32_t room);
 
-Statement compute, recompute, declare, assign, rotate, pressure;       // assignments.cpp
+Statement compute, recompute, declare, assign, rotate;                 // assignments.cpp
+Statement long_lives, many_locals;                                     // pressure.cpp
 Statement idiom, approximate_idiom;                                    // idioms.cpp
-Statement approximate, rounding_operation, matrix_operation;           // approximate.cpp, matrices.cpp
-Statement kernel_built_in;                                             // built_ins.cpp
-Statement dot;                                                         // vectors.cpp
+Statement tangle;                                                      // tangles.cpp
+Statement approximate;                                                 // approximate.cpp
+Statement rounding_operation, rounded_conversion, rounded_chain;       // rounded.cpp
+Statement matrix_operation;                                            // matrices.cpp
+Statement kernel_built_in;  // built_ins.cpp
+Statement dot, reshuffle;                                              // vectors.cpp
 Statement reshape_aggregate;                                           // aggregates.cpp
-Statement declare_object, access_object, copy_object;                  // memory.cpp
-Statement memory_across_construct;                                     // memory.cpp
-Statement alias_words, derive_pointer;                                 // pointers.cpp
+Statement declare_object, access_object, memory_across_construct;      // memory.cpp
+Statement overlapping_accesses, copy_object;                           // overlaps.cpp
+Statement derive_pointer;                                              // pointers.cpp
 Statement own_atomic, float_atomic, contended_atomic, shared_atomics;  // atomics.cpp
-Statement exchange, tree_reduction;                                    // sharing.cpp
+Statement exchange, hand_over, tree_reduction;                         // sharing.cpp
 Statement subgroup_operation;                                          // subgroups.cpp
 Statement branch, conditional_jump, multiway_branch;                   // branches.cpp
+Statement diamond, assigned_on_one_path;                               // diamonds.cpp
 Statement loop;                                                        // loops.cpp
+Statement sweep_arrays, loop_nest, search_loop, run_once;              // loop_patterns.cpp
 Statement call;                                                        // functions.cpp
 Statement goto_graph;                                                  // gotos.cpp
 
@@ -32,6 +40,15 @@ Statement goto_graph;                                                  // gotos.
 void declare_local(Context& c, Type type);  // With an initial value, in the current scope.
 void update(Context& c, const Local& local);
 Value combined(Context& c, Value old);  // A storable value of its type that depends on `old` and on something new.
+void rotate_locals(Context& c, const std::vector<Local>& ring);
+
+// branches.cpp
+ir::Hint some_hint(Context& c);
+Value rare_condition(Context& c);  // Few lanes should skip the rest of a function or a loop.
+void jump(Context& c, Op op);
+void branch_on(Context& c, Value test, uint32_t size);
+// `body` runs in a scope of its own.
+void only_if(Context& c, Value test, const std::function<void()>& body);
 
 // functions.cpp
 void begin_function(Context& c);

@@ -16,9 +16,19 @@ Type supported(const Context& c, Type type) {
   return is_basic || c.profile.can("shaderSubgroupExtendedTypes") ? type : type.of(ir::u32);
 }
 
+// Where all lanes have one value, a compiler can do without the operation.
+Value lane_operand(Context& c, Type type) {
+  if (c.random.percent(80)) return varying(c, type, 1);
+  if (c.random.percent(30)) return constant(c, type);
+  return type.is_bool() ? apply_constant(c, Op::ult, uniform_input(c, type.of(ir::u32)), 1U << 20)
+                        : uniform_input(c, type);
+}
+
+Value lane_condition(Context& c) { return c.random.percent(70) ? condition(c) : lane_operand(c, ir::b1); }
+
 Value lane_value(Context& c) {
   const Type type = supported(c, some_numeric(c));
-  return varying(c, type.components > 2 ? type.scalar() : type, 1);
+  return lane_operand(c, type.components > 2 ? type.scalar() : type);
 }
 
 Value moved(Context& c, Value result, Value from) {
@@ -34,14 +44,35 @@ Value system_value(Context& c) {
   return c.b().component(c.b().emit(op, ballot_type), 0);
 }
 
-Value vote(Context& c) {
+// A value that some subgroups agree on, in some components.
+Value nearly_uniform(Context& c) {
   const uint32_t shift = c.random.between(2, 5);
+  const Value block = apply_constant(c, Op::ushr, local_index(c), shift);
+  const Type type = supported(c, some_numeric(c));
+  if (type.is_bool()) return lane_condition(c);
+  const Value value = apply(c, type.is_float() ? Op::u2f : Op::u2u, {block}, type.scalar());
+  return type.components == 1 ? value : gather(c, {c.b().constant(type.scalar(), 0), value});
+}
+
+Value vote(Context& c) {
   switch (c.random.below(4)) {
     case 0: return c.b().emit(Op::elect, ir::b1);
-    case 1: return c.b().emit(Op::vote_all, ir::b1, {condition(c)});
-    case 2: return c.b().emit(Op::vote_any, ir::b1, {condition(c)});
-    default: return c.b().emit(Op::vote_equal, ir::b1, {apply_constant(c, Op::ushr, local_index(c), shift)});
+    case 1: return c.b().emit(Op::vote_all, ir::b1, {lane_condition(c)});
+    case 2: return c.b().emit(Op::vote_any, ir::b1, {lane_condition(c)});
+    default: return c.b().emit(Op::vote_equal, ir::b1, {nearly_uniform(c)});
   }
+}
+
+// An earlier operation again, which may now have other lanes. None if there is none.
+Value repetition(Context& c) {
+  const std::vector<Value>& pool = c.frame->pool;
+  for (size_t i = pool.size(); i-- > 0;) {
+    const ir::Instr earlier = c.fn()[pool[i]];
+    if (!ir::is_convergent(earlier.op) || earlier.num_srcs != 1) continue;
+    const ir::Instr again{.op = earlier.op, .type = earlier.type, .combine = earlier.combine, .imm = earlier.imm};
+    return c.know(c.b().emit(again, {c.fn().src(pool[i], 0)}), c.facts(pool[i]));
+  }
+  return Value::none;
 }
 
 Value from_ballot(Context& c) {
@@ -49,7 +80,7 @@ Value from_ballot(Context& c) {
   const Op op = op_between(c.random, Op::inverse_ballot, Op::ballot_exclusive_count);
   // There is no bit to find in an empty ballot.
   const bool finds = op == Op::ballot_find_lsb || op == Op::ballot_find_msb;
-  const Value votes = finds ? apply(c, Op::ior, {condition(c), b.emit(Op::elect, ir::b1)}) : condition(c);
+  const Value votes = finds ? apply(c, Op::ior, {condition(c), b.emit(Op::elect, ir::b1)}) : lane_condition(c);
   const Value ballot = b.emit(Op::ballot, ballot_type, {votes});
   if (c.random.percent(25)) return b.component(ballot, 0);
   if (op == Op::ballot_bit_extract) return b.emit(op, ir::b1, {ballot, index_below(c, c.profile.subgroup_size)});
@@ -66,6 +97,11 @@ Value arithmetic(Context& c) {
   if (number.is_float() && c.random.percent(25)) {
     // An exclusive minimum gives its first lane an infinity.
     instr.type = number;
+    if (c.random.percent(20)) {
+      instr.combine = Op::fmul;
+      const Value sign = apply(c, Op::select, {condition(c), c.b().number(number, -1), c.b().number(number, 1)});
+      return c.know(c.b().emit(instr, {sign}), small_facts(1, 0));
+    }
     instr.combine = instr.op == Op::exclusive_scan ? Op::fadd : c.random.pick({Op::fadd, Op::fmin, Op::fmax});
     const Value each = small_operand(c, instr.type);
     return c.know(c.b().emit(instr, {each}), sum_of(c.profile.subgroup_size, c.facts(each)));
@@ -73,7 +109,7 @@ Value arithmetic(Context& c) {
   instr.combine = type.is_bool() || c.random.percent(30)
                       ? op_between(c.random, Op::iand, Op::ixor)
                       : c.random.pick({Op::iadd, Op::iadd, Op::imul, Op::imin, Op::imax, Op::umin, Op::umax});
-  return c.b().emit(instr, {varying(c, type, 1)});
+  return c.b().emit(instr, {lane_operand(c, type)});
 }
 
 Op lane_operation(Context& c, uint32_t lanes) {
@@ -82,6 +118,10 @@ Op lane_operation(Context& c, uint32_t lanes) {
     return lanes >= 4 && c.profile.can("subgroupQuad") ? op : Op::broadcast;
   const bool is_relative = op == Op::shuffle_up || op == Op::shuffle_down;
   return c.profile.can(is_relative ? "subgroupShuffleRelative" : "subgroupShuffle") ? op : Op::broadcast;
+}
+
+Value lane_number(Context& c, uint32_t bound) {
+  return c.random.percent(25) ? uniform_below(c, bound) : index_below(c, bound);
 }
 
 // `lanes` is a power of two that divides the size of every subgroup, the last included.
@@ -93,7 +133,7 @@ Value from_other_lane(Context& c, uint32_t lanes) {
   const uint32_t bound = op == Op::quad_swap ? 3 : op == Op::quad_broadcast ? 4 : lanes;
   const bool dynamic = (op == Op::shuffle || op == Op::shuffle_xor) && lanes > 1 && c.random.percent(60);
   const uint32_t fixed = c.random.below(bound);
-  const Value result = moved(c, b.emit(op, type, {value, dynamic ? index_below(c, bound) : b.word(fixed)}), value);
+  const Value result = moved(c, b.emit(op, type, {value, dynamic ? lane_number(c, bound) : b.word(fixed)}), value);
   if (op != Op::shuffle_up && op != Op::shuffle_down) return result;
   const Value position = apply_constant(c, Op::iand, b.system_value(Op::subgroup_lane), lanes - 1);
   const Value exists = op == Op::shuffle_up ? apply_constant(c, Op::uge, position, fixed)
@@ -108,7 +148,9 @@ bool subgroup_operation(Context& c, uint32_t) {
   if (!uniform && (c.profile.rules != Rules::ieee || !c.scope().convergent)) return false;
   c.module.subgroup_size = c.profile.subgroup_size;
   const uint32_t roll = c.random.below(uniform ? 16 : 11);
-  if (roll < 1) {
+  if (const Value again = c.random.percent(uniform ? 5 : 30) ? repetition(c) : Value::none; again != Value::none) {
+    c.offer(again);
+  } else if (roll < 1) {
     c.offer(system_value(c));
   } else if (roll < 3) {
     c.offer(vote(c));

@@ -8,8 +8,6 @@
 namespace lockstep::gen {
 namespace {
 
-constexpr uint32_t max_push_bytes = 128;
-
 // One of the latest few that match, so that related expressions meet. One that has no use yet comes first.
 Value from_pool(Context& c, Type type, bool only_pending) {
   std::array<Value, 8> found{};
@@ -36,45 +34,6 @@ Value from_local(Context& c, Type type) {
   return Value::none;
 }
 
-Value load_field(Context& c, RecordKind kind, Type type, const Fill& fill) {
-  const Record& record = c.record(kind);
-  Field field;
-  for (uint32_t i = 0; i < record.members.size() && fill.kind != Fill::Kind::domain; ++i) {
-    if (record.members[i].type == type && record.fills[i].kind == fill.kind && c.random.percent(20)) field = {kind, i};
-  }
-  if (field.record != kind) field = add_field(c, kind, type, fill);
-  Facts facts{.raw = true, .uniform = kind >= RecordKind::common};
-  if (type.is_float() &&
-      (fill.kind == Fill::Kind::small || (fill.kind == Fill::Kind::stored && !c.profile.is_strict()))) {
-    facts = small_facts(small_input_max(type.bits), small_input_scale);
-  }
-  return c.know(c.b().load(field_pointer(c, field)), facts);
-}
-
-RecordKind uniform_record(Context& c, Type type) {
-  // Twice the size leaves room for alignment.
-  const bool may_push = c.has(Feature::push_constants) && !type.is_aggregate() &&
-                        c.record(RecordKind::push).end + 2 * c.module.types.size(type) + 8 <= max_push_bytes;
-  if (may_push && c.random.percent(60)) return RecordKind::push;
-  return c.has(Feature::uniform_buffers) ? RecordKind::uniform : RecordKind::common;
-}
-
-Value system_word(Context& c) {
-  const Profile& profile = c.profile;
-  const unsigned axis = c.random.below(3);
-  const auto along_axis = [&](Op op, uint32_t max, bool uniform) {
-    return c.know(c.b().component(c.b().system_value(op), axis), {.max = max, .uniform = uniform});
-  };
-  if (c.has(Feature::array_length) && c.random.percent(50)) return c.know(input_length(c), {.uniform = true});
-  switch (c.random.below(7)) {
-    case 0: return along_axis(Op::local_id, profile.workgroup_size[axis] - 1, false);
-    case 1: return along_axis(Op::global_id, profile.workgroup_size[axis] * profile.groups[axis] - 1, false);
-    case 2: return along_axis(Op::workgroup_id, profile.groups[axis] - 1, true);
-    case 3: return along_axis(Op::num_workgroups, profile.groups[axis], true);
-    default: return local_index(c);
-  }
-}
-
 Value leaf(Context& c, Type type) {
   const uint32_t roll = c.random.below(100);
   Value found = roll < 25 ? from_local(c, type) : Value::none;
@@ -84,17 +43,6 @@ Value leaf(Context& c, Type type) {
   if (type == ir::u32 && c.random.percent(15)) return c.share(system_word(c));
   const bool small = type.is_float() && c.has(Feature::relaxed_floats) && c.random.percent(35);
   return c.share(input(c, type, {small ? Fill::Kind::small : Fill::Kind::stored}));
-}
-
-bool suits(Context& c, Op op, Type type) {
-  const char result = ir::info(op).signature[0];
-  if ((result == 'w' && type.bits != 32) || (result == 'q' && type.bits != 64)) return false;
-  // A hundred or more machine instructions each.
-  if (ir::is_integer_division(op) && type.bits * type.components >= 64)
-    return type.components <= 2 && c.random.percent(15);
-  // Vulkan's SPIR-V has these on 32 bits only.
-  if (op >= Op::ubfe && op <= Op::bit_reverse && type.bits != 32) return c.profile.is_opencl() || c.random.percent(10);
-  return true;
 }
 
 Type source_type(Context& c, Op op, char letter, Type result) {
@@ -125,8 +73,7 @@ Value operation(Context& c, Op op, Type type, unsigned depth) {
     } else if (i == lead || sources[i] == 'b') {
       arguments[i] = of == ir::b1 && op == Op::select ? condition(c) : varying(c, of, depth);
     } else if (is_count && c.random.percent(55)) {
-      arguments[i] = c.b().word(
-          c.random.pick({c.random.below(type.bits), c.random.below(8), 8 * c.random.below(9), c.random.below(80)}));
+      arguments[i] = shift_count(c, type.bits);
     } else {
       const bool spread = of.components > 1 && i > lead && sources[i] == sources[lead] && c.random.percent(25);
       arguments[i] = operand(c, spread ? of.scalar() : of, depth);
@@ -148,26 +95,15 @@ Value reinterpreted(Context& c, Type type, unsigned depth) {
 
 }  // namespace
 
-Value constant(Context& c, Type type) {
-  if (type.components > 1) {
-    std::vector<Value> components(type.components, constant(c, type.scalar()));
-    for (size_t i = c.random.percent(40) ? components.size() : 1; i < components.size(); ++i) {
-      components[i] = constant(c, type.scalar());
-    }
-    return gather(c, components);
-  }
-  if (type.is_bool()) return c.b().boolean(c.random.percent(50));
-  if (type.is_int()) return c.b().constant(type, edge_integer(c.random, type.bits));
-  if (c.profile.is_strict() && c.random.percent(60)) {
-    return c.b().constant(type, c.profile.admitted(edge_float(c.random, type.bits), type.bits));
-  }
-  return c.b().constant(type, small_float(c.random, type.bits, type.bits == 16 ? 7 : 16, type.bits == 16 ? 1 : 2));
-}
-
-Value input(Context& c, Type type, const Fill& fill) {
-  const bool has_uniforms = c.has(Feature::uniform_buffers) || c.has(Feature::push_constants);
-  const RecordKind kind = c.random.percent(has_uniforms ? 30 : 5) ? uniform_record(c, type) : RecordKind::input;
-  return load_field(c, kind, type, fill);
+bool suits(Context& c, Op op, Type type) {
+  const char result = ir::info(op).signature[0];
+  if ((result == 'w' && type.bits != 32) || (result == 'q' && type.bits != 64)) return false;
+  // A hundred or more machine instructions each.
+  if (ir::is_integer_division(op) && type.bits * type.components >= 64)
+    return type.components <= 2 && c.random.percent(15);
+  // Vulkan's SPIR-V has these on 32 bits only.
+  if (op >= Op::ubfe && op <= Op::bit_reverse && type.bits != 32) return c.profile.is_opencl() || c.random.percent(10);
+  return true;
 }
 
 Value varying(Context& c, Type type, unsigned depth) {
@@ -183,7 +119,8 @@ Value varying(Context& c, Type type, unsigned depth) {
 
 Value operand(Context& c, Type type, unsigned depth) {
   if (!c.random.percent(type.is_bool() ? 5 : c.profile.constant_percent)) return varying(c, type, depth);
-  return type.is_aggregate() ? constant_aggregate(c, type) : constant(c, type);
+  const Value fixed = constant_aggregate(c, type);
+  return c.random.percent(6) ? disguised(c, fixed) : fixed;
 }
 
 Value expression(Context& c, Type type, unsigned depth) {
@@ -240,11 +177,14 @@ Value index_below(Context& c, uint32_t bound) {
     const Value id = pool[i];
     if (c.type(id) == ir::u32 && c.facts(id).max < bound && c.facts(id).max > 0 && c.random.percent(50)) return id;
   }
-  return c.share(at_most(c, varying(c, ir::u32, 0), bound - 1));
+  const Value word = c.random.percent(c.profile.bare_percent / 3) ? input(c, ir::u32) : varying(c, ir::u32, 0);
+  return c.share(at_most(c, word, bound - 1));
 }
 
-Value uniform_below(Context& c, uint32_t bound) {
-  return c.share(at_most(c, load_field(c, uniform_record(c, ir::u32), ir::u32, {}), bound - 1));
+Value uniform_below(Context& c, uint32_t bound) { return c.share(at_most(c, uniform_input(c, ir::u32), bound - 1)); }
+
+Value some_index(Context& c, uint32_t bound) {
+  return c.random.percent(50) ? index_below(c, bound) : c.b().word(c.random.below(bound));
 }
 
 }  // namespace lockstep::gen

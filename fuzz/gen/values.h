@@ -5,19 +5,32 @@
 
 namespace lockstep::gen {
 
+// constants.cpp
 Value constant(Context& c, Type type);  // Numeric. A float is small unless the test is strict.
-Value input(Context& c, Type type, const Fill& fill = {});
+Value shift_count(Context& c, unsigned bits);
+Value literal(Context& c, Type type, const Fill& fill);  // With the values that such an input has.
+Value disguised(Context& c, Value constant);             // Only an optimizer can tell that it is one.
+
+// inputs.cpp
+Value input(Context& c, Type type, const Fill& fill = {});  // Or a literal in its place.
+Value uniform_input(Context& c, Type type);
+Facts input_facts(const Context& c, Type type, const Fill& fill);
+Value system_word(Context& c);
+// If the integer is an input that may as well have only safe values, its fill; otherwise null.
+Fill* restrictable(Context& c, Value integer);
 
 // `depth` bounds the height of new expressions.
-Value varying(Context& c, Type type, unsigned depth);  // Not a constant.
+Value varying(Context& c, Type type, unsigned depth);  // Not a constant, unless a literal stands for an input.
 Value operand(Context& c, Type type, unsigned depth);
 Value expression(Context& c, Type type, unsigned depth);  // Numeric, with a new operation on top.
 
 Value storable(Context& c, Value value);        // Fit for memory or a local: see `Profile::is_strict`.
 Value small_operand(Context& c, Type type);     // A float with room for a few products.
 Value condition(Context& c);                    // Likely to differ between invocations.
-Value index_below(Context& c, uint32_t bound);  // Not a constant.
+Value index_below(Context& c, uint32_t bound);  // Likewise `varying`.
 Value uniform_below(Context& c, uint32_t bound);
+Value some_index(Context& c, uint32_t bound);  // A constant or not.
+bool suits(Context& c, Op op, Type result);    // Whether it has such a form, and is not too dear just now.
 
 // Facts carry over in these.
 Value component(Context& c, Value vector, unsigned i);
@@ -27,6 +40,7 @@ Value gather(Context& c, const std::vector<Value>& components);
 Value aggregate_operand(Context& c, Type type, unsigned depth);
 Value constant_aggregate(Context& c, Type type);
 Value extract(Context& c, Value aggregate, uint32_t index);
+Value rebuilt(Context& c, Value aggregate);  // From its own parts, all in their places or nearly.
 
 // vectors.cpp: ways to a value through a vector; none if the one that is drawn does not apply.
 Value assembled_vector(Context& c, Type type, unsigned depth);

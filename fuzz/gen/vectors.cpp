@@ -24,8 +24,8 @@ Facts joined(Context& c, Value& a, Value& b) {
   return storage_bound(type.bits);
 }
 
-Value shuffle_of_two(Context& c, Type type, unsigned depth) {
-  Value a = varying(c, type, depth), b = operand(c, type.vector(some_width(c)), 0);
+Value shuffle_of_two(Context& c, Value a, Type type) {
+  Value b = operand(c, type.vector(some_width(c)), 0);
   const Facts facts = joined(c, a, b);
   std::vector<ir::Src> components;
   for (unsigned i = 0; i < type.components; ++i) {
@@ -35,8 +35,37 @@ Value shuffle_of_two(Context& c, Type type, unsigned depth) {
   return c.know(c.b().vec(components), facts);
 }
 
-Value with_new_component(Context& c, Type type, unsigned depth) {
-  Value vector = varying(c, type, depth);
+// The whole of a vector with more after it or ahead of it.
+Value lengthened(Context& c, Value vector) {
+  const Type type = c.type(vector);
+  Value more = operand(c, type.vector(c.random.between(1, 4U - type.components)), 0);
+  const Facts facts = joined(c, vector, more);
+  if (c.random.percent(50)) std::swap(vector, more);
+  std::vector<ir::Src> components;
+  for (Value part : {vector, more}) {
+    for (unsigned i = 0; i < c.type(part).components; ++i) components.push_back(ir::Src(part).channel(i));
+  }
+  return c.know(c.b().vec(components), facts);
+}
+
+// By way of a vector with an undefined component, which is then overwritten or left out.
+Value through_a_gap(Context& c, Value vector) {
+  const Type type = c.type(vector);
+  const unsigned gap = c.random.below(type.components);
+  std::vector<ir::Src> components;
+  for (unsigned i = 0; i < type.components; ++i) {
+    components.push_back(i == gap ? ir::Src(c.fn().undef(type.scalar()))
+                                  : ir::Src(vector).channel(c.random.below(type.components)));
+  }
+  ir::Src partial(c.b().vec(components));
+  if (c.random.percent(50))
+    return c.know(c.b().insert(partial.value, c.b().component(vector, gap), gap), c.facts(vector));
+  partial.set_component(gap, (gap + 1) % type.components);
+  return c.know(c.b().read(partial, type.components), c.facts(vector));
+}
+
+Value with_new_component(Context& c, Value vector, unsigned depth) {
+  const Type type = c.type(vector);
   const uint32_t position = c.random.below(type.components);
   const bool negates = type.is_float() && c.random.percent(30);
   Value element = negates ? apply(c, Op::fneg, {component(c, vector, position)}) : operand(c, type.scalar(), depth);
@@ -85,12 +114,33 @@ bool dot(Context& c, uint32_t) {
   return true;
 }
 
+// Components move from vector to vector, and in the end only some may be wanted.
+bool reshuffle(Context& c, uint32_t) {
+  const Type scalar = some_numeric(c).scalar();
+  Value vector = operand(c, scalar.vector(some_width(c)), 1);
+  for (uint32_t n = c.random.between(2, 4); n > 0; --n) {
+    const uint32_t roll = c.random.below(8);
+    if (roll < 2) {
+      vector = swizzle(c, vector, some_width(c));
+    } else if (roll < 4) {
+      vector = shuffle_of_two(c, vector, scalar.vector(some_width(c)));
+    } else if (roll == 4) {
+      vector = through_a_gap(c, vector);
+    } else {
+      vector = roll == 5 && c.type(vector).components < 4 ? lengthened(c, vector) : with_new_component(c, vector, 0);
+    }
+    if (c.random.percent(20)) c.share(vector);
+  }
+  c.offer(c.random.percent(50) ? vector : component(c, vector, c.random.below(c.type(vector).components)));
+  return true;
+}
+
 Value assembled_vector(Context& c, Type type, unsigned depth) {
   switch (c.random.below(5)) {
     case 0:
       return swizzle(c, varying(c, type.vector(c.random.percent(20) ? 1 : some_width(c)), depth), type.components);
-    case 1: return shuffle_of_two(c, type, depth);
-    case 2: return with_new_component(c, type, depth);
+    case 1: return shuffle_of_two(c, varying(c, type, depth), type);
+    case 2: return with_new_component(c, varying(c, type, depth), depth);
     default: break;
   }
   if (type.components > 4) return Value::none;

@@ -1,0 +1,109 @@
+// Constants. Many derive from one just before, since rewrites ask how two constants relate.
+#include <algorithm>
+
+#include "fuzz/gen/contents.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+constexpr size_t recent_constants = 3;
+
+// One of the latest of that kind of number.
+std::optional<uint64_t> recent(Context& c, Type type) {
+  if (c.constants.empty()) return std::nullopt;
+  const Constant& one =
+      c.constants[c.constants.size() - 1 - c.random.below(std::min(c.constants.size(), recent_constants))];
+  return one.type == type || (one.type.is_int() && type.is_int()) ? std::optional(one.bits) : std::nullopt;
+}
+
+Value remembered(Context& c, Type type, uint64_t bits) {
+  c.constants.push_back({type, bits});
+  return c.b().constant(type, bits);
+}
+
+uint64_t scalar_bits(Context& c, Type type) {
+  const unsigned bits = type.bits;
+  if (const std::optional<uint64_t> other = c.random.percent(25) ? recent(c, type) : std::nullopt) {
+    return type.is_int() ? related_integer(c.random, *other, bits) : *other ^ c.random.below(2) * sign_bit(bits);
+  }
+  if (type.is_int()) return edge_integer(c.random, bits);
+  if (c.profile.is_strict() && c.random.percent(60)) return c.profile.admitted(edge_float(c.random, bits), bits);
+  return small_float(c.random, bits, bits == 16 ? 7 : 16, bits == 16 ? 1 : 2);
+}
+
+// Zeros, or a single 1 among them.
+Value sparse_vector(Context& c, Type type) {
+  std::vector<Value> components(type.components, c.b().constant(type.scalar(), 0));
+  if (c.random.percent(65)) {
+    const Value one = type.is_float() ? c.b().number(type.scalar(), 1) : c.b().constant(type.scalar(), 1);
+    components[c.random.below(type.components)] = one;
+  }
+  return gather(c, components);
+}
+
+Value disguised_integer(Context& c, Value constant) {
+  ir::Builder& b = c.b();
+  const Type type = c.type(constant);
+  const uint64_t bits = c.fn()[constant].imm, other = edge_integer(c.random, type.bits);
+  if (type == ir::u32 && c.random.percent(35)) {
+    const Value unknown = local_index(c);
+    return b.alu(Op::iadd, c.random.percent(50) ? b.alu(Op::isub, unknown, unknown) : b.alu_imm(Op::iand, unknown, 0),
+                 constant);
+  }
+  const bool adds = c.random.percent(50);
+  const Value rest = b.constant(type, (adds ? bits - other : bits ^ other) & low_mask(type.bits));
+  return b.alu_imm(adds ? Op::iadd : Op::ixor, rest, other);
+}
+
+}  // namespace
+
+Value constant(Context& c, Type type) {
+  if (type.components == 1) {
+    return type.is_bool() ? c.b().boolean(c.random.percent(50)) : remembered(c, type, scalar_bits(c, type));
+  }
+  if (c.random.percent(15)) return sparse_vector(c, type);
+  std::vector<Value> components(type.components, constant(c, type.scalar()));
+  for (size_t i = c.random.percent(40) ? components.size() : 1; i < components.size(); ++i) {
+    components[i] = constant(c, type.scalar());
+  }
+  return gather(c, components);
+}
+
+Value shift_count(Context& c, unsigned bits) {
+  if (const std::optional<uint64_t> other = c.random.percent(35) ? recent(c, ir::u32) : std::nullopt) {
+    const auto ones = static_cast<uint64_t>(std::popcount(*other)),
+               zeros = static_cast<uint64_t>(std::countr_zero(*other));
+    const uint64_t count = *other < bits ? *other : c.random.pick({ones, zeros}) % bits;
+    return remembered(c, ir::u32, c.random.pick({count, count, bits - count, bits - 1 - count}));
+  }
+  return remembered(c, ir::u32,
+                    c.random.pick({c.random.below(bits), c.random.below(8), 8 * c.random.below(9), c.random.below(80),
+                                   c.random.pick({bits - 1, bits / 2, 1U})}));
+}
+
+Value literal(Context& c, Type type, const Fill& fill) {
+  if (type.components == 1) return c.b().constant(type, draw_scalar(c.random, c.profile, type, fill));
+  if (type.is_numeric() && fill.kind != Fill::Kind::domain && c.random.percent(20)) return sparse_vector(c, type);
+  std::vector<Value> parts;
+  for (uint32_t i = 0; i < c.module.types.length(type); ++i)
+    parts.push_back(literal(c, c.module.types.element(type, i), fill));
+  return c.know(c.b().construct(type, parts), input_facts(c, type, fill));
+}
+
+Value disguised(Context& c, Value constant) {
+  ir::Builder& b = c.b();
+  const Type type = c.type(constant);
+  const Facts facts = c.facts(constant);
+  if (type.components == 1 && type.is_int() && c.random.percent(50))
+    return c.know(disguised_integer(c, constant), facts);
+  if (type.components == 1 && c.has(Feature::vectors) && c.random.percent(40)) {
+    return c.know(b.component(b.vec(std::vector{b.constant(type, 0), constant}), 1), facts);
+  }
+  const Value pointer =
+      b.deref_var(c.module.variables.add({.type = type, .space = ir::Space::function, .owner = c.frame->id}));
+  b.store(pointer, constant);
+  return c.know(b.load(pointer), facts);
+}
+
+}  // namespace lockstep::gen

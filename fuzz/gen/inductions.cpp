@@ -1,0 +1,131 @@
+#include "fuzz/gen/inductions.h"
+
+#include <algorithm>
+
+#include "compiler/ir/evaluate.h"
+#include "compiler/ir/floats.h"
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+Type counter_type(Context& c) { return c.random.percent(80) ? ir::u32 : some_integer(c); }
+
+Induction linear_induction(Context& c, Type type, uint32_t trips) {
+  ir::Builder& b = c.b();
+  const uint64_t mask = low_mask(type.bits), top = sign_bit(type.bits);
+  if (trips < 7 && c.random.percent(10)) {
+    return {b.constant(type, 1),          b.constant(type, uint64_t{1} << trips), Op::ult, Op::ishl, false, 1,
+            at_most(uint64_t{1} << trips)};
+  }
+  const uint64_t stride = c.random.pick({1, 1, 1, 1, 2, 3}), span = stride * trips;
+  const uint64_t low =
+      c.random.percent(65)
+          ? 0
+          : c.random.pick<uint64_t>({1, 5, mask - 1, top - 2, top - 1 - span, mask - span, 0 - span}) & mask;
+  const uint64_t high = (low + span) & mask;
+  std::vector<Op> tests{Op::ine};
+  if (low < high) tests.insert(tests.end(), 2, Op::ult);
+  if ((low ^ top) < (high ^ top)) tests.insert(tests.end(), 2, Op::ilt);
+  Induction induction{b.constant(type, low), b.constant(type, high), c.random.pick(tests), Op::iadd, false, stride};
+  induction.last = high;
+  if (c.random.percent(25)) {
+    std::swap(induction.start, induction.limit);
+    induction.last = low;
+    induction.flipped = true;
+    induction.step = c.random.pick({Op::iadd, Op::isub});
+    if (induction.step == Op::iadd) induction.amount = 0 - stride;
+    induction.inside = at_most(low < high ? high : mask);
+    return induction;
+  }
+  induction.inside = at_most(low < high ? high - stride : mask);
+  induction.counts_iterations = low == 0 && stride == 1;
+  if (induction.test != Op::ine && c.random.percent(30)) {
+    // i <= last, with `last` anywhere in the final stride.
+    induction.limit = b.constant(type, (high - 1 - c.random.below(stride)) & mask);
+    induction.test = induction.test == Op::ult ? Op::uge : Op::ige;
+    induction.flipped = true;
+  }
+  return induction;
+}
+
+// Any start, step and test, kept if running them shows that the loop ends in time. It may wrap, or never be entered.
+std::optional<Induction> tried_induction(Context& c, Type type, uint32_t trips, bool tests_first) {
+  const unsigned bits = type.bits;
+  const auto evaluate = [&](Op op, uint64_t a, uint64_t b, unsigned result_bits) {
+    return ir::evaluate(ir::alu_form(c.module, op, bits, result_bits), {a, b});
+  };
+  Induction induction{.step = c.random.pick({Op::iadd, Op::iadd, Op::isub, Op::imul, Op::ishl, Op::ushr, Op::ishr})};
+  induction.amount =
+      induction.step >= Op::imul ? c.random.between(1, 3) + (induction.step == Op::imul) : edge_integer(c.random, bits);
+  induction.offset = c.random.percent(30) ? edge_integer(c.random, bits) : 0;
+  std::vector<uint64_t> values{edge_integer(c.random, bits)};
+  while (values.size() <= trips) values.push_back(evaluate(induction.step, values.back(), induction.amount, bits));
+  const uint64_t limit =
+      (values.back() + induction.offset + c.random.pick<uint64_t>({0, 0, 1, ~uint64_t{0}})) & low_mask(bits);
+  const auto fails = [&](uint64_t counter) {
+    const uint64_t tested = (counter + induction.offset) & low_mask(bits);
+    return evaluate(induction.test, induction.flipped ? limit : tested, induction.flipped ? tested : limit, 1) == 0;
+  };
+  for (uint32_t tries = 6; tries > 0; --tries) {
+    induction.test = op_between(c.random, Op::ieq, Op::uge);
+    induction.flipped = c.random.percent(50);
+    const auto end = std::find_if(values.begin() + !tests_first, values.end(), fails);
+    if (end == values.end() || (end - values.begin() < 2 && !c.random.percent(8))) continue;
+    induction.start = c.b().constant(type, values[0]);
+    induction.limit = c.b().constant(type, limit);
+    induction.inside = at_most(*std::max_element(values.begin(), end + 1));
+    induction.last = *end;
+    return induction;
+  }
+  return std::nullopt;
+}
+
+// Its values stay within `storage_bound`.
+Induction float_induction(Context& c, Type type, uint32_t trips) {
+  const double start = c.random.pick({0.0, 0.0, 1.0, -2.0, 0.5}), amount = c.random.pick({1.0, 1.0, 0.5, -1.0});
+  const Op test = c.random.pick({Op::flt, Op::flt, Op::fge, Op::fneu});
+  const double limit = start + amount * (test == Op::fge ? trips - 1 : trips);
+  const bool flipped = (amount < 0) != (test == Op::fge);
+  return {c.b().number(type, start),          c.b().number(type, limit), test, Op::fadd, flipped,
+          ir::from_double(amount, type.bits), c.stored_facts(type)};
+}
+
+}  // namespace
+
+Induction constant_induction(Context& c, uint32_t trips, bool tests_first) {
+  if (!c.profile.floats.empty() && trips <= 8 && c.random.percent(12)) return float_induction(c, some_float(c), trips);
+  const Type type = counter_type(c);
+  const std::optional<Induction> tried =
+      c.random.percent(30) ? tried_induction(c, type, trips, tests_first) : std::nullopt;
+  return tried ? *tried : linear_induction(c, type, trips);
+}
+
+// A do-while steps once even from a count of 0, which these tests survive.
+Induction run_time_induction(Context& c, uint32_t trips, bool uniform) {
+  const Type type = counter_type(c);
+  const Value count = apply(c, Op::u2u, {uniform ? uniform_below(c, trips + 1) : index_below(c, trips + 1)}, type);
+  const Value zero = c.b().constant(type, 0);
+  switch (c.random.below(7)) {
+    case 0: return {count, zero, Op::ilt, Op::isub, true, 1, at_most(trips)};
+    case 1: return {count, zero, Op::ine, Op::ushr, false, 1, at_most(trips)};
+    case 2: return {count, c.b().constant(type, trips), Op::ult, Op::iadd, false, 1, at_most(trips)};
+    case 3: {
+      // From anywhere, to a little further on.
+      const Value start = uniform ? uniform_input(c, type) : varying(c, type, 0);
+      const Value span = apply_constant(c, Op::umax, count, 1);
+      return {start, apply(c, Op::iadd, {start, span}), Op::ine};
+    }
+    default: return {zero, count, c.random.pick({Op::ult, Op::ilt}), Op::iadd, false, 1, at_most(trips - 1), true};
+  }
+}
+
+Value goes_on(Context& c, const Induction& induction, Value counter) {
+  if (induction.offset != 0) counter = apply_constant(c, Op::iadd, counter, induction.offset);
+  return apply(c, induction.test,
+               induction.flipped ? Arguments{induction.limit, counter} : Arguments{counter, induction.limit});
+}
+
+}  // namespace lockstep::gen

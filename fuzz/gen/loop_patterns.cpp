@@ -1,0 +1,188 @@
+// Loops with nothing in them but one purpose. Loop passes give up on anything else, so random bodies seldom reach them.
+#include <algorithm>
+
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/inductions.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/memory.h"
+#include "fuzz/gen/sinks.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+using Part = std::function<void(Value counter)>;
+
+Value some_limit(Context& c, uint32_t most) {
+  if (c.random.percent(45)) return c.b().word(most);
+  return c.random.percent(30) ? uniform_below(c, most + 1) : index_below(c, most + 1);
+}
+
+// for (i = 0; before_test, i < limit; ++i) body. What `before_test` computes can be used after the loop.
+void count_up_to(Context& c, Value limit, const Part& body, const Part& before_test = nullptr) {
+  ir::Builder& b = c.b();
+  const Local counter = new_local(c, ir::u32);
+  write(c, counter, b.word(0));
+  const ir::Node node = b.begin_loop();
+  c.fn()[node].hint = some_hint(c);
+  Nested nested(c);
+  Scope& scope = c.scope();
+  forbid_jumps(scope);
+  scope.uniform = false;
+  scope.repeats = true;
+  scope.iteration = Value::none;
+  scope.weight = std::min(scope.weight * static_cast<uint32_t>(c.facts(limit).max + 1), max_weight);
+  ++scope.depth;
+  const Value i = read(c, counter);
+  if (before_test) before_test(i);
+  const Op test = c.random.pick({Op::ult, Op::ilt});
+  const ir::Node exit = b.begin_if(apply(c, test, {i, limit}));
+  b.begin_else(exit);
+  b.jump(Op::jump_break);
+  b.end(exit);
+  body(i);
+  nested.close();
+  b.begin_continue(node);
+  write(c, counter, apply_constant(c, Op::iadd, read(c, counter), 1));
+  b.end(node);
+}
+
+Value new_array(Context& c, Type type) {
+  if (c.random.percent(45)) return object_pointer(c, new_buffer_object(c, type));
+  c.frame->objects.push_back(new_variable(c, type, ir::Space::function));
+  return object_pointer(c, c.frame->objects.back());
+}
+
+// A word in a buffer or in a local, to which each iteration adds its trace.
+std::function<void()> new_tally(Context& c) {
+  if (c.scope().quiet || c.random.percent(40)) {
+    declare_local(c, ir::u32);
+    return [&c, local = c.frame->locals.back()] { write(c, local, combined(c, read(c, local))); };
+  }
+  return [&c, cell = object_pointer(c, new_buffer_object(c, ir::u32))] {
+    const Value tripled = apply_constant(c, Op::imul, c.b().load(cell), 3);
+    c.b().store(cell, apply_constant(c, Op::iadd, tripled, 1));
+  };
+}
+
+}  // namespace
+
+// One or two loops over the same arrays, whose iterations may depend on their neighbours.
+bool sweep_arrays(Context& c, uint32_t room) {
+  if (!c.has(Feature::arrays) || c.scope().quiet || c.scope().weight > 2 || room < 40) return false;
+  const uint32_t length = c.random.between(3, 5), reach = c.random.below(2);
+  const Type type = c.module.types.array(some_integer(c), length);
+  std::vector<Value> arrays{new_array(c, type)};
+  if (c.random.percent(50)) arrays.push_back(new_array(c, type));
+  // The array's length is then a wrong guess at the number of trips.
+  const bool overshoots = c.random.percent(30);
+  const Value limit = some_limit(c, length - reach + (overshoots ? 2 : 0));
+
+  const auto element = [&](Value i) {
+    const Value array = c.random.pick(arrays);
+    if (c.random.percent(12)) return element_pointer(c, array, apply(c, Op::isub, {c.b().word(length - 1), i}));
+    return element_pointer(c, array, reach != 0 && c.random.percent(50) ? apply_constant(c, Op::iadd, i, 1) : i);
+  };
+  const auto assign = [&](Value i) {
+    const Value loaded = c.b().load(element(i));
+    const Value value = c.random.percent(25) ? loaded : combined(c, loaded);
+    c.b().store(element(i), value);
+  };
+  const Part body = [&](Value i) {
+    if (overshoots) return only_if(c, apply_constant(c, Op::ult, i, length - reach), [&] { assign(i); });
+    for (uint32_t n = c.random.between(1, 2); n > 0; --n) assign(i);
+  };
+  if (c.random.percent(25)) {
+    const std::function<void()> tally = new_tally(c);
+    count_up_to(c, limit, body,
+                [&](Value i) { only_if(c, apply_constant(c, Op::ine, i, c.random.below(length)), tally); });
+    return true;
+  }
+  for (uint32_t n = c.random.between(1, 2); n > 0; --n) count_up_to(c, limit, body);
+  return true;
+}
+
+// The outer loop holds only the inner one, whose bound may be the outer counter, and which may return.
+bool loop_nest(Context& c, uint32_t room) {
+  if (c.scope().weight > 1 + (c.frame->id != c.module.entry) || room < 30) return false;
+  const bool returns = c.scope().may_return && !c.scope().quiet && c.random.percent(60);
+  const std::function<void()> tally = new_tally(c);
+  const Value outer_limit = some_limit(c, 3), inner_limit = some_limit(c, c.random.between(2, 3));
+  count_up_to(c, outer_limit, [&](Value i) {
+    count_up_to(c, c.random.percent(20) ? c.know(i, at_most(3)) : inner_limit, [&](Value j) {
+      if (c.random.percent(40)) c.share(apply(c, Op::iadd, {apply_constant(c, Op::imul, i, 3), j}));
+      tally();
+      if (!returns) return;
+      const ir::Node node =
+          c.b().begin_if(c.random.percent(50) ? rare_condition(c) : apply(c, Op::ieq, {j, index_below(c, 8)}));
+      jump(c, Op::jump_return);
+      c.b().end(node);
+    });
+  });
+  return true;
+}
+
+// A loop without effects steps a value that all lanes agree on, until each has found its own. The result is used
+// afterwards, perhaps only to branch on.
+bool search_loop(Context& c, uint32_t) {
+  if (c.scope().weight > 3) return false;
+  const Type type = some_integer(c);
+  const Local state = new_local(c, type), found = new_local(c, type);
+  write(c, state, c.random.percent(50) ? constant(c, type) : uniform_input(c, type));
+  const Value wanted = varying(c, type, 0), limit = some_limit(c, 4);
+  const bool breaks = c.random.percent(50);
+  if (breaks) write(c, found, constant(c, type));
+  Value latest = Value::none, verdict = Value::none;
+  const Part before_test = [&](Value) {
+    const uint64_t factor = c.random.pick({3, 5, 77});
+    const Value scaled = apply_constant(c, Op::imul, read(c, state), factor);
+    latest = apply_constant(c, c.random.pick({Op::iadd, Op::ixor}), scaled, 11);
+    write(c, state, latest);
+    verdict = apply_constant(c, Op::ieq, apply_constant(c, Op::iand, apply(c, Op::ixor, {latest, wanted}), 2), 0);
+  };
+  const Part body = [&](Value) {
+    if (!breaks) return;
+    const ir::Node node = c.b().begin_if(verdict);
+    write(c, found, latest);
+    c.b().jump(Op::jump_break);
+    c.b().end(node);
+  };
+  count_up_to(c, limit, body, before_test);
+  if (c.random.percent(45)) {
+    branch_on(c, verdict, 6);
+  } else {
+    c.offer(breaks ? read(c, found) : latest);
+  }
+  return true;
+}
+
+// A loop that never goes round, or a switch with one case: how compilers and people spell a forward goto.
+bool run_once(Context& c, uint32_t room) {
+  ir::Builder& b = c.b();
+  const bool is_switch = c.has(Feature::switches) && c.random.percent(40), tests = !is_switch && c.random.percent(60);
+  const ir::Node node = is_switch ? b.begin_switch(b.word(0)) : b.begin_loop();
+  if (is_switch) b.begin_case(node, {}, true);
+  Nested nested(c);
+  Scope& scope = c.scope();
+  scope.may_leave = is_switch;
+  scope.may_break |= !is_switch;
+  if (!is_switch) scope.may_continue = tests;
+  scope.uniform = false;
+  ++scope.depth;
+  const uint32_t size = std::min(room, 50U) / 3;
+  statements(c, size);
+  conditional_jump(c, size);
+  statements(c, size);
+  nested.close();
+  if (tests) {
+    b.begin_continue(node);
+    b.jump_if(b.boolean(true), Op::jump_break);
+  } else {
+    b.jump(is_switch ? Op::jump_leave : Op::jump_break);
+  }
+  b.end(node);
+  return true;
+}
+
+}  // namespace lockstep::gen

@@ -1,0 +1,140 @@
+// Float arithmetic on finite numbers of full precision, which needs no float controls. The rules leave a result or two
+// to choose from, so each goes to an output of its own and never into the pool.
+#include <algorithm>
+
+#include "compiler/ir/floats.h"
+#include "fuzz/gen/approximate.h"
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/sinks.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+// Its ends stay below 2 when they are rounded to a half.
+constexpr Domain up_to(uint32_t reach, bool is_signed = true) { return {is_signed ? -1.99 : 0, 1.99, false, reach}; }
+
+Value packing(Context& c) {
+  const Op op = op_between(c.random, Op::pack_snorm4x8, Op::unpack_half2x16);
+  const std::string_view name = ir::name_of(op);
+  const Type floats = ir::f32.vector(name.ends_with("4x8") ? 4 : 2);
+  if (name.starts_with("pack")) {
+    // Quarters are halves exactly, and lie far from the ties of the normalized formats but for 1/2.
+    const Value small = small_operand(c, floats);
+    return c.b().emit(op, ir::u32, {apply(c, Op::fmul, {small, c.b().number(ir::f32, 0.25)})});
+  }
+  Value word = operand(c, ir::u32, 0);
+  if (op == Op::unpack_half2x16) word = apply_constant(c, Op::iand, word, 0xBFFFBFFF);  // No infinity and no NaN.
+  return c.b().emit(op, floats, {word});
+}
+
+// As far as where the format has no more fractions.
+Value on_ordinary_numbers(Context& c, Type type) {
+  const Op op =
+      c.random.percent(70) ? op_between(c.random, Op::ffloor, Op::fround_even) : op_between(c.random, Op::feq, Op::fge);
+  const Domain domain = up_to(static_cast<uint32_t>(ir::fraction_bits(type.bits)) + 1);
+  Arguments arguments{};
+  for (int i = 0; i < ir::info(op).sources; ++i) arguments[i] = operand_within(c, type, domain);
+  return emit_operation(c, op, arguments);
+}
+
+Value to_integer(Context& c, Type from, bool is_signed) {
+  const Type to = some_integer(c);
+  const uint32_t reach = std::min(to.bits - 1U - is_signed, from.bits == 16 ? 14U : 63U);
+  const Value number = operand_within(c, from, up_to(reach, is_signed));
+  return c.b().flagged(c.b().convert(is_signed ? Op::f2i : Op::f2u, to, number), ir::Flag::partial);
+}
+
+Value from_integer(Context& c, Type to, bool is_signed) {
+  Value integer = varying(c, to.of(some_integer(c)), 0);
+  if (to.bits == 16) integer = at_most(c, integer, 0x7FFF);
+  return c.b().convert(is_signed ? Op::i2f : Op::u2f, to.scalar(), integer);
+}
+
+Value to_other_float(Context& c, Type from, Type to) {
+  const Value number = operand_within(c, from, std::min(from.bits, to.bits) == 16 ? up_to(14) : any_sign);
+  const Value result = c.b().convert(Op::f2f, to, number);
+  // Vulkan lets a shader name a rounding mode only for a half that it stores.
+  if (to.bits == 16 && c.random.percent(50)) {
+    c.fn()[result].mode = static_cast<uint8_t>(c.random.pick({ir::Rounding::nearest_even, ir::Rounding::toward_zero}));
+  }
+  return c.b().flagged(result, ir::Flag::exact);
+}
+
+Type narrow_vector(Context& c, Type scalar) {
+  return c.random.percent(c.profile.vector_percent) ? scalar.vector(2) : scalar;
+}
+
+}  // namespace
+
+// These are exact on most operands, but not on all.
+bool rounding_operation(Context& c, uint32_t) {
+  if (c.profile.floats.empty()) return false;
+  const Type type = some_float(c);
+  if (type == ir::f32 && c.random.percent(30)) return output(c, packing(c)), true;
+  if (c.random.percent(30)) return output(c, on_ordinary_numbers(c, type)), true;
+  const Op op =
+      c.random.pick({Op::ffract, Op::ffract, Op::fsign, Op::frexp_sig, Op::frexp_exp, Op::fround, Op::fmodf_fraction,
+                     Op::fquantize16, Op::fldexp, Op::fmin, Op::fmax, Op::fclamp, Op::fneg, Op::fabs});
+  if (c.profile.avoids(op) || (op == Op::fquantize16 && type != ir::f32)) return false;
+  const bool any_bits = c.profile.is_strict() && c.profile.rules == Rules::ieee;
+  Arguments arguments{any_bits ? varying(c, type, 0) : operand_within(c, type, any_sign)};
+  if (op == Op::fldexp) {
+    const uint32_t reach = type.bits == 16 ? 8 : c.random.pick({8U, 64U, c.profile.is_opencl() ? 2048U : 64U});
+    arguments[1] = apply_constant(c, Op::isub, index_below(c, 2 * reach), reach);
+  } else if (op == Op::fclamp) {
+    arguments[1] = c.b().number(type, c.random.pick({0.0, -1.0}));
+    arguments[2] = c.b().number(type, 1);
+  } else if (ir::info(op).sources == 2) {
+    arguments[1] = any_bits ? operand(c, type, 0) : operand_within(c, type, any_sign);
+  }
+  const bool has_partial_form = op == Op::fldexp || op == Op::fmin || op == Op::fmax || op == Op::fclamp;
+  const Value result = c.b().flagged(emit_operation(c, op, arguments), any_bits ? ir::Flag::strict : 0);
+  output(c, c.b().flagged(result, has_partial_form && !c.profile.is_opencl() ? ir::Flag::partial : 0));
+  // SPIR-V gives both parts at once.
+  const Op other_part = op == Op::fmodf_fraction ? Op::ftrunc : op == Op::frexp_sig ? Op::frexp_exp : Op::none;
+  if (other_part != Op::none && !any_bits) output(c, emit_operation(c, other_part, arguments));
+  return true;
+}
+
+bool rounded_conversion(Context& c, uint32_t) {
+  if (c.profile.floats.empty()) return false;
+  const Type type = narrow_vector(c, some_float(c)), other = some_float(c);
+  const bool is_signed = c.random.percent(50);
+  if (other != type.scalar() && c.random.percent(60)) {
+    output(c, to_other_float(c, type, other));
+  } else {
+    output(c, c.random.percent(50) ? to_integer(c, type, is_signed) : from_integer(c, type, is_signed));
+  }
+  return true;
+}
+
+// A value goes through a few steps with constants and with operands that recur. Steps that are `exact`, as GLSL's
+// `precise` makes them, must keep their order, which shows where the terms differ widely in size.
+bool rounded_chain(Context& c, uint32_t) {
+  if (c.profile.floats.empty()) return false;
+  const Type type = narrow_vector(c, some_float(c));
+  const bool is_exact = c.random.percent(45), only_sums = is_exact && c.random.percent(40);
+  const Fill fill{Fill::Kind::domain, only_sums ? any_sign : Domain{0.25, 3}};
+  std::vector<Value> operands{input(c, type, fill)};
+  Value result = operands[0];
+  bool may_be_zero = false;
+  for (uint32_t n = c.random.between(2, 3); n > 0; --n) {
+    const Op op = only_sums
+                      ? c.random.pick({Op::fadd, Op::fsub})
+                      : c.random.pick({Op::fadd, Op::fsub, Op::fmul, Op::fmul, type.bits == 64 ? Op::fmul : Op::fdiv});
+    if (c.random.percent(15)) result = c.b().alu(Op::fneg, result);
+    if (!c.random.percent(25)) operands.push_back(c.random.percent(60) ? literal(c, type, fill) : input(c, type, fill));
+    const Value other = c.random.percent(80) ? operands.back() : c.random.pick(operands);
+    const bool flips = !(op == Op::fdiv && may_be_zero) && c.random.percent(40);
+    result = c.b().flagged(flips ? c.b().alu(op, other, result) : c.b().alu(op, result, other),
+                           is_exact ? ir::Flag::exact : 0);
+    may_be_zero |= op == Op::fadd || op == Op::fsub;
+  }
+  output(c, result);
+  return true;
+}
+
+}  // namespace lockstep::gen
