@@ -50,6 +50,8 @@ constexpr Requirement requirements[] = {
      "DescriptorIndexingFeatures.shaderUniformBufferArrayNonUniformIndexing"},
     {Capability::WorkgroupMemoryExplicitLayoutKHR, "SPV_KHR_workgroup_memory_explicit_layout",
      "VK_KHR_workgroup_memory_explicit_layout", ""},
+    {Capability::SubgroupBallotKHR, "SPV_KHR_shader_ballot", "VK_EXT_shader_subgroup_ballot", ""},
+    {Capability::SubgroupVoteKHR, "SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote", ""},
     {Capability::SignedZeroInfNanPreserve, float_controls, vk_float_controls, ""},
     {Capability::DenormPreserve, float_controls, vk_float_controls, ""},
     {Capability::DenormFlushToZero, float_controls, vk_float_controls, ""},
@@ -179,6 +181,12 @@ void Assembly::require_of_device(std::string_view feature, std::string_view exte
   if (is_kernel()) return;
   add_once(device_features_, feature);
   add_once(device_extensions_, extension);
+}
+
+bool Assembly::admits_buffer_blocks() const {
+  return version_ == version_1_3 && !has(Capability::VariablePointersStorageBuffer) &&
+         !has(Capability::PhysicalStorageBufferAddresses) && !has(Capability::StorageBuffer8BitAccess) &&
+         !has(Capability::StorageBuffer16BitAccess);
 }
 
 Written Assembly::finish(Id entry) {

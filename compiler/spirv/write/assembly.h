@@ -66,6 +66,9 @@ class Assembly {
   void require_version(uint32_t version);
   void require_of_device(std::string_view feature, std::string_view extension);  // Either may be empty.
 
+  // BufferBlock is gone from SPIR-V 1.4, and the extensions for pointers and small types are not made for it.
+  bool admits_buffer_blocks() const;
+
   Written finish(Id entry);
 
   std::vector<Specialization> specializations;

@@ -19,7 +19,7 @@ Node loop_headed_by(const ir::Function& fn, Block block) {
   return fn[node].kind == NodeKind::loop && ir::first_block(fn, node) == block ? node : Node::none;
 }
 
-// The Unroll and Flatten bits are both 1, and their opposites 2.
+// The Unroll, Flatten and Inline bits are all 1, and their opposites 2.
 uint32_t control_mask(ir::Hint hint) { return hint == ir::Hint::prefer ? 1 : hint == ir::Hint::avoid ? 2 : 0; }
 
 }  // namespace
@@ -31,6 +31,7 @@ FunctionWriter::FunctionWriter(Declarations& declarations, ir::FunctionId functi
       function_(function),
       fn_(module_.functions[function]),
       style_(declarations.style),
+      specializes_(style_.uses(Spelling::specialization)),
       merging_(fn_, style_),
       ids_(fn_.instrs.size()),
       local_ids_(module_.variables.size()),
@@ -45,8 +46,13 @@ void FunctionWriter::write() {
   Words signature{type(fn_.result)};
   for (Value param : fn_.params) signature.push_back(type(fn_.type(param)));
 
+  ir::Hint hint = ir::Hint::none;
+  for (ir::Hint each : {ir::Hint::prefer, ir::Hint::avoid}) {
+    if (function_ != module_.entry && style_.uses(Spelling::function_hints, word(each))) hint = each;
+  }
   Words head;
-  append_result(head, spv::Op::OpFunction, id, {signature[0], 0, assembly_.type(spv::Op::OpTypeFunction, signature)});
+  append_result(head, spv::Op::OpFunction, id,
+                {signature[0], control_mask(hint), assembly_.type(spv::Op::OpTypeFunction, signature)});
   for (Value param : fn_.params) {
     const ir::Type of = fn_.type(param);
     ids_[param] = assembly_.fresh();
@@ -146,6 +152,7 @@ void FunctionWriter::write_block(Block block) {
   const BlockPlan& plan = plan_[block];
   const Node loop = loop_headed_by(fn_, block);
   emit(spv::Op::OpLabel, {plan.entry});
+  pairs_.clear();
   for (Value phi : ir::phis(fn_, block)) write_phi(phi);
   if (plan.exit != plan.entry) {
     write_loop_merge(loop);
@@ -154,7 +161,7 @@ void FunctionWriter::write_block(Block block) {
   }
   for (Value id : ir::instrs(fn_, block)) {
     if (fn_.op(id) == Op::phi || ir::is_terminator(fn_.op(id)) || merging_.is_absorbed(id)) continue;
-    ids_[id] = write_instruction(id);
+    ids_[id] = perhaps_copied(id, write_instruction(id));
   }
   if (loop != Node::none && plan.exit == plan.entry) write_loop_merge(loop);
   write_terminator(block);

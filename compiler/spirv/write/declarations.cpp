@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "compiler/ir/walk.h"
+#include "compiler/ir/query.h"
 
 namespace lockstep::spirv::writing {
 
@@ -18,6 +18,7 @@ Declarations::Declarations(const ir::Module& in_module, Style in_style)
       laid_out_types_(module.types.count()),
       pointer_strides_(module.types.count() * spaces),
       variables_(module.variables.size()),
+      may_be_written_(module.variables.size()),
       functions_(module.functions.size()) {
   for (unsigned bits : {8, 16, 32, 64}) {
     if (style.uses(Spelling::signed_integers, bits)) signed_widths_ |= bits;
@@ -26,7 +27,14 @@ Declarations::Declarations(const ir::Module& in_module, Style in_style)
 }
 
 void Declarations::survey() {
+  if (style.uses(Spelling::later_version)) assembly.require_version(version_1_4);
+  has_buffer_blocks_ = style.uses(Spelling::buffer_blocks) && !style.uses(Spelling::later_version);
+  const bool promises = style.uses(Spelling::access_promises);
   for (const ir::VariableData& data : module.variables.items()) {
+    // One structure cannot be both kinds of block.
+    if (data.space == Space::storage && is_held_in(data.type, [](Space space) { return space != Space::storage; })) {
+      has_buffer_blocks_ = false;
+    }
     shared_is_laid_out_ |= data.space == Space::shared && data.aliased;
   }
   for (ir::FunctionId function : module.functions.ids()) {
@@ -38,8 +46,30 @@ void Declarations::survey() {
       }
       // Without Coherent, a barrier does not make one invocation's writes to a buffer visible to another.
       buffers_are_coherent_ |= ir::info(instr.op).traits == ir::Traits::sync && instr.mode & ir::MemoryKinds::buffers;
+      if (promises) note_writes(fn, id);
     }
   }
+}
+
+// Whatever uses a pointer other than to read through it or to step into it counts as a write.
+void Declarations::note_writes(const ir::Function& fn, ir::Value id) {
+  const ir::Op op = fn.op(id);
+  const bool reads = (op == ir::Op::load && !fn[id].has(ir::Flag::atomic)) || op == ir::Op::array_length;
+  if (reads || op == ir::Op::deref_struct || op == ir::Op::deref_array) return;
+  for (ir::Src src : fn.srcs(id)) {
+    if (fn.type(src.value).space == Space::storage) may_be_written_[ir::root_variable(fn, src.value)] = 1;
+  }
+}
+
+bool Declarations::is_held_in(Type structure, bool (*is_wanted)(Space)) const {
+  const std::vector<ir::VariableData>& variables = module.variables.items();
+  return std::any_of(variables.begin(), variables.end(), [&](const ir::VariableData& data) {
+    return data.type == structure && is_laid_out(data.space) && is_wanted(data.space);
+  });
+}
+
+spv::StorageClass Declarations::class_of(Space space) const {
+  return storage_class(space == Space::storage && has_buffer_blocks_ ? Space::uniform : space);
 }
 
 Id Declarations::mark(Id id, Constness constness) {
@@ -66,28 +96,32 @@ Id Declarations::literal(Type type, uint64_t bits) {
   } else {
     append_literal(operands, type, bits);
   }
-  return mark(assembly.constant(op, operands), Constness::fixed);
+  return mark(assembly.constant(op, operands), bits == 0 ? Constness::zero : Constness::fixed);
 }
 
 Id Declarations::unsigned_word(uint32_t value) {
-  return mark(assembly.constant(spv::Op::OpConstant, {unsigned_type(ir::u32), value}), Constness::fixed);
+  return mark(assembly.constant(spv::Op::OpConstant, {unsigned_type(ir::u32), value}),
+              value == 0 ? Constness::zero : Constness::fixed);
 }
 
 Id Declarations::constant(Type type, uint64_t bits) {
-  if (type.is_pointer() || (bits == 0 && !type.is_int() && style.uses(Spelling::null_constants))) {
-    return mark(assembly.constant(spv::Op::OpConstantNull, {this->type(type)}), Constness::fixed);
+  if (type.is_pointer() ||
+      (bits == 0 && style.uses(type.is_int() ? Spelling::null_integers : Spelling::null_constants))) {
+    return mark(assembly.constant(spv::Op::OpConstantNull, {this->type(type)}), Constness::zero);
   }
   // AmberScript specializes with 32-bit values only.
   if ((type.bits != 32 && !type.is_bool()) || !style.uses(Spelling::specialization) ||
       !style.uses(Spelling::specialized_value, bits)) {
     return literal(type, bits);
   }
-  // The default is a different value, so that a compiler that ignores the specialization is found out.
-  const auto other = static_cast<uint32_t>(bits ^ 1);
-  const Id id = type.is_bool()
-                    ? assembly.distinct_value(other != 0 ? spv::Op::OpSpecConstantTrue : spv::Op::OpSpecConstantFalse,
-                                              {this->type(type)})
-                    : assembly.distinct_value(spv::Op::OpSpecConstant, {this->type(type), other});
+  return specialized(this->type(type), type.is_bool(), static_cast<uint32_t>(bits));
+}
+
+// The default is a different value, so that a compiler that ignores the specialization is found out.
+Id Declarations::specialized(Id type, bool is_bool, uint32_t bits) {
+  const Id id =
+      is_bool ? assembly.distinct_value(bits == 0 ? spv::Op::OpSpecConstantTrue : spv::Op::OpSpecConstantFalse, {type})
+              : assembly.distinct_value(spv::Op::OpSpecConstant, {type, bits ^ 1});
   const auto number = static_cast<uint32_t>(assembly.specializations.size());
   assembly.decorate(id, spv::Decoration::SpecId, {number});
   assembly.specializations.push_back({.id = number, .bits = bits});
@@ -95,12 +129,15 @@ Id Declarations::constant(Type type, uint64_t bits) {
 }
 
 Id Declarations::constant_composite(const Words& type_and_parts) {
-  Constness most = Constness::fixed;
+  Constness most = Constness::zero;
   for (size_t i = 1; i < type_and_parts.size(); ++i) {
     if (constness(type_and_parts[i]) == Constness::none) return 0;
     most = std::max(most, constness(type_and_parts[i]));
   }
-  const spv::Op op = most == Constness::fixed ? spv::Op::OpConstantComposite : spv::Op::OpSpecConstantComposite;
+  if (most == Constness::zero && style.uses(Spelling::null_composites)) {
+    return mark(assembly.constant(spv::Op::OpConstantNull, {type_and_parts[0]}), most);
+  }
+  const spv::Op op = most <= Constness::fixed ? spv::Op::OpConstantComposite : spv::Op::OpSpecConstantComposite;
   return mark(assembly.constant(op, type_and_parts), most);
 }
 
@@ -116,13 +153,16 @@ void Declarations::describe_variable(Id id, ir::Variable variable) {
   if (held.is_pointer() && held.space == Space::global) assembly.decorate(id, spv::Decoration::AliasedPointer);
   if (data.aliased) assembly.decorate(id, spv::Decoration::Aliased);
   if (data.space == Space::storage && buffers_are_coherent_) assembly.decorate(id, spv::Decoration::Coherent);
+  if (data.space == Space::storage && !data.aliased && style.uses(Spelling::access_promises)) {
+    assembly.decorate(id, may_be_written_[variable] != 0 ? spv::Decoration::Restrict : spv::Decoration::NonWritable);
+  }
   if (data.space == Space::storage || data.space == Space::uniform) {
     assembly.decorate(id, spv::Decoration::DescriptorSet, {data.resource.set});
     assembly.decorate(id, spv::Decoration::Binding, {data.resource.binding});
   }
 }
 
-Id Declarations::variable(ir::Variable variable) {
+Id Declarations::variable(ir::Variable variable, Id initializer) {
   if (variables_[variable] != 0) return variables_[variable];
   const ir::VariableData& data = module.variables[variable];
   if (data.space == Space::global) unsupported("a constant table in Vulkan SPIR-V");
@@ -133,13 +173,14 @@ Id Declarations::variable(ir::Variable variable) {
   }
   if (is_laid_out(data.space)) require_storage(data.type, data.space);
 
-  const uint32_t storage = word(storage_class(data.space));
+  const uint32_t storage = word(class_of(data.space));
   Id pointee = memory_type(data.type, data.space);
   if (data.descriptors != 0) {
     pointee = assembly.distinct_type(spv::Op::OpTypeArray, {pointee, unsigned_word(data.descriptors)});
   }
-  const Id id = assembly.distinct_value(spv::Op::OpVariable,
-                                        {assembly.type(spv::Op::OpTypePointer, {storage, pointee}), storage});
+  Words operands{assembly.type(spv::Op::OpTypePointer, {storage, pointee}), storage};
+  if (initializer != 0) operands.push_back(initializer);
+  const Id id = assembly.distinct_value(spv::Op::OpVariable, operands);
   assembly.add_interface(id, storage_class(data.space));
   describe_variable(id, variable);
   return variables_[variable] = id;

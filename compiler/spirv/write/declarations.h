@@ -14,7 +14,7 @@
 
 namespace lockstep::spirv::writing {
 
-enum class Constness : uint8_t { none, fixed, specialized };
+enum class Constness : uint8_t { none, zero, fixed, specialized };
 
 class Declarations {
  public:
@@ -22,6 +22,8 @@ class Declarations {
 
   Id type(ir::Type type);
   Id unsigned_type(ir::Type type);  // For the instructions that insist on one.
+  Id type_of_other_sign(ir::Type type) { return numeric_type(type, !is_signed(type)); }
+  bool has_buffer_blocks() const { return has_buffer_blocks_; }
   Id memory_type(ir::Type type, ir::Space space) { return is_laid_out(space) ? laid_out_type(type) : this->type(type); }
   bool is_signed(ir::Type type) const { return type.is_int() && signed_widths_ & type.bits; }
   // The ArrayStride of a pointer type: that of the first `deref_offset` on it, or 0.
@@ -30,13 +32,15 @@ class Declarations {
   void append_literal(Words& words, ir::Type type, uint64_t bits) const;
   Id literal(ir::Type type, uint64_t bits);   // Never specialized. A vector type gives equal components.
   Id constant(ir::Type type, uint64_t bits);  // A scalar or a null pointer, as the style has it.
+  Id specialized(Id type, bool is_bool, uint32_t bits);
   Id unsigned_word(uint32_t value);
   Id undef(ir::Type type) { return assembly.constant(spv::Op::OpUndef, {this->type(type)}); }
   Id constant_composite(const Words& type_and_parts);  // 0 unless all parts are constants.
   Id specialized_operation(const Words& type_code_and_operands);
   Constness constness(Id id) const { return id < constness_.size() ? constness_[id] : Constness::none; }
 
-  Id variable(ir::Variable variable);                                      // Outside Space::function.
+  Id variable(ir::Variable variable, Id initializer = 0);  // Outside Space::function.
+  bool is_declared(ir::Variable variable) const { return variables_[variable] != 0; }
   Id& variable_id(ir::Variable variable) { return variables_[variable]; }  // For a writer that declares it itself.
   void describe_variable(Id id, ir::Variable variable);
   Id built_in(spv::BuiltIn which, ir::Type type);
@@ -53,6 +57,9 @@ class Declarations {
   static size_t slot(ir::Type type) { return type.index * spaces + static_cast<size_t>(type.space); }
 
   void survey();
+  void note_writes(const ir::Function& fn, ir::Value id);
+  spv::StorageClass class_of(ir::Space space) const;
+  bool is_held_in(ir::Type structure, bool (*is_wanted)(ir::Space)) const;
   bool is_laid_out(ir::Space space) const;
   bool is_block(ir::Type structure) const;
   Id numeric_type(ir::Type type, bool is_signed);
@@ -65,12 +72,13 @@ class Declarations {
   Id mark(Id id, Constness constness);
 
   unsigned signed_widths_ = 0;  // The widths themselves, as a set of bits.
-  bool shared_is_laid_out_ = false, buffers_are_coherent_ = false;
+  bool shared_is_laid_out_ = false, buffers_are_coherent_ = false, has_buffer_blocks_ = false;
   std::array<Id, 512> numeric_types_{};
   std::vector<Id> plain_types_, laid_out_types_;  // By `slot`, and by index in the type table.
   std::vector<uint32_t> pointer_strides_;
   std::vector<Constness> constness_;
   Arena<ir::Variable, Id> variables_;
+  Arena<ir::Variable, uint8_t> may_be_written_;  // Known only under `Spelling::access_promises`.
   Arena<ir::FunctionId, Id> functions_;
   std::vector<std::pair<spv::BuiltIn, Id>> built_ins_;
 };

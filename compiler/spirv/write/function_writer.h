@@ -1,5 +1,5 @@
-// Writes one legalized function. Its parts are in control_flow.cpp, values.cpp, operations.cpp, memory.cpp and
-// subgroups.cpp.
+// Writes one legalized function. Its parts are in control_flow.cpp, values.cpp, operations.cpp, pairs.cpp, memory.cpp
+// and subgroups.cpp.
 #pragma once
 
 #include <span>
@@ -37,6 +37,10 @@ class FunctionWriter {
     size_t position;  // In `body_`, of the operand that is still to be filled in.
     ir::Value source;
   };
+  struct Pair {
+    ir::Value first_member;  // The instruction for which it was written.
+    Id id;
+  };
 
   // control_flow.cpp
   void plan_blocks();
@@ -64,6 +68,9 @@ class FunctionWriter {
   Id composite(const Words& type_and_parts);
   Id as_unsigned(Id id, ir::Type of);
   Id from_unsigned(Id id, ir::Type of);
+  Id write_concatenation(ir::Value id);  // 0 unless a whole vector is among its parts.
+  Id write_bitcast(ir::Value id);
+  Id perhaps_copied(ir::Value id, Id result);
   Id write_vec(ir::Value id);
   Id write_composite_access(ir::Value id);
   virtual Id write_instruction(ir::Value id);
@@ -73,12 +80,19 @@ class FunctionWriter {
   Id write_operation(ir::Value id);
   Id write_special_operation(ir::Value id);
   Id write_core_operation(ir::Value id, const Correspondence<spv::Op>& row);
-  Id write_member_of_pair(ir::Value id);
   virtual void decorate_precision(const ir::Instr& instr, Id result);
   void decorate_wrapping(const ir::Instr& instr, Id result);
   void decorate_rounding(ir::Value id, Id result);
 
+  // pairs.cpp
+  Id write_member_of_pair(ir::Value id);
+  Id write_float_parts(ir::Value id);
+  Id member_of_earlier_pair(ir::Value id);  // 0 if there is none.
+  Id member_of(Id pair, ir::Value id);
+
   // memory.cpp
+  Id add_local(Words type_class_and_initializer);
+  Id initializer_for(ir::Value deref);  // 0 if there is none.
   void allow_variable_pointer(ir::Type of);
   Id write_memory_instruction(ir::Value id);
   Id write_variable(ir::Value id);
@@ -87,7 +101,7 @@ class FunctionWriter {
   Id write_cast(ir::Value id);
   Id write_array_length(ir::Value id);
   Id change_layout(Id id, ir::Type stored, ir::Space space, bool to_memory);
-  Words with_alignment(Words operands, ir::Type pointer) const;
+  Words with_access_flags(Words operands, ir::Type pointer) const;
   Id load(ir::Value pointer);
   void store(ir::Value pointer, Id id);
   void write_copy(ir::Value id);
@@ -97,7 +111,9 @@ class FunctionWriter {
 
   // subgroups.cpp
   Id write_system_value(const ir::Instr& instr, spv::BuiltIn which);
-  Id write_subgroup_operation(ir::Value id);  // 0 if it is none.
+  Id write_built_in_component(ir::Value id);
+  Id write_early_subgroup_operation(ir::Value id);  // 0 if the extensions of 2016 lack it.
+  Id write_subgroup_operation(ir::Value id);        // 0 if it is none.
   Id write_subgroup_arithmetic(ir::Value id);
 
   Declarations& declarations_;
@@ -106,12 +122,16 @@ class FunctionWriter {
   const ir::FunctionId function_;
   const ir::Function& fn_;
   const Style style_;
+  const bool specializes_;
   Merging merging_;
   Words locals_, body_;
   Arena<ir::Value, Id> ids_;
   Arena<ir::Variable, Id> local_ids_;
   Arena<ir::Block, BlockPlan> plan_;
   std::vector<PendingPhi> pending_phis_;
+  std::vector<Pair> pairs_;  // Of this block.
+  ir::Value initializing_store_ = ir::Value::none;
+  bool has_called_ = false;
 };
 
 }  // namespace lockstep::spirv::writing

@@ -1,4 +1,6 @@
 // Pointers, loads and stores, atomics, calls and barriers.
+#include <algorithm>
+
 #include "compiler/ir/query.h"
 #include "compiler/spirv/write/function_writer.h"
 
@@ -37,6 +39,23 @@ uint32_t memory_semantics(uint8_t kinds, bool in_kernel) {
          (kinds & ir::MemoryKinds::buffers ? word(in_kernel ? Mask::CrossWorkgroupMemory : Mask::UniformMemory) : 0);
 }
 
+bool holds_booleans(const ir::TypeTable& types, Type type) {
+  if (!type.is_aggregate()) return type.is_bool();
+  const ir::TypeInfo& info = types.info(type);
+  if (info.shape != ir::Shape::structure) return holds_booleans(types, info.element);
+  return std::any_of(info.members.begin(), info.members.end(),
+                     [&](const ir::Member& member) { return holds_booleans(types, member.type); });
+}
+
+// The strongest that the operation may have.
+uint32_t atomic_semantics(Op op, Space space) {
+  using Mask = spv::MemorySemanticsMask;
+  return word(op == Op::load    ? Mask::Acquire
+              : op == Op::store ? Mask::Release
+                                : Mask::AcquireRelease) |
+         word(space == Space::shared ? Mask::WorkgroupMemory : Mask::UniformMemory);
+}
+
 Capability float_atomic_capability(Op combine, unsigned bits) {
   if (bits == 16) unsupported("an atomic on halves");
   if (combine == Op::fadd) return bits == 32 ? Capability::AtomicFloat32AddEXT : Capability::AtomicFloat64AddEXT;
@@ -66,12 +85,36 @@ Id FunctionWriter::write_memory_instruction(Value id) {
     case Op::pointer_to_int: return write_cast(id);
     case Op::array_length: return write_array_length(id);
     case Op::load: return load(fn_.operand(id, 0));
-    case Op::store: store(fn_.operand(id, 0), operand(id, 1)); return 0;
+    case Op::store:
+      if (id != initializing_store_) store(fn_.operand(id, 0), operand(id, 1));
+      return 0;
     case Op::copy: write_copy(id); return 0;
     case Op::atomic:
     case Op::atomic_cmpxchg: return write_atomic(id);
     default: LOCKSTEP_UNREACHABLE("a wildcard outlived legalization");
   }
+}
+
+Id FunctionWriter::add_local(Words type_class_and_initializer) {
+  const Id id = assembly_.fresh();
+  append_result(locals_, spv::Op::OpVariable, id, type_class_and_initializer);
+  return id;
+}
+
+// A constant that is stored at the first mention of a variable can be its initializer, unless the store may run again
+// or, for a private variable, a callee may have come before it.
+Id FunctionWriter::initializer_for(Value deref) {
+  const Value next = fn_[deref].next;
+  if (fn_.op(next) != Op::store || fn_.operand(next, 0) != deref || !style_.uses(Spelling::initializers)) return 0;
+  const Space space = fn_.type(deref).space;
+  const bool comes_first =
+      space == Space::function || (space == Space::private_ && function_ == module_.entry && !has_called_);
+  if (!comes_first || ir::enclosing(fn_, fn_[deref].block, ir::NodeKind::loop) != ir::Node::none) return 0;
+  if (fn_[next].has(ir::Flag::atomic) || fn_.type(fn_.operand(next, 1)).is_pointer()) return 0;
+  const Id initial = operand(next, 1);
+  if (declarations_.constness(initial) == Constness::none) return 0;
+  initializing_store_ = next;
+  return initial;
 }
 
 Id FunctionWriter::write_variable(Value id) {
@@ -81,12 +124,13 @@ Id FunctionWriter::write_variable(Value id) {
   if (data.space == Space::function) {
     Id& local = local_ids_[variable];
     if (local != 0) return local;
-    local = assembly_.fresh();
-    append_result(locals_, spv::Op::OpVariable, local, {type(fn_.type(id)), word(spv::StorageClass::Function)});
+    Words operands{type(fn_.type(id)), word(spv::StorageClass::Function)};
+    if (const Id initial = initializer_for(id)) operands.push_back(initial);
+    local = add_local(std::move(operands));
     declarations_.describe_variable(local, variable);
     return local;
   }
-  const Id global = declarations_.variable(variable);
+  const Id global = declarations_.variable(variable, declarations_.is_declared(variable) ? 0 : initializer_for(id));
   if (data.descriptors == 0) return global;
 
   const bool storage = data.space == Space::storage;
@@ -155,6 +199,9 @@ Id FunctionWriter::change_layout(Id id, Type stored, Space space, bool to_memory
     return to_memory ? compute(spv::Op::OpSelect, {laid_out, id, declarations_.literal(stored.of(ir::u32), 1), zero})
                      : compute(spv::Op::OpINotEqual, {plain, id, zero});
   }
+  if (style_.uses(Spelling::later_version) && !holds_booleans(module_.types, stored)) {
+    return compute(spv::Op::OpCopyLogical, {to_memory ? laid_out : plain, id});
+  }
   Words parts{to_memory ? laid_out : plain};
   for (uint32_t i = 0; i < module_.types.length(stored); ++i) {
     const Type element = module_.types.element(stored, i);
@@ -165,10 +212,14 @@ Id FunctionWriter::change_layout(Id id, Type stored, Space space, bool to_memory
   return compute(spv::Op::OpCompositeConstruct, parts);
 }
 
-Words FunctionWriter::with_alignment(Words operands, Type pointer) const {
+Words FunctionWriter::with_access_flags(Words operands, Type pointer) const {
+  using Mask = spv::MemoryAccessMask;
+  const uint32_t flags = style_.uses(Spelling::volatile_access, word(pointer.space)) ? word(Mask::Volatile) : 0;
   if (pointer.space == Space::global) {
-    operands.push_back(word(spv::MemoryAccessMask::Aligned));
+    operands.push_back(flags | word(Mask::Aligned));
     operands.push_back(module_.types.alignment(module_.types.pointee(pointer)));
+  } else if (flags != 0) {
+    operands.push_back(flags);
   }
   return operands;
 }
@@ -176,14 +227,14 @@ Words FunctionWriter::with_alignment(Words operands, Type pointer) const {
 Id FunctionWriter::load(Value pointer) {
   const Type of = fn_.type(pointer), stored = module_.types.pointee(of);
   const Id id =
-      compute(spv::Op::OpLoad, with_alignment({declarations_.memory_type(stored, of.space), value(pointer)}, of));
+      compute(spv::Op::OpLoad, with_access_flags({declarations_.memory_type(stored, of.space), value(pointer)}, of));
   return change_layout(id, stored, of.space, false);
 }
 
 void FunctionWriter::store(Value pointer, Id id) {
   const Type of = fn_.type(pointer);
   emit(spv::Op::OpStore,
-       with_alignment({value(pointer), change_layout(id, module_.types.pointee(of), of.space, true)}, of));
+       with_access_flags({value(pointer), change_layout(id, module_.types.pointee(of), of.space, true)}, of));
 }
 
 void FunctionWriter::write_copy(Value id) {
@@ -209,31 +260,39 @@ Id FunctionWriter::write_atomic(Value id) {
   const Id scope =
       declarations_.unsigned_word(word(pointer.space == Space::shared ? spv::Scope::Workgroup : spv::Scope::Device));
   const Id relaxed = declarations_.unsigned_word(0);
+  const Id order = style_.uses(Spelling::ordered_atomics)
+                       ? declarations_.unsigned_word(atomic_semantics(instr.op, pointer.space))
+                       : relaxed;
   switch (instr.op) {
-    case Op::load: return compute(spv::Op::OpAtomicLoad, {type(cell), address, scope, relaxed});
-    case Op::store: emit(spv::Op::OpAtomicStore, {address, scope, relaxed, operand(id, 1)}); return 0;
+    case Op::load: return compute(spv::Op::OpAtomicLoad, {type(cell), address, scope, order});
+    case Op::store: emit(spv::Op::OpAtomicStore, {address, scope, order, operand(id, 1)}); return 0;
     case Op::atomic_cmpxchg:
       if (!cell.is_int()) unsupported("a compare-exchange of floats");
       return compute(spv::Op::OpAtomicCompareExchange,
-                     {type(cell), address, scope, relaxed, relaxed, operand(id, 2), operand(id, 1)});
+                     {type(cell), address, scope, order, relaxed, operand(id, 2), operand(id, 1)});
     default: break;
   }
   const ir::Instr& amount = fn_[fn_.operand(id, 1)];
   if (instr.combine == Op::iadd && amount.op == Op::constant && style_.uses(Spelling::atomic_increment)) {
-    if (amount.imm == 1) return compute(spv::Op::OpAtomicIIncrement, {type(cell), address, scope, relaxed});
+    if (amount.imm == 1) return compute(spv::Op::OpAtomicIIncrement, {type(cell), address, scope, order});
     if (amount.imm == low_mask(cell.bits)) {
-      return compute(spv::Op::OpAtomicIDecrement, {type(cell), address, scope, relaxed});
+      return compute(spv::Op::OpAtomicIDecrement, {type(cell), address, scope, order});
     }
     const Id negative = declarations_.literal(cell, (0 - amount.imm) & low_mask(cell.bits));
-    return compute(spv::Op::OpAtomicISub, {type(cell), address, scope, relaxed, negative});
+    return compute(spv::Op::OpAtomicISub, {type(cell), address, scope, order, negative});
+  }
+  if (instr.combine == Op::iadd && amount.op == Op::ineg && style_.uses(Spelling::atomic_increment)) {
+    return compute(spv::Op::OpAtomicISub,
+                   {type(cell), address, scope, order, source(fn_.src(fn_.operand(id, 1), 0), 1)});
   }
   const auto* row = find_row(atomic_combiners, instr.combine);
   if (row == nullptr) unsupported("an atomic " + std::string(ir::name_of(instr.combine)));
   if (cell.is_float() && instr.combine != Op::mov) assembly_.require(float_atomic_capability(instr.combine, cell.bits));
-  return compute(row->code, {type(cell), address, scope, relaxed, operand(id, 1)});
+  return compute(row->code, {type(cell), address, scope, order, operand(id, 1)});
 }
 
 Id FunctionWriter::write_call(Value id) {
+  has_called_ = true;
   Words operands{type(fn_.type(id)), declarations_.function(fn_[id].callee())};
   for (ir::Src argument : fn_.srcs(id)) {
     const ir::Instr& instr = fn_[argument.value];

@@ -18,6 +18,7 @@ Merging::Merging(const ir::Function& fn, Style style)
     : fn_(fn),
       merges_paths_(style.uses(Spelling::merged_chains)),
       merges_comparisons_(style.uses(Spelling::unordered_comparison)),
+      merges_built_ins_(style.uses(Spelling::built_in_chains)),
       wanted_(fn.instrs.size(), 1) {
   // Dead code is part of the test, so only what has users can be absorbed.
   for (Value id : ir::instrs(fn)) {
@@ -48,9 +49,15 @@ void Merging::want_operands(Value id) {
     wanted_[merged->left.value] = wanted_[merged->right.value] = 1;
   } else if (op == Op::array_length && fn_.op(fn_.operand(id, 0)) == Op::deref_struct) {
     wanted_[fn_.operand(fn_.operand(id, 0), 0)] = 1;  // OpArrayLength takes the structure.
-  } else {
+  } else if (!is_built_in_component(id)) {
     for (ir::Src src : fn_.srcs(id)) wanted_[src.value] = 1;
   }
+}
+
+bool Merging::is_built_in_component(Value id) const {
+  if (!merges_built_ins_ || fn_.op(id) != Op::mov || fn_.type(id).components != 1) return false;
+  const Value whole = fn_.operand(id, 0);
+  return ir::is_system_value(fn_.op(whole)) && fn_.type(whole).components > 1;
 }
 
 const Path& Merging::path(Value id) {

@@ -32,6 +32,8 @@ class Merging {
   const Path& path(ir::Value id);
   // For a boolean operation that, with its operands, is an unordered, an ordered or a pointer comparison.
   std::optional<Comparison> comparison(ir::Value id) const;
+  // Whether it takes one component of a built-in, which is then not loaded whole.
+  bool is_built_in_component(ir::Value id) const;
 
  private:
   void want_operands(ir::Value id);
@@ -39,7 +41,7 @@ class Merging {
   std::optional<Comparison> ordered_inequality(ir::Value id) const;
 
   const ir::Function& fn_;
-  bool merges_paths_, merges_comparisons_;
+  bool merges_paths_, merges_comparisons_, merges_built_ins_;
   Arena<ir::Value, uint8_t> wanted_;
   Path path_;
 };

@@ -1,7 +1,7 @@
 // ALU and macro operations. After legalization each is one SPIR-V instruction, or one member of a pair that one gives.
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <utility>
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/query.h"
@@ -39,7 +39,12 @@ constexpr RowIndex<GLSLstd450> glsl_rows = index_rows(glsl_operations);
 
 bool is_transcendental(GLSLstd450 code) { return code >= GLSLstd450Radians && code <= GLSLstd450Log2; }
 
-bool may_be_specialized(Op op) { return (op >= Op::iadd && op <= Op::ineg) || (op >= Op::iand && op <= Op::inot); }
+bool is_shift(Op op) { return op >= Op::ishl && op <= Op::ushr; }
+
+// Whether the result may differ in signedness from the operands.
+bool is_signless(Op op) {
+  return (op >= Op::iadd && op <= Op::ineg) || op == Op::idiv || (op >= Op::iand && op <= Op::ushr);
+}
 
 }  // namespace
 
@@ -52,6 +57,9 @@ Words FunctionWriter::type_and_sources(Value id) {
   for (unsigned i = 0; i < instr.num_srcs; ++i) {
     if (!ir::takes_swizzles(instr.op)) {
       operands.push_back(operand(id, i));
+    } else if (i == 1 && is_shift(instr.op) && instr.type.bits != 32 && fn_.op(fn_.operand(id, 1)) == Op::constant &&
+               fn_[fn_.operand(id, 1)].imm < instr.type.bits && style_.uses(Spelling::counts_as_wide_as_values)) {
+      operands.push_back(declarations_.literal(instr.type, fn_[fn_.operand(id, 1)].imm));
     } else {
       operands.push_back(source(fn_.src(id, i), i >= first_scalar ? 1 : ir::components_read(fn_, id, i)));
     }
@@ -76,7 +84,8 @@ Id FunctionWriter::write_operation(Value id) {
       unsupported(fmt::format("{} in SPIR-V", ir::name_of(instr.op)));
     }
   }
-  if (body_.size() != start && instr.op != Op::mov && instr.op != Op::select) decorate_precision(instr, result);
+  const bool is_computed = body_.size() != start && declarations_.constness(result) == Constness::none;
+  if (is_computed && instr.op != Op::mov && instr.op != Op::select) decorate_precision(instr, result);
   if (!instr.has(ir::Flag::saturate) && instr.op != Op::fsat) return result;
   const Id clamped =
       extended(GLSLstd450NClamp, {type(instr.type), result, declarations_.literal(instr.type, 0),
@@ -96,6 +105,7 @@ Id FunctionWriter::write_special_operation(Value id) {
     }
     return compute(merged->code, {type(of), source(merged->left, of.components), source(merged->right, of.components)});
   }
+  if (const Id member = member_of_earlier_pair(id)) return member;
   const ir::Src first = fn_.src(id, 0);
   switch (instr.op) {
     case Op::i2i:
@@ -105,6 +115,10 @@ Id FunctionWriter::write_special_operation(Value id) {
     case Op::fsat: return source(first, of.components);
     case Op::select:
       allow_variable_pointer(of);
+      if (of.components > 1 && fn_.type(first.value).components == 1 && style_.uses(Spelling::later_version)) {
+        return compute(spv::Op::OpSelect, {type(of), source(first, 1), source(fn_.src(id, 1), of.components),
+                                           source(fn_.src(id, 2), of.components)});
+      }
       if (!of.is_aggregate()) return compute(spv::Op::OpSelect, type_and_sources(id));
       assembly_.require_version(version_1_4);
       return compute(spv::Op::OpSelect, {type(of), source(first, 1), operand(id, 1), operand(id, 2)});
@@ -129,31 +143,6 @@ Id FunctionWriter::write_special_operation(Value id) {
   }
 }
 
-Id FunctionWriter::write_member_of_pair(Value id) {
-  const Op op = fn_.op(id);
-  const Type of = fn_.type(id);
-  Words operands = type_and_sources(id);
-  const Id member = operands[0];
-  if (fn_.type(fn_.operand(id, 0)).is_float()) {
-    const Id number = type(of.of(fn_.type(fn_.operand(id, 0))));
-    const bool is_modf = op == Op::fmodf_fraction;
-    operands[0] = assembly_.type(spv::Op::OpTypeStruct, {number, is_modf ? number : type(of.of(ir::u32))});
-    const Id pair = extended(is_modf ? GLSLstd450ModfStruct : GLSLstd450FrexpStruct, operands);
-    return compute(spv::Op::OpCompositeExtract, {member, pair, op == Op::frexp_exp});
-  }
-  if (op == Op::imul_high) {
-    operands[0] = assembly_.type(spv::Op::OpTypeStruct, {member, member});
-    return compute(spv::Op::OpCompositeExtract, {member, compute(spv::Op::OpSMulExtended, operands), 1});
-  }
-  const spv::Op code = op == Op::umul_high    ? spv::Op::OpUMulExtended
-                       : op == Op::uadd_carry ? spv::Op::OpIAddCarry
-                                              : spv::Op::OpISubBorrow;
-  const Id half = declarations_.unsigned_type(of);
-  const Id pair = compute(code, {assembly_.type(spv::Op::OpTypeStruct, {half, half}), as_unsigned(operands[1], of),
-                                 as_unsigned(operands[2], of)});
-  return from_unsigned(compute(spv::Op::OpCompositeExtract, {half, pair, 1}), of);
-}
-
 Id FunctionWriter::write_core_operation(Value id, const Correspondence<spv::Op>& row) {
   const ir::Instr& instr = fn_[id];
   Words operands = type_and_sources(id);
@@ -164,13 +153,10 @@ Id FunctionWriter::write_core_operation(Value id, const Correspondence<spv::Op>&
     }
     return from_unsigned(compute(row.code, operands), instr.type);
   }
-  if (instr.type == ir::u32 && may_be_specialized(instr.op)) {
-    const auto [least, most] =
-        std::minmax({declarations_.constness(operands[1]), declarations_.constness(operands.back())});
-    if (least != Constness::none && most == Constness::specialized) {
-      operands.insert(operands.begin() + 1, word(row.code));
-      return declarations_.specialized_operation(operands);
-    }
+  if (instr.type.is_int() && is_signless(instr.op) && style_.uses(Spelling::mixed_signedness) &&
+      style_.uses(Spelling::other_signedness, word(instr.op))) {
+    const Id wanted = std::exchange(operands[0], declarations_.type_of_other_sign(instr.type));
+    return compute(spv::Op::OpBitcast, {wanted, compute(row.code, operands)});
   }
   if (instr.type.is_bool() && style_.uses(Spelling::swapped_comparison, word(instr.op))) {
     if (const auto* swapped = find_row(core_operations, instr.op, Form::swapped)) {
@@ -188,11 +174,14 @@ void FunctionWriter::decorate_precision(const ir::Instr& instr, Id result) {
 }
 
 void FunctionWriter::decorate_wrapping(const ir::Instr& instr, Id result) {
-  const bool may_promise = (instr.op >= Op::iadd && instr.op <= Op::imul) || instr.op == Op::ishl;
-  if (!may_promise || !instr.has(ir::Flag::no_signed_wrap | ir::Flag::no_unsigned_wrap)) return;
+  const bool may_promise = (instr.op >= Op::iadd && instr.op <= Op::ineg) || instr.op == Op::ishl;
+  if (!may_promise || declarations_.constness(result) != Constness::none ||
+      !instr.has(ir::Flag::no_signed_wrap | ir::Flag::no_unsigned_wrap))
+    return;
   assembly_.require_extension("SPV_KHR_no_integer_wrap_decoration");
   if (instr.has(ir::Flag::no_signed_wrap)) assembly_.decorate(result, spv::Decoration::NoSignedWrap);
-  if (instr.has(ir::Flag::no_unsigned_wrap)) assembly_.decorate(result, spv::Decoration::NoUnsignedWrap);
+  if (instr.has(ir::Flag::no_unsigned_wrap) && instr.op != Op::ineg)
+    assembly_.decorate(result, spv::Decoration::NoUnsignedWrap);
 }
 
 // A shader may name a rounding mode only where it narrows to a half on the way into a buffer.

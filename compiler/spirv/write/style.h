@@ -26,6 +26,26 @@ enum class Spelling : uint8_t {
   copy_memory,
   atomic_increment,
   vector_accesses,  // vloadn and vstoren, in a kernel.
+  later_version,  // SPIR-V 1.4, with logical copies, and one condition for a select of vectors.
+  buffer_blocks,  // Storage buffers in the Uniform class, as before SPIR-V 1.3.
+  initializers,
+  access_promises,  // NonWritable and Restrict.
+  volatile_access,  // By space.
+  ordered_atomics,
+  built_in_chains,  // One component of a built-in, through an access chain.
+  copies,
+  copied_result,  // By operation, under `copies`.
+  mixed_signedness,
+  other_signedness,  // By operation, under `mixed_signedness`.
+  null_integers,
+  null_composites,
+  vector_parts,  // Whole vectors among the parts of a new one.
+  results_through_pointers,
+  counts_as_wide_as_values,
+  double_unpacking,
+  specialized_workgroup_size,
+  function_hints,  // By hint.
+  early_subgroup_extensions,
 };
 
 class Style {
@@ -39,6 +59,12 @@ class Style {
     return narrowed;
   }
 
+  Style without(Spelling spelling) const {
+    Style narrowed = *this;
+    narrowed.allowed_ &= ~(uint64_t{1} << static_cast<unsigned>(spelling));
+    return narrowed;
+  }
+
   bool uses(Spelling spelling, uint64_t kind = 0) const {
     if ((allowed_ >> static_cast<unsigned>(spelling) & 1) == 0) return false;
     return seed_ != 0 && mix(mix(seed_, static_cast<uint64_t>(spelling)), kind) % 100 < percent(spelling);
@@ -49,7 +75,20 @@ class Style {
     switch (spelling) {
       case Spelling::merged_chains: return 80;
       case Spelling::signed_integers:
-      case Spelling::specialized_value: return 30;
+      case Spelling::specialized_value:
+      case Spelling::buffer_blocks:
+      case Spelling::ordered_atomics:
+      case Spelling::results_through_pointers: return 30;
+      case Spelling::volatile_access: return 4;
+      case Spelling::copied_result:
+      case Spelling::specialized_workgroup_size: return 8;
+      case Spelling::later_version:
+      case Spelling::copies:
+      case Spelling::mixed_signedness:
+      case Spelling::other_signedness:
+      case Spelling::null_integers:
+      case Spelling::function_hints:
+      case Spelling::early_subgroup_extensions:
       case Spelling::specialization:
       case Spelling::in_bounds_chains: return 15;
       default: return 50;

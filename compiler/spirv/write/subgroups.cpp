@@ -34,6 +34,21 @@ spv::GroupOperation group_operation(Op op) {
   return spv::GroupOperation::Reduce;
 }
 
+struct EarlyOperation {
+  Op op;
+  spv::Op code;
+  Capability capability;
+};
+
+constexpr EarlyOperation early_operations[] = {
+    {Op::ballot, spv::Op::OpSubgroupBallotKHR, Capability::SubgroupBallotKHR},
+    {Op::broadcast_first, spv::Op::OpSubgroupFirstInvocationKHR, Capability::SubgroupBallotKHR},
+    {Op::broadcast, spv::Op::OpSubgroupReadInvocationKHR, Capability::SubgroupBallotKHR},
+    {Op::vote_all, spv::Op::OpSubgroupAllKHR, Capability::SubgroupVoteKHR},
+    {Op::vote_any, spv::Op::OpSubgroupAnyKHR, Capability::SubgroupVoteKHR},
+    {Op::vote_equal, spv::Op::OpSubgroupAllEqualKHR, Capability::SubgroupVoteKHR},
+};
+
 bool reads_ballot(Op op) { return op >= Op::inverse_ballot && op <= Op::ballot_exclusive_count; }
 bool counts_ballot(Op op) { return op >= Op::ballot_bit_count && op <= Op::ballot_exclusive_count; }
 bool is_arithmetic(Op op) { return op >= Op::reduce && op <= Op::exclusive_scan; }
@@ -46,11 +61,41 @@ Id FunctionWriter::write_system_value(const ir::Instr& instr, spv::BuiltIn which
   return compute(spv::Op::OpLoad, {type(instr.type), declarations_.built_in(which, instr.type)});
 }
 
+Id FunctionWriter::write_built_in_component(Value id) {
+  const ir::Src src = fn_.src(id, 0);
+  const Id word_type = type(ir::u32);
+  const Id pointer =
+      compute(spv::Op::OpAccessChain,
+              {assembly_.type(spv::Op::OpTypePointer, {word(spv::StorageClass::Input), word_type}),
+               declarations_.built_in(find_row(system_values, fn_.op(src.value))->code, fn_.type(src.value)),
+               declarations_.unsigned_word(src.component(0))});
+  return compute(spv::Op::OpLoad, {word_type, pointer});
+}
+
+// They vote on booleans and move 32-bit scalars.
+Id FunctionWriter::write_early_subgroup_operation(Value id) {
+  const ir::Instr& instr = fn_[id];
+  for (const EarlyOperation& row : early_operations) {
+    if (row.op != instr.op) continue;
+    const Type first = fn_.type(fn_.operand(id, 0));
+    const bool moves = instr.op == Op::broadcast || instr.op == Op::broadcast_first;
+    if (first.components != 1 || first.bits != (moves ? 32 : 1)) return 0;
+    assembly_.require(row.capability);
+    Words operands = type_and_sources(id);
+    if (instr.op != Op::ballot) return compute(row.code, operands);
+    operands[0] = declarations_.unsigned_type(instr.type);
+    return from_unsigned(compute(row.code, operands), instr.type);
+  }
+  return 0;
+}
+
 Id FunctionWriter::write_subgroup_operation(Value id) {
   const ir::Instr& instr = fn_[id];
   if (!ir::is_convergent(instr.op) && !reads_ballot(instr.op)) return 0;
   assembly_.require(Capability::GroupNonUniform);
   assembly_.require(capability_for(instr.op));
+  if (const Id early = style_.uses(Spelling::early_subgroup_extensions) ? write_early_subgroup_operation(id) : 0)
+    return early;
   const Type first = instr.num_srcs > 0 ? fn_.type(fn_.operand(id, 0)) : ir::b1;
   if (!first.is_bool() && first.bits != 32 && first.scalar() != ir::f64) {
     assembly_.require_of_device("ShaderSubgroupExtendedTypesFeatures.shaderSubgroupExtendedTypes",

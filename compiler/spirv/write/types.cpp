@@ -123,7 +123,7 @@ Id Declarations::pointer_type(Type pointer) {
 }
 
 Id Declarations::memory_pointer(Space space, Type pointee) {
-  return assembly.type(spv::Op::OpTypePointer, {word(storage_class(space)), memory_type(pointee, space)});
+  return assembly.type(spv::Op::OpTypePointer, {word(class_of(space)), memory_type(pointee, space)});
 }
 
 Id Declarations::plain_aggregate(Type aggregate) {
@@ -156,10 +156,7 @@ Id Declarations::laid_out_type(Type laid_out) {
 }
 
 bool Declarations::is_block(Type structure) const {
-  if (ends_in_run_time_array(module.types, structure)) return true;
-  const std::vector<ir::VariableData>& variables = module.variables.items();
-  return std::any_of(variables.begin(), variables.end(),
-                     [&](const ir::VariableData& data) { return data.type == structure && is_laid_out(data.space); });
+  return ends_in_run_time_array(module.types, structure) || is_held_in(structure, [](Space) { return true; });
 }
 
 Id Declarations::laid_out_structure(Type structure) {
@@ -168,7 +165,10 @@ Id Declarations::laid_out_structure(Type structure) {
   Words member_types;
   for (const ir::Member& member : members) member_types.push_back(laid_out_type(member.type));
   const Id id = assembly.distinct_type(spv::Op::OpTypeStruct, member_types);
-  if (is_block(structure)) assembly.decorate(id, spv::Decoration::Block);
+  const bool is_buffer_block =
+      has_buffer_blocks_ && is_held_in(structure, [](Space space) { return space == Space::storage; });
+  if (is_block(structure))
+    assembly.decorate(id, is_buffer_block ? spv::Decoration::BufferBlock : spv::Decoration::Block);
 
   for (uint32_t i = 0; i < members.size(); ++i) {
     assembly.decorate_member(id, i, spv::Decoration::Offset, {members[i].offset});

@@ -1,6 +1,8 @@
 // Operands, vectors and aggregates, and the choice of which part of the writer takes an instruction.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "compiler/ir/query.h"
 #include "compiler/spirv/write/function_writer.h"
 
@@ -11,7 +13,35 @@ using ir::Src;
 using ir::Type;
 using ir::Value;
 
+namespace {
+
+// How many of its operands are ids, if OpSpecConstantOp may hold the instruction in a shader; otherwise 0.
+size_t specializable_operands(spv::Op op) {
+  using enum spv::Op;
+  if (op == OpSConvert || op == OpSNegate || op == OpNot || op == OpLogicalNot || op == OpCompositeExtract) return 1;
+  if (op == OpSelect) return 3;
+  const bool is_arithmetic =
+      op == OpIAdd || op == OpISub || op == OpIMul || op == OpUDiv || op == OpSDiv || (op >= OpUMod && op <= OpSMod);
+  const bool is_logic =
+      (op >= OpLogicalEqual && op <= OpSLessThanEqual) || (op >= OpShiftRightLogical && op <= OpBitwiseAnd);
+  return is_arithmetic || is_logic || op == OpVectorShuffle || op == OpCompositeInsert ? 2 : 0;
+}
+
+bool are_specialized(const Declarations& declarations, std::span<const Id> ids) {
+  const auto is = [&](Constness wanted) {
+    return std::any_of(ids.begin(), ids.end(), [&](Id id) { return declarations.constness(id) == wanted; });
+  };
+  return is(Constness::specialized) && !is(Constness::none);
+}
+
+}  // namespace
+
 Id FunctionWriter::compute(spv::Op op, Operands type_and_operands) {
+  if (specializes_ && are_specialized(declarations_, type_and_operands.subspan(1, specializable_operands(op)))) {
+    Words operands(type_and_operands.begin(), type_and_operands.end());
+    operands.insert(operands.begin() + 1, word(op));
+    return declarations_.specialized_operation(operands);
+  }
   const Id id = assembly_.fresh();
   append_result(body_, op, id, type_and_operands);
   return id;
@@ -68,20 +98,66 @@ Id FunctionWriter::from_unsigned(Id id, Type of) {
   return declarations_.is_signed(of) ? compute(spv::Op::OpBitcast, {type(of), id}) : id;
 }
 
+Id FunctionWriter::write_concatenation(Value id) {
+  const std::span<const Src> srcs = fn_.srcs(id);
+  const auto whole_at = [&](size_t start) {
+    const Value vector = srcs[start].value;
+    const size_t length = fn_.type(vector).components;
+    bool is_whole = length > 1 && length < srcs.size() && start + length <= srcs.size();
+    for (size_t i = 0; is_whole && i < length; ++i) {
+      is_whole = srcs[start + i].value == vector && srcs[start + i].tag == 0 && srcs[start + i].component(0) == i;
+    }
+    return is_whole ? length : 0;
+  };
+  size_t first = 0;
+  while (first < srcs.size() && whole_at(first) == 0) ++first;
+  if (first == srcs.size()) return 0;
+  Words operands{type(fn_.type(id))};
+  for (size_t i = 0; i < srcs.size(); i += std::max<size_t>(whole_at(i), 1)) {
+    operands.push_back(whole_at(i) != 0 ? value(srcs[i].value) : source(srcs[i], 1));
+  }
+  return compute(spv::Op::OpCompositeConstruct, operands);
+}
+
+// PackDouble2x32 would not do for the other way: it need not keep an infinity or a NaN.
+Id FunctionWriter::write_bitcast(Value id) {
+  const bool unpacks = fn_.type(fn_.operand(id, 0)) == ir::f64 && fn_.type(id) == ir::u32.vector(2) &&
+                       !declarations_.is_signed(ir::u32) && style_.uses(Spelling::double_unpacking);
+  return unpacks ? extended(GLSLstd450UnpackDouble2x32, type_and_sources(id))
+                 : compute(spv::Op::OpBitcast, type_and_sources(id));
+}
+
+// Calls, descriptors and rounding modes all need the original.
+Id FunctionWriter::perhaps_copied(Value id, Id result) {
+  if (!style_.uses(Spelling::copies)) return result;
+  const ir::Instr& instr = fn_[id];
+  const bool is_special = instr.op == Op::deref_var || instr.op == Op::f2f || instr.type.space > ir::Space::shared;
+  if (instr.type.is_none() || is_special || !style_.uses(Spelling::copied_result, word(instr.op))) return result;
+  return compute(spv::Op::OpCopyObject, {type(instr.type), result});
+}
+
 Id FunctionWriter::write_vec(Value id) {
+  if (const Id joined = style_.uses(Spelling::vector_parts) ? write_concatenation(id) : 0) return joined;
   const std::span<const Src> srcs = fn_.srcs(id);
   const Type of = fn_.type(id);
-  const Value first = srcs[0].value;
+  const auto is_undefined = [&](Src src) {
+    return fn_.op(src.value) == Op::undef && fn_.type(src.value).components == 1;
+  };
+  const Value first = srcs[is_undefined(srcs[0]) ? srcs.size() - 1 : 0].value;
   Value second = first;
-  bool from_two_vectors = true;
+  bool from_two_vectors = fn_.type(first).components > 1;
   for (Src src : srcs) {
+    if (is_undefined(src)) continue;
     if (second == first) second = src.value;
     from_two_vectors &=
         src.tag == 0 && fn_.type(src.value).components > 1 && (src.value == first || src.value == second);
   }
   if (from_two_vectors && of.components > 1 && style_.uses(Spelling::shuffles)) {
     Words operands{type(of), value(first), value(second)};
-    for (Src src : srcs) operands.push_back(src.component(0) + (src.value == first ? 0 : fn_.type(first).components));
+    for (Src src : srcs) {
+      operands.push_back(is_undefined(src) ? ~0U
+                                           : src.component(0) + (src.value == first ? 0 : fn_.type(first).components));
+    }
     return compute(spv::Op::OpVectorShuffle, operands);
   }
 
@@ -113,11 +189,12 @@ Id FunctionWriter::write_composite_access(Value id) {
 
 Id FunctionWriter::write_instruction(Value id) {
   const ir::Instr& instr = fn_[id];
+  if (merging_.is_built_in_component(id)) return write_built_in_component(id);
   if (ir::is_alu(instr.op)) return write_operation(id);
   if (instr.op >= Op::deref_var && instr.op <= Op::atomic_cmpxchg) return write_memory_instruction(id);
   switch (instr.op) {
     case Op::vec: return write_vec(id);
-    case Op::bitcast: return compute(spv::Op::OpBitcast, type_and_sources(id));
+    case Op::bitcast: return write_bitcast(id);
     case Op::construct: return composite(type_and_sources(id));
     case Op::extract:
     case Op::insert: return write_composite_access(id);

@@ -50,11 +50,16 @@ void write_float_controls(Declarations& declarations, Id entry) {
 void write_workgroup_size(Declarations& declarations, Id entry) {
   const auto [x, y, z] = declarations.module.workgroup_size;
   Assembly& assembly = declarations.assembly;
-  assembly.execution_mode(entry, spv::ExecutionMode::LocalSize, {x, y, z});
-  if (!declarations.style.uses(Spelling::workgroup_size_constant)) return;
-  const Id size = assembly.distinct_value(
-      spv::Op::OpConstantComposite, {declarations.unsigned_type(ir::int_type(32, 3)), declarations.unsigned_word(x),
-                                     declarations.unsigned_word(y), declarations.unsigned_word(z)});
+  // The constant overrides the mode. The specialization's default, x ^ 1, must not be 0.
+  const bool specializes = x > 1 && declarations.style.uses(Spelling::specialized_workgroup_size);
+  assembly.execution_mode(entry, spv::ExecutionMode::LocalSize, {specializes ? 1 : x, y, z});
+  if (!specializes && !declarations.style.uses(Spelling::workgroup_size_constant)) return;
+  const Id size =
+      assembly.distinct_value(specializes ? spv::Op::OpSpecConstantComposite : spv::Op::OpConstantComposite,
+                              {declarations.unsigned_type(ir::int_type(32, 3)),
+                               specializes ? declarations.specialized(declarations.unsigned_type(ir::u32), false, x)
+                                           : declarations.unsigned_word(x),
+                               declarations.unsigned_word(y), declarations.unsigned_word(z)});
   assembly.decorate(size, spv::Decoration::BuiltIn, {word(spv::BuiltIn::WorkgroupSize)});
 }
 
@@ -78,18 +83,25 @@ Written write_kernel(ir::Module module, Style style) {
   return written;
 }
 
+Written write_legal_shader(const ir::Module& module, Style style) {
+  Declarations declarations(module, style);
+  const Id entry = declarations.function(module.entry);
+  for (size_t i = 0; i < declarations.called.size(); ++i) FunctionWriter(declarations, declarations.called[i]).write();
+  if (declarations.has_buffer_blocks() && !declarations.assembly.admits_buffer_blocks()) {
+    return write_legal_shader(module, style.without(Spelling::buffer_blocks));
+  }
+  write_workgroup_size(declarations, entry);
+  write_float_controls(declarations, entry);
+  return declarations.assembly.finish(entry);
+}
+
 Written write_shader(ir::Module module, Style style) {
   legalize_memory(module);
   for (ir::FunctionId function : module.functions.ids()) {
     legalize_operations(module, module.functions[function]);
     legalize_loops(module, function);
   }
-  Declarations declarations(module, style);
-  const Id entry = declarations.function(module.entry);
-  for (size_t i = 0; i < declarations.called.size(); ++i) FunctionWriter(declarations, declarations.called[i]).write();
-  write_workgroup_size(declarations, entry);
-  write_float_controls(declarations, entry);
-  return declarations.assembly.finish(entry);
+  return write_legal_shader(module, style);
 }
 
 }  // namespace
