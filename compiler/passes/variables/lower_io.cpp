@@ -117,8 +117,14 @@ class IoLowering {
     for (unsigned i = 0; i < size; ++i) store_at(id, builder_.component(bytes, i), address, offset + i);
   }
 
-  Value load(Value id, const Address& address) {
+  // Only the messages that take an address have 64-bit atomics.
+  Address for_atomic(const Address& address, Type type) {
+    return type.bits == 64 && address.space == Space::storage ? addresses_.as_global(address) : address;
+  }
+
+  Value load(Value id, Address address) {
     const Type type = in_memory(fn_.type(id));
+    if (fn_[id].has(Flag::atomic)) address = for_atomic(address, type);
     const uint32_t stride = module_.types.stride(pointee(id));
     const bool by_bytes = is_misaligned(address, type, stride);
     std::vector<Src> components;
@@ -131,9 +137,10 @@ class IoLowering {
     return fn_.type(id).is_bool() ? builder_.alu_imm(Op::ine, value, 0) : value;
   }
 
-  void store(Value id, const Address& address) {
+  void store(Value id, Address address) {
     Value value = fn_.operand(id, 1);
     const Type type = in_memory(fn_.type(value));
+    if (fn_[id].has(Flag::atomic)) address = for_atomic(address, type);
     if (fn_.type(value).is_bool()) value = builder_.convert(Op::b2i, u32, value);
     const uint32_t stride = module_.types.stride(pointee(id));
     const bool by_bytes = is_misaligned(address, type, stride);
@@ -146,8 +153,7 @@ class IoLowering {
   }
 
   Value atomic(Value id, Address address) {
-    // Only the messages that take an address have 64-bit atomics.
-    if (fn_.type(id).bits == 64 && address.space == Space::storage) address = addresses_.as_global(address);
+    address = for_atomic(address, fn_.type(id));
     const Op op = fn_.op(id) == Op::atomic ? Op::atomic_at : Op::atomic_cmpxchg_at;
     const Value at = addresses_.operand(address);
     const Value made = builder_.emit(access(op, fn_.type(id), id, address), fn_.srcs(id));
