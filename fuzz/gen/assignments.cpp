@@ -45,9 +45,7 @@ bool recompute(Context& c, uint32_t) {
   Arguments arguments{};
   for (unsigned i = 0; i < instr.num_srcs; ++i) {
     arguments[i] = c.fn().operand(earlier, i);
-    // What is not in the pool may be usable only as it was used, like the unchosen side of a select.
-    if (c.fn().op(arguments[i]) != Op::constant && std::find(pool.begin(), pool.end(), arguments[i]) == pool.end())
-      return false;
+    if (!c.is_usable(arguments[i])) return false;
   }
   Op op = instr.op;
   Value& changed = arguments[c.random.below(instr.num_srcs)];

@@ -92,6 +92,10 @@ Facts Context::stored_facts(Type of) const {
   return of.is_float() && !profile.is_strict() ? storage_bound(of.bits) : Facts();
 }
 
+bool Context::is_usable(Value id) const {
+  return fn().op(id) == Op::constant || std::find(frame->pool.begin(), frame->pool.end(), id) != frame->pool.end();
+}
+
 Value Context::share(Value id) {
   if (fn().op(id) != Op::constant) frame->pool.push_back(id);
   frame->pending.grown_to(id) = 0;

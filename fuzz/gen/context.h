@@ -92,8 +92,10 @@ struct Context {
   Facts facts(Value id) const;
   Value know(Value id, const Facts& facts);
   Facts stored_facts(Type of) const;  // Of any value from memory, a local, an aggregate or a call.
-  Value share(Value id);              // Adds a value that has a use to the pool.
-  void offer(Value id);               // Adds one that still needs a use.
+  // What is not in the pool may be usable only as it was used, like the unchosen side of a select.
+  bool is_usable(Value id) const;
+  Value share(Value id);  // Adds a value that has a use to the pool.
+  void offer(Value id);   // Adds one that still needs a use.
 
   Random random;
   Profile profile;

@@ -169,7 +169,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 16966438031836582246U);
+  EXPECT_EQ(hash, 12297450745879482726U);
 }
 
 }  // namespace

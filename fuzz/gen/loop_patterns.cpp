@@ -103,13 +103,32 @@ bool sweep_arrays(Context& c, uint32_t room) {
   return true;
 }
 
-// The outer loop holds only the inner one, whose bound may be the outer counter, and which may return.
+// Too many trips to unroll them all, and a body small enough to unroll some.
+bool long_loop(Context& c, uint32_t) {
+  if (c.scope().weight > 1) return false;
+  const Type type = c.random.percent(80) ? ir::u32 : some_integer(c);
+  declare_local(c, type);
+  const Local total = c.frame->locals.back();
+  const Value term = varying(c, type, 0), limit = c.b().word(c.random.between(5, 16) * 2 + c.random.percent(20));
+  const auto add = [&](Value amount) {
+    const Op op = c.random.pick({Op::iadd, Op::isub, Op::ixor});
+    write(c, total, apply(c, op, {apply_constant(c, Op::imul, read(c, total), 3), amount}));
+  };
+  const Part ahead = [&](Value i) {
+    only_if(c, apply_constant(c, Op::ult, i, c.random.between(1, 12)), [&] { add(term); });
+  };
+  const Part body = [&](Value i) { add(c.random.percent(50) ? term : apply(c, Op::u2u, {i}, type)); };
+  count_up_to(c, limit, body, c.random.percent(50) ? ahead : nullptr);
+  return true;
+}
+
+// The outer construct holds only the inner loop, whose bound may be the outer counter, and which may return.
 bool loop_nest(Context& c, uint32_t room) {
   if (c.scope().weight > 1 + (c.frame->id != c.module.entry) || room < 30) return false;
   const bool returns = c.scope().may_return && !c.scope().quiet && c.random.percent(60);
   const std::function<void()> tally = new_tally(c);
   const Value outer_limit = some_limit(c, 3), inner_limit = some_limit(c, c.random.between(2, 3));
-  count_up_to(c, outer_limit, [&](Value i) {
+  const Part inner = [&](Value i) {
     count_up_to(c, c.random.percent(20) ? c.know(i, at_most(3)) : inner_limit, [&](Value j) {
       if (c.random.percent(40)) c.share(apply(c, Op::iadd, {apply_constant(c, Op::imul, i, 3), j}));
       tally();
@@ -119,7 +138,12 @@ bool loop_nest(Context& c, uint32_t room) {
       jump(c, Op::jump_return);
       c.b().end(node);
     });
-  });
+  };
+  if (c.random.percent(20)) {
+    only_if(c, condition(c), [&] { inner(outer_limit); });
+  } else {
+    count_up_to(c, outer_limit, inner);
+  }
   return true;
 }
 

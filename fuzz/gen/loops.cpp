@@ -56,9 +56,14 @@ class Loop {
     } else {
       induction_ = run_time_induction(c_, trips_, together_ || c_.random.percent(15));
     }
+    // SPIR-V does not promise that lanes meet again in the continue arm.
+    skips_ = together_ && c_.profile.rules == Rules::ieee && !c_.has(Feature::gotos) && has_continue_arm() &&
+             c_.random.percent(25);
     induction_.inside.uniform = together_;
     counter_ = new_local(c_, c_.type(induction_.start));
   }
+
+  bool has_continue_arm() const { return form_ != Form::while_ && form_ != Form::post_increment; }
 
   Local initialized(Value value) {
     const Local local = new_local(c_, c_.type(value));
@@ -108,7 +113,13 @@ class Loop {
   void break_if(Value test, bool is_negated, bool may_work) {
     const ir::Node node = b_.begin_if(test);
     if (is_negated) b_.begin_else(node);
-    if (may_work && c_.random.percent(15)) statements_without_jumps(2, false);
+    if (may_work && c_.random.percent(10)) statements_without_jumps(2, false);
+    if (may_work && !c_.frame->locals.empty() && c_.random.percent(15)) {
+      Nested nested(c_);
+      c_.scope().uniform = false;
+      assign(c_, 0);
+      nested.close();
+    }
     b_.jump(Op::jump_break);
     b_.end(node);
   }
@@ -183,7 +194,7 @@ class Loop {
       if (more != Value::none) exit_unless(more, true);
       work(i);
     }
-    const Value again = c_.scope().may_continue && c_.random.percent(10) ? condition(c_) : Value::none;
+    const Value again = c_.scope().may_continue && !together_ && c_.random.percent(10) ? condition(c_) : Value::none;
     nested.close();
     if (form_ == Form::while_) step();
     if (again != Value::none) continue_or_break(again);
@@ -200,10 +211,16 @@ class Loop {
     const bool counts_integers = counter_.type.is_int();
     if (counts_integers && c_.random.percent(5)) carry_undefined(apply(c_, Op::ieq, {i, induction_.start}));
     if (follower_) step_follower();
+    if (skips_) {
+      c_.scope().uniform = false;
+      c_.scope().may_continue = true;
+      conditional_jump(c_, size_ / 4);
+    }
     if (!ring_.empty()) rotate_locals(c_, ring_);
     if (counts_integers && c_.random.percent(10)) branch_on(c_, test_of_counter(i), size_ / 4);
     statements(c_, size_ / 2);
-    if (counts_integers && c_.random.percent(18)) break_if(test_of_counter(i), false, true);
+    // Lanes that have skipped ahead would miss it.
+    if (counts_integers && !skips_ && c_.random.percent(18)) break_if(test_of_counter(i), false, true);
     if (!c_.frame->locals.empty() && (ring_.empty() || c_.random.percent(40)))
       update(c_, Local(c_.frame->locals.back()));
     if (size_ > 16) statements(c_, size_ / 3);
@@ -225,8 +242,15 @@ class Loop {
     b_.jump(continues_first ? Op::jump_break : Op::jump_continue);
   }
 
+  void meet() {
+    Nested nested(c_);
+    hand_over(c_, size_ + 16);
+    nested.close();
+  }
+
   void continue_arm() {
-    if (form_ == Form::while_ || form_ == Form::post_increment) return;
+    if (!has_continue_arm()) return;
+    if (skips_ && c_.has(Feature::shared_memory)) meet();
     if (c_.random.percent(15)) statements_without_jumps(size_ / 4, true);
     const Value next = step();
     if (form_ == Form::do_while) exit_unless(goes_on(c_, induction_, next), false);
@@ -238,6 +262,7 @@ class Loop {
   const uint32_t size_;
   uint32_t trips_ = 1;
   bool together_ = false;  // The whole workgroup makes every iteration, so there may be barriers.
+  bool skips_ = false;     // Even so, some lanes skip the rest of an iteration.
   bool outermost_ = false;
   Form form_ = Form::for_;
   Induction induction_;

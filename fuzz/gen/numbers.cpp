@@ -27,6 +27,14 @@ uint64_t edge_fraction(Random& random, unsigned bits) {
   return random.pick<uint64_t>({0, 0, 1, ~uint64_t{0}, tie, tie + 1, tie - 1, any});
 }
 
+// Of the same sign and binade, unless that would take it to the binade's very end.
+double with_edge_fraction(Random& random, double value, unsigned bits) {
+  const uint64_t mask = low_mask(ir::fraction_bits(bits));
+  const uint64_t fraction = edge_fraction(random, bits) & mask;
+  if (value == 0 || fraction > mask - mask / 64) return value;
+  return ir::to_double((ir::from_double(value, bits) & ~mask) | fraction, bits);
+}
+
 }  // namespace
 
 uint64_t edge_integer(Random& random, unsigned bits) {
@@ -127,6 +135,7 @@ uint64_t float_within(Random& random, unsigned bits, const Domain& domain) {
     value *= power_of_two(static_cast<int>(random.below(2 * reach + 1)) - static_cast<int>(reach));
   }
   if (domain.reach != 0) {
+    if (random.percent(50)) value = with_edge_fraction(random, value, bits);
     value *=
         power_of_two(static_cast<int>(random.pick({domain.reach, random.below(domain.reach + 1), random.below(3)})));
   }

@@ -72,6 +72,7 @@ constexpr Row rows[] = {
     {multiway_branch, Feature::switches, Sort::nests, 3, in(branches)},
     {loop, Feature::loops, Sort::nests, 7, in(loops, subgroups)},
     {sweep_arrays, Feature::loops, Sort::nests, 1, in(loops, memory)},
+    {long_loop, Feature::loops, Sort::nests, 1},
     {loop_nest, Feature::loops, Sort::nests, 1, in(loops, calls)},
     {search_loop, Feature::loops, Sort::nests, 1, in(loops)},
     {run_once, Feature::loops, Sort::nests, 1, in(branches, calls)},

@@ -20,7 +20,7 @@ Statement tangle;                                                      // tangle
 Statement approximate;                                                 // approximate.cpp
 Statement rounding_operation, rounded_conversion, rounded_chain;       // rounded.cpp
 Statement matrix_operation;                                            // matrices.cpp
-Statement kernel_built_in;  // built_ins.cpp
+Statement kernel_built_in;                                             // built_ins.cpp
 Statement dot, reshuffle;                                              // vectors.cpp
 Statement reshape_aggregate;                                           // aggregates.cpp
 Statement declare_object, access_object, memory_across_construct;      // memory.cpp
@@ -32,7 +32,7 @@ Statement subgroup_operation;                                          // subgro
 Statement branch, conditional_jump, multiway_branch;                   // branches.cpp
 Statement diamond, assigned_on_one_path;                               // diamonds.cpp
 Statement loop;                                                        // loops.cpp
-Statement sweep_arrays, loop_nest, search_loop, run_once;              // loop_patterns.cpp
+Statement sweep_arrays, long_loop, loop_nest, search_loop, run_once;   // loop_patterns.cpp
 Statement call;                                                        // functions.cpp
 Statement goto_graph;                                                  // gotos.cpp
 

@@ -31,6 +31,7 @@ class Tangle {
   void build() {
     draw_vocabulary();
     add_variable(type_);
+    if (c_.random.percent(20)) give_it_a_sign();
     uint32_t steps = c_.random.between(2, 5);
     for (uint32_t tries = 4 * steps; tries > 0 && steps > 0; --tries) steps -= step(c_.random.pick(vocabulary_));
     for (const Node& node : nodes_) {
@@ -54,7 +55,9 @@ class Tangle {
     }
     if (c_.random.percent(35))
       vocabulary_.push_back(type_.is_float() ? Op::fneg : c_.random.pick({Op::ineg, Op::inot}));
-    if (!c_.random.percent(45)) return;
+    if (type_.is_float() && c_.random.percent(30)) vocabulary_.push_back(Op::fsat);
+    if (c_.random.percent(15)) vocabulary_.push_back(Op::bitcast);
+    if (!c_.random.percent(50)) return;
     vocabulary_.push_back(type_.is_float() ? op_between(c_.random, Op::feq, Op::fge)
                                            : op_between(c_.random, Op::ieq, Op::uge));
     if (c_.random.percent(65))
@@ -67,6 +70,32 @@ class Tangle {
                                                     : varying(c_, type, 0);
     nodes_.push_back({value, true});
     return value;
+  }
+
+  // Something for a compiler's range analysis to know.
+  void give_it_a_sign() {
+    const Value x = nodes_.back().value;
+    nodes_.back().used = true;
+    const bool is_float = type_.is_float();
+    const Op op = is_float ? c_.random.pick({Op::fabs, Op::fabs, Op::fmul, Op::fmax, Op::fsat})
+                           : c_.random.pick({Op::iabs, Op::iand, Op::ior, Op::imax, Op::umin});
+    const Value second = ir::info(op).sources == 1 ? Value::none : op == Op::fmul ? x : constant(c_, type_.scalar());
+    nodes_.push_back({apply(c_, op, {x, second}), false});
+  }
+
+  // The same bits as the other kind of number, and at once a question about their sign.
+  bool reinterpret_latest() {
+    Node& latest = nodes_.back();
+    const Type from = c_.type(latest.value);
+    const Type to = from.is_float() ? ir::int_type(from.bits) : ir::float_type(from.bits);
+    const std::vector<Type>& types = from.is_float() ? c_.profile.integers : c_.profile.floats;
+    if (std::find(types.begin(), types.end(), to) == types.end() || !c_.profile.allows_any_bits(from.bits))
+      return false;
+    latest.used = true;
+    const Value bits = reinterpret(c_, latest.value, from.of(to));
+    const Op test = to.is_float() ? op_between(c_.random, Op::feq, Op::fge) : op_between(c_.random, Op::ieq, Op::ige);
+    nodes_.push_back({c_.random.percent(50) ? apply_constant(c_, test, bits, 0) : bits, false});
+    return true;
   }
 
   // Most patterns want their inner results to have one user, so a result with none comes first.
@@ -99,6 +128,7 @@ class Tangle {
   }
 
   bool step(Op op) {
+    if (op == Op::bitcast) return reinterpret_latest();
     const std::string_view signature = ir::info(op).signature, sources = signature.substr(2);
     const size_t first = op == Op::select ? 1 : 0;
     const auto fits = [&](Type type) {
@@ -112,6 +142,8 @@ class Tangle {
     for (size_t i = 0; i < sources.size(); ++i) {
       if (i == first) {
         arguments[i] = lead;
+      } else if (signature[0] == 'b' && c_.random.percent(30)) {
+        arguments[i] = c_.b().constant(type.scalar(), 0);
       } else if (sources[i] == sources[first]) {
         arguments[i] = partner(type, lead);
       } else if (sources[i] == 'b') {

@@ -93,6 +93,26 @@ Value reinterpreted(Context& c, Type type, unsigned depth) {
   return reinterpret(c, varying(c, element.vector(components), depth), type);
 }
 
+Value compared(Context& c, Value a, Value b) {
+  const Op op = c.type(a).is_float() ? op_between(c.random, Op::feq, Op::fge) : op_between(c.random, Op::ieq, Op::uge);
+  return c.random.percent(35) ? apply(c, op, {b, a}) : apply(c, op, {a, b});
+}
+
+// A recent result against 0, or its two operands against each other. None if there is no such result.
+Value test_of_recent_work(Context& c) {
+  const std::vector<Value>& pool = c.frame->pool;
+  if (pool.empty()) return Value::none;
+  const Value recent = pool[pool.size() - 1 - c.random.below(std::min<size_t>(pool.size(), 3))];
+  const ir::Instr instr = c.fn()[recent];
+  if (!ir::is_alu(instr.op) || instr.type.components != 1 || instr.type.is_bool() || instr.type.is_pointer())
+    return Value::none;
+  if (instr.num_srcs == 2 && c.random.percent(60)) {
+    const Value a = c.fn().operand(recent, 0), b = c.fn().operand(recent, 1);
+    if (c.type(a) == c.type(b) && c.is_usable(a) && c.is_usable(b)) return compared(c, a, b);
+  }
+  return compared(c, recent, c.b().constant(instr.type, 0));
+}
+
 }  // namespace
 
 bool suits(Context& c, Op op, Type type) {
@@ -140,6 +160,9 @@ Value expression(Context& c, Type type, unsigned depth) {
     if (type.is_bool() && depth == 0 && ir::info(op).signature[0] == 'l' && c.random.percent(80)) continue;
     if (suits(c, op, type)) result = operation(c, op, type, depth);
   }
+  // Hardware does these on the way, for free.
+  if (type.is_float() && c.random.percent(12))
+    result = apply(c, c.random.pick({Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {c.share(result)});
   return c.share(result);
 }
 
@@ -154,6 +177,8 @@ Value small_operand(Context& c, Type type) {
 }
 
 Value condition(Context& c) {
+  if (const Value related = c.random.percent(25) ? test_of_recent_work(c) : Value::none; related != Value::none)
+    return related;
   switch (c.random.below(8)) {
     case 0:
     case 1: {

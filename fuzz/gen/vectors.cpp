@@ -67,8 +67,9 @@ Value through_a_gap(Context& c, Value vector) {
 Value with_new_component(Context& c, Value vector, unsigned depth) {
   const Type type = c.type(vector);
   const uint32_t position = c.random.below(type.components);
-  const bool negates = type.is_float() && c.random.percent(30);
-  Value element = negates ? apply(c, Op::fneg, {component(c, vector, position)}) : operand(c, type.scalar(), depth);
+  const bool negates = !type.is_bool() && c.random.percent(35);
+  const Op sign_change = type.is_float() ? c.random.pick({Op::fneg, Op::fneg, Op::fabs}) : Op::ineg;
+  Value element = negates ? apply(c, sign_change, {component(c, vector, position)}) : operand(c, type.scalar(), depth);
   Facts facts = joined(c, vector, element);
   if (negates || !c.random.percent(c.profile.dynamic_index_percent))
     return c.know(c.b().insert(vector, element, position), facts);
@@ -118,7 +119,7 @@ bool dot(Context& c, uint32_t) {
 bool reshuffle(Context& c, uint32_t) {
   const Type scalar = some_numeric(c).scalar();
   Value vector = operand(c, scalar.vector(some_width(c)), 1);
-  for (uint32_t n = c.random.between(2, 4); n > 0; --n) {
+  for (uint32_t n = c.random.between(1, 4); n > 0; --n) {
     const uint32_t roll = c.random.below(8);
     if (roll < 2) {
       vector = swizzle(c, vector, some_width(c));
