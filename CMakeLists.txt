@@ -3,6 +3,7 @@ project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_TESTS "Build the tests and benchmarks" ON)
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
+option(LOCKSTEP_COVERAGE "Count the executed lines of the passes and the back end, for ci/coverage" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -19,6 +20,10 @@ lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nloh
 
 add_executable(lockstep cli/main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
+
+if(LOCKSTEP_COVERAGE)
+  include(cmake/Coverage.cmake)
+endif()
 
 if(LOCKSTEP_TESTS)
   enable_testing()

@@ -20,6 +20,12 @@
 #include "support/files.h"
 #include "support/wire.h"
 
+#ifdef LOCKSTEP_COVERAGE
+extern "C" {
+#include <gcov.h>
+}
+#endif
+
 namespace lockstep {
 
 static auto fields(Reply& reply) { return std::tie(reply.end, reply.text, reply.stage); }
@@ -83,6 +89,17 @@ bool has_exited(pid_t pid) {
   return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == pid;
 }
 
+// A worker is killed or calls _exit, so gcov's handler at exit never runs. At most the last second's counts are lost.
+void save_line_counts() {
+#ifdef LOCKSTEP_COVERAGE
+  static double saved_at = 0;
+  if (now() - saved_at < 1) return;
+  __gcov_dump();
+  __gcov_reset();
+  saved_at = now();
+#endif
+}
+
 }  // namespace
 
 void Activity::enter(std::string_view stage) {
@@ -129,6 +146,7 @@ void Worker::serve(pid_t parent) {
     } catch (...) {  // Unwinding further would run the parent's code in this process.
       reply = {Reply::End::crashed, "threw an unknown exception", activity_->stage()};
     }
+    save_line_counts();
     if (!send_message(socket_, wire::pack(std::move(reply)))) break;
   }
   _exit(0);
