@@ -119,6 +119,13 @@ std::vector<std::string> random_passes(Random& random) {
   return names;
 }
 
+template <class Names>
+void skip_some(Random& random, const Names& names, CompileOptions& options) {
+  for (const auto& name : names) {
+    if (random.percent(20)) options.skipped.emplace_back(name);
+  }
+}
+
 }  // namespace
 
 bool can_skip(std::string_view name) {
@@ -161,7 +168,13 @@ Result<CompileOptions> parse_compile_options(std::string_view text) {
 
 CompileOptions random_compile_options(Random& random) {
   CompileOptions options;
-  if (random.percent(50)) options.passes = random_passes(random);
+  // The standard order with gaps keeps most of what a pass needs done first, and shows it what an earlier one hides.
+  if (random.percent(25)) {
+    options.passes = random_passes(random);
+  } else if (random.percent(60)) {
+    skip_some(random, optimizations(), options);
+  }
+  if (random.percent(20)) skip_some(random, eu::optional_pass_names(), options);
   if (random.percent(50)) options.lowerings &= static_cast<uint32_t>(random.next());
   options.simd = random.pick({0U, 8U, 16U, 32U});
   if (random.percent(25)) options.registers = random.between(min_registers, max_registers);

@@ -18,7 +18,7 @@ bool opt_algebraic(ir::Function& fn, const PassContext& ctx);
 bool opt_divide_by_constant(ir::Function& fn, const PassContext& ctx);
 bool opt_fuse_ffma(ir::Function& fn, const PassContext& ctx);  // Best last: it hides products from the rules.
 
-// Folds fneg, fabs and fsat into their neighbours. Best just before leaving SSA, and always after `lower_doubles`.
+// Folds fneg, fabs and fsat into their neighbours. Best just before leaving SSA: it hides them from the rules.
 bool opt_source_modifiers(ir::Function& fn, const PassContext& ctx);
 
 // Lowerings, in numeric/. They run in the order in which they stand here.
