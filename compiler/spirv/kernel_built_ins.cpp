@@ -2,6 +2,7 @@
 
 #include <spirv/unified1/OpenCL.std.h>
 
+#include <spirv/unified1/spirv.hpp11>
 #include <string_view>
 #include <vector>
 
@@ -13,14 +14,42 @@ namespace {
 using namespace OpenCLLIB;
 using Takes = KernelBuiltIn::Takes;
 
+using Set = KernelBuiltIn::Set;
+
+template <class Code>
 struct Row {
-  Entrypoints code;
+  Code code;
   Takes takes;
   unsigned arity;
   std::string_view formula;
 };
 
-constexpr Row rows[] = {
+constexpr Row<spv::Op> core_rows[] = {
+    {spv::Op::OpSatConvertSToU, Takes::words, 1, "u2u@16(imin(imax(a, 0), 65535))"},
+    {spv::Op::OpSatConvertUToS, Takes::words, 1, "u2u@8(umin(a, 127))"},
+    {spv::Op::OpSatConvertSToU, Takes::integers, 1, "imax(a, 0)"},
+    {spv::Op::OpSatConvertUToS, Takes::integers, 1, "umin(a, smax)"},
+    {spv::Op::OpIsFinite, Takes::floats, 1, "flt(fabs(a), inf)"},
+    {spv::Op::OpIsNormal, Takes::singles, 1, "m = fabs(a); iand(fge(m, 0x1p-126), flt(m, inf))"},
+    {spv::Op::OpOrdered, Takes::floats, 2, "iand(feq(a, a), feq(b, b))"},
+    {spv::Op::OpUnordered, Takes::floats, 2, "ior(fneu(a, a), fneu(b, b))"},
+    {spv::Op::OpSignBitSet, Takes::floats, 1, "x = select(fge(a, 1.0), a, -2.0); flt(x, 0.0)"},
+};
+
+constexpr Row<spv::Op> saturated_rows[] = {
+    {spv::Op::OpUConvert, Takes::words, 1, "u2u@8(umin(a, 255))"},
+    {spv::Op::OpSConvert, Takes::words, 1, "i2i@16(imin(imax(a, -32768), 32767))"},
+};
+
+constexpr Row<Entrypoints> opencl_rows[] = {
+    {UClamp, Takes::integers, 3, "y = umin(b, c); z = umax(b, c); select(ult(a, y), y, umin(a, z))"},
+    {SClamp, Takes::integers, 3, "y = imin(b, c); z = imax(b, c); select(ilt(a, y), y, imin(a, z))"},
+    {UMad24, Takes::words, 3, "x = ushr(a, 8); y = ushr(b, 8); iadd(imul(x, y), c)"},
+    {SMad24, Takes::words, 3, "x = ishr(a, 8); y = ishr(b, 8); iadd(imul(x, y), c)"},
+    {UMul24, Takes::words, 2, "x = ushr(a, 8); y = ushr(b, 8); imul(x, y)"},
+    {SMul24, Takes::words, 2, "x = ishr(a, 8); y = ishr(b, 8); imul(x, y)"},
+    {U_Upsample, Takes::shorts, 2, "iadd(imul(u2u@32(a), 65536), u2u@32(b))"},
+    {Copysign, Takes::floats, 2, "y = select(fge(b, 1.0), b, -2.0); m = fabs(a); select(flt(y, 0.0), fneg(m), m)"},
     {UAdd_sat, Takes::integers, 2, "s = iadd(a, b); select(ult(s, a), -1, s)"},
     {USub_sat, Takes::integers, 2, "select(ult(a, b), 0, isub(a, b))"},
     {SAdd_sat, Takes::integers, 2, "iadd(a, imin(imax(b, isub(smin, imin(a, 0))), isub(smax, imax(a, 0))))"},
@@ -47,47 +76,54 @@ constexpr Row rows[] = {
     {Round, Takes::floats, 1,
      "t = ftrunc(a); select(fge(fabs(fsub(a, t)), 0.5), fadd(t, select(flt(a, 0.0), -1.0, 1.0)), t)"},
     {Fdim, Takes::floats, 2, "select(flt(b, a), fsub(a, b), select(ior(fisnan(a), fisnan(b)), fadd(a, b), 0.0))"},
-    {Maxmag, Takes::floats, 2, "x = fabs(a); y = fabs(b); select(flt(y, x), a, select(flt(x, y), b, fmax(a, b)))"},
-    {Minmag, Takes::floats, 2, "x = fabs(a); y = fabs(b); select(flt(x, y), a, select(flt(y, x), b, fmin(a, b)))"},
+    {Maxmag, Takes::floats, 2, "m = fabs(a); n = fabs(b); select(flt(n, m), a, select(flt(m, n), b, fmax(a, b)))"},
+    {Minmag, Takes::floats, 2, "m = fabs(a); n = fabs(b); select(flt(m, n), a, select(flt(n, m), b, fmin(a, b)))"},
 };
 
 class Match {
  public:
-  Match(const ir::Function& fn, const ir::Formula& formula, ir::Type type, std::array<ir::Src, 3>& arguments)
-      : fn_(fn), terms_(formula.terms()), type_(type), arguments_(arguments) {}
+  Match(const ir::Function& fn, const ir::Formula& formula, unsigned components)
+      : fn_(fn), formula_(formula), components_(components) {}
 
   bool holds(uint8_t index, ir::Src src) {
-    const ir::Term& term = terms_[index];
-    if (term.kind == ir::Term::Kind::parameter) return binds(arguments_[term.value], src);
+    const ir::Term& term = formula_.terms()[index];
     if (term.is_literal()) return is_literal(term, src);
+    if (term.kind == ir::Term::Kind::parameter) return binds(parameters_[term.value], src);
     const ir::Instr& instr = fn_[src.value];
-    if (instr.op != term.op || instr.has(ir::Flag::saturate) || !ir::is_plain(fn_, src, type_.components)) return false;
-    if (!instr.type.is_bool() && instr.type != type_) return false;
+    if (instr.op != term.op || instr.has(ir::Flag::saturate) || !ir::is_plain(fn_, src, components_)) return false;
+    if (term.bits != 0 && term.bits != instr.type.bits) return false;
+    for (const ir::Formula::Name& name : formula_.names()) {
+      if (name.term == index && name.text[0] >= 'x') named_[name.text[0] - 'x'] = src;
+    }
     for (unsigned i = 0; i < term.arity; ++i) {
       if (!holds(term.srcs[i], fn_.src(src.value, i))) return false;
     }
     return true;
   }
 
+  ir::Type parameter_type() const { return scalar_.vector(components_); }
+  ir::Src argument(size_t i) const { return named_[i].value != ir::Value::none ? named_[i] : parameters_[i]; }
+
  private:
-  bool binds(ir::Src& argument, ir::Src src) const {
-    if (fn_.type(src.value).scalar() != type_.scalar()) return false;
-    if (argument.value == ir::Value::none) argument = src;
-    return argument.value == src.value && argument.tag == src.tag &&
-           ((argument.swizzle ^ src.swizzle) & low_mask(4U * type_.components)) == 0;
+  bool binds(ir::Src& parameter, ir::Src src) {
+    if (scalar_.is_none()) scalar_ = fn_.type(src.value).scalar();
+    if (parameter.value == ir::Value::none) parameter = src;
+    return fn_.type(src.value).scalar() == scalar_ && parameter.value == src.value && parameter.tag == src.tag &&
+           ((parameter.swizzle ^ src.swizzle) & low_mask(4 * components_)) == 0;
   }
 
   bool is_literal(const ir::Term& term, ir::Src src) const {
-    for (unsigned i = 0; i < type_.components; ++i) {
+    for (unsigned i = 0; i < components_; ++i) {
       if (ir::constant_component(fn_, src, i) != term.literal(fn_.type(src.value).scalar())) return false;
     }
     return true;
   }
 
   const ir::Function& fn_;
-  const std::vector<ir::Term>& terms_;
-  ir::Type type_;
-  std::array<ir::Src, 3>& arguments_;
+  const ir::Formula& formula_;
+  unsigned components_;
+  ir::Type scalar_;
+  std::array<ir::Src, 3> parameters_, named_;
 };
 
 }  // namespace
@@ -95,6 +131,8 @@ class Match {
 bool KernelBuiltIn::admits(ir::Type type) const {
   switch (takes) {
     case Takes::floats: return type.is_float();
+    case Takes::singles: return type.scalar() == ir::f32;
+    case Takes::shorts: return type.scalar() == ir::u16;
     case Takes::words: return type.scalar() == ir::u32;
     case Takes::integer_scalars: return type.is_int() && type.components == 1;
     case Takes::integer_vectors: return type.is_int() && type.components > 1;
@@ -102,10 +140,24 @@ bool KernelBuiltIn::admits(ir::Type type) const {
   }
 }
 
+ir::Type KernelBuiltIn::result(ir::Type parameter) const {
+  const std::array<ir::Operand, 3> operands{{{{}, parameter}, {{}, parameter}, {{}, parameter}}};
+  std::vector<ir::Type> types;
+  formula.infer_types(operands, parameter.scalar(), types);
+  return parameter.of(types[formula.root()]);
+}
+
 std::span<const KernelBuiltIn> kernel_built_ins() {
   static const std::vector<KernelBuiltIn> all = [] {
     std::vector<KernelBuiltIn> parsed;
-    for (const Row& row : rows) parsed.push_back({row.code, row.takes, row.arity, ir::Formula(row.formula)});
+    const auto add = [&](const auto& rows, Set set) {
+      for (const auto& row : rows) {
+        parsed.push_back({static_cast<uint32_t>(row.code), set, row.takes, row.arity, ir::Formula(row.formula)});
+      }
+    };
+    add(core_rows, Set::core);
+    add(saturated_rows, Set::saturated_core);
+    add(opencl_rows, Set::opencl_std);
     return parsed;
   }();
   return all;
@@ -118,9 +170,10 @@ bool has_kernel_form(ir::Op op) {
 }
 
 bool computes(const ir::Function& fn, ir::Value id, const KernelBuiltIn& built_in, std::array<ir::Src, 3>& arguments) {
-  arguments = {};
-  return built_in.admits(fn.type(id)) &&
-         Match(fn, built_in.formula, fn.type(id), arguments).holds(built_in.formula.root(), id);
+  Match match(fn, built_in.formula, fn.type(id).components);
+  if (!match.holds(built_in.formula.root(), id) || !built_in.admits(match.parameter_type())) return false;
+  for (size_t i = 0; i < arguments.size(); ++i) arguments[i] = match.argument(i);
+  return built_in.result(match.parameter_type()) == fn.type(id);
 }
 
 }  // namespace lockstep::spirv

@@ -10,14 +10,18 @@
 namespace lockstep::spirv {
 
 struct KernelBuiltIn {
-  enum class Takes : uint8_t { integers, words, integer_scalars, integer_vectors, floats };
+  enum class Takes : uint8_t { integers, shorts, words, integer_scalars, integer_vectors, floats, singles };
+  enum class Set : uint8_t { opencl_std, core, saturated_core };  // The last is decorated as a SaturatedConversion.
 
-  uint32_t code = 0;  // In OpenCL.std.
-  Takes takes = Takes::integers;
+  uint32_t code = 0;
+  Set set = Set::opencl_std;
+  Takes takes = Takes::integers;  // All parameters are of one type.
   unsigned arity = 0;
-  ir::Formula formula;  // Its parameters and result are all of one type.
+  // Where the built-in is not defined for all arguments, these are the terms named x, y and z, and not the parameters.
+  ir::Formula formula;
 
-  bool admits(ir::Type type) const;
+  bool admits(ir::Type parameter) const;
+  ir::Type result(ir::Type parameter) const;
 };
 
 std::span<const KernelBuiltIn> kernel_built_ins();  // A formula comes before those that match a part of it.
@@ -25,7 +29,7 @@ std::span<const KernelBuiltIn> kernel_built_ins();  // A formula comes before th
 // False for what OpenCL has only in its math library, which the reader would have to link.
 bool has_kernel_form(ir::Op op);
 
-// Whether `id` is the root of the formula. If so, `arguments` has its parameters.
+// Whether `id` is the root of the formula. If so, `arguments` has what to call the built-in with.
 bool computes(const ir::Function& fn, ir::Value id, const KernelBuiltIn& built_in, std::array<ir::Src, 3>& arguments);
 
 }  // namespace lockstep::spirv

@@ -117,13 +117,38 @@ Id KernelWriter::write_kernel_call(Value id) {
   return compute(spv::Op::OpFunctionCall, operands);
 }
 
+// As llvm-spirv writes get_global_id and its kin.
+Id KernelWriter::load_sizes(spv::BuiltIn which) {
+  constexpr ir::Type sizes = ir::u64.vector(3);
+  Words parts{type(sizes)};
+  for (uint32_t axis = 0; axis < 3; ++axis) {
+    const Id whole = compute(spv::Op::OpLoad, {type(sizes), declarations_.built_in(which, sizes)});
+    parts.push_back(
+        compute(spv::Op::OpVectorExtractDynamic, {type(ir::u64), whole, declarations_.unsigned_word(axis)}));
+  }
+  return compute(spv::Op::OpCompositeConstruct, parts);
+}
+
 // Ids are of type size_t. SubgroupSize would count only the lanes that a partial subgroup has.
 Id KernelWriter::write_work_item_value(const ir::Instr& instr) {
   const ir::Type declared = instr.op <= Op::local_index ? instr.type.of(ir::u64) : instr.type;
   const spv::BuiltIn which =
       instr.op == Op::subgroup_size ? spv::BuiltIn::SubgroupMaxSize : find_row(system_values, instr.op)->code;
-  const Id loaded = compute(spv::Op::OpLoad, {type(declared), declarations_.built_in(which, declared)});
-  return resized(loaded, declared, instr.type);
+  using spv::BuiltIn;
+  const auto combined = [&](spv::Op op, Id first, BuiltIn second) {
+    return compute(op, {type(declared), first, load_sizes(second)});
+  };
+  Id result = 0;
+  if (declared.components == 1 || !style_.uses(Spelling::work_item_functions)) {
+    result = compute(spv::Op::OpLoad, {type(declared), declarations_.built_in(which, declared)});
+  } else if (instr.op == Op::num_workgroups) {
+    result = combined(spv::Op::OpUDiv, load_sizes(BuiltIn::GlobalSize), BuiltIn::WorkgroupSize);
+  } else if (instr.op == Op::global_id) {
+    result = combined(spv::Op::OpISub, load_sizes(which), BuiltIn::GlobalOffset);
+  } else {
+    result = load_sizes(which);
+  }
+  return resized(result, declared, instr.type);
 }
 
 Id KernelWriter::write_instruction(Value id) {
@@ -135,12 +160,8 @@ Id KernelWriter::write_instruction(Value id) {
   switch (instr.op) {
     case Op::pointer_to_int: return compute(spv::Op::OpConvertPtrToU, {type(ir::u64), operand(id, 0)});
     case Op::load: return load_from(place_of(fn_.operand(id, 0)));
-    case Op::store:
-    case Op::copy: {
-      const Id stored = instr.op == Op::store ? operand(id, 1) : load_from(place_of(fn_.operand(id, 1)));
-      store_to(place_of(fn_.operand(id, 0)), stored);
-      return 0;
-    }
+    case Op::store: write_store(id); return 0;
+    case Op::copy: write_kernel_copy(id); return 0;
     case Op::call: return write_kernel_call(id);
     default: return FunctionWriter::write_instruction(id);
   }

@@ -6,6 +6,7 @@
 #include <bit>
 #include <optional>
 
+#include "compiler/ir/evaluate.h"
 #include "compiler/ir/query.h"
 #include "compiler/spirv/write/kernel_writer.h"
 
@@ -51,6 +52,14 @@ Type held_as(const ir::TypeTable& types, Type type) {
 }
 
 bool is_indexable(const ir::TypeTable& types, Type type) { return type.is_aggregate() && extent_in_c(types, type); }
+
+bool has_padding(const ir::TypeTable& types, Type type) {
+  std::vector<ir::Leaf> leaves;
+  types.append_leaves(type, 0, leaves);
+  uint32_t filled = 0;
+  for (const ir::Leaf& leaf : leaves) filled += leaf.type.component_bytes();
+  return filled != types.size(type);
+}
 
 }  // namespace
 
@@ -171,6 +180,12 @@ Id KernelWriter::write_deref(Value id) {
   }
 }
 
+uint32_t KernelWriter::alignment_of(const Place& place) const {
+  const bool understates = place.storage == StorageClass::CrossWorkgroup && place.type.bits != 32 &&
+                           style_.uses(Spelling::unaligned_accesses, place.type.bits);
+  return understates ? 1 : module_.types.alignment(place.type);
+}
+
 // Aggregates move a part at a time, because a store of a whole one may overwrite its padding.
 Id KernelWriter::load_from(const Place& place) {
   const Type of = place.type;
@@ -206,8 +221,36 @@ void KernelWriter::store_to(const Place& place, Id id) {
     call_built_in(OpenCLLIB::Vstoren,
                   {type(ir::no_type), id, declarations_.literal(ir::u64, 0), cast(place, held.scalar()).pointer});
   } else {
-    emit(spv::Op::OpStore, {place.pointer, id, word(spv::MemoryAccessMask::Aligned), held.component_bytes()});
+    emit(spv::Op::OpStore, {place.pointer, id, word(spv::MemoryAccessMask::Aligned), alignment_of(place)});
   }
+}
+
+void KernelWriter::write_store(Value id) {
+  const Place place = place_of(fn_.operand(id, 0));
+  const Value stored = fn_.operand(id, 1);
+  const bool narrows = fn_.op(stored) == Op::f2f && place.type.bits == 16 && fn_.type(fn_.operand(stored, 0)).bits > 16;
+  if (!narrows || !style_.uses(Spelling::vector_accesses)) return store_to(place, value(stored));
+  const ir::Rounding rounding = ir::alu_form(module_, fn_, stored).rounding;
+  call_built_in(place.type.components == 1 ? OpenCLLIB::Vstore_half_r : OpenCLLIB::Vstore_halfn_r,
+                {type(ir::no_type), source(fn_.src(stored, 0), place.type.components),
+                 declarations_.literal(ir::u64, 0), cast(place, ir::f16).pointer, rounding_mode(rounding)});
+}
+
+// As memcpy, where that moves the same bytes and the two cannot overlap.
+void KernelWriter::write_kernel_copy(Value id) {
+  const Place to = place_of(fn_.operand(id, 0)), from = place_of(fn_.operand(id, 1));
+  const ir::Variable written = ir::root_variable(fn_, fn_.operand(id, 0)),
+                     read = ir::root_variable(fn_, fn_.operand(id, 1));
+  const bool are_apart =
+      to.storage != from.storage || (written != read && written != ir::Variable::none && read != ir::Variable::none &&
+                                     to.storage != StorageClass::CrossWorkgroup);
+  if (to.type != from.type || !are_apart || has_padding(module_.types, to.type) ||
+      !style_.uses(Spelling::copy_memory)) {
+    return store_to(to, load_from(from));
+  }
+  emit(spv::Op::OpCopyMemorySized, {cast(to, ir::u8).pointer, cast(from, ir::u8).pointer,
+                                    declarations_.literal(ir::u64, module_.types.size(to.type)),
+                                    word(spv::MemoryAccessMask::Aligned), alignment_of(to)});
 }
 
 }  // namespace lockstep::spirv::writing

@@ -1,6 +1,9 @@
 // The ALU operations that a kernel spells otherwise than a shader.
 #include <spirv/unified1/OpenCL.std.h>
 
+#include <bit>
+
+#include "compiler/ir/query.h"
 #include "compiler/spirv/kernel_built_ins.h"
 #include "compiler/spirv/write/kernel_writer.h"
 
@@ -25,7 +28,18 @@ constexpr std::pair<GLSLstd450, Entrypoints> counterparts[] = {
     {GLSLstd450Fma, Fma},          {GLSLstd450Ldexp, Ldexp},
 };
 
+ir::Rounding rounding_to_whole(Op op) {
+  if (op == Op::fround_even) return ir::Rounding::nearest_even;
+  return op == Op::fceil ? ir::Rounding::up : op == Op::ffloor ? ir::Rounding::down : ir::Rounding::unspecified;
+}
+
 }  // namespace
+
+uint32_t rounding_mode(ir::Rounding rounding) {
+  using Mode = spv::FPRoundingMode;
+  constexpr std::array<Mode, 5> modes{Mode::RTE, Mode::RTE, Mode::RTZ, Mode::RTP, Mode::RTN};
+  return word(modes[static_cast<size_t>(rounding)]);
+}
 
 Id KernelWriter::call_built_in(uint32_t code, const Words& type_and_operands) {
   return FunctionWriter::extended(static_cast<GLSLstd450>(code), type_and_operands);
@@ -64,13 +78,37 @@ Id KernelWriter::write_bit_search(Value id) {
   return compute(spv::Op::OpSelect, {type(of), is_none, declarations_.literal(of, UINT32_MAX), count});
 }
 
+// 0 unless it is a swizzle that the style spells so. The high bits of the mask do not count.
+Id KernelWriter::write_shuffle(Value id) {
+  const ir::Src src = fn_.src(id, 0);
+  const Type of = fn_.type(id), from = fn_.type(src.value);
+  const auto fits = [](Type vector) { return vector.components > 1 && std::has_single_bit(vector.components); };
+  if (fn_.op(id) != Op::mov || src.tag != 0 || of.is_bool() || !fits(of) || !fits(from)) return 0;
+  if (!style_.uses(Spelling::shuffle_functions)) return 0;
+  const Type selector = ir::int_type(of.bits);
+  Words mask{type(of.of(selector))};
+  for (unsigned i = 0; i < of.components; ++i) {
+    mask.push_back(declarations_.literal(selector, src.component(i) + from.components * (2 * i + 1)));
+  }
+  if (style_.uses(Spelling::shuffle_functions, 1))
+    return call_built_in(Shuffle, {type(of), value(src.value), composite(mask)});
+  return call_built_in(Shuffle2, {type(of), declarations_.literal(from, 0), value(src.value), composite(mask)});
+}
+
 Id KernelWriter::write_conversion(Value id) {
-  using Mode = spv::FPRoundingMode;
-  constexpr std::array<Mode, 5> modes{Mode::RTE, Mode::RTE, Mode::RTZ, Mode::RTP, Mode::RTN};
   const ir::Instr& instr = fn_[id];
-  const Id result =
-      compute(find_row(core_operations, instr.op, instr.type.is_int() ? Form::partial : 0)->code, type_and_sources(id));
-  if (instr.mode != 0) assembly_.decorate(result, spv::Decoration::FPRoundingMode, {word(modes[instr.mode])});
+  ir::Src number = fn_.src(id, 0);
+  auto rounding = static_cast<ir::Rounding>(instr.mode);
+  const ir::Rounding whole = rounding_to_whole(fn_.op(number.value));
+  if (instr.type.is_int() && whole != ir::Rounding::unspecified && ir::is_plain(fn_, number, instr.type.components)) {
+    rounding = whole;
+    number = fn_.src(number.value, 0);
+  }
+  const Id result = compute(find_row(core_operations, instr.op, instr.type.is_int() ? Form::partial : 0)->code,
+                            {type(instr.type), source(number, instr.type.components)});
+  if (rounding != ir::Rounding::unspecified) {
+    assembly_.decorate(result, spv::Decoration::FPRoundingMode, {rounding_mode(rounding)});
+  }
   if (instr.type.is_int() && !instr.has(ir::Flag::partial)) {
     assembly_.decorate(result, spv::Decoration::SaturatedConversion);
   }
@@ -84,8 +122,12 @@ Id KernelWriter::write_kernel_operation(Value id) {
     if (!computes(fn_, id, built_in, arguments)) continue;
     Words operands{type(instr.type)};
     for (unsigned i = 0; i < built_in.arity; ++i) operands.push_back(source(arguments[i], instr.type.components));
-    return call_built_in(built_in.code, operands);
+    if (built_in.set == KernelBuiltIn::Set::opencl_std) return call_built_in(built_in.code, operands);
+    const Id result = compute(static_cast<spv::Op>(built_in.code), operands);
+    if (built_in.set != KernelBuiltIn::Set::core) assembly_.decorate(result, spv::Decoration::SaturatedConversion);
+    return result;
   }
+  if (const Id shuffled = write_shuffle(id)) return shuffled;
   if (instr.op >= Op::bit_count && instr.op <= Op::ufind_msb) return write_bit_search(id);
   const bool converts = instr.op >= Op::i2f && instr.op <= Op::f2u;
   if (converts && fn_.type(fn_.operand(id, 0)).scalar() != instr.type.scalar()) return write_conversion(id);

@@ -29,17 +29,17 @@ TEST(KernelWriter, GeneratedKernelsAreValidAndReadBackWithTheirMeaning) {
 
 TEST(KernelWriter, FindsEachBuiltInInItsFormulaButNotInANearMiss) {
   for (const spirv::KernelBuiltIn& built_in : spirv::kernel_built_ins()) {
-    for (const ir::Type type : {ir::u8, ir::u32, ir::u32.vector(3), ir::f32}) {
+    for (const ir::Type type : {ir::u8, ir::u16, ir::u32, ir::u32.vector(3), ir::f32}) {
       if (!built_in.admits(type)) continue;
       ir::Module module;
       ir::Function fn;
       ir::Builder b(module, fn);
       const std::array operands{ir::whole(fn, fn.add_param(type)), ir::whole(fn, fn.add_param(type)),
                                 ir::whole(fn, fn.add_param(type))};
-      const ir::Value root = built_in.formula.build(b, operands, type);
+      const ir::Value root = built_in.formula.build(b, operands, built_in.result(type));
       std::array<ir::Src, 3> arguments;
       ASSERT_TRUE(spirv::computes(fn, root, built_in, arguments)) << built_in.code;
-      for (unsigned i = 0; i < built_in.arity; ++i) EXPECT_EQ(arguments[i].value, operands[i].src.value);
+      for (unsigned i = 0; i < built_in.arity; ++i) EXPECT_EQ(fn.type(arguments[i].value), type);
       fn[root].op = ir::Op::ixor;
       EXPECT_FALSE(spirv::computes(fn, root, built_in, arguments)) << built_in.code;
     }

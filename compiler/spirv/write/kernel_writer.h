@@ -12,6 +12,7 @@ namespace lockstep::spirv::writing {
 // A pointer to an aggregate whose layout is not C's is a pointer to bytes.
 Id kernel_pointer_type(Declarations& declarations, spv::StorageClass storage, ir::Type pointee);
 spv::StorageClass kernel_storage_class(ir::Space space);
+uint32_t rounding_mode(ir::Rounding rounding);
 
 class KernelWriter final : public FunctionWriter {
  public:
@@ -31,6 +32,7 @@ class KernelWriter final : public FunctionWriter {
   std::vector<ir::Block> order_blocks();
   void write_graph_phi(ir::Value phi);
   Id write_kernel_call(ir::Value id);
+  Id load_sizes(spv::BuiltIn which);
   Id write_work_item_value(const ir::Instr& instr);
   Id write_instruction(ir::Value id) override;
 
@@ -44,8 +46,11 @@ class KernelWriter final : public FunctionWriter {
   Id table(ir::Variable variable);
   Id address_of(ir::Variable variable);
   Id write_deref(ir::Value id);
+  uint32_t alignment_of(const Place& place) const;
   Id load_from(const Place& place);
   void store_to(const Place& place, Id id);
+  void write_store(ir::Value id);
+  void write_kernel_copy(ir::Value id);
 
   // kernel_operations.cpp
   Id call_built_in(uint32_t code, const Words& type_and_operands);
@@ -53,6 +58,7 @@ class KernelWriter final : public FunctionWriter {
   void decorate_precision(const ir::Instr& instr, Id result) override;
   Id resized(Id id, ir::Type from, ir::Type to);
   Id write_bit_search(ir::Value id);
+  Id write_shuffle(ir::Value id);
   Id write_conversion(ir::Value id);
   Id write_kernel_operation(ir::Value id);
 };

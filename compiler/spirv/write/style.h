@@ -26,8 +26,8 @@ enum class Spelling : uint8_t {
   copy_memory,
   atomic_increment,
   vector_accesses,  // vloadn and vstoren, in a kernel.
-  later_version,  // SPIR-V 1.4, with logical copies, and one condition for a select of vectors.
-  buffer_blocks,  // Storage buffers in the Uniform class, as before SPIR-V 1.3.
+  later_version,    // SPIR-V 1.4, with logical copies, and one condition for a select of vectors.
+  buffer_blocks,    // Storage buffers in the Uniform class, as before SPIR-V 1.3.
   initializers,
   access_promises,  // NonWritable and Restrict.
   volatile_access,  // By space.
@@ -46,6 +46,9 @@ enum class Spelling : uint8_t {
   specialized_workgroup_size,
   function_hints,  // By hint.
   early_subgroup_extensions,
+  work_item_functions,  // In a kernel, ids an axis at a time, or from other built-ins.
+  unaligned_accesses,   // In a kernel, by width: no more is promised than a packed structure would.
+  shuffle_functions,    // In a kernel, shuffle and shuffle2 for a swizzle.
 };
 
 class Style {
@@ -73,6 +76,7 @@ class Style {
  private:
   static constexpr uint64_t percent(Spelling spelling) {
     switch (spelling) {
+      case Spelling::unaligned_accesses: return 10;
       case Spelling::merged_chains: return 80;
       case Spelling::signed_integers:
       case Spelling::specialized_value:
