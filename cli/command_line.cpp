@@ -91,10 +91,12 @@ class Options {
           });
   }
   void target() {
-    text("--target", "T", to.target, "self (default), spirv-opt[:FLAGS], cmd:COMMAND or vulkan[:DEVICE]");
+    text("--target", "T", to.target,
+         "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], anv or igc[:OPTIONS]");
     tool(), rules();
   }
   void tool() { text("--tool", "PATH", to.tool, "Your own build of it: a binary, or a driver's library or ICD file"); }
+  void trace() { flag("--trace", to.trace, "Print each instruction with its mask and results, to standard error"); }
   void second_opinion() {
     paths("--second-opinion", "PATH", to.second_opinions,
           "One more Vulkan driver to ask before an outside compiler is blamed");
@@ -137,7 +139,11 @@ void check_options(Options& o) {
 
 void run_options(Options& o) {
   o.files("Tests, shaders, or folders of them");
-  o.text("--on", "ir|eu|vulkan[:DEVICE]", o.to.on, "The IR interpreter (default), the EU simulator, or a device");
+  o.text("--on", "WHAT", o.to.on,
+         "ir (the interpreter, default), vulkan[:DEVICE], or on the simulator eu, anv or igc[:OPTIONS]");
+  o.trace();
+  o.flag("--opcodes", o.to.opcodes,
+         "Count the files that reach each opcode and message of the simulator, to standard error");
   o.tool(), o.simd(), o.rules(), o.plant(), o.input_seed(), o.jobs(), o.timeout(), o.json();
 }
 
@@ -204,6 +210,11 @@ void file_options(Options& o) {
   o.flag("--not-duplicate", to.not_duplicate, "Post it although open issues name the same pass")->needs(submit);
 }
 
+void exec_options(Options& o) {
+  o.files("The program and its arguments, after --");
+  o.tool(), o.trace();
+}
+
 struct Command {
   std::string_view name, summary;
   void (*declare)(Options&);
@@ -222,11 +233,12 @@ const std::vector<Command> commands{
     {"keep", "Copy a finding's reproducer into the corpus, or into a baseline", keep_options, keep_command},
     {"report", "Write a campaign's HTML page", report_options, report_command},
     {"file", "Write a finding up as an issue, and post it if asked", file_options, file_command},
+    {"exec", "Run a Vulkan compute program on Mesa's Intel driver and the simulator", exec_options, exec_command},
     {"bugs", "List the bugs that --plant can switch on", [](Options& o) { o.json(); }, bugs_command},
     {"doctor", "Say which targets work here, and what to install for the others", [](Options& o) { o.json(); },
      doctor_command},
 };
-const Names planned_commands{"gate", "exec"};
+const Names planned_commands{"gate"};
 
 constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm or GLSL (.comp).
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.

@@ -36,6 +36,7 @@ struct Arguments {
   std::vector<std::string> avoided;
 
   std::string on = "ir";
+  bool trace = false, opcodes = false;
   std::string emit = "asm";
   std::string shader, baseline;
   std::vector<std::string> passes, lowerings;
@@ -61,6 +62,7 @@ ExitStatus report_command(const Arguments& arguments);
 ExitStatus file_command(const Arguments& arguments);
 ExitStatus bugs_command(const Arguments& arguments);
 ExitStatus doctor_command(const Arguments& arguments);
+ExitStatus exec_command(const Arguments& arguments);  // May give the program's own status.
 
 int run_command_line(int argc, const char* const* argv);
 

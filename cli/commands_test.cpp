@@ -82,8 +82,6 @@ TEST_F(Commands, RejectMalformedOptions) {
 
 TEST_F(Commands, CallWhatIsNotBuiltUnsupported) {
   const std::string file = write("a.amber", triple_test());
-  expect_refusal({"fuzz", "--target", "anv"}, 3, "no target 'anv'");
-  expect_refusal({"run", file, "--on", "igc"}, 3, "'igc'");
   expect_refusal({"compile", file, "--emit", "tgsi"}, 3, "'tgsi'");
   expect_refusal({"check", file, "--target", "spirv-opt", "--tool", path("absent")}, 3, "no such program");
   expect_refusal({"gate"}, 3, "'gate'");
@@ -243,14 +241,15 @@ TEST_F(Commands, AnOutsideCompilerIsNamedAndGetsASecondOpinion) {
 TEST_F(Commands, DoctorSaysWhatWorksAndWhatIsMissing) {
   std::map<std::string, bool> works;
   for (const auto& line : json_of({"doctor"}, 0)) works[line["name"]] = line["works"];
-  for (const char* name : {"self", "spirv-opt", "cmd", "vulkan:0", "opencl-c"}) EXPECT_TRUE(works.at(name)) << name;
-  EXPECT_FALSE(works.at("anv"));
+  for (const char* name : {"self", "spirv-opt", "cmd", "vulkan:0", "anv", "igc", "opencl-c"})
+    EXPECT_TRUE(works.at(name)) << name;
 
   const ProcessResult bare = *run_process({"env", "PATH=" + path(""), "VK_ICD_FILENAMES=" + path("none.json"),
                                            "VK_DRIVER_FILES=" + path("none.json"), build_path("lockstep"), "doctor"},
                                           60);
   EXPECT_TRUE(contains(bare.out, "mesa-vulkan-drivers"));
   EXPECT_TRUE(contains(bare.out, "llvm-spirv-14"));
+  EXPECT_TRUE(contains(bare.out, "intel-opencl-icd"));
 }
 
 TEST_F(Commands, BugsListsTheCatalogue) {

@@ -19,7 +19,7 @@ struct Examination {
 
 std::string try_target(const Target& target) {
   GeneratorPolicy policy = policy_for({&target});
-  policy.allowed = {};
+  policy.allowed = policy.rules == Rules::opencl ? Features().with(Feature::opencl) : Features();
   const Verdict verdict = check(generate(0, 0, policy), target);
   if (verdict.judgement == Judgement::pass) return target.description();
   if (verdict.kind == FindingKind::wrong_result)
@@ -41,9 +41,6 @@ std::vector<Examination> examinations(const std::vector<std::unique_ptr<Target>>
   }
   for (size_t i = 0; i < devices.size(); ++i) {
     list.push_back({fmt::format("vulkan:{}", i), [&device = *devices[i]] { return try_target(device); }});
-  }
-  for (std::string_view name : planned_targets) {
-    list.push_back({std::string(name), []() -> std::string { unsupported("not in this version of lockstep"); }});
   }
   list.push_back({"opencl-c", try_opencl});
   return list;

@@ -1,9 +1,13 @@
 // lockstep run: one execution of each test, which is checked against the file's expected values or else printed.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <map>
 
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/values.h"
+#include "interpreter/trace.h"
 #include "oracle/formats/formats.h"
 #include "support/wire.h"
 
@@ -17,8 +21,9 @@ namespace {
 struct Ran {
   Verdict verdict;
   std::vector<Buffer> buffers;  // To be printed.
+  std::vector<std::string> forms;
 };
-auto fields(Ran& ran) { return std::tie(ran.verdict, ran.buffers); }
+auto fields(Ran& ran) { return std::tie(ran.verdict, ran.buffers, ran.forms); }
 
 bool has_expectations(const Test& test) {
   return std::any_of(test.commands.begin(), test.commands.end(),
@@ -34,33 +39,49 @@ Ran run_file(const std::string& path, const Arguments& arguments, const Target* 
 
   activity.enter(arguments.on);
   const Executor executor = arguments.on == "eu" ? Executor::eu : Executor::ir;
-  Execution execution = device ? execute(*test, *device) : execute(*test, executor, plants_from(arguments));
-  if (execution.verdict.judgement != Judgement::pass || has_expectations(*test)) return {execution.verdict};
+  Trace trace;
+  if (arguments.trace) trace.print = print_note;
+  Execution execution =
+      device ? execute(*test, *device, &trace) : execute(*test, executor, plants_from(arguments), &trace);
+  Ran ran{std::move(execution.verdict)};
+  if (!trace.warnings.empty()) ran.verdict.warnings.push_back(trace.warnings.front());
+  if (ran.verdict.judgement != Judgement::pass) return ran;
+  ran.forms.assign(trace.forms.begin(), trace.forms.end());
+  if (has_expectations(*test)) return ran;
   for (size_t i = 0; i < test->buffers.size(); ++i) test->buffers[i].bytes = std::move(execution.buffers[i]);
-  return {execution.verdict, std::move(test->buffers)};
+  ran.buffers = std::move(test->buffers);
+  return ran;
 }
 
 }  // namespace
 
 ExitStatus run_command(const Arguments& arguments) {
-  const bool on_device = arguments.on == "vulkan" || arguments.on.starts_with("vulkan:");
-  if (!on_device) parse_choice("executor", arguments.on, {"ir", "eu", "vulkan"}, planned_targets);
+  const std::string executor = arguments.on.substr(0, arguments.on.find(':'));
+  const bool on_device = parse_choice("executor", executor, {"ir", "eu", "vulkan", "anv", "igc"}) >= 2;
+  if (!on_device && executor != arguments.on) reject(fmt::format("--on {} takes no argument", executor));
+  if (arguments.trace && executor == "vulkan") reject("--trace cannot see into a Vulkan device");
+  if (arguments.opcodes && (executor == "ir" || executor == "vulkan")) reject("--opcodes needs --on eu, anv or igc");
   plants_from(arguments);  // A misspelt bug is one error, and not one for each file.
   if (arguments.on != "eu" && !arguments.plants.empty())
     reject("--plant needs --on eu, since nothing else runs a pass");
-  if (!on_device && !arguments.tool.empty()) reject("--tool names a driver, so it needs --on vulkan");
+  if (!on_device && !arguments.tool.empty()) reject("--tool names a driver, so it needs --on vulkan, anv or igc");
   const std::unique_ptr<Target> device =
       on_device ? *make_target(arguments.on, {}, arguments.tool, arguments.timeout) : nullptr;
 
   const std::vector<std::string> files = expand_folders(arguments.files);
   VerdictPrinter printer(arguments.json, device.get());
+  std::map<std::string, uint32_t> files_by_form;
   map_in_workers(
-      files.size(), arguments.jobs, arguments.timeout,
+      files.size(), arguments.trace ? 1 : arguments.jobs, arguments.timeout,
       [&](size_t i, Activity& activity) { return wire::pack(run_file(files[i], arguments, device.get(), activity)); },
       [&](size_t i, const Reply& reply) {
         const Ran ran = reply.answered() ? wire::unpack<Ran>(reply.text) : Ran{verdict_of_death(reply)};
         printer.print(files[i], ran.verdict, ran.buffers);
+        for (const std::string& form : ran.forms) ++files_by_form[form];
       });
+  if (arguments.opcodes) {
+    for (const auto& [form, count] : files_by_form) print_note(fmt::format("opcode\t{}\t{}", form, count));
+  }
   return printer.finish();
 }
 

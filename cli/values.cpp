@@ -124,7 +124,7 @@ Subject::Subject(const Arguments& arguments) {
   const Plants plants = plants_from(arguments);
   const std::string name = arguments.target.substr(0, arguments.target.find(':'));
   const std::vector<std::string> known = target_names();
-  parse_choice("target", name, {known.begin(), known.end()}, planned_targets);
+  parse_choice("target", name, {known.begin(), known.end()});
   target = *make_target(arguments.target, plants, arguments.tool, arguments.timeout);
   if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
   checker = {.target = target.get(), .rules = arguments.rules, .timeout = arguments.timeout};

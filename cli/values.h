@@ -14,8 +14,6 @@ namespace lockstep::cli {
 
 using Names = std::vector<std::string_view>;
 
-inline const Names planned_targets{"anv", "igc"};
-
 std::string join(const Names& names, std::string_view separator = ", ");
 std::vector<std::string> split_at_commas(std::string_view text);
 

@@ -3,6 +3,8 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_library(LOCKSTEP_LIB_yaml yaml-cpp REQUIRED)
+find_path(LOCKSTEP_DRM_HEADERS i915_drm.h PATH_SUFFIXES libdrm REQUIRED)
 find_library(LOCKSTEP_LIB_spirv_cross spirv-cross-c-shared REQUIRED)
 
 # Static archives, each before the ones that it needs.

@@ -2,11 +2,12 @@
 #   NAME_test.cpp     the test program of its folder, such as build/tests/compiler_ir
 #   NAME_testing.cpp  helpers that every test program can use
 #   NAME_bench.cpp    build/lockstep_bench
+#   NAME_preload.cpp  a library of its own; see RenderNode.cmake
 #   anything else     the library of its top-level folder
 
 function(lockstep_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "(_test|_testing|_bench|/main)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_testing|_bench|_preload|/main)\\.cpp$")
   add_library(lockstep_${name} STATIC ${sources})
   target_include_directories(lockstep_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(lockstep_${name} ${ARGN} PRIVATE lockstep_warnings)

@@ -139,9 +139,13 @@ spirv::Binary spirv_of_failed_stage(const Failure& failure) {
 
 void add_listings(const Failure& failure, Verdict& verdict) {
   const Program& program = failure.test.programs[failure.program];
-  verdict.before = failure.target.is_outside() ? spirv::disassemble(program.spirv.words) : ir::print(program.module);
+  const bool is_listed = !verdict.after.empty();  // By the target, more closely than its stages can.
+  if (!is_listed) {
+    verdict.before = failure.target.is_outside() ? spirv::disassemble(program.spirv.words) : ir::print(program.module);
+  }
   revisit(failure, [&](uint32_t index, std::string_view name, const Stage& stage) {
     verdict.stage_names.emplace_back(name);
+    if (is_listed) return true;
     if (index + 1 == failure.stage) verdict.before = stage.listing();
     if (index == failure.stage) verdict.after = stage.listing();
     return true;

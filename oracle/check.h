@@ -36,8 +36,8 @@ struct Execution {
 };
 
 // One plain run, checked against the file's own expectations if it has any.
-Execution execute(const Test& test, Executor executor, const Plants& plants = {});
+Execution execute(const Test& test, Executor executor, const Plants& plants = {}, Trace* trace = nullptr);
 // The same on a target that has a single stage, such as a Vulkan device.
-Execution execute(const Test& test, const Target& device);
+Execution execute(const Test& test, const Target& device, Trace* trace = nullptr);
 
 }  // namespace lockstep

@@ -42,7 +42,7 @@ Verdict verdict_on(const Test& test, const ScriptRun& run, std::string_view stag
 
 }  // namespace
 
-Execution execute(const Test& test, Executor executor, const Plants& plants) {
+Execution execute(const Test& test, Executor executor, const Plants& plants, Trace* trace) {
   const ReferenceModules modules(test);
   const Result<std::vector<eu::Kernel>> kernels = guarded([&] {
     std::vector<eu::Kernel> compiled;
@@ -56,7 +56,7 @@ Execution execute(const Test& test, Executor executor, const Plants& plants) {
     return {
         {.judgement = is_unsupported ? Judgement::unsupported : Judgement::error, .message = kernels.error().message}};
   }
-  const RunOptions options{.garbage_seed = test.settings.garbage_seed};
+  const RunOptions options{.garbage_seed = test.settings.garbage_seed, .trace = trace};
   const auto dispatch = [&](const Dispatch& command, Memory& memory) {
     if (executor == Executor::eu) return simulator::run((*kernels)[command.program], command.launch, memory, options);
     return interpreter::run(*modules.all()[command.program], command.launch, memory, options);
@@ -65,12 +65,13 @@ Execution execute(const Test& test, Executor executor, const Plants& plants) {
   return {verdict_on(test, run, executor == Executor::eu ? "eu" : "ir"), std::move(run.buffers)};
 }
 
-Execution execute(const Test& test, const Target& device) {
+Execution execute(const Test& test, const Target& device, Trace* trace) {
   class Runner final : public StageSink {
    public:
-    Runner(const Launch& launch, Memory& memory) : launch_(launch), memory_(memory) {}
+    Runner(const Launch& launch, Memory& memory, const RunOptions& options)
+        : launch_(launch), memory_(memory), options_(options) {}
     bool stage(std::string_view /*name*/, const Stage& stage) override {
-      return outcome = stage.run(launch_, memory_, {}), false;
+      return outcome = stage.run(launch_, memory_, options_), false;
     }
     void failed(std::string_view /*name*/, FindingKind /*kind*/, std::string_view why) override {
       outcome = {Status::crashed, std::string(why)};
@@ -80,10 +81,12 @@ Execution execute(const Test& test, const Target& device) {
    private:
     const Launch& launch_;
     Memory& memory_;
+    const RunOptions& options_;
   };
   const Settings settings = device.settle(test);
+  const RunOptions options{.garbage_seed = settings.garbage_seed, .trace = trace};
   const auto dispatch = [&](const Dispatch& command, Memory& memory) {
-    Runner runner(command.launch, memory);
+    Runner runner(command.launch, memory, options);
     const Result<Done> compiled = device.compile(test.programs[command.program], settings, runner);
     return compiled ? runner.outcome : Outcome{Status::unsupported, compiled.error().message};
   };

@@ -14,6 +14,8 @@ std::map<std::string, TargetFactory, std::less<>>& registry() {
                                                                      {"spirv-opt", make_spirv_opt_target},
                                                                      {"cmd", make_command_target},
                                                                      {"vulkan", make_vulkan_target},
+                                                                     {"anv", make_anv_target},
+                                                                     {"igc", make_igc_target},
                                                                      {"legal-rewrites", make_legal_rewrites_target}};
   return factories;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "interpreter/eu/thread.h"
 
 namespace lockstep::simulator {
@@ -30,7 +32,7 @@ class Operands {
     const unsigned size = size_of(operand.type);
     const uint64_t mask = low_mask(8 * size);
     if (operand.file == File::immediate) {
-      for (const unsigned i : SetBits{channels}) values[i] = immediate_element(operand, i);
+      for (const unsigned i : SetBits{channels}) values[i] = immediate_element(operand, i * nibble_step());
     } else if (operand.file == File::accumulator) {
       for (const unsigned i : SetBits{channels}) values[i] = accumulator(operand, operand.region.element(i)) & mask;
     } else if (!operand.is_indirect()) {
@@ -63,6 +65,14 @@ class Operands {
   }
 
  private:
+  // Hardware spreads a vector of nibbles over words, and each channel takes the word at its own place in the
+  // destination. Intel's compiler counts on it: for four dwords it writes 0x0C080400:uv, meaning 0, 4, 8 and 12.
+  unsigned nibble_step() const {
+    const eu::Inst& inst = thread_.program.code[site_];
+    if (thread_.program.level != eu::Level::outside || is_float(inst.src[0].type)) return 1;
+    return std::max(1U, inst.dst.region.horizontal * size_of(inst.dst.type) / 2);
+  }
+
   template <class T>
   void write_as(const Operand& dst, uint32_t channels, const ChannelBits& values) const {
     const uint32_t base = storage_offset(dst), stride = dst.region.horizontal;
@@ -90,10 +100,17 @@ class Operands {
   uint32_t site_;
 };
 
+void read_swizzled(const Operands& operands, const eu::Inst& inst, uint32_t channels, ChannelBits& values) {
+  ChannelBits straight;
+  operands.read(inst.src[0], static_cast<uint32_t>(low_mask(inst.exec_size)), straight);
+  for (const unsigned i : SetBits{channels}) values[i] = straight[i / 4 * 4 + (inst.swizzle >> i % 4 * 2 & 3)];
+}
+
 void run_channels(Thread& thread, const Step& step, Operation& operation, uint32_t channels) {
   const eu::Inst& inst = operation.inst;
   const Operands operands(thread, step.site);
   for (unsigned i = 0; i < source_count(inst); ++i) operands.read(inst.src[i], channels, operation.sources[i]);
+  if (inst.swizzle != eu::identity_swizzle) read_swizzled(operands, inst, channels, operation.sources[0]);
   operation.enabled = channels;
   operation.flags = 0;
   if (is_float(inst.src[0].type)) {
@@ -107,10 +124,26 @@ void run_channels(Thread& thread, const Step& step, Operation& operation, uint32
 
 }  // namespace
 
+uint32_t written_channels(const Thread& thread, const Step& step) {
+  const eu::Inst& inst = thread.program.code[step.site];
+  const uint32_t unmasked = thread.unmasked(step.channels);
+  if (inst.op == eu::Opcode::sel) return unmasked;
+  const uint32_t enabled = unmasked & thread.any_predicate(step);
+  return inst.op == eu::Opcode::smov ? enabled & static_cast<uint32_t>(inst.src[1].bits) : enabled;
+}
+
+ChannelBits read_destination(Thread& thread, uint32_t site, uint32_t channels) {
+  Operand dst = thread.program.code[site].dst;
+  dst.region = eu::strided(dst.region.horizontal);
+  ChannelBits values{};
+  Operands(thread, site).read(dst, channels, values);
+  return values;
+}
+
 const Step* run_alu(Thread& thread, const Step* step) {
   const eu::Inst& inst = thread.program.code[step->site];
   const uint32_t predicate = thread.any_predicate(*step);
-  const uint32_t enabled = thread.unmasked(step->channels) & (inst.op == eu::Opcode::sel ? ~0U : predicate);
+  const uint32_t enabled = written_channels(thread, *step);
   thread.set(Storage::channel_enable, thread.active >> inst.first_channel);
 
   Operation operation(inst, predicate, thread.get<uint32_t>(Storage::control), thread.accumulator.data());

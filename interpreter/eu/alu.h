@@ -33,6 +33,10 @@ void compute_floats(Operation& operation);
 
 const Step* run_alu(Thread& thread, const Step* step);
 
+uint32_t written_channels(const Thread& thread, const Step& step);
+// What those channels of the instruction's destination hold.
+ChannelBits read_destination(Thread& thread, uint32_t site, uint32_t channels);
+
 // The indices of a mask's set bits, for range-for.
 struct SetBits {
   uint32_t mask;

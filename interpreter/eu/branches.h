@@ -12,6 +12,8 @@ namespace lockstep::simulator {
 std::optional<uint32_t> parking_site(const eu::Inst& inst, uint32_t site);
 
 const Step* run_branch(Thread& thread, const Step* step);
+const Step* run_call(Thread& thread, const Step* step);
+const Step* run_return(Thread& thread, const Step* step);
 const Step* run_wake(Thread& thread, const Step* step);
 
 }  // namespace lockstep::simulator

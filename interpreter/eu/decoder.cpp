@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "compiler/eu/isa/compaction.h"
+#include "compiler/eu/isa/message.h"
 #include "compiler/eu/isa/native.h"
 
 namespace lockstep::simulator {
@@ -17,10 +18,22 @@ struct MissingOpcode {
   uint8_t code;
   std::string_view mnemonic;
 };
-constexpr std::array<MissingOpcode, 19> missing_opcodes{{
-    {0x03, "movi"}, {0x0A, "smov"},  {0x11, "cmpn"},   {0x21, "brd"},  {0x23, "brc"},   {0x2B, "calla"}, {0x2C, "call"},
-    {0x2D, "ret"},  {0x32, "sendc"}, {0x34, "sendsc"}, {0x50, "sad2"}, {0x51, "sada2"}, {0x54, "dp4"},   {0x55, "dph"},
-    {0x56, "dp3"},  {0x57, "dp2"},   {0x59, "line"},   {0x5A, "pln"},  {0x5D, "madm"},
+constexpr std::array<MissingOpcode, 15> missing_opcodes{{
+    {0x03, "movi"},
+    {0x11, "cmpn"},
+    {0x21, "brd"},
+    {0x23, "brc"},
+    {0x2B, "calla"},
+    {0x32, "sendc"},
+    {0x34, "sendsc"},
+    {0x50, "sad2"},
+    {0x51, "sada2"},
+    {0x54, "dp4"},
+    {0x55, "dph"},
+    {0x56, "dp3"},
+    {0x57, "dp2"},
+    {0x59, "line"},
+    {0x5A, "pln"},
 }};
 
 constexpr uint8_t no_opcode = 0xFF;
@@ -39,6 +52,10 @@ Opcode read_opcode(uint64_t value) {
   reject(fmt::format("0x{:02X} is not an opcode", value));
 }
 
+[[noreturn, gnu::noinline]] void reject_code(unsigned value, const char* what) {
+  reject(fmt::format("{} is not a code for {}", value, what));
+}
+
 // Branch targets come out as byte offsets from the instruction.
 class InstReader {
  public:
@@ -47,17 +64,21 @@ class InstReader {
   void read() {
     const Format format = info(inst_.op).format;
     if (format == Format::bare) return;
-    if (is_set(field::align16) != (format == Format::ternary)) unsupported("Align16 with other than three sources");
+    if (is_set(field::align16) != (format == Format::ternary) && format != Format::basic) {
+      unsupported(fmt::format("{} in this access mode", info(inst_.op).mnemonic));
+    }
     read_header();
     if (format == Format::ternary) {
       read_ternary();
     } else if (format == Format::basic) {
-      read_basic();
+      is_set(field::align16) ? read_align16() : read_basic();
     } else if (is_send(inst_.op)) {
       read_send();
     } else if (is_branch(inst_.op)) {
       read_branch();
-    } else if (read_place(field::src[0].place) != source(File::notification, 0, Type::ud)) {
+    } else if (format == Format::ret) {
+      inst_.src[0] = read_return_state(field::src[0].place);
+    } else if (const Operand on = read_place(field::src[0].place); on.file != File::notification || on.byte() != 0) {
       unsupported("wait on other than n0.0");
     }
   }
@@ -65,8 +86,8 @@ class InstReader {
  private:
   uint8_t get(Field field) const { return static_cast<uint8_t>(native_.get(field)); }
   bool is_set(Field field) const { return native_.get(field) != 0; }
-  uint8_t below(Field field, size_t limit, std::string_view what) const {
-    if (get(field) >= limit) reject(fmt::format("{} is not a code for {}", get(field), what));
+  [[gnu::always_inline]] uint8_t below(Field field, size_t limit, const char* what) const {
+    if (get(field) >= limit) reject_code(get(field), what);
     return get(field);
   }
   static uint8_t stride(unsigned value) { return static_cast<uint8_t>(1U << value >> 1); }
@@ -83,23 +104,25 @@ class InstReader {
       inst_.writes_accumulator = is_set(field::writes_accumulator);
       read_condition_or_function();
     }
-    if (inst_.predicate != Predicate::none || inst_.condition != Condition::none) inst_.flag = get(field::flag);
+    if (inst_.predicate != Predicate::none || inst_.condition != Condition::none || starts_macro(inst_.function))
+      inst_.flag = get(field::flag);
   }
 
   void read_condition_or_function() {
     const uint8_t value = get(field::condition);
     if (inst_.op == Opcode::math) {
-      if (value == 0 || value == 8) reject(fmt::format("{} is not a code for a math function", value));
-      if (value == 11 || value > 13) unsupported(value == 11 ? "math.idiv" : value == 14 ? "math.invm" : "math.rsqtm");
+      if (value == 0 || value == 8) reject_code(value, "a math function");
+      if (value == 11) unsupported("math.idiv");
       inst_.function = static_cast<MathFunction>(value);
       return;
     }
     if (value == 8) unsupported("the overflow condition");
-    if (value == 7 || value > 9) reject(fmt::format("{} is not a code for a condition", value));
+    if (value == 7 || value > 9) reject_code(value, "a condition");
     inst_.condition = static_cast<Condition>(value);
   }
 
-  Operand read_place(const field::Place& fields) const {
+  // Inlined, the fields are constants.
+  [[gnu::always_inline]] Operand read_place(const field::Place& fields) const {
     Operand operand{.file = File::grf};
     operand.type = static_cast<Type>(below(fields.type, code::register_types, "a register type"));
     operand.region.horizontal = stride(get(fields.horizontal));
@@ -112,7 +135,10 @@ class InstReader {
     }
     operand.number = get(fields.number);
     operand.offset = get(fields.offset);
-    if (general) return operand;
+    return general ? operand : architecture_register(operand);
+  }
+
+  static Operand architecture_register(Operand operand) {
     for (const auto& file : code::architecture_files) {
       if (operand.number - file.first >= file.registers) continue;
       operand.file = file.file;
@@ -122,8 +148,9 @@ class InstReader {
     unsupported(fmt::format("architecture register 0x{:02X}", operand.number));
   }
 
-  Operand read_source(unsigned index) const {
-    const field::Source& fields = field::src[index];
+  template <unsigned index>
+  Operand read_source() const {
+    constexpr const field::Source& fields = field::src[index];
     if (get(fields.place.file) == code::immediate_file) {
       const Type type = code::immediate_types[below(fields.place.type, code::immediate_types.size(), "a type")];
       const unsigned size = is_packed_vector(type) ? 4 : size_of(type);
@@ -142,7 +169,38 @@ class InstReader {
 
   void read_basic() {
     inst_.dst = read_place(field::dst);
-    for (unsigned i = 0; i < source_count(inst_); ++i) inst_.src[i] = read_source(i);
+    inst_.src[0] = read_source<0>();
+    if (source_count(inst_) > 1) inst_.src[1] = read_source<1>();
+    if (inst_.op == Opcode::smov) inst_.src[1] = immediate(Type::ud, native_.get(field::immediate32));
+  }
+
+  // A swizzled move, or the start of a macro, whose write mask and swizzles only name registers of extra precision.
+  void read_align16() {
+    const bool is_macro = starts_macro(inst_.function);
+    if (!is_macro && inst_.op != Opcode::mov) unsupported(fmt::format("an Align16 {}", info(inst_.op).mnemonic));
+    if (!is_macro && get(field::write_mask) != code::all_components) unsupported("an Align16 write mask");
+    if (inst_.predicate > Predicate::normal) unsupported("an Align16 predicate");
+    const auto read_group = [&](const field::Place& fields) {
+      if (get(fields.file) != code::general_file || is_set(fields.indirect)) {
+        unsupported("an Align16 operand that is not a direct general register");
+      }
+      Operand operand = read_place(fields);
+      operand.offset &= 16;
+      return operand;
+    };
+    inst_.dst = read_group(field::dst);
+    inst_.dst.region.horizontal = 1;
+    for (unsigned i = 0; i < source_count(inst_); ++i) {
+      const field::Source& fields = field::src[i];
+      Operand& operand = inst_.src[i] = read_group(fields.place);
+      operand.abs = is_set(fields.abs);
+      operand.negate = is_set(fields.negate);
+      operand.region = inst_.exec_size > 1 ? strided(1) : Region{};
+      if (!is_macro && (size_of(operand.type) != 4 || stride(get(fields.vertical)) != 4 || inst_.exec_size < 4)) {
+        unsupported("an Align16 region that is not consecutive dwords");
+      }
+    }
+    if (!is_macro) inst_.swizzle = static_cast<uint8_t>(get(field::swizzle_xy) | get(field::swizzle_zw) << 4);
   }
 
   Type ternary_type(Field field) const {
@@ -153,7 +211,7 @@ class InstReader {
     const Type type = ternary_type(field::ternary::dst_type);
     inst_.dst = destination(File::grf, get(field::ternary::dst_number), type, 4 * get(field::ternary::dst_dword));
     const unsigned mask = get(field::ternary::write_mask);
-    if (mask == code::all_components) return;
+    if (mask == code::all_components || inst_.op == Opcode::madm) return;
     const bool wide = type == Type::df;
     const bool one_element = wide ? mask == 0b0011 || mask == 0b1100 : std::has_single_bit(mask);
     if (!one_element || inst_.exec_size != (wide ? 2 : 4)) unsupported("an Align16 write mask");
@@ -177,6 +235,10 @@ class InstReader {
       operand.negate = is_set(fields.negate);
       const unsigned swizzle = get(fields.swizzle);
       if (is_set(fields.replicate)) continue;
+      if (inst_.op == Opcode::madm) {  // Its swizzles name registers of extra precision.
+        operand.region = strided(1);
+        continue;
+      }
       if (type == Type::df && inst_.exec_size == 1 &&
           (swizzle == code::swizzle_xyxy || swizzle == code::swizzle_zwzw)) {
         if (swizzle == code::swizzle_zwzw) operand.offset += 8;
@@ -190,12 +252,11 @@ class InstReader {
 
   void read_send() {
     const bool split = inst_.op == Opcode::sends;
-    const bool from_register =
-        split ? is_set(field::send::message_in_register) || is_set(field::send::extended_in_register)
-              : get(field::src[1].place.file) != code::immediate_file;
-    if (from_register) unsupported("a message descriptor in a0");
+    if (split && is_set(field::send::extended_in_register)) unsupported("a bindless message");
+    inst_.descriptor_in_a0 =
+        split ? is_set(field::send::message_in_register) : get(field::src[1].place.file) != code::immediate_file;
     if (is_set(field::dst.indirect) || is_set(field::src[0].place.indirect)) reject("a send has an indirect operand");
-    inst_.descriptor.message = static_cast<uint32_t>(native_.get(field::send::message));
+    if (!inst_.descriptor_in_a0) inst_.descriptor.message = static_cast<uint32_t>(native_.get(field::send::message));
     inst_.descriptor.extended = get(field::condition) | get(field::send::ends_thread) << 5;
     if (is_set(field::send::dst_in_grf)) inst_.dst = destination(File::grf, get(field::dst.number), Type::ud);
     inst_.src[0] = source(File::grf, get(field::src[0].place.number), Type::ud);
@@ -204,12 +265,21 @@ class InstReader {
     if (is_set(field::send::second_in_grf)) inst_.src[1] = source(File::grf, get(field::send::second_number), Type::ud);
   }
 
+  Operand read_return_state(const field::Place& fields) const {
+    const Operand place = read_place(fields);
+    if (place.file != File::grf || place.is_indirect()) reject("a return address is not in a direct general register");
+    return source(File::grf, place.number, Type::ud, place.offset);
+  }
+
   void read_branch() {
-    inst_.backward = is_set(field::writes_accumulator);
+    // On `else` the bit only says that JIP differs from UIP, and `while` always branches backward.
+    inst_.backward = is_set(field::writes_accumulator) && inst_.op != Opcode::else_ && inst_.op != Opcode::while_;
     if (inst_.backward && inst_.op != Opcode::goto_) unsupported(fmt::format("{}.b", info(inst_.op).mnemonic));
-    if (inst_.op == Opcode::jmpi && get(field::src[1].place.file) != code::immediate_file) {
-      unsupported("jmpi to a register");
+    if ((inst_.op == Opcode::jmpi || inst_.op == Opcode::call) &&
+        get(field::src[1].place.file) != code::immediate_file) {
+      unsupported(fmt::format("{} to an address in a register", info(inst_.op).mnemonic));
     }
+    if (inst_.op == Opcode::call) inst_.dst = read_return_state(field::dst);
     inst_.jip = static_cast<uint32_t>(native_.get(field::jip));
     if (has_uip(inst_.op)) inst_.uip = static_cast<uint32_t>(native_.get(field::uip));
   }
@@ -218,18 +288,27 @@ class InstReader {
   Inst& inst_;
 };
 
+Native first_bytes(std::span<const uint8_t> bytes) {
+  Native native;
+  if (bytes.size() >= native_bytes) {
+    std::memcpy(native.words.data(), bytes.data(), native_bytes);
+  } else {
+    std::memcpy(native.words.data(), bytes.data(), bytes.size());
+  }
+  return native;
+}
+
+uint32_t length_of(const Native& start) { return start.get(field::compacted) != 0 ? compact_bytes : native_bytes; }
+
 // Returns the instruction's size.
 uint32_t read_instruction(std::span<const uint8_t> bytes, Inst& inst) {
-  Native native;
-  std::memcpy(native.words.data(), bytes.data(), std::min<size_t>(bytes.size(), native_bytes));
-  const uint32_t size = native.get(field::compacted) != 0 ? compact_bytes : native_bytes;
+  Native native = first_bytes(bytes);
+  const uint32_t size = length_of(native);
   if (bytes.size() < size) reject("the last instruction is cut short");
   inst.op = read_opcode(native.get(field::opcode));
   if (size == compact_bytes) {
-    if (!is_alu(inst.op)) unsupported(fmt::format("a compacted {}", info(inst.op).mnemonic));
-    const std::optional<Native> expanded = expand(native.words[0], info(inst.op).format);
-    if (!expanded) unsupported("a compaction table entry that iga64 does not reveal");
-    native = *expanded;
+    if (inst.op == Opcode::jmpi) unsupported("a compacted jmpi");
+    native = expand(native.words[0], info(inst.op).format);
   }
   InstReader(native, inst).read();
   return size;
@@ -247,6 +326,7 @@ Result<std::vector<Inst>> decode(std::span<const uint8_t> binary) {
   std::vector<Inst> code;
   std::vector<uint32_t> starts;
   code.reserve(binary.size() / compact_bytes);
+  starts.reserve(code.capacity());
   uint32_t at = 0;
   try {
     while (at < binary.size()) {
@@ -264,6 +344,34 @@ Result<std::vector<Inst>> decode(std::span<const uint8_t> binary) {
     return Error{exception.kind, fmt::format("byte {}: {}", at, exception.what())};
   }
   return code;
+}
+
+Result<std::vector<Inst>> load(std::span<const uint8_t> binary, Level level) {
+  Result<std::vector<Inst>> code = decode(binary);
+  if (!code) return code;
+  const std::optional<std::string> problem = validate(*code, level, hardware_registers);
+  if (!problem) return code;
+  // The validator calls a message that we lack invalid.
+  for (const Inst& inst : *code) {
+    if (!is_send(inst.op) || inst.descriptor_in_a0) continue;
+    const Result<Message> message = unpack(inst.descriptor);
+    if (!message && message.error().kind == ErrorKind::unsupported) return message.error();
+  }
+  return Error{ErrorKind::bad_input, *problem};
+}
+
+std::span<const uint8_t> up_to_end_of_thread(std::span<const uint8_t> memory) {
+  for (size_t at = 0; at + native_bytes <= memory.size();) {
+    const Native native = first_bytes(memory.subspan(at));
+    const uint64_t opcode = native.get(field::opcode);
+    const bool sends = opcode == info(Opcode::send).code || opcode == info(Opcode::sends).code;
+    const uint32_t size = length_of(native);
+    at += size;
+    // Zeros do not decode, so that there is no need to read on.
+    if (opcode == 0 || (sends && size == native_bytes && native.get(field::send::ends_thread) != 0))
+      return memory.first(at);
+  }
+  return memory;
 }
 
 }  // namespace lockstep::simulator

@@ -5,12 +5,18 @@
 #include <span>
 #include <vector>
 
-#include "compiler/eu/isa/inst.h"
+#include "compiler/eu/isa/validate.h"
 #include "support/result.h"
 
 namespace lockstep::simulator {
 
 // Takes any bytes. An error names the byte offset and the field. The region rules are left to `eu::validate`.
 Result<std::vector<eu::Inst>> decode(std::span<const uint8_t> binary);
+
+// Decodes and validates. What the simulator lacks is `unsupported`; what no hardware could run is `bad_input`.
+Result<std::vector<eu::Inst>> load(std::span<const uint8_t> binary, eu::Level level);
+
+// The code at the start of `memory`, up to its first end of thread; all of it if there is none.
+std::span<const uint8_t> up_to_end_of_thread(std::span<const uint8_t> memory);
 
 }  // namespace lockstep::simulator

@@ -41,7 +41,8 @@ class FloatUnit {
     for (unsigned k = 1; k < source_count(inst_); ++k) include(element_type(inst_.src[k]));
     if (inst_.op != Opcode::cmp && (inst_.dst.type == Type::f || inst_.dst.type == Type::hf)) include(inst_.dst.type);
 
-    const bool only_moves = inst_.op == Opcode::mov || inst_.op == Opcode::sel || inst_.op == Opcode::csel;
+    const bool only_moves =
+        inst_.op == Opcode::mov || inst_.op == Opcode::smov || inst_.op == Opcode::sel || inst_.op == Opcode::csel;
     const bool keeps = only_moves || mixed || (inst_.op == Opcode::math && working_ == Type::hf);
     flushes_ = !keeps && (operation.control & keep_denormals_bit(working_)) == 0;
   }
@@ -53,6 +54,8 @@ class FloatUnit {
       if (inst_.op == Opcode::cmp) {
         flag = holds(inst_.condition, number(0, i), number(1, i));
         operation_.results[i] = flag ? ~uint64_t{0} : 0;
+      } else if (starts_macro(inst_.function)) {
+        flag = start_macro(i);
       } else if (is_float(inst_.dst.type)) {
         flag = finish_float(evaluate(i), operation_.results[i]);
       } else {
@@ -104,12 +107,14 @@ class FloatUnit {
 
   uint64_t evaluate(unsigned i) const {
     switch (inst_.op) {
-      case Opcode::mov: return operation_.sources[0][i];
+      case Opcode::mov:
+      case Opcode::smov: return operation_.sources[0][i];
       case Opcode::sel:
       case Opcode::csel: return operation_.sources[selects_first(i) ? 0 : 1][i];
       case Opcode::add: return rounded(sum(real(0, i), real(1, i), rounding_));
       case Opcode::mul: return rounded(product(real(0, i), real(1, i)));
-      case Opcode::mad: return multiply_add(real(1, i), real(2, i), real(0, i));
+      case Opcode::mad:
+      case Opcode::madm: return multiply_add(real(1, i), real(2, i), real(0, i));
       case Opcode::mac: return multiply_add(real(0, i), real(1, i), real(flushed(operation_.accumulator[i])));
       case Opcode::lrp: return interpolate(i);
       case Opcode::frc: return rounded(sum(real(0, i), real_from_double(-std::floor(number(0, i))), rounding_));
@@ -121,6 +126,24 @@ class FloatUnit {
         return nearest(math_function(inst_.function, number(0, i), source_count(inst_) > 1 ? number(1, i) : 0));
       default: LOCKSTEP_UNREACHABLE("the opcode takes no floats");
     }
+  }
+
+  // Hardware refines its estimate with extra bits of exponent. We have none, so operands that would need them get the
+  // final result at once, as special values do; the flag then makes the code skip the refinement.
+  bool start_macro(unsigned i) const {
+    constexpr int estimate_bits = 22;
+    const bool divides = inst_.function == eu::MathFunction::invm;
+    const double a = number(0, i), b = divides ? number(1, i) : a, limit = working_ == Type::df ? 0x1p250 : 0x1p30;
+    const auto is_moderate = [&](double x) { return std::fabs(x) < limit && std::fabs(x) > 1 / limit; };
+    if (!is_moderate(a) || !is_moderate(b) || (!divides && a < 0)) {
+      operation_.results[i] = nearest(divides ? a / b : std::sqrt(a));
+      return true;
+    }
+    int exponent = 0;
+    const double significand = std::frexp(1 / (divides ? b : std::sqrt(a)), &exponent);
+    operation_.results[i] =
+        nearest(std::ldexp(std::nearbyint(std::ldexp(significand, estimate_bits + 1)), exponent - estimate_bits - 1));
+    return false;
   }
 
   // These two return whether the conditional modifier holds.

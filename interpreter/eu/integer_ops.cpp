@@ -60,7 +60,8 @@ Wide divide(eu::MathFunction function, Wide a, Wide b) {
 // `accumulated` starts as the channel's accumulator, and ends as what AccWrEn would store if that is not the result.
 Wide evaluate(const eu::Inst& inst, Wide a, Wide b, Wide c, Wide& accumulated) {
   switch (inst.op) {
-    case Opcode::mov: return a;
+    case Opcode::mov:
+    case Opcode::smov: return a;
     case Opcode::not_: return ~a;
     case Opcode::and_: return a & b;
     case Opcode::or_: return a | b;

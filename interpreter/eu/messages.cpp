@@ -50,11 +50,11 @@ void copy_registers(uint8_t* to, const uint8_t* from, size_t count) {
 
 class Sender {
  public:
-  Sender(Thread& thread, const Step& step)
+  Sender(Thread& thread, const Step& step, const eu::Inst& inst, const eu::Message& message)
       : thread_(thread),
         memory_(thread.dispatch.memory),
-        inst_(thread.program.code[step.site]),
-        message_(thread.program.messages[step.index]),
+        inst_(inst),
+        message_(message),
         access_{.agent = thread.index, .site = step.site},
         enabled_(thread.unmasked(step.channels) & thread.any_predicate(step)),
         reply_(thread.bytes + storage_offset(inst_.dst)) {}
@@ -62,7 +62,7 @@ class Sender {
   void send() {
     if (enabled_ == 0) return;
     copy_payload();
-    if (message_.kind <= MessageKind::byte_write) open_surface();
+    if (message_.kind <= MessageKind::dword_write) open_surface();
     switch (message_.kind) {
       case MessageKind::untyped_read:
       case MessageKind::a64_untyped_read: return move_blocks(false, message_.components, 4);
@@ -70,14 +70,23 @@ class Sender {
       case MessageKind::a64_untyped_write: return move_blocks(true, message_.components, 4);
       case MessageKind::byte_read: return move_bytes(false, message_.element_bytes);
       case MessageKind::byte_write: return move_bytes(true, message_.element_bytes);
+      case MessageKind::dword_read: return move_dwords(false);
+      case MessageKind::dword_write: return move_dwords(true);
       case MessageKind::a64_scattered_read: return move_scattered(false);
       case MessageKind::a64_scattered_write: return move_scattered(true);
       case MessageKind::atomic:
       case MessageKind::a64_atomic: return update_atomically();
       case MessageKind::scratch_read: return move_scratch(false);
       case MessageKind::scratch_write: return move_scratch(true);
-      case MessageKind::block_read: return move_owords(false);
-      case MessageKind::block_write: return move_owords(true);
+      case MessageKind::block_read:
+      case MessageKind::constant_block_read: return move_owords(false, 16 * payload_dword(2));
+      case MessageKind::block_write: return move_owords(true, 16 * payload_dword(2));
+      case MessageKind::unaligned_block_read:
+      case MessageKind::constant_unaligned_block_read: return move_owords(false, payload_dword(2));
+      case MessageKind::a64_block_read: return move_owords(false, read_bytes(payload_.data(), 8));
+      case MessageKind::a64_block_write: return move_owords(true, read_bytes(payload_.data(), 8));
+      case MessageKind::sampler_load:
+      case MessageKind::sampler_size: return sample();
       case MessageKind::fence: return fence();
       case MessageKind::barrier: return signal_barrier();
       case MessageKind::end_of_thread: return;
@@ -85,6 +94,9 @@ class Sender {
   }
 
  private:
+  // `checked` offsets are in `window_`, and all others in `bytes_`.
+  enum class Space : uint8_t { checked, scratch, surface, addressed };
+
   [[noreturn]] void undefined(std::string_view why) const { thread_.stop(Status::undefined, access_.site, why); }
 
   // The reply may overlap the payload.
@@ -96,16 +108,26 @@ class Sender {
                    inst_.descriptor.second_length());
   }
   uint32_t payload_dword(size_t index) const { return static_cast<uint32_t>(read_bytes(&payload_[4 * index], 4)); }
-  const uint8_t* lane_data() const { return payload_.data() + size_t{message_.simd} * (wide_ ? 8 : 4); }
+  const uint8_t* lane_data() const { return addresses_ + size_t{message_.simd} * (wide_ ? 8 : 4); }
+
+  void open(Space space, std::span<uint8_t> bytes) {
+    space_ = space;
+    bytes_ = bytes;
+  }
 
   void open_surface() {
     const auto& surfaces = thread_.dispatch.surfaces;
+    DeviceMemory* device = thread_.dispatch.device;
     if (message_.surface == eu::shared_surface) {
       window_ = memory_.shared();
+      if (device) open(Space::surface, memory_.buffer(window_.region));
       address_mask_ = 0xFFFF;
     } else if (message_.surface == eu::stateless_surface) {
-      is_scratch_ = true;
-      address_base_ = thread_.scratch_base();
+      open(Space::scratch, thread_.scratch);
+      const bool has_header = message_.header || message_.kind >= MessageKind::block_read;
+      address_base_ = thread_.scratch_base() - (has_header ? payload_dword(5) & scratch_offset_mask : 0);
+    } else if (device) {
+      open(Space::surface, device->surface(message_.surface).bytes);
     } else if (message_.surface < surfaces.size() && surfaces[message_.surface]) {
       window_ = *surfaces[message_.surface];
     } else {
@@ -114,12 +136,18 @@ class Sender {
   }
   uint32_t surface_offset(uint32_t address) const { return (address & address_mask_) - address_base_; }
 
-  uint64_t lane_address(size_t lane) const { return wide_ ? read_bytes(&payload_[8 * lane], 8) : payload_dword(lane); }
+  uint64_t lane_address(size_t lane) const {
+    return wide_ ? read_bytes(addresses_ + 8 * lane, 8) : read_bytes(addresses_ + 4 * lane, 4);
+  }
 
   // A 64-bit address also chooses the window.
   uint64_t locate(uint64_t address, unsigned alignment) {
     if ((address & (alignment - 1)) != 0) misaligned(address, alignment);
     if (!wide_) return surface_offset(static_cast<uint32_t>(address));
+    if (DeviceMemory* device = thread_.dispatch.device) {
+      open(Space::addressed, device->from(address));
+      return 0;
+    }
     const Memory::Place place = memory_.locate(address, access_);
     window_ = place.window;
     return place.offset;
@@ -137,11 +165,21 @@ class Sender {
     return thread_.scratch.data() + offset;
   }
   uint64_t load(uint64_t offset, unsigned size) const {
-    return is_scratch_ ? read_bytes(in_scratch(offset, size), size) : memory_.load(window_, offset, size, access_);
+    if (space_ == Space::checked) return memory_.load(window_, offset, size, access_);
+    if (offset + size <= bytes_.size()) return read_bytes(&bytes_[offset], size);
+    if (!thread_.dispatch.device) outside_scratch(offset);
+    return 0;
   }
   void store(uint64_t offset, unsigned size, uint64_t value) const {
-    if (is_scratch_) return write_bytes(in_scratch(offset, size), size, value);
-    memory_.store(window_, offset, size, value, access_);
+    if (space_ == Space::checked) return memory_.store(window_, offset, size, value, access_);
+    if (space_ == Space::scratch) return write_bytes(in_scratch(offset, size), size, value);
+    if (offset + size > bytes_.size()) {
+      if (space_ == Space::addressed) undefined("it writes to an address that is in no buffer");
+      return;
+    }
+    Journal* journal = thread_.dispatch.journal;
+    if (journal && message_.surface != eu::shared_surface) journal->note(&bytes_[offset], size);
+    write_bytes(&bytes_[offset], size, value);
   }
 
   // Each lane reads `size` bytes, `skip` past its address, into its `slot` bytes of `block`. A lane with the address
@@ -183,6 +221,11 @@ class Sender {
     }
   }
 
+  void move_dwords(bool writes) {
+    for (size_t lane = 0; lane < message_.simd; ++lane) write_bytes(addresses_ + 4 * lane, 4, 4 * lane_address(lane));
+    move_blocks(writes, 1, 4);
+  }
+
   void move_scattered(bool writes) {
     if (message_.element_bytes == 1) return move_bytes(writes, message_.count);
     move_blocks(writes, (1U << message_.count) - 1, message_.element_bytes);
@@ -205,6 +248,8 @@ class Sender {
     }
   }
 
+  bool moves_dword(size_t index) const { return (enabled_ >> (index & (inst_.exec_size - 1U)) & 1) != 0; }
+
   void move_scratch(bool writes) const {
     const uint32_t base = (payload_dword(5) & scratch_offset_mask) - thread_.scratch_base();
     const unsigned size = message_.count * register_bytes;
@@ -216,18 +261,35 @@ class Sender {
       return;
     }
     for (size_t i = 0; i < size / 4; ++i) {
-      if ((enabled_ >> (i & (inst_.exec_size - 1U)) & 1) != 0) std::memcpy(to + 4 * i, from + 4 * i, 4);
+      if (moves_dword(i)) std::memcpy(to + 4 * i, from + 4 * i, 4);
     }
   }
 
-  void move_owords(bool writes) {
-    open_surface();
-    const uint64_t offset = surface_offset(16 * payload_dword(2));
+  void move_owords(bool writes, uint64_t address) {
+    if (!wide_) open_surface();
+    const uint64_t offset = locate(address, 4);
     for (size_t i = 0; i < size_t{4} * message_.count; ++i) {
+      if (!moves_dword(i)) continue;
       if (writes) {
         store(offset + 4 * i, 4, payload_dword(register_bytes / 4 + i));
       } else {
         write_bytes(reply_ + 4 * i, 4, load(offset + 4 * i, 4));
+      }
+    }
+  }
+
+  void sample() const {
+    if (!thread_.dispatch.device) unsupported("the sampler, in a kernel that has no surface states");
+    const Surface surface = thread_.dispatch.device->surface(message_.surface);
+    const bool loads = message_.kind == MessageKind::sampler_load;
+    if (loads && surface.elements != 0 && !surface.has_four_dwords) unsupported("a texel that is not four dwords");
+    for (const size_t component : SetBits{message_.components}) {
+      for (const size_t lane : SetBits{enabled_}) {
+        const uint64_t element = lane_address(lane), at = element * surface.pitch + 4 * component;
+        const bool is_inside = element < surface.elements && at + 4 <= surface.bytes.size();
+        const uint64_t value =
+            loads ? (is_inside ? read_bytes(&surface.bytes[at], 4) : 0) : (component == 0 ? surface.elements : 0);
+        write_bytes(reply_ + 4 * (component * message_.simd + lane), 4, value);
       }
     }
   }
@@ -251,17 +313,37 @@ class Sender {
   uint32_t enabled_;
   uint8_t* reply_;
   bool wide_ = has_wide_addresses(message_.kind);
-  bool is_scratch_ = false;  // Otherwise offsets are in `window_`.
+  Space space_ = Space::checked;
+  std::span<uint8_t> bytes_;
   Window window_;
   uint32_t address_mask_ = ~0U, address_base_ = 0;
   std::array<uint8_t, size_t{2} * 15 * register_bytes> payload_;
+  uint8_t* addresses_ = payload_.data() + (message_.header ? register_bytes : 0);
 };
+
+void send_through_a0(Thread& thread, const Step& step) {
+  const eu::Inst inst = with_descriptor(thread, thread.program.code[step.site]);
+  const eu::Message message = *unpack(inst.descriptor);
+  if (message.kind == MessageKind::end_of_thread) unsupported("an end of thread with its descriptor in a0");
+  if (const auto problem = validate_send(inst)) thread.stop(Status::undefined, step.site, *problem);
+  Sender(thread, step, inst, message).send();
+}
 
 }  // namespace
 
+eu::Inst with_descriptor(const Thread& thread, eu::Inst inst) {
+  if (std::exchange(inst.descriptor_in_a0, false)) inst.descriptor.message = thread.get<uint32_t>(Storage::address);
+  return inst;
+}
+
 const Step* run_send(Thread& thread, const Step* step) {
-  if (thread.program.messages[step->index].kind != MessageKind::end_of_thread) {
-    Sender(thread, *step).send();
+  const eu::Inst& inst = thread.program.code[step->site];
+  if (inst.descriptor_in_a0) {
+    if (written_channels(thread, *step) != 0) send_through_a0(thread, *step);
+    return step + 1;
+  }
+  if (const eu::Message& message = thread.program.messages[step->index]; message.kind != MessageKind::end_of_thread) {
+    Sender(thread, *step, inst, message).send();
     return step + 1;
   }
   if (thread.barrier_site) thread.stop(Status::undefined, step->site, "it ends without waiting for its barrier");

@@ -7,6 +7,9 @@ namespace lockstep::simulator {
 
 inline constexpr uint32_t barrier_id_mask = 0x8F000000, scratch_offset_mask = ~1023U;
 
+// The instruction, with what a0 holds now if its descriptor is there.
+eu::Inst with_descriptor(const Thread& thread, eu::Inst inst);
+
 const Step* run_send(Thread& thread, const Step* step);
 const Step* run_wait(Thread& thread, const Step* step);
 

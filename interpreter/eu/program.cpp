@@ -8,6 +8,8 @@
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/branches.h"
 #include "interpreter/eu/messages.h"
+#include "interpreter/eu/thread.h"
+#include "interpreter/eu/tracing.h"
 #include "interpreter/eu/vector_plan.h"
 #include "interpreter/eu/vector_steps.h"
 
@@ -16,14 +18,20 @@ namespace {
 
 const Step* run_nop(Thread&, const Step* step) { return step + 1; }
 
-Handler general_handler(eu::Opcode op) {
-  if (is_alu(op)) return run_alu;
-  if (is_send(op)) return run_send;
-  if (is_branch(op)) return run_branch;
-  return op == eu::Opcode::wait ? run_wait : run_nop;
+const Step* run_off_the_end(Thread& thread, const Step* step) {
+  thread.stop(Status::undefined, step->site, "it runs past the end of the code");
 }
 
 }  // namespace
+
+Handler general_handler(eu::Opcode op) {
+  if (is_alu(op)) return run_alu;
+  if (is_send(op)) return run_send;
+  if (op == eu::Opcode::call) return run_call;
+  if (op == eu::Opcode::ret) return run_return;
+  if (is_branch(op)) return run_branch;
+  return op == eu::Opcode::wait ? run_wait : run_nop;
+}
 
 Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths)
     : code(instructions), level(code_level), grf_bytes(registers * eu::register_bytes), places(code.size() + 1) {
@@ -35,7 +43,7 @@ Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, u
 
   const bool vectorize = paths == Paths::fastest && host_has_vector_steps();
   steps.reserve(2 * code.size());
-  entries.reserve(code.size());
+  entries.reserve(code.size() + 1);
   immediates.reserve(code.size());
   for (uint32_t site = 0; site < code.size(); ++site) {
     const eu::Inst& inst = code[site];
@@ -43,18 +51,20 @@ Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, u
     if (places[site] != 0) steps.push_back({.run = run_wake, .site = site, .index = places[site]});
     if (vectorize && is_alu(inst.op) && plan_vector_steps(*this, site)) continue;
     Step& step = steps.emplace_back();
-    step.run = general_handler(inst.op);
+    step.run = paths == Paths::traced ? run_traced : general_handler(inst.op);
     step.site = site;
     step.channels = Channels(inst);
-    if (is_send(inst.op)) {
+    if (is_send(inst.op) && !inst.descriptor_in_a0) {
       step.index = static_cast<uint32_t>(messages.size());
       messages.push_back(*unpack(inst.descriptor));
     }
   }
+  entries.push_back(static_cast<uint32_t>(steps.size()));
+  steps.push_back({.run = run_off_the_end, .site = static_cast<uint32_t>(code.size() - 1)});
 }
 
 bool Program::runs_in_halves(const eu::Inst& inst) const {
-  if (level != eu::Level::allocated || inst.exec_size == 1) return false;
+  if (level < eu::Level::allocated || inst.exec_size == 1) return false;
   const unsigned channel_bytes =
       std::max(execution_type_size(inst), inst.dst.region.horizontal * size_of(inst.dst.type));
   return inst.exec_size * channel_bytes > eu::register_bytes;

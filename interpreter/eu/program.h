@@ -71,7 +71,10 @@ struct Step {
   std::array<Slot, 3> src;
 };
 
-enum class Paths : bool { general_only, fastest };
+enum class Paths : uint8_t { general_only, fastest, traced };
+
+// Runs one whole instruction of this opcode.
+Handler general_handler(eu::Opcode op);
 
 struct Program {
   // The code must be valid at that level, and must outlive the program.
@@ -87,7 +90,7 @@ struct Program {
   eu::Level level;
   uint32_t grf_bytes;
   std::vector<Step> steps;
-  std::vector<uint32_t> entries;  // Each instruction's first step.
+  std::vector<uint32_t> entries;  // Each instruction's first step, and then the step that catches running off the end.
   std::vector<uint32_t> places;   // For each instruction, its index in `Thread::parked`; 0 if no channel parks there.
   uint32_t place_count = 1;
   std::vector<eu::Message> messages;

@@ -11,4 +11,8 @@ namespace lockstep::simulator {
 // fails is `Status::undefined`.
 Outcome run(const eu::Kernel& kernel, const Launch& launch, Memory& memory, const RunOptions& options);
 
+// The same for the kernel's binary, which `load` (decoder.h) has already turned into `decoded`.
+Outcome run(const eu::Kernel& kernel, std::span<const eu::Inst> decoded, const Launch& launch, Memory& memory,
+            const RunOptions& options);
+
 }  // namespace lockstep::simulator

@@ -38,7 +38,7 @@ Thread::Thread(const Program& its_program, Dispatch& its_dispatch)
 
 void Thread::start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t garbage_seed) {
   index = index_in_workgroup;
-  active = dispatch_mask;
+  active = callers = dispatch_mask;
   parked.assign(program.place_count, 0);
   resume = program.entry(0);
   run_start = 0;
@@ -49,6 +49,7 @@ void Thread::start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t
   garbage.fill(accumulator.data(), sizeof accumulator);
   fill_with_garbage(bytes + Storage::grf, program.grf_bytes, garbage);
   fill_with_garbage(scratch.data(), scratch.size(), garbage);
+  disturb(*this, dispatch.disturbance);
   std::fill(bytes + Storage::control, bytes + Storage::null, 0);
   set(Storage::state + 8, std::array{dispatch_mask, dispatch_mask});
 }
@@ -81,6 +82,7 @@ uint32_t Thread::any_predicate(const Step& step) const {
 }
 
 void Thread::count_steps(uint32_t site, uint32_t target) {
+  if (dispatch.trace) std::fill(dispatch.reached.begin() + run_start, dispatch.reached.begin() + site + 1, true);
   dispatch.steps += site + 1 - std::exchange(run_start, target);
   if (dispatch.steps > dispatch.step_limit) stop(Status::out_of_steps, site, "the step limit is reached");
 }

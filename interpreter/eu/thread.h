@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "interpreter/eu/device.h"
 #include "interpreter/eu/program.h"
+#include "interpreter/eu/unwritten.h"
 #include "interpreter/launch.h"
 #include "interpreter/memory.h"
 #include "support/random.h"
@@ -21,6 +23,12 @@ struct Dispatch {
   std::vector<std::optional<Window>> surfaces;  // By binding table index.
   uint32_t scratch_bytes = 0;
   uint64_t steps = 0, step_limit = ~uint64_t{0};
+
+  DeviceMemory* device = nullptr;  // For outside code. `memory` then has only the shared memory.
+  Journal* journal = nullptr;      // Of stores to `device`.
+  Disturbance disturbance;
+  Trace* trace = nullptr;
+  std::vector<bool> reached;  // By instruction, if there is a trace.
 };
 
 struct Thread {
@@ -70,6 +78,7 @@ struct Thread {
   uint8_t* bytes;  // Laid out as `Storage` says.
   uint32_t index = 0;
   uint32_t active = 0;
+  uint32_t callers = 0;          // The channels that have yet to return from the innermost call.
   std::vector<uint32_t> parked;  // By place.
   // One entry for each channel: a float's bits, or 64 bits of an integer of any type.
   std::array<uint64_t, 64> accumulator{};

@@ -49,7 +49,10 @@ class Planner {
         dst_size_(size_of(inst_.dst.type)) {}
 
   bool plan() {
-    if (inst_.writes_accumulator || inst_.predicate > eu::Predicate::normal || !is_in_storage(inst_.dst)) return false;
+    if (inst_.op == Opcode::math || inst_.writes_accumulator || inst_.predicate > eu::Predicate::normal ||
+        !is_in_storage(inst_.dst))
+      return false;
+    if (inst_.swizzle != eu::identity_swizzle) return false;
     if (inst_.dst.file == File::flag && writes_flag(inst_)) return false;
     const unsigned dst_stride = channels_.count == 1 ? dst_size_ : inst_.dst.region.horizontal * dst_size_;
     if (dst_stride > max_stride_bytes) return false;

@@ -9,6 +9,8 @@ Result<std::unique_ptr<Target>> make_self_target(const TargetOptions& options);
 Result<std::unique_ptr<Target>> make_spirv_opt_target(const TargetOptions& options);
 Result<std::unique_ptr<Target>> make_command_target(const TargetOptions& options);
 Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& options);
+Result<std::unique_ptr<Target>> make_anv_target(const TargetOptions& options);
+Result<std::unique_ptr<Target>> make_igc_target(const TargetOptions& options);
 Result<std::unique_ptr<Target>> make_legal_rewrites_target(const TargetOptions& options);
 
 }  // namespace lockstep

@@ -21,14 +21,19 @@ Outcome IrStage::run(const Launch& launch, Memory& memory, const RunOptions& opt
 
 std::string IrStage::listing() const { return ir::print(module_); }
 
+const Result<std::vector<eu::Inst>>& EuStage::loaded() const {
+  if (!loaded_) loaded_ = simulator::load(kernel_.binary, eu::Level::allocated);
+  return *loaded_;
+}
+
 std::optional<std::string> EuStage::validate() const {
   if (kernel_.binary.empty()) return std::nullopt;  // The back end shows only code that it has validated.
-  const Result<std::vector<eu::Inst>> code = simulator::decode(kernel_.binary);
-  return code ? eu::validate(*code, eu::Level::allocated, eu::hardware_registers) : code.error().message;
+  return loaded() ? std::nullopt : std::optional(loaded().error().message);
 }
 
 Outcome EuStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
-  return simulator::run(kernel_, launch, memory, options);
+  if (kernel_.binary.empty() || !loaded()) return simulator::run(kernel_, launch, memory, options);
+  return simulator::run(kernel_, *loaded(), launch, memory, options);
 }
 
 std::string EuStage::listing() const {

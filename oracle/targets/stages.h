@@ -26,7 +26,10 @@ class EuStage final : public Stage {
   std::string listing() const override;
 
  private:
+  const Result<std::vector<eu::Inst>>& loaded() const;
+
   const eu::Kernel& kernel_;
+  mutable std::optional<Result<std::vector<eu::Inst>>> loaded_;  // The binary, if there is one.
 };
 
 // Reads the program's SPIR-V, or takes its IR if it has none, and hands that to the sink as the first stage. Gives

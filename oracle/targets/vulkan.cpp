@@ -1,13 +1,15 @@
 // A Vulkan device. Its compiler shows no steps, so there is one stage: the run.
+#include "oracle/targets/vulkan.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "compiler/spirv/tools.h"
+#include "interpreter/trace.h"
 #include "oracle/subgroups.h"
 #include "oracle/targets/built_in.h"
 #include "oracle/targets/spirv_tool.h"
-#include "oracle/vulkan/driver.h"
 #include "oracle/vulkan/requirements.h"
 
 namespace lockstep {
@@ -21,10 +23,14 @@ class DeviceStage final : public Stage {
   std::optional<std::string> validate() const override { return std::nullopt; }
   std::string listing() const override { return spirv::disassemble(job_.words); }
 
-  Outcome run(const Launch& launch, Memory& memory, const RunOptions& /*options*/) const override {
+  Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override {
     vulkan::Job job = job_;
     job.groups = launch.groups;
     job.bindings = launch.bindings;
+    job.garbage_seed = options.garbage_seed;
+    job.step_limit = options.step_limit;
+    job.is_debugged = options.trace != nullptr;
+    job.is_traced = options.trace && options.trace->print;
     for (const Binding& binding : launch.bindings) {
       if (binding.resource != ir::push_constants && binding.offset % device_.offset_alignment != 0) {
         return {Status::unsupported,
@@ -38,7 +44,12 @@ class DeviceStage final : public Stage {
     for (uint32_t i = 0; i < memory.shared_region(); ++i) job.buffers.push_back(memory.buffer(i));
     vulkan::JobResult result = driver_.run(job);
     for (uint32_t i = 0; i < result.buffers.size(); ++i) memory.buffer(i) = std::move(result.buffers[i]);
-    return {result.status, std::move(result.message)};
+    if (Trace* trace = options.trace) {
+      for (const std::string& line : result.traced_lines) trace->print(line);
+      trace->warnings.insert(trace->warnings.end(), result.warnings.begin(), result.warnings.end());
+      trace->forms.insert(result.forms.begin(), result.forms.end());
+    }
+    return {result.status, std::move(result.message), result.steps};
   }
 
  private:
@@ -49,10 +60,8 @@ class DeviceStage final : public Stage {
 
 class VulkanTarget final : public VulkanSpirvTarget {
  public:
-  explicit VulkanTarget(const TargetOptions& options)
-      : source_(options.tool.empty() ? "the installed drivers" : identify_file(options.tool)),
-        driver_({options.argument, options.tool}, options.timeout),
-        device_(*driver_.device()) {}
+  VulkanTarget(vulkan::DeviceInfo device, std::string source, DriverRoute route)
+      : source_(std::move(source)), device_(std::move(device)), route_(std::move(route)) {}
 
   std::string description() const override {
     return fmt::format("vulkan: {}, {} from {}", device_.name, device_.driver, source_);
@@ -91,7 +100,8 @@ class VulkanTarget final : public VulkanSpirvTarget {
       if (variable.space == ir::Space::uniform) job.uniforms.push_back(variable.resource);
     }
     sink.entering("driver");
-    sink.stage("driver", DeviceStage(driver_, device_, std::move(job)));
+    const vulkan::Driver& driver = route_(program, settings, job);
+    sink.stage("driver", DeviceStage(driver, device_, std::move(job)));
   }
 
   // A driver need not check its limits, and may do anything beyond them.
@@ -127,14 +137,25 @@ class VulkanTarget final : public VulkanSpirvTarget {
   }
 
   std::string source_;
-  vulkan::Driver driver_;
   vulkan::DeviceInfo device_;
+  DriverRoute route_;
 };
 
 }  // namespace
 
+std::unique_ptr<Target> make_device_target(vulkan::DeviceInfo device, std::string source, DriverRoute route) {
+  return std::make_unique<VulkanTarget>(std::move(device), std::move(source), std::move(route));
+}
+
 Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& options) {
-  return guarded([&]() -> std::unique_ptr<Target> { return std::make_unique<VulkanTarget>(options); });
+  return guarded([&] {
+    std::string source = options.tool.empty() ? "the installed drivers" : identify_file(options.tool);
+    const auto driver =
+        std::make_shared<vulkan::Driver>(vulkan::DeviceChoice{options.argument, options.tool}, options.timeout);
+    return make_device_target(
+        *driver->device(), std::move(source),
+        [driver](const Program&, const Settings&, vulkan::Job&) -> const vulkan::Driver& { return *driver; });
+  });
 }
 
 }  // namespace lockstep

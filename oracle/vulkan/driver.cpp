@@ -18,9 +18,11 @@ auto fields(DeviceInfo& d) {
 }
 auto fields(Job& j) {
   return std::tie(j.words, j.entry, j.specializations, j.subgroup_size, j.full_subgroups, j.uses_addresses, j.groups,
-                  j.bindings, j.uniforms, j.buffers);
+                  j.bindings, j.uniforms, j.buffers, j.garbage_seed, j.step_limit, j.is_debugged, j.is_traced);
 }
-auto fields(JobResult& r) { return std::tie(r.status, r.message, r.buffers); }
+auto fields(JobResult& r) {
+  return std::tie(r.status, r.message, r.buffers, r.steps, r.traced_lines, r.warnings, r.forms);
+}
 
 namespace {
 
@@ -60,6 +62,7 @@ class Server {
 
  private:
   std::vector<DeviceInfo> list() {
+    if (!instance_ && choice_.emulator) choice_.emulator->start();
     if (!instance_) instance_.emplace(choice_.driver);
     std::vector<DeviceInfo> devices;
     for (VkPhysicalDevice device : instance_->devices) devices.push_back(describe(*instance_, device));
@@ -72,7 +75,10 @@ class Server {
         const size_t index = index_of_choice(list(), choice_.device);
         device_.emplace(*instance_, instance_->devices[index]);
       }
-      return {.buffers = dispatch(*device_, job)};
+      if (choice_.emulator) choice_.emulator->begin(job);
+      JobResult result{.buffers = dispatch(*device_, job)};
+      if (choice_.emulator) choice_.emulator->end(result);
+      return result;
     } catch (const ErrorException& error) {
       return {Status::unsupported, error.what()};
     } catch (const CallFailed& failure) {

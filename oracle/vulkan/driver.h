@@ -3,19 +3,34 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "compiler/spirv/reader.h"
 #include "interpreter/launch.h"
 #include "oracle/side_worker.h"
+#include "support/files.h"
 #include "support/result.h"
 
 namespace lockstep::vulkan {
 
+struct Job;
+struct JobResult;
+
+// Stands in for the hardware, inside the driver's process.
+class Emulator {
+ public:
+  virtual ~Emulator() = default;
+  virtual void start() = 0;  // Before the driver is loaded.
+  virtual void begin(const Job& job) = 0;
+  virtual void end(JobResult& result) = 0;
+};
+
 struct DeviceChoice {
   std::string device;  // Its number, or a part of its name. Empty: the first.
   std::string driver;  // An ICD file or a driver's library. Empty: the installed ones.
+  std::shared_ptr<Emulator> emulator;
 };
 
 struct DeviceInfo {
@@ -41,13 +56,24 @@ struct Job {
   std::vector<Binding> bindings;
   std::vector<ir::Resource> uniforms;  // The other bindings are storage buffers or push constants.
   std::vector<Bytes> buffers;
+
+  // `RunOptions`, for an emulator.
+  uint64_t garbage_seed = 0, step_limit = 0;
+  bool is_debugged = false, is_traced = false;
 };
 
 struct JobResult {
   Status status = Status::ok;
   std::string message;
   std::vector<Bytes> buffers;
+
+  // From an emulator; see `Trace`.
+  uint64_t steps = 0;
+  std::vector<std::string> traced_lines, warnings, forms;
 };
+
+// Makes the loader of this process and its children see only that ICD file or library. `folder` must outlast them.
+void select_driver(const std::string& driver, const TemporaryFolder& folder);
 
 class Driver {
  public:

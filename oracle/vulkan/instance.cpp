@@ -40,15 +40,18 @@ std::string icd_file_for(const std::string& driver, const TemporaryFolder& folde
 CallFailed::CallFailed(const char* call, VkResult code)
     : std::runtime_error(fmt::format("{} failed: {}", call, name_of(code))), result(code) {}
 
-Instance::Instance(const std::string& driver) {
-  const TemporaryFolder folder;
+void select_driver(const std::string& driver, const TemporaryFolder& folder) {
   if (!driver.empty()) {
     const std::string icd = icd_file_for(driver, folder);
     for (const char* variable : {"VK_ICD_FILENAMES", "VK_DRIVER_FILES"}) setenv(variable, icd.c_str(), 1);
   }
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 0);  // A cache would hide the compiler and fill the disk.
   setenv("NODEVICE_SELECT", "1", 0);               // Mesa's layer that reorders devices, and needs a display to.
+}
 
+Instance::Instance(const std::string& driver) {
+  const TemporaryFolder folder;
+  select_driver(driver, folder);
   void* loader = dlopen("libvulkan.so.1", RTLD_NOW);
   if (!loader) unsupported("the Vulkan loader is missing; install the package libvulkan1");
   const auto find = reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(loader, "vkGetInstanceProcAddr"));

@@ -1,5 +1,5 @@
 // The tables come from probing iga64: set one index, disassemble, and assemble the text again without compaction.
-// Entries that its text cannot show (Align16 modes, odd byte offsets, two unusable type combinations) are `unknown`.
+// The entries that its text cannot show (Align16 modes, odd byte offsets, two type combinations) are Mesa's.
 #include "compiler/eu/isa/compaction.h"
 
 #include <algorithm>
@@ -8,20 +8,18 @@
 namespace lockstep::eu {
 namespace {
 
-constexpr uint32_t unknown = ~0U;
-
-constexpr std::array<uint32_t, 32> controls{0x00002, 0x04000, unknown, 0x04002, unknown, 0x04004, unknown, unknown,
-                                            0x04008, unknown, unknown, 0x06000, unknown, 0x06002, unknown, 0x06004,
-                                            unknown, unknown, unknown, unknown, 0x06010, 0x06100, 0x08000, 0x08002,
+constexpr std::array<uint32_t, 32> controls{0x00002, 0x04000, 0x04001, 0x04002, 0x04003, 0x04004, 0x04005, 0x04007,
+                                            0x04008, 0x04009, 0x0400D, 0x06000, 0x06001, 0x06002, 0x06003, 0x06004,
+                                            0x06005, 0x06007, 0x06009, 0x0600D, 0x06010, 0x06100, 0x08000, 0x08002,
                                             0x08004, 0x08100, 0x16000, 0x16010, 0x18000, 0x18100, 0x28000, 0x28100};
 constexpr std::array<uint32_t, 32> types{0x40001, 0x40040, 0x40041, 0x400C1, 0x4015D, 0x405DD, 0x40741, 0x40745,
-                                         0x4075D, 0x41041, 0x43040, 0x43041, 0x45145, 0x47144, 0x47145, unknown,
-                                         0x5D71D, 0x5D75C, 0x5D75D, 0x5F75C, unknown, 0x4005D, 0x40145, 0x41040,
+                                         0x4075D, 0x41041, 0x43040, 0x43041, 0x45145, 0x47144, 0x47145, 0x5C75D,
+                                         0x5D71D, 0x5D75C, 0x5D75D, 0x5F75C, 0x0040C, 0x4005D, 0x40145, 0x41040,
                                          0x45144, 0x47104, 0x49209, 0x5775D, 0x5F75D, 0x4F34C, 0x49248, 0x4B248};
-constexpr std::array<uint32_t, 32> offsets{0x0000, unknown, 0x0008,  unknown, 0x0010,  0x0080,  0x0100,  0x0180,
-                                           0x0200, 0x0210,  0x0280,  0x1000,  unknown, unknown, 0x1082,  unknown,
-                                           0x1084, unknown, 0x1088,  0x108E,  unknown, 0x1180,  unknown, 0x2000,
-                                           0x2180, 0x3000,  unknown, 0x4000,  0x5000,  0x6000,  0x7000,  0x701C};
+constexpr std::array<uint32_t, 32> offsets{0x0000, 0x0001, 0x0008, 0x000F, 0x0010, 0x0080, 0x0100, 0x0180,
+                                           0x0200, 0x0210, 0x0280, 0x1000, 0x1001, 0x1081, 0x1082, 0x1083,
+                                           0x1084, 0x1087, 0x1088, 0x108E, 0x108F, 0x1180, 0x11E8, 0x2000,
+                                           0x2180, 0x3000, 0x3C87, 0x4000, 0x5000, 0x6000, 0x7000, 0x701C};
 constexpr std::array<uint32_t, 32> regions{0x000, 0x002, 0x010, 0x012, 0x018, 0x020, 0x028, 0x048, 0x050, 0x070, 0x078,
                                            0x300, 0x302, 0x308, 0x310, 0x312, 0x320, 0x328, 0x338, 0x340, 0x342, 0x348,
                                            0x350, 0x360, 0x368, 0x370, 0x371, 0x378, 0x468, 0x469, 0x46A, 0x588};
@@ -89,54 +87,73 @@ bool has_immediate(const Native& native) {
          native.get(field::src[1].place.file) == code::immediate_file;
 }
 
-bool expand_fields(const Native& compacted, const Form& form, Native& native) {
+// With the form a constant and the loops unrolled, each field costs a shift and a mask.
+template <const Form& form>
+void expand_fields(const Native& compacted, Native& native) {
+#pragma GCC unroll 8
   for (const Indexed& group : form.indexed) {
     uint32_t entry = group.table[compacted.get(group.index)];
-    if (entry == unknown) return false;
-    for (size_t i = group.fields.size(); i-- > 0; entry >>= group.fields[i].bits()) native.set(group.fields[i], entry);
+    const size_t count = group.fields.size();
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; ++i) {
+      const Field part = group.fields[count - 1 - i];
+      native.set(part, entry);
+      entry >>= part.bits();
+    }
   }
+#pragma GCC unroll 16
   for (const Copied& copy : form.copied) native.set(copy.native, compacted.get(copy.compact));
-  return true;
 }
 
-bool compact_fields(const Native& native, const Form& form, Native& compacted) {
+template <const Form& form>
+bool compact_fields(const Native& native, Native& compacted) {
+#pragma GCC unroll 8
   for (const Indexed& group : form.indexed) {
     uint64_t entry = 0;
+#pragma GCC unroll 8
     for (const Field part : group.fields) entry = entry << part.bits() | native.get(part);
     const auto found = std::find(group.table.begin(), group.table.end(), entry);
     if (found == group.table.end()) return false;
     compacted.set(group.index, found - group.table.begin());
   }
+#pragma GCC unroll 16
   for (const Copied& copy : form.copied) compacted.set(copy.compact, native.get(copy.native));
   return true;
 }
 
 }  // namespace
 
-std::optional<Native> expand(uint64_t compacted, Format format) {
+Native expand(uint64_t compacted, Format format) {
   const Native from{{compacted, 0}};
   Native native;
-  if (!expand_fields(from, format == Format::ternary ? ternary_form : basic_form, native)) return std::nullopt;
   if (format == Format::ternary) {
+    expand_fields<ternary_form>(from, native);
     native.set(field::ternary::write_mask, code::all_components);
     for (const auto& source : field::ternary::src) native.set(source.swizzle, code::swizzle_xyzw);
-  } else if (has_immediate(native)) {
+    return native;
+  }
+  expand_fields<basic_form>(from, native);
+  if (has_immediate(native)) {
     native.set(field::immediate32, sign_extend(from.get(immediate_high) << 8 | from.get(immediate_low), 13));
   }
   return native;
 }
 
 std::optional<uint64_t> compact(const Native& native, Format format) {
-  if (format != Format::basic && format != Format::ternary) return std::nullopt;
-  Native rest = native, compacted;
-  const Form* form = format == Format::ternary ? &ternary_form : &basic_form;
-  if (format == Format::basic && has_immediate(native)) {
+  Native compacted;
+  if (format == Format::ternary) {
+    if (!compact_fields<ternary_form>(native, compacted)) return std::nullopt;
+  } else if (format != Format::basic) {
+    return std::nullopt;
+  } else if (has_immediate(native)) {
     compacted.set(immediate_high, native.get(field::immediate32) >> 8);
     compacted.set(immediate_low, native.get(field::immediate32));
+    Native rest = native;
     rest.set(field::immediate32, 0);
-    form = &immediate_form;
+    if (!compact_fields<immediate_form>(rest, compacted)) return std::nullopt;
+  } else if (!compact_fields<basic_form>(native, compacted)) {
+    return std::nullopt;
   }
-  if (!compact_fields(rest, *form, compacted)) return std::nullopt;
   compacted.set(field::compacted, 1);
   // Expanding shows whether a bit that has no place in the compact form was set.
   if (expand(compacted.words[0], format) != native) return std::nullopt;

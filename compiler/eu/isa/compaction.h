@@ -12,7 +12,6 @@ namespace lockstep::eu {
 // None if the instruction has no compact form. Only ALU instructions get one, so no size depends on a branch offset.
 std::optional<uint64_t> compact(const Native& native, Format format);
 
-// None if an index names a table entry that we do not know.
-std::optional<Native> expand(uint64_t compacted, Format format);
+Native expand(uint64_t compacted, Format format);
 
 }  // namespace lockstep::eu

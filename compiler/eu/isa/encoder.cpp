@@ -161,6 +161,8 @@ Native encode_one(const Inst& inst) {
       native.set(field::dst.horizontal, 1);
       put_source(native, format == Format::jip_uip ? 0 : 1, immediate(Type::d, 0));
       break;
+    case Format::call:
+    case Format::ret: LOCKSTEP_UNREACHABLE("only outside code has calls");
     case Format::wait:
       put_place(native, field::dst, destination(File::notification, 0, Type::ud));
       put_source(native, 0, source(File::notification, 0, Type::ud));

@@ -62,25 +62,26 @@ TEST(Encoding, RandomInstructionsAgreeWithIga) {
 TEST(Compaction, EveryTableEntryAgreesWithIga) {
   const auto text_of = [](const Native& native, size_t size) {
     const auto* first = reinterpret_cast<const uint8_t*>(native.words.data());
-    const std::string text = *iga::disassemble({first, first + size});
+    const Result<std::string> shown = iga::disassemble({first, first + size});
+    const std::string text = shown ? *shown : "";  // It has no text for most of Align16.
     std::string operation = text.substr(0, text.find('{'));
     std::erase_if(operation, [](char c) { return c == ' ' || c == '\n'; });
     return operation;
   };
-  int known = 0;
+  int shown = 0;
   for (const Field index : {Field{12, 8}, Field{17, 13}, Field{22, 18}, Field{34, 30}, Field{39, 35}}) {
     for (unsigned entry = 0; entry < 32; ++entry) {
       Native compacted{{0x202020e72103cb40, 0}};  // add (8) (eq)f0.0 acc0:uw r32:uw r32:uw
       compacted.set(index, entry);
       if (index.low == 13 && entry < 9) compacted.set(field::opcode, info(Opcode::mov).code);
       if (index.low == 13 && (entry == 21 || entry == 22)) compacted.set(field::opcode, info(Opcode::mov).code);
-      const std::optional<Native> native = expand(compacted.words[0], Format::basic);
-      if (!native) continue;
-      ++known;
-      EXPECT_EQ(text_of(*native, native_bytes), text_of(compacted, compact_bytes)) << int{index.low} << " " << entry;
+      const std::string expected = text_of(compacted, compact_bytes);
+      shown += !expected.empty();
+      EXPECT_EQ(text_of(expand(compacted.words[0], Format::basic), native_bytes), expected)
+          << int{index.low} << " " << entry;
     }
   }
-  EXPECT_EQ(known, 20 + 30 + 23 + 32 + 32);
+  EXPECT_GE(shown, 20 + 30 + 32 + 32 + 32);
 }
 
 TEST(Encoding, BranchOffsetsSurviveMixedSizes) {
@@ -160,7 +161,7 @@ TEST(Decoder, NamesWhatItRejects) {
        ErrorKind::bad_input,
        "byte 0: a branch target is not the start of an instruction"},
       {{0x5A, 0, 0, 0}, ErrorKind::unsupported, "byte 0: the instruction pln"},
-      {{0x20024240, 0x201008e7}, ErrorKind::unsupported, "byte 0: a compaction table entry that iga64 does not reveal"},
+      {{0x20024240, 0x201008e7}, ErrorKind::unsupported, "byte 0: an Align16 add"},
   };
   for (const auto& [dwords, kind, message] : cases) {
     const Error error = decode(bytes_of(dwords)).error();

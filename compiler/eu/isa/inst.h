@@ -23,6 +23,8 @@ struct Descriptor {
   bool operator==(const Descriptor&) const = default;
 };
 
+inline constexpr uint8_t identity_swizzle = 0xE4;
+
 struct Inst {
   Opcode op = Opcode::nop;
   uint8_t exec_size = 1;
@@ -38,9 +40,11 @@ struct Inst {
   bool writes_accumulator = false;  // AccWrEn
   bool backward = false;            // goto.b
   ThreadControl thread_control = ThreadControl::none;
+  uint8_t swizzle = identity_swizzle;  // Align16: which element of its group of four each channel reads of src0.
+  bool descriptor_in_a0 = false;       // `descriptor.message` is read from a0.0 when the send runs.
 
   // Three-source instructions have ordinary regions here, consecutive or scalar. A send's operands are whole
-  // registers: the reply, and one or two payloads. Branches and `wait` have none.
+  // registers: the reply, and one or two payloads. `wait` and the branches, but for `call`, have none.
   Operand dst = null_destination();
   std::array<Operand, 3> src;
   Descriptor descriptor;
@@ -51,12 +55,14 @@ struct Inst {
 static_assert(std::is_trivially_copyable_v<Inst>);
 
 constexpr unsigned source_count(const Inst& inst) {
-  return inst.op == Opcode::math && inst.function < MathFunction::fdiv ? 1 : info(inst.op).sources;
+  if (inst.op != Opcode::math) return info(inst.op).sources;
+  return inst.function < MathFunction::fdiv || inst.function == MathFunction::rsqtm ? 1 : 2;
 }
 
 // On sel and csel the condition only chooses a source.
 constexpr bool writes_flag(const Inst& inst) {
-  return inst.condition != Condition::none && inst.op != Opcode::sel && inst.op != Opcode::csel;
+  if (inst.condition == Condition::none) return starts_macro(inst.function);
+  return inst.op != Opcode::sel && inst.op != Opcode::csel;
 }
 
 // Copies bits, whatever they mean.

@@ -31,7 +31,7 @@ std::string guard(const Inst& inst) {
 
 std::string mnemonic(const Inst& inst) {
   const auto function = spell(inst.function, {"", ".inv", ".log", ".exp", ".sqt", ".rsqt", ".sin", ".cos", "?", ".fdiv",
-                                              ".pow", "?", ".iqot", ".irem"});
+                                              ".pow", "?", ".iqot", ".irem", ".invm", ".rsqtm"});
   return fmt::format("{}{}{}", info(inst.op).mnemonic, function, inst.backward ? ".b" : "");
 }
 
@@ -55,12 +55,19 @@ std::string region(const Inst& inst, unsigned index) {
   return fmt::format("<{};{},{}>", r.vertical, r.width, r.horizontal);
 }
 
+std::string swizzle(const Inst& inst) {
+  if (inst.swizzle == identity_swizzle) return "";
+  std::string text = ".";
+  for (unsigned i = 0; i < 4; ++i) text += "xyzw"[inst.swizzle >> 2 * i & 3];
+  return text;
+}
+
 std::string source_text(const Inst& inst, unsigned index) {
   const Operand& operand = inst.src[index];
   const std::string_view negation = !operand.negate ? "" : is_logic(inst.op) ? "~" : "-";
   std::string value;
   if (operand.file != File::immediate) {
-    value = place(operand) + region(inst, index);
+    value = place(operand) + region(inst, index) + (index == 0 ? swizzle(inst) : "");
   } else if (is_signed(operand.type) && !is_packed_vector(operand.type)) {
     value = std::to_string(sign_extend(operand.bits, 8 * size_of(operand.type)));
   } else {
@@ -75,9 +82,11 @@ std::string alu_operands(const Inst& inst) {
     const auto condition = spell(inst.condition, {"", "eq", "ne", "gt", "ge", "lt", "le", "?", "?", "un"});
     text = fmt::format(" ({}){}", condition, flag_name(inst));
   }
+  if (starts_macro(inst.function)) text = " (eo)" + flag_name(inst);
   text += fmt::format(" {}{}<{}>:{}", inst.saturate ? "(sat)" : "", place(inst.dst), inst.dst.region.horizontal,
                       type_name(inst.dst.type));
   for (unsigned i = 0; i < source_count(inst); ++i) text += " " + source_text(inst, i);
+  if (inst.op == Opcode::smov) text += " " + source_text(inst, 1);
   return text;
 }
 
@@ -85,9 +94,9 @@ std::string send_operands(const Inst& inst) {
   const auto whole = [](const Operand& operand) {
     return operand.file == File::null ? " null" : fmt::format(" r{}", operand.byte() / register_bytes);
   };
-  return fmt::format("{}{}{} 0x{:X} 0x{:08X}", whole(inst.dst), whole(inst.src[0]),
+  return fmt::format("{}{}{} 0x{:X} {}", whole(inst.dst), whole(inst.src[0]),
                      inst.op == Opcode::sends ? whole(inst.src[1]) : "", inst.descriptor.extended,
-                     inst.descriptor.message);
+                     inst.descriptor_in_a0 ? "a0.0" : fmt::format("0x{:08X}", inst.descriptor.message));
 }
 
 std::string operands(const Inst& inst) {
@@ -98,6 +107,8 @@ std::string operands(const Inst& inst) {
     case Format::jump: return fmt::format(" L{}", inst.jip);
     case Format::jip: return fmt::format("{} L{}", channels, inst.jip);
     case Format::jip_uip: return fmt::format("{} L{} L{}", channels, inst.jip, inst.uip);
+    case Format::call: return fmt::format("{} {} L{}", channels, place(inst.dst), inst.jip);
+    case Format::ret: return fmt::format("{} {}", channels, place(inst.src[0]));
     case Format::send:
     case Format::split_send: return channels + send_operands(inst);
     default: return channels + alu_operands(inst);
@@ -120,6 +131,13 @@ std::string to_string(const Inst& inst) {
   return prefix + (prefix.empty() ? "" : " ") + unguarded(inst);
 }
 
+std::string form_of(const Inst& inst) {
+  if (!is_send(inst.op)) return mnemonic(inst);
+  if (inst.descriptor_in_a0) return "send: descriptor in a0";
+  const Result<Message> message = unpack(inst.descriptor);
+  return fmt::format("send: {}", message ? name(message->kind) : "unknown");
+}
+
 std::string listing(std::span<const Inst> code) {
   std::vector<bool> labelled(code.size());
   for (const Inst& inst : code) {
@@ -130,7 +148,7 @@ std::string listing(std::span<const Inst> code) {
   for (size_t i = 0; i < code.size(); ++i) {
     if (labelled[i]) text += fmt::format("L{}:\n", i);
     text += fmt::format("{:<9} {}", guard(code[i]), unguarded(code[i]));
-    if (is_send(code[i].op)) {
+    if (is_send(code[i].op) && !code[i].descriptor_in_a0) {
       if (const auto message = unpack(code[i].descriptor)) text += fmt::format("  // {}", name(message->kind));
     }
     text += '\n';

@@ -7,31 +7,35 @@
 #include <bit>
 #include <optional>
 
+#include "support/bits.h"
+
 namespace lockstep::eu {
 namespace {
 
 using enum MessageKind;
 
-enum Unit : uint8_t { gateway = 3, spawner = 7, data_port0 = 0xA, data_port1 = 0xC };
+enum Unit : uint8_t { sampler = 2, gateway = 3, spawner = 7, constant_cache = 9, data_port0 = 0xA, data_port1 = 0xC };
 
 // The meaning of a descriptor's control bits, 13:8.
-enum class Family : uint8_t { untyped, atomics, bytes, scattered, scratch, block, fencing, fixed };
+enum class Family : uint8_t { untyped, atomics, bytes, dwords, scattered, scratch, block, fencing, fixed, sampling };
 
 struct KindInfo {
   std::string_view name;
   Unit unit;
-  uint8_t type;  // Bits 18:14; or, for the fixed kinds, all of bits 18:0.
+  uint8_t type;  // Bits 18:14, or the sampler's 16:12; or, for the fixed kinds, all of bits 18:0.
   Family family;
   uint8_t address_bytes;
   bool writes;
 };
 
-constexpr std::array<KindInfo, 17> kinds{{
+constexpr std::array<KindInfo, 26> kinds{{
     {"untyped read", data_port1, 0x01, Family::untyped, 4, false},
     {"untyped write", data_port1, 0x09, Family::untyped, 4, true},
     {"atomic", data_port1, 0x02, Family::atomics, 4, false},
     {"byte read", data_port0, 0x04, Family::bytes, 4, false},
     {"byte write", data_port0, 0x0C, Family::bytes, 4, true},
+    {"dword read", data_port0, 0x03, Family::dwords, 4, false},
+    {"dword write", data_port0, 0x0B, Family::dwords, 4, true},
     {"A64 untyped read", data_port1, 0x11, Family::untyped, 8, false},
     {"A64 untyped write", data_port1, 0x19, Family::untyped, 8, true},
     {"A64 atomic", data_port1, 0x12, Family::atomics, 8, false},
@@ -41,13 +45,20 @@ constexpr std::array<KindInfo, 17> kinds{{
     {"scratch write", data_port0, 0x18, Family::scratch, 0, true},
     {"block read", data_port0, 0x00, Family::block, 0, false},
     {"block write", data_port0, 0x08, Family::block, 0, true},
+    {"unaligned block read", data_port0, 0x01, Family::block, 0, false},
+    {"constant block read", constant_cache, 0x00, Family::block, 0, false},
+    {"constant unaligned block read", constant_cache, 0x01, Family::block, 0, false},
+    {"A64 block read", data_port1, 0x14, Family::block, 0, false},
+    {"A64 block write", data_port1, 0x15, Family::block, 0, true},
     {"fence", data_port0, 0x07, Family::fencing, 0, false},
     {"barrier", gateway, 0x04, Family::fixed, 0, false},
     {"end of thread", spawner, 0x10, Family::fixed, 0, false},
+    {"sampler ld", sampler, 0x07, Family::sampling, 4, false},
+    {"sampler resinfo", sampler, 0x0A, Family::sampling, 4, false},
 }};
 constexpr std::array<uint8_t, 16> component_counts{0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
 constexpr unsigned float_atomic_type = 0x1B, a64_float_atomic_type = 0x1D;
-constexpr unsigned first_float_atomic = 16, end_of_thread_bit = 0x20;
+constexpr unsigned first_float_atomic = 16, end_of_thread_bit = 0x20, sampler_load_at_level_0 = 26;
 
 const KindInfo& info(MessageKind kind) { return kinds[static_cast<size_t>(kind)]; }
 unsigned log2(unsigned value) { return std::countr_zero(value); }
@@ -57,10 +68,11 @@ uint8_t bits(uint32_t word, unsigned high, unsigned low) { return (word >> low) 
 // Bits 18:0 of the descriptor.
 uint32_t function_control(const Message& m) {
   const KindInfo& kind = info(m.kind);
-  const bool wide = kind.address_bytes == 8, simd16 = m.simd == 16;
+  const bool wide = has_wide_addresses(m.kind), simd16 = m.simd == 16;
   unsigned type = kind.type, control = 0;
   switch (kind.family) {
     case Family::fixed: return type;
+    case Family::sampling: return (simd16 ? 2U : 1U) << 17 | type << 12 | m.surface;
     case Family::scratch:
       return type << 14 | bit(m.simd != 0, 16) | log2(m.count) << 12 | m.scratch_offset / register_bytes % 0x1000;
     case Family::untyped: control = (~m.components & 0xFU) | (simd16 ? 1 : 2) << 4; break;
@@ -70,6 +82,7 @@ uint32_t function_control(const Message& m) {
                 bit(wide ? m.element_bytes == 8 : !simd16, 4);
       break;
     case Family::bytes: control = bit(simd16, 0) | log2(m.element_bytes) << 2; break;
+    case Family::dwords: control = 2 | bit(simd16, 0); break;
     case Family::scattered: control = m.element_bytes / 4U | log2(m.count) << 2 | bit(simd16, 4); break;
     case Family::block: control = m.count == 1 ? 0 : log2(m.count) + 1; break;
     case Family::fencing: control = bit(m.reply, 5); break;
@@ -77,8 +90,33 @@ uint32_t function_control(const Message& m) {
   return type << 14 | control << 8 | (wide ? stateless_surface : m.surface);
 }
 
-std::optional<MessageKind> kind_of(Descriptor descriptor) {
+// Clears what only concerns caches, or a sampler state that a load from a buffer does not use.
+Descriptor without_hints(Descriptor descriptor) {
+  uint32_t& word = descriptor.message;
+  const unsigned unit = descriptor.extended & 0xF, type = bits(word, 18, 14);
+  if (unit == sampler) {
+    word &= ~0xF00U;
+    if (bits(word, 16, 12) == sampler_load_at_level_0)
+      word ^= (sampler_load_at_level_0 ^ info(sampler_load).type) << 12;
+  } else if (unit != data_port0 || type < info(scratch_read).type) {
+    if (bits(word, 7, 0) == incoherent_surface) word |= stateless_surface;
+    if (unit == data_port0 && type == info(fence).type) word &= ~0x1F00U;
+    if (unit == data_port1 && (type == info(a64_block_read).type || type == info(a64_block_write).type))
+      word &= ~0x800U;
+  }
+  return descriptor;
+}
+
+// For one that we lack.
+std::string_view purpose_of(Descriptor descriptor) {
   const unsigned unit = descriptor.extended & 0xF, type = bits(descriptor.message, 18, 14);
+  if (unit == sampler) return " (sampling an image)";
+  return unit == data_port1 && (type == 0x05 || type == 0x06 || type == 0x0D) ? " (a typed surface)" : "";
+}
+
+std::optional<MessageKind> kind_of(Descriptor descriptor) {
+  const unsigned unit = descriptor.extended & 0xF;
+  const unsigned type = unit == sampler ? bits(descriptor.message, 16, 12) : bits(descriptor.message, 18, 14);
   if (unit == data_port1 && type == float_atomic_type) return atomic;
   if (unit == data_port1 && type == a64_float_atomic_type) return a64_atomic;
   if (unit == data_port0 && type >= info(scratch_read).type) {
@@ -92,12 +130,16 @@ std::optional<MessageKind> kind_of(Descriptor descriptor) {
 }
 
 // False if a field has a value with no meaning. `unpack` finds other stray bits by packing the result again.
-bool read_fields(uint32_t word, Message& m) {
+bool read_fields(Descriptor descriptor, Message& m) {
+  const uint32_t word = descriptor.message;
   const KindInfo& kind = info(m.kind);
-  const bool wide = kind.address_bytes == 8;
+  const bool wide = has_wide_addresses(m.kind);
   const auto power = [&](unsigned high, unsigned low) { return static_cast<uint8_t>(1U << bits(word, high, low)); };
   const auto set_simd = [&](bool simd16) { m.simd = simd16 ? 16 : 8; };
-  if (kind.address_bytes == 4 || kind.family == Family::block || m.kind == fence) m.surface = bits(word, 7, 0);
+  if (kind.address_bytes == 4 || (kind.family == Family::block && !wide) || m.kind == fence) {
+    m.surface = bits(word, 7, 0);
+  }
+  m.header = kind.address_bytes == 4 && kind.family != Family::sampling && bits(word, 19, 19) != 0;
   switch (kind.family) {
     case Family::fixed: return true;
     case Family::fencing: m.reply = bits(word, 13, 13) != 0; return true;
@@ -122,6 +164,14 @@ bool read_fields(uint32_t word, Message& m) {
       set_simd(bits(word, 8, 8) != 0);
       m.element_bytes = power(11, 10);
       return m.element_bytes <= 4;
+    case Family::dwords: set_simd(bits(word, 8, 8) != 0); return true;
+    case Family::sampling: {
+      set_simd(bits(word, 18, 17) == 2);
+      const unsigned block = m.simd / 8U, replied = descriptor.reply_length() / block;
+      m.count = static_cast<uint8_t>((descriptor.first_length() + descriptor.second_length()) / block);
+      m.components = static_cast<uint8_t>(low_mask(replied));
+      return m.count != 0 && replied <= 4;
+    }
     case Family::scattered:
       set_simd(bits(word, 12, 12) != 0);
       m.element_bytes = std::max<uint8_t>(1, 4 * bits(word, 9, 8));
@@ -135,7 +185,9 @@ bool read_fields(uint32_t word, Message& m) {
 }  // namespace
 
 std::string_view name(MessageKind kind) { return info(kind).name; }
-bool has_wide_addresses(MessageKind kind) { return info(kind).address_bytes == 8; }
+bool has_wide_addresses(MessageKind kind) {
+  return info(kind).address_bytes == 8 || kind == a64_block_read || kind == a64_block_write;
+}
 
 unsigned operand_count(AtomicOp op) {
   if (op == AtomicOp::compare_exchange || op == AtomicOp::fcompare_exchange) return 2;
@@ -145,11 +197,16 @@ unsigned operand_count(AtomicOp op) {
 MessageLayout layout(const Message& m) {
   const KindInfo& kind = info(m.kind);
   const auto block = [&](unsigned element_bytes) { return m.simd * element_bytes / register_bytes; };
-  MessageLayout parts{.header = kind.address_bytes == 0, .addresses = block(kind.address_bytes)};
+  MessageLayout parts{.header = kind.address_bytes == 0 || m.header, .addresses = block(kind.address_bytes)};
   unsigned& moved = kind.writes ? parts.data : parts.reply;
   switch (kind.family) {
     case Family::untyped: moved = component_counts[m.components % 16] * block(4); break;
-    case Family::bytes: moved = block(4); break;
+    case Family::sampling:
+      parts.data = (m.count - 1U) * block(4);
+      parts.reply = component_counts[m.components % 16] * block(4);
+      break;
+    case Family::bytes:
+    case Family::dwords: moved = block(4); break;
     case Family::scattered: moved = m.element_bytes == 1 ? block(4) : m.count * block(m.element_bytes); break;
     case Family::scratch: moved = m.count; break;
     case Family::block: moved = (m.count + 1U) / 2; break;
@@ -175,14 +232,15 @@ Descriptor pack(const Message& message, Opcode op) {
           kind.unit | second << 6 | (message.kind == end_of_thread ? end_of_thread_bit : 0)};
 }
 
-Result<Message> unpack(Descriptor descriptor) {
+Result<Message> unpack(Descriptor given) {
+  const Descriptor descriptor = without_hints(given);
   const auto failure = [&](ErrorKind error, std::string_view why) {
-    return Error{error, fmt::format("message 0x{:X} 0x{:08X} {}", descriptor.extended, descriptor.message, why)};
+    return Error{error, fmt::format("message 0x{:X} 0x{:08X} {}", given.extended, given.message, why)};
   };
   const std::optional<MessageKind> kind = kind_of(descriptor);
-  if (!kind) return failure(ErrorKind::unsupported, "is of an unsupported kind");
+  if (!kind) return failure(ErrorKind::unsupported, fmt::format("is of an unsupported kind{}", purpose_of(given)));
   Message message{.kind = *kind};
-  if (!read_fields(descriptor.message, message) || function_control(message) != descriptor.message % (1U << 19)) {
+  if (!read_fields(descriptor, message) || function_control(message) != descriptor.message % (1U << 19)) {
     return failure(ErrorKind::unsupported, fmt::format("is an unsupported form of {}", name(*kind)));
   }
   const MessageLayout parts = layout(message);

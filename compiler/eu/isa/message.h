@@ -13,8 +13,9 @@
 namespace lockstep::eu {
 
 // Binding table indices with a fixed meaning.
-inline constexpr uint8_t shared_surface = 254;     // Only the low 16 bits of an address count.
-inline constexpr uint8_t stateless_surface = 255;  // 64-bit addresses, or 32-bit ones into scratch space.
+inline constexpr uint8_t shared_surface = 254;      // Only the low 16 bits of an address count.
+inline constexpr uint8_t stateless_surface = 255;   // 64-bit addresses, or 32-bit ones into scratch space.
+inline constexpr uint8_t incoherent_surface = 253;  // The same, since the simulator has no caches.
 inline constexpr unsigned max_bound_surfaces = 240;
 
 enum class MessageKind : uint8_t {
@@ -24,6 +25,8 @@ enum class MessageKind : uint8_t {
   atomic,     // 0, 1 or 2 blocks of operands (the expected value first); the reply is the old value.
   byte_read,  // One block of dwords, of which the low `element_bytes` (1, 2 or 4) count; the rest read as garbage.
   byte_write,
+  dword_read,  // One block of dwords. On the stateless surfaces too, offsets count dwords.
+  dword_write,
   // Lanes with 64-bit addresses.
   a64_untyped_read,
   a64_untyped_write,
@@ -36,10 +39,18 @@ enum class MessageKind : uint8_t {
   scratch_read,   // `count` (1, 2, 4 or 8) registers at `scratch_offset`. Dword i moves only if channel i is enabled,
   scratch_write,  // counted modulo the execution size. With `simd` 0, all of them move.
   block_read,     // `count` (1, 2, 4 or 8) owords of `surface`; header dword 2 is the offset in owords.
-  block_write,
+  block_write,    // Blocks too move only the dwords of enabled channels.
+  unaligned_block_read,  // The offset is in bytes, and a multiple of 4.
+  constant_block_read,   // These two go through the constant cache.
+  constant_unaligned_block_read,
+  a64_block_read,  // The header's first qword is the address.
+  a64_block_write,
   fence,          // With `reply`, one register of garbage comes back.
   barrier,        // Dword 2 is r0.2 & 0x8F000000. A `wait` follows.
   end_of_thread,  // After allocation, sent from r112 or above.
+  // The sampler, on a buffer. The payload is `count` blocks, and the reply one block for each of `components`.
+  sampler_load,  // The first block is the element's index.
+  sampler_size,  // The first component is the number of elements.
 };
 
 // Below 16 these are the encodings.
@@ -74,7 +85,9 @@ struct Message {
   uint8_t element_bytes = 4;
   uint8_t count = 1;
   AtomicOp atomic = AtomicOp::none;
-  bool reply = false;           // Atomics and fences.
+  bool reply = false;  // Atomics and fences.
+  // Before 32-bit offsets: a copy of r0. On the stateless surfaces the offsets then count from its scratch offset.
+  bool header = false;
   uint32_t scratch_offset = 0;  // In bytes: a multiple of 32 below 128 KiB.
 
   bool operator==(const Message&) const = default;

@@ -60,6 +60,9 @@ inline constexpr std::array<Source, 2> src{{
      {120, 117}},
 }};
 
+// Two-source Align16: an operand's offset is a multiple of 16, and its other bits hold these.
+inline constexpr Field write_mask{51, 48}, swizzle_xy{67, 64}, swizzle_zw{83, 80};
+
 namespace ternary {
 inline constexpr Field dst_type{48, 46}, write_mask{52, 49}, dst_dword{55, 53}, dst_number{63, 56};
 inline constexpr Field source_type{45, 43};

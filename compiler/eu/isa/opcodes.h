@@ -10,7 +10,7 @@
 namespace lockstep::eu {
 
 // How the operands are encoded.
-enum class Format : uint8_t { bare, basic, ternary, send, split_send, jip, jip_uip, jump, wait };
+enum class Format : uint8_t { bare, basic, ternary, send, split_send, jip, jip_uip, jump, call, ret, wait };
 
 // The source types that an opcode takes.
 enum class Domain : uint8_t { any, integer, real };
@@ -21,6 +21,7 @@ enum class Domain : uint8_t { any, integer, real };
 #define LOCKSTEP_EU_OPCODES(X)                                                                                        \
   X(nop,    "nop",   0x7E, bare,       0, any,     "")                                                                 \
   X(mov,    "mov",   0x01, basic,      1, any,     "csm")                                                              \
+  X(smov,   "smov",  0x0A, basic,      1, any,     "")    /* A mov in the channels that the immediate src1 has. */     \
   X(sel,    "sel",   0x02, basic,      2, any,     "csm") /* src0 if the predicate or `src0 condition src1` holds. */  \
   X(not_,   "not",   0x04, basic,      1, integer, "cm")  /* On these four, `negate` is a bitwise NOT. */              \
   X(and_,   "and",   0x05, basic,      2, integer, "cm")                                                               \
@@ -43,6 +44,8 @@ enum class Domain : uint8_t { any, integer, real };
   X(break_, "break", 0x28, jip_uip,    0, any,     "")    /* JIP: the innermost block's end. UIP: the while. */        \
   X(cont,   "cont",  0x29, jip_uip,    0, any,     "")                                                                 \
   X(halt,   "halt",  0x2A, jip_uip,    0, any,     "")                                                                 \
+  X(call,   "call",  0x2C, call,       0, any,     "")    /* Saves the way back in the two dwords at dst. */           \
+  X(ret,    "ret",   0x2D, ret,        0, any,     "")    /* src0 is those dwords. */                                  \
   X(goto_,  "goto",  0x2E, jip_uip,    0, any,     "")    /* To UIP: forward the FALSE channels, backward the true. */ \
   X(join,   "join",  0x2F, jip,        0, any,     "")                                                                 \
   X(wait,   "wait",  0x30, wait,       0, any,     "")    /* For the barrier, on n0.0. */                              \
@@ -66,6 +69,7 @@ enum class Domain : uint8_t { any, integer, real };
   X(addc,   "addc",  0x4E, basic,      2, integer, "c")   /* With AccWrEn, the carry or borrow goes to acc0. */        \
   X(subb,   "subb",  0x4F, basic,      2, integer, "cs")                                                               \
   X(mad,    "mad",   0x5B, ternary,    3, real,    "csm") /* src0 + src1 * src2, fused. */                             \
+  X(madm,   "madm",  0x5D, ternary,    3, real,    "m")   /* The mad that refines math.invm and math.rsqtm. */         \
   X(lrp,    "lrp",   0x5C, ternary,    3, real,    "csm") /* src0 * src1 + (1 - src0) * src2. */
 // clang-format on
 
@@ -104,12 +108,30 @@ constexpr const OpcodeInfo& info(Opcode op) { return opcode_table[static_cast<si
 constexpr bool is_send(Opcode op) { return op == Opcode::send || op == Opcode::sends; }
 constexpr bool is_alu(Opcode op) { return info(op).format == Format::basic || info(op).format == Format::ternary; }
 constexpr bool has_uip(Opcode op) { return info(op).format == Format::jip_uip; }
-constexpr bool is_branch(Opcode op) { return has_uip(op) || info(op).format == Format::jip || op == Opcode::jmpi; }
+// Whether it has a JIP.
+constexpr bool is_branch(Opcode op) { return info(op).format >= Format::jip && info(op).format <= Format::call; }
 constexpr bool is_logic(Opcode op) { return op >= Opcode::not_ && op <= Opcode::xor_; }
 constexpr bool is_shift(Opcode op) { return op >= Opcode::shr && op <= Opcode::asr; }
 
 // The values of these enums are their encodings.
-enum class MathFunction : uint8_t { none, inv, log, exp, sqt, rsqt, sin, cos, fdiv = 9, pow, iqot = 12, irem };
+enum class MathFunction : uint8_t {
+  none,
+  inv,
+  log,
+  exp,
+  sqt,
+  rsqt,
+  sin,
+  cos,
+  fdiv = 9,
+  pow,
+  iqot = 12,
+  irem,
+  invm,
+  rsqtm
+};
+// These two start the IEEE macros: they give a first estimate, or the final result and set the flag.
+constexpr bool starts_macro(MathFunction function) { return function >= MathFunction::invm; }
 enum class Condition : uint8_t { none, eq, ne, gt, ge, lt, le, unordered = 9 };
 // `normal` is the channel's own flag bit. The `v` forms combine it in f0 and f1, the `h` forms over an aligned group.
 enum class Predicate : uint8_t {

@@ -115,7 +115,7 @@ Inst random_alu_inst(Random& random, Level level, uint32_t registers) {
   Opcode op = random.pick({Opcode::mov, Opcode::mov, Opcode::sel, Opcode::cmp, Opcode::add, Opcode::mul, Opcode::mad});
   if (random.percent(50)) {
     do op = static_cast<Opcode>(random.below(opcode_table.size()));
-    while (!is_alu(op));
+    while (!is_alu(op) || op == Opcode::smov || op == Opcode::madm);
   }
   while (true) {
     const Inst inst = candidate(random, op, registers);

@@ -11,14 +11,14 @@ namespace {
 
 using Broken = const char*;  // Null if none is.
 
-bool is_integer_division(const Inst& inst) { return inst.function >= MathFunction::iqot; }
+bool is_integer_division(const Inst& inst) {
+  return inst.function == MathFunction::iqot || inst.function == MathFunction::irem;
+}
 bool is_ternary(const Inst& inst) { return info(inst.op).format == Format::ternary; }
 bool is_dword(Type type) { return type == Type::d || type == Type::ud; }
 bool is_single(Type type) { return type == Type::f || type == Type::vf; }
 bool is_stride(unsigned stride, unsigned most) { return stride <= most && (stride & (stride - 1)) == 0; }
-bool is_power_of_two(uint8_t value) {
-  return value != 0 && is_stride(value, 128);
-}  // std::has_single_bit calls libgcc.
+bool is_power_of_two(uint8_t value) { return value != 0 && is_stride(value, 128); }
 unsigned offset_in_register(const Operand& operand) { return operand.offset & (register_bytes - 1); }
 unsigned stride_bytes(const Operand& dst) { return dst.region.horizontal * size_of(dst.type); }
 std::span<const Operand> sources(const Inst& inst) { return {inst.src.data(), source_count(inst)}; }
@@ -90,6 +90,7 @@ Broken alu_meaning(const Inst& inst) {
 }
 
 Broken send_meaning(const Inst& inst) {
+  if (inst.descriptor_in_a0) return nullptr;
   const auto holds = [](const Operand& operand, unsigned length) {
     if (length == 0) return operand.file == File::null;
     return operand.file == File::grf && !operand.is_indirect() && offset_in_register(operand) == 0;
@@ -224,14 +225,19 @@ Broken mixed_float_rules(const Inst& inst) {
   return nullptr;
 }
 
+constexpr Broken wide_destination = "the destination spans more than two registers";
+
+bool overruns_destination(const Inst& inst) {
+  return !inst.dst.is_indirect() &&
+         offset_in_register(inst.dst) + destination_span(inst.dst, inst.exec_size) > 2 * register_bytes;
+}
+
 Broken destination_rules(const Inst& inst) {
   const Operand& dst = inst.dst;
   const unsigned size = size_of(dst.type), execution = execution_type_size(inst), offset = offset_in_register(dst);
   if (!is_stride(dst.region.horizontal, 4)) return "the destination's stride has no encoding";
   if (inst.exec_size * std::max(size, execution) > 2 * register_bytes) return "the channels fill over two registers";
-  if (!dst.is_indirect() && offset + destination_span(dst, inst.exec_size) > 2 * register_bytes) {
-    return "the destination spans more than two registers";
-  }
+  if (overruns_destination(inst)) return wide_destination;
   const bool mixed = is_float(inst.src[0].type) && mixes_half_and_single(inst);
   if (const Broken broken = mixed ? mixed_float_rules(inst) : nullptr) return broken;
   if (inst.exec_size == 1 || execution <= size || (mixed && dst.type == Type::hf)) return nullptr;
@@ -316,6 +322,17 @@ Broken alu_rules(const Inst& inst) {
   return inst.op == Opcode::math ? math_rules(inst) : nullptr;
 }
 
+// The rules for types are known only at second hand, and Intel's own compiler breaks some: it writes bytes at a stride
+// of 4 from word sources. So other compilers are held only to those for regions.
+Broken outside_rules(const Inst& inst) {
+  if (is_ternary(inst)) return nullptr;
+  for (const Operand& operand : sources(inst)) {
+    if (operand.file == File::immediate) continue;
+    if (const Broken broken = region_rules(operand, inst.exec_size)) return broken;
+  }
+  return overruns_destination(inst) ? wide_destination : nullptr;
+}
+
 // What `Level::allocated` adds.
 
 Broken send_placement(const Inst& inst) {
@@ -343,6 +360,11 @@ Broken alu_placement(const Inst& inst) {
   return far ? "an indirect offset does not fit in 10 bits" : nullptr;
 }
 
+bool is_outside_form(const Inst& inst) {
+  return inst.op == Opcode::smov || inst.op == Opcode::madm || inst.op == Opcode::call || inst.op == Opcode::ret ||
+         starts_macro(inst.function) || inst.swizzle != identity_swizzle || inst.descriptor_in_a0;
+}
+
 Broken first_broken(const Inst& inst, Level level) {
   const bool alu = is_alu(inst.op), send = is_send(inst.op);
   if (const Broken broken = header_meaning(inst)) return broken;
@@ -351,8 +373,10 @@ Broken first_broken(const Inst& inst, Level level) {
   if ((inst.first_channel & (std::max<unsigned>(inst.exec_size, 4) - 1)) != 0) {
     return "the first channel is not a multiple of 4 and of the execution size";
   }
-  if (const Broken broken = alu ? alu_rules(inst) : nullptr) return broken;
+  if (const Broken broken = !alu ? nullptr : level == Level::outside ? outside_rules(inst) : alu_rules(inst))
+    return broken;
   if (level == Level::legalized) return nullptr;
+  if (level == Level::allocated && is_outside_form(inst)) return "the encoder lacks this form";
   return alu ? alu_placement(inst) : send ? send_placement(inst) : nullptr;
 }
 

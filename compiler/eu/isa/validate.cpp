@@ -14,10 +14,12 @@ namespace {
 
 using Problem = std::optional<std::string>;
 
+constexpr const char* outside_its_file = "an operand lies outside its register file";
+
 class Bounds {
  public:
   Bounds(Level level, uint32_t registers)
-      : level_(level), registers_(level == Level::allocated ? std::min(registers, hardware_registers) : registers) {}
+      : level_(level), registers_(level >= Level::allocated ? std::min(registers, hardware_registers) : registers) {}
 
   bool hold(const Inst& inst) const {
     if (is_send(inst.op)) {
@@ -25,6 +27,8 @@ class Bounds {
              holds(inst.src[0], inst.descriptor.first_length() * register_bytes) &&
              (inst.op == Opcode::send || holds(inst.src[1], inst.descriptor.second_length() * register_bytes));
     }
+    if (inst.op == Opcode::call || inst.op == Opcode::ret)
+      return holds(inst.op == Opcode::call ? inst.dst : inst.src[0], 8);
     if (!is_alu(inst.op)) return true;
     for (unsigned i = 0; i < source_count(inst); ++i) {
       const Operand& operand = inst.src[i];
@@ -66,9 +70,11 @@ class Bounds {
 };
 
 Problem message_problem(const Inst& inst) {
+  if (inst.descriptor_in_a0) return std::nullopt;
   const Result<Message> message = unpack(inst.descriptor);
   if (!message) return message.error().message;
-  if (inst.exec_size > (layout(*message).addresses != 0 ? message->simd : 16)) {
+  const unsigned lanes = layout(*message).addresses != 0 ? message->simd : inst.no_mask ? 32 : 16;
+  if (inst.exec_size > lanes) {
     return "the message has fewer lanes than the instruction";
   }
   if (inst.descriptor.ends_thread() && inst.predicate != Predicate::none) return "the end of thread is predicated";
@@ -80,6 +86,7 @@ Problem target_problem(std::span<const Inst> code, uint32_t at) {
   if (inst.jip >= code.size() || (has_uip(inst.op) && inst.uip >= code.size())) return "a target lies outside the code";
   const auto require = [](bool holds, const char* otherwise) { return holds ? Problem() : otherwise; };
   switch (inst.op) {
+    case Opcode::call:
     case Opcode::jmpi: return std::nullopt;
     case Opcode::while_: return require(inst.jip <= at, "while branches forward");
     case Opcode::join: return require(inst.jip >= at, "JIP points backward");
@@ -101,7 +108,9 @@ Problem nesting_problem(std::span<const Inst> code, uint32_t at, std::vector<uin
     if (code[inst.uip].op != Opcode::endif) return "UIP is not an endif";
     if (inst.jip != inst.uip && code[inst.jip - 1].op != Opcode::else_) return "JIP does not follow an else";
   } else if (inst.op == Opcode::else_) {
-    if (open.empty() || code[open.back()].jip != at + 1 || code[open.back()].uip != inst.uip || inst.jip != inst.uip) {
+    // Mesa 23 and later point JIP at a nop that ends the arm.
+    const bool skips_arm = inst.jip == inst.uip || (inst.jip + 1 == inst.uip && code[inst.jip].op == Opcode::nop);
+    if (open.empty() || code[open.back()].jip != at + 1 || code[open.back()].uip != inst.uip || !skips_arm) {
       return "the else does not match the innermost if";
     }
   } else if (inst.op == Opcode::endif) {
@@ -115,6 +124,12 @@ Problem nesting_problem(std::span<const Inst> code, uint32_t at, std::vector<uin
 
 }  // namespace
 
+std::optional<std::string> validate_send(const Inst& send) {
+  if (const auto broken = broken_rule(send, Level::outside)) return std::string(*broken);
+  if (!Bounds(Level::outside, hardware_registers).hold(send)) return outside_its_file;
+  return message_problem(send);
+}
+
 std::optional<std::string> validate(std::span<const Inst> code, Level level, uint32_t registers) {
   const Bounds bounds(level, registers);
   std::vector<uint32_t> open;
@@ -124,7 +139,7 @@ std::optional<std::string> validate(std::span<const Inst> code, Level level, uin
     if (const auto broken = broken_rule(inst, level)) {
       problem = *broken;
     } else if (!bounds.hold(inst)) {
-      problem = "an operand lies outside its register file";
+      problem = outside_its_file;
     } else if (is_send(inst.op)) {
       problem = message_problem(inst);
     } else if (is_branch(inst.op)) {
@@ -134,6 +149,7 @@ std::optional<std::string> validate(std::span<const Inst> code, Level level, uin
     if (problem) return fmt::format("{}, at instruction {}: {}", *problem, at, to_string(inst));
   }
   if (!open.empty()) return fmt::format("the if at instruction {} has no endif", open.back());
+  if (level == Level::outside && !code.empty()) return std::nullopt;  // Subroutines may follow the end of the thread.
   if (code.empty() || !is_send(code.back().op) || !code.back().descriptor.ends_thread()) {
     return "the last instruction does not end the thread";
   }

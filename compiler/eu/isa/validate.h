@@ -11,7 +11,7 @@
 
 namespace lockstep::eu {
 
-// Each level has the rules of those before it.
+// Each level up to `allocated` has the rules of those before it.
 enum class Level : uint8_t {
   // Whatever has a meaning: up to 32 channels, any strides and spans, immediates of any type in any source.
   selected,
@@ -19,6 +19,8 @@ enum class Level : uint8_t {
   legalized,
   // 128 registers, and the rules for where operands and payloads lie. The encoder takes this.
   allocated,
+  // Another compiler's machine code. It may have forms that our encoder lacks, and need not keep the rules for types.
+  outside,
 };
 
 // The first rule that the instruction breaks, if any, such as "a source row crosses a register boundary".
@@ -27,5 +29,8 @@ std::optional<std::string_view> broken_rule(const Inst& inst, Level level);
 // Also checks that operands lie inside the register file, messages, branch targets and nesting, and that the code
 // cannot run off its end. The text names the rule and the instruction.
 std::optional<std::string> validate(std::span<const Inst> code, Level level, uint32_t registers);
+
+// The same for one send, once its descriptor has been read from a0.
+std::optional<std::string> validate_send(const Inst& send);
 
 }  // namespace lockstep::eu

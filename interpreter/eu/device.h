@@ -1,0 +1,47 @@
+// Runs another compiler's kernel as a GPU's front end starts it: the payload is opaque bytes, and memory is whatever
+// the driver has mapped. Such code relies on the hardware's bounds checks and may read more than it uses, so a read
+// outside a surface gives zeros, a write there vanishes, and races are not looked for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "compiler/eu/isa/inst.h"
+#include "interpreter/launch.h"
+
+namespace lockstep::simulator {
+
+// A buffer in the binding table.
+struct Surface {
+  std::span<uint8_t> bytes;
+  uint32_t elements = 0, pitch = 1;  // For the sampler.
+  bool has_four_dwords = false;      // In each element: the one format that the sampler can load.
+};
+
+class DeviceMemory {
+ public:
+  virtual ~DeviceMemory() = default;
+  virtual std::span<uint8_t> from(uint64_t address) = 0;  // To the end of its allocation; empty if it is in none.
+  virtual Surface surface(uint32_t index) = 0;            // May call it `unsupported`.
+};
+
+// The threads of a dispatch.
+struct Grid {
+  std::array<uint32_t, 3> first_group{}, end_group{1, 1, 1};
+  uint32_t simd = 8, threads = 1;  // Of one workgroup.
+  uint32_t last_mask = ~0U;        // The channels of its last thread.
+};
+
+Grid grid_of(const std::array<uint32_t, 3>& groups, uint32_t invocations, uint32_t simd);
+
+struct DeviceDispatch {
+  std::span<const eu::Inst> code;  // Valid at `Level::outside`.
+  Grid grid;
+  uint32_t shared_bytes = 0, scratch_bytes = 0;
+  std::vector<Bytes> payloads;  // For each thread of a workgroup, its registers from r1 on.
+};
+
+Outcome run(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions& options);
+
+}  // namespace lockstep::simulator

@@ -1,0 +1,10 @@
+// The step of a traced run: one whole instruction, and a line for it.
+#pragma once
+
+#include "interpreter/eu/program.h"
+
+namespace lockstep::simulator {
+
+const Step* run_traced(Thread& thread, const Step* step);
+
+}  // namespace lockstep::simulator

@@ -1,0 +1,16 @@
+// Dispatches workgroups one after another. A workgroup's threads take turns, each running to its next barrier.
+#pragma once
+
+#include <functional>
+
+#include "interpreter/eu/thread.h"
+
+namespace lockstep::simulator {
+
+Paths paths_for(const RunOptions& options);
+
+// `shape` need only give the shared memory and the constants. `write_payload` fills the registers after r0.
+Outcome run_workgroups(const Program& program, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
+                       const std::function<void(Thread&)>& write_payload, const RunOptions& options);
+
+}  // namespace lockstep::simulator

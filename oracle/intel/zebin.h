@@ -1,0 +1,62 @@
+// Reads a zebin: the ELF file in which Intel's compiler delivers kernels, with YAML that says how to launch each.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/bits.h"
+#include "support/result.h"
+
+namespace lockstep::intel {
+
+// A part of the payload that is common to all threads.
+struct PayloadArgument {
+  enum class Kind : uint8_t {
+    value,           // The bytes of argument `index`, from `source_offset` on.
+    address,         // Of that argument's buffer.
+    shared_offset,   // Of that argument's local memory, which is aligned to `alignment`.
+    surface_offset,  // Of that argument's pointer within its surface.
+    global_offset,
+    local_size,
+    global_size,
+    group_count,
+    dimensions,
+    private_address,
+    constants_address,
+  };
+  Kind kind = Kind::value;
+  uint32_t offset = 0, size = 0;
+  uint32_t index = 0, source_offset = 0, alignment = 1;
+};
+
+// `size` bytes of code that are to hold the address of a constant, shifted down by `shift` bits.
+struct Relocation {
+  uint64_t offset = 0, constant = 0;
+  uint8_t size = 8, shift = 0;
+};
+
+struct ZebinKernel {
+  std::string name;
+  Bytes code;
+  uint32_t simd = 8;
+  uint32_t shared_bytes = 0;
+  uint32_t scratch_bytes = 0;   // For each thread.
+  uint32_t private_bytes = 0;   // For each work-item, in a buffer at `private_address`.
+  uint32_t local_id_bytes = 0;  // Each thread's payload starts with the 16-bit ids: all x, all y, all z.
+  std::vector<PayloadArgument> arguments;
+  std::vector<std::pair<uint32_t, uint32_t>> surfaces;  // A binding table index, and the argument that is bound there.
+  std::vector<Relocation> relocations;
+  std::string lacks;  // What it needs that we cannot give it, if anything.
+};
+
+struct Zebin {
+  std::vector<ZebinKernel> kernels;
+  Bytes constants;
+};
+
+// Takes any bytes. Every offset and size of the result lies within what it refers to, the payload within the registers.
+Result<Zebin> read_zebin(std::span<const uint8_t> file);
+
+}  // namespace lockstep::intel
