@@ -135,15 +135,20 @@ class InstReader {
     }
     operand.number = get(fields.number);
     operand.offset = get(fields.offset);
-    return general ? operand : architecture_register(operand);
+    return general ? operand : architecture_register(operand, &fields == &field::dst);
   }
 
-  static Operand architecture_register(Operand operand) {
+  static Operand architecture_register(Operand operand, bool is_destination) {
     for (const auto& file : code::architecture_files) {
       if (operand.number - file.first >= file.registers) continue;
       operand.file = file.file;
       operand.number -= file.first;
       return operand;
+    }
+    // A write to tm0.4 pauses the thread, as in a spin lock. The rest of tm0 is a clock.
+    constexpr uint32_t timestamp = 0xC0, pause_offset = 16;
+    if (is_destination && operand.number == timestamp && operand.offset == pause_offset) {
+      return null_destination(operand.type);
     }
     unsupported(fmt::format("architecture register 0x{:02X}", operand.number));
   }

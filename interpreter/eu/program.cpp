@@ -64,7 +64,7 @@ Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, u
 }
 
 bool Program::runs_in_halves(const eu::Inst& inst) const {
-  if (level < eu::Level::allocated || inst.exec_size == 1) return false;
+  if (level != eu::Level::allocated || inst.exec_size == 1) return false;
   const unsigned channel_bytes =
       std::max(execution_type_size(inst), inst.dst.region.horizontal * size_of(inst.dst.type));
   return inst.exec_size * channel_bytes > eu::register_bytes;

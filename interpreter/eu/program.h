@@ -82,7 +82,8 @@ struct Program {
 
   const Step* entry(uint32_t site) const { return &steps[entries[site]]; }
   uint32_t immediates_offset() const { return Storage::grf + grf_bytes; }
-  // Hardware runs an instruction of two registers as two halves, so the second sees what the first wrote.
+  // Whether the second half of an instruction of two registers sees what the first wrote. Mesa says that it may, so our
+  // own code must be right if it does. Intel's compiler emits `shl (16) r36:d r36:uw 2`, and needs it not to.
   bool runs_in_halves(const eu::Inst& inst) const;
   std::string describe(uint32_t site) const;
 

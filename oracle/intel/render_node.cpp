@@ -336,7 +336,8 @@ bool is_mock(const drmDevice* device) { return node && device == node->device();
 // The caller has loaded libdrm, but perhaps privately, where RTLD_NEXT would not find it.
 template <class Function>
 Function* from_libdrm(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(dlopen("libdrm.so.2", RTLD_LAZY), name));
+  void* next = dlsym(RTLD_NEXT, name);
+  return reinterpret_cast<Function*>(next ? next : dlsym(dlopen("libdrm.so.2", RTLD_LAZY), name));
 }
 
 }  // namespace

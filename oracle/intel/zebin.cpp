@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
 
 namespace lockstep::intel {
 namespace {
@@ -19,6 +20,7 @@ constexpr uint32_t payload_bytes = 4096 - 7 * 32;  // What r0 and the local ids 
 constexpr uint32_t most_shared_bytes = 64 << 10, most_scratch_bytes = 2 << 20, most_private_bytes = 1 << 20;
 constexpr uint32_t most_arguments = 4096, last_surface = 239;
 constexpr size_t longest_name = 4096;
+constexpr std::array<std::string_view, 2> constant_sections{".data.const", ".data.const.string"};
 
 constexpr std::array<std::pair<std::string_view, Kind>, 11> argument_kinds{{
     {"arg_byvalue", Kind::value},
@@ -174,6 +176,25 @@ void read_thread_needs(const YAML::Node& entry, ZebinKernel& kernel) {
   }
 }
 
+// Arrays of bytes have a section of their own, which we place after the other constants.
+std::optional<uint64_t> start_among_constants(const Elf& elf, std::string_view section) {
+  if (section == constant_sections[0]) return 0;
+  if (section != constant_sections[1]) return std::nullopt;
+  const Elf::Section* first = elf.named(constant_sections[0]);
+  return first ? (first->bytes.size() / 256 + 1) * 256 : 0;
+}
+
+Bytes constants_of(const Elf& elf) {
+  Bytes constants;
+  for (const std::string_view name : constant_sections) {
+    const Elf::Section* section = elf.named(name);
+    if (!section) continue;
+    constants.resize(start_among_constants(elf, name).value_or(0));
+    constants.insert(constants.end(), section->bytes.begin(), section->bytes.end());
+  }
+  return constants;
+}
+
 void read_relocations(const Elf& elf, ZebinKernel& kernel) {
   constexpr uint32_t whole = 1, high_half = 3;  // And the low half between them.
   if (elf.named(".rela.text." + kernel.name)) kernel.lacks = "relocations with addends";
@@ -182,14 +203,15 @@ void read_relocations(const Elf& elf, ZebinKernel& kernel) {
     const auto entry = entry_of<Elf64_Rel>(table->bytes, i, "a relocation");
     const auto& [name, symbol] = elf.symbol(ELF64_R_SYM(entry.r_info));
     const uint64_t type = ELF64_R_TYPE(entry.r_info);
-    if (type < whole || type > high_half || elf.at(symbol.st_shndx).name != ".data.const") {
+    const std::optional<uint64_t> start = start_among_constants(elf, elf.at(symbol.st_shndx).name);
+    if (type < whole || type > high_half || !start) {
       kernel.lacks = fmt::format("the address of '{}', which is not a constant", name);
       continue;
     }
-    const Relocation relocation{entry.r_offset, symbol.st_value, type == whole ? uint8_t{8} : uint8_t{4},
+    const Relocation relocation{entry.r_offset, *start + symbol.st_value, type == whole ? uint8_t{8} : uint8_t{4},
                                 type == high_half ? uint8_t{32} : uint8_t{0}};
     part_of(kernel.code, relocation.offset, relocation.size, "the place of a relocation");
-    part_of(elf.at(symbol.st_shndx).bytes, relocation.constant, 0, "the section of constants");
+    part_of(elf.at(symbol.st_shndx).bytes, symbol.st_value, 0, "the section of constants");
     kernel.relocations.push_back(relocation);
   }
 }
@@ -223,10 +245,8 @@ Result<Zebin> read_zebin(View file) {
     const Elf::Section* info = elf.named(".ze_info");
     if (!info) reject("the section .ze_info is missing");
     const std::string text(text_of(info->bytes));
-    Zebin zebin;
+    Zebin zebin{.constants = constants_of(elf)};
     size_t listed = 0;
-    if (const Elf::Section* data = elf.named(".data.const"))
-      zebin.constants.assign(data->bytes.begin(), data->bytes.end());
     for (const YAML::Node& entry : list(YAML::Load(text), "kernels")) {
       const std::string name = word(entry, "name");
       place = fmt::format("zebin: the kernel '{}'", name);

@@ -39,7 +39,7 @@ class KernelStage final : public Stage {
 struct Request {
   std::vector<uint32_t> words;
   uint32_t simd = 0;
-  bool optimizes = true;
+  std::string options;
   bool operator==(const Request&) const = default;
 };
 
@@ -100,7 +100,10 @@ class IgcTarget final : public Target {
       const uint32_t simd = program.module.subgroup_size != 0 ? 0
                             : subgroup_size != 0              ? subgroup_size
                                                               : settings.compile.simd;
-      Request request{program.spirv.words, simd, optimizes(settings)};
+      Request request{program.spirv.words, simd, options_};
+      if (!optimizes(settings)) request.options += " -cl-opt-disable";
+      // IGC ignores the execution mode that says so.
+      if (program.module.controls(32).denormals == ir::Denormals::flush) request.options += " -cl-denorms-are-zero";
       if (last_.request != request) last_ = run_compiler(std::move(request));
       if (last_.failure.message.empty()) {
         show_kernel(program, sink);
@@ -129,8 +132,7 @@ class IgcTarget final : public Target {
     *write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(request.words.data()), 4 * request.words.size()});
     std::vector<std::string> arguments =
         *split_words("compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix");
-    const std::string options = options_ + (request.optimizes ? "" : " -cl-opt-disable");
-    if (!options.empty()) arguments.insert(arguments.end(), {"-options", options});
+    if (!request.options.empty()) arguments.insert(arguments.end(), {"-options", request.options});
     const ProcessResult result = run_ocloc(folder, arguments, request.simd);
 
     Compilation compilation{std::move(request)};

@@ -73,7 +73,8 @@ Problem message_problem(const Inst& inst) {
   if (inst.descriptor_in_a0) return std::nullopt;
   const Result<Message> message = unpack(inst.descriptor);
   if (!message) return message.error().message;
-  const unsigned lanes = layout(*message).addresses != 0 ? message->simd : inst.no_mask ? 32 : 16;
+  const bool is_scratch = message->kind == MessageKind::scratch_read || message->kind == MessageKind::scratch_write;
+  const unsigned lanes = layout(*message).addresses != 0 ? message->simd : is_scratch && !inst.no_mask ? 16 : 32;
   if (inst.exec_size > lanes) {
     return "the message has fewer lanes than the instruction";
   }
