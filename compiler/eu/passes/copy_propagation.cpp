@@ -107,7 +107,7 @@ class CopyPropagation {
     const auto found = through(context_, *copy, reader, payload ? with_stride(retyped(use, copy->dst.type), 1) : use);
     if (!found || !accepts(reader, *found)) return false;
     if (payload) {
-      if (reader.src[1 - i].number == found->number) return false;  // The two payloads may not overlap.
+      if (reader.src[1 - i].number == found->number) return false;  // Legalization would copy it again.
       use = source(File::grf, found->number, Type::ud, found->offset);
     } else {
       use = *found;

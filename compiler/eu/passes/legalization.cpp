@@ -97,6 +97,23 @@ bool legalize(const PassContext& context, Program& program, const Inst& original
   return true;
 }
 
+// The payloads of a split send may not overlap, as they would in `words[i] = 4 * i` or after coalescing.
+bool separate_payloads(Program& program, const Inst& original, std::vector<Inst>& code) {
+  Inst inst = original;
+  const bool overlap = inst.op == Opcode::sends && inst.src[0].number == inst.src[1].number;
+  if (overlap) {
+    constexpr unsigned words = register_bytes / 4;
+    const Emitter out = Emitter(program, code).unmasked(words);
+    const unsigned length = inst.descriptor.second_length();
+    const Operand copy = out.storage(Type::ud, length * register_bytes);
+    const Operand data = with_stride(inst.src[1], 1);
+    for (unsigned i = 0; i < length; ++i) out.copy(from_channel(copy, i * words), from_channel(data, i * words));
+    inst.src[1] = source(File::grf, copy.number, Type::ud, 0);
+  }
+  code.push_back(inst);
+  return overlap;
+}
+
 }  // namespace
 
 bool legalize_operands(Program& program, const PassContext& context) {
@@ -104,11 +121,7 @@ bool legalize_operands(Program& program, const PassContext& context) {
   code.reserve(program.size() + program.size() / 4);
   bool progress = false;
   for (const Inst& inst : program.code) {
-    if (is_alu(inst.op)) {
-      progress |= legalize(context, program, inst, code);
-    } else {
-      code.push_back(inst);
-    }
+    progress |= is_alu(inst.op) ? legalize(context, program, inst, code) : separate_payloads(program, inst, code);
   }
   program.code = std::move(code);
   program.level = Level::legalized;
