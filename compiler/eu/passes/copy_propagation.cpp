@@ -37,7 +37,7 @@ std::optional<Operand> through(const PassContext& context, const Inst& copy, con
   if (reader.first_channel != copy.first_channel + channel) return std::nullopt;
 
   Operand found = from_channel(from, static_cast<unsigned>(channel));
-  if (context.planted(Bug::copyprop_stride_offset) && stride_of(from) != 0) {
+  if (context.planted(Bug::copyprop_stride_offset) && stride_of(copy.dst) == 1 && stride_of(from) > 1) {
     found.offset = from.offset + channel * pitch;
   }
   if (from.has_modifier()) {
