@@ -182,7 +182,7 @@ void reduce_options(Options& o) {
   o.text("-o,--output", "FILE", to.output, "Where to write the reduced test: .amber or .ir")->required();
   o.value("--time", "TIME", "Write the smallest test so far after this long (default: no limit)",
           [&to](const std::string& given) { to.seconds = parse_duration("--time", given); });
-  o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.timeout();
+  o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.jobs(), o.timeout();
 }
 
 void keep_options(Options& o) {

@@ -10,7 +10,7 @@ find_library(LOCKSTEP_LIB_spirv_cross spirv-cross-c-shared REQUIRED)
 # Static archives, each before the ones that it needs.
 add_library(lockstep_spirv_libraries INTERFACE)
 foreach(name glslang-default-resource-limits SPIRV glslang MachineIndependent GenericCodeGen OGLCompiler OSDependent
-             SPIRV-Tools-opt SPIRV-Tools)
+             SPIRV-Tools-reduce SPIRV-Tools-opt SPIRV-Tools)
   find_library(LOCKSTEP_LIB_${name} ${name} REQUIRED)
   target_link_libraries(lockstep_spirv_libraries INTERFACE ${LOCKSTEP_LIB_${name}})
 endforeach()

@@ -5,31 +5,11 @@
 
 #include "compiler/ir/text.h"
 #include "compiler/spirv/tools.h"
+#include "oracle/first_wrong_value.h"
 #include "oracle/rule_based.h"
 
 namespace lockstep {
 namespace {
-
-// Compiles again, and calls `visit` with each stage up to the failed one while it returns true.
-template <class Visit>
-void revisit(const Failure& failure, Visit visit) {
-  class Sink final : public StageSink {
-   public:
-    Sink(uint32_t last, Visit& visitor) : last_(last), visit_(visitor) {}
-    bool stage(std::string_view name, const Stage& stage) override {
-      return visit_(count_, name, stage) && count_++ < last_;
-    }
-    void failed(std::string_view /*name*/, FindingKind /*kind*/, std::string_view /*why*/) override {}
-
-   private:
-    uint32_t last_, count_ = 0;
-    Visit& visit_;
-  } sink(failure.stage, visit);
-  try {
-    (void)failure.target.compile(failure.test.programs[failure.program], failure.test.settings, sink);
-  } catch (const std::exception&) {  // The crash that is being explained; the stages before it have been seen.
-  }
-}
 
 struct Snapshot {
   uint32_t index;
@@ -75,6 +55,25 @@ size_t bisect(const std::vector<std::string_view>& rules, size_t high, const std
 }
 
 }  // namespace
+
+void revisit(const Failure& failure, const StageVisitor& visit) {
+  class Sink final : public StageSink {
+   public:
+    Sink(uint32_t last, const StageVisitor& visitor) : last_(last), visit_(visitor) {}
+    bool stage(std::string_view name, const Stage& stage) override {
+      return visit_(count_, name, stage) && count_++ < last_;
+    }
+    void failed(std::string_view /*name*/, FindingKind /*kind*/, std::string_view /*why*/) override {}
+
+   private:
+    uint32_t last_, count_ = 0;
+    const StageVisitor& visit_;
+  } sink(failure.stage, visit);
+  try {
+    (void)failure.target.compile(failure.test.programs[failure.program], failure.test.settings, sink);
+  } catch (const std::exception&) {  // The crash that is being explained; the stages before it have been seen.
+  }
+}
 
 void blame_first_cause(Failure& failure, Verdict& verdict) {
   std::vector<Snapshot> earlier;
@@ -143,11 +142,15 @@ void add_listings(const Failure& failure, Verdict& verdict) {
   if (!is_listed) {
     verdict.before = failure.target.is_outside() ? spirv::disassemble(program.spirv.words) : ir::print(program.module);
   }
+  ir::Module input = *ReferenceModules(failure.test).all()[failure.program];
   revisit(failure, [&](uint32_t index, std::string_view name, const Stage& stage) {
     verdict.stage_names.emplace_back(name);
     if (is_listed) return true;
     if (index + 1 == failure.stage) verdict.before = stage.listing();
-    if (index == failure.stage) verdict.after = stage.listing();
+    if (index + 1 == failure.stage && stage.module()) input = *stage.module();
+    if (index < failure.stage) return true;
+    verdict.after = stage.listing();
+    verdict.first_wrong_value = first_wrong_value(failure, input, stage, verdict);
     return true;
   });
   if (verdict.stage_names.size() <= failure.stage) verdict.stage_names.push_back(verdict.blame);

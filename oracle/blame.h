@@ -24,6 +24,10 @@ struct Failure {
   } run;
 };
 
+// Compiles again, and visits each stage up to the failed one while that returns true.
+using StageVisitor = std::function<bool(uint32_t index, std::string_view name, const Stage& stage)>;
+void revisit(const Failure& failure, const StageVisitor& visit);
+
 // A correct pass can expose what an earlier one allowed: undefined behaviour, or a wider set of results. If so, this
 // moves the blame to the first stage that allows it.
 void blame_first_cause(Failure& failure, Verdict& verdict);
@@ -38,7 +42,7 @@ std::optional<ir::Module> input_of_stage(const Failure& failure);
 // The SPIR-V of the stage that went wrong; empty if it has none.
 spirv::Binary spirv_of_failed_stage(const Failure& failure);
 
-// Fills in the stage names and the listings around the blamed stage.
+// Fills in the stage names, the listings around the blamed stage, and its first wrong value.
 void add_listings(const Failure& failure, Verdict& verdict);
 
 }  // namespace lockstep

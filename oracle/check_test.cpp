@@ -100,6 +100,21 @@ TEST(Check, BlamesTheFirstWrongStageAndShowsIt) {
   EXPECT_NE(verdict.after.find(", 4"), std::string::npos);
 }
 
+TEST(Check, MarksTheFirstWrongValue) {
+  const auto code = [](const std::string& middle) {
+    return "%a = load @words[0]\n%b = iadd %a, 5\n" + middle + "\n%d = ixor %c, 1\nstore @words[1], %d";
+  };
+  const auto marked = [&](const std::string& middle) {
+    const Verdict verdict = check_stages({code("%c = imul %b, 2"), code(middle)});
+    EXPECT_NE(verdict.after.find(verdict.first_wrong_value + '\n'), std::string::npos);
+    return verdict.first_wrong_value.substr(verdict.first_wrong_value.find('=') + 2, 4);
+  };
+  EXPECT_EQ(marked("%n = iadd 1, 1\n%c = ishl %b, %n"), "ishl");
+  EXPECT_EQ(marked("%c = imul %b, 3"), "imul");
+  EXPECT_EQ(marked("%c = imul %a, 2"), "imul");  // Its operand is right in itself, but not the one.
+  EXPECT_EQ(marked("%e = isub %b, 1\n%c = imul %e, 2"), "isub");
+}
+
 TEST(Check, FindsEveryKind) {
   expect_finding({three, folded + "\nstore @words[0], 1"}, FindingKind::wrong_result, "1");
   expect_finding({three, "workgroup_size 2\n" + folded}, FindingKind::undefined, "1");

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "compiler/spirv/environment.h"
+#include "compiler/spirv/source_limits.h"
 #include "compiler/spirv/words.h"
 
 namespace lockstep::spirv {
@@ -82,6 +83,7 @@ Binary compile_as(const Source& source, unsigned minor) {
 
 Result<Binary> compile_glsl(const Source& source, std::string_view environment) {
   return guarded([&] {
+    require_modest_source(source);
     const unsigned minor = environment.empty() ? 3 : minor_version(source, environment);
     Result<Binary> binary = guarded([&] { return compile_as(source, minor); });
     // Some extensions ask for a later version by name.

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "compiler/spirv/source_limits.h"
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/words.h"
 #include "support/process.h"
@@ -14,6 +15,7 @@ namespace lockstep::spirv {
 namespace {
 
 constexpr double time_limit = 60;
+constexpr uint64_t memory_limit = uint64_t{1} << 30;
 constexpr std::string_view input_name = "<stdin>";
 
 constexpr std::string_view allowed_options[] = {
@@ -103,7 +105,7 @@ std::string run_clang(const std::string& clang, const Source& source, std::strin
   arguments.push_back((folder[0] == '/' ? "-I" : "-I./") + folder);
   append_build_options(source, build_options, arguments);
   const std::string text = std::string(source.first_line - 1, '\n').append(source.text);
-  ProcessResult result = *run_process(arguments, time_limit, text);
+  ProcessResult result = *run_process(arguments, time_limit, text, memory_limit);
   if (result.signal != 0) unsupported(fmt::format("{}: {} {}", source.path, clang, result.ending()));
   if (!result.succeeded()) reject(first_error(source, result.err));
   return std::move(result.out);
@@ -141,12 +143,13 @@ std::vector<uint32_t> with_denormals_flushed(std::span<const uint32_t> words) {
 
 Result<Binary> compile_opencl(const Source& source, std::string_view build_options) {
   return guarded([&] {
+    require_modest_source(source);
     const Toolchain tools = find_toolchain(source);
     const std::string bitcode = run_clang(tools.clang, source, build_options);
     // From SPIR-V 1.4 on an entry point lists every variable that it uses, and llvm-spirv 14 forgets some.
     const ProcessResult result = *run_process({tools.translator, "--spirv-max-version=1.2",
                                                "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration", "-", "-o", "-"},
-                                              time_limit, bitcode);
+                                              time_limit, bitcode, memory_limit);
     if (!result.succeeded()) {
       unsupported(fmt::format("{} (llvm-spirv {})", first_error(source, result.err), result.ending()));
     }

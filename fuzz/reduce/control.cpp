@@ -67,10 +67,57 @@ void replace_by_arms(const Site& site, Node node, const Arms& kept) {
   remove_node(fn, node);
 }
 
-// What went to the arm goes to a neighbour.
-void unlink_arm(Function& fn, Node node, Arm arm) {
+// Removes the instructions from `first` on and all that follows them in their arm, which `block` then ends.
+void cut_off(Function& fn, Block block, Value first) {
+  const Value last_kept = first == Value::none ? fn[block].last : fn[first].prev;
+  while (fn[block].after != Node::none) {
+    for (Value phi : phis(fn, next_sibling(fn, block))) remove(fn, phi);
+    remove_node(fn, fn[block].after);
+  }
+  while (fn[block].last != last_kept) remove(fn, fn[block].last);
+}
+
+// The arm, which ends in a jump, is all that is left of the if and of what followed it.
+void take_jump(const Site& site, Node node, Arm arm) {
+  Function& fn = site.fn;
+  const Block from = fn[arm].last, rest = fn[node].after, target = sole_successor(fn, from);
+  const Value jump = fn[from].last;
+  std::vector<std::pair<Value, Value>> carried;  // Phis of the jump's target, and what they take from it.
+  for (Value phi : phis(fn, target)) carried.emplace_back(phi, phi_source(fn, phi, from));
+  const Arm outer = fn[rest].arm;
+  cut_off(fn, rest, fn[rest].first);
+  unlink(fn, jump);
+  replace_by_arms(site, node, {arm});
+  insert(fn, {fn[outer].last}, jump);
+  if (target == Block::none || fn[target].arm == Arm::none) return;
+  retarget_phis(fn, target, fn[outer].last, Block::none);
+  for (const auto& [phi, source] : carried) {
+    if (fn.op(phi) == Op::phi && source != Value::none) add_src(fn, phi, {source, fn[outer].last});
+  }
+}
+
+// The arm that is left for one whose contents are gone: where it jumped to, or else a neighbour.
+Arm heir_of(const Function& fn, Arm arm) {
+  const Instr& last = fn[fn[fn[arm].last].last];
+  if (last.op == Op::jump_goto && last.arm() != arm && fn[last.arm()].node == fn[arm].node) return last.arm();
+  return fn[arm].next != Arm::none ? fn[arm].next : fn[arm].prev;
+}
+
+void delete_arm(Function& fn, Node node, Arm arm) {
+  const Arm heir = heir_of(fn, arm);
+  // Those who went to the arm now give the heir's phis what the arm gave.
+  std::vector<Block> successors;
+  for (Block block : blocks(fn)) {
+    successors.clear();
+    append_successors(fn, block, successors);
+    if (std::find(successors.begin(), successors.end(), fn[arm].first) == successors.end()) continue;
+    for (Value phi : phis(fn, fn[heir].first)) {
+      const Value source = phi_source(fn, phi, fn[arm].last);
+      if (source != Value::none && phi_source(fn, phi, block) == Value::none) add_src(fn, phi, {source, block});
+    }
+  }
+  cut_off(fn, fn[arm].first, fn[fn[arm].first].first);
   const ArmData data = fn[arm];
-  const Arm heir = data.next != Arm::none ? data.next : data.prev;
   for (Value id : instrs(fn)) {
     const bool names_arms = fn.op(id) == Op::jump_goto || (id == branch_of(fn, node) && fn.op(id) == Op::branch);
     if (!names_arms) continue;
@@ -79,11 +126,26 @@ void unlink_arm(Function& fn, Node node, Arm arm) {
       if (fn.src(id, i).target() == arm) fn.srcs(id)[i].tag = index_of(heir);
     }
   }
-  for (Value id : instrs_safe(fn, data.first)) remove(fn, id);
   (data.prev == Arm::none ? fn[node].first : fn[data.prev].next) = data.next;
   (data.next == Arm::none ? fn[node].last : fn[data.next].prev) = data.prev;
   fn[data.first] = {};
   fn[arm] = {};
+}
+
+// Trades the places of an if's arms.
+void invert(Function& fn, Node node) {
+  std::swap(fn[node].first, fn[node].last);
+  fn[fn[node].first].prev = fn[fn[node].last].next = Arm::none;
+  fn[fn[node].first].next = fn[node].last;
+  fn[fn[node].last].prev = fn[node].first;
+}
+
+// True in the loop's first trip only, or in all the others: the least that makes a loop go round and end.
+Value first_trip(const Site& site, Node loop, bool truth) {
+  Builder builder = site.at_start();
+  return builder.phi(
+      first_block(site.fn, loop), b1,
+      {{builder.boolean(truth), site.fn[loop].before}, {builder.boolean(!truth), last_block(site.fn, loop)}});
 }
 
 }  // namespace
@@ -108,6 +170,16 @@ Edits replace_nodes_by_arms(const Test& test) {
   });
 }
 
+Edits take_jumps(const Test& test) {
+  return for_nodes(test, [](const Listing& listing, Node node) {
+    if (listing.fn[node].kind != NodeKind::if_) return;
+    for (Arm arm : arms(listing.fn, node)) {
+      if (ends_in_jump(listing.fn, listing.fn[arm].last))
+        listing.add(node, [=](const Site& site) { take_jump(site, node, arm); });
+    }
+  });
+}
+
 Edits delete_jumps(const Test& test) {
   return for_instructions(test, [](const Listing& listing, Value id) {
     if (is_jump(listing.fn.op(id))) listing.add(id, [=](const Site& site) { remove(site.fn, id); });
@@ -123,14 +195,32 @@ Edits delete_cases(const Test& test) {
   });
 }
 
-Edits delete_empty_arms(const Test& test) {
+Edits delete_arms(const Test& test) {
   return for_nodes(test, [](const Listing& listing, Node node) {
     const Function& fn = listing.fn;
     if (fn[node].kind == NodeKind::if_ || fn[node].kind == NodeKind::loop || fn[node].first == fn[node].last) return;
-    for (Arm arm : arms(fn, node)) {
-      const Block block = fn[arm].first;
-      if (block != fn[arm].last || fn[block].first != terminator(fn, block)) continue;
-      listing.add(node, [=](const Site& site) { unlink_arm(site.fn, node, arm); });
+    for (Arm arm : arms(fn, node)) listing.add(node, [=](const Site& site) { delete_arm(site.fn, node, arm); });
+  });
+}
+
+Edits simplify_conditions(const Test& test) {
+  return for_nodes(test, [](const Listing& listing, Node node) {
+    const Function& fn = listing.fn;
+    if (fn[node].kind != NodeKind::if_) return;
+    const Value branch = branch_of(fn, node), old = condition(fn, node);
+    if (fn.op(old) == Op::inot) {
+      listing.add(node, [=](const Site& site) {
+        site.fn.srcs(branch)[0].value = site.fn.operand(old, 0);
+        invert(site.fn, node);
+      });
+    }
+    const Node loop = enclosing(fn, fn[node].before, NodeKind::loop);
+    if (loop == Node::none) return;
+    for (const bool truth : {false, true}) {
+      listing.add(node, [=](const Site& site) {
+        const Value phi = first_trip(site, loop, truth);
+        site.fn.srcs(branch)[0].value = phi;
+      });
     }
   });
 }

@@ -80,7 +80,10 @@ Edits shrink_workgroups(const Test& test) {
         resize(size);
       }
     }
-    resize({1, 1, 1});
+    // One more than a power of two is the least that takes a second thread or subgroup.
+    for (const uint32_t count : {33U, 17U, 9U, 3U, 2U, 1U}) {
+      if (count < module.invocations()) resize({count, 1, 1});
+    }
   }
   return edits;
 }
@@ -108,6 +111,14 @@ Edits keep_one_invocation(const Test& test) {
     }
   }
   return edits;
+}
+
+// The cheapest value that tells invocations apart.
+Edits values_to_local_index(const Test& test) {
+  return for_instructions(test, [](const Listing& listing, Value id) {
+    if (listing.module.invocations() == 1 || listing.fn.type(id) != u32) return;
+    listing.add(id, [=](const Site& site) { site.replace(id, site.at_start().system_value(Op::local_index)); });
+  });
 }
 
 }  // namespace lockstep::reduce

@@ -1,275 +1,191 @@
-// The search. A worker process makes and checks each candidate, from its own snapshot of the best test so far. Only
-// edits that it accepts are repeated here, so neither a target nor a bad edit can take the search down.
+// The search: finds a form in which the test can be edited, takes large bites, and then goes round all steps until
+// none helps.
 #include "fuzz/reduce/reducer.h"
 
 #include <algorithm>
-#include <array>
 
-#include "compiler/ir/validate.h"
 #include "compiler/spirv/tools.h"
-#include "compiler/spirv/writer.h"
-#include "fuzz/reduce/size.h"
-#include "fuzz/reduce/steps.h"
-#include "fuzz/reduce/tidy.h"
-#include "oracle/reference.h"
-#include "support/wire.h"
+#include "fuzz/reduce/fallback.h"
+#include "fuzz/reduce/schedule.h"
+#include "fuzz/reduce/trials.h"
 
 namespace lockstep::reduce {
 namespace {
 
-struct Step {
-  std::string_view name;
-  Edits (*list)(const Test&);
-  bool in_batches;  // Its edits combine: delta debugging tries all at once, then halves, and so on.
-};
-
-Edits sweep_only(const Test&) {
-  return {[](Test& test) {
-    sweep_code(test);
-    sweep_resources(test);
-  }};
-}
-
-// The cheap and drastic come first. Each round goes through all of them.
-constexpr std::array steps{
-    Step{"sweep", sweep_only, false},
-    Step{"drop the tool's passes", drop_tool_passes, true},
-    Step{"drop commands", drop_commands, true},
-    Step{"shrink dispatches", shrink_dispatches, false},
-    Step{"keep one workgroup", keep_one_workgroup, false},
-    Step{"shrink workgroups", shrink_workgroups, false},
-    Step{"simplify settings", simplify_settings, true},
-    Step{"delete effects", delete_effects, true},
-    Step{"delete nodes", delete_nodes, true},
-    Step{"output one value", output_one_value, false},
-    Step{"replace nodes by arms", replace_nodes_by_arms, false},
-    Step{"zero values", zero_values, true},
-    Step{"keep one invocation", keep_one_invocation, false},
-    Step{"simplify with passes", simplify_with_passes, false},
-    Step{"values to inputs", values_to_inputs, false},
-    Step{"bypass values", bypass_values, true},
-    Step{"values to constants", values_to_constants, false},
-    Step{"bypass values further", bypass_values_far, false},
-    Step{"delete jumps", delete_jumps, false},
-    Step{"delete cases", delete_cases, false},
-    Step{"delete empty arms", delete_empty_arms, false},
-    Step{"redirect stores", redirect_stores, false},
-    Step{"output one component", output_one_component, false},
-    Step{"narrow vectors", narrow_vectors, false},
-    Step{"reuse values", reuse_values, false},
-    Step{"simplify operands", simplify_operands, false},
-    Step{"drop passes", drop_passes, true},
-    Step{"drop addresses", drop_addresses, true},
-    Step{"truncate buffers", truncate_buffers, false},
-    Step{"zero inputs", zero_inputs, true},
-};
-
-// These leave the code alone, so they serve even when the finding needs the very SPIR-V that the test came with.
-constexpr std::array steps_around_code{
-    Step{"drop the tool's passes", drop_tool_passes, true},
-    Step{"drop commands", drop_commands, true},
-    Step{"shrink dispatches", shrink_dispatches, false},
-    Step{"drop passes", drop_passes, true},
-    Step{"drop addresses", drop_addresses, true},
-    Step{"truncate buffers", truncate_buffers, false},
-    Step{"zero inputs", zero_inputs, true},
-};
-
-// Where a candidate's SPIR-V comes from.
-enum class Code : uint8_t { rewritten, ir_only, untouched };
-
-void rewrite_spirv(Test& test) {
-  const auto add_missing = [](std::vector<std::string>& to, const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      if (std::find(to.begin(), to.end(), name) == to.end()) to.push_back(name);
-    }
-  };
-  test.features.clear();
-  test.extensions.clear();
-  for (Program& program : test.programs) {
-    spirv::Written written = *spirv::write(program.module, test.settings.style);
-    program.spirv = {.words = std::move(written.words), .path = program.spirv.path};
-    program.entry = std::move(written.entry);
-    add_missing(test.features, written.features);
-    add_missing(test.extensions, written.extensions);
-  }
-}
+constexpr uint32_t all_pieces = ~0U;
 
 bool has_spirv(const Test& test) {
   return std::all_of(test.programs.begin(), test.programs.end(),
                      [](const Program& program) { return !program.spirv.words.empty(); });
 }
 
+bool has_valid_spirv(const Test& test) {
+  return std::all_of(test.programs.begin(), test.programs.end(),
+                     [](const Program& program) { return static_cast<bool>(spirv::validate(program.spirv)); });
+}
+
 class Reducer {
  public:
   Reducer(const Test& test, const Verdict& finding, const Checker& checker, Deadline deadline,
-          const ProgressListener& on_progress)
-      : finding_(finding), checker_(checker), deadline_(deadline), on_progress_(on_progress), result_{test} {}
+          const ProgressListener& on_progress, const ReduceOptions& options)
+      : finding_(finding),
+        target_(*checker.target),
+        deadline_(deadline),
+        on_progress_(on_progress),
+        options_(options),
+        goal_(finding, checker),
+        result_{test} {}
 
   Reduction run() {
-    if (!begin()) {
-      if (deadline_.passed()) return std::move(result_);
-      unsupported(result_.test.path + ": the finding does not recur without the file's own expected values");
-    }
-    const std::span<const Step> round = code_ == Code::untouched ? std::span<const Step>(steps_around_code) : steps;
-    for (size_t i = 0, fruitless = 0; fruitless < round.size() && !deadline_.passed(); ++i) {
-      fruitless = take(round[i % round.size()]) ? 0 : fruitless + 1;
-    }
+    Test test = result_.test;
+    test.settings = target_.settle(test);
+    // To an outside compiler only "none" can mean anything.
+    std::vector<std::string>& passes = test.settings.compile.passes;
+    if (target_.is_outside()) std::erase_if(passes, [](const std::string& name) { return name != "none"; });
+    std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
+    if (!search_in_ir(test)) search_around_spirv(test);
     result_.finished = !deadline_.passed();
     return std::move(result_);
   }
 
  private:
-  struct Range {
-    size_t begin = 0, end = 0;  // Of `edits_`.
-  };
-
-  // To be sure of a hang takes seconds, so trials settle for a suspicion and leave that to the replay of the result.
-  bool is_hang() const { return finding_.kind == FindingKind::hang; }
-  double trial_timeout() const {  // An outside target times its tool itself, and only then names the pass.
-    return is_hang() && !checker_.target->is_outside() ? std::min(checker_.timeout, 0.5) : checker_.timeout;
-  }
-
-  // Finds the freest form in which the test still fails. `generated` forbids even races of equal values.
-  bool begin() {
-    result_.test.settings = checker_.target->settle(result_.test);
-    for (Code code : {Code::rewritten, Code::ir_only, Code::untouched}) {
-      if (code == Code::ir_only ? checker_.target->limits().needs_spirv : !has_spirv(result_.test)) continue;
-      for (bool generated : {true, result_.test.generated}) {
-        code_ = code;
-        use({[generated](Test& test) {
-          std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
-          test.generated = generated;
-        }});
-        if (try_edits({0, 1})) return calibrate(), true;
-      }
+  // Returns false if the round trip through the IR loses the finding.
+  bool search_in_ir(Test test) {
+    constexpr uint64_t other_styles = 4;
+    const uint64_t own_style = test.settings.style;
+    const bool is_kernel = test.programs.at(0).module.language == ir::Language::opencl;
+    const bool writes_spirv = has_spirv(test) && (options_.holder != Holder::ir || is_kernel);
+    for (uint64_t i = 0; writes_spirv && i <= other_styles; ++i) {
+      test.settings.style = own_style + i;
+      if (search(test, Code::rewritten)) return true;
     }
-    return false;
+    test.settings.style = own_style;
+    const bool needs_spirv = target_.limits().needs_spirv || (writes_spirv && options_.holder == Holder::spirv);
+    return !needs_spirv && search(test, Code::ir_only);
   }
 
-  void calibrate() {
-    if (finding_.blame != HarnessStage::reference) {
-      // Deleting a loop's exit is a common edit, and must not cost the whole of the usual limit.
-      const Reference reference = run_reference(result_.test, {checker_.rules_for(result_.test)});
-      step_limit_ = std::min(step_limit_, 2 * reference.outcome.steps + 2000);
-      needs_output_ = finding_.kind != FindingKind::wrong_result && reference.checked_words > 0;
+  void search_around_spirv(const Test& test) {
+    if (!has_spirv(test) || options_.holder == Holder::ir || !search(test, Code::untouched)) {
+      if (deadline_.passed()) return;
+      unsupported(test.path + (options_.holder == Holder::ir
+                                   ? ": the finding does not recur in the IR's form, without the file's expected values"
+                                   : ": the finding does not recur without the file's own expected values"));
     }
-    if (!is_hang()) {  // A stage that adds undefined behaviour may be blamed only when a later one shows it.
-      use({[](Test&) {}});
-      only_blamed_stage_ = true;
-      only_blamed_stage_ = try_edits({0, 1});
-    }
-    size_ = size_of(result_.test);
+    const uint64_t before = result_.improvements;
+    reduce_with_spirv_tools(result_, goal_, deadline_, [this] { report("SPIRV-Tools' reducer"); });
+    if (result_.improvements != before && !search_in_ir(result_.test)) search(result_.test, Code::untouched);
   }
 
-  bool take(const Step& step) {
-    bool progress = false;
-    use(step.list(result_.test));
-    for (size_t batch = step.in_batches ? edits_.size() : 1; batch > 0; batch = batch == 1 ? 0 : (batch + 1) / 2) {
-      for (size_t end = edits_.size(); end > 0 && !deadline_.passed();) {
-        const size_t begin = end - std::min(batch, end);
-        if (try_edits({begin, end})) {
-          progress = true;
-          use(step.list(result_.test));
-        }
-        end = std::min(begin, edits_.size());
-        if (on_progress_) on_progress_(result_, step.name);
-      }
-    }
-    // If the finding needs dead code, sweeping after each edit would lose it every time.
-    if (step.list == sweep_only) sweeps_ = progress || !make_candidate({0, 1});
-    return progress;
-  }
-
-  void use(Edits edits) {
-    worker_.stop();  // Its snapshot is out of date.
-    edits_ = std::move(edits);
-  }
-
-  bool try_edits(Range range) {
-    ++result_.trials;
-    const std::optional<Reply> reply = worker_.call(wire::pack(range), trial_timeout(), deadline_);
-    if (!reply) return false;
-    const bool fails =
-        reply->answered() ? wire::unpack<bool>(reply->text) : same_finding(verdict_of_death(*reply), finding_);
-    std::optional<Test> candidate = fails ? make_candidate(range) : std::nullopt;
-    if (!candidate || !has_valid_spirv(*candidate)) return false;
-    result_.test = std::move(*candidate);
-    if (size_) size_ = size_of(result_.test);
+  bool search(const Test& test, Code code) {
+    if (!begin(test, code)) return false;
+    for (const uint32_t pieces : {4U, 16U, all_pieces}) go_round(pieces);
     return true;
   }
 
-  // Too slow for every trial, so it waits until all else is known.
-  bool has_valid_spirv(const Test& test) const {
-    const auto is_valid = [](const Program& program) { return static_cast<bool>(spirv::validate(program.spirv)); };
-    return code_ != Code::rewritten || std::all_of(test.programs.begin(), test.programs.end(), is_valid);
+  // `generated` forbids even races of equal values, unless the test has some.
+  bool begin(Test test, Code code) {
+    if (deadline_.passed() || !put_in_form(test, code)) return false;
+    if (code == Code::rewritten && !has_valid_spirv(test)) return false;
+    const bool was_generated = std::exchange(test.generated, true);
+    goal_.screen(false);
+    if (!adopt(test, code)) {
+      test.generated = false;
+      if (was_generated || !adopt(test, code)) return false;
+    }
+    improve();
+    goal_.calibrate(test);
+    if (!target_.is_outside()) {  // Which has few stages, and would only compile twice.
+      goal_.screen(true);
+      goal_.screen(adopt(test, code));
+    }
+    trials_->restart();
+    return true;
   }
 
-  std::optional<Test> make_candidate(Range range) const {
-    Test test = result_.test;
-    const Result<bool> usable = guarded([&] {
-      for (size_t i = range.begin; i < range.end; ++i) edits_[i](test);
-      if (size_ && code_ != Code::untouched) tidy(test);
-      if (size_ && size_of(test) >= *size_) return false;
-      for (Program& program : test.programs) {
-        if (ir::validate(program.module)) return false;
-        if (code_ == Code::ir_only) program.spirv = {};
-      }
-      if (code_ == Code::rewritten) rewrite_spirv(test);
-      return true;
-    });
-    return usable && *usable ? std::optional(std::move(test)) : std::nullopt;
+  // Whether the test meets the goal as it is.
+  bool adopt(const Test& test, Code code) {
+    trials_.reset();
+    draft_.emplace(test, code, finding_);
+    trials_.emplace(*draft_, goal_, options_.jobs, target_.is_outside());
+    bool is_met = false;
+    ++result_.trials;
+    trials_->run(std::vector<Move>(1), deadline_, [&](size_t, bool met) { return is_met = met; });
+    return is_met;
   }
 
-  void tidy(Test& test) const {
-    repair(test);
-    if (sweeps_) sweep_code(test);
-    sweep_resources(test);
-    for (Program& program : test.programs) {
-      for (ir::FunctionId id : program.module.functions.ids()) ir::compact(program.module.functions[id]);
+  // Until no step helps. Unless it is `all_pieces`, only the drastic ones run, in batches of that share or more.
+  void go_round(uint32_t pieces) {
+    const auto count = static_cast<uint32_t>(all_steps().size());
+    for (uint32_t i = 0, fruitless = 0; fruitless < count && !deadline_.passed(); i = (i + 1) % count) {
+      const Step& step = all_steps()[i];
+      const bool applies = (pieces == all_pieces || step.is(Step::drastic)) &&
+                           (draft_->code() != Code::untouched || step.is(Step::around_code)) &&
+                           !(target_.is_outside() && step.is(Step::own_compiler));
+      fruitless = applies && take(i, pieces) ? 0 : fruitless + 1;
     }
   }
 
-  bool has_output(const Test& test) const {
-    return run_reference(test, {checker_.rules_for(test), step_limit_}).checked_words > 0;
+  bool take(uint32_t step, uint32_t pieces) {
+    const size_t moves_before = draft_->moves().size();
+    const auto edit_count = [&] { return static_cast<uint32_t>(draft_->edits(step).size()); };
+    uint32_t batch = all_steps()[step].is(Step::batched) ? edit_count() : 1;
+    while (batch > 0) {
+      for (uint32_t end = edit_count(); end > 0;) end = std::min(try_batches(step, batch, end), edit_count());
+      if (batch == 1 || batch <= edit_count() / pieces) break;
+      batch = (std::min(batch, edit_count()) + 1) / 2;
+    }
+    return draft_->moves().size() != moves_before;
   }
 
-  // In the worker.
-  bool still_fails(Range range, Activity& activity) const {
-    activity.enter(HarnessStage::reducer);
-    const std::optional<Test> candidate = make_candidate(range);
-    // A crash needs no output, but a test without one could not pass once the crash is fixed.
-    if (!candidate || (needs_output_ && !has_output(*candidate))) return false;
-    const auto fails = [&](std::string_view only_stage) {
-      Verdict verdict = checker_.check(*candidate, activity, {.only_stage = only_stage, .step_limit = step_limit_});
-      if (!only_stage.empty()) verdict.rewrite = finding_.rewrite;
-      return same_finding(verdict, finding_);
-    };
-    if (is_hang()) return fails(finding_.blame);
-    return (!only_blamed_stage_ || fails(finding_.blame)) && fails({});
+  // Works backward from `end` up to the first batch that helps, and returns where that began; or else 0.
+  uint32_t try_batches(uint32_t step, uint32_t batch, uint32_t end) {
+    std::vector<Move> moves;
+    for (; end > 0; end = moves.back().begin) moves.push_back({step, end - std::min(batch, end), end});
+    trials_->run(moves, deadline_, [&](size_t i, bool is_met) {
+      ++result_.trials;
+      const bool helps = is_met && accept(moves[i]);
+      if (helps) end = moves[i].begin;
+      report(all_steps()[step].name);
+      return helps;
+    });
+    return end;
+  }
+
+  bool accept(Move move) {
+    std::optional<Test> candidate = draft_->candidate(move);
+    // The validator is too slow for every trial, so it waits until all else is known.
+    if (!candidate || (draft_->code() == Code::rewritten && !has_valid_spirv(*candidate))) return false;
+    draft_->advance(move, *std::move(candidate));
+    improve();
+    return true;
+  }
+
+  void improve() {
+    result_.test = draft_->test();
+    ++result_.improvements;
+  }
+
+  void report(std::string_view step) const {
+    if (on_progress_) on_progress_(result_, step);
   }
 
   const Verdict& finding_;
-  const Checker& checker_;
+  const Target& target_;
   Deadline deadline_;
   const ProgressListener& on_progress_;
+  const ReduceOptions& options_;
 
+  Goal goal_;
   Reduction result_;
-  std::optional<Size> size_;  // That a candidate must be below; none until the search starts.
-  Code code_ = Code::rewritten;
-  bool sweeps_ = false, only_blamed_stage_ = false, needs_output_ = false;
-  uint64_t step_limit_ = CheckOptions().step_limit;
-  Edits edits_;
-  Worker worker_{[this](std::string_view request, Activity& activity) {
-    return wire::pack(still_fails(wire::unpack<Range>(request), activity));
-  }};
+  std::optional<Draft> draft_;
+  std::optional<Trials> trials_;
 };
 
 }  // namespace
 
 Result<Reduction> reduce(const Test& test, const Verdict& finding, const Checker& checker, Deadline deadline,
-                         const ProgressListener& on_progress) {
-  return guarded([&] { return Reducer(test, finding, checker, deadline, on_progress).run(); });
+                         const ProgressListener& on_progress, const ReduceOptions& options) {
+  return guarded([&] { return Reducer(test, finding, checker, deadline, on_progress, options).run(); });
 }
 
 }  // namespace lockstep::reduce

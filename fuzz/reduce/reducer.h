@@ -1,5 +1,5 @@
-// Shrinks a test while `check` keeps giving the same kind and blame. Each candidate is validated and gets a reference
-// run of its own, so a reduction cannot drift into undefined behaviour. Candidates run in a worker process.
+// Shrinks a test while `check` keeps giving the same kind, pass and rule. Each candidate is validated and gets a
+// reference run of its own, so a reduction cannot drift into undefined behaviour. Candidates run in worker processes.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,23 @@ namespace lockstep::reduce {
 struct Reduction {
   Test test;  // Without expected values, which described the original.
   uint64_t trials = 0;
-  bool finished = false;  // No step helps any more; otherwise the deadline came first.
+  bool finished = false;      // No step helps any more; otherwise the deadline came first.
+  uint64_t improvements = 0;  // How often `test` has changed.
 };
 
 using ProgressListener = std::function<void(const Reduction& so_far, std::string_view step)>;
 
-// The result depends on the arguments alone, unless the deadline cuts it short. It is unsupported if only the file's
-// own expected values show the finding, since any change to the code would fail those.
+// What the result's file holds of a program. The IR's form can also ask for a kernel's SPIR-V to be written afresh.
+enum class Holder : uint8_t { any, spirv, ir };
+
+struct ReduceOptions {
+  unsigned jobs = 1;
+  Holder holder = Holder::any;
+};
+
+// The result does not depend on the number of jobs, nor on time unless the deadline cuts it short. It is unsupported
+// if only the file's own expected values show the finding, since any change to the code would fail those.
 Result<Reduction> reduce(const Test& test, const Verdict& finding, const Checker& checker, Deadline deadline = {},
-                         const ProgressListener& on_progress = {});
+                         const ProgressListener& on_progress = {}, const ReduceOptions& options = {});
 
 }  // namespace lockstep::reduce

@@ -7,13 +7,16 @@
 
 #include "compiler/ir/validate.h"
 #include "compiler/ir/walk.h"
+#include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
+#include "fuzz/reduce/reshape.h"
 #include "fuzz/reduce/steps.h"
 #include "fuzz/reduce/tidy.h"
 #include "fuzz/targets_testing.h"
 #include "fuzz/witness.h"
 #include "oracle/formats/formats.h"
 #include "oracle/reference.h"
+#include "oracle/snippet_testing.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -55,23 +58,25 @@ TEST(Reducer, LeavesLittleButTheFaultyInstruction) {
     EXPECT_TRUE(reduction.finished);
     EXPECT_LE(count_instructions(reduction.test), 8U);
     EXPECT_EQ(module.invocations(), 1U);
-    EXPECT_EQ(reduction.test.settings.compile, CompileOptions());
+    EXPECT_EQ(to_string(reduction.test.settings.compile), "passes=none");
     EXPECT_EQ(run_reference(reduction.test).outcome.status, Status::ok);
     EXPECT_TRUE(same_finding(check(reduction.test, *target), failure.verdict));
   }
 }
 
-TEST(Reducer, SurvivesCandidatesThatCrashAndIsRepeatable) {
+TEST(Reducer, SurvivesCandidatesThatCrashAndGivesOneResultForAnyJobs) {
   const auto target = faulty_target([](ir::Module& module) {
     if (!uses(module, ir::Op::isub)) std::raise(SIGSEGV);
     subtract_by_adding(module);
   });
   const Failure failure = first_wrong_result(7, *faulty_target(subtract_by_adding));
-  const auto reduced = [&] { return reduce(failure.test, failure.verdict, {target.get()})->test; };
-  const lockstep::Test result = reduced();
+  const auto reduced = [&](unsigned jobs) {
+    return reduce(failure.test, failure.verdict, {target.get()}, {}, {}, {jobs})->test;
+  };
+  const lockstep::Test result = reduced(1);
   EXPECT_LE(count_instructions(result), 8U);
   EXPECT_EQ(check(result, *target).kind, FindingKind::wrong_result);
-  EXPECT_EQ(write_test(result), write_test(reduced()));
+  EXPECT_EQ(write_test(result), write_test(reduced(3)));
 }
 
 TEST(Reducer, KeepsDeadCodeThatTheFindingNeeds) {
@@ -93,12 +98,70 @@ TEST(Reducer, GivesTheTestBackWhenThereIsNoTime) {
   EXPECT_EQ(write_test(reduction.test), write_test(failure.test));
 }
 
+// Crashes on an instruction that our IR has no form for.
+class AllergicToNop final : public Target {
+ public:
+  std::string description() const override { return "allergic"; }
+  Rules rules() const override { return Rules::vulkan; }
+  TargetLimits limits() const override { return {.needs_spirv = true}; }
+  Result<Done> compile(const Program& program, const Settings& /*settings*/, StageSink& sink) const override {
+    if (spirv::disassemble(program.spirv.words).find("OpNop") != std::string::npos)
+      sink.failed("parse", FindingKind::crash, "");
+    return Done{};
+  }
+};
+
+TEST(Reducer, FallsBackOnSpirvToolsAndKeepsTheTestDefined) {
+  std::string text = spirv::disassemble(spirv::compile_glsl({R"(#version 450
+    layout(binding = 0) buffer B { uint d[]; };
+    void main() {
+      if (gl_WorkGroupID.x != 0) return;
+      for (uint i = 0; i < 3; ++i) d[i] = d[i] * 7 + 1;
+      d[4] = 5;
+    })",
+                                                             "a.comp"})
+                                            ->words);
+  text.insert(text.rfind("OpReturn"), "OpNop\n");
+  const lockstep::Test test = *parse_test(text, "a.spvasm");
+  const AllergicToNop target;
+  const Reduction reduction = *reduce(test, check(test, target), {&target});
+  const std::string result = spirv::disassemble(reduction.test.programs.at(0).spirv.words);
+  EXPECT_NE(result.find("OpNop"), std::string::npos);
+  EXPECT_EQ(result.find("OpIMul"), std::string::npos) << result;
+  EXPECT_GT(run_reference(reduction.test).checked_words, 0U);
+}
+
+TEST(Steps, ReshapingCarriesTheDataAlong) {
+  lockstep::Test test = *parse_test(R"(
+    variable @io storage {u32, u64x2, f64, [3 x u64]}
+    %pair = load @io[1]
+    %real = load @io[2]
+    %whole = f2u.u64 %real
+    %last = load @io[3][2]
+    %sum = iadd.u64 %pair.y, %whole
+    %total = iadd %sum, %last
+    store @io[3][2], %total
+    .buffer io u64 9 1 20 f64 300.0 u64 5 6 4000
+    .dispatch)",
+                                    "a.ir");
+  ir::Module& module = test.programs[0].module;
+  const auto block = [&] { return module.variables.items().back().type; };
+  reshape(test, 0, {.aggregate = module.types.element(block(), 3), .elements = {2}, .unwrap = true});
+  reshape(test, 0, {.aggregate = block(), .elements = {1, 2, 3}});
+  reshape(test, 0, {.components = {1}});
+  reshape(test, 0, {.scalars = {ir::u64, ir::f64}});
+  ASSERT_FALSE(ir::validate(module));
+  EXPECT_EQ(block(), module.types.structure({ir::u32, ir::f32, ir::u32}));
+  EXPECT_EQ(testing::words_of(execute(test, Executor::ir).buffers[0]), (std::vector<uint32_t>{20, 0x43960000, 4320}));
+}
+
 // An invalid candidate is only a wasted trial, so a broken edit would go unnoticed but for larger reproducers.
 TEST(Steps, EditsToControlFlowLeaveValidCode) {
   size_t tried = 0;
   for (uint64_t index = 0; index < 12; ++index) {
     const lockstep::Test test = generate(3, index, {.allowed = Features::all().without(Feature::early_returns)});
-    for (auto* list : {delete_nodes, replace_nodes_by_arms, delete_cases, delete_empty_arms}) {
+    for (auto* list :
+         {delete_nodes, replace_nodes_by_arms, delete_cases, delete_arms, take_jumps, simplify_conditions}) {
       for (const Edit& edit : list(test)) {
         lockstep::Test edited = test;
         edit(edited);

@@ -1,6 +1,8 @@
 // Steps on all that surrounds the code: commands, settings, dispatches and inputs.
 #include <algorithm>
 
+#include "compiler/passes/registry.h"
+#include "fuzz/reduce/size.h"
 #include "fuzz/reduce/steps.h"
 
 namespace lockstep::reduce {
@@ -24,9 +26,39 @@ Edits drop_commands(const Test& test) {
       test.commands.size(), +[](Test& edited) -> auto& { return edited.commands; });
 }
 
+// The first half of a list runs before the lowering to scalars, and the second after it.
+Edits choose_few_passes(const Test& /*test*/, const Verdict& finding) {
+  using Names = std::vector<std::string>;
+  const passes::Pass* blamed = passes::pass_named(finding.blame);
+  const bool is_optional = blamed != nullptr && blamed->role == passes::Role::optimization;
+  const std::string last = is_optional ? finding.blame : "opt_algebraic";
+  Edits edits;
+  for (const Names& names : {Names{"vars_to_ssa", "opt_copy_prop", last, "opt_copy_prop", "opt_constant_fold", last},
+                             Names{"vars_to_ssa", last}, Names{last, last}, Names{is_optional ? last : "none"}}) {
+    edits.push_back([=](Test& edited) { edited.settings.compile.passes = names; });
+  }
+  return edits;
+}
+
+Edits raise_pressure(const Test& /*test*/, const Verdict& finding) {
+  if (!needs_pressure(finding)) return {};
+  Edits edits{[](Test& edited) { edited.settings.compile.simd = 32; }};
+  for (const uint32_t registers : {112U, 96U, 80U, 64U, 56U, 48U, 44U, 40U}) {
+    edits.push_back([=](Test& edited) { edited.settings.compile.registers = registers; });
+  }
+  return edits;
+}
+
 Edits drop_passes(const Test& test) {
-  return drop_each(
+  Edits edits = drop_each(
       test.settings.compile.passes.size(), +[](Test& edited) -> auto& { return edited.settings.compile.passes; });
+  for (Edit& edit : edits) {
+    edit = [drop = std::move(edit)](Test& edited) {
+      drop(edited);
+      if (edited.settings.compile.passes.empty()) edited.settings.compile.passes = {"none"};  // Not the standard ones.
+    };
+  }
+  return edits;
 }
 
 Edits drop_tool_passes(const Test& test) {
@@ -45,12 +77,13 @@ Edits simplify_settings(const Test& test) {
       [](Test& edited) { edited.settings.style = 0; },
       [](Test& edited) { edited.settings.garbage_seed = 0; },
       [](Test& edited) { edited.settings.subgroup_size = 0; },
-      [](Test& edited) { edited.settings.compile.passes.clear(); },
-      [](Test& edited) { edited.settings.compile.skipped.clear(); },
       [](Test& edited) { edited.settings.compile.simd = CompileOptions().simd; },
       [](Test& edited) { edited.settings.compile.registers = CompileOptions().registers; },
       [](Test& edited) { edited.settings.compile.compact = CompileOptions().compact; },
   };
+  for (const std::string& name : test.settings.compile.skipped) {
+    edits.push_back([=](Test& edited) { std::erase(edited.settings.compile.skipped, name); });
+  }
   for (unsigned bit = 0; bit < static_cast<unsigned>(Lower::count); ++bit) {
     if (test.settings.compile.lowers(static_cast<Lower>(bit))) continue;
     edits.push_back([=](Test& edited) { edited.settings.compile.lowerings |= 1U << bit; });

@@ -1,5 +1,6 @@
 #include "fuzz/reduce/sites.h"
 
+#include <algorithm>
 #include <map>
 
 #include "compiler/ir/query.h"
@@ -61,6 +62,12 @@ void Site::replace(Value old, Value with) const {
   remove(fn, old);
 }
 
+void Site::hoist(Value id) const {
+  if (is_blockless(fn.op(id))) return;
+  move(fn, at_start().cursor, id);
+  for (const Src& src : fn.srcs(id)) hoist(src.value);
+}
+
 Value Site::zero(Type type) const { return type.is_numeric() ? at_start().constant(type, 0) : fn.undef(type); }
 
 Listing::Listing(const Test& test, uint32_t program, FunctionId function, Edits& edits)
@@ -106,6 +113,20 @@ Edits for_instructions(const Test& test, const std::function<void(const Listing&
 void for_sites(Test& test, uint32_t program, const std::function<void(const Site&)>& edit) {
   Module& module = test.programs[program].module;
   for (FunctionId function : module.functions.ids()) edit({test, program, module, module.functions[function]});
+}
+
+bool is_fixed_address(const Function& fn, Value id) {
+  const auto is_fixed = [&](const Src& src) {
+    return fn.op(src.value) == Op::constant || is_fixed_address(fn, src.value);
+  };
+  const auto srcs = fn.srcs(id);
+  return (is_deref(fn.op(id)) || is_system_value(fn.op(id))) && std::all_of(srcs.begin(), srcs.end(), is_fixed);
+}
+
+bool is_bound_at(const VariableData& variable, const Resource& resource) {
+  if (variable.space == Space::push) return resource == push_constants;
+  return (variable.space == Space::storage || variable.space == Space::uniform) &&
+         variable.resource.set == resource.set && variable.resource.binding == resource.binding;
 }
 
 std::vector<Launch*> launches_of(Test& test, uint32_t program) {

@@ -19,6 +19,8 @@ struct Site {
   ir::Builder after(ir::Value id) const;  // After all phis, if it is one.
   // Changes every use of `old` and removes it.
   void replace(ir::Value old, ir::Value with) const;
+  // Moves an instruction that `is_fixed_address`, and those it needs, to where all others can use it.
+  void hoist(ir::Value id) const;
   // Zero; or undefined, for a pointer or an aggregate. It can be used anywhere in the function.
   ir::Value zero(ir::Type type) const;
 };
@@ -45,6 +47,10 @@ class Listing {
 Edits for_functions(const Test& test, const std::function<void(const Listing&)>& list);
 Edits for_instructions(const Test& test, const std::function<void(const Listing&, ir::Value)>& list);
 void for_sites(Test& test, uint32_t program, const std::function<void(const Site&)>& edit);
+
+// Whether it is a system value, or a pointer made from variables, constants and those alone.
+bool is_fixed_address(const ir::Function& fn, ir::Value id);
+bool is_bound_at(const ir::VariableData& variable, const ir::Resource& resource);
 
 // The launches of one program's dispatches.
 std::vector<Launch*> launches_of(Test& test, uint32_t program);

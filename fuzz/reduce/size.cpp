@@ -11,10 +11,22 @@ using namespace ir;
 
 namespace {
 
-void add_instruction(Size& size, const Function& fn, Value id) {
+constexpr uint64_t standard_pipeline = 1000;  // Longer than any list.
+
+void add_type(Size& size, const TypeTable& types, Type type) {
+  size.components += type.components;
+  size.odd_widths += (type.is_int() || type.is_float()) && type.bits != 32;
+  if (!type.is_aggregate()) return;
+  const TypeInfo& info = types.info(type);
+  size.declarations += 1 + info.length;
+  add_type(size, types, info.element);
+  for (const Member& member : info.members) add_type(size, types, member.type);
+}
+
+void add_instruction(Size& size, const TypeTable& types, const Function& fn, Value id) {
   const Op op = fn.op(id);
   ++size.instructions;
-  size.components += fn.type(id).components;
+  add_type(size, types, fn.type(id));
   for (unsigned i = 0; i < fn[id].num_srcs; ++i) {
     const Src src = fn.src(id, i);
     const bool is_constant = fn.op(src.value) == Op::constant;
@@ -27,31 +39,40 @@ void add_instruction(Size& size, const Function& fn, Value id) {
 
 void add_module(Size& size, const Module& module) {
   size.invocations += module.invocations();
-  for (const VariableData& variable : module.variables.items()) size.declarations += !variable.type.is_none();
+  for (const VariableData& variable : module.variables.items()) {
+    size.declarations += !variable.type.is_none();
+    add_type(size, module.types, variable.type);
+  }
   size.settings += module.subgroup_size != 0;
   for (FloatControls controls : module.float_controls) size.settings += controls != FloatControls();
   for (FunctionId function : module.functions.ids()) {
     const Function& fn = module.functions[function];
     for (Block block : blocks(fn)) {
       ++size.blocks;
-      for (Value id : instrs(fn, block)) add_instruction(size, fn, id);
+      for (Value id : instrs(fn, block)) add_instruction(size, module.types, fn, id);
     }
   }
 }
 
-uint64_t count_settings(const Settings& settings) {
+uint64_t count_settings(const Settings& settings, bool needs_pressure) {
   const CompileOptions& options = settings.compile;
   const CompileOptions defaults;
-  return settings.tool_passes.size() + options.passes.size() + options.skipped.size() + std::popcount(options.lowerings ^ defaults.lowerings) +
-         (options.simd != defaults.simd) + (options.registers != defaults.registers) +
-         (options.compact != defaults.compact) + (settings.subgroup_size != 0) + (settings.garbage_seed != 0) +
-         (settings.style != 0);
+  const bool optimizes = options.passes.empty() || options.passes[0] != "none";
+  const uint64_t passes = options.passes.empty() ? standard_pipeline : options.passes.size() + optimizes;
+  const uint64_t back_end = needs_pressure
+                                ? options.registers + (options.simd != 32)
+                                : (options.simd != defaults.simd) + (options.registers != defaults.registers);
+  return settings.tool_passes.size() + passes + back_end + options.skipped.size() +
+         std::popcount(options.lowerings ^ defaults.lowerings) + (options.compact != defaults.compact) +
+         (settings.subgroup_size != 0) + (settings.garbage_seed != 0) + (settings.style != 0);
 }
 
 }  // namespace
 
-Size size_of(const Test& test) {
-  Size size{.commands = test.commands.size(), .settings = count_settings(test.settings)};
+bool needs_pressure(const Verdict& finding) { return finding.blame == "eu_allocate"; }
+
+Size size_of(const Test& test, const Verdict& finding) {
+  Size size{.commands = test.commands.size(), .settings = count_settings(test.settings, needs_pressure(finding))};
   for (const Command& command : test.commands) {
     const auto* dispatch = std::get_if<Dispatch>(&command);
     if (!dispatch) continue;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "oracle/test.h"
+#include "oracle/verdict.h"
 
 namespace lockstep::reduce {
 
@@ -16,15 +17,18 @@ struct Size {
   uint64_t instructions = 0;  // A swizzle or a modifier counts as one, as it is in SPIR-V.
   uint64_t blocks = 0;
   uint64_t components = 0;
+  uint64_t odd_widths = 0;    // Values of other than 32 bits.
+  uint64_t declarations = 0;  // Variables, bindings, and the parts of types.
   uint64_t buffer_bytes = 0;
-  uint64_t declarations = 0;
   uint64_t operands = 0;  // A value weighs more than a constant, and that more than 1, and that more than 0.
   uint64_t inputs = 0;    // Bytes that are not zero, and addresses.
-  uint64_t settings = 0;  // That are not the default.
+  uint64_t settings = 0;  // Passes, and the others that are not the default.
 
   auto operator<=>(const Size&) const = default;
 };
 
-Size size_of(const Test& test);
+// A bug in register allocation needs less code when registers are scarce, so for one, scarcer is smaller.
+bool needs_pressure(const Verdict& finding);
+Size size_of(const Test& test, const Verdict& finding);
 
 }  // namespace lockstep::reduce

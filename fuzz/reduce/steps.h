@@ -7,6 +7,7 @@
 
 #include "compiler/ir/builder.h"
 #include "oracle/test.h"
+#include "oracle/verdict.h"
 
 namespace lockstep::reduce {
 
@@ -18,6 +19,8 @@ using Edits = std::vector<Edit>;
 // setup.cpp: all that is not code.
 Edits drop_commands(const Test& test);
 Edits simplify_settings(const Test& test);
+Edits choose_few_passes(const Test& test, const Verdict& finding);
+Edits raise_pressure(const Test& test, const Verdict& finding);  // On registers.
 Edits drop_passes(const Test& test);
 Edits drop_tool_passes(const Test& test);
 Edits shrink_dispatches(const Test& test);
@@ -29,13 +32,16 @@ Edits zero_inputs(const Test& test);
 Edits shrink_workgroups(const Test& test);
 Edits keep_one_workgroup(const Test& test);
 Edits keep_one_invocation(const Test& test);
+Edits values_to_local_index(const Test& test);
 
 // control.cpp
 Edits delete_nodes(const Test& test);
 Edits replace_nodes_by_arms(const Test& test);
+Edits take_jumps(const Test& test);  // An if becomes an arm that jumps, and what follows it goes.
 Edits delete_jumps(const Test& test);
 Edits delete_cases(const Test& test);
-Edits delete_empty_arms(const Test& test);
+Edits delete_arms(const Test& test);
+Edits simplify_conditions(const Test& test);
 
 // values.cpp
 Edits delete_effects(const Test& test);
@@ -46,6 +52,16 @@ Edits reuse_values(const Test& test);       // By earlier values of their type.
 Edits simplify_operands(const Test& test);  // Addresses among them.
 Edits narrow_vectors(const Test& test);
 Edits simplify_with_passes(const Test& test);  // Inlining, for one.
+
+// types.cpp
+Edits shrink_aggregates(const Test& test);
+Edits shorten_vectors(const Test& test);
+Edits use_32_bits(const Test& test);
+
+// addresses.cpp
+Edits share_addresses(const Test& test);
+Edits merge_buffers(const Test& test);
+void merge_all_buffers(Test& test);
 
 // probes.cpp
 Edits output_one_value(const Test& test);

@@ -1,6 +1,7 @@
 // Unused programs, bindings and buffers of a test that is being reduced; see tidy.h.
 #include <algorithm>
 
+#include "fuzz/reduce/sites.h"
 #include "fuzz/reduce/tidy.h"
 
 namespace lockstep::reduce {
@@ -22,11 +23,7 @@ void keep_referenced(std::vector<Item>& items, const std::vector<uint32_t*>& ref
 }
 
 bool declares(const ir::Module& module, const ir::Resource& resource) {
-  const auto is_bound_there = [&](const ir::VariableData& variable) {
-    if (variable.space == ir::Space::push) return resource == ir::push_constants;
-    return (variable.space == ir::Space::storage || variable.space == ir::Space::uniform) &&
-           variable.resource.set == resource.set && variable.resource.binding == resource.binding;
-  };
+  const auto is_bound_there = [&](const ir::VariableData& variable) { return is_bound_at(variable, resource); };
   return std::any_of(module.variables.items().begin(), module.variables.items().end(), is_bound_there) ||
          std::find(module.resources.begin(), module.resources.end(), resource) != module.resources.end();
 }

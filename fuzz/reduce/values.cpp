@@ -27,7 +27,9 @@ std::vector<Value> ancestors_of_its_type(const Function& fn, Value id, size_t wa
 
 void offer_replacement(const Listing& listing, Value id, Value with) {
   listing.add(id, [=](const Site& site) {
-    if (site.fn.op(with) != Op::none) site.replace(id, with);
+    if (site.fn.op(with) == Op::none) return;
+    if (is_fixed_address(site.fn, with)) site.hoist(with);
+    site.replace(id, with);
   });
 }
 
@@ -102,6 +104,8 @@ Edits reuse_values(const Test& test) {
       for (auto other = earlier.rbegin(); other != earlier.rend() && offers < offers_per_value; ++other) {
         if (fn.type(*other) != fn.type(id)) continue;
         offer_replacement(listing, id, *other);
+        // A store can go where a later load reads, but the load cannot move without its data.
+        if (is_fixed_address(fn, id) && is_fixed_address(fn, *other)) offer_replacement(listing, *other, id);
         ++offers;
       }
       earlier.push_back(id);
@@ -137,6 +141,17 @@ Edits narrow_vectors(const Test& test) {
 // If one of these passes has the bug, what it makes is just another test, and is judged like any candidate.
 Edits simplify_with_passes(const Test& test) {
   static const std::vector<std::vector<std::string>> recipes{
+      {"lower_macros"},
+      {"lower_switch"},
+      {"lower_returns"},
+      {"opt_algebraic"},
+      {"opt_forward_stores"},
+      {"opt_peephole_select"},
+      {"opt_if"},
+      {"opt_loop"},
+      {"opt_unroll", "opt_constant_fold"},
+      {"structurize", "regs_to_ssa", "opt_constant_fold", "opt_dead_cf", "opt_if"},
+      {"opt_dead_cf"},
       {"opt_cse"},
       {"opt_constant_fold"},
       {"opt_copy_prop"},

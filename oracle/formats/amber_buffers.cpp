@@ -88,7 +88,7 @@ Bytes take_contents(ScriptText& in, const DataType& type, size_t room) {
     if (!in.accept("SIZE")) in.fail_expected("DATA or SIZE");
     count = in.take_u32("a number of elements");
   }
-  if (count > room / type.bytes()) in.refuse("more than 256 MiB of buffers");
+  if (count > room / type.bytes()) in.refuse(too_many_buffer_bytes);
   if (in.accept("FILE")) return take_file(in, type);
   if (in.accept("SERIES_FROM")) return take_series(in, type, count);
   if (!in.accept("FILL")) in.fail_expected("FILL, SERIES_FROM or FILE");
@@ -146,6 +146,7 @@ void read_buffer(Script& script) {
   if (is_format && !in.at_line_end()) in.refuse("images");
   const size_t used = std::min(total_buffer_bytes(script.test), max_buffer_bytes);
   if (!is_format) buffer.bytes = take_contents(in, type, max_buffer_bytes - used);
+  if (buffer.bytes.size() > max_buffer_bytes - used) in.refuse(too_many_buffer_bytes);
   add_buffer(script.test, std::move(buffer));
   script.buffer_types.push_back(type);
 }

@@ -11,7 +11,7 @@ namespace lockstep::formats {
 namespace amber {
 namespace {
 
-constexpr size_t max_commands = 100'000;
+constexpr size_t max_commands = 100'000, max_repeated_parts = 4'000'000;
 
 std::string_view take_file_name(ScriptText& in) {
   const std::string_view rest = in.rest_of_line();
@@ -99,6 +99,12 @@ void read_copy(Script& script) {
 
 void read_statement(Script& script);
 
+size_t count_parts(const Command& command) {
+  if (const auto* expect = std::get_if<Expect>(&command)) return expect->numbers.size();
+  const auto* dispatch = std::get_if<Dispatch>(&command);
+  return dispatch ? dispatch->launch.bindings.size() : 0;
+}
+
 void read_repeat(Script& script) {
   ScriptText& in = script.in;
   std::vector<Command>& commands = script.test.commands;
@@ -111,6 +117,8 @@ void read_repeat(Script& script) {
   }
   const size_t total = first + (commands.size() - first) * count;
   if (total > max_commands) in.refuse(fmt::format("more than {} commands", max_commands));
+  for (size_t i = first; i < commands.size(); ++i) script.repeated_parts += count * count_parts(commands[i]);
+  if (script.repeated_parts > max_repeated_parts) in.refuse("repeats of more than 4 million numbers and bindings");
   commands.reserve(total);
   for (size_t i = first; commands.size() < total; ++i) commands.push_back(commands[i]);
 }

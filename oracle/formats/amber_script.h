@@ -47,6 +47,7 @@ struct Script {
   std::vector<Shader> shaders;
   std::vector<VirtualFile> files;
   std::vector<Pipeline> pipelines;
+  size_t repeated_parts = 0;
 };
 
 template <class Named>

@@ -63,6 +63,17 @@ const Format* format_for(std::string_view path) {
   return nullptr;
 }
 
+// Code that is pasted from a web page has no-break spaces, which look the same. A quoted name keeps its own.
+std::string with_plain_spaces(std::string text) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  bool is_quoted = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    is_quoted = text[i] != '\n' && is_quoted != (text[i] == '"');
+    if (!is_quoted && std::string_view(text).substr(i).starts_with(no_break_space)) text[i] = text[i + 1] = ' ';
+  }
+  return text;
+}
+
 Test read_contents(std::string_view contents, const std::string& path) {
   const Format* format = format_for(path);
   if (format == nullptr) {
@@ -71,7 +82,7 @@ Test read_contents(std::string_view contents, const std::string& path) {
     reject(fmt::format("{}: the name does not end in one of{}", path, known));
   }
   if (!format->is_text) return format->read(contents, path);
-  const std::string text = normalize_text(contents);
+  const std::string text = with_plain_spaces(normalize_text(contents));
   if (text.find_first_not_of(" \t\n") == std::string::npos) reject(fmt::format("{}:1: the file is empty", path));
   if (const size_t zero = text.find('\0'); zero != std::string::npos) {
     reject(fmt::format("{}:{}: a zero byte; the file must be text in UTF-8", path,
@@ -91,6 +102,8 @@ bool has_dispatch(const Test& test) {
 Result<Test> parse_test(std::string_view contents, const std::string& path, uint64_t seed) {
   return guarded([&] {
     Test test = formats::read_contents(contents, path);
+    formats::require_modest_programs(test);
+    formats::require_modest_dispatches(test);
     if (formats::has_dispatch(test)) return test;
     if (test.buffers.empty() && test.commands.empty()) return find_inputs(test, seed);
     reject(fmt::format("{}:{}: the file ends without running a shader", path,
@@ -104,7 +117,11 @@ Result<Test> load_test(const std::string& path, uint64_t seed) {
 }
 
 Result<Test> load_programs(const std::string& path) {
-  return guarded([&] { return formats::read_contents(*read_file(path), path); });
+  return guarded([&] {
+    Test test = formats::read_contents(*read_file(path), path);
+    formats::require_modest_programs(test);
+    return test;
+  });
 }
 
 bool has_test_extension(std::string_view path) { return formats::format_for(path) != nullptr; }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "compiler/ir/text.h"
+#include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
 #include "oracle/formats/data_types.h"
@@ -150,7 +151,7 @@ TEST(Formats, NamesWhatIsUnsupported) {
       {"SHADER vertex v PASSTHROUGH", "a.amber:1: not supported: vertex shaders"},
       {"BUFFER b DATA_TYPE float DATA 1 END\nPIPELINE compute p\nBIND BUFFER b AS uniform_texel_buffer",
        "a.amber:3: not supported: texel buffers"},
-      {"BUFFER b DATA_TYPE double SIZE 4000000000 FILL 0", "a.amber:1: not supported: more than 256 MiB of buffers"},
+      {"BUFFER b DATA_TYPE double SIZE 4000000000 FILL 0", "a.amber:1: not supported: more than 64 MiB of buffers"},
       {"[fragment shader]", "a.amber:1: not supported: graphics ([fragment shader])"},
       {"void main() {}", "a.frag:1: not supported: fragment shaders"},
       {"[config]\nrequire_device_extensions: cl_amd_media_ops",
@@ -162,6 +163,68 @@ TEST(Formats, NamesWhatIsUnsupported) {
     EXPECT_EQ(test.error().message, message);
     EXPECT_EQ(test.error().kind, ErrorKind::unsupported);
   }
+}
+
+std::string doubling(const std::string& first, const std::string& pattern) {
+  std::string text = first;
+  for (int i = 1; i < 40; ++i)
+    text += replaced(replaced(pattern, "THIS", std::to_string(i)), "LAST", std::to_string(i - 1));
+  return text;
+}
+
+TEST(Formats, RefusesSmallFilesThatAskForTooMuch) {
+  const std::string glsl = "#version 450\nlayout(binding = 0) buffer B { uint d[]; };\n";
+  const std::string macros = doubling("#define A0 d[0]++;\n", "#define ATHIS ALAST ALAST\n");
+  const std::string module = "variable @o storage [u32]\nstore @o[0], 1\n";
+  const auto repeated = [](const std::string& part, size_t count) {
+    return replaced(std::string(count, '_'), "_", part);
+  };
+  const std::array<std::string, 3> cases[] = {
+      {"a.comp", glsl + macros + "void main() { A39 }", "16 million tokens"},
+      {"a.cl", macros + "kernel void k(global int* d) { A39 }", "16 million tokens"},
+      {"a.cl", "#define F(x) x x\n" + repeated("F(", 40) + repeated(")", 40), "16 million tokens"},
+      {"a.comp", glsl + "void main() { d[0] = " + repeated("1 + ", 5000) + "1; }", "4000 operators"},
+      {"a.comp", glsl + "void main() " + repeated("{", 300), "256 deep"},
+      {"a.comp", glsl + doubling("void f0() {}\n", "void fTHIS() { fLAST(); fLAST(); }\n") + "void main() { f39(); }",
+       "calls are inlined"},
+      {"a.ir", "variable @a function [3000000 x u32]\n%all = load @a", "a million instructions"},
+      {"a.ir", "workgroup_size 1024\nvariable @a private [400000 x u32]\n" + module, "128 MiB"},
+      {"a.ir", "variable @a storage [200000000 x u32]\nstore @a[0], 1", "64 MiB"},
+      {"a.ir", "variable @a storage [u32] binding=1 descriptors=100000\n" + module, "4096 descriptors"},
+      {"a.ir", module + ".buffer o u32 0\n.dispatch main 65535 65535 65535", "16 million workgroups"},
+      {"a.amber",
+       "BUFFER b DATA_TYPE uint32 SIZE 99 FILL 0\nREPEAT 90000\nEXPECT b IDX 0 EQ" + repeated(" 0", 99) + "\nEND",
+       "4 million"},
+  };
+  for (const auto& [path, text, cause] : cases) {
+    const Result<lockstep::Test> test = parse_test(text, path);
+    ASSERT_FALSE(test) << cause;
+    EXPECT_EQ(test.error().kind, ErrorKind::unsupported) << test.error().message;
+    EXPECT_NE(test.error().message.find(cause), std::string::npos) << test.error().message;
+  }
+}
+
+TEST(Formats, ReadsBareShadersAsTheyAreSaved) {
+  const TemporaryFolder folder;
+  const auto loaded = [&](const std::string& extension, std::string_view contents) {
+    const std::string path = folder.file("тест 着色器 (1)" + extension);
+    *write_file(path, contents);
+    return execute(*load_test(path), Executor::ir).buffers;
+  };
+  const auto saved = [](const std::string& text) {
+    return "\xEF\xBB\xBF" + replaced(replaced(text, " ", "\t"), "\n", "\r\n");
+  };
+  const std::string glsl =
+      "#version 450\nlayout(binding = 0) buffer B { uint d[]; };\nvoid main() { d[gl_WorkGroupID.x] += 7; }";
+  std::vector<uint32_t> words = spirv::compile_glsl({glsl, "a.comp"})->words;
+  const std::string_view bytes(reinterpret_cast<const char*>(words.data()), 4 * words.size());
+  const std::vector<Bytes> result = loaded(".comp", glsl);
+  EXPECT_EQ(loaded(".COMP", saved(glsl)), result);
+  EXPECT_EQ(loaded(".spvasm", saved(spirv::disassemble(words))), result);
+  EXPECT_EQ(loaded(".comp", replaced(glsl, " ", "\xC2\xA0")), result);
+  EXPECT_EQ(loaded(".spv", bytes), result);
+  for (uint32_t& word : words) word = __builtin_bswap32(word);
+  EXPECT_EQ(loaded(".spv", bytes), result);
 }
 
 TEST(Formats, PadsDataAsAmberDoes) {

@@ -126,10 +126,18 @@ class InputMaker {
     test_.buffers[buffer].addresses.push_back({offset, last_pointee_.value_or(buffer)});
   }
 
+  void grow(Bytes& bytes, size_t size) const {
+    if (size <= bytes.size()) return;
+    if (total_buffer_bytes(test_) - bytes.size() + size > max_buffer_bytes) {
+      unsupported(fmt::format("{}: not supported: {}", test_.path, too_many_buffer_bytes));
+    }
+    bytes.resize(size);
+  }
+
   // `index` is the position in the outermost array, if there is one.
   void fill(uint32_t buffer, ir::Type type, uint32_t offset, std::optional<uint32_t> index) {
     Bytes& bytes = test_.buffers[buffer].bytes;
-    bytes.resize(std::max<size_t>(bytes.size(), size_t{offset} + types_.size(type)));
+    grow(bytes, size_t{offset} + types_.size(type));
     if (type.is_pointer()) return point_at_new_buffer(buffer, offset, type);
     if (type.components == 1) {
       const uint64_t value = type.is_float() ? ir::from_double(real(), type.bits)
@@ -144,7 +152,7 @@ class InputMaker {
     if (is_array && length == 0) {
       length = std::max(min_elements, invocations_ * strategy_.elements_per_invocation);
       length = std::clamp(max_array_bytes / std::max(types_.stride(type), 1U), 1U, length);
-      bytes.resize(std::max<size_t>(bytes.size(), size_t{offset} + size_t{length} * types_.stride(type)));
+      grow(bytes, size_t{offset} + size_t{length} * types_.stride(type));
     }
     for (uint32_t i = 0; i < length; ++i) {
       fill(buffer, types_.element(type, i), offset + types_.offset(type, i), is_array && !index ? i : index);

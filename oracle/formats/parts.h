@@ -6,12 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "oracle/formats/limits.h"
 #include "oracle/test.h"
 #include "support/result.h"
 
 namespace lockstep::formats {
-
-inline constexpr size_t max_buffer_bytes = size_t{256} << 20;  // Of one test's buffers together.
 
 uint32_t add_buffer(Test& test, Buffer buffer);
 size_t total_buffer_bytes(const Test& test);

@@ -124,7 +124,7 @@ class VkScriptReader {
   void grow(uint32_t buffer, size_t size) {
     Bytes& bytes = test_.buffers[buffer].bytes;
     if (size <= bytes.size()) return;
-    if (total_buffer_bytes(test_) - bytes.size() + size > max_buffer_bytes) in_.refuse("more than 256 MiB of buffers");
+    if (total_buffer_bytes(test_) - bytes.size() + size > max_buffer_bytes) in_.refuse(too_many_buffer_bytes);
     bytes.resize(size);
   }
 

@@ -1,0 +1,43 @@
+#include "fuzz/reduce/goal.h"
+
+#include <algorithm>
+
+#include "oracle/reference.h"
+
+namespace lockstep::reduce {
+
+void Goal::calibrate(const Test& test) {
+  if (finding_.blame == HarnessStage::reference) return;  // It would crash here.
+  const Reference reference = run_reference(test, {checker_.rules_for(test), step_limit_});
+  // Deleting a loop's exit is a common edit, and must not cost the whole of the usual limit.
+  step_limit_ = std::min(step_limit_, 2 * reference.outcome.steps + 2000);
+  // A crash needs no output, but a test without one could not pass once the crash is fixed.
+  needs_output_ = finding_.kind != FindingKind::wrong_result && reference.checked_words > 0;
+}
+
+bool Goal::is_met(const Test& candidate, Activity& activity) const {
+  if (needs_output_ && run_reference(candidate, {checker_.rules_for(candidate), step_limit_}).checked_words == 0) {
+    return false;
+  }
+  const auto shows_finding = [&](std::string_view only_stage) {
+    Verdict verdict = checker_.check(candidate, activity, {.only_stage = only_stage, .step_limit = step_limit_});
+    if (!only_stage.empty()) verdict.rewrite = finding_.rewrite;
+    return same_finding(verdict, finding_);
+  };
+  // With no earlier stage to go by, being sure of a hang takes seconds. That is left to the replay of the result.
+  if (finding_.kind == FindingKind::hang && checker_.target->is_outside()) return shows_finding(finding_.blame);
+  return (!screens_ || shows_finding(finding_.blame)) && shows_finding({});
+}
+
+bool Goal::is_met(const Reply& reply) const {
+  return reply.answered() ? wire::unpack<bool>(reply.text) : same_finding(verdict_of_death(reply), finding_);
+}
+
+double Goal::timeout() const {
+  constexpr double suspicious = 0.5;
+  // An outside target times its tool itself, and only then names the pass.
+  const bool awaits_timeout = finding_.kind == FindingKind::hang && !checker_.target->is_outside();
+  return awaits_timeout ? std::min(checker_.timeout, suspicious) : checker_.timeout;
+}
+
+}  // namespace lockstep::reduce

@@ -1,0 +1,28 @@
+// What a candidate must do to be kept: be defined, end soon, and show the same finding.
+#pragma once
+
+#include "fuzz/checker.h"
+
+namespace lockstep::reduce {
+
+class Goal {
+ public:
+  Goal(const Verdict& finding, const Checker& checker) : finding_(finding), checker_(checker) {}
+
+  void calibrate(const Test& test);  // With one that meets the goal. Later ones may not run much longer.
+  // Compile all stages but run only the blamed one, before the full check. That is quicker, but misses a stage that
+  // adds undefined behaviour which only a later one shows.
+  void screen(bool on) { screens_ = on; }
+
+  bool is_met(const Test& candidate, Activity& activity) const;  // In a worker.
+  bool is_met(const Reply& reply) const;  // From a worker that answers with the above, packed, or dies trying.
+  double timeout() const;
+
+ private:
+  const Verdict& finding_;
+  const Checker& checker_;
+  uint64_t step_limit_ = CheckOptions().step_limit;
+  bool screens_ = false, needs_output_ = false;
+};
+
+}  // namespace lockstep::reduce
