@@ -244,15 +244,12 @@ void Buckets::take(const Task& task, std::optional<Evidence> evidence, bool cut_
 void Buckets::take_sample(Bucket& bucket, Evidence evidence, bool cut_short) {
   Hit& hit = bucket.waiting.front();
   const std::optional<size_t> explained = explanation(bucket, hit);
-  std::optional<size_t> owner = explained.value_or(bucket.findings[0]);
-  if (evidence.has_signature) {
-    Cause cause = bucket.key;
-    cause.signature = evidence.signature;
-    const auto alike = std::find_if(bucket.findings.begin(), bucket.findings.end(),
-                                    [&](size_t index) { return same_cause(findings_[index].cause, cause); });
-    owner = alike == bucket.findings.end() ? std::nullopt : std::optional(*alike);
-  }
-  const bool is_new = !owner && bucket.findings.size() < most_findings_of_a_key;
+  Cause cause = bucket.key;
+  cause.signature = evidence.signature;
+  const auto alike = std::find_if(bucket.findings.begin(), bucket.findings.end(),
+                                  [&](size_t index) { return same_cause(findings_[index].cause, cause); });
+  const bool is_alike = evidence.has_signature && alike != bucket.findings.end();
+  const bool is_new = evidence.has_signature && !is_alike && bucket.findings.size() < most_findings_of_a_key;
   bucket.held = is_new && has_enough_findings();
   if (bucket.held) return;
 
@@ -260,8 +257,8 @@ void Buckets::take_sample(Bucket& bucket, Evidence evidence, bool cut_short) {
   pace = {.fruitless = is_new ? 0 : pace.fruitless + 1};
   ++bucket.samples;
   // Among several causes, a test without a signature could be the witness of any.
-  const bool is_placed = is_new || (owner && (evidence.has_signature || bucket.findings.size() == 1));
-  const size_t index = is_new ? create_finding(bucket, hit) : owner.value_or(bucket.findings[0]);
+  const bool is_placed = is_new || is_alike || bucket.findings.size() == 1;
+  const size_t index = is_alike ? *alike : is_new ? create_finding(bucket, hit) : explained.value_or(bucket.findings[0]);
   const bool better = is_placed && offer(findings_[index], hit, std::move(evidence));
   count(bucket, hit, index);
   if (!cut_short) bucket.waiting.pop_front();

@@ -19,6 +19,8 @@ struct Grace {
 };
 constexpr Grace no_grace{0, 0}, for_tests{1, 0.5}, for_reducing{5, 0}, for_replaying{7, 2}, for_everything{8, 3};
 
+constexpr double head_start_of_first_reductions = 10;  // In seconds.
+
 // A kill costs at most a twentieth of the run so far, within these bounds.
 constexpr double shortest_checkpoint_interval = 0.05, longest_checkpoint_interval = 10;
 
@@ -115,14 +117,19 @@ class Campaign {
     return any_busy;
   }
 
-  // Getting every finding on disk comes before reducing any. Further samples get at most half of the time, for as long
-  // as there are tests to spend it on.
+  // Reducing gets half of the time, for as long as there are tests to spend the rest on.
+  bool is_within_share(double head_start) const {
+    return record_.reducing_seconds <= record_.testing_seconds + head_start || !tests_.has_more() ||
+           buckets_.has_enough_findings();
+  }
+
+  // Getting every finding on disk comes before reducing any, and no run should end with one unreduced.
   std::optional<Task> next_task() {
+    const bool in_last_third = now() - start_ > options_.seconds * 2 / 3;
+    const bool may_reduce = in_last_third || is_within_share(head_start_of_first_reductions);
     std::optional<Task> task = buckets_.next_task(Need::record);
-    if (!task && !deadline(for_reducing).passed()) task = buckets_.next_task(Need::first_reduction);
-    const bool may_sample =
-        record_.reducing_seconds <= record_.testing_seconds || !tests_.has_more() || buckets_.has_enough_findings();
-    if (!task && may_sample && !deadline(no_grace).passed()) task = buckets_.next_task(Need::sample);
+    if (!task && may_reduce && !deadline(for_reducing).passed()) task = buckets_.next_task(Need::first_reduction);
+    if (!task && is_within_share(0) && !deadline(no_grace).passed()) task = buckets_.next_task(Need::sample);
     if (task || is_over(for_tests)) return task;
     std::optional<Job> job = is_over(no_grace) ? std::nullopt : buckets_.next_variant();
     if (!job) job = tests_.next(!is_over(no_grace));

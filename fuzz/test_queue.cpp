@@ -65,6 +65,11 @@ void TestQueue::take_result(Entry& entry, TestResult result) const {
     test.hits.back().looked_behind = true;
   }
   if (result.verdict.judgement != Judgement::finding) return;
+  // A stage that reads a stray register is right until a later one moves that register. With that stage off, the next
+  // one gets the blame, for the very same wrong words.
+  const std::vector<Verdict>& behind = entry.job.steering.behind;
+  const bool is_wrong_result = result.verdict.kind == FindingKind::wrong_result;
+  if (is_wrong_result && !behind.empty() && behind.back().message == result.verdict.message) return;
   const Cause key = cause_of("", result.verdict);
   const auto has_key = [&](const Hit& hit) { return same_key(cause_of("", hit.verdict), key); };
   if (std::any_of(test.hits.begin(), test.hits.end(), has_key)) return look_behind(entry, result.verdict);

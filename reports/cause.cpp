@@ -29,8 +29,9 @@ bool overlap(const Names& a, const Names& b) {
   return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
 }
 
-// Compilers treat the operations of each row with common code, so a bug in one tends to be in the others.
-constexpr std::array<std::string_view, 9> kindred{
+// Compilers treat the members of each row with common code, so a bug in one tends to be in the others.
+constexpr std::array<std::string_view, 10> kindred{
+    " loop goto ",
     " ishl ishr ushr ",
     " ubfe ibfe ",
     " ufind_msb ifind_msb ",
@@ -42,13 +43,13 @@ constexpr std::array<std::string_view, 9> kindred{
     " shuffle shuffle_xor shuffle_up shuffle_down broadcast quad_broadcast quad_swap ",
 };
 
-Names families(Names operations) {
-  for (std::string& name : operations) {
+Names families(Names names) {
+  for (std::string& name : names) {
     const auto has_it = [&](std::string_view row) { return row.find(' ' + name + ' ') != std::string_view::npos; };
     const auto* row = std::find_if(kindred.begin(), kindred.end(), has_it);
     if (row != kindred.end()) name = *row;
   }
-  return operations;
+  return names;
 }
 
 bool is_type(const std::string& construct) { return construct.ends_with("-bit") || construct == "vector"; }
@@ -59,7 +60,7 @@ bool alike(const Signature& a, const Signature& b) {
   // A 64-bit imod and a 64-bit find_lsb go wrong for different reasons, but two loops with other leftovers do not.
   Names common = a.constructs;
   if (!a.operations.empty() && !b.operations.empty()) std::erase_if(common, is_type);
-  return overlap(common, b.constructs);
+  return overlap(families(common), families(b.constructs));
 }
 
 }  // namespace
