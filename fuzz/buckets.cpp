@@ -258,7 +258,9 @@ void Buckets::take_sample(Bucket& bucket, Evidence evidence, bool cut_short) {
   ++bucket.samples;
   // Among several causes, a test without a signature could be the witness of any.
   const bool is_placed = is_new || is_alike || bucket.findings.size() == 1;
-  const size_t index = is_alike ? *alike : is_new ? create_finding(bucket, hit) : explained.value_or(bucket.findings[0]);
+  const size_t index = is_alike ? *alike
+                       : is_new ? create_finding(bucket, hit)
+                                : explained.value_or(bucket.findings[0]);
   const bool better = is_placed && offer(findings_[index], hit, std::move(evidence));
   count(bucket, hit, index);
   if (!cut_short) bucket.waiting.pop_front();

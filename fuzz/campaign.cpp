@@ -8,6 +8,7 @@
 
 #include "fuzz/buckets.h"
 #include "fuzz/resume.h"
+#include "fuzz/signature.h"
 #include "fuzz/test_queue.h"
 
 namespace lockstep {
@@ -41,24 +42,18 @@ Totals totals_of(const CampaignState& state) {
           .rules = {tally.rules.size(), tally.rules.unreached()}};
 }
 
-std::map<std::string, std::string> known_by_id(const std::vector<Finding>& findings) {
-  std::map<std::string, std::string> known;
-  for (const Finding& finding : findings) known[finding.id] = finding.known;
-  return known;
-}
-
 class Campaign {
  public:
   Campaign(const CampaignOptions& options, const Checker& checker, const FindingStore& store,
-           const CampaignListener& listener, Resumption resumed)
+           const CampaignListener& listener, const Resumption& resumed)
       : options_(options),
         checker_(checker),
         listener_(listener),
         runner_(options, checker),
-        record_(std::move(resumed.record)),
+        record_(resumed.record),
         store_(store.with(record_.provenance)),
         state_{.tally = Tally(options.coverage),
-               .findings = std::move(resumed.findings),
+               .findings = {resumed.findings.begin(), resumed.findings.end()},
                .seconds = record_.totals.seconds,
                .id = record_.id,
                .resumed_tests = record_.totals.tests,
@@ -70,6 +65,7 @@ class Campaign {
       state_.tally.merge(*parse_tally(record_.tally, path));
       if (state_.tally.tests != record_.totals.tests) reject(path + ": damaged: 'tally' and 'totals' disagree");
     }
+    for (const StoredFinding& finding : resumed.findings) inherited_[finding.id] = finding;
     while (workers_.size() < options.jobs) {
       workers_.emplace_back([this](std::string_view request, Activity& activity) {
         return runner_.answer(wire::unpack<Job>(request), activity);
@@ -223,14 +219,15 @@ class Campaign {
 
   void save(Finding& finding) const {
     finding.sources[0].hits = finding.hits;
-    *store_.save(finding);
+    const auto earlier = inherited_.find(finding.id);  // After a merge, its witness may be another seed's.
+    *(earlier == inherited_.end() ? store_ : store_.with(earlier->second.provenance)).save(finding);
   }
 
   // A new finding goes to disk before the record that counts its hit. Killed in between, the next run meets that hit
   // again, and finds its finding there.
   void announce(Finding& finding) {
-    const bool is_new = finding.id.empty();
-    if (is_new) finding.first_seen = state_.seconds;
+    if (finding.id.empty()) finding.first_seen = state_.seconds;
+    inherited_.erase(finding.id);
     save(finding);
     checkpoint_at_ = 0;
     if (listener_.on_saved) listener_.on_saved(finding);
@@ -243,8 +240,8 @@ class Campaign {
     keep_time();
     checkpoint();
     for (Finding& finding : state_.findings) {
-      const auto stored = known_at_start_.find(finding.id);
-      const bool relabelled = stored != known_at_start_.end() && stored->second != finding.known;
+      const auto earlier = inherited_.find(finding.id);
+      const bool relabelled = earlier != inherited_.end() && earlier->second.known != finding.known;
       if (finding.sources[0].hits != finding.hits || relabelled) save(finding);
     }
     std::stable_sort(state_.findings.begin(), state_.findings.end(), ranks_before);
@@ -260,7 +257,7 @@ class Campaign {
   CampaignRecord record_;
   const FindingStore store_;
   CampaignState state_;
-  const std::map<std::string, std::string> known_at_start_ = known_by_id(state_.findings);
+  std::map<std::string, StoredFinding> inherited_;  // By id: those that still have the witness of an earlier run.
   TestQueue tests_;
   Buckets buckets_;
   std::deque<Worker> workers_;
@@ -273,8 +270,8 @@ GeneratorPolicy policy_for(const Checker& checker) {
   return {.rules = checker.rules.value_or(checker.target->rules()), .limits = checker.target->limits()};
 }
 
-Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker) {
-  Test test = generate(seed, index, policy_for(checker));
+Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const Signature& avoided) {
+  Test test = generate(seed, index, avoiding(avoided, policy_for(checker)));
   test.settings = checker.target->settle(test);
   return test;
 }

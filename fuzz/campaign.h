@@ -64,7 +64,8 @@ struct CampaignListener {
 };
 
 GeneratorPolicy policy_for(const Checker& checker);
-Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker);  // With the target's choices settled.
+// With the target's choices settled.
+Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const Signature& avoided = {});
 
 // Fails only if the folder cannot be read or written, if another process is running the same campaign, or if a worker
 // cannot be started.

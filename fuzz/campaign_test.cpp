@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <set>
 
 #include "cli/commands.h"
 #include "fuzz/targets_testing.h"
+#include "reports/folder.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -81,6 +83,40 @@ TEST_F(Campaign, MarksAFindingThatDoesNotReplay) {
       true);
   ASSERT_EQ(state.findings.size(), 1U);
   EXPECT_EQ(state.findings[0].witness.replay, Replay::lost);
+}
+
+TEST_F(Campaign, MarksAFindingThatReplaysOnlySometimes) {
+  const SharedMemory<std::atomic<int>> runs;
+  const auto target = faulty_target([&](ir::Module&) {
+    if (++*runs <= 3) std::abort();  // In the campaign, in the first replay, and while that is explained.
+  });
+  const CampaignState state = *run_campaign({.seed = seed, .reduce = false, .count = 1}, {.target = target.get()},
+                                            *FindingStore::open(folder.path(), {.target = "faulty"}));
+  EXPECT_TRUE(state.findings.at(0).intermittent);
+  EXPECT_TRUE(read_finding(state.findings[0].folder)->flaky());
+}
+
+TEST_F(Campaign, TellsApartTwoBugsOfATargetWithOneStage) {
+  const auto target = faulty_target([](ir::Module& module) {
+    if (uses(module, ir::Op::bit_count) || uses(module, ir::Op::bit_reverse)) throw std::logic_error("no can do");
+  });
+  const CampaignState state =
+      *run_campaign({.seed = seed, .jobs = 2, .count = 300, .max_findings = 2}, {.target = target.get()},
+                    *FindingStore::open(folder.path(), {.target = "faulty"}));
+  std::set<std::vector<std::string>> needs;
+  for (const Finding& finding : state.findings) needs.insert(finding.cause.signature.value().operations);
+  EXPECT_EQ(needs, (std::set<std::vector<std::string>>{{"bit_count"}, {"bit_reverse"}}));
+}
+
+TEST_F(Campaign, OnlyCountsTheFailuresThatAreExcused) {
+  const auto target = faulty_target([](ir::Module& module) {
+    if (uses(module, trigger)) std::abort();
+  });
+  const CampaignState state =
+      *run_campaign({.seed = seed, .count = count, .is_known = [](auto&&...) { return true; }},
+                    {.target = target.get()}, *FindingStore::open(folder.path(), {.target = "faulty"}));
+  EXPECT_TRUE(state.findings.empty());
+  EXPECT_EQ(state.excused.at(0).hits, tests_with_trigger());
 }
 
 TEST_F(Campaign, GivesTheReasonForUnsupportedTests) {

@@ -31,9 +31,7 @@ std::string JobRunner::answer(const Job& job, Activity& activity) const {
 }
 
 Test JobRunner::draw_test(uint64_t number, const Signature& avoided) const {
-  Test test = generate(options_.seed, number, avoiding(avoided, policy_for(checker_)));
-  test.settings = checker_.target->settle(test);
-  return test;
+  return campaign_test(options_.seed, number, checker_, avoided);
 }
 
 std::optional<Test> JobRunner::make_test(uint64_t number, const Steering& steering) const {

@@ -67,7 +67,7 @@ void refuse_damaged_campaigns(const FolderIndex& index, const std::string& prefi
 }
 
 // A merged finding may unite several of one campaign. They go on as one.
-Finding own_share(Finding finding, const CampaignRecord& record) {
+StoredFinding own_share(StoredFinding finding, const CampaignRecord& record) {
   const auto others = std::stable_partition(finding.sources.begin(), finding.sources.end(),
                                             [&](const Source& source) { return source.campaign == record.id; });
   finding.hits = 0;
@@ -80,12 +80,13 @@ Finding own_share(Finding finding, const CampaignRecord& record) {
   return finding;
 }
 
-std::vector<Finding> findings_of(const CampaignRecord& record, const FolderIndex& index, const FindingStore& store) {
-  std::vector<Finding> findings;
+std::vector<StoredFinding> findings_of(const CampaignRecord& record, const FolderIndex& index,
+                                       const FindingStore& store) {
+  std::vector<StoredFinding> findings;
   std::vector<std::string> labels;
   for (const StoredFinding& entry : index.findings) {
     if (!is_part_of(entry, record)) continue;
-    Finding finding = own_share(*read_finding(entry.folder), record);
+    StoredFinding finding = own_share(*read_finding(entry.folder), record);
     if (std::find(labels.begin(), labels.end(), finding.sources[0].label) != labels.end()) continue;  // A copy.
     for (const Source& source : finding.sources) {
       if (source.campaign == record.id) labels.push_back(source.label);
@@ -97,7 +98,8 @@ std::vector<Finding> findings_of(const CampaignRecord& record, const FolderIndex
   if (labels.size() < record.hits.size()) {
     const std::string& target = record.provenance.target;
     for (const auto& [name, message] : index.damaged) {
-      if (!name.starts_with(file_name_part(target.substr(0, target.find(':')))) || name.ends_with(campaign_suffix)) continue;
+      if (!name.starts_with(file_name_part(target.substr(0, target.find(':')))) || name.ends_with(campaign_suffix))
+        continue;
       reject(message + "; restore or remove that finding, or choose another --out");
     }
   }
@@ -113,9 +115,10 @@ Result<Resumption> resume(const FindingStore& store, const CampaignOptions& opti
     const Provenance identity = identity_of(store, options);
     const std::string first_id = campaign_id(identity);
     if (!store.claim(first_id)) {
-      reject(fmt::format("{}: another process is running the campaign of seed {} there; wait for it, or choose another "
-                         "--seed, --shard or --out",
-                         store.folder(), options.seed));
+      reject(
+          fmt::format("{}: another process is running the campaign of seed {} there; wait for it, or choose another "
+                      "--seed, --shard or --out",
+                      store.folder(), options.seed));
     }
     const FolderIndex index = *index_folder(store.folder());
     refuse_damaged_campaigns(index, first_id + '.');
@@ -131,7 +134,8 @@ Result<Resumption> resume(const FindingStore& store, const CampaignOptions& opti
     }
     CampaignRecord blank{.id = first_id, .provenance = identity, .next_test = options.shard};
     const auto is_taken = [&] {
-      return std::any_of(index.campaigns.begin(), index.campaigns.end(), [&](const auto& r) { return r.id == blank.id; });
+      return std::any_of(index.campaigns.begin(), index.campaigns.end(),
+                         [&](const auto& r) { return r.id == blank.id; });
     };
     for (unsigned attempt = 2; is_taken(); ++attempt) blank.id = fmt::format("{}.{}", first_id, attempt);
     return {blank, findings_of(blank, index, store)};

@@ -11,8 +11,8 @@
 namespace lockstep {
 
 struct Resumption {
-  CampaignRecord record;          // Blank but for its identity, if the campaign is new.
-  std::vector<Finding> findings;  // The oldest first, each with this campaign's source first, and only its hits.
+  CampaignRecord record;                // Blank but for its identity, if the campaign is new.
+  std::vector<StoredFinding> findings;  // The oldest first, each with this campaign's source first, and only its hits.
 };
 
 // Claims the campaign. One that has gone beyond the limits in `options` is left alone, and a new one starts beside it,

@@ -74,7 +74,8 @@ void TestQueue::take_result(Entry& entry, TestResult result) const {
   const auto has_key = [&](const Hit& hit) { return same_key(cause_of("", hit.verdict), key); };
   if (std::any_of(test.hits.begin(), test.hits.end(), has_key)) return look_behind(entry, result.verdict);
 
-  test.hits.push_back({test.number, entry.job.steering, result.verdict, result.instructions, std::move(result.contents)});
+  test.hits.push_back(
+      {test.number, entry.job.steering, result.verdict, result.instructions, std::move(result.contents)});
   if (result.verdict.blame == HarnessStage::generator) return;
   if (!options_.is_known) return look_behind(entry, result.verdict);
   entry.job.kind = Job::Kind::excuse;

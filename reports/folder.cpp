@@ -65,23 +65,40 @@ bool same_subject(const Provenance& a, const Provenance& b) {
 // The stored findings of one cause.
 struct Group {
   std::vector<StoredFinding> members;
-  Cause cause;  // Of the first member that has a signature.
+  Cause cause;  // Of the first member.
 };
 
-void join(std::vector<Group>& groups, StoredFinding finding) {
-  // A campaign has told its own findings apart with more to go on than their signatures.
-  const auto is_sibling = [&](const StoredFinding& other) {
-    return other.sources.size() == 1 && finding.sources.size() == 1 && !finding.sources[0].campaign.empty() &&
-           other.sources[0].campaign == finding.sources[0].campaign &&
-           other.sources[0].label != finding.sources[0].label;
-  };
-  auto group = std::find_if(groups.begin(), groups.end(), [&](const Group& g) {
-    return same_cause(g.cause, finding.cause) && same_subject(g.members[0].provenance, finding.provenance) &&
-           std::none_of(g.members.begin(), g.members.end(), is_sibling);
+// A campaign has told its own findings apart with more to go on than their signatures.
+bool are_siblings(const Finding& a, const Finding& b) {
+  return a.sources.size() == 1 && b.sources.size() == 1 && !a.sources[0].campaign.empty() &&
+         a.sources[0].campaign == b.sources[0].campaign;
+}
+
+std::vector<Group> grouped(std::vector<StoredFinding> findings) {
+  // Those with a signature first, since the others would fit any. The order of the paths decides nothing.
+  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
+    return std::pair(!a.cause.signature, a.first_test) < std::pair(!b.cause.signature, b.first_test);
   });
-  if (group == groups.end()) group = groups.emplace(group);
-  if (!group->cause.signature) group->cause = finding.cause;
-  group->members.push_back(std::move(finding));
+  std::vector<Group> groups;
+  std::map<std::pair<std::string, std::string>, size_t> by_source;
+  for (StoredFinding& finding : findings) {
+    const auto fits = [&](const Group& group) {
+      return same_cause(group.cause, finding.cause) && same_subject(group.members[0].provenance, finding.provenance) &&
+             std::none_of(group.members.begin(), group.members.end(),
+                          [&](const Finding& member) { return are_siblings(member, finding); });
+    };
+    // Copies of one finding go together whatever they say, or its hits would count twice.
+    const auto seen = std::find_if(finding.sources.begin(), finding.sources.end(), [&](const Source& s) {
+      return by_source.contains({s.campaign, s.label});
+    });
+    const size_t index = seen != finding.sources.end()
+                             ? by_source[{seen->campaign, seen->label}]
+                             : static_cast<size_t>(std::find_if(groups.begin(), groups.end(), fits) - groups.begin());
+    if (index == groups.size()) groups.push_back({.cause = finding.cause});
+    for (const Source& source : finding.sources) by_source.try_emplace({source.campaign, source.label}, index);
+    groups[index].members.push_back(std::move(finding));
+  }
+  return groups;
 }
 
 using Campaigns = std::map<std::string, CampaignRecord*>;
@@ -195,11 +212,7 @@ Result<Folder> read_folders(const std::vector<std::string>& paths) {
     for (auto& entry : furthest) folder.campaigns.push_back(std::move(entry.second));
     add_up(folder);
 
-    // In the order of their first tests, so that the order of the paths decides nothing.
-    std::stable_sort(findings.begin(), findings.end(),
-                     [](const auto& a, const auto& b) { return a.first_test < b.first_test; });
-    std::vector<Group> groups;
-    for (StoredFinding& finding : findings) join(groups, std::move(finding));
+    std::vector<Group> groups = grouped(std::move(findings));
     Campaigns campaigns;
     for (CampaignRecord& campaign : folder.campaigns) campaigns[campaign.id] = &campaign;
     for (Group& group : groups) unite(group, campaigns, folder);

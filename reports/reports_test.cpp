@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "reports/diff.h"
+#include "reports/folder.h"
 #include "reports/markdown.h"
 #include "reports/quoting.h"
 #include "reports/store.h"
@@ -86,6 +87,22 @@ TEST(Store, ABetterWitnessReplacesTheFilesOfTheLast) {
   EXPECT_EQ(names, (std::set<std::string>{"after.txt", "before.txt", "finding.json", "original.amber", "report.md",
                                           "reproducer.ir"}));
   EXPECT_EQ(*read_file(finding.reproducer_path()), "smaller");
+}
+
+TEST(Store, AReplacementThatWasCutShortReadsAsDone) {
+  const TemporaryFolder out;
+  const FindingStore store = *FindingStore::open(out.path(), {});
+  Finding finding = example(), better = example();
+  better.witness.reproducer = {".ir", "smaller", 2};
+  better.witness.verdict.attachments = {{"../a.s", "nop"}};
+  ASSERT_TRUE(store.save(finding) && store.save(better));
+  std::filesystem::rename(better.folder, finding.folder + "/.next");
+
+  const StoredFinding read = *read_finding(finding.folder);
+  EXPECT_EQ(read.witness.reproducer.text, "smaller");
+  EXPECT_EQ(read.witness.verdict.attachments.at(0).name, ".._a.s");
+  ASSERT_TRUE(store.settle(read));
+  EXPECT_EQ(*read_file(read.reproducer_path()), "smaller");
 }
 
 TEST(Witnesses, ReplayingCountsForMoreThanSize) {
