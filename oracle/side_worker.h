@@ -20,7 +20,8 @@ class SideWorker {
   Reply call(std::string_view request, double timeout) {
     disown_inherited();
     if (!worker_) worker_ = std::make_unique<Worker>(handler_);
-    return worker_->call(request, timeout).value();
+    // Ctrl-C is for the caller's own parent to act on. Giving up here would look like a crash of the tool.
+    return worker_->call(request, timeout, {.after_interrupt = never}).value();
   }
 
   void stop() {

@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <set>
 
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
 #include "oracle/snippet_testing.h"
+#include "support/interrupt.h"
 #include "support/paths_testing.h"
 
 namespace lockstep {
@@ -33,6 +35,12 @@ TEST(SpirvOpt, CanDoWithoutTheBlamedPass) {
   EXPECT_EQ(check(test, *target).judgement, Judgement::pass);
   EXPECT_FALSE(target->without(finding, test.settings));
   EXPECT_FALSE(target->without(finding, {.tool_passes = {"--simplify-instructions"}}));
+}
+
+TEST(SpirvOpt, AnInterruptIsNoCrash) {
+  const InterruptGuard guard;
+  std::raise(SIGINT);
+  EXPECT_EQ(check_file("opt-negate-udiv", "spirv-opt:--ccp").judgement, Judgement::pass);
 }
 
 TEST(SpirvOpt, AFileCannotPassOptions) {
