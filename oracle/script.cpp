@@ -38,6 +38,22 @@ void overwrite(Bytes& bytes, uint32_t offset, const Bytes& with) {
   std::copy(with.begin(), with.end(), bytes.begin() + offset);
 }
 
+// A generated shader never stores an address, but a user's may put one anywhere.
+std::vector<Binding> address_ranges(const Test& test) {
+  std::vector<Binding> ranges;
+  for (uint32_t i = 0; i < test.buffers.size(); ++i) {
+    for (const AddressOf& address : test.buffers[i].addresses) ranges.push_back({held_addresses, i, address.offset, 8});
+  }
+  if (ranges.empty() || test.generated) return ranges;
+  for (uint32_t i = 0; i < test.buffers.size(); ++i) ranges.push_back({held_addresses, i});
+  return ranges;
+}
+
+Dispatch with_bindings(Dispatch dispatch, const std::vector<Binding>& more) {
+  dispatch.launch.bindings.insert(dispatch.launch.bindings.end(), more.begin(), more.end());
+  return dispatch;
+}
+
 }  // namespace
 
 Script whole_script(const Test& test) {
@@ -108,11 +124,13 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
                      std::vector<Watch>& watches) {
   Memory memory(initial_buffers(test, script), races);
   for (uint32_t region = 0; region < watches.size(); ++region) memory.watch(region, watches[region]);
+  const std::vector<Binding> addresses = address_ranges(test);
   ScriptRun run;
   for (const Command* command : script.commands) {
     if (const auto* dispatch = std::get_if<Dispatch>(command)) {
       const uint64_t longest = run.outcome.steps;
-      run.outcome = hooks.dispatch(*dispatch, memory);
+      run.outcome = addresses.empty() ? hooks.dispatch(*dispatch, memory)
+                                      : hooks.dispatch(with_bindings(*dispatch, addresses), memory);
       run.outcome.steps = std::max(run.outcome.steps, longest);
       if (run.outcome.status != Status::ok) break;
     } else if (const auto* write = std::get_if<WriteBuffer>(command)) {

@@ -11,6 +11,10 @@
 
 namespace lockstep {
 
+// A dispatch's launch gains a binding of this resource for each range that may hold a `Memory::address_of`, which a
+// real device must translate. It cannot go by the value: {0xffffff00, 2} is an address, and also two common integers.
+inline constexpr ir::Resource held_addresses{~0U, 1, 0};
+
 // Commands that share no buffer with any others, so that they can be run and judged alone.
 struct Script {
   std::vector<const Command*> commands;

@@ -55,8 +55,7 @@ TEST(OutsideBugs, AreFoundInTheVersionsThatHaveThem) {
       expect_finding(path, finding, *lavapipe);
       continue;
     }
-    const double timeout = finding[0] == "hang" ? 0.5 : TargetOptions().timeout;
-    for (const char* tool : {"", "spirv-opt"}) expect_finding(path, finding, **make_target(target, {}, tool, timeout));
+    for (const char* tool : {"", "spirv-opt"}) expect_finding(path, finding, **make_target(target, {}, tool));
   }
 }
 

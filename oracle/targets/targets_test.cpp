@@ -3,6 +3,7 @@
 #include <csignal>
 #include <set>
 
+#include "compiler/spirv/writer.h"
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
@@ -61,6 +62,20 @@ TEST(Command, TellsEachEndingApart) {
   EXPECT_EQ(run("sh -c 'sleep 60' {in} {out}", 0.2).kind, FindingKind::hang);
   EXPECT_EQ(make_target("cmd:cp").error().kind, ErrorKind::bad_input);
   EXPECT_EQ(make_target("cmd:no-such-program {in} {out}").error().kind, ErrorKind::unsupported);
+}
+
+TEST(Vulkan, LeavesAloneDataThatLooksLikeAnAddress) {
+  const auto lavapipe = *make_target("vulkan:lavapipe");
+  lockstep::Test test = testing::snippet(R"(variable @pointers storage [ptr<global, u32>] binding=0 aliased
+                                            %p = load @pointers[1]
+                                            %first = load %p
+                                            store @words[4], %first)",
+                                         {0xffffff00, 2, 0, 0, 0, 0});
+  ASSERT_EQ(read_bytes(test.buffers[0].bytes.data(), 8), Memory::address_of(0));
+  test.buffers[0].addresses.push_back({.offset = 8, .buffer = 0});
+  test.programs[0].spirv.words = spirv::write(test.programs[0].module)->words;
+  const Verdict verdict = check(test, *lavapipe);
+  EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
 }
 
 TEST(SecondOpinion, ADeviceConfirmsAWrongResultButNeverJudgesItself) {

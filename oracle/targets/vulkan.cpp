@@ -7,6 +7,7 @@
 
 #include "compiler/spirv/tools.h"
 #include "interpreter/trace.h"
+#include "oracle/script.h"
 #include "oracle/subgroups.h"
 #include "oracle/targets/built_in.h"
 #include "oracle/targets/spirv_tool.h"
@@ -26,12 +27,14 @@ class DeviceStage final : public Stage {
   Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override {
     vulkan::Job job = job_;
     job.groups = launch.groups;
-    job.bindings = launch.bindings;
+    for (const Binding& binding : launch.bindings) {
+      (binding.resource == held_addresses ? job.addresses : job.bindings).push_back(binding);
+    }
     job.garbage_seed = options.garbage_seed;
     job.step_limit = options.step_limit;
     job.is_debugged = options.trace != nullptr;
     job.is_traced = options.trace && options.trace->print;
-    for (const Binding& binding : launch.bindings) {
+    for (const Binding& binding : job.bindings) {
       if (binding.resource != ir::push_constants && binding.offset % device_.offset_alignment != 0) {
         return {Status::unsupported,
                 fmt::format("the device binds buffers only at multiples of {} bytes", device_.offset_alignment)};

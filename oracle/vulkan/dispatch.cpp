@@ -87,8 +87,9 @@ class Dispatcher {
   }
 
   void translate_addresses(bool to_device) {
-    for (const Mapped& buffer : buffers_) {
-      for (size_t at = 0; job_.uses_addresses && at + 8 <= buffer.size; at += 8) {
+    for (const Binding& range : job_.addresses) {
+      const Mapped& buffer = buffers_[range.buffer];
+      for (size_t at = range.offset; job_.uses_addresses && at + 8 <= size_t{range.offset} + size_of(range); at += 8) {
         const uint64_t word = read_bytes(buffer.bytes + at, 8);
         for (uint32_t i = 0; i < buffers_.size(); ++i) {
           const uint64_t ours = Memory::address_of(i), theirs = buffers_[i].address;

@@ -51,7 +51,8 @@ struct Job {
   std::vector<spirv::Specialization> specializations;
   uint32_t subgroup_size = 0;  // 0: any.
   bool full_subgroups = false;
-  bool uses_addresses = false;  // Every `Memory::address_of` a buffer in the buffers becomes its device address.
+  bool uses_addresses = false;
+  std::vector<Binding> addresses;  // In these ranges, the `Memory::address_of` a buffer becomes its device address.
   std::array<uint32_t, 3> groups{};
   std::vector<Binding> bindings;
   std::vector<ir::Resource> uniforms;  // The other bindings are storage buffers or push constants.
