@@ -185,6 +185,25 @@ void reduce_options(Options& o) {
   o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.jobs(), o.timeout();
 }
 
+void gate_options(Options& o) {
+  Arguments& to = o.to;
+  o.value("--time", "TIME", "Fuzz for this long, after the corpus (default: 5m, without --count)",
+          [&to](const std::string& given) { to.seconds = parse_duration("--time", given); });
+  o.number("--count", to.count, 1, "Stop after this many generated tests");
+  o.number("--max-findings", to.max_findings, 1, "Stop once this many distinct new findings are reduced");
+  o.number("--seed", to.seed, 0, "Decides every generated test (default: a random one, which is printed)");
+  o.text("--corpus", "DIR", to.corpus, "Tests to replay first (default: corpus, if there is one)");
+  CLI::Option* base = o.text("--base-tool", "PATH", to.base_tool,
+                             "The build before the change; for self, another lockstep. New is what it passes");
+  CLI::Option* baseline = o.text("--baseline", "FILE", to.baseline, "Known bugs. Without a base, new is what it lacks");
+  o.flag("--update-baseline", to.update_baseline, "Write the baseline, with what is new and without what is fixed")
+      ->needs(baseline)
+      ->excludes(base);
+  o.text("--out", "DIR", to.output, "Where findings and summaries go (default: lockstep-gate)");
+  o.flag("--no-reduce", to.no_reduce, "Keep findings as they were met");
+  o.target(), o.second_opinion(), o.plant(), o.jobs(), o.timeout(), o.json();
+}
+
 void keep_options(Options& o) {
   Arguments& to = o.to;
   o.files("Folders of findings, or of campaigns", "FINDING");
@@ -230,6 +249,7 @@ const std::vector<Command> commands{
      [](const Arguments& arguments) { return (arguments.stats ? stats_command : compile_command)(arguments); }},
     {"gen", "Write one generated test as AmberScript", gen_options, gen_command},
     {"reduce", "Shrink a test while its finding stays the same", reduce_options, reduce_command},
+    {"gate", "Replay a corpus, fuzz for a while, and fail only on what is new", gate_options, gate_command},
     {"keep", "Copy a finding's reproducer into the corpus, or into a baseline", keep_options, keep_command},
     {"report", "Write a campaign's HTML page", report_options, report_command},
     {"file", "Write a finding up as an issue, and post it if asked", file_options, file_command},
@@ -238,7 +258,6 @@ const std::vector<Command> commands{
     {"doctor", "Say which targets work here, and what to install for the others", [](Options& o) { o.json(); },
      doctor_command},
 };
-const Names planned_commands{"gate"};
 
 constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm or GLSL (.comp).
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.
@@ -265,7 +284,7 @@ ExitStatus parse_and_run(int argc, const char* const* argv) {
   }
   app.footer(std::string(footer));  // After the commands, which would inherit it.
 
-  if (argc > 1 && argv[1][0] != '-') parse_choice("command", argv[1], names, planned_commands);
+  if (argc > 1 && argv[1][0] != '-') parse_choice("command", argv[1], names);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {  // For help or the version.

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/output.h"
+#include "reports/ci/outcome.h"
 #include "support/files.h"
 
 namespace lockstep::cli {
@@ -64,6 +66,19 @@ Json reasons_json(const Reasons& reasons) {
   return array_of(reasons.commonest(10), [](const Reasons::Reason& reason) {
     return Json{{"message", reason.message}, {"count", reason.count}, {"test", reason.test}};
   });
+}
+
+Json gate_case_json(const GateCase& one) {
+  return {{"standing", name_of(one.standing)},
+          {"reason", one.reason},
+          {"generated", one.generated},
+          {"file", text_or_null(one.file)},
+          {"kind", text_or_null(name_of(one.verdict.kind))},
+          {"blame", text_or_null(one.verdict.blame)},
+          {"message", one.verdict.message},
+          {"hits", one.hits},
+          {"folder", text_or_null(one.folder)},
+          {"replay", text_or_null(one.replay)}};
 }
 
 Json changed_shader_json(const MetricChange::Shader& shader) {
@@ -140,6 +155,21 @@ std::string merged_json(const Folder& merged) {
                {"findings", array_of(merged.findings, finding_json)},
                {"campaigns", merged.campaigns.size()},
                {"warnings", merged.notes}});
+}
+
+std::string gate_json(const GateOutcome& outcome) {
+  constexpr std::array<std::string_view, 4> results{"pass", "finding", "error", "inconclusive"};
+  std::vector<GateCase> notable = outcome.cases;
+  std::erase_if(notable, [](const GateCase& one) { return one.standing == Standing::passed; });
+  return line({{"verdict", results.at(static_cast<size_t>(outcome.result()))},
+               {"message", outcome.headline()},
+               {"target", outcome.subject},
+               {"seed", outcome.seed},
+               {"files", outcome.files()},
+               {"tests", outcome.generated},
+               {"judged", outcome.generated_and_judged},
+               {"seconds", to_thousandths(outcome.seconds)},
+               {"cases", array_of(notable, gate_case_json)}});
 }
 
 std::string bug_json(const BugInfo& bug) {

@@ -10,12 +10,17 @@
 #include "fuzz/campaign.h"
 #include "reports/folder.h"
 
+namespace lockstep {
+struct GateOutcome;
+}
+
 namespace lockstep::cli {
 
 std::string verdict_json(const std::string& file, const std::string& target, const Verdict& verdict,
                          const std::vector<Buffer>& buffers);
 std::string campaign_json(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance);
 std::string merged_json(const Folder& merged);
+std::string gate_json(const GateOutcome& outcome);
 std::string bug_json(const BugInfo& bug);
 std::string health_json(std::string_view name, bool works, const std::string& detail);
 

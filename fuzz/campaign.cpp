@@ -39,7 +39,9 @@ Totals totals_of(const CampaignState& state) {
           .inconclusive_reasons = reasons(tally.inconclusive),
           .unsupported_reasons = reasons(tally.unsupported),
           .passes = {tally.passes.size(), tally.passes.unreached()},
-          .rules = {tally.rules.size(), tally.rules.unreached()}};
+          .rules = {tally.rules.size(), tally.rules.unreached()},
+          .opcodes = {tally.opcodes.size(), tally.opcodes.unreached()},
+          .instructions = {tally.instructions.size(), tally.instructions.unreached()}};
 }
 
 class Campaign {

@@ -110,13 +110,15 @@ std::string KnownBug::name() const {
   return !note.empty() ? note : !test.empty() ? test : fmt::format("{} in {}", name_of(cause.kind), cause.blame);
 }
 
+bool KnownBug::covers(const Cause& other) const {
+  Cause known = cause;
+  if (known.rewrite == "*") known.rewrite = other.rewrite;
+  if (known.pattern == "*") known.pattern = other.pattern;
+  return same_cause(known, other);
+}
+
 const KnownBug* Baseline::find(const Cause& cause) const {
-  const auto found = std::find_if(bugs.begin(), bugs.end(), [&](const KnownBug& bug) {
-    Cause known = bug.cause;
-    if (known.rewrite == "*") known.rewrite = cause.rewrite;
-    if (known.pattern == "*") known.pattern = cause.pattern;
-    return same_cause(known, cause);
-  });
+  const auto found = std::find_if(bugs.begin(), bugs.end(), [&](const KnownBug& bug) { return bug.covers(cause); });
   return found == bugs.end() ? nullptr : &*found;
 }
 

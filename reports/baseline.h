@@ -17,6 +17,7 @@ struct KnownBug {
   std::string test;  // That shows it, relative to the baseline's folder. May be empty.
   std::string note;  // For people.
 
+  bool covers(const Cause& other) const;
   std::string name() const;  // Its note, or else its test, or else its cause. Never empty.
 };
 

@@ -6,19 +6,9 @@
 #include <array>
 #include <tuple>
 
-#include "reports/quoting.h"
+#include "reports/command_lines.h"
 
 namespace lockstep {
-namespace {
-
-std::string command_line(std::vector<std::string> words, const Provenance& provenance) {
-  if (provenance.target != "self") words.insert(words.end(), {"--target", provenance.target});
-  if (!provenance.tool.empty()) words.insert(words.end(), {"--tool", provenance.tool});
-  words.insert(words.begin(), provenance.program);
-  return shell_line(words);
-}
-
-}  // namespace
 
 void Finding::note_hit_test(uint64_t test) {
   constexpr size_t most_hit_tests = 1000;
@@ -52,13 +42,7 @@ bool ranks_before(const Finding& a, const Finding& b) {
 }
 
 std::string replay_command(const Finding& finding, const Provenance& provenance) {
-  const std::string path = finding.reproducer_path();
-  std::vector<std::string> words{"check", path.starts_with('-') ? "./" + path : path};
-  for (const std::string& plant : provenance.plants) words.insert(words.end(), {"--plant", plant});
-  if (finding.witness.verdict.kind == FindingKind::hang) {
-    words.insert(words.end(), {"--timeout", fmt::format("{:.3f}s", provenance.timeout)});
-  }
-  return command_line(std::move(words), provenance);
+  return check_file_command(finding.reproducer_path(), finding.witness.verdict, provenance);
 }
 
 std::string generate_command(const Finding& finding, const Provenance& provenance) {
@@ -66,9 +50,9 @@ std::string generate_command(const Finding& finding, const Provenance& provenanc
   if (!steering.behind.empty() || steering.regenerated() || !provenance.avoided.empty() || !provenance.corpus.empty()) {
     return "";
   }
-  return command_line({"gen", "--seed", std::to_string(provenance.seed), "--index",
-                       std::to_string(finding.witness.test), "--rules", std::string(name_of(provenance.rules))},
-                      provenance);
+  return target_command({"gen", "--seed", std::to_string(provenance.seed), "--index",
+                         std::to_string(finding.witness.test), "--rules", std::string(name_of(provenance.rules))},
+                        provenance);
 }
 
 }  // namespace lockstep

@@ -74,7 +74,8 @@ void layout(Fields& f, FindingFile& file) {
   f.field("reproducer", file.files.reproducer), f.field("instructions", w.reproducer.instructions);
   f.field("original", file.files.original), f.field("original_instructions", w.original.instructions);
   f.field("reduced", w.reduced), f.field("replay", w.replay);
-  f.added("minimal", finding.minimal), f.added("intermittent", finding.intermittent), f.added("known", finding.known), f.added("cause", finding.cause);
+  f.added("minimal", finding.minimal), f.added("intermittent", finding.intermittent), f.added("known", finding.known),
+      f.added("cause", finding.cause);
   f.added("first_test", finding.first_test), f.added("first_seen", finding.first_seen);
   f.added("steering", finding.steering), f.added("sources", finding.sources);
   f.added("words", v.words), f.added("wrong_words", v.wrong_words), f.added("warnings", v.warnings);
@@ -95,6 +96,7 @@ void layout(Fields& f, Totals& t) {
   f.field("tests", t.tests), f.field("inconclusive", t.inconclusive), f.field("unsupported", t.unsupported);
   f.field("seconds", t.seconds), f.field("inconclusive_reasons", t.inconclusive_reasons);
   f.field("unsupported_reasons", t.unsupported_reasons), f.field("passes", t.passes), f.field("rules", t.rules);
+  f.added("opcodes", t.opcodes), f.added("instructions", t.instructions);
 }
 template <class Fields>
 void layout(Fields& f, Sample& s) {

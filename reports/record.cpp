@@ -80,6 +80,8 @@ void Totals::add(const Totals& other) {
   add_reasons(unsupported_reasons, other.unsupported_reasons);
   add_reach(passes, other.passes);
   add_reach(rules, other.rules);
+  add_reach(opcodes, other.opcodes);
+  add_reach(instructions, other.instructions);
 }
 
 void add_sample(std::vector<Sample>& series, const Sample& sample) {
@@ -96,7 +98,8 @@ void add_sample(std::vector<Sample>& series, const Sample& sample) {
 }
 
 bool CampaignRecord::has_done_all_below(uint64_t end) const {
-  return next_test >= end && std::all_of(unfinished.begin(), unfinished.end(), [&](uint64_t test) { return test >= end; });
+  return next_test >= end &&
+         std::all_of(unfinished.begin(), unfinished.end(), [&](uint64_t test) { return test >= end; });
 }
 
 bool CampaignRecord::has_done(uint64_t test) const {
@@ -147,8 +150,7 @@ std::vector<std::string> missing_shards(const std::vector<CampaignRecord>& campa
     if (provenance.shards == 1) continue;
     Group& group = groups[{tests_id(provenance), provenance.shards}];
     group.provenance = &provenance;
-    group.finished[provenance.shard] |=
-        campaign.has_done_all_below(campaign.count);
+    group.finished[provenance.shard] |= campaign.has_done_all_below(campaign.count);
   }
   std::vector<std::string> lines;
   for (const auto& [key, group] : groups) {

@@ -27,7 +27,7 @@ struct Totals {
   uint64_t tests = 0, inconclusive = 0, unsupported = 0;
   double seconds = 0;                                             // By the wall clock, summed over runs.
   std::vector<Reason> inconclusive_reasons, unsupported_reasons;  // The commonest first.
-  Reach passes, rules;
+  Reach passes, rules, opcodes, instructions;
 
   void add(const Totals& other);
 };
@@ -65,7 +65,7 @@ struct BucketRecord {
   Cause key;
   std::deque<Hit> waiting;
   uint64_t samples = 0;
-  uint32_t smallest_hit = 0;  // In instructions, of those that were written as they are.
+  uint32_t smallest_hit = 0;    // In instructions, of those that were written as they are.
   Pace explained, unexplained;  // For hits that contain the signature of a finding, and for those that do not.
 };
 

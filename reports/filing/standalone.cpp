@@ -7,7 +7,9 @@
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/writer.h"
 #include "oracle/formats/formats.h"
+#include "oracle/subgroups.h"
 #include "reports/quoting.h"
+#include "support/process.h"
 
 namespace lockstep::filing {
 namespace {
@@ -101,15 +103,30 @@ Standalone for_driver(const StoredFinding& finding, const Test& test) {
   return recipe;
 }
 
-Standalone for_igc(const StoredFinding& /*finding*/, const Test& test) {
+// The options and the SIMD width that the target `igc` gives ocloc.
+std::string ocloc_command(const std::string& target, const Program& program, const Settings& settings) {
+  std::vector<std::string> options = *split_words(target.substr(std::min(target.find(':'), target.size() - 1) + 1));
+  const auto is_plain = [](const std::string& word) { return word.starts_with("-cl-") && plain_word(word) == word; };
+  if (!std::all_of(options.begin(), options.end(), is_plain)) unsupported("the target has options other than -cl-*");
+  if (settings.compile.passes == std::vector<std::string>{"none"}) options.emplace_back("-cl-opt-disable");
+  if (program.module.controls(32).denormals == ir::Denormals::flush) options.emplace_back("-cl-denorms-are-zero");
+
+  const uint32_t pinned = pinned_subgroup_size(program.module, settings);
+  const uint32_t simd = program.module.subgroup_size != 0 ? 0 : pinned != 0 ? pinned : settings.compile.simd;
+  return fmt::format("{}IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=dumps/ ocloc compile -device skl --format zebin{}",
+                     simd == 0 ? "" : fmt::format("IGC_ForceOCLSIMDWidth={} ", simd),
+                     options.empty() ? "" : " -options " + shell_word(shell_line(options)));
+}
+
+Standalone for_igc(const StoredFinding& finding, const Test& test) {
   Standalone recipe{.remark =
                         "ocloc only compiles the kernel, and the dumps have its assembly. The reproducer has the "
                         "arguments. lockstep ran the Gen9 code on a simulator, not on hardware."};
-  for (const Module& module : add_modules(test, recipe)) {
-    recipe.commands += fmt::format(
-        "IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=dumps ocloc compile -spirv_input -file {}.spv -device skl "
-        "-out_dir compiled\n",
-        module.stem);
+  const std::vector<Module> modules = add_modules(test, recipe);
+  for (size_t i = 0; i < modules.size(); ++i) {
+    recipe.commands +=
+        fmt::format("{} -spirv_input -file {}.spv -out_dir compiled\n",
+                    ocloc_command(finding.provenance.target, test.programs[i], test.settings), modules[i].stem);
   }
   return recipe;
 }

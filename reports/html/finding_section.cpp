@@ -19,7 +19,7 @@ namespace {
 
 // A page of a hundred unreduced findings must still open.
 constexpr size_t most_lines = 1500, most_bytes = 100'000;
-constexpr size_t words_in_sight = 3;
+constexpr size_t words_in_sight = 3, passes_in_sight = 8;
 
 // What only the reproducer itself can tell.
 struct Study {
@@ -132,22 +132,14 @@ void add_files(const Witness& witness, const Study& study, View& view) {
   if (witness.reproducer.text.empty()) return;
   view.set("glsl", shortened(study.glsl));
   view.set("no_glsl", study.no_glsl);
-  view.add("files", {{"name", "reproducer" + witness.reproducer.extension},
-                     {"text", shortened(witness.reproducer.text)},
-                     {"open", study.glsl.empty() ? "yes" : ""}});
+  const std::string text = shortened(witness.reproducer.text);
+  if (study.glsl.empty()) {
+    view.set("reproducer", text);
+  } else {
+    view.add("files", {{"name", "reproducer" + witness.reproducer.extension}, {"text", text}});
+  }
   for (const Attachment& file : witness.verdict.attachments) {
     view.add("files", {{"name", file.name}, {"text", shortened(file.text)}});
-  }
-}
-
-void add_commands(const StoredFinding& finding, View& view) {
-  const auto add = [&](const char* purpose, const std::string& command) {
-    if (!command.empty()) view.add("commands", {{"purpose", purpose}, {"command", command}});
-  };
-  if (finding.witness.reproducer.text.empty()) {
-    add("Generate the test", generate_command(finding, finding.provenance));
-  } else {
-    add("Replay", replay_command(finding, finding.provenance));
   }
 }
 
@@ -174,9 +166,15 @@ std::string finding_section(const StoredFinding& finding, size_t rank) {
   const Study study = study_of(finding);
   View view = finding_summary(finding, rank);
   view.set("doubt", doubt_about(finding));
+  const bool has_file = !finding.witness.reproducer.text.empty();
+  view.set("command", (has_file ? replay_command : generate_command)(finding, finding.provenance));
 
   std::vector<Fact> facts = facts_about(finding, finding.provenance);
-  if (!study.tool_passes.empty()) facts.push_back({"Pipeline", shell_line(study.tool_passes)});
+  if (const size_t passes = study.tool_passes.size(); passes > 0) {
+    facts.push_back({"Pipeline", passes <= passes_in_sight
+                                     ? shell_line(study.tool_passes)
+                                     : fmt::format("{} passes, which the reproducer lists", passes)});
+  }
   facts.push_back({"Folder", finding.folder});
   for (const Fact& fact : facts) view.add("facts", {{"name", fact.name}, {"value", fact.value}});
 
@@ -184,7 +182,6 @@ std::string finding_section(const StoredFinding& finding, size_t rank) {
   add_words(verdict, study, view);
   add_code(verdict, view);
   add_files(finding.witness, study, view);
-  add_commands(finding, view);
   return view.render(finding_layout);
 }
 

@@ -94,6 +94,7 @@ const std::string_view finding_layout = R"html(<article id="finding-{{rank}}" cl
     {{#tags}} <span class="tag">{{text}}</span>{{/tags}}</h2>
   <p class="message">{{message}}</p>
   {{#doubt}}<p class="warning">{{doubt}}</p>{{/doubt}}
+  {{#command}}<pre class="command">{{command}}</pre>{{/command}}
   <dl class="facts">{{#facts}}<dt>{{name}}</dt><dd>{{value}}</dd>{{/facts}}</dl>
   {{#has_stages}}
   <h3>Stages</h3>
@@ -103,14 +104,16 @@ const std::string_view finding_layout = R"html(<article id="finding-{{rank}}" cl
   {{#word_tables}}
   {{#folded}}<details><summary>{{folded}}</summary>{{/folded}}
   <div class="scroll"><table class="words">
-    <thead><tr><th colspan="2">Word</th><th>Hex</th><th>Bits</th><th class="number">Unsigned</th>
+    <thead><tr><th colspan="2">Word</th><th>Hex</th><th class="number">Unsigned</th>
       <th class="number">Signed</th><th class="number">Float</th>
-      {{#doubles}}<th class="number">In its double</th>{{/doubles}}</tr></thead>
+      {{#doubles}}<th class="number">In its double</th>{{/doubles}}<th>Bits</th></tr></thead>
     {{#words}}<tbody>{{#sides}}<tr class="{{side}}">
-      {{#place}}<th rowspan="2" class="place">{{place}}</th>{{/place}}<th>{{side}}</th><td>{{hex}}</td>
-      <td class="bits">{{#bits}}{{same}}{{#wrong}}<mark>{{wrong}}</mark>{{/wrong}}{{/bits}}</td>
-      <td class="number">{{unsigned}}</td><td class="number">{{signed}}</td><td class="number">{{float}}</td>
-      {{#doubles}}<td class="number">{{double}}</td>{{/doubles}}</tr>{{/sides}}</tbody>{{/words}}
+      {{#place}}<th rowspan="2" class="place">{{place}}</th>{{/place}}<th>{{side}}</th>
+      {{^hex}}<td colspan="5">{{float}}</td>{{/hex}}
+      {{#hex}}<td>{{hex}}</td><td class="number">{{unsigned}}</td><td class="number">{{signed}}</td>
+      <td class="number">{{float}}</td>{{#doubles}}<td class="number double">{{double}}</td>{{/doubles}}
+      <td>{{#bits}}{{same}}{{#wrong}}<mark>{{wrong}}</mark>{{/wrong}}{{/bits}}</td>{{/hex}}
+    </tr>{{/sides}}</tbody>{{/words}}
   </table></div>
   {{#folded}}</details>{{/folded}}
   {{/word_tables}}
@@ -120,16 +123,15 @@ const std::string_view finding_layout = R"html(<article id="finding-{{rank}}" cl
       <pre class="code">{{#lines}}<span class="{{style}}">{{text}}</span>{{/lines}}</pre>
       {{#code_hint}}<p class="hint">{{code_hint}}</p>{{/code_hint}}</div>
     {{/has_lines}}
-    {{#has_files}}
-    <div><h3>The reproducer as GLSL</h3>
-      {{#glsl}}<pre class="glsl">{{glsl}}</pre>
-      <p class="hint">From SPIRV-Cross, for reading. Compiled again, it need not show the finding.</p>{{/glsl}}
-      {{#no_glsl}}<p class="hint no-glsl">There is none: {{no_glsl}}.</p>{{/no_glsl}}</div>
-    {{/has_files}}
+    {{#glsl}}
+    <div><h3>The reproducer as GLSL</h3><pre class="glsl">{{glsl}}</pre>
+      <p class="hint">From SPIRV-Cross, for reading. Compiled again, it need not show the finding.</p></div>
+    {{/glsl}}
+    {{#no_glsl}}
+    <div><h3>The reproducer</h3><pre>{{reproducer}}</pre><p class="hint no-glsl">No GLSL: {{no_glsl}}.</p></div>
+    {{/no_glsl}}
   </div>
-  {{#files}}<details class="file"{{#open}} open{{/open}}><summary>{{name}}</summary><pre>
-{{text}}</pre></details>{{/files}}
-  {{#commands}}<h3>{{purpose}}</h3><pre class="command">{{command}}</pre>{{/commands}}
+  {{#files}}<details><summary>{{name}}</summary><pre>{{text}}</pre></details>{{/files}}
 </article>
 )html";
 

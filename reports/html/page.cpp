@@ -72,6 +72,7 @@ void add_figures(const Totals& totals, View& page) {
   add("without a verdict", grouped(totals.tests - judged(totals)));
   if (totals.passes.size > 0) add("passes reached", reached(totals.passes));
   if (totals.rules.size > 0) add("rules fired", reached(totals.rules));
+  if (totals.opcodes.size > 0) add("operations tested", reached(totals.opcodes));
 }
 
 void add_matrix(const std::vector<StoredFinding>& findings, View& page) {
@@ -158,6 +159,8 @@ void add_blind_spots(const Totals& totals, View& page) {
   add_reasons("Inconclusive tests", totals.inconclusive, totals.inconclusive_reasons);
   add_names("Passes that changed no test", totals.passes.unreached);
   add_names("Rules that never fired", totals.rules.unreached);
+  add_names("Operations that no test had", totals.opcodes.unreached);
+  add_names("SPIR-V instructions that no test had", totals.instructions.unreached);
 
   if (totals.tests > 0 && judged(totals) == totals.tests) page.add_texts("limits", {"Every test got a verdict."});
   if (totals.passes.size == 0)

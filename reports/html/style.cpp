@@ -51,7 +51,7 @@ thead { font-size: 12.5px; white-space: nowrap }
 tbody tr { border-top: 1px solid var(--line) }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 .index { width: 100% }
-.index td:nth-child(3) { width: 34% }
+.index td:nth-child(3) { width: 26% }
 .index td:last-child, .index th:last-child { padding-right: 0 }
 .prose { min-width: 14em }
 .clip { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden;
@@ -73,7 +73,7 @@ mark { border-radius: 2px; background: var(--bad-bg); color: var(--bad); font-we
 .panes { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(460px, 100%), 1fr)); gap: 0 16px;
   margin-bottom: 10px }
 .panes > div { min-width: 0 }
-pre { max-height: 520px; margin: 0; padding: 8px 12px; overflow: auto; border: 1px solid var(--line);
+pre { max-height: 640px; margin: 0; padding: 8px 12px; overflow: auto; border: 1px solid var(--line);
   border-radius: 6px; background: var(--well); font: 12px/1.5 var(--mono) }
 .code { display: grid; padding: 8px 0 }
 .code span { min-height: 1.5em; padding: 0 12px }
@@ -82,12 +82,12 @@ pre { max-height: 520px; margin: 0; padding: 8px 12px; overflow: auto; border: 1
 .code .hunk { color: var(--faint) }
 .code .first-wrong { background: var(--warn-bg); box-shadow: inset 4px 0 var(--bad); font-weight: 700 }
 .first-wrong::after { content: "  \25c0  first wrong value"; color: var(--bad) }
-.command { white-space: pre-wrap; overflow-wrap: anywhere; user-select: all }
+.command { margin-top: 10px; white-space: pre-wrap; overflow-wrap: anywhere; user-select: all }
 details { margin-top: 6px }
 summary { color: var(--link); cursor: pointer }
 
-.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(250px, 100%), 1fr)); gap: 12px 20px }
-figure { max-width: 460px; margin: 0 }
+.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(250px, 100%), 1fr)); gap: 12px 20px }
+figure { max-width: 340px; margin: 0 }
 svg text { fill: var(--faint); font-size: 11px }
 svg path { fill: none }
 .grid { stroke: var(--line) }

@@ -1,0 +1,65 @@
+#include "fuzz/gate/base_build.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "oracle/targets/spirv_tool.h"
+#include "reports/paths.h"
+#include "support/process.h"
+
+namespace lockstep {
+namespace {
+
+// A stage that takes 9.9 s in the base and 10.1 s after the change is no new hang.
+constexpr double share_of_timeout = 0.5;
+constexpr double seconds_to_start = 20;
+
+std::string first_line(const std::string& text) { return text.substr(0, std::min<size_t>(text.find('\n'), 300)); }
+
+}  // namespace
+
+BaseBuild::BaseBuild(const std::string& target, const std::string& tool, const Checker& changed)
+    : checker_{.rules = changed.rules, .timeout = share_of_timeout * changed.timeout} {
+  if (target != "self") {
+    target_ = *make_target(target, {}, tool, checker_.timeout);
+    checker_.target = target_.get();
+    description_ = target_->description();
+    return;
+  }
+  program_ = find_program(tool).value_or("");
+  if (program_.empty()) unsupported(fmt::format("{}: no such program", tool));
+  const ProcessResult answer = *run_process({program_, "--version"}, seconds_to_start);
+  if (!answer.succeeded() || !answer.out.starts_with("lockstep ")) {
+    reject(fmt::format("{}: the base of the target 'self' must be another build of lockstep", tool));
+  }
+  description_ = fmt::format("{} from {}", first_line(answer.out), identify_file(program_));
+}
+
+Verdict BaseBuild::check_file(const std::string& path, Activity& activity) const {
+  if (target_) return checker_.check_file(path, 0, activity, {.investigate = false});
+  activity.enter("base");
+  return ask_other_lockstep(path);
+}
+
+// It uses only what every release has.
+Verdict BaseBuild::ask_other_lockstep(const std::string& path) const {
+  std::vector<std::string> words{program_, "check", canonical_path(path), "--json", "--jobs", "1"};
+  words.insert(words.end(), {"--timeout", fmt::format("{:.4f}s", checker_.timeout)});
+  if (checker_.rules) words.insert(words.end(), {"--rules", std::string(name_of(*checker_.rules))});
+  const Result<ProcessResult> answer = run_process(words, seconds_to_start + 6 * checker_.timeout);
+  if (!answer) return verdict_of(answer.error());
+
+  const auto json = nlohmann::json::parse(answer->out, nullptr, false);
+  const auto text = [&](const char* name) {
+    return json.contains(name) && json[name].is_string() ? json[name].get<std::string>() : "";
+  };
+  for (Judgement judgement : {Judgement::pass, Judgement::finding, Judgement::inconclusive, Judgement::unsupported}) {
+    if (text("verdict") == name_of(judgement)) return {.judgement = judgement, .message = text("message")};
+  }
+  return {.judgement = Judgement::error,
+          .message = fmt::format("it {}: {}", answer->ending(), first_line(answer->err))};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,315 @@
+#include "fuzz/gate/gate.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "fuzz/jobs.h"
+#include "fuzz/reduce/reducer.h"
+#include "fuzz/witness.h"
+#include "oracle/formats/formats.h"
+#include "oracle/reference.h"
+#include "reports/command_lines.h"
+#include "reports/facts.h"
+#include "reports/folder.h"
+#include "reports/folder_files.h"
+#include "reports/keeping.h"
+#include "reports/paths.h"
+
+namespace lockstep {
+namespace {
+
+constexpr double seconds_to_reduce_a_file = 5, seconds_to_reduce_files = 30;
+
+// Names both the example that is kept of such tests, and the scratch file in which workers count them, a byte each.
+std::string undecided_name(FindingKind kind, const std::string& blame) {
+  return fmt::format("undecided-{}-{}", name_of(kind), file_name_part(blame));
+}
+
+void count_in_file(const std::string& path) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  const bool counted = file >= 0 && write(file, ".", 1) == 1;
+  close(file);
+  if (!counted) reject(path + ": cannot write");
+}
+
+// One corpus may serve several targets, and what is in another's language says nothing of how much this one judged.
+bool is_for_another_target(const std::string& file, const Verdict& verdict, const Target& target) {
+  if (verdict.judgement != Judgement::unsupported || !target.is_outside()) return false;
+  return target.rules() == Rules::opencl ? file.ends_with(".amber") || file.ends_with(".comp")
+                                         : file.ends_with(".cl") || file.ends_with(".ir");
+}
+
+bool same_test(const std::string& a, const std::string& b) {
+  if (canonical_path(a) == canonical_path(b)) return true;
+  const Result<std::string> first = read_file(a), second = read_file(b);
+  return first && second && normalize_text(*first) == normalize_text(*second);
+}
+
+}  // namespace
+
+Gate::Gate(const Checker& checker, const BaseBuild* base, std::optional<Baseline> baseline, const FindingStore& store,
+           unsigned jobs)
+    : checker_(checker), base_(base), baseline_(std::move(baseline)), store_(store), jobs_(jobs) {}
+
+// `bug` is the entry of the baseline that covers it, if one does.
+void Gate::decide(const Trial& trial, const KnownBug* bug, GateCase& shown) const {
+  const auto say = [&](Standing standing, std::string reason) {
+    shown.standing = standing, shown.reason = std::move(reason);
+  };
+  const Judgement on_base = trial.base ? trial.base->judgement : Judgement::pass;
+  if (on_base == Judgement::finding) return say(Standing::known, "the base fails it too");
+  if (bug && !base_) return say(Standing::known, "the baseline has it: " + bug->name());
+  if (trial.verdict.judgement != Judgement::finding || !trial.steady) {
+    return say(Standing::flaky, "it did not fail in the same way each time that it was replayed");
+  }
+  if (on_base != Judgement::pass) return say(Standing::undecided, "the base cannot judge it: " + trial.base->message);
+  say(Standing::is_new, base_       ? "the base passes the same test"
+                        : baseline_ ? "the baseline does not have it"
+                                    : "no base or baseline says that it is old");
+}
+
+Gate::Entry Gate::file_entry(const std::string& file, const Trial& trial) const {
+  const Verdict& verdict = trial.verdict;
+  Entry entry{{.file = file, .verdict = verdict}, {.hits = 1, .cause = cause_of(store_.provenance().target, verdict)}};
+  GateCase& shown = entry.shown;
+  // An old bug of the same pass must not excuse a regression test, so an entry that has a test covers only that file.
+  const KnownBug* cover = nullptr;
+  for (size_t i = 0; baseline_ && !cover && i < baseline_->bugs.size(); ++i) {
+    const KnownBug& bug = baseline_->bugs[i];
+    const bool covers = verdict.judgement == Judgement::finding && bug.covers(entry.finding.cause);
+    if (covers && (bug.test.empty() || same_test(baseline_->test_path(bug), file))) cover = &bug;
+    if (!bug.test.empty() && canonical_path(baseline_->test_path(bug)) == canonical_path(file)) entry.bug = &bug;
+  }
+
+  if (verdict.judgement == Judgement::finding) {
+    decide(trial, cover, shown);
+    shown.replay = check_file_command(file, verdict, store_.provenance());
+    if (checker_.rules) shown.replay += fmt::format(" --rules {}", name_of(*checker_.rules));
+  } else if (verdict.judgement != Judgement::pass) {
+    shown.standing = verdict.judgement == Judgement::error ? Standing::unreadable : Standing::unjudged;
+  } else if (base_ ? trial.base->judgement == Judgement::finding : entry.bug != nullptr) {
+    shown.standing = Standing::fixed;
+    shown.reason =
+        base_ ? "it passes, and the base fails it" : "it passes, and the baseline has it: " + entry.bug->name();
+  }
+  return entry;
+}
+
+void Gate::replay(std::vector<std::string> files) {
+  for (size_t i = 0; baseline_ && i < baseline_->bugs.size(); ++i)
+    files.push_back(baseline_->test_path(baseline_->bugs[i]));
+  std::set<std::string> seen;
+  std::erase_if(files,
+                [&](const std::string& file) { return file.empty() || !seen.insert(canonical_path(file)).second; });
+
+  const std::vector<Trial> trials = try_files(files, checker_, base_, jobs_);
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (is_for_another_target(files[i], trials[i].verdict, *checker_.target)) {
+      ++totals_.foreign_files;
+      continue;
+    }
+    const GateCase& shown = entries_.emplace_back(file_entry(files[i], trials[i])).shown;
+    totals_.failing += shown.verdict.judgement == Judgement::finding;
+    totals_.failing_and_undecided += shown.standing == Standing::undecided;
+  }
+  store_new_files();
+}
+
+Witness Gate::witness_of(const GateCase& failing, Deadline reduce_by, Activity& activity) const {
+  activity.enter(HarnessStage::reducer);
+  Test test = *load_test(failing.file);
+  test.settings = checker_.target->settle(test);
+  Result<reduce::Reduction> reduction = Error();
+  if (store_.provenance().reduce) reduction = reduce::reduce(test, failing.verdict, checker_, reduce_by);
+  const bool reduced =
+      reduction && (!base_ || on_base(for_base(reduction->test, failing.verdict), activity) == Judgement::pass);
+  Witness witness = replayed_witness(reduced ? reduction->test : test, failing.verdict, checker_, scratch_.path(), {});
+  witness.reduced = reduced;
+  witness.original = replayed_witness(test, failing.verdict, checker_, scratch_.path(), {.at = 0}).reproducer;
+  return witness;
+}
+
+// One file for each cause becomes a finding like a campaign's, which the report explains and `file` takes.
+void Gate::store_new_files() {
+  std::vector<Entry*> chosen;
+  for (Entry& entry : entries_) {
+    const auto has_its_key = [&](const Entry* other) { return same_key(other->finding.cause, entry.finding.cause); };
+    if (entry.shown.standing != Standing::is_new) continue;
+    const auto first = std::find_if(chosen.begin(), chosen.end(), has_its_key);
+    first == chosen.end() ? chosen.push_back(&entry) : static_cast<void>(++(*first)->finding.hits);
+  }
+  const double end = now() + seconds_to_reduce_files;
+  const auto explain = [&](size_t i, Activity& activity) {
+    return wire::pack(witness_of(chosen[i]->shown, {std::min(end, now() + seconds_to_reduce_a_file)}, activity));
+  };
+  map_in_workers(chosen.size(), jobs_, seconds_to_reduce_a_file + checker_.timeout, explain,
+                 [&](size_t i, const Reply& reply) {
+                   Entry& entry = *chosen[i];
+                   Finding& finding = entry.finding;
+                   const std::string message = entry.shown.verdict.message;
+                   if (reply.answered()) finding.witness = wire::unpack<Witness>(reply.text);
+                   if (finding.witness.replay != Replay::confirmed)
+                     return;  // As when only the file's own expected values fail.
+                   Provenance provenance = store_.provenance();
+                   provenance.corpus = entry.shown.file;
+                   *store_.with(provenance).save(finding);
+                   entry.shown.verdict = finding.witness.verdict;  // For its diff. The message stays the file's.
+                   entry.shown.verdict.message = message;
+                   entry.shown.folder = finding.folder;
+                   entry.shown.fingerprint = fingerprint_of(finding, provenance);
+                 });
+}
+
+// Without expected values, a base whose front end has the same bug would agree with its own reference run.
+TestFile Gate::for_base(Test test, const Verdict& finding) const {
+  test.settings.rules = checker_.rules_for(test);
+  if (finding.blame != HarnessStage::reference) record_expectations(test);
+  return {std::string(extension_for(test)), write_test(test)};
+}
+
+Judgement Gate::on_base(const TestFile& test, Activity& activity) const {
+  const std::string path = scratch_.file(fmt::format("base-{}{}", getpid(), test.extension));
+  *write_file(path, test.text);
+  return base_->check_file(path, activity).judgement;
+}
+
+// Asked of every failing test, not once for each bucket: a frequent old bug would else hide a new one in its pass.
+bool Gate::is_old(const Test& test, const Verdict& finding, Activity& activity) const {
+  const TestFile file = for_base(test, finding);
+  const Judgement judgement = on_base(file, activity);
+  if (judgement == Judgement::pass || judgement == Judgement::finding) return judgement == Judgement::finding;
+  // In a bucket it could become the witness of tests that are new, so it is kept apart.
+  const std::string name = undecided_name(finding.kind, finding.blame);
+  const std::string kept = fmt::format("{}/{}{}", store_.folder(), name, file.extension);
+  count_in_file(scratch_.file(name));
+  if (!path_exists(kept)) *write_file(kept, file.text);
+  return true;
+}
+
+void Gate::screen(CampaignOptions& options) const {
+  options.fresh = true;
+  if (base_) {
+    options.is_known = [this](const Test& test, const Verdict& finding, Activity& activity) {
+      return is_old(test, finding, activity);
+    };
+  } else if (baseline_) {
+    options.known_as = [this](const Cause& cause) {
+      const KnownBug* bug = baseline_->find(cause);
+      return bug ? bug->name() : "";
+    };
+  }
+}
+
+void Gate::take_finding(Finding& finding, const std::optional<Trial>& trial) {
+  const Provenance& provenance = store_.provenance();
+  const KnownBug* bug = baseline_ ? baseline_->find(finding.cause) : nullptr;
+  GateCase shown{.standing = Standing::undecided,
+                 .generated = true,
+                 .file = finding.reproducer_path(),
+                 .verdict = finding.witness.verdict,
+                 .reason = "there is no file to replay",
+                 .hits = finding.hits,
+                 .folder = finding.folder,
+                 .fingerprint = fingerprint_of(finding, provenance)};
+  shown.replay = shown.file.empty() ? generate_command(finding, provenance) : replay_command(finding, provenance);
+  if (trial || (bug && !base_)) decide(trial.value_or(Trial()), bug, shown);
+
+  // The folder and its page must say what the gate does.
+  if (shown.standing == Standing::is_new) finding.witness.replay = Replay::confirmed;
+  if (shown.standing == Standing::flaky) finding.witness.replay = Replay::lost;
+  if (shown.standing == Standing::known && base_) finding.known = shown.reason;
+  if (trial) *store_.with(read_finding(finding.folder)->provenance).save(finding);
+
+  for (Entry& entry : entries_) {
+    if (base_ || !bug || entry.bug != bug || entry.shown.standing != Standing::fixed) continue;
+    entry.shown.standing = Standing::passed;  // Its test passes, but the bug is still there.
+    entry.shown.reason.clear();
+  }
+  totals_.failing += finding.hits;
+  if (shown.standing == Standing::undecided) totals_.failing_and_undecided += finding.hits;
+  entries_.push_back({std::move(shown), finding});
+}
+
+void Gate::take_excused(const Excused& excused) {
+  const std::string name = undecided_name(excused.kind, excused.blame);
+  const Result<std::string> marks = read_file(scratch_.file(name));
+  const uint64_t undecided = std::min<uint64_t>(excused.hits, marks ? marks->size() : 0);
+  totals_.failing += excused.hits;
+  totals_.failing_and_undecided += undecided;
+
+  const Verdict verdict{.judgement = Judgement::finding, .kind = excused.kind, .blame = excused.blame};
+  if (undecided < excused.hits) {
+    entries_.push_back({{Standing::known, true, "", verdict, "the base fails there too", excused.hits - undecided}});
+  }
+  if (undecided == 0) return;
+  const std::string stem = store_.folder() + '/' + name, file = stem + (path_exists(stem + ".ir") ? ".ir" : ".amber");
+  GateCase shown{.generated = true, .file = file, .verdict = verdict, .hits = undecided};
+  const Trial trial = try_files({file}, checker_, base_, 1).front();
+  if (trial.verdict.judgement == Judgement::finding) shown.verdict = trial.verdict;
+  decide(trial, nullptr, shown);
+  shown.replay = check_file_command(file, verdict, store_.provenance());
+  entries_.push_back({std::move(shown)});
+}
+
+void Gate::take(CampaignState& campaign) {
+  totals_.generated = campaign.tally.tests;
+  totals_.generated_and_judged = campaign.tally.judged();
+
+  const auto is_candidate = [](const Finding& finding) {
+    return finding.known.empty() && !finding.reproducer_path().empty();
+  };
+  std::vector<std::string> files;
+  for (const Finding& finding : campaign.findings) {
+    if (is_candidate(finding)) files.push_back(finding.reproducer_path());
+  }
+  std::vector<Trial> trials = try_files(files, checker_, base_, jobs_);
+  auto next = trials.begin();
+  for (Finding& finding : campaign.findings) {
+    std::optional<Trial> trial;
+    if (is_candidate(finding)) trial = std::move(*next++);
+    if (trial && finding.flaky()) trial->steady = false;
+    take_finding(finding, trial);
+  }
+
+  for (const Excused& excused : campaign.excused) take_excused(excused);
+}
+
+void Gate::update_baseline() {
+  Baseline updated = baseline_.value();
+  updated.tool = subject_of(store_.provenance());
+  *make_folders(folder_of(updated.path));
+  for (Entry& entry : entries_) {
+    GateCase& shown = entry.shown;
+    if (shown.standing == Standing::fixed) {
+      std::erase_if(updated.bugs, [&](const KnownBug& bug) { return bug.test == entry.bug->test; });
+      shown.reason += "; now removed";
+    } else if (shown.standing == Standing::is_new) {
+      // A file is not reduced, so it cannot speak for every other bug of its pass.
+      Cause cause = entry.finding.cause;
+      if (!shown.generated && needs_signature(*checker_.target, cause.rewrite)) cause.signature.emplace();
+      add_known_bug(updated, cause, shown.generated ? *keep_test(entry.finding, tests_folder(updated)) : shown.file);
+      shown.standing = Standing::known;
+      shown.reason = "now added to the baseline";
+    }
+  }
+  *write_baseline(updated);
+}
+
+GateOutcome Gate::outcome() const {
+  GateOutcome outcome = totals_;
+  outcome.subject = subject_of(store_.provenance());
+  outcome.reference = base_       ? "those of " + base_->description()
+                      : baseline_ ? "those in " + baseline_->path
+                                  : "none, without --base-tool or --baseline";
+  outcome.seed = store_.provenance().seed;
+  for (const Entry& entry : entries_) outcome.cases.push_back(entry.shown);
+  std::stable_sort(outcome.cases.begin(), outcome.cases.end(),
+                   [](const GateCase& a, const GateCase& b) { return a.standing < b.standing; });
+  return outcome;
+}
+
+}  // namespace lockstep
