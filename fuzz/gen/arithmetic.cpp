@@ -157,6 +157,19 @@ Value at_most(Context& c, Value integer, uint64_t max) {
   return apply_constant(c, Op::umod, integer, max + 1);
 }
 
+Value compared(Context& c, Value a, Value b) {
+  const Op op = c.type(a).is_float() ? op_between(c.random, Op::feq, Op::fge) : op_between(c.random, Op::ieq, Op::uge);
+  return c.random.percent(35) ? apply(c, op, {b, a}) : apply(c, op, {a, b});
+}
+
+std::optional<Value> as_other_kind(Context& c, Value number) {
+  const Type from = c.type(number), to = from.is_float() ? ir::int_type(from.bits) : ir::float_type(from.bits);
+  const std::vector<Type>& types = from.is_float() ? c.profile.integers : c.profile.floats;
+  if (std::find(types.begin(), types.end(), to) == types.end() || !c.profile.allows_any_bits(from.bits))
+    return std::nullopt;
+  return reinterpret(c, number, from.of(to));
+}
+
 Value reinterpret(Context& c, Value value, Type to) {
   if (c.type(value).is_float() && !c.facts(value).raw) {
     value = apply(c, Op::u2u, {float_digest(c, value)}, ir::int_type(c.type(value).bits));

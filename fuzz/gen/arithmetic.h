@@ -18,6 +18,10 @@ Value apply_constant(Context& c, Op op, Value a, uint64_t bits);
 Value at_most(Context& c, Value integer, uint64_t max);  // The value itself if it is known to be.
 Value reinterpret(Context& c, Value value, Type to);     // A bitcast. Only a strict test can have floats made of bits.
 
+// The bits of an integer as a float or the reverse, if the test has that type and lets a float be anything.
+std::optional<Value> as_other_kind(Context& c, Value number);
+Value compared(Context& c, Value a, Value b);  // By any comparison, in either order.
+
 // floats.cpp
 Value apply_to_floats(Context& c, Op op, Arguments arguments, Type to);
 bool fits(const Context& c, const Facts& facts, unsigned bits);  // Whether so small a value is exact in that format.

@@ -34,7 +34,9 @@ constexpr std::string_view integer_table[] = {
     "imod(a,V) imod(a,C) udiv(a,ishl(1,s)) umod(a,ishl(1,s)) udiv(udiv(a,C),D) ineg(udiv(a,C)) ineg(idiv(a,C))",
     "isub(a,imul(udiv(a,b),b)) imul(udiv(a,C),C) udiv(iadd(a,J),U) idiv(iand(a,M),P) irem(ushr(a,K),C)",
     "udiv(a,a) umod(a,a) idiv(a,a) umod(iand(a,J),U) umod(umod(a,C),C) ieq(umod(a,P),0) ieq(irem(a,2),0)",
+    "idiv(S,a) irem(S,a) imod(S,a) imod(a,-1) idiv(a,b) irem(a,b) imod(a,b)",
     // Bits.
+    "find_lsb(iand(a,b)) ufind_msb(a) ifind_msb(a) bit_count(a) bit_reverse(a)",
     "iand(a,inot(a)) ior(a,inot(a)) ixor(a,inot(a)) iand(a,ior(a,b)) ior(a,iand(a,b)) iand(a,iand(a,b))",
     "ior(a,ior(a,b)) ixor(a,ixor(a,b)) iand(inot(a),inot(b)) ior(inot(a),inot(b)) ixor(inot(a),inot(b))",
     "inot(iand(inot(a),b)) inot(ixor(a,b)) iand(a,inot(b)) iand(iand(a,C),D) ior(ior(a,C),D) ixor(ixor(a,C),D)",

@@ -96,8 +96,10 @@ class Instance {
         integer_(integer),
         floating_(floating),
         approximate_(approximate),
-        count_(c.random.percent(30) ? integer.bits / 8U * c.random.between(1, 3) * 2
-                                    : c.random.between(1, integer.bits - 1U)),
+        // Code that was widened keeps the constants of 32 bits.
+        width_(integer.bits == 64 && c.random.percent(35) ? 32 : integer.bits),
+        count_(c.random.pick(
+            {width_ / 4 * c.random.between(1, 3), c.random.between(1, 7), c.random.between(1, width_ - 1)})),
         small_(!c.profile.is_strict() || (c.has(Feature::relaxed_floats) && c.random.percent(45))) {}
 
   // The letters keep their values from one idiom to the next.
@@ -145,7 +147,7 @@ class Instance {
       if (approximate_) return literal(c_, type, {Fill::Kind::domain, {0.25, 3}});
       return constant(c_, c_.random.percent(50) ? integer_.of(type) : type);
     }
-    const unsigned width = integer_.bits;
+    const unsigned width = width_;
     const uint64_t power = uint64_t{1} << count_;
     uint64_t bits = 0;
     switch (letter) {
@@ -216,7 +218,7 @@ class Instance {
   Context& c_;
   const Type integer_, floating_;
   const bool approximate_;
-  const uint32_t count_;
+  const uint32_t width_, count_;
   uint32_t until_miss_ = 0;
   const bool small_;
   std::array<Value, 'z' - 'A' + 1> values_{};

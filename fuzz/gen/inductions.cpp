@@ -6,6 +6,8 @@
 #include "compiler/ir/floats.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
+#include "fuzz/gen/sinks.h"
+#include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
 
 namespace lockstep::gen {
@@ -126,6 +128,39 @@ Value goes_on(Context& c, const Induction& induction, Value counter) {
   if (induction.offset != 0) counter = apply_constant(c, Op::iadd, counter, induction.offset);
   return apply(c, induction.test,
                induction.flipped ? Arguments{induction.limit, counter} : Arguments{counter, induction.limit});
+}
+
+Value some_limit(Context& c, uint32_t most) {
+  if (c.random.percent(45)) return c.b().word(most);
+  return c.random.percent(30) ? uniform_below(c, most + 1) : index_below(c, most + 1);
+}
+
+void count_up_to(Context& c, Value limit, const Part& body, const Part& before_test) {
+  ir::Builder& b = c.b();
+  const Local counter = new_local(c, ir::u32);
+  write(c, counter, b.word(0));
+  const ir::Node node = b.begin_loop();
+  c.fn()[node].hint = some_hint(c);
+  Nested nested(c);
+  Scope& scope = c.scope();
+  forbid_jumps(scope);
+  scope.uniform = false;
+  scope.repeats = true;
+  scope.iteration = Value::none;
+  scope.weight = std::min(scope.weight * static_cast<uint32_t>(c.facts(limit).max + 1), max_weight);
+  ++scope.depth;
+  const Value i = read(c, counter);
+  if (before_test) before_test(i);
+  const Op test = c.random.pick({Op::ult, Op::ilt});
+  const ir::Node exit = b.begin_if(apply(c, test, {i, limit}));
+  b.begin_else(exit);
+  b.jump(Op::jump_break);
+  b.end(exit);
+  body(i);
+  nested.close();
+  b.begin_continue(node);
+  write(c, counter, apply_constant(c, Op::iadd, read(c, counter), 1));
+  b.end(node);
 }
 
 }  // namespace lockstep::gen

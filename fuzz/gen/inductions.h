@@ -1,6 +1,7 @@
 // How a loop counts. Each of these ends within a given number of trips, in a loop that tests before or after its body.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "fuzz/gen/context.h"
@@ -27,5 +28,11 @@ Induction constant_induction(Context& c, uint32_t trips, bool tests_first);
 Induction run_time_induction(Context& c, uint32_t trips, bool uniform);
 
 Value goes_on(Context& c, const Induction& induction, Value counter);
+
+using Part = std::function<void(Value counter)>;
+
+Value some_limit(Context& c, uint32_t most);  // Constant, uniform or divergent.
+// for (i = 0; before_test, i < limit; ++i) body. What `before_test` computes can be used after the loop.
+void count_up_to(Context& c, Value limit, const Part& body, const Part& before_test = nullptr);
 
 }  // namespace lockstep::gen

@@ -44,7 +44,7 @@ Type some_aggregate(Context& c, uint32_t scalars) {
     const uint32_t columns = c.random.between(2, std::min(scalars / rows, 4U));
     return types.matrix(some_float(c).vector(rows), columns);
   }
-  const uint32_t parts = c.random.between(2, std::clamp(scalars / 2, 2U, 5U));
+  const uint32_t parts = c.random.percent(6) ? 1 : c.random.between(2, std::clamp(scalars / 2, 2U, 5U));
   if (c.has(Feature::structs) && (!c.has(Feature::arrays) || c.random.percent(45))) {
     std::vector<Type> members;
     for (uint32_t i = 0; i < std::min(parts, 3U); ++i) members.push_back(some_part(c, scalars / std::min(parts, 3U)));

@@ -12,42 +12,6 @@
 namespace lockstep::gen {
 namespace {
 
-using Part = std::function<void(Value counter)>;
-
-Value some_limit(Context& c, uint32_t most) {
-  if (c.random.percent(45)) return c.b().word(most);
-  return c.random.percent(30) ? uniform_below(c, most + 1) : index_below(c, most + 1);
-}
-
-// for (i = 0; before_test, i < limit; ++i) body. What `before_test` computes can be used after the loop.
-void count_up_to(Context& c, Value limit, const Part& body, const Part& before_test = nullptr) {
-  ir::Builder& b = c.b();
-  const Local counter = new_local(c, ir::u32);
-  write(c, counter, b.word(0));
-  const ir::Node node = b.begin_loop();
-  c.fn()[node].hint = some_hint(c);
-  Nested nested(c);
-  Scope& scope = c.scope();
-  forbid_jumps(scope);
-  scope.uniform = false;
-  scope.repeats = true;
-  scope.iteration = Value::none;
-  scope.weight = std::min(scope.weight * static_cast<uint32_t>(c.facts(limit).max + 1), max_weight);
-  ++scope.depth;
-  const Value i = read(c, counter);
-  if (before_test) before_test(i);
-  const Op test = c.random.pick({Op::ult, Op::ilt});
-  const ir::Node exit = b.begin_if(apply(c, test, {i, limit}));
-  b.begin_else(exit);
-  b.jump(Op::jump_break);
-  b.end(exit);
-  body(i);
-  nested.close();
-  b.begin_continue(node);
-  write(c, counter, apply_constant(c, Op::iadd, read(c, counter), 1));
-  b.end(node);
-}
-
 Value new_array(Context& c, Type type) {
   if (c.random.percent(45)) return object_pointer(c, new_buffer_object(c, type));
   c.frame->objects.push_back(new_variable(c, type, ir::Space::function));

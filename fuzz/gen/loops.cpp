@@ -194,7 +194,7 @@ class Loop {
       if (more != Value::none) exit_unless(more, true);
       work(i);
     }
-    const Value again = c_.scope().may_continue && !together_ && c_.random.percent(10) ? condition(c_) : Value::none;
+    const Value again = c_.scope().may_continue && !together_ && c_.random.percent(15) ? condition(c_) : Value::none;
     nested.close();
     if (form_ == Form::while_) step();
     if (again != Value::none) continue_or_break(again);
@@ -234,12 +234,17 @@ class Loop {
     return apply_constant(c_, test, i, c_.random.pick({last, last, last + 1, last / 2 + 1}));
   }
 
+  // One of the jumps may be under a condition that always holds, and then code follows that never runs.
   void continue_or_break(Value test) {
-    const bool continues_first = c_.random.percent(50);
+    const bool continues_first = c_.random.percent(50), has_dead_code = c_.random.percent(50);
+    const Op second = continues_first ? Op::jump_break : Op::jump_continue;
     const ir::Node node = b_.begin_if(test);
     b_.jump(continues_first ? Op::jump_continue : Op::jump_break);
     b_.begin_else(node);
-    b_.jump(continues_first ? Op::jump_break : Op::jump_continue);
+    if (!has_dead_code) return void(b_.jump(second));
+    b_.jump_if(c_.random.percent(50) ? b_.boolean(true) : disguised(c_, b_.boolean(true)), second);
+    b_.end(node);
+    statements_without_jumps(4, false);
   }
 
   void meet() {

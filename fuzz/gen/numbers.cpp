@@ -24,7 +24,7 @@ uint64_t edge_fraction(Random& random, unsigned bits) {
   const unsigned kept = random.pick({10U, 23U, random.below(width)});
   if (kept >= width) return random.pick<uint64_t>({0, 1, ~uint64_t{0}, any});
   const uint64_t tie = (any << 1 | 1) << (width - kept - 1);
-  return random.pick<uint64_t>({0, 0, 1, ~uint64_t{0}, tie, tie + 1, tie - 1, any});
+  return random.pick<uint64_t>({0, 0, 1, ~uint64_t{0}, tie, tie + 1, tie + 1, tie - 1, tie - 1, any});
 }
 
 // Of the same sign and binade, unless that would take it to the binade's very end.

@@ -58,10 +58,11 @@ constexpr Features set_of(Each... each) {
 }
 
 constexpr ThemeRow themes[] = {
-    {Theme::mixed, 30, {}},
+    {Theme::mixed, 25, {}},
     {Theme::integers, 14, set_of(Feature::idioms)},
-    {Theme::floats, 14, set_of(Feature::idioms)},
+    {Theme::floats, 16, set_of(Feature::idioms)},
     {Theme::folding, 8, set_of(Feature::idioms, Feature::approximate_floats)},
+    {Theme::propagation, 3, set_of(Feature::ifs, Feature::loops)},
     {Theme::composites, 6, set_of(Feature::vectors, Feature::arrays, Feature::structs)},
     {Theme::memory, 7, set_of(Feature::aliasing, Feature::arrays)},
     {Theme::branches, 4, set_of(Feature::ifs, Feature::early_returns)},
@@ -80,6 +81,15 @@ const ThemeRow& draw_theme(Random& random) {
 
 // The width that a test about arithmetic dwells on, if it is not that of a word.
 Features with_favourite_width(Random& random, const ThemeRow& row) {
+  if (row.theme == Theme::folding) {
+    // Each pair of widths has conversions of its own to fold.
+    Features features = row.features;
+    for (Feature width :
+         {Feature::int8, Feature::int16, Feature::int64, Feature::float16, Feature::float32, Feature::float64}) {
+      if (random.percent(45)) features = features.with(width);
+    }
+    return features;
+  }
   if (row.theme == Theme::floats) {
     return row.features.with(random.pick({Feature::float32, Feature::float32, Feature::float16, Feature::float64}));
   }
@@ -154,7 +164,9 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Features wante
   Features& features = profile.features;
   for (size_t i = 0; i < feature_names.size(); ++i) {
     const auto feature = static_cast<Feature>(i);
-    const bool drawn = random.percent(percent_of(feature, policy.rules)) || wanted.has(feature);
+    // Vulkan's SPIR-V lacks many integer operations of other widths than 32.
+    const bool doubled = feature == Feature::opencl && profile.theme == Theme::integers;
+    const bool drawn = random.percent(percent_of(feature, policy.rules) << doubled) || wanted.has(feature);
     if (drawn && policy.allowed.has(feature)) features = features.with(feature);
   }
   keep_to_limits(profile);
@@ -269,7 +281,9 @@ void draw_shares(Random& random, Profile& profile) {
   }
   profile.constant_percent = random.pick<uint32_t>({20, 35, 50});
   profile.dynamic_index_percent = random.pick<uint32_t>({0, 25, 50, 75});
-  profile.literal_percent = profile.theme == Theme::folding ? 85 : random.pick<uint32_t>({0, 0, 4, 12});
+  profile.literal_percent = profile.theme == Theme::folding || profile.theme == Theme::propagation
+                                ? 85
+                                : random.pick<uint32_t>({0, 0, 4, 12});
   profile.bare_percent = random.pick<uint32_t>({0, 50, 90});
   // Every invocation has inputs of its own, but a uniform value is tried once in each dispatch.
   const bool has_uniforms = profile.has(Feature::uniform_buffers) || profile.has(Feature::push_constants);

@@ -16,7 +16,8 @@ enum class Theme : uint8_t {
   mixed,
   integers,
   floats,
-  folding,  // Most inputs are literals.
+  folding,      // Most inputs are literals.
+  propagation,  // Constants flow through locals and decide branches.
   composites,
   memory,
   branches,

@@ -47,20 +47,20 @@ Value to_integer(Context& c, Type from, bool is_signed) {
   return c.b().flagged(c.b().convert(is_signed ? Op::f2i : Op::f2u, to, number), ir::Flag::partial);
 }
 
-Value from_integer(Context& c, Type to, bool is_signed) {
-  Value integer = varying(c, to.of(some_integer(c)), 0);
-  if (to.bits == 16) integer = at_most(c, integer, 0x7FFF);
-  return c.b().convert(is_signed ? Op::i2f : Op::u2f, to.scalar(), integer);
-}
-
-Value to_other_float(Context& c, Type from, Type to) {
-  const Value number = operand_within(c, from, std::min(from.bits, to.bits) == 16 ? up_to(14) : any_sign);
-  const Value result = c.b().convert(Op::f2f, to, number);
-  // Vulkan lets a shader name a rounding mode only for a half that it stores.
-  if (to.bits == 16 && c.random.percent(50)) {
-    c.fn()[result].mode = static_cast<uint8_t>(c.random.pick({ir::Rounding::nearest_even, ir::Rounding::toward_zero}));
-  }
-  return c.b().flagged(result, ir::Flag::exact);
+// Vulkan lets a shader name a rounding mode only for a half that it stores. Two conversions of one value that differ in
+// nothing else are two values.
+void output_in_some_roundings(Context& c, Op op, Type to, Value from) {
+  const auto last_mode = static_cast<uint32_t>(c.profile.is_opencl()            ? ir::Rounding::down
+                                               : op == Op::f2f && to.bits == 16 ? ir::Rounding::toward_zero
+                                                                                : ir::Rounding::unspecified);
+  const uint32_t first = c.random.between(0, last_mode), second = c.random.between(0, last_mode);
+  const auto convert = [&](uint32_t mode) {
+    const Value result = c.b().convert(op, to, from);
+    c.fn()[result].mode = static_cast<uint8_t>(mode);
+    output(c, c.b().flagged(result, op == Op::f2f || mode != 0 ? ir::Flag::exact : 0));
+  };
+  convert(first);
+  if (second != first) convert(second);
 }
 
 Type narrow_vector(Context& c, Type scalar) {
@@ -104,9 +104,14 @@ bool rounded_conversion(Context& c, uint32_t) {
   const Type type = narrow_vector(c, some_float(c)), other = some_float(c);
   const bool is_signed = c.random.percent(50);
   if (other != type.scalar() && c.random.percent(60)) {
-    output(c, to_other_float(c, type, other));
+    const Domain domain = std::min(type.bits, other.bits) == 16 ? up_to(14) : c.random.pick({any_sign, up_to(30)});
+    output_in_some_roundings(c, Op::f2f, other, operand_within(c, type, domain));
+  } else if (c.random.percent(50)) {
+    output(c, to_integer(c, type, is_signed));
   } else {
-    output(c, c.random.percent(50) ? to_integer(c, type, is_signed) : from_integer(c, type, is_signed));
+    const Value integer = varying(c, type.of(some_integer(c)), 0);
+    output_in_some_roundings(c, is_signed ? Op::i2f : Op::u2f, type.scalar(),
+                             type.bits == 16 ? at_most(c, integer, 0x7FFF) : integer);
   }
   return true;
 }

@@ -17,6 +17,8 @@ Statement compute, recompute, declare, assign, rotate;                 // assign
 Statement long_lives, many_locals;                                     // pressure.cpp
 Statement idiom, approximate_idiom;                                    // idioms.cpp
 Statement tangle;                                                      // tangles.cpp
+Statement fan;                                                         // fans.cpp
+Statement range_question;                                              // ranges.cpp
 Statement approximate;                                                 // approximate.cpp
 Statement rounding_operation, rounded_conversion, rounded_chain;       // rounded.cpp
 Statement matrix_operation;                                            // matrices.cpp
@@ -33,6 +35,7 @@ Statement branch, conditional_jump, multiway_branch;                   // branch
 Statement diamond, assigned_on_one_path;                               // diamonds.cpp
 Statement loop;                                                        // loops.cpp
 Statement sweep_arrays, long_loop, loop_nest, search_loop, run_once;   // loop_patterns.cpp
+Statement phi_web;  // webs.cpp
 Statement call;                                                        // functions.cpp
 Statement goto_graph;                                                  // gotos.cpp
 

@@ -31,7 +31,6 @@ class Tangle {
   void build() {
     draw_vocabulary();
     add_variable(type_);
-    if (c_.random.percent(20)) give_it_a_sign();
     uint32_t steps = c_.random.between(2, 5);
     for (uint32_t tries = 4 * steps; tries > 0 && steps > 0; --tries) steps -= step(c_.random.pick(vocabulary_));
     for (const Node& node : nodes_) {
@@ -72,29 +71,13 @@ class Tangle {
     return value;
   }
 
-  // Something for a compiler's range analysis to know.
-  void give_it_a_sign() {
-    const Value x = nodes_.back().value;
-    nodes_.back().used = true;
-    const bool is_float = type_.is_float();
-    const Op op = is_float ? c_.random.pick({Op::fabs, Op::fabs, Op::fmul, Op::fmax, Op::fsat})
-                           : c_.random.pick({Op::iabs, Op::iand, Op::ior, Op::imax, Op::umin});
-    const Value second = ir::info(op).sources == 1 ? Value::none : op == Op::fmul ? x : constant(c_, type_.scalar());
-    nodes_.push_back({apply(c_, op, {x, second}), false});
-  }
-
   // The same bits as the other kind of number, and at once a question about their sign.
   bool reinterpret_latest() {
-    Node& latest = nodes_.back();
-    const Type from = c_.type(latest.value);
-    const Type to = from.is_float() ? ir::int_type(from.bits) : ir::float_type(from.bits);
-    const std::vector<Type>& types = from.is_float() ? c_.profile.integers : c_.profile.floats;
-    if (std::find(types.begin(), types.end(), to) == types.end() || !c_.profile.allows_any_bits(from.bits))
-      return false;
-    latest.used = true;
-    const Value bits = reinterpret(c_, latest.value, from.of(to));
-    const Op test = to.is_float() ? op_between(c_.random, Op::feq, Op::fge) : op_between(c_.random, Op::ieq, Op::ige);
-    nodes_.push_back({c_.random.percent(50) ? apply_constant(c_, test, bits, 0) : bits, false});
+    const std::optional<Value> bits = as_other_kind(c_, nodes_.back().value);
+    if (!bits) return false;
+    nodes_.back().used = true;
+    nodes_.push_back(
+        {c_.random.percent(50) ? compared(c_, *bits, c_.b().constant(c_.type(*bits).scalar(), 0)) : *bits, false});
     return true;
   }
 

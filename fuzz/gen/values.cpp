@@ -93,11 +93,6 @@ Value reinterpreted(Context& c, Type type, unsigned depth) {
   return reinterpret(c, varying(c, element.vector(components), depth), type);
 }
 
-Value compared(Context& c, Value a, Value b) {
-  const Op op = c.type(a).is_float() ? op_between(c.random, Op::feq, Op::fge) : op_between(c.random, Op::ieq, Op::uge);
-  return c.random.percent(35) ? apply(c, op, {b, a}) : apply(c, op, {a, b});
-}
-
 // A recent result against 0, or its two operands against each other. None if there is no such result.
 Value test_of_recent_work(Context& c) {
   const std::vector<Value>& pool = c.frame->pool;

@@ -1,0 +1,81 @@
+// One operation, and around it what hardware can do in the same instruction: negation, saturation, a test of the
+// result. A back end merges these, and must then get each of the other users right.
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+class Fan {
+ public:
+  Fan(Context& c, Type type)
+      : c_(c), type_(type), small_(type.is_float() && c.has(Feature::relaxed_floats) && c.random.percent(50)) {}
+
+  void build() {
+    op_ = type_.is_float() ? c_.random.pick({Op::fadd, Op::fsub, Op::fsub, Op::fmul, Op::fmul, Op::fmax})
+                           : c_.random.pick({Op::iadd, Op::isub, Op::isub, Op::isub, Op::imul, Op::iand, Op::ixor});
+    a_ = fresh();
+    b_ = c_.random.percent(15) ? constant(c_, type_) : fresh();
+    result_ = modified(apply(c_, op_, {a_, b_}), 35);
+    bool is_used = false;
+    for (uint32_t n = c_.random.between(1, 3); n > 0; --n) {
+      const uint32_t roll = c_.random.below(10);
+      c_.offer(roll < 5 ? choice() : roll < 8 ? modified(result_, 100) : twin());
+      is_used |= roll >= 5 && roll < 8;
+    }
+    if (!is_used) c_.offer(result_);
+  }
+
+ private:
+  Value fresh() { return small_ ? small_operand(c_, type_) : c_.share(input(c_, type_)); }
+  Value negated(Value value) { return apply(c_, type_.is_float() ? Op::fneg : Op::ineg, {value}); }
+
+  Value modified(Value value, uint32_t percent) {
+    if (!c_.random.percent(percent)) return value;
+    if (!type_.is_float()) return apply(c_, c_.random.pick({Op::ineg, Op::iabs, Op::inot}), {value});
+    const uint32_t roll = c_.random.below(8);
+    if (roll < 3) value = negated(value);
+    if (roll == 3) value = apply(c_, Op::fabs, {value});
+    return roll == 0 || (roll == 3 && c_.random.percent(50)) ? value : apply(c_, Op::fsat, {value});
+  }
+
+  // The operation again, with a sign or the order changed.
+  Value twin() {
+    const Value again = c_.random.percent(30) ? apply(c_, op_, {b_, a_}) : apply(c_, op_, {negated(a_), b_});
+    return modified(again, 70);
+  }
+
+  Value test() {
+    const uint32_t roll = c_.random.below(10);
+    Value asked = roll < 5 ? a_ : roll < 9 ? result_ : b_;
+    if (roll >= 7) asked = as_other_kind(c_, asked).value_or(asked);
+    const Value outcome = compared(c_, asked, roll < 4 ? b_ : c_.b().constant(c_.type(asked), 0));
+    if (c_.random.percent(80)) return outcome;
+    const Op again = c_.random.pick({Op::ieq, Op::ine});
+    return apply_constant(c_, again, c_.random.percent(50) ? outcome : apply(c_, Op::b2i, {outcome}, ir::u32), 0);
+  }
+
+  Value choice() {
+    const Value condition = test(), first = c_.random.pick({result_, a_, b_});
+    const Value second = c_.random.percent(25) ? constant(c_, type_) : first == a_ ? b_ : a_;
+    return modified(apply(c_, Op::select, {condition, first, second}), 35);
+  }
+
+  Context& c_;
+  const Type type_;
+  const bool small_;
+  Op op_ = Op::none;
+  Value a_ = Value::none, b_ = Value::none, result_ = Value::none;
+};
+
+}  // namespace
+
+bool fan(Context& c, uint32_t room) {
+  if (room < 12) return false;
+  Fan(c, prefers_floats(c) ? some_float(c) : some_integer(c)).build();
+  return true;
+}
+
+}  // namespace lockstep::gen

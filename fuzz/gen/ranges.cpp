@@ -1,0 +1,84 @@
+// Values whose sign or bounds a compiler can work out, a step or two on them, and a question that it would like to
+// answer from that knowledge. The question lies at the bound, where a slip in the analysis shows.
+#include "compiler/ir/floats.h"
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/layout.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+
+namespace lockstep::gen {
+namespace {
+
+// A constant to keep something off zero. In a strict test it may be so small that its square is zero.
+Value epsilon(Context& c, Type type) {
+  if (!c.profile.is_strict() || c.random.percent(30)) return c.b().number(type, c.random.pick({0.5, 1.0}));
+  const auto reach = static_cast<uint32_t>(-ir::min_exponent(type.bits));
+  return c.b().number(type, power_of_two(-static_cast<int>(c.random.between(reach / 3, reach))));
+}
+
+Value signed_float(Context& c, Type type) {
+  const Value x = varying(c, type, 0);
+  const Op op = c.random.pick({Op::fabs, Op::fabs, Op::fabs, Op::fmul, Op::fsat, Op::fmax});
+  Value known = apply(c, op, {x, op == Op::fmul ? x : op == Op::fmax ? epsilon(c, type) : Value::none});
+  if (op != Op::fmax && c.random.percent(50)) known = apply(c, Op::fadd, {known, epsilon(c, type)});
+  return c.random.percent(25) ? apply(c, Op::fneg, {known}) : known;
+}
+
+Value bounded_integer(Context& c, Type type) {
+  if (c.random.percent(12)) return apply(c, Op::u2u, {system_word(c)}, type);
+  const Value x = varying(c, type, 0);
+  const Op op =
+      c.random.pick({Op::iand, Op::iand, Op::ushr, Op::ishr, Op::umin, Op::umod, Op::ior, Op::imax, Op::imin});
+  return apply(c, op, {x, op == Op::ushr || op == Op::ishr ? shift_count(c, type.bits) : constant(c, type)});
+}
+
+Value known_value(Context& c, Type type) { return type.is_float() ? signed_float(c, type) : bounded_integer(c, type); }
+
+Value next_step(Context& c, Value value) {
+  const Type type = c.type(value);
+  if (c.random.percent(25)) {
+    if (const std::optional<Value> other = as_other_kind(c, value)) return *other;
+  }
+  if (c.random.percent(12)) {
+    if (type.is_float()) return apply(c, Op::f2f, {value}, some_float(c));
+    const Op op = c.random.pick({Op::i2i, Op::u2u});
+    return apply(c, op, {value}, some_integer(c));
+  }
+  const Op op =
+      type.is_float()
+          ? c.random.pick({Op::fmul, Op::fmul, Op::fmul, Op::fadd, Op::fsub, Op::fmin, Op::ffloor})
+          : c.random.pick({Op::iadd, Op::isub, Op::imul, Op::ior, Op::ixor, Op::ishl, Op::udiv, Op::iabs, Op::ineg});
+  if (ir::info(op).sources == 1) return apply(c, op, {value});
+  if (op == Op::ishl) return apply(c, op, {value, shift_count(c, type.bits)});
+  return apply(c, op, {value, op == Op::udiv || c.random.percent(30) ? constant(c, type) : known_value(c, type)});
+}
+
+Value question(Context& c, Value value) {
+  const Type type = c.type(value);
+  if (type.is_float()) {
+    const Value limit = c.b().number(type, c.random.pick({0.0, 0.0, 0.0, 0.0, 1.0}));
+    if (c.random.percent(70)) return compared(c, value, limit);
+    const Op op = c.random.pick({Op::fabs, Op::fsat, Op::fmax, Op::fmin});
+    return apply(c, op, {value, ir::info(op).sources == 2 ? limit : Value::none});
+  }
+  const uint64_t max = c.facts(value).max;
+  const Value limit = c.random.percent(25)
+                          ? constant(c, type)
+                          : c.b().constant(type, c.random.pick<uint64_t>({0, 0, max, max, max + 1, max - 1, max / 2}) &
+                                                     low_mask(type.bits));
+  if (c.random.percent(65)) return compared(c, value, limit);
+  const Op op = c.random.pick({Op::iand, Op::umin, Op::imin, Op::imax, Op::umod, Op::idiv, Op::irem, Op::iabs});
+  return apply(c, op, {value, op == Op::iabs ? Value::none : limit});
+}
+
+}  // namespace
+
+bool range_question(Context& c, uint32_t room) {
+  if (room < 12) return false;
+  Value value = known_value(c, prefers_floats(c) ? some_float(c) : some_integer(c));
+  for (uint32_t n = c.random.pick({0, 1, 1, 1, 2}); n > 0; --n) value = next_step(c, value);
+  c.offer(question(c, value));
+  return true;
+}
+
+}  // namespace lockstep::gen
