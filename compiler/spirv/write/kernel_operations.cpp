@@ -117,6 +117,11 @@ Id KernelWriter::write_conversion(Value id) {
 
 Id KernelWriter::write_kernel_operation(Value id) {
   const ir::Instr& instr = fn_[id];
+  if (instr.op == Op::inot && instr.type.is_bool() && !merging_.comparison(id) && !style_.uses(Spelling::logical_not)) {
+    Words operands = type_and_sources(id);
+    operands.push_back(declarations_.literal(instr.type, 1));
+    return compute(spv::Op::OpLogicalNotEqual, operands);
+  }
   std::array<ir::Src, 3> arguments;
   for (const KernelBuiltIn& built_in : kernel_built_ins()) {
     if (!computes(fn_, id, built_in, arguments)) continue;

@@ -46,6 +46,7 @@ enum class Spelling : uint8_t {
   specialized_workgroup_size,
   function_hints,  // By hint.
   early_subgroup_extensions,
+  logical_not,          // In a kernel, where llvm-spirv compares with true instead.
   work_item_functions,  // In a kernel, ids an axis at a time, or from other built-ins.
   unaligned_accesses,   // In a kernel, by width: no more is promised than a packed structure would.
   shuffle_functions,    // In a kernel, shuffle and shuffle2 for a swizzle.
@@ -83,6 +84,7 @@ class Style {
       case Spelling::buffer_blocks:
       case Spelling::ordered_atomics:
       case Spelling::results_through_pointers: return 30;
+      case Spelling::logical_not:
       case Spelling::volatile_access: return 4;
       case Spelling::copied_result:
       case Spelling::specialized_workgroup_size: return 8;

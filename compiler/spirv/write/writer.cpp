@@ -66,10 +66,10 @@ void write_workgroup_size(Declarations& declarations, Id entry) {
 Written write_kernel(ir::Module module, Style style) {
   legalize_kernel(module);
   Declarations declarations(
-      module,
-      style.only({Spelling::swapped_comparison, Spelling::unordered_comparison, Spelling::null_constants,
-                  Spelling::shuffles, Spelling::atomic_increment, Spelling::vector_accesses, Spelling::copy_memory,
-                  Spelling::work_item_functions, Spelling::unaligned_accesses, Spelling::shuffle_functions}));
+      module, style.only({Spelling::logical_not, Spelling::swapped_comparison, Spelling::unordered_comparison,
+                          Spelling::null_constants, Spelling::shuffles, Spelling::atomic_increment,
+                          Spelling::vector_accesses, Spelling::copy_memory, Spelling::work_item_functions,
+                          Spelling::unaligned_accesses, Spelling::shuffle_functions}));
   const Id entry = declarations.function(module.entry);
   for (size_t i = 0; i < declarations.called.size(); ++i) KernelWriter(declarations, declarations.called[i]).write();
   write_workgroup_size(declarations, entry);
