@@ -146,6 +146,27 @@ TEST_F(Commands, RunChecksExpectedValuesOrPrintsBuffers) {
   EXPECT_TRUE(contains(lockstep({"run", bare}).out, " 12\n"));
 }
 
+TEST_F(Commands, RunTracesEachExecutor) {
+  const std::string file = write("a.amber", triple_test());
+  for (const char* executor : {"ir", "eu", "anv"}) {
+    const ProcessResult result = lockstep({"run", file, "--on", executor, "--trace"});
+    EXPECT_EQ(result.exit_status, 0) << executor;
+    EXPECT_TRUE(contains(result.err, "-> 3 6 9 c")) << executor;
+  }
+  EXPECT_TRUE(contains(lockstep({"run", file, "--on", "anv", "--opcodes"}).err, "opcode\tsend: untyped write\t1\n"));
+  expect_refusal({"run", file, "--on", "vulkan", "--trace"}, 2, "--trace");
+}
+
+TEST_F(Commands, ExecGivesAnyProgramTheSimulatedDevice) {
+  const std::string file = write("a.amber", triple_test());
+  const ProcessResult result = lockstep({"exec", "--", build_path("lockstep"), "run", file, "--on", "vulkan"});
+  EXPECT_EQ(result.exit_status, 0) << result.err;
+  EXPECT_TRUE(contains(result.out, "SKL GT2"));
+  EXPECT_TRUE(contains(result.err, "1 dispatch ran"));
+  EXPECT_EQ(lockstep({"exec", "--", "sh", "-c", "exit 7"}).exit_status, 7);
+  expect_refusal({"exec", "--", path("absent")}, 2, "cannot run");
+}
+
 TEST_F(Commands, CompileWritesEachForm) {
   const std::string shader = write("triple.comp", triple_shader);
   EXPECT_TRUE(contains(lockstep({"compile", shader, "--simd", "32"}).out, "send"));

@@ -41,11 +41,13 @@ class Operands {
       for (const unsigned i : SetBits{channels})
         values[i] = thread_.get<uint64_t>(base + region.element(i) * size) & mask;
     } else {
+      // Mesa shuffles by whatever index a channel has, and discards the result if that was out of range.
+      const bool may_stray = thread_.program.level == eu::Level::outside;
       const bool per_row = operand.region.vertical == eu::Region::address_per_row;
       for (const unsigned i : SetBits{channels}) {
         const unsigned row = per_row ? i >> std::countr_zero(operand.region.width) : 0;
         const unsigned element = operand.region.element(i - row * operand.region.width);
-        values[i] = thread_.get<uint64_t>(indirect(operand, row, element)) & mask;
+        values[i] = thread_.get<uint64_t>(indirect(operand, row, element, may_stray)) & mask;
       }
     }
   }
@@ -77,7 +79,7 @@ class Operands {
   void write_as(const Operand& dst, uint32_t channels, const ChannelBits& values) const {
     const uint32_t base = storage_offset(dst), stride = dst.region.horizontal;
     for (const unsigned i : SetBits{channels}) {
-      const uint32_t at = dst.is_indirect() ? indirect(dst, 0, i * stride) : base + i * stride * uint32_t{sizeof(T)};
+      const uint32_t at = dst.is_indirect() ? indirect(dst, 0, i * stride, false) : base + i * stride * uint32_t{sizeof(T)};
       thread_.set(at, static_cast<T>(values[i]));
     }
   }
@@ -86,10 +88,11 @@ class Operands {
     return thread_.accumulator[operand.byte() / size_of(operand.type) + element];
   }
 
-  uint32_t indirect(const Operand& operand, unsigned row, unsigned element) const {
+  uint32_t indirect(const Operand& operand, unsigned row, unsigned element, bool may_stray) const {
     const int64_t size = size_of(operand.type);
     const int64_t at =
         thread_.get<uint16_t>(Storage::address + 2 * (operand.address + row)) + operand.byte() + element * size;
+    if (may_stray) return Storage::grf + static_cast<uint32_t>(at & (thread_.program.grf_bytes - size));
     if (at < 0 || at + size > thread_.program.grf_bytes || (at & (size - 1)) != 0) {
       thread_.stop(Status::undefined, site_, fmt::format("indirect address {} is misaligned or outside the GRF", at));
     }

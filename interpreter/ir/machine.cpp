@@ -7,6 +7,7 @@
 #include "compiler/ir/floats.h"
 #include "compiler/ir/rounding.h"
 #include "interpreter/ir/interpreter.h"
+#include "interpreter/ir/tracer.h"
 
 namespace lockstep::interpreter {
 namespace {
@@ -275,7 +276,9 @@ Outcome run_observed(const ir::Module& module, const Launch& launch, Memory& mem
 }
 
 Outcome run(const ir::Module& module, const Launch& launch, Memory& memory, const RunOptions& options) {
-  return run_observed(module, launch, memory, options, {});
+  if (!options.trace || !options.trace->print) return run_observed(module, launch, memory, options, {});
+  Tracer tracer(*options.trace);
+  return run_observed(module, launch, memory, options, std::array<Observer*, 1>{&tracer});
 }
 
 }  // namespace lockstep::interpreter

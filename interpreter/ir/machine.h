@@ -41,6 +41,7 @@ class Machine {
   const Code& code() const { return code_; }
   const Memory& memory() const { return memory_; }
   uint32_t invocations() const { return invocations_; }
+  const std::array<uint32_t, 3>& workgroup() const { return workgroup_; }
   std::span<const uint16_t> active() const { return {active_list_.data(), active_count_}; }
   bool all_active() const { return active_count_ == invocations_; }
   uint64_t get(Slot slot, uint32_t lane) const {

@@ -51,9 +51,10 @@ struct Compilation {
 
 std::string first_error(const ProcessResult& result) {
   const std::string text = result.out + result.err;
-  size_t at = text.find("rror");
-  at = at == text.npos ? text.find_first_not_of(" \n") : text.rfind('\n', at) + 1;
-  return at == text.npos ? "" : ": " + text.substr(at, std::min<size_t>(text.find('\n', at) - at, 300));
+  const size_t found = text.find("rror");
+  if (found == text.npos) return "";
+  const size_t start = text.rfind('\n', found) + 1;
+  return ": " + text.substr(start, std::min<size_t>(text.find('\n', start) - start, 300));
 }
 
 std::string find_ocloc(const std::string& tool) {
@@ -137,9 +138,10 @@ class IgcTarget final : public Target {
 
     Compilation compilation{std::move(request)};
     if (!result.succeeded()) {
-      const std::string message = fmt::format("ocloc {}{}", result.ending(), first_error(result));
+      const std::string complaint = first_error(result), message = fmt::format("ocloc {}{}", result.ending(), complaint);
+      // It explains a refusal. With its heap corrupted it may exit with 1 and not a word.
       const bool crashed = result.signal != 0 || result.out_of_memory || result.exit_status == crash_status ||
-                           message.find("Internal Compiler Error") != message.npos;
+                           complaint.empty() || complaint.find("Internal Compiler Error") != complaint.npos;
       const FindingKind fault = result.timed_out ? FindingKind::hang : crashed ? FindingKind::crash : FindingKind::none;
       compilation.failure = {.fault = fault, .refused = fault == FindingKind::none, .message = message};
       return compilation;

@@ -55,6 +55,10 @@ TEST(OutsideBugs, AreFoundInTheVersionsThatHaveThem) {
       expect_finding(path, finding, *lavapipe);
       continue;
     }
+    if (target == "anv") {
+      expect_finding(path, finding, **make_target(target));
+      continue;
+    }
     for (const char* tool : {"", "spirv-opt"}) expect_finding(path, finding, **make_target(target, {}, tool));
   }
 }
