@@ -70,6 +70,8 @@ const Expectation expectations[] = {
     {"unless saturated", "%d = fsub saturate %f, %g\n%c = flt %f, %g\n%r = select %c, %d, %f", Opcode::cmp, 1},
     {"a float does not set it for its bits",
      "%s = fmul %f, -0.0\n%n = bitcast.u32 %s\n%c = ieq %n, 0\n%r = select %c, %a, %b", Opcode::cmp, 1},
+    {"in either order", "%d = fsub %g, %f\n%c = flt %f, %g\n%r = select %c, %d, %f", Opcode::cmp, 0},
+    {"a result sets it for 0 < t", "%t = ixor %a, %b\n%c = ilt 0, %t\n%r = select %c, %a, %b", Opcode::cmp, 0},
     {"a copy sets it", "%s = fadd saturate %f, %g\n%c = feq %s, 0.0\n%r = select %c, 5, %b", Opcode::cmp, 0},
     {"a select compares with 0 itself", "%c = flt 0.0, -%f\n%r = select %c, %a, %b", Opcode::csel, 1},
     {"and clamps", "%c = fge -%f, 0.0\n%s = select %c, %g, %f\n%r = fsat %s", Opcode::mov, 2},

@@ -90,12 +90,16 @@ Condition equivalent_condition(const PassContext& context, const Program& progra
 
 bool hand_to_earlier(const PassContext& context, Program& program, uint32_t at) {
   const Inst& test = program.code[at];
+  Inst swapped = test;  // 0 < t is t > 0, and b - a tells whether a < b.
+  std::swap(swapped.src[0], swapped.src[1]);
+  swapped.condition = mirrored(test.condition);
   bool flag_in_use = false;
   for (uint32_t i = at; i-- > 0 && at - i <= search_distance;) {
     Inst& earlier = program.code[i];
     if (is_control(earlier)) break;
     const bool sets_flag = (state_written(earlier) & State::flag) != 0;
-    const Condition condition = equivalent_condition(context, program, earlier, test);
+    Condition condition = equivalent_condition(context, program, earlier, test);
+    if (condition == Condition::none) condition = equivalent_condition(context, program, earlier, swapped);
     if (condition != Condition::none && (sets_flag || !flag_in_use)) {
       earlier.condition = condition;
       if (!context.planted(Bug::cmod_wrong_flag)) earlier.flag = test.flag;
