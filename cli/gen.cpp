@@ -1,6 +1,8 @@
 // lockstep gen: one generated test, with the results that Vulkan fixes as its expected values.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/values.h"
@@ -20,6 +22,9 @@ Test test_for_any_driver(uint64_t seed, const Checker& checker) {
   policy.allowed = policy.allowed.without(Feature::opencl).without(Feature::gotos);
   for (uint64_t index = 0; index < attempts; ++index) {
     Test test = generate(seed, index, policy);
+    // Amber cannot put a device address in a buffer.
+    const auto holds_address = [](const Buffer& buffer) { return !buffer.addresses.empty(); };
+    if (std::any_of(test.buffers.begin(), test.buffers.end(), holds_address)) continue;
     record_expectations(test);
     if (!std::holds_alternative<Expect>(test.commands.back())) continue;
     test.settings = checker.target->settle(test);
