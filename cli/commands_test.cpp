@@ -248,6 +248,20 @@ void main() {
   expect_refusal({"reduce", mistaken, "-o", path("small.amber")}, 3, "own expected values");
 }
 
+TEST_F(Commands, ReduceLeavesAReproducerWhenKilled) {
+  const std::string script = R"(
+    "$0" reduce "$1" --plant phi-swap --jobs 2 -o "$2" &
+    until [ -e "$2" ]; do sleep 0.01; done
+    kill -9 $!)";
+  *run_process({"bash", "-c", script, build_path("lockstep"), source_path("corpus/witnesses/phi-swap.amber"), path("small.amber")}, 60);
+  EXPECT_EQ(json_of({"check", path("small.amber"), "--plant", "phi-swap"}, 1).at(0)["blame"], "out_of_ssa");
+}
+
+TEST_F(Commands, CheckNamesTheRuleAtFault) {
+  const std::string witness = source_path("corpus/witnesses/shift-merge-mask.ir");
+  EXPECT_EQ(json_of({"check", witness, "--plant", "shift-merge-mask"}, 1).at(0)["rewrite"], "ishl_ishl");
+}
+
 TEST_F(Commands, AnOutsideCompilerIsNamedAndGetsASecondOpinion) {
   const std::string script =
       write("adds.sh", R"(spirv-dis "$1" | sed s/OpIMul/OpIAdd/ | spirv-as --target-env spv1.3 - -o "$2")");
