@@ -129,8 +129,10 @@ std::optional<Need> Buckets::need_of(const Bucket& bucket) const {
 
   const Finding& first = findings_[bucket.findings[0]];
   const Witness& best = first.witness;
-  const bool could_be_better = best.reproducer.instructions > small_enough || best.replay != Replay::confirmed ||
-                               best.verdict.kind == FindingKind::hang;
+  // A hang takes many times as long to reduce, and would not become the witness.
+  const bool has_better = best.replay == Replay::confirmed && best.verdict.kind != FindingKind::hang;
+  if (hit.verdict.kind == FindingKind::hang && has_better && explanation(bucket, hit)) return std::nullopt;
+  const bool could_be_better = best.reproducer.instructions > small_enough || !has_better;
   if (could_be_better && bucket.samples < samples_for_size && first.known.empty()) return Need::sample;
   if (has_enough_findings() || !(could_be_better || needs_signature(target_, bucket.key.rewrite))) return std::nullopt;
   const bool explained = explanation(bucket, hit).has_value();
@@ -147,16 +149,16 @@ void Buckets::pass_over_hits(Bucket& bucket) {
   }
 }
 
-std::optional<Buckets::Task> Buckets::next_task(Need need) {
+std::optional<Buckets::Task> Buckets::next_task(Need need, double seconds) {
   std::optional<size_t> chosen;
   for (size_t i = 0; i < buckets_.size(); ++i) {
     Bucket& bucket = buckets_[i];
     if (bucket.busy || bucket.waiting.empty() || !is_open(i)) continue;
     pass_over_hits(bucket);
     if (bucket.waiting.empty() || need_of(bucket) != need) continue;
-    if (!chosen || bucket.samples < buckets_[*chosen].samples) chosen = i;
+    if (!chosen || bucket.seconds < buckets_[*chosen].seconds) chosen = i;
   }
-  if (!chosen) return std::nullopt;
+  if (!chosen || buckets_[*chosen].seconds * static_cast<double>(buckets_.size()) > seconds) return std::nullopt;
   buckets_[*chosen].busy = true;
   const Hit& hit = buckets_[*chosen].waiting.front();
   const Job::Kind kind = need == Need::record ? Job::Kind::record : Job::Kind::reduce;

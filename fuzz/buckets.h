@@ -29,7 +29,9 @@ class Buckets {
           std::vector<Finding>& findings, std::function<void(Finding&)> changed);
 
   void add(Hit hit);
-  std::optional<Task> next_task(Need need);
+  // From the bucket that has had the least time, unless that is more than its equal part of `seconds`.
+  std::optional<Task> next_task(Need need, double seconds = never);
+  void charge(const Task& task, double seconds) { buckets_[task.bucket].seconds += seconds; }
   // No evidence: the job failed. `cut_short`: the run ended first, so the next one should try again.
   void take(const Task& task, std::optional<Evidence> evidence, bool cut_short);
 
@@ -43,6 +45,7 @@ class Buckets {
  private:
   struct Bucket : BucketRecord {
     std::vector<size_t> findings;  // Indices, the oldest first.
+    double seconds = 0;            // That its jobs took in this run.
     bool busy = false;
     bool held = false;  // Its next finding would be one more than was asked for.
   };

@@ -86,6 +86,18 @@ TEST_F(OneStage, ARareBugIsNotBuriedAndFewSamplesAreReduced) {
   EXPECT_EQ(buckets.next_variant().value().steering.avoided.operations, Names{"ubfe"});
 }
 
+TEST_F(OneStage, ASlowBucketLeavesTheOthersTheirPartOfTheTime) {
+  for (uint64_t test = 0; test < 4; ++test) {
+    buckets.add({.test = test, .verdict = wrong_in(test % 2 == 0 ? "slow" : "quick")});
+    if (test == 1) work();
+  }
+  buckets.charge({.bucket = 0}, 60);
+  buckets.charge({.bucket = 1}, 1);
+  EXPECT_EQ(buckets.next_task(Need::sample, 10).value().job.finding.blame, "quick");
+  EXPECT_FALSE(buckets.next_task(Need::sample, 10));
+  EXPECT_EQ(buckets.next_task(Need::sample).value().job.finding.blame, "slow");
+}
+
 TEST_F(OneStage, TheRecordStaysSmallHoweverLongItRuns) {
   CampaignRecord record;
   const auto size_after = [&](uint64_t begin, uint64_t end) {

@@ -117,8 +117,7 @@ class Campaign {
 
   // Reducing gets half of the time, for as long as there are tests to spend the rest on.
   bool is_within_share(double head_start) const {
-    return record_.reducing_seconds <= record_.testing_seconds + head_start || !tests_.has_more() ||
-           buckets_.has_enough_findings();
+    return reducing_seconds_ <= testing_seconds_ + head_start || !tests_.has_more() || buckets_.has_enough_findings();
   }
 
   // Getting every finding on disk comes before reducing any, and no run should end with one unreduced.
@@ -127,7 +126,9 @@ class Campaign {
     const bool may_reduce = in_last_third || is_within_share(head_start_of_first_reductions);
     std::optional<Task> task = buckets_.next_task(Need::record);
     if (!task && may_reduce && !deadline(for_reducing).passed()) task = buckets_.next_task(Need::first_reduction);
-    if (!task && is_within_share(0) && !deadline(no_grace).passed()) task = buckets_.next_task(Need::sample);
+    // Over the share, a bucket still gets its own part: one slow reduction must not keep all others from splitting.
+    const double for_samples = is_within_share(0) ? never : testing_seconds_;
+    if (!task && !deadline(no_grace).passed()) task = buckets_.next_task(Need::sample, for_samples);
     if (task || is_over(for_tests)) return task;
     std::optional<Job> job = is_over(no_grace) ? std::nullopt : buckets_.next_variant();
     if (!job) job = tests_.next(!is_over(no_grace));
@@ -196,9 +197,13 @@ class Campaign {
 
   void keep_time() {
     const double before = std::exchange(state_.seconds, state_.resumed_seconds + now() - start_);
+    const double elapsed = state_.seconds - before;
     for (size_t i = 0; i < workers_.size(); ++i) {
       if (!workers_[i].busy()) continue;
-      (is_for_bucket(tasks_[i].job) ? record_.reducing_seconds : record_.testing_seconds) += state_.seconds - before;
+      const bool is_reducing = is_for_bucket(tasks_[i].job);
+      (is_reducing ? reducing_seconds_ : testing_seconds_) += elapsed;
+      (is_reducing ? record_.reducing_seconds : record_.testing_seconds) += elapsed;
+      if (is_reducing) buckets_.charge(tasks_[i], elapsed);
     }
   }
 
@@ -255,6 +260,7 @@ class Campaign {
   const JobRunner runner_;
   const double start_ = now();
   double checkpoint_at_ = 0;
+  double reducing_seconds_ = 0, testing_seconds_ = 0;  // In this run, summed over the workers.
 
   CampaignRecord record_;
   const FindingStore store_;
