@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <cctype>
+
 #include "reports/version.h"
 #include "support/files.h"
 #include "support/paths_testing.h"
@@ -28,10 +30,18 @@ std::vector<SourceFile> product_sources(const std::string& folder) {
   return sources;
 }
 
+// Not as the tail of a longer name: `KnownBug::name` is no mention of `Bug::`.
+bool mentions(const std::string& text, const std::string& phrase) {
+  for (size_t at = text.find(phrase); at != std::string::npos; at = text.find(phrase, at + 1)) {
+    if (at == 0 || std::isalpha(static_cast<unsigned char>(text[at - 1])) == 0) return true;
+  }
+  return false;
+}
+
 void expect_no_mention(const std::string& folder, const std::vector<std::string>& phrases) {
   for (const SourceFile& file : product_sources(folder)) {
     for (const std::string& phrase : phrases) {
-      EXPECT_EQ(file.text.find(phrase), std::string::npos) << file.name << " has " << phrase;
+      EXPECT_FALSE(mentions(file.text, phrase)) << file.name << " has " << phrase;
     }
   }
 }
