@@ -121,7 +121,7 @@ class ScriptReader {
     const Token start = lexer.peek();
     Bytes bytes = ir::text::take_data(lexer, type_of(format));
     data_bytes_ += offset + bytes.size();
-    if (data_bytes_ > max_buffer_bytes) lexer.fail(start, "the test's data is larger than 64 MiB");
+    if (data_bytes_ > max_buffer_bytes) lexer.fail(start, "the test's data is larger than 256 MiB");
     return bytes;
   }
 

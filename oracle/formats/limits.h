@@ -9,8 +9,8 @@
 namespace lockstep::formats {
 
 // Of one test's buffers together. A run takes about 13 times as much.
-inline constexpr size_t max_buffer_bytes = size_t{64} << 20;
-inline constexpr std::string_view too_many_buffer_bytes = "more than 64 MiB of buffers";
+inline constexpr size_t max_buffer_bytes = size_t{256} << 20;
+inline constexpr std::string_view too_many_buffer_bytes = "more than 256 MiB of buffers";
 
 void require_modest_programs(const Test& test);    // Enough to compile them.
 void require_modest_dispatches(const Test& test);  // And to run them.
