@@ -24,10 +24,16 @@ TEST(Causes, AreEqualForOneBugAndDifferForTwo) {
   const auto of = [](FindingKind kind, const std::string& message, const std::string& rule = "") {
     return cause_of("self", {.message = message, .kind = kind, .blame = "pass", .rule = rule});
   };
+  const auto in_back_end = [](const std::string& operation) {
+    Cause cause = cause_of("self", wrong_in("eu_copy_propagation"));
+    cause.signature = {{operation}, {"64-bit"}};
+    return cause;
+  };
   using enum FindingKind;
   const std::vector<std::tuple<Cause, Cause, bool>> cases{
       {with({{"ishl"}, {"64-bit"}}), with({{"ubfe", "ushr"}, {}}), true},
       {with({{"imod"}, {"64-bit"}}), with({{"find_lsb"}, {"64-bit"}}), false},
+      {in_back_end("ineg"), in_back_end("umod"), true},
       {with({{"ult"}, {"loop"}}), with({{"f2i"}, {"goto"}}), true},
       {with({{}, {"loop"}}), with({{"ubfe"}, {}}), false},
       {with({}), with({{"ubfe"}, {}}), false},
