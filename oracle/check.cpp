@@ -71,7 +71,10 @@ class Judge final : public StageSink {
   bool approves(const Stage& stage) override {
     const Verdict verdict = std::exchange(verdict_, {});
     const Failure::Run run = failure_.run;
+    // With no earlier stage to compare with, being sure of a hang takes longer than the time limit. The steps follow.
+    is_hasty_ = failure_.stage == 0;
     examine(stage);
+    is_hasty_ = false;
     failure_.run = run;
     if (verdict_.judgement == Judgement::pass) approved_ = &stage;
     return std::exchange(verdict_, verdict).judgement != Judgement::finding;
@@ -168,7 +171,8 @@ class Judge final : public StageSink {
   ScriptRun run_stage(Part& part, const Stage& stage) const {
     ScriptRun run = run_plain(part, &stage, part.limits.suspicious());
     // An outcome without steps is a device's, which has its own time limit.
-    if (run.outcome.status == Status::out_of_steps && run.outcome.steps != 0 && options_.only_stage.empty()) {
+    if (run.outcome.status == Status::out_of_steps && run.outcome.steps != 0 && options_.only_stage.empty() &&
+        !is_hasty_) {
       const uint64_t limit = part.limits.certain(failure_, stage);
       if (limit > part.limits.suspicious()) run = run_plain(part, &stage, limit);
     }
@@ -267,7 +271,7 @@ class Judge final : public StageSink {
   std::vector<Part> parts_;
   std::string current_;
   std::vector<uint32_t> rule_stages_;  // Those that applied any.
-  bool can_fail_ = false;
+  bool can_fail_ = false, is_hasty_ = false;
   const Stage* approved_ = nullptr;  // So that a pipeline that was tried as a whole does not run twice.
   Verdict verdict_;
 };
