@@ -242,7 +242,6 @@ struct Command {
 
 const std::vector<Command> commands{
     {"fuzz", "Run a campaign of generated tests, reducing findings as it goes", fuzz_options, fuzz_command},
-    {"merge", "Join the folders of shards and campaigns into one", merge_options, merge_command},
     {"check", "Check every stage of the given tests, and their own expected values", check_options, check_command},
     {"run", "Execute tests once: check their expected values, or print their buffers", run_options, run_command},
     {"compile", "Run the compiler alone", compile_options,
@@ -252,6 +251,7 @@ const std::vector<Command> commands{
     {"gate", "Replay a corpus, fuzz for a while, and fail only on what is new", gate_options, gate_command},
     {"keep", "Copy a finding's reproducer into the corpus, or into a baseline", keep_options, keep_command},
     {"report", "Write a campaign's HTML page", report_options, report_command},
+    {"merge", "Join the folders of shards and campaigns into one", merge_options, merge_command},
     {"file", "Write a finding up as an issue, and post it if asked", file_options, file_command},
     {"exec", "Run a Vulkan compute program on Mesa's Intel driver and the simulator", exec_options, exec_command},
     {"bugs", "List the bugs that --plant can switch on", [](Options& o) { o.json(); }, bugs_command},
