@@ -22,6 +22,22 @@ using ::lockstep::testing::uses;
 constexpr ir::Op trigger = ir::Op::barrier;  // Some generated tests have one and some do not.
 constexpr uint64_t seed = 5, count = 12;
 
+uint64_t count_triggers(uint64_t of_seed) {
+  uint64_t found = 0;
+  for (uint64_t i = 0; i < count; ++i) found += uses(generate(of_seed, i).programs[0].module, trigger);
+  return found;
+}
+
+// The first seed of whose tests several have the trigger, but not all.
+uint64_t mixed_seed() {
+  static const uint64_t found = [] {
+    uint64_t candidate = 1;
+    while (count_triggers(candidate) < 2 || count_triggers(candidate) == count) ++candidate;
+    return candidate;
+  }();
+  return found;
+}
+
 [[noreturn]] void spin() {
   for (volatile bool forever = true; forever;) {
   }
@@ -35,16 +51,11 @@ class Campaign : public ::testing::Test {
       if (uses(module, trigger)) fault();
     });
     const FindingStore store = *FindingStore::open(folder.path(), {.target = "faulty"});
-    return *run_campaign({.seed = seed, .jobs = 3, .reduce = reduce, .count = count},
+    return *run_campaign({.seed = mixed_seed(), .jobs = 3, .reduce = reduce, .count = count},
                          {.target = target.get(), .timeout = timeout}, store);
   }
 
-  static uint64_t tests_with_trigger() {
-    uint64_t found = 0;
-    for (uint64_t i = 0; i < count; ++i) found += uses(generate(seed, i).programs[0].module, trigger);
-    EXPECT_TRUE(found > 1 && found < count);
-    return found;
-  }
+  static uint64_t tests_with_trigger() { return count_triggers(mixed_seed()); }
 
   static void expect_one_finding(const CampaignState& state, FindingKind kind, const std::string& message) {
     EXPECT_EQ(state.tally.tests, count);
@@ -113,7 +124,7 @@ TEST_F(Campaign, OnlyCountsTheFailuresThatAreExcused) {
     if (uses(module, trigger)) std::abort();
   });
   const CampaignState state =
-      *run_campaign({.seed = seed, .count = count, .is_known = [](auto&&...) { return true; }},
+      *run_campaign({.seed = mixed_seed(), .count = count, .is_known = [](auto&&...) { return true; }},
                     {.target = target.get()}, *FindingStore::open(folder.path(), {.target = "faulty"}));
   EXPECT_TRUE(state.findings.empty());
   EXPECT_EQ(state.excused.at(0).hits, tests_with_trigger());
@@ -124,7 +135,7 @@ TEST_F(Campaign, GivesTheReasonForUnsupportedTests) {
   const std::vector<Reasons::Reason> reasons = state.tally.unsupported.commonest(5);
   ASSERT_EQ(reasons.size(), 1U);
   EXPECT_EQ(reasons[0].count, tests_with_trigger());
-  EXPECT_TRUE(uses(generate(seed, reasons[0].test).programs[0].module, trigger));
+  EXPECT_TRUE(uses(generate(mixed_seed(), reasons[0].test).programs[0].module, trigger));
   EXPECT_TRUE(state.findings.empty());
 }
 

@@ -119,7 +119,7 @@ constexpr std::string_view integer_table[] = {
     "i2i(u2u.8(ushr(a,B))) u2u(u2u.8(ushr(a,B))) i2i(u2u.16(ishr(a,B))) u2u(i2i.16(u2u.8(a))) i2i(u2u.16(u2u.8(a)))",
     "u2u.8(iadd(a,b)) u2u.16(imul(a,b)) u2u.16(ishl(a,K)) u2u.8(umin(a,255)) i2i.16(iclamp(a,-32768,32767))",
     "ilt(i2i.64(a),C) ult(u2u.64(a),C) ieq(i2i.64(a),C) ilt(i2i.32(a),C) ult(u2u.32(a),C) ilt(u2u.32(a),i2i.32(b))",
-    "i2i.64(ineg(a)) u2u.64(ineg(a)) u2u.32(ineg(a)) i2i.32(iabs(a)) u2u.32(inot(a)) ineg(u2u.64(a)) i2i.64(C) "
+    "i2i.64(ineg(a)) u2u.64(ineg(a)) u2u.32(ineg(a)) i2i.32(iabs(a)) u2u.32(inot(a)) ineg(u2u.64(a)) i2i.64(C)",
     "u2u.8(C)",
     "64:ishl(a,32) 64:ishr(a,32) 64:iand(a,4294967295)",
 };
@@ -175,7 +175,7 @@ constexpr std::string_view float_table[] = {
     "select(fge(x,y),z,fsat(fsub(x,y))) select(fneu(x,0),y,z) select(fge(x,0),y,z) fstep(C,x) fmul(fstep(x,y),z)",
     "flt(0,fadd(fabs(x),fabs(y))) flt(0,fadd(fmul(x,x),C)) flt(fmul(fabs(x),fneg(fabs(y))),0) flt(0,fmax(x,C))",
     "fge(fmin(fabs(x),y),0) flt(0,ffma(x,x,fabs(y))) fneu(fmul(x,C),0) flt(fmul(x,C),D) flt(fsign(x),0)",
-    "feq(fadd(x,y),x) flt(fadd(x,y),x) fge(fneg(x),x) iand(feq(x,x),flt(x,y)) ior(fneu(x,x),fge(x,y)) "
+    "feq(fadd(x,y),x) flt(fadd(x,y),x) fge(fneg(x),x) iand(feq(x,x),flt(x,y)) ior(fneu(x,x),fge(x,y))",
     "fisinf(fmul(x,y))",
     "fabs(fadd(fabs(x),C)) fmax(fmul(x,x),0) fsat(fmul(fsat(x),fsat(y))) iand(flt(C,x),flt(x,D)) fisnan(fadd(x,y))",
     // Booleans as numbers.
