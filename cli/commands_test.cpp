@@ -253,7 +253,9 @@ TEST_F(Commands, ReduceLeavesAReproducerWhenKilled) {
     "$0" reduce "$1" --plant phi-swap --jobs 2 -o "$2" &
     until [ -e "$2" ]; do sleep 0.01; done
     kill -9 $!)";
-  *run_process({"bash", "-c", script, build_path("lockstep"), source_path("corpus/witnesses/phi-swap.amber"), path("small.amber")}, 60);
+  *run_process({"bash", "-c", script, build_path("lockstep"), source_path("corpus/witnesses/phi-swap.amber"),
+                path("small.amber")},
+               60);
   EXPECT_EQ(json_of({"check", path("small.amber"), "--plant", "phi-swap"}, 1).at(0)["blame"], "out_of_ssa");
 }
 

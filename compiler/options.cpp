@@ -61,8 +61,8 @@ std::vector<std::string> parse_skipped(std::string_view list) {
   std::vector<std::string> names;
   for (std::string_view name : split(list, ",")) {
     if (!can_skip(name)) {
-      reject(fmt::format("'{}' cannot be skipped; choose an algebraic rule, or from {},{}", name,
-                         join(optimizations()), join(eu::optional_pass_names())));
+      reject(fmt::format("'{}' cannot be skipped; choose an algebraic rule, or from {},{}", name, join(optimizations()),
+                         join(eu::optional_pass_names())));
     }
     names.emplace_back(name);
   }

@@ -47,7 +47,8 @@ std::string_view construct_of(ir::NodeKind kind) {
 
 std::string_view construct_of(ir::Type type) {
   if (type.is_aggregate()) return "aggregate";
-  if (!type.is_pointer()) return type.bits == 8 ? "8-bit" : type.bits == 16 ? "16-bit" : type.bits == 64 ? "64-bit" : "";
+  if (!type.is_pointer())
+    return type.bits == 8 ? "8-bit" : type.bits == 16 ? "16-bit" : type.bits == 64 ? "64-bit" : "";
   switch (type.space) {
     case ir::Space::function:
     case ir::Space::private_: return "variable";
@@ -71,9 +72,9 @@ bool is_plumbing(Op op) {
 // What tests use to make a condition or an index, or to get a result into a buffer.
 bool is_glue(const std::string& name) {
   return is_among(ir::op_named(name).value_or(Op::none),
-                  {Op::select, Op::iadd, Op::isub, Op::imul, Op::iand, Op::ior, Op::ixor, Op::inot, Op::ieq, Op::ine,
-                   Op::ilt, Op::ige, Op::ult, Op::uge, Op::b2i, Op::u2u, Op::i2i, Op::pack64, Op::unpack64_lo,
-                   Op::unpack64_hi});
+                  {Op::select, Op::iadd, Op::isub, Op::imul,   Op::iand,        Op::ior,        Op::ixor,
+                   Op::inot,   Op::ieq,  Op::ine,  Op::ilt,    Op::ige,         Op::ult,        Op::uge,
+                   Op::b2i,    Op::u2u,  Op::i2i,  Op::pack64, Op::unpack64_lo, Op::unpack64_hi});
 }
 
 // Plain operations that fit wherever one of that type signature does. They have no undefined cases.

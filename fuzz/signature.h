@@ -16,7 +16,8 @@ bool contains(const Signature& contents, const Signature& part);
 // `select` where something more telling remains. Each trial runs in a worker.
 Signature signature_of(const Test& reduced, const Verdict& finding, const Checker& checker, Deadline deadline);
 
-// Adds to `avoided` the least that keeps `signature` out of a test: its operations if it has any, or else its constructs.
+// Adds to `avoided` the least that keeps `signature` out of a test: its operations if it has any, or else its
+// constructs.
 void add_way_round(const Signature& signature, Signature& avoided);
 GeneratorPolicy avoiding(const Signature& avoided, GeneratorPolicy policy);
 

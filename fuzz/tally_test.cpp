@@ -16,7 +16,8 @@ bool misses(const Reach& reach, const std::string& name) {
 }
 
 Tally tally_of(const std::string& statements, std::string_view target_name, uint64_t number = 0) {
-  const std::string shader = "#version 450\nlayout(binding = 0) buffer B { uint x[4]; };\nvoid main() {" + statements + "}";
+  const std::string shader =
+      "#version 450\nlayout(binding = 0) buffer B { uint x[4]; };\nvoid main() {" + statements + "}";
   const auto target = *make_target(target_name);
   const CoverageNames names = coverage_names(*target);
   Activity activity;
@@ -56,9 +57,10 @@ TEST(Tally, SavedPartsMergeIntoTheWhole) {
   Tally whole(names);
   std::array parts{whole, whole};
   for (uint8_t test = 0; test < 9; ++test) {
-    const Verdict verdict{.judgement = std::array{Judgement::pass, Judgement::unsupported, Judgement::inconclusive}[test % 3],
-                          .stages = test,
-                          .message = "line " + std::to_string(test)};
+    const Verdict verdict{
+        .judgement = std::array{Judgement::pass, Judgement::unsupported, Judgement::inconclusive}[test % 3],
+        .stages = test,
+        .message = "line " + std::to_string(test)};
     const Coverage coverage{{.passes = {test == 1, true}}, test / 10.0};
     whole.add(test, verdict, coverage);
     parts[test % 2].add(test, verdict, coverage);

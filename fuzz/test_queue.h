@@ -24,7 +24,7 @@ class TestQueue {
  public:
   TestQueue(const CampaignOptions& options, const CampaignRecord& so_far);
 
-  bool has_more() const;              // Tests below the count that no worker has had.
+  bool has_more() const;                    // Tests below the count that no worker has had.
   std::optional<Job> next(bool may_begin);  // Begun tests come first.
   void take(uint64_t number, const Reply& reply);
   void put_back(uint64_t number);  // Its worker was stopped.

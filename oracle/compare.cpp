@@ -64,7 +64,8 @@ void describe_mismatches(const Test& test, const Reference& reference, const std
   if (mismatches.size() > 1) verdict.message += fmt::format(" ({} words differ)", mismatches.size());
 }
 
-void describe_failed_expectation(const Test& test, const FailedExpect& unmet, std::string_view stage, Verdict& verdict) {
+void describe_failed_expectation(const Test& test, const FailedExpect& unmet, std::string_view stage,
+                                 Verdict& verdict) {
   verdict.judgement = Judgement::finding;
   verdict.kind = FindingKind::wrong_result;
   verdict.blame = stage;

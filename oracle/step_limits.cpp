@@ -32,7 +32,8 @@ uint64_t growth(const ir::Module& before, const ir::Module& after) {
 }  // namespace
 
 StepLimits::StepLimits(const Test& test, uint64_t reference_steps) {
-  for (const Program& program : test.programs) threads_ = std::max<uint64_t>(threads_, program.module.invocations() / 8);
+  for (const Program& program : test.programs)
+    threads_ = std::max<uint64_t>(threads_, program.module.invocations() / 8);
   suspicious_ = spare_steps + usual_growth * threads_ * reference_steps;
 }
 

@@ -74,11 +74,11 @@ struct Finding {
   Cause cause;
   std::vector<uint64_t> hit_tests;  // The lowest numbers among its hits, sorted.
   uint64_t first_test = 0;
-  double first_seen = 0;  // Seconds into the campaign.
-  Steering steering;      // Of the witness.
-  bool minimal = false;   // The witness's reduction ran to its end.
+  double first_seen = 0;      // Seconds into the campaign.
+  Steering steering;          // Of the witness.
+  bool minimal = false;       // The witness's reduction ran to its end.
   bool intermittent = false;  // One file both showed it and did not.
-  std::string known;      // What a baseline calls it; empty if it is new.
+  std::string known;          // What a baseline calls it; empty if it is new.
   std::vector<Source> sources;
 
   void note_hit_test(uint64_t test);

@@ -11,9 +11,8 @@ namespace lockstep {
 namespace {
 
 bool has_source(const Finding& finding, const Source& source) {
-  return std::any_of(finding.sources.begin(), finding.sources.end(), [&](const Source& own) {
-    return own.campaign == source.campaign && own.label == source.label;
-  });
+  return std::any_of(finding.sources.begin(), finding.sources.end(),
+                     [&](const Source& own) { return own.campaign == source.campaign && own.label == source.label; });
 }
 
 void require_campaign(const std::string& path) {

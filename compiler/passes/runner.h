@@ -17,7 +17,7 @@ class Runner {
   // Whether the pass changed anything. Once the observer has stopped the runner, nothing more runs.
   bool run(std::string_view name);
   bool run(std::initializer_list<std::string_view> names);  // Whether any did.
-  bool require(std::string_view name);                     // Even if the options skip it.
+  bool require(std::string_view name);                      // Even if the options skip it.
   bool stopped() const { return stopped_; }
 
   // Makes sure that each pass which reports no progress has made none. That costs as much as most passes do.

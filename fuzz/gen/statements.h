@@ -35,7 +35,7 @@ Statement branch, conditional_jump, multiway_branch;                   // branch
 Statement diamond, assigned_on_one_path;                               // diamonds.cpp
 Statement loop;                                                        // loops.cpp
 Statement sweep_arrays, long_loop, loop_nest, search_loop, run_once;   // loop_patterns.cpp
-Statement phi_web;  // webs.cpp
+Statement phi_web;                                                     // webs.cpp
 Statement call;                                                        // functions.cpp
 Statement goto_graph;                                                  // gotos.cpp
 

@@ -79,7 +79,8 @@ class Operands {
   void write_as(const Operand& dst, uint32_t channels, const ChannelBits& values) const {
     const uint32_t base = storage_offset(dst), stride = dst.region.horizontal;
     for (const unsigned i : SetBits{channels}) {
-      const uint32_t at = dst.is_indirect() ? indirect(dst, 0, i * stride, false) : base + i * stride * uint32_t{sizeof(T)};
+      const uint32_t at =
+          dst.is_indirect() ? indirect(dst, 0, i * stride, false) : base + i * stride * uint32_t{sizeof(T)};
       thread_.set(at, static_cast<T>(values[i]));
     }
   }

@@ -39,12 +39,14 @@ Bytes assemble(const std::string& body, const std::string& subroutines = "") {
     {}
     sends (8) null r12 r20 0x4C 0x02026E00
     (W) send (8) null r127 0x27 0x02000010 {{EOT}}
-    {})", body, subroutines));
+    {})",
+                                        body, subroutines));
 }
 
 Outcome run_on(SmallDevice& device, const Bytes& binary, Trace* trace = nullptr) {
   const std::vector<eu::Inst> code = *load(binary, eu::Level::outside);
-  return run({.code = code, .scratch_bytes = 1024, .payloads = {Bytes()}}, device, {.step_limit = 1000, .trace = trace});
+  return run({.code = code, .scratch_bytes = 1024, .payloads = {Bytes()}}, device,
+             {.step_limit = 1000, .trace = trace});
 }
 
 Words output(const Bytes& binary) {
@@ -56,20 +58,28 @@ Words output(const Bytes& binary) {
 
 TEST(OutsideCode, InstructionsAndMessages) {
   const std::vector<std::tuple<const char*, const char*, Words>> cases{
-      {"a read past the surface", "add (8) r13<1>:d r12<8;8,1>:d 28:d \n send (8) r20 r13 0xC 0x02106E01",
+      {"a read past the surface",
+       "add (8) r13<1>:d r12<8;8,1>:d 28:d \n send (8) r20 r13 0xC 0x02106E01",
        {107, 108, 109, 110, 111, 0, 0, 0}},
-      {"a descriptor in a0", "(W) mov (1) a0.0<1>:ud 0x02106E01:ud \n send (8) r20 r12 0xC a0.0",
+      {"a descriptor in a0",
+       "(W) mov (1) a0.0<1>:ud 0x02106E01:ud \n send (8) r20 r12 0xC a0.0",
        {100, 101, 102, 103, 104, 105, 106, 107}},
-      {"a constant block", "(W) mov (8) r30<1>:d 1:d \n (W) send (8) r20 r30 0x9 0x02180201",
+      {"a constant block",
+       "(W) mov (8) r30<1>:d 1:d \n (W) send (8) r20 r30 0x9 0x02180201",
        {104, 105, 106, 107, 108, 109, 110, 111}},
-      {"an unaligned block", "(W) mov (8) r30<1>:d 4:d \n (W) send (4) r20 r30 0xA 0x02184001",
+      {"an unaligned block",
+       "(W) mov (8) r30<1>:d 4:d \n (W) send (4) r20 r30 0xA 0x02184001",
        {101, 102, 103, 104, 0, 0, 0, 0}},
-      {"an A64 block", "(W) mov (4) r30<1>:uq 0x1008:uq \n (W) send (8) r20 r30 0xC 0x021D0AFD",
+      {"an A64 block",
+       "(W) mov (4) r30<1>:uq 0x1008:uq \n (W) send (8) r20 r30 0xC 0x021D0AFD",
        {102, 103, 104, 105, 106, 107, 108, 109}},
-      {"the sampler's ld", "send (8) r30 r10 0x2 0x02427001 \n mov (8) r20<1>:d r31<8;8,1>:d", {101, 105, 109, 0, 0, 0, 0, 0}},
+      {"the sampler's ld",
+       "send (8) r30 r10 0x2 0x02427001 \n mov (8) r20<1>:d r31<8;8,1>:d",
+       {101, 105, 109, 0, 0, 0, 0, 0}},
       {"resinfo", "send (8) r20 r10 0x2 0x0242A001", {3, 3, 3, 3, 3, 3, 3, 3}},
       {"dwords of scratch, from the header's base",
-       "shl (8) r11<1>:d r10<8;8,1>:d 3:d \n sends (8) null r0 r10 0x8A 0x020AC2FD \n (W) and (1) r30<1>:ud r0.5<0;1,0>:ud 0xFFFFFC00:ud \n"
+       "shl (8) r11<1>:d r10<8;8,1>:d 3:d \n sends (8) null r0 r10 0x8A 0x020AC2FD \n (W) and (1) r30<1>:ud "
+       "r0.5<0;1,0>:ud 0xFFFFFC00:ud \n"
        "add (8) r31<1>:ud r12<8;8,1>:ud r30<0;1,0>:ud \n send (8) r20 r31 0xC 0x02106EFF",
        {0, 8, 16, 24, 32, 40, 48, 56}},
       {"smov", "(W) mov (1) a0.0<1>:uw 640:uw \n smov (8) r[a0.0]<1>:d r10<8;8,1>:d 0x24:ud", {0, 0, 2, 0, 0, 5, 0, 0}},
@@ -98,7 +108,8 @@ TEST(OutsideCode, CallsNestAndTakeOnlyTheirChannels) {
   const Bytes binary = assemble(R"(
     cmp (8) (lt)f0.0 null<1>:d r10<8;8,1>:d 6:d
     (f0.0) call (8) r40.0:ud outer
-    add (8) r20<1>:d r20<8;8,1>:d 0x100:d)", R"(
+    add (8) r20<1>:d r20<8;8,1>:d 0x100:d)",
+                                R"(
     outer:
     cmp (8) (lt)f0.0 null<1>:d r10<8;8,1>:d 2:d
     (f0.0) ret (8) r40.0:ud
@@ -146,7 +157,9 @@ TEST(OutsideCode, TheDivideMacroRoundsCorrectly) {
     endif (8) next
     next:)");
   Random random(1);
-  const auto some_float = [&] { return random.percent(50) ? static_cast<uint32_t>(random.next()) : random.between(0x38000000, 0x48000000); };
+  const auto some_float = [&] {
+    return random.percent(50) ? static_cast<uint32_t>(random.next()) : random.between(0x38000000, 0x48000000);
+  };
   for (int round = 0; round < 200; ++round) {
     SmallDevice device;
     Words expected(8);
@@ -164,7 +177,8 @@ TEST(OutsideCode, TheDivideMacroRoundsCorrectly) {
 TEST(OutsideCode, AnIllegalRegionIsWrongAndAnImageIsUnsupported) {
   const Error illegal = load(assemble("mov (8) r20<1>:d r10.4<8;8,1>:d"), eu::Level::outside).error();
   EXPECT_EQ(illegal.kind, ErrorKind::bad_input);
-  EXPECT_TRUE(illegal.message.starts_with("a source row crosses a register boundary, at instruction 4")) << illegal.message;
+  EXPECT_TRUE(illegal.message.starts_with("a source row crosses a register boundary, at instruction 4"))
+      << illegal.message;
   const Error image = load(assemble("send (8) r20 r4 0x2 0x04420000"), eu::Level::outside).error();
   EXPECT_EQ(image.kind, ErrorKind::unsupported);
   EXPECT_NE(image.message.find("sampling an image"), std::string::npos);
@@ -174,7 +188,8 @@ TEST(Debugging, NamesUnwrittenStorageOnlyIfItReachesAnOutput) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"add (8) r21<1>:d r57<8;8,1>:d 1:d \n and (8) r20<1>:d r21<8;8,1>:d 1:d", "r57"},
       {"(f1.0) mov (8) r20<1>:d 1:d", "a flag"},
-      {"mov (8) r21<1>:d r57<8;8,1>:d \n mov (8) r21<2>:w r9<8;8,1>:w \n and (8) r20<1>:d r21<8;8,1>:d 0xFFFF:ud", nullptr},
+      {"mov (8) r21<1>:d r57<8;8,1>:d \n mov (8) r21<2>:w r9<8;8,1>:w \n and (8) r20<1>:d r21<8;8,1>:d 0xFFFF:ud",
+       nullptr},
   };
   for (const auto& [body, place] : cases) {
     SmallDevice device;
@@ -191,10 +206,13 @@ TEST(Debugging, TracesMasksAndResults) {
   std::vector<std::string> lines;
   Trace trace{.print = [&](std::string_view line) { lines.emplace_back(line); }};
   SmallDevice device;
-  run_on(device, assemble("cmp (8) (lt)f0.0 null<1>:d r10<8;8,1>:d 2:d \n (f0.0) add (8) r20<1>:d r10<8;8,1>:d 9:d"), &trace);
+  run_on(device, assemble("cmp (8) (lt)f0.0 null<1>:d r10<8;8,1>:d 2:d \n (f0.0) add (8) r20<1>:d r10<8;8,1>:d 9:d"),
+         &trace);
   ASSERT_EQ(lines.size(), 9U);
-  EXPECT_EQ(lines[6], "thread 0     5  mask 00000003  (f0.0) add (8|M0) r20.0<1>:d r10.0<8;8,1>:d 9:d  -> 9 a - - - - - -");
-  EXPECT_EQ(trace.forms, (std::set<std::string>{"add", "cmp", "mov", "send: end of thread", "send: untyped write", "shl"}));
+  EXPECT_EQ(lines[6],
+            "thread 0     5  mask 00000003  (f0.0) add (8|M0) r20.0<1>:d r10.0<8;8,1>:d 9:d  -> 9 a - - - - - -");
+  EXPECT_EQ(trace.forms,
+            (std::set<std::string>{"add", "cmp", "mov", "send: end of thread", "send: untyped write", "shl"}));
 }
 
 }  // namespace

@@ -110,7 +110,8 @@ TEST(Zebin, DamagedFilesAreRejectedOrStayInBounds) {
   const TemporaryFolder folder;
   const std::vector<uint32_t> words = spirv::compile_opencl({table_kernel, "a.cl"})->words;
   *write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(words.data()), 4 * words.size()});
-  std::vector<std::string> command = *split_words("ocloc compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix");
+  std::vector<std::string> command =
+      *split_words("ocloc compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix");
   command.insert(command.begin(), {"env", "-C", folder.path()});
   ASSERT_TRUE(run_process(command, 60)->succeeded());
   const std::string text = *read_file(folder.file("out"));
@@ -138,7 +139,8 @@ TEST(RenderNode, LeavesOtherFilesAlone) {
     plug_in([](int, const Submission&) { return false; });
     std::array<int, 2> ends{};
     int waiting = 0;
-    if (pipe(ends.data()) != 0 || write(ends[1], "abc", 3) != 3 || ioctl(ends[0], FIONREAD, &waiting) != 0) return std::string();
+    if (pipe(ends.data()) != 0 || write(ends[1], "abc", 3) != 3 || ioctl(ends[0], FIONREAD, &waiting) != 0)
+      return std::string();
     constexpr unsigned long destroy_context = 0x4008646E;  // The mock would accept it.
     return std::to_string(waiting) + (ioctl(ends[0], destroy_context, &ends) != 0 && errno == ENOTTY ? " refused" : "");
   });
@@ -153,7 +155,8 @@ TEST(Gpu, FollowsSecondLevelBatchesAndNamesWhatItLacks) {
     return Gpu(memory).submit({.batch = 0x1000, .mappings = {{0x1000, 0, 4096}}}, {});
   };
   constexpr uint32_t call = 0x18C00001, end = 0x05000000, load_register = 0x11000001, store_register = 0x12000002;
-  EXPECT_EQ(submit({call, 0x1020, 0, store_register, 0x2500, 0x1800, 0, end, load_register, 0x2500, 42, end}).status, Status::ok);
+  EXPECT_EQ(submit({call, 0x1020, 0, store_register, 0x2500, 0x1800, 0, end, load_register, 0x2500, 42, end}).status,
+            Status::ok);
   uint32_t stored = 0;
   EXPECT_EQ(pread(memory, &stored, 4, 0x800), 4);
   EXPECT_EQ(stored, 42U);
@@ -164,7 +167,8 @@ TEST(Gpu, FollowsSecondLevelBatchesAndNamesWhatItLacks) {
 
 TEST(MesaLog, FindsThePassesThatChangedTheShader) {
   const MesaLog log = read_mesa_log(
-      "nir_lower_io\nshader: A\nnir_opt_dce\nshader: B\nnir_opt_if\nnir_lower_alu\nshader: B\nnir_opt_algebraic\nshader: C\n"
+      "nir_lower_io\nshader: A\nnir_opt_dce\nshader: B\nnir_opt_if\nnir_lower_alu\nshader: "
+      "B\nnir_opt_algebraic\nshader: C\n"
       "nir_lower_int64\nshader: D\nNIR (final form) for compute shader:\nshader: E\nNative code for it\nmov\n");
   ASSERT_EQ(log.changes.size(), 3U);
   EXPECT_EQ(log.changes[1].before + log.changes[1].after, "shader: B\nshader: C\n");

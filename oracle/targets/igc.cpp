@@ -138,7 +138,8 @@ class IgcTarget final : public Target {
 
     Compilation compilation{std::move(request)};
     if (!result.succeeded()) {
-      const std::string complaint = first_error(result), message = fmt::format("ocloc {}{}", result.ending(), complaint);
+      const std::string complaint = first_error(result),
+                        message = fmt::format("ocloc {}{}", result.ending(), complaint);
       // It explains a refusal. With its heap corrupted it may exit with 1 and not a word.
       const bool crashed = result.signal != 0 || result.out_of_memory || result.exit_status == crash_status ||
                            complaint.empty() || complaint.find("Internal Compiler Error") != complaint.npos;
