@@ -1,9 +1,14 @@
 // Rewrites, within the IR, what Vulkan's SPIR-V has no direct way to say. Most modules need none of it.
 #pragma once
 
+#include "compiler/ir/builder.h"
 #include "compiler/ir/ir.h"
 
 namespace lockstep::spirv::writing {
+
+// Replaces each instruction with what `build` makes ahead of it, unless that is none. What is built is not visited.
+// Returns whether any was replaced.
+bool replace_each(ir::Module& module, ir::Function& fn, ir::Value (*build)(ir::Builder&, ir::Value));
 
 // Leaves only ALU operations that SPIR-V has at their width, and guards those that it defines on less than the IR does.
 void legalize_operations(ir::Module& module, ir::Function& fn);

@@ -68,21 +68,6 @@ Value replacement(ir::Builder& b, Value id) {
   return ir::is_macro(op) && !has_instruction ? ir::expand_macro(b, id) : Value::none;
 }
 
-bool rewrite(ir::Module& module, ir::Function& fn) {
-  ir::Builder builder(module, fn);
-  ir::Replacements replacements;
-  std::vector<Value> replaced;
-  for (Value id : ir::instrs_safe(fn)) {
-    const Value with = replacement(builder, id);
-    if (with == Value::none) continue;
-    replacements.add(id, with);
-    replaced.push_back(id);
-  }
-  replacements.apply(fn);
-  for (Value id : replaced) ir::remove(fn, id);
-  return !replaced.empty();
-}
-
 // A table is in an address space of its own, which the IR's pointer types do not tell from global memory.
 void check_table_uses(const ir::Module& module, const ir::Function& fn) {
   for (Value id : ir::instrs(fn)) {
@@ -117,7 +102,7 @@ void legalize_kernel(ir::Module& module) {
     ir::Function& fn = module.functions[function];
     expand_wildcards(module, fn);
     check_table_uses(module, fn);
-    while (rewrite(module, fn)) {
+    while (replace_each(module, fn, replacement)) {
     }
     legalize_operations(module, fn);
   }

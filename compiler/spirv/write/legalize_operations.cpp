@@ -202,19 +202,25 @@ class Rewrite {
 
 }  // namespace
 
-void legalize_operations(ir::Module& module, ir::Function& fn) {
+bool replace_each(ir::Module& module, ir::Function& fn, Value (*build)(ir::Builder&, Value)) {
   ir::Builder builder(module, fn);
   ir::Replacements replacements;
   std::vector<Value> replaced;
   for (Value id : ir::instrs_safe(fn)) {
-    if (!ir::takes_swizzles(fn.op(id))) continue;
-    const Value replacement = Rewrite(builder, id).build();
+    const Value replacement = build(builder, id);
     if (replacement == Value::none) continue;
     replacements.add(id, replacement);
     replaced.push_back(id);
   }
   replacements.apply(fn);
   for (Value id : replaced) ir::remove(fn, id);
+  return !replaced.empty();
+}
+
+void legalize_operations(ir::Module& module, ir::Function& fn) {
+  replace_each(module, fn, [](ir::Builder& builder, Value id) {
+    return ir::takes_swizzles(builder.fn.op(id)) ? Rewrite(builder, id).build() : Value::none;
+  });
 }
 
 }  // namespace lockstep::spirv::writing
