@@ -6,7 +6,7 @@
 
 #include "compiler/ir/validate.h"
 #include "compiler/ir/walk.h"
-#include "compiler/spirv/writer.h"
+#include "oracle/write_spirv.h"
 
 namespace lockstep {
 
@@ -100,11 +100,7 @@ std::optional<Test> with_replaced(Test test, Op from, Op to) {
       }
     }
     if (ir::validate(program.module)) return std::nullopt;
-    if (program.spirv.words.empty()) continue;
-    Result<spirv::Written> written = spirv::write(program.module, test.settings.style);
-    if (!written) return std::nullopt;
-    program.spirv.words = std::move(written->words);
-    program.entry = std::move(written->entry);
+    if (!program.spirv.words.empty() && !write_spirv(program, test.settings.style)) return std::nullopt;
   }
   return test;
 }

@@ -5,12 +5,12 @@
 #include <memory>
 
 #include "compiler/ir/walk.h"
-#include "compiler/spirv/writer.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/memory.h"
 #include "fuzz/gen/sinks.h"
 #include "fuzz/gen/ssa.h"
 #include "fuzz/gen/statements.h"
+#include "oracle/write_spirv.h"
 
 namespace lockstep {
 namespace gen {
@@ -89,12 +89,10 @@ Test finish(Context& c, std::string origin) {
 
   Program& program = test.programs.emplace_back(Program{.name = "generated", .module = std::move(c.module)});
   if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
-    Result<spirv::Written> written = spirv::write(program.module, test.settings.style);
-    if (!written) LOCKSTEP_UNREACHABLE(written.error().message);
-    program.spirv.words = std::move(written->words);
-    program.entry = std::move(written->entry);
-    test.features = std::move(written->features);
-    test.extensions = std::move(written->extensions);
+    Result<DeviceNeeds> needs = write_spirv(program, test.settings.style);
+    if (!needs) LOCKSTEP_UNREACHABLE(needs.error().message);
+    test.features = std::move(needs->features);
+    test.extensions = std::move(needs->extensions);
   }
   return test;
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "compiler/ir/validate.h"
-#include "compiler/spirv/writer.h"
 #include "fuzz/reduce/schedule.h"
 #include "fuzz/reduce/tidy.h"
+#include "oracle/write_spirv.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -19,11 +19,9 @@ void rewrite_spirv(Test& test) {
   test.features.clear();
   test.extensions.clear();
   for (Program& program : test.programs) {
-    spirv::Written written = *spirv::write(program.module, test.settings.style);
-    program.spirv = {.words = std::move(written.words), .path = program.spirv.path};
-    program.entry = std::move(written.entry);
-    add_missing(test.features, written.features);
-    add_missing(test.extensions, written.extensions);
+    const DeviceNeeds needs = *write_spirv(program, test.settings.style);
+    add_missing(test.features, needs.features);
+    add_missing(test.extensions, needs.extensions);
   }
 }
 

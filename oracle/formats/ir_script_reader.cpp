@@ -5,9 +5,9 @@
 
 #include "compiler/ir/text.h"
 #include "compiler/ir/text/numbers.h"
-#include "compiler/spirv/writer.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/readers.h"
+#include "oracle/write_spirv.h"
 
 namespace lockstep::formats {
 namespace {
@@ -111,10 +111,9 @@ class ScriptReader {
   }
 
   void add_spirv(Program& program) const {
-    Result<spirv::Written> written = spirv::write(program.module, test_.settings.style);
+    const Result<DeviceNeeds> written = write_spirv(program, test_.settings.style);
     if (!written) unsupported(fmt::format("{}: not supported: {}", test_.path, written.error().message));
-    program.spirv = {.words = std::move(written->words), .path = test_.path};
-    program.entry = std::move(written->entry);
+    program.spirv.path = test_.path;
   }
 
   Bytes take_bytes(Lexer& lexer, NumberFormat format, size_t offset = 0) {
