@@ -5,13 +5,12 @@
 #include <cctype>
 
 #include "compiler/ir/opcodes.h"
+#include "support/characters.h"
 
 namespace lockstep {
 namespace {
 
 using Names = std::vector<std::string>;
-
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 // Whether it says which value, type or instruction happened to be at fault: "%sum", "u32", "iadd", "OpIAdd".
 bool varies(std::string_view word, char before) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "oracle/formats/script_text.h"
+#include "support/characters.h"
 
 namespace lockstep {
 namespace {
@@ -33,8 +34,6 @@ struct Change {
   char mark;             // ' ', '-' or '+'.
   size_t before, after;  // How many lines of each side precede it.
 };
-
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 Pattern pattern_of(const std::string& line) {
   Pattern pattern;

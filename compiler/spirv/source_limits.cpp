@@ -8,6 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "support/characters.h"
+
 namespace lockstep::spirv {
 namespace {
 
@@ -19,8 +21,6 @@ struct Token {
   uint32_t line = 0;
 };
 using Tokens = std::span<const Token>;
-
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 size_t token_length(std::string_view rest) {
   if (rest.starts_with("//")) return std::min(rest.find('\n'), rest.size());
