@@ -32,7 +32,6 @@ enum class Bug : uint8_t {
   copyprop_vec_modifier,
   cse_reduction_swizzle,
   forward_across_atomic,
-  barrier_kinds_ignored,
   merge_stores_over_load,
   last_continue_vs_break,
   undef_poisons_alu,
@@ -44,7 +43,6 @@ enum class Bug : uint8_t {
   coalesce_sibling_order,
   imod64_sign,
   find_lsb64_zero,
-  dmod_returns_divisor,
   range_mul_underflow,
   range_across_bitcast,
   cmod_int_cmp_to_add,
@@ -73,7 +71,6 @@ enum class Bug : uint8_t {
   negate_into_udiv,
   licm_hoists_load,
   adce_outer_loop,
-  extract_of_insert_depth,
   count,
 };
 

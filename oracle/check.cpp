@@ -21,7 +21,7 @@ struct Part {
   Script script;
   Reference reference;
   RacePolicy races = RacePolicy::report;
-  mutable std::vector<Watch> watches;  // What the runs so far have needed.
+  std::vector<Watch> watches;  // What the runs so far have needed.
   StepLimits limits;
 };
 
@@ -108,7 +108,7 @@ class Judge final : public StageSink {
   }
 
   // With no stage, every program runs as the reference has it.
-  ScriptRun run_plain(const Part& part, const Stage* stage, uint64_t step_limit) const {
+  ScriptRun run_plain(Part& part, const Stage* stage, uint64_t step_limit) const {
     const RunOptions options{mix(test_.settings.garbage_seed, failure_.stage), step_limit};
     const auto dispatch = [&](const Dispatch& command, Memory& memory) {
       if (stage && command.program == failure_.program) return stage->run(command.launch, memory, options);
