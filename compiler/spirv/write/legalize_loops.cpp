@@ -1,6 +1,9 @@
 // SPIR-V lets only the back edge's block leave a continue construct. A loop whose continue arm has another way out
 // becomes `loop { if (again) { continue arm } again = true; body }`. Values no longer dominate their uses in that
 // order, so those of the loop go through variables.
+#include <algorithm>
+#include <vector>
+
 #include "compiler/ir/builder.h"
 #include "compiler/ir/query.h"
 #include "compiler/spirv/write/legalize.h"
@@ -26,7 +29,13 @@ Op exit_of(const ir::Function& fn, Node node) {
 }
 
 bool has_irregular_exit(const ir::Function& fn, Node loop) {
+  std::vector<Block> reached{fn[fn[loop].last].first};
   for (Block block : ir::blocks(fn, fn[loop].last)) {
+    if (std::find(reached.begin(), reached.end(), block) != reached.end()) {
+      ir::append_successors(fn, block, reached);
+    } else if (fn[block].before != Node::none) {
+      return true;  // A merge block that nothing reaches, as after `if (c) continue; else break;`, is an OpUnreachable.
+    }
     const Op last = fn.op(fn[block].last);
     if (last == Op::jump_return || last == Op::unreachable) return true;
     if (last == Op::jump_break && ir::jump_scope(fn, block) == loop && !is_latch(fn, ir::parent(fn, block)))
