@@ -95,7 +95,8 @@ std::optional<Comparison> Merging::ordered_inequality(Value id) const {
   const Value less = plain_operand(id, 0), greater = plain_operand(id, 1);
   if (fn_.op(less) != Op::flt || fn_.op(greater) != Op::flt) return std::nullopt;
   if (fn_.src(less, 0) != fn_.src(greater, 1) || fn_.src(less, 1) != fn_.src(greater, 0)) return std::nullopt;
-  return Comparison{spv::Op::OpFOrdNotEqual, fn_.src(less, 0), fn_.src(less, 1)};
+  return Comparison{spv::Op::OpFOrdNotEqual, fn_.src(less, 0), fn_.src(less, 1),
+                    static_cast<ir::Flags>(fn_[less].flags | fn_[greater].flags)};
 }
 
 std::optional<Comparison> Merging::comparison(Value id) const {
@@ -114,16 +115,18 @@ std::optional<Comparison> Merging::comparison(Value id) const {
 
   const Value inner = plain_operand(id, 0);
   if (std::optional<Comparison> unequal = ordered_inequality(inner)) {
-    return Comparison{spv::Op::OpFUnordEqual, unequal->left, unequal->right};
+    return Comparison{spv::Op::OpFUnordEqual, unequal->left, unequal->right, unequal->flags};
   }
   if (fn_.op(inner) != Op::flt && fn_.op(inner) != Op::fge) return std::nullopt;
   const bool less = fn_.op(inner) == Op::flt;
   const ir::Src left = fn_.src(inner, 0), right = fn_.src(inner, 1);
   // People write the constant on the right.
   if (fn_.op(left.value) == Op::constant) {
-    return Comparison{less ? spv::Op::OpFUnordLessThanEqual : spv::Op::OpFUnordGreaterThan, right, left};
+    return Comparison{less ? spv::Op::OpFUnordLessThanEqual : spv::Op::OpFUnordGreaterThan, right, left,
+                      fn_[inner].flags};
   }
-  return Comparison{less ? spv::Op::OpFUnordGreaterThanEqual : spv::Op::OpFUnordLessThan, left, right};
+  return Comparison{less ? spv::Op::OpFUnordGreaterThanEqual : spv::Op::OpFUnordLessThan, left, right,
+                    fn_[inner].flags};
 }
 
 }  // namespace lockstep::spirv::writing

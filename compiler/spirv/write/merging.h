@@ -20,6 +20,7 @@ struct Path {
 struct Comparison {
   spv::Op code;
   ir::Src left, right;
+  ir::Flags flags = 0;  // Of the float comparisons that it stands for.
 };
 
 class Merging {

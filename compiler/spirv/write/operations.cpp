@@ -103,7 +103,11 @@ Id FunctionWriter::write_special_operation(Value id) {
       allow_variable_pointer(fn_.type(merged->left.value));
       assembly_.require_version(version_1_4);
     }
-    return compute(merged->code, {type(of), source(merged->left, of.components), source(merged->right, of.components)});
+    const Id result =
+        compute(merged->code, {type(of), source(merged->left, of.components), source(merged->right, of.components)});
+    // The outermost instruction is a boolean one. Its own flags are the caller's to write.
+    decorate_precision({.op = instr.op, .flags = static_cast<ir::Flags>(merged->flags & ~instr.flags)}, result);
+    return result;
   }
   if (const Id member = member_of_earlier_pair(id)) return member;
   const ir::Src first = fn_.src(id, 0);

@@ -119,6 +119,20 @@ TEST(Writer, SaysFlagsAsDecorationsAndModes) {
   EXPECT_EQ(text.find("OpBitcast"), std::string::npos);
 }
 
+TEST(Writer, AMergedComparisonStaysExact) {
+  const std::string less = "variable @b storage [f32]\n%x = load @b[0]\n%y = load @b[1]\n%l = flt exact %x, %y\n";
+  for (const char* rest : {"%n = inot %l", "%g = flt exact %y, %x\n%o = ior %l, %g\n%n = inot %o"}) {
+    unsigned merged = 0;
+    for (uint64_t style = 1; style < 16; ++style) {
+      const std::string text = written_text(less + rest + "\n%f = b2f.f32 %n\nstore @b[0], %f", style);
+      if (text.find("OpFUnord") == std::string::npos) continue;
+      ++merged;
+      EXPECT_NE(text.find("NoContraction"), std::string::npos) << text;
+    }
+    EXPECT_GT(merged, 0U) << rest;
+  }
+}
+
 TEST(Writer, NamesWhatADeviceNeeds) {
   const Result<spirv::Written> written =
       spirv::write(*ir::parse("variable @b storage [u8]\nstore @b[0], 1", "test.ir"));
