@@ -118,6 +118,7 @@ void fuzz_options(Options& o) {
   o.value("--shard", "I/N", "Run part I of N of the tests; I counts from 1",
           [&to](const std::string& given) { std::tie(to.shard, to.shards) = parse_shard(given); });
   o.text("--out", "DIR", to.out, "Where findings go (default: lockstep-out)");
+  o.paths("--corpus", "DIR", to.mutated, "Mutate these tests and shaders in place of generating new ones");
   o.flag("--no-reduce", to.no_reduce, "Keep findings as they were generated");
   o.flag("--fresh", to.fresh, "Start a new campaign even if --out has one to resume");
   o.paths("--avoid", "FINDING", to.avoided, "Steer round this finding, given by its folder; it counts as known");

@@ -33,7 +33,7 @@ struct Arguments {
   uint64_t shard = 1, shards = 1;
   std::string out = "lockstep-out";
   bool no_reduce = false, fresh = false;
-  std::vector<std::string> avoided;
+  std::vector<std::string> avoided, mutated;
 
   std::string on = "ir";
   bool trace = false, opcodes = false;

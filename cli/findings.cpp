@@ -13,6 +13,7 @@ std::string finding_text(const Finding& finding, const Provenance& provenance) {
   if (!finding.known.empty()) text += "\n  known: " + finding.known;
   const std::string needs = to_string(finding.cause.signature.value_or(Signature()));
   if (!needs.empty()) text += "\n  needs: " + needs;
+  if (!witness.made_from.empty()) text += "\n  made from: " + witness.made_from;
   text += "\n  " + counted(finding.hits, "hit");
   if (witness.replay != Replay::not_tried) {
     text += fmt::format(", reproducer of {}", counted(witness.reproducer.instructions, "instruction"));

@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "cli/values.h"
 #include "fuzz/jobs.h"
+#include "fuzz/mutate/corpus.h"
 #include "fuzz/resume.h"
 #include "fuzz/signature.h"
 #include "oracle/formats/formats.h"
@@ -49,6 +50,20 @@ void add_known_findings(const Arguments& arguments, const Checker& checker, Camp
   };
 }
 
+std::unique_ptr<Corpus> load_corpus(const Arguments& arguments, const Checker& checker) {
+  const std::vector<std::string> files = expand_folders(arguments.mutated);
+  auto corpus = std::make_unique<Corpus>(files, checker, arguments.jobs);
+  bool all_bad = true;
+  for (const auto& [path, cause] : corpus->rejected()) {
+    print_note(
+        fmt::format("lockstep: not mutated: {}{}", cause.message.starts_with(path) ? "" : path + ": ", cause.message));
+    all_bad &= cause.kind == ErrorKind::bad_input;
+  }
+  if (corpus->size() == 0) (all_bad ? reject : unsupported)("no file of --corpus can be mutated");
+  print_note(fmt::format("Mutating {} of {}", corpus->size(), counted(files.size(), "file")));
+  return corpus;
+}
+
 uint64_t choose_seed(const Arguments& arguments, const FindingStore& store, const CampaignOptions& options) {
   if (arguments.seed) return *arguments.seed;
   if (arguments.shards > 1) print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
@@ -81,6 +96,12 @@ ExitStatus fuzz_command(const Arguments& arguments) {
   CampaignOptions options = campaign_options(arguments, *subject.target);
   add_known_findings(arguments, subject.checker, options);
   Provenance provenance = provenance_of(arguments, subject.checker);
+  const std::unique_ptr<TestSource> source =
+      arguments.mutated.empty() ? nullptr : load_corpus(arguments, subject.checker);
+  if (source) {
+    options.source = source.get();
+    provenance.corpus = source->fingerprint();
+  }
   const FindingStore store = *FindingStore::open(arguments.out, provenance);
   provenance.seed = options.seed = choose_seed(arguments, store, options);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.

@@ -54,6 +54,7 @@ Json finding_json(const Finding& finding) {
           {"message", witness.verdict.message},
           {"opinions", witness.verdict.opinions},
           {"test", witness.test},
+          {"made_from", text_or_null(witness.made_from)},
           {"reduced", witness.reduced},
           {"replay", name_of(witness.replay)},
           {"flaky", finding.flaky()},

@@ -171,6 +171,7 @@ void Buckets::count(Bucket& bucket, Hit& hit, std::optional<size_t> finding) {
   ++owner.hits;
   if (hit.steering.regenerated()) return;
   owner.note_hit_test(hit.test);
+  if (options_.source) return;    // Only the generator can leave something out.
   if (options_.is_known) return;  // A variant would not be put to it.
   if (hit.looked_behind || owner.hits < frequent_hits || variants_.size() == most_variants) return;
 

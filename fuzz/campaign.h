@@ -13,6 +13,7 @@
 #include "fuzz/checker.h"
 #include "fuzz/gen/generator.h"
 #include "fuzz/tally.h"
+#include "fuzz/test_source.h"
 #include "reports/store.h"
 
 namespace lockstep {
@@ -29,6 +30,7 @@ struct CampaignOptions {
   uint64_t max_findings = UINT64_MAX;
 
   CoverageNames coverage;
+  const TestSource* source = nullptr;  // In place of the generator.
 
   bool fresh = false;            // Start at the first test even if the folder has this campaign.
   std::vector<Finding> avoided;  // Every test is steered round these, and they are known.

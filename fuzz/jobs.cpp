@@ -20,7 +20,7 @@ JobRunner::JobRunner(const CampaignOptions& options, const Checker& checker)
 
 std::string JobRunner::answer(const Job& job, Activity& activity) const {
   activity.enter(HarnessStage::generator);
-  const std::optional<Test> test = make_test(job.test, job.steering);
+  const std::optional<Test> test = make_test(job.test, job.steering, activity);
   if (job.kind == Job::Kind::test) {
     return wire::pack(test ? check(*test, job.test, activity) : TestResult{.steerable = false});
   }
@@ -30,20 +30,21 @@ std::string JobRunner::answer(const Job& job, Activity& activity) const {
   return wire::pack(evidence(*test, job, activity));
 }
 
-Test JobRunner::draw_test(uint64_t number, const Signature& avoided) const {
+Test JobRunner::draw_test(uint64_t number, const Signature& avoided, Activity& activity) const {
+  if (options_.source) return options_.source->test(options_.seed, number, activity);
   return campaign_test(options_.seed, number, checker_, avoided);
 }
 
-std::optional<Test> JobRunner::make_test(uint64_t number, const Steering& steering) const {
+std::optional<Test> JobRunner::make_test(uint64_t number, const Steering& steering, Activity& activity) const {
   const Target& target = *checker_.target;
-  Test test = draw_test(number, steering.avoided);
+  Test test = draw_test(number, steering.avoided, activity);
   Signature avoided = steering.avoided;
   for (const Finding& finding : options_.avoided) {
     const std::optional<Signature>& signature = finding.cause.signature;
     const bool may_hit = signature && !target.without(finding.witness.verdict, test.settings);
     if (may_hit) add_way_round(*signature, avoided);
   }
-  if (avoided != steering.avoided) test = draw_test(number, avoided);
+  if (avoided != steering.avoided) test = draw_test(number, avoided, activity);
   for (const Finding& finding : options_.avoided) {
     test.settings = target.without(finding.witness.verdict, test.settings).value_or(test.settings);
   }
@@ -76,6 +77,7 @@ Evidence JobRunner::evidence(const Test& test, const Job& job, Activity& activit
   Evidence made{replayed_witness(shown.test, job.finding, replayer, scratch_.path(), job.replay_by), shown.finished};
   Witness& witness = made.witness;
   witness.test = job.test;
+  if (options_.source) witness.made_from = options_.source->file_of(job.test);
   witness.reduced = reduced;
   // A deadline that has passed writes the file and skips its replay.
   witness.original = reduced ? replayed_witness(test, job.finding, checker_, scratch_.path(), {.at = 0}).reproducer

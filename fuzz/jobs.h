@@ -59,8 +59,8 @@ class JobRunner {
   bool blames_disk(const Reply& reply) const { return !reply.answered() && reply.text.starts_with(scratch_.path()); }
 
  private:
-  Test draw_test(uint64_t number, const Signature& avoided) const;
-  std::optional<Test> make_test(uint64_t number, const Steering& steering) const;
+  Test draw_test(uint64_t number, const Signature& avoided, Activity& activity) const;
+  std::optional<Test> make_test(uint64_t number, const Steering& steering, Activity& activity) const;
   TestResult check(const Test& test, uint64_t number, Activity& activity) const;
   Evidence evidence(const Test& test, const Job& job, Activity& activity) const;
   bool is_intermittent(const Witness& witness, Deadline deadline) const;

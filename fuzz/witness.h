@@ -11,7 +11,9 @@
 namespace lockstep {
 
 inline auto fields(TestFile& file) { return std::tie(file.extension, file.text, file.instructions); }
-inline auto fields(Witness& w) { return std::tie(w.test, w.verdict, w.replay, w.reduced, w.reproducer, w.original); }
+inline auto fields(Witness& w) {
+  return std::tie(w.test, w.verdict, w.replay, w.reduced, w.reproducer, w.original, w.made_from);
+}
 
 uint32_t count_instructions(const Test& test);
 

@@ -34,6 +34,7 @@ std::vector<Fact> facts_about(const Finding& finding, const Provenance& provenan
   for (const std::string& opinion : verdict.opinions) facts.push_back({"Second opinion", opinion});
   for (const Verdict& other : finding.steering.behind) facts.push_back({"Hidden behind", title_of(other)});
   facts.insert(facts.end(), {{"Found by", origin_of(finding, provenance)},
+                             {"Made from", finding.witness.made_from},
                              {"Tests that hit it", std::to_string(finding.hits)},
                              {"Size", size_of(finding.witness)}});
   std::erase_if(facts, [](const Fact& fact) { return fact.value.empty(); });

@@ -76,6 +76,7 @@ void layout(Fields& f, FindingFile& file) {
   f.field("reduced", w.reduced), f.field("replay", w.replay);
   f.added("minimal", finding.minimal), f.added("intermittent", finding.intermittent), f.added("known", finding.known),
       f.added("cause", finding.cause);
+  f.added("made_from", w.made_from);
   f.added("first_test", finding.first_test), f.added("first_seen", finding.first_seen);
   f.added("steering", finding.steering), f.added("sources", finding.sources);
   f.added("words", v.words), f.added("wrong_words", v.wrong_words), f.added("warnings", v.warnings);
