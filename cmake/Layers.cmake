@@ -27,6 +27,8 @@ function(lockstep_tests_and_benchmarks)
   target_link_libraries(lockstep_testing PUBLIC lockstep_cli lockstep_test_libraries lockstep_warnings)
   # Tests spend their time in the libraries, so optimizing them would only slow the build.
   target_compile_options(lockstep_testing PUBLIC -O0)
+  # This one runs through every half.
+  set_source_files_properties(compiler/passes/algebra/rule_model_testing.cpp PROPERTIES COMPILE_OPTIONS -O2)
   set_source_files_properties(support/paths_testing.cpp PROPERTIES COMPILE_DEFINITIONS
     "LOCKSTEP_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";LOCKSTEP_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 

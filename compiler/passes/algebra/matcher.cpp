@@ -119,6 +119,9 @@ bool Matcher::match_operation(const Formula& pattern, uint8_t index, const Opera
   if (!reduces && instr.mode != static_cast<uint8_t>(term.rounding)) return false;
   if (instr.op == Op::bitcast && fn_.type(fn_.operand(id, 0)).bits != instr.type.bits) return false;
 
+  // The rules are proved for the symmetric roundings: rounding up, -(a * b) is not a * -b.
+  if (instr.type.is_float() && ctx_.module.controls(instr.type.bits).rounding > Rounding::toward_zero) return false;
+
   // Every instruction counts: an inexact comparison may not take apart the exact sum that it reads.
   if (index == pattern.root() || !ctx_.planted(Bug::exact_root_only)) flags_ |= instr.flags & Flag::strict;
   for (unsigned i = 0; i < term.arity; ++i) {

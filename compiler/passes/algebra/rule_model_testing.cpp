@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compiler/ir/floats.h"
 #include "compiler/passes/rewrite.h"
@@ -45,7 +47,32 @@ bool outside_domain(const AluForm& form, const std::array<uint64_t, 4>& operands
   return form.op == Op::bfi && operands[2] + operands[3] > form.source_bits;
 }
 
-Legal apply(const AluForm& form, Flags flags, const std::array<Legal, 4>& in) {
+bool refines(const Legal& actual, const Legal& legal, Type type, bool may_round) {
+  if (legal.undefined || actual.undefined) return legal.undefined;
+  if (legal.any_nan) return is_nan(actual.bits, type.bits);
+  if (legal.either_zero) return is_zero(actual.bits, type.bits);
+  if (may_round && type.is_float()) {
+    const double wanted = to_double(legal.bits, type.bits);
+    // Two units in the last place, which stop shrinking at the least normal number.
+    const double magnitude = std::max(std::abs(wanted), std::ldexp(1.0, min_exponent(type.bits)));
+    return std::abs(to_double(actual.bits, type.bits) - wanted) <= std::ldexp(magnitude, 1 - fraction_bits(type.bits));
+  }
+  return actual.bits == legal.bits && !actual.any_nan && !actual.either_zero;
+}
+
+}  // namespace
+
+std::vector<Typing> typings_of(const Formula& pattern) {
+  std::vector<Typing> all;
+  for (Type result : types_of_letter('x')) {
+    Typing typing(pattern.terms().size());
+    typing[pattern.root()] = result;
+    type_sources(pattern, typing.size(), typing, all);
+  }
+  return all;
+}
+
+Legal legal_result(const AluForm& form, Flags flags, const std::array<Legal, 4>& in) {
   if (form.op == Op::select) return in[0].undefined ? in[0] : in[in[0].bits ? 1 : 2];
   const std::array operands{in[0].bits, in[1].bits, in[2].bits, in[3].bits};
   Legal out{.bits = form.op == Op::bitcast ? operands[0] : evaluate(form, operands)};
@@ -76,106 +103,121 @@ Legal apply(const AluForm& form, Flags flags, const std::array<Legal, 4>& in) {
   return out;
 }
 
-bool refines(const Legal& actual, const Legal& legal, Type type, bool may_round) {
-  if (legal.undefined || actual.undefined) return legal.undefined;
-  if (legal.any_nan) return is_nan(actual.bits, type.bits);
-  if (legal.either_zero) return is_zero(actual.bits, type.bits);
-  if (may_round && type.is_float()) {
-    const double wanted = to_double(legal.bits, type.bits);
-    return std::abs(to_double(actual.bits, type.bits) - wanted) <=
-           std::ldexp(std::abs(wanted), 1 - fraction_bits(type.bits));
+TypedRule::TypedRule(const passes::ParsedRule& parsed, const Typing& typing)
+    : rule(parsed),
+      pattern{parsed.pattern, typing},
+      replacement{parsed.replacement},
+      components(parsed.rule.pattern.find("fdot") == std::string_view::npos ? 1 : 2) {
+  for (uint8_t term : rule.argument_terms) arguments.push_back({.type = typing[term]});
+  rule.replacement.infer_types(arguments, typing[rule.pattern.root()], replacement.types);
+  for (const Formula& guard : rule.guards) guard.infer_types(arguments, b1, guards.emplace_back(Part{guard}).types);
+  for (size_t i = 0; i < typing.size(); ++i) {
+    if (rule.pattern.terms()[i].kind == Term::Kind::parameter) variables.insert(variables.end(), components, typing[i]);
   }
-  return actual.bits == legal.bits && !actual.any_nan && !actual.either_zero;
 }
 
-}  // namespace
-
-std::vector<Typing> typings_of(const Formula& pattern) {
-  std::vector<Typing> all;
-  for (Type result : types_of_letter('x')) {
-    Typing typing(pattern.terms().size());
-    typing[pattern.root()] = result;
-    type_sources(pattern, typing.size(), typing, all);
-  }
-  return all;
+AluForm TypedRule::form(const Part& part, size_t index, const Module& module) {
+  Term term = part.formula.terms()[index];
+  const Type type = part.types[index];
+  if (term.op == Op::bitcast) return {term.op, type.bits, type.bits};
+  if (term.op == Op::fdot) term.op = Op::fmul;
+  if (term.op == Op::f2f && part.types[term.srcs[0]] == type) term.op = Op::mov;
+  return part.formula.form(module, part.types, term, type);
 }
 
 RuleModel::RuleModel(const passes::ParsedRule& rule, const Typing& typing, const Module& module, Flags flags)
-    : rule_(rule), typing_(typing), module_(module), flags_(flags) {
-  for (uint8_t term : rule.argument_terms) argument_types_.push_back({.type = typing[term]});
-  rule.replacement.infer_types(argument_types_, typing[rule.pattern.root()], replacement_types_);
-  for (const Formula& guard : rule.guards) guard.infer_types(argument_types_, b1, guard_types_.emplace_back());
+    : typed_(rule, typing),
+      flags_(flags),
+      pattern_(prepare(typed_.pattern, module)),
+      replacement_(prepare(typed_.replacement, module)),
+      parameters_(typed_.variables.size() / typed_.components),
+      arguments_(typed_.arguments.size()) {
+  for (const TypedRule::Part& guard : typed_.guards) guards_.push_back(prepare(guard, module));
 }
 
-std::vector<Pair> RuleModel::interpret(const Formula& formula, const Typing& types, const std::vector<Pair>& parameters,
-                                       Flags flags) const {
-  std::vector<Pair> values(types.size());
-  for (size_t i = 0; i < types.size(); ++i) {
-    Term term = formula.terms()[i];
+RuleModel::Evaluation RuleModel::prepare(const TypedRule::Part& part, const Module& module) const {
+  const size_t size = part.types.size();
+  Evaluation evaluation{part.formula.terms(), part.formula.root(), std::vector<AluForm>(size), std::vector<Pair>(size)};
+  for (size_t i = 0; i < size; ++i) {
+    const Term& term = evaluation.terms[i];
     if (!term.live) continue;
-    if (term.kind == Term::Kind::parameter) values[i] = parameters[term.value];
-    if (term.kind == Term::Kind::width) values[i].fill({argument_types_[term.value].type.bits});
-    if (term.kind == Term::Kind::undef) values[i].fill({.undefined = true});
-    if (term.is_literal()) values[i].fill({term.literal(types[i])});
-    if (term.kind != Term::Kind::operation) continue;
+    if (term.kind == Term::Kind::width) evaluation.values[i].fill({typed_.arguments[term.value].type.bits});
+    if (term.kind == Term::Kind::undef) evaluation.values[i].fill({.undefined = true});
+    if (term.is_literal()) evaluation.values[i].fill({term.literal(part.types[i])});
+    if (term.kind == Term::Kind::operation) evaluation.forms[i] = TypedRule::form(part, i, module);
+  }
+  return evaluation;
+}
 
-    const bool is_dot = term.op == Op::fdot;
-    if (is_dot) term.op = Op::fmul;
-    AluForm form = term.op == Op::bitcast ? AluForm{term.op} : formula.form(module_, types, term, types[i]);
-    for (size_t c = 0; c < 2; ++c) {
+Legal RuleModel::run(Evaluation& evaluation, const std::vector<Pair>& parameters, Flags flags) const {
+  std::vector<Pair>& values = evaluation.values;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Term& term = evaluation.terms[i];
+    if (term.live && term.kind == Term::Kind::parameter) values[i] = parameters[term.value];
+    if (!term.live || term.kind != Term::Kind::operation) continue;
+    AluForm form = evaluation.forms[i];
+    for (size_t c = 0; c < typed_.components; ++c) {
       std::array<Legal, 4> in;
       for (unsigned s = 0; s < term.arity; ++s) in[s] = values[term.srcs[s]][c];
-      const bool is_no_instruction = term.op == Op::f2f && types[term.srcs[0]] == types[i];
-      values[i][c] = is_no_instruction ? in[0] : apply(form, flags, in);
+      values[i][c] = legal_result(form, flags, in);
     }
     form.op = Op::fadd;
-    if (is_dot) values[i].fill(apply(form, flags, {values[i][0], values[i][1]}));
+    if (term.op == Op::fdot) values[i].fill(legal_result(form, flags, {values[i][0], values[i][1]}));
   }
-  return values;
+  return values[evaluation.root][0];
 }
 
-Pair RuleModel::draw_parameter(Type type, Random& random) const {
-  // Any arrangement of a few such numbers is exact, so a rule that may round differently still has one right answer.
-  const bool small = type.is_float() && (rule_.rule.changes & passes::Fp::rounded_value);
-  const auto one = [&] { return small ? from_double(random.below(25) / 2.0 - 6, type.bits) : sample(type, random); };
-  const bool has_dot = rule_.rule.pattern.find("fdot") != std::string_view::npos;
-  const uint64_t first = one();
-  return {Legal{first}, Legal{has_dot ? one() : first}};
+bool RuleModel::assign(std::span<const uint64_t> values) {
+  for (size_t i = 0; i < values.size(); ++i) parameters_[i / typed_.components][i % typed_.components] = {values[i]};
+  if (run(pattern_, parameters_, flags_).undefined) return false;
+  for (size_t i = 0; i < arguments_.size(); ++i) arguments_[i] = pattern_.values[typed_.rule.argument_terms[i]];
+  return std::all_of(guards_.begin(), guards_.end(),
+                     [&](Evaluation& guard) { return run(guard, arguments_, Flag::strict).bits != 0; });
 }
 
 bool RuleModel::draw(Random& random) {
-  std::vector<Pair> parameters;
+  std::vector<uint64_t> values;
   Type previous;
-  for (size_t i = 0; i < typing_.size(); ++i) {
-    if (rule_.pattern.terms()[i].kind != Term::Kind::parameter) continue;
-    const bool repeats = typing_[i] == previous && random.percent(10);
-    parameters.push_back(repeats ? parameters.back() : draw_parameter(typing_[i], random));
-    previous = typing_[i];
+  for (Type type : typed_.variables) {
+    // Any arrangement of a few such numbers is exact, so a rule that may round differently still has one right answer.
+    const bool small = type.is_float() && (typed_.rule.rule.changes & passes::Fp::rounded_value);
+    const bool repeats = type == std::exchange(previous, type) && random.percent(10);
+    values.push_back(repeats ? values.back()
+                     : small ? from_double(random.below(25) / 2.0 - 6, type.bits)
+                             : sample(type, random));
   }
-  pattern_values_ = interpret(rule_.pattern, typing_, parameters, flags_);
-  arguments_.clear();
-  for (uint8_t term : rule_.argument_terms) arguments_.push_back(pattern_values_[term]);
-  for (size_t i = 0; i < rule_.guards.size(); ++i) {
-    const Formula& guard = rule_.guards[i];
-    if (interpret(guard, guard_types_[i], arguments_, Flag::strict)[guard.root()][0].bits == 0) return false;
-  }
-  return !arguments_.back()[0].undefined;
+  return assign(values);
 }
 
-std::optional<std::string> RuleModel::counterexample() const {
-  const Flags flags = rule_.replacement_flags(flags_);
-  const Legal actual = interpret(rule_.replacement, replacement_types_, arguments_, flags)[rule_.replacement.root()][0];
-  const Type type = typing_[rule_.pattern.root()];
-  if (replacement_types_[rule_.replacement.root()] != type) return "the replacement has another type";
-  if (refines(actual, arguments_.back()[0], type, rule_.rule.changes & passes::Fp::rounded_value)) return std::nullopt;
+std::optional<std::string> RuleModel::counterexample() {
+  const passes::ParsedRule& rule = typed_.rule;
+  const Type type = typed_.pattern.types[pattern_.root];
+  if (typed_.replacement.types[replacement_.root] != type) return "the replacement has another type";
+  const Legal actual = run(replacement_, arguments_, rule.replacement_flags(flags_));
+  if (refines(actual, arguments_.back()[0], type, rule.rule.changes & passes::Fp::rounded_value)) return std::nullopt;
 
   std::string text;
-  for (size_t i = 0; i < rule_.pattern.names().size(); ++i) {
-    text += fmt::format("{}@{} = {:#x}, ", rule_.pattern.names()[i].text, argument_types_[i].type.bits,
+  for (size_t i = 0; i < rule.pattern.names().size(); ++i) {
+    text += fmt::format("{}@{} = {:#x}, ", rule.pattern.names()[i].text, typed_.arguments[i].type.bits,
                         arguments_[i][0].bits);
   }
   return text + fmt::format("flags {}: {:#x} became {:#x}{}{}", flags_, arguments_.back()[0].bits, actual.bits,
                             actual.either_zero ? " of either sign" : "", actual.undefined ? ", undefined" : "");
+}
+
+std::optional<std::string> for_each_model(const passes::ParsedRule& rule, const Typing& typing,
+                                          const std::function<std::optional<std::string>(RuleModel&)>& check) {
+  static const std::vector<Module> modules = modules_with_each_float_control();
+  const bool has_floats = std::any_of(typing.begin(), typing.end(), [](Type type) { return type.is_float(); });
+  for (const Module& module : std::span(modules).first(has_floats ? modules.size() : 1)) {
+    if (module.controls(32).denormals == Denormals::flush && (rule.rule.changes & passes::Fp::denormals)) continue;
+    for (Flags flags : {Flags{0}, Flag::strict}) {
+      if (flags != 0 && (rule.rule.changes & passes::Fp::specials)) continue;
+      RuleModel model(rule, typing, module, flags);
+      if (auto problem = check(model)) return problem;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace lockstep::testing

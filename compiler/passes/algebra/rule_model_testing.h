@@ -1,6 +1,7 @@
 // Interprets the two sides of a rule under the float law, which docs/rules.md states.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,30 +21,63 @@ struct Legal {
 };
 using Pair = std::array<Legal, 2>;  // Two components, so that a dot product is more than a product.
 
+// One operation under the float law. For a bitcast, `form` needs only the opcode.
+Legal legal_result(const ir::AluForm& form, ir::Flags flags, const std::array<Legal, 4>& sources);
+
+// A rule's formulas at one typing of its pattern.
+struct TypedRule {
+  struct Part {
+    const ir::Formula& formula;
+    Typing types;
+  };
+
+  TypedRule(const passes::ParsedRule& parsed, const Typing& typing);
+  // What the term does to each component: a dot product multiplies, and a conversion between equal floats moves.
+  static ir::AluForm form(const Part& part, size_t term, const ir::Module& module);
+
+  const passes::ParsedRule& rule;
+  Part pattern, replacement;
+  std::vector<Part> guards;
+  std::vector<ir::Operand> arguments;  // Of the replacement and the guards; only their types are set.
+  unsigned components;                 // Of a variable: 2 in a dot product, else 1.
+  Typing variables;                    // Of the pattern, once for each component.
+};
+
 // One rule at one typing, with `flags` on every instruction of its pattern.
 class RuleModel {
  public:
   RuleModel(const passes::ParsedRule& rule, const Typing& typing, const ir::Module& module, ir::Flags flags);
 
-  // Gives the pattern's parameters new values. Returns whether its result is defined and the guards hold.
+  // These give the pattern's variables new values, and return whether its result is defined and the guards hold.
+  bool assign(std::span<const uint64_t> values);  // As in `TypedRule::variables`.
   bool draw(Random& random);
-  uint64_t value_of(uint8_t term) const { return pattern_values_[term][0].bits; }
+
+  uint64_t value_of(uint8_t term) const { return pattern_.values[term][0].bits; }
   // Why the replacement is not a legal result of the pattern, if it is not.
-  std::optional<std::string> counterexample() const;
+  std::optional<std::string> counterexample();
 
  private:
-  std::vector<Pair> interpret(const ir::Formula& formula, const Typing& types, const std::vector<Pair>& parameters,
-                              ir::Flags flags) const;
-  Pair draw_parameter(ir::Type type, Random& random) const;
+  // Prepared once, since an exhaustive check runs it millions of times.
+  struct Evaluation {
+    const std::vector<ir::Term>& terms;
+    uint8_t root;
+    std::vector<ir::AluForm> forms;
+    std::vector<Pair> values;  // Those of constants are there from the start.
+  };
 
-  const passes::ParsedRule& rule_;
-  const Typing& typing_;
-  const ir::Module& module_;
+  Evaluation prepare(const TypedRule::Part& part, const ir::Module& module) const;
+  Legal run(Evaluation& evaluation, const std::vector<Pair>& parameters, ir::Flags flags) const;
+
+  TypedRule typed_;
   ir::Flags flags_;
-  std::vector<ir::Operand> argument_types_;
-  Typing replacement_types_;
-  std::vector<Typing> guard_types_;
-  std::vector<Pair> pattern_values_, arguments_;
+  Evaluation pattern_, replacement_;
+  std::vector<Evaluation> guards_;
+  std::vector<Pair> parameters_, arguments_;
 };
+
+// Calls `check` with the rule's model under each float control and flag that lets the matcher apply it, until one
+// call gives a counterexample.
+std::optional<std::string> for_each_model(const passes::ParsedRule& rule, const Typing& typing,
+                                          const std::function<std::optional<std::string>(RuleModel&)>& check);
 
 }  // namespace lockstep::testing

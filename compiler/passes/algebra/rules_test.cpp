@@ -16,23 +16,18 @@ using passes::ParsedRule;
 using passes::rule;
 
 std::optional<std::string> refute(const ParsedRule& parsed) {
-  static const std::vector<Module> modules = modules_with_each_float_control();
   Random random(1);
   unsigned judged = 0;
-  for (const Typing& typing : typings_of(parsed.pattern)) {
-    const bool has_floats = std::any_of(typing.begin(), typing.end(), [](Type type) { return type.is_float(); });
-    for (const Module& module : std::span(modules).first(has_floats ? modules.size() : 1)) {
-      if (module.controls(32).denormals == Denormals::flush && (parsed.rule.changes & Fp::denormals)) continue;
-      for (Flags flags : {Flags{0}, Flag::strict}) {
-        if (flags != 0 && (parsed.rule.changes & Fp::specials)) continue;
-        RuleModel model(parsed, typing, module, flags);
-        for (unsigned i = 0; i < (parsed.guards.empty() ? 150 : 500); ++i) {
-          if (!model.draw(random)) continue;
-          ++judged;
-          if (auto problem = model.counterexample()) return problem;
-        }
-      }
+  const auto sample_model = [&](RuleModel& model) -> std::optional<std::string> {
+    for (unsigned i = 0; i < (parsed.guards.empty() ? 150 : 500); ++i) {
+      if (!model.draw(random)) continue;
+      ++judged;
+      if (auto problem = model.counterexample()) return problem;
     }
+    return std::nullopt;
+  };
+  for (const Typing& typing : typings_of(parsed.pattern)) {
+    if (auto problem = for_each_model(parsed, typing, sample_model)) return problem;
   }
   return judged == 0 ? std::optional<std::string>("no sample passes its guards") : std::nullopt;
 }
