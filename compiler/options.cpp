@@ -133,7 +133,9 @@ bool can_skip(std::string_view name) {
   const auto is_among = [&](const std::vector<std::string_view>& names) {
     return std::find(names.begin(), names.end(), name) != names.end();
   };
-  return is_among(eu::optional_pass_names()) || is_among(passes::rule_names());
+  const std::vector<std::string_view> back_end = eu::optional_pass_names();
+  return is_among(back_end) || is_among(passes::rule_names()) || is_among(passes::fold_names()) ||
+         std::any_of(back_end.begin(), back_end.end(), [&](auto pass) { return is_among(eu::rule_names(pass)); });
 }
 
 std::string to_string(const CompileOptions& options) {

@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-// Whether the name is that of an optimization, an optional pass of the back end, or an algebraic rule.
+// Whether the name is that of an optimization, an optional pass of the back end, or a rule of either.
 bool can_skip(std::string_view name);
 
 inline bool skips(const CompileOptions& options, std::string_view name) {

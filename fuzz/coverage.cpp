@@ -59,6 +59,7 @@ CoverageNames coverage_names(const Target& target) {
     for (std::string_view pass : passes::pass_names()) names.passes.emplace_back(pass);
     for (std::string_view pass : eu::pass_names()) names.passes.emplace_back(pass);
     for (std::string_view rule : passes::rule_names()) names.rules.emplace_back(rule);
+    for (std::string_view rule : passes::fold_names()) names.rules.emplace_back(rule);
   }
   for (unsigned number = 1; number < ir::op_count; ++number) {
     const auto op = static_cast<Op>(number);

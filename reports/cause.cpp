@@ -53,15 +53,19 @@ Names families(Names names) {
 
 bool is_type(const std::string& construct) { return construct.ends_with("-bit") || construct == "vector"; }
 
-// A pass of our back end sees only the pieces of an operation, and all 64-bit operations come in the same pieces.
+// A pass of our back end sees only the pieces of an operation, and most operations come in the same pieces. What it can
+// tell of the test is whether lanes part.
 bool sees_operations(const Cause& cause) { return cause.target != "self" || !cause.blame.starts_with("eu_"); }
+bool has_branches(const Signature& signature) {
+  return overlap(signature.constructs, {"if", "loop", "switch", "goto"});
+}
 
-bool alike(const Signature& a, const Signature& b, bool operations_differ_to_stage) {
+bool alike(const Signature& a, const Signature& b) {
   if (overlap(families(a.operations), families(b.operations))) return true;
   if (a.operations.empty() && b.operations.empty() && (a.constructs.empty() || b.constructs.empty())) return true;
   // A 64-bit imod and a 64-bit find_lsb go wrong for different reasons, but two loops with other leftovers do not.
   Names common = a.constructs;
-  if (operations_differ_to_stage && !a.operations.empty() && !b.operations.empty()) std::erase_if(common, is_type);
+  if (!a.operations.empty() && !b.operations.empty()) std::erase_if(common, is_type);
   return overlap(families(common), families(b.constructs));
 }
 
@@ -101,7 +105,10 @@ bool same_key(const Cause& a, const Cause& b) {
 }
 
 bool same_cause(const Cause& a, const Cause& b) {
-  return same_key(a, b) && (!a.signature || !b.signature || alike(*a.signature, *b.signature, sees_operations(a)));
+  if (!same_key(a, b)) return false;
+  if (!a.signature || !b.signature) return true;
+  return sees_operations(a) ? alike(*a.signature, *b.signature)
+                            : has_branches(*a.signature) == has_branches(*b.signature);
 }
 
 std::string to_string(const Signature& signature) {

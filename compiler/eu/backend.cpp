@@ -14,15 +14,16 @@ struct Stage {
   std::string_view name;
   Pass run = nullptr;
   bool is_needed = false;
+  std::span<const std::string_view> rules = {};
 };
 
 // Each runs once.
 constexpr std::string_view selection = "select";
 constexpr std::array<Stage, 10> on_virtual_registers{{
-    {"eu_copy_propagation", propagate_copies},
+    {"eu_copy_propagation", propagate_copies, false, CopyRule::all},
     {"eu_saturate_propagation", propagate_saturates},
     {"eu_cse", eliminate_common_expressions},
-    {"eu_cmod_propagation", propagate_conditions},
+    {"eu_cmod_propagation", propagate_conditions, false, FlagRule::all},
     {"eu_dead_code", eliminate_dead_code},
     {"eu_csel", fuse_selects},
     {"eu_coalesce", coalesce_registers},
@@ -118,6 +119,13 @@ std::vector<std::string_view> optional_pass_names() {
     if (!stage.is_needed) names.push_back(stage.name);
   }
   return names;
+}
+
+std::vector<std::string_view> rule_names(std::string_view pass) {
+  for (const Stage& stage : on_virtual_registers) {
+    if (stage.name == pass) return {stage.rules.begin(), stage.rules.end()};
+  }
+  return {};
 }
 
 }  // namespace lockstep::eu

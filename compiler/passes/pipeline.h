@@ -29,6 +29,7 @@ bool run_passes(ir::Module& module, std::span<const std::string> names, const Co
                 const Plants& plants, Observer& observer);
 
 std::vector<std::string_view> pass_names();
-std::vector<std::string_view> rule_names();
+std::vector<std::string_view> rule_names();  // The algebraic ones.
+std::vector<std::string_view> fold_names();  // The rules of constant folding, one for each opcode.
 
 }  // namespace lockstep::passes

@@ -2,6 +2,7 @@
 #include "compiler/eu/backend.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/skipping.h"
+#include "oracle/check.h"
 #include "oracle/rule_based.h"
 #include "oracle/targets/built_in.h"
 #include "oracle/targets/stages.h"
@@ -39,6 +40,7 @@ class RuleQuota final : public passes::Observer {
     fired.push_back(rule);
     if (fired.size() != quota_) return;
     for (std::string_view name : passes::rule_names()) options.skipped.emplace_back(name);
+    for (std::string_view name : passes::fold_names()) options.skipped.emplace_back(name);
   }
 
   CompileOptions options;
@@ -73,6 +75,23 @@ class SelfTarget final : public Target, public RuleBased {
     Settings avoiding = settings;
     if (!skips(avoiding.compile, cause)) avoiding.compile.skipped.push_back(cause);
     return avoiding;
+  }
+
+  // For a pass of the back end: the rule that is wrong by itself, or else one that the failure needs.
+  void investigate(const Test& test, Verdict& finding, bool /*in_full*/) const override {
+    const std::vector<std::string_view> rules = eu::rule_names(finding.blame);
+    for (const bool alone : {true, false}) {
+      for (std::string_view rule : rules) {
+        Test trial = test;
+        for (std::string_view other : rules) {
+          if ((other != rule) == alone) trial.settings.compile.skipped.emplace_back(other);
+        }
+        const Verdict verdict = check(trial, *this, {.investigate = false, .only_stage = finding.blame});
+        if ((verdict.judgement == Judgement::finding && verdict.blame == finding.blame) != alone) continue;
+        finding.rewrite = rule;
+        return;
+      }
+    }
   }
 
   std::vector<std::string_view> apply_rules(ir::Module& module, const std::string& stage, const Settings& settings,

@@ -71,21 +71,24 @@ bool overwrites_source(const Inst& inst, const Inst& test) {
 Condition equivalent_condition(const PassContext& context, const Program& program, const Inst& earlier,
                                const Inst& test) {
   if (!same_channels(earlier, test) || is_predicated(earlier)) return Condition::none;
+  const auto by = [&](std::string_view rule, Condition found) {
+    return context.allows(rule) ? found : Condition::none;
+  };
   if (compares_with_zero(test) && reads_result(test, earlier)) {
-    if (repeats_comparison(context, test, earlier)) return earlier.condition;
+    if (repeats_comparison(context, test, earlier)) return by(FlagRule::of_comparison, earlier.condition);
     // The documents disagree on whether the flag describes a result before or after saturation.
     const bool sets_it = !earlier.saturate && can_take_condition(earlier) && sees_same_value(context, test, earlier);
-    return sets_it ? test.condition : Condition::none;
+    return sets_it ? by(FlagRule::of_result, test.condition) : Condition::none;
   }
   if (overwrites_source(earlier, test)) return Condition::none;
   const bool same_comparison =
       earlier.op == Opcode::cmp && earlier.condition == test.condition && earlier.src == test.src;
-  if (same_comparison) return test.condition;
+  if (same_comparison) return by(FlagRule::of_twin, test.condition);
   // sat(a - b) is never below 0.
   if (earlier.saturate && !context.planted(Bug::cmod_onto_saturated_add)) return Condition::none;
   const bool difference =
       subtracts_sources(earlier, test) && can_take_condition(earlier) && difference_decides(context, program, test);
-  return difference ? test.condition : Condition::none;
+  return difference ? by(FlagRule::of_difference, test.condition) : Condition::none;
 }
 
 bool hand_to_earlier(const PassContext& context, Program& program, uint32_t at) {

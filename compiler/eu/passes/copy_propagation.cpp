@@ -58,6 +58,13 @@ bool accepts(const Inst& reader, const Operand& operand) {
   return static_cast<unsigned>(operand.offset) % register_bytes < pitch_of(operand);
 }
 
+std::string_view rule_for(const Inst& copy) {
+  const Operand& from = copy.src[0];
+  if (is_immediate(from)) return CopyRule::immediate;
+  if (from.has_modifier()) return CopyRule::modifier;
+  return stride_of(from) == 0 ? CopyRule::scalar : stride_of(from) > 1 ? CopyRule::strided : CopyRule::plain;
+}
+
 class CopyPropagation {
  public:
   CopyPropagation(Program& program, const PassContext& context)
@@ -105,7 +112,7 @@ class CopyPropagation {
     if (payload && read_by(reader, i).end - read_by(reader, i).begin != reader.exec_size * size_of(copy->dst))
       return false;
     const auto found = through(context_, *copy, reader, payload ? with_stride(retyped(use, copy->dst.type), 1) : use);
-    if (!found || !accepts(reader, *found)) return false;
+    if (!found || !accepts(reader, *found) || !context_.allows(rule_for(*copy))) return false;
     if (payload) {
       if (reader.src[1 - i].number == found->number) return false;  // Legalization would copy it again.
       use = source(File::grf, found->number, Type::ud, found->offset);

@@ -4,7 +4,7 @@
 
 #include "compiler/bugs.h"
 #include "compiler/eu/program/program.h"
-#include "compiler/options.h"
+#include "compiler/skipping.h"
 
 namespace lockstep::eu {
 
@@ -13,6 +13,19 @@ struct PassContext {
   const Plants& plants;
 
   bool planted(Bug bug) const { return plants.planted(bug); }
+  bool allows(std::string_view rule) const { return !skips(options, rule); }
+};
+
+// A pass that makes several kinds of change names each, so that a finding can name it and a campaign can go round it.
+struct CopyRule {
+  static constexpr std::string_view immediate = "copy_of_immediate", modifier = "copy_with_modifier",
+                                    strided = "copy_of_strided_region", scalar = "copy_of_scalar", plain = "plain_copy";
+  static constexpr std::array all{immediate, modifier, strided, scalar, plain};
+};
+struct FlagRule {
+  static constexpr std::string_view of_comparison = "flag_of_tested_comparison", of_result = "flag_of_tested_result",
+                                    of_twin = "flag_of_same_comparison", of_difference = "flag_of_difference";
+  static constexpr std::array all{of_comparison, of_result, of_twin, of_difference};
 };
 
 using Pass = bool (*)(Program&, const PassContext&);

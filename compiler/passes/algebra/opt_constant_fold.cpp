@@ -1,16 +1,29 @@
 // Computes ALU instructions, reductions and bitcasts whose operands are constants, under the module's float controls.
-// A constant vector is a vec of constants.
+// A constant vector is a vec of constants. Each opcode's folding is a rule, such as `fold_iadd`, so that a finding can
+// name it and a campaign can go round it.
 #include "compiler/ir/formula.h"
 #include "compiler/ir/macros.h"
 #include "compiler/ir/query.h"
 #include "compiler/passes/arithmetic.h"
 #include "compiler/passes/rewrite.h"
+#include "compiler/skipping.h"
 
 namespace lockstep::passes {
 
 using namespace ir;
 
 namespace {
+
+bool is_foldable(Op op) { return is_alu(op) || is_reduction(op) || op == Op::bitcast; }
+
+std::string_view rule_for(Op op) {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all;
+    for (const auto& row : op_table) all.push_back("fold_" + std::string(row.name));
+    return all;
+  }();
+  return names[index_of(op)];
+}
 
 bool reads_only_constants(const Function& fn, Value id) {
   for (const Src& src : fn.srcs(id)) {
@@ -61,8 +74,9 @@ uint64_t bitcast_component(const Function& fn, Value id, unsigned component) {
 Value folded(const PassContext& ctx, Builder& b, Value id) {
   Function& fn = b.fn;
   const Op op = fn.op(id);
-  const bool foldable = is_alu(op) || is_reduction(op) || op == Op::bitcast;
-  if (!foldable || !fn.type(id).is_numeric() || !reads_only_constants(fn, id)) return Value::none;
+  if (!is_foldable(op) || !fn.type(id).is_numeric() || !reads_only_constants(fn, id)) return Value::none;
+  if (skips(ctx.options, rule_for(op))) return Value::none;
+  ctx.observer.rule_fired(rule_for(op));
   if (is_reduction(op)) return expand_macro(b, id);  // Its pieces are folded next.
 
   const Type type = fn.type(id);
@@ -76,6 +90,14 @@ Value folded(const PassContext& ctx, Builder& b, Value id) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> fold_names() {
+  std::vector<std::string_view> names;
+  for (unsigned number = 1; number < op_count; ++number) {
+    if (is_foldable(static_cast<Op>(number))) names.push_back(rule_for(static_cast<Op>(number)));
+  }
+  return names;
+}
 
 bool opt_constant_fold(Function& fn, const PassContext& ctx) {
   return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) { return folded(ctx, builder, id); });
