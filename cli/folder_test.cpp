@@ -184,7 +184,7 @@ TEST_F(Folders, TheSameCampaignTwiceAtOnceIsRefused) {
 }
 
 TEST_F(Folders, ADamagedOrNewerFileIsNamedAndNothingIsHarmed) {
-  const json result = result_of(fuzz("out", 30));
+  const json result = result_of(fuzz("out", 60));
   const std::string finding = path("out/" + result["findings"].at(0)["id"].get<std::string>() + "/finding.json");
   for (const std::string& file : {record_of("out", result), finding}) {
     const std::string intact = *read_file(file);
@@ -200,7 +200,7 @@ TEST_F(Folders, ADamagedOrNewerFileIsNamedAndNothingIsHarmed) {
     for (const auto& [text, complaint] : cases) {
       *write_file(file, text);
       const auto before = snapshot(path("out"));
-      expect_refusal(fuzz("out", 40), 2, file + ": " + complaint);
+      expect_refusal(fuzz("out", 70), 2, file + ": " + complaint);
       expect_refusal({"merge", path("out"), "--out", path("merged")}, 2, file + ": " + complaint);
       EXPECT_EQ(snapshot(path("out")), before);
       EXPECT_FALSE(fs::exists(path("merged")));

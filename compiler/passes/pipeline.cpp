@@ -1,6 +1,8 @@
 // The order of the passes; docs/pipeline.md gives the reasons.
 #include "compiler/passes/pipeline.h"
 
+#include <algorithm>
+
 #include "compiler/ir/query.h"
 #include "compiler/passes/runner.h"
 
@@ -10,10 +12,16 @@ namespace {
 constexpr unsigned audited_one_in = 8;
 constexpr unsigned max_unroll_rounds = 3;
 
-void lower_language(Runner& runner) {
+bool takes_aggregates_apart(const ir::Module& module) {
+  const std::vector<ir::Instr>& instrs = module.main().instrs.items();
+  return std::any_of(instrs.begin(), instrs.end(), [](const ir::Instr& instr) { return instr.op == ir::Op::extract; });
+}
+
+void lower_language(Runner& runner, const ir::Module& module, bool is_standard) {
   runner.run({"lower_returns", "inline_functions", "lower_switch", "lower_continue"});
-  runner.run({"lower_macros", "split_var_copies", "lower_var_copies", "lower_aggregates", "globals_to_locals"});
-  runner.run({"lower_system_values", "lower_subgroups"});
+  runner.run({"lower_macros", "split_var_copies", "lower_var_copies"});
+  if (is_standard && takes_aggregates_apart(module)) runner.run("opt_copy_prop");
+  runner.run({"lower_aggregates", "globals_to_locals", "lower_system_values", "lower_subgroups"});
 }
 
 void optimize_vectors(Runner& runner) {
@@ -58,7 +66,7 @@ bool run_pipeline(ir::Module& module, const CompileOptions& options, const Plant
   const bool is_standard = options.passes.empty(), optimize = is_standard || options.passes[0] != "none";
   const std::span<const std::string> chosen(options.passes.data(), optimize ? options.passes.size() : 0);
   const size_t half = (chosen.size() + 1) / 2;
-  lower_language(runner);
+  lower_language(runner, module, is_standard);
   is_standard ? optimize_vectors(runner) : run_each(runner, chosen.first(half));
   lower_to_pieces(runner);
   is_standard ? optimize_scalars(runner) : run_each(runner, chosen.subspan(half));

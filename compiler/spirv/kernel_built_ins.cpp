@@ -33,7 +33,7 @@ constexpr Row<spv::Op> core_rows[] = {
     {spv::Op::OpIsNormal, Takes::singles, 1, "m = fabs(a); iand(fge(m, 0x1p-126), flt(m, inf))"},
     {spv::Op::OpOrdered, Takes::floats, 2, "iand(feq(a, a), feq(b, b))"},
     {spv::Op::OpUnordered, Takes::floats, 2, "ior(fneu(a, a), fneu(b, b))"},
-    {spv::Op::OpSignBitSet, Takes::floats, 1, "x = select(fge(a, 1.0), a, -2.0); flt(x, 0.0)"},
+    {spv::Op::OpSignBitSet, Takes::float_bits, 1, "ilt(bitcast(a), 0)"},
 };
 
 constexpr Row<spv::Op> saturated_rows[] = {
@@ -49,7 +49,13 @@ constexpr Row<Entrypoints> opencl_rows[] = {
     {UMul24, Takes::words, 2, "x = ushr(a, 8); y = ushr(b, 8); imul(x, y)"},
     {SMul24, Takes::words, 2, "x = ishr(a, 8); y = ishr(b, 8); imul(x, y)"},
     {U_Upsample, Takes::shorts, 2, "iadd(imul(u2u@32(a), 65536), u2u@32(b))"},
-    {Copysign, Takes::floats, 2, "y = select(fge(b, 1.0), b, -2.0); m = fabs(a); select(flt(y, 0.0), fneg(m), m)"},
+    {Copysign, Takes::float_bits, 2, "m = fabs(a); select(ilt(bitcast(b), 0), fneg(m), m)"},
+    {Nextafter, Takes::float_bits, 2,
+     "k = bitcast(a); n = select(ine(flt(a, b), flt(a, 0.0)), iadd(k, 1), isub(k, 1));"
+     "t = bitcast(select(feq(a, 0.0), ior(iand(bitcast(b), smin), 1), n));"
+     "select(ior(flt(a, b), flt(b, a)), t, select(feq(a, b), b, fadd(a, b)))"},
+    {Sign, Takes::floats, 1, "select(feq(a, 0.0), a, select(flt(0.0, a), 1.0, select(flt(a, 0.0), -1.0, 0.0)))"},
+    {Step, Takes::floats, 2, "select(flt(b, a), 0.0, 1.0)"},
     {UAdd_sat, Takes::integers, 2, "s = iadd(a, b); select(ult(s, a), -1, s)"},
     {USub_sat, Takes::integers, 2, "select(ult(a, b), 0, isub(a, b))"},
     {SAdd_sat, Takes::integers, 2, "iadd(a, imin(imax(b, isub(smin, imin(a, 0))), isub(smax, imax(a, 0))))"},
@@ -130,6 +136,7 @@ class Match {
 
 bool KernelBuiltIn::admits(ir::Type type) const {
   switch (takes) {
+    case Takes::float_bits:
     case Takes::floats: return type.is_float();
     case Takes::singles: return type.scalar() == ir::f32;
     case Takes::shorts: return type.scalar() == ir::u16;

@@ -17,6 +17,13 @@ Value with_new_part(Context& c, Value whole) {
   return c.b().insert(whole, deeper ? with_new_part(c, extract(c, whole, index)) : part_operand(c, part), index);
 }
 
+Value zeros(Context& c, Type type) {
+  if (!type.is_aggregate()) return c.b().constant(type, 0);
+  std::vector<Value> parts;
+  for (uint32_t i = 0; i < c.module.types.length(type); ++i) parts.push_back(zeros(c, c.module.types.element(type, i)));
+  return c.b().construct(type, parts);
+}
+
 Value reshaped(Context& c, Value whole) {
   const uint32_t roll = c.random.below(10);
   if (roll < 2) return rebuilt(c, whole);
@@ -35,6 +42,7 @@ Value extract(Context& c, Value aggregate, uint32_t index) {
 
 Value constant_aggregate(Context& c, Type type) {
   if (!type.is_aggregate()) return constant(c, type);
+  if (c.random.percent(15)) return zeros(c, type);
   std::vector<Value> parts;
   for (uint32_t i = 0; i < c.module.types.length(type); ++i) {
     parts.push_back(constant_aggregate(c, c.module.types.element(type, i)));

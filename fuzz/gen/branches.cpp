@@ -147,7 +147,7 @@ bool multiway_branch(Context& c, uint32_t room) {
     c.b().begin_case(node, {labels.end() - static_cast<ptrdiff_t>(unlabelled ? 0 : taken), labels.end()},
                      i == default_arm);
     labels.resize(labels.size() - taken);
-    nested_statements(c, c.random.below(size + 1), false);
+    if (c.random.percent(85)) nested_statements(c, c.random.below(size + 1), false);
     const bool is_last = i + 1 == arm_count;
     // The last case keeps the code after the switch reachable.
     if (is_last || c.random.percent(70)) jump(c, !is_last && c.random.percent(15) ? some_jump(c) : Op::jump_leave);

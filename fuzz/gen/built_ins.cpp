@@ -18,7 +18,8 @@ bool kernel_built_in(Context& c, uint32_t room) {
   if (gives.is_int() && !c.profile.has_integer(gives.bits)) return false;
   std::vector<ir::Operand> arguments;
   for (unsigned i = 0; i < built_in.arity; ++i) {
-    const Value argument = i == 0 ? varying(c, type, 1) : operand(c, type, 0);
+    const bool needs_bits = built_in.takes == spirv::KernelBuiltIn::Takes::float_bits;
+    const Value argument = needs_bits ? input(c, type) : i == 0 ? varying(c, type, 1) : operand(c, type, 0);
     arguments.push_back(ir::whole(c.fn(), argument));
   }
   const ir::Flags flags = std::exchange(c.b().flags, ir::Flag::strict);

@@ -18,19 +18,20 @@ uint64_t with_exponent(int exponent, uint64_t fraction, unsigned bits) {
 }
 
 // Often at or beside the point where rounding to fewer bits changes direction.
-uint64_t edge_fraction(Random& random, unsigned bits) {
+uint64_t edge_fraction(Random& random, unsigned bits, unsigned narrowed_to = 0) {
   const auto width = static_cast<unsigned>(ir::fraction_bits(bits));
   const uint64_t any = random.next();
-  const unsigned kept = random.pick({10U, 23U, random.below(width)});
+  const auto kept = narrowed_to != 0 ? static_cast<unsigned>(ir::fraction_bits(narrowed_to))
+                                     : random.pick({10U, 23U, random.below(width)});
   if (kept >= width) return random.pick<uint64_t>({0, 1, ~uint64_t{0}, any});
   const uint64_t tie = (any << 1 | 1) << (width - kept - 1);
   return random.pick<uint64_t>({0, 0, 1, ~uint64_t{0}, tie, tie + 1, tie + 1, tie - 1, tie - 1, any});
 }
 
 // Of the same sign and binade, unless that would take it to the binade's very end.
-double with_edge_fraction(Random& random, double value, unsigned bits) {
+double with_edge_fraction(Random& random, double value, unsigned bits, unsigned narrowed_to) {
   const uint64_t mask = low_mask(ir::fraction_bits(bits));
-  const uint64_t fraction = edge_fraction(random, bits) & mask;
+  const uint64_t fraction = edge_fraction(random, bits, narrowed_to) & mask;
   if (value == 0 || fraction > mask - mask / 64) return value;
   return ir::to_double((ir::from_double(value, bits) & ~mask) | fraction, bits);
 }
@@ -135,7 +136,8 @@ uint64_t float_within(Random& random, unsigned bits, const Domain& domain) {
     value *= power_of_two(static_cast<int>(random.below(2 * reach + 1)) - static_cast<int>(reach));
   }
   if (domain.reach != 0) {
-    if (random.percent(50)) value = with_edge_fraction(random, value, bits);
+    if (random.percent(domain.narrowed_to != 0 ? 85 : 50))
+      value = with_edge_fraction(random, value, bits, domain.narrowed_to);
     value *=
         power_of_two(static_cast<int>(random.pick({domain.reach, random.below(domain.reach + 1), random.below(3)})));
   }

@@ -24,8 +24,9 @@ uint64_t small_float(Random& random, unsigned bits, uint32_t most, unsigned scal
 // Where an approximate operation's error is bounded.
 struct Domain {
   double low = 0, high = 0;
-  bool wide = false;   // Scaled by a power of two from much of the format's range.
-  uint32_t reach = 0;  // Or by one from 1 to 2^reach.
+  bool wide = false;         // Scaled by a power of two from much of the format's range.
+  uint32_t reach = 0;        // Or by one from 1 to 2^reach.
+  uint32_t narrowed_to = 0;  // The width of a float to which it will be rounded, whose ties it then favours.
 };
 uint64_t float_within(Random& random, unsigned bits, const Domain& domain);
 

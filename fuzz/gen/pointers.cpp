@@ -58,6 +58,14 @@ Value punned_pointer(Context& c, const Object& words) {
   return offset(c, start, some_index(c, 4 * word_count / c.module.types.size(type)));
 }
 
+// To a member of a packed structure that lies over the words.
+Value misaligned_pointer(Context& c, const Object& words) {
+  const Type element = some_integer(c), type = element.vector(c.random.between(1, 2));
+  const Type packed = c.module.types.structure_at({{ir::u8, 0}, {type, c.random.between(1, 15)}}, 4 * word_count);
+  const Value array = object_pointer(c, words);
+  return c.b().deref_struct(cast(c, array, c.type(array).space, packed), 1);
+}
+
 Value through_integer(Context& c, Value pointer) {
   const Value address = c.b().emit(Op::pointer_to_int, ir::u64, {pointer});
   const Value bytes = apply(c, Op::u2u, {apply_constant(c, Op::ishl, index_below(c, word_count / 2), 2)}, ir::u64);
@@ -104,6 +112,11 @@ bool derive_pointer(Context& c, uint32_t room) {
   const uint32_t roll = c.random.below(may_cast ? 7 : 3);
   if (roll == 5 && is_global && c.profile.has_integer(64)) {
     pointer = through_integer(c, word_pointer(c, words, word_count / 2));
+  } else if (roll == 4 && c.profile.is_opencl() && !c.has(Feature::kernel_spirv)) {
+    // It must not outlive the statement: a pointer that is passed on, or used by an atomic, has to be aligned.
+    access(c, {.pointer = misaligned_pointer(c, words)});
+    access(c, words);
+    return true;
   } else if (roll >= 3) {
     if (roll == 6 && c.profile.has_integer(64)) offer_comparison(c, words, c.random.pick({Op::isub, Op::ieq, Op::ine}));
     pointer = punned_pointer(c, words);

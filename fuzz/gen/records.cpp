@@ -17,14 +17,15 @@ constexpr uint32_t bank_count = 2;
 
 bool is_per_invocation(RecordKind kind) { return kind < RecordKind::common; }
 
-Space declared_space(const Context& c, RecordKind kind) {
-  if (kind == RecordKind::uniform && !c.profile.is_opencl()) return Space::uniform;
+Space declared_space(RecordKind kind) {
+  if (kind == RecordKind::uniform) return Space::uniform;
   return kind == RecordKind::push ? Space::push : Space::storage;
 }
 
-// An OpenCL kernel sees its buffers as global memory.
+// An OpenCL kernel sees its buffers as global memory, and takes the uniforms by value.
 Space accessed_space(const Context& c, RecordKind kind) {
-  return kind == RecordKind::addressed || c.profile.is_opencl() ? Space::global : declared_space(c, kind);
+  return kind == RecordKind::addressed || (c.profile.is_opencl() && kind != RecordKind::uniform) ? Space::global
+                                                                                                 : declared_space(kind);
 }
 
 void declare_variables(Context& c, RecordKind kind) {
@@ -32,7 +33,7 @@ void declare_variables(Context& c, RecordKind kind) {
   for (std::string_view suffix : {"", "_alias"}) {
     c.record(kind).variables.push_back(c.module.variables.add({
         .name = std::string(record_names[static_cast<size_t>(kind)]).append(suffix),
-        .space = declared_space(c, kind),
+        .space = declared_space(kind),
         .resource = kind == RecordKind::push ? ir::push_constants : ir::Resource{.binding = c.bindings++},
         .descriptors = kind == RecordKind::banks ? bank_count : 0,
         .aliased = aliased,
@@ -73,7 +74,7 @@ Value buffer_pointer(Context& c, RecordKind kind, ir::Variable variable) {
 
 Value structure_pointer(Context& c, RecordKind kind, ir::Variable variable, Value owner) {
   Value pointer = buffer_pointer(c, kind, variable);
-  if (c.profile.is_opencl()) {
+  if (c.profile.is_opencl() && kind != RecordKind::uniform) {
     pointer = untyped_pointer(c, kind, 2, {.op = Op::deref_cast}, {pointer});
     return is_per_invocation(kind) ? untyped_pointer(c, kind, 2, {.op = Op::deref_offset}, {pointer, owner}) : pointer;
   }
@@ -107,7 +108,7 @@ void assign_types(Context& c, RecordKind kind) {
   for (ir::Variable variable : record.variables) c.module.variables[variable].type = levels[0];
   for (const Record::Pointer& pointer : record.untyped) {
     ir::Instr& instr = c.module.functions[pointer.function][pointer.value];
-    const Space space = instr.op == Op::deref_var ? declared_space(c, kind) : accessed_space(c, kind);
+    const Space space = instr.op == Op::deref_var ? declared_space(kind) : accessed_space(c, kind);
     instr.type = types.pointer(space, levels[pointer.level]);
     if (instr.op == Op::deref_offset) instr.imm = stride;
   }
@@ -147,7 +148,7 @@ Launch bind_new_buffers(Context& c, Test& test, std::string_view suffix) {
 Field add_field(Context& c, RecordKind kind, Type type, const Fill& fill) {
   Record& record = c.record(kind);
   if (record.members.empty() && kind != RecordKind::addressed) declare_variables(c, kind);
-  const Layout layout = lay_out(c, type, declared_space(c, kind) == Space::uniform);
+  const Layout layout = lay_out(c, type, declared_space(kind) == Space::uniform);
   record.members.push_back({layout.type, align_up(record.end, layout.alignment)});
   record.fills.push_back(fill);
   record.end = record.members.back().offset + c.module.types.size(layout.type);
@@ -167,7 +168,7 @@ Value field_pointer(Context& c, Field field, Value owner) {
 }
 
 Value input_length(Context& c) {
-  const RecordKind kind = RecordKind::input;
+  const RecordKind kind = c.has(Feature::descriptor_arrays) ? RecordKind::banks : RecordKind::input;
   if (c.record(kind).members.empty()) add_field(c, kind, ir::u32);
   const Value buffer = buffer_pointer(c, kind, c.record(kind).variables[0]);
   const Value array = untyped_pointer(c, kind, 1, {.op = Op::deref_struct}, {buffer});

@@ -101,10 +101,13 @@ bool rounding_operation(Context& c, uint32_t) {
 
 bool rounded_conversion(Context& c, uint32_t) {
   if (c.profile.floats.empty()) return false;
-  const Type type = narrow_vector(c, some_float(c)), other = some_float(c);
+  const Type type = narrow_vector(c, some_float(c));
+  Type other = some_float(c);
+  if (other == type.scalar()) other = some_float(c);
   const bool is_signed = c.random.percent(50);
   if (other != type.scalar() && c.random.percent(60)) {
-    const Domain domain = std::min(type.bits, other.bits) == 16 ? up_to(14) : c.random.pick({any_sign, up_to(30)});
+    Domain domain = std::min(type.bits, other.bits) == 16 ? up_to(14) : c.random.pick({any_sign, up_to(30)});
+    if (other.bits < type.bits) domain.narrowed_to = other.bits;
     output_in_some_roundings(c, Op::f2f, other, operand_within(c, type, domain));
   } else if (c.random.percent(50)) {
     output(c, to_integer(c, type, is_signed));

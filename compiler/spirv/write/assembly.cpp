@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 namespace lockstep::spirv::writing {
 namespace {
@@ -139,6 +140,34 @@ void Assembly::decorate_member(Id structure, uint32_t member, spv::Decoration de
   extend(annotations_,
          {first_word(spv::Op::OpMemberDecorate, operands.size() + 3), structure, member, word(decoration)});
   extend(annotations_, operands);
+}
+
+void Assembly::group_decorations() {
+  using spv::Decoration;
+  constexpr std::array grouped{Decoration::NoContraction, Decoration::Restrict, Decoration::NonWritable,
+                               Decoration::Aliased,       Decoration::Coherent, Decoration::Offset};
+  std::map<Words, Words> targets;  // By the instruction that applies the group, the decoration and its operands.
+  Words rest;
+  for (size_t at = 0; at < annotations_.size(); at += annotations_[at] >> 16) {
+    const std::span<const uint32_t> in(&annotations_[at], annotations_[at] >> 16);
+    const bool on_member = (in[0] & 0xFFFF) == word(spv::Op::OpMemberDecorate);
+    const auto what = in.begin() + (on_member ? 3 : 2);
+    if (std::find(grouped.begin(), grouped.end(), static_cast<Decoration>(*what)) == grouped.end()) {
+      rest.insert(rest.end(), in.begin(), in.end());
+      continue;
+    }
+    Words key{word(on_member ? spv::Op::OpGroupMemberDecorate : spv::Op::OpGroupDecorate)};
+    key.insert(key.end(), what, in.end());
+    targets[key].insert(targets[key].end(), in.begin() + 1, what);
+  }
+  annotations_ = std::move(rest);
+  for (auto& [key, decorated] : targets) {
+    const Id group = fresh();
+    decorate(group, static_cast<Decoration>(key[1]), Words(key.begin() + 2, key.end()));
+    append(annotations_, spv::Op::OpDecorationGroup, {group});
+    decorated.insert(decorated.begin(), group);
+    append(annotations_, static_cast<spv::Op>(key[0]), decorated);
+  }
 }
 
 void Assembly::name(Id target, std::string_view text) {

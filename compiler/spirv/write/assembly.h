@@ -55,6 +55,7 @@ class Assembly {
 
   void decorate(Id target, spv::Decoration decoration, Operands operands = {});
   void decorate_member(Id structure, uint32_t member, spv::Decoration decoration, Operands operands = {});
+  void group_decorations();  // Those that several ids share, of some kinds.
   void name(Id target, std::string_view text);
   void execution_mode(Id entry, spv::ExecutionMode mode, Operands operands);
   void add_interface(Id variable, spv::StorageClass storage);

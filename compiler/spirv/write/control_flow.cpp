@@ -99,6 +99,7 @@ void FunctionWriter::plan_blocks() {
         plan.exit = assembly_.fresh();
     }
     if (fn_[next].kind == NodeKind::if_) plan_if(next);
+    if (fn_[next].kind == NodeKind::switch_ && style_.uses(Spelling::no_empty_arms)) plan_switch(next);
   }
 }
 
@@ -118,6 +119,16 @@ void FunctionWriter::plan_if(Node node) {
     // At most one, or a phi could not tell the two edges apart.
     const ir::Arm arm = is_empty(fn_, data.last) ? data.last : data.first;
     if (is_empty(fn_, arm)) skip(fn_[arm].first, data.before);
+  }
+}
+
+// A case that only leaves names the merge block. As in an if, only one edge may lead there from the header.
+void FunctionWriter::plan_switch(Node node) {
+  if (fn_[ir::branch_of(fn_, node)].arm() == ir::Arm::none) return;
+  for (ir::Arm arm : ir::arms(fn_, node)) {
+    const ir::ArmData& data = fn_[arm];
+    const bool is_fallen_into = data.prev != ir::Arm::none && ir::terminator(fn_, fn_[data.prev].last) == Value::none;
+    if (!is_fallen_into && fn_.op(fn_[data.first].first) == Op::jump_leave) return skip(data.first, fn_[node].before);
   }
 }
 

@@ -45,6 +45,7 @@ class FunctionWriter {
   // control_flow.cpp
   void plan_blocks();
   void plan_if(ir::Node node);
+  void plan_switch(ir::Node node);
   void skip(ir::Block block, ir::Block branching);
   Id target(ir::Block block) const;
   void write_arm(ir::Arm arm);
@@ -60,6 +61,7 @@ class FunctionWriter {
   void emit(spv::Op op, Operands operands) { append(body_, op, operands); }
   Id compute(spv::Op op, Operands type_and_operands);
   virtual Id extended(GLSLstd450 code, const Words& type_and_operands);
+  Id call_built_in(uint32_t code, const Words& type_and_operands);  // Of the language's extended set.
   Id type(ir::Type of) { return declarations_.type(of); }
   Id value(ir::Value id);
   Id operand(ir::Value id, unsigned i) { return value(fn_.operand(id, i)); }

@@ -1,5 +1,9 @@
 // A kernel function's parameters, blocks and calls.
+#include <spirv/unified1/OpenCL.std.h>
+
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "compiler/ir/query.h"
 #include "compiler/spirv/write/kernel_writer.h"
@@ -12,15 +16,49 @@ using ir::Space;
 using ir::Value;
 using ir::Variable;
 
+namespace {
+
+void pass_by_value(Assembly& assembly, Id parameter) {
+  assembly.decorate(parameter, spv::Decoration::FuncParamAttr, {word(spv::FunctionParameterAttribute::ByVal)});
+}
+
+}  // namespace
+
+std::vector<Variable> kernel_arguments(const Declarations& declarations) {
+  std::vector<Variable> arguments, locals;
+  for (Variable variable : declarations.module.variables.ids()) {
+    const ir::VariableData& data = declarations.module.variables[variable];
+    if (data.type.is_none()) continue;
+    if (data.space == Space::shared && declarations.style.uses(Spelling::local_arguments)) locals.push_back(variable);
+    if (data.space != Space::storage && data.space != Space::uniform) continue;
+    arguments.resize(std::max<size_t>(arguments.size(), data.resource.binding + 1));
+    arguments[data.resource.binding] = variable;
+  }
+  arguments.insert(arguments.end(), locals.begin(), locals.end());
+  return arguments;
+}
+
 std::vector<Variable> KernelWriter::carried_variables() const {
   std::vector<Variable> carried;
   for (Variable variable : module_.variables.ids()) {
     const ir::VariableData& data = module_.variables[variable];
-    if (!data.type.is_none() && (data.space == Space::storage || data.space == Space::private_)) {
-      carried.push_back(variable);
-    }
+    const bool is_argument = data.space == Space::storage || data.space == Space::uniform ||
+                             (data.space == Space::shared && style_.uses(Spelling::local_arguments));
+    if (!data.type.is_none() && (is_argument || data.space == Space::private_)) carried.push_back(variable);
   }
   return carried;
+}
+
+// The pointee gives the alignment, and of a structure by value the size too.
+Id KernelWriter::argument_type(Variable variable) {
+  const ir::VariableData& data = module_.variables[variable];
+  if (data.space == Space::shared) return pointer_type({0, spv::StorageClass::Workgroup, ir::u64});
+  if (data.space != Space::uniform) return pointer_type({0, spv::StorageClass::CrossWorkgroup, ir::u8});
+  const uint32_t size = module_.types.size(data.type), unit = 1U << std::countr_zero(size | 8);
+  const Id units =
+      assembly_.type(spv::Op::OpTypeArray, {type(ir::int_type(8 * unit)), declarations_.unsigned_word(size / unit)});
+  return assembly_.type(spv::Op::OpTypePointer,
+                        {word(spv::StorageClass::Function), assembly_.type(spv::Op::OpTypeStruct, {units})});
 }
 
 Words KernelWriter::write_head() {
@@ -33,28 +71,56 @@ Words KernelWriter::write_head() {
   };
   for (Value param : fn_.params) ids_[param] = add_parameter(type(fn_.type(param)));
 
-  Words arguments;  // Of the kernel, by binding.
+  const bool is_entry = function_ == module_.entry;
+  const std::vector<Variable> by_position = is_entry ? kernel_arguments(declarations_) : std::vector<Variable>();
+  Words arguments;
+  for (Variable variable : by_position) {
+    arguments.push_back(add_parameter(argument_type(variable)));
+    if (module_.variables[variable].space == Space::uniform) pass_by_value(assembly_, arguments.back());
+  }
   for (Variable variable : carried_variables()) {
     const ir::VariableData& data = module_.variables[variable];
-    if (function_ != module_.entry) {
-      local_ids_[variable] = add_parameter(pointer_type({0, kernel_storage_class(data.space), data.type}));
-    } else if (data.space == Space::storage) {
-      const Place bytes{0, spv::StorageClass::CrossWorkgroup, ir::u8};
-      while (arguments.size() <= data.resource.binding) arguments.push_back(add_parameter(pointer_type(bytes)));
-      const Id argument = arguments[data.resource.binding];
-      assembly_.name(argument, data.name);
-      local_ids_[variable] = cast({argument, bytes.storage, bytes.type}, data.type).pointer;
-    } else {
+    const Id wanted = pointer_type({0, kernel_storage_class(data.space), data.type});
+    if (!is_entry) {
+      local_ids_[variable] = add_parameter(wanted);
+    } else if (data.space == Space::private_) {
       address_of(variable);
+    } else {
+      const size_t position = data.space == Space::shared
+                                  ? std::find(by_position.begin(), by_position.end(), variable) - by_position.begin()
+                                  : data.resource.binding;
+      const Id argument = arguments[position];
+      assembly_.name(argument, data.name);
+      local_ids_[variable] =
+          wanted == signature[1 + position] ? argument : compute(spv::Op::OpBitcast, {wanted, argument});
     }
   }
 
-  const Id id = declarations_.function(function_);
-  assembly_.name(id, function_ == module_.entry ? assembly_.entry_name() : std::string_view(fn_.name));
+  Id id = declarations_.function(function_);
+  assembly_.name(id, is_entry ? assembly_.entry_name() : std::string_view(fn_.name));
+  if (is_entry && style_.uses(Spelling::forwarding_entry)) {
+    const Id twin = assembly_.fresh();
+    write_forwarder(std::exchange(id, twin), twin, signature);
+  }
   Words head;
   append_result(head, spv::Op::OpFunction, id, {signature[0], 0, assembly_.type(spv::Op::OpTypeFunction, signature)});
   head.insert(head.end(), parameters.begin(), parameters.end());
   return head;
+}
+
+void KernelWriter::write_forwarder(Id id, Id twin, const Words& signature) {
+  Words words, call{signature[0], twin};
+  append_result(words, spv::Op::OpFunction, id, {signature[0], 0, assembly_.type(spv::Op::OpTypeFunction, signature)});
+  for (Variable variable : kernel_arguments(declarations_)) {
+    call.push_back(assembly_.fresh());
+    append_result(words, spv::Op::OpFunctionParameter, call.back(), {argument_type(variable)});
+    if (module_.variables[variable].space == Space::uniform) pass_by_value(assembly_, call.back());
+  }
+  append(words, spv::Op::OpLabel, {assembly_.fresh()});
+  append_result(words, spv::Op::OpFunctionCall, assembly_.fresh(), call);
+  append(words, spv::Op::OpReturn, {});
+  append(words, spv::Op::OpFunctionEnd, {});
+  assembly_.add_function(words);
 }
 
 // Reverse postorder, since a block must follow its dominators, which the arms of a region need not.
@@ -129,6 +195,22 @@ Id KernelWriter::load_sizes(spv::BuiltIn which) {
   return compute(spv::Op::OpCompositeConstruct, parts);
 }
 
+// The linear id is x + width * (y + height * z).
+Id KernelWriter::write_global_id_from_linear() {
+  const Id size = type(ir::u64), extent = load_sizes(spv::BuiltIn::GlobalSize);
+  Id rest = compute(spv::Op::OpLoad, {size, declarations_.built_in(spv::BuiltIn::GlobalLinearId, ir::u64)});
+  Words parts{type(ir::u64.vector(3))};
+  for (uint32_t axis = 0; axis < 2; ++axis) {
+    const Id length = compute(spv::Op::OpCompositeExtract, {size, extent, axis});
+    const Id low = compute(spv::Op::OpUConvert, {type(ir::u32), rest});
+    const Id divisor = compute(spv::Op::OpUConvert, {type(ir::u32), length});
+    parts.push_back(compute(spv::Op::OpUConvert, {size, compute(spv::Op::OpUMod, {type(ir::u32), low, divisor})}));
+    rest = compute(spv::Op::OpUConvert, {size, compute(spv::Op::OpUDiv, {type(ir::u32), low, divisor})});
+  }
+  parts.push_back(rest);
+  return compute(spv::Op::OpCompositeConstruct, parts);
+}
+
 // Ids are of type size_t. SubgroupSize would count only the lanes that a partial subgroup has.
 Id KernelWriter::write_work_item_value(const ir::Instr& instr) {
   const ir::Type declared = instr.op <= Op::local_index ? instr.type.of(ir::u64) : instr.type;
@@ -143,6 +225,8 @@ Id KernelWriter::write_work_item_value(const ir::Instr& instr) {
     result = compute(spv::Op::OpLoad, {type(declared), declarations_.built_in(which, declared)});
   } else if (instr.op == Op::num_workgroups) {
     result = combined(spv::Op::OpUDiv, load_sizes(BuiltIn::GlobalSize), BuiltIn::WorkgroupSize);
+  } else if (instr.op == Op::global_id && style_.uses(Spelling::work_item_functions, 1)) {
+    result = write_global_id_from_linear();
   } else if (instr.op == Op::global_id) {
     result = combined(spv::Op::OpISub, load_sizes(which), BuiltIn::GlobalOffset);
   } else {
@@ -162,6 +246,7 @@ Id KernelWriter::write_instruction(Value id) {
     case Op::load: return load_from(place_of(fn_.operand(id, 0)));
     case Op::store: write_store(id); return 0;
     case Op::copy: write_kernel_copy(id); return 0;
+    case Op::fcross: return call_built_in(OpenCLLIB::Cross, type_and_sources(id));
     case Op::call: return write_kernel_call(id);
     default: return FunctionWriter::write_instruction(id);
   }

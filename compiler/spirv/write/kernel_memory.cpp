@@ -61,6 +61,14 @@ bool has_padding(const ir::TypeTable& types, Type type) {
   return filled != types.size(type);
 }
 
+bool is_all_zeros(const ir::Function& fn, Value id) {
+  if (fn.op(id) == Op::constant) return fn[id].imm == 0;
+  const std::span<const ir::Src> parts = fn.srcs(id);
+  return (fn.op(id) == Op::construct || fn.op(id) == Op::vec) &&
+         std::all_of(parts.begin(), parts.end(),
+                     [&](ir::Src part) { return part.tag == 0 && is_all_zeros(fn, part.value); });
+}
+
 }  // namespace
 
 Id kernel_pointer_type(Declarations& declarations, StorageClass storage, Type pointee) {
@@ -70,7 +78,7 @@ Id kernel_pointer_type(Declarations& declarations, StorageClass storage, Type po
 
 StorageClass kernel_storage_class(Space space) {
   if (space == Space::shared) return StorageClass::Workgroup;
-  return space <= Space::private_ ? StorageClass::Function : StorageClass::CrossWorkgroup;
+  return space <= Space::private_ || space == Space::uniform ? StorageClass::Function : StorageClass::CrossWorkgroup;
 }
 
 KernelWriter::Place KernelWriter::place_of(Value pointer) {
@@ -225,9 +233,32 @@ void KernelWriter::store_to(const Place& place, Id id) {
   }
 }
 
+// As llvm-spirv writes it: a copy from a constant.
+bool KernelWriter::write_as_memset(const Place& place, Value stored) {
+  if (!is_indexable(module_.types, place.type) || has_padding(module_.types, place.type) ||
+      !is_all_zeros(fn_, stored) || !style_.uses(Spelling::copy_memory)) {
+    return false;
+  }
+  Place zeros{0, StorageClass::UniformConstant, place.type};
+  zeros.pointer = assembly_.distinct_value(
+      spv::Op::OpVariable,
+      {pointer_type(zeros), word(zeros.storage), assembly_.constant(spv::Op::OpConstantNull, {type(place.type)})});
+  assembly_.decorate(zeros.pointer, spv::Decoration::Constant);
+  assembly_.add_interface(zeros.pointer, zeros.storage);
+  copy_bytes(place, zeros);
+  return true;
+}
+
+void KernelWriter::copy_bytes(const Place& to, const Place& from) {
+  emit(spv::Op::OpCopyMemorySized, {cast(to, ir::u8).pointer, cast(from, ir::u8).pointer,
+                                    declarations_.literal(ir::u64, module_.types.size(to.type)),
+                                    word(spv::MemoryAccessMask::Aligned), alignment_of(to)});
+}
+
 void KernelWriter::write_store(Value id) {
   const Place place = place_of(fn_.operand(id, 0));
   const Value stored = fn_.operand(id, 1);
+  if (write_as_memset(place, stored)) return;
   const bool narrows = fn_.op(stored) == Op::f2f && place.type.bits == 16 && fn_.type(fn_.operand(stored, 0)).bits > 16;
   if (!narrows || !style_.uses(Spelling::vector_accesses)) return store_to(place, value(stored));
   const ir::Rounding rounding = ir::alu_form(module_, fn_, stored).rounding;
@@ -248,9 +279,7 @@ void KernelWriter::write_kernel_copy(Value id) {
       !style_.uses(Spelling::copy_memory)) {
     return store_to(to, load_from(from));
   }
-  emit(spv::Op::OpCopyMemorySized, {cast(to, ir::u8).pointer, cast(from, ir::u8).pointer,
-                                    declarations_.literal(ir::u64, module_.types.size(to.type)),
-                                    word(spv::MemoryAccessMask::Aligned), alignment_of(to)});
+  copy_bytes(to, from);
 }
 
 }  // namespace lockstep::spirv::writing

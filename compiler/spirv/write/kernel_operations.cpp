@@ -41,10 +41,6 @@ uint32_t rounding_mode(ir::Rounding rounding) {
   return word(modes[static_cast<size_t>(rounding)]);
 }
 
-Id KernelWriter::call_built_in(uint32_t code, const Words& type_and_operands) {
-  return FunctionWriter::extended(static_cast<GLSLstd450>(code), type_and_operands);
-}
-
 Id KernelWriter::extended(GLSLstd450 code, const Words& type_and_operands) {
   for (const auto& [glsl, opencl] : counterparts) {
     if (glsl == code) return call_built_in(opencl, type_and_operands);
@@ -95,6 +91,15 @@ Id KernelWriter::write_shuffle(Value id) {
   return call_built_in(Shuffle2, {type(of), declarations_.literal(from, 0), value(src.value), composite(mask)});
 }
 
+Id KernelWriter::write_whole_part(Value id) {
+  const Place whole{assembly_.fresh(), spv::StorageClass::Function, fn_.type(id)};
+  append_result(locals_, spv::Op::OpVariable, whole.pointer, {pointer_type(whole), word(whole.storage)});
+  Words operands = type_and_sources(id);
+  operands.push_back(whole.pointer);
+  call_built_in(Modf, operands);
+  return load_from(whole);
+}
+
 Id KernelWriter::write_conversion(Value id) {
   const ir::Instr& instr = fn_[id];
   ir::Src number = fn_.src(id, 0);
@@ -133,6 +138,7 @@ Id KernelWriter::write_kernel_operation(Value id) {
     return result;
   }
   if (const Id shuffled = write_shuffle(id)) return shuffled;
+  if (instr.op == Op::ftrunc && style_.uses(Spelling::library_functions)) return write_whole_part(id);
   if (instr.op >= Op::bit_count && instr.op <= Op::ufind_msb) return write_bit_search(id);
   const bool converts = instr.op >= Op::i2f && instr.op <= Op::f2u;
   if (converts && fn_.type(fn_.operand(id, 0)).scalar() != instr.type.scalar()) return write_conversion(id);

@@ -1,8 +1,9 @@
 // Writes one function of an OpenCL kernel, as clang would: a plain graph of blocks, physical pointers and OpenCL.std.
 // Its parts are in kernel_function.cpp, kernel_memory.cpp and kernel_operations.cpp.
 //
-// Binding N is argument N of the kernel. OpenCL has no private variables outside functions, so the kernel declares them
-// and every function takes pointers to them, and to the buffers, as extra arguments.
+// Binding N is argument N of the kernel: a pointer, or for a uniform buffer a structure by value. OpenCL has no private
+// variables outside functions, so the kernel declares them and every function takes pointers to them, and to the
+// buffers, as extra arguments.
 #pragma once
 
 #include "compiler/spirv/write/function_writer.h"
@@ -13,6 +14,7 @@ namespace lockstep::spirv::writing {
 Id kernel_pointer_type(Declarations& declarations, spv::StorageClass storage, ir::Type pointee);
 spv::StorageClass kernel_storage_class(ir::Space space);
 uint32_t rounding_mode(ir::Rounding rounding);
+std::vector<ir::Variable> kernel_arguments(const Declarations& declarations);  // None for a binding that is not used.
 
 class KernelWriter final : public FunctionWriter {
  public:
@@ -28,11 +30,14 @@ class KernelWriter final : public FunctionWriter {
 
   // kernel_function.cpp
   std::vector<ir::Variable> carried_variables() const;
+  Id argument_type(ir::Variable variable);
   Words write_head();
+  void write_forwarder(Id id, Id twin, const Words& signature);
   std::vector<ir::Block> order_blocks();
   void write_graph_phi(ir::Value phi);
   Id write_kernel_call(ir::Value id);
   Id load_sizes(spv::BuiltIn which);
+  Id write_global_id_from_linear();
   Id write_work_item_value(const ir::Instr& instr);
   Id write_instruction(ir::Value id) override;
 
@@ -49,16 +54,18 @@ class KernelWriter final : public FunctionWriter {
   uint32_t alignment_of(const Place& place) const;
   Id load_from(const Place& place);
   void store_to(const Place& place, Id id);
+  bool write_as_memset(const Place& place, ir::Value stored);
+  void copy_bytes(const Place& to, const Place& from);
   void write_store(ir::Value id);
   void write_kernel_copy(ir::Value id);
 
   // kernel_operations.cpp
-  Id call_built_in(uint32_t code, const Words& type_and_operands);
   Id extended(GLSLstd450 code, const Words& type_and_operands) override;
   void decorate_precision(const ir::Instr& instr, Id result) override;
   Id resized(Id id, ir::Type from, ir::Type to);
   Id write_bit_search(ir::Value id);
   Id write_shuffle(ir::Value id);
+  Id write_whole_part(ir::Value id);
   Id write_conversion(ir::Value id);
   Id write_kernel_operation(ir::Value id);
 };

@@ -64,7 +64,7 @@ Value replacement(ir::Builder& b, Value id) {
   if (const ir::Formula* formula = formula_for(op)) return formula->build_for(b, id);
   if (op == Op::bit_reverse) return reversed(b, b.read_src(id, 0));
   if (op >= Op::fexp2 && op <= Op::fcos && instr.type.bits == 16) return through_floats(b, id);
-  const bool has_instruction = op <= Op::insert_dynamic && instr.mode <= 4;
+  const bool has_instruction = (op <= Op::insert_dynamic && instr.mode <= 4) || op == Op::fcross;
   return ir::is_macro(op) && !has_instruction ? ir::expand_macro(b, id) : Value::none;
 }
 
@@ -84,9 +84,9 @@ void check_table_uses(const ir::Module& module, const ir::Function& fn) {
 
 void check_variable(const ir::VariableData& data) {
   constexpr uint32_t max_arguments = 128;
-  if (data.space == Space::uniform || data.space == Space::push) unsupported("a kernel argument that is no pointer");
+  if (data.space == Space::push) unsupported("push constants in a kernel");
   if (data.space == Space::shared && data.aliased) unsupported("overlapping local variables in a kernel");
-  if (data.space != Space::storage) return;
+  if (data.space != Space::storage && data.space != Space::uniform) return;
   if (data.descriptors != 0 || data.resource.set != 0 || data.resource.binding >= max_arguments) {
     unsupported("a buffer that is no kernel argument");
   }

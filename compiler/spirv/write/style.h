@@ -50,6 +50,10 @@ enum class Spelling : uint8_t {
   work_item_functions,  // In a kernel, ids an axis at a time, or from other built-ins.
   unaligned_accesses,   // In a kernel, by width: no more is promised than a packed structure would.
   shuffle_functions,    // In a kernel, shuffle and shuffle2 for a swizzle.
+  decoration_groups,
+  forwarding_entry,   // A kernel's entry point only calls its twin, as llvm-spirv writes it.
+  local_arguments,    // A kernel gets its local memory through pointers.
+  library_functions,  // In a kernel, modf for trunc.
 };
 
 class Style {
@@ -85,10 +89,12 @@ class Style {
       case Spelling::ordered_atomics:
       case Spelling::results_through_pointers: return 30;
       case Spelling::logical_not:
+      case Spelling::decoration_groups:
       case Spelling::volatile_access: return 4;
       case Spelling::copied_result:
       case Spelling::specialized_workgroup_size: return 8;
       case Spelling::later_version:
+      case Spelling::library_functions:
       case Spelling::copies:
       case Spelling::mixed_signedness:
       case Spelling::other_signedness:

@@ -48,7 +48,11 @@ Id FunctionWriter::compute(spv::Op op, Operands type_and_operands) {
 }
 
 Id FunctionWriter::extended(GLSLstd450 code, const Words& type_and_operands) {
-  Words operands{type_and_operands[0], assembly_.extended_instructions(), word(code)};
+  return call_built_in(code, type_and_operands);
+}
+
+Id FunctionWriter::call_built_in(uint32_t code, const Words& type_and_operands) {
+  Words operands{type_and_operands[0], assembly_.extended_instructions(), code};
   operands.insert(operands.end(), type_and_operands.begin() + 1, type_and_operands.end());
   return compute(spv::Op::OpExtInst, operands);
 }

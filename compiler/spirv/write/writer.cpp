@@ -69,7 +69,8 @@ Written write_kernel(ir::Module module, Style style) {
       module, style.only({Spelling::logical_not, Spelling::swapped_comparison, Spelling::unordered_comparison,
                           Spelling::null_constants, Spelling::shuffles, Spelling::atomic_increment,
                           Spelling::vector_accesses, Spelling::copy_memory, Spelling::work_item_functions,
-                          Spelling::unaligned_accesses, Spelling::shuffle_functions}));
+                          Spelling::unaligned_accesses, Spelling::shuffle_functions, Spelling::forwarding_entry,
+                          Spelling::local_arguments, Spelling::library_functions}));
   const Id entry = declarations.function(module.entry);
   for (size_t i = 0; i < declarations.called.size(); ++i) KernelWriter(declarations, declarations.called[i]).write();
   write_workgroup_size(declarations, entry);
@@ -82,6 +83,13 @@ Written write_kernel(ir::Module module, Style style) {
   }
   Written written = assembly.finish(entry);
   written.entry.kernel = {.dimensions = 3, .local_size = module.workgroup_size};
+  const std::vector<ir::Variable> arguments = kernel_arguments(declarations);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const ir::VariableData& data = module.variables[arguments[i]];
+    if (data.space != ir::Space::shared) continue;
+    written.entry.kernel.local_bytes.resize(i + 1);
+    written.entry.kernel.local_bytes[i] = align_up(module.types.size(data.type), 8);
+  }
   return written;
 }
 
@@ -94,6 +102,7 @@ Written write_legal_shader(const ir::Module& module, Style style) {
   }
   write_workgroup_size(declarations, entry);
   write_float_controls(declarations, entry);
+  if (style.uses(Spelling::decoration_groups)) declarations.assembly.group_decorations();
   return declarations.assembly.finish(entry);
 }
 
