@@ -3,7 +3,7 @@
 set(node_source oracle/intel/render_node.cpp)
 set_source_files_properties(${node_source} PROPERTIES COMPILE_OPTIONS "-isystem;${LOCKSTEP_DRM_HEADERS}")
 
-foreach(function ioctl drmGetDevices2 drmGetDevice2 drmFreeDevice drmFreeDevices)
+foreach(function ioctl stat64 drmGetDevices2 drmGetDevice2 drmFreeDevice drmFreeDevices)
   target_link_options(lockstep_oracle INTERFACE LINKER:--export-dynamic-symbol=${function})
 endforeach()
 

@@ -110,6 +110,19 @@ void read_swizzled(const Operands& operands, const eu::Inst& inst, uint32_t chan
   for (const unsigned i : SetBits{channels}) values[i] = straight[i / 4 * 4 + (inst.swizzle >> i % 4 * 2 & 3)];
 }
 
+// The simulator's answer is only a model, and must not be held against someone else's compiler. For bytes and words,
+// Mesa counts on that answer throughout.
+bool widens_negated_least(const Operation& operation) {
+  const eu::Inst& inst = operation.inst;
+  for (unsigned k = 0; k < source_count(inst) && size_of(inst.dst.type) == 8 && !is_logic(inst.op); ++k) {
+    if (!inst.src[k].has_modifier() || inst.src[k].type != eu::Type::d) continue;
+    for (const unsigned i : SetBits{operation.enabled}) {
+      if (operation.sources[k][i] == sign_bit(32)) return true;
+    }
+  }
+  return false;
+}
+
 void run_channels(Thread& thread, const Step& step, Operation& operation, uint32_t channels) {
   const eu::Inst& inst = operation.inst;
   const Operands operands(thread, step.site);
@@ -120,6 +133,10 @@ void run_channels(Thread& thread, const Step& step, Operation& operation, uint32
   if (is_float(inst.src[0].type)) {
     compute_floats(operation);
   } else {
+    if (thread.dispatch.device && widens_negated_least(operation)) {
+      thread.stop(Status::unsupported, step.site,
+                  "a modifier on the least dword for a 64-bit result, whose sign no public source fixes");
+    }
     compute_integers(operation);
   }
   operands.write(inst.dst, channels, operation.results);

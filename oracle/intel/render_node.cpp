@@ -5,6 +5,7 @@
 #include <i915_drm.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
@@ -365,6 +366,16 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
   const int error = node->answer(request, argument);
   if (error != 0) errno = error;
   return error == 0 ? 0 : -1;
+}
+
+// A debug build of Mesa asserts that its device has the number of a render node.
+int stat64(const char* path, struct stat64* status) noexcept {
+  constexpr unsigned drm_major = 226, first_render_minor = 128;
+  const int result = fstatat64(AT_FDCWD, path, status, 0);
+  if (result == 0 && node && node->device() && std::strcmp(path, node->device()->nodes[DRM_NODE_RENDER]) == 0) {
+    status->st_rdev = makedev(drm_major, first_render_minor);
+  }
+  return result;
 }
 
 int drmGetDevices2(uint32_t flags, drmDevicePtr* devices, int most) {

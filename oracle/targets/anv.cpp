@@ -46,7 +46,10 @@ class AnvTarget final : public Target {
     if (test.settings.subgroup_size == 0 && settings.subgroup_size != 0 && given.simd != 0)
       settings.subgroup_size = given.simd;
     settings.compile = {.simd = given.simd, .compact = given.compact};
-    if (spills_all(given)) settings.compile.registers = few_registers;
+    // Spilling everything takes Mesa ten times as long, and at SIMD32 up to a thousand times.
+    const bool is_wide = given.simd == 32 || settings.subgroup_size == 32;
+    const bool is_affordable = !test.generated || (given.registers % 8 == 0 && !is_wide);
+    if (spills_all(given) && is_affordable) settings.compile.registers = few_registers;
     return settings;
   }
 
