@@ -88,6 +88,7 @@ uint32_t count_instructions(const Test& test) {
 
 Witness replayed_witness(Test test, const Verdict& finding, const Checker& checker, const std::string& scratch_folder,
                          Deadline deadline, std::string_view extension) {
+  test.settings = checker.target->settle(test);
   test.settings.rules = checker.rules_for(test);
   for (const Program& program : test.programs) {
     if (test.settings.subgroup_size == 0)

@@ -5,6 +5,22 @@
 #include "oracle/reference.h"
 
 namespace lockstep::reduce {
+namespace {
+
+// A shader's reproducer holds only SPIR-V, which can promise less than the IR that it was written from: an index
+// outside an array but inside its buffer is defined in the IR alone.
+Test as_read_back(Test test) {
+  for (Program& program : test.programs) {
+    if (program.spirv.words.empty() || program.module.language != ir::Language::vulkan) continue;
+    Result<ir::Module> module = spirv::read(program.spirv, program.entry);
+    if (!module) continue;
+    module->subgroup_size = program.module.subgroup_size;
+    program.module = *std::move(module);
+  }
+  return test;
+}
+
+}  // namespace
 
 void Goal::calibrate(const Test& test) {
   if (finding_.blame == HarnessStage::reference) return;  // It would crash here.
@@ -16,6 +32,11 @@ void Goal::calibrate(const Test& test) {
 }
 
 bool Goal::is_met(const Test& candidate, Activity& activity) const {
+  return checker_.target->is_outside() ? is_shown_by(as_read_back(candidate), activity)
+                                       : is_shown_by(candidate, activity);
+}
+
+bool Goal::is_shown_by(const Test& candidate, Activity& activity) const {
   if (needs_output_ && run_reference(candidate, {checker_.rules_for(candidate), step_limit_}).checked_words == 0) {
     return false;
   }

@@ -19,6 +19,8 @@ class Goal {
   double timeout() const;
 
  private:
+  bool is_shown_by(const Test& candidate, Activity& activity) const;
+
   const Verdict& finding_;
   const Checker& checker_;
   uint64_t step_limit_ = CheckOptions().step_limit;
