@@ -4,6 +4,7 @@ project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
 option(LOCKSTEP_TESTS "Build the tests and benchmarks" ON)
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
 option(LOCKSTEP_COVERAGE "Count the executed lines of the passes and the back end, for ci/coverage" OFF)
+option(LOCKSTEP_LIBFUZZER "Add lockstep-sanitized, for ci/libfuzzer" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -26,7 +27,14 @@ if(LOCKSTEP_COVERAGE)
   include(cmake/Coverage.cmake)
 endif()
 
+if(LOCKSTEP_LIBFUZZER)
+  include(cmake/LibFuzzer.cmake)
+endif()
+
 if(LOCKSTEP_TESTS)
   enable_testing()
   lockstep_tests_and_benchmarks()
+  # Only so that the linters have a command for it; cmake/LibFuzzer.cmake links it.
+  add_library(lockstep_libfuzzer_main OBJECT cli/libfuzzer/main.cpp)
+  target_link_libraries(lockstep_libfuzzer_main PRIVATE lockstep_cli lockstep_warnings)
 endif()

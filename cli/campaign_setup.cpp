@@ -25,7 +25,7 @@ std::string saved_line(const Finding& finding) {
 }  // namespace
 
 CampaignOptions campaign_options(const Arguments& arguments, const Target& target) {
-  const bool limited = arguments.count || arguments.max_findings;
+  const bool limited = arguments.count || arguments.max_findings || !arguments.tapes.empty();
   return {.shard = arguments.shard - 1,
           .shards = arguments.shards,
           .jobs = arguments.jobs,

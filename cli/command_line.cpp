@@ -119,6 +119,7 @@ void fuzz_options(Options& o) {
           [&to](const std::string& given) { std::tie(to.shard, to.shards) = parse_shard(given); });
   o.text("--out", "DIR", to.out, "Where findings go (default: lockstep-out)");
   o.paths("--corpus", "DIR", to.mutated, "Mutate these tests and shaders in place of generating new ones");
+  o.text("--tapes", "DIR", to.tapes, "Check the tests that these inputs of libFuzzer's generator target stand for");
   o.flag("--no-reduce", to.no_reduce, "Keep findings as they were generated");
   o.flag("--fresh", to.fresh, "Start a new campaign even if --out has one to resume");
   o.paths("--avoid", "FINDING", to.avoided, "Steer round this finding, given by its folder; it counts as known");

@@ -34,6 +34,7 @@ struct Arguments {
   std::string out = "lockstep-out";
   bool no_reduce = false, fresh = false;
   std::vector<std::string> avoided, mutated;
+  std::string tapes;
 
   std::string on = "ir";
   bool trace = false, opcodes = false;

@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "cli/values.h"
 #include "fuzz/jobs.h"
+#include "fuzz/libfuzzer/tapes.h"
 #include "fuzz/mutate/corpus.h"
 #include "fuzz/resume.h"
 #include "fuzz/signature.h"
@@ -64,6 +65,13 @@ std::unique_ptr<Corpus> load_corpus(const Arguments& arguments, const Checker& c
   return corpus;
 }
 
+// Null for the generator.
+std::unique_ptr<TestSource> choose_source(const Arguments& arguments, const Checker& checker) {
+  if (!arguments.mutated.empty() && !arguments.tapes.empty()) reject("give --corpus or --tapes, but not both");
+  if (!arguments.tapes.empty()) return std::make_unique<Tapes>(arguments.tapes, checker);
+  return arguments.mutated.empty() ? nullptr : load_corpus(arguments, checker);
+}
+
 uint64_t choose_seed(const Arguments& arguments, const FindingStore& store, const CampaignOptions& options) {
   if (arguments.seed) return *arguments.seed;
   if (arguments.shards > 1) print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
@@ -96,10 +104,10 @@ ExitStatus fuzz_command(const Arguments& arguments) {
   CampaignOptions options = campaign_options(arguments, *subject.target);
   add_known_findings(arguments, subject.checker, options);
   Provenance provenance = provenance_of(arguments, subject.checker);
-  const std::unique_ptr<TestSource> source =
-      arguments.mutated.empty() ? nullptr : load_corpus(arguments, subject.checker);
+  const std::unique_ptr<TestSource> source = choose_source(arguments, subject.checker);
   if (source) {
     options.source = source.get();
+    options.count = std::min(options.count, source->count());
     provenance.corpus = source->fingerprint();
   }
   const FindingStore store = *FindingStore::open(arguments.out, provenance);

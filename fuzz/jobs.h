@@ -46,7 +46,7 @@ inline auto fields(Job& j) { return std::tie(j.kind, j.test, j.finding, j.reduce
 inline auto fields(TestResult& r) { return std::tie(r.verdict, r.instructions, r.coverage, r.contents, r.steerable); }
 inline auto fields(Evidence& e) { return std::tie(e.witness, e.minimal, e.intermittent, e.has_signature, e.signature); }
 
-// Whether one key can stand for several bugs. One of our own algebraic rules cannot, but a driver's pass can.
+// Whether one key can stand for several bugs. One of our own rules cannot, but a driver's pass can.
 inline bool needs_signature(const Target& target, const std::string& rewrite) {
   return rewrite.empty() || target.is_outside();
 }

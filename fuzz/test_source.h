@@ -17,6 +17,7 @@ class TestSource {
   virtual Test test(uint64_t seed, uint64_t number, Activity& activity) const = 0;
   virtual const std::string& file_of(uint64_t number) const = 0;  // That the test is made from.
   virtual std::string fingerprint() const = 0;                    // Of the files' contents and order.
+  virtual uint64_t count() const { return UINT64_MAX; }           // Of tests.
 };
 
 }  // namespace lockstep

@@ -48,7 +48,7 @@ struct Witness {
   Replay replay = Replay::not_tried;
   bool reduced = false;
   TestFile reproducer, original;
-  std::string made_from;  // The file that the test is a mutant of; else empty.
+  std::string made_from;  // The file that the test is a mutant of, or its tape; else empty.
 };
 
 // How a test was changed to get past bugs that it had hit.

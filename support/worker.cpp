@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/last_words.h"
 #include "support/wire.h"
 
 #ifdef LOCKSTEP_COVERAGE
@@ -100,7 +101,19 @@ void save_line_counts() {
 #endif
 }
 
+// Of this process, if it is a worker.
+struct {
+  int socket = -1;
+  const Activity* activity = nullptr;
+} serving;
+
 }  // namespace
+
+void crash_if_worker(std::string_view why) {
+  if (!serving.activity) return;
+  send_message(serving.socket, wire::pack(Reply{Reply::End::crashed, std::string(why), serving.activity->stage()}));
+  _exit(1);
+}
 
 void Activity::enter(std::string_view stage) {
   stage_[stage.copy(stage_.data(), stage_.size() - 1)] = '\0';
@@ -136,6 +149,7 @@ void Worker::serve(pid_t parent) {
   const rlimit no_core_dumps{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_dumps);
   dup2(STDERR_FILENO, STDOUT_FILENO);  // What a target prints is not among our results.
+  serving = {socket_, &*activity_};
 
   while (const auto request = receive_message(socket_)) {
     Reply reply;
@@ -168,7 +182,9 @@ std::optional<Reply> Worker::take_reply() {
   const auto message = receive_message(socket_);
   if (!message) return bury();
   busy_ = false;
-  return wire::unpack<Reply>(*message);
+  auto reply = wire::unpack<Reply>(*message);
+  if (!reply.answered()) stop();  // It may be on its way out, and would lose the next request.
+  return reply;
 }
 
 std::optional<Reply> Worker::watch() {

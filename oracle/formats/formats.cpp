@@ -124,6 +124,10 @@ Result<Test> load_programs(const std::string& path) {
   });
 }
 
+Result<Test> parse_programs(std::string_view contents, const std::string& path) {
+  return guarded([&] { return formats::read_contents(contents, path); });
+}
+
 bool has_test_extension(std::string_view path) { return formats::format_for(path) != nullptr; }
 
 }  // namespace lockstep

@@ -18,6 +18,7 @@ Result<Test> load_test(const std::string& path, uint64_t seed = 0);
 Result<Test> parse_test(std::string_view contents, const std::string& path, uint64_t seed = 0);
 // For compiling only: runs nothing, so a bare shader comes with its programs and no buffers or commands.
 Result<Test> load_programs(const std::string& path);
+Result<Test> parse_programs(std::string_view contents, const std::string& path);
 
 // Whether `load_test` knows the extension; for picking the tests out of a folder.
 bool has_test_extension(std::string_view path);

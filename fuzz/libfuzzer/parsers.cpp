@@ -1,0 +1,67 @@
+#include "fuzz/libfuzzer/parsers.h"
+
+#include <fmt/core.h>
+
+#include "compiler/ir/text.h"
+#include "compiler/ir/validate.h"
+#include "compiler/spirv/tools.h"
+#include "interpreter/eu/decoder.h"
+#include "oracle/formats/formats.h"
+#include "oracle/formats/piglit_header.h"
+#include "oracle/intel/zebin.h"
+#include "support/files.h"
+
+namespace lockstep {
+namespace {
+
+// A script's own files are looked for beside it, where there can be none.
+std::string beside_nothing(std::string_view name) { return fmt::format("/dev/null/{}", name); }
+
+void require_valid(const ir::Module& module) {
+  if (const auto violation = ir::validate(module)) LOCKSTEP_UNREACHABLE(violation->message);
+}
+
+Test parse_as(std::string_view bytes, std::string_view name) {
+  Test test = *parse_programs(bytes, beside_nothing(name));
+  for (const Program& program : test.programs) require_valid(program.module);
+  return test;
+}
+
+void parse_ir(std::string_view bytes) {
+  for (const Program& program : parse_as(bytes, "input.ir").programs) {
+    const std::string text = ir::print(program.module);
+    const Result<ir::Module> again = ir::parse(text, "what was printed");
+    if (!again) LOCKSTEP_UNREACHABLE(again.error().message);
+    LOCKSTEP_CHECK(ir::print(*again) == text);
+  }
+}
+
+void parse_spirv(std::string_view bytes) { parse_as(bytes, "input.spv"); }
+void parse_amber(std::string_view bytes) { parse_as(bytes, "input.amber"); }
+void parse_vkscript(std::string_view bytes) { parse_as(bytes, "input.vkscript"); }
+
+// The header alone: the kernels behind it are for clang.
+void parse_piglit(std::string_view bytes) {
+  const std::string text = normalize_text(bytes);
+  formats::piglit::read_header({text, beside_nothing("input.program_test")});
+}
+
+void parse_eu(std::string_view bytes) { *simulator::load(Bytes(bytes.begin(), bytes.end()), eu::Level::outside); }
+void parse_zebin(std::string_view bytes) { *intel::read_zebin(Bytes(bytes.begin(), bytes.end())); }
+
+constexpr ParserTarget targets[] = {
+    {"ir", parse_ir},         {"spirv", parse_spirv}, {"amber", parse_amber}, {"vkscript", parse_vkscript},
+    {"piglit", parse_piglit}, {"eu", parse_eu},       {"zebin", parse_zebin},
+};
+
+}  // namespace
+
+Result<Done> ParserTarget::run(std::string_view bytes) const {
+  Result<Done> parsed = guarded([&] { return parse(bytes), Done{}; });
+  LOCKSTEP_CHECK(parsed || !parsed.error().message.empty());
+  return parsed;
+}
+
+std::span<const ParserTarget> parser_targets() { return targets; }
+
+}  // namespace lockstep
