@@ -149,9 +149,12 @@ class Judge final : public StageSink {
 
   bool fail_expectation(const Part& part, const FailedExpect& unmet) {
     const auto& expectations = part.reference.expectations;
-    const auto* range = expectations.empty() ? nullptr : range_at(expectations[unmet.buffer], unmet.offset);
-    if (range && current_ != "reference" && range->bits == 8 * unmet.size &&
-        range->legal.contains(unmet.actual, range->bits)) {
+    // A stage gets here only with every word legal, so a word that has several values has another than the file's.
+    const interpreter::Expectation::Range* range = nullptr;
+    for (uint32_t i = 0; i < unmet.size && !range && !expectations.empty(); ++i) {
+      range = range_at(expectations[unmet.buffer], unmet.offset + i);
+    }
+    if (range && current_ != "reference") {
       return conclude(Judgement::inconclusive,
                       fmt::format("after {}, {}; but the {} rules allow {}", current_, unmet.message,
                                   name_of(failure_.options.rules), range->legal.to_string()));

@@ -144,7 +144,7 @@ void Tracker::alu(const Machine& machine, const Step& step) {
 // enough to allow for that where the float turns back into bits.
 Tag Tracker::after_moving_float(Operand value, unsigned bits) {
   if (rules_ != Rules::vulkan || value.tag != Tag::exact) return value.tag;
-  if (ir::is_finite(value.bits, bits) && value.bits != sign_bit(bits)) return Tag::exact;
+  if (ir::is_finite(value.bits, bits) && (value.bits & ~sign_bit(bits)) != 0) return Tag::exact;
   FloatSet set = set_of(value.bits, bits);
   if (preserves_[bits / 32]) return set.nan ? facts_.add({.set = set, .bits = static_cast<uint8_t>(bits)}) : Tag::exact;
   if (!is_finite(set)) return Tag::undefined;
