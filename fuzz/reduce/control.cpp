@@ -203,6 +203,19 @@ Edits delete_arms(const Test& test) {
   });
 }
 
+// Code that was flattened to gotos has many, and each would cost the later steps a trial or two.
+Edits delete_empty_arms(const Test& test) {
+  return for_nodes(test, [](const Listing& listing, Node node) {
+    const Function& fn = listing.fn;
+    if (fn[node].kind != NodeKind::region) return;
+    for (Arm arm : arms(fn, node)) {
+      const bool only_jumps = fn.op(fn[fn[arm].first].first) == Op::jump_goto;
+      if (only_jumps && arm != fn[node].first)
+        listing.add(node, [=](const Site& site) { delete_arm(site.fn, node, arm); });
+    }
+  });
+}
+
 Edits simplify_conditions(const Test& test) {
   return for_nodes(test, [](const Listing& listing, Node node) {
     const Function& fn = listing.fn;

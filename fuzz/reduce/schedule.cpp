@@ -39,6 +39,7 @@ constexpr Step steps[] = {
     {"shrink dispatches", of<shrink_dispatches>, drastic | around_code},
     {"raise register pressure", raise_pressure, drastic | around_code | own_compiler},
     {"delete effects", of<delete_effects>, batched | drastic},
+    {"delete empty arms", of<delete_empty_arms>, batched | drastic},
     {"delete nodes", of<delete_nodes>, batched | drastic},
     {"zero values", of<zero_values>, batched | drastic},
     {"keep one workgroup", of<keep_one_workgroup>},

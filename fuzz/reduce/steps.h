@@ -41,6 +41,7 @@ Edits take_jumps(const Test& test);  // An if becomes an arm that jumps, and wha
 Edits delete_jumps(const Test& test);
 Edits delete_cases(const Test& test);
 Edits delete_arms(const Test& test);
+Edits delete_empty_arms(const Test& test);
 Edits simplify_conditions(const Test& test);
 
 // values.cpp
