@@ -33,7 +33,7 @@ Finding finding_to_avoid(const std::string& name, const Arguments& arguments, co
     reject(fmt::format("{}: --avoid needs a finding of this target, and that is one of '{}'", name, cause.target));
   }
   // Version 0.1.0 stored none, and without one every wrong result of a driver would pass for this one.
-  if (!cause.signature && finding.witness.reduced && needs_signature(*checker.target, cause.rewrite)) {
+  if (!cause.signature && finding.witness.reduced && needs_signature(*checker.target, cause)) {
     Test test = *load_test(finding.reproducer_path(), 0);
     std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
     cause.signature = signature_of(test, finding.witness.verdict, checker, {});

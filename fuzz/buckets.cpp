@@ -134,7 +134,7 @@ std::optional<Need> Buckets::need_of(const Bucket& bucket) const {
   if (hit.verdict.kind == FindingKind::hang && has_better && explanation(bucket, hit)) return std::nullopt;
   const bool could_be_better = best.reproducer.instructions > small_enough || !has_better;
   if (could_be_better && bucket.samples < samples_for_size && first.known.empty()) return Need::sample;
-  if (has_enough_findings() || !(could_be_better || needs_signature(target_, bucket.key.rewrite))) return std::nullopt;
+  if (has_enough_findings() || !(could_be_better || needs_signature(target_, bucket.key))) return std::nullopt;
   const bool explained = explanation(bucket, hit).has_value();
   if (is_due(explained ? bucket.explained : bucket.unexplained, explained)) return Need::sample;
   return std::nullopt;

@@ -86,7 +86,7 @@ Evidence JobRunner::evidence(const Test& test, const Job& job, Activity& activit
 
   made.intermittent = is_intermittent(witness, job.replay_by);
   if (reduced && !made.intermittent && count_instructions(shown.test) <= largest_with_signature &&
-      needs_signature(*checker_.target, job.finding.rewrite)) {
+      needs_signature(*checker_.target, cause_of("", job.finding))) {
     made.signature = signature_of(shown.test, job.finding, checker_, job.replay_by);
     made.has_signature = !job.replay_by.passed();
   }

@@ -46,9 +46,10 @@ inline auto fields(Job& j) { return std::tie(j.kind, j.test, j.finding, j.reduce
 inline auto fields(TestResult& r) { return std::tie(r.verdict, r.instructions, r.coverage, r.contents, r.steerable); }
 inline auto fields(Evidence& e) { return std::tie(e.witness, e.minimal, e.intermittent, e.has_signature, e.signature); }
 
-// Whether one key can stand for several bugs. One of our own rules cannot, but a driver's pass can.
-inline bool needs_signature(const Target& target, const std::string& rewrite) {
-  return rewrite.empty() || target.is_outside();
+// Whether one key can stand for several bugs. One of our own rules cannot, nor a validator's complaint, but a driver's
+// pass can.
+inline bool needs_signature(const Target& target, const Cause& key) {
+  return key.kind != FindingKind::invalid && (key.rewrite.empty() || target.is_outside());
 }
 
 class JobRunner {

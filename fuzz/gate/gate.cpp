@@ -290,7 +290,7 @@ void Gate::update_baseline() {
     } else if (shown.standing == Standing::is_new) {
       // A file is not reduced, so it cannot speak for every other bug of its pass.
       Cause cause = entry.finding.cause;
-      if (!shown.generated && needs_signature(*checker_.target, cause.rewrite)) cause.signature.emplace();
+      if (!shown.generated && needs_signature(*checker_.target, cause)) cause.signature.emplace();
       add_known_bug(updated, cause, shown.generated ? *keep_test(entry.finding, tests_folder(updated)) : shown.file);
       shown.standing = Standing::known;
       shown.reason = "now added to the baseline";

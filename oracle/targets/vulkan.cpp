@@ -46,6 +46,7 @@ class DeviceStage final : public Stage {
     }
     for (uint32_t i = 0; i < memory.shared_region(); ++i) job.buffers.push_back(memory.buffer(i));
     vulkan::JobResult result = driver_.run(job);
+    if (result.status == Status::out_of_steps && result.was_compiling) compiler_hang_ = result.message;
     for (uint32_t i = 0; i < result.buffers.size(); ++i) memory.buffer(i) = std::move(result.buffers[i]);
     if (Trace* trace = options.trace) {
       for (const std::string& line : result.traced_lines) trace->print(line);
@@ -55,10 +56,13 @@ class DeviceStage final : public Stage {
     return {result.status, std::move(result.message), result.steps};
   }
 
+  const std::string& compiler_hang() const { return compiler_hang_; }  // Empty unless a run got no further.
+
  private:
   const vulkan::Driver& driver_;
   const vulkan::DeviceInfo& device_;
   vulkan::Job job_;
+  mutable std::string compiler_hang_;
 };
 
 class VulkanTarget final : public VulkanSpirvTarget {
@@ -104,7 +108,10 @@ class VulkanTarget final : public VulkanSpirvTarget {
     }
     sink.entering("driver");
     const vulkan::Driver& driver = route_(program, settings, job);
-    sink.stage("driver", DeviceStage(driver, device_, std::move(job)));
+    const DeviceStage stage(driver, device_, std::move(job));
+    sink.stage("driver", stage);
+    // Otherwise it would share a bucket with wrong code that never ends.
+    if (!stage.compiler_hang().empty()) sink.failed("driver", FindingKind::hang, stage.compiler_hang());
   }
 
   // A driver need not check its limits, and may do anything beyond them.

@@ -56,6 +56,7 @@ struct Device {
 };
 
 DeviceInfo describe(const Instance& vk, VkPhysicalDevice device);
-std::vector<Bytes> dispatch(const Device& device, const Job& job);
+inline constexpr std::string_view compiling = "compiling";  // The activity while the driver makes the pipeline.
+std::vector<Bytes> dispatch(const Device& device, const Job& job, Activity& activity);
 
 }  // namespace lockstep::vulkan

@@ -23,12 +23,15 @@ class Dispatcher {
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
 
-  std::vector<Bytes> run() {
+  std::vector<Bytes> run(Activity& activity) {
     for (const Bytes& bytes : job_.buffers) make_buffer(bytes);
     translate_addresses(true);
     make_layout();
     make_descriptors();
-    submit(make_pipeline());
+    activity.enter(compiling);
+    VkPipeline pipeline = make_pipeline();
+    activity.enter("running");
+    submit(pipeline);
     translate_addresses(false);
     std::vector<Bytes> results;
     for (const Mapped& buffer : buffers_) results.emplace_back(buffer.bytes, buffer.bytes + buffer.size);
@@ -247,6 +250,8 @@ class Dispatcher {
 
 }  // namespace
 
-std::vector<Bytes> dispatch(const Device& device, const Job& job) { return Dispatcher(device, job).run(); }
+std::vector<Bytes> dispatch(const Device& device, const Job& job, Activity& activity) {
+  return Dispatcher(device, job).run(activity);
+}
 
 }  // namespace lockstep::vulkan

@@ -55,8 +55,8 @@ class Server {
  public:
   explicit Server(DeviceChoice choice) : choice_(std::move(choice)) {}
 
-  std::string answer(std::string_view request) {
-    if (!request.empty()) return wire::pack(run(wire::unpack<Job>(request)));
+  std::string answer(std::string_view request, Activity& activity) {
+    if (!request.empty()) return wire::pack(run(wire::unpack<Job>(request), activity));
     const auto devices = guarded([&] { return list(); });
     return wire::pack(devices ? Listing{*devices} : Listing{.error = devices.error().message});
   }
@@ -70,14 +70,14 @@ class Server {
     return devices;
   }
 
-  JobResult run(const Job& job) {
+  JobResult run(const Job& job, Activity& activity) {
     try {
       if (!device_) {
         const size_t index = index_of_choice(list(), choice_.device);
         device_.emplace(*instance_, instance_->devices[index]);
       }
       if (choice_.emulator) choice_.emulator->begin(job);
-      JobResult result{.buffers = dispatch(*device_, job)};
+      JobResult result{.buffers = dispatch(*device_, job, activity)};
       if (choice_.emulator) choice_.emulator->end(result);
       return result;
     } catch (const ErrorException& error) {
@@ -103,8 +103,8 @@ bool DeviceInfo::has(std::string_view ability) const {
 Driver::Driver(DeviceChoice choice, double timeout)
     : choice_(std::move(choice)),
       timeout_(timeout),
-      worker_([server = std::make_shared<Server>(choice_)](std::string_view request, Activity&) {
-        return server->answer(request);
+      worker_([server = std::make_shared<Server>(choice_)](std::string_view request, Activity& activity) {
+        return server->answer(request, activity);
       }) {}
 
 Result<std::vector<DeviceInfo>> Driver::list_devices() const {
@@ -126,7 +126,9 @@ Result<DeviceInfo> Driver::device() const {
 JobResult Driver::run(const Job& job) const {
   const Reply reply = worker_.call(wire::pack(job), timeout_);
   if (!reply.answered()) {
-    return {reply.end == Reply::End::hung ? Status::out_of_steps : Status::crashed, "the driver: " + reply.text};
+    return {.status = reply.end == Reply::End::hung ? Status::out_of_steps : Status::crashed,
+            .message = "the driver: " + reply.text,
+            .was_compiling = reply.stage == compiling};
   }
   auto result = wire::unpack<JobResult>(reply.text);
   if (result.status == Status::crashed) worker_.stop();  // A lost device stays lost.

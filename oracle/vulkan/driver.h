@@ -67,6 +67,7 @@ struct JobResult {
   Status status = Status::ok;
   std::string message;
   std::vector<Bytes> buffers;
+  bool was_compiling = false;  // When the driver's process crashed or hung.
 
   // From an emulator; see `Trace`.
   uint64_t steps = 0;
