@@ -203,4 +203,29 @@ std::string disassemble(std::span<const uint32_t> words) {
   return {text->str, text->length};
 }
 
+void renumber(std::vector<uint32_t>& words) {
+  constexpr size_t bound = 3, header = 5;
+  struct State {
+    std::vector<uint32_t> numbers, renumbered;
+    uint32_t next = 1;
+  } state{std::vector<uint32_t>(words[bound]), {words.begin(), words.begin() + header}};
+  const auto visit = [](void* data, const spv_parsed_instruction_t* in) {
+    auto& [numbers, out, next] = *static_cast<State*>(data);
+    const size_t start = out.size();
+    out.insert(out.end(), in->words, in->words + in->num_words);
+    for (const spv_parsed_operand_t& operand : std::span(in->operands, in->num_operands)) {
+      if (operand.type < SPV_OPERAND_TYPE_ID || operand.type > SPV_OPERAND_TYPE_SCOPE_ID) continue;
+      uint32_t& number = numbers[out[start + operand.offset]];
+      if (number == 0) number = next++;
+      out[start + operand.offset] = number;
+    }
+    return SPV_SUCCESS;
+  };
+  const Context context(spvContextCreate(SPV_ENV_UNIVERSAL_1_6));
+  if (spvBinaryParse(context.pointer, &state, words.data(), words.size(), nullptr, visit, nullptr) != SPV_SUCCESS)
+    return;
+  words = std::move(state.renumbered);
+  words[bound] = state.next;
+}
+
 }  // namespace lockstep::spirv

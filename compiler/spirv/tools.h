@@ -28,6 +28,10 @@ Result<Done> validate(const Binary& binary);
 std::string disassemble(std::span<const uint32_t> words);
 std::string environment_of(std::span<const uint32_t> words);  // The TARGET_ENV that assembles it again.
 
+// Numbers the ids of a well-formed module in order of appearance, as the assembler does. Some bugs depend on the
+// numbers, and would otherwise vanish from a reproducer in text.
+void renumber(std::vector<uint32_t>& words);
+
 uint32_t count_body_instructions(std::span<const uint32_t> words);  // Those inside functions.
 
 }  // namespace lockstep::spirv

@@ -169,7 +169,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 8713475230924309604U);
+  EXPECT_EQ(hash, 10766122528107478459U);
 }
 
 }  // namespace

@@ -167,6 +167,30 @@ bool access_object(Context& c, uint32_t) {
   return object != nullptr;
 }
 
+// One invocation of the whole dispatch has a fixed place in a buffer to itself.
+bool lone_writer(Context& c, uint32_t) {
+  const Object object{.field = add_field(c, RecordKind::counters, some_aggregate(c, c.random.between(1, 6)))};
+  const uint32_t chosen = c.random.percent(50) ? 0 : c.random.below(c.profile.invocations());
+  only_if(c, apply_constant(c, Op::ieq, global_index(c), chosen), [&] {
+    for (uint32_t left = c.random.between(1, 4); left != 0; --left) access(c, object);
+  });
+  return true;
+}
+
+// A large array that starts as zeros and is used in a few places, as a histogram is.
+bool sparse_table(Context& c, uint32_t) {
+  const Type element = some_integer(c);
+  const Type type = c.module.types.array(element, c.random.between(48, 96));
+  const Object table{.variable =
+                         c.module.variables.add({.type = type, .space = Space::function, .owner = c.frame->id})};
+  const Value initial =
+      c.b().construct(type, std::vector<Value>(c.module.types.length(type), c.b().constant(element, 0)));
+  c.b().store(object_pointer(c, table), initial);
+  for (uint32_t left = c.random.between(1, 3); left != 0; --left) access(c, table);
+  offer_contents(c, table);
+  return true;
+}
+
 // Memory is written, used inside a loop or a branch, and then overwritten, read or abandoned. Whether the first write
 // is needed, and whether a load can leave the construct, then depends on its inside alone.
 bool memory_across_construct(Context& c, uint32_t room) {

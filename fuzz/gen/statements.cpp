@@ -57,6 +57,8 @@ constexpr Row rows[] = {
     {access_object, always, Sort::pure, 6, in(memory, calls)},
     {copy_object, always, Sort::effect, 1, in(memory, composites)},
     {memory_across_construct, always, Sort::nests, 3, in(memory, loops)},
+    {lone_writer, always, Sort::effect, 1, in(memory)},
+    {sparse_table, Feature::arrays, Sort::effect, 1},
     {overlapping_accesses, Feature::aliasing, Sort::effect, 4, in(memory)},
     {derive_pointer, Feature::variable_pointers, Sort::effect, 3, in(memory)},
     {own_atomic, Feature::atomics, Sort::effect, 3, in(memory)},

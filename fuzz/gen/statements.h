@@ -26,6 +26,7 @@ Statement kernel_built_in;                                             // built_
 Statement dot, reshuffle;                                              // vectors.cpp
 Statement reshape_aggregate;                                           // aggregates.cpp
 Statement declare_object, access_object, memory_across_construct;      // memory.cpp
+Statement lone_writer, sparse_table;                                   // memory.cpp
 Statement overlapping_accesses, copy_object;                           // overlaps.cpp
 Statement derive_pointer;                                              // pointers.cpp
 Statement own_atomic, float_atomic, contended_atomic, shared_atomics;  // atomics.cpp

@@ -19,6 +19,15 @@ Node loop_headed_by(const ir::Function& fn, Block block) {
   return fn[node].kind == NodeKind::loop && ir::first_block(fn, node) == block ? node : Node::none;
 }
 
+// Whether an if with one empty arm is the last thing in an arm of another if, and no phi tells the ways apart.
+bool can_share_merge(const ir::Function& fn, Node node) {
+  const ir::NodeData& data = fn[node];
+  const Node outer = ir::parent(fn, data.after);
+  const bool is_last = fn[data.after].after == Node::none && fn[data.after].first == Value::none;
+  return is_last && fn[outer].kind == NodeKind::if_ && fn.op(fn[fn[outer].after].first) != Op::phi &&
+         is_empty(fn, data.first) != is_empty(fn, data.last) && data.hint == ir::Hint::none;
+}
+
 // The Unroll, Flatten and Inline bits are all 1, and their opposites 2.
 uint32_t control_mask(ir::Hint hint) { return hint == ir::Hint::prefer ? 1 : hint == ir::Hint::avoid ? 2 : 0; }
 
@@ -115,6 +124,11 @@ void FunctionWriter::plan_if(Node node) {
     skip(fn_[data.last].first, data.before);
     // Only the block with the back edge may leave a continue construct.
     if (is_latch(fn_, node)) skip(data.after, data.before);
+  } else if (style_.uses(Spelling::shared_merges) && can_share_merge(fn_, node) &&
+             !plan_[fn_[ir::parent(fn_, data.after)].before].shares_merge) {
+    plan_[data.before].shares_merge = true;
+    skip(fn_[is_empty(fn_, data.last) ? data.last : data.first].first, data.before);
+    skip(data.after, data.before);
   } else if (style_.uses(Spelling::no_empty_arms)) {
     // At most one, or a phi could not tell the two edges apart.
     const ir::Arm arm = is_empty(fn_, data.last) ? data.last : data.first;
@@ -212,7 +226,8 @@ void FunctionWriter::write_terminator(Block block) {
   const Value last = ir::terminator(fn_, block);
   if (fn_.op(last) == Op::branch) {
     const ir::NodeData& data = fn_[fn_[block].after];
-    if (!plan_[block].exits) emit(spv::Op::OpSelectionMerge, {plan_[data.after].entry, control_mask(data.hint)});
+    if (!plan_[block].exits && !plan_[block].shares_merge)
+      emit(spv::Op::OpSelectionMerge, {plan_[data.after].entry, control_mask(data.hint)});
     if (data.kind == NodeKind::switch_) return write_switch(fn_[block].after);
     emit(spv::Op::OpBranchConditional, {operand(last, 0), target(fn_[data.first].first), target(fn_[data.last].first)});
   } else if (fn_.op(last) == Op::jump_return && !fn_.srcs(last).empty()) {

@@ -30,8 +30,9 @@ class FunctionWriter {
   struct BlockPlan {
     Id entry = 0, exit = 0;  // Its first and last label; a loop's header has two.
     bool reachable = false;
-    bool skipped = false;  // It holds no work, so its predecessor branches straight to its successor.
-    bool exits = false;    // It ends in a conditional exit, which needs no merge block.
+    bool skipped = false;       // It holds no work, so its predecessor branches straight to its successor.
+    bool exits = false;         // It ends in a conditional exit, which needs no merge block.
+    bool shares_merge = false;  // It ends in a branch whose ways meet at the merge block of the if around it.
   };
   struct PendingPhi {
     size_t position;  // In `body_`, of the operand that is still to be filled in.

@@ -54,6 +54,7 @@ enum class Spelling : uint8_t {
   forwarding_entry,   // A kernel's entry point only calls its twin, as llvm-spirv writes it.
   local_arguments,    // A kernel gets its local memory through pointers.
   library_functions,  // In a kernel, modf for trunc.
+  shared_merges,      // An if at the end of another's arm branches straight to that one's merge block.
 };
 
 class Style {

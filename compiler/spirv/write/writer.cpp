@@ -2,6 +2,7 @@
 #include "compiler/spirv/writer.h"
 
 #include "compiler/ir/walk.h"
+#include "compiler/spirv/tools.h"
 #include "compiler/spirv/write/kernel_writer.h"
 #include "compiler/spirv/write/legalize.h"
 
@@ -112,7 +113,9 @@ Written write_shader(ir::Module module, Style style) {
     legalize_operations(module, module.functions[function]);
     legalize_loops(module, function);
   }
-  return write_legal_shader(module, style);
+  Written written = write_legal_shader(module, style);
+  renumber(written.words);
+  return written;
 }
 
 }  // namespace
