@@ -111,13 +111,17 @@ void read_swizzled(const Operands& operands, const eu::Inst& inst, uint32_t chan
 }
 
 // The simulator's answer is only a model, and must not be held against someone else's compiler. For bytes and words,
-// Mesa counts on that answer throughout.
+// Mesa counts on that answer, except that it writes one move both for negating and then widening and for the reverse.
 bool widens_negated_least(const Operation& operation) {
   const eu::Inst& inst = operation.inst;
-  for (unsigned k = 0; k < source_count(inst) && size_of(inst.dst.type) == 8 && !is_logic(inst.op); ++k) {
-    if (!inst.src[k].has_modifier() || inst.src[k].type != eu::Type::d) continue;
+  const unsigned result_size = size_of(inst.dst.type);
+  if (is_logic(inst.op) || (result_size != 8 && inst.op != eu::Opcode::mov)) return false;
+  for (unsigned k = 0; k < source_count(inst); ++k) {
+    const eu::Type type = inst.src[k].type;
+    const bool is_open = result_size == 8 ? type == eu::Type::d : type == eu::Type::w && inst.dst.type == eu::Type::d;
+    if (!inst.src[k].has_modifier() || !is_open) continue;
     for (const unsigned i : SetBits{operation.enabled}) {
-      if (operation.sources[k][i] == sign_bit(32)) return true;
+      if (operation.sources[k][i] == sign_bit(8 * size_of(type))) return true;
     }
   }
   return false;
@@ -135,7 +139,7 @@ void run_channels(Thread& thread, const Step& step, Operation& operation, uint32
   } else {
     if (thread.dispatch.device && widens_negated_least(operation)) {
       thread.stop(Status::unsupported, step.site,
-                  "a modifier on the least dword for a 64-bit result, whose sign no public source fixes");
+                  "a modifier on the least integer for a wider result, whose sign no public source fixes");
     }
     compute_integers(operation);
   }

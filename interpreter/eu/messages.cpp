@@ -168,7 +168,10 @@ class Sender {
     if (space_ == Space::checked) return memory_.load(window_, offset, size, access_);
     if (offset + size <= bytes_.size()) return read_bytes(&bytes_[offset], size);
     if (!thread_.dispatch.device) outside_scratch(offset);
-    return 0;
+    // Mesa reads a dword for three bytes, also at a buffer's end.
+    uint64_t inside = 0;
+    for (uint64_t at = bytes_.size(); at-- > offset;) inside = inside << 8 | bytes_[at];
+    return inside;
   }
   void store(uint64_t offset, unsigned size, uint64_t value) const {
     if (space_ == Space::checked) return memory_.store(window_, offset, size, value, access_);
