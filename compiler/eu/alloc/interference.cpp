@@ -82,6 +82,11 @@ class GraphBuilder {
     for (uint32_t at = liveness_.blocks()[block].end; at-- > liveness_.blocks()[block].begin;) {
       const Inst& inst = program_.code[at];
       if (is_register(inst.dst)) add_edges(inst);
+      // Where no lane comes, a payload need not be live, and would be given the other's registers.
+      if (inst.op == Opcode::sends && inst.src[0].number != payload_register &&
+          inst.src[1].number != payload_register) {
+        add_edge(inst.src[0].number, inst.src[1].number);
+      }
       liveness_.step_back_over(inst);
     }
   }
