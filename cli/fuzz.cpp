@@ -20,6 +20,7 @@
 #include "oracle/formats/formats.h"
 #include "reports/baseline.h"
 #include "reports/folder.h"
+#include "support/files.h"
 
 namespace lockstep::cli {
 namespace {
@@ -41,10 +42,19 @@ Finding finding_to_avoid(const std::string& name, const Arguments& arguments, co
   return finding;
 }
 
+// It is not used unasked, since it changes the exit status.
+void mention_shipped_baseline(const Arguments& arguments, const Target& target) {
+  if (!target.is_outside()) return;
+  for (const char* folder : {"/../corpus/baselines", "/../share/lockstep/corpus/baselines"}) {
+    const std::string path = find_baseline(program_folder() + folder, arguments.target, target.description());
+    if (!path.empty()) return print_note("To mark this version's known bugs, add --baseline " + path);
+  }
+}
+
 void add_known_findings(const Arguments& arguments, const Checker& checker, CampaignOptions& options) {
   for (const std::string& name : arguments.avoided)
     options.avoided.push_back(finding_to_avoid(name, arguments, checker));
-  if (arguments.baseline.empty()) return;
+  if (arguments.baseline.empty()) return mention_shipped_baseline(arguments, *checker.target);
   options.known_as = [baseline = *read_baseline(arguments.baseline, arguments.target)](const Cause& cause) {
     const KnownBug* bug = baseline.find(cause);
     return bug ? bug->name() : "";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "oracle/formats/parts.h"
@@ -147,6 +148,17 @@ Result<Baseline> read_baseline(const std::string& path, std::string_view target)
     }
     return baseline;
   });
+}
+
+std::string find_baseline(const std::string& folder, std::string_view target, std::string_view description) {
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    const Result<Baseline> baseline = read_baseline(entry.path(), target);
+    if (baseline && !baseline->tool.empty() && description.find(baseline->tool) != std::string_view::npos) {
+      return entry.path().lexically_normal();
+    }
+  }
+  return "";
 }
 
 Result<Done> write_baseline(const Baseline& baseline) {

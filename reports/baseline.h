@@ -33,6 +33,8 @@ struct Baseline {
 
 // `target` is as on the command line. A baseline of another target is an error.
 Result<Baseline> read_baseline(const std::string& path, std::string_view target);
+// The file in `folder` that is for that target and whose `tool` is part of its description, or else nothing.
+std::string find_baseline(const std::string& folder, std::string_view target, std::string_view description);
 Result<Done> write_baseline(const Baseline& baseline);
 
 }  // namespace lockstep

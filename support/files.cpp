@@ -41,6 +41,12 @@ Result<std::string> read_file(const std::string& path) {
   return contents;
 }
 
+std::string program_folder() {
+  std::string path(4096, '\0');
+  path.resize(std::max<ssize_t>(0, readlink("/proc/self/exe", path.data(), path.size())));
+  return path.substr(0, path.rfind('/'));
+}
+
 std::string normalize_text(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::string plain;

@@ -12,6 +12,8 @@ inline constexpr size_t max_file_size = size_t{256} << 20;
 
 Result<std::string> read_file(const std::string& path);
 
+std::string program_folder();  // The one that holds the running program.
+
 // Text as editors save it, made plain: no byte-order mark, and "\n" for every line end.
 std::string normalize_text(std::string_view text);
 

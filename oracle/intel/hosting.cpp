@@ -66,9 +66,7 @@ class Client {
 
 // The build puts it beside the program. It is reached through `folder`, since LD_PRELOAD cannot spell every path.
 void preload_node(const TemporaryFolder& folder) {
-  std::string own(4096, '\0');
-  own.resize(std::max<ssize_t>(0, readlink("/proc/self/exe", own.data(), own.size())));
-  const std::string library = own.substr(0, own.rfind('/') + 1) + "liblockstep_node.so", link = folder.file("node.so");
+  const std::string library = program_folder() + "/liblockstep_node.so", link = folder.file("node.so");
   if (access(library.c_str(), R_OK) != 0) unsupported(fmt::format("{} is missing; the build puts it there", library));
   if (symlink(library.c_str(), link.c_str()) != 0) fail("make a link in a temporary folder");
   const char* others = std::getenv("LD_PRELOAD");

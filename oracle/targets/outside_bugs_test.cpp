@@ -14,15 +14,19 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// The rest of the line "# KEY: ", or nothing.
+// The rest of the comment "KEY: ", or nothing.
 std::string field(const std::string& text, const std::string& key) {
-  const size_t line = text.find("\n# " + key + ": ");
+  const size_t line = std::min(text.find("\n# " + key + ": "), text.find("\n; " + key + ": "));
   if (line == std::string::npos) return "";
   const size_t start = line + key.size() + 5;
   return text.substr(start, text.find('\n', start) - start);
 }
 
-std::vector<std::string> known_bugs() { return testing::source_files("corpus/outside", ".amber"); }
+std::vector<std::string> known_bugs() {
+  Words files = testing::source_files("corpus/outside", ".amber");
+  for (std::string& kernel : testing::source_files("corpus/outside", ".ir")) files.push_back(std::move(kernel));
+  return files;
+}
 
 void expect_finding(const std::string& path, const Words& finding, const Target& target) {
   const auto is_installed = [&](const std::string& version) {
@@ -55,8 +59,9 @@ TEST(OutsideBugs, AreFoundInTheVersionsThatHaveThem) {
       expect_finding(path, finding, *lavapipe);
       continue;
     }
-    if (target == "anv") {
-      expect_finding(path, finding, **make_target(target));
+    if (target == "anv" || target == "igc") {
+      const double timeout = finding[0] == "hang" ? 2 : TargetOptions().timeout;
+      expect_finding(path, finding, **make_target(target, {}, "", timeout));
       continue;
     }
     for (const char* tool : {"", "spirv-opt"}) expect_finding(path, finding, **make_target(target, {}, tool));
