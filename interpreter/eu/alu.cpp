@@ -118,7 +118,8 @@ bool widens_negated_least(const Operation& operation) {
   if (is_logic(inst.op) || (result_size != 8 && inst.op != eu::Opcode::mov)) return false;
   for (unsigned k = 0; k < source_count(inst); ++k) {
     const eu::Type type = inst.src[k].type;
-    const bool is_open = result_size == 8 ? type == eu::Type::d : type == eu::Type::w && inst.dst.type == eu::Type::d;
+    const bool is_word_move = type == eu::Type::w && inst.dst.type == eu::Type::d && !operation.widens_first;
+    const bool is_open = result_size == 8 ? type == eu::Type::d : is_word_move;
     if (!inst.src[k].has_modifier() || !is_open) continue;
     for (const unsigned i : SetBits{operation.enabled}) {
       if (operation.sources[k][i] == sign_bit(8 * size_of(type))) return true;
@@ -137,6 +138,7 @@ void run_channels(Thread& thread, const Step& step, Operation& operation, uint32
   if (is_float(inst.src[0].type)) {
     compute_floats(operation);
   } else {
+    operation.widens_first = thread.dispatch.widens_first;
     if (thread.dispatch.device && widens_negated_least(operation)) {
       thread.stop(Status::unsupported, step.site,
                   "a modifier on the least integer for a wider result, whose sign no public source fixes");

@@ -17,9 +17,10 @@ struct Operation {
       : inst(instruction), predicate(predicate_bits), control(cr0), accumulator(channels_of_accumulator) {}
 
   const eu::Inst& inst;
-  uint32_t enabled = 0;  // The channels to compute.
-  uint32_t predicate;    // For sel.
-  uint32_t control;      // cr0.0
+  uint32_t enabled = 0;       // The channels to compute.
+  uint32_t predicate;         // For sel.
+  uint32_t control;           // cr0.0
+  bool widens_first = false;  // See `DeviceDispatch`.
   uint64_t* accumulator;
   std::array<ChannelBits, 3> sources;  // Before modifiers.
 

@@ -14,6 +14,7 @@ Outcome run_once(const DeviceDispatch& launch, DeviceMemory& device, const RunOp
   Dispatch dispatch{.memory = shared,
                     .scratch_bytes = launch.scratch_bytes,
                     .device = &device,
+                    .widens_first = launch.widens_first,
                     .journal = journal,
                     .disturbance = disturbance};
   const Program program(launch.code, eu::Level::outside, eu::hardware_registers, paths_for(options));

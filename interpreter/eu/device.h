@@ -40,6 +40,9 @@ struct DeviceDispatch {
   Grid grid;
   uint32_t shared_bytes = 0, scratch_bytes = 0;
   std::vector<Bytes> payloads;  // For each thread of a workgroup, its registers from r1 on.
+  // A byte or word is widened before its modifiers apply, so -(-128) is 128. Intel's compiler counts on that, and
+  // Mesa's on the opposite.
+  bool widens_first = false;
 };
 
 Outcome run(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions& options);

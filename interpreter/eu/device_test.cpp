@@ -56,6 +56,15 @@ Words output(const Bytes& binary) {
   return device.output;
 }
 
+TEST(OutsideCode, ANegatedByteIsWidenedFirstOnlyForACompilerThatCountsOnIt) {
+  const Bytes binary = assemble("(W) mov (1) r30<1>:d 128:d \n mov (8) r20<1>:d -r30<0;1,0>:b");
+  EXPECT_EQ(output(binary)[0], 0xFFFFFF80);
+  const std::vector<eu::Inst> code = *load(binary, eu::Level::outside);
+  SmallDevice device;
+  EXPECT_EQ(run({.code = code, .payloads = {Bytes()}, .widens_first = true}, device, {}).status, Status::ok);
+  EXPECT_EQ(device.output[0], 128U);
+}
+
 TEST(OutsideCode, InstructionsAndMessages) {
   const std::vector<std::tuple<const char*, const char*, Words>> cases{
       {"a read past the surface",

@@ -14,13 +14,15 @@ constexpr Wide no_such_bit = 0xFFFFFFFF;
 
 uint32_t dword(Wide value) { return static_cast<uint32_t>(value); }
 
-void apply_modifiers(const eu::Inst& inst, const eu::Operand& operand, Wide& value) {
+void apply_modifiers(const Operation& operation, const eu::Operand& operand, Wide& value) {
+  const eu::Inst& inst = operation.inst;
   if (is_logic(inst.op)) {
     value = ~value;
     return;
   }
   if (operand.abs && value < 0) value = -value;
   if (operand.negate) value = -value;
+  if (operation.widens_first && size_of(operand.type) < 4) return;
   if (is_signed(operand.type)) value = IntegerRange(operand.type).wrap(value);  // -INT_MIN is INT_MIN.
 }
 
@@ -121,7 +123,7 @@ void compute_integers(Operation& operation) {
     const uint64_t sign = is_signed(operand.type) ? sign_bit(8 * size_of(operand.type)) : 0;
     for (const unsigned i : SetBits{operation.enabled}) values[k][i] = Wide{operation.sources[k][i] ^ sign} - sign;
     if (!operand.has_modifier()) continue;
-    for (const unsigned i : SetBits{operation.enabled}) apply_modifiers(inst, operand, values[k][i]);
+    for (const unsigned i : SetBits{operation.enabled}) apply_modifiers(operation, operand, values[k][i]);
   }
 
   const IntegerRange range(inst.dst.type);

@@ -25,6 +25,7 @@ struct Dispatch {
   uint64_t steps = 0, step_limit = ~uint64_t{0};
 
   DeviceMemory* device = nullptr;  // For outside code. `memory` then has only the shared memory.
+  bool widens_first = false;       // See `DeviceDispatch`.
   Journal* journal = nullptr;      // Of stores to `device`.
   Disturbance disturbance;
   Trace* trace = nullptr;

@@ -38,6 +38,7 @@ class Launcher final : public simulator::DeviceMemory {
     const Bytes common = common_payload();
     if (shared_bytes_ > most_shared_bytes) unsupported("more than 64 KiB of local memory");
     simulator::DeviceDispatch dispatch{code, grid, align_up(shared_bytes_, 1024), kernel_.scratch_bytes};
+    dispatch.widens_first = true;
     for (uint32_t thread = 0; thread < grid.threads; ++thread) {
       Bytes& payload = dispatch.payloads.emplace_back(local_ids(thread));
       payload.insert(payload.end(), common.begin(), common.end());
