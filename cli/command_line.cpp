@@ -120,6 +120,7 @@ void fuzz_options(Options& o) {
   o.text("--out", "DIR", to.out, "Where findings go (default: lockstep-out)");
   o.paths("--corpus", "DIR", to.mutated, "Mutate these tests and shaders in place of generating new ones");
   o.text("--tapes", "DIR", to.tapes, "Check the tests that these inputs of libFuzzer's generator target stand for");
+  o.flag("--fragments", to.only_fragments, "Generate fragment shaders alone, not a share of them");
   o.flag("--no-reduce", to.no_reduce, "Keep findings as they were generated");
   o.flag("--fresh", to.fresh, "Start a new campaign even if --out has one to resume");
   o.paths("--avoid", "FINDING", to.avoided, "Steer round this finding, given by its folder; it counts as known");
@@ -152,11 +153,11 @@ void run_options(Options& o) {
 void compile_options(Options& o) {
   Arguments& to = o.to;
   o.files("A shader or a test; with --stats several, folders of them, or a saved run");
-  CLI::Option* emit = o.text("--emit", "ir|spirv|asm|bin", to.emit, "What to write (default: asm)");
+  CLI::Option* emit = o.text("--emit", "ir|spirv|tgsi|asm|bin", to.emit, "What to write (default: asm)");
   o.text("-o,--output", "FILE", to.output, "Where to write it (default: standard output)");
   o.text("--shader", "NAME", to.shader, "Only this shader of a test that has several");
   o.list("--passes", "A,B", to.passes,
-         "For ir and spirv, exactly these passes; for asm and bin, the optimizations. `none` runs none");
+         "For ir and spirv, exactly these passes; for the others, the optimizations. `none` runs none");
   o.list("--lower", "A,B", to.lowerings, "Lower only these operations early, or `none` (default: all)");
   o.value("--registers", "N", "Registers that the allocator may use (default: 128)", [&to](const std::string& given) {
     to.registers = static_cast<uint32_t>(parse_number("--registers", given, 1, CompileOptions().registers));
@@ -261,7 +262,7 @@ const std::vector<Command> commands{
      doctor_command},
 };
 
-constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm or GLSL (.comp).
+constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm, .tgsi or GLSL (.comp, .frag).
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.
 
 Examples:

@@ -32,7 +32,7 @@ struct Arguments {
   std::optional<uint64_t> count, max_findings, index;
   uint64_t shard = 1, shards = 1;
   std::string out = "lockstep-out";
-  bool no_reduce = false, fresh = false;
+  bool no_reduce = false, fresh = false, only_fragments = false;
   std::vector<std::string> avoided, mutated;
   std::string tapes;
 

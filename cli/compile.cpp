@@ -10,12 +10,13 @@
 #include "compiler/ir/text.h"
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/writer.h"
+#include "compiler/tgsi/tgsi.h"
 #include "support/wire.h"
 
 namespace lockstep::cli {
 namespace {
 
-enum class Form : uint8_t { ir, spirv, assembly, binary };
+enum class Form : uint8_t { ir, spirv, tgsi, assembly, binary };
 
 struct Emitted {
   Verdict verdict;
@@ -28,7 +29,8 @@ std::string raw_bytes(const std::vector<T>& items) {
   return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)};
 }
 
-std::string emit(Compilation& compilation, Form form, const Arguments& arguments) {
+std::string emit(Compilation& compilation, const Program& program, Form form, const Arguments& arguments) {
+  if (form == Form::tgsi) return tgsi::write(compilation.run_pipeline(), program.module)->text;
   if (form == Form::assembly) return eu::listing(compilation.compile().kernel.code);
   if (form == Form::binary) return raw_bytes(compilation.compile().kernel.binary);
   if (form == Form::ir) {
@@ -46,13 +48,13 @@ std::string emit_file(const Arguments& arguments, Form form, Activity& activity)
   std::string contents;
   Names names;
   for (const Program& program : test.programs) names.push_back(program.name);
-  if (several && (form == Form::spirv || form == Form::binary)) {
+  if (several && (form != Form::ir && form != Form::assembly)) {
     reject(fmt::format("{}: it has several shaders; choose from {} with --shader", test.path, join(names)));
   }
   for (const Program& program : test.programs) {
     if (several) contents += fmt::format("{} shader {}\n", form == Form::ir ? ";" : "//", program.name);
     Compilation compilation(test, program, arguments, activity);
-    contents += emit(compilation, form, arguments);
+    contents += emit(compilation, program, form, arguments);
   }
   return contents;
 }
@@ -61,7 +63,7 @@ std::string emit_file(const Arguments& arguments, Form form, Activity& activity)
 
 ExitStatus compile_command(const Arguments& arguments) {
   const auto form =
-      static_cast<Form>(parse_choice("output form", arguments.emit, {"ir", "spirv", "asm", "bin"}, {"tgsi"}));
+      static_cast<Form>(parse_choice("output form", arguments.emit, {"ir", "spirv", "tgsi", "asm", "bin"}));
   check_compile_arguments(arguments);
   if (arguments.files.size() != 1) reject("compile takes one file, unless with --stats");
   if (form == Form::binary && arguments.output.empty() && isatty(STDOUT_FILENO)) {

@@ -77,7 +77,8 @@ std::unique_ptr<Corpus> load_corpus(const Arguments& arguments, const Checker& c
 
 // Null for the generator.
 std::unique_ptr<TestSource> choose_source(const Arguments& arguments, const Checker& checker) {
-  if (!arguments.mutated.empty() && !arguments.tapes.empty()) reject("give --corpus or --tapes, but not both");
+  if (!arguments.mutated.empty() + !arguments.tapes.empty() + arguments.only_fragments > 1)
+    reject("give only one of --corpus, --tapes and --fragments");
   if (!arguments.tapes.empty()) return std::make_unique<Tapes>(arguments.tapes, checker);
   return arguments.mutated.empty() ? nullptr : load_corpus(arguments, checker);
 }
@@ -120,6 +121,7 @@ ExitStatus fuzz_command(const Arguments& arguments) {
     options.count = std::min(options.count, source->count());
     provenance.corpus = source->fingerprint();
   }
+  if (arguments.only_fragments) provenance.corpus = "fragment tests";
   const FindingStore store = *FindingStore::open(arguments.out, provenance);
   provenance.seed = options.seed = choose_seed(arguments, store, options);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.

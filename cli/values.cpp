@@ -103,12 +103,9 @@ std::pair<uint64_t, uint64_t> parse_shard(std::string_view text) {
   reject(fmt::format("--shard takes I/N with I from 1 to N, such as 2/8, not '{}'", text));
 }
 
-size_t parse_choice(std::string_view what, std::string_view value, const Names& choices, const Names& planned) {
+size_t parse_choice(std::string_view what, std::string_view value, const Names& choices) {
   const auto found = std::find(choices.begin(), choices.end(), value);
   if (found != choices.end()) return found - choices.begin();
-  if (std::find(planned.begin(), planned.end(), value) != planned.end()) {
-    unsupported(fmt::format("this version has no {} '{}'; it has {}", what, value, join(choices)));
-  }
   reject(fmt::format("unknown {} '{}'; choose from {}", what, value, join(choices)));
 }
 
@@ -127,7 +124,12 @@ Subject::Subject(const Arguments& arguments) {
   parse_choice("target", name, {known.begin(), known.end()});
   target = *make_target(arguments.target, plants, arguments.tool, arguments.timeout);
   if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
-  checker = {.target = target.get(), .rules = arguments.rules, .timeout = arguments.timeout};
+  checker = {.target = target.get(),
+             .rules = arguments.rules,
+             .timeout = arguments.timeout,
+             .only_fragments = arguments.only_fragments};
+  if (checker.only_fragments && !target->limits().takes_graphics)
+    unsupported(fmt::format("the target '{}' takes no fragment shaders", name));
 }
 
 void Subject::seat_judges(const Arguments& arguments) {

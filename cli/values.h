@@ -21,8 +21,8 @@ uint64_t parse_number(std::string_view option, std::string_view text, uint64_t l
 double parse_duration(std::string_view option, std::string_view text);  // "30s", "5m", "1h30m"; in seconds.
 std::pair<uint64_t, uint64_t> parse_shard(std::string_view text);       // "2/8"
 
-// The position of `value` among `choices`. One of `planned` is unsupported by name.
-size_t parse_choice(std::string_view what, std::string_view value, const Names& choices, const Names& planned = {});
+// The position of `value` among `choices`.
+size_t parse_choice(std::string_view what, std::string_view value, const Names& choices);
 
 Plants plants_from(const Arguments& arguments);
 

@@ -145,6 +145,16 @@ constexpr auto catalogue = std::to_array<BugInfo>({
      "With eight lanes, the first half of a two-register instruction may overwrite the second half's source."},
     {Bug::spill_wrong_mask, "spill-wrong-mask", "eu_allocate", BugOrigin::historical, "Mesa 11260cc54f (2016)",
      "A value is spilled under the execution mask although its lanes are not dwords."},
+    {Bug::derivative_sunk, "derivative-sunk", "opt_sink", BugOrigin::synthetic, "",
+     "A derivative moves into the arm of an if that holds its uses, where not all of its quad runs."},
+    {Bug::demote_halts_helpers, "demote-halts-helpers", "select", BugOrigin::synthetic, "",
+     "A discarded fragment halts at once, although the rest of its quad needs it for derivatives."},
+    {Bug::coarse_for_fine, "coarse-for-fine", "select", BugOrigin::synthetic, "",
+     "A fine derivative along y is taken from the quad's left column alone."},
+    {Bug::linear_for_perspective, "linear-for-perspective", "lower_varyings", BugOrigin::synthetic, "",
+     "An input that is interpolated at the centroid loses its perspective correction."},
+    {Bug::texture_index_uniform, "texture-index-uniform", "select", BugOrigin::synthetic, "",
+     "All lanes use the texture that the first lane's index chooses."},
 });
 
 }  // namespace

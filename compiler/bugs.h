@@ -71,6 +71,11 @@ enum class Bug : uint8_t {
   negate_into_udiv,
   licm_hoists_load,
   adce_outer_loop,
+  derivative_sunk,
+  demote_halts_helpers,
+  coarse_for_fine,
+  linear_for_perspective,
+  texture_index_uniform,
   count,
 };
 

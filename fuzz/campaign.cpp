@@ -275,7 +275,9 @@ class Campaign {
 }  // namespace
 
 GeneratorPolicy policy_for(const Checker& checker) {
-  return {.rules = checker.rules.value_or(checker.target->rules()), .limits = checker.target->limits()};
+  return {.rules = checker.rules.value_or(checker.target->rules()),
+          .limits = checker.target->limits(),
+          .only_fragments = checker.only_fragments};
 }
 
 Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const Signature& avoided) {

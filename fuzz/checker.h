@@ -31,6 +31,7 @@ struct Checker {
   std::optional<Rules> rules;         // Overrides the test's and the target's.
   double timeout = default_timeout;   // In seconds, for one stage.
   std::vector<const Target*> judges;  // For second opinions on files.
+  bool only_fragments = false;        // Among generated tests.
 
   Rules rules_for(const Test& test) const { return rules.value_or(test.settings.rules.value_or(target->rules())); }
 

@@ -1,14 +1,17 @@
-// One dispatch, as the IR interpreter and the EU simulator take it.
+// One dispatch or draw, as the IR interpreter and the EU simulator take it.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <exception>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "compiler/ir/ir.h"
+#include "interpreter/graphics/state.h"
 
 namespace lockstep {
 
@@ -17,14 +20,41 @@ struct Binding {
   uint32_t buffer = 0;  // Its index in `Memory`.
   uint32_t offset = 0;
   uint32_t size = to_end;
+  graphics::View view;
+  graphics::Sampler sampler;
 
   static constexpr uint32_t to_end = ~0U;
   bool operator==(const Binding&) const = default;
 };
 
+namespace graphics {
+
+struct VertexShader;
+
+// What a draw binds besides descriptors and `ir::color_attachment`s.
+inline constexpr ir::Resource depth_attachment{~0U, 3, 0}, index_data{~0U, 4, 0};
+constexpr ir::Resource vertex_data(uint32_t location) { return {~0U, 5, location}; }
+
+// The program of a draw is its fragment shader. The vertex shader is not under test, and is always interpreted.
+struct Draw : DrawState {
+  std::shared_ptr<const VertexShader> vertex_shader;
+
+  bool operator==(const Draw&) const = default;
+};
+
+}  // namespace graphics
+
 struct Launch {
   std::array<uint32_t, 3> groups{1, 1, 1};
   std::vector<Binding> bindings;
+  std::optional<graphics::Draw> draw;
+
+  const Binding* find(const ir::Resource& resource) const {
+    for (const Binding& binding : bindings) {
+      if (binding.resource == resource) return &binding;
+    }
+    return nullptr;
+  }
   bool operator==(const Launch&) const = default;
 };
 

@@ -9,6 +9,7 @@
 #include "interpreter/ir/interpreter.h"
 #include "oracle/blame.h"
 #include "oracle/latitude.h"
+#include "oracle/pictures.h"
 #include "oracle/second_opinion.h"
 #include "oracle/step_limits.h"
 #include "oracle/targets/stages.h"
@@ -43,7 +44,7 @@ class Judge final : public StageSink {
       if (verdict_.judgement == Judgement::finding) follow_up();
       if (verdict_.judgement != Judgement::pass) return std::move(verdict_);
     }
-    if (!can_fail_) {
+    if (!can_fail_ && !checks_pixels(test_)) {
       conclude(Judgement::inconclusive, "nothing to check: no dispatch leaves a defined result in a buffer");
     }
     return std::move(verdict_);
@@ -90,6 +91,7 @@ class Judge final : public StageSink {
     }
     if (verdict_.judgement != Judgement::pass) return false;
     ++failure_.stage;
+    follows_machine_code_ = !stage.module();
     return true;
   }
 
@@ -108,8 +110,8 @@ class Judge final : public StageSink {
   }
 
   // With no stage, every program runs as the reference has it.
-  ScriptRun run_plain(Part& part, const Stage* stage, uint64_t step_limit) const {
-    const RunOptions options{mix(test_.settings.garbage_seed, failure_.stage), step_limit};
+  ScriptRun run_plain(Part& part, const Stage* stage, uint64_t step_limit, uint64_t retry = 0) const {
+    const RunOptions options{mix(test_.settings.garbage_seed + retry, failure_.stage), step_limit};
     const auto dispatch = [&](const Dispatch& command, Memory& memory) {
       if (stage && command.program == failure_.program) return stage->run(command.launch, memory, options);
       return interpreter::run(*modules_.all()[command.program], command.launch, memory, options);
@@ -208,6 +210,7 @@ class Judge final : public StageSink {
                              : fmt::format("the {} rules fix these bits", rules),
          {});
     describe_mismatches(test_, part.reference, run.buffers, mismatches, verdict_);
+    if (options_.explain) verdict_.attachments = pictures_of(test_, part.reference, run.buffers, mismatches);
     failure_.run.script = &part.script;
     failure_.run.mismatch = mismatches[0];
     failure_.run.actual = verdict_.words[0].actual;
@@ -222,6 +225,7 @@ class Judge final : public StageSink {
 
   void compile() {
     failure_.stage = 0;
+    follows_machine_code_ = false;
     rule_stages_.clear();
     current_ = failure_.target.description();
     try {
@@ -257,10 +261,38 @@ class Judge final : public StageSink {
     failure_.target.investigate(test_, verdict_, options_.explain);
   }
 
+  bool fails_on_other_garbage(const Stage& stage) {
+    constexpr uint64_t retries = 12;
+    for (Part& part : parts_) {
+      for (uint64_t retry = 1; retry <= retries && &part.script == failure_.run.script; ++retry) {
+        const ScriptRun run = run_plain(part, &stage, part.limits.suspicious(), retry);
+        if (run.outcome.status == Status::undefined) return true;
+        if (run.outcome.status == Status::ok && !find_mismatches(part.reference, run.buffers).empty()) return true;
+      }
+    }
+    return false;
+  }
+
+  // Machine code has no tracked run, and if it reads what it never wrote it can be right by luck for several stages.
+  void blame_lucky_stage() {
+    const Failure late = failure_;
+    revisit(late, [&](uint32_t index, std::string_view name, const Stage& stage) {
+      if (index == late.stage || stage.module() || !fails_on_other_garbage(stage)) return true;
+      verdict_.message =
+          fmt::format("its result depends on unwritten registers; after {}, {}", verdict_.blame, verdict_.message);
+      verdict_.blame = name;
+      failure_.stage = index;
+      return false;
+    });
+  }
+
   void follow_up() {
     if (failure_.target.is_outside() && !options_.judges.empty())
       add_second_opinions(failure_, options_.judges, verdict_);
-    if (failure_.run.script && options_.only_stage.empty()) blame_first_cause(failure_, verdict_);
+    if (failure_.run.script && options_.only_stage.empty()) {
+      if (follows_machine_code_) blame_lucky_stage();
+      blame_first_cause(failure_, verdict_);
+    }
     if (options_.investigate && options_.only_stage.empty()) investigate();
     if (!options_.explain) return;
     if (verdict_.kind == FindingKind::wrong_result) note_if_vulkan_allows();
@@ -274,7 +306,7 @@ class Judge final : public StageSink {
   std::vector<Part> parts_;
   std::string current_;
   std::vector<uint32_t> rule_stages_;  // Those that applied any.
-  bool can_fail_ = false, is_hasty_ = false;
+  bool can_fail_ = false, is_hasty_ = false, follows_machine_code_ = false;
   const Stage* approved_ = nullptr;  // So that a pipeline that was tried as a whole does not run twice.
   Verdict verdict_;
 };

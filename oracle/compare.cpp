@@ -57,8 +57,9 @@ void describe_mismatches(const Test& test, const Reference& reference, const std
                              read_bytes(&buffers[wrong.buffer][wrong.offset], wrong.size)});
   }
   const WrongWord& first = verdict.words.front();
-  const std::string actual = mismatches[0].range ? fmt::format("{}", ir::to_double(first.actual, 8 * first.size))
-                                                 : fmt::format("0x{:0{}x}", first.actual, 2 * first.size);
+  const std::string actual = mismatches[0].range && mismatches[0].range->integers ? std::to_string(first.actual)
+                             : mismatches[0].range ? fmt::format("{}", ir::to_double(first.actual, 8 * first.size))
+                                                   : fmt::format("0x{:0{}x}", first.actual, 2 * first.size);
   verdict.message =
       fmt::format("buffer {}: byte {} is {}, expected {}", first.buffer, first.offset, actual, first.expected);
   if (mismatches.size() > 1) verdict.message += fmt::format(" ({} words differ)", mismatches.size());

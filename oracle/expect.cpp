@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/ir/floats.h"
+#include "interpreter/graphics/formats.h"
 #include "oracle/script.h"
 
 namespace lockstep {
@@ -80,10 +81,61 @@ std::optional<FailedExpect> compare_numbers(const Expect& expect, const Bytes& b
   return std::nullopt;
 }
 
+std::optional<FailedExpect> compare_pixels(const Expect& expect, const Expect::Pixels& wanted, Bytes bytes) {
+  const graphics::Format& format = graphics::format_of(wanted.format);
+  for (uint64_t y = wanted.y; y < uint64_t{wanted.y} + wanted.height; ++y) {
+    for (uint64_t x = wanted.x; x < uint64_t{wanted.x} + wanted.width; ++x) {
+      const uint64_t index = y * wanted.row_length + x, at = index * format.bytes;
+      if (x >= wanted.row_length || index >= bytes.size() / format.bytes) {
+        return FailedExpect{.buffer = expect.buffer, .message = fmt::format("pixel ({}, {}) lies outside it", x, y)};
+      }
+      for (const graphics::Channel& channel : format.channels) {
+        if (channel.component >= wanted.color.size()) continue;
+        const graphics::Known read = graphics::read_channel(channel, {&bytes[at]});
+        const double whole = channel.is_signed() ? static_cast<double>(sign_extend(read.bits, 32)) : read.bits;
+        const double actual = channel.is_integer() ? whole : read.real(), expected = wanted.color[channel.component];
+        const Expect::Tolerance tolerance = wanted.tolerances[channel.component];
+        const double scale = tolerance.unit == Unit::percent ? std::fabs(expected) / 100 : 1;
+        if (std::fabs(actual - expected) <= tolerance.amount * scale) continue;
+        const uint32_t offset = static_cast<uint32_t>(at) + (channel.is_whole_bytes() ? channel.first_bit / 8U : 0);
+        const uint32_t size = channel.is_whole_bytes() ? channel.bits / 8U : std::min(format.bytes, 4U);
+        return FailedExpect{expect.buffer,
+                            offset,
+                            size,
+                            read_bytes(&bytes[offset], size),
+                            fmt::format("{:.4g}", expected),
+                            fmt::format("{} of pixel ({}, {}) is {:.4g}, expected {:.4g}", "RGBA"[channel.component], x,
+                                        y, actual, expected)};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// The greatest for the four channels of bytes, from 0 to 1.
+double histogram_distance(const Bytes& bytes, const Bytes& other) {
+  std::array<std::array<double, 256>, 4> surplus{};
+  for (size_t at = 0; at < bytes.size(); ++at) ++surplus[at % 4][bytes[at]], --surplus[at % 4][other[at]];
+  double greatest = 0;
+  for (const std::array<double, 256>& bins : surplus) {
+    double carried = 0, moved = 0;
+    for (const double bin : bins) moved += std::fabs(carried += bin);
+    greatest = std::max(greatest, moved);
+  }
+  return greatest * 4 / 256 / static_cast<double>(std::max<size_t>(bytes.size(), 1));
+}
+
 std::optional<FailedExpect> compare_buffers(const Expect& expect, const Bytes& bytes, const Bytes& other) {
   if (bytes.size() != other.size()) {
     return FailedExpect{.buffer = expect.buffer,
                         .message = fmt::format("{} bytes, expected {}", bytes.size(), other.size())};
+  }
+  if (expect.relation == Relation::emd) {
+    const double distance = histogram_distance(bytes, other);
+    if (distance <= expect.limit) return std::nullopt;
+    return FailedExpect{
+        .buffer = expect.buffer,
+        .message = fmt::format("the histograms are {} apart, expected at most {}", distance, expect.limit)};
   }
   const unsigned size = bytes.size() % (expect.format.bits / 8U) == 0 ? expect.format.bits / 8U : 1;
   long double squares = 0;
@@ -109,7 +161,9 @@ std::optional<FailedExpect> compare_buffers(const Expect& expect, const Bytes& b
 
 std::optional<FailedExpect> check_expect(const Test& test, const Expect& expect, const Bytes& bytes,
                                          const Bytes* other_bytes) {
-  auto failed = other_bytes ? compare_buffers(expect, bytes, *other_bytes) : compare_numbers(expect, bytes);
+  auto failed = other_bytes     ? compare_buffers(expect, bytes, *other_bytes)
+                : expect.pixels ? compare_pixels(expect, *expect.pixels, bytes)
+                                : compare_numbers(expect, bytes);
   if (failed) {
     const std::string place = expect.line ? fmt::format("line {}: ", expect.line) : "";
     failed->message = fmt::format("{}buffer {}: {}", place, test.buffers[expect.buffer].name, failed->message);

@@ -42,7 +42,11 @@ bool is_read_only(const Test& test, uint32_t buffer) {
     const auto& variables = test.programs[dispatch->program].module.variables.items();
     for (const Binding& binding : dispatch->launch.bindings) {
       if (binding.buffer != buffer) continue;
-      read_only = binding.resource == ir::push_constants ||
+      const graphics::Usage usage = binding.view.usage;
+      const bool is_input = usage != graphics::Usage::buffer && usage != graphics::Usage::storage_image &&
+                            usage != graphics::Usage::storage_texel_buffer && usage != graphics::Usage::color &&
+                            usage != graphics::Usage::depth_stencil;
+      read_only = is_input || binding.resource == ir::push_constants ||
                   std::any_of(variables.begin(), variables.end(), [&](const ir::VariableData& variable) {
                     return variable.space == ir::Space::uniform && variable.resource == binding.resource;
                   });

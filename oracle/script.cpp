@@ -6,21 +6,6 @@
 namespace lockstep {
 namespace {
 
-std::vector<uint32_t> buffers_of(const Command& command) {
-  std::vector<uint32_t> buffers;
-  if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
-    for (const Binding& binding : dispatch->launch.bindings) buffers.push_back(binding.buffer);
-  } else if (const auto* write = std::get_if<WriteBuffer>(&command)) {
-    buffers = {write->buffer};
-  } else if (const auto* copy = std::get_if<CopyBuffer>(&command)) {
-    buffers = {copy->from, copy->to};
-  } else {
-    const auto& expect = std::get<Expect>(command);
-    buffers = {expect.buffer, expect.other_buffer.value_or(expect.buffer)};
-  }
-  return buffers;
-}
-
 Script empty_script(const Test& test) {
   return {{}, std::vector<bool>(test.buffers.size()), std::vector<bool>(test.programs.size())};
 }
@@ -55,6 +40,21 @@ Dispatch with_bindings(Dispatch dispatch, const std::vector<Binding>& more) {
 }
 
 }  // namespace
+
+std::vector<uint32_t> buffers_of(const Command& command) {
+  std::vector<uint32_t> buffers;
+  if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
+    for (const Binding& binding : dispatch->launch.bindings) buffers.push_back(binding.buffer);
+  } else if (const auto* write = std::get_if<WriteBuffer>(&command)) {
+    buffers = {write->buffer};
+  } else if (const auto* copy = std::get_if<CopyBuffer>(&command)) {
+    buffers = {copy->from, copy->to};
+  } else {
+    const auto& expect = std::get<Expect>(command);
+    buffers = {expect.buffer, expect.other_buffer.value_or(expect.buffer)};
+  }
+  return buffers;
+}
 
 Script whole_script(const Test& test) {
   Script script = empty_script(test);
@@ -156,6 +156,12 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
   if (memory.warning()) run.warning = memory.warning();
   run.buffers = memory.take_buffers();
   return run;
+}
+
+bool checks_pixels(const Test& test) {
+  return std::any_of(test.commands.begin(), test.commands.end(), [](const Command& command) {
+    return std::holds_alternative<Expect>(command) && std::get<Expect>(command).pixels;
+  });
 }
 
 }  // namespace lockstep

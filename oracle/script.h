@@ -22,6 +22,7 @@ struct Script {
   bool has_dispatch = false, has_expect = false;
 };
 
+std::vector<uint32_t> buffers_of(const Command& command);
 Script whole_script(const Test& test);
 std::vector<Script> independent_scripts(const Test& test);
 
@@ -65,5 +66,7 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
 inline RacePolicy race_policy(const Test& test) {
   return test.generated ? RacePolicy::report : RacePolicy::allow_same_value;
 }
+
+bool checks_pixels(const Test& test);  // Then a clear alone gives something to check.
 
 }  // namespace lockstep

@@ -44,6 +44,7 @@ struct TargetLimits {
   bool needs_spirv = false;
   std::optional<std::vector<std::string>> abilities;  // By Vulkan's names for features and properties. None: all.
   uint32_t min_subgroup_size = 8, max_subgroup_size = 32;
+  bool takes_graphics = false;  // Fragment shaders, and images.
 };
 
 class Target {

@@ -63,7 +63,7 @@ struct CopyBuffer {
 
 // A file's own check. Floats compare as numbers, with all NaNs equal.
 struct Expect {
-  enum class Relation : uint8_t { eq, ne, lt, le, gt, ge, rmse };
+  enum class Relation : uint8_t { eq, ne, lt, le, gt, ge, rmse, emd };
   struct Tolerance {
     enum class Unit : uint8_t { absolute, percent, ulp };
     Unit unit = Unit::absolute;
@@ -75,12 +75,22 @@ struct Expect {
     Tolerance tolerance;
   };
 
+  // A rectangle of one colour. Values and tolerances are as a shader would read them, so that 255 in a byte is 1.
+  struct Pixels {
+    uint8_t format = 0;
+    uint32_t row_length = 0, x = 0, y = 0, width = 0, height = 0;
+    std::vector<double> color;  // Red, green, blue and perhaps alpha.
+    std::array<Tolerance, 4> tolerances;
+  };
+
   uint32_t line = 0;
   uint32_t buffer = 0;
   NumberFormat format;
   Relation relation = Relation::eq;
   std::vector<Number> numbers;
-  std::optional<uint32_t> other_buffer;  // Instead of numbers: equal bytes, or a root mean square error within `limit`.
+  std::optional<Pixels> pixels;  // Instead of numbers.
+  // Likewise: equal bytes, or within `limit` a root mean square error or the earth mover's distance of the histograms.
+  std::optional<uint32_t> other_buffer;
   double limit = 0;
   bool advisory = false;  // The format's own runner does not enforce it, so a miss is only a warning.
 };

@@ -27,7 +27,7 @@ struct Provenance {
 
   uint64_t shard = 0, shards = 1;  // From 0.
   bool reduce = true;
-  std::string corpus;                // A fingerprint of the tests that are mutated; empty if all are generated.
+  std::string corpus;                // Tells other tests from the generator's usual ones, as by a fingerprint.
   std::vector<std::string> avoided;  // The causes that --avoid names.
   std::string lockstep{version};
   std::string build;  // A hash of lockstep's own executable, which holds the generator and the target `self`.

@@ -4,6 +4,7 @@
 
 #include "reports/diff.h"
 #include "reports/facts.h"
+#include "reports/folder_files.h"
 #include "reports/quoting.h"
 
 namespace lockstep {
@@ -50,6 +51,18 @@ std::string words_section(const Verdict& verdict) {
   return text + fmt::format("\nThese are the first {} of {}.\n", verdict.words.size(), verdict.wrong_words);
 }
 
+std::string pictures_section(const Verdict& verdict) {
+  std::string names, rule, pictures;
+  for (const Attachment& file : verdict.attachments) {
+    if (!file.name.ends_with(".svg")) continue;
+    const std::string name = file_name_part(file.name, ".");
+    names += fmt::format("| {} ", markdown_text(name.substr(0, name.rfind('.'))));
+    rule += "|---";
+    pictures += fmt::format("| ![]({}{}) ", attachment_prefix, name);
+  }
+  return names.empty() ? "" : fmt::format("\n## Pixels\n\n{}|\n{}|\n{}|\n", names, rule, pictures);
+}
+
 std::string stages_section(const Verdict& verdict) {
   if (verdict.stage_names.empty()) return "";
   std::string text = "\n## Stages\n\n";
@@ -76,7 +89,7 @@ std::string code_section(const Verdict& verdict) {
 std::string markdown_report(const Finding& finding, const Provenance& provenance) {
   const Verdict& verdict = finding.witness.verdict;
   return summary(finding, provenance) + replay_section(finding, provenance) + words_section(verdict) +
-         code_section(verdict) + stages_section(verdict);
+         pictures_section(verdict) + code_section(verdict) + stages_section(verdict);
 }
 
 }  // namespace lockstep

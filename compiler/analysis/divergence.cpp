@@ -144,9 +144,9 @@ bool Divergence::differs(const Function& fn, Value id) const {
     case Op::load:
     case Op::load_at: {
       const Space space = instr.op == Op::load ? fn.type(fn.operand(id, 0)).space : instr.space;
-      return is_per_invocation(space) || instr.has(Flag::atomic) || any_source_differs(fn, id);
+      return is_per_invocation(space) || space > Space::global || instr.has(Flag::atomic) || any_source_differs(fn, id);
     }
-    default: return !is_pure(instr.op) || any_source_differs(fn, id);
+    default: return !is_pure(instr.op) || is_graphics(instr.op) || any_source_differs(fn, id);
   }
 }
 

@@ -155,6 +155,10 @@ bool is_in_bounds(const Module& module, const Place& place) {
 
 bool synchronizes(const Instr& instr, const Place& place) {
   if (instr.op == Op::call) return true;
+  // The stores that follow a discard may never happen, and a texel buffer may be a view of any other.
+  if (instr.op == Op::discard || instr.op == Op::demote || (instr.op >= Op::image_load && is_graphics(instr.op))) {
+    return memory_kind(place.space) != 0;
+  }
   if (instr.op == Op::memory_barrier) return (instr.mode & memory_kind(place.space)) != 0;
   // A barrier also orders the kinds of any memory barrier that came before it.
   return (instr.op == Op::barrier || instr.op == Op::subgroup_barrier) && memory_kind(place.space) != 0;

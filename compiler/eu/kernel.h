@@ -1,8 +1,11 @@
-// A compute kernel for the EU at any stage of the back end, and how to launch it.
+// A kernel for the EU at any stage of the back end, and how to launch it.
 //
 // A workgroup of N invocations takes ceil(N / simd) threads, in the order of their local indices; the last may have a
 // partial dispatch mask. A thread starts at the first instruction. In r0, dwords 1, 6 and 7 are the workgroup's id,
 // dword 2 holds the barrier's id and dword 5 the scratch offset. All else that `payload` does not name is garbage.
+//
+// A fragment thread has 2 or 4 quads, whose lanes all run. Bit 15 of r0.0 is set for a back face. In r1, dwords 2 to 5
+// hold each quad's x and y as words, and dword 7 the mask of covered pixels. Its outputs are its render target writes.
 #pragma once
 
 #include <array>
@@ -22,6 +25,12 @@ enum class PayloadKind : uint8_t {
   resource_address,   // A qword; 0 if nothing is bound.
   resource_size,      // A dword, in bytes; 0 if nothing is bound.
   constants_address,  // A qword.
+  barycentrics,       // As `pln` takes them. The resource's element is the `ir::Interpolation`.
+  depth,              // These three have a dword for each lane.
+  inverse_w,          // Where hardware gives W, whose reciprocal a shader cannot take exactly.
+  coverage,
+  plane,       // As `pln` takes it. The resource's element is the input's slot.
+  flat_plane,  // Its r holds the bits of the first vertex.
 };
 
 struct PayloadItem {
@@ -41,6 +50,7 @@ struct KernelInterface {
   Bytes constants;
   std::vector<ir::Resource> binding_table;
   std::vector<PayloadItem> payload;
+  bool is_fragment = false, early_fragment_tests = false;
   bool operator==(const KernelInterface&) const = default;
 };
 

@@ -203,19 +203,41 @@ struct Resource {
 };
 inline constexpr Resource push_constants{~0U, 0, 0};
 
+enum class Interpolation : uint8_t { perspective, centroid, sample, linear, linear_centroid, linear_sample, flat };
+
+// What an opaque variable stands for.
+struct ImageType {
+  enum class Kind : uint8_t { none, sampler, sampled, combined, storage };
+  enum class Texels : uint8_t { floats, signed_ints, unsigned_ints };
+
+  Kind kind = Kind::none;
+  Texels texels = Texels::floats;
+  uint8_t dimensions = 0;  // 0 for a texel buffer.
+  uint8_t format = 0;      // Of a storage image, as SPIR-V numbers them.
+
+  bool operator==(const ImageType&) const = default;
+};
+
 struct VariableData {
   std::string name;
   Type type;  // Of the memory; none: removed.
   Space space = Space::none;
   FunctionId owner = FunctionId::none;  // In Space::function.
-  Resource resource;                    // In the storage, uniform and push spaces.
+  Resource resource;                    // In the storage, uniform, push and opaque spaces.
   uint32_t descriptors = 0;             // The length of an array of descriptors; 0 for a single one.
   // Buffers: it may overlap any other variable so marked. Shared memory: all those so marked start at one address.
   bool aliased = false;
-  Bytes contents;  // In Space::global, where a variable is a read-only table. All others start undefined.
+  Bytes contents;     // In Space::global, where a variable is a read-only table. All others start undefined.
+  uint32_t slot = 0;  // Of an input or an output: four times its location, plus its component.
+  Interpolation interpolation = Interpolation::perspective;
+  ImageType image;
 };
 
 enum class Language : uint8_t { vulkan, opencl };
+
+enum class ShaderStage : uint8_t { compute, fragment, vertex };
+
+inline constexpr uint32_t batch_lanes = 64;  // The most vertices or fragments that run together.
 
 struct Module {
   TypeTable types;
@@ -224,6 +246,8 @@ struct Module {
   FunctionId entry = FunctionId::none;  // It has no parameters and no result.
 
   Language language = Language::vulkan;
+  ShaderStage stage = ShaderStage::compute;
+  bool early_fragment_tests = false;
   std::array<uint32_t, 3> workgroup_size{1, 1, 1};
   uint32_t subgroup_size = 0;                   // 8, 16 or 32 once pinned; see `observes_subgroups`.
   std::array<FloatControls, 3> float_controls;  // For 16, 32 and 64 bits.
@@ -237,7 +261,9 @@ struct Module {
   const Function& main() const { return functions[entry]; }
   FloatControls& controls(unsigned bits) { return float_controls[bits / 32]; }
   FloatControls controls(unsigned bits) const { return float_controls[bits / 32]; }
-  uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
+  uint32_t invocations() const {
+    return stage == ShaderStage::compute ? workgroup_size[0] * workgroup_size[1] * workgroup_size[2] : batch_lanes;
+  }
 };
 
 inline constexpr uint32_t max_invocations = 1024;

@@ -207,6 +207,29 @@
   X(shuffle, 2, convergent)    /* value, 32-bit lane. Undefined for a lane that is inactive or out of range. */       \
   X(reduce, 1, convergent)     /* combine; imm: the cluster size, or 0 for the whole subgroup. */                     \
   X(inclusive_scan, 1, convergent) X(exclusive_scan, 1, convergent)  /* combine */                                    \
+  /* System values of a vertex, and of a fragment: f32x4, a boolean, u32, f32x2, u32. A pixel has one sample. */      \
+  X(vertex_index, 0, pure) X(instance_index, 0, pure)                                                                 \
+  X(frag_coord, 0, pure) X(front_facing, 0, pure) X(sample_id, 0, pure) X(sample_position, 0, pure)                   \
+  X(sample_mask, 0, pure)                                                                                             \
+  X(is_helper, 0, reads)       /* A helper runs only for derivatives. Its writes to buffers and images vanish. */     \
+  X(discard, 0, writes)        /* The invocation ends, and has no outputs. */                                         \
+  X(demote, 0, writes)         /* It becomes a helper. */                                                             \
+  /* A pointer to an input or to a constant part of one; then the sample, or the offset from the centre. */           \
+  X(interpolate_at_centroid, 1, pure) X(interpolate_at_sample, 2, pure) X(interpolate_at_offset, 2, pure)             \
+  /* The same after lowering, without the pointer. imm: the first slot; mode: the Interpolation. */                   \
+  X(load_input, 0, pure) X(input_at_sample, 1, pure) X(input_at_offset, 1, pure)                                      \
+  X(store_output, 1, writes)   /* imm: the first slot. */                                                             \
+  /* Differences within a 2x2 quad, and undefined unless all four are active. A coarse one takes the top row or */    \
+  /* the left column. */                                                                                              \
+  X(ddx_fine, 1, convergent) X(ddy_fine, 1, convergent) X(ddx_coarse, 1, convergent) X(ddy_coarse, 1, convergent)     \
+  /* `ImageOperands` (graphics.h) names the sources of these. imm: `TexelOffsets`. They give four components, but */  \
+  /* a comparison one. The first two take the derivatives of their coordinates. */                                    \
+  X(sample, -1, convergent) X(sample_bias, -1, convergent) X(sample_lod, -1, pure) X(sample_grad, -1, pure)           \
+  X(gather, -1, pure)          /* mode: the component. */                                                             \
+  X(fetch, -1, pure)           /* Undefined outside the image, like `image_load`. */                                  \
+  X(image_size, -1, pure) X(image_levels, 1, pure)                                                                    \
+  X(image_load, 2, reads) X(image_store, 3, writes)                                                                   \
+  X(image_atomic, -1, updates) /* combine; or with two operands, compare and exchange. */                             \
   /* A `branch` ends the block before an if: condition. Before a switch: selector, then a constant for each case */   \
   /* with its `Src::target`; imm: the default Arm, or none to skip the switch. */                                     \
   X(branch, -1, terminator)                                                                                           \
@@ -270,11 +293,15 @@ inline bool is_pure(Op op) { return info(op).traits <= Traits::swizzles; }
 inline bool is_convergent(Op op) { return info(op).traits == Traits::convergent; }
 inline bool is_terminator(Op op) { return info(op).traits == Traits::terminator; }
 inline bool is_jump(Op op) { return is_terminator(op) && op != Op::branch; }
+inline bool is_subgroup_operation(Op op) { return is_convergent(op) && op < Op::vertex_index; }
 // Whether it must stay even if nothing uses its result.
 inline bool has_effect(Op op) { return info(op).traits >= Traits::writes; }
 constexpr bool is_blockless(Op op) { return op >= Op::constant && op <= Op::param; }
 constexpr bool is_deref(Op op) { return op >= Op::deref_var && op <= Op::deref_cast; }
 constexpr bool is_system_value(Op op) { return op >= Op::workgroup_id && op <= Op::num_subgroups; }
+constexpr bool is_graphics(Op op) { return op >= Op::vertex_index && op <= Op::image_atomic; }
+constexpr bool is_derivative(Op op) { return op >= Op::ddx_fine && op <= Op::ddy_coarse; }
+constexpr bool is_image_access(Op op) { return op >= Op::sample && op <= Op::image_atomic; }
 constexpr bool is_approximate(Op op) { return op >= Op::fdiv && op <= Op::fatan2; }
 constexpr bool is_integer_division(Op op) { return op >= Op::udiv && op <= Op::imod; }
 

@@ -147,7 +147,8 @@ bool observes_subgroups(const Module& module) {
     const Function& fn = module.functions[id];
     for (const Value value : instrs(fn)) {
       const Op op = fn.op(value);
-      if (is_convergent(op) || op == Op::subgroup_barrier || (op >= Op::subgroup_id && op <= Op::num_subgroups) ||
+      if (is_subgroup_operation(op) || op == Op::subgroup_barrier ||
+          (op >= Op::subgroup_id && op <= Op::num_subgroups) ||
           (op >= Op::inverse_ballot && op <= Op::subgroup_lt_mask)) {
         return true;
       }

@@ -20,6 +20,9 @@ enum class Space : uint8_t {
   uniform,   // A bound buffer that the shader only reads.
   push,      // Push constants.
   global,    // Reached by a 64-bit address: device addresses, and OpenCL's global and constant memory.
+  input,     // One invocation's, which it only reads: a vertex attribute or an interpolated value.
+  output,    // One invocation's. What it holds at the end goes to the next stage of a draw.
+  opaque,    // Images and samplers. The pointer is the handle, and nothing can be loaded through it.
 };
 
 // Integers have no sign; operations do.

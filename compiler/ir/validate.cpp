@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 #include "compiler/ir/validate_types.h"
 
@@ -282,8 +283,10 @@ const char* check_module(const Module& module) {
   if (module.invocations() > max_invocations) return "the workgroup has more than 1024 invocations";
   const uint32_t subgroup = module.subgroup_size;
   if (subgroup != 0 && subgroup != 8 && subgroup != 16 && subgroup != 32) return "the subgroup size is not 8, 16 or 32";
+  if (subgroup == 32 && module.stage == ShaderStage::fragment) return "a subgroup has at most 16 fragments";
   for (const Variable id : module.variables.ids()) {
     if (const char* problem = check_type(module, module.variables[id].type)) return problem;
+    if (const char* problem = check_graphics(module, module.variables[id])) return problem;
   }
   return nullptr;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 
 namespace lockstep::ir {
@@ -57,7 +58,8 @@ class InstructionChecker {
     } else if (op <= Op::store_reg) {
       memory();
     } else {
-      the_rest();
+      if (!problem_) problem_ = check_graphics(module_, fn_, id_);
+      if (!is_graphics(op)) the_rest();
     }
     return problem_;
   }
@@ -239,7 +241,7 @@ class InstructionChecker {
   }
 
   void writable(Space space) {
-    require(space != Space::uniform && space != Space::push, "a write to read-only memory");
+    require(space != Space::uniform && space != Space::push && space != Space::input, "a write to read-only memory");
   }
 
   void atomic(bool exchanges_if_equal) {
@@ -260,6 +262,7 @@ class InstructionChecker {
     if (op >= Op::load_reg) return registers();
     if (op >= Op::load_at) return lowered_memory();
     const Type target = pointee(src(0));
+    require(src(0).space != Space::opaque && src(1).space != Space::opaque, "an image or a sampler is no memory");
     if (op != Op::load) writable(src(0).space);
     if (op == Op::load) return expect(types_.same_shape(type_, target) && !type_.is_none());
     if (op == Op::store) return expect(type_.is_none() && types_.same_shape(src(1), target));

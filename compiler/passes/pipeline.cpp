@@ -18,7 +18,11 @@ bool takes_aggregates_apart(const ir::Module& module) {
 }
 
 void lower_language(Runner& runner, const ir::Module& module, bool is_standard) {
-  runner.run({"lower_returns", "inline_functions", "lower_switch", "lower_continue"});
+  const bool draws = module.stage != ir::ShaderStage::compute;
+  if (draws) runner.run("lower_varyings");
+  runner.run({"lower_returns", "inline_functions"});
+  if (draws) runner.run("lower_discard");
+  runner.run({"lower_samplers", "lower_switch", "lower_continue"});
   runner.run({"lower_macros", "split_var_copies", "lower_var_copies"});
   if (is_standard && takes_aggregates_apart(module)) runner.run("opt_copy_prop");
   runner.run({"lower_aggregates", "globals_to_locals", "lower_system_values", "lower_subgroups"});
@@ -35,7 +39,7 @@ void optimize_vectors(Runner& runner) {
 }
 
 void lower_to_pieces(Runner& runner) {
-  runner.run({"locals_to_regs", "lower_io", "lower_atomics"});
+  runner.run({"locals_to_regs", "lower_io", "lower_helper_writes", "lower_atomics"});
   runner.run({"scalarize_alu", "scalarize_phis", "lower_alu", "lower_doubles", "lower_int64"});
 }
 

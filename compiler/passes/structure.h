@@ -20,6 +20,12 @@ bool opt_forward_stores(ir::Function& fn, const PassContext& ctx);
 bool opt_dead_stores(ir::Function& fn, const PassContext& ctx);
 bool opt_merge_stores(ir::Function& fn, const PassContext& ctx);
 
+// In graphics/.
+bool lower_varyings(ir::Module& module, const PassContext& ctx);
+bool lower_discard(ir::Function& fn, const PassContext& ctx);
+bool lower_helper_writes(ir::Function& fn, const PassContext& ctx);
+bool lower_samplers(ir::Module& module, const PassContext& ctx);
+
 // In control/.
 bool inline_functions(ir::Module& module, const PassContext& ctx);
 bool lower_returns(ir::Function& fn, const PassContext& ctx);

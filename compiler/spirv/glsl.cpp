@@ -1,4 +1,4 @@
-// GLSL compute shaders, through glslang in this process.
+// GLSL shaders, through glslang in this process.
 #include <fmt/core.h>
 #include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
@@ -41,11 +41,12 @@ const glslang_resource_t* limits() {
   return &resources;
 }
 
-Binary compile_as(const Source& source, unsigned minor) {
+Binary compile_as(const Source& source, unsigned minor, ir::ShaderStage stage) {
+  constexpr std::array stages{GLSLANG_STAGE_COMPUTE, GLSLANG_STAGE_FRAGMENT, GLSLANG_STAGE_VERTEX};
   const std::string text(source.text);
   const glslang_input_t input{
       .language = GLSLANG_SOURCE_GLSL,
-      .stage = GLSLANG_STAGE_COMPUTE,
+      .stage = stages[static_cast<size_t>(stage)],
       .client = GLSLANG_CLIENT_VULKAN,
       .client_version = minor == 0   ? GLSLANG_TARGET_VULKAN_1_0
                         : minor <= 4 ? GLSLANG_TARGET_VULKAN_1_1
@@ -81,14 +82,14 @@ Binary compile_as(const Source& source, unsigned minor) {
 
 }  // namespace
 
-Result<Binary> compile_glsl(const Source& source, std::string_view environment) {
+Result<Binary> compile_glsl(const Source& source, std::string_view environment, ir::ShaderStage stage) {
   return guarded([&] {
     require_modest_source(source);
     const unsigned minor = environment.empty() ? 3 : minor_version(source, environment);
-    Result<Binary> binary = guarded([&] { return compile_as(source, minor); });
+    Result<Binary> binary = guarded([&] { return compile_as(source, minor, stage); });
     // Some extensions ask for a later version by name.
     if (!binary && environment.empty() && binary.error().message.find("SPIR-V") != std::string::npos) {
-      binary = guarded([&] { return compile_as(source, 5); });
+      binary = guarded([&] { return compile_as(source, 5, stage); });
     }
     if (!binary) blame_newer_extension(source, "glslang");
     return *std::move(binary);

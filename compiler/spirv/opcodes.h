@@ -236,7 +236,28 @@ inline constexpr Correspondence<spv::Op> atomic_combiners[] = {
     {spv::Op::OpAtomicFMaxEXT, ir::Op::fmax},
 };
 
+// Where the shader leaves the choice, a derivative is coarse.
+inline constexpr Correspondence<spv::Op> derivatives[] = {
+    {spv::Op::OpDPdxFine, ir::Op::ddx_fine},     {spv::Op::OpDPdyFine, ir::Op::ddy_fine},
+    {spv::Op::OpDPdxCoarse, ir::Op::ddx_coarse}, {spv::Op::OpDPdyCoarse, ir::Op::ddy_coarse},
+    {spv::Op::OpDPdx, ir::Op::ddx_coarse},       {spv::Op::OpDPdy, ir::Op::ddy_coarse},
+};
+
+inline constexpr Correspondence<GLSLstd450> interpolations[] = {
+    {GLSLstd450InterpolateAtCentroid, ir::Op::interpolate_at_centroid},
+    {GLSLstd450InterpolateAtSample, ir::Op::interpolate_at_sample},
+    {GLSLstd450InterpolateAtOffset, ir::Op::interpolate_at_offset},
+};
+
 inline constexpr Correspondence<spv::BuiltIn> system_values[] = {
+    {spv::BuiltIn::VertexIndex, ir::Op::vertex_index},
+    {spv::BuiltIn::InstanceIndex, ir::Op::instance_index},
+    {spv::BuiltIn::FragCoord, ir::Op::frag_coord},
+    {spv::BuiltIn::FrontFacing, ir::Op::front_facing},
+    {spv::BuiltIn::SampleId, ir::Op::sample_id},
+    {spv::BuiltIn::SamplePosition, ir::Op::sample_position},
+    {spv::BuiltIn::SampleMask, ir::Op::sample_mask},
+    {spv::BuiltIn::HelperInvocation, ir::Op::is_helper},
     {spv::BuiltIn::WorkgroupId, ir::Op::workgroup_id},
     {spv::BuiltIn::NumWorkgroups, ir::Op::num_workgroups},
     {spv::BuiltIn::LocalInvocationId, ir::Op::local_id},

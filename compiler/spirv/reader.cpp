@@ -11,31 +11,39 @@ namespace {
 using reading::Id;
 using reading::Program;
 
-bool is_compute(Instruction entry_point) {
-  const auto model = entry_point.as<spv::ExecutionModel>(1);
-  return model == spv::ExecutionModel::GLCompute || model == spv::ExecutionModel::Kernel;
+std::optional<ir::ShaderStage> stage_of(Instruction entry_point) {
+  switch (entry_point.as<spv::ExecutionModel>(1)) {
+    case spv::ExecutionModel::GLCompute:
+    case spv::ExecutionModel::Kernel: return ir::ShaderStage::compute;
+    case spv::ExecutionModel::Fragment: return ir::ShaderStage::fragment;
+    case spv::ExecutionModel::Vertex: return ir::ShaderStage::vertex;
+    default: return std::nullopt;
+  }
 }
 
 [[noreturn]] void refuse_stage(Instruction entry_point) {
-  constexpr std::array<std::string_view, 5> stages{"vertex", "tessellation control", "tessellation evaluation",
-                                                   "geometry", "fragment"};
-  const uint32_t model = entry_point[1];
+  constexpr std::array<std::string_view, 3> stages{"tessellation control", "tessellation evaluation", "geometry"};
+  const uint32_t model = entry_point[1] - 1;
   unsupported(fmt::format("{} shaders", model < stages.size() ? stages[model] : "mesh, task and ray tracing"));
 }
 
-Id find_entry_point(const Program& program) {
+Instruction find_entry_point(const Program& program) {
   const std::vector<Instruction>& all = program.index.entry_points;
   if (all.empty()) reject("there is no entry point");
   std::string_view name = program.entry.name;
   if (name.empty()) name = all.size() == 1 ? all[0].string(3) : "main";
   std::string names;
+  std::optional<Instruction> found;
+  // Entry points of several stages may share a name.
+  const auto rank = [&](Instruction one) {
+    const std::optional<ir::ShaderStage> stage = stage_of(one);
+    return !stage ? 4 : stage == program.entry.stage ? 0 : 1 + static_cast<int>(*stage);
+  };
   for (const Instruction one : all) {
-    if (one.string(3) == name && is_compute(one)) return one[2];
+    if (one.string(3) == name && (!found || rank(one) < rank(*found))) found = one;
     names += fmt::format("{}'{}'", names.empty() ? "" : ", ", one.string(3));
   }
-  for (const Instruction one : all) {
-    if (one.string(3) == name) refuse_stage(one);
-  }
+  if (found) return *found;
   reject(fmt::format("there is no entry point '{}', only {}", name, names));
 }
 
@@ -61,7 +69,13 @@ void apply_execution_mode(Program& program, Instruction in, std::optional<Size>&
     case spv::ExecutionMode::RoundingModeRTE: module.controls(width()).rounding = ir::Rounding::nearest_even; break;
     case spv::ExecutionMode::RoundingModeRTZ: module.controls(width()).rounding = ir::Rounding::toward_zero; break;
     case spv::ExecutionMode::SignedZeroInfNanPreserve: program.preserves[width() / 32] = true; break;
+    case spv::ExecutionMode::EarlyFragmentTests: module.early_fragment_tests = true; break;
     // Hints, and promises that the IR always makes.
+    case spv::ExecutionMode::OriginUpperLeft:
+    case spv::ExecutionMode::DepthReplacing:
+    case spv::ExecutionMode::DepthGreater:
+    case spv::ExecutionMode::DepthLess:
+    case spv::ExecutionMode::DepthUnchanged:
     case spv::ExecutionMode::LocalSizeHint:
     case spv::ExecutionMode::LocalSizeHintId:
     case spv::ExecutionMode::VecTypeHint:
@@ -102,13 +116,17 @@ void set_workgroup_size(ir::Module& module, Size size) {
 
 ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t& position) {
   Program program(binary, entry, position);
-  const Id function = find_entry_point(program);
+  const Instruction entry_point = find_entry_point(program);
+  const std::optional<ir::ShaderStage> stage = stage_of(entry_point);
+  if (!stage) refuse_stage(entry_point);
+  program.module.stage = *stage;
+  const Id function = entry_point[2];
   position = program.index.position(function);
   std::optional<Size> size;
   for (const Instruction mode : program.index.execution_modes) {
     if (mode[1] == function) apply_execution_mode(program, mode, size);
   }
-  set_workgroup_size(program.module, workgroup_size(program, size));
+  if (stage == ir::ShaderStage::compute) set_workgroup_size(program.module, workgroup_size(program, size));
   if (program.index.is_kernel) {
     if (program.index.addressing != spv::AddressingModel::Physical64) unsupported("kernels without 64-bit addresses");
     program.module.language = ir::Language::opencl;

@@ -1,4 +1,4 @@
-// SPIR-V to IR, for Vulkan compute shaders and OpenCL kernels.
+// SPIR-V to IR, for Vulkan compute, fragment and vertex shaders and OpenCL kernels.
 #pragma once
 
 #include <array>
@@ -32,6 +32,7 @@ struct EntryPoint {
   std::string name;  // Empty: the only one, or else "main".
   std::vector<Specialization> specializations;
   KernelShape kernel;
+  ir::ShaderStage stage = ir::ShaderStage::compute;  // Which to take of several with that name.
   bool operator==(const EntryPoint&) const = default;
 };
 

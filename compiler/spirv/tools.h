@@ -20,7 +20,8 @@ struct Source {
 // These four validate what they return. `environment` is as in AmberScript's TARGET_ENV ("spv1.3", "vulkan1.1"), or
 // empty for a default.
 Result<Binary> assemble(const Source& source, std::string_view environment = {});
-Result<Binary> compile_glsl(const Source& source, std::string_view environment = {});
+Result<Binary> compile_glsl(const Source& source, std::string_view environment = {},
+                            ir::ShaderStage stage = ir::ShaderStage::compute);
 Result<Binary> compile_opencl(const Source& source, std::string_view build_options = {});
 Result<Binary> from_bytes(std::string_view bytes, const std::string& path);  // Either byte order.
 

@@ -58,6 +58,12 @@ struct Constant {
   uint64_t bits = 0;
 };
 
+// An array of images, or one, with the binding that its elements share.
+struct Texture {
+  ir::Variable variable = ir::Variable::none, sampler = ir::Variable::none;  // The second is the first if combined.
+  Binding binding;
+};
+
 struct Frame {
   Frame(ir::Module& module, ir::FunctionId function) : id(function), builder(module, module.functions[function]) {}
 
@@ -105,6 +111,8 @@ struct Context {
   Frame* frame = nullptr;
   std::array<Record, static_cast<size_t>(RecordKind::count)> records;
   uint32_t bindings = 0;
+  std::vector<Texture> textures;
+  std::vector<ir::Variable> varyings, outputs;
   std::vector<Object> globals;           // Usable in every function.
   std::vector<ir::FunctionId> reusable;  // Functions that may be called from anywhere.
   std::vector<Constant> constants;       // In the order in which they were drawn.

@@ -47,7 +47,7 @@ ir::FunctionId new_function(Context& c, uint32_t size, bool inherits) {
                  .repeats = !inherits || c.scope().repeats,
                  .depth = std::max(c.scope().depth, 1U),
                  .weight = c.scope().weight * (inherits ? 1 : 2)};
-  frame.scope.may_return = c.has(Feature::early_returns) && !(frame.scope.uniform && c.has(Feature::shared_memory));
+  frame.scope.may_return = c.has(Feature::early_returns) && !(frame.scope.uniform && c.profile.needs_all_lanes());
   // Vulkan does not promise that lanes which return apart take part together in the caller's subgroup operations.
   frame.scope.may_return &= c.profile.rules == Rules::ieee || !c.has(Feature::subgroups);
   c.frame = &frame;

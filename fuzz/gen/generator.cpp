@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "compiler/ir/walk.h"
+#include "fuzz/gen/graphics.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/memory.h"
 #include "fuzz/gen/sinks.h"
@@ -27,10 +28,11 @@ void generate_main(Context& c) {
   // Among gotos, where lanes meet again is the compiler's choice.
   frame.scope.convergent = !c.has(Feature::gotos) && !c.has(Feature::kernel_spirv);
   // A lane that has returned cannot meet the others at a barrier.
-  frame.scope.may_return = c.has(Feature::early_returns) && !c.has(Feature::shared_memory);
+  frame.scope.may_return = c.has(Feature::early_returns) && !c.profile.needs_all_lanes();
 
   Nested body(c);
   begin_function(c);
+  if (c.has(Feature::fragments)) begin_fragment(c);
   if (c.has(Feature::private_variables)) {
     for (uint32_t n = c.random.between(1, 2); n > 0; --n) {
       const Type type = c.random.percent(50) ? some_aggregate(c, 6) : some_numeric(c);
@@ -41,6 +43,7 @@ void generate_main(Context& c) {
   for (const Object& object : std::vector(c.globals)) offer_contents(c, object);
   body.close();
   output(c, read(c, frame.checksum));
+  if (c.has(Feature::fragments)) end_fragment(c);
   c.frame = nullptr;
 }
 
@@ -82,6 +85,7 @@ std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy
 Test finish(Context& c, std::string origin) {
   Test test{.settings = std::move(c.settings), .generated = true};
   finish_records(c, test);
+  finish_graphics(c, test);
   finish_functions(c);
   test.settings.origin = std::move(origin);
   test.settings.subgroup_size = c.module.subgroup_size;

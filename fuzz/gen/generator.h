@@ -20,7 +20,7 @@ namespace lockstep {
   X(ifs) X(loops) X(switches) X(functions) X(early_returns) X(variables) X(private_variables) X(pressure)        \
   X(uniform_buffers) X(push_constants) X(descriptor_arrays) X(variable_pointers) X(device_addresses)             \
   X(array_length) X(aliasing) X(shared_memory) X(atomics) X(subgroups) X(opencl) X(gotos)                       \
-  X(kernel_spirv)
+  X(kernel_spirv) X(fragments) X(images) X(derivatives) X(discards)
 // clang-format on
 
 enum class Feature : uint8_t {
@@ -60,6 +60,7 @@ struct GeneratorPolicy {
   TargetLimits limits;  // No test asks for more.
   // Operations to steer round. Those that hold every test together, such as `load` and `iadd`, remain.
   std::vector<ir::Op> avoided;
+  bool only_fragments = false;  // If the limits admit them.
 };
 
 // Test `index` of `seed`: the same on every machine and with every C++ compiler. It has no `Expect` commands.

@@ -160,15 +160,40 @@ void keep_to_limits(Profile& profile) {
   }
 }
 
+// On a copy of the choices, so that the other tests of a seed are the same for targets with and without graphics.
+void draw_graphics(Random choices, const GeneratorPolicy& policy, Features& features) {
+  Random random(mix(choices.next(), 0));
+  const Features allowed = policy.allowed;
+  if (policy.rules == Rules::opencl || !allowed.has(Feature::float32) || !allowed.has(Feature::relaxed_floats)) return;
+  const auto draw = [&](Feature feature, uint32_t percent) {
+    const bool drawn = random.percent(percent) && allowed.has(feature);
+    if (drawn) features = features.with(feature).with(Feature::float32).without(Feature::opencl);
+    return drawn;
+  };
+  if (!draw(Feature::fragments, policy.only_fragments ? 100 : 15)) {
+    if (!features.has(Feature::opencl)) draw(Feature::images, 4);
+    return;
+  }
+  draw(Feature::images, 60);
+  draw(Feature::derivatives, 60);
+  draw(Feature::discards, 50);
+  // A helper's writes vanish, so a fragment cannot read back what it wrote to a buffer. Nor has it a workgroup.
+  for (const Feature lacking : {Feature::descriptor_arrays, Feature::variable_pointers, Feature::device_addresses,
+                                Feature::aliasing, Feature::shared_memory, Feature::atomics, Feature::subgroups}) {
+    features = features.without(lacking);
+  }
+}
+
 void draw_features(Random& random, const GeneratorPolicy& policy, Features wanted, Profile& profile) {
   Features& features = profile.features;
-  for (size_t i = 0; i < feature_names.size(); ++i) {
+  for (size_t i = 0; i < static_cast<size_t>(Feature::fragments); ++i) {
     const auto feature = static_cast<Feature>(i);
     // Vulkan's SPIR-V lacks many integer operations of other widths than 32.
     const bool doubled = feature == Feature::opencl && profile.theme == Theme::integers;
     const bool drawn = random.percent(percent_of(feature, policy.rules) << doubled) || wanted.has(feature);
     if (drawn && policy.allowed.has(feature)) features = features.with(feature);
   }
+  if (policy.limits.takes_graphics) draw_graphics(random, policy, features);
   keep_to_limits(profile);
   if (!features.has(Feature::strict_floats) && policy.allowed.has(Feature::relaxed_floats)) {
     features = features.with(Feature::relaxed_floats);
@@ -228,6 +253,12 @@ void draw_menus(Random& random, Profile& profile) {
 
 void draw_shape(Random& random, Profile& profile) {
   using Size = std::array<uint32_t, 3>;
+  if (profile.has(Feature::fragments)) {
+    // An odd side leaves quads with helpers.
+    profile.workgroup_size =
+        random.pick<Size>({{8, 4, 1}, {8, 4, 1}, {4, 8, 1}, {7, 5, 1}, {5, 6, 1}, {10, 3, 1}, {9, 8, 1}});
+    return;
+  }
   // A barrier matters only between hardware threads, and one thread runs up to 32 invocations.
   if (profile.has(Feature::shared_memory) || random.percent(20)) {
     profile.workgroup_size = random.pick<Size>(

@@ -38,7 +38,7 @@ struct Profile {
   // ALU operations by the kind of their result, repeated by weight.
   std::vector<ir::Op> integer_menu, float_menu, boolean_menu;
 
-  std::array<uint32_t, 3> workgroup_size{1, 1, 1}, groups{1, 1, 1};
+  std::array<uint32_t, 3> workgroup_size{1, 1, 1}, groups{1, 1, 1};  // For fragments, the first is the framebuffer.
   uint32_t subgroup_size = 0;
   std::array<ir::FloatControls, 3> float_controls;
 
@@ -54,6 +54,8 @@ struct Profile {
   bool can(std::string_view ability) const;  // By Vulkan's name for it.
   bool avoids(ir::Op op) const;
   bool has_integer(unsigned bits) const;
+  // Whether lanes that left early would be missed by a barrier or a derivative.
+  bool needs_all_lanes() const { return has(Feature::shared_memory) || has(Feature::derivatives); }
   bool is_opencl() const { return has(Feature::opencl); }
   // Whether a float in memory or in a local can be any bit pattern. Otherwise it is small; see `Facts`.
   bool is_strict() const { return has(Feature::strict_floats); }

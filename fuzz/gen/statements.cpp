@@ -29,7 +29,7 @@ struct Row {
 };
 
 using enum Theme;
-constexpr uint32_t algebra = in(integers, floats, folding);
+constexpr uint32_t algebra = in(integers, floats, folding), any_theme = ~0U;
 
 constexpr Row rows[] = {
     {compute, always, Sort::pure, 7, in(folding)},
@@ -83,6 +83,12 @@ constexpr Row rows[] = {
     {run_once, Feature::loops, Sort::nests, 1, in(branches, calls)},
     {call, Feature::functions, Sort::nests, 5, in(calls)},
     {goto_graph, Feature::gotos, Sort::nests, 3, in(branches)},
+    {fragment_input, Feature::fragments, Sort::effect, 5, any_theme},
+    {write_output, Feature::fragments, Sort::effect, 1, any_theme},
+    {derivative, Feature::derivatives, Sort::effect, 6, any_theme},
+    {discard, Feature::discards, Sort::effect, 1, any_theme},
+    {texture_lookup, Feature::images, Sort::effect, 5, any_theme},
+    {storage_texel, Feature::images, Sort::effect, 1, any_theme},
 };
 
 constexpr uint32_t max_depth = 4, least_room_to_nest = 16;

@@ -38,6 +38,8 @@ Statement loop;                                                        // loops.
 Statement sweep_arrays, long_loop, loop_nest, search_loop, run_once;   // loop_patterns.cpp
 Statement phi_web;                                                     // webs.cpp
 Statement call;                                                        // functions.cpp
+Statement fragment_input, derivative, discard, write_output;           // fragments.cpp
+Statement texture_lookup, storage_texel;                               // images.cpp
 Statement goto_graph;                                                  // gotos.cpp
 
 // assignments.cpp

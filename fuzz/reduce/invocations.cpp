@@ -73,6 +73,7 @@ Edits shrink_workgroups(const Test& test) {
       edits.push_back([=](Test& edited) { edited.programs[program].module.workgroup_size = size; });
     };
     const Module& module = test.programs[program].module;
+    if (module.stage != ShaderStage::compute) continue;
     for (size_t axis = 0; axis < 3; ++axis) {
       Triple size = module.workgroup_size;
       while (size[axis] > 1) {
@@ -105,7 +106,9 @@ Edits keep_one_invocation(const Test& test) {
   Edits edits;
   for (uint32_t program = 0; program < test.programs.size(); ++program) {
     const uint32_t count = test.programs[program].module.invocations();
-    if (count == 1 || sole_group_counts(test, program) != Triple{1, 1, 1}) continue;
+    if (count == 1 || test.programs[program].module.stage != ShaderStage::compute ||
+        sole_group_counts(test, program) != Triple{1, 1, 1})
+      continue;
     for (uint32_t index = count; index-- > 0;) {
       edits.push_back([=](Test& edited) { pin_invocation(edited, program, index); });
     }
@@ -116,7 +119,8 @@ Edits keep_one_invocation(const Test& test) {
 // The cheapest value that tells invocations apart.
 Edits values_to_local_index(const Test& test) {
   return for_instructions(test, [](const Listing& listing, Value id) {
-    if (listing.module.invocations() == 1 || listing.fn.type(id) != u32) return;
+    if (listing.module.invocations() == 1 || listing.module.stage != ShaderStage::compute || listing.fn.type(id) != u32)
+      return;
     listing.add(id, [=](const Site& site) { site.replace(id, site.at_start().system_value(Op::local_index)); });
   });
 }

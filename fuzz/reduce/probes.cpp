@@ -46,15 +46,24 @@ class Probe {
  private:
   bool is_indexed() const { return site_.module.invocations() > 1; }
 
+  // A fragment's is its place in a tile of 8 by 8 pixels.
+  Value invocation_index(Builder& builder) const {
+    if (site_.module.stage == ShaderStage::compute) return builder.system_value(Op::local_index);
+    const Value pixel = builder.convert(Op::f2u, u32, builder.read(builder.emit(Op::frag_coord, f32.vector(4)), 2));
+    const Value row = builder.alu_imm(Op::imul, builder.component(pixel, 1), 8);
+    return builder.alu_imm(Op::iand, builder.alu(Op::iadd, row, builder.component(pixel, 0)), batch_lanes - 1);
+  }
+
   Value pointer(Builder& builder) const {
     const Value member = builder.deref_struct(builder.deref_var(variable_), 0);
-    return is_indexed() ? builder.deref_array(member, builder.system_value(Op::local_index)) : member;
+    return is_indexed() ? builder.deref_array(member, invocation_index(builder)) : member;
   }
 
   Resource unused_resource() const {
     std::vector<Resource> taken = site_.module.resources;
     for (const VariableData& variable : site_.module.variables.items()) {
-      if (variable.space == Space::storage || variable.space == Space::uniform) taken.push_back(variable.resource);
+      if (variable.space == Space::storage || variable.space == Space::uniform || variable.space == Space::opaque)
+        taken.push_back(variable.resource);
     }
     for (const Launch* launch : launches_of(site_.test, site_.program)) {
       for (const Binding& binding : launch->bindings) taken.push_back(binding.resource);

@@ -125,7 +125,7 @@ bool is_fixed_address(const Function& fn, Value id) {
 
 bool is_bound_at(const VariableData& variable, const Resource& resource) {
   if (variable.space == Space::push) return resource == push_constants;
-  return (variable.space == Space::storage || variable.space == Space::uniform) &&
+  return (variable.space == Space::storage || variable.space == Space::uniform || variable.space == Space::opaque) &&
          variable.resource.set == resource.set && variable.resource.binding == resource.binding;
 }
 

@@ -77,7 +77,8 @@ Size size_of(const Test& test, const Verdict& finding) {
     const auto* dispatch = std::get_if<Dispatch>(&command);
     if (!dispatch) continue;
     const Launch& launch = dispatch->launch;
-    size.workgroups += uint64_t{launch.groups[0]} * launch.groups[1] * launch.groups[2];
+    size.workgroups += launch.draw ? uint64_t{launch.draw->width} * launch.draw->height
+                                   : uint64_t{launch.groups[0]} * launch.groups[1] * launch.groups[2];
     size.declarations += launch.bindings.size();
   }
   for (const Program& program : test.programs) add_module(size, program.module);

@@ -1,8 +1,10 @@
 // Unused programs, bindings and buffers of a test that is being reduced; see tidy.h.
 #include <algorithm>
 
+#include "compiler/ir/graphics.h"
 #include "fuzz/reduce/sites.h"
 #include "fuzz/reduce/tidy.h"
+#include "interpreter/graphics/vertex_shader.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -26,6 +28,22 @@ bool declares(const ir::Module& module, const ir::Resource& resource) {
   const auto is_bound_there = [&](const ir::VariableData& variable) { return is_bound_at(variable, resource); };
   return std::any_of(module.variables.items().begin(), module.variables.items().end(), is_bound_there) ||
          std::find(module.resources.begin(), module.resources.end(), resource) != module.resources.end();
+}
+
+bool is_needed(const ir::Module& module, const Launch& launch, const Binding& binding) {
+  if (declares(module, binding.resource)) return true;
+  if (!launch.draw) return false;
+  const ir::Module& vertex_shader = launch.draw->vertex_shader->module;
+  const bool is_color = binding.view.usage == graphics::Usage::color;
+  if (!is_color && binding.view.usage != graphics::Usage::vertices) {
+    return binding.view.usage > graphics::Usage::color || declares(vertex_shader, binding.resource);
+  }
+  const ir::Module& user = is_color ? module : vertex_shader;
+  return binding.resource.element == 0 ||
+         std::any_of(user.variables.items().begin(), user.variables.items().end(), [&](const ir::VariableData& data) {
+           return data.space == (is_color ? ir::Space::output : ir::Space::input) &&
+                  binding.resource.element - data.slot / 4 < ir::locations_taken(user.types, data.type);
+         });
 }
 
 std::vector<uint32_t*> buffer_references(Test& test) {
@@ -59,7 +77,7 @@ void sweep_resources(Test& test) {
     programs.push_back(&dispatch->program);
     const ir::Module& module = test.programs[dispatch->program].module;
     std::erase_if(dispatch->launch.bindings,
-                  [&](const Binding& binding) { return !declares(module, binding.resource); });
+                  [&](const Binding& binding) { return !is_needed(module, dispatch->launch, binding); });
   }
   keep_referenced(test.programs, programs);
   keep_referenced(test.buffers, buffer_references(test));

@@ -18,13 +18,12 @@ struct MissingOpcode {
   uint8_t code;
   std::string_view mnemonic;
 };
-constexpr std::array<MissingOpcode, 15> missing_opcodes{{
+constexpr std::array<MissingOpcode, 13> missing_opcodes{{
     {0x03, "movi"},
     {0x11, "cmpn"},
     {0x21, "brd"},
     {0x23, "brc"},
     {0x2B, "calla"},
-    {0x32, "sendc"},
     {0x34, "sendsc"},
     {0x50, "sad2"},
     {0x51, "sada2"},
@@ -33,7 +32,6 @@ constexpr std::array<MissingOpcode, 15> missing_opcodes{{
     {0x56, "dp3"},
     {0x57, "dp2"},
     {0x59, "line"},
-    {0x5A, "pln"},
 }};
 
 constexpr uint8_t no_opcode = 0xFF;
@@ -72,6 +70,8 @@ class InstReader {
       read_ternary();
     } else if (format == Format::basic) {
       is_set(field::align16) ? read_align16() : read_basic();
+    } else if (format == Format::plane) {
+      read_basic();
     } else if (is_send(inst_.op)) {
       read_send();
     } else if (is_branch(inst_.op)) {

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "interpreter/eu/alu.h"
+#include "interpreter/eu/fragments.h"
+#include "interpreter/eu/images.h"
 #include "interpreter/eu/thread.h"
 
 namespace lockstep::simulator {
@@ -86,10 +88,15 @@ class Sender {
       case MessageKind::a64_block_read: return move_owords(false, read_bytes(payload_.data(), 8));
       case MessageKind::a64_block_write: return move_owords(true, read_bytes(payload_.data(), 8));
       case MessageKind::sampler_load:
-      case MessageKind::sampler_size: return sample();
+      case MessageKind::sampler_size: return thread_.dispatch.device ? read_buffer_surface() : access_image(exchange());
+      case MessageKind::typed_atomic: return update_texel();
+      case MessageKind::interpolate_at_sample:
+      case MessageKind::interpolate_at_offset: return interpolate(exchange());
+      case MessageKind::render_target_write: return write_render_target(exchange());
       case MessageKind::fence: return fence();
       case MessageKind::barrier: return signal_barrier();
       case MessageKind::end_of_thread: return;
+      default: return access_image(exchange());
     }
   }
 
@@ -281,8 +288,27 @@ class Sender {
     }
   }
 
-  void sample() const {
-    if (!thread_.dispatch.device) unsupported("the sampler, in a kernel that has no surface states");
+  Exchange exchange() const {
+    if (thread_.dispatch.device)
+      unsupported(fmt::format("the {} message in another compiler's code", name(message_.kind)));
+    return {thread_, message_, access_, enabled_, inst_.first_channel, payload_.data(), reply_};
+  }
+
+  void update_texel() {
+    const Exchange lanes = exchange();
+    access_.atomic = true;
+    for (const unsigned lane : SetBits{enabled_}) {
+      const Memory::Place place = memory_.locate(texel_address(lanes, lane), access_);
+      const uint64_t old = memory_.load(place.window, place.offset, 4, access_);
+      const uint64_t updated = atomic_result(message_.atomic, 32, old, lanes.dword(message_.count, lane),
+                                             lanes.dword(message_.count + 1U, lane));
+      memory_.store(place.window, place.offset, 4, updated & low_mask(32), access_);
+      if (message_.reply) lanes.answer(0, lane, static_cast<uint32_t>(old));
+    }
+  }
+
+  void read_buffer_surface() const {
+    if (message_.header) unsupported("a sampler message with a header in another compiler's code");
     const Surface surface = thread_.dispatch.device->surface(message_.surface);
     const bool loads = message_.kind == MessageKind::sampler_load;
     if (loads && surface.elements != 0 && !surface.has_four_dwords) unsupported("a texel that is not four dwords");
@@ -327,8 +353,9 @@ class Sender {
 void send_through_a0(Thread& thread, const Step& step) {
   const eu::Inst inst = with_descriptor(thread, thread.program.code[step.site]);
   const eu::Message message = *unpack(inst.descriptor);
-  if (message.kind == MessageKind::end_of_thread) unsupported("an end of thread with its descriptor in a0");
-  if (const auto problem = validate_send(inst)) thread.stop(Status::undefined, step.site, *problem);
+  if (inst.descriptor.ends_thread()) unsupported("an end of thread with its descriptor in a0");
+  if (const auto problem = validate_send(inst, thread.program.level, thread.program.grf_bytes / register_bytes))
+    thread.stop(Status::undefined, step.site, *problem);
   Sender(thread, step, inst, message).send();
 }
 
@@ -347,7 +374,7 @@ const Step* run_send(Thread& thread, const Step* step) {
   }
   if (const eu::Message& message = thread.program.messages[step->index]; message.kind != MessageKind::end_of_thread) {
     Sender(thread, *step, inst, message).send();
-    return step + 1;
+    if (!message.is_last) return step + 1;
   }
   if (thread.barrier_site) thread.stop(Status::undefined, step->site, "it ends without waiting for its barrier");
   thread.count_steps(step->site, 0);

@@ -7,6 +7,7 @@
 #include "compiler/eu/isa/listing.h"
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/branches.h"
+#include "interpreter/eu/fragments.h"
 #include "interpreter/eu/messages.h"
 #include "interpreter/eu/thread.h"
 #include "interpreter/eu/tracing.h"
@@ -27,6 +28,7 @@ const Step* run_off_the_end(Thread& thread, const Step* step) {
 Handler general_handler(eu::Opcode op) {
   if (is_alu(op)) return run_alu;
   if (is_send(op)) return run_send;
+  if (op == eu::Opcode::pln) return run_plane;
   if (op == eu::Opcode::call) return run_call;
   if (op == eu::Opcode::ret) return run_return;
   if (is_branch(op)) return run_branch;

@@ -1,6 +1,7 @@
 #include "interpreter/eu/simulator.h"
 
 #include "interpreter/eu/decoder.h"
+#include "interpreter/eu/fragments.h"
 #include "interpreter/eu/workgroups.h"
 
 namespace lockstep::simulator {
@@ -21,6 +22,7 @@ void write_item(Thread& thread, const Launch& launch, const eu::PayloadItem& ite
       const std::optional<Window> window = memory.bound(launch, item.resource);
       return write(window ? Memory::address_of(*window) : 0);
     }
+    default: return;  // A fragment thread's.
   }
 }
 
@@ -35,14 +37,19 @@ Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, c
                  Disturbance disturbance) {
   const eu::KernelInterface& interface = kernel.interface;
   Dispatch dispatch{.memory = memory, .scratch_bytes = interface.scratch_bytes, .disturbance = disturbance};
-  for (const ir::Resource& resource : interface.binding_table)
+  for (const ir::Resource& resource : interface.binding_table) {
     dispatch.surfaces.push_back(memory.bound(launch, resource));
+    dispatch.bindings.push_back(launch.find(resource));
+  }
   const auto [x, y, z] = interface.workgroup_size;
   const auto write_payload = [&](Thread& thread) {
     for (const eu::PayloadItem& item : interface.payload) write_item(thread, launch, item);
   };
-  return run_workgroups(Program(kernel.code, kernel.level, kernel.registers, paths_for(options)), dispatch,
-                        grid_of(launch.groups, x * y * z, interface.simd),
+  const Program program(kernel.code, kernel.level, kernel.registers, paths_for(options));
+  if (interface.is_fragment != launch.draw.has_value())
+    return {Status::undefined, "a draw needs a fragment program, and only a draw takes one"};
+  if (launch.draw) return draw(program, interface, dispatch, launch, write_payload, options);
+  return run_workgroups(program, dispatch, grid_of(launch.groups, x * y * z, interface.simd),
                         {.shared_bytes = interface.shared_bytes, .constants = interface.constants}, write_payload,
                         options);
 }

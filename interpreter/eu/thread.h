@@ -17,6 +17,8 @@
 
 namespace lockstep::simulator {
 
+struct FragmentWork;
+
 // What the threads of a run share.
 struct Dispatch {
   Memory& memory;
@@ -29,6 +31,8 @@ struct Dispatch {
   Journal* journal = nullptr;      // Of stores to `device`.
   Disturbance disturbance;
   Trace* trace = nullptr;
+  std::vector<const Binding*> bindings;  // For images and samplers, by binding table index.
+  FragmentWork* fragments = nullptr;
   std::vector<bool> reached;  // By instruction, if there is a trace.
 };
 

@@ -36,7 +36,7 @@ std::string reply_of(const Thread& thread, const eu::Inst& send) {
 
 const Step* run_traced(Thread& thread, const Step* step) {
   const eu::Inst& inst = thread.program.code[step->site];
-  const bool computes = is_alu(inst.op) || is_send(inst.op);
+  const bool computes = is_alu(inst.op) || is_send(inst.op) || inst.op == eu::Opcode::pln;
   const uint32_t channels = written_channels(thread, *step);
   const uint32_t mask = computes ? channels << inst.first_channel : thread.active;
   const eu::Inst send = with_descriptor(thread, inst);

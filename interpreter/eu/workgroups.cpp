@@ -97,9 +97,7 @@ Paths paths_for(const RunOptions& options) {
   return options.trace && options.trace->print ? Paths::traced : Paths::fastest;
 }
 
-Outcome run_workgroups(const Program& program, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
-                       const std::function<void(Thread&)>& write_payload, const RunOptions& options) {
-  LOCKSTEP_CHECK(grid.simd == 8 || grid.simd == 16 || grid.simd == 32);
+void begin_dispatch(const Program& program, Dispatch& dispatch, DispatchShape shape, const RunOptions& options) {
   shape.garbage_seed = options.garbage_seed;
   shape.agent_noun = "thread";
   shape.describe = [&program](uint32_t site) { return program.describe(site); };
@@ -107,15 +105,26 @@ Outcome run_workgroups(const Program& program, Dispatch& dispatch, const Grid& g
   dispatch.step_limit = options.step_limit;
   dispatch.trace = options.trace;
   if (options.trace) dispatch.reached.resize(program.code.size());
+}
+
+Outcome run_workgroups(const Program& program, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
+                       const std::function<void(Thread&)>& write_payload, const RunOptions& options) {
+  LOCKSTEP_CHECK(grid.simd == 8 || grid.simd == 16 || grid.simd == 32);
+  begin_dispatch(program, dispatch, std::move(shape), options);
+  return outcome_of(program, dispatch,
+                    [&] { Dispatcher(program, dispatch, grid, write_payload).run(options.garbage_seed); });
+}
+
+Outcome outcome_of(const Program& program, const Dispatch& dispatch, const std::function<void()>& run) {
   try {
-    Dispatcher(program, dispatch, grid, write_payload).run(options.garbage_seed);
+    run();
   } catch (const StopRun& stop) {
     return {stop.status, stop.message, dispatch.steps};
   } catch (const ErrorException& error) {
     return {error.kind == ErrorKind::unsupported ? Status::unsupported : Status::undefined, error.what()};
   }
   for (size_t site = 0; site < dispatch.reached.size(); ++site) {
-    if (dispatch.reached[site]) options.trace->forms.insert(form_of(program.code[site]));
+    if (dispatch.reached[site]) dispatch.trace->forms.insert(form_of(program.code[site]));
   }
   return {.steps = dispatch.steps};
 }

@@ -9,7 +9,11 @@ namespace lockstep::simulator {
 
 Paths paths_for(const RunOptions& options);
 
-// `shape` need only give the shared memory and the constants. `write_payload` fills the registers after r0.
+// `shape` need only give the shared memory and the constants.
+void begin_dispatch(const Program& program, Dispatch& dispatch, DispatchShape shape, const RunOptions& options);
+Outcome outcome_of(const Program& program, const Dispatch& dispatch, const std::function<void()>& run);
+
+// Those two around all the workgroups. `write_payload` fills the registers after r0.
 Outcome run_workgroups(const Program& program, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
                        const std::function<void(Thread&)>& write_payload, const RunOptions& options);
 

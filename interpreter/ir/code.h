@@ -28,6 +28,7 @@ struct Area {
   bool is_private = false;
   Window window;  // If private, offset and size are within one invocation's frame.
   const ir::Resource* unbound = nullptr;
+  const Binding* binding = nullptr;
 };
 
 // A pointer into an area names it, so that running off one variable never lands in the next.
@@ -53,11 +54,29 @@ enum class Action : uint8_t {
   jump_unless,
   call,  // Runs the steps from `target` up to `limit`.
   unreachable,
+  // Of a draw, and images.
+  input,    // `offset` is the slot and `target` the interpolation; src[0] and src[1] may be an offset, or
+            // src[2] a sample. With an `op`, that system value's component.
+  quad,     // src[0] of the lane that bits 2i of `offset` name, for lane i of a quad.
+  either,   // src[0], where Vulkan would also allow src[1].
+  discard,  // Or a demote.
+  image,    // `offset` is its entry in `Code::image_accesses`. For an atomic, it only gives the texel's address.
+};
+
+struct ImageAccess {
+  using Vector = std::array<Slot, 3>;
+
+  unsigned dimensions = 0, component = 0;
+  std::array<int32_t, 3> offsets{};
+  Slot image = Slot::none, sampler = Slot::none, level = Slot::none, reference = Slot::none;
+  Vector coordinate{}, along_x{}, along_y{};
+  std::array<Slot, 4> data{};  // The results, or what is stored.
 };
 
 struct Step {
   Action action = Action::alu;
   bool is_float = false;  // A copy, store or subgroup step whose data is a float.
+  bool skips_helpers = false;
   ir::Flags flags = 0;
   ir::Op op = ir::Op::none;
   ir::AluForm form;
@@ -84,6 +103,9 @@ struct Code {
   std::vector<Origin> origins;
   Arena<Slot, SlotData> slots;
   std::vector<Area> areas;
+  std::vector<ImageAccess> image_accesses;
+  std::vector<std::pair<uint32_t, Slot>> outputs;  // By the slot of a location.
+  uint32_t first_resource_area = 0;
   uint32_t entry_begin = 0, entry_end = 0;
   uint32_t frame_bytes = 0, shared_bytes = 0;
   Bytes constants;

@@ -33,14 +33,15 @@ Code Decoder::finish() {
   lay_out_variables();
   for (const FunctionId id : module_.functions.ids()) prepare(id);
   for (const FunctionId id : module_.functions.ids()) decode_function(id);
+  code_.entry_begin = functions_[module_.entry].begin;
+  code_.entry_end = functions_[module_.entry].end;
+  if (module_.stage != ShaderStage::compute) wrap_entry();
   for (Step& step : code_.steps) {
     if (step.action != Action::call) continue;
     const FunctionData& callee = functions_[static_cast<FunctionId>(step.offset)];
     step.target = callee.begin;
     step.limit = callee.end;
   }
-  code_.entry_begin = functions_[module_.entry].begin;
-  code_.entry_end = functions_[module_.entry].end;
   return std::move(code_);
 }
 
@@ -57,14 +58,14 @@ uint32_t Decoder::add_area(Space space, uint32_t size, bool overlaid) {
 
 uint32_t Decoder::add_bound_area(const Resource& resource, const Resource& reported_as) {
   const std::optional<Window> window = memory_.bound(launch_, resource);
-  code_.areas.push_back({false, window.value_or(Window{}), window ? nullptr : &reported_as});
+  code_.areas.push_back({false, window.value_or(Window{}), window ? nullptr : &reported_as, launch_.find(resource)});
   return static_cast<uint32_t>(code_.areas.size() - 1);
 }
 
 void Decoder::lay_out_variables() {
   scratch_area_ = add_area(Space::private_, module_.scratch_bytes);
   shared_area_ = add_area(Space::shared, module_.shared_bytes);
-  first_resource_area_ = shared_area_ + 1;
+  code_.first_resource_area = shared_area_ + 1;
   for (const Resource& resource : module_.resources) add_bound_area(resource, resource);
 
   std::vector<Variable> overlaid;
@@ -74,7 +75,7 @@ void Decoder::lay_out_variables() {
     if (variable.type.is_none()) continue;
     if (variable.space == Space::shared && variable.aliased) {
       overlaid.push_back(id);
-    } else if (variable.space <= Space::shared) {
+    } else if (variable.space <= Space::shared || variable.space == Space::input || variable.space == Space::output) {
       address = AreaPointer::to(add_area(variable.space, types_.size(variable.type)));
     } else if (variable.space == Space::global) {
       const uint32_t offset = align_up(static_cast<uint32_t>(code_.constants.size()), 128);

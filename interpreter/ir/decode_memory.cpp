@@ -36,7 +36,7 @@ std::optional<uint64_t> Decoder::fixed_address(Value id) {
   const Instr& instr = fn()[id];
   if (instr.op == Op::constants_address) return Memory::address_of(memory_.constants());
   if (instr.op == Op::resource_address || instr.op == Op::resource_size) {
-    const Area& area = code_.areas[first_resource_area_ + instr.imm];
+    const Area& area = code_.areas[code_.first_resource_area + instr.imm];
     return instr.op == Op::resource_size ? area.window.size : area.unbound ? 0 : Memory::address_of(area.window);
   }
   if (!is_deref(instr.op) || instr.op == Op::deref_wildcard) return std::nullopt;
@@ -101,14 +101,26 @@ Decoder::Address Decoder::lowered_address(Value id) {
   if (instr.space == Space::global) return {base};
   if (instr.space == Space::private_) return {base, AreaPointer::to(scratch_area_)};
   if (instr.space == Space::shared) return {base, AreaPointer::to(shared_area_)};
-  return {base, AreaPointer::to(first_resource_area_ + static_cast<uint32_t>(instr.imm))};
+  return {base, AreaPointer::to(code_.first_resource_area + static_cast<uint32_t>(instr.imm))};
 }
 
 void Decoder::decode_access(Value id) {
+  const Op op = fn().op(id);
+  const Value pointer = fn().operand(id, 0);
+  const uint32_t first = next_step();
+  op == Op::copy ? decode_copy(pointer, fn().operand(id, 1)) : decode_transfer(id);
+  const Space space = op >= Op::load_at ? fn()[id].space : fn().type(pointer).space;
+  if (module_.stage != ShaderStage::fragment || (space != Space::storage && space != Space::global)) return;
+  for (uint32_t at = first; at < next_step(); ++at) {
+    Step& step = code_.steps[at];
+    step.skips_helpers = step.action == Action::store || step.action == Action::atomic;
+  }
+}
+
+void Decoder::decode_transfer(Value id) {
   const Instr& instr = fn()[id];
   const Op op = instr.op;
   const Value pointer = fn().operand(id, 0);
-  if (op == Op::copy) return decode_copy(pointer, fn().operand(id, 1));
   const bool is_lowered = op >= Op::load_at;
   const Address address = is_lowered ? lowered_address(id) : Address{slot(pointer)};
   if (info(op).traits != Traits::updates) {
@@ -121,7 +133,7 @@ void Decoder::decode_access(Value id) {
   if (!observed_ || is_used_[id]) step.dst = slot(id);
   for (unsigned i = 1; i < instr.num_srcs; ++i) step.src[i] = slot(fn().operand(id, i));
   step.form = alu_form(module_, instr.num_srcs == 3 ? Op::mov : instr.combine, instr.type.bits, instr.type.bits);
-  emit(step);
+  emit_atomic(step);
 }
 
 void Decoder::expand_wildcards(Value pointer, std::vector<Address>& addresses) {

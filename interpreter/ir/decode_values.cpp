@@ -202,6 +202,8 @@ void Decoder::decode_instruction(Value id) {
     decode_register(id);
   } else if (info(op).traits == Traits::sync) {
     emit({.action = Action::barrier, .op = op, .offset = instr.mode});
+  } else if (is_graphics(op)) {
+    decode_graphics(id);
   } else if (is_system_value(op)) {
     for (unsigned c = 0; c < instr.type.components; ++c) {
       emit({.action = Action::system_value, .op = op, .dst = slot(id, c), .offset = c});

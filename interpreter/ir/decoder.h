@@ -1,5 +1,5 @@
 // The state behind `decode`, shared by its files: decode.cpp for control flow and layout, decode_values.cpp for
-// arithmetic, decode_memory.cpp for addresses and accesses.
+// arithmetic, decode_memory.cpp for addresses and accesses, decode_graphics.cpp for draws and images.
 #pragma once
 
 #include <span>
@@ -82,12 +82,23 @@ class Decoder {
   void decode_deref(ir::Value id);
   std::optional<uint64_t> fixed_address(ir::Value id);
   void decode_access(ir::Value id);
+  void decode_transfer(ir::Value id);
   void decode_register(ir::Value id);
   void decode_copy(ir::Value to, ir::Value from);
   Slot index_into(Slot base, Slot index, uint64_t stride, uint32_t limit, Slot dst = Slot::none);
   Address lowered_address(ir::Value id);
   void expand_wildcards(ir::Value pointer, std::vector<Address>& addresses);
   void transfer(Action action, Address address, ir::Type layout, uint32_t first_part, ir::Flags flags);
+
+  // decode_graphics.cpp
+  void decode_graphics(ir::Value id);
+  void decode_derivative(ir::Value id);
+  void decode_interpolation(ir::Value id);
+  void decode_image_access(ir::Value id);
+  void wrap_entry();  // In steps that fill the input variables and hand on the outputs.
+  Slot output_slot(uint32_t slot);
+  Slot quad_value(Slot value, uint8_t pattern);
+  void emit_atomic(const Step& step);
 
   const ir::Function& fn() const { return *fn_; }
   FunctionData& data() { return *data_; }
@@ -104,7 +115,7 @@ class Decoder {
   FunctionData* data_ = nullptr;
   Arena<ir::FunctionId, FunctionData> functions_;
   Arena<ir::Variable, uint64_t> variable_addresses_;
-  uint32_t scratch_area_ = 0, shared_area_ = 0, first_resource_area_ = 0, overlaid_offset_ = 0;
+  uint32_t scratch_area_ = 0, shared_area_ = 0, overlaid_offset_ = 0;
   std::vector<Slot> parts_{Slot::none};  // The scalars of each value, consecutively.
   std::vector<ir::Leaf> leaves_;
   std::vector<Fixup> fixups_;

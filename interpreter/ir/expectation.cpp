@@ -7,6 +7,10 @@
 namespace lockstep::interpreter {
 
 bool FloatSet::contains(uint64_t value, unsigned bits) const {
+  if (integers) {
+    const auto code = static_cast<double>(low < 0 ? sign_extend(value, bits) : static_cast<int64_t>(value));
+    return code >= low && code <= high;
+  }
   if (ir::is_nan(value, bits)) return nan;
   const double number = ir::to_double(value, bits);
   if (number == 0) return value == 0 ? plus_zero : minus_zero;

@@ -15,6 +15,7 @@ struct FloatSet {
   double low = 1, high = 0;
   bool nan = false, plus_zero = false, minus_zero = false;
   bool ends_only = false;  // Nothing between `low` and `high` belongs.
+  bool integers = false;   // Instead, the integers from `low` to `high`: the codes that a texel may have.
 
   bool contains(uint64_t value, unsigned bits) const;
   std::string to_string() const;

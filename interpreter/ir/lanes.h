@@ -19,6 +19,13 @@ class Lanes {
     return lanes;
   }
 
+  static Lanes of_batch(uint64_t members) {
+    Lanes lanes(ir::batch_lanes);
+    lanes.words_[0] = members;
+    return lanes;
+  }
+  uint64_t first_64() const { return words_[0]; }
+
   void add(uint32_t lane, bool present = true) { words_[lane / 64] |= static_cast<uint64_t>(present) << lane % 64; }
   void add(const Lanes& other) {
     for (uint32_t i = 0; i < size_; ++i) words_[i] |= other.words_[i];

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/rounding.h"
+#include "interpreter/ir/draw.h"
 #include "interpreter/ir/interpreter.h"
 #include "interpreter/ir/tracer.h"
 
@@ -58,7 +59,9 @@ Machine::Machine(const Code& code, const Launch& launch, Memory& memory, const R
       locations_(observers.empty() ? 0 : invocations_),
       offsets_(invocations_),
       active_list_(invocations_),
-      blend_(padded_) {}
+      blend_(padded_) {
+  for (Observer* observer : observers) ledger_ = ledger_ ? ledger_ : observer->ledger();
+}
 
 void Machine::allocate() {
   const size_t frame_words = size_t{align_up(code_.frame_bytes, 4) / 4} * padded_;
@@ -80,18 +83,22 @@ void Machine::allocate() {
   }
 }
 
+void Machine::begin() {
+  allocate();
+  memory_.begin_dispatch({.shared_bytes = code_.shared_bytes,
+                          .constants = code_.constants,
+                          .agents_per_subgroup = code_.subgroup_size(),
+                          .garbage_seed = options_.garbage_seed,
+                          .describe = [this](uint32_t step) { return code_.describe(step); }});
+}
+
 Outcome Machine::run() {
   try {
-    allocate();
-    memory_.begin_dispatch({.shared_bytes = code_.shared_bytes,
-                            .constants = code_.constants,
-                            .agents_per_subgroup = code_.subgroup_size(),
-                            .garbage_seed = options_.garbage_seed,
-                            .describe = [this](uint32_t step) { return code_.describe(step); }});
+    begin();
     auto& [x, y, z] = workgroup_;
     for (z = 0; z < launch_.groups[2]; ++z) {
       for (y = 0; y < launch_.groups[1]; ++y) {
-        for (x = 0; x < launch_.groups[0]; ++x) run_workgroup();
+        for (x = 0; x < launch_.groups[0]; ++x) run_workgroup(invocations_);
       }
     }
   } catch (const StopRun& stopped) {
@@ -100,7 +107,7 @@ Outcome Machine::run() {
   return {Status::ok, {}, steps_};
 }
 
-void Machine::run_workgroup() {
+void Machine::run_workgroup(uint32_t lanes) {
   memory_.begin_workgroup();
   garbage_.fill(frames_, size_t{align_up(code_.frame_bytes, 4)} * padded_);
   for (const Slot slot : code_.slots.ids()) {
@@ -109,7 +116,7 @@ void Machine::run_workgroup() {
     garbage_.fill(slots_[slot], size_t{4} * padded_ << is_wide(slot));
     for (uint32_t lane = 0; lane < padded_ && data.bits < 32; ++lane) slots_[slot][lane] &= (1U << data.bits) - 1;
   }
-  activate(Lanes::all(invocations_));
+  activate(batch_ ? Lanes::of_batch(low_mask(lanes)) : Lanes::all(lanes));
   for (Observer* observer : observers_) observer->begin_workgroup(*this);
   run_range(code_.entry_begin, code_.entry_end);
 }
@@ -144,19 +151,22 @@ void Machine::run_range(uint32_t begin, uint32_t end) {
     if (++steps_ > options_.step_limit) {
       throw StopRun(Status::out_of_steps, fmt::format("still running after {} steps", options_.step_limit));
     }
-    if (at == end) return activate(entered);
+    if (at == end) return activate(batch_ ? Lanes::of_batch(entered.first_64() & ~discarded_) : entered);
     if (at == waiting.back().step) {
       waiting.back().lanes.add(active_);
       activate(waiting.back().lanes);
       waiting.pop_back();
     }
     const Step& step = code_.steps[at++];
+    if (step.action < Action::jump || step.action > Action::call) {
+      observe(step);
+      if (active_count_ == 0) at = waiting.back().step;  // All were discarded.
+      continue;
+    }
     for (Observer* observer : observers_) observer->before(*this, step);
     if (step.action == Action::call) {
       run_range(step.target, step.limit);
-    } else if (step.action != Action::jump && step.action != Action::jump_unless) {
-      execute(step);
-      for (Observer* observer : observers_) observer->after(*this, step);
+      if (active_count_ == 0) at = waiting.back().step;
     } else if (const Lanes leaving = step.action == Action::jump ? active_ : lanes_where_false(step.src[0]);
                !leaving.empty()) {
       Lanes staying = active_;
@@ -172,6 +182,17 @@ void Machine::run_range(uint32_t begin, uint32_t end) {
   }
 }
 
+inline void Machine::observe(const Step& step) {
+  const uint64_t skipped = step.skips_helpers ? active_.first_64() & helpers_ : 0;
+  if (skipped != 0) activate(Lanes::of_batch(active_.first_64() & ~skipped));
+  if (active_count_ != 0) {
+    for (Observer* observer : observers_) observer->before(*this, step);
+    execute(step);
+    for (Observer* observer : observers_) observer->after(*this, step);
+  }
+  if (skipped != 0) activate(Lanes::of_batch(active_.first_64() | skipped));
+}
+
 void Machine::execute(const Step& step) {
   switch (step.action) {
     case Action::alu: return alu(step);
@@ -184,6 +205,11 @@ void Machine::execute(const Step& step) {
     case Action::atomic: return access(step);
     case Action::subgroup: return for_each_subgroup(step, [&](auto lanes) { subgroup(step, lanes); });
     case Action::barrier: return barrier(step);
+    case Action::input: return input(step);
+    case Action::quad: return quad(step);
+    case Action::either: return either(step);
+    case Action::discard: return discard(step);
+    case Action::image: return image(step);
     case Action::unreachable: stop(Status::undefined, step, active().front(), "reaches code marked unreachable");
     default: return;
   }
@@ -266,6 +292,11 @@ void Machine::stop(Status status, const Step& step, uint32_t lane, std::string_v
 
 Outcome run_observed(const ir::Module& module, const Launch& launch, Memory& memory, const RunOptions& options,
                      std::span<Observer* const> observers) {
+  if (launch.draw.has_value() != (module.stage == ir::ShaderStage::fragment) ||
+      module.stage == ir::ShaderStage::vertex) {
+    return {Status::unsupported, "a draw runs a fragment shader, and a dispatch a compute shader"};
+  }
+  if (launch.draw) return draw(module, launch, memory, options, observers);
   try {
     ir::Module expanded;
     const Code code = decode(without_macros(module, expanded), launch, memory, !observers.empty());

@@ -8,12 +8,24 @@
 #include <string>
 #include <vector>
 
+#include "interpreter/graphics/batch.h"
 #include "interpreter/ir/code.h"
 #include "interpreter/ir/lanes.h"
+
+namespace lockstep::graphics {
+class Image;
+}  // namespace lockstep::graphics
 
 namespace lockstep::interpreter {
 
 class Machine;
+
+// What a tracked run knows of buffers and slots.
+class SlotLedger : public graphics::Ledger {
+ public:
+  virtual graphics::Known doubt_in(Slot slot, uint32_t lane) const = 0;  // Without the bits.
+  virtual void note_slot(Slot slot, uint32_t lane, const graphics::Known& value) = 0;
+};
 
 class Observer {
  public:
@@ -21,6 +33,7 @@ class Observer {
   virtual void begin_workgroup(const Machine& machine) = 0;
   virtual void before(const Machine& machine, const Step& step) = 0;
   virtual void after(const Machine& machine, const Step& step) = 0;  // Not for a jump or a call.
+  virtual SlotLedger* ledger() { return nullptr; }
 };
 
 // Where an invocation's access went.
@@ -35,7 +48,11 @@ class Machine {
  public:
   Machine(const Code& code, const Launch& launch, Memory& memory, const RunOptions& options,
           std::span<Observer* const> observers = {});
-  Outcome run();
+  Outcome run();  // A whole dispatch.
+
+  // One batch of a draw. Throws `StopRun`.
+  void run(const graphics::Batch& batch, graphics::Outputs& outputs);
+  uint64_t steps() const { return steps_; }
 
   // For observers.
   const Code& code() const { return code_; }
@@ -72,9 +89,11 @@ class Machine {
   };
 
   // machine.cpp
+  void begin();
   void allocate();
-  void run_workgroup();
+  void run_workgroup(uint32_t lanes);
   void run_range(uint32_t begin, uint32_t end);
+  void observe(const Step& step);  // Executes it between the observers.
   void execute(const Step& step);
   void activate(const Lanes& lanes);
   Lanes lanes_where_false(Slot condition) const;
@@ -111,6 +130,21 @@ class Machine {
   // machine_subgroups.cpp
   void subgroup(const Step& step, std::span<const uint16_t> lanes);
 
+  // machine_graphics.cpp
+  graphics::Known known(Slot slot, uint32_t lane) const;
+  void set_known(Slot slot, uint32_t lane, const graphics::Known& value);
+  bool is_quad_active(uint32_t lane) const { return (active_.first_64() >> (lane & ~3U) & 15) == 15; }
+  void input(const Step& step);
+  void quad(const Step& step);
+  void either(const Step& step);
+  void discard(const Step& step);
+
+  // machine_images.cpp
+  const Binding& bound_to(const Step& step, Slot handle, uint32_t lane) const;
+  void image(const Step& step);
+  graphics::Texel filter(const Step& step, const graphics::Image& image, uint32_t lane) const;
+  graphics::Texel access_texel(const Step& step, const graphics::Image& image, uint32_t lane);
+
   const Code& code_;
   const Launch& launch_;
   Memory& memory_;
@@ -132,6 +166,10 @@ class Machine {
   uint32_t active_count_ = 0;
   std::vector<uint32_t> blend_;  // All ones for each active lane.
   uint32_t chunks_begin_ = 0, chunks_end_ = 0;
+
+  SlotLedger* ledger_ = nullptr;
+  const graphics::Batch* batch_ = nullptr;
+  uint64_t helpers_ = 0, discarded_ = 0;  // Demoted lanes are among the first.
 };
 
 // Decodes the module and runs it.

@@ -35,8 +35,18 @@ void LiveShare::before(const Machine& machine, const Step& step) {
 void LiveShare::after(const Machine& machine, const Step& step) {
   if (step.action == Action::forget) return;
   record(machine, step);
-  if (step.action != Action::load && step.action != Action::store && step.action != Action::atomic) return;
   const auto event = static_cast<uint32_t>(events_.size() - 1);
+  const auto& outputs = machine.code().outputs;
+  const auto is_written = [&](const std::pair<uint32_t, Slot>& output) { return output.second == step.dst; };
+  if (step.op == ir::Op::image_store || step.action == Action::discard ||
+      std::any_of(outputs.begin(), outputs.end(), is_written)) {
+    drawing_.push_back(event);
+  }
+  if (step.action == Action::image && step.op != ir::Op::image_store) {
+    for (const Slot result : machine.code().image_accesses[step.offset].data) definitions_[result] = event;
+    definitions_[Slot::none] = 0;
+  }
+  if (step.action != Action::load && step.action != Action::store && step.action != Action::atomic) return;
   for (const uint32_t lane : machine.active()) {
     const Location location = machine.location(lane);
     uint32_t& writer = writers_[uint64_t{location.region} << 32 | location.offset];
@@ -47,6 +57,7 @@ void LiveShare::after(const Machine& machine, const Step& step) {
 
 double LiveShare::share(const std::function<bool(uint32_t, uint32_t)>& is_checked) const {
   std::vector<bool> live(events_.size());
+  for (const uint32_t event : drawing_) live[event] = true;
   for (const auto& [location, writer] : writers_) {
     const auto region = static_cast<uint32_t>(location >> 32);
     if (region < buffers_ && is_checked(region, static_cast<uint32_t>(location))) live[writer] = true;

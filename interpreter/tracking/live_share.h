@@ -36,6 +36,7 @@ class LiveShare final : public Observer {
   uint32_t buffers_ = 0;
   Origin previous_;
   uint32_t instructions_ = 0;
+  std::vector<uint32_t> drawing_;  // Events that decide texels, which are all taken to be checked.
 };
 
 }  // namespace lockstep::interpreter

@@ -120,6 +120,10 @@ void Tracker::after(const Machine& machine, const Step& step) {
     case Action::load:
     case Action::store:
     case Action::atomic: return access(machine, step);
+    case Action::input:
+    case Action::quad:
+    case Action::either:
+    case Action::image: return;  // The machine has told the ledger.
     case Action::forget: return forget(machine, step);
     case Action::subgroup: return machine.for_each_subgroup(step, [&](auto lanes) { subgroup(machine, step, lanes); });
     case Action::barrier: epoch_ += step.op == Op::barrier; return;
@@ -156,7 +160,7 @@ void Tracker::subgroup(const Machine& machine, const Step& step, std::span<const
   const auto give_all = [&](Tag value) {
     for (const uint32_t lane : lanes) set_tag(step.dst, lane, value);
   };
-  if (convergence_ && !convergence_->is_promised(machine))
+  if (convergence_ && (machine.code().module->stage != ir::ShaderStage::compute || !convergence_->is_promised(machine)))
     return give_all(Tag::ambiguous);  // Who takes part is not fixed.
   if (step.op == Op::broadcast_first) return give_all(tag(step.src[0], lanes[0]));
   if (step.op >= Op::reduce) return scan(machine, step, lanes);
@@ -218,6 +222,7 @@ void Tracker::collect_garbage() {
   std::for_each(regions_.begin(), regions_.end(), keep_all);
   keep_all(frames_);
   facts_ = std::move(kept);
+  code_ranges_.clear();
   collect_at_ = std::max({collect_at_, 2 * facts_.size(), roots / 16});
 }
 

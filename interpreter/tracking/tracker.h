@@ -15,7 +15,7 @@
 
 namespace lockstep::interpreter {
 
-class Tracker final : public Observer {
+class Tracker final : public Observer, private SlotLedger {
  public:
   Tracker(Rules rules, const std::vector<Bytes>& buffers);
 
@@ -37,6 +37,7 @@ class Tracker final : public Observer {
   void begin_workgroup(const Machine& machine) override;
   void before(const Machine& machine, const Step& step) override;
   void after(const Machine& machine, const Step& step) override;
+  SlotLedger* ledger() override { return this; }
 
  private:
   struct ByteTag {
@@ -77,7 +78,17 @@ class Tracker final : public Observer {
   bool is_contended(Location location, uint32_t lane, ir::Op op, uint64_t operand);
   void forget(const Machine& machine, const Step& step);
 
+  // tracker_graphics.cpp
+  bool is_loose() const override { return rules_ != Rules::ieee; }
+  graphics::Known doubt_at(uint32_t buffer, uint32_t offset, unsigned size, bool is_float) override;
+  void note(uint32_t buffer, uint32_t offset, unsigned size, bool is_float, const graphics::Known& value) override;
+  graphics::Known doubt_in(Slot slot, uint32_t lane) const override;
+  void note_slot(Slot slot, uint32_t lane, const graphics::Known& value) override;
+  graphics::Known known_of(Tag tag) const;
+  Tag tag_of(const graphics::Known& value, unsigned bits, bool is_float);
+
   Rules rules_;
+  std::map<std::tuple<unsigned, double, double>, Tag> code_ranges_;  // An image has few, each many times.
   Facts facts_;
   size_t collect_at_ = size_t{1} << 20;
   Arena<Slot, std::vector<Tag>> tags_;

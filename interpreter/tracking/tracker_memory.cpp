@@ -13,7 +13,7 @@ Tracker::ByteTag* Tracker::shadow_at(Location location) {
 Tag Tracker::load_tag(Location location, unsigned size) {
   const ByteTag* bytes = shadow_at(location);
   const auto first = static_cast<Tag>(bytes[0].tag);
-  bool is_whole = Facts::names_fact(first) && facts_[first].bits == 8 * size;
+  bool is_whole = Facts::names_fact(first) && facts_[first].bits == 8 * size && !facts_[first].set.integers;
   Tag doubt = Tag::exact;
   for (unsigned i = 0; i < size; ++i) {
     is_whole &= bytes[i].tag == bytes[0].tag && bytes[i].position == i;

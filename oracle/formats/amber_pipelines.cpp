@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/graphics.h"
 #include "oracle/formats/amber_script.h"
 
 namespace lockstep::formats::amber {
@@ -43,6 +44,7 @@ class PipelineReader {
     for (const auto& [keyword, read] : statements) {
       if (in_.accept(keyword)) return (this->*read)();
     }
+    if (pipeline_.graphics && accept_graphics_state(script_, pipeline_)) return;
     in_.fail_expected("ATTACH, BIND, SET, SUBGROUP, COMPILE_OPTIONS, SHADER_OPTIMIZATION or END");
   }
 
@@ -50,17 +52,23 @@ class PipelineReader {
   uint32_t take_buffer() { return take_known_name(in_, script_.test.buffers, "buffer"); }
 
   void read_framebuffer_size() {
-    in_.take_u32("a width");
-    in_.take_u32("a height");
+    const uint32_t width = in_.take_u32("a width"), height = in_.take_u32("a height");
+    if (pipeline_.graphics)
+      std::tie(pipeline_.graphics->state.width, pipeline_.graphics->state.height) = std::pair(width, height);
   }
 
   void read_attach() {
     const uint32_t shader = take_shader();
-    if (pipeline_.shader != shader) pipeline_.entry = {};
-    pipeline_.shader = shader;
-    if (in_.accept("TYPE")) in_.expect("compute");
-    if (in_.accept("ENTRY_POINT")) pipeline_.entry.name = in_.take("the name of an entry point");
-    std::vector<spirv::Specialization>& constants = pipeline_.entry.specializations;
+    const std::optional<ir::ShaderStage> stage = in_.accept("TYPE") ? take_stage(in_) : script_.shaders[shader].stage;
+    if (pipeline_.graphics.has_value() == (stage.value_or(ir::ShaderStage::compute) == ir::ShaderStage::compute)) {
+      in_.fail("the shader's stage does not belong in this kind of pipeline");
+    }
+    const bool is_vertex = pipeline_.graphics && stage == ir::ShaderStage::vertex;
+    spirv::EntryPoint& entry = is_vertex ? pipeline_.graphics->vertex_entry : pipeline_.entry;
+    if (std::exchange(is_vertex ? pipeline_.graphics->vertex_shader : pipeline_.shader, shader) != shader) entry = {};
+    entry.stage = stage.value_or(ir::ShaderStage::compute);
+    if (in_.accept("ENTRY_POINT")) entry.name = in_.take("the name of an entry point");
+    std::vector<spirv::Specialization>& constants = entry.specializations;
     while (in_.accept("SPECIALIZE")) {
       const uint32_t id = in_.take_u32("the id of a constant");
       const auto [type, bits] = take_typed_scalar(in_);
@@ -80,13 +88,12 @@ class PipelineReader {
     KernelArgument argument = take_argument();
     const auto [type, bits] = take_typed_scalar(in_);
     const std::string name = argument.name.empty() ? std::to_string(argument.number) : argument.name;
-    argument.buffer = add_buffer(script_.test, {pipeline_.name + '.' + name, lay_out(type, {bits}), type.scalar});
-    script_.buffer_types.push_back(type);
+    argument.buffer = add_typed_buffer(script_, {pipeline_.name + '.' + name, lay_out(type, {bits})}, type);
     pipeline_.arguments.push_back(std::move(argument));
   }
 
   void read_bind() {
-    if (is_among(in_.peek(), "SAMPLER SAMPLER_ARRAY")) in_.refuse("samplers");
+    if (in_.accept("SAMPLER") || in_.accept("SAMPLER_ARRAY")) return bind_samplers();
     const bool is_array = in_.accept("BUFFER_ARRAY");
     if (!is_array && !in_.accept("BUFFER")) in_.fail_expected("BUFFER or BUFFER_ARRAY");
     std::vector<Binding> bindings{{.buffer = take_buffer()}};
@@ -101,23 +108,64 @@ class PipelineReader {
     }
     if (usage == "push_constant") {
       bindings = {{ir::push_constants, bindings[0].buffer}};
-    } else {
+    } else if (is_among(usage, "storage uniform storage_dynamic uniform_dynamic")) {
       read_descriptors(bindings, usage.ends_with("_dynamic"));
+    } else {
+      read_views(bindings, usage);
     }
-    bind(pipeline_.bindings, bindings);
+    amber::bind(pipeline_.bindings, bindings);
   }
 
   std::string_view take_usage() {
     in_.expect("AS");
     const std::string_view usage = in_.peek();
-    if (is_among(usage, "uniform_texel_buffer storage_texel_buffer")) in_.refuse("texel buffers");
-    if (is_among(usage, "storage_image sampled_image combined_image_sampler color depth_stencil resolve")) {
-      in_.refuse("images");
-    }
-    if (!is_among(usage, "storage uniform storage_dynamic uniform_dynamic push_constant")) {
-      in_.fail_expected("storage, uniform, storage_dynamic, uniform_dynamic or push_constant");
+    if (usage == "resolve") in_.refuse("multisampled images");
+    if (!is_among(
+            usage,
+            "storage uniform storage_dynamic uniform_dynamic push_constant uniform_texel_buffer storage_texel_buffer "
+            "storage_image sampled_image combined_image_sampler color depth_stencil")) {
+      in_.fail_expected("a kind of binding such as storage, uniform, push_constant, sampled_image or color");
     }
     return in_.take("a kind of buffer");
+  }
+
+  graphics::Sampler take_sampler() { return script_.samplers[take_known_name(in_, script_.samplers, "sampler")].state; }
+
+  void bind_samplers() {
+    const std::optional<uint32_t> known = index_named(script_.test.buffers, "(sampler)");
+    const uint32_t empty = known ? *known : add_typed_buffer(script_, {"(sampler)"}, {});
+    std::vector<Binding> bindings;
+    do {
+      bindings.push_back({.buffer = empty, .view = {graphics::Usage::sampler}, .sampler = take_sampler()});
+    } while (!is_among(in_.peek(), "DESCRIPTOR_SET KERNEL"));
+    if (in_.peek() == "KERNEL") in_.refuse("samplers in a kernel");
+    read_descriptors(bindings, false);
+    amber::bind(pipeline_.bindings, bindings);
+  }
+
+  void read_views(std::vector<Binding>& bindings, std::string_view usage) {
+    graphics::View view;
+    fields_of(view)[0].set_word(usage);
+    graphics::Sampler sampler;
+    if (view.usage == graphics::Usage::combined_image_sampler) {
+      in_.expect("SAMPLER");
+      sampler = take_sampler();
+    }
+    if (view.usage >= graphics::Usage::color) {
+      if (!pipeline_.graphics) in_.fail("only a graphics pipeline has attachments");
+      if (view.usage == graphics::Usage::color) in_.expect("LOCATION");
+      const uint32_t location = view.usage == graphics::Usage::color ? in_.take_u32("a location") : 0;
+      if (location >= ir::max_color_attachments) in_.refuse("more than 8 color attachments");
+      bindings = {{place_in_draw(view.usage, location), bindings[0].buffer}};
+    } else {
+      read_descriptors(bindings, false);
+    }
+    if (in_.accept("BASE_MIP_LEVEL")) view.base_level = static_cast<uint8_t>(std::min(in_.take_u32("a level"), 16U));
+    for (Binding& binding : bindings) {
+      if (view.base_level >= script_.images[binding.buffer].levels) in_.fail("the image has no such level");
+      binding.view = view;
+      binding.sampler = sampler;
+    }
   }
 
   void read_descriptors(std::vector<Binding>& bindings, bool is_dynamic) {
@@ -146,15 +194,6 @@ class PipelineReader {
         in_.fail(fmt::format("offset {} lies beyond the end of {}", offset, buffer.name));
       binding.offset = static_cast<uint32_t>(offset);
     }
-  }
-
-  // Replaces what a parent pipeline or an earlier line bound in the same place.
-  static void bind(std::vector<Binding>& bound, const std::vector<Binding>& bindings) {
-    const ir::Resource place = bindings[0].resource;
-    std::erase_if(bound, [&](const Binding& old) {
-      return old.resource.set == place.set && old.resource.binding == place.binding;
-    });
-    bound.insert(bound.end(), bindings.begin(), bindings.end());
   }
 
   void read_subgroup() {
@@ -204,7 +243,9 @@ class PipelineReader {
     if (shader.binary && shader.options == pipeline_.options) return *shader.binary;
     const spirv::Source source{shader.contents, shader.path, shader.first_line};
     shader.options = pipeline_.options;
-    if (shader.format == "GLSL") return shader.binary.emplace(*spirv::compile_glsl(source, shader.environment));
+    if (shader.format == "GLSL")
+      return shader.binary.emplace(
+          *spirv::compile_glsl(source, shader.environment, shader.stage.value_or(ir::ShaderStage::compute)));
     if (shader.format == "SPIRV-ASM") return shader.binary.emplace(*spirv::assemble(source, shader.environment));
     if (shader.format == "SPIRV-HEX") return shader.binary.emplace(binary_from_hex(source));
     if (shader.format == "SPIRV-BIN") return shader.binary.emplace(*spirv::from_bytes(shader.contents, shader.path));
@@ -228,15 +269,32 @@ class PipelineReader {
     in_.fail(fmt::format("the kernel has no argument '{}'", argument.name));
   }
 
+  std::shared_ptr<const graphics::VertexShader> vertex_shader(const Graphics& parts) {
+    if (!parts.vertex_shader) in_.fail(fmt::format("pipeline {} has no vertex shader", pipeline_.name));
+    Shader& shader = script_.shaders[*parts.vertex_shader];
+    auto& known = shader.as_vertex_shader;
+    if (known && (shader.format.empty() || known->entry == parts.vertex_entry)) return known;
+    const spirv::Binary& binary = compile(shader);
+    ir::Module module = *spirv::read(binary, parts.vertex_entry);
+    if (module.stage != ir::ShaderStage::vertex) in_.fail(fmt::format("{} is no vertex shader", shader.name));
+    return known = std::make_shared<graphics::VertexShader>(
+               graphics::VertexShader{std::move(module), binary, parts.vertex_entry});
+  }
+
   void make_dispatch() {
+    if (pipeline_.graphics) {
+      if (!pipeline_.shader && pipeline_.graphics->vertex_shader) in_.refuse("a draw without a fragment shader");
+      size_attachments(script_, pipeline_);
+    }
     if (!pipeline_.shader) in_.fail(fmt::format("pipeline {} has no ATTACH", pipeline_.name));
     Shader& shader = script_.shaders[*pipeline_.shader];
     const spirv::EntryPoint entry = shader.format == "OPENCL-C" ? kernel_entry(pipeline_.entry) : pipeline_.entry;
     Dispatch& dispatch = pipeline_.dispatch;
     dispatch = {*add_program(script_.test, shader.name, compile(shader), entry), {.bindings = pipeline_.bindings}};
+    if (pipeline_.graphics) dispatch.launch.draw = {pipeline_.graphics->state, vertex_shader(*pipeline_.graphics)};
     const ir::Module& module = script_.test.programs[dispatch.program].module;
     for (const KernelArgument& argument : pipeline_.arguments) {
-      bind(dispatch.launch.bindings, {{resource_of(argument, module), argument.buffer}});
+      amber::bind(dispatch.launch.bindings, {{resource_of(argument, module), argument.buffer}});
     }
     const bool is_narrow = module.workgroup_size[0] % 16 != 0;
     if (pipeline_.full_subgroups && is_narrow && script_.test.settings.subgroup_size == 0) require_subgroup_size(8);
@@ -249,11 +307,24 @@ class PipelineReader {
 
 }  // namespace
 
+void bind(std::vector<Binding>& bound, const std::vector<Binding>& bindings) {
+  const ir::Resource place = bindings[0].resource;
+  const bool is_descriptor = bindings[0].view.usage < graphics::Usage::color;
+  std::erase_if(bound, [&](const Binding& old) {
+    return is_descriptor ? old.resource.set == place.set && old.resource.binding == place.binding
+                         : old.resource == place;
+  });
+  bound.insert(bound.end(), bindings.begin(), bindings.end());
+}
+
 void read_pipeline(Script& script) {
   ScriptText& in = script.in;
-  if (is_among(in.peek(), "graphics ray_tracing")) in.refuse(fmt::format("{} pipelines", in.peek()));
-  in.expect("compute");
-  PipelineReader(script, {take_new_name(in, script.pipelines, "pipeline")}).read();
+  if (in.peek() == "ray_tracing") in.refuse("ray_tracing pipelines");
+  const bool draws = in.accept("graphics");
+  if (!draws && !in.accept("compute")) in.fail_expected("compute or graphics");
+  Pipeline pipeline{take_new_name(in, script.pipelines, "pipeline")};
+  if (draws) pipeline.graphics.emplace();
+  PipelineReader(script, std::move(pipeline)).read();
 }
 
 void read_derived_pipeline(Script& script) {

@@ -5,6 +5,7 @@
 #include "oracle/formats/amber_script.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/readers.h"
+#include "oracle/full_screen.h"
 #include "support/files.h"
 
 namespace lockstep::formats {
@@ -62,12 +63,17 @@ void read_shader_source(Script& script, Shader& shader) {
 void read_shader(Script& script) {
   ScriptText& in = script.in;
   if (is_among(in.peek(),
-               "vertex fragment geometry tessellation_evaluation tessellation_control ray_generation any_hit "
+               "geometry tessellation_evaluation tessellation_control ray_generation any_hit "
                "closest_hit miss intersection callable task mesh")) {
     in.refuse(fmt::format("{} shaders", in.peek()));
   }
-  if (!in.accept("multi")) in.expect("compute");
-  Shader shader{take_new_name(in, script.shaders, "shader")};
+  const std::optional<ir::ShaderStage> stage = in.accept("multi") ? std::nullopt : std::optional(take_stage(in));
+  Shader shader{.name = take_new_name(in, script.shaders, "shader"), .stage = stage};
+  if (stage == ir::ShaderStage::vertex && in.accept("PASSTHROUGH")) {
+    shader.as_vertex_shader = forwarding_shader({});
+    script.shaders.push_back(std::move(shader));
+    return;
+  }
   if (in.peek() == "HLSL") in.refuse("HLSL");
   if (!is_among(in.peek(), "GLSL SPIRV-ASM SPIRV-HEX SPIRV-BIN OPENCL-C")) {
     in.fail_expected("GLSL, SPIRV-ASM, SPIRV-HEX, SPIRV-BIN or OPENCL-C");
@@ -82,7 +88,12 @@ void read_run(Script& script) {
   ScriptText& in = script.in;
   in.accept("TIMED_EXECUTION");
   Dispatch dispatch = script.pipelines[take_known_name(in, script.pipelines, "pipeline")].dispatch;
-  for (uint32_t& count : dispatch.launch.groups) count = in.take_u32("three counts of workgroups");
+  if (dispatch.launch.draw) {
+    read_draw(script, dispatch.launch, *dispatch.launch.draw);
+  } else {
+    for (uint32_t& count : dispatch.launch.groups) count = in.take_u32("three counts of workgroups");
+  }
+  complete_views(script, dispatch.launch);
   script.test.commands.emplace_back(std::move(dispatch));
 }
 
@@ -92,7 +103,10 @@ void read_copy(Script& script) {
   script.in.expect("TO");
   const uint32_t to = take_known_name(script.in, buffers, "buffer");
   // A destination declared without contents takes the source's size.
-  if (buffers[to].bytes.empty()) script.test.buffers[to].bytes.resize(buffers[from].bytes.size());
+  if (buffers[to].bytes.empty()) {
+    script.test.buffers[to].bytes.resize(buffers[from].bytes.size());
+    script.images[to] = script.images[from];
+  }
   if (buffers[from].bytes.size() != buffers[to].bytes.size()) script.in.fail("the two buffers differ in size");
   script.test.commands.emplace_back(CopyBuffer{from, to});
 }
@@ -101,6 +115,7 @@ void read_statement(Script& script);
 
 size_t count_parts(const Command& command) {
   if (const auto* expect = std::get_if<Expect>(&command)) return expect->numbers.size();
+  if (const auto* write = std::get_if<WriteBuffer>(&command)) return write->bytes.size() / 64;
   const auto* dispatch = std::get_if<Dispatch>(&command);
   return dispatch ? dispatch->launch.bindings.size() : 0;
 }
@@ -112,9 +127,12 @@ void read_repeat(Script& script) {
   if (count == 0) in.fail("REPEAT needs a count above 0");
   const size_t first = commands.size();
   while (continues_block(in, "REPEAT", first_line)) {
-    if (!is_among(in.peek(), "RUN COPY EXPECT")) in.fail_expected("RUN, COPY, EXPECT or END");
+    if (!is_among(in.peek(), "RUN COPY EXPECT CLEAR CLEAR_COLOR CLEAR_DEPTH CLEAR_STENCIL"))
+      in.fail_expected("RUN, COPY, CLEAR, EXPECT or END");
+    script.is_in_repeat = true;
     read_statement(script);
   }
+  script.is_in_repeat = false;
   const size_t total = first + (commands.size() - first) * count;
   if (total > max_commands) in.refuse(fmt::format("more than {} commands", max_commands));
   for (size_t i = first; i < commands.size(); ++i) script.repeated_parts += count * count_parts(commands[i]);
@@ -145,9 +163,13 @@ void read_statement(Script& script) {
       {"DEVICE_EXTENSION", [](Script& s) { s.test.extensions.emplace_back(s.in.take("an extension")); }},
       {"DEVICE_PROPERTY", [](Script& s) { s.in.take("a property"); }},
       {"INSTANCE_EXTENSION", [](Script& s) { s.in.take("an extension"); }},
-      {"IMAGE", [](Script& s) { s.in.refuse("images"); }},
-      {"SAMPLER", [](Script& s) { s.in.refuse("samplers"); }},
-      {"STRUCT", [](Script& s) { s.in.refuse("STRUCT types"); }},
+      {"IMAGE", read_image},
+      {"SAMPLER", read_sampler},
+      {"STRUCT", read_structure},
+      {"CLEAR", read_clear},
+      {"CLEAR_COLOR", read_clear_color},
+      {"CLEAR_DEPTH", read_clear_depth},
+      {"CLEAR_STENCIL", read_clear_stencil},
       {"ACCELERATION_STRUCTURE", [](Script& s) { s.in.refuse("ray tracing"); }},
   };
   for (const auto& [keyword, read] : statements) {
@@ -167,6 +189,13 @@ void read_comment(Script& script) {
 }
 
 }  // namespace
+
+ir::ShaderStage take_stage(ScriptText& in) {
+  if (in.accept("fragment")) return ir::ShaderStage::fragment;
+  if (in.accept("vertex")) return ir::ShaderStage::vertex;
+  if (!in.accept("compute")) in.fail_expected("compute, fragment or vertex");
+  return ir::ShaderStage::compute;
+}
 
 bool continues_block(ScriptText& in, std::string_view block, uint32_t first_line) {
   if (!in.next_word_anywhere()) in.fail(fmt::format("the {} of line {} has no END", block, first_line));

@@ -6,6 +6,8 @@
 #include <map>
 
 #include "compiler/spirv/tools.h"
+#include "interpreter/graphics/vertex_shader.h"
+#include "oracle/formats/amber_graphics_writer.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/formats.h"
 #include "oracle/subgroups.h"
@@ -44,7 +46,8 @@ std::string_view obstacle_in(const Launch& launch) {
   for (const auto& [place, bindings] : descriptors_of(launch)) {
     for (uint32_t i = 0; i < bindings.size(); ++i) {
       const Binding& binding = bindings[i];
-      if (binding.resource.element != i) return "an array of descriptors with gaps";
+      if (binding.resource.element != i && binding.view.usage < graphics::Usage::color)
+        return "an array of descriptors with gaps";
       if (binding.resource == ir::push_constants && (binding.offset != 0 || binding.size != Binding::to_end)) {
         return "push constants from a part of a buffer";
       }
@@ -55,7 +58,7 @@ std::string_view obstacle_in(const Launch& launch) {
 
 // What keeps AmberScript from holding the test; empty if nothing does.
 std::string_view obstacle_in(const Test& test) {
-  std::string_view found;
+  std::string_view found = AmberGraphics(test).obstacle();
   for (const Program& program : test.programs) found = found.empty() ? obstacle_in(program) : found;
   for (const Command& command : test.commands) {
     if (!found.empty()) break;
@@ -77,19 +80,26 @@ std::string number_text(uint64_t value) { return value < 10'000 ? std::to_string
 
 class AmberWriter {
  public:
-  explicit AmberWriter(const Test& test) : test_(test), names_(test) {}
+  explicit AmberWriter(const Test& test) : test_(test), names_(test), graphics_(test) {}
 
   std::string write() {
     out_ = "#!amber\n";
     write_directives(setting_directives(test_));
     write_requirements();
+    for (const auto& [shader, name] : names_.vertex_shaders) write_shader("vertex", name, shader->spirv.words);
     for (size_t i = 0; i < test_.programs.size(); ++i) {
-      const std::vector<uint32_t>& words = test_.programs[i].spirv.words;
-      out_ += fmt::format("\nSHADER compute {} SPIRV-ASM TARGET_ENV {}\n{}END\n", names_.programs[i],
-                          spirv::environment_of(words), spirv::disassemble(words));
+      const Program& program = test_.programs[i];
+      write_shader(program.module.stage == ir::ShaderStage::fragment ? "fragment" : "compute", names_.programs[i],
+                   program.spirv.words);
     }
-    out_ += '\n';
-    for (size_t i = 0; i < test_.buffers.size(); ++i) write_buffer(test_.buffers[i], names_.buffers[i]);
+    out_ += '\n' + graphics_.samplers();
+    for (uint32_t i = 0; i < test_.buffers.size(); ++i) {
+      if (graphics_.type_of(i)) {
+        out_ += graphics_.declaration(i, names_.buffers[i]);
+      } else if (!graphics_.is_only_a_sampler(i)) {
+        write_buffer(test_.buffers[i], names_.buffers[i]);
+      }
+    }
     write_directives(address_directives(test_, names_));
     for (const Command& command : test_.commands) {
       if (const auto* dispatch = std::get_if<Dispatch>(&command)) write_dispatch(*dispatch);
@@ -102,6 +112,11 @@ class AmberWriter {
   }
 
  private:
+  void write_shader(std::string_view stage, const std::string& name, const std::vector<uint32_t>& words) {
+    out_ += fmt::format("\nSHADER {} {} SPIRV-ASM TARGET_ENV {}\n{}END\n", stage, name, spirv::environment_of(words),
+                        spirv::disassemble(words));
+  }
+
   void write_directives(const Lines& lines) {
     for (const std::string& line : lines) out_ += fmt::format("{} {}\n", amber_directive_prefix, line);
   }
@@ -156,7 +171,8 @@ class AmberWriter {
     if (buffer.format != format) write_directives({fmt::format("type {} {}", name, name_of(buffer.format))});
   }
 
-  std::string bind_line(const ir::Module& module, const std::vector<Binding>& bindings) const {
+  std::string bind_line(const Dispatch& dispatch, const std::vector<Binding>& bindings) const {
+    if (bindings[0].view.usage != graphics::Usage::buffer) return graphics_.bind_lines(bindings, names_.buffers);
     const ir::Resource resource = bindings[0].resource;
     std::string buffers, offsets, ranges;
     bool has_offset = false, has_range = false;
@@ -168,7 +184,9 @@ class AmberWriter {
       has_range = has_range || binding.size != Binding::to_end;
     }
     if (resource == ir::push_constants) return fmt::format("  BIND BUFFER{} AS push_constant\n", buffers);
-    const ir::VariableData* variable = variable_at(module, resource);
+    const ir::VariableData* variable = variable_at(test_.programs[dispatch.program].module, resource);
+    if (!variable && dispatch.launch.draw)
+      variable = variable_at(dispatch.launch.draw->vertex_shader->module, resource);
     return fmt::format("  BIND BUFFER{}{} AS {} DESCRIPTOR_SET {} BINDING {}{}{}\n",
                        bindings.size() > 1 ? "_ARRAY" : "", buffers,
                        variable != nullptr && variable->space == ir::Space::uniform ? "uniform" : "storage",
@@ -176,34 +194,47 @@ class AmberWriter {
                        has_range ? " DESCRIPTOR_RANGE" + ranges : "");
   }
 
+  static std::string attach_line(const std::string& shader, const spirv::EntryPoint& entry) {
+    std::string line = "  ATTACH " + shader;
+    if (!entry.name.empty()) line += " ENTRY_POINT " + entry.name;
+    for (const spirv::Specialization& constant : entry.specializations) {
+      line += fmt::format(" \\\n    SPECIALIZE {} AS uint32 {}", constant.id, static_cast<uint32_t>(constant.bits));
+    }
+    return line + '\n';
+  }
+
   std::string pipeline_body(const Dispatch& dispatch) const {
     const Program& program = test_.programs[dispatch.program];
     const std::string& shader = names_.programs[dispatch.program];
-    std::string body = "  ATTACH " + shader;
-    if (!program.entry.name.empty()) body += " ENTRY_POINT " + program.entry.name;
-    for (const spirv::Specialization& constant : program.entry.specializations) {
-      body += fmt::format(" \\\n    SPECIALIZE {} AS uint32 {}", constant.id, static_cast<uint32_t>(constant.bits));
-    }
-    body += '\n';
+    const std::optional<graphics::Draw>& draw = dispatch.launch.draw;
+    std::string body = attach_line(shader, program.entry);
+    if (draw)
+      body += attach_line(names_.vertex_shader(*draw), draw->vertex_shader->entry) + AmberGraphics::state_lines(*draw);
     if (const uint32_t size = subgroup_size(program); size != 0) {
       body += fmt::format("  SUBGROUP {}\n    REQUIRED_SIZE {}\n  END\n", shader, size);
     }
-    for (const auto& [place, bindings] : descriptors_of(dispatch.launch)) body += bind_line(program.module, bindings);
+    for (const auto& [place, bindings] : descriptors_of(dispatch.launch)) body += bind_line(dispatch, bindings);
     return body;
   }
 
   void write_dispatch(const Dispatch& dispatch) {
     const auto [pipeline, is_new] = pipelines_.emplace(pipeline_body(dispatch), pipelines_.size() + 1);
-    if (is_new) out_ += fmt::format("\nPIPELINE compute pipeline{}\n{}END\n\n", pipeline->second, pipeline->first);
+    const std::optional<graphics::Draw>& draw = dispatch.launch.draw;
+    if (is_new)
+      out_ += fmt::format("\nPIPELINE {} pipeline{}\n{}END\n\n", draw ? "graphics" : "compute", pipeline->second,
+                          pipeline->first);
     const auto [x, y, z] = dispatch.launch.groups;
-    out_ += fmt::format("RUN pipeline{} {} {} {}\n", pipeline->second, x, y, z);
+    out_ += fmt::format("RUN pipeline{} {}\n", pipeline->second,
+                        draw ? AmberGraphics::draw_text(*draw) : fmt::format("{} {} {}", x, y, z));
   }
 
   // Amber reads a check's numbers in the buffer's own type.
   bool amber_can_check(const Expect& expect) const {
     const Buffer& buffer = test_.buffers[expect.buffer];
-    if (expect.relation != Expect::Relation::eq) return false;
+    if (expect.relation != Expect::Relation::eq || expect.pixels) return false;
     if (expect.other_buffer) return buffer.bytes.size() == test_.buffers[*expect.other_buffer].bytes.size();
+    const std::optional<DataType> texels = graphics_.type_of(expect.buffer);
+    if (texels && (texels->scalar != NumberFormat() || expect.format != NumberFormat())) return false;
     const unsigned size = expect.format.bits / 8U;
     const auto is_exact = [&](const Expect::Number& number) {
       return number.tolerance.amount == 0 && number.offset % size == 0 && number.offset < buffer.bytes.size();
@@ -226,6 +257,7 @@ class AmberWriter {
 
   const Test& test_;
   WrittenNames names_;
+  AmberGraphics graphics_;
   std::map<std::string, size_t> pipelines_;  // Their numbers, by their text.
   std::string out_;
 };

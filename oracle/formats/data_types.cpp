@@ -8,6 +8,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/text/numbers.h"
+#include "interpreter/graphics/formats.h"
 #include "oracle/formats/directives.h"
 
 namespace lockstep::formats {
@@ -78,10 +79,25 @@ std::optional<DataType> channel_format(std::string_view name) {
   return DataType{{kind, static_cast<uint8_t>(ir::text::parse_unsigned(width).value_or(0))}, count};
 }
 
+uint8_t format_like(const DataType& type) {
+  std::string name;
+  for (uint32_t i = 0; i < type.rows; ++i) name += fmt::format("{}{}", "RGBA"[i], type.scalar.bits);
+  name += type.is_float() ? "_SFLOAT" : type.scalar.kind == Kind::signed_int ? "_SINT" : "_UINT";
+  return graphics::format_named(name).value_or(0);
+}
+
 }  // namespace
 
 std::optional<DataType> amber_type(std::string_view name, bool std140) {
-  if (const std::optional<DataType> format = channel_format(name)) return format;
+  const std::optional<uint8_t> known = graphics::format_named(name);
+  if (std::optional<DataType> channels = channel_format(name)) {
+    channels->format = known.value_or(0);
+    return channels;
+  }
+  if (known) {
+    const auto bits = static_cast<uint8_t>(8 * std::bit_ceil(graphics::format_of(*known).bytes));
+    return DataType{.scalar = {name == "D32_SFLOAT" ? Kind::floating : Kind::unsigned_int, bits}, .format = *known};
+  }
   const bool is_array = name.ends_with("[]");
   if (is_array) name.remove_suffix(2);
   std::optional<DataType> type;
@@ -90,6 +106,7 @@ std::optional<DataType> amber_type(std::string_view name, bool std140) {
     type =
         shaped(scalar_named(&ScalarNames::amber, name.substr(open + 1, name.size() - open - 2)), name.substr(0, open));
   }
+  if (type && type->columns == 1) type->format = format_like(*type);
   return with_padding(type, std140, is_array);
 }
 
@@ -164,24 +181,29 @@ Expect::Tolerance take_amber_tolerance(ScriptText& in) {
   return {percent ? Unit::percent : Unit::absolute, *amount};
 }
 
-void take_amber_expectations(ScriptText& in, const DataType& type, uint32_t offset,
-                             std::optional<Expect::Tolerance> tolerance, Expect& expect) {
-  expect.format = type.scalar;
+std::vector<Expect> take_amber_expectations(ScriptText& in, const DataType& type, uint32_t offset,
+                                            std::optional<Expect::Tolerance> tolerance, const Expect& like) {
+  std::vector<Expect> all;
+  size_t index = 0;
   do {
-    const size_t at = offset + type.offset_of(expect.numbers.size());
+    const size_t at = offset + type.offset_of(index);
     if (at >= max_buffer_bytes) in.fail("the offset lies beyond any buffer");
+    const NumberFormat format = type.scalar_at(index++);
+    const bool is_float = format.kind == NumberFormat::Kind::floating;
+    if (all.empty() || all.back().format != format) all.emplace_back(like).format = format;
     Expect::Number number{.offset = static_cast<uint32_t>(at)};
-    number.tolerance = tolerance.value_or(type.is_float() ? amber_float_tolerance : Expect::Tolerance{});
+    number.tolerance = tolerance.value_or(is_float ? amber_float_tolerance : Expect::Tolerance{});
     const double written = parse_real(in.peek()).value_or(0);
-    number.bits = take_scalar(in, type.scalar);
+    number.bits = take_scalar(in, format);
     // Amber compares a half with the value as written. We hold that as a half, and allow for what this rounds away.
-    if (type.is_float() && type.scalar.bits == 16 && tolerance && ir::is_finite(number.bits, 16)) {
+    if (is_float && format.bits == 16 && tolerance && ir::is_finite(number.bits, 16)) {
       const double scale = tolerance->unit == Unit::percent ? std::fabs(written) / 100 : 1;
       number.tolerance = {Unit::absolute,
                           tolerance->amount * scale + std::fabs(written - ir::to_double(number.bits, 16))};
     }
-    expect.numbers.push_back(number);
+    all.back().numbers.push_back(number);
   } while (!in.at_line_end());
+  return all;
 }
 
 }  // namespace lockstep::formats

@@ -16,10 +16,18 @@ struct DataType {
   uint32_t rows = 1, columns = 1;
   bool padded = false;  // Each column takes the room of four scalars.
 
+  uint8_t format = 0;                 // As texels or vertices; 0 if it can be neither.
+  std::vector<NumberFormat> members;  // Of a structure, whose scalars are all of one size and count as rows.
+  std::vector<uint32_t> offsets;      // Of a structure: for each scalar, and last its size.
+
   uint32_t scalar_bytes() const { return scalar.bits / 8U; }
   uint32_t scalars() const { return rows * columns; }
-  size_t offset_of(size_t i) const { return (i / rows * (padded ? 4 : rows) + i % rows) * scalar_bytes(); }
+  size_t offset_of(size_t i) const {
+    if (!offsets.empty()) return i / rows * offsets.back() + offsets[i % rows];
+    return (i / rows * (padded ? 4 : rows) + i % rows) * scalar_bytes();
+  }
   size_t bytes() const { return offset_of(scalars()); }
+  NumberFormat scalar_at(size_t i) const { return members.empty() ? scalar : members[i % rows]; }
   bool is_float() const { return scalar.kind == NumberFormat::Kind::floating; }
 };
 
@@ -42,7 +50,8 @@ uint64_t take_amber_scalar(ScriptText& in, NumberFormat format);
 Expect::Tolerance take_amber_tolerance(ScriptText& in);  // "0.1" or "2%"
 
 // The rest of the line as the numbers of a check that starts at byte `offset`. Without a tolerance floats get Amber's.
-void take_amber_expectations(ScriptText& in, const DataType& type, uint32_t offset,
-                             std::optional<Expect::Tolerance> tolerance, Expect& expect);
+// Each run of one format makes a check of its own.
+std::vector<Expect> take_amber_expectations(ScriptText& in, const DataType& type, uint32_t offset,
+                                            std::optional<Expect::Tolerance> tolerance, const Expect& like);
 
 }  // namespace lockstep::formats

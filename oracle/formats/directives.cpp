@@ -5,6 +5,7 @@
 #include "compiler/ir/floats.h"
 #include "compiler/ir/text/numbers.h"
 #include "compiler/ir/text/words.h"
+#include "interpreter/graphics/formats.h"
 
 namespace lockstep::formats {
 namespace {
@@ -15,7 +16,7 @@ using ir::text::TokenKind;
 using ir::text::word_for;
 using Unit = Expect::Tolerance::Unit;
 
-constexpr ir::text::Words<7> relation_words{"eq", "ne", "lt", "le", "gt", "ge", "rmse"};
+constexpr ir::text::Words<8> relation_words{"eq", "ne", "lt", "le", "gt", "ge", "rmse", "emd"};
 constexpr ir::text::Words<3> unit_words{"", "percent", "ulp"};
 
 double take_real(Lexer& lexer) {
@@ -69,6 +70,49 @@ void read_address(Lexer& lexer, Test& test) {
   holder.addresses.push_back(address);
 }
 
+Expect::Tolerance accept_tolerance(Lexer& lexer) {
+  Expect::Tolerance tolerance;
+  if (!lexer.accept("tolerance")) return tolerance;
+  tolerance.amount = take_real(lexer);
+  const std::optional<Unit> unit =
+      lexer.at(TokenKind::word) ? meaning_of<Unit>(unit_words, lexer.peek().text) : std::nullopt;
+  if (unit) lexer.take();
+  tolerance.unit = unit.value_or(Unit::absolute);
+  return tolerance;
+}
+
+std::string tolerance_text(Expect::Tolerance tolerance) {
+  if (tolerance.amount == 0) return "";
+  const std::string amount = " tolerance " + real_text(tolerance.amount);
+  return tolerance.unit == Unit::absolute ? amount : fmt::format("{} {}", amount, word_for(unit_words, tolerance.unit));
+}
+
+Expect::Pixels take_pixels(Lexer& lexer) {
+  const std::optional<uint8_t> format = graphics::format_named(lexer.peek().text);
+  if (!format) lexer.fail_expected("a format such as R8G8B8A8_UNORM");
+  lexer.take();
+  Expect::Pixels pixels{*format};
+  while (lexer.accept_field("row", pixels.row_length) || lexer.accept_field("x", pixels.x) ||
+         lexer.accept_field("y", pixels.y) || lexer.accept_field("width", pixels.width) ||
+         lexer.accept_field("height", pixels.height)) {
+  }
+  do {
+    pixels.color.push_back(take_real(lexer));
+    pixels.tolerances[pixels.color.size() - 1] = accept_tolerance(lexer);
+  } while (pixels.color.size() < 4 && lexer.accept(","));
+  return pixels;
+}
+
+std::string pixels_text(const Expect::Pixels& pixels) {
+  std::string text =
+      fmt::format(" pixels {} row={} x={} y={} width={} height={}", graphics::format_of(pixels.format).name,
+                  pixels.row_length, pixels.x, pixels.y, pixels.width, pixels.height);
+  for (size_t c = 0; c < pixels.color.size(); ++c) {
+    text += (c == 0 ? " " : ", ") + real_text(pixels.color[c]) + tolerance_text(pixels.tolerances[c]);
+  }
+  return text;
+}
+
 void read_expected_numbers(Lexer& lexer, Expect& expect, uint32_t offset) {
   const Token start = lexer.peek();
   const Bytes bytes = ir::text::take_data(lexer, type_of(expect.format));
@@ -76,12 +120,7 @@ void read_expected_numbers(Lexer& lexer, Expect& expect, uint32_t offset) {
   if (bytes.empty() || bytes.size() % size != 0) {
     lexer.fail(start, fmt::format("expected values of type {}", name_of(expect.format)));
   }
-  Expect::Tolerance tolerance;
-  if (lexer.accept("tolerance")) {
-    tolerance.amount = take_real(lexer);
-    tolerance.unit = meaning_of<Unit>(unit_words, lexer.peek().text).value_or(Unit::absolute);
-    if (tolerance.unit != Unit::absolute) lexer.take();
-  }
+  const Expect::Tolerance tolerance = accept_tolerance(lexer);
   for (uint32_t at = 0; at < bytes.size(); at += size) {
     expect.numbers.push_back({offset + at, read_bytes(&bytes[at], size), tolerance});
   }
@@ -90,6 +129,11 @@ void read_expected_numbers(Lexer& lexer, Expect& expect, uint32_t offset) {
 void read_expect(Lexer& lexer, Test& test) {
   Expect expect{.line = lexer.peek().line};
   expect.buffer = take_buffer(lexer, test);
+  if (lexer.accept("pixels")) {
+    expect.pixels = take_pixels(lexer);
+    test.commands.emplace_back(std::move(expect));
+    return;
+  }
   uint32_t offset = 0;
   const Token start = lexer.peek();
   lexer.accept_field("offset", offset);
@@ -99,16 +143,16 @@ void read_expect(Lexer& lexer, Test& test) {
     lexer.take();
   }
   expect.format = take_format(lexer);
-  const bool is_rmse = expect.relation == Expect::Relation::rmse;
-  if (!is_rmse && !lexer.at("buffer")) {
+  const bool has_limit = expect.relation >= Expect::Relation::rmse;
+  if (!has_limit && !lexer.at("buffer")) {
     read_expected_numbers(lexer, expect, offset);
   } else {
-    if (offset != 0 || (!is_rmse && expect.relation != Expect::Relation::eq)) {
-      lexer.fail(start, "two buffers are compared whole, by eq or rmse");
+    if (offset != 0 || (!has_limit && expect.relation != Expect::Relation::eq)) {
+      lexer.fail(start, "two buffers are compared whole, by eq, rmse or emd");
     }
     lexer.expect("buffer");
     expect.other_buffer = take_buffer(lexer, test);
-    if (is_rmse) {
+    if (has_limit) {
       lexer.expect("tolerance");
       expect.limit = take_real(lexer);
     }
@@ -191,12 +235,13 @@ std::vector<std::vector<Expect::Number>> runs_of(const Expect& expect, size_t lo
 
 Lines expect_directives(const Expect& expect, const WrittenNames& names) {
   const std::string head = "expect " + names.buffers[expect.buffer];
+  if (expect.pixels) return {head + pixels_text(*expect.pixels)};
   const std::string comparison =
       fmt::format("{} {}", word_for(relation_words, expect.relation), name_of(expect.format));
   if (expect.other_buffer) {
-    const bool is_rmse = expect.relation == Expect::Relation::rmse;
+    const bool has_limit = expect.relation >= Expect::Relation::rmse;
     return {fmt::format("{} {} buffer {}{}", head, comparison, names.buffers[*expect.other_buffer],
-                        is_rmse ? " tolerance " + real_text(expect.limit) : "")};
+                        has_limit ? " tolerance " + real_text(expect.limit) : "")};
   }
   Lines lines;
   for (const std::vector<Expect::Number>& run : runs_of(expect, 8)) {
@@ -204,11 +249,7 @@ Lines expect_directives(const Expect& expect, const WrittenNames& names) {
     for (const Expect::Number& number : run) {
       line += ' ' + ir::text::format_scalar(number.bits & low_mask(expect.format.bits), type_of(expect.format));
     }
-    if (const Expect::Tolerance tolerance = run[0].tolerance; tolerance.amount != 0) {
-      line += " tolerance " + real_text(tolerance.amount);
-      if (tolerance.unit != Unit::absolute) line += fmt::format(" {}", word_for(unit_words, tolerance.unit));
-    }
-    lines.push_back(std::move(line));
+    lines.push_back(line + tolerance_text(run[0].tolerance));
   }
   return lines;
 }

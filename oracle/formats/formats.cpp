@@ -6,8 +6,10 @@
 #include <cctype>
 
 #include "compiler/spirv/tools.h"
+#include "compiler/tgsi/tgsi.h"
 #include "oracle/formats/parts.h"
 #include "oracle/formats/readers.h"
+#include "oracle/script.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -31,8 +33,16 @@ Test read_binary(std::string_view bytes, const std::string& path) {
   return bare_test(*spirv::from_bytes(bytes, path), path);
 }
 
-Test refuse_graphics(std::string_view /*text*/, const std::string& path) {
-  unsupported(fmt::format("{}:1: not supported: {} shaders", path, path.ends_with(".vert") ? "vertex" : "fragment"));
+Test read_fragment_glsl(std::string_view text, const std::string& path) {
+  return bare_test(*spirv::compile_glsl({text, path}, {}, ir::ShaderStage::fragment), path);
+}
+
+Test read_tgsi(std::string_view text, const std::string& path) {
+  return {.path = path, .programs = {{"main", *tgsi::read(text, path)}}};
+}
+
+Test refuse_vertex_shader(std::string_view /*text*/, const std::string& path) {
+  unsupported(fmt::format("{}:1: not supported: vertex shaders outside a draw", path));
 }
 
 struct Format {
@@ -50,8 +60,9 @@ constexpr Format known_formats[] = {
     {".comp", read_glsl},
     {".spvasm", read_assembly},
     {".spv", read_binary, false},
-    {".frag", refuse_graphics},
-    {".vert", refuse_graphics},
+    {".frag", read_fragment_glsl},
+    {".tgsi", read_tgsi},
+    {".vert", refuse_vertex_shader},
 };
 
 const Format* format_for(std::string_view path) {
@@ -104,7 +115,7 @@ Result<Test> parse_test(std::string_view contents, const std::string& path, uint
     Test test = formats::read_contents(contents, path);
     formats::require_modest_programs(test);
     formats::require_modest_dispatches(test);
-    if (formats::has_dispatch(test)) return test;
+    if (formats::has_dispatch(test) || checks_pixels(test)) return test;
     if (test.buffers.empty() && test.commands.empty()) return find_inputs(test, seed);
     reject(fmt::format("{}:{}: the file ends without running a shader", path,
                        1 + std::count(contents.begin(), contents.end() - 1, '\n')));

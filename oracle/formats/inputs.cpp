@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "compiler/ir/floats.h"
+#include "interpreter/graphics/image.h"
 #include "oracle/formats/formats.h"
 #include "oracle/formats/parts.h"
+#include "oracle/full_screen.h"
 #include "oracle/reference.h"
 #include "support/random.h"
 
@@ -38,6 +40,7 @@ constexpr std::array<Strategy, input_attempts> strategies{{
 }};
 
 constexpr uint32_t min_elements = 64, max_array_bytes = 1 << 20, max_pointees = 16;
+constexpr uint32_t side = 8;  // Of a framebuffer.
 constexpr uint64_t attempt_steps = 2'000'000;
 
 class InputMaker {
@@ -57,15 +60,27 @@ class InputMaker {
 
   void run() {
     for (const ir::VariableData& variable : program_.module.variables.items()) {
-      if (!is_buffer(variable)) continue;
+      if (!is_buffer(variable) && variable.space != ir::Space::opaque) continue;
       for (uint32_t i = 0; i < std::max(variable.descriptors, 1U); ++i) {
         ir::Resource resource = variable.resource;
         resource.element += i;
-        fill(buffer_at(resource, variable.name), variable.type, 0, {});
+        if (is_buffer(variable)) {
+          fill(buffer_at(resource, variable.name), variable.type, 0, {});
+        } else if (!dispatch_.launch.find(resource)) {
+          make_image(resource, variable);
+        }
       }
     }
     for (const ir::Resource& resource : program_.module.resources) {
       fill(buffer_at(resource, ""), types_.array(ir::u32, 0), 0, {});
+    }
+    if (program_.module.stage == ir::ShaderStage::fragment) {
+      const std::string suffix = test_.programs.size() > 1 ? '_' + program_.name : "";
+      add_full_screen_draw(test_, dispatch_.launch, program_.module,
+                           {.width = side,
+                            .height = side,
+                            .value = [&](ir::Type scalar) { return word(scalar.is_float()); },
+                            .suffix = suffix});
     }
     test_.commands.emplace_back(std::move(dispatch_));
   }
@@ -112,6 +127,35 @@ class InputMaker {
       case Floats::whole: return random_.between(1, 8);
       case Floats::powers_of_two: return (1U << random_.below(4)) / 2.0;
       default: return strategy_.floats == Floats::one ? 1 : 0;
+    }
+  }
+
+  uint32_t word(bool is_float) {
+    return static_cast<uint32_t>(is_float ? ir::from_double(real(), 32) : integer(strategy_.elements, 0));
+  }
+
+  // Wide enough for each invocation of a row to have a texel.
+  void make_image(ir::Resource resource, const ir::VariableData& variable) {
+    const ir::ImageType image = variable.image;
+    const uint32_t buffer = buffer_at(resource, variable.name);
+    graphics::View& view = dispatch_.launch.bindings.back().view;
+    view.usage = usage_of(image);
+    if (view.usage == graphics::Usage::sampler) return;
+    view.format = graphics::format_in_spirv(image.format).value_or(wide_format(image.texels));
+    view.dimensions = image.dimensions;
+    const bool is_compute = program_.module.stage == ir::ShaderStage::compute;
+    for (size_t axis = 0; axis < image.dimensions; ++axis) {
+      view.size[axis] =
+          std::max(side, is_compute ? program_.module.workgroup_size[axis] * dispatch_.launch.groups[axis] : 0);
+    }
+    const graphics::Format& format = graphics::format_of(view.format);
+    Bytes& bytes = test_.buffers[buffer].bytes;
+    grow(bytes, image.dimensions == 0 ? size_t{std::max(min_elements, invocations_)} * format.bytes
+                                      : graphics::image_bytes(view));
+    for (size_t at = 0; at < bytes.size(); at += format.bytes) {
+      graphics::Texel texel;
+      for (graphics::Known& channel : texel) channel.bits = word(!format.is_integer());
+      graphics::write_texel(format, {&bytes[at]}, texel);
     }
   }
 

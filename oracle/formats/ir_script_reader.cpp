@@ -3,9 +3,12 @@
 
 #include <algorithm>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/text/numbers.h"
+#include "interpreter/graphics/vertex_shader.h"
 #include "oracle/formats/directives.h"
+#include "oracle/formats/fields.h"
 #include "oracle/formats/readers.h"
 #include "oracle/write_spirv.h"
 
@@ -27,6 +30,26 @@ bool has_tokens(const Piece& piece, const std::string& path) {
   return !lexer.at(TokenKind::end);
 }
 
+bool accept_field(Lexer& lexer, const Fields& fields) {
+  const auto found =
+      std::find_if(fields.begin(), fields.end(), [&](const Field& field) { return lexer.at(field.name); });
+  if (found == fields.end()) return false;
+  lexer.take();
+  lexer.expect("=");
+  if (const auto* real = std::get_if<float*>(&found->place)) {
+    **real = std::bit_cast<float>(
+        static_cast<uint32_t>(ir::text::literal_bits(lexer, ir::text::take_literal(lexer), ir::f32)));
+  } else if (const auto* number = std::get_if<uint32_t*>(&found->place)) {
+    **number = lexer.take_u32();
+  } else if (found->words.empty()) {
+    *std::get<uint8_t*>(found->place) = static_cast<uint8_t>(lexer.take_integer(UINT8_MAX));
+  } else {
+    if (!found->set_word(lexer.peek().text)) lexer.fail_expected(found->choices());
+    lexer.take();
+  }
+  return true;
+}
+
 class ScriptReader {
  public:
   explicit ScriptReader(const std::string& path) : test_{.path = path} {}
@@ -35,11 +58,19 @@ class ScriptReader {
     split(text);
     if (modules_.size() > 1 && !has_tokens(modules_[0], test_.path)) modules_.erase(modules_.begin());
     for (const Piece& module : modules_) {
-      if (index_named(test_.programs, module.name)) {
+      if (index_named(test_.programs, module.name) || index_named(vertex_shaders_, module.name)) {
         reject(fmt::format("{}:{}: there is already a program '{}'", test_.path, module.first_line, module.name));
       }
-      test_.programs.push_back({module.name, *ir::parse(module.text, test_.path, module.first_line)});
+      Program program{module.name, *ir::parse(module.text, test_.path, module.first_line)};
+      if (program.module.stage != ir::ShaderStage::vertex) {
+        test_.programs.push_back(std::move(program));
+        continue;
+      }
+      (void)write_spirv(program, 0);  // Only a device needs it, and says so if it is missing.
+      vertex_shaders_.push_back({module.name, std::make_shared<graphics::VertexShader>(graphics::VertexShader{
+                                                  std::move(program.module), program.spirv, program.entry})});
     }
+    if (test_.programs.empty()) unsupported(test_.path + ": not supported: vertex shaders outside a draw");
     for (const Piece& directive : directives_) {
       Lexer lexer(directive.text, test_.path, directive.first_line);
       lexer.expect(".");
@@ -89,7 +120,9 @@ class ScriptReader {
     if (lexer.accept("buffer")) {
       read_buffer(lexer);
     } else if (lexer.accept("dispatch")) {
-      read_dispatch(lexer);
+      read_dispatch(lexer, false);
+    } else if (lexer.accept("draw")) {
+      read_dispatch(lexer, true);
     } else if (lexer.accept("spirv")) {
       via_spirv_.push_back(test_.programs[take_program(lexer)].name);
     } else if (lexer.accept("write")) {
@@ -151,17 +184,34 @@ class ScriptReader {
     Binding binding{.buffer = take_buffer(lexer, test_)};
     binding.resource = default_resource(module, binding.buffer, position);
     if (lexer.at("set") || lexer.at("binding")) binding.resource = {};
+    uint32_t location = 0;
+    const Fields view = fields_of(binding.view), sampler = fields_of(binding.sampler);
     while (ir::text::accept_resource_field(lexer, binding.resource) || lexer.accept_field("offset", binding.offset) ||
-           lexer.accept_field("size", binding.size)) {
+           lexer.accept_field("size", binding.size) || lexer.accept_field("location", location) ||
+           accept_field(lexer, view) || accept_field(lexer, sampler)) {
     }
+    if (binding.view.usage >= graphics::Usage::color) binding.resource = place_in_draw(binding.view.usage, location);
+    if (binding.view.usage > graphics::Usage::sampler && binding.view.format == 0) lexer.fail_expected("format=");
     return binding;
   }
 
-  void read_dispatch(Lexer& lexer) {
+  graphics::Draw take_draw(Lexer& lexer) const {
+    lexer.expect("after");
+    const std::optional<uint32_t> shader = index_named(vertex_shaders_, lexer.peek().text);
+    if (!shader) lexer.fail_expected("the name of a vertex shader");
+    lexer.take();
+    graphics::Draw draw{{}, vertex_shaders_[*shader].shader};
+    for (const Fields fields = fields_of(draw); accept_field(lexer, fields);) {
+    }
+    return draw;
+  }
+
+  void read_dispatch(Lexer& lexer, bool draws) {
     Dispatch dispatch;
     if (lexer.at(TokenKind::word) && !lexer.at("with")) dispatch.program = take_program(lexer);
+    if (draws) dispatch.launch.draw = take_draw(lexer);
     for (uint32_t& count : dispatch.launch.groups) {
-      if (lexer.at(TokenKind::number)) count = lexer.take_u32();
+      if (!draws && lexer.at(TokenKind::number)) count = lexer.take_u32();
     }
     const ir::Module& module = test_.programs[dispatch.program].module;
     std::vector<Binding>& bindings = dispatch.launch.bindings;
@@ -175,7 +225,13 @@ class ScriptReader {
     test_.commands.emplace_back(std::move(dispatch));
   }
 
+  struct NamedVertexShader {
+    std::string name;
+    std::shared_ptr<const graphics::VertexShader> shader;
+  };
+
   Test test_;
+  std::vector<NamedVertexShader> vertex_shaders_;
   std::vector<Piece> modules_, directives_;
   std::vector<std::string> via_spirv_;
   size_t data_bytes_ = 0;

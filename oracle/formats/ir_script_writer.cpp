@@ -1,9 +1,12 @@
 // Writes any test in the IR's text form.
 #include <fmt/core.h>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/text/numbers.h"
+#include "interpreter/graphics/vertex_shader.h"
 #include "oracle/formats/directives.h"
+#include "oracle/formats/fields.h"
 #include "oracle/formats/formats.h"
 
 namespace lockstep {
@@ -21,9 +24,21 @@ std::string data_text(const Bytes& bytes, NumberFormat format) {
 std::string dispatch_line(const Dispatch& dispatch, const WrittenNames& names) {
   const auto [x, y, z] = dispatch.launch.groups;
   std::string line = fmt::format("dispatch {} {} {} {} with", names.programs[dispatch.program], x, y, z);
+  const auto add = [&](const Field& field) { line += fmt::format(" {}={}", field.name, field.text()); };
+  const std::optional<graphics::Draw>& draw = dispatch.launch.draw;
+  if (draw) {
+    line = fmt::format("draw {} after {}", names.programs[dispatch.program], names.vertex_shader(*draw));
+    for_each_changed<graphics::DrawState>(*draw, add);
+    line += " with";
+  }
   for (const Binding& binding : dispatch.launch.bindings) {
     if (&binding != dispatch.launch.bindings.data()) line += ',';
-    line += ' ' + names.buffers[binding.buffer] + ir::text::format_resource(binding.resource);
+    const graphics::Usage usage = binding.view.usage;
+    line += (usage == graphics::Usage::buffer ? " " : " \\\n  ") + names.buffers[binding.buffer];
+    if (usage < graphics::Usage::color) line += ir::text::format_resource(binding.resource);
+    if (usage >= graphics::Usage::color && binding.resource.element != 0)
+      line += fmt::format(" location={}", binding.resource.element);
+    if (usage != graphics::Usage::buffer) for_each_changed(binding.view, add), for_each_changed(binding.sampler, add);
     if (binding.offset != 0) line += fmt::format(" offset={}", binding.offset);
     if (binding.size != Binding::to_end) line += fmt::format(" size={}", binding.size);
   }
@@ -43,9 +58,11 @@ Lines command_lines(const Command& command, const Test& test, const WrittenNames
   return expect.advisory ? Lines() : expect_directives(expect, names);
 }
 
-// No other format holds a kernel's SPIR-V. Unless the test is generated, it came from clang and not from the IR.
-bool has_written_kernel(const Test& test, const Program& program) {
-  return test.generated && program.module.language == ir::Language::opencl && !program.spirv.words.empty();
+// The SPIR-V of a test that is not generated came from another compiler, and not from the IR. A compute shader without
+// images is in this format only by choice, to leave its SPIR-V out.
+bool has_written_spirv(const Test& test, const Program& program) {
+  const bool needs_this_format = program.module.language == ir::Language::opencl || ir::uses_graphics(program.module);
+  return test.generated && needs_this_format && !program.spirv.words.empty();
 }
 
 }  // namespace
@@ -59,8 +76,10 @@ std::string write_ir_test(const Test& test) {
   for (const std::string& extension : test.extensions) out += ".extension " + ir::text::quote(extension) + '\n';
   for (size_t i = 0; i < test.programs.size(); ++i) {
     out += fmt::format("\n.program {}\n{}", names.programs[i], ir::print(test.programs[i].module));
-    if (formats::has_written_kernel(test, test.programs[i])) out += fmt::format(".spirv {}\n", names.programs[i]);
+    if (formats::has_written_spirv(test, test.programs[i])) out += fmt::format(".spirv {}\n", names.programs[i]);
   }
+  for (const auto& [shader, name] : names.vertex_shaders)
+    out += fmt::format("\n.program {}\n{}", name, ir::print(shader->module));
   out += '\n';
   for (size_t i = 0; i < test.buffers.size(); ++i) {
     const Buffer& buffer = test.buffers[i];

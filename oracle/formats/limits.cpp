@@ -11,7 +11,7 @@ namespace {
 
 // Sizes are doubles here, so that no product overflows.
 constexpr double max_operations = 1 << 20, max_workgroup_bytes = 128 << 20, max_workgroups = 1 << 24;
-constexpr uint32_t max_descriptors = 4096;
+constexpr uint32_t max_descriptors = 4096, max_framebuffer_side = 4096;
 
 [[noreturn]] void refuse(const Test& test, const Program& program, std::string_view what) {
   unsupported(fmt::format("{}: shader {}: not supported: {}", test.path, program.name, what));
@@ -78,6 +78,14 @@ void require_modest_dispatches(const Test& test) {
   for (const Command& command : test.commands) {
     const auto* dispatch = std::get_if<Dispatch>(&command);
     if (!dispatch) continue;
+    const Program& program = test.programs[dispatch->program];
+    const std::optional<graphics::Draw>& draw = dispatch->launch.draw;
+    if (program.module.stage != (draw ? ir::ShaderStage::fragment : ir::ShaderStage::compute)) {
+      reject(fmt::format("{}: shader {} is no {} shader", test.path, program.name, draw ? "fragment" : "compute"));
+    }
+    if (draw && std::max(draw->width, draw->height) > max_framebuffer_side) {
+      refuse(test, program, fmt::format("a framebuffer of more than {} pixels a side", max_framebuffer_side));
+    }
     const auto [x, y, z] = dispatch->launch.groups;
     if (1.0 * x * y * z > max_workgroups)
       refuse(test, test.programs[dispatch->program], "a dispatch of more than 16 million workgroups");

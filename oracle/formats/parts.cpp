@@ -6,6 +6,7 @@
 #include <cctype>
 #include <unordered_set>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 #include "compiler/spirv/words.h"
 
@@ -90,7 +91,8 @@ Test bare_test(const spirv::Binary& binary, const std::string& path) {
   for (const spirv::Instruction in : spirv::Instructions(binary.words)) {
     if (in.op() != spv::Op::OpEntryPoint) continue;
     const auto model = in.as<spv::ExecutionModel>(1);
-    if (model == spv::ExecutionModel::GLCompute || model == spv::ExecutionModel::Kernel) {
+    if (model == spv::ExecutionModel::GLCompute || model == spv::ExecutionModel::Kernel ||
+        model == spv::ExecutionModel::Fragment) {
       entries.emplace_back(in.string(3));
     }
   }
@@ -98,13 +100,37 @@ Test bare_test(const spirv::Binary& binary, const std::string& path) {
   Test test{.path = path};
   for (const std::string& name : entries) {
     Program& program = test.programs[*add_program(test, name, binary, {.name = name})];
+    if (program.module.stage == ir::ShaderStage::vertex)
+      unsupported(path + ": not supported: vertex shaders outside a draw");
     if (program.module.language == ir::Language::opencl) choose_kernel_shape(program);
   }
   return test;
 }
 
 WrittenNames::WrittenNames(const Test& test)
-    : buffers(distinct_names(test.buffers, "buffer")), programs(distinct_names(test.programs, "main")) {}
+    : buffers(distinct_names(test.buffers, "buffer")), programs(distinct_names(test.programs, "main")) {
+  for (const Command& command : test.commands) {
+    const auto* dispatch = std::get_if<Dispatch>(&command);
+    if (!dispatch || !dispatch->launch.draw) continue;
+    const graphics::VertexShader* shader = dispatch->launch.draw->vertex_shader.get();
+    if (std::any_of(vertex_shaders.begin(), vertex_shaders.end(), [&](const auto& one) { return one.first == shader; }))
+      continue;
+    std::string name = fmt::format("vertex{}", vertex_shaders.size() + 1);
+    while (std::count(programs.begin(), programs.end(), name) != 0) name += '_';
+    vertex_shaders.emplace_back(shader, std::move(name));
+  }
+}
+
+const std::string& WrittenNames::vertex_shader(const graphics::Draw& draw) const {
+  const auto is_it = [&](const auto& one) { return one.first == draw.vertex_shader.get(); };
+  return std::find_if(vertex_shaders.begin(), vertex_shaders.end(), is_it)->second;
+}
+
+ir::Resource place_in_draw(graphics::Usage usage, uint32_t location) {
+  if (usage == graphics::Usage::color) return ir::color_attachment(location);
+  if (usage == graphics::Usage::vertices) return graphics::vertex_data(location);
+  return usage == graphics::Usage::indices ? graphics::index_data : graphics::depth_attachment;
+}
 
 bool is_buffer(const ir::VariableData& variable) {
   return !variable.type.is_none() && variable.space >= ir::Space::storage && variable.space <= ir::Space::push;

@@ -19,7 +19,7 @@ size_t total_buffer_bytes(const Test& test);
 Result<uint32_t> add_program(Test& test, std::string_view name, const spirv::Binary& binary,
                              const spirv::EntryPoint& entry);
 
-// A test without commands, with a program for each compute entry point or kernel.
+// A test without commands, with a program for each compute or fragment entry point, or kernel.
 Test bare_test(const spirv::Binary& binary, const std::string& path);
 
 template <class Named>
@@ -34,10 +34,14 @@ std::optional<uint32_t> index_named(const std::vector<Named>& items, std::string
 struct WrittenNames {
   explicit WrittenNames(const Test& test);
   std::vector<std::string> buffers, programs;
+  std::vector<std::pair<const graphics::VertexShader*, std::string>> vertex_shaders;
+
+  const std::string& vertex_shader(const graphics::Draw& draw) const;
 };
 
 // The variable that a buffer bound there is for; null if the shader has none.
 const ir::VariableData* variable_at(const ir::Module& module, ir::Resource resource);
+ir::Resource place_in_draw(graphics::Usage usage, uint32_t location);  // Of an attachment, of vertices or of indices.
 bool is_buffer(const ir::VariableData& variable);
 
 NumberFormat format_of(ir::Type scalar);

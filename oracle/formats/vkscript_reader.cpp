@@ -195,8 +195,7 @@ class VkScriptReader {
       in_.take("a comparison");
       expect.relation = *relation;
     }
-    take_amber_expectations(in_, type, offset, is_fuzzy ? tolerance_ : std::nullopt, expect);
-    add_command(std::move(expect));
+    add_command(take_amber_expectations(in_, type, offset, is_fuzzy ? tolerance_ : std::nullopt, expect)[0]);
   }
 
   ScriptText in_;

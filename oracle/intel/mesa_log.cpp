@@ -85,8 +85,8 @@ std::vector<std::string> suspects(const MesaLog& log) {
     if (std::find(names.begin(), names.end(), change.pass) == names.end()) names.insert(names.begin(), change.pass);
   }
   const auto rank = [](const std::string& name) {
-    if (std::find(enabling_passes.begin(), enabling_passes.end(), name) != enabling_passes.end()) return 2;
-    return name.find("_opt_") == name.npos ? 1 : 0;
+    const bool enables = std::find(enabling_passes.begin(), enabling_passes.end(), name) != enabling_passes.end();
+    return std::pair(enables, name.find("_opt_") == name.npos);
   };
   std::stable_sort(names.begin(), names.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
   return names;

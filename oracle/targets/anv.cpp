@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/ir/graphics.h"
 #include "oracle/check.h"
 #include "oracle/intel/anv_driver.h"
 #include "oracle/intel/mesa_log.h"
@@ -38,7 +39,11 @@ class AnvTarget final : public Target {
   }
   Rules rules() const override { return Rules::vulkan; }
   bool is_outside() const override { return true; }
-  TargetLimits limits() const override { return device_->limits(); }
+  TargetLimits limits() const override {
+    TargetLimits allowed = device_->limits();
+    allowed.takes_graphics = false;
+    return allowed;
+  }
 
   Settings settle(const Test& test) const override {
     Settings settings = device_->settle(test);
@@ -54,6 +59,8 @@ class AnvTarget final : public Target {
   }
 
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
+    if (ir::uses_graphics(program.module))
+      return Error{ErrorKind::unsupported, "draws and images on the simulated Intel device"};
     return device_->compile(program, settings, sink);
   }
 

@@ -242,7 +242,7 @@ bool stay_apart(Module& module, Random& /*random*/) {
     Replacements replacements;
     for (const Value id : instrs_safe(b.fn)) {
       const Op op = b.fn.op(id);
-      if (!is_convergent(op) || op == Op::ballot || op == Op::shuffle || op == Op::exclusive_scan) continue;
+      if (!is_subgroup_operation(op) || op == Op::ballot || op == Op::shuffle || op == Op::exclusive_scan) continue;
       replacements.apply(b.fn, id);
       b.replace_at(id);
       const Value alone = op == Op::elect ? b.boolean(true) : b.fn.operand(id, 0);

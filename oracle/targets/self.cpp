@@ -25,12 +25,27 @@ class BackEndRelay final : public eu::Observer {
  public:
   explicit BackEndRelay(StageSink& sink) : sink_(sink) {}
   void entering(std::string_view pass) override { sink_.entering(pass); }
-  bool changed(std::string_view pass, const eu::Kernel& kernel) override { return sink_.stage(pass, EuStage(kernel)); }
-  void invalid(std::string_view pass, std::string_view why) override { sink_.failed(pass, FindingKind::invalid, why); }
+  bool changed(std::string_view pass, const eu::Kernel& kernel) override {
+    is_stopped_ = !sink_.stage(pass, EuStage(kernel));
+    return !is_stopped_;
+  }
+  void invalid(std::string_view pass, std::string_view why) override {
+    is_stopped_ = true;
+    sink_.failed(pass, FindingKind::invalid, why);
+  }
+  bool is_stopped() const { return is_stopped_; }
 
  private:
   StageSink& sink_;
+  bool is_stopped_ = false;
 };
+
+// A branch off the pipeline. It comes last, so that it is never taken for the cause of a later stage's result.
+void take_through_tgsi(const ir::Module& lowered, const ir::Module& source, StageSink& sink) {
+  constexpr std::string_view name = "tgsi_round_trip";
+  sink.entering(name);
+  if (const std::optional<TgsiStage> stage = TgsiStage::of(lowered, source)) sink.stage(name, *stage);
+}
 
 // Lets a pass apply so many rules, and then has the options, which the matcher reads afresh each time, skip them all.
 class RuleQuota final : public passes::Observer {
@@ -56,15 +71,16 @@ class SelfTarget final : public Target, public RuleBased {
 
   std::string description() const override { return "self"; }
   Rules rules() const override { return Rules::ieee; }
+  TargetLimits limits() const override { return {.takes_graphics = true}; }
 
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
     return guarded([&] {
       std::optional<ir::Module> module = run_front_end(program, settings, sink);
       PassRelay passes(sink);
       BackEndRelay back_end(sink);
-      if (module && passes::run_pipeline(*module, settings.compile, plants_, passes)) {
-        *eu::compile(*module, settings.compile, plants_, back_end);
-      }
+      if (!module || !passes::run_pipeline(*module, settings.compile, plants_, passes)) return Done{};
+      *eu::compile(*module, settings.compile, plants_, back_end);
+      if (!back_end.is_stopped()) take_through_tgsi(*module, program.module, sink);
       return Done{};
     });
   }

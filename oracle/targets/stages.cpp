@@ -3,6 +3,7 @@
 #include "compiler/eu/isa/listing.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
+#include "compiler/tgsi/tgsi.h"
 #include "interpreter/eu/decoder.h"
 #include "interpreter/eu/simulator.h"
 #include "interpreter/ir/interpreter.h"
@@ -40,6 +41,22 @@ std::string EuStage::listing() const {
   if (kernel_.binary.empty()) return eu::listing(kernel_.code);
   const Result<std::vector<eu::Inst>> code = simulator::decode(kernel_.binary);
   return code ? eu::listing(*code) : code.error().message;
+}
+
+std::optional<TgsiStage> TgsiStage::of(const ir::Module& lowered, const ir::Module& source) {
+  Result<tgsi::Written> written = tgsi::write(lowered, source);
+  if (!written) return std::nullopt;
+  Result<ir::Module> module = tgsi::read(written->text, "TGSI", written->interface);
+  if (module) module->subgroup_size = lowered.subgroup_size;
+  return TgsiStage(std::move(written->text), std::move(module));
+}
+
+std::optional<std::string> TgsiStage::validate() const {
+  return module_ ? std::nullopt : std::optional(module_.error().message);
+}
+
+Outcome TgsiStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
+  return interpreter::run(*module_, launch, memory, options);
 }
 
 std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink) {

@@ -32,6 +32,22 @@ class EuStage final : public Stage {
   mutable std::optional<Result<std::vector<eu::Inst>>> loaded_;  // The binary, if there is one.
 };
 
+// IR that has been written as TGSI and read again.
+class TgsiStage final : public Stage {
+ public:
+  static std::optional<TgsiStage> of(const ir::Module& lowered, const ir::Module& source);  // If TGSI can express it.
+
+  std::optional<std::string> validate() const override;
+  Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override;
+  std::string listing() const override { return text_; }
+
+ private:
+  TgsiStage(std::string text, Result<ir::Module> module) : text_(std::move(text)), module_(std::move(module)) {}
+
+  std::string text_;
+  Result<ir::Module> module_;
+};
+
 // Reads the program's SPIR-V, or takes its IR if it has none, and hands that to the sink as the first stage. Gives
 // nothing if no more stages are wanted.
 std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink);

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/tools.h"
+#include "interpreter/graphics/vertex_shader.h"
 #include "interpreter/trace.h"
 #include "oracle/script.h"
 #include "oracle/subgroups.h"
@@ -15,6 +16,12 @@
 
 namespace lockstep {
 namespace {
+
+void note_uniforms(const ir::Module& module, vulkan::Job& job) {
+  for (const ir::VariableData& variable : module.variables.items()) {
+    if (variable.space == ir::Space::uniform) job.uniforms.push_back(variable.resource);
+  }
+}
 
 class DeviceStage final : public Stage {
  public:
@@ -30,12 +37,21 @@ class DeviceStage final : public Stage {
     for (const Binding& binding : launch.bindings) {
       (binding.resource == held_addresses ? job.addresses : job.bindings).push_back(binding);
     }
+    if (launch.draw) {
+      const graphics::VertexShader& shader = *launch.draw->vertex_shader;
+      if (shader.spirv.words.empty()) return {Status::unsupported, "the vertex shader has no SPIR-V"};
+      job.draw = *launch.draw;
+      job.vertex_words = shader.spirv.words;
+      job.vertex_entry = shader.entry.name.empty() ? vulkan::default_entry_point(job.vertex_words) : shader.entry.name;
+      job.vertex_specializations = shader.entry.specializations;
+      note_uniforms(shader.module, job);
+    }
     job.garbage_seed = options.garbage_seed;
     job.step_limit = options.step_limit;
     job.is_debugged = options.trace != nullptr;
     job.is_traced = options.trace && options.trace->print;
     for (const Binding& binding : job.bindings) {
-      if (binding.resource != ir::push_constants && binding.offset % device_.offset_alignment != 0) {
+      if (binding.resource.set != ir::push_constants.set && binding.offset % device_.offset_alignment != 0) {
         return {Status::unsupported,
                 fmt::format("the device binds buffers only at multiples of {} bytes", device_.offset_alignment)};
       }
@@ -77,7 +93,7 @@ class VulkanTarget final : public VulkanSpirvTarget {
   TargetLimits limits() const override {
     const bool can_choose = device_.min_subgroup_size != 0;
     return {true, device_.abilities, can_choose ? device_.min_subgroup_size : device_.subgroup_size,
-            can_choose ? device_.max_subgroup_size : device_.subgroup_size};
+            can_choose ? device_.max_subgroup_size : device_.subgroup_size, device_.has("fragmentStoresAndAtomics")};
   }
 
   Settings settle(const Test& test) const override {
@@ -103,9 +119,7 @@ class VulkanTarget final : public VulkanSpirvTarget {
     }
     require_room(program.module);
     pin_subgroups(program.module, pinned_subgroup_size(program.module, settings), job);
-    for (const ir::VariableData& variable : program.module.variables.items()) {
-      if (variable.space == ir::Space::uniform) job.uniforms.push_back(variable.resource);
-    }
+    note_uniforms(program.module, job);
     sink.entering("driver");
     const vulkan::Driver& driver = route_(program, settings, job);
     const DeviceStage stage(driver, device_, std::move(job));
@@ -138,6 +152,8 @@ class VulkanTarget final : public VulkanSpirvTarget {
 
   void pin_subgroups(const ir::Module& module, uint32_t size, vulkan::Job& job) const {
     if (size == 0 || !ir::observes_subgroups(module)) return;
+    if (module.stage != ir::ShaderStage::compute)
+      unsupported("subgroup operations in a draw on a device, which may group its fragments in any way");
     const TargetLimits allowed = limits();
     if (size < allowed.min_subgroup_size || size > allowed.max_subgroup_size) {
       unsupported(fmt::format("the device has no subgroups of {} invocations", size));

@@ -20,7 +20,12 @@
   X(CreateComputePipelines) X(DestroyPipeline) X(CreateDescriptorPool) X(DestroyDescriptorPool)                       \
   X(AllocateDescriptorSets) X(UpdateDescriptorSets) X(AllocateCommandBuffers) X(BeginCommandBuffer)                   \
   X(EndCommandBuffer) X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch)                  \
-  X(CmdPipelineBarrier) X(QueueSubmit) X(QueueWaitIdle)
+  X(CmdPipelineBarrier) X(QueueSubmit) X(QueueWaitIdle) X(GetPhysicalDeviceFormatProperties) X(CreateImage)          \
+  X(DestroyImage) X(GetImageMemoryRequirements) X(BindImageMemory) X(CreateImageView) X(DestroyImageView)             \
+  X(CreateBufferView) X(DestroyBufferView) X(CreateSampler) X(DestroySampler) X(CmdCopyBufferToImage)                 \
+  X(CmdCopyImageToBuffer) X(CreateRenderPass) X(DestroyRenderPass) X(CreateFramebuffer) X(DestroyFramebuffer)         \
+  X(CreateGraphicsPipelines) X(CmdBeginRenderPass) X(CmdEndRenderPass) X(CmdBindVertexBuffers) X(CmdBindIndexBuffer)  \
+  X(CmdDraw) X(CmdDrawIndexed)
 // clang-format on
 
 namespace lockstep::vulkan {
@@ -53,6 +58,7 @@ struct Device {
   VkDevice handle = VK_NULL_HANDLE;
   VkQueue queue = VK_NULL_HANDLE;
   uint32_t queue_family = 0;
+  bool can_draw = false;
 };
 
 DeviceInfo describe(const Instance& vk, VkPhysicalDevice device);

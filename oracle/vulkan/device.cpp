@@ -72,7 +72,10 @@ std::vector<std::string> names_of(const Abilities& all) {
   LOCKSTEP_ABILITY(all.p12, name##Float16), LOCKSTEP_ABILITY(all.p12, name##Float32), LOCKSTEP_ABILITY(all.p12, name##Float64)
   const std::vector<std::pair<const char*, uint32_t>> abilities{
       LOCKSTEP_ABILITY(v10, shaderFloat64), LOCKSTEP_ABILITY(v10, shaderInt64), LOCKSTEP_ABILITY(v10, shaderInt16),
-      LOCKSTEP_ABILITY(v10, shaderStorageBufferArrayDynamicIndexing),
+      LOCKSTEP_ABILITY(v10, shaderStorageBufferArrayDynamicIndexing), LOCKSTEP_ABILITY(v10, sampleRateShading),
+      LOCKSTEP_ABILITY(v10, fragmentStoresAndAtomics), LOCKSTEP_ABILITY(v10, shaderSampledImageArrayDynamicIndexing),
+      LOCKSTEP_ABILITY(all.v12, shaderSampledImageArrayNonUniformIndexing),
+      LOCKSTEP_ABILITY(all.v13, shaderDemoteToHelperInvocation),
       LOCKSTEP_ABILITY(all.v11, storageBuffer16BitAccess), LOCKSTEP_ABILITY(all.v11, uniformAndStorageBuffer16BitAccess),
       LOCKSTEP_ABILITY(all.v11, storagePushConstant16), LOCKSTEP_ABILITY(all.v11, variablePointers),
       LOCKSTEP_ABILITY(all.v11, variablePointersStorageBuffer), LOCKSTEP_ABILITY(all.v12, storageBuffer8BitAccess),
@@ -135,7 +138,13 @@ Device::Device(const Instance& instance, VkPhysicalDevice chosen) : vk(instance)
   uint32_t count = 32;
   std::vector<VkQueueFamilyProperties> families(count);
   vk.GetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
-  while (queue_family < count && (families[queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) ++queue_family;
+  for (const VkQueueFlags wanted : {VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT, +VK_QUEUE_COMPUTE_BIT}) {
+    for (queue_family = 0; queue_family < count && (families[queue_family].queueFlags & wanted) != wanted;)
+      ++queue_family;
+    if (queue_family == count) continue;
+    can_draw = (wanted & VK_QUEUE_GRAPHICS_BIT) != 0;
+    break;
+  }
   if (queue_family == count) unsupported("the device has no compute queue");
 
   Abilities all(vk, physical);

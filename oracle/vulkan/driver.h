@@ -55,8 +55,14 @@ struct Job {
   std::vector<Binding> addresses;  // In these ranges, the `Memory::address_of` a buffer becomes its device address.
   std::array<uint32_t, 3> groups{};
   std::vector<Binding> bindings;
-  std::vector<ir::Resource> uniforms;  // The other bindings are storage buffers or push constants.
+  std::vector<ir::Resource> uniforms;  // The other bindings without a view are storage buffers or push constants.
   std::vector<Bytes> buffers;
+
+  // Of a draw, whose fragment shader is the one above.
+  std::optional<graphics::DrawState> draw;
+  std::vector<uint32_t> vertex_words;
+  std::string vertex_entry;
+  std::vector<spirv::Specialization> vertex_specializations;
 
   // `RunOptions`, for an emulator.
   uint64_t garbage_seed = 0, step_limit = 0;

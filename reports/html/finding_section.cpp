@@ -139,7 +139,16 @@ void add_files(const Witness& witness, const Study& study, View& view) {
     view.add("files", {{"name", "reproducer" + witness.reproducer.extension}, {"text", text}});
   }
   for (const Attachment& file : witness.verdict.attachments) {
-    view.add("files", {{"name", file.name}, {"text", shortened(file.text)}});
+    if (!file.name.ends_with(".svg")) {
+      view.add("files", {{"name", file.name}, {"text", shortened(file.text)}});
+      continue;
+    }
+    // As an image, a file runs no script, whatever it holds.
+    std::string escaped;
+    for (const char c : file.text)
+      escaped +=
+          std::isalnum(static_cast<uint8_t>(c)) ? std::string{c} : fmt::format("%{:02X}", static_cast<uint8_t>(c));
+    view.add("pictures", {{"name", file.name.substr(0, file.name.size() - 4)}, {"escaped", escaped}});
   }
 }
 

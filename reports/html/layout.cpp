@@ -6,7 +6,7 @@ const std::string_view page_layout = R"html(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{{headline}} - lockstep</title>
 <style>{{{style}}}</style>
@@ -101,6 +101,10 @@ const std::string_view finding_layout = R"html(<article id="finding-{{rank}}" cl
   <ol class="chips stages">{{#stages}}<li class="{{state}}">{{name}}</li>{{/stages}}</ol>
   {{/has_stages}}
   {{#has_word_tables}}<h3>Expected and actual</h3>{{/has_word_tables}}
+  {{#has_pictures}}
+  <div class="pictures">{{#pictures}}<figure><img src="data:image/svg+xml,{{escaped}}" alt="{{name}}">
+    <figcaption>{{name}}</figcaption></figure>{{/pictures}}</div>
+  {{/has_pictures}}
   {{#word_tables}}
   {{#folded}}<details><summary>{{folded}}</summary>{{/folded}}
   <div class="scroll"><table class="words">

@@ -72,6 +72,9 @@ mark { border-radius: 2px; background: var(--bad-bg); color: var(--bad); font-we
 
 .panes { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(460px, 100%), 1fr)); gap: 0 16px;
   margin-bottom: 10px }
+.pictures { display: flex; flex-wrap: wrap; gap: 16px; margin-bottom: 10px }
+.pictures figure { margin: 0; text-align: center }
+.pictures img { display: block; height: 160px; max-width: 320px; border: 1px solid var(--line) }
 .panes > div { min-width: 0 }
 pre { max-height: 640px; margin: 0; padding: 8px 12px; overflow: auto; border: 1px solid var(--line);
   border-radius: 6px; background: var(--well); font: 12px/1.5 var(--mono) }

@@ -10,7 +10,7 @@ namespace {
 // An instruction on two registers runs as two halves, and the first must not overwrite what the second reads. A send
 // or a gather may write before it has read everything.
 bool writes_before_reading(const Inst& inst, unsigned i, bool minds_halves) {
-  if (is_send(inst.op) || is_gather(inst)) return true;
+  if (reads_blocks(inst)) return true;
   return minds_halves && (written_by(inst).registers() > 1 || read_by(inst, i).registers() > 1);
 }
 

@@ -122,16 +122,21 @@ void put_ternary(Native& native, const Inst& inst) {
 
 void put_send(Native& native, const Inst& inst) {
   native.set(field::condition, inst.descriptor.extended);
-  native.set(field::send::message, inst.descriptor.message);
+  if (!inst.descriptor_in_a0) native.set(field::send::message, inst.descriptor.message);
   native.set(field::send::ends_thread, inst.descriptor.ends_thread());
   native.set(field::dst.number, register_code(inst.dst));
   native.set(field::send::dst_in_grf, inst.dst.file == File::grf);
   native.set(field::src[0].place.number, register_code(inst.src[0]));
-  if (inst.op == Opcode::send) {
+  if (inst.op != Opcode::sends) {
     native.set(field::dst.horizontal, 1);
     native.set(field::src[0].place.file, code::general_file);
-    native.set(field::src[1].place.file, code::immediate_file);
+    if (inst.descriptor_in_a0) {
+      put_source(native, 1, source(File::address, 0, Type::ud));
+    } else {
+      native.set(field::src[1].place.file, code::immediate_file);
+    }
   } else {
+    native.set(field::send::message_in_register, inst.descriptor_in_a0);
     native.set(field::send::second_in_grf, inst.src[1].file == File::grf);
     native.set(field::send::second_number, register_code(inst.src[1]));
     native.set(field::send::second_length, inst.descriptor.second_length());
@@ -145,6 +150,7 @@ Native encode_one(const Inst& inst) {
   const Format format = info(inst.op).format;
   switch (format) {
     case Format::bare: return {{info(inst.op).code, 0}};
+    case Format::plane:
     case Format::basic:
       put_place(native, field::dst, inst.dst);
       for (unsigned i = 0; i < source_count(inst); ++i) put_source(native, i, inst.src[i]);

@@ -54,6 +54,11 @@ struct Inst {
 };
 static_assert(std::is_trivially_copyable_v<Inst>);
 
+// The first source of `pln` is p, q, an unused dword and r. The second has, for each 8 channels, a register of u and
+// one of v.
+inline constexpr unsigned plane_bytes = 16;
+constexpr unsigned barycentric_bytes(unsigned channels) { return 8 * channels; }
+
 constexpr unsigned source_count(const Inst& inst) {
   if (inst.op != Opcode::math) return info(inst.op).sources;
   return inst.function < MathFunction::fdiv || inst.function == MathFunction::rsqtm ? 1 : 2;

@@ -14,21 +14,45 @@ namespace {
 
 using enum MessageKind;
 
-enum Unit : uint8_t { sampler = 2, gateway = 3, spawner = 7, constant_cache = 9, data_port0 = 0xA, data_port1 = 0xC };
+enum Unit : uint8_t {
+  sampler = 2,
+  gateway = 3,
+  render_cache = 5,
+  spawner = 7,
+  constant_cache = 9,
+  data_port0 = 0xA,
+  interpolator = 0xB,
+  data_port1 = 0xC
+};
 
 // The meaning of a descriptor's control bits, 13:8.
-enum class Family : uint8_t { untyped, atomics, bytes, dwords, scattered, scratch, block, fencing, fixed, sampling };
+enum class Family : uint8_t {
+  untyped,
+  atomics,
+  bytes,
+  dwords,
+  scattered,
+  scratch,
+  block,
+  fencing,
+  fixed,
+  sampling,
+  typed,
+  interpolation,
+  rendering
+};
 
 struct KindInfo {
   std::string_view name;
   Unit unit;
-  uint8_t type;  // Bits 18:14, or the sampler's 16:12; or, for the fixed kinds, all of bits 18:0.
+  uint8_t
+      type;  // Bits 18:14, the sampler's 16:12 or the interpolator's 13:12; or, for the fixed kinds, all of bits 18:0.
   Family family;
   uint8_t address_bytes;
   bool writes;
 };
 
-constexpr std::array<KindInfo, 26> kinds{{
+constexpr std::array<KindInfo, 42> kinds{{
     {"untyped read", data_port1, 0x01, Family::untyped, 4, false},
     {"untyped write", data_port1, 0x09, Family::untyped, 4, true},
     {"atomic", data_port1, 0x02, Family::atomics, 4, false},
@@ -55,6 +79,22 @@ constexpr std::array<KindInfo, 26> kinds{{
     {"end of thread", spawner, 0x10, Family::fixed, 0, false},
     {"sampler ld", sampler, 0x07, Family::sampling, 4, false},
     {"sampler resinfo", sampler, 0x0A, Family::sampling, 4, false},
+    {"sampler sample", sampler, 0x00, Family::sampling, 4, false},
+    {"sampler sample_b", sampler, 0x01, Family::sampling, 4, false},
+    {"sampler sample_l", sampler, 0x02, Family::sampling, 4, false},
+    {"sampler sample_c", sampler, 0x03, Family::sampling, 4, false},
+    {"sampler sample_b_c", sampler, 0x05, Family::sampling, 4, false},
+    {"sampler sample_l_c", sampler, 0x06, Family::sampling, 4, false},
+    {"sampler sample_d", sampler, 0x04, Family::sampling, 4, false},
+    {"sampler sample_d_c", sampler, 0x14, Family::sampling, 4, false},
+    {"sampler gather4", sampler, 0x08, Family::sampling, 4, false},
+    {"sampler gather4_c", sampler, 0x10, Family::sampling, 4, false},
+    {"typed read", data_port1, 0x05, Family::typed, 4, false},
+    {"typed write", data_port1, 0x0D, Family::typed, 4, true},
+    {"typed atomic", data_port1, 0x06, Family::typed, 4, false},
+    {"interpolation at a sample", interpolator, 0x01, Family::interpolation, 0, false},
+    {"interpolation at an offset", interpolator, 0x03, Family::interpolation, 0, false},
+    {"render target write", render_cache, 0x0C, Family::rendering, 0, true},
 }};
 constexpr std::array<uint8_t, 16> component_counts{0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
 constexpr unsigned float_atomic_type = 0x1B, a64_float_atomic_type = 0x1D;
@@ -72,7 +112,13 @@ uint32_t function_control(const Message& m) {
   unsigned type = kind.type, control = 0;
   switch (kind.family) {
     case Family::fixed: return type;
-    case Family::sampling: return (simd16 ? 2U : 1U) << 17 | type << 12 | m.surface;
+    case Family::sampling: return (simd16 ? 2U : 1U) << 17 | type << 12 | unsigned{m.sampler} << 8 | m.surface;
+    case Family::interpolation: return bit(simd16, 16) | bit(m.is_linear, 14) | type << 12;
+    case Family::rendering: control = (simd16 ? 0 : 4) | bit(m.is_last, 4); break;
+    case Family::typed:
+      control = m.kind == typed_atomic ? static_cast<unsigned>(m.atomic) | bit(m.upper_half, 4) | bit(m.reply, 5)
+                                       : (~m.components & 0xFU) | (m.upper_half ? 2 : 1) << 4;
+      break;
     case Family::scratch:
       return type << 14 | bit(m.simd != 0, 16) | log2(m.count) << 12 | m.scratch_offset / register_bytes % 0x1000;
     case Family::untyped: control = (~m.components & 0xFU) | (simd16 ? 1 : 2) << 4; break;
@@ -95,9 +141,9 @@ Descriptor without_hints(Descriptor descriptor) {
   uint32_t& word = descriptor.message;
   const unsigned unit = descriptor.extended & 0xF, type = bits(word, 18, 14);
   if (unit == sampler) {
-    word &= ~0xF00U;
-    if (bits(word, 16, 12) == sampler_load_at_level_0)
-      word ^= (sampler_load_at_level_0 ^ info(sampler_load).type) << 12;
+    const unsigned lookup = bits(word, 16, 12);
+    if (lookup == sampler_load_at_level_0) word ^= (sampler_load_at_level_0 ^ info(sampler_load).type) << 12;
+    if (bits(word, 16, 12) == info(sampler_load).type || lookup == info(sampler_size).type) word &= ~0xF00U;
   } else if (unit != data_port0 || type < info(scratch_read).type) {
     if (bits(word, 7, 0) == incoherent_surface) word |= stateless_surface;
     if (unit == data_port0 && type == info(fence).type) word &= ~0x1F00U;
@@ -107,16 +153,11 @@ Descriptor without_hints(Descriptor descriptor) {
   return descriptor;
 }
 
-// For one that we lack.
-std::string_view purpose_of(Descriptor descriptor) {
-  const unsigned unit = descriptor.extended & 0xF, type = bits(descriptor.message, 18, 14);
-  if (unit == sampler) return " (sampling an image)";
-  return unit == data_port1 && (type == 0x05 || type == 0x06 || type == 0x0D) ? " (a typed surface)" : "";
-}
-
 std::optional<MessageKind> kind_of(Descriptor descriptor) {
   const unsigned unit = descriptor.extended & 0xF;
-  const unsigned type = unit == sampler ? bits(descriptor.message, 16, 12) : bits(descriptor.message, 18, 14);
+  const unsigned type = unit == sampler        ? bits(descriptor.message, 16, 12)
+                        : unit == interpolator ? bits(descriptor.message, 13, 12)
+                                               : bits(descriptor.message, 18, 14);
   if (unit == data_port1 && type == float_atomic_type) return atomic;
   if (unit == data_port1 && type == a64_float_atomic_type) return a64_atomic;
   if (unit == data_port0 && type >= info(scratch_read).type) {
@@ -136,10 +177,14 @@ bool read_fields(Descriptor descriptor, Message& m) {
   const bool wide = has_wide_addresses(m.kind);
   const auto power = [&](unsigned high, unsigned low) { return static_cast<uint8_t>(1U << bits(word, high, low)); };
   const auto set_simd = [&](bool simd16) { m.simd = simd16 ? 16 : 8; };
-  if (kind.address_bytes == 4 || (kind.family == Family::block && !wide) || m.kind == fence) {
+  if (kind.address_bytes == 4 || (kind.family == Family::block && !wide) || m.kind == fence ||
+      m.kind == render_target_write) {
     m.surface = bits(word, 7, 0);
   }
-  m.header = kind.address_bytes == 4 && kind.family != Family::sampling && bits(word, 19, 19) != 0;
+  m.header = (kind.address_bytes == 4 || m.kind == render_target_write) && bits(word, 19, 19) != 0;
+  const auto blocks_besides = [&](unsigned registers) {
+    return static_cast<uint8_t>((descriptor.first_length() + descriptor.second_length() - registers) / (m.simd / 8U));
+  };
   switch (kind.family) {
     case Family::fixed: return true;
     case Family::fencing: m.reply = bits(word, 13, 13) != 0; return true;
@@ -167,11 +212,31 @@ bool read_fields(Descriptor descriptor, Message& m) {
     case Family::dwords: set_simd(bits(word, 8, 8) != 0); return true;
     case Family::sampling: {
       set_simd(bits(word, 18, 17) == 2);
-      const unsigned block = m.simd / 8U, replied = descriptor.reply_length() / block;
-      m.count = static_cast<uint8_t>((descriptor.first_length() + descriptor.second_length()) / block);
+      const unsigned replied = descriptor.reply_length() / (m.simd / 8U);
+      m.sampler = bits(word, 11, 8);
+      m.count = blocks_besides(m.header);
       m.components = static_cast<uint8_t>(low_mask(replied));
-      return m.count != 0 && replied <= 4;
+      return m.count != 0 && m.count <= 10 && replied <= 4;
     }
+    case Family::typed:
+      m.upper_half = bits(word, 13, 12) % (m.kind == typed_atomic ? 2 : 4) == (m.kind == typed_atomic ? 1 : 2);
+      if (m.kind == typed_atomic) {
+        m.atomic = static_cast<AtomicOp>(bits(word, 11, 8));
+        m.reply = bits(word, 13, 13) != 0;
+      } else {
+        m.components = bits(~word, 11, 8);
+      }
+      m.count = blocks_besides(m.header + layout(m).data);
+      return m.count >= 1 && m.count <= 3 && bits(word, 11, 8) != (m.kind == typed_atomic ? 0 : 0xF);
+    case Family::interpolation:
+      set_simd(bits(word, 16, 16) != 0);
+      m.is_linear = bits(word, 14, 14) != 0;
+      return true;
+    case Family::rendering:
+      set_simd(bits(word, 10, 8) == 0);
+      m.is_last = bits(word, 12, 12) != 0;
+      m.count = blocks_besides(2 * m.header);
+      return m.count == 4 || m.count == 5;
     case Family::scattered:
       set_simd(bits(word, 12, 12) != 0);
       m.element_bytes = std::max<uint8_t>(1, 4 * bits(word, 9, 8));
@@ -205,6 +270,15 @@ MessageLayout layout(const Message& m) {
       parts.data = (m.count - 1U) * block(4);
       parts.reply = component_counts[m.components % 16] * block(4);
       break;
+    case Family::typed:
+      parts.addresses = m.count;
+      moved = m.kind == typed_atomic ? m.reply : component_counts[m.components % 16];
+      if (m.kind == typed_atomic) parts.data = operand_count(m.atomic);
+      break;
+    case Family::interpolation:
+      parts = {.addresses = m.kind == interpolate_at_offset ? 2 * block(4) : 1, .reply = 2 * block(4)};
+      break;
+    case Family::rendering: parts = {.header = 2U * m.header, .data = m.count * block(4)}; break;
     case Family::bytes:
     case Family::dwords: moved = block(4); break;
     case Family::scattered: moved = m.element_bytes == 1 ? block(4) : m.count * block(m.element_bytes); break;
@@ -229,7 +303,7 @@ Descriptor pack(const Message& message, Opcode op) {
   LOCKSTEP_CHECK(message.scratch_offset % register_bytes == 0 && message.scratch_offset / register_bytes < 0x1000);
   const bool header_bit = parts.header != 0 && kind.family != Family::fixed;
   return {first << 25 | parts.reply << 20 | bit(header_bit, 19) | function_control(message),
-          kind.unit | second << 6 | (message.kind == end_of_thread ? end_of_thread_bit : 0)};
+          kind.unit | second << 6 | (message.kind == end_of_thread || message.is_last ? end_of_thread_bit : 0)};
 }
 
 Result<Message> unpack(Descriptor given) {
@@ -238,14 +312,15 @@ Result<Message> unpack(Descriptor given) {
     return Error{error, fmt::format("message 0x{:X} 0x{:08X} {}", given.extended, given.message, why)};
   };
   const std::optional<MessageKind> kind = kind_of(descriptor);
-  if (!kind) return failure(ErrorKind::unsupported, fmt::format("is of an unsupported kind{}", purpose_of(given)));
+  if (!kind) return failure(ErrorKind::unsupported, "is of an unsupported kind");
   Message message{.kind = *kind};
   if (!read_fields(descriptor, message) || function_control(message) != descriptor.message % (1U << 19)) {
     return failure(ErrorKind::unsupported, fmt::format("is an unsupported form of {}", name(*kind)));
   }
   const MessageLayout parts = layout(message);
   const bool header_bit = parts.header != 0 && info(*kind).family != Family::fixed;
-  if ((bits(descriptor.message, 19, 19) != 0) != header_bit || descriptor.ends_thread() != (*kind == end_of_thread)) {
+  if ((bits(descriptor.message, 19, 19) != 0) != header_bit ||
+      descriptor.ends_thread() != (*kind == end_of_thread || message.is_last)) {
     return failure(ErrorKind::unsupported, "has an unsupported header or end-of-thread bit");
   }
   if (descriptor.first_length() == 0 || descriptor.reply_length() != parts.reply ||

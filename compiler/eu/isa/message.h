@@ -1,4 +1,4 @@
-// The messages that a compute thread sends, and their descriptors.
+// The messages that a thread sends, and their descriptors.
 //
 // A payload is a header if the kind has one, then `simd` addresses, then blocks of `simd` data elements; each part
 // starts a new register. A reply is blocks alone. The instruction's mask and predicate decide which lanes act.
@@ -48,9 +48,32 @@ enum class MessageKind : uint8_t {
   fence,          // With `reply`, one register of garbage comes back.
   barrier,        // Dword 2 is r0.2 & 0x8F000000. A `wait` follows.
   end_of_thread,  // After allocation, sent from r112 or above.
-  // The sampler, on a buffer. The payload is `count` blocks, and the reply one block for each of `components`.
-  sampler_load,  // The first block is the element's index.
-  sampler_size,  // The first component is the number of elements.
+  // The sampler. The payload is `count` blocks, and the reply one block for each of `components`.
+  sampler_load,  // u, v, level, r; trailing ones may be left off.
+  sampler_size,  // Of a level: width, height, depth, and the number of levels.
+  // These take the reference first if they compare, then a bias or a level, then u, v and r.
+  sample,
+  sample_bias,
+  sample_lod,
+  sample_compare,
+  sample_bias_compare,
+  sample_lod_compare,
+  sample_grad,  // Each coordinate is followed by its two gradients.
+  sample_grad_compare,
+  gather,
+  gather_compare,
+
+  // SIMD8, on a storage image. The addresses are `count` blocks of coordinates.
+  typed_read,
+  typed_write,
+  typed_atomic,
+
+  // The reply is barycentrics, as `pln` takes them.
+  interpolate_at_sample,  // Sample 0. The payload is one register, which is not read.
+  interpolate_at_offset,  // Blocks of x and of y, in sixteenths of a pixel.
+
+  // Four blocks of colour, and with a `count` of 5 the depth. A header is r0 and r1, whose last dword is then the mask.
+  render_target_write,
 };
 
 // Below 16 these are the encodings.
@@ -88,11 +111,20 @@ struct Message {
   bool reply = false;  // Atomics and fences.
   // Before 32-bit offsets: a copy of r0. On the stateless surfaces the offsets then count from its scratch offset.
   bool header = false;
+  uint8_t sampler = 0;
+  bool upper_half = false;      // A typed message is for channels 8 to 15.
+  bool is_linear = false;       // Interpolation without perspective.
+  bool is_last = false;         // A render target write that ends the thread.
   uint32_t scratch_offset = 0;  // In bytes: a multiple of 32 below 128 KiB.
 
   bool operator==(const Message&) const = default;
 };
 
+// In dword 2 of a sampler's header: the texel offsets of r, v and u from bit 0 up, and the component to gather.
+inline constexpr unsigned gather_component_bit = 16;
+inline constexpr unsigned max_samplers = 16;
+
+constexpr bool filters(MessageKind kind) { return kind >= MessageKind::sample && kind <= MessageKind::gather_compare; }
 std::string_view name(MessageKind kind);
 bool has_wide_addresses(MessageKind kind);
 unsigned operand_count(AtomicOp op);

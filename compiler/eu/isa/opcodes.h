@@ -10,7 +10,7 @@
 namespace lockstep::eu {
 
 // How the operands are encoded.
-enum class Format : uint8_t { bare, basic, ternary, send, split_send, jip, jip_uip, jump, call, ret, wait };
+enum class Format : uint8_t { bare, basic, ternary, send, split_send, jip, jip_uip, jump, call, ret, wait, plane };
 
 // The source types that an opcode takes.
 enum class Domain : uint8_t { any, integer, real };
@@ -50,6 +50,7 @@ enum class Domain : uint8_t { any, integer, real };
   X(join,   "join",  0x2F, jip,        0, any,     "")                                                                 \
   X(wait,   "wait",  0x30, wait,       0, any,     "")    /* For the barrier, on n0.0. */                              \
   X(send,   "send",  0x31, send,       1, any,     "")                                                                 \
+  X(sendc,  "sendc", 0x32, send,       1, any,     "")    /* Waits for earlier threads on the same pixels. */           \
   X(sends,  "sends", 0x33, split_send, 2, any,     "")                                                                 \
   X(math,   "math",  0x38, basic,      2, any,     "sm")  /* `function` says which, and how many sources. */           \
   X(add,    "add",   0x40, basic,      2, any,     "csm")                                                              \
@@ -68,6 +69,7 @@ enum class Domain : uint8_t { any, integer, real };
   X(cbit,   "cbit",  0x4D, basic,      1, integer, "")                                                                 \
   X(addc,   "addc",  0x4E, basic,      2, integer, "c")   /* With AccWrEn, the carry or borrow goes to acc0. */        \
   X(subb,   "subb",  0x4F, basic,      2, integer, "cs")                                                               \
+  X(pln,    "pln",   0x5A, plane,      2, real,    "")    /* p * u + q * v + r; see `plane_bytes`. */                  \
   X(mad,    "mad",   0x5B, ternary,    3, real,    "csm") /* src0 + src1 * src2, fused. */                             \
   X(madm,   "madm",  0x5D, ternary,    3, real,    "m")   /* The mad that refines math.invm and math.rsqtm. */         \
   X(lrp,    "lrp",   0x5C, ternary,    3, real,    "csm") /* src0 * src1 + (1 - src0) * src2. */
@@ -105,7 +107,7 @@ inline constexpr std::array opcode_table{
 };
 
 constexpr const OpcodeInfo& info(Opcode op) { return opcode_table[static_cast<size_t>(op)]; }
-constexpr bool is_send(Opcode op) { return op == Opcode::send || op == Opcode::sends; }
+constexpr bool is_send(Opcode op) { return op >= Opcode::send && op <= Opcode::sends; }
 constexpr bool is_alu(Opcode op) { return info(op).format == Format::basic || info(op).format == Format::ternary; }
 constexpr bool has_uip(Opcode op) { return info(op).format == Format::jip_uip; }
 // Whether it has a JIP.

@@ -96,10 +96,21 @@ Broken send_meaning(const Inst& inst) {
     return operand.file == File::grf && !operand.is_indirect() && offset_in_register(operand) == 0;
   };
   const Descriptor descriptor = inst.descriptor;
-  if (inst.op == Opcode::send && descriptor.second_length() != 0) return "send has one payload";
+  if (inst.op != Opcode::sends && descriptor.second_length() != 0) return "send has one payload";
   const bool whole = holds(inst.dst, descriptor.reply_length()) && holds(inst.src[0], descriptor.first_length()) &&
-                     (inst.op == Opcode::send || holds(inst.src[1], descriptor.second_length()));
+                     (inst.op != Opcode::sends || holds(inst.src[1], descriptor.second_length()));
   return whole ? nullptr : "payloads and replies are whole direct registers, or null if they have no length";
+}
+
+Broken plane_meaning(const Inst& inst) {
+  for (const Operand& operand : {inst.dst, inst.src[0], inst.src[1]}) {
+    if (operand.file != File::grf || operand.type != Type::f || operand.is_indirect() || operand.has_modifier()) {
+      return "pln takes plain registers of floats";
+    }
+  }
+  if (inst.exec_size != 8 && inst.exec_size != 16) return "pln has 8 or 16 channels";
+  const bool aligned = offset_in_register(inst.src[0]) % plane_bytes == 0 && offset_in_register(inst.src[1]) == 0;
+  return aligned ? nullptr : "a plane is aligned to an oword, and barycentrics to a register";
 }
 
 // What `Level::legalized` adds.
@@ -362,13 +373,14 @@ Broken alu_placement(const Inst& inst) {
 
 bool is_outside_form(const Inst& inst) {
   return inst.op == Opcode::smov || inst.op == Opcode::madm || inst.op == Opcode::call || inst.op == Opcode::ret ||
-         starts_macro(inst.function) || inst.swizzle != identity_swizzle || inst.descriptor_in_a0;
+         starts_macro(inst.function) || inst.swizzle != identity_swizzle;
 }
 
 Broken first_broken(const Inst& inst, Level level) {
   const bool alu = is_alu(inst.op), send = is_send(inst.op);
   if (const Broken broken = header_meaning(inst)) return broken;
   if (const Broken broken = alu ? alu_meaning(inst) : send ? send_meaning(inst) : nullptr) return broken;
+  if (const Broken broken = inst.op == Opcode::pln ? plane_meaning(inst) : nullptr) return broken;
   if (level == Level::selected) return nullptr;
   if ((inst.first_channel & (std::max<unsigned>(inst.exec_size, 4) - 1)) != 0) {
     return "the first channel is not a multiple of 4 and of the execution size";

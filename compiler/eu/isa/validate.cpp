@@ -25,10 +25,14 @@ class Bounds {
     if (is_send(inst.op)) {
       return holds(inst.dst, inst.descriptor.reply_length() * register_bytes) &&
              holds(inst.src[0], inst.descriptor.first_length() * register_bytes) &&
-             (inst.op == Opcode::send || holds(inst.src[1], inst.descriptor.second_length() * register_bytes));
+             (inst.op != Opcode::sends || holds(inst.src[1], inst.descriptor.second_length() * register_bytes));
     }
     if (inst.op == Opcode::call || inst.op == Opcode::ret)
       return holds(inst.op == Opcode::call ? inst.dst : inst.src[0], 8);
+    if (inst.op == Opcode::pln) {
+      return holds(inst.src[0], plane_bytes) && holds(inst.src[1], barycentric_bytes(inst.exec_size)) &&
+             holds(inst.dst, destination_span(inst.dst, inst.exec_size));
+    }
     if (!is_alu(inst.op)) return true;
     for (unsigned i = 0; i < source_count(inst); ++i) {
       const Operand& operand = inst.src[i];
@@ -125,9 +129,9 @@ Problem nesting_problem(std::span<const Inst> code, uint32_t at, std::vector<uin
 
 }  // namespace
 
-std::optional<std::string> validate_send(const Inst& send) {
+std::optional<std::string> validate_send(const Inst& send, Level level, uint32_t registers) {
   if (const auto broken = broken_rule(send, Level::outside)) return std::string(*broken);
-  if (!Bounds(Level::outside, hardware_registers).hold(send)) return outside_its_file;
+  if (!Bounds(level, registers).hold(send)) return outside_its_file;
   return message_problem(send);
 }
 

@@ -31,6 +31,6 @@ std::optional<std::string_view> broken_rule(const Inst& inst, Level level);
 std::optional<std::string> validate(std::span<const Inst> code, Level level, uint32_t registers);
 
 // The same for one send, once its descriptor has been read from a0.
-std::optional<std::string> validate_send(const Inst& send);
+std::optional<std::string> validate_send(const Inst& send, Level level, uint32_t registers);
 
 }  // namespace lockstep::eu

@@ -87,7 +87,7 @@ class Coalescing {
       conflicts_[other].push_back(written);
     };
     for (uint32_t other : liveness.live()) conflict(other);
-    if (!is_send(inst.op) && !is_gather(inst)) return;
+    if (!reads_blocks(inst)) return;
     for (const Operand& operand : inst.src) {
       if (is_register(operand)) conflict(operand.number);
     }

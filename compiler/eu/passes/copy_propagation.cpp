@@ -106,8 +106,8 @@ class CopyPropagation {
   bool propagate(Inst& reader, unsigned i) {
     Operand& use = reader.src[i];
     const Inst* copy = available_copy(use.number);
-    if (copy == nullptr) return false;
     const bool payload = is_send(reader.op);
+    if (copy == nullptr || reader.op == Opcode::pln || (payload && i == 2)) return false;
     // A payload is one block of the copy's elements, or it is not the copy's work alone.
     if (payload && read_by(reader, i).end - read_by(reader, i).begin != reader.exec_size * size_of(copy->dst))
       return false;

@@ -17,7 +17,8 @@ StateSet state_named(const Operand& operand) {
 bool only_reads_memory(const Inst& send) {
   if (send.descriptor.reply_length() == 0) return false;
   const MessageKind kind = unpack(send.descriptor)->kind;
-  return kind != MessageKind::atomic && kind != MessageKind::a64_atomic && kind != MessageKind::fence;
+  return kind != MessageKind::atomic && kind != MessageKind::a64_atomic && kind != MessageKind::typed_atomic &&
+         kind != MessageKind::fence;
 }
 
 // A move to nowhere stalls until its source has arrived.

@@ -54,7 +54,8 @@ inline Footprint written_by(const Inst& inst) {
 
 inline Footprint read_by(const Inst& inst, unsigned i) {
   const Operand& operand = inst.src[i];
-  if (is_send(inst.op)) {
+  if (inst.op == Opcode::pln) return block_footprint(operand, i == 0 ? plane_bytes : barycentric_bytes(inst.exec_size));
+  if (is_send(inst.op) && i < 2) {
     const unsigned length = i == 0 ? inst.descriptor.first_length() : inst.descriptor.second_length();
     return block_footprint(operand, length * register_bytes);
   }

@@ -66,6 +66,7 @@ class Layout {
       for (Operand& operand : placed.src) operand.region = hardware_region(operand, inst.exec_size);
     }
     if (is_gather(inst)) expand_gather();
+    if (inst.descriptor_in_a0) expand_descriptor();
     if (allocated_ && inst.descriptor.ends_thread()) expand_end_of_thread();
   }
 
@@ -95,12 +96,23 @@ class Layout {
     code_.push_back(gather);
   }
 
-  // Nothing is live any more, so the last register is free whatever the budget.
-  void expand_end_of_thread() {
-    constexpr uint32_t last = hardware_registers - 1;
+  void expand_descriptor() {
     Inst send = code_.back();
-    code_.back() = unmasked_move(8, source(File::grf, last, Type::ud), source(File::grf, 0, Type::ud, 0, {8, 8, 1}));
-    send.src[0].number = last;
+    code_.back() = unmasked_move(1, source(File::address, 0, Type::ud), std::exchange(send.src[2], {}));
+    code_.push_back(send);
+  }
+
+  // Nothing else is live any more, so the last registers are free whatever the budget.
+  void expand_end_of_thread() {
+    Inst send = code_.back();
+    code_.pop_back();
+    const auto from = static_cast<uint32_t>(send.src[0].byte() / register_bytes);
+    const uint32_t length = send.descriptor.first_length(), to = hardware_registers - length;
+    for (uint32_t i = length; i-- > 0;) {
+      code_.push_back(
+          unmasked_move(8, source(File::grf, to + i, Type::ud), source(File::grf, from + i, Type::ud, 0, {8, 8, 1})));
+    }
+    send.src[0] = source(File::grf, to, Type::ud);
     code_.push_back(send);
   }
 
@@ -137,6 +149,7 @@ class Layout {
           open.push_back({at, at, target});
           break;
         case Opcode::break_: inst.uip = target - 1; break;
+        case Opcode::halt: inst.jip = target; break;
         case Opcode::join: open.back().wake = at; break;
         default: break;
       }

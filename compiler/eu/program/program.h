@@ -9,6 +9,7 @@
 //   `uip` sends there the channels whose predicate holds, or for `if` fails.
 // - A `mov` with an indirect source is a gather: each channel reads at the byte offset in src[1], within the first
 //   `bits` bytes of src[0].
+// - A send with `descriptor_in_a0` has that descriptor in src[2]. Its own gives the lengths.
 #pragma once
 
 #include <vector>
@@ -54,6 +55,8 @@ inline constexpr Operand private_memory_offset{.file = File::immediate, .number 
 
 constexpr bool is_control(const Inst& inst) { return inst.jip != 0 || inst.uip != 0 || inst.descriptor.ends_thread(); }
 constexpr bool is_gather(const Inst& inst) { return inst.src[0].is_indirect(); }
+// Whether its sources are not an element for each channel, so that it may write before it has read them all.
+constexpr bool reads_blocks(const Inst& inst) { return is_send(inst.op) || is_gather(inst) || inst.op == Opcode::pln; }
 constexpr bool is_predicated(const Inst& inst) { return inst.predicate != Predicate::none; }
 // Whether active channels may keep what the destination held. On `sel` a predicate only chooses.
 constexpr bool writes_some_channels(const Inst& inst) { return is_predicated(inst) && inst.op != Opcode::sel; }

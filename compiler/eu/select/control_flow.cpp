@@ -40,6 +40,7 @@ class ControlFlow {
       s_.restore_rounding();
       if (ir::ends_in_jump(fn_, block)) emit_jump(block, std::nullopt);
       if (fn_[block].after != Node::none) emit_node(fn_[block].after);
+      if (arm == fn_.body && fn_[block].after != Node::none) halt_dead_quads(s_);
     }
   }
 

@@ -113,27 +113,6 @@ Place place_of(Selector& s, ir::Value id) {
   }
 }
 
-AtomicOp atomic_op(const ir::Instr& instr) {
-  if (instr.op == Op::load_at) return AtomicOp::or_;
-  if (instr.op == Op::store_at) return AtomicOp::exchange;
-  if (instr.op == Op::atomic_cmpxchg_at) return AtomicOp::compare_exchange;
-  switch (instr.combine) {
-    case Op::mov: return AtomicOp::exchange;
-    case Op::iadd: return AtomicOp::add;
-    case Op::isub: return AtomicOp::subtract;
-    case Op::iand: return AtomicOp::and_;
-    case Op::ior: return AtomicOp::or_;
-    case Op::ixor: return AtomicOp::xor_;
-    case Op::imin: return AtomicOp::imin;
-    case Op::imax: return AtomicOp::imax;
-    case Op::umin: return AtomicOp::umin;
-    case Op::umax: return AtomicOp::umax;
-    case Op::fmin: return instr.type.bits == 32 ? AtomicOp::fmin : AtomicOp::none;
-    case Op::fmax: return instr.type.bits == 32 ? AtomicOp::fmax : AtomicOp::none;
-    default: return AtomicOp::none;
-  }
-}
-
 // An atomic load is an OR with 0, and an atomic store an exchange.
 void select_atomic(Selector& s, ir::Value id, const Place& place, ir::Type type) {
   const ir::Instr& instr = s.fn[id];
@@ -152,6 +131,27 @@ void select_atomic(Selector& s, ir::Value id, const Place& place, ir::Type type)
 }
 
 }  // namespace
+
+AtomicOp atomic_op(const ir::Instr& instr) {
+  if (instr.op == Op::load_at) return AtomicOp::or_;
+  if (instr.op == Op::store_at) return AtomicOp::exchange;
+  if (instr.op == Op::atomic_cmpxchg_at || instr.num_srcs == 4) return AtomicOp::compare_exchange;
+  switch (instr.combine) {
+    case Op::mov: return AtomicOp::exchange;
+    case Op::iadd: return AtomicOp::add;
+    case Op::isub: return AtomicOp::subtract;
+    case Op::iand: return AtomicOp::and_;
+    case Op::ior: return AtomicOp::or_;
+    case Op::ixor: return AtomicOp::xor_;
+    case Op::imin: return AtomicOp::imin;
+    case Op::imax: return AtomicOp::imax;
+    case Op::umin: return AtomicOp::umin;
+    case Op::umax: return AtomicOp::umax;
+    case Op::fmin: return instr.type.bits == 32 ? AtomicOp::fmin : AtomicOp::none;
+    case Op::fmax: return instr.type.bits == 32 ? AtomicOp::fmax : AtomicOp::none;
+    default: return AtomicOp::none;
+  }
+}
 
 void load_private(Selector& s, const Operand& offset, std::span<const Operand> results) {
   load(s, private_place(s, offset), results);

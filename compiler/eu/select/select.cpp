@@ -66,6 +66,8 @@ void select_by_subject(Selector& s, ir::Value id) {
   if (op >= Op::load_at && op <= Op::atomic_cmpxchg_at) return select_memory(s, id);
   if (op == Op::load_reg || op == Op::store_reg) return select_register_access(s, id);
   if (ir::info(op).traits == ir::Traits::sync) return select_barrier(s, id);
+  if (ir::is_image_access(op)) return select_image(s, id);
+  if (ir::is_graphics(op)) return select_fragment(s, id);
   if (ir::is_convergent(op)) return select_subgroup(s, id);
   select_system_value(s, id);
 }
@@ -109,17 +111,26 @@ void select_instruction(Selector& s, ir::Value id) {
 Program select_instructions(const ir::Module& module, unsigned simd, const Plants& plants) {
   if (module.resources.size() > max_bound_surfaces) unsupported("more than 240 bound buffers");
   if (module.shared_bytes > max_shared_bytes) unsupported("more than 64 KiB of shared memory");
+  if (module.stage == ir::ShaderStage::vertex) unsupported("vertex shaders in the Gen9 back end");
+  const bool is_fragment = module.stage == ir::ShaderStage::fragment;
   Program program;
   program.interface = {.simd = simd,
                        .workgroup_size = module.workgroup_size,
                        .shared_bytes = module.shared_bytes,
                        .constants = module.constants,
-                       .binding_table = module.resources};
+                       .binding_table = module.resources,
+                       .is_fragment = is_fragment,
+                       .early_fragment_tests = module.early_fragment_tests};
   program.code.reserve(size_t{2} * module.main().instrs.size());
   Selector s(module, program, plants);
+  if (is_fragment) begin_fragment(s);
   set_up_private_memory(s);
   select_control_flow(s);
-  s.out.unmasked(8).send({.kind = MessageKind::end_of_thread}, {}, header_dword(0));
+  if (is_fragment) {
+    write_render_targets(s);
+  } else {
+    s.out.unmasked(8).send({.kind = MessageKind::end_of_thread}, {}, header_dword(0));
+  }
   return program;
 }
 

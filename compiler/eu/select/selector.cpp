@@ -33,8 +33,9 @@ Type type_of(ir::Type type) {
   return type.is_float() ? real_type(type.component_bytes()) : unsigned_type(type.component_bytes());
 }
 
-Selector::Selector(const ir::Module& in_module, Program& in_program, const Plants& plants)
+Selector::Selector(const ir::Module& in_module, Program& in_program, const Plants& in_plants)
     : module(in_module),
+      plants(in_plants),
       fn(in_module.main()),
       program(in_program),
       out(in_program, in_program.code),
@@ -43,6 +44,10 @@ Selector::Selector(const ir::Module& in_module, Program& in_program, const Plant
       first_slot_(fn.instrs.size()),
       slots_(1) {
   slots_.reserve(fn.instrs.size());
+  if (program.interface.is_fragment) {
+    payload_bytes_ = 2 * register_bytes;
+    program.registers[payload_register].size = 2;
+  }
   program.float_control = initial_float_control(module);
   restore_rounding();
 }
@@ -119,8 +124,15 @@ Operand Selector::payload(PayloadKind kind, Type type, ir::Resource resource) {
   for (const PayloadItem& item : program.interface.payload) {
     if (item.kind == kind && item.resource == resource) return at(item.offset);
   }
-  const uint32_t offset = align_up(payload_bytes_, size_of(type));
-  payload_bytes_ = offset + size_of(type) * (kind == PayloadKind::num_workgroups ? 3 : 1);
+  uint32_t bytes = size_of(type) * (kind == PayloadKind::num_workgroups ? 3 : 1), alignment = size_of(type);
+  if (kind >= PayloadKind::plane) {
+    bytes = alignment = plane_bytes;
+  } else if (kind >= PayloadKind::barycentrics) {
+    bytes = kind == PayloadKind::barycentrics ? barycentric_bytes(program.simd()) : 4 * program.simd();
+    alignment = register_bytes;
+  }
+  const uint32_t offset = align_up(payload_bytes_, alignment);
+  payload_bytes_ = offset + bytes;
   program.interface.payload.push_back({offset, kind, resource});
   program.registers[payload_register].size = static_cast<uint16_t>((payload_bytes_ - 1) / register_bytes + 1);
   return at(offset);
@@ -138,6 +150,10 @@ Operand Selector::lane_numbers() {
 void Selector::round_for(unsigned bits, ir::Rounding rounding) {
   if (rounding == ir::Rounding::unspecified) rounding = module.controls(bits).rounding;
   set_float_control((program.float_control & ~FloatControl::rounding) | rounding_bits(rounding));
+}
+
+void Selector::round_as_fixed_function() {
+  set_float_control((program.float_control & ~FloatControl::rounding) | FloatControl::keep_f_denormals);
 }
 
 void Selector::set_float_control(uint32_t value) {

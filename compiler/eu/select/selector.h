@@ -19,7 +19,7 @@ Type type_of(ir::Type type);  // Of one component. Integers and booleans are uns
 
 class Selector {
  public:
-  Selector(const ir::Module& in_module, Program& in_program, const Plants& plants = {});
+  Selector(const ir::Module& in_module, Program& in_program, const Plants& in_plants);
 
   // What source `i` of an instruction supplies for a component, to the bit.
   Operand read(ir::Value id, unsigned i, unsigned component = 0);
@@ -40,6 +40,7 @@ class Selector {
 
   // Sets cr0's rounding for the instructions that follow: as given, or else as the controls for `bits` say.
   void round_for(unsigned bits, ir::Rounding rounding = ir::Rounding::unspecified);
+  void round_as_fixed_function();  // To nearest, keeping denormals.
   void restore_rounding() { set_float_control(program.float_control); }
   bool flushes(const Operand& number) const {
     return module.controls(bits_of(number)).denormals == ir::Denormals::flush;
@@ -54,13 +55,24 @@ class Selector {
     bool is_scalar = false;                  // One element for all lanes, written without the mask.
   };
 
+  struct Fragment {
+    Operand live;                  // A scalar with a bit for each lane that is no helper.
+    std::vector<Operand> outputs;  // By slot.
+    Label end = Label::none;       // Where halted lanes wait.
+    bool kills = false;            // Whether `live` may differ from the coverage.
+    bool may_halt = false;         // No subgroup operation counts helpers.
+    bool has_demoted = false;      // Since the last halt.
+  };
+
   const ir::Module& module;
+  const Plants& plants;
   const ir::Function& fn;
   Program& program;
   Emitter out;
   Arena<ir::Reg, Home> homes;
   std::vector<Operand> elements;
   Operand private_base;  // The address of each lane's private memory.
+  Fragment fragment;
 
  private:
   Operand& slot(ir::Value id, unsigned component);
@@ -89,6 +101,17 @@ void select_memory(Selector& s, ir::Value id);
 void select_barrier(Selector& s, ir::Value id);
 void select_register_access(Selector& s, ir::Value id);
 void select_subgroup(Selector& s, ir::Value id);
+void select_fragment(Selector& s, ir::Value id);
+void select_image(Selector& s, ir::Value id);
+
+// The frame of a fragment program.
+void begin_fragment(Selector& s);
+void halt_dead_quads(Selector& s);  // Outside all control flow.
+void write_render_targets(Selector& s);
+
+Operand active_lanes(Selector& s);                          // A scalar with a bit for each.
+Operand in_first_lane(Selector& s, const Operand& dwords);  // As a scalar.
+AtomicOp atomic_op(const ir::Instr& instr);
 
 // Whether it can be computed for one channel, given scalar sources.
 bool has_scalar_form(const ir::Instr& instr);

@@ -188,6 +188,23 @@ bool select_vote(Selector& s, ir::Value id) {
 
 }  // namespace
 
+Operand active_lanes(Selector& s) {
+  flag_active_lanes(s);
+  return flagged_lanes(s);
+}
+
+Operand in_first_lane(Selector& s, const Operand& dwords) {
+  const Emitter scalar = s.out.unmasked(1);
+  const Operand offset =
+      scalar.compute(Opcode::shl, part_of(first_active_lane(s), Type::uw, 0), immediate(Type::uw, 2));
+  const Operand value = scalar.temporary(dwords.type);
+  Operand table = dwords;
+  table.address = 0;
+  table.bits = uint64_t{4} * s.program.simd();
+  scalar.emit(Opcode::mov, value, table, offset);
+  return value;
+}
+
 void select_subgroup(Selector& s, ir::Value id) {
   if (select_vote(s, id)) return;
   const ir::Instr& instr = s.fn[id];

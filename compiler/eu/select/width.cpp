@@ -4,6 +4,7 @@
 #include "compiler/eu/select/select.h"
 #include "compiler/eu/select/selector.h"
 #include "compiler/ir/walk.h"
+#include "support/result.h"
 
 namespace lockstep::eu {
 namespace {
@@ -54,7 +55,8 @@ unsigned widest_that_fits(const ir::Module& module, uint32_t registers) {
   const uint32_t bytes = peak_lane_bytes(module.main());
   for (unsigned simd : {32U, 16U}) {
     const bool fits = bytes * simd / register_bytes + overhead_registers <= registers;
-    if (fits && module.invocations() > simd / 2) return simd;
+    if (fits && (simd == 16 || module.stage == ir::ShaderStage::compute) && module.invocations() > simd / 2)
+      return simd;
   }
   return 8;
 }
@@ -62,8 +64,10 @@ unsigned widest_that_fits(const ir::Module& module, uint32_t registers) {
 }  // namespace
 
 unsigned choose_simd(const ir::Module& module, const CompileOptions& options) {
+  if (module.subgroup_size > 16 && module.stage != ir::ShaderStage::compute) unsupported("SIMD32 fragment programs");
   if (module.subgroup_size != 0) return module.subgroup_size;
   unsigned simd = options.simd != 0 ? options.simd : widest_that_fits(module, options.registers);
+  if (module.stage != ir::ShaderStage::compute) return std::min(simd, 16U);
   while (module.invocations() > max_threads * simd) simd *= 2;
   return simd;
 }

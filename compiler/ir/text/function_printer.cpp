@@ -266,6 +266,8 @@ std::string FunctionPrinter::attributes(Value id) const {
   const auto srcs = fn_.srcs(id);
   if (takes_rounding(instr.op) && instr.mode < rounding_words.size()) {
     append_word(text, rounding_words[instr.mode]);
+  } else if (takes_interpolation(instr.op) && instr.mode < interpolation_words.size()) {
+    append_word(text, interpolation_words[instr.mode]);
   } else if (takes_memory_kinds(instr.op) && instr.mode <= MemoryKinds::all) {
     append_bits(text, memory_kind_words, instr.mode);
   } else if (reads_mode_components(instr.op) ? instr.mode != 1 && std::none_of(srcs.begin(), srcs.end(), is_vector)
@@ -273,7 +275,8 @@ std::string FunctionPrinter::attributes(Value id) const {
     text += fmt::format(" mode={}", instr.mode);
   }
   if (instr.write_mask != 0 && instr.op != Op::store_reg) text += fmt::format(" mask={}", instr.write_mask);
-  if ((instr.imm != 0 || immediate_word(instr.op) == "resource") && !names_immediate(instr)) {
+  const bool is_index = immediate_word(instr.op) == "resource" || immediate_word(instr.op) == "slot";
+  if ((instr.imm != 0 || is_index) && !names_immediate(instr)) {
     text += fmt::format(" {}={}", immediate_word(instr.op), instr.imm);
   }
   return text;

@@ -1,6 +1,7 @@
 // Reads a module's declarations, and hands its functions on.
 #include <fmt/core.h>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/text/parser.h"
 #include "compiler/ir/text/words.h"
@@ -92,6 +93,35 @@ void read_language(ParseState& state) {
   state.module.language = *language;
 }
 
+void read_stage(ParseState& state) {
+  const std::optional<ShaderStage> stage = meaning_of<ShaderStage>(stage_words, state.lexer.peek().text);
+  if (!stage) state.lexer.fail_expected("compute, fragment or vertex");
+  state.lexer.take();
+  state.module.stage = *stage;
+}
+
+bool accept_graphics_field(Lexer& lexer, VariableData& variable) {
+  const std::string_view word = lexer.peek().text;
+  if (variable.space == Space::opaque) {
+    const auto kind = meaning_of<ImageType::Kind>(image_kind_words, word);
+    const auto texels = meaning_of<ImageType::Texels>(texel_words, word);
+    variable.image.kind = kind.value_or(variable.image.kind);
+    variable.image.texels = texels.value_or(variable.image.texels);
+    return ((kind || texels) && lexer.accept(word)) || lexer.accept_field("dimensions", variable.image.dimensions) ||
+           lexer.accept_field("format", variable.image.format);
+  }
+  if (variable.space != Space::input && variable.space != Space::output) return false;
+  const auto how = meaning_of<Interpolation>(interpolation_words, word);
+  const auto built_in = meaning_of<uint32_t>(built_in_output_words, word);
+  auto location = static_cast<uint8_t>(built_in ? Slots::locations + *built_in : variable.slot / 4);
+  auto component = static_cast<uint8_t>(variable.slot % 4);
+  const bool accepted = ((how || built_in) && lexer.accept(word)) || lexer.accept_field("location", location) ||
+                        lexer.accept_field("component", component);
+  variable.interpolation = how.value_or(variable.interpolation);
+  variable.slot = 4U * location + component;
+  return accepted;
+}
+
 void read_resource(ParseState& state) {
   Resource resource{.binding = static_cast<uint32_t>(state.module.resources.size())};
   while (accept_resource_field(state.lexer, resource)) {
@@ -104,6 +134,8 @@ uint32_t take_byte_count(ParseState& state) { return static_cast<uint32_t>(state
 bool accept_declaration(ParseState& state) {
   static constexpr std::pair<std::string_view, void (*)(ParseState&)> declarations[] = {
       {"language", read_language},
+      {"stage", read_stage},
+      {"early_fragment_tests", [](ParseState& s) { s.module.early_fragment_tests = true; }},
       {"workgroup_size", read_workgroup_size},
       {"subgroup_size", [](ParseState& s) { s.module.subgroup_size = s.lexer.take_u32(); }},
       {"float_controls", read_float_controls},
@@ -173,7 +205,7 @@ void read_variable(ParseState& state, FunctionId owner) {
   variable.type = state.types.take_type();
   if (variable.space == Space::function) variable.owner = owner;
   if (variable.space == Space::push) variable.resource = push_constants;
-  if (variable.space == Space::storage || variable.space == Space::uniform) {
+  if (variable.space == Space::storage || variable.space == Space::uniform || variable.space == Space::opaque) {
     variable.resource.binding = state.buffer_count++;
   }
   while (!lexer.at_statement_end()) {
@@ -181,7 +213,7 @@ void read_variable(ParseState& state, FunctionId owner) {
       variable.aliased = true;
     } else if (lexer.accept("contents")) {
       variable.contents = take_data(lexer);
-    } else if (!accept_resource_field(lexer, variable.resource) &&
+    } else if (!accept_graphics_field(lexer, variable) && !accept_resource_field(lexer, variable.resource) &&
                !lexer.accept_field("descriptors", variable.descriptors)) {
       lexer.fail_expected("set=, binding=, element=, descriptors=, aliased or contents");
     }

@@ -110,6 +110,8 @@ class InstructionReader {
       instr_.mode |= static_cast<uint8_t>(1U << *kind);
     } else if (rounding && takes_rounding(instr_.op)) {
       instr_.mode = *rounding;
+    } else if (const auto how = meaning_of<uint8_t>(interpolation_words, word); how && takes_interpolation(instr_.op)) {
+      instr_.mode = *how;
     } else if (combine && is_alu(*combine)) {
       instr_.combine = *combine;
     } else if (const auto space = meaning_of<Space>(space_words, word)) {

@@ -1,6 +1,7 @@
 // Prints a module's declarations around its functions. Whatever has its default is left out.
 #include <fmt/core.h>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/text/function_printer.h"
 #include "compiler/ir/text/numbers.h"
@@ -14,14 +15,31 @@ std::string field(std::string_view name, uint32_t value) {
   return value != 0 ? fmt::format(" {}={}", name, value) : "";
 }
 
+std::string word(std::string_view text) { return text.empty() ? "" : ' ' + std::string(text); }
+
+std::string graphics_fields(const VariableData& variable) {
+  if (variable.space == Space::opaque) {
+    const ImageType& image = variable.image;
+    return word(word_for(image_kind_words, image.kind)) + word(word_for(texel_words, image.texels)) +
+           field("dimensions", image.dimensions) + field("format", image.format);
+  }
+  if (variable.space != Space::input && variable.space != Space::output) return "";
+  const uint32_t location = variable.slot / 4;
+  const std::string place = location < Slots::locations
+                                ? fmt::format(" location={}", location)
+                                : word(word_for(built_in_output_words, location - Slots::locations));
+  return place + field("component", variable.slot % 4) + word(word_for(interpolation_words, variable.interpolation));
+}
+
 std::string variable_line(const VariableData& variable, Variable id, Names& names) {
   std::string text =
       fmt::format("variable {} {} {}", names.of(id), word_for(space_words, variable.space), names.of(variable.type));
-  const bool is_buffer = variable.space == Space::storage || variable.space == Space::uniform;
+  const bool is_buffer =
+      variable.space == Space::storage || variable.space == Space::uniform || variable.space == Space::opaque;
   if (is_buffer || variable.resource != (variable.space == Space::push ? push_constants : Resource{})) {
     text += format_resource(variable.resource);
   }
-  text += field("descriptors", variable.descriptors);
+  text += field("descriptors", variable.descriptors) + graphics_fields(variable);
   if (variable.aliased) text += " aliased";
   if (!variable.contents.empty()) text += " contents " + format_data(variable.contents);
   return text + '\n';
@@ -39,6 +57,8 @@ std::string settings(const Module& module) {
   std::string out;
   if (module.language != Language::vulkan)
     out += fmt::format("language {}\n", word_for(language_words, module.language));
+  if (module.stage != ShaderStage::compute) out += fmt::format("stage {}\n", word_for(stage_words, module.stage));
+  if (module.early_fragment_tests) out += "early_fragment_tests\n";
   const auto [x, y, z] = module.workgroup_size;
   if (y != 1 || z != 1) {
     out += fmt::format("workgroup_size {} {} {}\n", x, y, z);

@@ -35,7 +35,8 @@ Type TypeParser::record(Type type, const Extent& extent) {
 
 Space TypeParser::take_space() {
   const std::optional<Space> space = meaning_of<Space>(space_words, lexer_.peek().text);
-  if (!space) lexer_.fail_expected("function, private, shared, storage, uniform, push or global");
+  if (!space)
+    lexer_.fail_expected("function, private, shared, storage, uniform, push, global, input, output or opaque");
   lexer_.take();
   return *space;
 }

@@ -34,8 +34,8 @@ bool has_one_type_throughout(Op op) {
 
 bool keeps_first_type(Op op) {
   return has_one_type_throughout(op) || among(op, Op::broadcast, Op::quad_swap) ||
-         among(op, Op::broadcast_first, Op::exclusive_scan) || op == Op::frefract || op == Op::insert ||
-         op == Op::insert_dynamic || op == Op::matrix_times_scalar || op == Op::matrix_inverse ||
+         among(op, Op::broadcast_first, Op::exclusive_scan) || is_derivative(op) || op == Op::frefract ||
+         op == Op::insert || op == Op::insert_dynamic || op == Op::matrix_times_scalar || op == Op::matrix_inverse ||
          op == Op::deref_offset;
 }
 
@@ -63,6 +63,10 @@ Type fixed_result(Op op) {
       {Op::local_index, Op::num_subgroups, u32},
       {Op::elect, Op::vote_any, b1},
       {Op::ballot, Op::ballot, u32.vector(4)},
+      {Op::vertex_index, Op::instance_index, u32},
+      {Op::frag_coord, Op::frag_coord, f32.vector(4)},
+      {Op::front_facing, Op::front_facing, b1},
+      {Op::is_helper, Op::is_helper, b1},
   };
   for (const Row& row : rows) {
     if (among(op, row.first, row.last)) return row.type;

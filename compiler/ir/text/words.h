@@ -14,7 +14,14 @@ template <size_t N>
 using Words = std::array<std::string_view, N>;
 
 inline constexpr Words<2> language_words{"vulkan", "opencl"};
-inline constexpr Words<8> space_words{"", "function", "private", "shared", "storage", "uniform", "push", "global"};
+inline constexpr Words<3> stage_words{"compute", "fragment", "vertex"};
+inline constexpr Words<11> space_words{"",     "function", "private", "shared", "storage", "uniform",
+                                       "push", "global",   "input",   "output", "opaque"};
+inline constexpr Words<7> interpolation_words{"",    "centroid", "sample", "linear", "linear_centroid", "linear_sample",
+                                              "flat"};
+inline constexpr Words<4> built_in_output_words{"position", "point_size", "depth", "sample_mask"};
+inline constexpr Words<5> image_kind_words{"", "sampler", "sampled", "combined", "storage"};
+inline constexpr Words<3> texel_words{"", "signed", "unsigned"};
 inline constexpr Words<5> rounding_words{"", "nearest_even", "toward_zero", "up", "down"};
 inline constexpr Words<3> denormal_words{"", "preserve", "flush"};
 inline constexpr Words<3> hint_words{"", "prefer", "avoid"};
@@ -41,6 +48,7 @@ std::optional<Enum> meaning_of(const Words<N>& words, std::string_view word) {
 }
 
 constexpr bool takes_rounding(Op op) { return op == Op::i2f || op == Op::u2f || op == Op::f2f; }
+constexpr bool takes_interpolation(Op op) { return op >= Op::load_input && op <= Op::input_at_offset; }
 constexpr bool takes_memory_kinds(Op op) { return op >= Op::barrier && op <= Op::memory_barrier; }
 constexpr bool reads_mode_components(Op op) { return op >= Op::fdot && op <= Op::any; }
 constexpr bool ends_with_index(Op op) { return op == Op::extract || op == Op::insert || op == Op::deref_struct; }
@@ -49,6 +57,8 @@ constexpr bool is_bound(Space space) { return space >= Space::storage && space <
 // The name under which an operation's `imm` is an attribute.
 constexpr std::string_view immediate_word(Op op) {
   if (op == Op::resource_address || op == Op::resource_size) return "resource";
+  if (op >= Op::load_input && op <= Op::store_output) return "slot";
+  if (is_image_access(op)) return "offsets";
   return op == Op::deref_offset ? "stride" : op == Op::reduce ? "cluster" : "imm";
 }
 

@@ -40,7 +40,7 @@ bool opt_sink(Function& fn, const PassContext& ctx) {
   for (Block block : blocks_reverse(fn)) {
     if (fn[block].after == Node::none) continue;
     for (Value id : instrs_reverse_safe(fn, block)) {
-      if (!is_pure(fn.op(id))) continue;
+      if (!is_pure(fn.op(id)) && !(is_derivative(fn.op(id)) && ctx.planted(Bug::derivative_sunk))) continue;
       const Block target = target_block(fn, fn[block].arm, latest_block(fn, ctx.analyses, id));
       if (target == Block::none) continue;
       move(fn, after_phis(fn, target), id);

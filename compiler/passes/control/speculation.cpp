@@ -28,7 +28,7 @@ bool can_speculate(const Module& module, const Function& fn, Value id) {
   }
   if (instr.op == Op::deref_var) return instr.num_srcs == 0;
   // These may meet an index out of range, or a buffer that is not bound.
-  if (instr.op == Op::array_length || instr.op == Op::resource_size) return false;
+  if (instr.op == Op::array_length || instr.op == Op::resource_size || is_image_access(instr.op)) return false;
   return is_macro(instr.op) ? takes_swizzles(instr.op) : is_pure(instr.op);
 }
 

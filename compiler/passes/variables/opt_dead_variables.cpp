@@ -23,7 +23,7 @@ Arena<Variable, uint8_t> find_live_variables(const Module& module) {
   for (Variable id : module.variables.ids()) {
     const VariableData& data = module.variables[id];
     // One that is aliased may be read by another name.
-    live[id] = data.aliased || (data.space >= Space::storage && data.space <= Space::push);
+    live[id] = data.aliased || (data.space >= Space::storage && data.space != Space::global);
   }
   for (const Function& fn : module.functions.items()) {
     for (Value id : instrs(fn)) {

@@ -45,7 +45,7 @@ class StoreMerging {
     const Op op = fn_.op(id);
     if (op == Op::store_at && analysis::is_plain_store(fn_[id])) return visit_store(id);
     if (sinkable_.empty() || is_pure(op) || op == Op::store_reg) return;
-    if (has_effect(op) || fn_[id].has(Flag::atomic)) return sinkable_.clear();
+    if (has_effect(op) || op == Op::image_load || fn_[id].has(Flag::atomic)) return sinkable_.clear();
     // In `a[0] = x; y = a[i]; a[1] = z` the first store has to stay ahead of the load.
     const std::optional<Place> read = analysis::place_read(ctx_.module, fn_, id);
     if (read && !ctx_.planted(Bug::merge_stores_over_load)) forget(*read);

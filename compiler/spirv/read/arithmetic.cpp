@@ -194,7 +194,10 @@ Value read_glsl_instruction(Body& body, Instruction in) {
     case GLSLstd450FrexpStruct: return read_split(body, in, Op::frexp_sig, Op::frexp_exp, code == GLSLstd450Frexp);
     case GLSLstd450PackDouble2x32:
     case GLSLstd450UnpackDouble2x32: return body.b.bitcast(body.numeric_result(in), body.number(in[5]));
-    default: unsupported(fmt::format("GLSL.std.450 instruction {}, which is not for compute shaders", in[4]));
+    case GLSLstd450InterpolateAtCentroid:
+    case GLSLstd450InterpolateAtSample:
+    case GLSLstd450InterpolateAtOffset: return read_interpolation(body, in, find_operation(interpolations, code).op);
+    default: unsupported(fmt::format("GLSL.std.450 instruction {}", in[4]));
   }
 }
 

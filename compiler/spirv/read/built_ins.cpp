@@ -24,6 +24,9 @@ Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
     case spv::BuiltIn::EnqueuedWorkgroupSize: return triple(b, type, b.module.workgroup_size);
     case spv::BuiltIn::GlobalOffset: return triple(b, type, shape.global_offset);
     case spv::BuiltIn::WorkDim: return b.constant(type, shape.dimensions);
+    case spv::BuiltIn::Layer:
+    case spv::BuiltIn::ViewportIndex:
+    case spv::BuiltIn::ViewIndex:
     case spv::BuiltIn::DeviceIndex: return b.constant(type, 0);
     case spv::BuiltIn::SubgroupMaxSize: return system_value(Op::subgroup_size);
     case spv::BuiltIn::NumEnqueuedSubgroups: return system_value(Op::num_subgroups);
@@ -48,8 +51,11 @@ Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
     default: break;
   }
   const Op op = find_operation(system_values, which).op;
-  if (op == Op::none) unsupported(fmt::format("built-in {} in a compute shader", static_cast<uint32_t>(which)));
-  return system_value(op);
+  if (op == Op::none) unsupported(fmt::format("built-in {}", static_cast<uint32_t>(which)));
+  return ir::is_graphics(op) ? checked(body, b.emit(op, op == Op::frag_coord        ? ir::f32.vector(4)
+                                                        : op == Op::sample_position ? ir::f32.vector(2)
+                                                                                    : type))
+                             : system_value(op);
 }
 
 }  // namespace
@@ -75,6 +81,14 @@ bool read_work_item_function(Body& body, Instruction in) {
   return true;
 }
 
+bool is_built_in(Body& body, Id pointer) {
+  const Index& index = body.index;
+  if (body.has_value(pointer) || index.definition(index.type_of(pointer)).op() != spv::Op::OpTypePointer) return false;
+  if (index.storage_class(pointer) != spv::StorageClass::Input) return false;
+  return body.b.module.stage == ir::ShaderStage::compute || index.definition(pointer).op() != spv::Op::OpVariable ||
+         index.has(pointer, spv::Decoration::BuiltIn);
+}
+
 Value load_built_in(Body& body, Id pointer, Type type) {
   Instruction in = body.index.definition(pointer);
   Id component = 0;
@@ -87,7 +101,7 @@ Value load_built_in(Body& body, Id pointer, Type type) {
   const auto which = body.index.decoration(in[2], spv::Decoration::BuiltIn);
   if (!which) unsupported("an input that is no built-in");
   const Value whole = whole_built_in(body, static_cast<spv::BuiltIn>(*which), type);
-  if (component == 0) return whole;
+  if (component == 0 || static_cast<spv::BuiltIn>(*which) == spv::BuiltIn::SampleMask) return whole;
   const Value i = body.number(component);
   if (body.fn.op(i) == Op::constant && body.fn[i].imm < body.fn.type(whole).components) {
     return body.b.component(whole, static_cast<unsigned>(body.fn[i].imm));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct Slot {
   ir::Value value = ir::Value::none;
 };
 
+ir::ImageType image_type(const Index& index, Id type);  // Of an image, a sampler or both.
+
 class Declarations {
  public:
   Declarations(const Index& source, ir::Module& target, std::span<const Specialization> specializations);
@@ -50,6 +53,9 @@ class Declarations {
   uint64_t integer(Id id);
 
   ir::Variable variable(Id id, ir::FunctionId owner = ir::FunctionId::none);
+  // A block of inputs or outputs whose members have their own places becomes a variable for each.
+  bool is_split_block(Id id) const;
+  ir::Variable block_member(Id id, uint32_t member);
 
   const Index& index;
   ir::Module& module;
@@ -73,12 +79,14 @@ class Declarations {
   const Constant& keep(Constant constant) { return constants_.emplace_back(std::move(constant)); }
 
   void bind(Instruction in, ir::VariableData& data);
+  void place_varying(Id id, std::optional<uint32_t> member, ir::VariableData& data);
   void write_contents(const Constant& constant, ir::Type type, uint8_t* to);
 
   std::span<const Specialization> specializations_;
   std::vector<Slot> slots_;
   std::deque<TypeEntry> types_;
   std::deque<Constant> constants_;
+  std::map<std::pair<Id, uint32_t>, ir::Variable> block_members_;
   bool explicit_shared_layout_ = false;
   unsigned depth_ = 0;
 };

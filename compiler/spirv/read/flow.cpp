@@ -68,6 +68,8 @@ void Graph::search() {
 void read_function_exit(Body& body, Instruction in) {
   switch (in.op()) {
     case spv::Op::OpReturn: body.b.jump(Op::jump_return); return;
+    case spv::Op::OpKill:
+    case spv::Op::OpTerminateInvocation: body.b.emit(Op::discard, ir::no_type); [[fallthrough]];
     case spv::Op::OpUnreachable: body.b.jump(Op::unreachable); return;
     case spv::Op::OpReturnValue:
       body.b.emit(Op::jump_return, ir::no_type, {body.coerce(body.value(in[1]), body.fn.result)});

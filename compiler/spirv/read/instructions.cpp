@@ -48,7 +48,9 @@ void read_instruction(Body& body, Instruction in) {
     case spv::Op::OpLifetimeStop:
     case spv::Op::OpAssumeTrueKHR: return;
     default:
-      if (read_synchronization(body, in) || read_subgroup_operation(body, in) || read_copy(body, in)) return;
+      if (read_synchronization(body, in) || read_subgroup_operation(body, in) || read_copy(body, in) ||
+          read_fragment_operation(body, in) || read_image_operation(body, in))
+        return;
       unsupported(opcode_name(in.op()));
   }
 }

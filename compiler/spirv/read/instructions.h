@@ -23,6 +23,8 @@ bool read_memory_access(Body& body, Instruction in);
 bool read_copy(Body& body, Instruction in);
 bool read_synchronization(Body& body, Instruction in);
 bool read_subgroup_operation(Body& body, Instruction in);
+bool read_fragment_operation(Body& body, Instruction in);
+bool read_image_operation(Body& body, Instruction in);
 
 // arithmetic.cpp
 // The one IR operation that `in` stands for, on its operands from the word `first` on.
@@ -47,7 +49,15 @@ bool is_passed_by_value(const Index& index, Id parameter);
 Value private_copy(Body& body, Value pointer, const TypeEntry& type);
 
 // built_ins.cpp: a load through a pointer of the Input class.
+bool is_built_in(Body& body, Id pointer);
 Value load_built_in(Body& body, Id pointer, Type type);
+
+// fragments.cpp
+Value checked(Body& body, Value graphics);  // Unsupported if the IR has no such form of it.
+Value read_interpolation(Body& body, Instruction in, Op op);
+
+// images.cpp: an atomic through an OpImageTexelPointer, on one operand or for compare and exchange on two.
+Value image_atomic(Body& body, Id pointer, Op combine, std::initializer_list<Value> operands);
 
 // opencl_*.cpp
 Value read_opencl_instruction(Body& body, Instruction in);  // None if it has no result.

@@ -54,10 +54,12 @@ Value widened_variable(Body& body, Value pointer) {
 Value read_load(Body& body, Instruction in) {
   Builder& b = body.b;
   const Type type = body.result_type(in);
-  if (!body.has_value(in[3]) && body.index.storage_class(in[3]) == spv::StorageClass::Input) {
-    return load_built_in(body, in[3], body.numeric_result(in));
+  if (is_built_in(body, in[3])) {
+    if (!body.types.has_shape(type, ir::Shape::array)) return load_built_in(body, in[3], body.numeric_result(in));
+    return b.construct(type, {load_built_in(body, in[3], ir::u32)});  // The sample mask.
   }
   const Value pointer = body.pointer(in[3]);
+  if (body.fn.type(pointer).space == ir::Space::opaque) return pointer;
   if (is_misaligned(body, in, 4, type)) return load_bytes(b, pointer, type);
   if (const Value variable = widened_variable(body, pointer); variable != Value::none) {
     const Src loaded = b.load(variable);
@@ -126,7 +128,9 @@ void initialize_variables(Body& body) {
   for (const Instruction variable : body.index.variables) {
     if (variable.size() < 5) continue;
     const auto storage = variable.as<spv::StorageClass>(3);
-    if (storage == spv::StorageClass::Private) initialize(body, variable);
+    const bool draws = b.module.stage != ir::ShaderStage::compute;
+    if (storage == spv::StorageClass::Private || (storage == spv::StorageClass::Output && draws))
+      initialize(body, variable);
     if (storage == spv::StorageClass::Workgroup) shared.push_back(variable);
   }
   if (shared.empty()) return;

@@ -15,15 +15,9 @@ ir::Variable descriptor_array(Body& body, Id pointer) {
   while (in.op() == spv::Op::OpCopyObject && body.index.position(in[3]) < body.index.position(in[2])) {
     in = body.index.definition(in[3]);
   }
-  if (in.op() != spv::Op::OpVariable) return ir::Variable::none;
+  if (in.op() != spv::Op::OpVariable || body.unit.is_split_block(in[2])) return ir::Variable::none;
   const ir::Variable variable = body.unit.variable(in[2]);
   return body.b.module.variables[variable].descriptors ? variable : ir::Variable::none;
-}
-
-bool is_built_in(Body& body, Id pointer) {
-  return !body.has_value(pointer) &&
-         body.index.definition(body.index.type_of(pointer)).op() == spv::Op::OpTypePointer &&
-         body.index.storage_class(pointer) == spv::StorageClass::Input;
 }
 
 Value step_into(Body& body, Value pointer, Id index) {
@@ -46,6 +40,8 @@ Value read_access_chain(Body& body, Instruction in) {
   if (const ir::Variable descriptors = descriptor_array(body, in[3]); descriptors != ir::Variable::none) {
     if (in.size() == next) unsupported("a pointer to a whole array of descriptors");
     pointer = body.b.deref_var(descriptors, body.number(in[next++]));
+  } else if (in.size() > next && body.unit.is_split_block(in[3])) {
+    pointer = body.b.deref_var(body.unit.block_member(in[3], static_cast<uint32_t>(body.unit.integer(in[next++]))));
   } else {
     pointer = body.pointer(in[3]);
     if (in.op() == spv::Op::OpPtrAccessChain || in.op() == spv::Op::OpInBoundsPtrAccessChain) {

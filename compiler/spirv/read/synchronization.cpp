@@ -9,7 +9,8 @@ using Semantics = spv::MemorySemanticsMask;
 bool has_any(uint64_t semantics, Semantics bits) { return (semantics & static_cast<uint32_t>(bits)) != 0; }
 
 uint8_t memory_kinds(uint64_t semantics) {
-  const bool buffers = has_any(semantics, Semantics::UniformMemory | Semantics::CrossWorkgroupMemory);
+  const bool buffers =
+      has_any(semantics, Semantics::UniformMemory | Semantics::CrossWorkgroupMemory | Semantics::ImageMemory);
   return (has_any(semantics, Semantics::WorkgroupMemory) ? ir::MemoryKinds::shared : 0) |
          (buffers ? ir::MemoryKinds::buffers : 0);
 }
@@ -18,20 +19,28 @@ void fence(Body& body, uint64_t semantics) {
   if (const uint8_t kinds = memory_kinds(semantics)) body.b.emit({.op = Op::memory_barrier, .mode = kinds});
 }
 
-Value emit_atomic(Body& body, Instruction in, Value pointer) {
+Value emit_atomic(Body& body, Instruction in, Id place) {
   ir::Builder& b = body.b;
-  if (in.op() == spv::Op::OpAtomicStore) return b.flagged(b.store(pointer, body.number(in[4])), ir::Flag::atomic);
+  const bool on_image = body.index.storage_class(place) == spv::StorageClass::Image;
+  const Value pointer = on_image ? Value::none : body.pointer(place);
+  if (in.op() == spv::Op::OpAtomicStore) {
+    if (on_image) return image_atomic(body, place, Op::mov, {body.number(in[4])});
+    return b.flagged(b.store(pointer, body.number(in[4])), ir::Flag::atomic);
+  }
   const Type type = body.numeric_result(in);
   body.set_float_flags(in, type, type);
   const auto update = [&](Op combine, Value operand) {
+    if (on_image) return image_atomic(body, place, combine, {operand});
     return b.emit({.op = Op::atomic, .type = type, .combine = combine}, {pointer, operand});
   };
   switch (in.op()) {
-    case spv::Op::OpAtomicLoad: return b.flagged(b.load(pointer), ir::Flag::atomic);
+    case spv::Op::OpAtomicLoad:
+      return on_image ? update(Op::ior, b.word(0)) : b.flagged(b.load(pointer), ir::Flag::atomic);
     case spv::Op::OpAtomicIIncrement: return update(Op::iadd, b.constant(type, 1));
     case spv::Op::OpAtomicIDecrement: return update(Op::iadd, b.constant(type, low_mask(type.bits)));
     case spv::Op::OpAtomicCompareExchange:
     case spv::Op::OpAtomicCompareExchangeWeak:
+      if (on_image) return image_atomic(body, place, Op::none, {body.number(in[8]), body.number(in[7])});
       return b.emit(Op::atomic_cmpxchg, type, {pointer, body.number(in[8]), body.number(in[7])});
     default: {
       const Operation operation = find_operation(atomic_combiners, in.op());
@@ -44,10 +53,9 @@ Value emit_atomic(Body& body, Instruction in, Value pointer) {
 void read_atomic(Body& body, Instruction in) {
   const Semantics both_ways = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
   const bool has_result = in.op() != spv::Op::OpAtomicStore;
-  const Value pointer = body.pointer(in[has_result ? 3 : 1]);
   const uint64_t semantics = body.unit.integer(in[has_result ? 5 : 3]);
   if (has_any(semantics, Semantics::Release | both_ways)) fence(body, semantics);
-  const Value result = emit_atomic(body, in, pointer);
+  const Value result = emit_atomic(body, in, in[has_result ? 3 : 1]);
   if (has_any(semantics, Semantics::Acquire | both_ways)) fence(body, semantics);
   if (has_result) body.define(in, result);
 }

@@ -106,7 +106,10 @@ TypeEntry Declarations::read_type(Instruction in) {
     case spv::Op::OpTypePointer: return plain(read_pointer(in));
     case spv::Op::OpTypeImage:
     case spv::Op::OpTypeSampler:
-    case spv::Op::OpTypeSampledImage: unsupported(fmt::format("images and samplers ({})", opcode_name(in.op())));
+    case spv::Op::OpTypeSampledImage:
+      if (index.is_kernel) unsupported(fmt::format("images and samplers in a kernel ({})", opcode_name(in.op())));
+      image_type(index, in[1]);
+      return {ir::u32, module.types.pointer(Space::opaque, ir::u32)};
     default: unsupported(opcode_name(in.op()));
   }
 }
@@ -180,10 +183,9 @@ Space Declarations::space_of(spv::StorageClass storage, Id pointee) {
       const bool is_array = in.op() == spv::Op::OpTypeArray || in.op() == spv::Op::OpTypeRuntimeArray;
       return index.has(is_array ? in[2] : pointee, spv::Decoration::BufferBlock) ? Space::storage : Space::uniform;
     }
-    case spv::StorageClass::UniformConstant:
-      if (index.is_kernel) return Space::global;
-      unsupported("images and samplers (UniformConstant)");
-    case spv::StorageClass::Image: unsupported("images and samplers (OpImageTexelPointer)");
+    case spv::StorageClass::UniformConstant: return index.is_kernel ? Space::global : Space::opaque;
+    case spv::StorageClass::Input: return Space::input;
+    case spv::StorageClass::Output: return Space::output;
     case spv::StorageClass::Generic: unsupported("the generic address space");
     default: unsupported(fmt::format("storage class {}", static_cast<uint32_t>(storage)));
   }
@@ -193,13 +195,16 @@ Space Declarations::space_of(spv::StorageClass storage, Id pointee) {
 bool Declarations::has_layout(spv::StorageClass storage) const {
   if (index.is_kernel) return true;
   if (storage == spv::StorageClass::Workgroup) return explicit_shared_layout_;
-  return storage != spv::StorageClass::Function && storage != spv::StorageClass::Private;
+  return storage != spv::StorageClass::Function && storage != spv::StorageClass::Private &&
+         storage != spv::StorageClass::Input && storage != spv::StorageClass::Output;
 }
 
 Type Declarations::read_pointer(Instruction in) {
   const auto storage = in.as<spv::StorageClass>(2);
   const Space space = space_of(storage, in[3]);
   const TypeEntry& pointee = type(in[3]);
+  if (pointee.value.space == Space::opaque && space != Space::opaque)
+    unsupported("an image or a sampler in a variable");
   if (pointee.value.is_none()) return module.types.pointer(space, ir::u8);
   return module.types.pointer(space, has_layout(storage) ? pointee.memory : pointee.value);
 }

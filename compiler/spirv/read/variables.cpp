@@ -19,6 +19,19 @@ ir::Variable Declarations::variable(Id id, ir::FunctionId owner) {
   switch (data.space) {
     case Space::storage:
     case Space::uniform: bind(in, data); break;
+    case Space::opaque: {
+      bind(in, data);
+      const Id held = index.pointee_type(id);
+      data.image = image_type(index, data.descriptors != 0 ? index.definition(held)[2] : held);
+      data.aliased = false;
+      if (data.type != ir::u32) unsupported("an array of arrays of images or samplers");
+      break;
+    }
+    case Space::input:
+    case Space::output:
+      if (is_split_block(id)) unsupported("using a block of inputs or outputs as a whole");
+      place_varying(id, std::nullopt, data);
+      break;
     case Space::push: data.resource = ir::push_constants; break;
     case Space::shared: data.aliased = explicit_shared_layout_; break;
     case Space::global:
@@ -53,7 +66,8 @@ void Declarations::bind(Instruction in, ir::VariableData& data) {
   // GLSL has no way to say Aliased, and shaders do declare one binding twice to view it as two types.
   for (const ir::Variable other : module.variables.ids()) {
     ir::VariableData& earlier = module.variables[other];
-    if (earlier.space == data.space && earlier.resource == data.resource) earlier.aliased = data.aliased = true;
+    if (data.space != Space::opaque && earlier.space == data.space && earlier.resource == data.resource)
+      earlier.aliased = data.aliased = true;
   }
 }
 

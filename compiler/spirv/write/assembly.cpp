@@ -51,6 +51,16 @@ constexpr Requirement requirements[] = {
      "DescriptorIndexingFeatures.shaderUniformBufferArrayNonUniformIndexing"},
     {Capability::WorkgroupMemoryExplicitLayoutKHR, "SPV_KHR_workgroup_memory_explicit_layout",
      "VK_KHR_workgroup_memory_explicit_layout", ""},
+    {Capability::DemoteToHelperInvocation, "SPV_EXT_demote_to_helper_invocation",
+     "VK_EXT_shader_demote_to_helper_invocation", ""},
+    {Capability::SampleRateShading, "", "", "sampleRateShading"},
+    {Capability::InterpolationFunction, "", "", "sampleRateShading"},
+    {Capability::SampledImageArrayDynamicIndexing, "", "", "shaderSampledImageArrayDynamicIndexing"},
+    {Capability::StorageImageArrayDynamicIndexing, "", "", "shaderStorageImageArrayDynamicIndexing"},
+    {Capability::SampledImageArrayNonUniformIndexing, "", "",
+     "DescriptorIndexingFeatures.shaderSampledImageArrayNonUniformIndexing"},
+    {Capability::StorageImageArrayNonUniformIndexing, "", "",
+     "DescriptorIndexingFeatures.shaderStorageImageArrayNonUniformIndexing"},
     {Capability::SubgroupBallotKHR, "SPV_KHR_shader_ballot", "VK_EXT_shader_subgroup_ballot", ""},
     {Capability::SubgroupVoteKHR, "SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote", ""},
     {Capability::SignedZeroInfNanPreserve, float_controls, vk_float_controls, ""},
@@ -180,7 +190,8 @@ void Assembly::execution_mode(Id entry, spv::ExecutionMode mode, Operands operan
 }
 
 void Assembly::add_interface(Id variable, spv::StorageClass storage) {
-  (storage == spv::StorageClass::Input ? inputs_ : other_interface_).push_back(variable);
+  (storage == spv::StorageClass::Input || storage == spv::StorageClass::Output ? inputs_ : other_interface_)
+      .push_back(variable);
 }
 
 Id Assembly::extended_instructions() {
@@ -218,7 +229,7 @@ bool Assembly::admits_buffer_blocks() const {
          !has(Capability::StorageBuffer16BitAccess);
 }
 
-Written Assembly::finish(Id entry) {
+Written Assembly::finish(Id entry, ir::ShaderStage stage) {
   Words words{spv::MagicNumber, version_, 0, bound_, 0};
   words.reserve(256 + names_.size() + annotations_.size() + globals_.size() + functions_.size());
   for (Capability capability : capabilities_) append(words, spv::Op::OpCapability, {word(capability)});
@@ -232,7 +243,9 @@ Written Assembly::finish(Id entry) {
   append(words, spv::Op::OpMemoryModel,
          {word(addressing), word(is_kernel() ? spv::MemoryModel::OpenCL : spv::MemoryModel::GLSL450)});
 
-  const auto model = is_kernel() ? spv::ExecutionModel::Kernel : spv::ExecutionModel::GLCompute;
+  constexpr std::array models{spv::ExecutionModel::GLCompute, spv::ExecutionModel::Fragment,
+                              spv::ExecutionModel::Vertex};
+  const auto model = is_kernel() ? spv::ExecutionModel::Kernel : models[static_cast<size_t>(stage)];
   Words entry_point = with_text({word(model), entry}, entry_name());
   extend(entry_point, inputs_);
   if (version_ >= version_1_4) extend(entry_point, other_interface_);
@@ -241,7 +254,7 @@ Written Assembly::finish(Id entry) {
 
   if (version_ == version_1_4) require_of_device("", "VK_KHR_spirv_1_4");
   return {.words = std::move(words),
-          .entry = {.name = std::string(entry_name()), .specializations = std::move(specializations)},
+          .entry = {.name = std::string(entry_name()), .specializations = std::move(specializations), .stage = stage},
           .features = std::move(device_features_),
           .extensions = std::move(device_extensions_)};
 }

@@ -70,7 +70,7 @@ class Assembly {
   // BufferBlock is gone from SPIR-V 1.4, and the extensions for pointers and small types are not made for it.
   bool admits_buffer_blocks() const;
 
-  Written finish(Id entry);
+  Written finish(Id entry, ir::ShaderStage stage = ir::ShaderStage::compute);
 
   std::vector<Specialization> specializations;
 

@@ -232,6 +232,8 @@ void FunctionWriter::write_terminator(Block block) {
     emit(spv::Op::OpBranchConditional, {operand(last, 0), target(fn_[data.first].first), target(fn_[data.last].first)});
   } else if (fn_.op(last) == Op::jump_return && !fn_.srcs(last).empty()) {
     emit(spv::Op::OpReturnValue, {operand(last, 0)});
+  } else if (fn_.op(last) == Op::unreachable && fn_.op(fn_[last].prev) == Op::discard) {
+    emit(spv::Op::OpKill, {});
   } else if (const Block next = ir::sole_successor(fn_, block); next != Block::none) {
     emit(spv::Op::OpBranch, {target(next)});
   } else {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 
 namespace lockstep::spirv::writing {
@@ -23,6 +24,8 @@ Declarations::Declarations(const ir::Module& in_module, Style in_style)
   for (unsigned bits : {8, 16, 32, 64}) {
     if (style.uses(Spelling::signed_integers, bits)) signed_widths_ |= bits;
   }
+  // The formats of attributes and attachments say whether their integers are signed.
+  if (ir::uses_graphics(module)) signed_widths_ &= ~32U;
   survey();
 }
 
@@ -156,7 +159,8 @@ void Declarations::describe_variable(Id id, ir::Variable variable) {
   if (data.space == Space::storage && !data.aliased && style.uses(Spelling::access_promises)) {
     assembly.decorate(id, may_be_written_[variable] != 0 ? spv::Decoration::Restrict : spv::Decoration::NonWritable);
   }
-  if (data.space == Space::storage || data.space == Space::uniform) {
+  if (data.space == Space::input || data.space == Space::output) describe_varying(id, data);
+  if (data.space == Space::storage || data.space == Space::uniform || data.space == Space::opaque) {
     assembly.decorate(id, spv::Decoration::DescriptorSet, {data.resource.set});
     assembly.decorate(id, spv::Decoration::Binding, {data.resource.binding});
   }
@@ -174,7 +178,7 @@ Id Declarations::variable(ir::Variable variable, Id initializer) {
   if (is_laid_out(data.space)) require_storage(data.type, data.space);
 
   const uint32_t storage = word(class_of(data.space));
-  Id pointee = memory_type(data.type, data.space);
+  Id pointee = data.space == Space::opaque ? image_type(data.image) : memory_type(data.type, data.space);
   if (data.descriptors != 0) {
     pointee = assembly.distinct_type(spv::Op::OpTypeArray, {pointee, unsigned_word(data.descriptors)});
   }
@@ -186,14 +190,17 @@ Id Declarations::variable(ir::Variable variable, Id initializer) {
   return variables_[variable] = id;
 }
 
-Id Declarations::built_in(spv::BuiltIn which, Type type) {
+Id Declarations::built_in(spv::BuiltIn which, Type type, Id array) {
   for (const auto& [known, id] : built_ins_) {
     if (known == which) return id;
   }
   const uint32_t input = word(spv::StorageClass::Input);
-  const Id id = assembly.distinct_value(spv::Op::OpVariable,
-                                        {assembly.type(spv::Op::OpTypePointer, {input, this->type(type)}), input});
+  const Id id = assembly.distinct_value(
+      spv::Op::OpVariable,
+      {assembly.type(spv::Op::OpTypePointer, {input, array != 0 ? array : this->type(type)}), input});
   assembly.decorate(id, spv::Decoration::BuiltIn, {word(which)});
+  const bool is_integer = !type.is_float() && !type.is_bool();
+  if (module.stage == ir::ShaderStage::fragment && is_integer) assembly.decorate(id, spv::Decoration::Flat);
   assembly.add_interface(id, spv::StorageClass::Input);
   built_ins_.emplace_back(which, id);
   return id;

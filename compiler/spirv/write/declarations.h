@@ -43,8 +43,10 @@ class Declarations {
   bool is_declared(ir::Variable variable) const { return variables_[variable] != 0; }
   Id& variable_id(ir::Variable variable) { return variables_[variable]; }  // For a writer that declares it itself.
   void describe_variable(Id id, ir::Variable variable);
-  Id built_in(spv::BuiltIn which, ir::Type type);
-  Id function(ir::FunctionId function);  // Adds it to `called`.
+  // Of what the variable holds; with `as_image`, without its sampler.
+  Id image_type(ir::ImageType image, bool as_image = false);
+  Id built_in(spv::BuiltIn which, ir::Type type, Id array = 0);  // `array` is of that type, if given.
+  Id function(ir::FunctionId function);                          // Adds it to `called`.
 
   const ir::Module& module;
   const Style style;
@@ -53,10 +55,11 @@ class Declarations {
 
  private:
   // Pointers into different spaces share an entry of the type table.
-  static constexpr size_t spaces = static_cast<size_t>(ir::Space::global) + 1;
+  static constexpr size_t spaces = static_cast<size_t>(ir::Space::opaque) + 1;
   static size_t slot(ir::Type type) { return type.index * spaces + static_cast<size_t>(type.space); }
 
   void survey();
+  void describe_varying(Id id, const ir::VariableData& data);
   void note_writes(const ir::Function& fn, ir::Value id);
   spv::StorageClass class_of(ir::Space space) const;
   bool is_held_in(ir::Type structure, bool (*is_wanted)(ir::Space)) const;

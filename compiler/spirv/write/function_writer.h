@@ -1,5 +1,5 @@
-// Writes one legalized function. Its parts are in control_flow.cpp, values.cpp, operations.cpp, pairs.cpp, memory.cpp
-// and subgroups.cpp.
+// Writes one legalized function. Its parts are in control_flow.cpp, values.cpp, operations.cpp, pairs.cpp, memory.cpp,
+// graphics.cpp and subgroups.cpp.
 #pragma once
 
 #include <span>
@@ -19,6 +19,9 @@ const Correspondence<Code>* find_row(const Correspondence<Code> (&table)[Rows], 
   }
   return nullptr;
 }
+
+// Whether it is plain from the instructions alone that a whole workgroup has one value. Gives up at `depth`.
+bool is_plainly_uniform(const ir::Function& fn, ir::Value id, unsigned depth = 8);
 
 class FunctionWriter {
  public:
@@ -111,6 +114,14 @@ class FunctionWriter {
   Id write_atomic(ir::Value id);
   Id write_call(ir::Value id);
   void write_barrier(const ir::Instr& instr);
+
+  // graphics.cpp
+  Id write_graphics(ir::Value id);
+  Id image_pointer(ir::Value handle, bool& is_divergent);
+  Id load_image(ir::Value handle, bool with_sampler, ir::Value sampler);
+  Words image_operands(ir::Value id);
+  Id write_image_atomic(ir::Value id);
+  Id write_image_access(ir::Value id);
 
   // subgroups.cpp
   Id write_system_value(const ir::Instr& instr, spv::BuiltIn which);

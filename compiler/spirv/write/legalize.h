@@ -18,6 +18,9 @@ void legalize_memory(ir::Module& module);
 
 void expand_wildcards(ir::Module& module, ir::Function& fn);
 
+// Makes each discard the last of its block, ahead of an `unreachable`.
+void legalize_discards(ir::Module& module, ir::Function& fn);
+
 // All that an OpenCL kernel needs, in place of the others.
 void legalize_kernel(ir::Module& module);
 

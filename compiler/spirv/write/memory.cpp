@@ -13,19 +13,6 @@ using ir::Type;
 using ir::Value;
 using spv::Capability;
 
-// Whether it is plain from the instructions alone that a whole workgroup has one value. Gives up at `depth`.
-bool is_plainly_uniform(const ir::Function& fn, Value id, unsigned depth = 8) {
-  const Op op = fn.op(id);
-  if (op == Op::constant || op == Op::workgroup_id || op == Op::num_workgroups) return true;
-  const bool reads_constants = op == Op::load && (fn.type(fn.operand(id, 0)).space == Space::uniform ||
-                                                  fn.type(fn.operand(id, 0)).space == Space::push);
-  if (depth == 0 || !(ir::is_alu(op) || ir::is_deref(op) || reads_constants)) return false;
-  for (ir::Src src : fn.srcs(id)) {
-    if (!is_plainly_uniform(fn, src.value, depth - 1)) return false;
-  }
-  return true;
-}
-
 bool has_divergent_descriptor(const ir::Function& fn, Value pointer) {
   while (fn.op(pointer) == Op::deref_struct || fn.op(pointer) == Op::deref_array) pointer = fn.operand(pointer, 0);
   return fn.op(pointer) == Op::deref_var && !fn.srcs(pointer).empty() &&
@@ -63,6 +50,18 @@ Capability float_atomic_capability(Op combine, unsigned bits) {
 }
 
 }  // namespace
+
+bool is_plainly_uniform(const ir::Function& fn, Value id, unsigned depth) {
+  const Op op = fn.op(id);
+  if (op == Op::constant || op == Op::workgroup_id || op == Op::num_workgroups) return true;
+  const bool reads_constants = op == Op::load && (fn.type(fn.operand(id, 0)).space == Space::uniform ||
+                                                  fn.type(fn.operand(id, 0)).space == Space::push);
+  if (depth == 0 || !(ir::is_alu(op) || ir::is_deref(op) || reads_constants)) return false;
+  for (ir::Src src : fn.srcs(id)) {
+    if (!is_plainly_uniform(fn, src.value, depth - 1)) return false;
+  }
+  return true;
+}
 
 void FunctionWriter::allow_variable_pointer(Type of) {
   if (!of.is_pointer() || of.space == Space::global || assembly_.is_kernel()) return;
@@ -120,6 +119,7 @@ Id FunctionWriter::initializer_for(Value deref) {
 Id FunctionWriter::write_variable(Value id) {
   const ir::Variable variable = fn_[id].variable();
   const ir::VariableData& data = module_.variables[variable];
+  if (data.space == Space::opaque) return declarations_.variable(variable);  // Each user picks its own element.
   allow_variable_pointer(data.type);
   if (data.space == Space::function) {
     Id& local = local_ids_[variable];

@@ -64,13 +64,16 @@ spv::StorageClass storage_class(Space space) {
     case Space::uniform: return spv::StorageClass::Uniform;
     case Space::push: return spv::StorageClass::PushConstant;
     case Space::global: return spv::StorageClass::PhysicalStorageBuffer;
+    case Space::input: return spv::StorageClass::Input;
+    case Space::output: return spv::StorageClass::Output;
+    case Space::opaque: return spv::StorageClass::UniformConstant;
     case Space::none: break;
   }
   LOCKSTEP_UNREACHABLE("a pointer into no space");
 }
 
 bool Declarations::is_laid_out(Space space) const {
-  return space >= Space::storage || (space == Space::shared && shared_is_laid_out_);
+  return (space >= Space::storage && space <= Space::global) || (space == Space::shared && shared_is_laid_out_);
 }
 
 Id Declarations::type(Type type) {
@@ -111,6 +114,7 @@ Id Declarations::numeric_type(Type type, bool is_signed) {
 Id Declarations::pointer_type(Type pointer) {
   const Type pointee = module.types.pointee(pointer);
   if (assembly.is_kernel()) return kernel_pointer_type(*this, kernel_storage_class(pointer.space), pointee);
+  if (pointer.space == Space::opaque) unsupported("an image or a sampler that is passed on, in SPIR-V");
   if (pointer.space == Space::global) {
     assembly.require(Capability::PhysicalStorageBufferAddresses);
     require_storage(pointee, Space::global);

@@ -195,6 +195,7 @@ Id FunctionWriter::write_instruction(Value id) {
   const ir::Instr& instr = fn_[id];
   if (merging_.is_built_in_component(id)) return write_built_in_component(id);
   if (ir::is_alu(instr.op)) return write_operation(id);
+  if (ir::is_graphics(instr.op)) return write_graphics(id);
   if (instr.op >= Op::deref_var && instr.op <= Op::atomic_cmpxchg) return write_memory_instruction(id);
   switch (instr.op) {
     case Op::vec: return write_vec(id);

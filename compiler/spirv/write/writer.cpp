@@ -1,6 +1,7 @@
 // Legalizes a copy of the module, writes the functions that its entry point reaches, and adds the execution modes.
 #include "compiler/spirv/writer.h"
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/walk.h"
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/write/kernel_writer.h"
@@ -64,6 +65,25 @@ void write_workgroup_size(Declarations& declarations, Id entry) {
   assembly.decorate(size, spv::Decoration::BuiltIn, {word(spv::BuiltIn::WorkgroupSize)});
 }
 
+// An output counts even if nothing writes it.
+void write_interface(Declarations& declarations, Id entry) {
+  const ir::Module& module = declarations.module;
+  Assembly& assembly = declarations.assembly;
+  for (const ir::Variable variable : module.variables.ids()) {
+    const ir::VariableData& data = module.variables[variable];
+    if (data.space == ir::Space::storage && declarations.is_declared(variable)) {
+      const bool is_fragment = module.stage == ir::ShaderStage::fragment;
+      assembly.require_of_device(is_fragment ? "fragmentStoresAndAtomics" : "vertexPipelineStoresAndAtomics", "");
+    }
+    if (data.space != ir::Space::output || data.type.is_none()) continue;
+    declarations.variable(variable);
+    if (data.slot == ir::Slots::depth) assembly.execution_mode(entry, spv::ExecutionMode::DepthReplacing, {});
+  }
+  if (module.stage == ir::ShaderStage::fragment)
+    assembly.execution_mode(entry, spv::ExecutionMode::OriginUpperLeft, {});
+  if (module.early_fragment_tests) assembly.execution_mode(entry, spv::ExecutionMode::EarlyFragmentTests, {});
+}
+
 Written write_kernel(ir::Module module, Style style) {
   legalize_kernel(module);
   Declarations declarations(
@@ -101,16 +121,21 @@ Written write_legal_shader(const ir::Module& module, Style style) {
   if (declarations.has_buffer_blocks() && !declarations.assembly.admits_buffer_blocks()) {
     return write_legal_shader(module, style.without(Spelling::buffer_blocks));
   }
-  write_workgroup_size(declarations, entry);
+  if (module.stage == ir::ShaderStage::compute) {
+    write_workgroup_size(declarations, entry);
+  } else {
+    write_interface(declarations, entry);
+  }
   write_float_controls(declarations, entry);
   if (style.uses(Spelling::decoration_groups)) declarations.assembly.group_decorations();
-  return declarations.assembly.finish(entry);
+  return declarations.assembly.finish(entry, module.stage);
 }
 
 Written write_shader(ir::Module module, Style style) {
   legalize_memory(module);
   for (ir::FunctionId function : module.functions.ids()) {
     legalize_operations(module, module.functions[function]);
+    legalize_discards(module, module.functions[function]);
     legalize_loops(module, function);
   }
   Written written = write_legal_shader(module, style);

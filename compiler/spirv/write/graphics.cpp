@@ -1,0 +1,242 @@
+// Inputs, outputs, the instructions of fragment shaders, and images.
+#include "compiler/ir/graphics.h"
+
+#include <fmt/core.h>
+
+#include "compiler/ir/builder.h"
+#include "compiler/ir/walk.h"
+#include "compiler/spirv/write/function_writer.h"
+#include "compiler/spirv/write/legalize.h"
+
+namespace lockstep::spirv::writing {
+namespace {
+
+using ir::ImageOperands;
+using ir::ImageType;
+using ir::Op;
+using ir::Type;
+using ir::Value;
+using spv::Capability;
+using spv::Decoration;
+
+const ir::VariableData& variable_behind(const ir::Module& module, const ir::Function& fn, Value handle) {
+  if (fn.op(handle) != Op::deref_var) unsupported("an image or a sampler that is passed on, in SPIR-V");
+  return module.variables[fn[handle].variable()];
+}
+
+Id texel_type(Declarations& declarations, ImageType image, unsigned components) {
+  if (image.texels == ImageType::Texels::floats) return declarations.type(ir::f32.vector(components));
+  const Type words = ir::u32.vector(components);
+  return image.texels == ImageType::Texels::signed_ints ? declarations.type_of_other_sign(words)
+                                                        : declarations.type(words);
+}
+
+spv::Op opcode_for(Op op, const ImageOperands& at) {
+  using enum spv::Op;
+  const bool compares = at.reference != ImageOperands::absent;
+  switch (op) {
+    case Op::sample:
+    case Op::sample_bias: return compares ? OpImageSampleDrefImplicitLod : OpImageSampleImplicitLod;
+    case Op::gather: return compares ? OpImageDrefGather : OpImageGather;
+    case Op::fetch: return OpImageFetch;
+    case Op::image_load: return OpImageRead;
+    default: return compares ? OpImageSampleDrefExplicitLod : OpImageSampleExplicitLod;
+  }
+}
+
+}  // namespace
+
+void legalize_discards(ir::Module& module, ir::Function& fn) {
+  std::vector<Value> loose;
+  for (const Value id : ir::instrs(fn)) {
+    if (fn.op(id) == Op::discard && fn.op(fn[id].next) != Op::unreachable) loose.push_back(id);
+  }
+  for (const Value id : loose) {
+    ir::Builder b(module, fn, ir::before(fn, id));
+    b.begin_if(b.boolean(true));
+    b.emit(Op::discard, ir::no_type);
+    b.jump(Op::unreachable);
+    ir::remove(fn, id);
+  }
+}
+
+void Declarations::describe_varying(Id id, const ir::VariableData& data) {
+  if (data.slot >= ir::Slots::user) {
+    constexpr std::array built_ins{spv::BuiltIn::Position, spv::BuiltIn::PointSize, spv::BuiltIn::FragDepth,
+                                   spv::BuiltIn::SampleMask};
+    return assembly.decorate(id, Decoration::BuiltIn, {word(built_ins[(data.slot - ir::Slots::user) / 4])});
+  }
+  assembly.decorate(id, Decoration::Location, {data.slot / 4});
+  if (data.slot % 4 != 0) assembly.decorate(id, Decoration::Component, {data.slot % 4});
+  if (data.space != ir::Space::input || module.stage != ir::ShaderStage::fragment) return;
+  if (data.interpolation == ir::Interpolation::flat) return assembly.decorate(id, Decoration::Flat);
+  if (ir::is_linear(data.interpolation)) assembly.decorate(id, Decoration::NoPerspective);
+  const uint32_t where = word(data.interpolation) % 3;
+  if (where != 0) assembly.decorate(id, where == 1 ? Decoration::Centroid : Decoration::Sample);
+  if (where == 2) assembly.require(Capability::SampleRateShading);
+}
+
+Id Declarations::image_type(ImageType image, bool as_image) {
+  if (image.kind == ImageType::Kind::sampler) return assembly.type(spv::Op::OpTypeSampler, {});
+  const bool is_storage = image.kind == ImageType::Kind::storage;
+  if (image.dimensions == 0) assembly.require(is_storage ? Capability::ImageBuffer : Capability::SampledBuffer);
+  if (image.dimensions == 1) assembly.require(is_storage ? Capability::Image1D : Capability::Sampled1D);
+  if (is_storage && image.format == 0) unsupported("a storage image without a format, in SPIR-V");
+  if (is_storage) assembly.require(Capability::StorageImageExtendedFormats);
+  const uint32_t dim = image.dimensions == 0 ? word(spv::Dim::Buffer) : image.dimensions - 1U;
+  const Id plain = assembly.type(spv::Op::OpTypeImage,
+                                 {texel_type(*this, image, 1), dim, 0, 0, 0, is_storage ? 2U : 1U, image.format});
+  return image.kind == ImageType::Kind::combined && !as_image ? assembly.type(spv::Op::OpTypeSampledImage, {plain})
+                                                              : plain;
+}
+
+Id FunctionWriter::image_pointer(Value handle, bool& is_divergent) {
+  const ir::VariableData& data = variable_behind(module_, fn_, handle);
+  if (data.descriptors == 0) return value(handle);
+  const bool is_storage = data.image.kind == ImageType::Kind::storage;
+  const Id index = operand(handle, 0);
+  if (declarations_.constness(index) == Constness::none) {
+    if (data.image.dimensions == 0 && data.image.kind != ImageType::Kind::sampler) {
+      unsupported("an array of texel buffers with a dynamic index, in SPIR-V");
+    }
+    assembly_.require(is_storage ? Capability::StorageImageArrayDynamicIndexing
+                                 : Capability::SampledImageArrayDynamicIndexing);
+  }
+  const Id pointer = assembly_.type(spv::Op::OpTypePointer,
+                                    {word(spv::StorageClass::UniformConstant), declarations_.image_type(data.image)});
+  const Id element = compute(spv::Op::OpAccessChain, {pointer, value(handle), index});
+  if (is_plainly_uniform(fn_, fn_.operand(handle, 0))) return element;
+  is_divergent = true;
+  assembly_.require(Capability::ShaderNonUniform);
+  assembly_.require(is_storage ? Capability::StorageImageArrayNonUniformIndexing
+                               : Capability::SampledImageArrayNonUniformIndexing);
+  assembly_.decorate(element, Decoration::NonUniform);
+  return element;
+}
+
+Id FunctionWriter::load_image(Value handle, bool with_sampler, Value sampler) {
+  bool is_divergent = false;
+  const auto step = [&](spv::Op op, Operands operands) {
+    const Id id = compute(op, operands);
+    if (is_divergent) assembly_.decorate(id, Decoration::NonUniform);
+    return id;
+  };
+  ImageType image = variable_behind(module_, fn_, handle).image;
+  const bool is_combined = image.kind == ImageType::Kind::combined;
+  Id id = step(spv::Op::OpLoad, {declarations_.image_type(image), image_pointer(handle, is_divergent)});
+  if (is_combined && with_sampler && sampler == handle) return id;
+  if (is_combined) id = step(spv::Op::OpImage, {declarations_.image_type(image, true), id});
+  if (!with_sampler) return id;
+  const ImageType other = variable_behind(module_, fn_, sampler).image;
+  if (other.kind != ImageType::Kind::sampler) unsupported("an image with another's sampler, in SPIR-V");
+  const Id loaded = step(spv::Op::OpLoad, {declarations_.image_type(other), image_pointer(sampler, is_divergent)});
+  image.kind = ImageType::Kind::combined;
+  return step(spv::Op::OpSampledImage, {declarations_.image_type(image), id, loaded});
+}
+
+// The mask and what follows it.
+Words FunctionWriter::image_operands(Value id) {
+  using Mask = spv::ImageOperandsMask;
+  const ir::Instr& instr = fn_[id];
+  const ImageOperands at(instr.op, instr.num_srcs);
+  Words words{0};
+  const auto add = [&](Mask bit, Operands operands) {
+    words[0] |= word(bit);
+    words.insert(words.end(), operands.begin(), operands.end());
+  };
+  if (at.level != ImageOperands::absent)
+    add(instr.op == Op::sample_bias ? Mask::Bias : Mask::Lod, {operand(id, at.level)});
+  if (at.gradient != ImageOperands::absent) add(Mask::Grad, {operand(id, at.gradient), operand(id, at.gradient + 1)});
+  if (instr.imm != 0) {
+    const unsigned axes = fn_.type(fn_.operand(id, at.coordinate)).components;
+    const Id integer = declarations_.type_of_other_sign(ir::u32);
+    Words parts{declarations_.type_of_other_sign(ir::u32.vector(axes))};
+    for (unsigned axis = 0; axis < axes; ++axis) {
+      parts.push_back(assembly_.constant(spv::Op::OpConstant, {integer, word(ir::unpack_offsets(instr.imm)[axis])}));
+    }
+    add(Mask::ConstOffset, {axes == 1 ? parts[1] : assembly_.constant(spv::Op::OpConstantComposite, parts)});
+  }
+  return words[0] == 0 ? Words() : words;
+}
+
+Id FunctionWriter::write_image_atomic(Value id) {
+  const ir::Instr& instr = fn_[id];
+  const ImageType image = variable_behind(module_, fn_, fn_.operand(id, 0)).image;
+  const Id cell = texel_type(declarations_, image, 1), zero = declarations_.unsigned_word(0);
+  const auto cast = [&](Id to, Id from) {
+    return cell == type(ir::u32) ? from : compute(spv::Op::OpBitcast, {to, from});
+  };
+  bool is_divergent = false;
+  const Id pointer = compute(spv::Op::OpImageTexelPointer,
+                             {assembly_.type(spv::Op::OpTypePointer, {word(spv::StorageClass::Image), cell}),
+                              image_pointer(fn_.operand(id, 0), is_divergent), operand(id, 1), zero});
+  if (is_divergent) assembly_.decorate(pointer, Decoration::NonUniform);
+  Words operands{cell, pointer, declarations_.unsigned_word(word(spv::Scope::Device)), zero};
+  if (instr.num_srcs == 4) operands.insert(operands.end(), {zero, cast(cell, operand(id, 3))});
+  operands.push_back(cast(cell, operand(id, 2)));
+  const auto* row = find_row(atomic_combiners, instr.combine);
+  const spv::Op code = instr.num_srcs == 4 ? spv::Op::OpAtomicCompareExchange : row ? row->code : spv::Op::OpAtomicISub;
+  const Id old = compute(code, operands);
+  return cast(type(ir::u32), old);
+}
+
+Id FunctionWriter::write_image_access(Value id) {
+  const ir::Instr& instr = fn_[id];
+  if (instr.op == Op::image_atomic) return write_image_atomic(id);
+  const ImageOperands at(instr.op, instr.num_srcs);
+  const ImageType held = variable_behind(module_, fn_, fn_.operand(id, 0)).image;
+  const bool filters = at.sampler != ImageOperands::absent;
+  const Id image = load_image(fn_.operand(id, 0), filters, filters ? fn_.operand(id, at.sampler) : Value::none);
+  if (instr.op == Op::image_size || instr.op == Op::image_levels) {
+    assembly_.require(Capability::ImageQuery);
+    if (instr.op == Op::image_levels) return compute(spv::Op::OpImageQueryLevels, {type(instr.type), image});
+    if (at.level == ImageOperands::absent) return compute(spv::Op::OpImageQuerySize, {type(instr.type), image});
+    return compute(spv::Op::OpImageQuerySizeLod, {type(instr.type), image, operand(id, at.level)});
+  }
+  const Type of = instr.op == Op::image_store ? fn_.type(fn_.operand(id, at.data)) : instr.type;
+  const Id texel = texel_type(declarations_, held, of.components);
+  const auto cast = [&](Id to, Id from) { return texel == type(of) ? from : compute(spv::Op::OpBitcast, {to, from}); };
+  if (instr.op == Op::image_store) {
+    emit(spv::Op::OpImageWrite, {image, operand(id, at.coordinate), cast(texel, operand(id, at.data))});
+    return 0;
+  }
+  Words operands{texel, image, operand(id, at.coordinate)};
+  if (at.reference != ImageOperands::absent) {
+    operands.push_back(operand(id, at.reference));
+  } else if (instr.op == Op::gather) {
+    operands.push_back(declarations_.unsigned_word(instr.mode));
+  }
+  for (const uint32_t extra : image_operands(id)) operands.push_back(extra);
+  const Id result = compute(opcode_for(instr.op, at), operands);
+  return cast(type(of), result);
+}
+
+Id FunctionWriter::write_graphics(Value id) {
+  const ir::Instr& instr = fn_[id];
+  const Op op = instr.op;
+  if (ir::is_image_access(op)) return write_image_access(id);
+  if (const auto* row = find_row(derivatives, op)) {
+    assembly_.require(Capability::DerivativeControl);
+    const Id result = compute(row->code, type_and_sources(id));
+    decorate_precision(instr, result);
+    return result;
+  }
+  if (const auto* row = find_row(interpolations, op)) {
+    assembly_.require(Capability::InterpolationFunction);
+    return extended(row->code, type_and_sources(id));
+  }
+  if (op == Op::discard) return 0;  // With its block's terminator.
+  if (op == Op::demote || op == Op::is_helper) assembly_.require(Capability::DemoteToHelperInvocation);
+  if (op == Op::demote) return emit(spv::Op::OpDemoteToHelperInvocation, {}), 0;
+  if (op == Op::is_helper) return compute(spv::Op::OpIsHelperInvocationEXT, {type(ir::b1)});
+  const auto* row = find_row(system_values, op);
+  if (!row) unsupported(fmt::format("the lowered operation {} in SPIR-V", ir::name_of(op)));
+  if (op == Op::sample_id || op == Op::sample_position) assembly_.require(Capability::SampleRateShading);
+  if (op != Op::sample_mask)
+    return compute(spv::Op::OpLoad, {type(instr.type), declarations_.built_in(row->code, instr.type)});
+  const Id words = assembly_.type(spv::Op::OpTypeArray, {type(ir::u32), declarations_.unsigned_word(1)});
+  const Id mask = compute(spv::Op::OpLoad, {words, declarations_.built_in(row->code, ir::u32, words)});
+  return compute(spv::Op::OpCompositeExtract, {type(ir::u32), mask, 0});
+}
+
+}  // namespace lockstep::spirv::writing

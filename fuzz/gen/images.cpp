@@ -1,0 +1,273 @@
+// Textures and storage images. Coordinates are texel centres and levels are whole, so that most results are exact.
+#include <fmt/core.h>
+
+#include "compiler/ir/graphics.h"
+#include "fuzz/gen/arithmetic.h"
+#include "fuzz/gen/graphics.h"
+#include "fuzz/gen/sinks.h"
+#include "fuzz/gen/statements.h"
+#include "fuzz/gen/values.h"
+#include "interpreter/graphics/image.h"
+#include "oracle/full_screen.h"
+
+namespace lockstep::gen {
+namespace {
+
+using graphics::Usage;
+using Kind = ir::ImageType::Kind;
+using Texels = ir::ImageType::Texels;
+
+constexpr size_t most_textures = 3;
+constexpr uint32_t storage_row = 8;
+
+ir::Variable declare(Context& c, std::string_view stem, ir::ImageType image, uint32_t descriptors) {
+  const uint32_t binding = c.bindings++;
+  return c.module.variables.add({.name = fmt::format("{}{}", stem, binding),
+                                 .type = ir::u32,
+                                 .space = ir::Space::opaque,
+                                 .resource = {.binding = binding},
+                                 .descriptors = descriptors,
+                                 .image = image});
+}
+
+graphics::Sampler some_sampler(Context& c, const graphics::Format& format) {
+  graphics::Sampler sampler{.max_lod = c.random.pick({0.0F, 1.0F, 4.0F, 4.0F})};
+  for (graphics::AddressMode& mode : sampler.address_modes)
+    mode = static_cast<graphics::AddressMode>(c.random.below(4));
+  sampler.border = static_cast<graphics::Border>(2 * c.random.below(3) + format.is_integer());
+  sampler.compares = format.has_depth;
+  if (sampler.compares) sampler.compare = static_cast<graphics::Compare>(c.random.between(1, 6));
+  // Every device filters these.
+  if (!format.is_integer() && format.channels[0].bits < 32 && !format.has_depth && c.random.percent(40)) {
+    sampler.mag_filter = sampler.min_filter = graphics::Filter::linear;
+  }
+  return sampler;
+}
+
+Texture new_texture(Context& c) {
+  Texture texture;
+  graphics::View& view = texture.binding.view;
+  const char* name = c.random.pick({"R32G32B32A32_UINT", "R32G32B32A32_UINT", "R32_UINT", "R8G8B8A8_SINT",
+                                    "R32G32B32A32_SFLOAT", "R16G16B16A16_SFLOAT", "R8G8B8A8_UNORM", "D32_SFLOAT"});
+  view.format = graphics::format_named(name).value_or(0);
+  const graphics::Format& format = graphics::format_of(view.format);
+  view.dimensions = format.has_depth ? 2 : c.random.pick<uint8_t>({2, 2, 2, 2, 1, 3, 0});
+  for (size_t axis = 0; axis < std::max<size_t>(view.dimensions, 1); ++axis)
+    view.size[axis] = c.random.pick({4U, view.dimensions == 3 ? 2U : 8U});
+  if (view.dimensions != 0 && c.random.percent(45)) view.levels = static_cast<uint8_t>(std::bit_width(view.size[0]));
+  const Texels texels = !format.is_integer()             ? Texels::floats
+                        : format.channels[0].is_signed() ? Texels::signed_ints
+                                                         : Texels::unsigned_ints;
+  const ir::ImageType image{view.dimensions != 0 && c.random.percent(70) ? Kind::combined : Kind::sampled, texels,
+                            view.dimensions};
+  view.usage = usage_of(image);
+  texture.binding.sampler = some_sampler(c, format);
+  texture.variable = texture.sampler =
+      declare(c, "texture", image, view.dimensions != 0 && c.random.percent(40) ? c.random.between(2, 3) : 0);
+  if (view.usage == Usage::sampled_image) texture.sampler = declare(c, "sampler", {Kind::sampler}, 0);
+  return c.textures.emplace_back(texture);
+}
+
+Texture some_texture(Context& c) {
+  std::vector<Texture> sampled;
+  for (const Texture& texture : c.textures) {
+    if (c.module.variables[texture.variable].image.kind != Kind::storage) sampled.push_back(texture);
+  }
+  return sampled.empty() || (sampled.size() < most_textures && c.random.percent(40)) ? new_texture(c)
+                                                                                     : c.random.pick(sampled);
+}
+
+class Lookup {
+ public:
+  explicit Lookup(Context& c)
+      : c_(c),
+        b_(c.b()),
+        texture_(some_texture(c)),
+        view_(texture_.binding.view),
+        data_(c.module.variables[texture_.variable]) {}
+
+  void build() {
+    const uint32_t roll = c_.random.below(20);
+    if (roll == 0) return query();
+    if (view_.dimensions == 0 || (roll < 5 && !texture_.binding.sampler.compares)) return fetch();
+    if (roll < 8 && view_.dimensions == 2) return filter(Op::gather);
+    if (roll < 14 && c_.has(Feature::derivatives) && c_.is_uniform_flow())
+      return filter(c_.random.pick({Op::sample, Op::sample_bias}));
+    filter(roll < 17 ? Op::sample_lod : Op::sample_grad);
+  }
+
+ private:
+  unsigned axes() const { return std::max<unsigned>(view_.dimensions, 1); }
+  Type texel_type() const { return (data_.image.texels == Texels::floats ? ir::f32 : ir::u32).vector(4); }
+  Value real(Value integer) const { return b_.convert(Op::u2f, ir::f32, integer); }
+  Value times(Value number, double factor) const { return b_.alu(Op::fmul, number, b_.number(ir::f32, factor)); }
+  Value plus(Value number, double term) const { return b_.alu(Op::fadd, number, b_.number(ir::f32, term)); }
+
+  template <class Make>
+  Value for_each_axis(const Make& make) const {
+    std::vector<Value> parts;
+    for (unsigned axis = 0; axis < axes(); ++axis) parts.push_back(make(axis));
+    return parts.size() == 1 ? parts[0] : b_.vec(parts);
+  }
+
+  // An implicit level of detail is undefined if the lanes of a quad use different images.
+  Value image(bool may_diverge) const {
+    if (data_.descriptors == 0) return b_.deref_var(texture_.variable);
+    Value index = b_.word(c_.random.below(data_.descriptors));
+    if (may_diverge && c_.profile.can("shaderSampledImageArrayNonUniformIndexing") && c_.random.percent(60)) {
+      index = index_below(c_, data_.descriptors);
+    } else if (c_.has(Feature::uniform_buffers) && c_.profile.can("shaderSampledImageArrayDynamicIndexing")) {
+      index = uniform_below(c_, data_.descriptors);
+    }
+    return b_.deref_var(texture_.variable, index);
+  }
+
+  void use(Value result, bool is_exact) const {
+    const graphics::Format& format = graphics::format_of(view_.format);
+    if (!is_exact || format.is_normalized() || format.has_depth) return output(c_, result);
+    c_.offer(c_.know(result, format.is_integer() ? Facts() : small_facts(small_input_max(32), small_input_scale)));
+  }
+
+  void query() const {
+    const Value handle = image(true);
+    if (view_.dimensions == 0) return c_.offer(b_.emit(Op::image_size, ir::u32, {handle}));
+    if (c_.random.percent(30)) return c_.offer(b_.emit(Op::image_levels, ir::u32, {handle}));
+    c_.offer(b_.emit(Op::image_size, ir::u32.vector(axes()),
+                     {handle, view_.levels == 1 ? b_.word(0) : some_index(c_, view_.levels)}));
+  }
+
+  void fetch() const {
+    const uint32_t level = c_.random.below(view_.levels);
+    const graphics::Extent size = graphics::level_size(view_, level);
+    const bool shifts = view_.dimensions != 0 && c_.random.percent(30);
+    const ir::TexelOffsets offsets{shifts ? -1 : 0};
+    const Value coordinate = for_each_axis([&](unsigned axis) {
+      const Value inside = size[axis] == 1 ? b_.word(0) : some_index(c_, size[axis]);
+      return offsets[axis] == 0 ? inside : b_.alu_imm(Op::iadd, inside, 1);
+    });
+    std::vector<ir::Src> srcs{image(true), coordinate};
+    if (view_.dimensions != 0) srcs.emplace_back(b_.word(level));
+    use(b_.emit({.op = Op::fetch, .type = texel_type(), .imm = ir::pack_offsets(offsets)}, srcs), true);
+  }
+
+  // From one side of the image before it to two after its start. A gather lies between four centres.
+  Value coordinate(Op op) const {
+    const double step = c_.random.pick({1.0, 2.0, 4.0});
+    const bool follows_pixel = op <= Op::sample_bias && c_.random.percent(80);
+    return for_each_axis([&](unsigned axis) {
+      const double side = view_.size[axis];
+      if (follows_pixel) {
+        const Value pixel = b_.component(b_.emit(Op::frag_coord, ir::f32.vector(4)), axis % 2);
+        return plus(times(pixel, axis < 2 ? step / side : 0), 0.25 / side);
+      }
+      return times(plus(real(some_index(c_, 3 * view_.size[axis])), (op == Op::gather ? 0 : 0.5) - side), 1 / side);
+    });
+  }
+
+  void filter(Op op) const {
+    const graphics::Sampler& sampler = texture_.binding.sampler;
+    const Value handle = image(op > Op::sample_bias);
+    std::vector<ir::Src> srcs{handle, texture_.sampler == texture_.variable ? handle : b_.deref_var(texture_.sampler),
+                              coordinate(op)};
+    if (op == Op::sample_lod || op == Op::sample_bias) srcs.emplace_back(plus(real(some_index(c_, 4)), -1));
+    for (unsigned along = 0; along < 2 && op == Op::sample_grad; ++along) {
+      const Value texels = real(apply(c_, Op::ishl, {b_.word(1), some_index(c_, 3)}));
+      srcs.emplace_back(
+          for_each_axis([&](unsigned axis) { return times(texels, axis == along ? 1.0 / view_.size[axis] : 0); }));
+    }
+    if (sampler.compares) srcs.emplace_back(times(real(some_index(c_, 5)), 0.25));
+    ir::TexelOffsets offsets{};
+    for (unsigned axis = 0; axis < axes() && c_.random.percent(30); ++axis)
+      offsets[axis] = static_cast<int32_t>(c_.random.below(16)) - 8;
+    const auto component = static_cast<uint8_t>(op == Op::gather && !sampler.compares ? c_.random.below(4) : 0);
+    const Type type = sampler.compares && op != Op::gather ? ir::f32 : texel_type();
+    const Value result = b_.emit({.op = op, .type = type, .mode = component, .imm = ir::pack_offsets(offsets)}, srcs);
+    use(result, op == Op::gather || (op == Op::sample_lod && sampler.mag_filter == graphics::Filter::nearest));
+  }
+
+  Context& c_;
+  ir::Builder& b_;
+  const Texture texture_;
+  const graphics::View& view_;
+  const ir::VariableData data_;
+};
+
+graphics::Known some_channel(Context& c, const graphics::Format& format) {
+  if (format.is_integer())
+    return {static_cast<uint32_t>(format.channels[0].bits == 8 ? sign_extend(c.bulk.next(), 8)
+                                                               : static_cast<int64_t>(input_integer(c.bulk, 32)))};
+  if (format.has_depth) return graphics::Known::of(static_cast<float>(c.bulk.below(5)) / 4);
+  if (format.is_normalized()) return graphics::Known::of(static_cast<float>(c.bulk.below(256)) / 255);
+  return {static_cast<uint32_t>(small_float(c.bulk, 32, small_input_max(32), small_input_scale))};
+}
+
+}  // namespace
+
+bool texture_lookup(Context& c, uint32_t) {
+  Lookup(c).build();
+  return true;
+}
+
+// A new image with a texel for each invocation. A fragment does not read back what it wrote.
+bool storage_texel(Context& c, uint32_t) {
+  if (c.textures.size() >= 2 * most_textures) return false;
+  ir::Builder& b = c.b();
+  const bool is_word = c.random.percent(50);
+  const uint32_t count = c.profile.invocations() * c.profile.group_count();
+  const ir::ImageType image{Kind::storage, Texels::unsigned_ints, c.random.pick<uint8_t>({2, 2, 0}),
+                            static_cast<uint8_t>(is_word ? 33 : 30)};
+  Texture texture{declare(c, "image", image, 0)};
+  texture.binding.view = {.usage = usage_of(image),
+                          .format = graphics::format_in_spirv(image.format).value_or(0),
+                          .dimensions = image.dimensions,
+                          .size = {image.dimensions == 0 ? count : storage_row,
+                                   image.dimensions == 0 ? 1 : align_up(count, storage_row) / storage_row, 1}};
+  c.textures.push_back(texture);
+  Value at = global_index(c);
+  if (image.dimensions == 2) at = b.vec({b.alu_imm(Op::umod, at, storage_row), b.alu_imm(Op::udiv, at, storage_row)});
+  const bool is_fragment = c.has(Feature::fragments);
+  for (uint32_t left = is_fragment ? 1 : c.random.between(1, 3); left != 0; --left) {
+    const Value handle = b.deref_var(texture.variable);
+    const uint32_t roll = c.random.below(is_word && !is_fragment ? 5 : 3);
+    if (roll == 0) {
+      c.offer(b.emit(Op::image_load, ir::u32.vector(4), {handle, at}));
+    } else if (roll < 3) {
+      b.emit(Op::image_store, ir::no_type, {handle, at, varying(c, ir::u32.vector(4), 1)});
+    } else if (c.random.percent(20)) {
+      c.offer(b.emit(Op::image_atomic, ir::u32, {handle, at, operand(c, ir::u32, 0), operand(c, ir::u32, 0)}));
+    } else {
+      const Op combine =
+          c.random.pick({Op::mov, Op::iadd, Op::imin, Op::imax, Op::umin, Op::umax, Op::iand, Op::ior, Op::ixor});
+      c.offer(
+          b.emit({.op = Op::image_atomic, .type = ir::u32, .combine = combine}, {handle, at, operand(c, ir::u32, 0)}));
+    }
+  }
+  return true;
+}
+
+void bind_textures(Context& c, Test& test, Launch& launch, const std::string& suffix) {
+  for (const Texture& texture : c.textures) {
+    const ir::VariableData& data = c.module.variables[texture.variable];
+    const graphics::Format& format = graphics::format_of(texture.binding.view.format);
+    Binding binding = texture.binding;
+    if (binding.view.dimensions == 0) binding.view.size = {1, 1, 1};
+    if (binding.view.usage != Usage::combined_image_sampler) binding.sampler = {};
+    for (binding.resource = data.resource; binding.resource.element < std::max(data.descriptors, 1U);
+         ++binding.resource.element) {
+      const std::string number = data.descriptors == 0 ? "" : fmt::format("_{}", binding.resource.element);
+      Bytes& bytes = add_image(test, launch, data.name + number + suffix, binding).bytes;
+      bytes.resize(graphics::image_bytes(texture.binding.view));
+      for (size_t at = 0; at < bytes.size(); at += format.bytes) {
+        graphics::write_texel(
+            format, {&bytes[at]},
+            {some_channel(c, format), some_channel(c, format), some_channel(c, format), some_channel(c, format)});
+      }
+    }
+    if (binding.view.usage != Usage::sampled_image) continue;
+    const ir::VariableData& sampler = c.module.variables[texture.sampler];
+    add_image(test, launch, sampler.name + suffix,
+              {.resource = sampler.resource, .view = {Usage::sampler}, .sampler = texture.binding.sampler});
+  }
+}
+
+}  // namespace lockstep::gen

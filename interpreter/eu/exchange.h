@@ -1,0 +1,31 @@
+// A message whose payload and reply are blocks of a dword for each lane.
+#pragma once
+
+#include "interpreter/eu/thread.h"
+
+namespace lockstep::simulator {
+
+struct Exchange {
+  Thread& thread;
+  const eu::Message& message;
+  Access access;
+  uint32_t enabled;
+  unsigned first_channel;
+  const uint8_t* payload;
+  uint8_t* reply;
+
+  uint32_t header(size_t index) const {
+    return message.header ? static_cast<uint32_t>(read_bytes(payload + 4 * index, 4)) : 0;
+  }
+  // Blocks count from after the header.
+  uint32_t dword(size_t block, size_t lane) const {
+    const size_t skipped = size_t{layout(message).header} * eu::register_bytes;
+    return static_cast<uint32_t>(read_bytes(payload + skipped + 4 * (block * message.simd + lane), 4));
+  }
+  void answer(size_t block, size_t lane, uint32_t bits) const {
+    write_bytes(reply + 4 * (block * message.simd + lane), 4, bits);
+  }
+  [[noreturn]] void undefined(std::string_view why) const { thread.stop(Status::undefined, access.site, why); }
+};
+
+}  // namespace lockstep::simulator

@@ -1,0 +1,125 @@
+#include "interpreter/eu/images.h"
+
+#include <fmt/core.h>
+
+#include "compiler/ir/graphics.h"
+#include "interpreter/eu/alu.h"
+#include "interpreter/graphics/sampling.h"
+
+namespace lockstep::simulator {
+namespace {
+
+using enum eu::MessageKind;
+using graphics::Known;
+using graphics::Texel;
+
+const Binding& bound_at(const Exchange& exchange, size_t index) {
+  const std::vector<const Binding*>& bindings = exchange.thread.dispatch.bindings;
+  if (index >= bindings.size() || !bindings[index] || bindings[index]->view.usage == graphics::Usage::buffer) {
+    exchange.undefined(fmt::format("no image or sampler is bound at index {}", index));
+  }
+  return *bindings[index];
+}
+
+class ImageMessage {
+ public:
+  explicit ImageMessage(const Exchange& exchange)
+      : exchange_(exchange),
+        kind_(exchange.message.kind),
+        binding_(bound_at(exchange, exchange.message.surface)),
+        image_(binding_, exchange.thread.dispatch.memory, nullptr) {
+    const ir::TexelOffsets offsets = ir::unpack_offsets(exchange.header(2));
+    offsets_ = {offsets[2], offsets[1], offsets[0]};
+  }
+
+  Texel serve(unsigned lane) const {
+    switch (kind_) {
+      case sampler_size: {
+        const auto [x, y, z] = image_.size(parameter(0, lane).bits);
+        return {{{x}, {y}, {z}, {image_.levels()}}};
+      }
+      case sampler_load: {
+        const graphics::Position at = position(lane, {0, 1, 3});
+        const std::optional<graphics::TexelPlace> place = image_.place(at, parameter(2, lane).bits);
+        return place ? read_texel(image_.format, *place) : Texel{};
+      }
+      case typed_read: return image_.load(position(lane), exchange_.access);
+      case typed_write: {
+        Texel texel;
+        unsigned block = exchange_.message.count;
+        for (const unsigned c : SetBits{exchange_.message.components}) texel[c].bits = exchange_.dword(block++, lane);
+        image_.store(position(lane), texel, exchange_.access);
+        return {};
+      }
+      default: return filter(lane);
+    }
+  }
+
+  uint64_t address(unsigned lane) const {
+    const std::optional<graphics::TexelPlace> place = image_.place(position(lane));
+    if (!place) exchange_.undefined("an atomic lies outside its image");
+    return Memory::address_of(place->buffer, place->offset);
+  }
+
+ private:
+  Known parameter(unsigned block, unsigned lane) const {
+    return {block < exchange_.message.count ? exchange_.dword(block, lane) : 0};
+  }
+
+  graphics::Position position(unsigned lane, std::array<unsigned, 3> blocks = {0, 1, 2}) const {
+    graphics::Position at{};
+    for (size_t axis = 0; axis < 3; ++axis) {
+      at[axis] = static_cast<int32_t>(parameter(blocks[axis], lane).bits + static_cast<uint32_t>(offsets_[axis]));
+    }
+    return at;
+  }
+
+  Texel filter(unsigned lane) const {
+    const bool has_gradients = kind_ == sample_grad || kind_ == sample_grad_compare;
+    const bool has_lod = kind_ == sample_lod || kind_ == sample_lod_compare;
+    const bool has_bias = kind_ == sample_bias || kind_ == sample_bias_compare;
+    const bool compares = (kind_ >= sample_compare && kind_ <= sample_lod_compare) || kind_ == sample_grad_compare ||
+                          kind_ == gather_compare;
+    const unsigned first = compares + (has_lod || has_bias), stride = has_gradients ? 3 : 1;
+    const auto vector = [&](unsigned start, unsigned of) {
+      return graphics::Vector{parameter(start, of), parameter(start + stride, of), parameter(start + 2 * stride, of)};
+    };
+    graphics::Lookup lookup{std::min((exchange_.message.count - first) / stride, 3U), vector(first, lane), offsets_};
+    if (compares) lookup.reference = parameter(0, lane);
+    if (has_lod || has_bias) lookup.lod = parameter(first - 1, lane);
+    const graphics::Sampler& sampler = bound_at(exchange_, exchange_.message.sampler).sampler;
+    if (kind_ >= eu::MessageKind::gather) {
+      return graphics::gather(image_, sampler, lookup, exchange_.header(2) >> eu::gather_component_bit & 3);
+    }
+    if (has_gradients) {
+      lookup.lod = level_of_detail(image_, vector(first + 1, lane), vector(first + 2, lane));
+    } else if (!has_lod) {
+      std::array<graphics::Vector, 4> quad;
+      for (unsigned i = 0; i < 4; ++i) quad[i] = vector(first, (lane & ~3U) + i);
+      lookup.lod = biased(level_of_detail(image_, quad), lookup.lod);
+    }
+    return graphics::sample(image_, sampler, lookup);
+  }
+
+  const Exchange& exchange_;
+  eu::MessageKind kind_;
+  const Binding& binding_;
+  graphics::Image image_;
+  graphics::Position offsets_{};
+};
+
+}  // namespace
+
+void access_image(const Exchange& exchange) {
+  const ImageMessage message(exchange);
+  for (const unsigned lane : SetBits{exchange.enabled}) {
+    const Texel texel = message.serve(lane);
+    if (exchange.message.kind == typed_write) continue;
+    unsigned block = 0;
+    for (const unsigned c : SetBits{exchange.message.components}) exchange.answer(block++, lane, texel[c].bits);
+  }
+}
+
+uint64_t texel_address(const Exchange& exchange, unsigned lane) { return ImageMessage(exchange).address(lane); }
+
+}  // namespace lockstep::simulator

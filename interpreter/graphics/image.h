@@ -1,0 +1,44 @@
+// A bound image or texel buffer.
+#pragma once
+
+#include "interpreter/graphics/formats.h"
+#include "interpreter/memory.h"
+
+namespace lockstep::graphics {
+
+using Extent = std::array<uint32_t, 3>;
+using Position = std::array<int32_t, 3>;
+
+// These three count levels from the buffer's first. The offset of level `view.levels` is the size of all.
+Extent level_size(const View& view, uint32_t level);
+size_t level_offset(const View& view, uint32_t level);
+inline size_t image_bytes(const View& view) { return level_offset(view, view.levels); }
+
+class Image {
+ public:
+  // Stops the run if the binding is no image that fits its buffer.
+  Image(const Binding& binding, Memory& memory, Ledger* ledger);
+
+  // These count levels from the view's first.
+  uint32_t levels() const { return view_.levels - view_.base_level; }
+  Extent size(uint32_t level = 0) const { return level_size(view_, view_.base_level + level); }
+  std::optional<TexelPlace> place(Position position, uint32_t level = 0) const;  // None outside the image.
+
+  // For storage images, through the race detector. Outside the image a load is undefined and a store vanishes.
+  Texel load(Position position, Access who) const;
+  void store(Position position, const Texel& texel, Access who) const;
+
+  const Format& format;
+  Ledger* const ledger;
+
+ private:
+  View view_;
+  Memory& memory_;
+  uint32_t buffer_;
+  std::array<uint32_t, 16> starts_{};  // Of each level.
+};
+
+inline constexpr Texel undefined_texel{
+    {{0, Doubt::undefined}, {0, Doubt::undefined}, {0, Doubt::undefined}, {0, Doubt::undefined}}};
+
+}  // namespace lockstep::graphics

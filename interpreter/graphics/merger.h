@@ -1,0 +1,34 @@
+// What happens to a fragment after its shader: the stencil and depth tests, blending, and the attachments.
+#pragma once
+
+#include "interpreter/graphics/image.h"
+#include "interpreter/graphics/raster.h"
+
+namespace lockstep::graphics {
+
+class Merger {
+ public:
+  Merger(const Launch& launch, Memory& memory, Ledger* ledger);
+
+  bool has_tests() const { return depth_.has_value(); }
+  // Updates the depth and stencil attachment. Gives 1 if the fragment passes, and otherwise 0.
+  Known test(uint32_t x, uint32_t y, Known depth, bool is_front) const;
+  void write_colors(uint32_t x, uint32_t y, const Outputs& outputs, uint32_t lane) const;
+  // For a pixel that a device may or may not draw.
+  void lose_track(uint32_t x, uint32_t y) const;
+
+ private:
+  struct Target {
+    Image image;
+    uint32_t location;
+  };
+
+  TexelPlace place(const Image& image, uint32_t x, uint32_t y) const;
+
+  const DrawState& state_;
+  Ledger* ledger_;
+  std::vector<Target> colors_;
+  std::optional<Image> depth_;
+};
+
+}  // namespace lockstep::graphics

@@ -1,0 +1,187 @@
+#include "interpreter/graphics/pipeline.h"
+
+#include <fmt/core.h>
+
+#include "interpreter/graphics/merger.h"
+
+namespace lockstep::graphics {
+namespace {
+
+constexpr uint64_t max_vertices = 1 << 16;
+
+TexelPlace element_of(const Binding& binding, uint64_t index, uint32_t stride, Memory& memory, Ledger* ledger) {
+  const uint64_t at = binding.offset + index * stride;
+  if (at + format_of(binding.view.format).bytes > memory.whole(binding.buffer).size) {
+    throw StopRun(Status::undefined,
+                  fmt::format("a draw reads element {} of buffer {}, beyond its end", index, binding.buffer));
+  }
+  return {memory.buffer(binding.buffer).data() + at, binding.buffer, static_cast<uint32_t>(at), ledger};
+}
+
+// Vertices are numbered through all instances.
+class VertexBatch final : public Batch {
+ public:
+  VertexBatch(const Launch& launch, Memory& memory) : launch_(launch), state_(*launch.draw), memory_(memory) {}
+
+  Known input(uint32_t lane, uint32_t slot, ir::Interpolation /*how*/, const Offset* /*offset*/) const override {
+    const Binding* binding = launch_.find(vertex_data(slot / 4));
+    if (!binding) return {0, Doubt::undefined};
+    const uint32_t index = binding->view.per_instance ? instance(lane) : vertex(lane);
+    return read_texel(format_of(binding->view.format),
+                      element_of(*binding, index, binding->view.stride, memory_, ledger))[slot % 4];
+  }
+
+  Known system_value(uint32_t lane, ir::Op op, unsigned /*component*/) const override {
+    return {op == ir::Op::vertex_index ? vertex(lane) : instance(lane)};
+  }
+
+  uint32_t first = 0;
+
+ private:
+  uint32_t instance(uint32_t lane) const { return state_.first_instance + (first + lane) / state_.count; }
+
+  uint32_t vertex(uint32_t lane) const {
+    const uint32_t position = state_.first + (first + lane) % state_.count;
+    if (!state_.is_indexed) return position;
+    const Binding* indices = launch_.find(index_data);
+    if (!indices) throw StopRun(Status::undefined, "an indexed draw has no indices");
+    const Format& format = format_of(indices->view.format);
+    const Known index = read_texel(format, element_of(*indices, position, format.bytes, memory_, ledger))[0];
+    if (!index.is_exact()) throw StopRun(Status::undecided, "an index of a draw has several legal values");
+    return index.bits;
+  }
+
+  const Launch& launch_;
+  const DrawState& state_;
+  Memory& memory_;
+};
+
+class Pipeline {
+ public:
+  Pipeline(const Launch& launch, Memory& memory, const Shaders& shaders, Ledger* ledger)
+      : launch_(launch),
+        state_(*launch.draw),
+        memory_(memory),
+        shaders_(shaders),
+        ledger_(ledger),
+        merger_(launch, memory, ledger) {}
+
+  void run() {
+    const std::vector<Vertex> vertices = shade_vertices();
+    for (size_t first = 0; first < vertices.size(); first += state_.count) assemble({&vertices[first], state_.count});
+  }
+
+ private:
+  std::vector<Vertex> shade_vertices() const {
+    if (uint64_t{state_.count} * state_.instances > max_vertices) {
+      throw StopRun(Status::unsupported, fmt::format("a draw of more than {} vertices", max_vertices));
+    }
+    std::vector<Vertex> vertices(size_t{state_.count} * state_.instances);
+    VertexBatch batch(launch_, memory_);
+    batch.ledger = ledger_;
+    Outputs outputs;
+    for (; batch.first < vertices.size(); batch.first += batch.lanes) {
+      batch.lanes = std::min(ir::batch_lanes, static_cast<uint32_t>(vertices.size()) - batch.first);
+      shaders_.vertex(batch, outputs);
+      for (uint32_t lane = 0; lane < batch.lanes; ++lane) {
+        for (uint32_t slot = 0; slot < ir::Slots::count; ++slot)
+          vertices[batch.first + lane][slot] = outputs.at(slot, lane);
+      }
+    }
+    return vertices;
+  }
+
+  void assemble(std::span<const Vertex> vertices) {
+    const auto triangle = [&](size_t a, size_t b, size_t c) {
+      rasterize(Triangle(state_, {&vertices[a], &vertices[b], &vertices[c]}, is_loose(ledger_)));
+    };
+    for (size_t i = 0; i < vertices.size(); ++i) {
+      if (state_.topology == Topology::point_list) point(vertices[i]);
+      if (i + 2 >= vertices.size()) continue;
+      if (state_.topology == Topology::triangle_list && i % 3 == 0) triangle(i, i + 1, i + 2);
+      if (state_.topology == Topology::triangle_strip) triangle(i, i + 1 + i % 2, i + 2 - i % 2);
+      if (state_.topology == Topology::triangle_fan) triangle(i + 1, i + 2, 0);
+    }
+  }
+
+  void point(const Vertex& vertex) {
+    const Known& size = vertex[ir::Slots::point_size];
+    if (!size.is_exact()) throw StopRun(Status::undecided, "a point has no fixed size");
+    const double r = size.real() / 2.0;
+    for (const double side : {-r, r}) {
+      rasterize(Triangle(state_, {&vertex, &vertex, &vertex}, is_loose(ledger_), {{{-r, -r}, {side, -side}, {r, r}}}));
+    }
+  }
+
+  void rasterize(const Triangle& triangle) {
+    triangle.for_each_quad([&](Quad quad) {
+      if (quad.contested != 0 && shaders_.writes_memory && triangle.has_doubtful_edges()) {
+        throw StopRun(Status::undecided,
+                      "a shader that writes memory runs on a pixel that an edge may or may not cover");
+      }
+      if (shaders_.early_fragment_tests) test_early(triangle, quad);
+      if (quad.covered == 0) return lose_track(quad);
+      quads_.push_back(quad);
+      if (4 * quads_.size() == ir::batch_lanes) shade(triangle);
+    });
+    if (!quads_.empty()) shade(triangle);
+  }
+
+  void test_early(const Triangle& triangle, Quad& quad) const {
+    for (unsigned pixel = 0; pixel < 4; ++pixel) {
+      if ((quad.covered >> pixel & 1) == 0) continue;
+      const uint32_t x = quad.x + pixel % 2, y = quad.y + pixel / 2;
+      const Known passes = merger_.test(x, y, triangle.depth(x + 0.5, y + 0.5), triangle.is_front());
+      if (!passes.is_exact() && shaders_.writes_memory)
+        throw StopRun(Status::undecided, "an early depth test may go either way");
+      quad.covered ^= static_cast<uint8_t>((passes.bits ^ 1) << pixel);
+      quad.contested |= static_cast<uint8_t>(!passes.is_exact() << pixel);
+    }
+  }
+
+  void shade(const Triangle& triangle) {
+    const FragmentBatch batch(triangle, quads_, ledger_);
+    outputs_.discarded = 0;
+    shaders_.fragment(batch, outputs_);
+    for (uint32_t lane = 0; lane < batch.lanes; ++lane) {
+      if (((batch.helpers | outputs_.discarded) >> lane & 1) == 0) merge(batch, lane);
+    }
+    for (const Quad& quad : quads_) lose_track(quad);
+    quads_.clear();
+  }
+
+  void merge(const FragmentBatch& batch, uint32_t lane) const {
+    const uint32_t x = batch.column(lane), y = batch.row(lane);
+    Known passes = outputs_.has(ir::Slots::sample_mask) ? outputs_.at(ir::Slots::sample_mask, lane) : Known{1};
+    if ((passes.bits & 1) != 0 && !shaders_.early_fragment_tests && merger_.has_tests()) {
+      const Known depth =
+          outputs_.has(ir::Slots::depth) ? outputs_.at(ir::Slots::depth, lane) : batch.triangle.depth(x + 0.5, y + 0.5);
+      passes = merger_.test(x, y, depth, batch.triangle.is_front()).with(passes.doubt);
+    }
+    if ((passes.bits & 1) != 0) merger_.write_colors(x, y, outputs_, lane);
+    if (!passes.is_exact()) merger_.lose_track(x, y);
+  }
+
+  void lose_track(const Quad& quad) const {
+    for (unsigned pixel = 0; pixel < 4; ++pixel) {
+      if ((quad.contested >> pixel & 1) != 0) merger_.lose_track(quad.x + pixel % 2, quad.y + pixel / 2);
+    }
+  }
+
+  const Launch& launch_;
+  const DrawState& state_;
+  Memory& memory_;
+  const Shaders& shaders_;
+  Ledger* ledger_;
+  Merger merger_;
+  std::vector<Quad> quads_;
+  Outputs outputs_;
+};
+
+}  // namespace
+
+void draw(const Launch& launch, Memory& memory, const Shaders& shaders, Ledger* ledger) {
+  Pipeline(launch, memory, shaders, ledger).run();
+}
+
+}  // namespace lockstep::graphics
