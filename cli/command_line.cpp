@@ -175,6 +175,7 @@ void compile_options(Options& o) {
 void gen_options(Options& o) {
   o.number("--seed", o.to.seed, 0, "Decides the test")->required();
   o.number("--index", o.to.index, 0, "Give this test of the campaign with that seed; it may be in the IR's form");
+  o.flag("--fragments", o.to.only_fragments, "Of the campaign with this option too")->needs("--index");
   o.text("-o,--output", "FILE", o.to.output, "Where to write it (default: standard output)");
   o.target();
 }

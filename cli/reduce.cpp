@@ -108,9 +108,8 @@ ExitStatus reduce_command(const Arguments& arguments) {
   print_note(fmt::format("{}: {}", path, headline(finding)));
 
   const Test test = *load_test(path, arguments.seed.value_or(0));
-  const bool is_kernel = test.programs.at(0).module.language == ir::Language::opencl;
-  if (extension == ".ir" && subject.target->limits().needs_spirv && !is_kernel) {
-    reject("this target takes SPIR-V, which .ir holds only for an OpenCL kernel");
+  if (extension == ".ir" && subject.target->limits().needs_spirv && !ir_text_keeps_spirv(test.programs.at(0).module)) {
+    reject("this target takes SPIR-V, which .ir holds only for an OpenCL kernel, a draw, or a shader with images");
   }
   const InterruptGuard interrupts;
   Output output(arguments, finding);

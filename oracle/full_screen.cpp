@@ -72,9 +72,12 @@ void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment
   launch.groups = {1, 1, 1};
   graphics::Draw& draw = launch.draw.emplace(
       graphics::Draw{{.width = shape.width, .height = shape.height, .count = 3}, forwarding_shader(fragment_shader)});
+  if (!shape.is_clipped)
+    draw.viewport = {.width = 2 * static_cast<float>(shape.width), .height = 2 * static_cast<float>(shape.height)};
+  const float far = shape.is_clipped ? 3 : 1;
   add_vertices(test, launch, "positions" + shape.suffix, 0, ir::f32, [&](unsigned vertex, unsigned component) {
     const unsigned long_axis = vertex == 0 ? 2 : (vertex == 1) == shape.is_front;
-    const float ndc = component == 3 ? 1 : component == 2 ? shape.z[vertex] : component == long_axis ? 3.0F : -1.0F;
+    const float ndc = component == 3 ? 1 : component == 2 ? shape.z[vertex] : component == long_axis ? far : -1.0F;
     return std::bit_cast<uint32_t>(ndc * shape.w[vertex]);
   });
   for (const auto& [location, type] : locations_in(fragment_shader, ir::Space::input)) {

@@ -16,7 +16,8 @@ struct FullScreen {
   bool is_front = true;
   std::array<float, 3> w{1, 1, 1}, z{};            // For each vertex; `z` is after the division.
   std::function<uint32_t(ir::Type scalar)> value;  // Of the next component of a vertex.
-  std::string suffix;                              // For the buffers' names.
+  bool is_clipped = false;  // The triangle reaches beyond the viewport. Otherwise that reaches beyond the framebuffer.
+  std::string suffix;       // For the buffers' names.
 };
 
 // Makes the launch a draw, and adds the vertices and an attachment of 32-bit channels for each output.

@@ -123,8 +123,14 @@ void finish_graphics(Context& c, Test& test) {
       return static_cast<uint32_t>(scalar.is_float() ? small_float(c.bulk, 32, small_input_max(32), small_input_scale)
                                                      : input_integer(c.bulk, 32));
     };
-    FullScreen shape{
-        c.profile.workgroup_size[0], c.profile.workgroup_size[1], c.bulk.percent(50), {}, {}, value, suffix};
+    FullScreen shape{c.profile.workgroup_size[0],
+                     c.profile.workgroup_size[1],
+                     c.bulk.percent(50),
+                     {},
+                     {},
+                     value,
+                     c.bulk.percent(4),
+                     suffix};
     for (float& w : shape.w) w = c.bulk.pick({1.0F, 1.0F, 2.0F, 4.0F, 0.5F});
     for (float& z : shape.z) z = static_cast<float>(c.bulk.between(1, 7)) / 8;
     add_full_screen_draw(test, launch, c.module, shape);

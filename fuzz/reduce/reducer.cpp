@@ -8,6 +8,7 @@
 #include "fuzz/reduce/fallback.h"
 #include "fuzz/reduce/schedule.h"
 #include "fuzz/reduce/trials.h"
+#include "oracle/formats/formats.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -53,8 +54,9 @@ class Reducer {
   bool search_in_ir(Test test) {
     constexpr uint64_t other_styles = 4;
     const uint64_t own_style = test.settings.style;
-    const bool is_kernel = test.programs.at(0).module.language == ir::Language::opencl;
-    const bool writes_spirv = has_spirv(test) && (options_.holder != Holder::ir || is_kernel);
+
+    const bool writes_spirv =
+        has_spirv(test) && (options_.holder != Holder::ir || ir_text_keeps_spirv(test.programs.at(0).module));
     for (uint64_t i = 0; writes_spirv && i <= other_styles; ++i) {
       test.settings.style = own_style + i;
       if (search(test, Code::rewritten)) return true;

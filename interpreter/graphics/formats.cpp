@@ -154,6 +154,7 @@ Known decode(const Channel& channel, const Known& stored, bool loose) {
   if (stored.is_lost() || (stored.is_exact() && !loose)) return value.with(stored.doubt);
   if (channel.is_float()) {
     if (!stored.is_exact()) return Known::within(value.real(), stored.low, stored.high);
+    if (real == 0 && stored.bits != 0) return Known::within(value.real(), 0, 0);
     const bool is_plain =
         stored.bits == 0 || (std::isfinite(real) && std::fabs(real) >= (channel.bits == 32 ? 0x1p-126 : 0x1p-14));
     return value.with(is_plain ? Doubt::none : Doubt::unknown);
@@ -200,7 +201,9 @@ Known read_channel(const Channel& channel, const TexelPlace& place) {
     stored = place.ledger->doubt_at(place.buffer, place.offset + span.first, span.size, channel.is_float());
   } else if (place.ledger) {
     for (unsigned i = 0; i < span.size; ++i) {
-      stored = stored.with(place.ledger->doubt_at(place.buffer, place.offset + span.first + i, 1, false).doubt);
+      // The doubt may be a neighbour's, so it does not prove this channel undefined.
+      const Known byte = place.ledger->doubt_at(place.buffer, place.offset + span.first + i, 1, false);
+      stored = stored.with(std::min(byte.doubt, Doubt::unknown));
     }
   }
   stored.bits =

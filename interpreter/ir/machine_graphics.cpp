@@ -26,7 +26,7 @@ Known Machine::known(Slot slot, uint32_t lane) const {
 }
 
 void Machine::set_known(Slot slot, uint32_t lane, const Known& value) {
-  const bool is_garbage = value.doubt == Doubt::undefined;
+  const bool is_garbage = value.doubt == Doubt::undefined && !ledger_;
   set(slot, lane, (is_garbage ? garbage_.next() : value.bits) & low_mask(code_.slots[slot].bits));
   if (ledger_) ledger_->note_slot(slot, lane, value);
 }

@@ -22,7 +22,9 @@ Tag Tracker::tag_of(const Known& value, unsigned bits, bool is_float) {
     return value.is_exact() ? Tag::exact : value.doubt == Doubt::unknown ? Tag::unknown : Tag::undefined;
   const auto width = static_cast<uint8_t>(bits);
   if (is_float) {
-    const FloatSet set = set_of(Interval{value.low, value.high}, bits);
+    const bool is_zero = value.low == 0 && value.high == 0;
+    const FloatSet set =
+        is_zero ? FloatSet{.plus_zero = true, .minus_zero = true} : set_of(Interval{value.low, value.high}, bits);
     return is_single(set) ? Tag::exact : facts_.add({.set = set, .bits = width});
   }
   Tag& known = code_ranges_[{bits, value.low, value.high}];

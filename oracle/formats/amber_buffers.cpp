@@ -216,7 +216,11 @@ void read_number_comparison(Script& script, Expect& expect) {
   }
   in.take("a comparison");
   expect.relation = *relation;
-  const DataType& type = script.buffer_types[expect.buffer];
+  DataType type = script.buffer_types[expect.buffer];
+  if (graphics::format_of(type.format).name == "D32_SFLOAT_S8_UINT") {
+    constexpr NumberFormat depth{NumberFormat::Kind::floating};
+    type = {.scalar = depth, .rows = 2, .members = {depth, {.bits = 8}}, .offsets = {0, 4, 8}};
+  }
   const std::vector<Expect> parts = take_amber_expectations(in, type, offset, tolerance, expect);
   script.test.commands.insert(script.test.commands.end(), parts.begin(), parts.end() - 1);
   expect = parts.back();

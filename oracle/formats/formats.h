@@ -39,4 +39,8 @@ Test make_up_inputs(Test bare, uint64_t seed, uint32_t attempt);
 // The first attempt whose reference run is decided, or else the one that best shows why none is.
 Test find_inputs(const Test& bare, uint64_t seed);
 
+// Whether the IR's form of a generated test says to write its SPIR-V again. A compute shader without images is in that
+// form only by choice, to leave its SPIR-V out.
+bool ir_text_keeps_spirv(const ir::Module& module);
+
 }  // namespace lockstep

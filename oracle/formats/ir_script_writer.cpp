@@ -58,15 +58,17 @@ Lines command_lines(const Command& command, const Test& test, const WrittenNames
   return expect.advisory ? Lines() : expect_directives(expect, names);
 }
 
-// The SPIR-V of a test that is not generated came from another compiler, and not from the IR. A compute shader without
-// images is in this format only by choice, to leave its SPIR-V out.
+// The SPIR-V of a test that is not generated came from another compiler, and not from the IR.
 bool has_written_spirv(const Test& test, const Program& program) {
-  const bool needs_this_format = program.module.language == ir::Language::opencl || ir::uses_graphics(program.module);
-  return test.generated && needs_this_format && !program.spirv.words.empty();
+  return test.generated && ir_text_keeps_spirv(program.module) && !program.spirv.words.empty();
 }
 
 }  // namespace
 }  // namespace formats
+
+bool ir_text_keeps_spirv(const ir::Module& module) {
+  return module.language == ir::Language::opencl || ir::uses_graphics(module);
+}
 
 std::string write_ir_test(const Test& test) {
   const formats::WrittenNames names(test);

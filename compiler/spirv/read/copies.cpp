@@ -110,7 +110,7 @@ bool read_copy(Body& body, Instruction in) {
   switch (in.op()) {
     case spv::Op::OpCopyMemory: {
       const Value to = body.pointer(in[1]);
-      if (body.index.storage_class(in[2]) == spv::StorageClass::Input) {
+      if (is_built_in(body, in[2])) {
         const Type type = body.pointee(to);
         if (!type.is_numeric()) reject("a built-in is a scalar or a vector");
         body.b.store(to, load_built_in(body, in[2], type));
