@@ -82,7 +82,6 @@ TEST_F(Commands, RejectMalformedOptions) {
 
 TEST_F(Commands, CallWhatIsNotBuiltUnsupported) {
   const std::string file = write("a.amber", triple_test());
-  expect_refusal({"compile", file, "--emit", "tgsi"}, 3, "'tgsi'");
   expect_refusal({"check", file, "--target", "spirv-opt", "--tool", path("absent")}, 3, "no such program");
 }
 

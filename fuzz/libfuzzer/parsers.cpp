@@ -40,6 +40,8 @@ void parse_spirv(std::string_view bytes) { parse_as(bytes, "input.spv"); }
 void parse_amber(std::string_view bytes) { parse_as(bytes, "input.amber"); }
 void parse_vkscript(std::string_view bytes) { parse_as(bytes, "input.vkscript"); }
 
+void parse_tgsi(std::string_view bytes) { parse_as(bytes, "input.tgsi"); }
+
 // The header alone: the kernels behind it are for clang.
 void parse_piglit(std::string_view bytes) {
   const std::string text = normalize_text(bytes);
@@ -51,7 +53,7 @@ void parse_zebin(std::string_view bytes) { *intel::read_zebin(Bytes(bytes.begin(
 
 constexpr ParserTarget targets[] = {
     {"ir", parse_ir},         {"spirv", parse_spirv}, {"amber", parse_amber}, {"vkscript", parse_vkscript},
-    {"piglit", parse_piglit}, {"eu", parse_eu},       {"zebin", parse_zebin},
+    {"piglit", parse_piglit}, {"eu", parse_eu},       {"zebin", parse_zebin}, {"tgsi", parse_tgsi},
 };
 
 }  // namespace

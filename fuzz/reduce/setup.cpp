@@ -5,6 +5,7 @@
 #include "fuzz/reduce/size.h"
 #include "fuzz/reduce/steps.h"
 #include "interpreter/graphics/image.h"
+#include "oracle/full_screen.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -35,6 +36,15 @@ void shrink_draw(Test& test, size_t command, uint32_t side) {
     if (!is_attachment || binding.view.levels != 1) continue;
     binding.view.size = {draw.width, draw.height, 1};
     test.buffers[binding.buffer].bytes.resize(graphics::image_bytes(binding.view));
+  }
+}
+
+// The vertex shader then passes on only what the fragment shader still reads.
+void forward_vertices(Test& test) {
+  for (Command& command : test.commands) {
+    auto* dispatch = std::get_if<Dispatch>(&command);
+    if (!dispatch || !dispatch->launch.draw) continue;
+    dispatch->launch.draw->vertex_shader = forwarding_shader(test.programs[dispatch->program].module);
   }
 }
 
@@ -100,6 +110,7 @@ Edits simplify_settings(const Test& test) {
       [](Test& edited) { edited.settings.compile.registers = CompileOptions().registers; },
       [](Test& edited) { edited.settings.compile.compact = CompileOptions().compact; },
   };
+  if (test.programs.at(0).module.stage == ir::ShaderStage::fragment) edits.emplace_back(forward_vertices);
   for (const std::string& name : test.settings.compile.skipped) {
     edits.push_back([=](Test& edited) { std::erase(edited.settings.compile.skipped, name); });
   }

@@ -25,17 +25,22 @@ Bytes binary_of(ir::Module module, const Settings& settings) {
   return compile(module, options, {}, observer)->kernel.binary;
 }
 
-TEST(GeneratedBinaries, SurviveIga) {
+void expect_round_trips(const GeneratorPolicy& policy) {
   const char* wanted = std::getenv("LOCKSTEP_TEST_COUNT");
   const uint64_t count = wanted != nullptr ? std::stoull(wanted) : 100;
   for (uint64_t index = 0; index < count; ++index) {
-    const lockstep::Test test = generate(1, index);
+    const lockstep::Test test = generate(1, index, policy);
     for (const Program& program : test.programs) {
       const Bytes binary = binary_of(program.module, test.settings);
       ASSERT_FALSE(binary.empty()) << "test " << index;
       ASSERT_EQ(iga::round_trip_problem(binary), "") << "test " << index;
     }
   }
+}
+
+TEST(GeneratedBinaries, SurviveIga) { expect_round_trips({}); }
+TEST(GeneratedBinaries, OfFragmentShadersSurviveIga) {
+  expect_round_trips({.limits = {.takes_graphics = true}, .only_fragments = true});
 }
 
 }  // namespace
