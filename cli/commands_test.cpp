@@ -60,7 +60,7 @@ TEST_F(Commands, NameTheValidChoicesForAnUnknownValue) {
   expect_refusal({"check", file, "--rules", "metal"}, 2, "ieee, vulkan, opencl");
   expect_refusal({"run", file, "--on", "gpu"}, 2, "ir, eu");
   expect_refusal({"run", file, "--simd", "4"}, 2, "8, 16, 32");
-  expect_refusal({"compile", file, "--emit", "elf"}, 2, "ir, spirv, asm, bin");
+  expect_refusal({"compile", file, "--emit", "elf"}, 2, "ir, spirv, tgsi, asm, bin");
   expect_refusal({"compile", file, "--passes", "opt_magic"}, 2, "opt_cse");
   expect_refusal({"compile", file, "--lower", "all"}, 2, "dneg");
 }

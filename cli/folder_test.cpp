@@ -39,7 +39,7 @@ std::map<std::string, std::string> snapshot(const std::string& folder) {
 class Folders : public ProgramTest {
  protected:
   Words fuzz(const std::string& out, int count, const Words& more = {}) const {
-    Words words{"fuzz",  "--seed", "1", "--plant", plants, "--no-reduce", "--count", std::to_string(count),
+    Words words{"fuzz",  "--seed", "4", "--plant", plants, "--no-reduce", "--count", std::to_string(count),
                 "--out", path(out)};
     words.insert(words.end(), more.begin(), more.end());
     return words;
@@ -269,7 +269,7 @@ TEST_F(Folders, KnownFindingsRankLastAndDoNotFail) {
 
 TEST_F(Folders, AnAvoidedFindingIsSteeredRound) {
   const auto hits = [&](const Words& more) {
-    Words words{"fuzz", "--seed", "1", "--plant", "fneg64-keeps-nan", "--count", "100", "--out", path("out")};
+    Words words{"fuzz", "--seed", "4", "--plant", "fneg64-keeps-nan", "--count", "100", "--out", path("out")};
     words.insert(words.end(), more.begin(), more.end());
     const json findings = json_of(words, more.empty() ? 1 : 0).at(0)["findings"];
     return findings.empty() ? 0 : findings[0]["hits"].get<int>();

@@ -23,11 +23,11 @@ TEST_F(Graphics, AWrongPixelFails) {
   const std::string file = write("wrong.amber", draw_with("EQ_RGBA 0 255 0", "EQ_RGBA 0 250 0"));
   const nlohmann::json verdict = json_of({"check", file, "--json"}, 1).at(0);
   EXPECT_EQ(verdict["blame"], "reference");
-  EXPECT_TRUE(contains(verdict["message"], "line 44"));
+  EXPECT_TRUE(contains(verdict["message"], "line 43: buffer frame: G of pixel (4, 0)"));
 }
 
 TEST_F(Graphics, WhatIsMissingHasAName) {
-  const std::string file = write("cube.amber", draw_with("DRAW_RECT POS 0 0 SIZE 16 8", "DRAW_ARRAY AS LINE_LIST"));
+  const std::string file = write("lines.amber", draw_with("DRAW_RECT POS 0 0 SIZE 16 8", "DRAW_ARRAY AS LINE_LIST"));
   EXPECT_TRUE(contains(json_of({"check", file, "--json"}, 3).at(0)["message"], "LINE_LIST"));
   expect_refusal({"fuzz", "--fragments", "--target", "anv", "--out", path("out")}, 3, "no fragment shaders");
 }

@@ -57,7 +57,7 @@ constexpr Row rows[] = {
     {access_object, always, Sort::pure, 6, in(memory, calls)},
     {copy_object, always, Sort::effect, 1, in(memory, composites)},
     {memory_across_construct, always, Sort::nests, 3, in(memory, loops)},
-    {lone_writer, always, Sort::effect, 1, in(memory)},
+    {lone_writer, Feature::ifs, Sort::effect, 1, in(memory)},
     {sparse_table, Feature::arrays, Sort::effect, 1},
     {overlapping_accesses, Feature::aliasing, Sort::effect, 4, in(memory)},
     {derive_pointer, Feature::variable_pointers, Sort::effect, 3, in(memory)},

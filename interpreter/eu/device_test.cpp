@@ -191,9 +191,10 @@ TEST(OutsideCode, AnIllegalRegionIsWrongAndAnImageIsUnsupported) {
   EXPECT_EQ(illegal.kind, ErrorKind::bad_input);
   EXPECT_TRUE(illegal.message.starts_with("a source row crosses a register boundary, at instruction 4"))
       << illegal.message;
-  const Error image = load(assemble("send (8) r20 r4 0x2 0x04420000"), eu::Level::outside).error();
-  EXPECT_EQ(image.kind, ErrorKind::unsupported);
-  EXPECT_NE(image.message.find("sampling an image"), std::string::npos);
+  SmallDevice device;
+  const Outcome image = run_on(device, assemble("send (8) r20 r4 0x2 0x04420000"));
+  EXPECT_EQ(image.status, Status::unsupported);
+  EXPECT_NE(image.message.find("in another compiler's code"), std::string::npos);
 }
 
 TEST(Debugging, NamesUnwrittenStorageOnlyIfItReachesAnOutput) {

@@ -309,8 +309,8 @@ TEST(Messages, BadAccessesAreUndefined) {
 }
 
 TEST(Binaries, WhatIsMissingOrIllegalIsNamed) {
-  expect_stop("pln (8) r20<1>:f r4<0;1,0>:f r6<8;8,1>:f", 8, Status::unsupported, "pln");
-  expect_stop("send (8) r20 r4 0x2 0x04420000", 8, Status::unsupported, "0x04420000");
+  expect_stop("line (8) r20<1>:f r4<0;1,0>:f r6<8;8,1>:f", 8, Status::unsupported, "line");
+  expect_stop("send (8) r20 r4 0x2 0x0443F000", 8, Status::unsupported, "0x0443F000");
   expect_stop("(W) mov (1) cr0<1>:ud 1:ud {Switch}", 8, Status::unsupported, "alternative floating-point mode");
   expect_stop("mov (8) r20<1>:d r10.1<8;8,1>:d", 8, Status::undefined, "row crosses a register boundary");
 }

@@ -147,13 +147,10 @@ TEST(Formats, NamesTheLineAndCauseOfBadInput) {
 
 TEST(Formats, NamesWhatIsUnsupported) {
   const std::pair<std::string, std::string> cases[] = {
-      {"\nIMAGE i DATA_TYPE float DIM_1D WIDTH 1", "a.amber:2: not supported: images"},
-      {"SHADER vertex v PASSTHROUGH", "a.amber:1: not supported: vertex shaders"},
-      {"BUFFER b DATA_TYPE float DATA 1 END\nPIPELINE compute p\nBIND BUFFER b AS uniform_texel_buffer",
-       "a.amber:3: not supported: texel buffers"},
+      {"\nIMAGE i DATA_TYPE float DIM_2D WIDTH 1 HEIGHT 1 SAMPLES 4", "a.amber:2: not supported: multisampled images"},
       {"BUFFER b DATA_TYPE double SIZE 4000000000 FILL 0", "a.amber:1: not supported: more than 256 MiB of buffers"},
       {"[fragment shader]", "a.amber:1: not supported: graphics ([fragment shader])"},
-      {"void main() {}", "a.frag:1: not supported: fragment shaders"},
+      {"void main() {}", "a.vert:1: not supported: vertex shaders outside a draw"},
       {"[config]\nrequire_device_extensions: cl_amd_media_ops",
        "a.program_test:2: not supported: the extension cl_amd_media_ops"},
   };

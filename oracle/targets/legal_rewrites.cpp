@@ -11,7 +11,7 @@ class LegalRewritesTarget final : public Target {
  public:
   std::string description() const override { return "legal-rewrites"; }
   Rules rules() const override { return Rules::vulkan; }
-  TargetLimits limits() const override { return {.needs_spirv = true}; }
+  TargetLimits limits() const override { return {.needs_spirv = true, .takes_graphics = true}; }
 
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
     return guarded([&] {

@@ -148,7 +148,7 @@ TEST(Message, ErrorsSayWhetherItIsWrongOrMissing) {
   EXPECT_EQ(unpack({0x02206E00, 0x0C}).error().message,
             "message 0xC 0x02206E00 has the wrong lengths for untyped read");
   EXPECT_EQ(unpack({0x02206E00, 0x0C}).error().kind, ErrorKind::bad_input);
-  EXPECT_EQ(unpack({0x04420000, 0x02}).error().kind, ErrorKind::unsupported);  // The sampler.
+  EXPECT_EQ(unpack({0x0443F000, 0x02}).error().kind, ErrorKind::unsupported);  // A rare sampler message.
   EXPECT_EQ(unpack({0x02104E00, 0x0C}).error().kind, ErrorKind::unsupported);  // SIMD4x2.
 }
 
@@ -160,7 +160,7 @@ TEST(Decoder, NamesWhatItRejects) {
       {{0x00800025, 0x20000000, 0x0e000000, 8},
        ErrorKind::bad_input,
        "byte 0: a branch target is not the start of an instruction"},
-      {{0x5A, 0, 0, 0}, ErrorKind::unsupported, "byte 0: the instruction pln"},
+      {{0x59, 0, 0, 0}, ErrorKind::unsupported, "byte 0: the instruction line"},
       {{0x20024240, 0x201008e7}, ErrorKind::unsupported, "byte 0: an Align16 add"},
   };
   for (const auto& [dwords, kind, message] : cases) {
