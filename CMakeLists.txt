@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
-option(LOCKSTEP_TESTS "Build the tests and benchmarks" ON)
+option(LOCKSTEP_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
 option(LOCKSTEP_COVERAGE "Count the executed lines of the passes and the back end, for ci/coverage" OFF)
 option(LOCKSTEP_LIBFUZZER "Add lockstep-sanitized, for ci/libfuzzer" OFF)
@@ -13,7 +13,7 @@ include(cmake/Layers.cmake)
 # Each layer may use the ones above it in this list, and no other.
 lockstep_layer(support PUBLIC fmt::fmt)
 lockstep_layer(compiler PUBLIC lockstep_support PRIVATE lockstep_spirv_libraries)
-lockstep_layer(interpreter PUBLIC lockstep_compiler)
+lockstep_layer(interpreter PUBLIC lockstep_compiler PRIVATE hwy::hwy)
 lockstep_layer(oracle PUBLIC lockstep_interpreter PRIVATE ${LOCKSTEP_LIB_yaml})
 lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json ${LOCKSTEP_LIB_spirv_cross})
 lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
@@ -22,6 +22,12 @@ lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nloh
 add_executable(lockstep cli/main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
 include(cmake/RenderNode.cmake)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+else()  # Another project builds only what it links.
+  set_target_properties(lockstep lockstep_node lockstep_reports lockstep_fuzz lockstep_cli PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(LOCKSTEP_COVERAGE)
   include(cmake/Coverage.cmake)
@@ -34,7 +40,7 @@ endif()
 if(LOCKSTEP_TESTS)
   enable_testing()
   lockstep_tests_and_benchmarks()
-  # Only so that the linters have a command for it; cmake/LibFuzzer.cmake links it.
-  add_library(lockstep_libfuzzer_main OBJECT cli/libfuzzer/main.cpp)
-  target_link_libraries(lockstep_libfuzzer_main PRIVATE lockstep_cli lockstep_warnings)
+  # Only so that the linters have commands for these, which are linked elsewhere.
+  add_library(lockstep_linted OBJECT cli/libfuzzer/main.cpp examples/own-target/main.cpp)
+  target_link_libraries(lockstep_linted PRIVATE lockstep_cli lockstep_warnings)
 endif()

@@ -72,6 +72,7 @@ class Options {
   void jobs() {
     value("-j,--jobs", "N", "Worker processes (default: one for each core)", [&to = to](const std::string& given) {
       to.jobs = static_cast<unsigned>(parse_number("--jobs", given, 1, max_jobs));
+      to.has_jobs = true;
     });
   }
   void timeout() {
@@ -115,14 +116,18 @@ void fuzz_options(Options& o) {
   o.number("--count", to.count, 1, "Stop after this many tests, for all shards together");
   o.number("--max-findings", to.max_findings, 1, "Stop once this many distinct findings are reduced");
   o.number("--seed", to.seed, 0, "Decides every test (default: a random one, which is printed)");
-  o.value("--shard", "I/N", "Run part I of N of the tests; I counts from 1",
-          [&to](const std::string& given) { std::tie(to.shard, to.shards) = parse_shard(given); });
+  CLI::Option* shard = o.value("--shard", "I/N", "Run part I of N of the tests; I counts from 1",
+                               [&to](const std::string& given) { std::tie(to.shard, to.shards) = parse_shard(given); });
+  CLI::Option* slurm =
+      o.number("--slurm", to.slurm, 1, "Run as a Slurm job array of this many shards, and merge them")->excludes(shard);
+  o.text("--sbatch", "OPTIONS", to.sbatch, "More options for sbatch, such as '--partition=fuzz --time=9:00:00'")
+      ->needs(slurm);
   o.text("--out", "DIR", to.out, "Where findings go (default: lockstep-out)");
   o.paths("--corpus", "DIR", to.mutated, "Mutate these tests and shaders in place of generating new ones");
   o.text("--tapes", "DIR", to.tapes, "Check the tests that these inputs of libFuzzer's generator target stand for");
   o.flag("--fragments", to.only_fragments, "Generate fragment shaders alone, not a share of them");
   o.flag("--no-reduce", to.no_reduce, "Keep findings as they were generated");
-  o.flag("--fresh", to.fresh, "Start a new campaign even if --out has one to resume");
+  o.flag("--fresh", to.fresh, "Start a new campaign even if --out has one to resume")->excludes(slurm);
   o.paths("--avoid", "FINDING", to.avoided, "Steer round this finding, given by its folder; it counts as known");
   o.text("--baseline", "FILE", to.baseline, "Known bugs: they are marked, ranked last and do not give exit status 1");
   o.target(), o.second_opinion(), o.plant(), o.jobs(), o.timeout(), o.json();
@@ -274,7 +279,7 @@ Examples:
   lockstep COMMAND --help                  The options of a command)";
 
 ExitStatus parse_and_run(int argc, const char* const* argv) {
-  Arguments arguments{.program = argc > 0 ? argv[0] : "lockstep"};
+  Arguments arguments{.program = argc > 0 ? argv[0] : "lockstep", .words = {argv + std::min(argc, 1), argv + argc}};
   CLI::App app("A differential fuzzer for shader compilers: it runs every stage and blames the first wrong one.",
                "lockstep");
   app.set_version_flag("--version", fmt::format("lockstep {}", version));

@@ -15,7 +15,8 @@ enum class ExitStatus : uint8_t { nothing_found, finding, bad_input, could_not_j
 
 // Each command reads the members that its options fill.
 struct Arguments {
-  std::string program;  // As it was invoked, for replay commands.
+  std::string program;             // As it was invoked, for replay commands.
+  std::vector<std::string> words;  // All that follows it.
   std::vector<std::string> files;
   std::string output;  // Empty: standard output.
   bool json = false;
@@ -26,6 +27,7 @@ struct Arguments {
   std::optional<Rules> rules;
   double timeout = default_timeout;
   unsigned jobs = available_cores();
+  bool has_jobs = false;
   std::optional<uint64_t> seed;
 
   std::optional<double> seconds;
@@ -34,7 +36,8 @@ struct Arguments {
   std::string out = "lockstep-out";
   bool no_reduce = false, fresh = false, only_fragments = false;
   std::vector<std::string> avoided, mutated;
-  std::string tapes;
+  std::string tapes, sbatch;
+  std::optional<uint64_t> slurm;
 
   std::string on = "ir";
   bool trace = false, opcodes = false;

@@ -11,6 +11,7 @@
 #include "cli/findings.h"
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/slurm.h"
 #include "cli/values.h"
 #include "fuzz/jobs.h"
 #include "fuzz/libfuzzer/tapes.h"
@@ -111,6 +112,7 @@ std::string summary_text(const CampaignState& state, const CampaignOptions& opti
 
 ExitStatus fuzz_command(const Arguments& arguments) {
   Subject subject(arguments);
+  if (arguments.slurm) return fuzz_on_slurm(arguments);
   subject.seat_judges(arguments);
   CampaignOptions options = campaign_options(arguments, *subject.target);
   add_known_findings(arguments, subject.checker, options);

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/validate.h"
 #include "compiler/ir/walk.h"
 #include "oracle/write_spirv.h"
@@ -21,7 +22,8 @@ struct Construct {
   std::array<Feature, 2> features;  // Without which the generator makes few of it, or none.
 };
 
-constexpr std::array<Construct, 16> constructs{{
+constexpr std::array<Construct, 17> constructs{{
+    {"linear-input", {Feature::fragments, Feature::fragments}},
     {"if", {Feature::ifs, Feature::ifs}},
     {"loop", {Feature::loops, Feature::loops}},
     {"switch", {Feature::switches, Feature::switches}},
@@ -125,6 +127,8 @@ Signature contents_of(const Test& test) {
         if (op == Op::jump_return && fn[fn[id].block].arm != fn.body) found.insert("early-return");
         if (ir::is_alu(op) && op != Op::mov && fn.type(id).components > 1) found.insert("vector");
         found.insert(construct_of(fn.type(id)));
+        if (op == Op::deref_var && is_linear(program.module.variables[fn[id].variable()].interpolation))
+          found.insert("linear-input");
         for (const ir::Src& src : fn.srcs(id)) found.insert(construct_of(fn.type(src.value)));
       }
     }

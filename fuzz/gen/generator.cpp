@@ -20,7 +20,7 @@ namespace {
 constexpr uint32_t least_size = 380, most_size = 520;  // In the unit of `Context::size`.
 constexpr uint32_t most_drafts = 12;
 
-void generate_main(Context& c) {
+void generate_main(Context& c, uint32_t scale) {
   c.module.entry = c.module.functions.add({});
   Frame frame(c.module, c.module.entry);
   c.frame = &frame;
@@ -39,7 +39,7 @@ void generate_main(Context& c) {
       c.globals.push_back(new_variable(c, type, ir::Space::private_));
     }
   }
-  statements(c, c.random.between(least_size, most_size));
+  statements(c, scale * c.random.between(least_size, most_size));
   for (const Object& object : std::vector(c.globals)) offer_contents(c, object);
   body.close();
   output(c, read(c, frame.checksum));
@@ -72,7 +72,7 @@ std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy
   for (uint32_t n = 0; n < most_drafts && fewest != 0; ++n) {
     auto draft = std::make_unique<Context>(random, policy);
     draw_statement_menu(*draft);
-    generate_main(*draft);
+    generate_main(*draft, policy.scale);
     random = draft->random;
     const uint32_t count = policy.avoided.empty() ? 0 : count_avoided(*draft);
     if (count >= fewest) continue;

@@ -60,6 +60,7 @@ struct GeneratorPolicy {
   TargetLimits limits;  // No test asks for more.
   // Operations to steer round. Those that hold every test together, such as `load` and `iadd`, remain.
   std::vector<ir::Op> avoided;
+  uint32_t scale = 1;           // Times the usual size.
   bool only_fragments = false;  // If the limits admit them.
 };
 

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 
 #include <cstdint>
 // mpfr.h declares its intmax_t functions only after <cstdint>.
@@ -161,11 +162,14 @@ Bytes state_after(const Inst& inst, Level level, Paths paths, uint64_t seed, boo
 class AluPaths : public testing::TestWithParam<Level> {};
 
 TEST_P(AluPaths, VectorStepsAgreeWithTheGeneralPath) {
-  if (!host_has_vector_steps()) GTEST_SKIP() << "this processor runs only the general path";
+  if (!vector_steps()) GTEST_SKIP() << "this processor runs only the general path";
   Random random(3);
   constexpr int count = 15000;
   int vectorized_count = 0;
+  std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  std::erase_if(targets, [](int64_t target) { return hwy::SetSupportedTargetsForTest(target), !vector_steps(); });
   for (int i = 0; i < count; ++i) {
+    hwy::SetSupportedTargetsForTest(targets[i % targets.size()]);
     const Inst inst = random_alu_inst(random, GetParam(), 12);
     bool vectorized = false;
     const Bytes fast = state_after(inst, GetParam(), Paths::fastest, i, vectorized);
@@ -173,6 +177,7 @@ TEST_P(AluPaths, VectorStepsAgreeWithTheGeneralPath) {
     ++vectorized_count;
     ASSERT_TRUE(fast == state_after(inst, GetParam(), Paths::general_only, i, vectorized)) << to_string(inst);
   }
+  hwy::SetSupportedTargetsForTest(0);
   EXPECT_GT(vectorized_count, count / 5);
 }
 INSTANTIATE_TEST_SUITE_P(Levels, AluPaths, testing::Values(Level::selected, Level::allocated));

@@ -43,7 +43,7 @@ Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, u
     if (target && places[*target] == 0) places[*target] = place_count++;
   }
 
-  const bool vectorize = paths == Paths::fastest && host_has_vector_steps();
+  const bool vectorize = paths == Paths::fastest && vector_steps();
   steps.reserve(2 * code.size());
   entries.reserve(code.size() + 1);
   immediates.reserve(code.size());

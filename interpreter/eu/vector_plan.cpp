@@ -199,7 +199,7 @@ class Planner {
   bool gather(Type type, Slot& slot, Slot to) {
     const bool scalar = slot.stride == 0;
     const Slot from = std::exchange(slot, Slot{to.offset, scalar ? uint8_t{0} : to.stride});
-    return emit(gather_step(type, lane_), scalar ? Channels(1) : every_channel(), to, {from});
+    return emit(vector_.gather(type, lane_), scalar ? Channels(1) : every_channel(), to, {from});
   }
 
   bool is_plain_copy() const { return inst_.op == Opcode::mov && !is_float(lane_) && !inst_.src[0].has_modifier(); }
@@ -210,7 +210,7 @@ class Planner {
     const Condition condition = !swaps                             ? inst_.condition
                                 : inst_.condition == Condition::gt ? Condition::lt
                                                                    : Condition::le;
-    return emit(compare_step(condition, lane), channels_, dst, {swaps ? right : left, swaps ? left : right});
+    return emit(vector_.compare(condition, lane), channels_, dst, {swaps ? right : left, swaps ? left : right});
   }
 
   bool plan_comparison() {
@@ -222,8 +222,8 @@ class Planner {
   }
 
   Handler operation_step() const {
-    if (orders_sources()) return extremum_step(inst_.condition, lane_);
-    return inst_.src[0].abs && !is_float(lane_) ? integer_abs_step(lane_) : lanewise_step(inst_.op, lane_);
+    if (orders_sources()) return vector_.extremum(inst_.condition, lane_);
+    return inst_.src[0].abs && !is_float(lane_) ? vector_.integer_abs(lane_) : vector_.lanewise(inst_.op, lane_);
   }
 
   bool plan_operation() {
@@ -232,8 +232,8 @@ class Planner {
 
     const Slot result = is_plain_copy() ? sources_[0] : result_slot();
     if (!is_plain_copy() && !emit(operation_step(), channels_, result, sources_)) return false;
-    if (inst_.saturate) emit(saturate_step(lane_), every_channel(), result, {result});
-    if (inst_.dst.type == Type::hf && !copies_bits_) emit(narrow_to_half_step(), every_channel(), result, {result});
+    if (inst_.saturate) emit(vector_.saturate(lane_), every_channel(), result, {result});
+    if (inst_.dst.type == Type::hf && !copies_bits_) emit(vector_.narrow_to_half, every_channel(), result, {result});
     if (inst_.dst.file != File::null) store(result);
     return !writes_flag(inst_) || test_result(result);
   }
@@ -242,7 +242,7 @@ class Planner {
     Channels channels = channels_;
     if (inst_.op == Opcode::sel) channels.unpredicated = -1;
     const Handler handler =
-        writes_lanes() ? lanewise_step(Opcode::mov, unsigned_type(lane_size_)) : scatter_step(dst_size_);
+        writes_lanes() ? vector_.lanewise(Opcode::mov, unsigned_type(lane_size_)) : vector_.scatter(dst_size_);
     return emit(handler, channels, dst_, {result});
   }
 
@@ -252,6 +252,7 @@ class Planner {
     return emit_comparison(lane_, {Storage::null}, result, constant(0));
   }
 
+  const VectorSteps& vector_ = *vector_steps();
   Program& program_;
   const eu::Inst& inst_;
   uint32_t site_;

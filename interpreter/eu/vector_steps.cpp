@@ -1,77 +1,63 @@
+// Highway compiles this file once for each instruction set.
 #include "interpreter/eu/vector_steps.h"
 
-#if defined(__x86_64__)
-
-#include <immintrin.h>
-
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/thread.h"
 
-// The rest of the program needs only baseline x86-64, so each function that handles a vector names its extensions.
-#define LOCKSTEP_STEP [[gnu::target("avx2,fma,f16c,bmi2")]]
-#define LOCKSTEP_LANES [[gnu::target("avx2,fma,f16c,bmi2"), gnu::always_inline]] inline
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "interpreter/eu/vector_steps.cpp"
+// At 256 bits AVX-512 adds only compile time. Other architectures round halves in their own way.
+#define HWY_DISABLED_TARGETS (HWY_AVX3 | HWY_AVX3_DL | HWY_SSE4)
+#include <hwy/foreach_target.h>  // Before highway.h.
+#include <hwy/highway.h>
 
-namespace lockstep::simulator {
-namespace {
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::simulator::HWY_NAMESPACE {
 
+#if HWY_TARGET == HWY_AVX2
+
+using namespace hwy::HWY_NAMESPACE;
 using eu::Condition;
 using eu::Opcode;
 using eu::Type;
 
-constexpr unsigned vector_bytes = 32;
-
 template <class T>
-struct Lanes {
-  using Vector [[gnu::vector_size(vector_bytes)]] = T;
-};
+constexpr unsigned lane_count = 32 / sizeof(T);
 template <class T>
-using Vector = typename Lanes<T>::Vector;
+constexpr CappedTag<T, lane_count<T>> tag;
 template <class T>
-using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+using Vector = Vec<CappedTag<T, lane_count<T>>>;
 template <class T>
-using Bits = Vector<Word<T>>;
-template <class T>
-constexpr unsigned lane_count = vector_bytes / sizeof(T);
+using Word = hwy::MakeUnsigned<T>;
 template <class T>
 constexpr bool is_real = std::is_floating_point_v<T>;
 
-template <class To, class From>
-LOCKSTEP_LANES To as(From from) {
-  return __builtin_bit_cast(To, from);
-}
-
 template <class T>
-LOCKSTEP_LANES T load(const uint8_t* from) {
+HWY_INLINE T load(const uint8_t* from) {
   T value;
-  __builtin_memcpy(&value, from, sizeof value);
+  std::memcpy(&value, from, sizeof value);
   return value;
 }
 
-// All ones in the lanes whose bit is set.
 template <class T>
-LOCKSTEP_LANES Bits<T> spread(uint32_t mask) {
-  Bits<T> own_bits{};
-  if constexpr (sizeof(T) == 4) {
-    own_bits = Bits<T>{1, 2, 4, 8, 16, 32, 64, 128};
-  } else {
-    own_bits = Bits<T>{1, 2, 4, 8};
-  }
-  return as<Bits<T>>((own_bits & mask) == own_bits);
+HWY_INLINE Vector<T> load_vector(const uint8_t* from) {
+  return BitCast(tag<T>, LoadU(tag<uint8_t>, from));
 }
 
-template <class V, class Mask>
-LOCKSTEP_LANES V choose(Mask mask, V yes, V no) {
-  return as<V>(_mm256_blendv_ps(as<__m256>(no), as<__m256>(yes), as<__m256>(mask)));
+// The lanes whose bit is set.
+template <class T>
+HWY_INLINE auto spread(uint64_t mask) {
+  return LoadMaskBits(tag<T>, reinterpret_cast<const uint8_t*>(&mask));
 }
 
-template <class T, class V>
-LOCKSTEP_LANES void store(uint8_t* to, V values, uint32_t mask) {
-  const V merged = choose(spread<T>(mask), values, load<V>(to));
-  __builtin_memcpy(to, &merged, sizeof merged);
+template <class T>
+HWY_INLINE void store(uint8_t* to, Vector<T> values, uint32_t mask) {
+  StoreU(BitCast(tag<uint8_t>, IfThenElse(spread<T>(mask), values, load_vector<T>(to))), tag<uint8_t>, to);
 }
 
 // Every modifier is ((x & keep) ^ flip) + carry, so that reading a source takes no branch.
@@ -84,16 +70,17 @@ constexpr std::array<ModifierBits<W>, 6> modifier_bits{
     {{ones, 0, 0}, {ones, ones, 0}, {ones, ones, 1}, {ones, sign, 0}, {~sign, 0, 0}, {~sign, sign, 0}}};
 
 template <class T>
-LOCKSTEP_LANES Vector<T> read(const uint8_t* bytes, Slot slot, unsigned channel) {
+HWY_INLINE Vector<T> read(const uint8_t* bytes, Slot slot, unsigned channel) {
+  using W = Word<T>;
   const uint8_t* at = bytes + slot.offset + size_t{channel} * slot.stride;
-  const auto is_scalar = _mm256_set1_epi32(slot.stride - 1);  // The sign bit decides.
-  const Bits<T> value = choose(is_scalar, Bits<T>{} + load<Word<T>>(at), load<Bits<T>>(at));
-  const auto& [keep, flip, carry] = modifier_bits<Word<T>>[static_cast<size_t>(slot.modifier)];
-  return as<Vector<T>>(((value & keep) ^ flip) + carry);
+  const auto is_scalar = MaskFromVec(Set(tag<W>, W{0} - (slot.stride == 0)));
+  const Vector<W> value = IfThenElse(is_scalar, Set(tag<W>, load<W>(at)), load_vector<W>(at));
+  const auto& [keep, flip, carry] = modifier_bits<W>[static_cast<size_t>(slot.modifier)];
+  return BitCast(tag<T>, Add(Xor(And(value, Set(tag<W>, keep)), Set(tag<W>, flip)), Set(tag<W>, carry)));
 }
 
 template <class T>
-LOCKSTEP_LANES bool needs_general_path(const Thread& thread, const Step& step) {
+HWY_INLINE bool needs_general_path(const Thread& thread, const Step& step) {
   return is_real<T> &&
          (thread.get<uint32_t>(Storage::control) & (eu::FloatControl::rounding | step.index)) != step.index;
 }
@@ -104,57 +91,60 @@ const Step* run_generally(Thread& thread, const Step* step) {
   return run_alu(thread, &whole);
 }
 
-template <class V>
-LOCKSTEP_LANES auto is_nan(V x) {
-  return x != x;  // NOLINT(misc-redundant-expression): a vector has no std::isnan.
-}
-
 template <class T>
-LOCKSTEP_LANES Vector<T> canonical(Vector<T> x) {
-  if constexpr (is_real<T>) return choose(is_nan(x), Vector<T>{} + std::numeric_limits<T>::quiet_NaN(), x);
+HWY_INLINE Vector<T> canonical(Vector<T> x) {
+  if constexpr (is_real<T>) return IfThenElse(IsNaN(x), Set(tag<T>, std::numeric_limits<T>::quiet_NaN()), x);
   return x;
 }
 
-template <int mode>
-LOCKSTEP_LANES Vector<float> to_integral(Vector<float> x) {
-  return as<Vector<float>>(_mm256_round_ps(as<__m256>(x), mode | _MM_FROUND_NO_EXC));
+template <class T, Condition condition>
+HWY_INLINE auto holds(Vector<T> a, Vector<T> b) {
+  if constexpr (condition == Condition::eq) return Eq(a, b);
+  if constexpr (condition == Condition::ne) return Not(Eq(a, b));
+  if constexpr (condition == Condition::lt) return Lt(a, b);
+  if constexpr (condition == Condition::le && is_real<T>) return Le(a, b);
+  if constexpr (condition == Condition::le && !is_real<T>) return Not(Lt(b, a));
 }
 
 // Opcodes that the instruction set lacks.
 enum class Extra : uint8_t { abs, saturate, minimum, maximum };
 
 template <class T, Extra op, class V = Vector<T>>
-LOCKSTEP_LANES V apply(V a, V b, V) {
-  if constexpr (op == Extra::abs) return choose(a < 0, as<V>(-as<Bits<T>>(a)), a);
-  if constexpr (op == Extra::saturate) return choose(a > 1, V{} + 1, choose(a > 0, a, V{}));
-  if constexpr (op == Extra::minimum) return choose((a < b) | (is_nan(b) & ~is_nan(a)), a, b);
-  if constexpr (op == Extra::maximum) return choose((a >= b) | (is_nan(b) & ~is_nan(a)), a, b);
+HWY_INLINE V apply(V a, V b, V /*c*/) {
+  if constexpr (op == Extra::abs) {
+    return Abs(a);
+  } else if constexpr (op == Extra::saturate) {
+    return IfThenElse(Gt(a, Set(tag<T>, 1)), Set(tag<T>, 1), IfThenElseZero(Gt(a, Zero(tag<T>)), a));
+  } else {
+    auto takes_first = op == Extra::minimum ? holds<T, Condition::lt>(a, b) : holds<T, Condition::le>(b, a);
+    if constexpr (is_real<T>) takes_first = Or(takes_first, AndNot(IsNaN(a), IsNaN(b)));
+    return IfThenElse(takes_first, a, b);
+  }
 }
 
 template <class T, Opcode op, class V = Vector<T>>
-LOCKSTEP_LANES V apply(V a, V b, V c) {
-  constexpr unsigned last_bit = 8 * sizeof(T) - 1;
+HWY_INLINE V apply(V a, V b, V c) {
+  constexpr T last_bit = 8 * sizeof(T) - 1;
   if constexpr (op == Opcode::mov) return a;
-  if constexpr (op == Opcode::not_) return ~a;
-  if constexpr (op == Opcode::and_) return a & b;
-  if constexpr (op == Opcode::or_) return a | b;
-  if constexpr (op == Opcode::xor_) return a ^ b;
-  if constexpr (op == Opcode::shl) return a << (b & last_bit);
-  if constexpr (op == Opcode::shr || op == Opcode::asr) return a >> (b & last_bit);
-  if constexpr (op == Opcode::add) return canonical<T>(a + b);
-  if constexpr (op == Opcode::mul) return canonical<T>(a * b);
-  if constexpr (op == Opcode::mad && sizeof(T) == 4) return canonical<T>(_mm256_fmadd_ps(b, c, a));
-  if constexpr (op == Opcode::mad && sizeof(T) == 8) return canonical<T>(_mm256_fmadd_pd(b, c, a));
-  if constexpr (op == Opcode::rndu) return canonical<T>(to_integral<_MM_FROUND_TO_POS_INF>(a));
-  if constexpr (op == Opcode::rndd) return canonical<T>(to_integral<_MM_FROUND_TO_NEG_INF>(a));
-  if constexpr (op == Opcode::rnde) return canonical<T>(to_integral<_MM_FROUND_TO_NEAREST_INT>(a));
-  if constexpr (op == Opcode::rndz) return canonical<T>(to_integral<_MM_FROUND_TO_ZERO>(a));
-  if constexpr (op == Opcode::frc) return canonical<T>(a - to_integral<_MM_FROUND_TO_NEG_INF>(a));
+  if constexpr (op == Opcode::not_) return Not(a);
+  if constexpr (op == Opcode::and_) return And(a, b);
+  if constexpr (op == Opcode::or_) return Or(a, b);
+  if constexpr (op == Opcode::xor_) return Xor(a, b);
+  if constexpr (op == Opcode::shl) return Shl(a, And(b, Set(tag<T>, last_bit)));
+  if constexpr (op == Opcode::shr || op == Opcode::asr) return Shr(a, And(b, Set(tag<T>, last_bit)));
+  if constexpr (op == Opcode::add) return canonical<T>(Add(a, b));
+  if constexpr (op == Opcode::mul) return canonical<T>(Mul(a, b));
+  if constexpr (op == Opcode::mad) return canonical<T>(MulAdd(b, c, a));
+  if constexpr (op == Opcode::rndu) return canonical<T>(Ceil(a));
+  if constexpr (op == Opcode::rndd) return canonical<T>(Floor(a));
+  if constexpr (op == Opcode::rnde) return canonical<T>(Round(a));
+  if constexpr (op == Opcode::rndz) return canonical<T>(Trunc(a));
+  if constexpr (op == Opcode::frc) return canonical<T>(Sub(a, Floor(a)));
 }
 
 // The compiler drops the reads of sources that `op` does not use.
 template <class T, auto op>
-LOCKSTEP_STEP const Step* lanewise(Thread& thread, const Step* step) {
+const Step* lanewise(Thread& thread, const Step* step) {
   if (needs_general_path<T>(thread, *step)) return run_generally(thread, step);
   uint8_t* bytes = thread.bytes;
   uint8_t* to = bytes + step->dst.offset;
@@ -167,20 +157,21 @@ LOCKSTEP_STEP const Step* lanewise(Thread& thread, const Step* step) {
 }
 
 template <class T>
-LOCKSTEP_STEP const Step* select(Thread& thread, const Step* step) {
+const Step* select(Thread& thread, const Step* step) {
   if (needs_general_path<T>(thread, *step)) return run_generally(thread, step);
   uint8_t* bytes = thread.bytes;
   uint8_t* to = bytes + step->dst.offset;
   const Slot a = step->src[0], b = step->src[1];
   const uint32_t mask = thread.unmasked(step->channels), first = thread.predicate(step->channels);
   for (unsigned i = 0, count = step->channels.count; i < count; i += lane_count<T>) {
-    store<T>(to + i * sizeof(T), choose(spread<T>(first >> i), read<T>(bytes, a, i), read<T>(bytes, b, i)), mask >> i);
+    store<T>(to + i * sizeof(T), IfThenElse(spread<T>(first >> i), read<T>(bytes, a, i), read<T>(bytes, b, i)),
+             mask >> i);
   }
   return step + 1;
 }
 
 template <class T, Condition condition>
-LOCKSTEP_STEP const Step* compare(Thread& thread, const Step* step) {
+const Step* compare(Thread& thread, const Step* step) {
   if (needs_general_path<T>(thread, *step)) return run_generally(thread, step);
   uint8_t* bytes = thread.bytes;
   uint8_t* to = bytes + step->dst.offset;
@@ -188,27 +179,21 @@ LOCKSTEP_STEP const Step* compare(Thread& thread, const Step* step) {
   const uint32_t mask = thread.enabled(step->channels);
   uint32_t flags = 0;
   for (unsigned i = 0, count = step->channels.count; i < count; i += lane_count<T>) {
-    const Vector<T> a = read<T>(bytes, left, i), b = read<T>(bytes, right, i);
-    const auto result = condition == Condition::eq   ? a == b
-                        : condition == Condition::ne ? a != b
-                        : condition == Condition::lt ? a < b
-                                                     : a <= b;
-    store<T>(to + i * sizeof(T), result, mask >> i);
-    const int signs = sizeof(T) == 4 ? _mm256_movemask_ps(as<__m256>(result)) : _mm256_movemask_pd(as<__m256d>(result));
-    flags |= static_cast<uint32_t>(signs) << i;
+    const auto result = holds<T, condition>(read<T>(bytes, left, i), read<T>(bytes, right, i));
+    store<T>(to + i * sizeof(T), VecFromMask(tag<T>, result), mask >> i);
+    std::array<uint8_t, 8> bits{};
+    StoreMaskBits(tag<T>, result, bits.data());
+    flags |= uint32_t{bits[0]} << i;
   }
   thread.write_flag(step->channels, mask, flags);
   return step + 1;
 }
 
-struct Half {
-  uint16_t bits;
-};
-
 template <class To, class From>
-LOCKSTEP_LANES To convert(From value) {
-  if constexpr (std::is_same_v<From, Half>) {
-    return convert<To>(double{_cvtsh_ss(value.bits)});
+HWY_INLINE To convert(From value) {
+  if constexpr (std::is_same_v<From, hwy::float16_t>) {
+    const auto half = BitCast(CappedTag<From, 1>(), Set(CappedTag<uint16_t, 1>(), std::bit_cast<uint16_t>(value)));
+    return convert<To>(double{GetLane(PromoteTo(CappedTag<float, 1>(), half))});
   } else if constexpr (is_real<From> && is_real<To>) {
     return std::isnan(value) ? std::numeric_limits<To>::quiet_NaN() : static_cast<To>(value);
   } else if constexpr (is_real<From>) {
@@ -221,35 +206,35 @@ LOCKSTEP_LANES To convert(From value) {
 }
 
 template <class From, class To>
-LOCKSTEP_STEP const Step* gather(Thread& thread, const Step* step) {
+const Step* gather(Thread& thread, const Step* step) {
   const uint8_t* from = thread.bytes + step->src[0].offset;
   uint8_t* to = thread.bytes + step->dst.offset;
   const size_t stride = step->src[0].stride;
   for (unsigned i = 0, count = step->channels.count; i < count; i += lane_count<To>) {
-    Vector<To> values{};
+    std::array<To, lane_count<To>> values;
 #pragma GCC unroll 8
     for (unsigned k = 0; k < lane_count<To>; ++k, from += stride) values[k] = convert<To>(load<From>(from));
-    __builtin_memcpy(to + i * sizeof(To), &values, sizeof values);
+    StoreU(BitCast(tag<uint8_t>, LoadU(tag<To>, values.data())), tag<uint8_t>, to + i * sizeof(To));
   }
   return step + 1;
 }
 
-LOCKSTEP_STEP const Step* narrow_to_half(Thread& thread, const Step* step) {
+const Step* narrow_to_half(Thread& thread, const Step* step) {
   for (unsigned i = 0; i < step->channels.count; i += lane_count<float>) {
     const Vector<float> values = canonical<float>(read<float>(thread.bytes, step->src[0], i));
-    const __m256i halves = _mm256_cvtepu16_epi32(_mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
-    __builtin_memcpy(thread.bytes + step->dst.offset + i * sizeof(float), &halves, sizeof halves);
+    const auto halves = BitCast(CappedTag<uint16_t, 8>(), DemoteTo(CappedTag<hwy::float16_t, 8>(), values));
+    store<uint32_t>(thread.bytes + step->dst.offset + i * sizeof(float), PromoteTo(tag<uint32_t>, halves), ~0U);
   }
   return step + 1;
 }
 
 template <size_t size>
-LOCKSTEP_STEP const Step* scatter(Thread& thread, const Step* step) {
+const Step* scatter(Thread& thread, const Step* step) {
   const uint8_t* from = thread.bytes + step->src[0].offset;
   uint8_t* to = thread.bytes + step->dst.offset;
   const size_t from_stride = step->src[0].stride, to_stride = step->dst.stride;
   for (const unsigned i : SetBits{thread.enabled(step->channels)}) {
-    __builtin_memcpy(to + i * to_stride, from + i * from_stride, size);
+    std::memcpy(to + i * to_stride, from + i * from_stride, size);
   }
   return step + 1;
 }
@@ -310,13 +295,6 @@ Handler float_step(Opcode op) {
   }
 }
 
-}  // namespace
-
-bool host_has_vector_steps() {
-  // Every processor with these three has F16C, which Clang 16 cannot ask about.
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-}
-
 Handler lanewise_step(Opcode op, Type lane) {
   return for_lane(lane, [op]<class T>(T) {
     if constexpr (is_real<T>) {
@@ -368,7 +346,7 @@ Handler gather_step(Type from, Type lane) {
       case Type::d: return gather<int32_t, FromInteger>;
       case Type::uq: return gather<uint64_t, FromInteger>;
       case Type::q: return gather<int64_t, FromInteger>;
-      case Type::hf: return lane == Type::f ? gather<Half, float> : nullptr;
+      case Type::hf: return lane == Type::f ? gather<hwy::float16_t, float> : nullptr;
       case Type::f: return gather<float, T>;
       case Type::df: return gather<double, T>;
       default: return nullptr;
@@ -376,29 +354,32 @@ Handler gather_step(Type from, Type lane) {
   });
 }
 
-Handler narrow_to_half_step() { return narrow_to_half; }
-
 Handler scatter_step(unsigned size) {
   static constexpr std::array<Handler, 4> by_size{scatter<1>, scatter<2>, scatter<4>, scatter<8>};
   return by_size[std::countr_zero(size)];
 }
 
-}  // namespace lockstep::simulator
+const VectorSteps* steps() {
+  static constexpr VectorSteps all{lanewise_step, integer_abs_step, saturate_step,  extremum_step,
+                                   compare_step,  gather_step,      narrow_to_half, scatter_step};
+  return &all;
+}
 
 #else
 
+const VectorSteps* steps() { return nullptr; }
+
+#endif
+
+}  // namespace lockstep::simulator::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace lockstep::simulator {
 
-bool host_has_vector_steps() { return false; }
-Handler lanewise_step(eu::Opcode, eu::Type) { return nullptr; }
-Handler integer_abs_step(eu::Type) { return nullptr; }
-Handler saturate_step(eu::Type) { return nullptr; }
-Handler extremum_step(eu::Condition, eu::Type) { return nullptr; }
-Handler compare_step(eu::Condition, eu::Type) { return nullptr; }
-Handler gather_step(eu::Type, eu::Type) { return nullptr; }
-Handler narrow_to_half_step() { return nullptr; }
-Handler scatter_step(unsigned) { return nullptr; }
+HWY_EXPORT(steps);
+
+const VectorSteps* vector_steps() { return HWY_DYNAMIC_DISPATCH(steps)(); }
 
 }  // namespace lockstep::simulator
-
 #endif

@@ -1,29 +1,25 @@
-// Steps that run an instruction's channels in the host's 256-bit vectors. They take slots of consecutive or scalar
-// lanes; a gather before them and a scatter after them adapt other strides and types. A float step that finds cr0 in
-// a mode other than the host's hands its whole instruction to the general path.
+// Steps that run an instruction's channels in the host's vectors, of up to 256 bits. They take slots of consecutive or
+// scalar lanes; a gather before them and a scatter after them adapt other strides and types. A float step that finds
+// cr0 in a mode other than the host's hands its whole instruction to the general path.
 #pragma once
 
 #include "interpreter/eu/program.h"
 
 namespace lockstep::simulator {
 
-bool host_has_vector_steps();
-
 // Each lookup returns null if there is no such step. A lane is one of the types ud, d, uq, q, f and df.
+struct VectorSteps {
+  Handler (*lanewise)(eu::Opcode op, eu::Type lane);  // An opcode with no condition, or sel by a predicate.
+  Handler (*integer_abs)(eu::Type lane);
+  Handler (*saturate)(eu::Type lane);
+  Handler (*extremum)(eu::Condition condition, eu::Type lane);
+  Handler (*compare)(eu::Condition condition, eu::Type lane);  // eq, ne, lt or le. It writes the flag too.
+  // Converts elements at any stride to consecutive lanes, in all channels.
+  Handler (*gather)(eu::Type from, eu::Type lane);
+  Handler narrow_to_half;             // Rounds f lanes to hf, in their low words.
+  Handler (*scatter)(unsigned size);  // Stores the low `size` bytes of each enabled lane, at any stride.
+};
 
-// An opcode with no condition, or sel by a predicate.
-Handler lanewise_step(eu::Opcode op, eu::Type lane);
-Handler integer_abs_step(eu::Type lane);
-Handler saturate_step(eu::Type lane);
-Handler extremum_step(eu::Condition condition, eu::Type lane);
-// eq, ne, lt or le. It writes the flag too.
-Handler compare_step(eu::Condition condition, eu::Type lane);
-
-// Converts elements at any stride to consecutive lanes, in all channels.
-Handler gather_step(eu::Type from, eu::Type lane);
-// Rounds f lanes to hf, in their low words.
-Handler narrow_to_half_step();
-// Stores the low `size` bytes of each enabled lane, at any stride.
-Handler scatter_step(unsigned size);
+const VectorSteps* vector_steps();  // Null if this processor has none.
 
 }  // namespace lockstep::simulator

@@ -40,7 +40,7 @@ struct KernelInstance {
 
 }  // namespace
 
-Kernel kernel_for(const ir::AluForm& form) {
+Kernel portable_kernel_for(const ir::AluForm& form) {
   return find_instance<Kernel, KernelInstance>(form.op, form.source_bits, form.result_bits);
 }
 

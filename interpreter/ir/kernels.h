@@ -13,7 +13,8 @@ inline constexpr uint32_t lane_chunk = 8;
 // from `begin` to `end`, both multiples of `lane_chunk`. The result overlaps no source.
 using Kernel = void (*)(void* result, const void* const* sources, uint32_t begin, uint32_t end);
 
-// Rounding and flushing are the caller's to apply.
+// Rounding and flushing are the caller's to apply. The two give the same bits, and the first is the faster.
 Kernel kernel_for(const ir::AluForm& form);
+Kernel portable_kernel_for(const ir::AluForm& form);
 
 }  // namespace lockstep::interpreter

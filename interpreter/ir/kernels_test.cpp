@@ -2,6 +2,7 @@
 #include "interpreter/ir/kernels.h"
 
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 #include <mpfr.h>
 
 #include <cmath>
@@ -130,6 +131,33 @@ TEST(InterpreterFloats, ConversionsMatchMpfr) {
       }
     }
   }
+}
+
+TEST(Kernels, EveryInstructionSetGivesThePortableBits) {
+  constexpr size_t lanes = size_t{5} * lane_chunk;
+  Random random(2);
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (auto op = Op::mov; is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
+      const std::string_view signature = info(op).signature;
+      const AluForm form{op, 32, static_cast<uint8_t>(signature[0] == 'b' ? 1 : 32)};
+      for (size_t round = 0; round < 200 && kernel_for(form) != portable_kernel_for(form); ++round) {
+        std::array<std::array<uint32_t, lanes>, 5> values{};
+        for (size_t i = 0; i + 2 < signature.size(); ++i) {
+          for (uint32_t& value : values[i]) {
+            value = static_cast<uint32_t>(signature[i + 2] == 'b' ? random.below(2) : draw_float(random, 32));
+            if (round % 2 == 0 && signature[i + 2] == 'f' && !is_finite(value, 32)) value = 0;
+          }
+        }
+        const std::array<const void*, 4> sources{values[0].data(), values[1].data(), values[2].data()};
+        const RoundingScope rounding(roundings[round / 2 % 4]);
+        kernel_for(form)(values[3].data(), sources.data(), 0, lanes);
+        portable_kernel_for(form)(values[4].data(), sources.data(), 0, lanes);
+        ASSERT_EQ(values[3], values[4]) << name_of(op) << " with " << hwy::TargetName(target);
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Kernels, AgreeWithTheEvaluatorInEveryForm) {

@@ -64,9 +64,12 @@ class Client {
   std::optional<Gpu> gpu_;
 };
 
-// The build puts it beside the program. It is reached through `folder`, since LD_PRELOAD cannot spell every path.
+// It is installed under lib, and built beside the program. It is reached through `folder`, since LD_PRELOAD cannot
+// spell every path.
 void preload_node(const TemporaryFolder& folder) {
-  const std::string library = program_folder() + "/liblockstep_node.so", link = folder.file("node.so");
+  std::string library = program_folder() + "/../lib/lockstep/liblockstep_node.so";
+  if (access(library.c_str(), R_OK) != 0) library = program_folder() + "/liblockstep_node.so";
+  const std::string link = folder.file("node.so");
   if (access(library.c_str(), R_OK) != 0) unsupported(fmt::format("{} is missing; the build puts it there", library));
   if (symlink(library.c_str(), link.c_str()) != 0) fail("make a link in a temporary folder");
   const char* others = std::getenv("LD_PRELOAD");

@@ -63,6 +63,6 @@ struct Device {
 
 DeviceInfo describe(const Instance& vk, VkPhysicalDevice device);
 inline constexpr std::string_view compiling = "compiling";  // The activity while the driver makes the pipeline.
-std::vector<Bytes> dispatch(const Device& device, const Job& job, Activity& activity);
+JobResult dispatch(const Device& device, const Job& job, Activity& activity);
 
 }  // namespace lockstep::vulkan

@@ -12,20 +12,21 @@ Session::~Session() {
   std::for_each(clean_up_.rbegin(), clean_up_.rend(), [](const auto& destroy) { destroy(); });
 }
 
-std::vector<Bytes> Session::run(Activity& activity) {
+JobResult Session::run(Activity& activity) {
   for (const Bytes& bytes : job_.buffers) make_buffer(bytes);
   translate_addresses(true);
   make_images();
   make_layout();
   make_descriptors();
   activity.enter(compiling);
+  const double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
   VkPipeline pipeline = job_.draw ? make_graphics_pipeline(*job_.draw) : make_compute_pipeline();
+  JobResult result{.compile_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start};
   activity.enter("running");
   submit(pipeline);
   translate_addresses(false);
-  std::vector<Bytes> results;
-  for (const Mapped& buffer : buffers_) results.emplace_back(buffer.bytes, buffer.bytes + buffer.size);
-  return results;
+  for (const Mapped& buffer : buffers_) result.buffers.emplace_back(buffer.bytes, buffer.bytes + buffer.size);
+  return result;
 }
 
 uint32_t Session::memory_type(uint32_t allowed, VkMemoryPropertyFlags wanted) const {
@@ -233,7 +234,7 @@ void Session::submit(VkPipeline pipeline) {
   require_success("vkQueueWaitIdle", vk_.QueueWaitIdle(device_.queue));
 }
 
-std::vector<Bytes> dispatch(const Device& device, const Job& job, Activity& activity) {
+JobResult dispatch(const Device& device, const Job& job, Activity& activity) {
   return Session(device, job).run(activity);
 }
 

@@ -22,7 +22,7 @@ auto fields(Job& j) {
                   j.draw, j.vertex_words, j.vertex_entry, j.vertex_specializations);
 }
 auto fields(JobResult& r) {
-  return std::tie(r.status, r.message, r.buffers, r.steps, r.traced_lines, r.warnings, r.forms);
+  return std::tie(r.status, r.message, r.buffers, r.compile_seconds, r.steps, r.traced_lines, r.warnings, r.forms);
 }
 
 namespace {
@@ -77,7 +77,7 @@ class Server {
         device_.emplace(*instance_, instance_->devices[index]);
       }
       if (choice_.emulator) choice_.emulator->begin(job);
-      JobResult result{.buffers = dispatch(*device_, job, activity)};
+      JobResult result = dispatch(*device_, job, activity);
       if (choice_.emulator) choice_.emulator->end(result);
       return result;
     } catch (const ErrorException& error) {
@@ -131,6 +131,7 @@ JobResult Driver::run(const Job& job) const {
             .was_compiling = reply.stage == compiling};
   }
   auto result = wire::unpack<JobResult>(reply.text);
+  compile_seconds_ += result.compile_seconds;
   if (result.status == Status::crashed) worker_.stop();  // A lost device stays lost.
   return result;
 }

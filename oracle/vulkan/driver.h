@@ -73,6 +73,7 @@ struct JobResult {
   Status status = Status::ok;
   std::string message;
   std::vector<Bytes> buffers;
+  double compile_seconds = 0;  // On the CPU.
   bool was_compiling = false;  // When the driver's process crashed or hung.
 
   // From an emulator; see `Trace`.
@@ -90,11 +91,13 @@ class Driver {
   Result<std::vector<DeviceInfo>> list_devices() const;
   Result<DeviceInfo> device() const;  // The chosen one. The error names the package to install.
   JobResult run(const Job& job) const;
+  double compile_seconds() const { return compile_seconds_; }  // Of all runs so far.
 
  private:
   DeviceChoice choice_;
   double timeout_;
   mutable SideWorker worker_;
+  mutable double compile_seconds_ = 0;
 };
 
 }  // namespace lockstep::vulkan

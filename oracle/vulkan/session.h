@@ -21,7 +21,7 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  std::vector<Bytes> run(Activity& activity);
+  JobResult run(Activity& activity);
 
  private:
   struct Mapped {

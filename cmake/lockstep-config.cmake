@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+foreach(package Threads fmt hwy CLI11 nlohmann_json)
+  find_dependency(${package})
+endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/lockstep-targets.cmake)
