@@ -18,7 +18,7 @@ constexpr uint32_t items = 1024, group = 256, rounds = 400;
 
 // Each changes `x` once a round.
 constexpr std::array bodies{
-    "x ^= x << 13; x ^= x >> 17; x ^= x << 5; x = x * 0x9E3779B1u + i; x = (x >> 7 | x << 25) + (x & 0xFF00FFu);",
+    "x ^= x << 13; x ^= x >> 17; x ^= x << 5; x = x * 0x9E3779B1u + i; x = (x >> 7 | x << 21) + (x & 0xFF00FFu);",
     "float t = as_float(x >> 9 | 0x3F800000u) - 1.5f, p = ((0.3f * t - 0.7f) * t + 0.2f) * t + 0.9f;"
     "float q = (t * t - p) * (t + p); x = as_uint(q < 0 ? p - q : p * q) << 9 ^ i;",
 };
