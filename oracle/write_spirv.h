@@ -12,6 +12,8 @@ namespace lockstep {
 
 struct DeviceNeeds {
   std::vector<std::string> features, extensions;  // By AmberScript's names.
+
+  void add_to(Test& test) const;
 };
 
 // Replaces the program's SPIR-V and entry point with what `spirv::write` makes of its module. A failure changes

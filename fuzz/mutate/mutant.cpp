@@ -10,6 +10,7 @@
 #include "fuzz/mutate/changes.h"
 #include "oracle/subgroups.h"
 #include "oracle/tracked_run.h"
+#include "oracle/write_spirv.h"
 
 namespace lockstep::mutate {
 
@@ -173,24 +174,16 @@ class Attempt {
       for (FunctionId id : program.module.functions.ids()) compact(program.module.functions[id]);
       program.spirv = {};
       if (!study_.is_writable) continue;
-      spirv::Written written = *spirv::write(program.module, test_.settings.style);
-      program.spirv = {.words = std::move(written.words), .path = "the mutant"};
-      program.entry = std::move(written.entry);
+      write_spirv(program, test_.settings.style)->add_to(test_);
+      program.spirv.path = "the mutant";
       *spirv::validate(program.spirv);
       const uint32_t subgroup_size = program.module.subgroup_size;
       program.module = *spirv::read(program.spirv, program.entry);
       program.module.subgroup_size = subgroup_size;
-      add_missing(test_.features, written.features);
-      add_missing(test_.extensions, written.extensions);
     }
   }
 
  private:
-  static void add_missing(std::vector<std::string>& to, const std::vector<std::string>& names) {
-    std::copy_if(names.begin(), names.end(), std::back_inserter(to),
-                 [&](const std::string& name) { return std::count(to.begin(), to.end(), name) == 0; });
-  }
-
   // In proportion to its size.
   FunctionId some_function(const Module& module) {
     uint32_t total = 0;

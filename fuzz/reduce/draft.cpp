@@ -11,18 +11,9 @@ namespace lockstep::reduce {
 namespace {
 
 void rewrite_spirv(Test& test) {
-  const auto add_missing = [](std::vector<std::string>& to, const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      if (std::find(to.begin(), to.end(), name) == to.end()) to.push_back(name);
-    }
-  };
   test.features.clear();
   test.extensions.clear();
-  for (Program& program : test.programs) {
-    const DeviceNeeds needs = *write_spirv(program, test.settings.style);
-    add_missing(test.features, needs.features);
-    add_missing(test.extensions, needs.extensions);
-  }
+  for (Program& program : test.programs) write_spirv(program, test.settings.style)->add_to(test);
 }
 
 void tidy(Test& test, bool sweep) {

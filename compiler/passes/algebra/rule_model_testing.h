@@ -24,6 +24,18 @@ using Pair = std::array<Legal, 2>;  // Two components, so that a dot product is 
 // One operation under the float law. For a bitcast, `form` needs only the opcode.
 Legal legal_result(const ir::AluForm& form, ir::Flags flags, const std::array<Legal, 4>& sources);
 
+// Of all the real tables, those that this part of a sharded test takes.
+inline auto rules_of_shard(int shard, int shards) {
+  std::vector<std::pair<const passes::ParsedRule*, const passes::RuleSet*>> taken;
+  int index = 0;
+  for (const passes::RuleSet* set : {&passes::algebraic_rule_set(), &passes::fusion_rule_set()}) {
+    for (const passes::ParsedRule& parsed : set->rules()) {
+      if (index++ % shards == shard) taken.emplace_back(&parsed, set);
+    }
+  }
+  return taken;
+}
+
 // A rule's formulas at one typing of its pattern.
 struct TypedRule {
   struct Part {

@@ -93,13 +93,9 @@ constexpr int shards = 12;
 using EveryRule = ::testing::TestWithParam<int>;
 
 TEST_P(EveryRule, HoldsAndFires) {
-  int index = 0;
-  for (const passes::RuleSet* set : {&passes::algebraic_rule_set(), &passes::fusion_rule_set()}) {
-    for (const ParsedRule& parsed : set->rules()) {
-      if (index++ % shards != GetParam()) continue;
-      EXPECT_EQ(refute(parsed).value_or(""), "") << parsed.rule.name;
-      EXPECT_TRUE(fires(parsed, *set)) << parsed.rule.name << " is hidden by an earlier rule, or cannot be proved";
-    }
+  for (const auto& [parsed, set] : rules_of_shard(GetParam(), shards)) {
+    EXPECT_EQ(refute(*parsed).value_or(""), "") << parsed->rule.name;
+    EXPECT_TRUE(fires(*parsed, *set)) << parsed->rule.name << " is hidden by an earlier rule, or cannot be proved";
   }
 }
 

@@ -23,16 +23,12 @@ constexpr int shards = 24;
 using EachRule = ::testing::TestWithParam<int>;
 
 TEST_P(EachRule, IsProvedOrEnumerated) {
-  int index = 0;
-  for (const passes::RuleSet* set : {&passes::algebraic_rule_set(), &passes::fusion_rule_set()}) {
-    for (const ParsedRule& parsed : set->rules()) {
-      if (index++ % shards != GetParam()) continue;
-      const Proof proof = prove(parsed);
-      const std::string line =
-          fmt::format("{} rule {}: {}", proof.has_floats ? "float" : "integer", name_of(proof.shown), parsed.rule.name);
-      std::puts(line.c_str());
-      EXPECT_LT(proof.shown, Shown::refuted) << line << ": " << proof.problem;
-    }
+  for (const auto& [parsed, set] : rules_of_shard(GetParam(), shards)) {
+    const Proof proof = prove(*parsed);
+    const std::string line =
+        fmt::format("{} rule {}: {}", proof.has_floats ? "float" : "integer", name_of(proof.shown), parsed->rule.name);
+    std::puts(line.c_str());
+    EXPECT_LT(proof.shown, Shown::refuted) << line << ": " << proof.problem;
   }
 }
 
