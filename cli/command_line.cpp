@@ -120,7 +120,8 @@ void fuzz_options(Options& o) {
                                [&to](const std::string& given) { std::tie(to.shard, to.shards) = parse_shard(given); });
   CLI::Option* slurm =
       o.number("--slurm", to.slurm, 1, "Run as a Slurm job array of this many shards, and merge them")->excludes(shard);
-  o.text("--sbatch", "OPTIONS", to.sbatch, "More options for sbatch, such as '--partition=fuzz --time=9:00:00'")
+  o.text("--sbatch", "OPTIONS", to.sbatch,
+         "More options for sbatch, such as the partition and the time limit, in quotes")
       ->needs(slurm);
   o.text("--out", "DIR", to.out, "Where findings go (default: lockstep-out)");
   o.paths("--corpus", "DIR", to.mutated, "Mutate these tests and shaders in place of generating new ones");

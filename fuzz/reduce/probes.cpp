@@ -1,11 +1,12 @@
 // Steps that cut a program in two at a value, with a new buffer on the cut. Storing the value there makes all that
 // follows it dead; loading what it used to be makes all that precedes it dead.
+#include "fuzz/reduce/probes.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "compiler/ir/query.h"
-#include "fuzz/reduce/sites.h"
 #include "oracle/check.h"
 
 namespace lockstep::reduce {
@@ -107,7 +108,19 @@ void make_sole_output(const Site& site, Value id, std::optional<unsigned> compon
   });
 }
 
-// The last value that the instruction had in each invocation, laid out as a probe of its type.
+Edits for_numeric_values(const Test& test, const std::function<void(const Site&, Value)>& edit) {
+  return for_instructions(test, [&](const Listing& listing, Value id) {
+    if (listing.fn.type(id).is_numeric()) listing.add(id, [=](const Site& site) { edit(site, id); });
+  });
+}
+
+Edits earliest_first(Edits edits) {
+  std::reverse(edits.begin(), edits.end());
+  return edits;
+}
+
+}  // namespace
+
 Bytes values_had(const Site& site, Value id) {
   Test copy = site.test;
   for (Program& program : copy.programs) program.spirv = {};
@@ -122,18 +135,21 @@ Bytes values_had(const Site& site, Value id) {
   return std::move(execution.buffers[probe.buffer()]);
 }
 
-Edits for_numeric_values(const Test& test, const std::function<void(const Site&, Value)>& edit) {
-  return for_instructions(test, [&](const Listing& listing, Value id) {
-    if (listing.fn.type(id).is_numeric()) listing.add(id, [=](const Site& site) { edit(site, id); });
-  });
+void replace_by_input(const Site& site, Value id, Bytes values) {
+  const Probe probe(site, site.fn.type(id), "input");
+  Bytes& bytes = site.test.buffers[probe.buffer()].bytes;
+  values.resize(bytes.size());
+  bytes = std::move(values);
+  Builder builder = site.after(id);
+  site.replace(id, probe.load(builder));
 }
 
-Edits earliest_first(Edits edits) {
-  std::reverse(edits.begin(), edits.end());
-  return edits;
+void redirect_store(const Site& site, Value id) {
+  const Value value = site.fn.operand(id, 1);
+  Builder builder = site.after(id);
+  Probe(site, site.fn.type(value), "result").store(builder, value);
+  remove(site.fn, id);
 }
-
-}  // namespace
 
 Edits output_one_value(const Test& test) {
   return earliest_first(
@@ -155,12 +171,7 @@ Edits redirect_stores(const Test& test) {
     const Function& fn = listing.fn;
     const bool has_value = fn.op(id) == Op::store || fn.op(id) == Op::store_at || fn.op(id) == Op::atomic;
     if (!has_value || !fn.type(fn.operand(id, 1)).is_numeric()) return;
-    listing.add(id, [=](const Site& site) {
-      const Value value = site.fn.operand(id, 1);
-      Builder builder = site.after(id);
-      Probe(site, site.fn.type(value), "result").store(builder, value);
-      remove(site.fn, id);
-    });
+    listing.add(id, [=](const Site& site) { redirect_store(site, id); });
   });
 }
 
@@ -178,13 +189,7 @@ Edits values_to_constants(const Test& test) {
 }
 
 Edits values_to_inputs(const Test& test) {
-  return for_numeric_values(test, [](const Site& site, Value id) {
-    Bytes bytes = values_had(site, id);
-    const Probe probe(site, site.fn.type(id), "input");
-    site.test.buffers[probe.buffer()].bytes = std::move(bytes);
-    Builder builder = site.after(id);
-    site.replace(id, probe.load(builder));
-  });
+  return for_numeric_values(test, [](const Site& site, Value id) { replace_by_input(site, id, values_had(site, id)); });
 }
 
 }  // namespace lockstep::reduce

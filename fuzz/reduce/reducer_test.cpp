@@ -8,6 +8,7 @@
 #include "compiler/ir/validate.h"
 #include "compiler/ir/walk.h"
 #include "compiler/spirv/tools.h"
+#include "fuzz/campaign.h"
 #include "fuzz/gen/generator.h"
 #include "fuzz/reduce/reshape.h"
 #include "fuzz/reduce/steps.h"
@@ -38,9 +39,9 @@ struct Failure {
   Verdict verdict;
 };
 
-Failure first_wrong_result(uint64_t seed, const Target& target) {
+Failure first_wrong_result(uint64_t seed, const Target& target, const GeneratorPolicy& policy = {}) {
   for (uint64_t index = 0; index < 100; ++index) {
-    Test test = generate(seed, index);
+    Test test = generate(seed, index, policy);
     // Asking for one stage spares the long run that would make sure of a hang.
     Verdict verdict = check(test, target, {.only_stage = testing::faulty_stage});
     if (verdict.kind == FindingKind::wrong_result) return {std::move(test), std::move(verdict)};
@@ -61,6 +62,21 @@ TEST(Reducer, LeavesLittleButTheFaultyInstruction) {
     EXPECT_EQ(to_string(reduction.test.settings.compile), "passes=none");
     EXPECT_EQ(run_reference(reduction.test).outcome.status, Status::ok);
     EXPECT_TRUE(same_finding(check(reduction.test, *target), failure.verdict));
+  }
+}
+
+TEST(Reducer, MakesADispatchOfADrawWhoseBugNeedsNoFragment) {
+  const auto target = faulty_target(subtract_by_adding);
+  GeneratorPolicy policy = policy_for({.target = make_target("self")->get()});
+  policy.only_fragments = true;
+  for (uint64_t seed = 0; seed < 3; ++seed) {
+    const Failure failure = first_wrong_result(seed, *target, policy);
+    ASSERT_EQ(failure.test.programs.at(0).module.stage, ir::ShaderStage::fragment);
+    const lockstep::Test result = reduce(failure.test, failure.verdict, {target.get()})->test;
+    SCOPED_TRACE(write_ir_test(result));
+    EXPECT_EQ(result.programs.at(0).module.stage, ir::ShaderStage::compute);
+    EXPECT_LE(count_instructions(result), 8U);
+    EXPECT_TRUE(same_finding(check(result, *target), failure.verdict));
   }
 }
 

@@ -4,8 +4,6 @@
 #include "compiler/passes/registry.h"
 #include "fuzz/reduce/size.h"
 #include "fuzz/reduce/steps.h"
-#include "interpreter/graphics/image.h"
-#include "oracle/full_screen.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -19,33 +17,6 @@ Edits drop_each(size_t count, Items& (*items_of)(Test&)) {
         [=](Test& test) { items_of(test).erase(items_of(test).end() - static_cast<ptrdiff_t>(remaining)); });
   }
   return edits;
-}
-
-// Keeps the top left corner, as it was drawn.
-void shrink_draw(Test& test, size_t command, uint32_t side) {
-  Launch& launch = std::get<Dispatch>(test.commands[command]).launch;
-  if (!launch.draw) return;
-  graphics::Draw& draw = *launch.draw;
-  if (draw.viewport.width == 0)
-    draw.viewport = {.width = static_cast<float>(draw.width), .height = static_cast<float>(draw.height)};
-  draw.width = std::min(draw.width, side);
-  draw.height = std::min(draw.height, side);
-  for (Binding& binding : launch.bindings) {
-    const bool is_attachment =
-        binding.view.usage == graphics::Usage::color || binding.view.usage == graphics::Usage::depth_stencil;
-    if (!is_attachment || binding.view.levels != 1) continue;
-    binding.view.size = {draw.width, draw.height, 1};
-    test.buffers[binding.buffer].bytes.resize(graphics::image_bytes(binding.view));
-  }
-}
-
-// The vertex shader then passes on only what the fragment shader still reads.
-void forward_vertices(Test& test) {
-  for (Command& command : test.commands) {
-    auto* dispatch = std::get_if<Dispatch>(&command);
-    if (!dispatch || !dispatch->launch.draw) continue;
-    dispatch->launch.draw->vertex_shader = forwarding_shader(test.programs[dispatch->program].module);
-  }
 }
 
 }  // namespace
@@ -130,11 +101,8 @@ Edits simplify_settings(const Test& test) {
 Edits shrink_dispatches(const Test& test) {
   Edits edits;
   for (size_t i = 0; i < test.commands.size(); ++i) {
-    if (!std::holds_alternative<Dispatch>(test.commands[i])) continue;
-    if (std::get<Dispatch>(test.commands[i]).launch.draw) {
-      for (const uint32_t side : {8U, 4U, 2U, 1U}) edits.push_back([=](Test& edited) { shrink_draw(edited, i, side); });
-      continue;
-    }
+    const auto* dispatch = std::get_if<Dispatch>(&test.commands[i]);
+    if (!dispatch || dispatch->launch.draw) continue;
     const auto groups = [i](Test& edited) -> auto& { return std::get<Dispatch>(edited.commands[i]).launch.groups; };
     for (size_t axis = 0; axis < 3; ++axis) {
       edits.push_back([=](Test& edited) { groups(edited)[axis] -= groups(edited)[axis] / 2; });

@@ -34,6 +34,12 @@ Edits keep_one_workgroup(const Test& test);
 Edits keep_one_invocation(const Test& test);
 Edits values_to_local_index(const Test& test);
 
+// draws.cpp
+Edits shrink_draws(const Test& test);  // To their top left corner.
+Edits halve_draws(const Test& test);   // To any half, which goes on seeing the coordinates that it had.
+Edits draws_to_dispatches(const Test& test);
+void forward_vertices(Test& test);  // The vertex shader then passes on only what the fragment shader still reads.
+
 // control.cpp
 Edits delete_nodes(const Test& test);
 Edits replace_nodes_by_arms(const Test& test);
