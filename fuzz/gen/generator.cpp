@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "compiler/ir/query.h"
 #include "compiler/ir/walk.h"
 #include "fuzz/gen/graphics.h"
 #include "fuzz/gen/layout.h"
@@ -57,6 +58,20 @@ void finish_functions(Context& c) {
   }
 }
 
+// The IR can say what no SPIR-V reads as: a move or a change of sign that saturates.
+void saturate_by_flags(ir::Function& fn) {
+  for (Value id : ir::instrs(fn)) {
+    if (fn.op(id) != Op::fsat) continue;
+    const ir::Src src = fn.src(id, 0);
+    const ir::Instr& origin = fn[src.value];
+    const bool takes_sign = (origin.op == Op::fneg || origin.op == Op::fabs) && !origin.has(ir::Flag::saturate) &&
+                            origin.type == fn.type(id) && ir::is_plain(fn, src, origin.type.components);
+    fn[id].op = takes_sign ? origin.op : Op::mov;
+    fn[id].flags |= static_cast<ir::Flags>(ir::Flag::saturate);
+    if (takes_sign) fn.srcs(id)[0] = fn.src(src.value, 0);
+  }
+}
+
 uint32_t count_avoided(const Context& c) {
   uint32_t count = 0;
   for (const ir::Function& fn : c.module.functions.items()) {
@@ -97,6 +112,8 @@ Test finish(Context& c, std::string origin) {
     if (!needs) LOCKSTEP_UNREACHABLE(needs.error().message);
     test.features = std::move(needs->features);
     test.extensions = std::move(needs->extensions);
+  } else if (c.random.percent(50)) {
+    for (ir::FunctionId id : program.module.functions.ids()) saturate_by_flags(program.module.functions[id]);
   }
   return test;
 }

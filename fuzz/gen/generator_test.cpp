@@ -172,7 +172,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 4125811014492196829U);
+  EXPECT_EQ(hash, 930867511702265974U);
 }
 
 }  // namespace

@@ -250,9 +250,13 @@ bool KernelWriter::write_as_memset(const Place& place, Value stored) {
 }
 
 void KernelWriter::copy_bytes(const Place& to, const Place& from) {
-  emit(spv::Op::OpCopyMemorySized, {cast(to, ir::u8).pointer, cast(from, ir::u8).pointer,
-                                    declarations_.literal(ir::u64, module_.types.size(to.type)),
-                                    word(spv::MemoryAccessMask::Aligned), alignment_of(to)});
+  const auto bytes_at = [&](const Place& place) {
+    const bool hides_type = style_.uses(Spelling::untyped_copies);
+    return (hides_type ? moved(place, ir::u8, declarations_.literal(ir::u64, 0)) : cast(place, ir::u8)).pointer;
+  };
+  emit(spv::Op::OpCopyMemorySized,
+       {bytes_at(to), bytes_at(from), declarations_.literal(ir::u64, module_.types.size(to.type)),
+        word(spv::MemoryAccessMask::Aligned), alignment_of(to)});
 }
 
 void KernelWriter::write_store(Value id) {

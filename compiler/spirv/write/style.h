@@ -55,6 +55,7 @@ enum class Spelling : uint8_t {
   local_arguments,    // A kernel gets its local memory through pointers.
   library_functions,  // In a kernel, modf for trunc.
   shared_merges,      // An if at the end of another's arm branches straight to that one's merge block.
+  untyped_copies,     // In a kernel, memcpy gets pointers whose types are not in sight.
 };
 
 class Style {

@@ -91,7 +91,7 @@ Written write_kernel(ir::Module module, Style style) {
                           Spelling::null_constants, Spelling::shuffles, Spelling::atomic_increment,
                           Spelling::vector_accesses, Spelling::copy_memory, Spelling::work_item_functions,
                           Spelling::unaligned_accesses, Spelling::shuffle_functions, Spelling::forwarding_entry,
-                          Spelling::local_arguments, Spelling::library_functions}));
+                          Spelling::local_arguments, Spelling::library_functions, Spelling::untyped_copies}));
   const Id entry = declarations.function(module.entry);
   for (size_t i = 0; i < declarations.called.size(); ++i) KernelWriter(declarations, declarations.called[i]).write();
   write_workgroup_size(declarations, entry);
