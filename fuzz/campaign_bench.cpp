@@ -23,12 +23,17 @@ struct Run {
   double judged = 0, cpu_seconds = 0, seconds = 0, live_share = 0;
 };
 
+std::string program() {
+  const char* chosen = std::getenv("LOCKSTEP");
+  return chosen ? chosen : program_folder() + "/lockstep";
+}
+
 Run campaign(const std::string& target, uint64_t count, unsigned jobs) {
   const TemporaryFolder out;
   const double cpu = children_cpu_seconds(), start = now();
   const ProcessResult result = *run_process(
-      {program_folder() + "/lockstep", "fuzz", "--target", target, "--seed", std::to_string(seed), "--count",
-       std::to_string(count), "--jobs", std::to_string(jobs), "--no-reduce", "--out", out.path(), "--json"},
+      {program(), "fuzz", "--target", target, "--seed", std::to_string(seed), "--count", std::to_string(count),
+       "--jobs", std::to_string(jobs), "--no-reduce", "--out", out.path(), "--json"},
       never);
   if (result.exit_status > 1) unsupported(result.err.substr(0, result.err.find('\n')));
   const nlohmann::json summary = nlohmann::json::parse(result.out);
@@ -80,7 +85,8 @@ GeneratorPolicy policy_of(const std::string& name) { return policy_for({.target 
 std::vector<Row> throughput(const std::string& target, uint64_t count) {
   const Run run = campaign(target, count, 1);
   const GeneratorPolicy policy = policy_of(target);
-  const double ours = run.judged / run.cpu_seconds, peer = usual_rate(policy);
+  // A driver's process is not waited for, so its CPU time shows only on the clock.
+  const double ours = run.judged / std::max(run.cpu_seconds, run.seconds), peer = usual_rate(policy);
   return {{fmt::format("Tests per core-second, `{}`", target), fmt::format("{:.1f}", ours), fmt::format("{:.2f}", peer),
            ours / peer, describe(policy, count, run.live_share)}};
 }
