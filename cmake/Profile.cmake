@@ -6,6 +6,8 @@ if(LOCKSTEP_PROFILE STREQUAL generate)
 elseif(LOCKSTEP_PROFILE STREQUAL use)
   # Workers lose their last counts, so those need correcting.
   add_compile_options(-fprofile-use -fprofile-correction -Wno-missing-profile -Wno-coverage-mismatch)
+  # GCC 12.2 forgets that a function reads a structure if it only passes it on by value, and drops the caller's stores.
+  add_compile_options(-fno-ipa-modref)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 else()
   message(FATAL_ERROR "LOCKSTEP_PROFILE is '${LOCKSTEP_PROFILE}'. It must be generate, use or empty.")
