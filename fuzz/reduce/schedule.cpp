@@ -70,6 +70,7 @@ constexpr Step steps[] = {
     {"values to the local index", of<values_to_local_index>},
     {"reuse values", of<reuse_values>},
     {"simplify operands", of<simplify_operands>},
+    {"drop guards", of<drop_guards>, batched},
     {"simplify conditions", of<simplify_conditions>},
     {"share addresses", of<share_addresses>},
     {"merge buffers", of<merge_buffers>},

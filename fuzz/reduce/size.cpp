@@ -26,6 +26,7 @@ void add_type(Size& size, const TypeTable& types, Type type) {
 void add_instruction(Size& size, const TypeTable& types, const Function& fn, Value id) {
   const Op op = fn.op(id);
   ++size.instructions;
+  size.guarded += needs_guards(fn[id]);
   add_type(size, types, fn.type(id));
   for (unsigned i = 0; i < fn[id].num_srcs; ++i) {
     const Src src = fn.src(id, i);
@@ -68,6 +69,12 @@ uint64_t count_settings(const Settings& settings, bool needs_pressure) {
 }
 
 }  // namespace
+
+bool needs_guards(const Instr& instr) {
+  const Op op = instr.op;
+  return !instr.has(Flag::partial) &&
+         (op == Op::f2i || op == Op::f2u || (op >= Op::ishl && op <= Op::ushr) || is_integer_division(op));
+}
 
 bool needs_pressure(const Verdict& finding) { return finding.blame == "eu_allocate"; }
 

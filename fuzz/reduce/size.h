@@ -15,6 +15,7 @@ struct Size {
   uint64_t workgroups = 0;
   uint64_t invocations = 0;   // In one workgroup.
   uint64_t instructions = 0;  // A swizzle or a modifier counts as one, as it is in SPIR-V.
+  uint64_t guarded = 0;       // Instructions that `needs_guards`.
   uint64_t blocks = 0;
   uint64_t components = 0;
   uint64_t odd_widths = 0;    // Values of other than 32 bits.
@@ -27,6 +28,8 @@ struct Size {
   auto operator<=>(const Size&) const = default;
 };
 
+// Whether SPIR-V spends further instructions on defining its result for all operands.
+bool needs_guards(const ir::Instr& instr);
 // A bug in register allocation needs less code when registers are scarce, so for one, scarcer is smaller.
 bool needs_pressure(const Verdict& finding);
 Size size_of(const Test& test, const Verdict& finding);

@@ -57,6 +57,7 @@ Edits bypass_values(const Test& test);      // By the nearest value of their typ
 Edits bypass_values_far(const Test& test);  // By others of those.
 Edits reuse_values(const Test& test);       // By earlier values of their type.
 Edits simplify_operands(const Test& test);  // Addresses among them.
+Edits drop_guards(const Test& test);        // An operation becomes partial.
 Edits narrow_vectors(const Test& test);
 Edits simplify_with_passes(const Test& test);  // Inlining, for one.
 

@@ -4,6 +4,7 @@
 #include "compiler/ir/query.h"
 #include "compiler/passes/pipeline.h"
 #include "fuzz/reduce/sites.h"
+#include "fuzz/reduce/size.h"
 
 namespace lockstep::reduce {
 
@@ -110,6 +111,12 @@ Edits reuse_values(const Test& test) {
       }
       earlier.push_back(id);
     }
+  });
+}
+
+Edits drop_guards(const Test& test) {
+  return for_instructions(test, [](const Listing& listing, Value id) {
+    if (needs_guards(listing.fn[id])) listing.add(id, [=](const Site& site) { site.fn[id].flags |= Flag::partial; });
   });
 }
 
