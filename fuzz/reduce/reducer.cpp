@@ -50,16 +50,24 @@ class Reducer {
   }
 
  private:
+  bool can_hold_spirv(const Test& test) const {
+    return options_.holder != Holder::ir || ir_text_keeps_spirv(test.programs.at(0).module);
+  }
+
   // Returns false if the round trip through the IR loses the finding.
   bool search_in_ir(Test test) {
     constexpr uint64_t other_styles = 4;
     const uint64_t own_style = test.settings.style;
 
-    const bool writes_spirv =
-        has_spirv(test) && (options_.holder != Holder::ir || ir_text_keeps_spirv(test.programs.at(0).module));
+    const bool writes_spirv = has_spirv(test) && can_hold_spirv(test);
     for (uint64_t i = 0; writes_spirv && i <= other_styles; ++i) {
       test.settings.style = own_style + i;
-      if (search(test, Code::rewritten)) return true;
+      if (!search(test, Code::rewritten)) continue;
+      // Without its SPIR-V, a shader in an IR file is free to lose its draw and its images.
+      const bool is_shader = test.programs[0].module.language == ir::Language::vulkan;
+      if (options_.holder == Holder::ir && is_shader && !target_.limits().needs_spirv)
+        search(result_.test, Code::ir_only);
+      return true;
     }
     test.settings.style = own_style;
     const bool needs_spirv = target_.limits().needs_spirv || (writes_spirv && options_.holder == Holder::spirv);
@@ -156,7 +164,9 @@ class Reducer {
   bool accept(Move move) {
     std::optional<Test> candidate = draft_->candidate(move);
     // The validator is too slow for every trial, so it waits until all else is known.
-    if (!candidate || (draft_->code() == Code::rewritten && !has_valid_spirv(*candidate))) return false;
+    if (!candidate ||
+        (draft_->code() == Code::rewritten && !(can_hold_spirv(*candidate) && has_valid_spirv(*candidate))))
+      return false;
     draft_->advance(move, *std::move(candidate));
     improve();
     return true;

@@ -80,6 +80,20 @@ TEST(Reducer, MakesADispatchOfADrawWhoseBugNeedsNoFragment) {
   }
 }
 
+TEST(Reducer, KeepsNoSpirvThatAnIrFileWouldLose) {
+  const auto target = faulty_target(subtract_by_adding);
+  GeneratorPolicy policy = policy_for({.target = make_target("self")->get()});
+  policy.only_fragments = true;
+  const Failure failure = first_wrong_result(0, *target, policy);
+  const auto expect_held = [](const Reduction& so_far, std::string_view) {
+    const Program& program = so_far.test.programs.at(0);
+    ASSERT_TRUE(program.spirv.words.empty() || ir_text_keeps_spirv(program.module));
+  };
+  const Reduction reduction =
+      *reduce(failure.test, failure.verdict, {target.get()}, {}, expect_held, {.holder = Holder::ir});
+  EXPECT_LE(count_instructions(reduction.test), 8U);
+}
+
 TEST(Reducer, SurvivesCandidatesThatCrashAndGivesOneResultForAnyJobs) {
   const auto target = faulty_target([](ir::Module& module) {
     if (!uses(module, ir::Op::isub)) std::raise(SIGSEGV);
