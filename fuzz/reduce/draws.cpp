@@ -80,8 +80,8 @@ bool needs_fragment(const Function& fn, Value id) {
 }
 
 // What only a fragment has is loaded from buffers that hold what the first pixel saw, and outputs go to buffers.
-void draw_to_dispatch(Test& test, size_t command) {
-  auto& dispatch = std::get<Dispatch>(test.commands[command]);
+void draw_to_dispatch(Test& test) {
+  auto& dispatch = std::get<Dispatch>(test.commands.front());
   std::vector<Bytes> values;
   for_sites(test, dispatch.program, [&](const Site& site) {
     for (Value id : instrs(site.fn)) {
@@ -94,9 +94,7 @@ void draw_to_dispatch(Test& test, size_t command) {
   dispatch.launch.draw.reset();
   auto next = values.begin();
   for_sites(test, dispatch.program, [&](const Site& site) {
-    std::vector<Value> old;
-    for (Value id : instrs(site.fn)) old.push_back(id);
-    for (Value id : old) {
+    for (Value id : instrs_safe(site.fn)) {
       if (goes_through(site.fn, id, Op::store, Space::output) && site.fn.type(site.fn.operand(id, 1)).is_numeric()) {
         redirect_store(site, id);
       } else if (needs_fragment(site.fn, id) && site.fn.type(id).is_numeric()) {
@@ -132,7 +130,7 @@ Edits draws_to_dispatches(const Test& test) {
   const auto* dispatch = test.commands.size() == 1 ? std::get_if<Dispatch>(&test.commands.front()) : nullptr;
   if (!dispatch || !dispatch->launch.draw || dispatch->launch.draw->width * dispatch->launch.draw->height != 1)
     return {};
-  return {[](Test& edited) { draw_to_dispatch(edited, 0); }};
+  return {draw_to_dispatch};
 }
 
 void forward_vertices(Test& test) {
