@@ -6,9 +6,6 @@
 #define XXH_NO_XXH3
 #include <xxhash.h>
 
-#include "compiler/spirv/tools.h"
-#include "interpreter/ir/interpreter.h"
-#include "oracle/subgroups.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -16,11 +13,6 @@ namespace lockstep {
 namespace {
 
 constexpr uint64_t tool_memory_limit = uint64_t{4} << 30;
-
-std::optional<std::string> fault_in(const spirv::Binary& binary) {
-  const Result<Done> valid = spirv::validate(binary);
-  return valid ? std::nullopt : std::optional(valid.error().message);
-}
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
   for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
@@ -48,20 +40,6 @@ Result<Done> VulkanSpirvTarget::compile(const Program& program, const Settings& 
     return Done{};
   });
 }
-
-SpirvStage::SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings)
-    : binary_{std::move(words), "the output"},
-      invalid_(fault_in(binary_)),
-      module_(invalid_ ? Error{ErrorKind::bad_input, *invalid_} : spirv::read(binary_, program.entry)) {
-  if (module_) module_->subgroup_size = pinned_subgroup_size(program.module, settings);
-}
-
-Outcome SpirvStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
-  if (!module_) return {Status::unsupported, module_.error().message};
-  return interpreter::run(*module_, launch, memory, options);
-}
-
-std::string SpirvStage::listing() const { return spirv::disassemble(binary_.words); }
 
 ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout) {
   const TemporaryFolder folder;

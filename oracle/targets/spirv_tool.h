@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "oracle/target.h"
+#include "oracle/targets/spirv_stage.h"
 
 namespace lockstep {
 
@@ -20,22 +21,6 @@ class VulkanSpirvTarget : public Target {
  private:
   // The program has Vulkan SPIR-V. This may `reject` it or call it `unsupported`.
   virtual void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const = 0;
-};
-
-// A tool's output: checked by spirv-val, then read by our front end and run on the interpreter.
-class SpirvStage final : public Stage {
- public:
-  SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings);
-  std::optional<std::string> validate() const override { return invalid_; }
-  Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override;
-  std::string listing() const override;
-  const ir::Module* module() const override { return module_ ? &*module_ : nullptr; }
-  const spirv::Binary* spirv() const override { return &binary_; }
-
- private:
-  spirv::Binary binary_;
-  std::optional<std::string> invalid_;
-  Result<ir::Module> module_;
 };
 
 // What came of running a tool once.
