@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <exception>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -27,17 +26,29 @@ struct Binding {
   bool operator==(const Binding&) const = default;
 };
 
-namespace graphics {
+namespace spirv {
+struct Binary;
+struct EntryPoint;
+}  // namespace spirv
 
-struct VertexShader;
+namespace graphics {
 
 // What a draw binds besides descriptors and `ir::color_attachment`s.
 inline constexpr ir::Resource depth_attachment{~0U, 3, 0}, index_data{~0U, 4, 0};
 constexpr ir::Resource vertex_data(uint32_t location) { return {~0U, 5, location}; }
 
-// The program of a draw is its fragment shader. The vertex shader is not under test, and is always interpreted.
+// A draw has two shaders. An executor is given one as its code, and finds the other here.
+struct OtherShader {
+  const ir::Module* module = nullptr;
+  const spirv::Binary* spirv = nullptr;  // For a device.
+  const spirv::EntryPoint* entry = nullptr;
+
+  bool operator==(const OtherShader&) const = default;
+};
+
 struct Draw : DrawState {
-  std::shared_ptr<const VertexShader> vertex_shader;
+  uint32_t vertex_program = 0;  // Its index among the test's programs.
+  OtherShader other;            // Set only while a script runs.
 
   bool operator==(const Draw&) const = default;
 };

@@ -95,6 +95,14 @@ void Memory::bad_address(uint64_t address, Access access) const {
                                                shape_.agent_noun, access.agent, address, shape_.describe(access.site)));
 }
 
+Memory::Place Memory::locate_moved(uint64_t address, Access access) const {
+  for (uint32_t buffer = 0; buffer < moved_to_.size(); ++buffer) {
+    if (address - moved_to_[buffer] < whole(buffer).size) return {whole(buffer), address - moved_to_[buffer]};
+  }
+  if (address - address_of(constants()) >= constants().size) bad_address(address, access);
+  return {constants(), address - address_of(constants())};
+}
+
 void Memory::out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const {
   const bool is_read_only = writes && window.region > shared_region();
   throw StopRun(Status::undefined,

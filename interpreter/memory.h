@@ -88,7 +88,10 @@ class Memory {
     Window window;
     uint64_t offset = 0;
   };
+  // Gives each buffer another address in place of its own, as a device would. Not for lowered code or for kernels.
+  void move_buffers(std::vector<uint64_t> addresses) { moved_to_ = std::move(addresses); }
   Place locate(uint64_t address, Access access) const {
+    if (!moved_to_.empty()) return locate_moved(address, access);
     const uint64_t region = (address >> region_shift) - 1;
     if (region >= region_count() || region == shared_region()) bad_address(address, access);
     return {whole(static_cast<uint32_t>(region)), address - address_of(static_cast<uint32_t>(region))};
@@ -164,6 +167,7 @@ class Memory {
   uint8_t* reach(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
   [[noreturn]] void out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const;
   [[noreturn]] void bad_address(uint64_t address, Access access) const;
+  Place locate_moved(uint64_t address, Access access) const;
   void screen(uint32_t region, uint64_t at, unsigned size, uint32_t agent, RaceScreen::Kind kind);
   uint32_t tick();  // Gives the new time.
   template <class Visit>
@@ -181,6 +185,7 @@ class Memory {
 
   std::vector<Detail> details_{1};
   std::vector<Region> regions_;
+  std::vector<uint64_t> moved_to_;
   uint32_t shared_region_;
   RacePolicy policy_;
   DispatchShape shape_;

@@ -40,9 +40,13 @@ class Judge final : public StageSink {
       if (!learn(std::move(script))) return std::move(verdict_);
     }
     for (uint32_t& program = failure_.program; program < test_.programs.size(); ++program) {
+      const Program& shader = test_.programs[program];
+      if (!is_compiled_by(failure_.target, shader)) continue;
       compile();
       if (verdict_.judgement == Judgement::finding) follow_up();
-      if (verdict_.judgement != Judgement::pass) return std::move(verdict_);
+      if (verdict_.judgement == Judgement::pass) continue;
+      if (shader.is_vertex_shader()) verdict_.message += fmt::format(" (in the vertex shader {})", shader.name);
+      return std::move(verdict_);
     }
     if (!can_fail_ && !checks_pixels(test_)) {
       conclude(Judgement::inconclusive, "nothing to check: no dispatch leaves a defined result in a buffer");
@@ -116,7 +120,8 @@ class Judge final : public StageSink {
       if (stage && command.program == failure_.program) return stage->run(command.launch, memory, options);
       return interpreter::run(*modules_.all()[command.program], command.launch, memory, options);
     };
-    return run_script(test_, part.script, part.races, {dispatch}, part.watches);
+    const ScriptHooks hooks{.dispatch = dispatch, .module_of = std::cref(modules_), .under_test = failure_.program};
+    return run_script(test_, part.script, part.races, hooks, part.watches);
   }
 
   // Makes the reference run. Returns false if that settles the verdict.
@@ -167,10 +172,13 @@ class Judge final : public StageSink {
 
   void examine(const Stage& stage) {
     ++verdict_.stages;
-    if (const auto why = stage.validate()) failed(current_, FindingKind::invalid, *why);
+    const std::optional<std::string> fault = stage.validate();
+    // SPIR-V that only has the wrong interface can run, and a wrong result tells more.
+    if (fault && !(stage.spirv() && stage.module())) return failed(current_, FindingKind::invalid, *fault);
     for (Part& part : parts_) {
       if (verdict_.judgement == Judgement::pass && part.script.uses_program[failure_.program]) judge(part, stage);
     }
+    if (fault && verdict_.judgement != Judgement::finding) failed(current_, FindingKind::invalid, *fault);
   }
 
   ScriptRun run_stage(Part& part, const Stage& stage) const {

@@ -47,7 +47,8 @@ Execution execute(const Test& test, Executor executor, const Plants& plants, Tra
   const Result<std::vector<eu::Kernel>> kernels = guarded([&] {
     std::vector<eu::Kernel> compiled;
     for (const ir::Module* module : modules.all()) {
-      if (executor == Executor::eu) compiled.push_back(compile_to_binary(*module, test.settings.compile, plants));
+      const bool is_interpreted = executor == Executor::ir || module->stage == ir::ShaderStage::vertex;
+      compiled.push_back(is_interpreted ? eu::Kernel() : compile_to_binary(*module, test.settings.compile, plants));
     }
     return compiled;
   });
@@ -61,7 +62,8 @@ Execution execute(const Test& test, Executor executor, const Plants& plants, Tra
     if (executor == Executor::eu) return simulator::run((*kernels)[command.program], command.launch, memory, options);
     return interpreter::run(*modules.all()[command.program], command.launch, memory, options);
   };
-  ScriptRun run = run_script(test, whole_script(test), race_policy(test), {dispatch});
+  ScriptRun run =
+      run_script(test, whole_script(test), race_policy(test), {.dispatch = dispatch, .module_of = std::cref(modules)});
   return {verdict_on(test, run, executor == Executor::eu ? "eu" : "ir"), std::move(run.buffers)};
 }
 

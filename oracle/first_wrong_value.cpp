@@ -46,16 +46,19 @@ ScriptRun rerun(const Failure& failure, const Dispatcher& failed,
   const ReferenceModules modules(failure.test);
   const RunOptions options{mix(failure.test.settings.garbage_seed, failure.stage), longest_run};
   return run_script(failure.test, *failure.run.script, RacePolicy::ignore,
-                    {[&](const Dispatch& dispatch, Memory& memory) {
-                      return dispatch.program == failure.program
-                                 ? failed(dispatch.launch, memory, options)
-                                 : other(*modules.all()[dispatch.program], dispatch.launch, memory, options);
-                    }});
+                    {.dispatch =
+                         [&](const Dispatch& dispatch, Memory& memory) {
+                           return dispatch.program == failure.program
+                                      ? failed(dispatch.launch, memory, options)
+                                      : other(*modules.all()[dispatch.program], dispatch.launch, memory, options);
+                         },
+                     .module_of = std::cref(modules),
+                     .under_test = failure.program});
 }
 
 ScriptRun record(const Failure& failure, const ir::Module& module, History& history) {
   const auto run = [&](const ir::Module& code, const Launch& launch, Memory& memory, RunOptions options) {
-    history.watch(&code == &module);
+    history.watch(&code == &module ? std::optional(module.stage) : std::nullopt);
     return interpreter::run_observed(code, launch, memory, options, std::array<interpreter::Observer*, 1>{&history});
   };
   return rerun(

@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "compiler/ir/builder.h"
 #include "compiler/ir/graphics.h"
-#include "compiler/spirv/writer.h"
 #include "interpreter/graphics/image.h"
+#include "oracle/write_spirv.h"
 
 namespace lockstep {
 namespace {
@@ -39,9 +40,9 @@ void add_vertices(Test& test, Launch& launch, std::string name, uint32_t locatio
 
 }  // namespace
 
-std::shared_ptr<const graphics::VertexShader> forwarding_shader(const ir::Module& fragment_shader) {
-  auto shader = std::make_shared<graphics::VertexShader>();
-  ir::Module& module = shader->module;
+Program forwarding_shader(const ir::Module& fragment_shader, uint64_t style) {
+  Program shader{.name = "vertex1"};
+  ir::Module& module = shader.module;
   module.stage = ir::ShaderStage::vertex;
   module.types = fragment_shader.types;
   module.entry = module.functions.add({});
@@ -62,16 +63,14 @@ std::shared_ptr<const graphics::VertexShader> forwarding_shader(const ir::Module
       b.store(pointer, b.load(variable(ir::Space::input, part.type, part.slot + 4)));
     }
   }
-  spirv::Written written = *spirv::write(module);
-  shader->spirv.words = std::move(written.words);
-  shader->entry = std::move(written.entry);
+  *write_spirv(shader, style);
   return shader;
 }
 
 void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment_shader, const FullScreen& shape) {
   launch.groups = {1, 1, 1};
-  graphics::Draw& draw = launch.draw.emplace(
-      graphics::Draw{{.width = shape.width, .height = shape.height, .count = 3}, forwarding_shader(fragment_shader)});
+  graphics::Draw& draw =
+      launch.draw.emplace(graphics::Draw{{.width = shape.width, .height = shape.height, .count = 3}});
   if (!shape.is_clipped)
     draw.viewport = {.width = 2 * static_cast<float>(shape.width), .height = 2 * static_cast<float>(shape.height)};
   const float far = shape.is_clipped ? 3 : 1;
@@ -97,6 +96,10 @@ void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment
     attach("depth", graphics::depth_attachment, Usage::depth_stencil, graphics::format_named("D32_SFLOAT").value_or(0));
     draw.depth = {.tests = true, .writes = true};
   }
+  Program shader = forwarding_shader(fragment_shader, test.settings.style);
+  const auto is_it = [&](const Program& other) { return other.spirv.words == shader.spirv.words; };
+  draw.vertex_program = static_cast<uint32_t>(std::ranges::find_if(test.programs, is_it) - test.programs.begin());
+  if (draw.vertex_program == test.programs.size()) test.programs.push_back(std::move(shader));
 }
 
 Buffer& add_image(Test& test, Launch& launch, std::string name, Binding binding) {

@@ -3,13 +3,12 @@
 
 #include <functional>
 
-#include "interpreter/graphics/vertex_shader.h"
 #include "oracle/test.h"
 
 namespace lockstep {
 
 // It takes the position from location 0, and each input of the fragment shader from the location after the input's own.
-std::shared_ptr<const graphics::VertexShader> forwarding_shader(const ir::Module& fragment_shader);
+Program forwarding_shader(const ir::Module& fragment_shader, uint64_t style = 0);
 
 struct FullScreen {
   uint32_t width = 1, height = 1;
@@ -20,7 +19,8 @@ struct FullScreen {
   std::string suffix;       // For the buffers' names.
 };
 
-// Makes the launch a draw, and adds the vertices and an attachment of 32-bit channels for each output.
+// Makes the launch a draw, and adds the vertices and an attachment of 32-bit channels for each output. The vertex
+// shader joins the test's programs, so references to those do not last.
 void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment_shader, const FullScreen& shape);
 
 // Adds a buffer of the view's size, if it is an image's, and binds it.

@@ -53,11 +53,12 @@ void History::after(const Machine& machine, const Step& step) {
   const interpreter::Origin& origin = machine.code().origins[machine.index_of_step(step)];
   const ir::Instr instr =
       origin.value == ir::Value::none ? ir::Instr() : machine.code().module->functions[origin.function][origin.value];
+  const uint32_t line = watched_ == machine.code().module->stage ? instr.line : 0;
   const bool only_moves = step.action == Action::copy || step.action == Action::store;
   for (const uint32_t lane : machine.active()) {
     const uint64_t value = step.dst == Slot::none ? pending_[lane][0].value : machine.get(step.dst, lane);
     const ir::Op op = step.action == Action::alu ? step.form.op : step.action == Action::load ? ir::Op::load : instr.op;
-    const EventId id = events_.add({is_watched_ ? instr.line : 0, op, only_moves, value, pending_[lane]});
+    const EventId id = events_.add({line, op, only_moves, value, pending_[lane]});
     computed_.insert(hash_of(events_[id]));
     if (step.dst != Slot::none) definition(step.dst, lane) = id;
     if (step.action == Action::load || step.action == Action::store || step.action == Action::atomic) {

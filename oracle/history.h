@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <unordered_set>
 #include <vector>
 
@@ -26,7 +27,8 @@ class History final : public interpreter::Observer {
     std::array<Input, 4> inputs{};
   };
 
-  void watch(bool is_watched) { is_watched_ = is_watched; }  // For the dispatches that follow.
+  // For the dispatches that follow: the shader whose lines count, if any.
+  void watch(std::optional<ir::ShaderStage> stage) { watched_ = stage; }
 
   const Event& operator[](EventId id) const { return events_[id]; }
   EventId last_writer(uint32_t buffer, uint32_t offset) const;
@@ -42,7 +44,7 @@ class History final : public interpreter::Observer {
   EventId& definition(interpreter::Slot slot, uint32_t lane) { return definitions_[index_of(slot) * lanes_ + lane]; }
   void access(const interpreter::Machine& machine, const interpreter::Step& step, uint32_t lane, EventId id);
 
-  bool is_watched_ = true;
+  std::optional<ir::ShaderStage> watched_;
   size_t lanes_ = 0;
   Arena<EventId, Event> events_;
   std::vector<EventId> definitions_;

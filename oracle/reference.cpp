@@ -78,16 +78,16 @@ TrackedRun run_tracked(const Test& test, const Script& script, std::span<const i
     if (script.uses_program[i]) marked[i] = interpreter::with_formulas_marked(*modules[i]);
   }
   const auto module_of = [&](uint32_t i) -> const ir::Module& { return marked[i] ? *marked[i] : *modules[i]; };
-  const ScriptHooks hooks{[&](const Dispatch& dispatch, Memory& memory) {
-                            tracker.begin_dispatch();
-                            const RunOptions run_options{test.settings.garbage_seed, options.step_limit};
-                            return interpreter::run_observed(module_of(dispatch.program), dispatch.launch, memory,
-                                                             run_options, observers);
-                          },
-                          [&](const WriteBuffer& write) {
-                            tracker.overwrite(write.buffer, write.offset, static_cast<uint32_t>(write.bytes.size()));
-                          },
-                          [&](const CopyBuffer& copy, uint32_t size) { tracker.copy(copy.from, copy.to, size); }};
+  const ScriptHooks hooks{
+      [&](const Dispatch& dispatch, Memory& memory) {
+        tracker.begin_dispatch();
+        const RunOptions run_options{test.settings.garbage_seed, options.step_limit};
+        return interpreter::run_observed(module_of(dispatch.program), dispatch.launch, memory, run_options, observers);
+      },
+      [&](const WriteBuffer& write) {
+        tracker.overwrite(write.buffer, write.offset, static_cast<uint32_t>(write.bytes.size()));
+      },
+      [&](const CopyBuffer& copy, uint32_t size) { tracker.copy(copy.from, copy.to, size); }, module_of};
 
   ScriptRun ran;
   do {

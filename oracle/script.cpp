@@ -15,6 +15,7 @@ void append(Script& script, const Command& command) {
   if (const auto* expect = std::get_if<Expect>(&command)) script.has_expect |= !expect->advisory;
   if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
     script.has_dispatch = script.uses_program[dispatch->program] = true;
+    if (dispatch->launch.draw) script.uses_program[dispatch->launch.draw->vertex_program] = true;
   }
 }
 
@@ -34,8 +35,15 @@ std::vector<Binding> address_ranges(const Test& test) {
   return ranges;
 }
 
-Dispatch with_bindings(Dispatch dispatch, const std::vector<Binding>& more) {
-  dispatch.launch.bindings.insert(dispatch.launch.bindings.end(), more.begin(), more.end());
+Dispatch prepared(Dispatch dispatch, const Test& test, const ScriptHooks& hooks,
+                  const std::vector<Binding>& addresses) {
+  dispatch.launch.bindings.insert(dispatch.launch.bindings.end(), addresses.begin(), addresses.end());
+  if (!dispatch.launch.draw) return dispatch;
+  uint32_t other = dispatch.launch.draw->vertex_program;
+  if (hooks.under_test == other) std::swap(dispatch.program, other);
+  const Program& program = test.programs[other];
+  dispatch.launch.draw->other = {hooks.module_of ? &hooks.module_of(other) : &program.module, &program.spirv,
+                                 &program.entry};
   return dispatch;
 }
 
@@ -129,8 +137,9 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
   for (const Command* command : script.commands) {
     if (const auto* dispatch = std::get_if<Dispatch>(command)) {
       const uint64_t longest = run.outcome.steps;
-      run.outcome = addresses.empty() ? hooks.dispatch(*dispatch, memory)
-                                      : hooks.dispatch(with_bindings(*dispatch, addresses), memory);
+      run.outcome = addresses.empty() && !dispatch->launch.draw
+                        ? hooks.dispatch(*dispatch, memory)
+                        : hooks.dispatch(prepared(*dispatch, test, hooks, addresses), memory);
       run.outcome.steps = std::max(run.outcome.steps, longest);
       if (run.outcome.status != Status::ok) break;
     } else if (const auto* write = std::get_if<WriteBuffer>(command)) {

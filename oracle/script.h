@@ -50,6 +50,11 @@ struct ScriptHooks {
   std::function<Outcome(const Dispatch&, Memory&)> dispatch;
   std::function<void(const WriteBuffer&)> wrote;
   std::function<void(const CopyBuffer&, uint32_t size)> copied;
+  // What stands for a program as the other shader of a draw. By default its own module does.
+  std::function<const ir::Module&(uint32_t program)> module_of;
+  // A draw that has this vertex shader reaches `dispatch` with that as its program, and the fragment shader as the
+  // other.
+  std::optional<uint32_t> under_test;
 };
 
 // A first guess at how closely each buffer, and last shared memory, must be watched for races.

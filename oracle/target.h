@@ -53,6 +53,8 @@ class Target {
   virtual std::string description() const = 0;  // What is tested: name and version.
   virtual Rules rules() const = 0;
   virtual bool is_outside() const { return false; }  // Someone else's compiler, which a second opinion should confirm.
+  // A driver. It compiles both shaders of a draw together, and chooses addresses and the order of invocations itself.
+  virtual bool is_device() const { return false; }
   virtual TargetLimits limits() const { return {}; }
   // The test's settings with the target's own choices filled in, for a reproducer to record and a reducer to shrink.
   virtual Settings settle(const Test& test) const { return test.settings; }
@@ -63,6 +65,11 @@ class Target {
   // Adds what only the target knows about a finding: its `rewrite` and, if `in_full`, its `attachments`.
   virtual void investigate(const Test& /*test*/, Verdict& /*finding*/, bool /*in_full*/) const {}
 };
+
+// Whether `compile` is called for the program. Only a tool that takes SPIR-V is given a vertex shader by itself.
+inline bool is_compiled_by(const Target& target, const Program& program) {
+  return !program.is_vertex_shader() || (target.limits().needs_spirv && !target.is_device());
+}
 
 // From the command line, and nowhere else.
 struct TargetOptions {

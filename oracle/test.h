@@ -45,11 +45,15 @@ struct Program {
   // What targets compile. A test in the IR's text form has none, and `self` then starts from `module`.
   spirv::Binary spirv;
   spirv::EntryPoint entry;
+
+  bool is_vertex_shader() const { return module.stage == ir::ShaderStage::vertex; }
 };
 
 struct Dispatch {
-  uint32_t program = 0;
+  uint32_t program = 0;  // Of a draw, the fragment shader.
   Launch launch;
+
+  bool runs(uint32_t index) const { return index == program || (launch.draw && index == launch.draw->vertex_program); }
 };
 
 struct WriteBuffer {

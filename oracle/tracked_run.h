@@ -16,6 +16,7 @@ class ReferenceModules {
   ReferenceModules(const ReferenceModules&) = delete;
   ReferenceModules& operator=(const ReferenceModules&) = delete;
   const std::vector<const ir::Module*>& all() const { return modules_; }
+  const ir::Module& operator()(uint32_t program) const { return *modules_[program]; }
 
  private:
   std::vector<ir::Module> copies_;

@@ -98,7 +98,7 @@ std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy
 }
 
 Test finish(Context& c, std::string origin) {
-  Test test{.settings = std::move(c.settings), .generated = true};
+  Test test{.programs = {{.name = "generated"}}, .settings = std::move(c.settings), .generated = true};
   finish_records(c, test);
   finish_graphics(c, test);
   finish_functions(c);
@@ -106,7 +106,8 @@ Test finish(Context& c, std::string origin) {
   test.settings.subgroup_size = c.module.subgroup_size;
   if (c.module.subgroup_size != 0) test.settings.compile.simd = c.module.subgroup_size;
 
-  Program& program = test.programs.emplace_back(Program{.name = "generated", .module = std::move(c.module)});
+  Program& program = test.programs[0];
+  program.module = std::move(c.module);
   if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
     Result<DeviceNeeds> needs = write_spirv(program, test.settings.style);
     if (!needs) LOCKSTEP_UNREACHABLE(needs.error().message);

@@ -154,8 +154,12 @@ void vary_settings(Test& test, const Study& study, Random& random) {
 // One attempt at a mutant. Whatever makes it unfit is thrown as by `reject`.
 class Attempt {
  public:
-  Attempt(Test& test, const Study& study, Random& random)
-      : test_(test), study_(study), random_(random), hidden_(test.programs.size()), edited_(test.programs.size()) {}
+  Attempt(Test& test, const Study& study, const Target& target, Random& random)
+      : test_(test), study_(study), random_(random), hidden_(test.programs.size()), edited_(test.programs.size()) {
+    for (uint32_t i = 0; i < test.programs.size(); ++i) {
+      if (target.is_device() || is_compiled_by(target, test.programs[i])) under_test_.push_back(i);
+    }
+  }
 
   void make_changes(uint32_t count, std::initializer_list<Effect> effects) {
     std::vector<const Change*> tickets;
@@ -197,7 +201,7 @@ class Attempt {
   }
 
   bool make(const Change& change) {
-    const uint32_t program = random_.below(test_.programs.size());
+    const uint32_t program = under_test_[random_.below(under_test_.size())];
     Module& module = test_.programs[program].module;
     const bool made =
         change.apply({test_, program, module, module.functions[some_function(module)], random_, hidden_[program]});
@@ -210,7 +214,8 @@ class Attempt {
   Test& test_;
   const Study& study_;
   Random& random_;
-  std::vector<HiddenWords> hidden_;  // For each program.
+  std::vector<uint32_t> under_test_;  // The programs that the target sees.
+  std::vector<HiddenWords> hidden_;   // For each program.
   std::vector<bool> edited_;
 };
 
@@ -283,7 +288,7 @@ Test make_mutant(const Test& original, const Study& study, uint64_t seed, const 
     activity.enter(HarnessStage::generator);
     Test test = base;
     const Result<Done> made = guarded([&] {
-      Attempt attempt(test, study, random);
+      Attempt attempt(test, study, *checker.target, random);
       if (may_edit_code) {
         attempt.make_changes(recipe.preserving, {Effect::keeps_meaning});
         attempt.make_changes(recipe.free, {Effect::changes_code, Effect::changes_inputs});

@@ -137,7 +137,9 @@ void forward_vertices(Test& test) {
   for (Command& command : test.commands) {
     auto* dispatch = std::get_if<Dispatch>(&command);
     if (!dispatch || !dispatch->launch.draw) continue;
-    dispatch->launch.draw->vertex_shader = forwarding_shader(test.programs[dispatch->program].module);
+    Program shader = forwarding_shader(test.programs[dispatch->program].module);
+    dispatch->launch.draw->vertex_program = static_cast<uint32_t>(test.programs.size());
+    test.programs.push_back(std::move(shader));
   }
 }
 

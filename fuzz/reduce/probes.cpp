@@ -50,6 +50,8 @@ class Probe {
   // A fragment's is its place in a tile of 8 by 8 pixels.
   Value invocation_index(Builder& builder) const {
     if (site_.module.stage == ShaderStage::compute) return builder.system_value(Op::local_index);
+    if (site_.module.stage == ShaderStage::vertex)
+      return builder.alu_imm(Op::iand, builder.emit(Op::vertex_index, u32), batch_lanes - 1);
     const Value pixel = builder.convert(Op::f2u, u32, builder.read(builder.emit(Op::frag_coord, f32.vector(4)), 2));
     const Value row = builder.alu_imm(Op::imul, builder.component(pixel, 1), 8);
     return builder.alu_imm(Op::iand, builder.alu(Op::iadd, row, builder.component(pixel, 0)), batch_lanes - 1);

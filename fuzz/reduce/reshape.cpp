@@ -5,6 +5,7 @@
 #include "compiler/ir/query.h"
 #include "fuzz/reduce/sites.h"
 #include "fuzz/reduce/type_map.h"
+#include "oracle/interface.h"
 
 namespace lockstep::reduce {
 
@@ -134,9 +135,19 @@ class FunctionReshaper {
   std::vector<Value> lost_;
 };
 
+bool shaders_fit(const Test& test) {
+  return std::ranges::none_of(test.commands, [&](const Command& command) {
+    const auto* dispatch = std::get_if<Dispatch>(&command);
+    return dispatch && dispatch->launch.draw &&
+           unmatched_input(test.programs[dispatch->launch.draw->vertex_program].module,
+                           test.programs[dispatch->program].module);
+  });
+}
+
 }  // namespace
 
 void reshape(Test& test, uint32_t program, const Reshape& plan) {
+  const bool fitted = shaders_fit(test);
   Module& module = test.programs[program].module;
   TypeMap map(module, plan);
   for_sites(test, program, [&](const Site& site) { FunctionReshaper(site, map).run(); });
@@ -160,6 +171,7 @@ void reshape(Test& test, uint32_t program, const Reshape& plan) {
       }
     }
   }
+  if (fitted && !shaders_fit(test)) reject("the shaders of a draw no longer fit together");
 }
 
 }  // namespace lockstep::reduce

@@ -81,7 +81,7 @@ Edits simplify_settings(const Test& test) {
       [](Test& edited) { edited.settings.compile.registers = CompileOptions().registers; },
       [](Test& edited) { edited.settings.compile.compact = CompileOptions().compact; },
   };
-  if (test.programs.at(0).module.stage == ir::ShaderStage::fragment) edits.emplace_back(forward_vertices);
+  if (std::ranges::any_of(test.programs, &Program::is_vertex_shader)) edits.emplace_back(forward_vertices);
   for (const std::string& name : test.settings.compile.skipped) {
     edits.push_back([=](Test& edited) { std::erase(edited.settings.compile.skipped, name); });
   }

@@ -133,7 +133,7 @@ std::vector<Launch*> launches_of(Test& test, uint32_t program) {
   std::vector<Launch*> launches;
   for (Command& command : test.commands) {
     auto* dispatch = std::get_if<Dispatch>(&command);
-    if (dispatch && dispatch->program == program) launches.push_back(&dispatch->launch);
+    if (dispatch && dispatch->runs(program)) launches.push_back(&dispatch->launch);
   }
   return launches;
 }

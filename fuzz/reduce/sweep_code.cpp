@@ -1,8 +1,10 @@
 // Dead code of a test that is being reduced; see tidy.h.
 #include "compiler/analysis/cfg.h"
 #include "compiler/ir/edit.h"
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 #include "fuzz/reduce/tidy.h"
+#include "oracle/interface.h"
 
 namespace lockstep::reduce {
 
@@ -14,12 +16,33 @@ using VariableFlags = Arena<Variable, uint8_t>;
 
 bool writes_through_first_operand(Op op) { return op == Op::store || op == Op::copy; }
 
-// Buffers, and variables whose address is used for anything but writing.
-VariableFlags observed_variables(const Module& module) {
+// The outputs of a vertex shader that a draw needs, even if nothing writes them.
+VariableFlags needed_outputs(const Test& test, uint32_t program) {
+  const Module& module = test.programs[program].module;
+  VariableFlags needed(module.variables.size());
+  for (const Command& command : test.commands) {
+    const auto* dispatch = std::get_if<Dispatch>(&command);
+    if (!dispatch || !dispatch->launch.draw || dispatch->launch.draw->vertex_program != program) continue;
+    const Varyings inputs = varyings_in(test.programs[dispatch->program].module, Space::input);
+    for (Variable id : module.variables.ids()) {
+      const VariableData& output = module.variables[id];
+      if (output.space != Space::output) continue;
+      const auto next = inputs.lower_bound(output.slot);
+      needed[id] |=
+          output.slot >= Slots::user ||
+          (next != inputs.end() && next->first / 4 < output.slot / 4 + locations_taken(module.types, output.type));
+    }
+  }
+  return needed;
+}
+
+// Buffers, outputs that something takes, and variables whose address is used for anything but writing.
+VariableFlags observed_variables(const Module& module, const VariableFlags& needed) {
   VariableFlags observed(module.variables.size());
   for (Variable id : module.variables.ids()) {
     const VariableData& variable = module.variables[id];
-    observed[id] = variable.space > Space::shared || variable.aliased;
+    const bool is_passed_on = variable.space == Space::output && module.stage == ShaderStage::vertex;
+    observed[id] = is_passed_on ? needed[id] != 0 : variable.space > Space::shared || variable.aliased;
   }
   observed[Variable::none] = true;  // The root of a pointer of unknown origin.
   for (const Function& fn : module.functions.items()) {
@@ -159,8 +182,7 @@ bool drop_uncalled_functions(Module& module) {
   return true;
 }
 
-void drop_unused_variables(Module& module) {
-  VariableFlags used(module.variables.size());
+void drop_unused_variables(Module& module, VariableFlags used) {
   for (const Function& fn : module.functions.items()) {
     for (Value id : instrs(fn)) {
       if (fn.op(id) == Op::deref_var) used[fn[id].variable()] = true;
@@ -171,22 +193,27 @@ void drop_unused_variables(Module& module) {
   }
 }
 
-void sweep(Module& module) {
+void sweep(Module& module, const VariableFlags& needed) {
   for (bool changed = true; changed;) {
     changed = drop_uncalled_functions(module);
-    const VariableFlags observed = observed_variables(module);
+    const VariableFlags observed = observed_variables(module, needed);
     for (FunctionId id : module.functions.ids()) {
       forward_copies(module.functions[id]);
       changed |= Sweep(module.functions[id]).run(observed);
     }
   }
-  drop_unused_variables(module);
+  drop_unused_variables(module, needed);
 }
 
 }  // namespace
 
 void sweep_code(Test& test) {
-  for (Program& program : test.programs) sweep(program.module);
+  for (const bool vertex_shaders : {false, true}) {
+    for (uint32_t i = 0; i < test.programs.size(); ++i) {
+      if (test.programs[i].is_vertex_shader() == vertex_shaders)
+        sweep(test.programs[i].module, needed_outputs(test, i));
+    }
+  }
   repair(test);  // What followed an endless loop is reachable once that is gone.
 }
 

@@ -4,7 +4,6 @@
 #include "compiler/ir/graphics.h"
 #include "fuzz/reduce/sites.h"
 #include "fuzz/reduce/tidy.h"
-#include "interpreter/graphics/vertex_shader.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -30,10 +29,11 @@ bool declares(const ir::Module& module, const ir::Resource& resource) {
          std::find(module.resources.begin(), module.resources.end(), resource) != module.resources.end();
 }
 
-bool is_needed(const ir::Module& module, const Launch& launch, const Binding& binding) {
+bool is_needed(const Test& test, const Dispatch& dispatch, const Binding& binding) {
+  const ir::Module& module = test.programs[dispatch.program].module;
   if (declares(module, binding.resource)) return true;
-  if (!launch.draw) return false;
-  const ir::Module& vertex_shader = launch.draw->vertex_shader->module;
+  if (!dispatch.launch.draw) return false;
+  const ir::Module& vertex_shader = test.programs[dispatch.launch.draw->vertex_program].module;
   const bool is_color = binding.view.usage == graphics::Usage::color;
   if (!is_color && binding.view.usage != graphics::Usage::vertices) {
     return binding.view.usage > graphics::Usage::color || declares(vertex_shader, binding.resource);
@@ -75,9 +75,9 @@ void sweep_resources(Test& test) {
     auto* dispatch = std::get_if<Dispatch>(&command);
     if (!dispatch) continue;
     programs.push_back(&dispatch->program);
-    const ir::Module& module = test.programs[dispatch->program].module;
+    if (dispatch->launch.draw) programs.push_back(&dispatch->launch.draw->vertex_program);
     std::erase_if(dispatch->launch.bindings,
-                  [&](const Binding& binding) { return !is_needed(module, dispatch->launch, binding); });
+                  [&](const Binding& binding) { return !is_needed(test, *dispatch, binding); });
   }
   keep_referenced(test.programs, programs);
   keep_referenced(test.buffers, buffer_references(test));

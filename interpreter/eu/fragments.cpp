@@ -5,7 +5,6 @@
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/messages.h"
 #include "interpreter/eu/workgroups.h"
-#include "interpreter/graphics/vertex_shader.h"
 #include "interpreter/ir/draw.h"
 
 namespace lockstep::simulator {
@@ -96,7 +95,7 @@ Outcome draw(const Program& program, const eu::KernelInterface& interface, Dispa
   };
   return outcome_of(program, dispatch, [&] {
     const RunOptions untraced{options.garbage_seed, RunOptions().step_limit};
-    interpreter::InterpretedShader vertex(launch.draw->vertex_shader->module, launch, dispatch.memory, untraced);
+    interpreter::InterpretedShader vertex(*launch.draw->other.module, launch, dispatch.memory, untraced);
     graphics::draw(launch, dispatch.memory, {std::ref(vertex), shade, interface.early_fragment_tests});
   });
 }

@@ -24,7 +24,8 @@ class InterpretedShader {
   Machine machine_;
 };
 
-Outcome draw(const ir::Module& fragment_shader, const Launch& launch, Memory& memory, const RunOptions& options,
+// `shader` is either of the two.
+Outcome draw(const ir::Module& shader, const Launch& launch, Memory& memory, const RunOptions& options,
              std::span<Observer* const> observers);
 
 }  // namespace lockstep::interpreter

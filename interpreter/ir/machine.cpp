@@ -292,9 +292,8 @@ void Machine::stop(Status status, const Step& step, uint32_t lane, std::string_v
 
 Outcome run_observed(const ir::Module& module, const Launch& launch, Memory& memory, const RunOptions& options,
                      std::span<Observer* const> observers) {
-  if (launch.draw.has_value() != (module.stage == ir::ShaderStage::fragment) ||
-      module.stage == ir::ShaderStage::vertex) {
-    return {Status::unsupported, "a draw runs a fragment shader, and a dispatch a compute shader"};
+  if (launch.draw.has_value() == (module.stage == ir::ShaderStage::compute)) {
+    return {Status::unsupported, "a draw runs a vertex and a fragment shader, and a dispatch a compute shader"};
   }
   if (launch.draw) return draw(module, launch, memory, options, observers);
   try {

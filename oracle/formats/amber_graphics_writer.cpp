@@ -6,7 +6,6 @@
 
 #include "compiler/ir/floats.h"
 #include "interpreter/graphics/image.h"
-#include "interpreter/graphics/vertex_shader.h"
 #include "oracle/formats/fields.h"
 
 namespace lockstep::formats {
@@ -70,7 +69,6 @@ void AmberGraphics::note(const Launch& launch) {
       obstacle_ = "an attachment that is larger than the framebuffer";
   }
   if (launch.draw && !has_color) obstacle_ = "a draw without a color attachment";
-  if (launch.draw && launch.draw->vertex_shader->spirv.words.empty()) obstacle_ = "a program without SPIR-V";
 }
 
 void AmberGraphics::check_contents(uint32_t buffer) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "compiler/ir/graphics.h"
 #include "oracle/formats/amber_script.h"
@@ -269,16 +270,15 @@ class PipelineReader {
     in_.fail(fmt::format("the kernel has no argument '{}'", argument.name));
   }
 
-  std::shared_ptr<const graphics::VertexShader> vertex_shader(const Graphics& parts) {
+  uint32_t vertex_program(const Graphics& parts) {
     if (!parts.vertex_shader) in_.fail(fmt::format("pipeline {} has no vertex shader", pipeline_.name));
     Shader& shader = script_.shaders[*parts.vertex_shader];
-    auto& known = shader.as_vertex_shader;
-    if (known && (shader.format.empty() || known->entry == parts.vertex_entry)) return known;
-    const spirv::Binary& binary = compile(shader);
-    ir::Module module = *spirv::read(binary, parts.vertex_entry);
-    if (module.stage != ir::ShaderStage::vertex) in_.fail(fmt::format("{} is no vertex shader", shader.name));
-    return known = std::make_shared<graphics::VertexShader>(
-               graphics::VertexShader{std::move(module), binary, parts.vertex_entry});
+    const bool is_ours = shader.format.empty();
+    const uint32_t program = *add_program(script_.test, shader.name, is_ours ? *shader.binary : compile(shader),
+                                          is_ours ? spirv::EntryPoint() : parts.vertex_entry);
+    if (!script_.test.programs[program].is_vertex_shader())
+      in_.fail(fmt::format("{} is no vertex shader", shader.name));
+    return program;
   }
 
   void make_dispatch() {
@@ -291,7 +291,7 @@ class PipelineReader {
     const spirv::EntryPoint entry = shader.format == "OPENCL-C" ? kernel_entry(pipeline_.entry) : pipeline_.entry;
     Dispatch& dispatch = pipeline_.dispatch;
     dispatch = {*add_program(script_.test, shader.name, compile(shader), entry), {.bindings = pipeline_.bindings}};
-    if (pipeline_.graphics) dispatch.launch.draw = {pipeline_.graphics->state, vertex_shader(*pipeline_.graphics)};
+    if (pipeline_.graphics) dispatch.launch.draw = {pipeline_.graphics->state, vertex_program(*pipeline_.graphics)};
     const ir::Module& module = script_.test.programs[dispatch.program].module;
     for (const KernelArgument& argument : pipeline_.arguments) {
       amber::bind(dispatch.launch.bindings, {{resource_of(argument, module), argument.buffer}});

@@ -70,7 +70,7 @@ void read_shader(Script& script) {
   const std::optional<ir::ShaderStage> stage = in.accept("multi") ? std::nullopt : std::optional(take_stage(in));
   Shader shader{.name = take_new_name(in, script.shaders, "shader"), .stage = stage};
   if (stage == ir::ShaderStage::vertex && in.accept("PASSTHROUGH")) {
-    shader.as_vertex_shader = forwarding_shader({});
+    shader.binary = forwarding_shader({}).spirv;
     script.shaders.push_back(std::move(shader));
     return;
   }

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "interpreter/graphics/vertex_shader.h"
 #include "oracle/formats/data_types.h"
 #include "oracle/formats/fields.h"
 #include "oracle/formats/parts.h"
@@ -13,13 +12,12 @@
 namespace lockstep::formats::amber {
 
 struct Shader {
-  std::string name, format, environment;
+  std::string name, format, environment;  // PASSTHROUGH has no format.
   std::string contents, path;
   uint32_t first_line = 1;
   std::optional<spirv::Binary> binary;  // Compiled when first needed, with these options.
   std::string options;
   std::optional<ir::ShaderStage> stage;  // None for `multi`.
-  std::shared_ptr<const graphics::VertexShader> as_vertex_shader;
 };
 
 struct NamedSampler {

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "compiler/spirv/tools.h"
-#include "interpreter/graphics/vertex_shader.h"
 #include "oracle/formats/amber_graphics_writer.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/formats.h"
@@ -86,12 +85,7 @@ class AmberWriter {
     out_ = "#!amber\n";
     write_directives(setting_directives(test_));
     write_requirements();
-    for (const auto& [shader, name] : names_.vertex_shaders) write_shader("vertex", name, shader->spirv.words);
-    for (size_t i = 0; i < test_.programs.size(); ++i) {
-      const Program& program = test_.programs[i];
-      write_shader(program.module.stage == ir::ShaderStage::fragment ? "fragment" : "compute", names_.programs[i],
-                   program.spirv.words);
-    }
+    for (size_t i = 0; i < test_.programs.size(); ++i) write_shader(test_.programs[i], names_.programs[i]);
     out_ += '\n' + graphics_.samplers();
     for (uint32_t i = 0; i < test_.buffers.size(); ++i) {
       if (graphics_.type_of(i)) {
@@ -112,7 +106,10 @@ class AmberWriter {
   }
 
  private:
-  void write_shader(std::string_view stage, const std::string& name, const std::vector<uint32_t>& words) {
+  void write_shader(const Program& program, const std::string& name) {
+    constexpr std::array stages{"compute", "fragment", "vertex"};
+    const char* stage = stages[static_cast<size_t>(program.module.stage)];
+    const std::vector<uint32_t>& words = program.spirv.words;
     out_ += fmt::format("\nSHADER {} {} SPIRV-ASM TARGET_ENV {}\n{}END\n", stage, name, spirv::environment_of(words),
                         spirv::disassemble(words));
   }
@@ -186,7 +183,7 @@ class AmberWriter {
     if (resource == ir::push_constants) return fmt::format("  BIND BUFFER{} AS push_constant\n", buffers);
     const ir::VariableData* variable = variable_at(test_.programs[dispatch.program].module, resource);
     if (!variable && dispatch.launch.draw)
-      variable = variable_at(dispatch.launch.draw->vertex_shader->module, resource);
+      variable = variable_at(test_.programs[dispatch.launch.draw->vertex_program].module, resource);
     return fmt::format("  BIND BUFFER{}{} AS {} DESCRIPTOR_SET {} BINDING {}{}{}\n",
                        bindings.size() > 1 ? "_ARRAY" : "", buffers,
                        variable != nullptr && variable->space == ir::Space::uniform ? "uniform" : "storage",
@@ -208,8 +205,10 @@ class AmberWriter {
     const std::string& shader = names_.programs[dispatch.program];
     const std::optional<graphics::Draw>& draw = dispatch.launch.draw;
     std::string body = attach_line(shader, program.entry);
-    if (draw)
-      body += attach_line(names_.vertex_shader(*draw), draw->vertex_shader->entry) + AmberGraphics::state_lines(*draw);
+    if (draw) {
+      body += attach_line(names_.programs[draw->vertex_program], test_.programs[draw->vertex_program].entry);
+      body += AmberGraphics::state_lines(*draw);
+    }
     if (const uint32_t size = subgroup_size(program); size != 0) {
       body += fmt::format("  SUBGROUP {}\n    REQUIRED_SIZE {}\n  END\n", shader, size);
     }

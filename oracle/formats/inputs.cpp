@@ -59,6 +59,7 @@ class InputMaker {
   }
 
   void run() {
+    if (program_.is_vertex_shader()) return;  // It runs in a fragment shader's draw.
     for (const ir::VariableData& variable : program_.module.variables.items()) {
       if (!is_buffer(variable) && variable.space != ir::Space::opaque) continue;
       for (uint32_t i = 0; i < std::max(variable.descriptors, 1U); ++i) {

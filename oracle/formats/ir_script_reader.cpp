@@ -2,11 +2,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/text/numbers.h"
-#include "interpreter/graphics/vertex_shader.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/fields.h"
 #include "oracle/formats/readers.h"
@@ -58,19 +58,15 @@ class ScriptReader {
     split(text);
     if (modules_.size() > 1 && !has_tokens(modules_[0], test_.path)) modules_.erase(modules_.begin());
     for (const Piece& module : modules_) {
-      if (index_named(test_.programs, module.name) || index_named(vertex_shaders_, module.name)) {
+      if (index_named(test_.programs, module.name)) {
         reject(fmt::format("{}:{}: there is already a program '{}'", test_.path, module.first_line, module.name));
       }
-      Program program{module.name, *ir::parse(module.text, test_.path, module.first_line)};
-      if (program.module.stage != ir::ShaderStage::vertex) {
-        test_.programs.push_back(std::move(program));
-        continue;
-      }
-      (void)write_spirv(program, 0);  // Only a device needs it, and says so if it is missing.
-      vertex_shaders_.push_back({module.name, std::make_shared<graphics::VertexShader>(graphics::VertexShader{
-                                                  std::move(program.module), program.spirv, program.entry})});
+      test_.programs.push_back({module.name, *ir::parse(module.text, test_.path, module.first_line)});
     }
-    if (test_.programs.empty()) unsupported(test_.path + ": not supported: vertex shaders outside a draw");
+    // A dispatch that names no program runs the first.
+    std::stable_partition(test_.programs.begin(), test_.programs.end(), std::not_fn(&Program::is_vertex_shader));
+    if (test_.programs[0].is_vertex_shader())
+      unsupported(test_.path + ": not supported: vertex shaders outside a draw");
     for (const Piece& directive : directives_) {
       Lexer lexer(directive.text, test_.path, directive.first_line);
       lexer.expect(".");
@@ -78,7 +74,11 @@ class ScriptReader {
       if (!lexer.at(TokenKind::newline) && !lexer.at(TokenKind::end)) lexer.fail_expected("the end of the line");
     }
     for (Program& program : test_.programs) {
-      if (std::count(via_spirv_.begin(), via_spirv_.end(), program.name) != 0) add_spirv(program);
+      if (std::count(via_spirv_.begin(), via_spirv_.end(), program.name) != 0) {
+        add_spirv(program);
+      } else if (program.is_vertex_shader()) {
+        (void)write_spirv(program, 0);  // A target that needs it says so if it is missing.
+      }
     }
     return std::move(test_);
   }
@@ -197,10 +197,10 @@ class ScriptReader {
 
   graphics::Draw take_draw(Lexer& lexer) const {
     lexer.expect("after");
-    const std::optional<uint32_t> shader = index_named(vertex_shaders_, lexer.peek().text);
-    if (!shader) lexer.fail_expected("the name of a vertex shader");
+    const std::optional<uint32_t> shader = index_named(test_.programs, lexer.peek().text);
+    if (!shader || !test_.programs[*shader].is_vertex_shader()) lexer.fail_expected("the name of a vertex shader");
     lexer.take();
-    graphics::Draw draw{{}, vertex_shaders_[*shader].shader};
+    graphics::Draw draw{{}, *shader};
     for (const Fields fields = fields_of(draw); accept_field(lexer, fields);) {
     }
     return draw;
@@ -225,13 +225,7 @@ class ScriptReader {
     test_.commands.emplace_back(std::move(dispatch));
   }
 
-  struct NamedVertexShader {
-    std::string name;
-    std::shared_ptr<const graphics::VertexShader> shader;
-  };
-
   Test test_;
-  std::vector<NamedVertexShader> vertex_shaders_;
   std::vector<Piece> modules_, directives_;
   std::vector<std::string> via_spirv_;
   size_t data_bytes_ = 0;

@@ -4,7 +4,6 @@
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/text/numbers.h"
-#include "interpreter/graphics/vertex_shader.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/fields.h"
 #include "oracle/formats/formats.h"
@@ -27,7 +26,7 @@ std::string dispatch_line(const Dispatch& dispatch, const WrittenNames& names) {
   const auto add = [&](const Field& field) { line += fmt::format(" {}={}", field.name, field.text()); };
   const std::optional<graphics::Draw>& draw = dispatch.launch.draw;
   if (draw) {
-    line = fmt::format("draw {} after {}", names.programs[dispatch.program], names.vertex_shader(*draw));
+    line = fmt::format("draw {} after {}", names.programs[dispatch.program], names.programs[draw->vertex_program]);
     for_each_changed<graphics::DrawState>(*draw, add);
     line += " with";
   }
@@ -80,8 +79,6 @@ std::string write_ir_test(const Test& test) {
     out += fmt::format("\n.program {}\n{}", names.programs[i], ir::print(test.programs[i].module));
     if (formats::has_written_spirv(test, test.programs[i])) out += fmt::format(".spirv {}\n", names.programs[i]);
   }
-  for (const auto& [shader, name] : names.vertex_shaders)
-    out += fmt::format("\n.program {}\n{}", name, ir::print(shader->module));
   out += '\n';
   for (size_t i = 0; i < test.buffers.size(); ++i) {
     const Buffer& buffer = test.buffers[i];

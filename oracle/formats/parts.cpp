@@ -108,23 +108,7 @@ Test bare_test(const spirv::Binary& binary, const std::string& path) {
 }
 
 WrittenNames::WrittenNames(const Test& test)
-    : buffers(distinct_names(test.buffers, "buffer")), programs(distinct_names(test.programs, "main")) {
-  for (const Command& command : test.commands) {
-    const auto* dispatch = std::get_if<Dispatch>(&command);
-    if (!dispatch || !dispatch->launch.draw) continue;
-    const graphics::VertexShader* shader = dispatch->launch.draw->vertex_shader.get();
-    if (std::any_of(vertex_shaders.begin(), vertex_shaders.end(), [&](const auto& one) { return one.first == shader; }))
-      continue;
-    std::string name = fmt::format("vertex{}", vertex_shaders.size() + 1);
-    while (std::count(programs.begin(), programs.end(), name) != 0) name += '_';
-    vertex_shaders.emplace_back(shader, std::move(name));
-  }
-}
-
-const std::string& WrittenNames::vertex_shader(const graphics::Draw& draw) const {
-  const auto is_it = [&](const auto& one) { return one.first == draw.vertex_shader.get(); };
-  return std::find_if(vertex_shaders.begin(), vertex_shaders.end(), is_it)->second;
-}
+    : buffers(distinct_names(test.buffers, "buffer")), programs(distinct_names(test.programs, "main")) {}
 
 ir::Resource place_in_draw(graphics::Usage usage, uint32_t location) {
   if (usage == graphics::Usage::color) return ir::color_attachment(location);

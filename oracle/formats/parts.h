@@ -34,9 +34,6 @@ std::optional<uint32_t> index_named(const std::vector<Named>& items, std::string
 struct WrittenNames {
   explicit WrittenNames(const Test& test);
   std::vector<std::string> buffers, programs;
-  std::vector<std::pair<const graphics::VertexShader*, std::string>> vertex_shaders;
-
-  const std::string& vertex_shader(const graphics::Draw& draw) const;
 };
 
 // The variable that a buffer bound there is for; null if the shader has none.

@@ -39,6 +39,7 @@ class AnvTarget final : public Target {
   }
   Rules rules() const override { return Rules::vulkan; }
   bool is_outside() const override { return true; }
+  bool is_device() const override { return true; }
   TargetLimits limits() const override {
     TargetLimits allowed = device_->limits();
     allowed.takes_graphics = false;

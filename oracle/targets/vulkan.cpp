@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "compiler/spirv/tools.h"
-#include "interpreter/graphics/vertex_shader.h"
 #include "interpreter/trace.h"
 #include "oracle/script.h"
 #include "oracle/subgroups.h"
@@ -38,13 +37,13 @@ class DeviceStage final : public Stage {
       (binding.resource == held_addresses ? job.addresses : job.bindings).push_back(binding);
     }
     if (launch.draw) {
-      const graphics::VertexShader& shader = *launch.draw->vertex_shader;
-      if (shader.spirv.words.empty()) return {Status::unsupported, "the vertex shader has no SPIR-V"};
+      const graphics::OtherShader& shader = launch.draw->other;
+      if (shader.spirv->words.empty()) return {Status::unsupported, "the vertex shader has no SPIR-V"};
       job.draw = *launch.draw;
-      job.vertex_words = shader.spirv.words;
-      job.vertex_entry = shader.entry.name.empty() ? vulkan::default_entry_point(job.vertex_words) : shader.entry.name;
-      job.vertex_specializations = shader.entry.specializations;
-      note_uniforms(shader.module, job);
+      job.vertex_words = shader.spirv->words;
+      job.vertex_entry = shader.entry->name.empty() ? vulkan::default_entry_point(job.vertex_words) : shader.entry->name;
+      job.vertex_specializations = shader.entry->specializations;
+      note_uniforms(*shader.module, job);
     }
     job.garbage_seed = options.garbage_seed;
     job.step_limit = options.step_limit;
@@ -89,6 +88,8 @@ class VulkanTarget final : public VulkanSpirvTarget {
   std::string description() const override {
     return fmt::format("vulkan: {}, {} from {}", device_.name, device_.driver, source_);
   }
+
+  bool is_device() const override { return true; }
 
   TargetLimits limits() const override {
     const bool can_choose = device_.min_subgroup_size != 0;
