@@ -50,6 +50,7 @@ void check_compile_arguments(const Arguments& arguments) {
 Test load_shaders(const std::string& path, const Arguments& arguments, Activity& activity) {
   activity.enter(HarnessStage::loader);
   Test test = *load_programs(path);
+  std::erase_if(test.programs, [](const Program& program) { return program.is_vertex_shader(); });
   if (test.programs.empty()) unsupported(fmt::format("{}: it has no compute shader to compile", path));
   if (arguments.shader.empty()) return test;
   Names names;

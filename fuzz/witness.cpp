@@ -39,6 +39,7 @@ void explain_death(Verdict& verdict, const Test& test, const Checker& checker, c
   constexpr double longest_wait = 1;  // That it hangs is known by now.
   Worker worker([&](std::string_view, Activity& activity) {
     for (const Program& program : test.programs) {
+      if (!is_compiled_by(*checker.target, program)) continue;
       *write_file(trail_path, wire::pack(Verdict()));
       Trail trail(trail_path, activity);
       *checker.target->compile(program, test.settings, trail);

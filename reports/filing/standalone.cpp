@@ -75,7 +75,8 @@ Standalone for_spirv_opt(const StoredFinding& finding, const Test& test) {
   }
   if (verdict.kind != FindingKind::wrong_result && verdict.kind != FindingKind::undefined) return recipe;
 
-  recipe.remark = "The fault is in `shader.opt.spvasm`. `reproducer.amber` has the inputs.";
+  recipe.remark = fmt::format("The fault is in {}. `reproducer.amber` has the inputs.",
+                              test.programs.size() == 1 ? "`shader.opt.spvasm`" : "one of the `.opt.spvasm` files");
   if (test.programs.size() != 1 || !amber_sees_it(test, verdict)) return recipe;
   recipe.commands += fmt::format(
       "# The same test, with the optimized shader in place of the original.\n"
@@ -135,8 +136,9 @@ Standalone for_command(const StoredFinding& finding, const Test& test) {
   Standalone recipe;
   add_modules(test, recipe);
   const std::string& target = finding.provenance.target;
-  recipe.remark = fmt::format("Then run {}, with `shader.spv` for `{{in}}`. The reproducer has the inputs.",
-                              markdown_code(target.substr(target.find(':') + 1)));
+  recipe.remark = fmt::format("Then run {}, with {} for `{{in}}`. The reproducer has the inputs.",
+                              markdown_code(target.substr(target.find(':') + 1)),
+                              test.programs.size() == 1 ? "`shader.spv`" : "each `.spv` file");
   return recipe;
 }
 
