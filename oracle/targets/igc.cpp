@@ -5,11 +5,11 @@
 #include <cstdlib>
 
 #include "compiler/eu/isa/listing.h"
+#include "compiler/spirv/output_checks.h"
 #include "oracle/intel/opencl_launch.h"
 #include "oracle/subgroups.h"
 #include "oracle/targets/built_in.h"
 #include "oracle/targets/spirv_tool.h"
-#include "oracle/vulkan/requirements.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -158,7 +158,7 @@ class IgcTarget final : public Target {
   void show_kernel(const Program& program, StageSink& sink) const {
     const std::string& name = program.entry.name;
     const auto kernel =
-        intel::OpenclKernel::load(last_.zebin, name.empty() ? vulkan::default_entry_point(program.spirv.words) : name);
+        intel::OpenclKernel::load(last_.zebin, name.empty() ? spirv::default_entry_point(program.spirv.words) : name);
     if (!kernel && kernel.error().kind == ErrorKind::unsupported) unsupported(kernel.error().message);
     if (!kernel) return sink.failed(stage_name, FindingKind::invalid, kernel.error().message);
     spirv::KernelShape shape = program.entry.kernel;

@@ -1,24 +1,71 @@
 #include "oracle/targets/spirv_stage.h"
 
+#include <fmt/core.h>
+
+#include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/tools.h"
 #include "interpreter/ir/interpreter.h"
+#include "oracle/interface.h"
 #include "oracle/subgroups.h"
 
 namespace lockstep {
 namespace {
 
-std::optional<std::string> fault_in(const spirv::Binary& binary) {
-  const Result<Done> valid = spirv::validate(binary);
-  return valid ? std::nullopt : std::optional(valid.error().message);
+spirv::Binary as_output(std::vector<uint32_t> words) {
+  spirv::Binary binary{std::move(words), "the output"};
+  spirv::forget_newer_source_language(binary);
+  return binary;
+}
+
+// The validator's parser stops at a number that it has no name for, which an extension may have defined since.
+void require_valid(const spirv::Binary& output, const spirv::Binary& input) {
+  const Result<Done> valid = spirv::validate(output);
+  if (valid) return;
+  const std::string& why = valid.error().message;
+  const bool is_unknown = why.find(": Invalid opcode") != std::string::npos ||
+                          (why.find(": Invalid ") != std::string::npos && why.find(" operand: ") != std::string::npos);
+  if (const auto extension = is_unknown ? spirv::find_new_extension(input, output) : std::nullopt)
+    unsupported(fmt::format("the output declares {}, and is newer than our SPIRV-Tools: {}", *extension, why));
+  reject(why);
+}
+
+std::optional<std::string> misfit_of(const Program& program, const ir::Module& output) {
+  if (!change_of_interface(program.module, output)) return std::nullopt;
+  // The tool saw the SPIR-V, and not the IR that it may have been written from.
+  const auto change = change_of_interface(*spirv::read(program.spirv, program.entry), output);
+  return change ? std::optional("the output " + *change) : std::nullopt;
 }
 
 }  // namespace
 
 SpirvStage::SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings)
-    : binary_{std::move(words), "the output"},
-      invalid_(fault_in(binary_)),
-      module_(invalid_ ? Error{ErrorKind::bad_input, *invalid_} : spirv::read(binary_, program.entry)) {
-  if (module_) module_->subgroup_size = pinned_subgroup_size(program.module, settings);
+    : binary_(as_output(std::move(words))), module_(read(program)) {
+  if (!module_) return;
+  module_->subgroup_size = pinned_subgroup_size(program.module, settings);
+  misfit_ = misfit_of(program, *module_);
+}
+
+Result<ir::Module> SpirvStage::read(const Program& program) const {
+  return guarded([&] {
+    require_valid(binary_, program.spirv);
+    spirv::EntryPoint entry = program.entry;
+    entry.stage = program.module.stage;
+    if (entry.name.empty()) entry.name = spirv::default_entry_point(program.spirv.words);
+    if (!spirv::has_entry_point(binary_, entry.name, entry.stage))
+      reject(fmt::format("the output has lost the entry point '{}', or changed its stage", entry.name));
+    const auto fault = spirv::find_overlooked_fault(binary_, program.entry);
+    if (fault && !spirv::find_overlooked_fault(program.spirv, program.entry)) reject(*fault);
+
+    Result<ir::Module> module = spirv::read(binary_, entry);
+    if (const auto place = module ? std::nullopt : spirv::find_new_place(program.spirv, binary_))
+      reject(fmt::format("the output declares {}, which the input does not", *place));
+    return *std::move(module);
+  });
+}
+
+std::optional<std::string> SpirvStage::validate() const {
+  if (module_ || module_.error().kind == ErrorKind::unsupported) return misfit_;
+  return module_.error().message;
 }
 
 Outcome SpirvStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {

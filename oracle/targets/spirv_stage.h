@@ -9,20 +9,24 @@
 
 namespace lockstep {
 
-// A tool's output: checked by spirv-val, then read by our front end and run on the interpreter.
+// A tool's output: checked by spirv-val, then read by our front end and run on the interpreter. It is invalid if it
+// breaks a rule of SPIR-V, or no longer fits the program's pipeline. If it only needs something that we lack, its runs
+// are unsupported.
 class SpirvStage final : public Stage {
  public:
   SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings);
-  std::optional<std::string> validate() const override { return invalid_; }
+  std::optional<std::string> validate() const override;
   Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override;
   std::string listing() const override;
   const ir::Module* module() const override { return module_ ? &*module_ : nullptr; }
   const spirv::Binary* spirv() const override { return &binary_; }
 
  private:
+  Result<ir::Module> read(const Program& program) const;
+
   spirv::Binary binary_;
-  std::optional<std::string> invalid_;
-  Result<ir::Module> module_;
+  Result<ir::Module> module_;          // An error that is not `unsupported` says why the output is invalid.
+  std::optional<std::string> misfit_;  // How a module that can be run has changed its interface.
 };
 
 }  // namespace lockstep

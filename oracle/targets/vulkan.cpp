@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/tools.h"
 #include "interpreter/trace.h"
 #include "oracle/script.h"
@@ -41,7 +42,7 @@ class DeviceStage final : public Stage {
       if (shader.spirv->words.empty()) return {Status::unsupported, "the vertex shader has no SPIR-V"};
       job.draw = *launch.draw;
       job.vertex_words = shader.spirv->words;
-      job.vertex_entry = shader.entry->name.empty() ? vulkan::default_entry_point(job.vertex_words) : shader.entry->name;
+      job.vertex_entry = shader.entry->name.empty() ? spirv::default_entry_point(job.vertex_words) : shader.entry->name;
       job.vertex_specializations = shader.entry->specializations;
       note_uniforms(*shader.module, job);
     }
@@ -110,7 +111,7 @@ class VulkanTarget final : public VulkanSpirvTarget {
   void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {
     const std::vector<uint32_t>& words = program.spirv.words;
     vulkan::Job job{words, program.entry.name, program.entry.specializations};
-    if (job.entry.empty()) job.entry = vulkan::default_entry_point(words);
+    if (job.entry.empty()) job.entry = spirv::default_entry_point(words);
     if (const uint32_t minor = words[1] >> 8 & 0xFF; minor > device_.spirv_minor) {
       unsupported(fmt::format("the device lacks SPIR-V 1.{}", minor));
     }

@@ -79,13 +79,4 @@ std::vector<std::string> required_abilities(std::span<const uint32_t> words) {
   return names;
 }
 
-std::string default_entry_point(std::span<const uint32_t> words) {
-  std::vector<std::string> names;
-  for (size_t at = 5; at < words.size(); at += words[at] >> 16) {
-    if (static_cast<spv::Op>(words[at] & 0xFFFF) != spv::Op::OpEntryPoint) continue;
-    names.emplace_back(reinterpret_cast<const char*>(&words[at + 3]));
-  }
-  return names.size() == 1 ? names[0] : "main";
-}
-
 }  // namespace lockstep::vulkan

@@ -11,7 +11,4 @@ namespace lockstep::vulkan {
 // From its capabilities and execution modes, by the names of `DeviceInfo::abilities`. The module must be valid.
 std::vector<std::string> required_abilities(std::span<const uint32_t> words);
 
-// The only entry point's name, or else "main".
-std::string default_entry_point(std::span<const uint32_t> words);
-
 }  // namespace lockstep::vulkan

@@ -88,6 +88,7 @@ void Index::note_in_function(Instruction in, uint32_t position) {
   const bool between_blocks = op == spv::Op::OpLabel || op == spv::Op::OpFunctionParameter ||
                               op == spv::Op::OpFunctionEnd || op == spv::Op::OpFunction;
   if (op == spv::Op::OpLine || op == spv::Op::OpNoLine) return;
+  if (op == spv::Op::OpExtInst && !in_block_) return;  // The validator allows only debug information there.
   if (between_blocks == in_block_ || op == spv::Op::OpFunction) {
     reject(fmt::format("{} is out of place", opcode_name(op)));
   }
