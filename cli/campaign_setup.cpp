@@ -79,6 +79,7 @@ CampaignState run_with_progress(const CampaignOptions& options, const Checker& c
       page_due = now() + std::max(std::clamp((began - start) / 4, shortest_page_interval, longest_page_interval),
                                   100 * (now() - began));
     }
+    for (const std::string& line : new_internal_errors()) progress.note(line);
     if (!progress.is_due()) return;
     progress.show(totals_line(state) + (interrupted() ? "; finishing" : state.reducing ? "; reducing" : ""));
   };

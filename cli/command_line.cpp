@@ -10,6 +10,8 @@
 #include "cli/output.h"
 #include "cli/values.h"
 #include "reports/version.h"
+#include "support/housekeeper.h"
+#include "support/internal_errors.h"
 
 namespace lockstep::cli {
 namespace {
@@ -322,6 +324,7 @@ int process_status(ExitStatus status, std::vector<std::string_view> words) {
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv) {
+  const Housekeeper housekeeper;
   ExitStatus status = ExitStatus::nothing_found;
   try {
     status = parse_and_run(argc, argv);
@@ -329,9 +332,23 @@ int run_command_line(int argc, const char* const* argv) {
   } catch (const ErrorException& exception) {
     print_error(exception.error());
     status = exit_status(verdict_of(exception.error()).judgement);
+  } catch (const NoVerdict& reason) {
+    print_note(fmt::format("lockstep: could not judge: {}", reason.what()));
+    status = ExitStatus::could_not_judge;
+  } catch (const std::bad_alloc&) {
+    print_note("lockstep: could not judge: lockstep ran out of memory");
+    status = ExitStatus::could_not_judge;
   } catch (const std::exception& exception) {  // Outside a worker, so there is no stage to blame.
     print_note(fmt::format("lockstep: internal error: {}", exception.what()));
     status = ExitStatus::could_not_judge;
+  }
+  if (const uint64_t deaths = count_internal_errors(); deaths > 0) {
+    for (const std::string& line : new_internal_errors()) print_note(line);
+    print_note(
+        fmt::format("lockstep: internal error: {} died in lockstep's own code. That is a bug of lockstep, and says "
+                    "nothing about the compiler",
+                    counted(deaths, "worker")));
+    status = lowest_nonzero(status, ExitStatus::could_not_judge);
   }
   return process_status(status, {argv, argv + argc});
 }

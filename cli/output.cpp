@@ -11,6 +11,7 @@
 #include "compiler/ir/floats.h"
 #include "oracle/formats/formats.h"
 #include "support/files.h"
+#include "support/internal_errors.h"
 
 namespace lockstep::cli {
 namespace {
@@ -70,6 +71,12 @@ void print_note(std::string_view line) { std::fputs(fmt::format("{}\n", line).c_
 
 void print_error(const Error& error) {
   print_note(fmt::format("lockstep: {}: {}", name_of(verdict_of(error).judgement), error.message));
+}
+
+std::vector<std::string> new_internal_errors() {
+  std::vector<std::string> lines = take_internal_errors();
+  for (std::string& line : lines) line.insert(0, "lockstep: internal error: ");
+  return lines;
 }
 
 ExitStatus print_failure(const std::string& file, const Verdict& verdict) {

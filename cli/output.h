@@ -15,6 +15,7 @@ namespace lockstep::cli {
 void print_result(std::string_view text);
 void print_note(std::string_view line);
 void print_error(const Error& error);
+std::vector<std::string> new_internal_errors();  // A line for each that has not been shown yet.
 // Why a command could not do its work on a file. Returns the exit status for that.
 ExitStatus print_failure(const std::string& file, const Verdict& verdict);
 // To the file that -o names, or else to standard output.

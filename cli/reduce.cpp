@@ -103,8 +103,7 @@ ExitStatus reduce_command(const Arguments& arguments) {
   const double start = now();
   const Verdict finding = check_in_worker(arguments, subject.checker);
   if (finding.judgement == Judgement::pass) reject(fmt::format("{}: it passes, so there is no finding to keep", path));
-  if (finding.judgement != Judgement::finding || finding.blame == HarnessStage::loader)
-    return print_failure(path, finding);
+  if (finding.judgement != Judgement::finding) return print_failure(path, finding);
   print_note(fmt::format("{}: {}", path, headline(finding)));
 
   const Test test = *load_test(path, arguments.seed.value_or(0));

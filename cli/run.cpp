@@ -37,7 +37,11 @@ Ran run_file(const std::string& path, const Arguments& arguments, const Target* 
   if (arguments.simd) test->settings.compile.simd = *arguments.simd;
   if (arguments.rules) test->settings.rules = arguments.rules;
 
-  activity.enter(arguments.on);
+  if (arguments.on == "eu") {
+    activity.enter(arguments.on);
+  } else {
+    activity.enter(OwnStage{arguments.on});
+  }
   const Executor executor = arguments.on == "eu" ? Executor::eu : Executor::ir;
   Trace trace;
   if (arguments.trace) trace.print = print_note;

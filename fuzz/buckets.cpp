@@ -122,7 +122,6 @@ bool Buckets::awaits_reduction(const Bucket& bucket, const Hit& hit) const {
 
 std::optional<Need> Buckets::need_of(const Bucket& bucket) const {
   const Hit& hit = bucket.waiting.front();
-  if (hit.verdict.blame == HarnessStage::generator) return std::nullopt;  // There is no test to keep.
   if (bucket.findings.empty()) return Need::record;
   if (awaits_reduction(bucket, hit)) return Need::first_reduction;
   if (!options_.reduce) return hit.instructions < bucket.smallest_hit ? std::optional(Need::record) : std::nullopt;
@@ -143,7 +142,6 @@ std::optional<Need> Buckets::need_of(const Bucket& bucket) const {
 void Buckets::pass_over_hits(Bucket& bucket) {
   for (; !bucket.waiting.empty() && !need_of(bucket); bucket.waiting.pop_front()) {
     Hit& hit = bucket.waiting.front();
-    if (bucket.findings.empty()) changed_(findings_[create_finding(bucket, hit)]);
     ++(explanation(bucket, hit) ? bucket.explained : bucket.unexplained).skipped;
     count(bucket, hit);
   }

@@ -2,20 +2,52 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "oracle/formats/formats.h"
+#include "support/children.h"
 #include "support/wire.h"
 
 namespace lockstep {
+namespace {
+
+// Under a limit that the user has set, running out of memory is no fault of the compiler's.
+bool ran_into_memory_limit(const Verdict& verdict) {
+  constexpr std::array<std::string_view, 7> signs{
+      "bad_alloc",          "ut of memory",          "annot allocate", "allocation fail", "failed to map segment",
+      "killed by signal 9", "exited with status 137"};
+  const auto is_in_message = [&](std::string_view sign) { return verdict.message.find(sign) != std::string::npos; };
+  return (verdict.kind == FindingKind::crash || verdict.kind == FindingKind::refusal) &&
+         std::any_of(signs.begin(), signs.end(), is_in_message) && is_memory_limited();
+}
+
+Verdict allow_for_memory_limit(Verdict verdict) {
+  if (!ran_into_memory_limit(verdict)) return verdict;
+  return {
+      .judgement = Judgement::inconclusive,
+      .message = fmt::format("the memory of this process is limited, and in {}: {}", verdict.blame, verdict.message)};
+}
+
+}  // namespace
 
 Verdict Checker::check(const Test& test, Activity& activity, CheckOptions options) const {
   activity.enter(HarnessStage::reference);
   options.rules = rules;
-  options.on_entering = [&](std::string_view stage) { activity.enter(stage); };
-  return lockstep::check(test, *target, options);
+  options.must_compile = must_compile;
+  options.on_entering = [&](std::string_view stage) {
+    if (target->compiles_in_this_process()) {
+      activity.enter(stage);
+    } else {
+      activity.enter(OwnStage{stage});
+    }
+  };
+  return allow_for_memory_limit(lockstep::check(test, *target, options));
 }
 
 Verdict Checker::check_file(const std::string& path, uint64_t input_seed, Activity& activity,
                             CheckOptions options) const {
+  if (activity.subject().empty()) activity.work_on(path);
   activity.enter(HarnessStage::loader);
   const Result<Test> test = load_test(path, input_seed);
   if (!test) return verdict_of(test.error());
@@ -34,17 +66,19 @@ Verdict verdict_of(const Error& error) {
 }
 
 Verdict verdict_of_death(const Reply& reply) {
+  if (reply.end == Reply::End::failed) return {.judgement = Judgement::inconclusive, .message = reply.text};
   const bool hung = reply.end == Reply::End::hung;
-  const bool in_slow_part_of_harness = reply.stage == HarnessStage::loader || reply.stage == HarnessStage::reference;
-  if (hung && in_slow_part_of_harness) {
+  constexpr std::array harness{HarnessStage::generator, HarnessStage::loader, HarnessStage::reference,
+                               HarnessStage::reducer};
+  if (hung && std::find(harness.begin(), harness.end(), reply.stage) != harness.end()) {
     return {.judgement = Judgement::inconclusive,
             .message = fmt::format("the {} {}; --timeout allows more", reply.stage, reply.text)};
   }
-  return {.judgement = Judgement::finding,
-          .message = reply.text,
-          .kind = hung ? FindingKind::hang : FindingKind::crash,
-          .blame = reply.stage,
-          .rule = hung ? "every stage terminates" : "no valid test crashes a stage"};
+  return allow_for_memory_limit({.judgement = Judgement::finding,
+                                 .message = reply.text,
+                                 .kind = hung ? FindingKind::hang : FindingKind::crash,
+                                 .blame = reply.stage,
+                                 .rule = hung ? "every stage terminates" : "no valid test crashes a stage"});
 }
 
 Verdict verdict_of(const Reply& reply) {

@@ -22,8 +22,7 @@ inline constexpr double default_timeout = 10;
 
 // Stages that are the harness's and not the target's.
 struct HarnessStage {
-  static constexpr std::string_view generator = "generator", loader = "loader", reference = "reference",
-                                    reducer = "reducer";
+  static constexpr OwnStage generator{"generator"}, loader{"loader"}, reference{"reference"}, reducer{"reducer"};
 };
 
 struct Checker {
@@ -32,6 +31,7 @@ struct Checker {
   double timeout = default_timeout;   // In seconds, for one stage.
   std::vector<const Target*> judges;  // For second opinions on files.
   bool only_fragments = false;        // Among generated tests.
+  bool must_compile = false;          // A refusal is a finding.
 
   Rules rules_for(const Test& test) const { return rules.value_or(test.settings.rules.value_or(target->rules())); }
 

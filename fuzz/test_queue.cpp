@@ -76,7 +76,6 @@ void TestQueue::take_result(Entry& entry, TestResult result) const {
 
   test.hits.push_back(
       {test.number, entry.job.steering, result.verdict, result.instructions, std::move(result.contents)});
-  if (result.verdict.blame == HarnessStage::generator) return;
   if (!options_.is_known) return look_behind(entry, result.verdict);
   entry.job.kind = Job::Kind::excuse;
   entry.job.finding = std::move(result.verdict);

@@ -75,7 +75,8 @@ Witness replay(const Test& test, std::string_view extension, const Verdict& find
   witness.replay = same_finding(verdict_of(*reply), finding) ? Replay::confirmed : Replay::lost;
   if (witness.replay == Replay::lost) return witness;
   witness.verdict = verdict_of(*reply);
-  if (!reply->answered()) explain_death(witness.verdict, test, checker, path + ".trail", deadline);
+  if (!reply->answered() && checker.target->compiles_in_this_process())
+    explain_death(witness.verdict, test, checker, path + ".trail", deadline);
   return witness;
 }
 
@@ -95,7 +96,8 @@ Witness replayed_witness(Test test, const Verdict& finding, const Checker& check
     if (test.settings.subgroup_size == 0)
       test.settings.subgroup_size = pinned_subgroup_size(program.module, test.settings);
   }
-  if (finding.blame != HarnessStage::reference) record_expectations(test);  // It would crash here as well.
+  // Where the file's own expectations fail, they are the finding.
+  if (finding.blame != HarnessStage::reference) record_expectations(test);
 
   const std::string_view first = extension.empty() ? extension_for(test) : extension;
   Witness witness = replay(test, first, finding, checker, scratch_folder, deadline);

@@ -13,6 +13,7 @@
 #include "oracle/second_opinion.h"
 #include "oracle/step_limits.h"
 #include "oracle/targets/stages.h"
+#include "support/activity.h"
 
 namespace lockstep {
 namespace {
@@ -50,6 +51,8 @@ class Judge final : public StageSink {
     }
     if (!can_fail_ && !checks_pixels(test_)) {
       conclude(Judgement::inconclusive, "nothing to check: no dispatch leaves a defined result in a buffer");
+    } else if (verdict_.stages == 0 && !test_.programs.empty() && options_.only_stage.empty()) {
+      conclude(Judgement::inconclusive, "nothing to check: the target gave no stage to run");
     }
     return std::move(verdict_);
   }
@@ -240,11 +243,15 @@ class Judge final : public StageSink {
       const Result<Done> compiled = failure_.target.compile(test_.programs[failure_.program], test_.settings, *this);
       if (compiled || verdict_.judgement != Judgement::pass) return;
       const bool is_unsupported = compiled.error().kind == ErrorKind::unsupported;
+      if (is_unsupported && options_.must_compile) {
+        return find(FindingKind::refusal, "a compiler must go on accepting a program", compiled.error().message);
+      }
       if (!is_unsupported && is_known_to_be_valid(test_.programs[failure_.program])) {
         return find(FindingKind::crash, "a compiler must accept a valid program", compiled.error().message);
       }
       conclude(is_unsupported ? Judgement::unsupported : Judgement::error, compiled.error().message);
     } catch (const std::logic_error& error) {
+      if (is_in_own_code()) throw;
       failed(current_, FindingKind::crash, error.what());
     }
   }

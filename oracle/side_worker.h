@@ -24,6 +24,13 @@ class SideWorker {
     return worker_->call(request, timeout, {.after_interrupt = never}).value();
   }
 
+  // The same for a test. It throws `NoVerdict` if the work failed through no fault of the compiler.
+  Reply run(std::string_view request, double timeout) {
+    Reply reply = call(request, timeout);
+    if (reply.end == Reply::End::failed) throw NoVerdict(reply.text);
+    return reply;
+  }
+
   void stop() {
     disown_inherited();
     worker_.reset();

@@ -55,6 +55,8 @@ class Target {
   virtual bool is_outside() const { return false; }  // Someone else's compiler, which a second opinion should confirm.
   // A driver. It compiles both shaders of a draw together, and chooses addresses and the order of invocations itself.
   virtual bool is_device() const { return false; }
+  // False: the compiler has a process of its own, so it is never at fault when this one dies.
+  virtual bool compiles_in_this_process() const { return true; }
   virtual TargetLimits limits() const { return {}; }
   // The test's settings with the target's own choices filled in, for a reproducer to record and a reducer to shrink.
   virtual Settings settle(const Test& test) const { return test.settings; }

@@ -10,7 +10,8 @@ std::string_view name_of(Judgement judgement) {
 }
 
 std::string_view name_of(FindingKind kind) {
-  static constexpr std::array<std::string_view, 6> names{"", "wrong-result", "undefined", "invalid", "crash", "hang"};
+  static constexpr std::array<std::string_view, 7> names{"",      "wrong-result", "undefined", "invalid",
+                                                         "crash", "hang",         "refusal"};
   return names[static_cast<size_t>(kind)];
 }
 

@@ -9,10 +9,13 @@
 namespace lockstep {
 
 enum class Judgement : uint8_t { pass, finding, inconclusive, unsupported, error };
-enum class FindingKind : uint8_t { none, wrong_result, undefined, invalid, crash, hang };
+enum class FindingKind : uint8_t { none, wrong_result, undefined, invalid, crash, hang, refusal };
 
 std::string_view name_of(Judgement judgement);
 std::string_view name_of(FindingKind kind);  // "wrong-result"; empty for none.
+
+// A message is one line. This stands between the lines of a text that it quotes.
+inline constexpr std::string_view between_lines = " | ";
 
 struct WrongWord {
   std::string buffer;

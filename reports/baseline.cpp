@@ -67,12 +67,14 @@ KnownBug bug_from(const Json& json, std::string place, const std::string& target
     cause.signature = {fields.sorted_texts("operations"), fields.sorted_texts("constructs")};
   }
   const std::string name = fields.required_text("kind");
-  for (FindingKind kind : {FindingKind::wrong_result, FindingKind::invalid, FindingKind::crash, FindingKind::hang}) {
+  for (FindingKind kind :
+       {FindingKind::wrong_result, FindingKind::invalid, FindingKind::crash, FindingKind::hang, FindingKind::refusal}) {
     if (name_of(kind) == name) cause.kind = kind;
   }
   if (name == name_of(FindingKind::undefined)) cause.kind = FindingKind::wrong_result;  // As in every cause.
   if (cause.kind == FindingKind::none) {
-    fields.fail(fmt::format("unknown kind '{}'; choose from wrong-result, undefined, invalid, crash, hang", name));
+    fields.fail(
+        fmt::format("unknown kind '{}'; choose from wrong-result, undefined, invalid, crash, hang, refusal", name));
   }
   return {std::move(cause), fields.text("test"), fields.text("note")};
 }

@@ -90,13 +90,20 @@ std::string message_pattern(std::string_view message) {
   return pattern;
 }
 
+std::string pattern_of(const Verdict& finding) {
+  const std::string_view message = finding.message;
+  // A refusal often opens with a line that says nothing, such as the file's name.
+  if (finding.kind == FindingKind::refusal) return message_pattern(message);
+  if (finding.kind != FindingKind::crash && finding.kind != FindingKind::invalid) return "";
+  return message_pattern(message.substr(0, message.find(between_lines)));
+}
+
 Cause cause_of(std::string_view target, const Verdict& finding) {
-  const bool has_pattern = finding.kind == FindingKind::crash || finding.kind == FindingKind::invalid;
   return {.target = std::string(target.substr(0, target.find(':'))),
           .kind = misbehaves(finding) ? FindingKind::wrong_result : finding.kind,
           .blame = finding.blame,
           .rewrite = finding.rewrite,
-          .pattern = has_pattern ? message_pattern(finding.message) : ""};
+          .pattern = pattern_of(finding)};
 }
 
 bool same_key(const Cause& a, const Cause& b) {

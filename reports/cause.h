@@ -24,12 +24,13 @@ struct Cause {
   // `wrong_result` stands for all code that misbehaves, so also for `undefined` and for a program that no longer ends.
   FindingKind kind = FindingKind::none;
   std::string blame, rewrite;
-  std::string pattern;  // Of a crash or invalid output: the message without what varies from test to test.
+  std::string pattern;  // Of a crash, a refusal or invalid output: the message without what varies from test to test.
 
   std::optional<Signature> signature;  // None: the test is not reduced, or the key says all.
 };
 
 std::string message_pattern(std::string_view message);
+std::string pattern_of(const Verdict& finding);
 Cause cause_of(std::string_view target, const Verdict& finding);  // The key alone.
 
 bool same_key(const Cause& a, const Cause& b);

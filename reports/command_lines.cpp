@@ -19,6 +19,7 @@ std::string check_file_command(const std::string& path, const Verdict& finding, 
   if (finding.kind == FindingKind::hang) {
     words.insert(words.end(), {"--timeout", fmt::format("{:.3f}s", provenance.timeout)});
   }
+  if (finding.kind == FindingKind::refusal) words.emplace_back("--must-compile");
   return target_command(std::move(words), provenance);
 }
 

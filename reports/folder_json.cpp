@@ -127,7 +127,7 @@ void layout(Fields& f, CampaignRecord& r) {
   f.field("hit_tests", r.hit_tests), f.field("buckets", r.buckets), f.field("series", r.series);
 }
 
-constexpr FindingKind last_of(FindingKind /*type*/) { return FindingKind::hang; }
+constexpr FindingKind last_of(FindingKind /*type*/) { return FindingKind::refusal; }
 constexpr Replay last_of(Replay /*type*/) { return Replay::confirmed; }
 constexpr Rules last_of(Rules /*type*/) { return static_cast<Rules>(rules_names.size() - 1); }
 

@@ -1,6 +1,7 @@
 #include "support/files.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,6 +13,10 @@
 
 namespace lockstep {
 namespace {
+
+std::string scratch_root;
+
+std::string scratch_of(pid_t process) { return fmt::format("{}/{}", scratch_root, process); }
 
 Error system_error(const std::string& path, std::string_view action) {
   return {ErrorKind::bad_input, fmt::format("{}: cannot {}: {}", path, action, std::strerror(errno))};
@@ -71,9 +76,21 @@ Result<Done> write_file(const std::string& path, std::string_view contents) {
   return error;
 }
 
+void set_scratch_root(std::string folder) { scratch_root = std::move(folder); }
+
+void remove_scratch_of(pid_t process) {
+  std::error_code ignored;
+  if (!scratch_root.empty()) std::filesystem::remove_all(scratch_of(process), ignored);
+}
+
 TemporaryFolder::TemporaryFolder() {
-  const char* parent = std::getenv("TMPDIR");
-  path_ = fmt::format("{}/lockstep-XXXXXX", parent && *parent ? parent : "/tmp");
+  if (scratch_root.empty()) {
+    const char* parent = std::getenv("TMPDIR");
+    path_ = fmt::format("{}/lockstep-XXXXXX", parent && *parent ? parent : "/tmp");
+  } else {
+    mkdir(scratch_of(getpid()).c_str(), 0700);
+    path_ = scratch_of(getpid()) + "/XXXXXX";
+  }
   if (!mkdtemp(path_.data())) throw ErrorException(system_error(path_, "create"));
 }
 

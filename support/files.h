@@ -1,6 +1,8 @@
 // Whole files in and out. Errors name the file and the cause.
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <string_view>
 
@@ -19,6 +21,10 @@ std::string normalize_text(std::string_view text);
 
 // Replaces a regular file in one step, so that a reader sees the old contents or the new and never a part.
 Result<Done> write_file(const std::string& path, std::string_view contents);
+
+// From now on temporary folders go below this one, each process's in a place of their own. Empty: in $TMPDIR.
+void set_scratch_root(std::string folder);
+void remove_scratch_of(pid_t process);  // One that was killed.
 
 // A fresh folder under $TMPDIR, removed with its contents when this goes out of scope.
 class TemporaryFolder {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "support/housekeeper.h"
 #include "support/shared_memory.h"
 
 namespace lockstep {
@@ -16,8 +17,7 @@ void on_signal(int number) {
   if (!interrupted()) {
     interrupted_at->store(now());
   } else if (now() - interrupted_at->load() > seconds_between_requests) {
-    std::signal(number, SIG_DFL);
-    std::raise(number);
+    end_by_signal(number);
   }
 }
 

@@ -1,6 +1,5 @@
 #include "support/process.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
@@ -18,6 +17,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "support/children.h"
 #include "support/clock.h"
 #include "support/files.h"
 
@@ -80,8 +80,17 @@ pid_t spawn(const std::vector<std::string>& arguments, Streams& streams) {
   posix_spawn_file_actions_adddup2(&actions, streams.input.get(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, streams.theirs[0].get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, streams.theirs[1].get(), STDERR_FILENO);
+  // Signals that we ignore would stay ignored in the program.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t defaults;
+  sigemptyset(&defaults);
+  for (const int number : {SIGINT, SIGTERM, SIGPIPE}) sigaddset(&defaults, number);
+  posix_spawnattr_setsigdefault(&attributes, &defaults);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+  const int error = posix_spawnp(&child, pointers[0], &actions, &attributes, pointers.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) cannot_run(arguments[0], error);
   for (Descriptor& end : streams.theirs) end.reset();
@@ -106,55 +115,41 @@ bool collect(Streams& streams, ProcessResult& result, int milliseconds) {
   return true;
 }
 
-struct Process {
-  pid_t id = 0, parent = 0;
-  uint64_t resident_bytes = 0;
-};
+// Holds a program and its descendants to their limits.
+class Limits {
+ public:
+  Limits(pid_t child, double seconds, uint64_t max_resident_bytes)
+      : child_(child), seconds_(seconds), max_resident_bytes_(max_resident_bytes) {}
 
-std::optional<Process> read_process(pid_t id) {
-  Descriptor file;
-  file.reset(open(fmt::format("/proc/{}/stat", id).c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 1024> line{};
-  if (file.get() < 0 || read(file.get(), line.data(), line.size() - 1) <= 0) return std::nullopt;
-  // After the name, which may hold anything: the state, the parent, 19 other fields and the resident pages.
-  const char* at = std::strrchr(line.data(), ')');
-  std::array<uint64_t, 22> fields{};
-  for (uint64_t& field : fields) {
-    at = at ? std::strchr(at + 1, ' ') : nullptr;
-    if (at) field = std::strtoull(at, nullptr, 10);
-  }
-  return Process{id, static_cast<pid_t>(fields[1]), fields[21] * sysconf(_SC_PAGESIZE)};
-}
+  void enforce(ProcessResult& result) {
+    const double elapsed = now() - checked_at_;
+    if (elapsed < std::min(check_interval, seconds_ - used_) || result.timed_out || result.out_of_memory) return;
+    checked_at_ += elapsed;
 
-// A process and its descendants. They stay in our process group, so that Ctrl-C reaches them too.
-std::vector<Process> family_of(pid_t root) {
-  std::vector<Process> others, family{read_process(root).value_or(Process{root})};
-  if (DIR* folder = opendir("/proc")) {
-    while (const dirent* entry = readdir(folder)) {
-      const pid_t id = std::atoi(entry->d_name);
-      if (const auto process = id > 0 && id != root ? read_process(id) : std::nullopt) others.push_back(*process);
+    const std::vector<ProcessState> family = family_of(child_);
+    ProcessState total{.is_asleep = true};
+    for (const ProcessState& one : family) {
+      total.is_asleep &= one.is_asleep;
+      total.cpu_seconds += one.cpu_seconds;
+      total.resident_bytes += one.resident_bytes;
     }
-    closedir(folder);
-  }
-  for (size_t i = 0; i < family.size(); ++i) {
-    const pid_t parent = family[i].id;
-    const auto children =
-        std::partition(others.begin(), others.end(), [&](const Process& one) { return one.parent != parent; });
-    family.insert(family.end(), children, others.end());
-    others.erase(children, others.end());
-  }
-  return family;
-}
+    const double computed = total.cpu_seconds - std::exchange(cpu_seconds_, total.cpu_seconds);
+    const double passed = std::min(elapsed, longest_believable_pause);
+    used_ += total.is_asleep && computed <= 0 ? passed : std::clamp(computed, passed / waiting_factor, passed);
 
-void enforce_limits(pid_t child, bool is_late, uint64_t max_resident_bytes, ProcessResult& result) {
-  if (!is_late && max_resident_bytes == 0) return;
-  const std::vector<Process> family = family_of(child);
-  uint64_t resident_bytes = 0;
-  for (const Process& one : family) resident_bytes += one.resident_bytes;
-  if (!is_late && resident_bytes <= max_resident_bytes) return;
-  (is_late ? result.timed_out : result.out_of_memory) = true;
-  for (const Process& one : family) kill(one.id, SIGKILL);
-}
+    result.timed_out = used_ >= seconds_;
+    result.out_of_memory = max_resident_bytes_ != 0 && total.resident_bytes > max_resident_bytes_;
+    if (!result.timed_out && !result.out_of_memory) return;
+    for (const ProcessState& one : family) kill(one.id, SIGKILL);
+  }
+
+ private:
+  pid_t child_;
+  double seconds_;
+  uint64_t max_resident_bytes_;
+  double checked_at_ = now();
+  double used_ = 0, cpu_seconds_ = 0;
+};
 
 bool is_executable(const std::string& path) {
   struct stat status {};
@@ -192,22 +187,19 @@ Result<ProcessResult> run_process(const std::vector<std::string>& arguments, dou
     Streams streams;
     if (!streams.open(input)) cannot_run(arguments[0], errno);
     const pid_t child = spawn(arguments, streams);
-    const double deadline = now() + seconds;
-    double next_check = std::min(now() + check_interval, deadline);
+    Limits limits(child, seconds, max_resident_bytes);
     ProcessResult result;
     int status = 0;
     // The end of the pipes says nothing: the program may close them early, or leave them to a child of its own.
     while (waitpid(child, &status, WNOHANG) == 0) {
-      if (now() >= next_check && !result.timed_out && !result.out_of_memory) {
-        enforce_limits(child, now() >= deadline, max_resident_bytes, result);
-        next_check = std::min(now() + check_interval, deadline);
-      }
+      limits.enforce(result);
       const bool listening = streams.ours[0].get() >= 0 || streams.ours[1].get() >= 0;
       collect(streams, result, listening ? 20 : 1);
     }
     const double drained_by = now() + 1;
     while (collect(streams, result, 0) && now() < drained_by) {
     }
+    end_strays();
     if (WIFSIGNALED(status)) result.signal = WTERMSIG(status);
     if (WIFEXITED(status)) result.exit_status = WEXITSTATUS(status);
     return result;

@@ -24,8 +24,9 @@ struct ProcessResult {
 // The executable file that a name stands for: itself if it has a slash, else the first match on $PATH.
 std::optional<std::string> find_program(std::string_view name);
 
-// Feeds `input` to the program. Kills it and its descendants after `seconds`, or once they hold more memory together
-// than `max_resident_bytes`, if that is not 0. A program that cannot be started is `unsupported`.
+// Feeds `input` to the program. Kills it and its descendants once they have computed or slept for `seconds`, or hold
+// more memory together than `max_resident_bytes`, if that is not 0. Waiting for a busy machine counts a sixth as much,
+// and a suspension not at all. A program that cannot be started is `unsupported`.
 Result<ProcessResult> run_process(const std::vector<std::string>& arguments, double seconds,
                                   std::string_view input = {}, uint64_t max_resident_bytes = 0);
 

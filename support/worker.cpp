@@ -17,8 +17,9 @@
 #include <map>
 #include <vector>
 
+#include "support/children.h"
 #include "support/files.h"
-#include "support/last_words.h"
+#include "support/internal_errors.h"
 #include "support/wire.h"
 
 #ifdef LOCKSTEP_COVERAGE
@@ -34,10 +35,9 @@ static auto fields(Reply& reply) { return std::tie(reply.end, reply.text, reply.
 namespace {
 
 constexpr int tick_milliseconds = 100;
-constexpr double waiting_factor = 6;  // How much longer than its timeout a stage may take by the wall clock.
 // A test that is heavy for one executor is heavy for the next, so each slow stage extends the limit of later ones.
 constexpr double slow_stage_factor = 20;
-constexpr uint64_t memory_limit_gib = 4;
+constexpr unsigned most_attempts = 3;  // Of a request whose worker is killed from outside.
 
 bool send_all(int socket, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -76,15 +76,6 @@ double cpu_seconds(pid_t pid) {
   return clock_getcpuclockid(pid, &clock) == 0 ? seconds_on(clock) : 0;
 }
 
-// Resident memory, since a limit on address space would stop sanitizers and drivers that reserve far more than they
-// use.
-uint64_t resident_bytes(pid_t pid) {
-  const auto pages = read_file(fmt::format("/proc/{}/statm", pid));
-  const size_t second_field = pages ? pages->find(' ') : std::string::npos;
-  if (second_field == std::string::npos) return 0;
-  return std::strtoull(pages->c_str() + second_field, nullptr, 10) * sysconf(_SC_PAGESIZE);
-}
-
 bool has_exited(pid_t pid) {
   siginfo_t info{};
   return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == pid;
@@ -101,26 +92,20 @@ void save_line_counts() {
 #endif
 }
 
-// Of this process, if it is a worker.
-struct {
-  int socket = -1;
-  const Activity* activity = nullptr;
-} serving;
+int socket_to_parent = -1;  // If this process is a worker.
+
+void end_with_descendants(int /*signal*/) {
+  end_children_except(0);
+  kill(0, SIGKILL);
+}
 
 }  // namespace
 
 void crash_if_worker(std::string_view why) {
-  if (!serving.activity) return;
-  send_message(serving.socket, wire::pack(Reply{Reply::End::crashed, std::string(why), serving.activity->stage()}));
+  if (socket_to_parent < 0) return;
+  send_message(socket_to_parent, wire::pack(Reply{Reply::End::crashed, std::string(why)}));
   _exit(1);
 }
-
-void Activity::enter(std::string_view stage) {
-  stage_[stage.copy(stage_.data(), stage_.size() - 1)] = '\0';
-  ++stages_entered_;
-}
-
-std::string Activity::stage() const { return {stage_.data(), strnlen(stage_.data(), stage_.size())}; }
 
 void Worker::start() {
   const auto fail = [] { unsupported(fmt::format("cannot start a worker process: {}", std::strerror(errno))); };
@@ -137,43 +122,69 @@ void Worker::start() {
   close(ends[child == 0 ? 0 : 1]);
   socket_ = ends[child == 0 ? 1 : 0];
   if (child == 0) serve(parent);
+  setpgid(child, child);  // As the worker does, so that it holds before either of the two goes on.
+  spare_child(child);
   pid_ = child;
 }
 
 void Worker::serve(pid_t parent) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setpgid(0, 0);
+  adopt_orphans(true);
+  const int parent_died = SIGRTMAX - 1;  // One that no driver takes for itself.
+  std::signal(parent_died, end_with_descendants);
+  prctl(PR_SET_PDEATHSIG, parent_died);
   if (getppid() != parent) _exit(0);
-  // Ctrl-C reaches the whole process group, and must not look like a crash.
-  std::signal(SIGINT, SIG_IGN);
-  std::signal(SIGTERM, SIG_IGN);
+  std::signal(SIGINT, SIG_DFL);
+  std::signal(SIGTERM, SIG_DFL);
+  std::signal(SIGTTOU, SIG_IGN);  // It may print although its group is not the terminal's.
   const rlimit no_core_dumps{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_dumps);
   dup2(STDERR_FILENO, STDOUT_FILENO);  // What a target prints is not among our results.
-  serving = {socket_, &*activity_};
+  socket_to_parent = socket_;
+  activity_->make_current();
 
   while (const auto request = receive_message(socket_)) {
-    Reply reply;
-    try {
-      reply.text = handler_(*request, *activity_);
-    } catch (const std::exception& exception) {
-      reply = {Reply::End::crashed, exception.what(), activity_->stage()};
-    } catch (...) {  // Unwinding further would run the parent's code in this process.
-      reply = {Reply::End::crashed, "threw an unknown exception", activity_->stage()};
-    }
+    Reply reply = answer(*request);
     save_line_counts();
     if (!send_message(socket_, wire::pack(std::move(reply)))) break;
   }
   _exit(0);
 }
 
+Reply Worker::answer(std::string_view request) {
+  try {
+    return {.text = handler_(request, *activity_)};
+  } catch (const ErrorException& error) {
+    return {Reply::End::failed, error.what()};
+  } catch (const NoVerdict& reason) {
+    return {Reply::End::failed, reason.what()};
+  } catch (const std::bad_alloc& exception) {
+    if (activity_->is_own_code() || is_memory_limited()) return {Reply::End::failed, "lockstep ran out of memory"};
+    return {Reply::End::crashed, exception.what()};
+  } catch (const std::exception& exception) {
+    return {Reply::End::crashed, exception.what()};
+  } catch (...) {  // Unwinding further would run the parent's code in this process.
+    return {Reply::End::crashed, "threw an unknown exception"};
+  }
+}
+
 void Worker::send(std::string_view request, double timeout) {
   LOCKSTEP_CHECK(!busy_);
   if (pid_ != 0 && readable(socket_, 0)) stop();  // It was killed while idle, which is not this request's fault.
-  activity_->enter("");
+  request_ = request;
+  attempts_ = 0;
+  watch_.timeout = timeout;
+  send_request();
+}
+
+void Worker::send_request() {
+  activity_->enter(OwnStage());
+  activity_->work_on(Activity::current() ? Activity::current()->subject() : "");
   if (pid_ == 0) start();
-  watch_ = {.checked_at = now(), .timeout = timeout};
+  watch_ = {.checked_at = now(), .timeout = watch_.timeout};
   busy_ = true;
-  send_message(socket_, request);  // If that fails, `take_reply` finds the worker dead.
+  ++attempts_;
+  send_message(socket_, request_);  // If that fails, `take_reply` finds the worker dead.
 }
 
 std::optional<Reply> Worker::take_reply() {
@@ -183,8 +194,8 @@ std::optional<Reply> Worker::take_reply() {
   if (!message) return bury();
   busy_ = false;
   auto reply = wire::unpack<Reply>(*message);
-  if (!reply.answered()) stop();  // It may be on its way out, and would lose the next request.
-  return reply;
+  if (reply.answered()) return reply;
+  return end_with(reply.end, std::move(reply.text));  // It may be on its way out, and would lose the next request.
 }
 
 std::optional<Reply> Worker::watch() {
@@ -194,8 +205,11 @@ std::optional<Reply> Worker::watch() {
   watch_.checked_at += elapsed;
 
   if (has_exited(pid_)) return bury();  // A child of its own may be holding the socket open.
-  if (resident_bytes(pid_) > memory_limit_gib << 30) {
-    return end_with(Reply::End::crashed, fmt::format("used more than {} GiB of memory", memory_limit_gib));
+  // Resident memory, since a limit on address space would stop sanitizers and drivers that reserve far more.
+  if (state_of(pid_).resident_bytes > compiler_memory_limit) {
+    const std::string what = fmt::format("used more than {} GiB of memory", compiler_memory_limit >> 30);
+    return activity_->is_own_code() ? end_with(Reply::End::failed, "lockstep " + what)
+                                    : end_with(Reply::End::crashed, what);
   }
   const double cpu = cpu_seconds(pid_);
   if (const uint64_t entered = activity_->stages_entered(); entered != watch_.stages_entered) {
@@ -206,7 +220,7 @@ std::optional<Reply> Worker::watch() {
     watch_.waited = 0;
     return std::nullopt;
   }
-  watch_.waited += std::min(elapsed, 5 * tick);  // A long gap means that we were suspended too, as by Ctrl-Z.
+  watch_.waited += std::min(elapsed, longest_believable_pause);
   const double limit = std::max(watch_.timeout, watch_.allowance);
   if (cpu - watch_.cpu_at_entry < limit && watch_.waited < waiting_factor * limit) return std::nullopt;
   return end_with(Reply::End::hung, fmt::format("did not finish within {:.3g} s", limit));
@@ -214,26 +228,42 @@ std::optional<Reply> Worker::watch() {
 
 Reply Worker::end_with(Reply::End end, std::string what) {
   stop();
-  return {end, std::move(what), activity_->stage()};
+  const std::string stage = activity_->stage(), subject = activity_->subject();
+  if (end != Reply::End::crashed || !activity_->is_own_code()) return {end, std::move(what), stage};
+  const std::string message =
+      fmt::format("a worker died in lockstep's own code{}{}: {}", stage.empty() ? "" : ", at the stage ", stage, what);
+  note_internal_error(subject.empty() ? message : fmt::format("{}: {}", subject, message));
+  return {Reply::End::failed, "internal error: " + message, stage};
 }
 
 // Killing a process that has begun to exit leaves its status as it was.
-Reply Worker::bury() {
+std::optional<Reply> Worker::bury() {
   kill(pid_, SIGKILL);
   siginfo_t info{};
   while (waitid(P_PID, pid_, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
   }
-  return end_with(Reply::End::crashed,
-                  info.si_code == CLD_EXITED
-                      ? fmt::format("exited with status {}", info.si_status)
-                      : fmt::format("killed by signal {} ({})", info.si_status, strsignal(info.si_status)));
+  if (info.si_code == CLD_EXITED) {
+    return end_with(Reply::End::crashed, fmt::format("exited with status {}", info.si_status));
+  }
+  const std::string what = fmt::format("killed by signal {} ({})", info.si_status, strsignal(info.si_status));
+  if (!is_sent_from_outside(info.si_status)) return end_with(Reply::End::crashed, what);
+  if (attempts_ < most_attempts) {
+    stop();
+    send_request();
+    return std::nullopt;
+  }
+  // To be killed on every attempt is no chance. It is most likely the system's answer to a want of memory.
+  if (activity_->is_own_code()) return end_with(Reply::End::failed, "a worker of lockstep was " + what);
+  return end_with(Reply::End::crashed, what);
 }
 
 void Worker::stop() {
   if (pid_ == 0) return;
-  kill(pid_, SIGKILL);
-  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  kill(-pid_, SIGKILL);
+  kill_and_wait(pid_);
+  stop_sparing_child(pid_);
+  end_strays();
+  remove_scratch_of(pid_);
   close(socket_);
   pid_ = 0;
   socket_ = -1;

@@ -1,39 +1,40 @@
 // Work in forked processes, so that a crash, a hang or a runaway allocation costs one request and has a name.
 //
 // A worker is forked when it is first needed and again after each death, so its handler sees the parent's memory as
-// it was at that moment. It dies with its parent. The parent must have a single thread.
+// it was at that moment. The parent must have a single thread.
+//
+// Each worker leads a process group, so Ctrl-C reaches neither it nor its tools. It dies with its parent, and all that
+// it has started dies with it.
 #pragma once
 
 #include <sys/types.h>
 
-#include <array>
-#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "support/activity.h"
 #include "support/interrupt.h"
 #include "support/shared_memory.h"
 
 namespace lockstep {
 
-// What a worker is doing, in shared memory, for the parent to read when the worker no longer answers.
-class Activity {
- public:
-  void enter(std::string_view stage);  // Restarts the time limit.
-  uint64_t stages_entered() const { return stages_entered_; }
-  std::string stage() const;
-
- private:
-  std::atomic<uint64_t> stages_entered_ = 0;
-  std::array<char, 248> stage_{};
+// Work that could not be done for a reason that says nothing about the compiler under test. `guarded` lets it pass.
+struct NoVerdict : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 struct Reply {
-  enum class End : uint8_t { answered, crashed, hung };
+  enum class End : uint8_t {
+    answered,
+    crashed,  // In the compiler under test.
+    hung,
+    failed,  // For want of memory or disk, say, or by an internal error, which has been logged.
+  };
   End end = End::answered;
   std::string text;   // The handler's answer, or else what happened: "killed by signal 11 (Segmentation fault)".
   std::string stage;  // The last one entered, unless it answered.
@@ -49,7 +50,7 @@ class Worker {
   ~Worker() { stop(); }
 
   // A stage hangs once it has used `timeout` seconds of CPU time, so a loaded machine causes no findings; or once it
-  // has waited several times as long.
+  // has waited several times as long. A worker that is killed from outside is replaced, and the request repeated.
   void send(std::string_view request, double timeout);
   bool busy() const { return busy_; }
   std::optional<Reply> take_reply();  // Does not wait.
@@ -71,19 +72,26 @@ class Worker {
 
   void start();
   [[noreturn]] void serve(pid_t parent);
+  Reply answer(std::string_view request);
+  void send_request();
   std::optional<Reply> watch();
+  std::optional<Reply> bury();
   Reply end_with(Reply::End end, std::string what);
-  Reply bury();
 
   Handler handler_;
   SharedMemory<Activity> activity_;
   pid_t pid_ = 0;
   int socket_ = -1;
   bool busy_ = false;
+  std::string request_;
+  unsigned attempts_ = 0;
   Watch watch_;
 };
 
 void wait_for_any(const std::deque<Worker>& workers);
+
+// In a worker process, ends it as crashed, with `why` for its parent. Anywhere else it returns.
+void crash_if_worker(std::string_view why);
 
 unsigned available_cores();  // Those that this process may run on.
 

@@ -11,7 +11,7 @@
 #include "cli/values.h"
 #include "fuzz/libfuzzer/parsers.h"
 #include "fuzz/libfuzzer/tapes.h"
-#include "support/last_words.h"
+#include "support/worker.h"
 
 extern "C" {
 

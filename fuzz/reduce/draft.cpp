@@ -53,6 +53,7 @@ std::optional<Test> Draft::candidate(Move move) {
   Test test = test_;
   if (move.step == Move::none) return test;
   const Result<bool> usable = guarded([&] {
+    LOCKSTEP_CHECK(move.end <= edits(move.step).size());
     for (uint32_t i = move.begin; i < move.end; ++i) edits(move.step)[i](test);
     if (code_ != Code::untouched) tidy(test, is_swept_);
     return size_of(test, finding_) < size_ && put_in_form(test, code_);

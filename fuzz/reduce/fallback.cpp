@@ -49,7 +49,8 @@ void reduce_with_spirv_tools(Reduction& reduction, const Goal& goal, Deadline de
     const std::string path = scratch.file(std::to_string(i));
     const uint64_t earlier_trials = reduction.trials;
     std::deque<Worker> workers;
-    Worker& worker = workers.emplace_back([&](std::string_view, Activity&) {
+    Worker& worker = workers.emplace_back([&](std::string_view, Activity& activity) {
+      activity.enter("SPIRV-Tools' reducer");
       search(reduction.test, i, goal, path);
       return std::string();
     });

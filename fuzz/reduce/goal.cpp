@@ -23,7 +23,6 @@ Test as_read_back(Test test) {
 }  // namespace
 
 void Goal::calibrate(const Test& test) {
-  if (finding_.blame == HarnessStage::reference) return;  // It would crash here.
   const Reference reference = run_reference(test, {checker_.rules_for(test), step_limit_});
   // Deleting a loop's exit is a common edit, and must not cost the whole of the usual limit.
   step_limit_ = std::min(step_limit_, 2 * reference.outcome.steps + 2000);

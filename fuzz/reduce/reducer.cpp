@@ -140,7 +140,10 @@ class Reducer {
     const auto edit_count = [&] { return static_cast<uint32_t>(draft_->edits(step).size()); };
     uint32_t batch = all_steps()[step].is(Step::batched) ? edit_count() : 1;
     while (batch > 0) {
-      for (uint32_t end = edit_count(); end > 0;) end = std::min(try_batches(step, batch, end), edit_count());
+      for (uint32_t end = edit_count(); end > 0;) {
+        end = try_batches(step, batch, end);
+        end = std::min(end, edit_count());  // An accepted edit can take others away with it.
+      }
       if (batch == 1 || batch <= edit_count() / pieces) break;
       batch = (std::min(batch, edit_count()) + 1) / 2;
     }

@@ -48,6 +48,8 @@ void Trials::restart() {
 // All moves but the last have been accepted.
 bool Trials::try_in_worker(const std::vector<Move>& moves, Activity& activity) {
   activity.enter(HarnessStage::reducer);
+  // A worker that replaces a killed one starts from the parent's draft, which may have moved past the request.
+  if (draft_.moves().size() >= moves.size()) return false;
   while (draft_.moves().size() + 1 < moves.size()) {
     const Move accepted = moves[draft_.moves().size()];
     draft_.advance(accepted, draft_.candidate(accepted).value());

@@ -12,6 +12,7 @@
 
 #include "interpreter/trace.h"
 #include "oracle/intel/gpu.h"
+#include "support/activity.h"
 
 namespace lockstep::intel {
 namespace {
@@ -76,6 +77,7 @@ class SimulatedSkylake final : public vulkan::Emulator {
   bool submit(int memory_fd, const Submission& submission) {
     if (outcome_.status != Status::ok) return true;
     const Result<Outcome> outcome = guarded([&] {
+      const OwnCode simulating;
       if (!gpu_) gpu_.emplace(memory_fd);
       return gpu_->submit(submission, options_);
     });

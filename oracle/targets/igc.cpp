@@ -10,6 +10,7 @@
 #include "oracle/subgroups.h"
 #include "oracle/targets/built_in.h"
 #include "oracle/targets/spirv_tool.h"
+#include "oracle/targets/tool_process.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -17,7 +18,6 @@ namespace lockstep {
 namespace {
 
 constexpr std::string_view stage_name = "ocloc";
-constexpr uint64_t memory_limit = uint64_t{4} << 30;
 constexpr double slowness = 5;     // IGC takes seconds over a large kernel, so it gets that many times the time limit.
 constexpr int crash_status = 224;  // ocloc catches its own signals.
 
@@ -81,6 +81,7 @@ class IgcTarget final : public Target {
   std::string description() const override { return description_; }
   Rules rules() const override { return Rules::opencl; }
   bool is_outside() const override { return true; }
+  bool compiles_in_this_process() const override { return false; }
   TargetLimits limits() const override { return {.needs_spirv = true}; }
 
   Settings settle(const Test& test) const override {
@@ -125,7 +126,7 @@ class IgcTarget final : public Target {
     arguments.insert(arguments.begin(), ocloc_);
     if (simd != 0) arguments.insert(arguments.begin(), fmt::format("IGC_ForceOCLSIMDWidth={}", simd));
     arguments.insert(arguments.begin(), {"env", "-C", folder.path()});
-    return *run_process(arguments, timeout_, {}, memory_limit);
+    return run_compiler_process(arguments, timeout_);
   }
 
   Compilation run_compiler(Request request) const {
@@ -141,14 +142,17 @@ class IgcTarget final : public Target {
       const std::string complaint = first_error(result),
                         message = fmt::format("ocloc {}{}", result.ending(), complaint);
       // It explains a refusal. With its heap corrupted it may exit with 1 and not a word.
-      const bool crashed = result.signal != 0 || result.out_of_memory || result.exit_status == crash_status ||
-                           complaint.empty() || complaint.find("Internal Compiler Error") != complaint.npos;
+      const bool crashed =
+          fault_of(result) == FindingKind::crash || result.exit_status == crash_status || complaint.empty();
       const FindingKind fault = result.timed_out ? FindingKind::hang : crashed ? FindingKind::crash : FindingKind::none;
       compilation.failure = {.fault = fault, .refused = fault == FindingKind::none, .message = message};
       return compilation;
     }
     const Result<std::string> file = read_file(folder.file("out"));
-    if (!file) unsupported("ocloc reported success, but wrote no file");
+    if (!file) {
+      compilation.failure = {.fault = FindingKind::invalid, .message = "ocloc reported success, but wrote no file"};
+      return compilation;
+    }
     Result<intel::Zebin> zebin = intel::read_zebin({reinterpret_cast<const uint8_t*>(file->data()), file->size()});
     if (!zebin) unsupported("ocloc's output cannot be read: " + zebin.error().message);
     compilation.zebin = *std::move(zebin);

@@ -27,8 +27,9 @@ struct Request {
 };
 auto fields(Request& request) { return std::tie(request.words, request.flags); }
 
-std::string optimize_here(std::string_view packed, Activity& /*activity*/) {
+std::string optimize_here(std::string_view packed, Activity& activity) {
   const auto request = wire::unpack<Request>(packed);
+  activity.enter("spirv-opt");
   const auto words = spirv::optimize(request.words, request.flags);
   return wire::pack(words ? ToolOutput{*words} : ToolOutput{.refused = true, .message = words.error().message});
 }
@@ -83,7 +84,7 @@ class Optimizer {
       flags.insert(flags.begin(), {path_, "--skip-validation", "{in}", "-o", "{out}"});
       return run_tool(std::move(flags), words, timeout);
     }
-    const Reply reply = worker_.call(wire::pack(Request{words, std::move(flags)}), timeout);
+    const Reply reply = worker_.run(wire::pack(Request{words, std::move(flags)}), timeout);
     if (reply.answered()) return wire::unpack<ToolOutput>(reply.text);
     return {.fault = reply.end == Reply::End::hung ? FindingKind::hang : FindingKind::crash, .message = reply.text};
   }

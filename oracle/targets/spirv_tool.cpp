@@ -6,13 +6,11 @@
 #define XXH_NO_XXH3
 #include <xxhash.h>
 
+#include "oracle/targets/tool_process.h"
 #include "support/files.h"
-#include "support/process.h"
 
 namespace lockstep {
 namespace {
-
-constexpr uint64_t tool_memory_limit = uint64_t{4} << 30;
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
   for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
@@ -20,13 +18,11 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   }
 }
 
-// The first line that says anything, without the scratch folder's name, which would differ on every run.
+// Without the scratch folder's name, which would differ on every run.
 std::string complaint(const ProcessResult& result, const TemporaryFolder& folder) {
-  std::string text = result.err.empty() ? result.out : result.err;
+  std::string text = printed_by(result);
   replace_all(text, folder.path() + '/', "");
-  const size_t start = text.find_first_not_of(" \t\r\n");
-  if (start == std::string::npos) return "";
-  return ": " + text.substr(start, std::min<size_t>(text.find('\n', start) - start, 300));
+  return text.empty() ? "" : ": " + text;
 }
 
 }  // namespace
@@ -49,14 +45,18 @@ ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32
     replace_all(argument, "{in}", in);
     replace_all(argument, "{out}", out);
   }
-  const ProcessResult result = *run_process(arguments, timeout, {}, tool_memory_limit);
-  const std::string message = fmt::format("{} {}{}", arguments[0], result.ending(), complaint(result, folder));
-  if (result.timed_out) return {.fault = FindingKind::hang, .message = message};
-  if (result.signal != 0 || result.out_of_memory) return {.fault = FindingKind::crash, .message = message};
-  if (!result.succeeded()) return {.refused = true, .message = message};
+  const ProcessResult result = run_compiler_process(arguments, timeout);
+  if (!result.succeeded()) {
+    const FindingKind fault = fault_of(result);
+    return {.fault = fault,
+            .refused = fault == FindingKind::none,
+            .message = fmt::format("{} {}{}", arguments[0], result.ending(), complaint(result, folder))};
+  }
   const Result<std::string> bytes = read_file(out);
   if (!bytes || bytes->size() % 4 != 0 || bytes->empty()) {
-    return {.fault = FindingKind::invalid, .message = arguments[0] + " reported success, but wrote no SPIR-V to {out}"};
+    return {.fault = FindingKind::invalid,
+            .message = fmt::format("{} reported success, but wrote no SPIR-V to {{out}}{}", arguments[0],
+                                   complaint(result, folder))};
   }
   ToolOutput output{std::vector<uint32_t>(bytes->size() / 4)};
   std::memcpy(output.words.data(), bytes->data(), bytes->size());

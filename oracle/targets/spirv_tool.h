@@ -15,6 +15,7 @@ class VulkanSpirvTarget : public Target {
  public:
   Rules rules() const final { return Rules::vulkan; }
   bool is_outside() const final { return true; }
+  bool compiles_in_this_process() const final { return false; }
   TargetLimits limits() const override { return {.needs_spirv = true}; }
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const final;
 

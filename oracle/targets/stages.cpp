@@ -8,6 +8,7 @@
 #include "interpreter/eu/simulator.h"
 #include "interpreter/ir/interpreter.h"
 #include "oracle/subgroups.h"
+#include "support/activity.h"
 
 namespace lockstep {
 
@@ -17,6 +18,7 @@ std::optional<std::string> IrStage::validate() const {
 }
 
 Outcome IrStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
+  const OwnCode interpreting;
   return interpreter::run(module_, launch, memory, options);
 }
 
@@ -33,6 +35,7 @@ std::optional<std::string> EuStage::validate() const {
 }
 
 Outcome EuStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
+  const OwnCode simulating;
   if (kernel_.binary.empty() || !loaded()) return simulator::run(kernel_, launch, memory, options);
   return simulator::run(kernel_, *loaded(), launch, memory, options);
 }
@@ -56,6 +59,7 @@ std::optional<std::string> TgsiStage::validate() const {
 }
 
 Outcome TgsiStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
+  const OwnCode interpreting;
   return interpreter::run(*module_, launch, memory, options);
 }
 

@@ -56,6 +56,7 @@ class Server {
   explicit Server(DeviceChoice choice) : choice_(std::move(choice)) {}
 
   std::string answer(std::string_view request, Activity& activity) {
+    activity.enter("driver");
     if (!request.empty()) return wire::pack(run(wire::unpack<Job>(request), activity));
     const auto devices = guarded([&] { return list(); });
     return wire::pack(devices ? Listing{*devices} : Listing{.error = devices.error().message});
@@ -82,6 +83,9 @@ class Server {
       return result;
     } catch (const ErrorException& error) {
       return {Status::unsupported, error.what()};
+    } catch (const InternalError&) {  // A driver fails no check of ours.
+      activity.enter(OwnStage{"Vulkan runner"});
+      throw;
     } catch (const CallFailed& failure) {
       const bool lacks_memory =
           failure.result == VK_ERROR_OUT_OF_HOST_MEMORY || failure.result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
@@ -124,7 +128,7 @@ Result<DeviceInfo> Driver::device() const {
 }
 
 JobResult Driver::run(const Job& job) const {
-  const Reply reply = worker_.call(wire::pack(job), timeout_);
+  const Reply reply = worker_.run(wire::pack(job), timeout_);
   if (!reply.answered()) {
     return {.status = reply.end == Reply::End::hung ? Status::out_of_steps : Status::crashed,
             .message = "the driver: " + reply.text,

@@ -13,12 +13,13 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::array<std::pair<FindingKind, std::string_view>, 5> kinds{{
+constexpr std::array<std::pair<FindingKind, std::string_view>, 6> kinds{{
     {FindingKind::wrong_result, "A stage gives a result that the rules do not allow"},
     {FindingKind::undefined, "A stage adds a race, a divergent barrier or an undefined output"},
     {FindingKind::invalid, "A stage makes code that a validator rejects"},
     {FindingKind::crash, "A stage fails an internal check, or ends its process"},
     {FindingKind::hang, "A stage does not finish, or makes code that does not"},
+    {FindingKind::refusal, "A compiler refuses a program that its base compiles"},
 }};
 
 // Even in plain text, SARIF reads "{0}" as a placeholder and "[text](target)" as a link.

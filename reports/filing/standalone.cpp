@@ -67,7 +67,8 @@ Standalone for_spirv_opt(const StoredFinding& finding, const Test& test) {
   Standalone recipe;
   for (const Module& module : add_modules(test, recipe)) {
     recipe.commands += fmt::format("spirv-opt {0} {1}.spv -o {1}.opt.spv\n", shell_line(flags), module.stem);
-    if (verdict.kind == FindingKind::crash || verdict.kind == FindingKind::hang) continue;
+    if (verdict.kind == FindingKind::crash || verdict.kind == FindingKind::hang || verdict.kind == FindingKind::refusal)
+      continue;
     recipe.commands +=
         verdict.kind == FindingKind::invalid
             ? fmt::format("spirv-val --target-env vulkan1.3 --scalar-block-layout {}.opt.spv\n", module.stem)

@@ -44,7 +44,10 @@ Study study_here(const Finding& finding) {
 Study study_of(const Finding& finding) {
   constexpr double seconds = 2;
   if (finding.witness.reproducer.text.empty()) return {};
-  Worker worker([&](std::string_view, Activity&) { return wire::pack(study_here(finding)); });
+  Worker worker([&](std::string_view, Activity& activity) {
+    activity.enter("SPIRV-Cross");
+    return wire::pack(study_here(finding));
+  });
   const Reply reply = worker.call("", seconds, {.after_interrupt = never}).value();
   return reply.answered() ? wire::unpack<Study>(reply.text) : Study{.no_glsl = "its translation failed: " + reply.text};
 }

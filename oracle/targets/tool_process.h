@@ -1,0 +1,21 @@
+// Runs a compiler that is a program, and tells from the way it ended whether it is at fault.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "oracle/verdict.h"
+#include "support/process.h"
+
+namespace lockstep {
+
+// Within the limits on time and memory. A run that is killed from outside is repeated.
+ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout);
+
+// For a run that did not succeed: `crash` or `hang`, or `none` if the compiler refused its input in good order.
+FindingKind fault_of(const ProcessResult& result);
+
+// All that it printed, as one line with " | " between its lines. Of a very long text the middle is left out.
+std::string printed_by(const ProcessResult& result);
+
+}  // namespace lockstep
