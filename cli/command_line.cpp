@@ -100,6 +100,9 @@ class Options {
   }
   void tool() { text("--tool", "PATH", to.tool, "Your own build of it: a binary, or a driver's library or ICD file"); }
   void trace() { flag("--trace", to.trace, "Print each instruction with its mask and results, to standard error"); }
+  void must_compile() {
+    flag("--must-compile", to.must_compile, "A shader that the target refuses is a finding, and not unsupported");
+  }
   void second_opinion() {
     paths("--second-opinion", "PATH", to.second_opinions,
           "One more Vulkan driver to ask before an outside compiler is blamed");
@@ -145,6 +148,7 @@ void merge_options(Options& o) {
 void check_options(Options& o) {
   o.files("Tests, shaders, or folders of them");
   o.bisect();
+  o.must_compile();
   o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.jobs(), o.timeout(), o.json();
 }
 
@@ -194,6 +198,7 @@ void reduce_options(Options& o) {
   o.text("-o,--output", "FILE", to.output, "Where to write the reduced test: .amber or .ir")->required();
   o.value("--time", "TIME", "Write the smallest test so far after this long (default: no limit)",
           [&to](const std::string& given) { to.seconds = parse_duration("--time", given); });
+  o.must_compile();
   o.target(), o.second_opinion(), o.plant(), o.input_seed(), o.jobs(), o.timeout();
 }
 
@@ -271,7 +276,7 @@ const std::vector<Command> commands{
      doctor_command},
 };
 
-constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm, .tgsi or GLSL (.comp, .frag).
+constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm, .tgsi or GLSL (.comp, .frag, .glsl).
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.
 
 Examples:

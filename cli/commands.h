@@ -26,6 +26,7 @@ struct Arguments {
   std::vector<std::string> plants, second_opinions;
   std::optional<Rules> rules;
   double timeout = default_timeout;
+  bool must_compile = false;
   unsigned jobs = available_cores();
   bool has_jobs = false;
   std::optional<uint64_t> seed;

@@ -18,6 +18,7 @@ std::string finding_text(const Finding& finding, const Provenance& provenance) {
   if (witness.replay != Replay::not_tried) {
     text += fmt::format(", reproducer of {}", counted(witness.reproducer.instructions, "instruction"));
     if (finding.flaky()) text += finding.intermittent ? " that is FLAKY" : " that DID NOT REPLAY";
+    if (finding.one_off) text += "; its test passed when it was run again";
     if (witness.replay == Replay::unfinished) text += " that there was no time to replay";
     text += "\n  replay: " + replay_command(finding, provenance);
   }
@@ -29,9 +30,11 @@ void update_page(const std::string& folder) {
   if (!page) print_note("lockstep: warning: no report.html: " + page.error().message);
 }
 
-ExitStatus status_without_findings(uint64_t judged, uint64_t tests) {
-  if (tests > 0 && 2 * judged >= tests) return ExitStatus::nothing_found;
-  print_note(fmt::format("lockstep: could not judge: only {} of {} got a verdict", judged, counted(tests, "test")));
+ExitStatus status_of_run(const NewFailures& failures, const Totals& totals, const std::vector<std::string>& gaps) {
+  if (failures.fail_a_run_of(totals.tests)) return ExitStatus::finding;
+  const std::string why = gaps.empty() ? why_not_judged(totals) : gaps.front();
+  if (why.empty()) return ExitStatus::nothing_found;
+  print_note("lockstep: could not judge: " + why);
   return ExitStatus::could_not_judge;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "reports/finding.h"
+#include "reports/standard.h"
 
 namespace lockstep::cli {
 
@@ -13,7 +13,7 @@ std::string finding_text(const Finding& finding, const Provenance& provenance); 
 // Writes the folder's report.html. The findings are safe without it, so a failure is only a warning.
 void update_page(const std::string& folder);
 
-// Says why, if too few tests were judged for silence to mean anything.
-ExitStatus status_without_findings(uint64_t judged, uint64_t tests);
+// If it is that the run could not judge, this says why. `gaps` are those of a folder.
+ExitStatus status_of_run(const NewFailures& failures, const Totals& totals, const std::vector<std::string>& gaps = {});
 
 }  // namespace lockstep::cli

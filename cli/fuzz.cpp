@@ -12,12 +12,14 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/slurm.h"
+#include "cli/test_files.h"
 #include "cli/values.h"
 #include "fuzz/jobs.h"
 #include "fuzz/libfuzzer/tapes.h"
 #include "fuzz/mutate/corpus.h"
 #include "fuzz/resume.h"
 #include "fuzz/signature.h"
+#include "fuzz/tool_files.h"
 #include "oracle/formats/formats.h"
 #include "reports/baseline.h"
 #include "reports/folder.h"
@@ -84,6 +86,13 @@ std::unique_ptr<TestSource> choose_source(const Arguments& arguments, const Chec
   return arguments.mutated.empty() ? nullptr : load_corpus(arguments, checker);
 }
 
+// Text that names the compiler's files.
+std::string tool_command(const Arguments& arguments) {
+  const size_t colon = arguments.target.find(':');
+  const std::string argument = colon == std::string::npos ? "" : arguments.target.substr(colon + 1);
+  return fmt::format("\"{}\" {}", arguments.tool, argument);
+}
+
 uint64_t choose_seed(const Arguments& arguments, const FindingStore& store, const CampaignOptions& options) {
   if (arguments.seed) return *arguments.seed;
   if (arguments.shards > 1) print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
@@ -116,6 +125,7 @@ ExitStatus fuzz_command(const Arguments& arguments) {
   subject.seat_judges(arguments);
   CampaignOptions options = campaign_options(arguments, *subject.target);
   add_known_findings(arguments, subject.checker, options);
+  if (subject.target->is_outside()) options.tool_files = hash_of_tool_files(tool_command(arguments));
   Provenance provenance = provenance_of(arguments, subject.checker);
   const std::unique_ptr<TestSource> source = choose_source(arguments, subject.checker);
   if (source) {
@@ -133,8 +143,9 @@ ExitStatus fuzz_command(const Arguments& arguments) {
   update_page(store.folder());
   print_result(arguments.json ? campaign_json(state, options, provenance) : summary_text(state, options, provenance));
 
-  const bool found_new = !state.findings.empty() && state.findings[0].known.empty();  // New ones rank first.
-  return found_new ? ExitStatus::finding : status_without_findings(state.tally.judged(), state.tally.tests);
+  NewFailures failures;
+  for (const Finding& finding : state.findings) failures.add(finding);
+  return status_of_run(failures, state.totals);
 }
 
 }  // namespace lockstep::cli

@@ -13,6 +13,7 @@
 #include "cli/campaign_setup.h"
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/test_files.h"
 #include "cli/values.h"
 #include "reports/command_lines.h"
 #include "reports/html/page.h"
@@ -37,12 +38,15 @@ std::vector<std::string> corpus_files(const std::string& given) {
   return {};
 }
 
+// Before anything can go wrong: a run that ends early must not leave the last one's green.
+void remove_outputs(const std::string& out) {
+  for (const auto& output : outputs) unlink((out + output.first).c_str());
+  unlink(html_report_path(out).c_str());
+}
+
 // Each run has a folder of its own, so that none loses a finding of an earlier one or takes it for its own.
 std::string start_run(const std::string& out) {
   *make_folders(out);
-  for (const auto& output : outputs)
-    unlink((out + output.first).c_str());  // A run that dies must not leave them green.
-  unlink(html_report_path(out).c_str());
   for (unsigned number = 1;; ++number) {
     std::string folder = fmt::format("{}/run-{}", out, number);
     if (mkdir(folder.c_str(), 0777) == 0) return folder;
@@ -80,7 +84,9 @@ ExitStatus gate_command(const Arguments& arguments) {
   const double start = now();
   std::string out = arguments.output.empty() ? "lockstep-gate" : arguments.output;
   while (out.size() > 1 && out.ends_with('/')) out.pop_back();
+  remove_outputs(out);
   Subject subject(arguments);
+  subject.checker.must_compile = !arguments.base_tool.empty();
   subject.seat_judges(arguments);
   std::optional<BaseBuild> base;
   if (!arguments.base_tool.empty()) base.emplace(arguments.target, arguments.base_tool, subject.checker);

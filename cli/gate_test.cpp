@@ -1,8 +1,7 @@
 // `lockstep gate`, `keep` and `check --bisect`. Planted bugs and small scripts stand for changes to a compiler.
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include "cli/program_testing.h"
+#include "cli/stand_ins_testing.h"
 #include "reports/paths.h"
 #include "support/paths_testing.h"
 
@@ -14,14 +13,8 @@ using Json = nlohmann::json;
 const Words plant{"--plant", "fneg64-keeps-nan"};
 const std::string witness = source_path("corpus/witnesses/fneg64-keeps-nan.amber");
 
-Words operator+(Words a, const Words& b) { return a.insert(a.end(), b.begin(), b.end()), a; }
-
-class Gate : public ProgramTest {
+class Gate : public StandInTest {
  protected:
-  // So that the default corpus is the test's own.
-  void SetUp() override { ASSERT_EQ(chdir(path("").c_str()), 0); }
-  void TearDown() override { EXPECT_EQ(chdir(started_in_.c_str()), 0); }
-
   Json gate(Words words, int exit_status, const char* count = "1") const {
     words = Words{"gate", "--seed", "1", "--count", count, "--jobs", "1", "--out", path("out")} + words;
     if (!reduces) words.emplace_back("--no-reduce");
@@ -37,15 +30,10 @@ class Gate : public ProgramTest {
     }
     return cases;
   }
-  std::string script(const std::string& name, const std::string& text) const {
-    *run_process({"chmod", "+x", write(name, "#!/bin/sh\n" + text + '\n')}, 60);
-    return path(name);
-  }
   // A compiler that changes nothing, and crashes if the shell's condition holds.
-  std::string crashing_if(const std::string& build, const std::string& condition) const {
-    return script(build + "/tool", fmt::format("if {}; then kill -SEGV $$; fi; cp \"$1\" \"$2\"", condition));
+  std::string crashing_if(const std::string& name, const std::string& condition) const {
+    return build(name, fmt::format("if {}; then kill -SEGV $$; fi", condition));
   }
-  static Words testing(const std::string& tool) { return {"--target", "cmd:tool {in} {out}", "--tool", tool}; }
   std::string junit(const std::string& xpath) const {
     const ProcessResult result = *run_process({"xmllint", "--xpath", xpath, path("out/junit.xml")}, 60);
     EXPECT_EQ(result.err, "");
@@ -53,9 +41,6 @@ class Gate : public ProgramTest {
   }
 
   bool reduces = false;
-
- private:
-  const std::string started_in_ = canonical_path(".");
 };
 
 TEST_F(Gate, IsRedOnlyWhereTheBasePasses) {
@@ -89,7 +74,7 @@ TEST_F(Gate, IsRedOnlyWhereTheBasePasses) {
 }
 
 TEST_F(Gate, AFrequentOldBugDoesNotHideANewOneOfItsBucket) {
-  // Every reduction slides into the old bug, which takes all small modules and half of the others.
+  // A reduction could slide into the old bug, which takes all small modules and half of the others.
   const std::string old = crashing_if("old", "n=$(wc -c <\"$1\"); [ $n -lt 1000 ] || [ $((n % 8)) = 0 ]");
   EXPECT_EQ(cases_of(gate(testing(old) + Words{"--base-tool", old}, 0, "12"), true), Words{"known tool"});
 
@@ -118,22 +103,22 @@ TEST_F(Gate, WhatCannotBeJudgedIsNeitherNewNorAPass) {
 
 TEST_F(Gate, LuckFailsNoChange) {
   write("corpus/a.amber", *read_file(source_path("corpus/outside/opt-negate-udiv.amber")));
-  const auto in_runs = [&](const std::string& build, const std::string& test) {
-    return crashing_if(build, fmt::format("echo >>'{0}'; [ $(wc -l <'{0}') {1} ]", path(build + "/runs"), test));
-  };
-  EXPECT_EQ(cases_of(gate(testing(in_runs("flaky", "-le 2")), 0), false), Words{"flaky tool"});
-  const Words lucky_base{"--base-tool", in_runs("base", "-gt 2")};
-  EXPECT_EQ(cases_of(gate(testing(crashing_if("new", "true")) + lucky_base, 0), false), Words{"known tool"});
+  EXPECT_EQ(cases_of(gate(testing(crashing_if("flaky", "[ $(run_number) -le 2 ]")), 0), false), Words{"flaky tool"});
+  // Both crash on that file alone, the base from its third run on.
+  const std::string is_the_file = "[ $(wc -c <\"$in\") -lt 1000 ]";
+  const Words lucky_base{"--base-tool", crashing_if("base", is_the_file + " && [ $(run_number) -gt 2 ]")};
+  EXPECT_EQ(cases_of(gate(testing(crashing_if("new", is_the_file)) + lucky_base, 0), false), Words{"known tool"});
 }
 
 TEST_F(Gate, ABaselineLearnsABugAndForgetsItOnceItIsFixed) {
-  const Words broken = testing(crashing_if("new", "true")), mended = testing(crashing_if("mended", "false"));
+  const Words broken = testing(crashing_if("new", "chosen || [ $(wc -c <\"$in\") -lt 1000 ]"));
+  const Words mended = testing(crashing_if("mended", "false"));
   const Words baseline{"--baseline", path("bugs/known.json")}, update = baseline + Words{"--update-baseline"};
   expect_refusal(Words{"gate", "--out", path("out")} + baseline, 2, "--update-baseline");
   gate(mended + update, 0);
-  EXPECT_EQ(cases_of(gate(broken + baseline, 1), true), Words{"new tool"});
-  gate(broken + update, 0);
-  const Json known = gate(broken + baseline, 0);
+  EXPECT_EQ(cases_of(gate(broken + baseline, 1, "12"), true), Words{"new tool"});
+  gate(broken + update, 0, "12");
+  const Json known = gate(broken + baseline, 0, "12");
   EXPECT_EQ(cases_of(known, true), Words{"known tool"});
   EXPECT_EQ(cases_of(known, false), Words{"known tool"});
 

@@ -58,6 +58,7 @@ Json finding_json(const Finding& finding) {
           {"reduced", witness.reduced},
           {"replay", name_of(witness.replay)},
           {"flaky", finding.flaky()},
+          {"one_off", finding.one_off},
           {"known", text_or_null(finding.known)},
           {"needs", finding.cause.signature ? Json(to_string(*finding.cause.signature)) : Json()},
           {"hit_tests", finding.hit_tests}};
@@ -133,6 +134,8 @@ std::string campaign_json(const CampaignState& state, const CampaignOptions& opt
                {"target", provenance.target_description},
                {"rules", name_of(provenance.rules)},
                {"interrupted", interrupted()},
+               {"unsettled", state.totals.unsettled},
+               {"internal_errors", state.totals.internal_errors},
                {"campaign", state.id},
                {"resumed_tests", state.resumed_tests},
                {"resumed_seconds", to_thousandths(state.resumed_seconds)},
@@ -154,6 +157,8 @@ std::string merged_json(const Folder& merged) {
                {"unsupported", merged.totals.unsupported},
                {"seconds", to_thousandths(merged.totals.seconds)},
                {"findings", array_of(merged.findings, finding_json)},
+               {"unsettled", merged.totals.unsettled},
+               {"internal_errors", merged.totals.internal_errors},
                {"campaigns", merged.campaigns.size()},
                {"warnings", merged.notes}});
 }
@@ -167,8 +172,8 @@ std::string gate_json(const GateOutcome& outcome) {
                {"target", outcome.subject},
                {"seed", outcome.seed},
                {"files", outcome.files()},
-               {"tests", outcome.generated},
-               {"judged", outcome.generated_and_judged},
+               {"tests", outcome.generated.tests},
+               {"judged", outcome.generated.judged()},
                {"seconds", to_thousandths(outcome.seconds)},
                {"cases", array_of(notable, gate_case_json)}});
 }

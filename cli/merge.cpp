@@ -27,11 +27,9 @@ ExitStatus merge_command(const Arguments& arguments) {
   for (const std::string& note : merged.notes) print_note("lockstep: warning: " + note);
   update_page(arguments.out);
   print_result(arguments.json ? merged_json(merged) : summary_text(merged));
-  for (const Finding& finding : merged.findings) {
-    if (finding.known.empty()) return ExitStatus::finding;
-  }
-  return status_without_findings(merged.totals.tests - merged.totals.inconclusive - merged.totals.unsupported,
-                                 merged.totals.tests);
+  NewFailures failures;
+  for (const Finding& finding : merged.findings) failures.add(finding);
+  return status_of_run(failures, merged.totals, merged.gaps);
 }
 
 }  // namespace lockstep::cli

@@ -7,8 +7,10 @@
 
 namespace lockstep::testing {
 
+std::string ProgramTest::program() { return build_path("lockstep"); }
+
 ProcessResult ProgramTest::lockstep(Words arguments) {
-  arguments.insert(arguments.begin(), build_path("lockstep"));
+  arguments.insert(arguments.begin(), program());
   ProcessResult result = *run_process(arguments, 600);
   EXPECT_TRUE(result.signal == 0 && !result.timed_out) << result.ending();
   return result;
@@ -18,6 +20,8 @@ std::vector<nlohmann::json> ProgramTest::json_of(Words arguments, int exit_statu
   arguments.emplace_back("--json");
   const ProcessResult result = lockstep(arguments);
   EXPECT_EQ(result.exit_status, exit_status) << result.out << result.err;
+  // Beside a finding, the status would not show it.
+  EXPECT_TRUE(exit_status != 1 || !contains(result.err, "lockstep: internal error")) << result.err;
   std::vector<nlohmann::json> objects;
   std::istringstream lines(result.out);
   for (std::string line; std::getline(lines, line);) objects.push_back(nlohmann::json::parse(line));

@@ -16,6 +16,7 @@ using Words = std::vector<std::string>;
 
 class ProgramTest : public ::testing::Test {
  protected:
+  static std::string program();
   static ProcessResult lockstep(Words arguments);
   // Expects that exit status, and gives the objects that were printed.
   static std::vector<nlohmann::json> json_of(Words arguments, int exit_status);

@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/test_files.h"
 #include "cli/values.h"
 #include "interpreter/trace.h"
 #include "oracle/formats/formats.h"

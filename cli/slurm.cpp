@@ -174,8 +174,7 @@ ExitStatus fuzz_on_slurm(const Arguments& arguments) {
   const std::string why = fmt::format("{} ran no test; see the logs in {}", counted(lost, "shard"), job.folder());
   if (merging.files.empty()) unsupported(why);
   if (lost != 0) print_note("lockstep: warning: " + why);
-  const ExitStatus status = merge_command(merging);
-  return lost != 0 && status == ExitStatus::nothing_found ? ExitStatus::could_not_judge : status;
+  return merge_command(merging);
 }
 
 }  // namespace lockstep::cli

@@ -4,6 +4,7 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/shader_stats.h"
+#include "cli/test_files.h"
 #include "cli/values.h"
 #include "support/files.h"
 #include "support/wire.h"

@@ -6,9 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
 
-#include "oracle/formats/formats.h"
 #include "oracle/second_opinion.h"
 
 namespace lockstep::cli {
@@ -41,20 +39,6 @@ std::optional<double> take_seconds(std::string_view& text) {
     return amount * unit.seconds;
   }
   return std::nullopt;
-}
-
-std::vector<std::string> tests_below(const std::string& folder) {
-  namespace fs = std::filesystem;
-  std::vector<std::string> found;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    std::error_code dangling;  // Such a link stays in the list, and is reported when it is read.
-    if (has_test_extension(entry->path().native()) && !entry->is_directory(dangling)) found.push_back(entry->path());
-  }
-  if (error) reject(fmt::format("{}: cannot read all that is below it: {}", folder, error.message()));
-  if (found.empty()) reject(fmt::format("{}: no tests or shaders in this folder", folder));
-  std::sort(found.begin(), found.end());
-  return found;
 }
 
 }  // namespace
@@ -127,7 +111,8 @@ Subject::Subject(const Arguments& arguments) {
   checker = {.target = target.get(),
              .rules = arguments.rules,
              .timeout = arguments.timeout,
-             .only_fragments = arguments.only_fragments};
+             .only_fragments = arguments.only_fragments,
+             .must_compile = arguments.must_compile};
   if (checker.only_fragments && !target->limits().takes_graphics)
     unsupported(fmt::format("the target '{}' takes no fragment shaders", name));
 }
@@ -139,19 +124,6 @@ void Subject::seat_judges(const Arguments& arguments) {
   }
   judges = *find_judges(arguments.second_opinions, arguments.timeout);
   for (const auto& judge : judges) checker.judges.push_back(judge.get());
-}
-
-std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {
-  std::vector<std::string> files;
-  for (const std::string& path : paths) {
-    std::error_code missing;  // Reported when it is read, in its turn.
-    if (std::filesystem::is_directory(path, missing)) {
-      for (std::string& file : tests_below(path)) files.push_back(std::move(file));
-    } else {
-      files.push_back(path);
-    }
-  }
-  return files;
 }
 
 }  // namespace lockstep::cli

@@ -36,7 +36,4 @@ struct Subject {
   Checker checker;
 };
 
-// The tests and shaders that the arguments name, with each folder replaced by those below it, sorted.
-std::vector<std::string> expand_folders(const std::vector<std::string>& paths);
-
 }  // namespace lockstep::cli

@@ -72,7 +72,7 @@ uint64_t Buckets::new_findings(size_t buckets) const {
     found += bucket.findings.empty() && !bucket.waiting.empty() && known_as(bucket.key).empty();
     for (size_t index : bucket.findings) {
       const Finding& finding = findings_[index];  // It has no hits if a kill came between its saving and the record's.
-      found += finding.known.empty() && (finding.hits > 0 || !bucket.waiting.empty());
+      found += finding.known.empty() && !finding.one_off && (finding.hits > 0 || !bucket.waiting.empty());
     }
   }
   return found;
@@ -207,7 +207,10 @@ size_t Buckets::create_finding(Bucket& bucket, Hit& hit) {
 }
 
 bool Buckets::offer(Finding& finding, const Hit& hit, Evidence evidence) const {
-  const bool newly_intermittent = evidence.intermittent && !finding.intermittent;
+  const auto doubts_before = std::pair(finding.intermittent, finding.one_off);
+  if (evidence.witness.replay == Replay::lost || evidence.witness.replay == Replay::confirmed) {
+    finding.one_off = evidence.one_off && (finding.one_off || finding.witness.replay == Replay::not_tried);
+  }
   finding.intermittent |= evidence.intermittent;
   for (Witness* witness : {&finding.witness, &evidence.witness}) {
     if (finding.intermittent && witness->replay == Replay::confirmed) witness->replay = Replay::lost;
@@ -220,7 +223,7 @@ bool Buckets::offer(Finding& finding, const Hit& hit, Evidence evidence) const {
   const bool as_good = !is_better(finding.witness, evidence.witness);
   if (!names_cause && !is_better(evidence.witness, finding.witness) &&
       !(as_good && evidence.minimal && !finding.minimal)) {
-    return newly_intermittent;
+    return std::pair(finding.intermittent, finding.one_off) != doubts_before;
   }
   finding.witness = std::move(evidence.witness);
   finding.steering = hit.steering;

@@ -66,7 +66,12 @@ class OneStage : public ::testing::Test {
         const bool reduced = need != Need::record;
         reductions += reduced;
         const Witness witness{task->job.test, task->job.finding, Replay::confirmed, reduced, {".ir", "test", 5}};
-        buckets.take(*task, Evidence{witness, reduced, false, reduced, {{bugs[task->job.test]}}}, false);
+        buckets.take(*task,
+                     Evidence{.witness = witness,
+                              .minimal = reduced,
+                              .has_signature = reduced,
+                              .signature = {{bugs[task->job.test]}}},
+                     false);
         busy = true;
       }
     }

@@ -10,6 +10,7 @@
 #include "fuzz/resume.h"
 #include "fuzz/signature.h"
 #include "fuzz/test_queue.h"
+#include "support/internal_errors.h"
 
 namespace lockstep {
 namespace {
@@ -18,7 +19,9 @@ namespace {
 struct Grace {
   double after_limit, after_interrupt;
 };
-constexpr Grace no_grace{0, 0}, for_tests{1, 0.5}, for_reducing{5, 0}, for_replaying{7, 2}, for_everything{8, 3};
+constexpr Grace no_grace{0, 0}, for_variants{1, 0.5}, for_reducing{5, 0};
+// These two count from the end of the last test, if that is after the limit.
+constexpr Grace for_replaying{7, 2}, for_everything{8, 3};
 
 constexpr double head_start_of_first_reductions = 10;  // In seconds.
 
@@ -35,6 +38,7 @@ Totals totals_of(const CampaignState& state) {
   return {.tests = tally.tests,
           .inconclusive = tally.inconclusive.total(),
           .unsupported = tally.unsupported.total(),
+          .failed = tally.failed,
           .seconds = state.seconds,
           .inconclusive_reasons = reasons(tally.inconclusive),
           .unsupported_reasons = reasons(tally.unsupported),
@@ -77,9 +81,10 @@ class Campaign {
   }
 
   CampaignState run() {
+    record_.ended = false;
     checkpoint();
     if (listener_.on_progress) listener_.on_progress(state_);
-    while (assign_jobs() && !deadline(for_everything).passed()) {
+    while (assign_jobs() && !late_deadline(for_everything).passed()) {
       wait_for_any(workers_);
       keep_time();
       for (size_t i = 0; i < workers_.size(); ++i) collect(workers_[i], tasks_[i]);
@@ -97,6 +102,11 @@ class Campaign {
   Deadline deadline(Grace grace) const {
     return {start_ + options_.seconds + grace.after_limit, grace.after_interrupt};
   }
+  Deadline late_deadline(Grace grace) const {
+    return {std::max(start_ + options_.seconds, tested_until_) + grace.after_limit, grace.after_interrupt};
+  }
+  // A test that is still running may be hanging, so it gets the time to show that.
+  Grace for_tests() const { return {options_.overtime, for_variants.after_interrupt}; }
   bool is_over(Grace grace) const { return buckets_.has_enough_findings() || deadline(grace).passed(); }
   // One frequent bug must not use up a short campaign, nor a hang a long one.
   double seconds_per_reduction() const { return std::clamp(options_.seconds / 3, for_reducing.after_limit, 60.0); }
@@ -129,7 +139,7 @@ class Campaign {
     // Over the share, a bucket still gets its own part: one slow reduction must not keep all others from splitting.
     const double for_samples = is_within_share(0) ? never : testing_seconds_;
     if (!task && !deadline(no_grace).passed()) task = buckets_.next_task(Need::sample, for_samples);
-    if (task || is_over(for_tests)) return task;
+    if (task || is_over(for_tests())) return task;
     std::optional<Job> job = is_over(no_grace) ? std::nullopt : buckets_.next_variant();
     if (!job) job = tests_.next(!is_over(no_grace));
     return job ? std::optional(Task{.job = std::move(*job)}) : std::nullopt;
@@ -142,7 +152,8 @@ class Campaign {
     Job& job = task.job;
     job.reduce_by = deadline(for_reducing);
     job.reduce_by.at = std::min(job.reduce_by.at, now() + seconds_per_reduction());
-    job.replay_by = deadline(for_replaying);
+    job.replay_by = late_deadline(for_replaying);
+    task.began = now();
     // For a bucket the target runs in that worker's own workers, which it watches; this limit is for our code alone.
     worker.send(wire::pack(job),
                 is_for_bucket(job) ? seconds_per_reduction() + 10 * checker_.timeout : checker_.timeout);
@@ -152,10 +163,14 @@ class Campaign {
     const std::optional<Reply> reply = worker.take_reply();
     const Job& job = task.job;
     const bool is_variant = job.steering.regenerated();
+    if (!reply && !worker.busy()) return;
+    if (!is_for_bucket(job) && !is_variant) tested_until_ = now();
     if (!reply) {
-      if (!worker.busy() || is_for_bucket(job) || !is_over(for_tests)) return;
+      if (is_for_bucket(job) || !is_over(is_variant ? for_variants : for_tests())) return;
       worker.stop();
-      if (!is_variant) tests_.put_back(job.test);
+      // An interrupt cuts off whatever happens to be running, and that alone is no cause for doubt.
+      const bool is_slow = now() - task.began >= std::min(checker_.timeout, options_.overtime) / 2;
+      if (!is_variant) tests_.put_back(job.test, is_slow);
     } else if (is_for_bucket(job)) {
       if (runner_.blames_disk(*reply)) reject(reply->text);
       std::optional<Evidence> evidence;
@@ -213,7 +228,11 @@ class Campaign {
     buckets_.store(record_);
     record_.updated = static_cast<uint64_t>(seconds_on(CLOCK_REALTIME) * 1e6);
     record_.count = options_.count == UINT64_MAX ? 0 : options_.count;
-    record_.totals = totals_of(state_);
+    state_.totals = totals_of(state_);
+    state_.totals.forgotten = earlier_.forgotten;
+    state_.totals.unsettled = record_.ended == true || interrupted() ? tests_.count_unsettled() : 0;
+    state_.totals.internal_errors = earlier_.internal_errors + count_internal_errors() - internal_errors_before_;
+    record_.totals = state_.totals;
     record_.tally = tally_json(tally);
     add_sample(record_.series,
                {state_.seconds, tally.tests, state_.findings.size(), tally.passes.reached(), tally.rules.reached()});
@@ -245,6 +264,7 @@ class Campaign {
     count_tests(true);
     buckets_.finish();
     keep_time();
+    record_.ended = !interrupted() || options_.count == UINT64_MAX;
     checkpoint();
     for (Finding& finding : state_.findings) {
       const auto earlier = inherited_.find(finding.id);
@@ -259,10 +279,13 @@ class Campaign {
   const CampaignListener& listener_;
   const JobRunner runner_;
   const double start_ = now();
+  const uint64_t internal_errors_before_ = count_internal_errors();
+  double tested_until_ = 0;  // When a test was last seen running.
   double checkpoint_at_ = 0;
   double reducing_seconds_ = 0, testing_seconds_ = 0;  // In this run, summed over the workers.
 
   CampaignRecord record_;
+  const Totals earlier_ = record_.totals;  // Of the runs before this one.
   const FindingStore store_;
   CampaignState state_;
   std::map<std::string, StoredFinding> inherited_;  // By id: those that still have the witness of an earlier run.

@@ -12,6 +12,7 @@
 
 #include "fuzz/checker.h"
 #include "fuzz/gen/generator.h"
+#include "fuzz/reduce/goal.h"
 #include "fuzz/tally.h"
 #include "fuzz/test_source.h"
 #include "reports/store.h"
@@ -28,16 +29,21 @@ struct CampaignOptions {
   double seconds = never;
   uint64_t count = UINT64_MAX;  // For all shards together.
   uint64_t max_findings = UINT64_MAX;
+  // How long a test may go on after `seconds`. By default that is enough to see one hang under the default timeout.
+  double overtime = 1.5 * default_timeout;
 
   CoverageNames coverage;
   const TestSource* source = nullptr;  // In place of the generator.
 
+  std::string tool_files;        // Their hash, for an outside compiler. If it changes, the campaign is another.
   bool fresh = false;            // Start at the first test even if the folder has this campaign.
   std::vector<Finding> avoided;  // Every test is steered round these, and they are known.
   // What a baseline calls a cause; empty if it is new. Known findings do not count towards `max_findings`.
   std::function<std::string(const Cause& cause)> known_as;
-  // Asked in a worker about each failing test, and again once it is reduced. True: it is only counted, as excused.
+  // Asked in a worker about each failing test. True: it is only counted, as excused.
   std::function<bool(const Test& test, const Verdict& finding, Activity& activity)> is_known;
+  // Asked in a worker about each step of a reduction. False: it has slid to a known bug, and is not taken.
+  reduce::Condition stays_new;
 };
 
 // Failing tests of one kind and blame, for which `CampaignOptions::is_known` held. Only the current run's.
@@ -49,6 +55,7 @@ struct Excused {
 
 struct CampaignState {
   Tally tally;
+  Totals totals;                  // As last saved.
   std::vector<Finding> findings;  // Ranked, once the campaign has ended.
   unsigned reducing = 0;          // Findings that a worker is busy with.
   double seconds = 0;

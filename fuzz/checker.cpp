@@ -6,6 +6,7 @@
 #include <array>
 
 #include "oracle/formats/formats.h"
+#include "reports/cause.h"
 #include "support/children.h"
 #include "support/wire.h"
 
@@ -47,7 +48,6 @@ Verdict Checker::check(const Test& test, Activity& activity, CheckOptions option
 
 Verdict Checker::check_file(const std::string& path, uint64_t input_seed, Activity& activity,
                             CheckOptions options) const {
-  if (activity.subject().empty()) activity.work_on(path);
   activity.enter(HarnessStage::loader);
   const Result<Test> test = load_test(path, input_seed);
   if (!test) return verdict_of(test.error());
@@ -58,6 +58,12 @@ Verdict Checker::check_file(const std::string& path, uint64_t input_seed, Activi
     verdict.opinions = {"none, so this rests on lockstep's interpreter alone"};
   }
   return verdict;
+}
+
+bool same_finding(const Verdict& a, const Verdict& b) {
+  if (a.judgement != Judgement::finding || b.judgement != Judgement::finding) return false;
+  if (a.kind != b.kind || a.blame != b.blame || a.rewrite != b.rewrite) return false;
+  return a.kind != FindingKind::refusal || pattern_of(a) == pattern_of(b);
 }
 
 Verdict verdict_of(const Error& error) {

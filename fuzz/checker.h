@@ -44,10 +44,7 @@ Verdict verdict_of(const Error& error);
 Verdict verdict_of_death(const Reply& reply);
 Verdict verdict_of(const Reply& reply);  // From a handler that answers with a packed `Verdict`.
 
-// The same kind, pass and rule.
-inline bool same_finding(const Verdict& a, const Verdict& b) {
-  return a.judgement == Judgement::finding && b.judgement == Judgement::finding && a.kind == b.kind &&
-         a.blame == b.blame && a.rewrite == b.rewrite;
-}
+// The same kind, pass and rule. Refusals must also give the same reason.
+bool same_finding(const Verdict& a, const Verdict& b);
 
 }  // namespace lockstep

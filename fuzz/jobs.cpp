@@ -11,7 +11,7 @@ namespace {
 
 // In a larger test, what the bug needs drowns in what the reducer could not remove.
 constexpr uint32_t largest_with_signature = 60;
-constexpr int further_replays = 2;
+constexpr int further_replays = 2, runs_to_rule_out_a_fault = 10;
 
 }  // namespace
 
@@ -19,6 +19,7 @@ JobRunner::JobRunner(const CampaignOptions& options, const Checker& checker)
     : options_(options), checker_(checker), probe_(options.coverage) {}
 
 std::string JobRunner::answer(const Job& job, Activity& activity) const {
+  activity.work_on(fmt::format("test {} of seed {}", job.test, options_.seed));
   activity.enter(HarnessStage::generator);
   const std::optional<Test> test = make_test(job.test, job.steering, activity);
   if (job.kind == Job::Kind::test) {
@@ -27,7 +28,7 @@ std::string JobRunner::answer(const Job& job, Activity& activity) const {
   LOCKSTEP_CHECK(test);
   activity.enter(HarnessStage::reducer);
   if (job.kind == Job::Kind::excuse) return wire::pack(options_.is_known(*test, job.finding, activity));
-  return wire::pack(evidence(*test, job, activity));
+  return wire::pack(evidence(*test, job));
 }
 
 Test JobRunner::draw_test(uint64_t number, const Signature& avoided, Activity& activity) const {
@@ -63,15 +64,12 @@ TestResult JobRunner::check(const Test& test, uint64_t number, Activity& activit
   return result;
 }
 
-Evidence JobRunner::evidence(const Test& test, const Job& job, Activity& activity) const {
+Evidence JobRunner::evidence(const Test& test, const Job& job) const {
   reduce::Reduction shown{test};
-  bool reduced = job.kind == Job::Kind::reduce;
-  if (reduced) shown = *reduce::reduce(test, job.finding, checker_, job.reduce_by);
-  if (reduced && options_.is_known && options_.is_known(shown.test, job.finding, activity)) {
-    shown = {test};  // The reduction slid to a known bug.
-    reduced = false;
+  const bool reduced = job.kind == Job::Kind::reduce;
+  if (reduced) {
+    shown = *reduce::reduce(test, job.finding, checker_, job.reduce_by, {}, {.condition = options_.stays_new});
   }
-  activity.enter(HarnessStage::reducer);
   Checker replayer = checker_;
   if (!reduced) replayer.judges.clear();  // On a whole test, a driver's own bugs would drown the one in question.
   Evidence made{replayed_witness(shown.test, job.finding, replayer, scratch_.path(), job.replay_by), shown.finished};
@@ -82,6 +80,7 @@ Evidence JobRunner::evidence(const Test& test, const Job& job, Activity& activit
   // A deadline that has passed writes the file and skips its replay.
   witness.original = reduced ? replayed_witness(test, job.finding, checker_, scratch_.path(), {.at = 0}).reproducer
                              : witness.reproducer;
+  if (witness.replay == Replay::lost) made.one_off = !fails_again(test, job.replay_by);
   if (witness.replay != Replay::confirmed) return made;
 
   made.intermittent = is_intermittent(witness, job.replay_by);
@@ -93,12 +92,26 @@ Evidence JobRunner::evidence(const Test& test, const Job& job, Activity& activit
   return made;
 }
 
+// In any way, and from memory: its file may be what has lost the finding. With no time to tell, it is taken to.
+bool JobRunner::fails_again(const Test& test, Deadline deadline) const {
+  Worker worker([&](std::string_view /*request*/, Activity& activity) {
+    return wire::pack(checker_.check(test, activity, {.investigate = false}));
+  });
+  for (int run = 0; run < runs_to_rule_out_a_fault; ++run) {
+    const std::optional<Reply> reply = worker.call("", checker_.timeout, deadline);
+    if (!reply) return run == 0;
+    if (verdict_of(*reply).judgement == Judgement::finding) return true;
+  }
+  return false;
+}
+
 // One replay confirms half of the findings that show only half of the time.
 bool JobRunner::is_intermittent(const Witness& witness, Deadline deadline) const {
   if (witness.verdict.kind == FindingKind::hang) return false;  // Each replay would take a whole timeout.
   const std::string path = scratch_.file(fmt::format("{}{}", getpid(), witness.reproducer.extension));
   *write_file(path, witness.reproducer.text);
-  const Checker as_recorded{.target = checker_.target, .timeout = checker_.timeout};
+  const Checker as_recorded{
+      .target = checker_.target, .timeout = checker_.timeout, .must_compile = checker_.must_compile};
   Worker worker([&](std::string_view /*request*/, Activity& activity) {
     return wire::pack(as_recorded.check_file(path, 0, activity));
   });

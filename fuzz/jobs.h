@@ -35,7 +35,7 @@ struct TestResult {
 
 struct Evidence {
   Witness witness;
-  bool minimal = false, intermittent = false;  // As in `Finding`.
+  bool minimal = false, intermittent = false, one_off = false;  // As in `Finding`.
   bool has_signature = false;
   Signature signature;
 };
@@ -44,7 +44,9 @@ inline auto fields(Signature& s) { return std::tie(s.operations, s.constructs); 
 inline auto fields(Steering& s) { return std::tie(s.behind, s.avoided); }
 inline auto fields(Job& j) { return std::tie(j.kind, j.test, j.finding, j.reduce_by, j.replay_by, j.steering); }
 inline auto fields(TestResult& r) { return std::tie(r.verdict, r.instructions, r.coverage, r.contents, r.steerable); }
-inline auto fields(Evidence& e) { return std::tie(e.witness, e.minimal, e.intermittent, e.has_signature, e.signature); }
+inline auto fields(Evidence& e) {
+  return std::tie(e.witness, e.minimal, e.intermittent, e.one_off, e.has_signature, e.signature);
+}
 
 // Whether one key can stand for several bugs. One of our own rules cannot, nor a validator's complaint, but a driver's
 // pass can.
@@ -63,7 +65,8 @@ class JobRunner {
   Test draw_test(uint64_t number, const Signature& avoided, Activity& activity) const;
   std::optional<Test> make_test(uint64_t number, const Steering& steering, Activity& activity) const;
   TestResult check(const Test& test, uint64_t number, Activity& activity) const;
-  Evidence evidence(const Test& test, const Job& job, Activity& activity) const;
+  Evidence evidence(const Test& test, const Job& job) const;
+  bool fails_again(const Test& test, Deadline deadline) const;
   bool is_intermittent(const Witness& witness, Deadline deadline) const;
 
   const CampaignOptions& options_;

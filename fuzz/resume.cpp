@@ -1,36 +1,21 @@
 #include "fuzz/resume.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
+#include "fuzz/tool_files.h"
 #include "reports/folder.h"
+#include "reports/standard.h"
 
 namespace lockstep {
 namespace {
 
-// Mapped, since a build with sanitizers is larger than the limit of `read_file`.
-std::string hash_of_executable() {
-  const int file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-  const auto size = static_cast<size_t>(lseek(file, 0, SEEK_END));
-  void* bytes = file < 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  const int error = errno;
-  close(file);
-  if (bytes == MAP_FAILED) unsupported(fmt::format("/proc/self/exe: cannot read: {}", std::strerror(error)));
-  std::string hash = text_hash({static_cast<const char*>(bytes), size});
-  munmap(bytes, size);
-  return hash;
-}
-
 Provenance identity_of(const FindingStore& store, const CampaignOptions& options) {
-  static const std::string build = hash_of_executable();
+  static const std::string build = hash_of_file("/proc/self/exe");
+  if (build.empty()) unsupported("/proc/self/exe cannot be read, so there is no telling which campaign this is");
   Provenance identity = store.provenance();
-  identity.build = build;
+  identity.build = build + options.tool_files;
   identity.seed = options.seed;
   identity.shard = options.shard;
   identity.shards = options.shards;
@@ -51,7 +36,8 @@ bool is_part_of(const Finding& finding, const CampaignRecord& record) {
 
 uint64_t new_findings(const FolderIndex& index, const CampaignRecord& record, const CampaignOptions& options) {
   return std::count_if(index.findings.begin(), index.findings.end(), [&](const Finding& finding) {
-    return is_part_of(finding, record) && (options.known_as ? options.known_as(finding.cause) : finding.known).empty();
+    return is_part_of(finding, record) && !finding.one_off &&
+           (options.known_as ? options.known_as(finding.cause) : finding.known).empty();
   });
 }
 
@@ -94,7 +80,7 @@ std::vector<StoredFinding> findings_of(const CampaignRecord& record, const Folde
     *store.settle(finding);
     findings.push_back(std::move(finding));
   }
-  // A folder that someone removed is forgotten, but one that is damaged may be ours.
+  // A folder that someone removed is counted as forgotten, but one that is damaged may be ours.
   if (labels.size() < record.hits.size()) {
     const std::string& target = record.provenance.target;
     for (const auto& [name, message] : index.damaged) {
@@ -130,6 +116,11 @@ Result<Resumption> resume(const FindingStore& store, const CampaignOptions& opti
     if (latest) {
       Resumption resumed{*latest, findings_of(*latest, index, store)};
       resumed.record.provenance = identity;
+      std::vector<Source> sources;
+      for (const Finding& finding : resumed.findings) {
+        sources.insert(sources.end(), finding.sources.begin(), finding.sources.end());
+      }
+      forget_deleted_findings(resumed.record, sources);
       return resumed;
     }
     CampaignRecord blank{.id = first_id, .provenance = identity, .next_test = options.shard};

@@ -77,6 +77,7 @@ Tally::Tally(const CoverageNames& names) {
 
 void Tally::add(uint64_t test, const Verdict& verdict, const Coverage& coverage) {
   ++tests;
+  failed += verdict.judgement == Judgement::finding;
   if (verdict.judgement == Judgement::pass || verdict.judgement == Judgement::finding) {
     stages += verdict.stages;
   } else {
@@ -95,6 +96,7 @@ void Tally::add(uint64_t test, const Verdict& verdict, const Coverage& coverage)
 
 void Tally::merge(const Tally& other) {
   tests += other.tests;
+  failed += other.failed;
   stages += other.stages;
   inconclusive.merge(other.inconclusive);
   unsupported.merge(other.unsupported);

@@ -52,6 +52,7 @@ struct Tally : ByAspect<Reach> {
   explicit Tally(const CoverageNames& names);  // Those that each `Coverage` given to `add` refers to.
 
   uint64_t tests = 0;
+  uint64_t failed = 0;  // With a finding.
   uint64_t stages = 0;  // Over the judged tests.
   Reasons inconclusive, unsupported;
   uint64_t live_samples = 0, live_millionths = 0;

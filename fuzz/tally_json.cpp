@@ -37,6 +37,7 @@ Reasons reasons_from(const Json& json) {
 Tally tally_from(const Json& json) {
   Tally tally;
   tally.tests = count_from(json.at("tests"));
+  if (json.contains("failed")) tally.failed = count_from(json.at("failed"));
   tally.stages = count_from(json.at("stages"));
   tally.inconclusive = reasons_from(json.at("inconclusive"));
   tally.unsupported = reasons_from(json.at("unsupported"));
@@ -55,6 +56,7 @@ Tally tally_from(const Json& json) {
 
 std::string tally_json(const Tally& tally) {
   Json json{{"tests", tally.tests},
+            {"failed", tally.failed},
             {"stages", tally.stages},
             {"inconclusive", reasons_json(tally.inconclusive)},
             {"unsupported", reasons_json(tally.unsupported)},

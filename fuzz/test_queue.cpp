@@ -36,7 +36,15 @@ std::optional<Job> TestQueue::next(bool may_begin) {
   return entry.job;
 }
 
-void TestQueue::put_back(uint64_t number) {
+uint64_t TestQueue::count_unsettled() const {
+  return std::count_if(entries_.begin(), entries_.end(), [](const auto& numbered) {
+    const Entry& entry = numbered.second;
+    return entry.status != Status::checked && (entry.was_slow || !entry.test.hits.empty());
+  });
+}
+
+void TestQueue::put_back(uint64_t number, bool was_slow) {
+  entries_[number].was_slow = was_slow;
   entries_[number].status = Status::due;
   idle_.push_back(number);
 }

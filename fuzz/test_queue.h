@@ -27,7 +27,8 @@ class TestQueue {
   bool has_more() const;                    // Tests below the count that no worker has had.
   std::optional<Job> next(bool may_begin);  // Begun tests come first.
   void take(uint64_t number, const Reply& reply);
-  void put_back(uint64_t number);  // Its worker was stopped.
+  void put_back(uint64_t number, bool was_slow);  // Its worker was stopped.
+  uint64_t count_unsettled() const;               // Tests that are not done, and that were slow or have failed.
 
   // The next test in order, if it is checked. With `skip_unfinished` any that is, for the end of a run.
   std::optional<CheckedTest> pop(bool skip_unfinished = false);
@@ -39,6 +40,7 @@ class TestQueue {
     Status status = Status::unbegun;
     Job job;
     CheckedTest test;
+    bool was_slow = false;
   };
 
   void take_result(Entry& entry, TestResult result) const;

@@ -42,6 +42,7 @@ std::vector<Fact> facts_about(const Finding& finding, const Provenance& provenan
 }
 
 std::string doubt_about(const Finding& finding) {
+  if (finding.one_off) return "The test passed when it was run again. The machine may have been at fault.";
   switch (finding.witness.replay) {
     case Replay::not_tried: return "The test could not be written to a file.";
     case Replay::lost: return "The file did not show this finding when it was replayed. It may be flaky.";

@@ -30,7 +30,7 @@ struct Provenance {
   std::string corpus;                // Tells other tests from the generator's usual ones, as by a fingerprint.
   std::vector<std::string> avoided;  // The causes that --avoid names.
   std::string lockstep{version};
-  std::string build;  // A hash of lockstep's own executable, which holds the generator and the target `self`.
+  std::string build;  // A hash of lockstep's own executable, and of the files that an outside compiler is made of.
 };
 
 struct TestFile {
@@ -79,6 +79,7 @@ struct Finding {
   Steering steering;          // Of the witness.
   bool minimal = false;       // The witness's reduction ran to its end.
   bool intermittent = false;  // One file both showed it and did not.
+  bool one_off = false;       // No test of it has failed a second time.
   std::string known;          // What a baseline calls it; empty if it is new.
   std::vector<Source> sources;
 

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "reports/folder_files.h"
+#include "reports/standard.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -143,6 +144,7 @@ void unite(Group& group, const Campaigns& campaigns, Folder& folder) {
         for (uint64_t test : member.hit_tests) united->note_hit_test(test);
       }
       united->intermittent |= member.intermittent;
+      united->one_off &= member.one_off;
       if (united->known.empty()) united->known = member.known;
     }
     count_hits(group, campaigns, *united);
@@ -151,9 +153,17 @@ void unite(Group& group, const Campaigns& campaigns, Folder& folder) {
   }
 }
 
-void add_up(Folder& folder) {
+void add_up(Folder& folder, const std::vector<StoredFinding>& findings) {
   discount_overlaps(folder.campaigns);
-  folder.notes = missing_shards(folder.campaigns);
+  std::map<std::string, std::vector<Source>> sources;  // By campaign.
+  for (const StoredFinding& finding : findings) {
+    for (const Source& source : finding.sources) sources[source.campaign].push_back(source);
+  }
+  // The folder's own records stay as they are on disk, so that a finding which is put back counts again.
+  std::vector<CampaignRecord> audited = folder.campaigns;
+  for (CampaignRecord& campaign : audited) forget_deleted_findings(campaign, sources[campaign.id]);
+  folder.gaps = gaps_in(audited);
+  folder.notes = folder.gaps;
   for (const CampaignRecord& campaign : folder.campaigns) {
     if (campaign.counted) {
       folder.totals.add(campaign.totals);
@@ -210,7 +220,7 @@ Result<Folder> read_folders(const std::vector<std::string>& paths) {
       for (StoredFinding& finding : index.findings) findings.push_back(std::move(finding));
     }
     for (auto& entry : furthest) folder.campaigns.push_back(std::move(entry.second));
-    add_up(folder);
+    add_up(folder, findings);
 
     std::vector<Group> groups = grouped(std::move(findings));
     Campaigns campaigns;

@@ -16,7 +16,8 @@ struct Folder {
   Totals totals;                          // Of those that are `counted`.
   std::vector<StoredFinding> findings;    // One for each cause, with all its hits and its best witness. Ranked.
   std::vector<std::string> damaged;       // For each file that was left out, its path and what is wrong.
-  std::vector<std::string> notes;         // Missing shards, and campaigns that overlap.
+  std::vector<std::string> gaps;   // Each reason why the want of a finding would not show that the compiler is right.
+  std::vector<std::string> notes;  // Those, and campaigns that overlap.
 };
 
 // Fails if a path is not a folder, or holds a file of a newer format. What two of them both hold counts once.

@@ -76,6 +76,7 @@ void layout(Fields& f, FindingFile& file) {
   f.field("reduced", w.reduced), f.field("replay", w.replay);
   f.added("minimal", finding.minimal), f.added("intermittent", finding.intermittent), f.added("known", finding.known),
       f.added("cause", finding.cause);
+  f.added("one_off", finding.one_off);
   f.added("made_from", w.made_from);
   f.added("first_test", finding.first_test), f.added("first_seen", finding.first_seen);
   f.added("steering", finding.steering), f.added("sources", finding.sources);
@@ -98,6 +99,10 @@ void layout(Fields& f, Totals& t) {
   f.field("seconds", t.seconds), f.field("inconclusive_reasons", t.inconclusive_reasons);
   f.field("unsupported_reasons", t.unsupported_reasons), f.field("passes", t.passes), f.field("rules", t.rules);
   f.added("opcodes", t.opcodes), f.added("instructions", t.instructions);
+  f.added("failed", t.failed);
+  f.added("forgotten", t.forgotten);
+  f.added("unsettled", t.unsettled);
+  f.added("internal_errors", t.internal_errors);
 }
 template <class Fields>
 void layout(Fields& f, Sample& s) {
@@ -125,6 +130,7 @@ void layout(Fields& f, CampaignRecord& r) {
   f.field("unfinished", r.unfinished), f.field("count", r.count), f.field("totals", r.totals), f.field("hits", r.hits);
   f.field("reducing_seconds", r.reducing_seconds), f.field("testing_seconds", r.testing_seconds);
   f.field("hit_tests", r.hit_tests), f.field("buckets", r.buckets), f.field("series", r.series);
+  f.added("ended", r.ended);
 }
 
 constexpr FindingKind last_of(FindingKind /*type*/) { return FindingKind::refusal; }

@@ -20,8 +20,7 @@ void require_campaign(const std::string& path) {
     if (name.ends_with(campaign_suffix) || read_file(fmt::format("{}/{}/{}", path, name, finding_file))) return;
   }
   *index_folder(path);  // Says so if it is no folder at all.
-  // Version 0.1.0 left the folder of a shard without findings empty.
-  if (!folder_entries(path).empty()) reject(path + ": holds neither a campaign nor a finding");
+  reject(path + ": holds neither a campaign nor a finding");
 }
 
 }  // namespace

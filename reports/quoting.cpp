@@ -29,6 +29,17 @@ size_t xml_character_length(std::string_view text) {
   return overlong || surrogate || code == 0xFFFE || code == 0xFFFF || code > 0x10FFFF ? 0 : length;
 }
 
+// A message may have been cut within a character, and a file's name may be any bytes.
+std::string valid_text(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const size_t length = xml_character_length(text);
+    valid += length == 0 ? "\uFFFD" : text.substr(0, length);
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return valid;
+}
+
 }  // namespace
 
 std::string shell_word(std::string_view text) {
@@ -61,13 +72,13 @@ std::string markdown_text(std::string_view text) {
     if (is_among(c, "\\`*[]<>|&#~$@") || (c == '_' && !within_word)) escaped += '\\';
     escaped += std::iscntrl(static_cast<unsigned char>(c)) ? ' ' : c;
   }
-  return escaped;
+  return valid_text(escaped);
 }
 
 std::string markdown_block(std::string_view text, std::string_view language) {
   std::string fence = "```";
   while (text.find(fence) != std::string_view::npos) fence += '`';
-  return fmt::format("{0}{1}\n{2}{3}{0}\n", fence, language, text, text.ends_with('\n') ? "" : "\n");
+  return fmt::format("{0}{1}\n{2}{3}{0}\n", fence, language, valid_text(text), text.ends_with('\n') ? "" : "\n");
 }
 
 std::string markdown_code(std::string_view text) {
@@ -75,20 +86,13 @@ std::string markdown_code(std::string_view text) {
   std::replace_if(
       line.begin(), line.end(), [](char c) { return std::iscntrl(static_cast<unsigned char>(c)); }, ' ');
   while (line.find(ticks) != std::string::npos) ticks += '`';
-  return fmt::format("{0}{1}{2}{1}{0}", ticks, ticks.size() > 1 || line.empty() ? " " : "", line);
+  return fmt::format("{0}{1}{2}{1}{0}", ticks, ticks.size() > 1 || line.empty() ? " " : "", valid_text(line));
 }
 
 std::string xml_text(std::string_view text) {
   std::string escaped;
-  while (!text.empty()) {
-    const size_t length = xml_character_length(text);
-    if (is_among(text[0], "<>&\"'")) {
-      escaped += fmt::format("&#{};", int{text[0]});
-    } else {
-      escaped += length == 0 ? "\uFFFD" : text.substr(0, length);
-    }
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
+  for (const char c : valid_text(text))
+    escaped += is_among(c, "<>&\"'") ? fmt::format("&#{};", int{c}) : std::string(1, c);
   return escaped;
 }
 

@@ -1,4 +1,5 @@
 // Names and messages can hold any text. These keep it text where it would otherwise be markup or a command.
+// In Markdown and XML, bytes that are not UTF-8, or that XML forbids, become U+FFFD.
 #pragma once
 
 #include <string>
@@ -15,7 +16,7 @@ std::string markdown_block(std::string_view text, std::string_view language = {}
 // A span of code. An issue tracker links "@name", "#12" and addresses even where they are escaped, but not here.
 std::string markdown_code(std::string_view text);
 
-// For content and attributes of HTML and XML. Bytes that are not UTF-8, or that XML forbids, become U+FFFD.
+// For content and attributes of HTML and XML.
 std::string xml_text(std::string_view text);
 
 // For a title or a search: only letters, digits, '-' and '_'.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "reports/folder_files.h"
 
@@ -56,7 +57,7 @@ bool share_a_test(const CampaignRecord& a, const CampaignRecord& b) {
 }
 
 // The numbers below `size` that `present` lacks, counted from 1: "2, 5-9".
-std::string gaps(const std::map<uint64_t, bool>& present, uint64_t size) {
+std::string gaps(const std::set<uint64_t>& present, uint64_t size) {
   std::string text;
   uint64_t from = 0;
   const auto gap_until = [&](uint64_t end) {
@@ -64,7 +65,7 @@ std::string gaps(const std::map<uint64_t, bool>& present, uint64_t size) {
     if (from + 1 < end) text += fmt::format("-{}", end);
     from = end + 1;
   };
-  for (const auto& entry : present) gap_until(entry.first);
+  for (const uint64_t number : present) gap_until(number);
   gap_until(size);
   return text;
 }
@@ -75,6 +76,10 @@ void Totals::add(const Totals& other) {
   tests += other.tests;
   inconclusive += other.inconclusive;
   unsupported += other.unsupported;
+  failed += other.failed;
+  forgotten += other.forgotten;
+  unsettled += other.unsettled;
+  internal_errors += other.internal_errors;
   seconds += other.seconds;
   add_reasons(inconclusive_reasons, other.inconclusive_reasons);
   add_reasons(unsupported_reasons, other.unsupported_reasons);
@@ -142,7 +147,7 @@ void discount_overlaps(std::vector<CampaignRecord>& campaigns) {
 std::vector<std::string> missing_shards(const std::vector<CampaignRecord>& campaigns) {
   struct Group {
     const Provenance* provenance = nullptr;
-    std::map<uint64_t, bool> finished;  // By shard.
+    std::set<uint64_t> shards;
   };
   std::map<std::pair<std::string, uint64_t>, Group> groups;
   for (const CampaignRecord& campaign : campaigns) {
@@ -150,18 +155,13 @@ std::vector<std::string> missing_shards(const std::vector<CampaignRecord>& campa
     if (provenance.shards == 1) continue;
     Group& group = groups[{tests_id(provenance), provenance.shards}];
     group.provenance = &provenance;
-    group.finished[provenance.shard] |= campaign.has_done_all_below(campaign.count);
+    group.shards.insert(provenance.shard);
   }
   std::vector<std::string> lines;
   for (const auto& [key, group] : groups) {
     const std::string name = fmt::format("seed {} on {}", group.provenance->seed, group.provenance->target_description);
-    const std::string missing = gaps(group.finished, key.second);
+    const std::string missing = gaps(group.shards, key.second);
     if (!missing.empty()) lines.push_back(fmt::format("{}: of {} shards, missing: {}", name, key.second, missing));
-    std::string stopped;
-    for (const auto& [shard, finished] : group.finished) {
-      if (!finished) stopped += fmt::format("{}{}", stopped.empty() ? "" : ", ", shard + 1);
-    }
-    if (!stopped.empty()) lines.push_back(fmt::format("{}: of {} shards, unfinished: {}", name, key.second, stopped));
   }
   return lines;
 }

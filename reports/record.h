@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,10 +26,15 @@ struct Totals {
   };
 
   uint64_t tests = 0, inconclusive = 0, unsupported = 0;
+  uint64_t failed = 0;     // Tests with a finding, whether new or known.
+  uint64_t forgotten = 0;  // Hits whose finding someone has deleted.
+  uint64_t unsettled = 0;  // Not among `tests`: they were slow or failing when the last run ended.
+  uint64_t internal_errors = 0;
   double seconds = 0;                                             // By the wall clock, summed over runs.
   std::vector<Reason> inconclusive_reasons, unsupported_reasons;  // The commonest first.
   Reach passes, rules, opcodes, instructions;
 
+  uint64_t judged() const { return tests - inconclusive - unsupported; }
   void add(const Totals& other);
 };
 
@@ -78,6 +84,8 @@ struct CampaignRecord {
   uint64_t next_test = 0;
   std::vector<uint64_t> unfinished;
   uint64_t count = 0;  // The last --count; 0 if there was none.
+  // Whether the last run came to an end of its own, and was not cut off. None in a file that does not say.
+  std::optional<bool> ended;
 
   Totals totals;
   std::string tally;  // A JSON object, which only the campaign interprets.
@@ -101,7 +109,7 @@ std::string campaign_id(const Provenance& provenance);
 // Clears `counted` for each campaign that shares a test with a larger one.
 void discount_overlaps(std::vector<CampaignRecord>& campaigns);
 
-// A line for each sharded campaign that lacks shards, or has some that stopped short of their --count.
+// A line for each sharded campaign that lacks shards.
 std::vector<std::string> missing_shards(const std::vector<CampaignRecord>& campaigns);
 
 }  // namespace lockstep

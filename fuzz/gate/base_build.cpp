@@ -7,6 +7,7 @@
 
 #include "oracle/targets/spirv_tool.h"
 #include "reports/paths.h"
+#include "support/files.h"
 #include "support/process.h"
 
 namespace lockstep {
@@ -39,13 +40,15 @@ BaseBuild::BaseBuild(const std::string& target, const std::string& tool, const C
 
 Verdict BaseBuild::check_file(const std::string& path, Activity& activity) const {
   if (target_) return checker_.check_file(path, 0, activity, {.investigate = false});
-  activity.enter("base");
+  activity.enter(OwnStage{"base"});
   return ask_other_lockstep(path);
 }
 
 // It uses only what every release has.
 Verdict BaseBuild::ask_other_lockstep(const std::string& path) const {
-  std::vector<std::string> words{program_, "check", canonical_path(path), "--json", "--jobs", "1"};
+  const TemporaryFolder scratch;  // It cannot remove its own files if it is killed.
+  std::vector<std::string> words{
+      "env", "TMPDIR=" + scratch.path(), program_, "check", canonical_path(path), "--json", "--jobs", "1"};
   words.insert(words.end(), {"--timeout", fmt::format("{:.4f}s", checker_.timeout)});
   if (checker_.rules) words.insert(words.end(), {"--rules", std::string(name_of(*checker_.rules))});
   const Result<ProcessResult> answer = run_process(words, seconds_to_start + 6 * checker_.timeout);

@@ -18,11 +18,13 @@
 #include "reports/folder_files.h"
 #include "reports/keeping.h"
 #include "reports/paths.h"
+#include "support/internal_errors.h"
 
 namespace lockstep {
 namespace {
 
 constexpr double seconds_to_reduce_a_file = 5, seconds_to_reduce_files = 30;
+constexpr unsigned most_mishaps = 2;  // More failures of one file than this are not the machine's doing.
 
 // Names both the example that is kept of such tests, and the scratch file in which workers count them, a byte each.
 std::string undecided_name(FindingKind kind, const std::string& blame) {
@@ -43,6 +45,16 @@ bool is_for_another_target(const std::string& file, const Verdict& verdict, cons
                                          : file.ends_with(".cl") || file.ends_with(".ir");
 }
 
+// If many tests failed and then passed, the build fails at random, and each file is tried until that should have shown.
+Patience patience_after(const CampaignState& campaign) {
+  constexpr uint64_t least_runs = 10, most_runs = 5000, failures_to_expect = 5;
+  uint64_t flaky_hits = 0;
+  for (const Finding& finding : campaign.findings) flaky_hits += finding.flaky() ? finding.hits : 0;
+  const uint64_t runs = flaky_hits > most_mishaps ? failures_to_expect * campaign.totals.tests / flaky_hits : 0;
+  return {.quiet_runs = static_cast<unsigned>(std::clamp(runs, least_runs, most_runs)),
+          .seconds = std::max(Patience().seconds, campaign.seconds)};
+}
+
 bool same_test(const std::string& a, const std::string& b) {
   if (canonical_path(a) == canonical_path(b)) return true;
   const Result<std::string> first = read_file(a), second = read_file(b);
@@ -58,18 +70,25 @@ Gate::Gate(const Checker& checker, const BaseBuild* base, std::optional<Baseline
 // `bug` is the entry of the baseline that covers it, if one does.
 void Gate::decide(const Trial& trial, const KnownBug* bug, GateCase& shown) const {
   const auto say = [&](Standing standing, std::string reason) {
-    shown.standing = standing, shown.reason = std::move(reason);
+    shown.standing = standing;
+    shown.reason = std::move(reason);
   };
-  const Judgement on_base = trial.base ? trial.base->judgement : Judgement::pass;
-  if (on_base == Judgement::finding) return say(Standing::known, "the base fails it too");
   if (bug && !base_) return say(Standing::known, "the baseline has it: " + bug->name());
-  if (trial.verdict.judgement != Judgement::finding || !trial.steady) {
-    return say(Standing::flaky, "it did not fail in the same way each time that it was replayed");
+  const std::string how_often = fmt::format("it fails {} of {}", trial.failures, counted(trial.runs, "run"));
+  if (trial.shows_regression()) {
+    const std::string why_new = trial.base_failures > 0 ? fmt::format("the base fails only {}", trial.base_failures)
+                                : base_                 ? "the base passes the same test"
+                                : baseline_             ? "the baseline does not have it"
+                                                        : "no base or baseline says that it is old";
+    return say(Standing::is_new,
+               trial.failures == trial.runs ? why_new : fmt::format("{}, and {}", how_often, why_new));
   }
-  if (on_base != Judgement::pass) return say(Standing::undecided, "the base cannot judge it: " + trial.base->message);
-  say(Standing::is_new, base_       ? "the base passes the same test"
-                        : baseline_ ? "the baseline does not have it"
-                                    : "no base or baseline says that it is old");
+  if (trial.base_failures > 0) return say(Standing::known, "the base fails it too");
+  if (trial.failures > 0 && trial.base && trial.base->judgement != Judgement::pass) {
+    return say(Standing::undecided, "the base cannot judge it: " + trial.base->message);
+  }
+  if (trial.failures > most_mishaps) return say(Standing::undecided, how_often + ", too few to tell that it is new");
+  say(Standing::flaky, "when it is replayed, " + how_often);
 }
 
 Gate::Entry Gate::file_entry(const std::string& file, const Trial& trial) const {
@@ -120,13 +139,15 @@ void Gate::replay(std::vector<std::string> files) {
 }
 
 Witness Gate::witness_of(const GateCase& failing, Deadline reduce_by, Activity& activity) const {
+  activity.work_on(failing.file);
   activity.enter(HarnessStage::reducer);
   Test test = *load_test(failing.file);
   test.settings = checker_.target->settle(test);
   Result<reduce::Reduction> reduction = Error();
-  if (store_.provenance().reduce) reduction = reduce::reduce(test, failing.verdict, checker_, reduce_by);
-  const bool reduced =
-      reduction && (!base_ || on_base(for_base(reduction->test, failing.verdict), activity) == Judgement::pass);
+  if (store_.provenance().reduce) {
+    reduction = reduce::reduce(test, failing.verdict, checker_, reduce_by, {}, {.condition = base_passes()});
+  }
+  const bool reduced = static_cast<bool>(reduction);
   Witness witness = replayed_witness(reduced ? reduction->test : test, failing.verdict, checker_, scratch_.path(), {});
   witness.reduced = reduced;
   witness.original = replayed_witness(test, failing.verdict, checker_, scratch_.path(), {.at = 0}).reproducer;
@@ -177,11 +198,19 @@ Judgement Gate::on_base(const TestFile& test, Activity& activity) const {
   return base_->check_file(path, activity).judgement;
 }
 
+reduce::Condition Gate::base_passes() const {
+  if (!base_) return {};
+  return [this](const Test& test, const Verdict& finding, Activity& activity) {
+    return on_base(for_base(test, finding), activity) == Judgement::pass;
+  };
+}
+
 // Asked of every failing test, not once for each bucket: a frequent old bug would else hide a new one in its pass.
 bool Gate::is_old(const Test& test, const Verdict& finding, Activity& activity) const {
   const TestFile file = for_base(test, finding);
   const Judgement judgement = on_base(file, activity);
-  if (judgement == Judgement::pass || judgement == Judgement::finding) return judgement == Judgement::finding;
+  if (judgement == Judgement::pass) return false;
+  if (judgement == Judgement::finding || finding.kind == FindingKind::refusal) return true;
   // In a bucket it could become the witness of tests that are new, so it is kept apart.
   const std::string name = undecided_name(finding.kind, finding.blame);
   const std::string kept = fmt::format("{}/{}{}", store_.folder(), name, file.extension);
@@ -192,6 +221,8 @@ bool Gate::is_old(const Test& test, const Verdict& finding, Activity& activity) 
 
 void Gate::screen(CampaignOptions& options) const {
   options.fresh = true;
+  options.overtime = never;  // No later run will finish its tests.
+  options.stays_new = base_passes();
   if (base_) {
     options.is_known = [this](const Test& test, const Verdict& finding, Activity& activity) {
       return is_old(test, finding, activity);
@@ -218,8 +249,18 @@ void Gate::take_finding(Finding& finding, const std::optional<Trial>& trial) {
   shown.replay = shown.file.empty() ? generate_command(finding, provenance) : replay_command(finding, provenance);
   if (trial || (bug && !base_)) decide(trial.value_or(Trial()), bug, shown);
 
+  const bool fails_only_in_memory = finding.witness.replay == Replay::lost && !finding.intermittent && !finding.one_off;
+  if (shown.standing == Standing::flaky && trial->failures == 0 && fails_only_in_memory) {
+    shown.standing = Standing::undecided;
+    shown.reason = "the test fails again, but its file does not";
+  }
+
   // The folder and its page must say what the gate does.
-  if (shown.standing == Standing::is_new) finding.witness.replay = Replay::confirmed;
+  if (shown.standing == Standing::is_new) {
+    finding.witness.replay = Replay::confirmed;
+    finding.intermittent |= trial->failures < trial->runs;
+    finding.one_off = false;
+  }
   if (shown.standing == Standing::flaky) finding.witness.replay = Replay::lost;
   if (shown.standing == Standing::known && base_) finding.known = shown.reason;
   if (trial) *store_.with(read_finding(finding.folder)->provenance).save(finding);
@@ -235,13 +276,19 @@ void Gate::take_finding(Finding& finding, const std::optional<Trial>& trial) {
 }
 
 void Gate::take_excused(const Excused& excused) {
+  const Verdict verdict{.judgement = Judgement::finding, .kind = excused.kind, .blame = excused.blame};
+  if (excused.kind == FindingKind::refusal) {
+    totals_.generated.failed -= excused.hits;
+    totals_.generated.inconclusive += excused.hits;
+    return entries_.push_back(
+        {{Standing::known, true, "", verdict, "the base does not pass them either", excused.hits}});
+  }
   const std::string name = undecided_name(excused.kind, excused.blame);
   const Result<std::string> marks = read_file(scratch_.file(name));
   const uint64_t undecided = std::min<uint64_t>(excused.hits, marks ? marks->size() : 0);
   totals_.failing += excused.hits;
   totals_.failing_and_undecided += undecided;
 
-  const Verdict verdict{.judgement = Judgement::finding, .kind = excused.kind, .blame = excused.blame};
   if (undecided < excused.hits) {
     entries_.push_back({{Standing::known, true, "", verdict, "the base fails there too", excused.hits - undecided}});
   }
@@ -255,9 +302,34 @@ void Gate::take_excused(const Excused& excused) {
   entries_.push_back({std::move(shown)});
 }
 
+bool Gate::base_passes_test(uint64_t number) const {
+  Worker worker([&](std::string_view, Activity& activity) {
+    activity.enter(HarnessStage::generator);
+    return wire::pack(base_passes()(campaign_test(store_.provenance().seed, number, checker_), {}, activity));
+  });
+  const std::optional<Reply> reply = worker.call("", checker_.timeout);
+  return reply && reply->answered() && wire::unpack<bool>(reply->text);
+}
+
+// So far the base has seen only failing tests.
+void Gate::question_base(const CampaignState& campaign) {
+  constexpr size_t most_reasons = 20;
+  for (const Reasons::Reason& reason : campaign.tally.unsupported.commonest(most_reasons)) {
+    if (base_passes_test(reason.test)) continue;
+    totals_.generated.unsupported -= reason.count;
+    totals_.generated.inconclusive += reason.count;
+  }
+
+  const auto is_excused = [](const Entry& entry) { return entry.shown.standing == Standing::known; };
+  if (std::none_of(entries_.begin(), entries_.end(), is_excused)) return;
+  constexpr uint64_t most_tests = 32, passes_wanted = 3;
+  uint64_t passes = 0;
+  for (uint64_t number = 0; number < most_tests && passes < passes_wanted; ++number) passes += base_passes_test(number);
+  totals_.base_is_broken = passes < passes_wanted;
+}
+
 void Gate::take(CampaignState& campaign) {
-  totals_.generated = campaign.tally.tests;
-  totals_.generated_and_judged = campaign.tally.judged();
+  totals_.generated = campaign.totals;
 
   const auto is_candidate = [](const Finding& finding) {
     return finding.known.empty() && !finding.reproducer_path().empty();
@@ -266,16 +338,16 @@ void Gate::take(CampaignState& campaign) {
   for (const Finding& finding : campaign.findings) {
     if (is_candidate(finding)) files.push_back(finding.reproducer_path());
   }
-  std::vector<Trial> trials = try_files(files, checker_, base_, jobs_);
+  std::vector<Trial> trials = try_files(files, checker_, base_, jobs_, patience_after(campaign));
   auto next = trials.begin();
   for (Finding& finding : campaign.findings) {
     std::optional<Trial> trial;
     if (is_candidate(finding)) trial = std::move(*next++);
-    if (trial && finding.flaky()) trial->steady = false;
     take_finding(finding, trial);
   }
 
   for (const Excused& excused : campaign.excused) take_excused(excused);
+  if (base_) question_base(campaign);
 }
 
 void Gate::update_baseline() {
@@ -305,6 +377,7 @@ GateOutcome Gate::outcome() const {
   outcome.reference = base_       ? "those of " + base_->description()
                       : baseline_ ? "those in " + baseline_->path
                                   : "none, without --base-tool or --baseline";
+  outcome.generated.internal_errors = count_internal_errors();  // In the replays too.
   outcome.seed = store_.provenance().seed;
   for (const Entry& entry : entries_) outcome.cases.push_back(entry.shown);
   std::stable_sort(outcome.cases.begin(), outcome.cases.end(),

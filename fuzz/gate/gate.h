@@ -42,16 +42,19 @@ class Gate {
   void decide(const Trial& trial, const KnownBug* bug, GateCase& shown) const;
   void store_new_files();
 
-  // These four run in workers.
+  // These five run in workers.
   Witness witness_of(const GateCase& failing, Deadline reduce_by, Activity& activity) const;
   TestFile for_base(Test test, const Verdict& finding) const;
   Judgement on_base(const TestFile& test, Activity& activity) const;
+  reduce::Condition base_passes() const;
   bool is_old(const Test& test, const Verdict& finding, Activity& activity) const;
 
   void take_finding(Finding& finding, const std::optional<Trial>& trial);
   void take_excused(const Excused& excused);
+  bool base_passes_test(uint64_t number) const;
+  void question_base(const CampaignState& campaign);
 
-  const Checker& checker_;
+  const Checker& checker_;  // With a base, it must take a refusal for a finding.
   const BaseBuild* base_;
   std::optional<Baseline> baseline_;
   const FindingStore& store_;

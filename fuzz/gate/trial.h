@@ -9,14 +9,24 @@
 
 namespace lockstep {
 
+// Each run of the build under test is paired with one of the base, if there is a base.
 struct Trial {
-  Verdict verdict;
-  bool steady = true;           // Each repeat of a finding gave that finding.
-  std::optional<Verdict> base;  // If there is a base. For a finding, it is a pass only if every repeat was.
+  Verdict verdict;              // The first finding; or else the first verdict.
+  std::optional<Verdict> base;  // The base's first verdict that is not a pass; or else its pass.
+  unsigned runs = 0, failures = 0, base_failures = 0;
+
+  // The build fails so much more often than its base that chance does not explain it.
+  bool shows_regression() const;
 };
 
-// `base` may be null.
+// How long to wait for a failure that comes only now and then.
+struct Patience {
+  unsigned quiet_runs = 1;  // For a file's first failure.
+  double seconds = 60;
+};
+
+// `base` may be null. A refusal is a finding only where the base passes; otherwise the file is unsupported.
 std::vector<Trial> try_files(const std::vector<std::string>& files, const Checker& checker, const BaseBuild* base,
-                             unsigned jobs);
+                             unsigned jobs, Patience patience = {});
 
 }  // namespace lockstep

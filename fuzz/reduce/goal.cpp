@@ -31,8 +31,14 @@ void Goal::calibrate(const Test& test) {
 }
 
 bool Goal::is_met(const Test& candidate, Activity& activity) const {
-  return checker_.target->is_outside() ? is_shown_by(as_read_back(candidate), activity)
-                                       : is_shown_by(candidate, activity);
+  const auto satisfies_condition = [&] { return !condition_ || condition_(candidate, finding_, activity); };
+  // The condition is the dearer test and so comes last, unless showing the finding may end this process.
+  const bool may_be_fatal = checker_.target->compiles_in_this_process() &&
+                            (finding_.kind == FindingKind::crash || finding_.kind == FindingKind::hang);
+  if (may_be_fatal && !satisfies_condition()) return false;
+  const bool is_shown =
+      checker_.target->is_outside() ? is_shown_by(as_read_back(candidate), activity) : is_shown_by(candidate, activity);
+  return is_shown && (may_be_fatal || satisfies_condition());
 }
 
 bool Goal::is_shown_by(const Test& candidate, Activity& activity) const {

@@ -5,9 +5,13 @@
 
 namespace lockstep::reduce {
 
+// What else a candidate must satisfy, such as that another build passes it. It is asked in a worker.
+using Condition = std::function<bool(const Test& candidate, const Verdict& finding, Activity& activity)>;
+
 class Goal {
  public:
-  Goal(const Verdict& finding, const Checker& checker) : finding_(finding), checker_(checker) {}
+  Goal(const Verdict& finding, const Checker& checker, Condition condition = {})
+      : finding_(finding), checker_(checker), condition_(std::move(condition)) {}
 
   void calibrate(const Test& test);  // With one that meets the goal. Later ones may not run much longer.
   // Compile all stages but run only the blamed one, before the full check. That is quicker, but misses a stage that
@@ -23,6 +27,7 @@ class Goal {
 
   const Verdict& finding_;
   const Checker& checker_;
+  Condition condition_;
   uint64_t step_limit_ = CheckOptions().step_limit;
   bool screens_ = false, needs_output_ = false;
 };

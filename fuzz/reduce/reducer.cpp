@@ -34,7 +34,7 @@ class Reducer {
         deadline_(deadline),
         on_progress_(on_progress),
         options_(options),
-        goal_(finding, checker),
+        goal_(finding, checker, options.condition),
         result_{test} {}
 
   Reduction run() {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <string_view>
 
-#include "fuzz/checker.h"
+#include "fuzz/reduce/goal.h"
 
 namespace lockstep::reduce {
 
@@ -25,6 +25,7 @@ enum class Holder : uint8_t { any, spirv, ir };
 struct ReduceOptions {
   unsigned jobs = 1;
   Holder holder = Holder::any;
+  Condition condition;
 };
 
 // The result does not depend on the number of jobs, nor on time unless the deadline cuts it short. It is unsupported

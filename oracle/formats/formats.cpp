@@ -9,6 +9,7 @@
 #include "compiler/tgsi/tgsi.h"
 #include "oracle/formats/parts.h"
 #include "oracle/formats/readers.h"
+#include "oracle/formats/shader_names.h"
 #include "oracle/script.h"
 #include "support/files.h"
 
@@ -37,6 +38,17 @@ Test read_fragment_glsl(std::string_view text, const std::string& path) {
   return bare_test(*spirv::compile_glsl({text, path}, {}, ir::ShaderStage::fragment), path);
 }
 
+Test read_glsl_of_any_stage(std::string_view text, const std::string& path) {
+  const std::optional<ir::ShaderStage> stage = stage_of_glsl(path, text);
+  if (!stage) {
+    unsupported(
+        fmt::format("{}:1: not supported: GLSL that is not known to be a compute or a fragment shader; "
+                    "a name that ends in .comp.glsl or .frag.glsl says which it is",
+                    path));
+  }
+  return bare_test(*spirv::compile_glsl({text, path}, {}, *stage), path);
+}
+
 Test read_tgsi(std::string_view text, const std::string& path) {
   return {.path = path, .programs = {{"main", *tgsi::read(text, path)}}};
 }
@@ -61,6 +73,7 @@ constexpr Format known_formats[] = {
     {".spvasm", read_assembly},
     {".spv", read_binary, false},
     {".frag", read_fragment_glsl},
+    {".glsl", read_glsl_of_any_stage},
     {".tgsi", read_tgsi},
     {".vert", refuse_vertex_shader},
 };
@@ -87,6 +100,9 @@ std::string with_plain_spaces(std::string text) {
 
 Test read_contents(std::string_view contents, const std::string& path) {
   const Format* format = format_for(path);
+  if (format == nullptr && is_foreign_shader(path)) {
+    unsupported(fmt::format("{}:1: not supported: {} shaders", path, path.substr(path.rfind('.'))));
+  }
   if (format == nullptr) {
     std::string known;
     for (const Format& each : known_formats) known += fmt::format(" {}", each.extension);

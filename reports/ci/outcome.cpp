@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "reports/facts.h"
+#include "reports/standard.h"
 
 namespace lockstep {
 
@@ -50,11 +51,10 @@ uint64_t GateOutcome::files() const {
 // A large corpus that passes must not make up for a campaign that judged nothing, so the campaign also counts alone.
 std::string GateOutcome::why_not_judged() const {
   if (interrupted) return "it was interrupted";
-  if (generated == 0 || 2 * generated_and_judged < generated) {
-    return fmt::format("only {} of {} got a verdict", generated_and_judged, counted(generated, "generated test"));
-  }
-  const uint64_t all = generated + files();
-  const uint64_t judged = generated_and_judged + files() - count(Standing::unjudged) - count(Standing::unreadable);
+  if (base_is_broken) return "the base passes next to no test, so it cannot tell which failures are old";
+  if (const std::string why = lockstep::why_not_judged(generated); !why.empty()) return why;
+  const uint64_t all = generated.tests + files();
+  const uint64_t judged = generated.judged() + files() - count(Standing::unjudged) - count(Standing::unreadable);
   if (2 * judged < all) return fmt::format("only {} of {} got a verdict", judged, counted(all, "test"));
   if (2 * failing_and_undecided <= failing) return "";
   return fmt::format("for {} of {} there is no telling whether the fault is new", failing_and_undecided,
@@ -84,7 +84,7 @@ std::string GateOutcome::headline() const {
 
 std::string GateOutcome::totals() const {
   std::string text = fmt::format("{} and {} of seed {} in {:.1f} s", counted(files(), "file"),
-                                 counted(generated, "generated test"), seed, seconds);
+                                 counted(generated.tests, "generated test"), seed, seconds);
   std::string_view separator = ": ";
   for (size_t i = 0; i < static_cast<size_t>(Standing::passed); ++i) {
     const auto standing = static_cast<Standing>(i);
@@ -92,8 +92,8 @@ std::string GateOutcome::totals() const {
       text += fmt::format("{}{} {}", std::exchange(separator, ", "), count(standing), name_of(standing));
   }
   if (foreign_files > 0) text += fmt::format("; left out {} for other targets", counted(foreign_files, "file"));
-  if (generated_and_judged == generated) return text;
-  return text + fmt::format("; {} got no verdict", counted(generated - generated_and_judged, "generated test"));
+  if (generated.judged() == generated.tests) return text;
+  return text + fmt::format("; {} got no verdict", counted(generated.tests - generated.judged(), "generated test"));
 }
 
 }  // namespace lockstep

@@ -7,15 +7,16 @@
 #include <vector>
 
 #include "oracle/verdict.h"
+#include "reports/record.h"
 
 namespace lockstep {
 
 // From the most to the least pressing.
 enum class Standing : uint8_t {
-  is_new,      // It reproduces, and the base passes it or the baseline lacks it. Only this fails the gate.
+  is_new,      // It recurs, and the base does far better or the baseline lacks it. Only this fails the gate.
   unreadable,  // A file of the corpus is bad input.
   undecided,   // It fails, and there is no telling whether that is new.
-  flaky,
+  flaky,       // It failed once or twice, and then no more.
   fixed,
   known,
   unjudged,  // A file of the corpus is unsupported or inconclusive.
@@ -45,7 +46,9 @@ struct GateOutcome {
 
   std::string subject, reference;  // What was tested, and what says which bugs are old.
   uint64_t seed = 0;
-  uint64_t generated = 0, generated_and_judged = 0;
+  // What the base does not take either is inconclusive here, so `unsupported` is what the change has lost.
+  Totals generated;
+  bool base_is_broken = false;                      // It passes next to nothing, so that it fails a test says nothing.
   uint64_t failing = 0, failing_and_undecided = 0;  // Tests, whether files or generated.
   uint64_t foreign_files = 0;  // In a language that the target does not take. They are not among the cases.
   double seconds = 0;

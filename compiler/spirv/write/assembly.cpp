@@ -230,7 +230,9 @@ bool Assembly::admits_buffer_blocks() const {
 }
 
 Written Assembly::finish(Id entry, ir::ShaderStage stage) {
-  Words words{spv::MagicNumber, version_, 0, bound_, 0};
+  // With the assembler's mark, a reproducer in assembly gives a tool the very bytes that it failed on.
+  constexpr uint32_t assembler = 7 << 16;
+  Words words{spv::MagicNumber, version_, assembler, bound_, 0};
   words.reserve(256 + names_.size() + annotations_.size() + globals_.size() + functions_.size());
   for (Capability capability : capabilities_) append(words, spv::Op::OpCapability, {word(capability)});
   for (const std::string& extension : spirv_extensions_) append(words, spv::Op::OpExtension, with_text({}, extension));
