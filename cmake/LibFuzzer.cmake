@@ -1,14 +1,16 @@
 # lockstep-sanitized: the layers' sources again, in groups, so that no file costs more to compile than it must.
 #   guiding   what libFuzzer is to explore: under the sanitizers, and counted for coverage
 #   checked   what else a test runs through, and the writer: under the sanitizers
-#   plain     commands, reports, reduction and other people's compilers: neither, and not optimized
+#   plain     commands, reports, campaigns, reduction and the hosts of other compilers: likewise, but not optimized
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  message(FATAL_ERROR "libFuzzer needs Clang; ci/libfuzzer sets that up")
+  message(FATAL_ERROR "libFuzzer needs Clang; ci/build-sanitized sets that up")
 endif()
 
 add_library(lockstep_sanitized_settings INTERFACE)
 target_link_libraries(lockstep_sanitized_settings INTERFACE lockstep_warnings)
 target_include_directories(lockstep_sanitized_settings INTERFACE ${PROJECT_SOURCE_DIR})
+# ASan alone misses an index past the end of a vector but within its capacity.
+target_compile_definitions(lockstep_sanitized_settings INTERFACE _GLIBCXX_ASSERTIONS)
 target_precompile_headers(lockstep_sanitized_settings INTERFACE
   <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <stdexcept> <string> <unordered_map> <variant>
   <vector> <fmt/core.h>)
@@ -43,11 +45,11 @@ lockstep_sanitized_group(writer "^compiler/spirv/write/" ${sanitized})
 lockstep_sanitized_group(guiding "^compiler/|^oracle/formats/|/decoder\\.cpp$|/zebin[a-z_]*\\.cpp$" ${sanitized}
                          -fsanitize=fuzzer-no-link)
 lockstep_sanitized_group(checked "^(support|interpreter|fuzz/gen)/|^oracle/[a-z_]*\\.cpp$" ${sanitized})
-lockstep_sanitized_group(plain "." -O0)
+lockstep_sanitized_group(plain "." ${sanitized} -O0)
 
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a
                 OUTPUT_VARIABLE driver OUTPUT_STRIP_TRAILING_WHITESPACE)
-# Of an inline function the linker keeps the first copy. That must be a sanitized one, and had better not be counted.
+# Of an inline function the linker keeps the first copy. That had better be optimized, and not counted.
 add_executable(lockstep-sanitized $<TARGET_OBJECTS:lockstep_checked> $<TARGET_OBJECTS:lockstep_writer>
                $<TARGET_OBJECTS:lockstep_guiding> $<TARGET_OBJECTS:lockstep_plain>)
 target_link_libraries(lockstep-sanitized PRIVATE ${driver} lockstep_sanitized_settings)
