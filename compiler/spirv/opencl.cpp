@@ -1,6 +1,7 @@
 // OpenCL C, through clang and llvm-spirv. The source and the build options come from a user's file, so the source goes
 // in by standard input and an option passes only if it is known to do no more than shape the compilation.
 #include <fmt/core.h>
+#include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>
 #include <cstring>
@@ -139,6 +140,45 @@ std::vector<uint32_t> with_denormals_flushed(std::span<const uint32_t> words) {
   return result;
 }
 
+// Whether the bitcode names an overload for floats, such as "_Z3maxff" or "_Z3maxDv4_dd".
+bool calls_on_floats(std::string_view bitcode, std::string_view function) {
+  const std::string mangled = fmt::format("_Z{}{}", function.size(), function);
+  for (size_t at = bitcode.find(mangled); at != bitcode.npos; at = bitcode.find(mangled, at + 1)) {
+    std::string_view types = bitcode.substr(at + mangled.size());
+    if (types.starts_with("Dv")) types.remove_prefix(types.find('_') + 1);
+    if (types.starts_with('f') || types.starts_with('d') || types.starts_with("Dh")) return true;
+  }
+  return false;
+}
+
+// Whether the line has "fmax", say, and no "max" beside it.
+bool only_has_f_form(const Source& source, uint32_t line, std::string_view function) {
+  std::string_view text = source.text;
+  if (line < source.first_line) return false;
+  for (uint32_t at = source.first_line; at < line; ++at) text.remove_prefix(text.find('\n') + 1);
+  text = text.substr(0, text.find('\n'));
+  for (size_t at = text.find(function); at != text.npos; at = text.find(function, at + 1)) {
+    if (at == 0 || text[at - 1] != 'f') return false;
+  }
+  return text.find(function) != text.npos;
+}
+
+// llvm-spirv 14 writes `max` of floats as `fmax`, which also promises a result for infinities and NaNs. This takes that
+// promise back wherever the source may not have asked for it.
+void restore_common_form(Binary& binary, const Source& source, std::string_view bitcode, std::string_view function,
+                         OpenCLLIB::Entrypoints strict, OpenCLLIB::Entrypoints common) {
+  if (!calls_on_floats(bitcode, function)) return;
+  const bool has_both = calls_on_floats(bitcode, fmt::format("f{}", function));
+  size_t position = 0;
+  for (const Instruction in : Instructions(binary.words)) {
+    const uint32_t line = position < binary.lines.size() ? binary.lines[position] : 0;
+    ++position;
+    if (in.op() != spv::Op::OpExtInst || in[4] != strict) continue;
+    if (has_both && only_has_f_form(source, line, function)) continue;
+    binary.words[static_cast<size_t>(in.words().data() - binary.words.data()) + 4] = common;
+  }
+}
+
 }  // namespace
 
 Result<Binary> compile_opencl(const Source& source, std::string_view build_options) {
@@ -158,6 +198,8 @@ Result<Binary> compile_opencl(const Source& source, std::string_view build_optio
     const std::vector<std::string> options = *split_words(build_options);
     if (std::count(options.begin(), options.end(), "-cl-denorms-are-zero")) words = with_denormals_flushed(words);
     Binary binary = without_debug_info(words, source.path, 0, input_name);
+    restore_common_form(binary, source, bitcode, "max", OpenCLLIB::Fmax, OpenCLLIB::FMax_common);
+    restore_common_form(binary, source, bitcode, "min", OpenCLLIB::Fmin, OpenCLLIB::FMin_common);
     // The source was accepted, so the fault is the translator's.
     if (const Result<Done> valid = validate(binary); !valid) {
       unsupported(fmt::format("{} (in the output of llvm-spirv)", valid.error().message));

@@ -70,6 +70,7 @@ void apply_execution_mode(Program& program, Instruction in, std::optional<Size>&
     case spv::ExecutionMode::RoundingModeRTZ: module.controls(width()).rounding = ir::Rounding::toward_zero; break;
     case spv::ExecutionMode::SignedZeroInfNanPreserve: program.preserves[width() / 32] = true; break;
     case spv::ExecutionMode::EarlyFragmentTests: module.early_fragment_tests = true; break;
+    case spv::ExecutionMode::ContractionOff: program.may_contract = false; break;
     // Hints, and promises that the IR always makes.
     case spv::ExecutionMode::OriginUpperLeft:
     case spv::ExecutionMode::DepthReplacing:
@@ -79,7 +80,6 @@ void apply_execution_mode(Program& program, Instruction in, std::optional<Size>&
     case spv::ExecutionMode::LocalSizeHint:
     case spv::ExecutionMode::LocalSizeHintId:
     case spv::ExecutionMode::VecTypeHint:
-    case spv::ExecutionMode::ContractionOff:
     case spv::ExecutionMode::SubgroupUniformControlFlowKHR: break;
     default: unsupported(fmt::format("execution mode {}", in[2]));
   }
@@ -114,6 +114,13 @@ void set_workgroup_size(ir::Module& module, Size size) {
   }
 }
 
+bool adds_floats(const Binary& binary) {
+  for (const Instruction in : Instructions(binary.words)) {
+    if (in.op() == spv::Op::OpFAdd || in.op() == spv::Op::OpFSub) return true;
+  }
+  return false;
+}
+
 ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t& position) {
   Program program(binary, entry, position);
   const Instruction entry_point = find_entry_point(program);
@@ -122,6 +129,7 @@ ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t&
   program.module.stage = *stage;
   const Id function = entry_point[2];
   position = program.index.position(function);
+  program.may_contract = program.index.is_kernel && adds_floats(binary);
   std::optional<Size> size;
   for (const Instruction mode : program.index.execution_modes) {
     if (mode[1] == function) apply_execution_mode(program, mode, size);

@@ -161,13 +161,19 @@ Value apply(Body& body, Instruction in, Operation operation, uint32_t first) {
   if (instr.type.is_none()) reject(fmt::format("{} cannot be void", opcode_name(in.op())));
   const Type source = b.fn.type(storage[0].value);
   body.set_float_flags(in, instr.type, source);
-  // OpenCL C masks its shift counts, survives a division by zero, and lets a conversion clamp.
-  if (operation.form & Form::partial && !body.index.is_kernel) instr.flags = Flag::partial;
+  // A kernel survives a division by zero and a conversion out of range. Its shifts are masked by clang, not by SPIR-V.
+  const bool shifts = op >= Op::ishl && op <= Op::ushr && body.is_users();
+  if (operation.form & Form::partial && (!body.index.is_kernel || shifts)) instr.flags = Flag::partial;
   if (body.index.is_decorated(in[2])) {
     if ((op == Op::i2i || op == Op::u2u) && body.index.has(in[2], spv::Decoration::SaturatedConversion)) {
       return saturate(b, storage[0].value, op == Op::i2i, instr.type, op == Op::i2i);
     }
     read_decorations(body, in[2], instr, storage[0]);
+  }
+  if ((op == Op::f2i || op == Op::f2u) && body.index.is_kernel && body.is_users() &&
+      !body.index.has(in[2], spv::Decoration::SaturatedConversion)) {
+    const OpenclCall& call = *opencl_call_named(op == Op::f2i ? "convert_signed" : "convert_unsigned");
+    return call_opencl(body, call, instr.type, std::array{storage[0].value});
   }
   if (!is_alu && ir::takes_swizzles(op)) instr.mode = source.components;
   const Value result = is_alu ? emit_alu(b, instr, srcs) : b.emit(instr, srcs);

@@ -20,7 +20,7 @@ Body::Body(Program& in_program, Declarations& in_unit, ir::FunctionId function)
       number_(++in_program.bodies) {}
 
 void Body::move_to(uint32_t position) {
-  if (&unit != &program.user) return;
+  if (!is_users()) return;
   program.position = position;
   b.line = position < program.binary.lines.size() ? program.binary.lines[position] : 0;
 }
@@ -88,11 +88,16 @@ Value Body::coerce(Value from, Type to) {
 
 void Body::set_float_flags(Instruction in, Type a, Type c) {
   if (index.is_kernel) {
-    const auto no_special_values = static_cast<uint32_t>(
-        spv::FPFastMathModeMask::NotNaN | spv::FPFastMathModeMask::NotInf | spv::FPFastMathModeMask::NSZ);
+    using Mode = spv::FPFastMathModeMask;
     const uint32_t fast = index.decoration(in[2], spv::Decoration::FPFastMathMode).value_or(0);
-    b.flags = (fast & no_special_values) == no_special_values ? Flag::exact : Flag::strict;
-    if (fast & static_cast<uint32_t>(spv::FPFastMathModeMask::Fast)) b.flags = 0;
+    const auto allows = [&](Mode any) { return (fast & static_cast<uint32_t>(any | Mode::Fast)) != 0; };
+    const spv::Op op = in.op();
+    const bool may_fuse =
+        program.may_contract && is_users() && (op == spv::Op::OpFAdd || op == spv::Op::OpFSub || op == spv::Op::OpFMul);
+    const bool is_loose = may_fuse || allows(Mode::AllowContractFastINTEL | Mode::AllowReassocINTEL) ||
+                          (op == spv::Op::OpFDiv && allows(Mode::AllowRecip));
+    // The IR has one flag for three liberties, so a source that grants any of them loses it.
+    b.flags = (is_loose ? 0 : Flag::exact) | (allows(Mode::NotNaN | Mode::NotInf | Mode::NSZ) ? 0 : Flag::preserve);
     return;
   }
   const auto preserved = [&](Type type) {

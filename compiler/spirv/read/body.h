@@ -19,7 +19,8 @@ class Body {
   Body(Program& in_program, Declarations& in_unit, ir::FunctionId function);
   void finish();  // Completes the phis and hands the function to the module.
 
-  void move_to(uint32_t position);  // The instruction that errors and new IR refer to.
+  bool is_users() const { return &unit == &program.user; }  // And not a function of the OpenCL library.
+  void move_to(uint32_t position);                          // The instruction that errors and new IR refer to.
 
   // A constant or a variable of the module is built in the first block, once.
   Value value(Id id) {

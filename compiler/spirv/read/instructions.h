@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "compiler/spirv/opencl_calls.h"
 #include "compiler/spirv/read/body.h"
 #include "compiler/spirv/read/lookup.h"
 
@@ -61,9 +62,13 @@ Value image_atomic(Body& body, Id pointer, Op combine, std::initializer_list<Val
 
 // opencl_*.cpp
 Value read_opencl_instruction(Body& body, Instruction in);  // None if it has no result.
-Value read_opencl_integer(Body& body, Instruction in);      // These two give none for any other built-in.
-Value read_opencl_float(Body& body, Instruction in);
-Value call_library(Body& body, Instruction in);
+Value read_opencl_call(Body& body, Instruction in, const OpenclCall& call);
+Value call_opencl(Body& body, const OpenclCall& call, Type result, std::span<const Value> arguments);
+// Our implementation of a built-in that computes. The next two give none for a built-in that is not theirs.
+Value build_opencl_built_in(Body& body, uint32_t code, Type result, const std::vector<Value>& arguments);
+Value build_opencl_integer(ir::Builder& b, uint32_t code, Type result, const std::vector<Value>& arguments);
+Value build_opencl_float(ir::Builder& b, uint32_t code, Type result, const std::vector<Value>& arguments);
+Value call_library(Body& body, uint32_t code, Type result, const std::vector<Value>& arguments);
 
 // kernel.cpp: a function without parameters that fetches a kernel's arguments and calls it.
 void build_kernel_entry(Program& program, Id kernel);

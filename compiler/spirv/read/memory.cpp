@@ -1,4 +1,7 @@
 // Variables of a function, loads, stores and initializers.
+#include <bit>
+
+#include "compiler/ir/marks.h"
 #include "compiler/spirv/read/instructions.h"
 
 namespace lockstep::spirv::reading {
@@ -14,6 +17,13 @@ bool is_misaligned(Body& body, Instruction in, uint32_t operands, Type type) {
   const bool states_alignment = in.word_or(operands, 0) & static_cast<uint32_t>(spv::MemoryAccessMask::Aligned);
   return states_alignment && body.index.is_kernel && (type.is_int() || type.is_float()) &&
          in[operands + 1] < type.component_bytes();
+}
+
+ir::Flags alignment_mark(Instruction in, uint32_t operands, Type type) {
+  const bool states_alignment = in.word_or(operands, 0) & static_cast<uint32_t>(spv::MemoryAccessMask::Aligned);
+  const bool is_whole = states_alignment && type.components > 1 &&
+                        in[operands + 1] >= type.component_bytes() * std::bit_ceil(uint32_t{type.components});
+  return is_whole ? ir::Mark::aligned_vector : 0;
 }
 
 Value byte_pointer(Builder& b, Value pointer, uint32_t offset) {
@@ -67,7 +77,7 @@ Value read_load(Body& body, Instruction in) {
                                    b.fn.undef(body.pointee(variable).scalar())};
     return b.vec(parts);
   }
-  return body.coerce(b.load(pointer), type);
+  return body.coerce(b.flagged(b.load(pointer), alignment_mark(in, 4, type)), type);
 }
 
 void read_store(Body& body, Instruction in) {
@@ -76,7 +86,8 @@ void read_store(Body& body, Instruction in) {
   if (const Value variable = widened_variable(body, pointer); variable != Value::none) {
     return store(body, variable, body.b.read(value, 3));
   }
-  store(body, pointer, value);
+  const Value stored = body.b.store(pointer, body.coerce(value, body.pointee(pointer)));
+  body.b.flagged(stored, alignment_mark(in, 3, body.fn.type(value)));
 }
 
 void initialize(Body& body, Instruction variable) {

@@ -140,20 +140,15 @@ Value cross_product(Builder& b, Value x, Value y) {
 }
 
 struct Operands {
-  Operands(Body& body, Instruction in) : x(body.number(in[5])) {
-    y = in.size() > 6 ? body.value(in[6]) : x;
-    z = in.size() > 7 ? body.value(in[7]) : x;
-  }
+  explicit Operands(const std::vector<Value>& all) : x(all[0]), y(all.size() > 1 ? all[1] : x), z(all.back()) {}
   Value x, y, z;
 };
 
 }  // namespace
 
-Value read_opencl_integer(Body& body, Instruction in) {
-  Builder& b = body.b;
-  const uint32_t code = in[4];
-  const auto [x, y, z] = Operands(body, in);
-  IntegerFormulas formulas(b, body.numeric_result(in), is_signed_form(code));
+Value build_opencl_integer(Builder& b, uint32_t code, Type result, const std::vector<Value>& arguments) {
+  const auto [x, y, z] = Operands(arguments);
+  IntegerFormulas formulas(b, result, is_signed_form(code));
   switch (code) {
     case SAbs_diff:
     case UAbs_diff: return formulas.distance(x, y);
@@ -184,26 +179,24 @@ Value read_opencl_integer(Body& body, Instruction in) {
   }
 }
 
-Value read_opencl_float(Body& body, Instruction in) {
-  Builder& b = body.b;
-  const auto [x, y, z] = Operands(body, in);
-  const Type type = body.numeric_result(in);
-  if (!type.is_float()) return Value::none;
-  if (in[4] == Nan) {
-    const uint64_t quiet = uint64_t{1} << (ir::fraction_bits(type.bits) - 1);
-    return b.bitcast(type, b.alu_imm(Op::ior, x, ir::infinity_bits(type.bits) | quiet));
+Value build_opencl_float(Builder& b, uint32_t code, Type result, const std::vector<Value>& arguments) {
+  const auto [x, y, z] = Operands(arguments);
+  if (!result.is_float()) return Value::none;
+  if (code == Nan) {
+    const uint64_t quiet = uint64_t{1} << (ir::fraction_bits(result.bits) - 1);
+    return b.bitcast(result, b.alu_imm(Op::ior, x, ir::infinity_bits(result.bits) | quiet));
   }
   if (!b.fn.type(x).is_float()) reject("the built-in needs floats");
-  switch (in[4]) {
-    case Copysign: return copy_sign(b, x, body.number(in[6]));
+  switch (code) {
+    case Copysign: return copy_sign(b, x, y);
     case Round: return round_away(b, x);
     case Maxmag:
-    case Minmag: return by_magnitude(b, x, y, in[4] == Maxmag);
-    case Nextafter: return next_after(b, x, body.number(in[6]));
+    case Minmag: return by_magnitude(b, x, y, code == Maxmag);
+    case Nextafter: return next_after(b, x, y);
     case FClamp: return b.alu(Op::fmin, b.alu(Op::fmax, x, y), z);
     case Cross: return cross_product(b, x, y);
     case Fdim: {
-      const Value difference = b.alu(Op::fsub, x, y), zero = b.constant(type, 0);
+      const Value difference = b.alu(Op::fsub, x, y), zero = b.constant(result, 0);
       return b.select(b.alu(Op::fge, y, x), zero, difference);
     }
     default: return Value::none;

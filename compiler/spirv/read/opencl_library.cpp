@@ -83,27 +83,23 @@ Value component_of(Body& body, Value argument, Value i) {
 
 }  // namespace
 
-Value call_library(Body& body, Instruction in) {
+Value call_library(Body& body, uint32_t code, Type result, const std::vector<Value>& arguments) {
   Builder& b = body.b;
-  const uint32_t code = in[4];
   const auto* function = std::find_if(std::begin(library_functions), std::end(library_functions),
                                       [&](const LibraryFunction& one) { return one.code == code; });
   if (function == std::end(library_functions)) unsupported(fmt::format("OpenCL.std instruction {}", code));
-  std::vector<Value> arguments{body.number(in[5])};
-  for (uint32_t i = 6; i < in.size(); ++i) arguments.push_back(body.value(in[i]));
-  const Type type = body.numeric_result(in);
   const bool is_geometric = code >= Distance && code <= Fast_normalize;
-  if (type.components == 1 || is_geometric) return call_once(body, function->name, arguments, type);
+  if (result.components == 1 || is_geometric) return call_once(body, function->name, arguments, result);
 
-  const Value first = b.word(0), end = b.word(type.components), step = b.word(1), zeros = b.constant(type, 0);
-  const Value result = build_loop(b, first, end, step, zeros, [&](Value i, Value so_far) {
+  const Value first = b.word(0), end = b.word(result.components), step = b.word(1), zeros = b.constant(result, 0);
+  const Value whole = build_loop(b, first, end, step, zeros, [&](Value i, Value so_far) {
     std::vector<Value> components;
     for (const Value argument : arguments) components.push_back(component_of(body, argument, i));
-    const Value one = call_once(body, function->name, components, type.scalar());
-    return b.emit(Op::insert_dynamic, type, {so_far, one, i});
+    const Value one = call_once(body, function->name, components, result.scalar());
+    return b.emit(Op::insert_dynamic, result, {so_far, one, i});
   });
   b.fn[b.fn[b.cursor.block].before].hint = ir::Hint::avoid;
-  return result;
+  return whole;
 }
 
 }  // namespace lockstep::spirv::reading

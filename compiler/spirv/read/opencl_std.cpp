@@ -84,20 +84,31 @@ Value read_selection(Body& body, Instruction in) {
 
 }  // namespace
 
+Value build_opencl_built_in(Body& body, uint32_t code, Type result, const std::vector<Value>& arguments) {
+  if (const Op op = find_operation(opencl_operations, code).op; op != Op::none) {
+    const std::vector<Src> srcs(arguments.begin(), arguments.end());
+    return body.b.emit({.op = op, .type = result}, srcs);
+  }
+  const Value made = (code >= SAbs ? build_opencl_integer : build_opencl_float)(body.b, code, result, arguments);
+  return made != Value::none ? made : call_library(body, code, result, arguments);
+}
+
 Value read_opencl_instruction(Body& body, Instruction in) {
   const uint32_t code = in[4];
+  body.set_float_flags(in, ir::no_type, ir::no_type);
+  if (const OpenclCall* call = opencl_call_for(code); call && body.is_users()) return read_opencl_call(body, in, *call);
   if (const Operation operation = find_operation(opencl_operations, code); operation.op != Op::none) {
     return apply(body, in, operation, 5);
   }
-  body.set_float_flags(in, ir::no_type, ir::no_type);
   if (code == Vloadn || code == Vload_half || code == Vload_halfn || code == Vloada_halfn) return read_vload(body, in);
   if (code >= Vstoren && code <= Vstorea_halfn_r) return read_vstore(body, in), Value::none;
   if (code == Shuffle || code == Shuffle2) return read_shuffle(body, in);
   if (code == Select || code == Bitselect) return read_selection(body, in);
   if (code == Prefetch) return Value::none;
   if (code == Printf) unsupported("printf");
-  const Value result = code >= SAbs ? read_opencl_integer(body, in) : read_opencl_float(body, in);
-  return result != Value::none ? result : call_library(body, in);
+  std::vector<Value> arguments{body.number(in[5])};
+  for (uint32_t i = 6; i < in.size(); ++i) arguments.push_back(body.value(in[i]));
+  return build_opencl_built_in(body, code, body.numeric_result(in), arguments);
 }
 
 }  // namespace lockstep::spirv::reading

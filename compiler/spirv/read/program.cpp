@@ -55,7 +55,7 @@ Program::Callee Program::callee(Declarations& unit, Id id, ir::FunctionId caller
     queue_.push_back({&unit, id, function});
   }
   const auto function = static_cast<ir::FunctionId>(unit.slot(id).declared);
-  if (caller != ir::FunctionId::none) calls_.push_back({caller, function});
+  if (caller != ir::FunctionId::none) note_call(caller, function);
   return {&unit, id, function};
 }
 

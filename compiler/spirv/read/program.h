@@ -24,6 +24,7 @@ class Program {
   // Both queue the function for translation, once.
   Callee callee(Declarations& unit, Id id, ir::FunctionId caller);
   Callee library_callee(std::string_view mangled_name, ir::FunctionId caller);
+  void note_call(ir::FunctionId from, ir::FunctionId to) { calls_.push_back({from, to}); }
   void translate_callees();
 
   const Binary& binary;
@@ -33,6 +34,7 @@ class Program {
   ir::Module module;
   Declarations user;
   std::array<bool, 3> preserves{};  // SignedZeroInfNanPreserve, for 16, 32 and 64 bits.
+  bool may_contract = false;        // A kernel that adds floats, and lacks ContractionOff.
   uint32_t bodies = 0;
 
  private:

@@ -177,6 +177,7 @@ void KernelWriter::write() {
 void KernelWriter::write_graph_phi(Value phi) { ids_[phi] = compute(spv::Op::OpPhi, phi_operands(phi)); }
 
 Id KernelWriter::write_kernel_call(Value id) {
+  if (const Id result = write_built_in_call(id)) return result;
   Words operands{type(fn_.type(id)), declarations_.function(fn_[id].callee())};
   for (ir::Src argument : fn_.srcs(id)) operands.push_back(value(argument.value));
   for (Variable variable : carried_variables()) operands.push_back(local_ids_[variable]);

@@ -59,6 +59,9 @@ class KernelWriter final : public FunctionWriter {
   void write_store(ir::Value id);
   void write_kernel_copy(ir::Value id);
 
+  // kernel_built_in_calls.cpp
+  Id write_built_in_call(ir::Value id);  // 0 for a call of an ordinary function.
+
   // kernel_operations.cpp
   Id extended(GLSLstd450 code, const Words& type_and_operands) override;
   void decorate_precision(const ir::Instr& instr, Id result) override;
