@@ -71,10 +71,14 @@ struct Launch {
 
 class Trace;
 
+// Where public sources leave the hardware's answer open, the EU simulator has a usual one and two others.
+enum class Model : uint8_t { usual, lower, higher };
+
 struct RunOptions {
   uint64_t garbage_seed = 0;          // For storage that the program has not written.
   uint64_t step_limit = 200'000'000;  // A step is one instruction for a workgroup, or for an EU thread.
   Trace* trace = nullptr;             // Is told of every executed instruction.
+  Model model = Model::usual;
 };
 
 enum class Status : uint8_t {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/ir/floats.h"
 
@@ -44,6 +45,17 @@ std::vector<Mismatch> find_mismatches(const Reference& reference, const std::vec
     }
   }
   return mismatches;
+}
+
+void drop_artefacts_of_model(const Reference& reference, std::vector<Mismatch>& mismatches,
+                             const std::function<std::optional<std::vector<Bytes>>(Model)>& run) {
+  for (const Model model : {Model::lower, Model::higher}) {
+    const std::optional<std::vector<Bytes>> buffers = mismatches.empty() ? std::nullopt : run(model);
+    if (!buffers) continue;
+    std::set<std::pair<uint32_t, uint32_t>> wrong;
+    for (const Mismatch& one : find_mismatches(reference, *buffers)) wrong.emplace(one.buffer, one.offset);
+    std::erase_if(mismatches, [&](const Mismatch& one) { return !wrong.contains({one.buffer, one.offset}); });
+  }
 }
 
 void describe_mismatches(const Test& test, const Reference& reference, const std::vector<Bytes>& buffers,

@@ -174,6 +174,7 @@ const Step* run_alu(Thread& thread, const Step* step) {
   thread.set(Storage::channel_enable, thread.active >> inst.first_channel);
 
   Operation operation(inst, predicate, thread.get<uint32_t>(Storage::control), thread.accumulator.data());
+  operation.model = thread.dispatch.model;
   const uint32_t first_part = step->channels.all >> (thread.program.runs_in_halves(inst) ? inst.exec_size / 2 : 0);
   for (const uint32_t part : {enabled & first_part, enabled & ~first_part}) {
     if (part != 0) run_channels(thread, *step, operation, part);

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "interpreter/eu/program.h"
+#include "interpreter/launch.h"
 
 namespace lockstep::simulator {
 
@@ -21,6 +22,7 @@ struct Operation {
   uint32_t predicate;         // For sel.
   uint32_t control;           // cr0.0
   bool widens_first = false;  // See `DeviceDispatch`.
+  Model model = Model::usual;
   uint64_t* accumulator;
   std::array<ChannelBits, 3> sources;  // Before modifiers.
 

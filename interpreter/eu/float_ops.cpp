@@ -67,6 +67,7 @@ class FloatUnit {
   }
 
  private:
+  bool is_other_model() const { return operation_.model != Model::usual; }
   uint64_t convert(uint64_t bits, Type from, Type to) const {
     return from == to ? bits : round_to(real_from_bits(bits, from), to, rounding_);
   }
@@ -97,7 +98,24 @@ class FloatUnit {
     if (inst_.op == Opcode::csel) return holds(inst_.condition, number(2, i), 0.0);
     if (inst_.condition == eu::Condition::none) return (operation_.predicate >> i & 1) != 0;
     const double a = number(0, i), b = number(1, i);
+    if (a == 0 && b == 0 && is_other_model()) return !holds(inst_.condition, a, b);
     return !std::isnan(a) && (std::isnan(b) || holds(inst_.condition, a, b));
+  }
+
+  uint64_t fraction(unsigned i) const {
+    const uint64_t bits = rounded(sum(real(0, i), real_from_double(-std::floor(number(0, i))), rounding_));
+    if (!is_other_model()) return bits;
+    return number(0, i) == 0 ? operation_.sources[0][i] : double_from_bits(bits, working_) == 1 ? bits - 1 : bits;
+  }
+
+  // The other models err by one ulp, and take the power of the base's magnitude.
+  uint64_t math(unsigned i) const {
+    const bool drops_sign = is_other_model() && inst_.function == eu::MathFunction::pow;
+    const double a = drops_sign ? std::fabs(number(0, i)) : number(0, i);
+    const uint64_t bits = nearest(math_function(inst_.function, a, source_count(inst_) > 1 ? number(1, i) : 0));
+    const double value = double_from_bits(bits, working_);
+    if (!is_other_model() || value == 0 || !std::isfinite(value)) return bits;
+    return operation_.model == Model::lower ? bits - 1 : bits + 1;
   }
 
   uint64_t interpolate(unsigned i) const {
@@ -117,25 +135,25 @@ class FloatUnit {
       case Opcode::madm: return multiply_add(real(1, i), real(2, i), real(0, i));
       case Opcode::mac: return multiply_add(real(0, i), real(1, i), real(flushed(operation_.accumulator[i])));
       case Opcode::lrp: return interpolate(i);
-      case Opcode::frc: return rounded(sum(real(0, i), real_from_double(-std::floor(number(0, i))), rounding_));
+      case Opcode::frc: return fraction(i);
       case Opcode::rndu: return nearest(std::ceil(number(0, i)));
       case Opcode::rndd: return nearest(std::floor(number(0, i)));
       case Opcode::rnde: return nearest(std::nearbyint(number(0, i)));
       case Opcode::rndz: return nearest(std::trunc(number(0, i)));
-      case Opcode::math:
-        return nearest(math_function(inst_.function, number(0, i), source_count(inst_) > 1 ? number(1, i) : 0));
+      case Opcode::math: return math(i);
       default: LOCKSTEP_UNREACHABLE("the opcode takes no floats");
     }
   }
 
   // Hardware refines its estimate with extra bits of exponent. We have none, so operands that would need them get the
-  // final result at once, as special values do; the flag then makes the code skip the refinement.
+  // final result at once, as special values do; the flag then makes the code skip the refinement. In the other
+  // models all operands do.
   bool start_macro(unsigned i) const {
     constexpr int estimate_bits = 22;
     const bool divides = inst_.function == eu::MathFunction::invm;
     const double a = number(0, i), b = divides ? number(1, i) : a, limit = working_ == Type::df ? 0x1p250 : 0x1p30;
     const auto is_moderate = [&](double x) { return std::fabs(x) < limit && std::fabs(x) > 1 / limit; };
-    if (!is_moderate(a) || !is_moderate(b) || (!divides && a < 0)) {
+    if (is_other_model() || !is_moderate(a) || !is_moderate(b) || (!divides && a < 0)) {
       operation_.results[i] = nearest(divides ? a / b : std::sqrt(a));
       return true;
     }
@@ -149,7 +167,8 @@ class FloatUnit {
   // These two return whether the conditional modifier holds.
   bool finish_float(uint64_t bits, uint64_t& result) const {
     result = convert(bits, working_, inst_.dst.type);
-    if (inst_.saturate) result = saturate_float(result, inst_.dst.type);
+    const bool keeps_zero = is_other_model() && double_from_bits(result, inst_.dst.type) == 0;
+    if (inst_.saturate && !keeps_zero) result = saturate_float(result, inst_.dst.type);
     return writes_flag(inst_) && holds(inst_.condition, double_from_bits(result, inst_.dst.type), 0.0);
   }
 

@@ -30,6 +30,7 @@ struct Dispatch {
   bool widens_first = false;       // See `DeviceDispatch`.
   Journal* journal = nullptr;      // Of stores to `device`.
   Disturbance disturbance;
+  Model model = Model::usual;
   Trace* trace = nullptr;
   std::vector<const Binding*> bindings;  // For images and samplers, by binding table index.
   FragmentWork* fragments = nullptr;

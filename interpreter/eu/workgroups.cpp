@@ -94,7 +94,8 @@ class Dispatcher {
 }  // namespace
 
 Paths paths_for(const RunOptions& options) {
-  return options.trace && options.trace->print ? Paths::traced : Paths::fastest;
+  if (options.trace && options.trace->print) return Paths::traced;
+  return options.model == Model::usual ? Paths::fastest : Paths::general_only;
 }
 
 void begin_dispatch(const Program& program, Dispatch& dispatch, DispatchShape shape, const RunOptions& options) {
@@ -104,6 +105,7 @@ void begin_dispatch(const Program& program, Dispatch& dispatch, DispatchShape sh
   dispatch.memory.begin_dispatch(std::move(shape));
   dispatch.step_limit = options.step_limit;
   dispatch.trace = options.trace;
+  dispatch.model = options.model;
   if (options.trace) dispatch.reached.resize(program.code.size());
 }
 

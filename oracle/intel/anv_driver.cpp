@@ -47,7 +47,7 @@ class SimulatedSkylake final : public vulkan::Emulator {
     outcome_ = {};
     trace_ = {};
     lines_.clear();
-    options_ = {job.garbage_seed, job.step_limit, job.is_debugged ? &trace_ : nullptr};
+    options_ = {job.garbage_seed, job.step_limit, job.is_debugged ? &trace_ : nullptr, job.model};
     if (!job.is_traced) return;
     trace_.print = [this](std::string_view line) {
       if (lines_.size() <= most_traced_lines)

@@ -19,7 +19,7 @@ auto fields(DeviceInfo& d) {
 auto fields(Job& j) {
   return std::tie(j.words, j.entry, j.specializations, j.subgroup_size, j.full_subgroups, j.uses_addresses, j.addresses,
                   j.groups, j.bindings, j.uniforms, j.buffers, j.garbage_seed, j.step_limit, j.is_debugged, j.is_traced,
-                  j.draw, j.vertex_words, j.vertex_entry, j.vertex_specializations);
+                  j.model, j.draw, j.vertex_words, j.vertex_entry, j.vertex_specializations);
 }
 auto fields(JobResult& r) {
   return std::tie(r.status, r.message, r.buffers, r.compile_seconds, r.steps, r.traced_lines, r.warnings, r.forms);

@@ -67,6 +67,7 @@ struct Job {
   // `RunOptions`, for an emulator.
   uint64_t garbage_seed = 0, step_limit = 0;
   bool is_debugged = false, is_traced = false;
+  Model model = Model::usual;
 };
 
 struct JobResult {
