@@ -37,6 +37,7 @@ class Judge final : public StageSink {
             test, target, {options.rules.value_or(test.settings.rules.value_or(target.rules())), options.step_limit}} {}
 
   Verdict run() {
+    failure_.options.dialect = failure_.target.limits().dialect;
     for (Script& script : independent_scripts(test_)) {
       if (!learn(std::move(script))) return std::move(verdict_);
     }
@@ -117,8 +118,9 @@ class Judge final : public StageSink {
   }
 
   // With no stage, every program runs as the reference has it.
-  ScriptRun run_plain(Part& part, const Stage* stage, uint64_t step_limit, uint64_t retry = 0) const {
-    const RunOptions options{mix(test_.settings.garbage_seed + retry, failure_.stage), step_limit};
+  ScriptRun run_plain(Part& part, const Stage* stage, uint64_t step_limit, uint64_t retry = 0,
+                      Model model = Model::usual) const {
+    const RunOptions options{mix(test_.settings.garbage_seed + retry, failure_.stage), step_limit, nullptr, model};
     const auto dispatch = [&](const Dispatch& command, Memory& memory) {
       if (stage && command.program == failure_.program) return stage->run(command.launch, memory, options);
       return interpreter::run(*modules_.all()[command.program], command.launch, memory, options);
@@ -196,6 +198,18 @@ class Judge final : public StageSink {
     return run;
   }
 
+  // Outside code is written for the hardware, of which the simulator has only a model in places.
+  bool rests_on_model(Part& part, const Stage& stage, const ScriptRun& run, std::vector<Mismatch>& mismatches) {
+    if (!failure_.target.is_outside() || stage.module() || run.outcome.steps == 0) return false;
+    drop_artefacts_of_model(part.reference, mismatches, [&](Model model) {
+      ScriptRun other = run_plain(part, &stage, 2 * run.outcome.steps + part.limits.suspicious(), 0, model);
+      return other.outcome.status == Status::ok ? std::optional(std::move(other.buffers)) : std::nullopt;
+    });
+    if (!mismatches.empty()) return false;
+    conclude(Judgement::inconclusive, "the result is wrong or right by how the simulator models a float instruction");
+    return true;
+  }
+
   void judge(Part& part, const Stage& stage) {
     const ScriptRun run = run_stage(part, stage);
     switch (run.outcome.status) {
@@ -210,11 +224,12 @@ class Judge final : public StageSink {
         failure_.run.script = &part.script;
         return find(FindingKind::undefined, "a stage may not add undefined behaviour", run.outcome.message);
     }
-    const std::vector<Mismatch> mismatches = find_mismatches(part.reference, run.buffers);
+    std::vector<Mismatch> mismatches = find_mismatches(part.reference, run.buffers);
     if (mismatches.empty()) {
       if (run.failed) fail_expectation(part, *run.failed);
       return;
     }
+    if (rests_on_model(part, stage, run, mismatches)) return;
     const std::string_view rules = name_of(failure_.options.rules);
     find(FindingKind::wrong_result,
          mismatches[0].range ? fmt::format("the {} rules bound this float", rules)

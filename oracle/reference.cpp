@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "interpreter/tracking/inherited.h"
 #include "interpreter/tracking/live_share.h"
+#include "interpreter/tracking/marking.h"
 #include "interpreter/tracking/tracker.h"
 #include "oracle/subgroups.h"
 #include "oracle/tracked_run.h"
@@ -69,18 +69,19 @@ ReferenceModules::ReferenceModules(const Test& test) {
 
 TrackedRun run_tracked(const Test& test, const Script& script, std::span<const ir::Module* const> modules,
                        const ReferenceOptions& options) {
-  interpreter::Tracker tracker(options.rules, initial_buffers(test, script));
+  interpreter::Tracker tracker(options.rules, options.dialect, initial_buffers(test, script));
   interpreter::LiveShare live_share;
   std::vector<interpreter::Observer*> observers{&tracker};
   if (options.measure_live_share) observers.push_back(&live_share);
   std::vector<std::optional<ir::Module>> marked(modules.size());
-  for (size_t i = 0; i < modules.size() && options.rules == Rules::vulkan; ++i) {
-    if (script.uses_program[i]) marked[i] = interpreter::with_formulas_marked(*modules[i]);
+  for (size_t i = 0; i < modules.size(); ++i) {
+    const bool has_spirv = !test.programs[i].spirv.words.empty();
+    if (script.uses_program[i]) marked[i] = interpreter::marked_for(options.rules, *modules[i], has_spirv);
   }
   const auto module_of = [&](uint32_t i) -> const ir::Module& { return marked[i] ? *marked[i] : *modules[i]; };
   const ScriptHooks hooks{
       [&](const Dispatch& dispatch, Memory& memory) {
-        tracker.begin_dispatch();
+        tracker.begin_dispatch(!test.programs[dispatch.program].spirv.words.empty());
         const RunOptions run_options{test.settings.garbage_seed, options.step_limit};
         return interpreter::run_observed(module_of(dispatch.program), dispatch.launch, memory, run_options, observers);
       },
@@ -112,7 +113,8 @@ Reference run_reference(const Test& test, const ReferenceOptions& options) {
 
 void record_expectations(Test& test) {
   std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
-  const Reference reference = run_reference(test, {.rules = Rules::vulkan});
+  const Rules rules = test.settings.rules == Rules::opencl ? Rules::opencl : Rules::vulkan;
+  const Reference reference = run_reference(test, {.rules = rules});
   for (uint32_t buffer = 0; buffer < reference.expectations.size(); ++buffer) {
     const interpreter::Expectation& legal = reference.expectations[buffer];
     const std::vector<AddressOf>& addresses = test.buffers[buffer].addresses;

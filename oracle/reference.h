@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "interpreter/dialect.h"
 #include "interpreter/ir/expectation.h"
 #include "oracle/test.h"
 
@@ -13,6 +14,7 @@ struct ReferenceOptions {
   Rules rules = Rules::ieee;
   uint64_t step_limit = RunOptions().step_limit;
   bool measure_live_share = false;
+  Dialect dialect;
 };
 
 struct Reference {
@@ -28,7 +30,8 @@ struct Reference {
 
 Reference run_reference(const Test& test, const ReferenceOptions& options = {});
 
-// Replaces the test's own checks with the words that Vulkan fixes exactly, as 32-bit integers.
+// Replaces the test's own checks with the words that Vulkan fixes exactly, as 32-bit integers. For a test under
+// OpenCL's rules, those that they fix.
 void record_expectations(Test& test);
 
 }  // namespace lockstep

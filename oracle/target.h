@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/bugs.h"
+#include "interpreter/dialect.h"
 #include "interpreter/memory.h"
 #include "oracle/test.h"
 #include "oracle/verdict.h"
@@ -45,6 +46,7 @@ struct TargetLimits {
   std::optional<std::vector<std::string>> abilities;  // By Vulkan's names for features and properties. None: all.
   uint32_t min_subgroup_size = 8, max_subgroup_size = 32;
   bool takes_graphics = false;  // Fragment shaders, and images.
+  Dialect dialect;
 };
 
 class Target {

@@ -1,6 +1,7 @@
 // Operations with more than one legal result. Each goes straight to an output of its own and never into the pool.
 #include "fuzz/gen/approximate.h"
 
+#include "compiler/spirv/opencl_calls.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/sinks.h"
@@ -67,6 +68,43 @@ constexpr Row rows[] = {
     {Op::frefract, Takes::vector, {unit, unit, fraction}},
 };
 
+// Outside its domain a built-in gives a NaN or is free, so a few domains serve them all.
+bool built_in_call(Context& c) {
+  const spirv::OpenclCall& call = c.random.pick(spirv::opencl_calls());
+  const bool is_for_floats = call.name.starts_with("half_") || call.name.starts_with("fast_");
+  Type type = some_float(c);
+  if (call.signature[2] != 'f' || call.name.starts_with("native_") || (is_for_floats && type != ir::f32)) return false;
+  if (c.module.functions.size() > max_functions) return false;
+  if (call.name == "cross" || call.name == "dot" || c.random.percent(c.profile.vector_percent)) type = type.vector(3);
+  const auto type_of = [&](char letter) {
+    return letter == 'f' ? type : letter == 's' ? type.scalar() : type.of(ir::u32);
+  };
+  std::vector<Type> types;
+  std::vector<ir::Src> arguments;
+  for (const char letter : call.signature.substr(2)) {
+    types.push_back(type_of(letter));
+    const Domain domain = c.random.pick({moderate, positive, unit, fraction, any_sign});
+    arguments.emplace_back(letter == 'f' ? operand_within(c, type, domain)
+                                         : c.b().constant(types.back(), c.random.between(0, 12) - 4U));
+  }
+  const Type result = type_of(call.signature[0]);
+  const ir::FunctionId callee = opencl_function(c.module, call, result, types).id;
+  output(c, c.b().emit({.op = Op::call, .type = result, .imm = index_of(callee)}, arguments));
+  return true;
+}
+
+// Other targets take such a remainder for poison, so it must not reach the pool.
+bool negative_remainder(Context& c) {
+  const Op op = c.random.pick({Op::irem, Op::imod});
+  if (c.profile.avoids(op)) return false;
+  const Type type = some_integer(c);
+  const Value dividend = operand(c, type, 0);
+  const Value size = apply_constant(c, Op::iadd, at_most(c, operand(c, type, 0), 63), 2);
+  const Value divisor = c.random.percent(50) ? size : apply(c, Op::ineg, {size});
+  output(c, c.b().flagged(c.b().alu(op, dividend, divisor), ir::Flag::partial));
+  return true;
+}
+
 }  // namespace
 
 Value operand_within(Context& c, Type type, const Domain& domain) {
@@ -75,7 +113,12 @@ Value operand_within(Context& c, Type type, const Domain& domain) {
 }
 
 bool approximate(Context& c, uint32_t) {
+  if (c.profile.limits->dialect.negative_remainders && c.random.percent(15)) return negative_remainder(c);
   if (c.profile.floats.empty()) return false;
+  // A built-in has no meaning but in SPIR-V.
+  if (c.profile.rules == Rules::opencl && c.profile.limits->needs_spirv && c.random.percent(60) && built_in_call(c)) {
+    return true;
+  }
   const Row& row = c.random.pick(rows);
   if (c.profile.avoids(row.op)) return false;
   Type type = some_float(c);

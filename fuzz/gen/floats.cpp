@@ -133,6 +133,13 @@ void guard(Context& c, Op op, Arguments& arguments) {
   if (!ordered) arguments[2] = apply(c, Op::fmax, {arguments[1], arguments[2]});
 }
 
+// SignedZeroInfNanPreserve does not cover a conversion from an integer, so one that overflows is undefined.
+Value within_halves(Context& c, Op op, Value integer) {
+  const unsigned bits = c.type(integer).bits;
+  if (op == Op::u2f) return bits < 16 ? integer : at_most(c, integer, 0x7FFF);
+  return bits <= 16 || c.facts(integer).max <= 0x7FFF ? integer : apply_constant(c, Op::ishr, integer, bits - 16);
+}
+
 bool is_exact_when_relaxed(const Context& c, Op op, const Arguments& arguments, unsigned bits) {
   return fits(c, relaxed_facts(op, facts_of(c, op, arguments)), bits);
 }
@@ -153,6 +160,9 @@ Value apply_to_floats(Context& c, Op op, Arguments arguments, Type to) {
   if (!strict) {
     while (!is_exact_when_relaxed(c, op, arguments, bits)) shrink_operand(c, op, arguments, bits);
     guard(c, op, arguments);
+  }
+  if (strict && to.bits == 16 && (op == Op::i2f || op == Op::u2f) && c.profile.rules == Rules::vulkan) {
+    arguments[0] = within_halves(c, op, arguments[0]);
   }
   const OperandFacts operands = facts_of(c, op, arguments);
   const Value id = strict ? strict_operation(c, op, arguments, to) : emit_operation(c, op, arguments, to);

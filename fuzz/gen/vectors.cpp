@@ -77,12 +77,22 @@ Value with_new_component(Context& c, Value vector, unsigned depth) {
   return c.know(c.b().emit(Op::insert_dynamic, type, {vector, element, index_below(c, type.components)}), facts);
 }
 
+// OpenCL lets its `dot` err even on small integers, so there the pool gets the products and their sum.
+Value exact_dot(Context& c, Value left, Value right) {
+  ir::Builder& b = c.b();
+  if (c.profile.rules != Rules::opencl) return b.reduction(Op::fdot, left, right);
+  const Value products = b.alu(Op::fmul, left, right);
+  Value sum = b.component(products, 0);
+  for (unsigned i = 1; i < c.type(left).components; ++i) sum = b.alu(Op::fadd, sum, b.component(products, i));
+  return sum;
+}
+
 Value dot_product(Context& c, Type type) {
   const Value left = small_operand(c, type);
   const Value right = c.random.percent(25) ? swizzle(c, left, type.components) : small_operand(c, type);
   const Facts facts = sum_of(type.components, product(c.facts(left), c.facts(right)));
   LOCKSTEP_CHECK(fits(c, facts, type.bits));
-  const Value first = c.know(c.b().reduction(Op::fdot, left, right), facts);
+  const Value first = c.know(exact_dot(c, left, right), facts);
   const uint32_t roll = c.random.below(10);
   if (roll < 3) return first;
   if (roll < 7) return apply(c, c.random.pick({Op::fabs, Op::fneg, Op::fsat}), {first});
@@ -90,7 +100,7 @@ Value dot_product(Context& c, Type type) {
   ir::Src changed(left);
   const unsigned position = c.random.between(1, type.components - 1U);
   changed.set_component(position, c.random.below(position));
-  const Value other = c.b().reduction(Op::fdot, c.b().read(changed, type.components), right);
+  const Value other = exact_dot(c, c.b().read(changed, type.components), right);
   return apply(c, Op::fsub, {first, c.know(other, facts)});
 }
 

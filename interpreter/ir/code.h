@@ -8,6 +8,7 @@
 
 #include "compiler/ir/evaluate.h"
 #include "compiler/ir/ir.h"
+#include "interpreter/accuracy/opencl.h"
 #include "interpreter/ir/kernels.h"
 #include "interpreter/memory.h"
 
@@ -40,11 +41,12 @@ struct AreaPointer {
 
 enum class Action : uint8_t {
   alu,
+  built_in,  // `offset` is its entry in `Code::built_in_calls`.
   copy,
   system_value,  // op; offset: the component.
   address,       // src[0] + src[1] * stride; if `limit` is not 0, an index outside it is undefined behaviour.
   array_length,
-  load,    // From src[0] + offset.
+  load,    // From src[0] + offset. In an observed access, `limit` is the alignment that the address must have.
   store,   // src[1]
   atomic,  // src[1], and src[2] if it compares; `form` is the operation.
   forget,  // Area `offset` is a function's variable, and the function has just been called.
@@ -71,6 +73,15 @@ struct ImageAccess {
   Slot image = Slot::none, sampler = Slot::none, level = Slot::none, reference = Slot::none;
   Vector coordinate{}, along_x{}, along_y{};
   std::array<Slot, 4> data{};  // The results, or what is stored.
+};
+
+// One component of the result of an OpenCL built-in.
+struct BuiltInCall {
+  const OpenclBound* bound = nullptr;
+  OpenclArguments arguments;  // Without the values, which the operands give.
+  std::array<Slot, 8> operands{};
+  std::array<bool, 8> is_integer{};
+  size_t count = 0;
 };
 
 struct Step {
@@ -104,6 +115,7 @@ struct Code {
   Arena<Slot, SlotData> slots;
   std::vector<Area> areas;
   std::vector<ImageAccess> image_accesses;
+  std::vector<BuiltInCall> built_in_calls;
   std::vector<std::pair<uint32_t, Slot>> outputs;  // By the slot of a location.
   uint32_t first_resource_area = 0;
   uint32_t entry_begin = 0, entry_end = 0;

@@ -1,4 +1,7 @@
 // Decodes addresses, memory accesses and registers. An address that is known before the run takes no step.
+#include <bit>
+
+#include "compiler/ir/marks.h"
 #include "compiler/ir/query.h"
 #include "interpreter/ir/decoder.h"
 
@@ -110,11 +113,25 @@ void Decoder::decode_access(Value id) {
   const uint32_t first = next_step();
   op == Op::copy ? decode_copy(pointer, fn().operand(id, 1)) : decode_transfer(id);
   const Space space = op >= Op::load_at ? fn()[id].space : fn().type(pointer).space;
+  // Only a kernel's pointers and device addresses can come from a cast or from a number.
+  const bool may_be_misaligned = module_.language == Language::opencl || space == Space::global;
+  if (observed_ && op < Op::load_at && may_be_misaligned) require_alignment(id, first);
   if (module_.stage != ShaderStage::fragment || (space != Space::storage && space != Space::global)) return;
   for (uint32_t at = first; at < next_step(); ++at) {
     Step& step = code_.steps[at];
     step.skips_helpers = step.action == Action::store || step.action == Action::atomic;
   }
+}
+
+void Decoder::require_alignment(Value id, uint32_t first_step) {
+  for (uint32_t at = first_step; at < next_step(); ++at) {
+    Step& step = code_.steps[at];
+    if (step.action < Action::load || step.action > Action::atomic) continue;
+    step.limit = bits(step.action == Action::load ? step.dst : step.src[1]) / 8;
+  }
+  if (!fn()[id].has(Mark::aligned_vector) || first_step == next_step()) return;
+  const Type vector = types_.pointee(fn().type(fn().operand(id, 0)));
+  code_.steps[first_step].limit *= std::bit_ceil(uint32_t{vector.components});
 }
 
 void Decoder::decode_transfer(Value id) {

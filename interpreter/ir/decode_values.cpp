@@ -2,6 +2,7 @@
 //
 // An instruction that only rearranges scalars has no step: its result shares its sources' slots. That is safe in SSA,
 // since a lane that computes a source again passes the instruction again before any use.
+#include "compiler/ir/marks.h"
 #include "compiler/ir/query.h"
 #include "interpreter/ir/decoder.h"
 #include "support/check.h"
@@ -191,7 +192,7 @@ void Decoder::decode_instruction(Value id) {
   } else if (op == Op::bitcast) {
     decode_bitcast(id);
   } else if (op == Op::call) {
-    decode_call(id);
+    instr.has(Mark::opencl_built_in) ? decode_built_in(id) : decode_call(id);
   } else if (op >= Op::deref_var && op <= Op::array_length) {
     decode_deref(id);
   } else if (op >= Op::load && op <= Op::atomic_cmpxchg_at) {

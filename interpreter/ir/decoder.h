@@ -78,10 +78,14 @@ class Decoder {
   void copy_parts(uint32_t to, uint32_t from, ir::Type type);
   unsigned bits(Slot id) const { return code_.slots[id].bits; }
 
+  // built_ins.cpp
+  void decode_built_in(ir::Value id);
+
   // decode_memory.cpp
   void decode_deref(ir::Value id);
   std::optional<uint64_t> fixed_address(ir::Value id);
   void decode_access(ir::Value id);
+  void require_alignment(ir::Value id, uint32_t first_step);
   void decode_transfer(ir::Value id);
   void decode_register(ir::Value id);
   void decode_copy(ir::Value to, ir::Value from);

@@ -196,6 +196,7 @@ inline void Machine::observe(const Step& step) {
 void Machine::execute(const Step& step) {
   switch (step.action) {
     case Action::alu: return alu(step);
+    case Action::built_in: return built_in(step);
     case Action::copy: return write_active(slots_[step.dst], slots_[step.src[0]], is_wide(step.dst));
     case Action::system_value: return system_value(step);
     case Action::address: return address(step);

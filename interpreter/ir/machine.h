@@ -109,6 +109,9 @@ class Machine {
     lanes[lane] = static_cast<uint32_t>(value);
   }
 
+  // built_ins.cpp
+  void built_in(const Step& step);
+
   // machine_memory.cpp
   struct Target {
     bool is_private;

@@ -2,57 +2,89 @@
 #include "interpreter/tracking/alu_rules.h"
 
 #include "compiler/ir/floats.h"
+#include "compiler/ir/marks.h"
 
 namespace lockstep::interpreter {
 
 using ir::Flag;
+using ir::Mark;
 using ir::Op;
 
 namespace {
-
-// Vulkan's SignedZeroInfNanPreserve does not reach the GLSL.std.450 instructions, nor the remainders.
-bool vulkan_can_preserve(Op op) {
-  return op == Op::fneg || (op >= Op::fadd && op <= Op::fmul) || op == Op::fdiv || op >= Op::feq;
-}
 
 bool is_shift(Op op) { return op >= Op::ishl && op <= Op::ushr; }
 bool is_bit_field(Op op) { return op >= Op::ubfe && op <= Op::bfi; }
 
 }  // namespace
 
-AluRules::AluRules(const ir::Module& module, Rules rules, const ir::AluForm& form, ir::Flags flags, Facts& facts)
-    : module_(module), rules_(rules), form_(form), op_(form.op), flags_(flags), facts_(facts) {
+// Doubles have denormals, unless -cl-denorms-are-zero was given.
+bool opencl_may_flush(const ir::Module& module, unsigned bits) {
+  const ir::Denormals mode = module.controls(bits).denormals;
+  if (bits < 64 || mode != ir::Denormals::unspecified) return mode != ir::Denormals::preserve;
+  return module.controls(32).denormals == ir::Denormals::flush;
+}
+
+AluRules::AluRules(const ir::Module& module, Rules rules, Dialect dialect, const ir::AluForm& form, ir::Flags flags,
+                   Facts& facts)
+    : module_(module),
+      rules_(rules),
+      dialect_(dialect),
+      form_(form),
+      op_(form.op),
+      flags_(flags),
+      facts_(facts),
+      bound_(vulkan_bound(op_)) {
   const std::string_view signature = ir::info(op_).signature;
+  const bool is_vulkan = rules == Rules::vulkan, has_mode = form.rounding != ir::Rounding::unspecified;
   sources_ = static_cast<unsigned>(signature.size() - 2);
   float_sources_ = static_cast<unsigned>(std::count(signature.begin() + 2, signature.end(), 'f'));
   float_result_ = signature[0] == 'f' || signature[0] == 'F';
-  exact_ = flags & Flag::exact;
-  preserve_ = flags & Flag::preserve && (rules != Rules::vulkan || vulkan_can_preserve(op_));
+  exact_ = flags & Flag::exact && !dialect.fast_math;
+  const bool is_covered = bound_ && bound_->keeps_specials && !(flags & Mark::ignores_specials);
+  preserve_ = flags & Flag::preserve && !dialect.fast_math && (!is_vulkan || is_covered);
   partial_ = flags & Flag::partial;
-  rounds_as_machine_ = exact_ && (rules != Rules::vulkan || form.rounding != ir::Rounding::unspecified) &&
-                       op_ != Op::ffract && op_ != Op::fquantize16;
+  in_formula_ = flags & Mark::in_formula;
+  is_kernel_ = rules != Rules::ieee && module.language == ir::Language::opencl;
+  // In Vulkan a declared mode binds without NoContraction too, which only forbids rearranging.
+  mode_binds_ = (is_vulkan ? has_mode && !in_formula_ : exact_) && op_ != Op::ffract && op_ != Op::fquantize16;
+  // An OpenCL device may choose that for its halves.
+  may_truncate_ =
+      rules == Rules::opencl && (is_arithmetic() || op_ == Op::fldexp) && form.result_bits == 16 && !has_mode;
+  coarsens_doubles_ = is_vulkan && bound_ && bound_->accuracy != Accuracy::correct &&
+                      (form.source_bits == 64 || form.result_bits == 64) && form.result_bits != 32 &&
+                      (precision(64).held_to == 32 || ir::is_approximate(op_));
   may_flush_sources_ = float_sources_ != 0 && may_flush(form.source_bits);
   may_flush_result_ = float_result_ && may_flush(form.result_bits);
+}
+
+// Vulkan promises a double only a float's precision. A rounding mode for doubles would mean nothing at that, so a
+// shader that declares one gets all 53 bits.
+Precision AluRules::precision(unsigned bits) const {
+  const bool is_coarse =
+      rules_ == Rules::vulkan && bits == 64 && module_.controls(64).rounding == ir::Rounding::unspecified;
+  return {bits, is_coarse ? 32 : bits};
 }
 
 bool AluRules::may_flush(unsigned bits) const {
   const ir::Denormals mode = module_.controls(bits).denormals;
   if (rules_ == Rules::ieee) return mode == ir::Denormals::flush;
-  const bool preserve_binds = op_ <= Op::ffma || (op_ >= Op::fsat && op_ <= Op::fmax) || op_ >= Op::feq;
-  return mode != ir::Denormals::preserve || (rules_ == Rules::vulkan && !preserve_binds);
+  if (rules_ == Rules::opencl) return opencl_may_flush(module_, bits);
+  return mode != ir::Denormals::preserve || !bound_->keeps_denormals || flags_ & Mark::ignores_denormals;
 }
 
 bool AluRules::exact_on_exact_operands() const {
   if (op_ == Op::fneg || op_ == Op::fabs) return rules_ == Rules::ieee;
   if (op_ == Op::b2f) return preserve_;
   return float_sources_ == 0 && !float_result_ && !ir::is_integer_division(op_) && !is_bit_field(op_) &&
-         (flags_ & Flag::promises) == 0;
+         (flags_ & (Flag::promises | Mark::checks_index)) == 0;
 }
 
 Ruling AluRules::apply(const Operands& operands, uint64_t result) const {
   if (op_ == Op::mov) return operands[0].tag;
   if (op_ == Op::select) return select(operands);
-  return float_sources_ != 0 || float_result_ ? floating(operands, result) : integer(operands, result);
+  if (float_sources_ == 0 && !float_result_) return integer(operands, result);
+  const Ruling ruling = floating(operands, result);
+  return flags_ & Mark::unbounded ? std::max(Tag::ambiguous, facts_.doubt(ruling.tag)) : ruling;
 }
 
 Ruling AluRules::select(const Operands& operands) const {
@@ -74,6 +106,7 @@ Ruling AluRules::integer(const Operands& operands, uint64_t result) const {
     const bool narrows = op_ == Op::iand || op_ == Op::ior || op_ == Op::imul;
     return narrows && doubt != Tag::poison && (decides(operands[0]) || decides(operands[1])) ? Tag::exact : doubt;
   }
+  if (flags_ & Mark::checks_index && result == 0) return {Tag::undefined, "uses an index outside its vector"};
   if (is_shift(op_) && partial_ && operands[1].bits >= bits) return Tag::poison;
   if (is_bit_field(op_) && operands[sources_ - 2].bits + operands[sources_ - 1].bits > bits) return Tag::poison;
   if (!wraps(operands, result)) return Tag::exact;
@@ -92,7 +125,8 @@ Ruling AluRules::division(const Operands& operands, Tag doubt) const {
     if (a == sign_bit(bits)) return {Tag::undefined, trap("divides the most negative number by -1")};
   }
   const bool any_negative = ((a | b) & sign_bit(bits)) != 0;
-  return op_ != Op::idiv && any_negative && rules_ == Rules::vulkan ? Tag::poison : doubt;
+  const bool is_defined = op_ == Op::idiv || rules_ != Rules::vulkan || dialect_.negative_remainders;
+  return any_negative && !is_defined ? Tag::poison : doubt;
 }
 
 bool AluRules::wraps(const Operands& operands, uint64_t result) const {

@@ -4,7 +4,10 @@
 #include <array>
 
 #include "compiler/ir/evaluate.h"
+#include "interpreter/accuracy/vulkan.h"
+#include "interpreter/dialect.h"
 #include "interpreter/rules.h"
+#include "interpreter/tracking/float_sets.h"
 #include "interpreter/tracking/tags.h"
 
 namespace lockstep::interpreter {
@@ -19,10 +22,13 @@ struct Ruling {
   Ruling(Tag result = Tag::exact, const char* problem = nullptr) : tag(result), hazard(problem) {}
 };
 
+bool opencl_may_flush(const ir::Module& module, unsigned bits);
+
 // One instruction, to be applied to each invocation's operands.
 class AluRules {
  public:
-  AluRules(const ir::Module& module, Rules rules, const ir::AluForm& form, ir::Flags flags, Facts& facts);
+  AluRules(const ir::Module& module, Rules rules, Dialect dialect, const ir::AluForm& form, ir::Flags flags,
+           Facts& facts);
 
   bool exact_on_exact_operands() const;
   // `result` is what the machine computed.
@@ -41,28 +47,45 @@ class AluRules {
   Ruling floating(const Operands& operands, uint64_t result) const;
   bool plainly_exact(const Operands& operands, uint64_t result) const;
   Tag sign_operation(Operand operand, FloatSet set, uint64_t result) const;
+  FloatSet operand_set(Operand operand) const;
+  Tag with_special_operands(const Operands& operands, const Sets& sets, uint64_t result) const;
+  std::optional<FloatSet> rounded_once(const Operands& operands, const Sets& sets) const;
   Tag rearranged(const Operands& operands, const Sets& sets, uint64_t result) const;
+  Tag by_opencl_table(const Sets& sets, uint64_t result) const;
   Tag approximated(const Sets& sets, uint64_t result) const;
   Ruling to_integer(const Operands& operands, const Sets& sets) const;
   Tag comparison(const Operands& operands, Sets sets) const;
-  Tag rounded(const Operands& operands, const Sets& sets, uint64_t result) const;
-  FloatSet sampled(ir::Op op, const Operands& operands, const Sets& sets) const;
   Tag conclude(FloatSet set, uint64_t result, const Tree& tree = {}) const;
   Tree tree_of(Operand operand, const FloatSet& set) const;
   bool is_tree(Operand operand) const { return Facts::names_fact(operand.tag) && facts_[operand.tag].is_tree(); }
+
+  // rounded_rules.cpp
+  Tag rounded(const Operands& operands, const Sets& sets, uint64_t result, const Tree& tree = {}) const;
+  FloatSet sampled(ir::Op op, const Operands& operands, const Sets& sets) const;
+  bool include_unfused(FloatSet& set, const Operands& operands, const Sets& sets) const;
+
+  bool is_arithmetic() const { return op_ >= ir::Op::fadd && op_ <= ir::Op::ffma; }
+  bool may_split() const { return op_ == ir::Op::ffma && (rules_ == Rules::vulkan || in_formula_); }
+  Precision precision(unsigned bits) const;
   bool has_free_ties() const { return op_ == ir::Op::fround_even && partial_ && rules_ == Rules::vulkan; }
   bool may_flush(unsigned bits) const;
 
   const ir::Module& module_;
   Rules rules_;
+  Dialect dialect_;
   ir::AluForm form_;
   ir::Op op_;
   ir::Flags flags_;
   Facts& facts_;
+  const VulkanBound* bound_;
   unsigned sources_, float_sources_;  // The floats come first.
   bool float_result_;
-  bool exact_, preserve_, partial_;
-  bool rounds_as_machine_, may_flush_sources_, may_flush_result_;
+  bool exact_, preserve_, partial_, in_formula_;
+  bool is_kernel_;         // OpenCL's own freedoms apply.
+  bool mode_binds_;        // Each rounding goes the way that the machine's does.
+  bool may_truncate_;      // Or else toward zero.
+  bool coarsens_doubles_;  // Its operands and result need only a float's precision.
+  bool may_flush_sources_, may_flush_result_;
 };
 
 }  // namespace lockstep::interpreter

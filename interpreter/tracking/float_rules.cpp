@@ -3,38 +3,40 @@
 
 #include "interpreter/tracking/alu_rules.h"
 #include "interpreter/tracking/approximations.h"
+#include "interpreter/tracking/opencl_results.h"
+#include "interpreter/tracking/samples.h"
 #include "interpreter/tracking/trees.h"
 
 namespace lockstep::interpreter {
 
 using ir::Op;
-using ir::Rounding;
 
 namespace {
 
-// The values of a set at which an operation that is monotonic on each side of zero takes its extremes.
-struct Samples {
-  std::array<uint64_t, 5> values{};
-  unsigned count = 0;
-
-  explicit Samples(uint64_t only) { add(only); }
-  Samples(const FloatSet& set, unsigned bits) {
-    if (has_interval(set)) add(ir::from_double(set.low, bits));
-    if (set.low < set.high) add(ir::from_double(set.high, bits));
-    if (set.plus_zero) add(0);
-    if (set.minus_zero) add(sign_bit(bits));
-    if (set.nan) add(low_mask(bits));
-  }
-  void add(uint64_t value) { values[count++] = value; }
-  const uint64_t* begin() const { return values.data(); }
-  const uint64_t* end() const { return values.data() + count; }
-};
-
-bool is_arithmetic(Op op) { return op >= Op::fadd && op <= Op::ffma; }
 bool is_comparison(Op op) { return op >= Op::feq && op <= Op::fge; }
 
 bool is_ordinary(uint64_t value, unsigned bits) {
   return ir::is_finite(value, bits) && (value & low_mask(bits - 1)) > uint64_t{1} << ir::fraction_bits(bits);
+}
+
+// Where OpenCL's fast division has a bound.
+bool is_moderate(const FloatSet& set) {
+  const Interval range = hull(set);
+  return range.magnitude() == 0 || (range.magnitude() >= 0x1p-62 && range.magnitude() <= 0x1p62);
+}
+
+// The built-in that a kernel's SPIR-V has for an approximate operation.
+const OpenclBound* opencl_row(Op op) {
+  static const auto rows = [] {
+    constexpr std::pair<Op, std::string_view> names[] = {
+        {Op::fdiv, "divide"},       {Op::frcp, "divide"},       {Op::fsqrt, "sqrt"},      {Op::frsq, "rsqrt"},
+        {Op::fexp2, "native_exp2"}, {Op::flog2, "native_log2"}, {Op::fexp, "native_exp"}, {Op::flog, "native_log"},
+        {Op::fpow, "native_powr"},  {Op::fsin, "native_sin"},   {Op::fcos, "native_cos"}};
+    std::array<const OpenclBound*, ir::op_count> by_op{};
+    for (const auto& [operation, name] : names) by_op[index_of(operation)] = opencl_bound(name);
+    return by_op;
+  }();
+  return rows[index_of(op)];
 }
 
 }  // namespace
@@ -42,13 +44,26 @@ bool is_ordinary(uint64_t value, unsigned bits) {
 // The common case: operands and result exact, normal and not zero, and only one way to round.
 bool AluRules::plainly_exact(const Operands& operands, uint64_t result) const {
   if (ir::is_approximate(op_) || has_free_ties() || op_ == Op::fldexp || op_ == Op::f2i || op_ == Op::f2u) return false;
-  const bool may_round = is_arithmetic(op_) || op_ == Op::ffract || op_ == Op::fquantize16 || op_ >= Op::i2f;
-  if (may_round && (!rounds_as_machine_ || (op_ == Op::ffma && rules_ == Rules::vulkan))) return false;
+  const bool may_round = is_arithmetic() || op_ == Op::ffract || op_ == Op::fquantize16 || op_ >= Op::i2f;
+  if (may_round && (!mode_binds_ || may_truncate_ || may_split())) return false;
+  if (coarsens_doubles_ || (is_arithmetic() && !exact_)) return false;
   for (unsigned i = 0; i < sources_; ++i) {
     if (operands[i].tag != Tag::exact) return false;
     if (i < float_sources_ && !is_ordinary(operands[i].bits, form_.source_bits)) return false;
   }
   return !float_result_ || is_ordinary(result, form_.result_bits);
+}
+
+FloatSet AluRules::operand_set(Operand operand) const {
+  if (operand.tag == Tag::exact) return set_of(operand.bits, form_.source_bits);
+  const FloatFact& fact = facts_[operand.tag];
+  FloatSet set = fact.set;
+  // One step that rounds as declared where it is stored may still merge with the step that uses it.
+  if (rules_ == Rules::vulkan && fact.tree.roundings == 1 && !fact.tree.is_exact && op_ != Op::fneg &&
+      op_ != Op::fabs) {
+    if (const auto merged = results_of(fact.tree, precision(fact.bits))) include(set, *merged);
+  }
+  return set;
 }
 
 Ruling AluRules::floating(const Operands& operands, uint64_t result) const {
@@ -61,23 +76,27 @@ Ruling AluRules::floating(const Operands& operands, uint64_t result) const {
     const Tag tag = operands[i].tag;
     if (i >= float_sources_ || !Facts::names_fact(tag)) doubt = std::max(doubt, facts_.doubt(tag));
     if (i >= float_sources_ || doubt != Tag::exact) continue;
-    sets[i] = tag == Tag::exact ? set_of(operands[i].bits, form_.source_bits) : facts_[tag].set;
+    sets[i] = operand_set(operands[i]);
+    if (coarsens_doubles_ && form_.source_bits == 64) sets[i] = with_single_precision(sets[i]);
     if (is_sign_operation && rules_ == Rules::ieee) continue;
     if (!preserve_ && !is_finite(sets[i])) doubt = Tag::undefined;
     if (may_flush_sources_ && has_denormal(sets[i], form_.source_bits)) include_zeros(sets[i]);
     if (!preserve_ && has_zero(sets[i])) include_zeros(sets[i]);
   }
   if (doubt != Tag::exact) {
-    return {doubt, converts_to_integer && partial_ ? "converts a float that may not fit the integer" : nullptr};
+    return {doubt,
+            converts_to_integer && partial_ && !is_kernel_ ? "converts a float that may not fit the integer" : nullptr};
   }
   if (is_sign_operation) return sign_operation(operands[0], sets[0], result);
   if (is_comparison(op_)) return comparison(operands, sets);
   if (!float_result_) return to_integer(operands, sets);
   const bool all_finite = std::all_of(sets.begin(), sets.begin() + float_sources_, is_finite);
-  if (!exact_ && (is_arithmetic(op_) || op_ == Op::fdiv)) {
+  if (!exact_ && (is_arithmetic() || op_ == Op::fdiv)) {
     if (all_finite) return rearranged(operands, sets, result);
     if (std::any_of(operands.begin(), operands.end(), [&](Operand one) { return is_tree(one); })) return Tag::ambiguous;
+    if (is_arithmetic() && rules_ != Rules::ieee) return with_special_operands(operands, sets, result);
   }
+  if (is_kernel_ && rules_ == Rules::opencl && opencl_row(op_)) return by_opencl_table(sets, result);
   if (ir::is_approximate(op_)) return all_finite ? approximated(sets, result) : Tag::ambiguous;
   return rounded(operands, sets, result);
 }
@@ -103,29 +122,62 @@ Tree AluRules::tree_of(Operand operand, const FloatSet& set) const {
   return is_tree(operand) ? facts_[operand.tag].tree : leaf(hull(set));
 }
 
+// Keeping infinities and NaNs does not forbid an identity that removes one: x - x, x * 0, and a + b - a.
+Tag AluRules::with_special_operands(const Operands& operands, const Sets& sets, uint64_t result) const {
+  const bool may_cancel = op_ == Op::fmul ? has_zero(sets[0]) || has_zero(sets[1])
+                                          : op_ == Op::ffma || (!is_finite(sets[0]) && !is_finite(sets[1]));
+  // As a tree that overflows, it leaves open whatever is computed from it without `exact`.
+  return may_cancel ? Tag::ambiguous : rounded(operands, sets, result, {.ceiling = HUGE_VAL, .roundings = 1});
+}
+
+// A single step on operands that no other step made has no other form, and is correctly rounded.
+std::optional<FloatSet> AluRules::rounded_once(const Operands& operands, const Sets& sets) const {
+  if (rules_ != Rules::vulkan || in_formula_ || op_ > Op::fmul) return std::nullopt;
+  if (operands[0].tag != Tag::exact || operands[1].tag != Tag::exact) return std::nullopt;
+  FloatSet set = sampled(op_, operands, sets);
+  const Interval range = hull(set);
+  const double tiny = smallest_normal(form_.result_bits);
+  if (!is_finite(set) || (range.low <= tiny && range.high >= -tiny)) return std::nullopt;
+  if (!is_listed(sets[0]) || !is_listed(sets[1])) close_gaps(set, form_.result_bits);
+  return coarsens_doubles_ ? with_single_precision(set) : set;
+}
+
 Tag AluRules::rearranged(const Operands& operands, const Sets& sets, uint64_t result) const {
   const unsigned bits = form_.result_bits;
+  const Precision held = precision(bits);
   const Tree a = tree_of(operands[0], sets[0]), b = tree_of(operands[1], sets[1]);
   Tree tree;
   if (op_ == Op::fadd || op_ == Op::fsub) {
-    tree = sum(a, op_ == Op::fadd ? b : negated(b), bits);
+    tree = sum(a, op_ == Op::fadd ? b : negated(b), held);
   } else if (op_ != Op::fdiv) {
-    tree = product(a, b, bits);
-    if (op_ == Op::ffma) tree = sum(tree, tree_of(operands[2], sets[2]), bits);
+    tree = product(a, b, held);
+    if (op_ == Op::ffma) tree = sum(tree, tree_of(operands[2], sets[2]), held);
+  } else if (rules_ == Rules::opencl && bits == 32 && !(is_moderate(sets[0]) && is_moderate(sets[1]))) {
+    return Tag::ambiguous;
   } else if (const auto reciprocal = approximate(Op::frcp, hull(sets[1]), {}, bits, rules_)) {
-    tree = product(a, leaf(*reciprocal), bits);
+    tree = product(a, leaf(*reciprocal), held);
     tree.roundings += 2;  // A true division may err by 2.5 ulps of its own result.
   } else {
     return Tag::ambiguous;
   }
-  const std::optional<FloatSet> set = results_of(tree, bits);
-  return set ? conclude(*set, result, tree) : Tag::ambiguous;
+  const std::optional<FloatSet> set = results_of(tree, held);
+  if (!set) return Tag::ambiguous;
+  return conclude(tree.is_exact ? *set : rounded_once(operands, sets).value_or(*set), result, tree);
+}
+
+Tag AluRules::by_opencl_table(const Sets& sets, uint64_t result) const {
+  const Sets operands = op_ == Op::frcp ? Sets{FloatSet{1, 1}, sets[0]} : sets;
+  const size_t count = op_ == Op::frcp ? 2 : sources_;
+  const auto set =
+      opencl_results({*opencl_row(op_), {.bits = form_.result_bits}, may_flush_result_}, {operands.data(), count});
+  return set ? conclude(*set, result) : Tag::ambiguous;
 }
 
 Tag AluRules::approximated(const Sets& sets, uint64_t result) const {
   const auto range = approximate(op_, hull(sets[0]), hull(sets[1]), form_.result_bits, rules_);
   if (!range || !(range->low <= range->high)) return Tag::ambiguous;
-  return conclude(set_of(*range, form_.result_bits), result);
+  const unsigned bits = form_.result_bits;
+  return conclude(rules_ == Rules::vulkan ? set_within(range->low, range->high, bits) : set_of(*range, bits), result);
 }
 
 // Conversions, classification and frexp's exponent.
@@ -144,16 +196,20 @@ Ruling AluRules::to_integer(const Operands& operands, const Sets& sets) const {
     varies |= ir::evaluate(form, {sample}) != result;
   }
   if (!is_conversion || !partial_ || out_of_range == 0) return varies ? Tag::ambiguous : Tag::exact;
+  if (is_kernel_) return Tag::ambiguous;
   if (out_of_range < samples.count) return {Tag::ambiguous, "converts a float that may not fit the integer"};
   return {Tag::undefined, "converts a float that does not fit the integer"};
 }
 
 Tag AluRules::comparison(const Operands& operands, Sets sets) const {
   const unsigned bits = form_.source_bits;
-  if (!exact_ && (is_tree(operands[0]) || is_tree(operands[1])) && is_finite(sets[0]) && is_finite(sets[1])) {
+  const bool may_move_terms = !exact_ && (is_tree(operands[0]) || is_tree(operands[1]));
+  const bool all_finite = is_finite(sets[0]) && is_finite(sets[1]);
+  if (may_move_terms && !all_finite && rules_ != Rules::ieee) return Tag::ambiguous;
+  if (may_move_terms && all_finite) {
     // A compiler may move terms across: a + b < c may become a < c - b.
-    const Tree difference = sum(tree_of(operands[0], sets[0]), negated(tree_of(operands[1], sets[1])), bits);
-    if (const auto set = results_of(difference, bits)) sets = {*set, set_of(0, bits)};
+    const Tree difference = sum(tree_of(operands[0], sets[0]), negated(tree_of(operands[1], sets[1])), precision(bits));
+    if (const auto set = results_of(difference, precision(bits))) sets = {*set, set_of(0, bits)};
   }
   const Interval a = hull(sets[0]), b = hull(sets[1]);
   const bool are_points = a.low == a.high && b.low == b.high;
@@ -164,96 +220,6 @@ Tag AluRules::comparison(const Operands& operands, Sets sets) const {
     for (const uint64_t y : Samples(sets[1], bits)) seen[ir::evaluate(form, {x, y})] = true;
   }
   return seen[0] && seen[1] ? Tag::ambiguous : Tag::exact;
-}
-
-// The results of a correctly rounded operation, before any flush.
-FloatSet AluRules::sampled(Op op, const Operands& operands, const Sets& sets) const {
-  const auto samples = [&](unsigned i) {
-    const bool is_float = i < float_sources_ && i < static_cast<unsigned>(ir::info(op).sources);
-    return is_float ? Samples(sets[i], form_.source_bits) : Samples(operands[i].bits);
-  };
-  const bool mode_is_given = form_.rounding > Rounding::toward_zero || rounds_as_machine_;
-  ir::AluForm form{op, form_.source_bits, form_.result_bits, form_.rounding};
-  FloatSet set;
-  const auto try_rounding = [&](Rounding rounding, std::array<uint64_t, 4> values) {
-    form.rounding = rounding;
-    include(set, ir::evaluate(form, values), form.result_bits);
-  };
-  for (const uint64_t a : samples(0)) {
-    for (const uint64_t b : samples(1)) {
-      for (const uint64_t c : samples(2)) {
-        try_rounding(mode_is_given ? form_.rounding : Rounding::up, {a, b, c});
-        if (!mode_is_given) try_rounding(Rounding::down, {a, b, c});
-        if (op == Op::fmin || op == Op::fmax) try_rounding(form_.rounding, {b, a});  // Opposite zeros.
-      }
-    }
-  }
-  return set;
-}
-
-Tag AluRules::rounded(const Operands& operands, const Sets& sets, uint64_t result) const {
-  const unsigned bits = form_.result_bits;
-  FloatSet set = sampled(op_, operands, sets);
-  const Interval a = hull(sets[0]);
-  bool is_exhaustive = std::all_of(sets.begin(), sets.end(), is_listed);  // The samples were all the values.
-  switch (op_) {
-    case Op::ffma:
-      if (rules_ == Rules::vulkan) {  // It need not be fused.
-        FloatSet product = sampled(Op::fmul, operands, sets);
-        if (may_flush_result_ && has_denormal(product, bits)) include_zeros(product);
-        is_exhaustive &= is_listed(product);
-        if (!is_exhaustive) close_gaps(product, bits);
-        include(set, sampled(Op::fadd, operands, {product, sets[2]}));
-      }
-      break;
-    case Op::ffract:
-      if (!is_exhaustive && std::floor(a.low) != std::floor(a.high)) include(set, FloatSet{1, 1, false, true, true});
-      break;
-    case Op::fround_even:
-      for (const double end : {a.low, a.high}) {
-        if (!has_free_ties() || end - std::floor(end) != 0.5) continue;
-        include(set, ir::from_double(std::floor(end), bits), bits);
-        include(set, ir::from_double(std::ceil(end), bits), bits);
-      }
-      break;
-    case Op::fmin:
-    case Op::fmax:
-      set.nan |= partial_ && (sets[0].nan || sets[1].nan);
-      // The winner's tree goes on growing: min(a * b, c) + d may become min(a * b + d, c + d).
-      for (const Operand operand : {operands[0], operands[1]}) {
-        if (is_tree(operand) && operand.bits == result && is_single(set)) return operand.tag;
-      }
-      break;
-    case Op::fsign:
-      if (sets[0].nan) return Tag::undefined;
-      [[fallthrough]];
-    case Op::fsat:
-    case Op::fquantize16:
-      if (has_zero(set) && (op_ != Op::fsat || sets[0].minus_zero)) include_zeros(set);
-      break;
-    case Op::frexp_sig:
-      if (!is_finite(sets[0])) return Tag::undefined;
-      if (a.low != a.high) return Tag::ambiguous;
-      break;
-    case Op::fldexp: {
-      const int64_t exponent = sign_extend(operands[1].bits, 32);
-      if (partial_ && (exponent > ir::max_exponent(bits) + 1 || !is_finite(set))) return Tag::undefined;
-      if (partial_ && exponent < ir::min_exponent(bits)) include_zeros(set);
-      break;
-    }
-    default: break;
-  }
-  // A result that is tiny before rounding may be flushed, even if it rounds up to a normal number.
-  if (may_flush_result_ && is_arithmetic(op_) &&
-      (set.low == smallest_normal(bits) || set.high == -smallest_normal(bits))) {
-    include_zeros(set);
-  }
-  if (!is_exhaustive || !is_listed(set)) close_gaps(set, bits);
-  if (form_.flush_result && is_arithmetic(op_) && has_denormal(set, bits) &&
-      hull(set).magnitude() < smallest_normal(bits)) {
-    set = {.nan = set.nan, .plus_zero = true, .minus_zero = true};
-  }
-  return conclude(set, result);
 }
 
 }  // namespace lockstep::interpreter

@@ -24,9 +24,16 @@ Interval operator*(Interval a, Interval b) {
   return {low, high};
 }
 
-double spacing(double value, unsigned bits) {
+double spacing(double value, Precision precision) {
+  const unsigned bits = precision.bits;
   const int exponent = std::clamp(std::ilogb(value), ir::min_exponent(bits), ir::max_exponent(bits));
-  return std::ldexp(1.0, exponent - ir::fraction_bits(bits));
+  return std::ldexp(1.0, exponent - precision.fraction_bits());
+}
+
+double next_above(double value, unsigned bits) {
+  const uint64_t now = ir::from_double(value, bits);
+  const double next = value == 0 ? 0 : ir::to_double(value > 0 ? now + 1 : now - 1, bits);
+  return next == 0 ? ir::to_double(1, bits) : next;
 }
 
 bool is_finite(const FloatSet& set) { return !set.nan && std::isfinite(set.low) && std::isfinite(set.high); }
@@ -87,6 +94,34 @@ FloatSet set_of(Interval range, unsigned bits) {
   if (range.low < -largest_finite(bits)) extend(set, -HUGE_VAL, -HUGE_VAL);
   if (has_zero(set) || has_denormal(set, bits)) include_zeros(set);
   close_gaps(set, bits);
+  return set;
+}
+
+FloatSet set_within(long double low, long double high, unsigned bits) {
+  const long double largest = largest_finite(bits);
+  const auto at_least = [&](long double end) {
+    if (std::fabs(end) > largest) return end < 0 ? -HUGE_VAL : largest_finite(bits);
+    const double nearest = ir::to_double(ir::from_double(static_cast<double>(end), bits), bits);
+    return nearest >= end ? nearest : nearest == -ir::to_double(1, bits) ? 0 : next_above(nearest, bits);
+  };
+  FloatSet set;
+  include(set, ir::from_double(at_least(low), bits), bits);
+  include(set, ir::from_double(-at_least(-high), bits), bits);
+  if (has_zero(set) || has_denormal(set, bits)) include_zeros(set);
+  close_gaps(set, bits);
+  return set;
+}
+
+FloatSet with_single_precision(FloatSet set) {
+  if (!has_interval(set)) return set;
+  constexpr uint64_t extra = low_mask(ir::fraction_bits(64) - ir::fraction_bits(32));
+  const uint64_t low = ir::from_double(set.low, 64), high = ir::from_double(set.high, 64);
+  if (((low | high) & extra) == 0) return set;
+  for (const uint64_t end : {low, high}) {
+    include(set, end & ~extra, 64);
+    include(set, (end + extra) & ~extra, 64);
+  }
+  close_gaps(set, 64);
   return set;
 }
 

@@ -4,18 +4,9 @@
 // the same on both sides. Where the formula bends, as acos does near 1, the range is lopsided and must be mirrored.
 #pragma once
 
-#include <optional>
-
-#include "compiler/ir/ir.h"
 #include "interpreter/tracking/tags.h"
 
 namespace lockstep::interpreter {
-
-// On the last instruction of such a formula. Only the tracker ever sees it.
-inline constexpr ir::Flags ends_formula = 1 << 15;
-
-// The module with its macros expanded and marked; nothing if it has none that needs a mark.
-std::optional<ir::Module> with_formulas_marked(const ir::Module& module);
 
 // The real result lies somewhere in the range, so the range grows by its own width at each end.
 Tag with_error_on_both_sides(Tag result, Facts& facts);

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "compiler/ir/marks.h"
 #include "interpreter/tracking/float_sets.h"
 #include "interpreter/tracking/inherited.h"
 
@@ -10,12 +11,13 @@ namespace lockstep::interpreter {
 
 using ir::Op;
 
-Tracker::Tracker(Rules rules, const std::vector<Bytes>& buffers)
-    : rules_(rules), buffer_count_(buffers.size()), regions_(buffers.size() + 2) {
+Tracker::Tracker(Rules rules, Dialect dialect, const std::vector<Bytes>& buffers)
+    : rules_(rules), dialect_(dialect), buffer_count_(buffers.size()), regions_(buffers.size() + 2) {
   for (size_t i = 0; i < buffers.size(); ++i) regions_[i].resize(buffers[i].size());
 }
 
-void Tracker::begin_dispatch() {
+void Tracker::begin_dispatch(bool promises_alignment) {
+  promises_alignment_ = promises_alignment;
   ++dispatch_;
   atomic_uses_.clear();
 }
@@ -82,6 +84,14 @@ void Tracker::require_decided(const Machine& machine, const Step& step, Slot slo
   }
 }
 
+void Tracker::require_aligned(const Machine& machine, const Step& step) const {
+  if (step.limit <= 1 || !promises_alignment_) return;
+  for (const uint32_t lane : machine.active()) {
+    if (((machine.get(step.src[0], lane) + step.offset) & (step.limit - 1)) == 0) continue;
+    machine.stop(Status::undefined, step, lane, fmt::format("uses an address that is not aligned to {}", step.limit));
+  }
+}
+
 Tag Tracker::accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling) const {
   if (!ruling.hazard) return ruling.tag;
   machine.stop(ruling.tag >= Tag::undefined ? Status::undefined : Status::undecided, step, lane, ruling.hazard);
@@ -98,7 +108,9 @@ void Tracker::before(const Machine& machine, const Step& step) {
     case Action::array_length:
     case Action::load:
     case Action::store:
-    case Action::atomic: return require_decided(machine, step, step.src[0], "takes its address from");
+    case Action::atomic:
+      require_decided(machine, step, step.src[0], "takes its address from");
+      return require_aligned(machine, step);
     default: return;
   }
 }
@@ -106,6 +118,9 @@ void Tracker::before(const Machine& machine, const Step& step) {
 void Tracker::after(const Machine& machine, const Step& step) {
   switch (step.action) {
     case Action::alu: return alu(machine, step);
+    case Action::built_in:
+      for (const uint32_t lane : machine.active()) set_tag(step.dst, lane, built_in(machine, step, lane));
+      return;
     case Action::copy:
     case Action::address:
       if (!doubtful_[step.src[0]] && !doubtful_[step.src[1]] && !(step.is_float && rules_ == Rules::vulkan)) break;
@@ -133,14 +148,14 @@ void Tracker::after(const Machine& machine, const Step& step) {
 }
 
 void Tracker::alu(const Machine& machine, const Step& step) {
-  const AluRules rules(*machine.code().module, rules_, step.form, step.flags, facts_);
+  const AluRules rules(*machine.code().module, rules_, dialect_, step.form, step.flags, facts_);
   const bool any_doubt = std::any_of(step.src.begin(), step.src.end(), [&](Slot slot) { return doubtful_[slot]; });
   if (!any_doubt && rules.exact_on_exact_operands()) return make_exact(machine, step.dst);
   Operands operands;
   for (const uint32_t lane : machine.active()) {
     for (size_t i = 0; i < 4 && step.src[i] != Slot::none; ++i) operands[i] = operand(machine, step.src[i], lane);
     const Tag result = accept(machine, step, lane, rules.apply(operands, machine.get(step.dst, lane)));
-    set_tag(step.dst, lane, step.flags & ends_formula ? with_error_on_both_sides(result, facts_) : result);
+    set_tag(step.dst, lane, step.flags & ir::Mark::ends_formula ? with_error_on_both_sides(result, facts_) : result);
   }
 }
 
@@ -184,7 +199,7 @@ void Tracker::subgroup(const Machine& machine, const Step& step, std::span<const
 
 // The order in which lanes combine is the implementation's, so a float sum or product is never `exact`.
 void Tracker::scan(const Machine& machine, const Step& step, std::span<const uint16_t> lanes) {
-  const AluRules rules(*machine.code().module, rules_, step.form, step.flags & ir::Flag::preserve, facts_);
+  const AluRules rules(*machine.code().module, rules_, dialect_, step.form, step.flags & ir::Flag::preserve, facts_);
   const unsigned bits = step.form.result_bits;
   Operand total{ir::identity_of(step.form.op, bits)};
   for (const uint32_t lane : lanes) {

@@ -17,10 +17,11 @@ namespace lockstep::interpreter {
 
 class Tracker final : public Observer, private SlotLedger {
  public:
-  Tracker(Rules rules, const std::vector<Bytes>& buffers);
+  Tracker(Rules rules, Dialect dialect, const std::vector<Bytes>& buffers);
 
   // What the host does between dispatches.
-  void begin_dispatch();
+  // SPIR-V promises that each access is aligned. The IR alone does not, for a member of a packed structure.
+  void begin_dispatch(bool promises_alignment);
   void overwrite(uint32_t buffer, uint32_t offset, uint32_t size);
   void copy(uint32_t from, uint32_t to, uint32_t size);
 
@@ -62,12 +63,16 @@ class Tracker final : public Observer, private SlotLedger {
   void set_tag(Slot slot, uint32_t lane, Tag tag);
   void make_exact(const Machine& machine, Slot slot);
   void require_decided(const Machine& machine, const Step& step, Slot slot, const char* action) const;
+  void require_aligned(const Machine& machine, const Step& step) const;
   Tag accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling) const;
   void alu(const Machine& machine, const Step& step);
   Tag after_moving_float(Operand value, unsigned bits);
   void subgroup(const Machine& machine, const Step& step, std::span<const uint16_t> lanes);
   void scan(const Machine& machine, const Step& step, std::span<const uint16_t> lanes);
   void collect_garbage();
+
+  // tracker_built_ins.cpp
+  Tag built_in(const Machine& machine, const Step& step, uint32_t lane);
 
   // tracker_memory.cpp
   ByteTag* shadow_at(Location location);
@@ -88,6 +93,7 @@ class Tracker final : public Observer, private SlotLedger {
   Tag tag_of(const graphics::Known& value, unsigned bits, bool is_float);
 
   Rules rules_;
+  Dialect dialect_;
   std::map<std::tuple<unsigned, double, double>, Tag> code_ranges_;  // An image has few, each many times.
   Facts facts_;
   size_t collect_at_ = size_t{1} << 20;
@@ -104,6 +110,7 @@ class Tracker final : public Observer, private SlotLedger {
   uint32_t dispatch_ = 0, workgroup_ = 0, epoch_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, AtomicUse> atomic_uses_;
   std::set<Contention> contended_;
+  bool promises_alignment_ = false;
   bool trusted_an_atomic_ = false, found_contention_ = false;
 };
 

@@ -78,7 +78,7 @@ TEST(Tracking, StrictFloats) {
       {"%f = fmul exact preserve 0x1p-126, 0x1p-23", "0x1", "1.401298464324817e-45 or +0 or -0"},
       {"float_controls f32 flush\n%f = fmul exact preserve 0x1p-126, 0.5", "+0 or -0"},
       {"float_controls f32 nearest_even\n%f = ffma exact preserve 4097.0, 4097.0, -16785408.0", "0x3f800000",
-       "1 or +0 or -0"},
+       "[1.401298464324817e-45, 2.000000238418579] or +0 or -0"},
   });
 }
 

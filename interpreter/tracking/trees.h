@@ -15,10 +15,10 @@ namespace lockstep::interpreter {
 Tree leaf(Interval range);  // Finite.
 Tree negated(Tree tree);
 Tree absolute(Tree tree);
-Tree sum(const Tree& a, const Tree& b, unsigned bits);
-Tree product(const Tree& a, const Tree& b, unsigned bits);
+Tree sum(const Tree& a, const Tree& b, Precision precision);
+Tree product(const Tree& a, const Tree& b, Precision precision);
 
 // What any form can give; nothing if some form may overflow.
-std::optional<FloatSet> results_of(const Tree& tree, unsigned bits);
+std::optional<FloatSet> results_of(const Tree& tree, Precision precision);
 
 }  // namespace lockstep::interpreter

@@ -2,6 +2,7 @@
 // the simulator.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "compiler/eu/isa/listing.h"
@@ -57,6 +58,13 @@ std::string first_error(const ProcessResult& result) {
   return ": " + text.substr(start, std::min<size_t>(text.find('\n', start) - start, 300));
 }
 
+bool asks_for_fast_math(std::string_view options) {
+  constexpr std::string_view loosening[] = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations",
+                                            "-cl-finite-math-only",  "-cl-no-signed-zeros",
+                                            "-cl-mad-enable",        "-cl-denorms-are-zero"};
+  return std::ranges::any_of(loosening, [&](std::string_view one) { return options.find(one) != options.npos; });
+}
+
 std::string find_ocloc(const std::string& tool) {
   const std::optional<std::string> found = find_program(tool.empty() ? "ocloc" : tool);
   if (!found && !tool.empty()) reject(fmt::format("{}: there is no such program", tool));
@@ -82,7 +90,9 @@ class IgcTarget final : public Target {
   Rules rules() const override { return Rules::opencl; }
   bool is_outside() const override { return true; }
   bool compiles_in_this_process() const override { return false; }
-  TargetLimits limits() const override { return {.needs_spirv = true}; }
+  TargetLimits limits() const override {
+    return {.needs_spirv = true, .dialect = {.fast_math = asks_for_fast_math(options_)}};
+  }
 
   Settings settle(const Test& test) const override {
     Settings settings = test.settings;

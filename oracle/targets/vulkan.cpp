@@ -48,6 +48,7 @@ class DeviceStage final : public Stage {
     }
     job.garbage_seed = options.garbage_seed;
     job.step_limit = options.step_limit;
+    job.model = options.model;
     job.is_debugged = options.trace != nullptr;
     job.is_traced = options.trace && options.trace->print;
     for (const Binding& binding : job.bindings) {
@@ -94,8 +95,12 @@ class VulkanTarget final : public VulkanSpirvTarget {
 
   TargetLimits limits() const override {
     const bool can_choose = device_.min_subgroup_size != 0;
-    return {true, device_.abilities, can_choose ? device_.min_subgroup_size : device_.subgroup_size,
-            can_choose ? device_.max_subgroup_size : device_.subgroup_size, device_.has("fragmentStoresAndAtomics")};
+    return {true,
+            device_.abilities,
+            can_choose ? device_.min_subgroup_size : device_.subgroup_size,
+            can_choose ? device_.max_subgroup_size : device_.subgroup_size,
+            device_.has("fragmentStoresAndAtomics"),
+            {.negative_remainders = device_.has("maintenance8")}};
   }
 
   Settings settle(const Test& test) const override {
