@@ -1,282 +1,142 @@
 #include "oracle/targets/liberties.h"
 
-#include <algorithm>
-
 #include "compiler/ir/floats.h"
-#include "compiler/ir/formula.h"
-#include "compiler/ir/macros.h"
+#include "compiler/ir/marks.h"
 #include "compiler/ir/query.h"
 
-namespace lockstep {
-namespace {
+namespace lockstep::liberty {
 
 using namespace ir;
 
-// Each liberty looks at one instruction, and returns what it built in its place or none.
-class Rewriter {
- public:
-  Rewriter(Module& module, Function& fn, Random& random) : b_(module, fn), fn_(fn), random_(random) {}
+namespace {
 
-  bool take(Value (Rewriter::*liberty)()) {
-    Replacements replacements;
-    for (const Value id : instrs_safe(fn_)) {
-      if (info(fn_.op(id)).family == Family::other || fn_[id].has(Flag::saturate) || !random_.percent(60)) continue;
-      replacements.apply(fn_, id);
-      id_ = id;
-      instr_ = fn_[id];
-      b_.replace_at(id);
-      if (const Value made = (this->*liberty)(); made != Value::none) replacements.add(id, made);
-    }
-    return replacements.apply(fn_);
-  }
-
-  // Other forms of the formulas from which these inherit their accuracy.
-  Value other_formulas() {
-    static const Formula mix("fadd(a, fmul(fsub(b, a), c))");
-    static const Formula smoothstep(
-        "t = fsat(fdiv(fsub(c, a), fsub(b, a))); s = fmul(t, t); fsub(fmul(3, s), fmul(fmul(2, t), s))");
-    static const Formula reflect("fsub(a, fmul(fdot(b, a), fadd(b, b)))");
-    static const Formula sinh("fsub(fmul(fexp(a), 0.5), fmul(fexp(fneg(a)), 0.5))");
-    switch (instr_.op) {
-      case Op::fmix: return mix.build_for(b_, id_);
-      case Op::fsmoothstep: return smoothstep.build_for(b_, id_);
-      case Op::freflect: return reflect.build_for(b_, id_);
-      case Op::fsinh: return sinh.build_for(b_, id_);
-      default: return Value::none;
-    }
-  }
-
-  // The quotient of an exact multiple may come out just below a whole number, and the remainder then be the divisor.
-  // The same error is legal on the other side.
-  Value mirror_error() {
-    static const Formula modulo("t = fmod(a, b); select(feq(t, 0), fneg(b), t)");
-    return instr_.op == Op::fmod ? modulo.build_for(b_, id_) : Value::none;
-  }
-
-  Value other_ties() {
-    static const Formula inward("select(feq(ffract(fabs(a)), 0.5), ftrunc(a), fround_even(a))");
-    return instr_.op == Op::fround_even && instr_.has(Flag::partial) ? inward.build_for(b_, id_) : Value::none;
-  }
-
-  Value commute() {
-    if (!is_commutative(instr_.op)) return Value::none;
-    const Value swapped = again();
-    std::swap(fn_.srcs(swapped)[0], fn_.srcs(swapped)[1]);
-    return swapped;
-  }
-
-  Value reassociate() {
-    const Op op = instr_.op;
-    const bool adds = op == Op::fadd || op == Op::fsub;
-    const Value inner = adds             ? loose_operand({Op::fadd, Op::fsub})
-                        : op == Op::fmul ? loose_operand({Op::fmul})
-                                         : Value::none;
-    if (inner == Value::none) return Value::none;
-    const Value a = b_.read_src(inner, 0), b = b_.read_src(inner, 1), c = b_.read_src(id_, 1);
-    if (random_.percent(50)) return b_.alu(fn_.op(inner), b_.alu(op, a, c), b);
-    const Value signed_b = fn_.op(inner) == Op::fsub ? b_.alu(Op::fneg, b) : b;
-    return b_.alu(adds ? Op::fadd : Op::fmul, a, b_.alu(op, signed_b, c));
-  }
-
-  Value distribute() {
-    const Value inner = instr_.op == Op::fmul ? loose_operand({Op::fadd, Op::fsub}) : Value::none;
-    if (inner == Value::none) return Value::none;
-    const Value c = b_.read_src(id_, 1), first = b_.alu(Op::fmul, b_.read_src(inner, 0), c);
-    return b_.alu(fn_.op(inner), first, b_.alu(Op::fmul, b_.read_src(inner, 1), c));
-  }
-
-  Value fuse_or_split() {
-    const bool splits = instr_.op == Op::ffma;
-    const Value product = splits ? id_ : instr_.op == Op::fadd ? loose_operand({Op::fmul}) : Value::none;
-    if (product == Value::none) return Value::none;
-    const Value a = b_.read_src(product, 0), b = b_.read_src(product, 1), c = b_.read_src(id_, splits ? 2 : 1);
-    return splits ? b_.alu(Op::fadd, b_.alu(Op::fmul, a, b), c) : b_.alu(Op::ffma, a, b, c);
-  }
-
-  Value move_across_comparison() {
-    const Value inner = instr_.op >= Op::feq && instr_.op <= Op::fge ? loose_operand({Op::fadd}) : Value::none;
-    if (inner == Value::none) return Value::none;
-    const Value a = b_.read_src(inner, 0), b = b_.read_src(inner, 1);
-    return b_.alu(instr_.op, a, b_.alu(Op::fsub, b_.read_src(id_, 1), b));
-  }
-
-  Value use_reciprocals() {
-    // The inverse root of 0 is an infinity that the shader did not have, and that a later rewrite may spoil.
-    static const Formula root("select(feq(a, 0), a, frcp(frsq(a)))");
-    if (instr_.op == Op::fsqrt) return root.build_for(b_, id_);
-    if (instr_.op != Op::fdiv || instr_.has(Flag::exact)) return Value::none;
-    const Value a = b_.read_src(id_, 0);
-    return b_.alu(Op::fmul, a, b_.alu(Op::frcp, b_.read_src(id_, 1)));
-  }
-
-  // Our interpreter's result is within half an ulp. Sine and cosine have an absolute bound, and the others may err by
-  // two ulps.
-  Value approximate() {
-    const Op op = instr_.op;
-    if (!is_approximate(op) || op == Op::frcp || op == Op::fmod || op == Op::frem) return Value::none;
-    const Value result = again();
-    if (op == Op::fsin || op == Op::fcos) {
-      const double error = instr_.type.bits == 16 ? 0x1p-8 : 0x1.fp-12;
-      return b_.alu(Op::fadd, result, b_.number(instr_.type.scalar(), random_.percent(50) ? error : -error));
-    }
-    const Value nudged = b_.alu_imm(random_.percent(50) ? Op::iadd : Op::isub, bits_of(result), 1);
-    const unsigned bits = instr_.type.bits;
-    const Value keeps = b_.alu(Op::ior, magnitude_below(result, uint64_t{2} << fraction_bits(bits)),
-                               b_.alu(Op::inot, magnitude_below(result, infinity_bits(bits) - 1)));
-    return b_.select(keeps, result, b_.bitcast(instr_.type, nudged));
-  }
-
-  Value flush() {
-    const bool computes = (instr_.op >= Op::fneg && instr_.op <= Op::fge) || instr_.op == Op::f2f;
-    if (!computes) return Value::none;
-    std::vector<Src> srcs;
-    for (unsigned i = 0; i < instr_.num_srcs; ++i) srcs.emplace_back(flushed(b_.read_src(id_, i)));
-    return flushed(b_.emit(instr_, srcs));
-  }
-
-  // Any NaN will do for a NaN, and without `preserve` anything will for a NaN or an infinity.
-  Value other_nans() {
-    if (!computes_float()) return Value::none;
-    const unsigned bits = instr_.type.bits;
-    const bool preserves = instr_.has(Flag::preserve);
-    const Value result = again();
-    const uint64_t other = random_.next() | (preserves ? infinity_bits(bits) | sign_bit(fraction_bits(bits)) : 0);
-    const Value is_ordinary = magnitude_below(result, infinity_bits(bits) + preserves);
-    return b_.select(is_ordinary, result, fn_.constant(instr_.type.scalar(), other));
-  }
-
-  Value other_zeros() {
-    if (!computes_float() || instr_.has(Flag::preserve)) return Value::none;
-    const Value result = again(), is_zero = magnitude_below(result, 1);
-    return b_.select(is_zero, b_.alu(Op::fneg, result), result);
-  }
-
-  // Poison, where hardware masks a shift's count and gives a remainder the expected sign.
-  Value other_integers() {
-    const bool shifts = instr_.op >= Op::ishl && instr_.op <= Op::ushr && instr_.has(Flag::partial);
-    if (!shifts && instr_.op != Op::irem && instr_.op != Op::imod) return Value::none;
-    const Value a = b_.read_src(id_, 0), b = b_.read_src(id_, 1), result = again();
-    const Value is_defined =
-        shifts ? b_.alu_imm(Op::ult, b, instr_.type.bits) : b_.alu_imm(Op::ige, b_.alu(Op::ior, a, b), 0);
-    return b_.select(is_defined, result, b_.alu(Op::inot, result));
-  }
-
- private:
-  Value again() { return b_.emit(instr_, fn_.srcs(id_)); }
-  bool computes_float() const { return instr_.op >= Op::fneg && instr_.type.is_float(); }
-  Value bits_of(Value value) { return b_.bitcast(int_type(fn_.type(value).bits, fn_.type(value).components), value); }
-
-  Value magnitude_below(Value value, uint64_t bound) {
-    return b_.alu_imm(Op::ult, b_.alu_imm(Op::iand, bits_of(value), low_mask(fn_.type(value).bits - 1U)), bound);
-  }
-
-  // The first operand, if it is one of these and neither it nor its user is exact.
-  Value loose_operand(std::initializer_list<Op> ops) const {
-    const Src src = fn_.src(id_, 0);
-    const Instr& inner = fn_[src.value];
-    const bool fits =
-        std::find(ops.begin(), ops.end(), inner.op) != ops.end() && is_plain(fn_, src, instr_.type.components);
-    return fits && !instr_.has(Flag::exact) && !inner.has(Flag::exact | Flag::saturate) ? src.value : Value::none;
-  }
-
-  Value flushed(Value value) {
-    const Type type = fn_.type(value);
-    if (!type.is_float() || b_.module.controls(type.bits).denormals == Denormals::preserve || random_.percent(40))
-      return value;
-    const Value zero = b_.bitcast(type, b_.alu_imm(Op::iand, bits_of(value), sign_bit(type.bits)));
-    return b_.select(magnitude_below(value, uint64_t{1} << fraction_bits(type.bits)), zero, value);
-  }
-
-  Builder b_;
-  Function& fn_;
-  Random& random_;
-  Value id_ = Value::none;
-  Instr instr_;
-};
-
-template <Value (Rewriter::*Liberty)()>
-bool everywhere(Module& module, Random& random) {
-  bool changed = false;
-  for (const FunctionId id : module.functions.ids())
-    changed |= Rewriter(module, module.functions[id], random).take(Liberty);
-  return changed;
+bool computes_float(const Site& site) {
+  return site.instr.op != Op::call && site.instr.op >= Op::fneg && site.instr.type.is_float();
 }
 
-// The later liberties then reach into the formulas.
-bool choose_formulas(Module& module, Random& random) {
-  const bool changed = everywhere<&Rewriter::other_formulas>(module, random);
-  for (const FunctionId id : module.functions.ids()) expand_macros(module, module.functions[id]);
-  return changed;
+// Vulkan's SignedZeroInfNanPreserve reaches only some core instructions.
+bool must_preserve(const Site& site) {
+  const Op op = site.instr.op;
+  const bool is_covered =
+      op == Op::fneg || (op >= Op::fadd && op <= Op::fmul) || op == Op::fdiv || op == Op::f2f || op == Op::b2f;
+  return site.instr.has(Flag::preserve) && (is_covered || site.is_kernel());
 }
 
-bool other_rounding(Module& module, Random& random) {
-  for (FloatControls& controls : module.float_controls) {
-    if (controls.rounding != Rounding::unspecified) continue;
-    controls.rounding = random.pick({Rounding::toward_zero, Rounding::up, Rounding::down});
-  }
-  return true;
+Value flushed(const Site& site, Value value) {
+  Builder& b = site.b;
+  const Type type = site.fn.type(value);
+  if (!type.is_float() || b.module.controls(type.bits).denormals == Denormals::preserve) return value;
+  if ((site.is_kernel() && type.bits == 64) || site.random.percent(40)) return value;
+  const Value zero = b.bitcast(type, b.alu_imm(Op::iand, site.bits_of(value), sign_bit(type.bits)));
+  return b.select(site.magnitude_below(value, uint64_t{1} << fraction_bits(type.bits)), zero, value);
 }
-
-// Sets `apart` in the lanes that skip a merge block while others of their subgroup are elsewhere, and clears it at the
-// next merge block.
-void note_partings(Builder& b, Variable apart) {
-  for (const Block block : blocks(b.fn)) {
-    b.cursor = after_phis(b.fn, block);
-    const bool starts = &b.fn == &b.module.main() && block == first_block(b.fn);
-    if (starts || b.fn[block].before != Node::none) b.store(b.deref_var(apart), b.boolean(false));
-    const Op last = b.fn.op(b.fn[block].last);
-    if (last != Op::jump_continue && last != Op::jump_return) continue;
-    b.cursor = before_terminator(b.fn, block);
-    const Value present = b.component(b.emit(Op::ballot, int_type(32, 4), {b.boolean(true)}), 0);
-    const Value is_partial = b.alu_imm(Op::ine, present, low_mask(b.module.subgroup_size));
-    b.store(b.deref_var(apart), is_partial);
-  }
-}
-
-// A subgroup whose lanes have parted runs them one at a time until it must rejoin them.
-bool stay_apart(Module& module, Random& /*random*/) {
-  if (module.subgroup_size == 0 || module.invocations() % module.subgroup_size != 0) return false;
-  const Variable apart = module.variables.add({.name = "apart", .type = b1, .space = Space::private_});
-  for (const FunctionId function : module.functions.ids()) {
-    Builder b(module, module.functions[function]);
-    Replacements replacements;
-    for (const Value id : instrs_safe(b.fn)) {
-      const Op op = b.fn.op(id);
-      if (!is_subgroup_operation(op) || op == Op::ballot || op == Op::shuffle || op == Op::exclusive_scan) continue;
-      replacements.apply(b.fn, id);
-      b.replace_at(id);
-      const Value alone = op == Op::elect ? b.boolean(true) : b.fn.operand(id, 0);
-      const Value together = b.emit(b.fn[id], b.fn.srcs(id));
-      replacements.add(id, b.select(b.emit(Op::vote_any, b1, {b.load(b.deref_var(apart))}), alone, together));
-    }
-    replacements.apply(b.fn);
-    note_partings(b, apart);
-  }
-  return true;
-}
-
-// Those that look at an operand come first, because the later ones wrap results in selects.
-constexpr Liberty table[] = {
-    {"other_formulas", choose_formulas},
-    {"commute", everywhere<&Rewriter::commute>},
-    {"reciprocals", everywhere<&Rewriter::use_reciprocals>},
-    {"distribute", everywhere<&Rewriter::distribute>},
-    {"reassociate", everywhere<&Rewriter::reassociate>},
-    {"move_across_comparisons", everywhere<&Rewriter::move_across_comparison>},
-    {"fuse_or_split", everywhere<&Rewriter::fuse_or_split>},
-    {"other_ties", everywhere<&Rewriter::other_ties>},
-    {"mirror_error", everywhere<&Rewriter::mirror_error>},
-    {"approximate", everywhere<&Rewriter::approximate>},
-    {"flush", everywhere<&Rewriter::flush>},
-    {"other_nans", everywhere<&Rewriter::other_nans>},
-    {"other_zeros", everywhere<&Rewriter::other_zeros>},
-    {"other_integers", everywhere<&Rewriter::other_integers>},
-    {"stay_apart", stay_apart},
-    {"other_rounding", other_rounding},
-};
 
 }  // namespace
 
-std::span<const Liberty> liberties() { return table; }
+Value commute(const Site& site) {
+  if (!is_commutative(site.instr.op)) return Value::none;
+  const Value swapped = site.again();
+  std::swap(site.fn.srcs(swapped)[0], site.fn.srcs(swapped)[1]);
+  return swapped;
+}
 
-}  // namespace lockstep
+// Identities of the real numbers, which also hold for a shader that keeps its infinities.
+Value cancel(const Site& site) {
+  const Op op = site.instr.op;
+  if ((op != Op::fsub && op != Op::fmul && op != Op::fdiv) || site.instr.has(Flag::exact)) return Value::none;
+  const Src last = site.fn.src(site.id, 1);
+  const bool is_zero = site.fn.op(last.value) == Op::constant && site.fn[last.value].imm == 0;
+  if (op == Op::fmul ? is_zero : op == Op::fsub && site.fn.src(site.id, 0) == last) {
+    return site.b.constant(site.instr.type, 0);
+  }
+  const Value inner = op == Op::fmul ? Value::none : site.loose_operand({op == Op::fsub ? Op::fadd : Op::fmul});
+  for (unsigned i = 0; i < 2 && inner != Value::none; ++i) {
+    if (site.fn.src(inner, i) == last) return site.b.read_src(inner, 1 - i);
+  }
+  return Value::none;
+}
+
+Value use_reciprocal(const Site& site) {
+  static const Formula quotient("fmul(a, frcp(b))");
+  return site.instr.op == Op::fdiv && !site.instr.has(Flag::exact) ? site.build(quotient) : Value::none;
+}
+
+Value distribute(const Site& site) {
+  Builder& b = site.b;
+  const Value inner = site.instr.op == Op::fmul ? site.loose_operand({Op::fadd, Op::fsub}) : Value::none;
+  if (inner == Value::none) return Value::none;
+  const Value factor = site.source(1), first = b.alu(Op::fmul, b.read_src(inner, 0), factor);
+  return b.alu(site.fn.op(inner), first, b.alu(Op::fmul, b.read_src(inner, 1), factor));
+}
+
+Value reassociate(const Site& site) {
+  Builder& b = site.b;
+  const Op op = site.instr.op;
+  const bool adds = op == Op::fadd || op == Op::fsub;
+  const Value inner = adds             ? site.loose_operand({Op::fadd, Op::fsub})
+                      : op == Op::fmul ? site.loose_operand({Op::fmul})
+                                       : Value::none;
+  if (inner == Value::none) return Value::none;
+  const Value x = b.read_src(inner, 0), y = b.read_src(inner, 1), z = site.source(1);
+  if (site.random.percent(50)) return b.alu(site.fn.op(inner), b.alu(op, x, z), y);
+  const Value signed_y = site.fn.op(inner) == Op::fsub ? b.alu(Op::fneg, y) : y;
+  return b.alu(adds ? Op::fadd : Op::fmul, x, b.alu(op, signed_y, z));
+}
+
+Value move_across_comparison(const Site& site) {
+  Builder& b = site.b;
+  const Op op = site.instr.op;
+  const Value inner = op >= Op::feq && op <= Op::fge ? site.loose_operand({Op::fadd}) : Value::none;
+  if (inner == Value::none) return Value::none;
+  const Value x = b.read_src(inner, 0), y = b.read_src(inner, 1);
+  return b.alu(op, x, b.alu(Op::fsub, site.source(1), y));
+}
+
+// In a kernel only `mad` may be split, and not `fma`.
+Value fuse_or_split(const Site& site) {
+  Builder& b = site.b;
+  const bool splits = site.instr.op == Op::ffma && (!site.is_kernel() || site.instr.has(Mark::in_formula));
+  const Value product = splits ? site.id : site.instr.op == Op::fadd ? site.loose_operand({Op::fmul}) : Value::none;
+  if (product == Value::none) return Value::none;
+  const Value x = b.read_src(product, 0), y = b.read_src(product, 1), z = site.source(splits ? 2 : 1);
+  return splits ? b.alu(Op::fadd, b.alu(Op::fmul, x, y), z) : b.alu(Op::ffma, x, y, z);
+}
+
+Value flush(const Site& site) {
+  const Op op = site.instr.op;
+  if ((op < Op::fneg || op > Op::fge) && op != Op::f2f) return Value::none;
+  std::vector<Src> srcs;
+  for (unsigned i = 0; i < site.instr.num_srcs; ++i) srcs.emplace_back(flushed(site, site.source(i)));
+  return flushed(site, site.b.emit(site.instr, srcs));
+}
+
+// Any NaN will do for a NaN, and where they need not be kept anything will for a NaN or an infinity.
+Value other_nans(const Site& site) {
+  if (!computes_float(site)) return Value::none;
+  const unsigned bits = site.instr.type.bits;
+  const bool preserves = must_preserve(site);
+  const Value result = site.again();
+  const uint64_t other = site.random.next() | (preserves ? infinity_bits(bits) | sign_bit(fraction_bits(bits)) : 0);
+  const Value is_ordinary = site.magnitude_below(result, infinity_bits(bits) + preserves);
+  return site.b.select(is_ordinary, result, site.fn.constant(site.instr.type.scalar(), other));
+}
+
+Value other_zeros(const Site& site) {
+  if (!computes_float(site) || must_preserve(site)) return Value::none;
+  const Value result = site.again(), is_zero = site.magnitude_below(result, 1);
+  return site.b.select(is_zero, site.b.alu(Op::fneg, result), result);
+}
+
+// Poison, where hardware masks a shift's count and gives a remainder the expected sign.
+Value other_integers(const Site& site) {
+  Builder& b = site.b;
+  const Op op = site.instr.op;
+  const bool shifts = op >= Op::ishl && op <= Op::ushr && site.instr.has(Flag::partial);
+  if (!shifts && (site.is_kernel() || (op != Op::irem && op != Op::imod))) return Value::none;
+  const Value x = site.source(0), y = site.source(1), result = site.again();
+  const Value is_defined =
+      shifts ? b.alu_imm(Op::ult, y, site.instr.type.bits) : b.alu_imm(Op::ige, b.alu(Op::ior, x, y), 0);
+  return b.select(is_defined, result, b.alu(Op::inot, result));
+}
+
+}  // namespace lockstep::liberty
