@@ -7,8 +7,10 @@
 
 #include "compiler/spirv/tools.h"
 #include "interpreter/ir/interpreter.h"
+#include "oracle/addresses.h"
 #include "oracle/blame.h"
 #include "oracle/latitude.h"
+#include "oracle/memory_rules.h"
 #include "oracle/pictures.h"
 #include "oracle/second_opinion.h"
 #include "oracle/step_limits.h"
@@ -143,6 +145,7 @@ class Judge final : public StageSink {
       outcome = std::move(plain.outcome);
       tracked.failed = std::move(plain.failed);
     }
+    if (outcome.status == Status::ok) apply_memory_rules(part);
     for (const std::string& warning : part.reference.warnings) {
       if (verdict_.warnings.size() < 3) verdict_.warnings.push_back(warning);
     }
@@ -157,6 +160,21 @@ class Judge final : public StageSink {
     can_fail_ |= part.script.has_dispatch && (part.reference.checked_words > 0 || part.script.has_expect);
     part.limits = StepLimits(test_, outcome.steps);
     return true;
+  }
+
+  void apply_memory_rules(Part& part) const {
+    std::optional<std::string> why = find_broken_memory_rule(
+        test_, part.script, {failure_.options.rules, options_.step_limit, part.races != RacePolicy::ignore});
+    if (!why) why = find_fixed_address(test_, part.script, options_.step_limit);
+    if (why) part.reference.outcome = {Status::undefined, *std::move(why)};
+    if (!why && failure_.target.is_device()) free_bytes_from_addresses(test_, part.script, part.reference);
+  }
+
+  void judge_memory_rules(const Part& part, const Stage& stage) {
+    const auto why = find_broken_memory_rule(
+        test_, part.script,
+        {failure_.options.rules, options_.step_limit, part.races != RacePolicy::ignore, &stage, failure_.program});
+    if (why) find(FindingKind::undefined, "a stage may not add undefined behaviour", *why);
   }
 
   bool fail_expectation(const Part& part, const FailedExpect& unmet) {
@@ -227,6 +245,7 @@ class Judge final : public StageSink {
     std::vector<Mismatch> mismatches = find_mismatches(part.reference, run.buffers);
     if (mismatches.empty()) {
       if (run.failed) fail_expectation(part, *run.failed);
+      if (!run.failed && stage.spirv() && stage.module()) judge_memory_rules(part, stage);
       return;
     }
     if (rests_on_model(part, stage, run, mismatches)) return;

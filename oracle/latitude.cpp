@@ -2,52 +2,49 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <algorithm>
 
-#include "compiler/ir/text.h"
+#include "compiler/ir/query.h"
 #include "compiler/spirv/tighten.h"
-#include "compiler/spirv/writer.h"
-#include "oracle/subgroups.h"
+#include "oracle/lane_order.h"
 
 namespace lockstep {
 namespace {
 
-// Each invocation writes its place among the subgroups, at its local index.
-Test lane_probe(const ir::Module& like, uint32_t subgroup_size) {
-  constexpr std::string_view text = R"(
-      variable @places storage [u32] binding=0
-      %index = local_index
-      %subgroup = subgroup_id
-      %size = subgroup_size
-      %lane = subgroup_lane
-      %first = imul %subgroup, %size
-      %place = iadd %first, %lane
-      store @places[%index], %place
-  )";
-  Test probe{.buffers = {{"places", Bytes(size_t{4} * like.invocations())}},
-             .programs = {{"probe", *ir::parse(text, "the lane probe")}},
-             .commands = {Dispatch{.launch = {.bindings = {Binding{}}}}},
-             .settings = {.subgroup_size = subgroup_size}};
-  Program& program = probe.programs[0];
-  program.module.workgroup_size = like.workgroup_size;
-  program.spirv.words = spirv::write(program.module)->words;
-  return probe;
+// Running it twice for one vertex, as a device may, changes the result.
+bool updates_memory_per_vertex(const Program& program) {
+  if (!program.is_vertex_shader()) return false;
+  std::vector<ir::Variable> read, written;
+  for (const ir::Function& fn : program.module.functions.items()) {
+    for (const ir::Value id : ir::instrs(fn)) {
+      const ir::Op op = fn.op(id);
+      if (op == ir::Op::atomic || op == ir::Op::atomic_cmpxchg || op == ir::Op::image_atomic) return true;
+      const auto note = [&](std::vector<ir::Variable>& list, unsigned operand) {
+        const ir::Value pointer = fn.operand(id, operand);
+        const ir::Space space = fn.type(pointer).space;
+        if (space == ir::Space::storage || space == ir::Space::global || space == ir::Space::opaque)
+          list.push_back(ir::root_variable(fn, pointer));
+      };
+      if (op == ir::Op::load || op == ir::Op::image_load || op == ir::Op::copy) note(read, op == ir::Op::copy);
+      if (op == ir::Op::store || op == ir::Op::image_store || op == ir::Op::copy) note(written, 0);
+    }
+  }
+  const auto may_be_same = [](ir::Variable a, ir::Variable b) {
+    return a == b || a == ir::Variable::none || b == ir::Variable::none;
+  };
+  return std::ranges::find_first_of(read, written, may_be_same) != read.end();
 }
 
-// The reference run fills subgroups in the order of the local index. Two invocations in one place are no other order,
-// but a bug.
-bool fills_subgroups_otherwise(const Target& target, const ir::Module& module, const Settings& settings) {
-  if (!ir::observes_subgroups(module)) return false;
-  const Execution run = execute(lane_probe(module, pinned_subgroup_size(module, settings)), target);
-  if (run.verdict.judgement != Judgement::pass) return false;
-  std::set<uint64_t> places;
-  bool in_order = true;
-  for (size_t index = 0; index < module.invocations(); ++index) {
-    const uint64_t place = read_bytes(&run.buffers[0][4 * index], 4);
-    in_order &= place == index;
-    places.insert(place);
-  }
-  return !in_order && places.size() == module.invocations();
+// What the target itself is free to choose, if that may explain a wrong result.
+std::string_view choice_of_target(const Test& test, const Target& target, Rules rules) {
+  if (target.is_device() && std::ranges::any_of(test.programs, updates_memory_per_vertex))
+    return "the vertex shader updates memory, and a device may run it more than once for a vertex";
+  const LaneOrder order = probe_lane_order(test, target, rules);
+  if (order == LaneOrder::other)
+    return "the device does not fill subgroups in the order of the local index, and need not";
+  if (order == LaneOrder::unknown && target.is_device())
+    return "the device may fill this shader's subgroups in another order, and a probe cannot tell";
+  return "";
 }
 
 Verdict excused(const Verdict& finding, std::string_view reason) {
@@ -65,12 +62,14 @@ Verdict allow_for_latitude(Verdict verdict, const Test& test, const Target& targ
   if (!is_our_judgement || !target.is_outside() || target.rules() != Rules::vulkan || verdict.blame == "reference") {
     return verdict;
   }
+  if (verdict.kind == FindingKind::wrong_result) {
+    const Rules rules = options.rules.value_or(test.settings.rules.value_or(target.rules()));
+    if (const std::string_view choice = choice_of_target(test, target, rules); !choice.empty())
+      return excused(verdict, choice);
+  }
   Test tight = test;
   std::string_view freedom;
   for (Program& program : tight.programs) {
-    if (verdict.kind == FindingKind::wrong_result && fills_subgroups_otherwise(target, program.module, test.settings)) {
-      return excused(verdict, "the device does not fill subgroups in the order of the local index, and need not");
-    }
     if (const auto removed = spirv::tighten(program.spirv)) freedom = *removed;
   }
   if (freedom.empty()) return verdict;

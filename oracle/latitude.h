@@ -1,6 +1,6 @@
 // Freedoms of a Vulkan implementation that the reference run does not follow: RelaxedPrecision, the scope and strength
-// of synchronization, and which invocations share a subgroup. A result that matches the reference is legal all the
-// same, so they matter only once an outside compiler is about to be blamed.
+// of synchronization, which invocations share a subgroup, and how often a vertex is shaded. A result that matches the
+// reference is legal all the same, so they matter only once an outside compiler is about to be blamed.
 #pragma once
 
 #include "oracle/check.h"

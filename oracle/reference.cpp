@@ -5,6 +5,7 @@
 #include "interpreter/tracking/live_share.h"
 #include "interpreter/tracking/marking.h"
 #include "interpreter/tracking/tracker.h"
+#include "oracle/addresses.h"
 #include "oracle/subgroups.h"
 #include "oracle/tracked_run.h"
 
@@ -114,7 +115,8 @@ Reference run_reference(const Test& test, const ReferenceOptions& options) {
 void record_expectations(Test& test) {
   std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
   const Rules rules = test.settings.rules == Rules::opencl ? Rules::opencl : Rules::vulkan;
-  const Reference reference = run_reference(test, {.rules = rules});
+  Reference reference = run_reference(test, {.rules = rules});
+  free_bytes_from_addresses(test, whole_script(test), reference);
   for (uint32_t buffer = 0; buffer < reference.expectations.size(); ++buffer) {
     const interpreter::Expectation& legal = reference.expectations[buffer];
     const std::vector<AddressOf>& addresses = test.buffers[buffer].addresses;

@@ -102,14 +102,15 @@ std::vector<Script> independent_scripts(const Test& test) {
   return scripts;
 }
 
-std::vector<Bytes> initial_buffers(const Test& test, const Script& script) {
+std::vector<Bytes> initial_buffers(const Test& test, const Script& script, std::span<const uint64_t> addresses) {
   std::vector<Bytes> buffers(test.buffers.size());
   for (size_t i = 0; i < buffers.size(); ++i) {
     if (!script.uses_buffer[i]) continue;
     buffers[i] = test.buffers[i].bytes;
     for (const AddressOf& address : test.buffers[i].addresses) {
       LOCKSTEP_CHECK(size_t{address.offset} + 8 <= buffers[i].size());
-      write_bytes(&buffers[i][address.offset], 8, Memory::address_of(address.buffer));
+      write_bytes(&buffers[i][address.offset], 8,
+                  addresses.empty() ? Memory::address_of(address.buffer) : addresses[address.buffer]);
     }
   }
   return buffers;
@@ -130,7 +131,8 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
 
 ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
                      std::vector<Watch>& watches) {
-  Memory memory(initial_buffers(test, script), races);
+  Memory memory(initial_buffers(test, script, hooks.addresses), races);
+  memory.move_buffers({hooks.addresses.begin(), hooks.addresses.end()});
   for (uint32_t region = 0; region < watches.size(); ++region) memory.watch(region, watches[region]);
   const std::vector<Binding> addresses = address_ranges(test);
   ScriptRun run;

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,7 @@ Script whole_script(const Test& test);
 std::vector<Script> independent_scripts(const Test& test);
 
 // As the first command finds them. Those that the script does not use are empty.
-std::vector<Bytes> initial_buffers(const Test& test, const Script& script);
+std::vector<Bytes> initial_buffers(const Test& test, const Script& script, std::span<const uint64_t> addresses = {});
 
 struct FailedExpect {
   uint32_t buffer = 0, offset = 0, size = 0;
@@ -55,6 +56,7 @@ struct ScriptHooks {
   // A draw that has this vertex shader reaches `dispatch` with that as its program, and the fragment shader as the
   // other.
   std::optional<uint32_t> under_test;
+  std::span<const uint64_t> addresses;  // Of the buffers, if they are not to have `Memory::address_of`.
 };
 
 // A first guess at how closely each buffer, and last shared memory, must be watched for races.

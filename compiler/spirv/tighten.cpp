@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "compiler/spirv/words.h"
+#include "compiler/spirv/read/index.h"
 #include "compiler/spirv/write/assembly.h"
 
 namespace lockstep::spirv {
@@ -28,14 +28,10 @@ bool is_atomic(Op op) {
 
 class Tightener {
  public:
-  explicit Tightener(const Words& module) : header_(module.begin(), module.begin() + header_words) {
+  explicit Tightener(const Words& module)
+      : index_(module, position_), header_(module.begin(), module.begin() + header_words) {
     for (const Instruction in : Instructions(module)) visit(in);
-    for (const auto& [variable, is_coherent] : buffers_) {
-      // The Vulkan memory model has no such decoration.
-      if (is_coherent || !orders_buffers_ || has_memory_model_) continue;
-      append(preamble_, Op::OpDecorate, {variable, word(spv::Decoration::Coherent)});
-      changed = "buffer without Coherent";
-    }
+    if (orders_buffers_ && !has_memory_model_) make_coherent();  // The Vulkan memory model has no such decoration.
   }
 
   Words words() const {
@@ -57,22 +53,26 @@ class Tightener {
     const Op op = in.op();
     if (op >= Op::OpTypeVoid && op <= Op::OpTypeForwardPointer && section_ == &preamble_) section_ = &declarations_;
     if (op == Op::OpFunction) section_ = &functions_;
+    Words copy(in.words().begin(), in.words().end());
     if (op == Op::OpDecorate || op == Op::OpMemberDecorate) {
-      const auto decoration = in.as<spv::Decoration>(op == Op::OpDecorate ? 2 : 3);
-      if (decoration == spv::Decoration::Coherent || decoration == spv::Decoration::Volatile) coherent_.insert(in[1]);
-      if (decoration == spv::Decoration::BufferBlock) buffer_blocks_.insert(in[1]);
-      if (decoration == spv::Decoration::RelaxedPrecision) {
+      uint32_t& decoration = copy[op == Op::OpDecorate ? 2 : 3];
+      if (decoration == word(spv::Decoration::RelaxedPrecision)) {
         changed = "RelaxedPrecision";
         return;
       }
+      if (decoration == word(spv::Decoration::RestrictPointer)) {
+        decoration = word(spv::Decoration::AliasedPointer);
+        changed = "RestrictPointer";
+      }
     }
     note_declaration(in);
-    Words copy(in.words().begin(), in.words().end());
     if (op == Op::OpControlBarrier) {
       const bool among_workgroup = value_of(in[1]) == word(spv::Scope::Workgroup);
       tighten_barrier(copy[2], copy[3], among_workgroup ? spv::Scope::Workgroup : spv::Scope::Subgroup);
     } else if (op == Op::OpMemoryBarrier) {
       tighten_barrier(copy[1], copy[2], spv::Scope::Workgroup);
+    } else if (op == Op::OpLoad || op == Op::OpStore) {
+      widen_access(copy, op == Op::OpLoad ? 4 : 3);
     } else if (is_atomic(op)) {
       const uint32_t pointer = op == Op::OpAtomicStore ? 1 : 3;
       const spv::Scope widest = has_memory_model_ ? spv::Scope::QueueFamily : spv::Scope::Device;
@@ -88,16 +88,49 @@ class Tightener {
     if (op == Op::OpTypeArray || op == Op::OpTypeRuntimeArray) blocks_[in[1]] = block_of(in[2]);
     if (op == Op::OpTypePointer) {
       blocks_[in[1]] = block_of(in[3]);
-      if (in.as<spv::StorageClass>(2) == spv::StorageClass::Workgroup) shared_pointers_.insert(in[1]);
+      const auto storage = in.as<spv::StorageClass>(2);
+      if (storage == spv::StorageClass::Workgroup) shared_pointers_.insert(in[1]);
+      if (storage == spv::StorageClass::PhysicalStorageBuffer && index_.has(in[3], spv::Decoration::Block))
+        addressed_blocks_.insert(in[3]);
     }
     const bool may_point = op == Op::OpVariable || op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain ||
                            op == Op::OpFunctionParameter || op == Op::OpCopyObject;
     if (may_point && shared_pointers_.contains(in[1])) shared_pointers_.insert(in[2]);
     if (op != Op::OpVariable) return;
     const Id block = block_of(in[1]);
-    if (in.as<spv::StorageClass>(3) == spv::StorageClass::StorageBuffer || buffer_blocks_.contains(block)) {
-      buffers_[in[2]] = coherent_.contains(in[2]) || coherent_.contains(block);
+    const Instruction type = index_.definition(block);
+    const bool is_image = type.op() == Op::OpTypeImage && type[7] == 2;
+    const bool is_buffer = in.as<spv::StorageClass>(3) == spv::StorageClass::StorageBuffer ||
+                           index_.has(block, spv::Decoration::BufferBlock);
+    if (is_image) writable_kinds_ |= word(Semantics::ImageMemory);
+    if (is_buffer) writable_kinds_ |= word(Semantics::UniformMemory);
+    if ((is_image || (is_buffer && !incoherent_members(block).empty())) && !is_coherent(in[2], whole))
+      incoherent_.push_back(in[2]);
+  }
+
+  bool is_coherent(Id id, uint32_t member) const {
+    return std::ranges::any_of(index_.decorations(id), [&](const reading::Decoration& one) {
+      return one.member == member && (one.kind == spv::Decoration::Coherent || one.kind == spv::Decoration::Volatile);
+    });
+  }
+
+  std::vector<uint32_t> incoherent_members(Id block) const {
+    std::vector<uint32_t> members;
+    for (uint32_t member = 0; member + 2 < index_.definition(block).size(); ++member) {
+      if (!is_coherent(block, member)) members.push_back(member);
     }
+    return members;
+  }
+
+  void make_coherent() {
+    const size_t size = preamble_.size();
+    for (const Id variable : incoherent_)
+      append(preamble_, Op::OpDecorate, {variable, word(spv::Decoration::Coherent)});
+    for (const Id block : addressed_blocks_) {
+      for (const uint32_t member : incoherent_members(block))
+        append(preamble_, Op::OpMemberDecorate, {block, member, word(spv::Decoration::Coherent)});
+    }
+    if (preamble_.size() != size) changed = "buffer without Coherent";
   }
 
   Id block_of(Id type) const { return blocks_.contains(type) ? blocks_.at(type) : type; }
@@ -123,20 +156,41 @@ class Tightener {
 
   void tighten_barrier(Id& scope, Id& semantics, spv::Scope needed) {
     const uint32_t given = value_of(semantics).value_or(0);
-    if ((given & word(Semantics::UniformMemory | Semantics::WorkgroupMemory)) == 0) return;
-    orders_buffers_ |= (given & word(Semantics::UniformMemory)) != 0;
+    const uint32_t buffers = word(Semantics::UniformMemory | Semantics::ImageMemory);
+    if ((given & (buffers | word(Semantics::WorkgroupMemory))) == 0) return;
     widen(scope, needed);
-    if (given & word(Semantics::AcquireRelease | Semantics::SequentiallyConsistent)) return;
-    replace(semantics, (given & ~word(Semantics::Acquire | Semantics::Release)) | word(Semantics::AcquireRelease));
-    changed = "barrier without AcquireRelease";
+    uint32_t wanted = given;
+    if (given & buffers) {  // To the IR, images are buffers.
+      orders_buffers_ = true;
+      wanted |= writable_kinds_ | (addressed_blocks_.empty() ? 0 : word(Semantics::UniformMemory));
+      if (wanted != given) changed = "barrier for only one of buffers and images";
+    }
+    // Under the Vulkan memory model, the reference run has held each half to its place.
+    if (!has_memory_model_ && (given & word(Semantics::AcquireRelease | Semantics::SequentiallyConsistent)) == 0) {
+      wanted = (wanted & ~word(Semantics::Acquire | Semantics::Release)) | word(Semantics::AcquireRelease);
+      changed = "barrier without AcquireRelease";
+    }
+    if (wanted != given) replace(semantics, wanted);
   }
 
+  // The scope of an access that makes itself available or visible is its last operand.
+  void widen_access(Words& in, size_t mask) {
+    const uint32_t has_scope =
+        word(spv::MemoryAccessMask::MakePointerAvailable | spv::MemoryAccessMask::MakePointerVisible);
+    if (mask < in.size() && (in[mask] & has_scope) != 0) widen(in.back(), spv::Scope::Workgroup);
+  }
+
+  static constexpr uint32_t whole = reading::Decoration::whole;
+
+  uint32_t position_ = 0;
+  const reading::Index index_;
   Words header_, preamble_, declarations_, functions_;
   Words* section_ = &preamble_;
   std::map<Id, Constant> constants_;
   std::map<Id, Id> blocks_;     // What a pointer or an array type leads to in the end.
-  std::map<Id, bool> buffers_;  // Whether each storage buffer is coherent.
-  std::set<Id> coherent_, buffer_blocks_;
+  std::vector<Id> incoherent_;  // Storage buffers and images.
+  std::set<Id> addressed_blocks_;
+  uint32_t writable_kinds_ = 0;   // As memory semantics.
   std::set<Id> shared_pointers_;  // Types and values.
   bool has_memory_model_ = false, orders_buffers_ = false;
 };

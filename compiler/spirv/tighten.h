@@ -9,9 +9,9 @@
 
 namespace lockstep::spirv {
 
-// Edits a valid module to promise what we read, and changes nothing else: it loses RelaxedPrecision, its barriers and
-// atomics get the scope and the order that we assume, and buffers that a barrier orders become Coherent. Names one
-// thing that it changed, if any; a second call changes nothing.
+// Edits a valid module to promise what we read, and changes nothing else: it loses RelaxedPrecision and
+// RestrictPointer, its barriers and atomics get the scope and the order that we assume, and buffers and images that a
+// barrier orders become Coherent. Names one thing that it changed, if any; a second call changes nothing.
 std::optional<std::string_view> tighten(Binary& binary);
 
 }  // namespace lockstep::spirv

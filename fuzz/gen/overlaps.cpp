@@ -66,7 +66,7 @@ class Run {
 
   Value some_pointer() {
     if (!pointers_.empty() && c_.random.percent(45)) return c_.random.pick(pointers_);
-    // Anew, it may be through another binding or descriptor.
+    // Anew, it may be through another variable or descriptor.
     const Value whole = c_.random.percent(50) ? whole_ : object_pointer(c_, array_);
     pointers_.push_back(element_pointer(c_, whole, c_.random.percent(15) ? index_below(c_, length_) : neighbour()));
     if (pointee(c_, pointers_.back()).components > 1 && c_.random.percent(50))

@@ -30,11 +30,14 @@ Space accessed_space(const Context& c, RecordKind kind) {
 
 void declare_variables(Context& c, RecordKind kind) {
   const bool aliased = kind == RecordKind::work && c.has(Feature::aliasing) && c.random.percent(40);
+  ir::Resource resource = kind == RecordKind::push ? ir::push_constants : ir::Resource{.binding = c.bindings++};
   for (std::string_view suffix : {"", "_alias"}) {
+    // To Vulkan two descriptors never alias. A kernel's arguments may, and each has a binding of its own.
+    if (!suffix.empty() && c.profile.is_opencl()) resource.binding = c.bindings++;
     c.record(kind).variables.push_back(c.module.variables.add({
         .name = std::string(record_names[static_cast<size_t>(kind)]).append(suffix),
         .space = declared_space(kind),
-        .resource = kind == RecordKind::push ? ir::push_constants : ir::Resource{.binding = c.bindings++},
+        .resource = resource,
         .descriptors = kind == RecordKind::banks ? bank_count : 0,
         .aliased = aliased,
     }));
@@ -128,8 +131,9 @@ Launch bind_new_buffers(Context& c, Test& test, std::string_view suffix) {
       test.buffers.push_back(
           {.name = std::string(record_names[k]).append(number).append(suffix), .bytes = contents(c, record, count)});
       for (ir::Variable variable : record.variables) {
-        launch.bindings.push_back({.resource = c.module.variables[variable].resource, .buffer = buffer});
-        launch.bindings.back().resource.element = bank;
+        ir::Resource resource = c.module.variables[variable].resource;
+        resource.element = bank;
+        if (!launch.find(resource)) launch.bindings.push_back({.resource = resource, .buffer = buffer});
       }
       if (kind == RecordKind::addressed) addressed_buffer = buffer;
     }

@@ -18,7 +18,7 @@ struct Context;
 enum class RecordKind : uint8_t {
   input,
   output,
-  work,       // Read and written, perhaps through two bindings.
+  work,       // Read and written, perhaps through two variables.
   exchange,   // Read by other invocations between barriers.
   addressed,  // Reached through a device address.
   banks,      // An array of descriptors.

@@ -8,6 +8,8 @@
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/writer.h"
 #include "fuzz/mutate/changes.h"
+#include "oracle/addresses.h"
+#include "oracle/memory_rules.h"
 #include "oracle/subgroups.h"
 #include "oracle/tracked_run.h"
 #include "oracle/write_spirv.h"
@@ -41,6 +43,9 @@ Reference usable_reference(const Test& test, Rules rules, uint64_t step_limit) {
     case Status::out_of_steps: unsupported("it runs for too long: " + outcome.message);
     default: unsupported(outcome.message);
   }
+  std::optional<std::string> why = find_broken_memory_rule(test, whole_script(test), {rules, step_limit});
+  if (!why) why = find_fixed_address(test, whole_script(test), step_limit);
+  if (why) unsupported("the shader is undefined: " + *why);
   if (run.failed) unsupported("its own expected values are wrong: " + run.failed->message);
   if (run.reference.checked_words == 0)
     unsupported("nothing to check: no dispatch leaves a defined result in a buffer");
@@ -100,29 +105,8 @@ bool rests_on_unchecked_promise(const Module& module, const Function& fn, Value 
   return alignment(fn.type(id)) > alignment(fn.type(fn.operand(id, 0)));
 }
 
-// Nor that two variables which are not declared to alias stay apart.
-bool has_undeclared_alias(const Module& module, const Launch& launch) {
-  std::vector<std::pair<uint32_t, bool>> views;  // Each one's buffer, and whether it is declared to alias.
-  for (const Binding& binding : launch.bindings) {
-    for (const VariableData& variable : module.variables.items()) {
-      const bool is_bound = variable.space == Space::storage || variable.space == Space::uniform;
-      if (!is_bound || variable.resource.set != binding.resource.set) continue;
-      if (variable.resource.binding != binding.resource.binding) continue;
-      for (const auto& [buffer, aliased] : views) {
-        if (buffer == binding.buffer && !(aliased && variable.aliased)) return true;
-      }
-      views.emplace_back(binding.buffer, variable.aliased);
-    }
-  }
-  return false;
-}
-
 // Whether the reference run would see all the undefined behaviour that a free change could bring.
 bool can_vet_free_changes(const Test& test) {
-  for (const Command& command : test.commands) {
-    const auto* dispatch = std::get_if<Dispatch>(&command);
-    if (dispatch && has_undeclared_alias(test.programs[dispatch->program].module, dispatch->launch)) return false;
-  }
   for (const Program& program : test.programs) {
     for (const Function& fn : program.module.functions.items()) {
       for (Value id : instrs(fn)) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "compiler/ir/query.h"
+#include "oracle/addresses.h"
 #include "oracle/check.h"
 
 namespace lockstep::reduce {
@@ -134,6 +135,9 @@ Bytes values_had(const Site& site, Value id) {
   probe.store(builder, id);
   Execution execution = execute(copy, Executor::ir);
   if (execution.verdict.judgement != Judgement::pass) unsupported(execution.verdict.message);
+  const std::vector<std::vector<bool>> from_addresses = bytes_from_addresses(copy, whole_script(copy));
+  if (!from_addresses.empty() && std::ranges::count(from_addresses[probe.buffer()], true) != 0)
+    unsupported("the value comes from an address, which a device would choose otherwise");
   return std::move(execution.buffers[probe.buffer()]);
 }
 

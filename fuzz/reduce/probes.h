@@ -5,7 +5,8 @@
 
 namespace lockstep::reduce {
 
-// The last value that the instruction had in each invocation, the first invocation's first.
+// The last value that the instruction had in each invocation, the first invocation's first. A value that
+// depends on a buffer's address is `unsupported`.
 Bytes values_had(const Site& site, ir::Value id);
 // Loads the value from a new buffer that starts with `values`.
 void replace_by_input(const Site& site, ir::Value id, Bytes values);

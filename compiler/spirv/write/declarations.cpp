@@ -154,9 +154,16 @@ void Declarations::describe_variable(Id id, ir::Variable variable) {
   Type held = data.type;
   while (module.types.has_shape(held, ir::Shape::array)) held = module.types.info(held).element;
   if (held.is_pointer() && held.space == Space::global) assembly.decorate(id, spv::Decoration::AliasedPointer);
-  if (data.aliased) assembly.decorate(id, spv::Decoration::Aliased);
-  if (data.space == Space::storage && buffers_are_coherent_) assembly.decorate(id, spv::Decoration::Coherent);
-  if (data.space == Space::storage && !data.aliased && style.uses(Spelling::access_promises)) {
+  // In the IR, sharing a binding is enough.
+  const auto shares_binding = [&](const ir::VariableData& other) {
+    return &other != &data && other.space == data.space && other.resource == data.resource;
+  };
+  const bool is_writable = data.space == Space::storage || data.image.kind == ir::ImageType::Kind::storage;
+  const bool is_aliased =
+      data.aliased || (is_writable && std::ranges::any_of(module.variables.items(), shares_binding));
+  if (is_aliased) assembly.decorate(id, spv::Decoration::Aliased);
+  if (is_writable && buffers_are_coherent_) assembly.decorate(id, spv::Decoration::Coherent);
+  if (data.space == Space::storage && !is_aliased && style.uses(Spelling::access_promises)) {
     assembly.decorate(id, may_be_written_[variable] != 0 ? spv::Decoration::Restrict : spv::Decoration::NonWritable);
   }
   if (data.space == Space::input || data.space == Space::output) describe_varying(id, data);

@@ -307,7 +307,11 @@ Id FunctionWriter::write_call(Value id) {
 
 void FunctionWriter::write_barrier(const ir::Instr& instr) {
   if (instr.op == Op::memory_barrier && instr.mode == 0) return;
-  const Id semantics = declarations_.unsigned_word(memory_semantics(instr.mode, assembly_.is_kernel()));
+  const auto is_image = [](const ir::VariableData& data) { return data.image.kind == ir::ImageType::Kind::storage; };
+  const bool orders_images =
+      instr.mode & ir::MemoryKinds::buffers && std::ranges::any_of(module_.variables.items(), is_image);
+  const Id semantics = declarations_.unsigned_word(memory_semantics(instr.mode, assembly_.is_kernel()) |
+                                                   (orders_images ? word(spv::MemorySemanticsMask::ImageMemory) : 0));
   const bool in_subgroup = instr.op == Op::subgroup_barrier;
   if (in_subgroup) assembly_.require(Capability::GroupNonUniform);
   const Id scope = declarations_.unsigned_word(word(in_subgroup ? spv::Scope::Subgroup : spv::Scope::Workgroup));

@@ -182,7 +182,9 @@ void FunctionWriter::decorate_wrapping(const ir::Instr& instr, Id result) {
   if (!may_promise || declarations_.constness(result) != Constness::none ||
       !instr.has(ir::Flag::no_signed_wrap | ir::Flag::no_unsigned_wrap))
     return;
-  assembly_.require_extension("SPV_KHR_no_integer_wrap_decoration");
+  // Vulkan does not take the extension, only the version that has these decorations.
+  if (assembly_.is_kernel()) assembly_.require_extension("SPV_KHR_no_integer_wrap_decoration");
+  if (!assembly_.is_kernel()) assembly_.require_version(version_1_4);
   if (instr.has(ir::Flag::no_signed_wrap)) assembly_.decorate(result, spv::Decoration::NoSignedWrap);
   if (instr.has(ir::Flag::no_unsigned_wrap) && instr.op != Op::ineg)
     assembly_.decorate(result, spv::Decoration::NoUnsignedWrap);

@@ -1,0 +1,126 @@
+#include "interpreter/tracking/fence_watch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace lockstep::interpreter {
+namespace {
+
+bool is_access(const Step& step) {
+  return step.action == Action::load || step.action == Action::store || step.action == Action::atomic;
+}
+
+bool is_atomic(const Step& step) { return step.action == Action::atomic || (step.flags & ir::Flag::atomic) != 0; }
+
+}  // namespace
+
+void FenceWatch::begin_workgroup(const Machine& machine) {
+  for (std::vector<Fences>& kind : fences_) kind.assign(machine.invocations(), {});
+  cells_.clear();
+  last_barrier_ = 0;
+  subgroup_size_ = machine.code().subgroup_size();
+  for (const Step& step : machine.code().steps) {
+    if (is_access(step)) granule_ = std::min(granule_, machine.access_bytes(step));
+  }
+}
+
+void FenceWatch::after(const Machine& machine, const Step& step) {
+  ++now_;
+  if (step.action == Action::barrier) synchronize(machine, step);
+  if (is_access(step)) access(machine, step);
+}
+
+spirv::Ordering FenceWatch::ordering_of(const Machine& machine, const Step& step) const {
+  if (!orderings_ || (is_access(step) && is_atomic(step))) return {};
+  return orderings_(machine.code().origins[machine.index_of_step(step)]);
+}
+
+void FenceWatch::synchronize(const Machine& machine, const Step& step) {
+  const spirv::Ordering ordering = ordering_of(machine, step);
+  const bool waits = step.op != ir::Op::memory_barrier;
+  if (waits) last_barrier_ = now_;
+  for (const bool is_shared : {false, true}) {
+    const bool covers = (step.offset & (is_shared ? ir::MemoryKinds::shared : ir::MemoryKinds::buffers)) != 0;
+    for (const uint32_t lane : machine.active()) {
+      Fences& own = fences_[is_shared][lane];
+      if (covers && ordering.releases) own.released = now_;
+      if (covers && ordering.releases && ordering.makes_available) own.made_available = now_;
+      if (covers && ordering.acquires) own.acquired = now_;
+      if (covers && ordering.acquires && ordering.makes_visible) own.made_visible = now_;
+      if (!waits) continue;
+      own.offers.push_back({now_, own.released, own.made_available, step.op == ir::Op::subgroup_barrier});
+      if (!orderings_) own.acquired = own.made_visible = now_;
+    }
+  }
+}
+
+const char* FenceWatch::what_is_missing(const Event& earlier, const Event& later, bool is_shared) const {
+  // With no barrier between them, the two are the race detector's.
+  if (earlier.time == 0 || earlier.time > last_barrier_ || earlier.lane == later.lane) return nullptr;
+  if (!earlier.ordering.is_non_private || !later.ordering.is_non_private) return "one of them lacks NonPrivatePointer";
+  const std::vector<Offer>& offers = fences_[is_shared][earlier.lane].offers;
+  const Fences& taker = fences_[is_shared][later.lane];
+  const bool share_subgroup = earlier.lane / subgroup_size_ == later.lane / subgroup_size_;
+  const auto first_barrier = [&](uint64_t Offer::*fence) -> std::optional<uint64_t> {
+    const auto is_too_early = [&](const Offer& offer) { return offer.*fence < earlier.time; };
+    const auto found = std::find_if(std::partition_point(offers.begin(), offers.end(), is_too_early), offers.end(),
+                                    [&](const Offer& offer) { return share_subgroup || !offer.is_in_subgroup; });
+    return found == offers.end() ? std::nullopt : std::optional(found->barrier);
+  };
+  std::optional<uint64_t> barrier = first_barrier(&Offer::released);
+  if (!barrier) return "that invocation has no fence between its access and the barrier";
+  if (earlier.writes && !earlier.ordering.makes_available) barrier = first_barrier(&Offer::made_available);
+  if (!barrier) return "nothing makes that write available";
+  if (taker.acquired < *barrier) return "this invocation has no acquire between the barrier and its access";
+  const bool sees = !earlier.writes || later.writes || later.ordering.makes_visible || taker.made_visible >= *barrier;
+  return sees ? nullptr : "nothing makes that write visible";
+}
+
+void FenceWatch::note(const Machine& machine, const Step& step, Cell& cell, const Event& event, bool is_shared) {
+  const auto require_order = [&](const Event& earlier) {
+    const char* missing = earlier.writes || event.writes ? what_is_missing(earlier, event, is_shared) : nullptr;
+    if (!missing) return;
+    machine.stop(Status::undefined, step, event.lane,
+                 fmt::format("races with invocation {}, which {} the same {} at {}: {}", earlier.lane,
+                             earlier.writes ? "wrote" : "read", is_shared ? "shared memory" : "part of a buffer",
+                             machine.code().describe(earlier.step), missing));
+  };
+  const bool is_plain_write = event.writes && !is_atomic(step);
+  if (is_plain_write && cell.write.time != 0 && cell.atomics.empty() && cell.write.value == event.value) {
+    cell.write = event;  // As for the race detector, a write that changes nothing harms nobody.
+    return;
+  }
+  require_order(cell.write);
+  if (event.writes) {
+    for (const auto& [lane, read] : cell.reads) require_order(read);
+  }
+  if (is_atomic(step)) {
+    const bool wrote = cell.atomics[event.lane].writes;
+    if (event.writes || !wrote) cell.atomics[event.lane] = event;
+    return;
+  }
+  for (const auto& [lane, atomic] : cell.atomics) require_order(atomic);
+  if (is_plain_write) {
+    cell = {event};
+  } else {
+    cell.reads[event.lane] = event;
+  }
+}
+
+void FenceWatch::access(const Machine& machine, const Step& step) {
+  const uint32_t shared = machine.memory().shared_region();
+  Event event{now_, 0, machine.index_of_step(step), step.action != Action::load, ordering_of(machine, step)};
+  for (const uint32_t lane : machine.active()) {
+    const auto [region, offset] = machine.location(lane);
+    if (region > shared) continue;
+    event.lane = lane;
+    const uint64_t value = step.action == Action::store ? machine.get(step.src[1], lane) : 0;
+    for (uint32_t i = 0; i < machine.access_bytes(step); i += granule_) {
+      event.value = value >> 8 * i & low_mask(8 * granule_);
+      note(machine, step, cells_[uint64_t{region} << 32 | (offset + i)], event, region == shared);
+    }
+  }
+}
+
+}  // namespace lockstep::interpreter
