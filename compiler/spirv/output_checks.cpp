@@ -141,10 +141,6 @@ std::optional<std::string> find_new_place(const Binary& input, const Binary& out
   return first_new(places_in, input, output);
 }
 
-bool declares_output_at(const Binary& binary, uint32_t location) {
-  return places_in(binary).contains(name_of_location(true, location));
-}
-
 std::optional<std::string> find_new_extension(const Binary& input, const Binary& output) {
   return first_new(extensions_in, input, output);
 }

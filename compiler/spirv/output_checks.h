@@ -19,8 +19,6 @@ bool has_entry_point(const Binary& binary, std::string_view name, ir::ShaderStag
 // Both are valid. A binding or a location that only `output` declares.
 std::optional<std::string> find_new_place(const Binary& input, const Binary& output);
 
-bool declares_output_at(const Binary& binary, uint32_t location);
-
 // The name of an extension that only `output` declares. It need not be valid.
 std::optional<std::string> find_new_extension(const Binary& input, const Binary& output);
 

@@ -52,7 +52,11 @@ struct Fault {
   std::string message;
 };
 
-std::optional<Fault> find_fault(const Binary& binary) {
+struct ScalarLayouts {
+  bool in_buffers = true, in_shared_memory = true;
+};
+
+std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {}) {
   bool kernel = false;
   uint32_t count = 0;
   const Result<Done> framed = guarded([&] {
@@ -69,8 +73,8 @@ std::optional<Fault> find_fault(const Binary& binary) {
   // Each OpenCL environment refuses some SPIR-V version or capability that a kernel may use.
   const Context context(spvContextCreate(kernel ? SPV_ENV_UNIVERSAL_1_6 : SPV_ENV_VULKAN_1_3));
   const Owned<spv_validator_options_t, spvValidatorOptionsDestroy> options(spvValidatorOptionsCreate());
-  spvValidatorOptionsSetScalarBlockLayout(options.pointer, true);
-  spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.pointer, true);
+  spvValidatorOptionsSetScalarBlockLayout(options.pointer, scalar.in_buffers);
+  spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.pointer, scalar.in_shared_memory);
   spvValidatorOptionsSetUniformBufferStandardLayout(options.pointer, true);
   spvValidatorOptionsSetAllowLocalSizeId(options.pointer, true);
   spv_const_binary_t words{binary.words.data(), binary.words.size()};
@@ -189,6 +193,10 @@ Result<Binary> from_bytes(std::string_view bytes, const std::string& path) {
 Result<Done> validate(const Binary& binary) {
   if (std::optional<Fault> fault = find_fault(binary)) return Error{ErrorKind::bad_input, std::move(fault->message)};
   return Done();
+}
+
+bool needs_scalar_layout(const Binary& binary, bool in_shared_memory) {
+  return find_fault(binary, {.in_buffers = in_shared_memory, .in_shared_memory = !in_shared_memory}).has_value();
 }
 
 std::string disassemble(std::span<const uint32_t> words) {

@@ -26,6 +26,8 @@ Result<Binary> compile_opencl(const Source& source, std::string_view build_optio
 Result<Binary> from_bytes(std::string_view bytes, const std::string& path);  // Either byte order.
 
 Result<Done> validate(const Binary& binary);
+// Whether a valid shader would not be valid without scalar layouts, in buffers or else in shared memory.
+bool needs_scalar_layout(const Binary& binary, bool in_shared_memory);
 std::string disassemble(std::span<const uint32_t> words);
 std::string environment_of(std::span<const uint32_t> words);  // The TARGET_ENV that assembles it again.
 

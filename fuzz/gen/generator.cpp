@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "compiler/ir/query.h"
@@ -97,6 +98,13 @@ std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy
   return best;
 }
 
+// Only some styles use these extensions.
+bool has_unavailable_spelling(const DeviceNeeds& needs, const Profile& profile) {
+  return std::ranges::any_of(needs.extensions, [&](const std::string& extension) {
+    return extension.starts_with("VK_EXT_shader_subgroup_") && !profile.can(extension);
+  });
+}
+
 Test finish(Context& c, std::string origin) {
   Test test{.programs = {{.name = "generated"}}, .settings = std::move(c.settings), .generated = true};
   finish_records(c, test);
@@ -110,6 +118,7 @@ Test finish(Context& c, std::string origin) {
   program.module = std::move(c.module);
   if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
     Result<DeviceNeeds> needs = write_spirv(program, test.settings.style);
+    while (needs && has_unavailable_spelling(*needs, c.profile)) needs = write_spirv(program, ++test.settings.style);
     if (!needs) LOCKSTEP_UNREACHABLE(needs.error().message);
     test.features = std::move(needs->features);
     test.extensions = std::move(needs->extensions);

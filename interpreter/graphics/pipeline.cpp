@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "interpreter/graphics/merger.h"
 
 namespace lockstep::graphics {
@@ -104,9 +106,22 @@ class Pipeline {
     }
   }
 
+  // Vulkan promises only whole sizes up to 63, and a device may drop a point whose centre is outside the view.
+  static void require_portable(const Vertex& point) {
+    const float size = point[ir::Slots::point_size].real();
+    if (!(size >= 1 && size <= 63) || size != std::floor(size))
+      throw StopRun(Status::undecided, fmt::format("a device may round or clamp the point size {}", size));
+    const Known* position = &point[ir::Slots::position];
+    for (const Known& axis : {position[0], position[1]}) {
+      if (std::max(-axis.least(), axis.most()) > position[3].least())
+        throw StopRun(Status::undecided, "a device may drop a point whose centre is outside the viewport");
+    }
+  }
+
   void point(const Vertex& vertex) {
     const Known& size = vertex[ir::Slots::point_size];
     if (!size.is_exact()) throw StopRun(Status::undecided, "a point has no fixed size");
+    if (is_loose(ledger_)) require_portable(vertex);
     const double r = size.real() / 2.0;
     for (const double side : {-r, r}) {
       rasterize(Triangle(state_, {&vertex, &vertex, &vertex}, is_loose(ledger_), {{{-r, -r}, {side, -side}, {r, r}}}));

@@ -7,62 +7,65 @@
 
 #include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/tools.h"
+#include "compiler/spirv/vulkan_support.h"
 #include "interpreter/trace.h"
 #include "oracle/script.h"
 #include "oracle/subgroups.h"
 #include "oracle/targets/built_in.h"
 #include "oracle/targets/spirv_tool.h"
+#include "oracle/vulkan/limits.h"
+#include "oracle/vulkan/pipeline_rules.h"
 #include "oracle/vulkan/requirements.h"
 
 namespace lockstep {
 namespace {
 
-void note_uniforms(const ir::Module& module, vulkan::Job& job) {
-  for (const ir::VariableData& variable : module.variables.items()) {
-    if (variable.space == ir::Space::uniform) job.uniforms.push_back(variable.resource);
+bool has_shared_blocks(const ir::Module& module) {
+  return std::ranges::any_of(module.variables.items(), [](const ir::VariableData& variable) {
+    return variable.space == ir::Space::shared && variable.aliased;
+  });
+}
+
+// Gives the words to hand to the driver.
+std::vector<uint32_t> words_for(const vulkan::DeviceInfo& device, const ir::Module& module,
+                                const spirv::Binary& binary) {
+  std::vector<uint32_t> words = spirv::without_no_wrap_extension(binary.words);
+  if (const uint32_t minor = words[1] >> 8 & 0xFF; minor > device.spirv_minor) {
+    unsupported(fmt::format("the device lacks SPIR-V 1.{}", minor));
   }
+  for (const std::string& ability : vulkan::required_abilities(module, words)) device.require(ability);
+  if (!device.has("scalarBlockLayout") && spirv::needs_scalar_layout(binary, false))
+    device.require("scalarBlockLayout");
+  constexpr std::string_view in_shared_memory = "workgroupMemoryExplicitLayoutScalarBlockLayout";
+  if (!device.has(in_shared_memory) && has_shared_blocks(module) && spirv::needs_scalar_layout(binary, true))
+    device.require(in_shared_memory);
+  if (module.stage != ir::ShaderStage::compute && ir::observes_subgroups(module))
+    unsupported("subgroup operations in a draw on a device, which may group its invocations in any way");
+  vulkan::require_within(device.limits, module);
+  return words;
+}
+
+bool uses_addresses(std::span<const uint32_t> words) {
+  return std::ranges::count(vulkan::required_abilities(words), "bufferDeviceAddress") != 0;
 }
 
 class DeviceStage final : public Stage {
  public:
-  DeviceStage(const vulkan::Driver& driver, const vulkan::DeviceInfo& device, vulkan::Job job)
-      : driver_(driver), device_(device), job_(std::move(job)) {}
+  DeviceStage(const vulkan::Driver& driver, const vulkan::DeviceInfo& device, const ir::Module& module, vulkan::Job job)
+      : driver_(driver), device_(device), module_(module), job_(std::move(job)) {}
 
   std::optional<std::string> validate() const override { return std::nullopt; }
   std::string listing() const override { return spirv::disassemble(job_.words); }
 
   Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override {
-    vulkan::Job job = job_;
-    job.groups = launch.groups;
-    for (const Binding& binding : launch.bindings) {
-      (binding.resource == held_addresses ? job.addresses : job.bindings).push_back(binding);
-    }
-    if (launch.draw) {
-      const graphics::OtherShader& shader = launch.draw->other;
-      if (shader.spirv->words.empty()) return {Status::unsupported, "the vertex shader has no SPIR-V"};
-      job.draw = *launch.draw;
-      job.vertex_words = shader.spirv->words;
-      job.vertex_entry = shader.entry->name.empty() ? spirv::default_entry_point(job.vertex_words) : shader.entry->name;
-      job.vertex_specializations = shader.entry->specializations;
-      note_uniforms(*shader.module, job);
-    }
-    job.garbage_seed = options.garbage_seed;
-    job.step_limit = options.step_limit;
-    job.model = options.model;
-    job.is_debugged = options.trace != nullptr;
-    job.is_traced = options.trace && options.trace->print;
-    for (const Binding& binding : job.bindings) {
-      if (binding.resource.set != ir::push_constants.set && binding.offset % device_.offset_alignment != 0) {
-        return {Status::unsupported,
-                fmt::format("the device binds buffers only at multiples of {} bytes", device_.offset_alignment)};
-      }
-    }
-    if (memory.bound(launch, ir::push_constants).value_or(Window{}).size > device_.max_push_bytes) {
-      return {Status::unsupported,
-              fmt::format("the device has only {} bytes of push constants", device_.max_push_bytes)};
-    }
-    for (uint32_t i = 0; i < memory.shared_region(); ++i) job.buffers.push_back(memory.buffer(i));
-    vulkan::JobResult result = driver_.run(job);
+    Result<vulkan::Job> job = guarded([&] { return job_for(launch, memory); });
+    if (!job) return {Status::unsupported, job.error().message};
+    job->garbage_seed = options.garbage_seed;
+    job->step_limit = options.step_limit;
+    job->model = options.model;
+    job->is_debugged = options.trace != nullptr;
+    job->is_traced = options.trace && options.trace->print;
+    vulkan::JobResult result = driver_.run(*job);
     if (result.status == Status::out_of_steps && result.was_compiling) compiler_hang_ = result.message;
     for (uint32_t i = 0; i < result.buffers.size(); ++i) memory.buffer(i) = std::move(result.buffers[i]);
     if (Trace* trace = options.trace) {
@@ -76,8 +79,35 @@ class DeviceStage final : public Stage {
   const std::string& compiler_hang() const { return compiler_hang_; }  // Empty unless a run got no further.
 
  private:
+  vulkan::Job job_for(const Launch& launch, Memory& memory) const {
+    vulkan::Job job = job_;
+    job.groups = launch.groups;
+    for (const Binding& binding : launch.bindings) {
+      (binding.resource == held_addresses ? job.addresses : job.bindings).push_back(binding);
+    }
+    for (uint32_t i = 0; i < memory.shared_region(); ++i) job.buffers.push_back(memory.buffer(i));
+    vulkan::fit_to_launch({module_, job_.words}, launch, device_, job);
+    if (launch.draw) add_vertex_shader(launch, job);
+    vulkan::require_within(device_.limits, job);
+    return job;
+  }
+
+  void add_vertex_shader(const Launch& launch, vulkan::Job& job) const {
+    const auto& [module, binary, entry] = launch.draw->other;
+    if (binary->words.empty()) unsupported("the vertex shader has no SPIR-V");
+    job.draw = *launch.draw;
+    job.vertex_words = words_for(device_, *module, *binary);
+    job.vertex_entry = entry->name.empty() ? spirv::default_entry_point(job.vertex_words) : entry->name;
+    job.vertex_specializations = entry->specializations;
+    job.uses_addresses |= uses_addresses(job.vertex_words);
+    const vulkan::Shader vertex{*module, job.vertex_words};
+    vulkan::fit_to_launch(vertex, launch, device_, job);
+    vulkan::require_valid_draw(vertex, {module_, job_.words}, launch, device_);
+  }
+
   const vulkan::Driver& driver_;
   const vulkan::DeviceInfo& device_;
+  const ir::Module& module_;
   vulkan::Job job_;
   mutable std::string compiler_hang_;
 };
@@ -114,53 +144,22 @@ class VulkanTarget final : public VulkanSpirvTarget {
 
  private:
   void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {
-    const std::vector<uint32_t>& words = program.spirv.words;
-    vulkan::Job job{words, program.entry.name, program.entry.specializations};
-    if (job.entry.empty()) job.entry = spirv::default_entry_point(words);
-    if (const uint32_t minor = words[1] >> 8 & 0xFF; minor > device_.spirv_minor) {
-      unsupported(fmt::format("the device lacks SPIR-V 1.{}", minor));
-    }
-    for (const std::string& ability : vulkan::required_abilities(words)) {
-      if (!device_.has(ability)) unsupported("the device lacks " + ability);
-      job.uses_addresses |= ability == "bufferDeviceAddress";
-    }
-    require_room(program.module);
+    vulkan::Job job{words_for(device_, program.module, program.spirv), program.entry.name,
+                    program.entry.specializations};
+    if (job.entry.empty()) job.entry = spirv::default_entry_point(job.words);
+    job.invocations = program.module.invocations();
+    job.uses_addresses = uses_addresses(job.words);
     pin_subgroups(program.module, pinned_subgroup_size(program.module, settings), job);
-    note_uniforms(program.module, job);
     sink.entering("driver");
     const vulkan::Driver& driver = route_(program, settings, job);
-    const DeviceStage stage(driver, device_, std::move(job));
+    const DeviceStage stage(driver, device_, program.module, std::move(job));
     sink.stage("driver", stage);
     // Otherwise it would share a bucket with wrong code that never ends.
     if (!stage.compiler_hang().empty()) sink.failed("driver", FindingKind::hang, stage.compiler_hang());
   }
 
-  // A driver need not check its limits, and may do anything beyond them.
-  void require_room(const ir::Module& module) const {
-    const auto& size = module.workgroup_size;
-    const auto& most = device_.max_workgroup_size;
-    if (module.invocations() > device_.max_invocations) {
-      unsupported(fmt::format("the device's workgroups have at most {} invocations", device_.max_invocations));
-    }
-    if (size[0] > most[0] || size[1] > most[1] || size[2] > most[2]) {
-      unsupported(fmt::format("the device's workgroups are at most {} by {} by {}", most[0], most[1], most[2]));
-    }
-    uint64_t apart = 0, overlaid = 0;
-    for (const ir::VariableData& variable : module.variables.items()) {
-      if (variable.space != ir::Space::shared || variable.type.is_none()) continue;
-      const uint64_t bytes = module.types.size(variable.type);
-      if (variable.aliased) overlaid = std::max(overlaid, bytes);
-      if (!variable.aliased) apart += bytes;
-    }
-    if (apart + overlaid > device_.max_shared_bytes) {
-      unsupported(fmt::format("the device has only {} bytes of shared memory", device_.max_shared_bytes));
-    }
-  }
-
   void pin_subgroups(const ir::Module& module, uint32_t size, vulkan::Job& job) const {
     if (size == 0 || !ir::observes_subgroups(module)) return;
-    if (module.stage != ir::ShaderStage::compute)
-      unsupported("subgroup operations in a draw on a device, which may group its fragments in any way");
     const TargetLimits allowed = limits();
     if (size < allowed.min_subgroup_size || size > allowed.max_subgroup_size) {
       unsupported(fmt::format("the device has no subgroups of {} invocations", size));

@@ -1,9 +1,6 @@
 // Vulkan's entry points, looked up at run time so that lockstep runs where there is no loader.
 #pragma once
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
-
 #include <string>
 #include <vector>
 
@@ -20,12 +17,12 @@
   X(CreateComputePipelines) X(DestroyPipeline) X(CreateDescriptorPool) X(DestroyDescriptorPool)                       \
   X(AllocateDescriptorSets) X(UpdateDescriptorSets) X(AllocateCommandBuffers) X(BeginCommandBuffer)                   \
   X(EndCommandBuffer) X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch)                  \
-  X(CmdPipelineBarrier) X(QueueSubmit) X(QueueWaitIdle) X(GetPhysicalDeviceFormatProperties) X(CreateImage)          \
+  X(CmdPipelineBarrier) X(QueueSubmit) X(QueueWaitIdle) X(GetPhysicalDeviceFormatProperties2) X(CreateImage)         \
   X(DestroyImage) X(GetImageMemoryRequirements) X(BindImageMemory) X(CreateImageView) X(DestroyImageView)             \
   X(CreateBufferView) X(DestroyBufferView) X(CreateSampler) X(DestroySampler) X(CmdCopyBufferToImage)                 \
   X(CmdCopyImageToBuffer) X(CreateRenderPass) X(DestroyRenderPass) X(CreateFramebuffer) X(DestroyFramebuffer)         \
   X(CreateGraphicsPipelines) X(CmdBeginRenderPass) X(CmdEndRenderPass) X(CmdBindVertexBuffers) X(CmdBindIndexBuffer)  \
-  X(CmdDraw) X(CmdDrawIndexed)
+  X(CmdDraw) X(CmdDrawIndexed) X(GetPhysicalDeviceImageFormatProperties)
 // clang-format on
 
 namespace lockstep::vulkan {
@@ -51,14 +48,14 @@ struct Instance {
 };
 
 struct Device {
-  Device(const Instance& instance, VkPhysicalDevice chosen);  // With every feature that it has, but robustness.
+  Device(const Instance& instance, VkPhysicalDevice chosen);  // With all of `DeviceInfo::abilities`.
 
   const Instance& vk;
   VkPhysicalDevice physical;
   VkDevice handle = VK_NULL_HANDLE;
   VkQueue queue = VK_NULL_HANDLE;
   uint32_t queue_family = 0;
-  bool can_draw = false;
+  bool can_draw = false, has_wide_format_features = false;
 };
 
 DeviceInfo describe(const Instance& vk, VkPhysicalDevice device);

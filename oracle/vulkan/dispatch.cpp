@@ -71,7 +71,8 @@ void Session::make_buffer(const Bytes& bytes) {
 void Session::translate_addresses(bool to_device) {
   for (const Binding& range : job_.addresses) {
     const Mapped& buffer = buffers_[range.buffer];
-    for (size_t at = range.offset; job_.uses_addresses && at + 8 <= size_t{range.offset} + size_of(range); at += 8) {
+    for (size_t at = range.offset; job_.uses_addresses && at + 8 <= size_t{range.offset} + job_.size_of(range);
+         at += 8) {
       const uint64_t word = read_bytes(buffer.bytes + at, 8);
       for (uint32_t i = 0; i < buffers_.size(); ++i) {
         const uint64_t ours = Memory::address_of(i), theirs = buffers_[i].address;
@@ -79,22 +80,6 @@ void Session::translate_addresses(bool to_device) {
       }
     }
   }
-}
-
-VkDescriptorType Session::type_of(const Binding& binding) const {
-  constexpr std::array by_usage{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      VK_DESCRIPTOR_TYPE_SAMPLER,
-                                VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,       VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-                                VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,       VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
-                                VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
-  const ir::Resource resource = binding.resource;
-  const bool is_uniform =
-      std::count(job_.uniforms.begin(), job_.uniforms.end(), ir::Resource{resource.set, resource.binding});
-  return is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : by_usage[static_cast<size_t>(binding.view.usage)];
-}
-
-uint32_t Session::size_of(const Binding& binding) const {
-  const auto total = static_cast<uint32_t>(buffers_[binding.buffer].size);
-  return std::min(binding.size, total - std::min(total, binding.offset));
 }
 
 void Session::make_layout() {
@@ -106,11 +91,10 @@ void Session::make_layout() {
       continue;
     }
     if (binding.view.usage >= graphics::Usage::color) continue;
-    if (resource.set >= 32) unsupported("a descriptor set numbered 32 or more");
     sets.resize(std::max<size_t>(sets.size(), resource.set + 1));
     auto& set = sets[resource.set];
     auto entry = std::find_if(set.begin(), set.end(), [&](const auto& one) { return one.binding == resource.binding; });
-    if (entry == set.end()) entry = set.insert(entry, {resource.binding, type_of(binding), 0, stages()});
+    if (entry == set.end()) entry = set.insert(entry, {resource.binding, job_.descriptor_type(binding), 0, stages()});
     entry->descriptorCount = std::max(entry->descriptorCount, resource.element + 1);
     descriptors_.push_back({entry->descriptorType, entry->descriptorCount});
   }
@@ -121,7 +105,7 @@ void Session::make_layout() {
     set_layouts_.push_back(
         make("vkCreateDescriptorSetLayout", vk_.CreateDescriptorSetLayout, vk_.DestroyDescriptorSetLayout, info));
   }
-  const VkPushConstantRange range{stages(), 0, push_ ? align_up(size_of(*push_), 4) : 0};
+  const VkPushConstantRange range{stages(), 0, job_.push_range()};
   const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                         .setLayoutCount = count_of(set_layouts_),
                                         .pSetLayouts = set_layouts_.data(),
@@ -150,13 +134,14 @@ void Session::make_descriptors() {
         usage == sampler || usage == combined_image_sampler ? make_sampler(binding.sampler) : VK_NULL_HANDLE,
         binding.view.dimensions != 0 ? make_view(binding) : VK_NULL_HANDLE, VK_IMAGE_LAYOUT_GENERAL};
     VkBufferView texels = usage >= uniform_texel_buffer ? make_texel_view(binding) : VK_NULL_HANDLE;
-    const VkDescriptorBufferInfo range{buffers_[binding.buffer].handle, binding.offset, std::max(1U, size_of(binding))};
+    const VkDescriptorBufferInfo range{buffers_[binding.buffer].handle, binding.offset,
+                                       std::max(1U, job_.size_of(binding))};
     const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                      .dstSet = sets_[binding.resource.set],
                                      .dstBinding = binding.resource.binding,
                                      .dstArrayElement = binding.resource.element,
                                      .descriptorCount = 1,
-                                     .descriptorType = type_of(binding),
+                                     .descriptorType = job_.descriptor_type(binding),
                                      .pImageInfo = &image,
                                      .pBufferInfo = &range,
                                      .pTexelBufferView = &texels};
@@ -215,9 +200,8 @@ void Session::submit(VkPipeline pipeline) {
   if (!sets_.empty()) {
     vk_.CmdBindDescriptorSets(commands, point, layout_, 0, count_of(sets_), sets_.data(), 0, nullptr);
   }
-  if (push_ && size_of(*push_) != 0) {
-    Bytes constants(align_up(size_of(*push_), 4));
-    std::memcpy(constants.data(), buffers_[push_->buffer].bytes + push_->offset, size_of(*push_));
+  if (Bytes constants(job_.push_range()); !constants.empty()) {
+    if (push_) std::memcpy(constants.data(), buffers_[push_->buffer].bytes + push_->offset, job_.size_of(*push_));
     vk_.CmdPushConstants(commands, layout_, stages(), 0, count_of(constants), constants.data());
   }
   if (job_.draw) {

@@ -13,13 +13,13 @@ namespace lockstep::vulkan {
 // For the wire.
 auto fields(DeviceInfo& d) {
   return std::tie(d.name, d.driver, d.abilities, d.spirv_minor, d.subgroup_size, d.min_subgroup_size,
-                  d.max_subgroup_size, d.max_invocations, d.max_push_bytes, d.offset_alignment, d.max_shared_bytes,
-                  d.max_workgroup_size);
+                  d.max_subgroup_size, d.limits);
 }
 auto fields(Job& j) {
   return std::tie(j.words, j.entry, j.specializations, j.subgroup_size, j.full_subgroups, j.uses_addresses, j.addresses,
                   j.groups, j.bindings, j.uniforms, j.buffers, j.garbage_seed, j.step_limit, j.is_debugged, j.is_traced,
-                  j.model, j.draw, j.vertex_words, j.vertex_entry, j.vertex_specializations);
+                  j.invocations, j.push_bytes, j.format_uses, j.model, j.draw, j.vertex_words, j.vertex_entry,
+                  j.vertex_specializations);
 }
 auto fields(JobResult& r) {
   return std::tie(r.status, r.message, r.buffers, r.compile_seconds, r.steps, r.traced_lines, r.warnings, r.forms);
@@ -101,7 +101,33 @@ class Server {
 }  // namespace
 
 bool DeviceInfo::has(std::string_view ability) const {
-  return std::find(abilities.begin(), abilities.end(), ability) != abilities.end();
+  constexpr std::string_view separator = " or ";
+  const size_t end = ability.find(separator);
+  if (std::find(abilities.begin(), abilities.end(), ability.substr(0, end)) != abilities.end()) return true;
+  return end != std::string_view::npos && has(ability.substr(end + separator.size()));
+}
+
+void DeviceInfo::require(std::string_view ability) const {
+  if (!has(ability)) unsupported(fmt::format("the device lacks {}", ability));
+}
+
+VkDescriptorType Job::descriptor_type(const Binding& binding) const {
+  constexpr std::array by_usage{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      VK_DESCRIPTOR_TYPE_SAMPLER,
+                                VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,       VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                                VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,       VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+                                VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
+  const bool is_uniform = std::ranges::count(uniforms, ir::Resource{binding.resource.set, binding.resource.binding});
+  return is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : by_usage[static_cast<size_t>(binding.view.usage)];
+}
+
+uint32_t Job::size_of(const Binding& binding) const {
+  const auto total = static_cast<uint32_t>(buffers[binding.buffer].size());
+  return std::min(binding.size, total - std::min(total, binding.offset));
+}
+
+uint32_t Job::push_range() const {
+  const auto push = std::ranges::find(bindings, ir::push_constants, &Binding::resource);
+  return align_up(std::max(push_bytes, push == bindings.end() ? 0 : size_of(*push)), 4);
 }
 
 Driver::Driver(DeviceChoice choice, double timeout)

@@ -2,6 +2,9 @@
 // down. No other process of ours loads a driver, which keeps them all safe to fork.
 #pragma once
 
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
 #include <array>
 #include <memory>
 #include <string>
@@ -33,22 +36,35 @@ struct DeviceChoice {
   std::shared_ptr<Emulator> emulator;
 };
 
+struct Limits : VkPhysicalDeviceLimits {
+  uint32_t maxComputeWorkgroupSubgroups = 0;
+  uint64_t maxBufferSize = 0;
+};
+
 struct DeviceInfo {
   std::string name, driver;
-  std::vector<std::string> abilities;  // The features and properties that are true, by their names in Vulkan.
+  std::vector<std::string> abilities;  // Its extensions, and the features and properties that are true.
   uint32_t spirv_minor = 0;
   uint32_t subgroup_size = 0;
   uint32_t min_subgroup_size = 0, max_subgroup_size = 0;  // That a pipeline can ask for.
-  uint32_t max_invocations = 0, max_push_bytes = 0, offset_alignment = 1, max_shared_bytes = 0;
-  std::array<uint32_t, 3> max_workgroup_size{};
+  Limits limits{};
 
-  bool has(std::string_view ability) const;
+  bool has(std::string_view ability) const;      // "A or B" asks for either.
+  void require(std::string_view ability) const;  // Or it is `unsupported`.
+};
+
+// What the shaders ask of a format, beyond what its binding does.
+struct FormatUse {
+  uint8_t format = 0;
+  bool is_texel_buffer = false;
+  VkFormatFeatureFlags2 feature = 0;
 };
 
 struct Job {
   std::vector<uint32_t> words;
   std::string entry;
   std::vector<spirv::Specialization> specializations;
+  uint32_t invocations = 0;    // In a workgroup.
   uint32_t subgroup_size = 0;  // 0: any.
   bool full_subgroups = false;
   bool uses_addresses = false;
@@ -56,6 +72,8 @@ struct Job {
   std::array<uint32_t, 3> groups{};
   std::vector<Binding> bindings;
   std::vector<ir::Resource> uniforms;  // The other bindings without a view are storage buffers or push constants.
+  uint32_t push_bytes = 0;             // That the shaders declare.
+  std::vector<FormatUse> format_uses;
   std::vector<Bytes> buffers;
 
   // Of a draw, whose fragment shader is the one above.
@@ -68,6 +86,10 @@ struct Job {
   uint64_t garbage_seed = 0, step_limit = 0;
   bool is_debugged = false, is_traced = false;
   Model model = Model::usual;
+
+  VkDescriptorType descriptor_type(const Binding& binding) const;
+  uint32_t size_of(const Binding& binding) const;
+  uint32_t push_range() const;
 };
 
 struct JobResult {

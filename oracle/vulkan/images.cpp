@@ -23,40 +23,86 @@ VkImageUsageFlags flags_for(Usage usage) {
   return usage == Usage::storage_image ? VK_IMAGE_USAGE_STORAGE_BIT : VK_IMAGE_USAGE_SAMPLED_BIT;
 }
 
+std::string_view name_of_feature(VkFormatFeatureFlags2 feature) {
+  // clang-format off
+#define LOCKSTEP_NAME(name) case VK_FORMAT_FEATURE_2_##name##_BIT: return #name;
+  switch (feature) {
+    LOCKSTEP_NAME(SAMPLED_IMAGE) LOCKSTEP_NAME(SAMPLED_IMAGE_FILTER_LINEAR) LOCKSTEP_NAME(SAMPLED_IMAGE_DEPTH_COMPARISON)
+    LOCKSTEP_NAME(STORAGE_IMAGE) LOCKSTEP_NAME(STORAGE_IMAGE_ATOMIC) LOCKSTEP_NAME(UNIFORM_TEXEL_BUFFER)
+    LOCKSTEP_NAME(STORAGE_TEXEL_BUFFER) LOCKSTEP_NAME(STORAGE_TEXEL_BUFFER_ATOMIC) LOCKSTEP_NAME(VERTEX_BUFFER)
+    LOCKSTEP_NAME(STORAGE_READ_WITHOUT_FORMAT) LOCKSTEP_NAME(STORAGE_WRITE_WITHOUT_FORMAT)
+    LOCKSTEP_NAME(COLOR_ATTACHMENT) LOCKSTEP_NAME(COLOR_ATTACHMENT_BLEND) LOCKSTEP_NAME(DEPTH_STENCIL_ATTACHMENT)
+    LOCKSTEP_NAME(TRANSFER_SRC) LOCKSTEP_NAME(TRANSFER_DST)
+    default: LOCKSTEP_UNREACHABLE("a format feature without a name");
+  }
+#undef LOCKSTEP_NAME
+  // clang-format on
+}
+
+std::vector<VkFormatFeatureFlags2> features_for(const graphics::View& view, const Job& job) {
+  std::vector<VkFormatFeatureFlags2> features;
+  switch (view.usage) {
+    case Usage::sampled_image:
+    case Usage::combined_image_sampler: features = {VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT}; break;
+    case Usage::storage_image: features = {VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT}; break;
+    case Usage::color: features = {VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT}; break;
+    case Usage::depth_stencil: features = {VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT}; break;
+    case Usage::uniform_texel_buffer: return {VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT};
+    case Usage::storage_texel_buffer: return {VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT};
+    case Usage::vertices: return {VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT};
+    default: return {};
+  }
+  if (view.usage == Usage::color && job.draw && job.draw->blend.is_on)
+    features.push_back(VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT);
+  features.insert(features.end(), {VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT});
+  return features;
+}
+
 }  // namespace
 
-void Session::require_format(const graphics::View& view) const {
-  constexpr std::array<VkFormatFeatureFlags, 11> by_usage{0,
-                                                          0,
-                                                          VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT,
-                                                          VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT,
-                                                          VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT,
-                                                          VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT,
-                                                          VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT,
-                                                          VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT,
-                                                          VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT,
-                                                          VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT,
-                                                          0};
-  const VkFormatFeatureFlags wanted = by_usage[static_cast<size_t>(view.usage)];
-  if (wanted == 0) return;
-  VkFormatProperties has;
-  vk_.GetPhysicalDeviceFormatProperties(device_.physical, static_cast<VkFormat>(view.format), &has);
-  if (((view.dimensions == 0 ? has.bufferFeatures : has.optimalTilingFeatures) & wanted) == 0) {
-    unsupported(fmt::format("the device cannot use {} in this way", graphics::format_of(view.format).name));
+void Session::require_format(const FormatUse& use) const {
+  VkFormatProperties3 wide{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+  VkFormatProperties2 narrow{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, device_.has_wide_format_features ? &wide : nullptr};
+  vk_.GetPhysicalDeviceFormatProperties2(device_.physical, static_cast<VkFormat>(use.format), &narrow);
+  const graphics::Format& format = graphics::format_of(use.format);
+  VkFormatFeatureFlags2 has = use.is_texel_buffer
+                                  ? wide.bufferFeatures | narrow.formatProperties.bufferFeatures
+                                  : wide.optimalTilingFeatures | narrow.formatProperties.optimalTilingFeatures;
+  if (!device_.has_wide_format_features) {  // The shader's capabilities then needed the features of the whole device.
+    has |= VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+    if (format.has_depth) has |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
   }
+  if ((has & use.feature) == 0)
+    unsupported(
+        fmt::format("the device lacks the format feature {} for {}", name_of_feature(use.feature), format.name));
+}
+
+void Session::require_image(const VkImageCreateInfo& info) const {
+  VkImageFormatProperties most{};
+  const VkResult result = vk_.GetPhysicalDeviceImageFormatProperties(device_.physical, info.format, info.imageType,
+                                                                     info.tiling, info.usage, 0, &most);
+  const auto [x, y, z] = info.extent;
+  const bool fits = x <= most.maxExtent.width && y <= most.maxExtent.height && z <= most.maxExtent.depth &&
+                    info.mipLevels <= std::min<uint32_t>(most.maxMipLevels, std::bit_width(std::max({x, y, z})));
+  if (result == VK_SUCCESS && fits) return;
+  unsupported(fmt::format("the device has no {}D image of {} by {} by {} with {} levels in {}, for that use",
+                          static_cast<int>(info.imageType) + 1, x, y, z, info.mipLevels,
+                          graphics::format_of(static_cast<uint8_t>(info.format)).name));
 }
 
 void Session::make_images() {
+  for (const FormatUse& use : job_.format_uses) require_format(use);
   for (const Binding& binding : job_.bindings) {
     const graphics::View& view = binding.view;
-    require_format(view);
+    for (const VkFormatFeatureFlags2 feature : features_for(view, job_))
+      require_format({view.format, view.dimensions == 0, feature});
     if (view.dimensions == 0 || images_.contains(binding.buffer)) continue;
     VkImageUsageFlags flags = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
     bool is_written = false;
     for (const Binding& other : job_.bindings) {
       if (other.buffer != binding.buffer) continue;
-      const bool agrees =
-          other.view.format == view.format && other.view.size == view.size && other.view.levels == view.levels;
+      const bool agrees = other.view.format == view.format && other.view.size == view.size &&
+                          other.view.levels == view.levels && other.view.dimensions == view.dimensions;
       if (!agrees || other.offset != 0)
         unsupported("a buffer that is an image and something else at once, on a device");
       flags |= flags_for(other.view.usage);
@@ -70,6 +116,7 @@ void Session::make_images() {
                                  .arrayLayers = 1,
                                  .samples = VK_SAMPLE_COUNT_1_BIT,
                                  .usage = flags};
+    require_image(info);
     VkImage image = make("vkCreateImage", vk_.CreateImage, vk_.DestroyImage, info);
     VkMemoryRequirements needs;
     vk_.GetImageMemoryRequirements(device_.handle, image, &needs);
@@ -101,7 +148,7 @@ VkBufferView Session::make_texel_view(const Binding& binding) {
                                     buffers_[binding.buffer].handle,
                                     static_cast<VkFormat>(binding.view.format),
                                     binding.offset,
-                                    VkDeviceSize{size_of(binding)} / texel * texel};
+                                    VkDeviceSize{job_.size_of(binding)} / texel * texel};
   return make("vkCreateBufferView", vk_.CreateBufferView, vk_.DestroyBufferView, info);
 }
 
@@ -115,8 +162,8 @@ VkSampler Session::make_sampler(const graphics::Sampler& sampler) {
                                  .addressModeW = mode(2),
                                  .compareEnable = sampler.compares,
                                  .compareOp = static_cast<VkCompareOp>(sampler.compare),
-                                 .minLod = sampler.min_lod,
-                                 .maxLod = sampler.max_lod,
+                                 .minLod = sampler.unnormalized ? 0 : sampler.min_lod,
+                                 .maxLod = sampler.unnormalized ? 0 : sampler.max_lod,
                                  .borderColor = static_cast<VkBorderColor>(sampler.border),
                                  .unnormalizedCoordinates = sampler.unnormalized};
   return make("vkCreateSampler", vk_.CreateSampler, vk_.DestroySampler, info);

@@ -56,8 +56,6 @@ class Session {
   uint32_t memory_type(uint32_t allowed, VkMemoryPropertyFlags wanted) const;
   void make_buffer(const Bytes& bytes);
   void translate_addresses(bool to_device);
-  VkDescriptorType type_of(const Binding& binding) const;
-  uint32_t size_of(const Binding& binding) const;
   VkShaderStageFlags stages() const {
     return job_.draw ? VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT : VK_SHADER_STAGE_COMPUTE_BIT;
   }
@@ -68,7 +66,8 @@ class Session {
   void submit(VkPipeline pipeline);
 
   // images.cpp
-  void require_format(const graphics::View& view) const;
+  void require_format(const FormatUse& use) const;
+  void require_image(const VkImageCreateInfo& info) const;
   void make_images();
   VkImageView make_view(const Binding& binding);
   VkBufferView make_texel_view(const Binding& binding);

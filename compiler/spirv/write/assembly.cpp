@@ -4,75 +4,12 @@
 #include <cstring>
 #include <map>
 
+#include "compiler/spirv/vulkan_support.h"
+
 namespace lockstep::spirv::writing {
 namespace {
 
 using Capability = spv::Capability;
-
-struct Requirement {
-  Capability capability;
-  std::string_view spirv_extension, device_extension, feature;
-};
-
-constexpr std::string_view float_controls = "SPV_KHR_float_controls",
-                           vk_float_controls = "VK_KHR_shader_float_controls";
-constexpr std::string_view storage8 = "SPV_KHR_8bit_storage", vk_storage8 = "VK_KHR_8bit_storage";
-constexpr std::string_view vk_storage16 = "VK_KHR_16bit_storage", vk_small_types = "VK_KHR_shader_float16_int8";
-constexpr std::string_view atomic_add = "SPV_EXT_shader_atomic_float_add", vk_atomic_add = "VK_EXT_shader_atomic_float";
-constexpr std::string_view atomic_min_max = "SPV_EXT_shader_atomic_float_min_max";
-constexpr std::string_view vk_atomic_min_max = "VK_EXT_shader_atomic_float2";
-
-constexpr Requirement requirements[] = {
-    {Capability::Int8, "", vk_small_types, "Float16Int8Features.shaderInt8"},
-    {Capability::Int16, "", "", "shaderInt16"},
-    {Capability::Int64, "", "", "shaderInt64"},
-    {Capability::Float16, "", vk_small_types, "Float16Int8Features.shaderFloat16"},
-    {Capability::Float64, "", "", "shaderFloat64"},
-    {Capability::Int64Atomics, "", "VK_KHR_shader_atomic_int64", ""},
-    {Capability::StorageBuffer8BitAccess, storage8, vk_storage8, "Storage8BitFeatures.storageBuffer8BitAccess"},
-    {Capability::UniformAndStorageBuffer8BitAccess, storage8, vk_storage8,
-     "Storage8BitFeatures.uniformAndStorageBuffer8BitAccess"},
-    {Capability::StoragePushConstant8, storage8, vk_storage8, "Storage8BitFeatures.storagePushConstant8"},
-    {Capability::StorageBuffer16BitAccess, "", vk_storage16, "Storage16BitFeatures.storageBuffer16BitAccess"},
-    {Capability::UniformAndStorageBuffer16BitAccess, "", vk_storage16,
-     "Storage16BitFeatures.uniformAndStorageBuffer16BitAccess"},
-    {Capability::StoragePushConstant16, "", vk_storage16, "Storage16BitFeatures.storagePushConstant16"},
-    {Capability::VariablePointers, "", "VK_KHR_variable_pointers", "VariablePointerFeatures.variablePointers"},
-    {Capability::VariablePointersStorageBuffer, "", "VK_KHR_variable_pointers",
-     "VariablePointerFeatures.variablePointersStorageBuffer"},
-    {Capability::PhysicalStorageBufferAddresses, "SPV_KHR_physical_storage_buffer", "VK_KHR_buffer_device_address",
-     "BufferDeviceAddressFeatures.bufferDeviceAddress"},
-    {Capability::StorageBufferArrayDynamicIndexing, "", "", "shaderStorageBufferArrayDynamicIndexing"},
-    {Capability::UniformBufferArrayDynamicIndexing, "", "", "shaderUniformBufferArrayDynamicIndexing"},
-    {Capability::ShaderNonUniform, "SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing", ""},
-    {Capability::StorageBufferArrayNonUniformIndexing, "", "",
-     "DescriptorIndexingFeatures.shaderStorageBufferArrayNonUniformIndexing"},
-    {Capability::UniformBufferArrayNonUniformIndexing, "", "",
-     "DescriptorIndexingFeatures.shaderUniformBufferArrayNonUniformIndexing"},
-    {Capability::WorkgroupMemoryExplicitLayoutKHR, "SPV_KHR_workgroup_memory_explicit_layout",
-     "VK_KHR_workgroup_memory_explicit_layout", ""},
-    {Capability::DemoteToHelperInvocation, "SPV_EXT_demote_to_helper_invocation",
-     "VK_EXT_shader_demote_to_helper_invocation", ""},
-    {Capability::SampleRateShading, "", "", "sampleRateShading"},
-    {Capability::InterpolationFunction, "", "", "sampleRateShading"},
-    {Capability::SampledImageArrayDynamicIndexing, "", "", "shaderSampledImageArrayDynamicIndexing"},
-    {Capability::StorageImageArrayDynamicIndexing, "", "", "shaderStorageImageArrayDynamicIndexing"},
-    {Capability::SampledImageArrayNonUniformIndexing, "", "",
-     "DescriptorIndexingFeatures.shaderSampledImageArrayNonUniformIndexing"},
-    {Capability::StorageImageArrayNonUniformIndexing, "", "",
-     "DescriptorIndexingFeatures.shaderStorageImageArrayNonUniformIndexing"},
-    {Capability::SubgroupBallotKHR, "SPV_KHR_shader_ballot", "VK_EXT_shader_subgroup_ballot", ""},
-    {Capability::SubgroupVoteKHR, "SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote", ""},
-    {Capability::SignedZeroInfNanPreserve, float_controls, vk_float_controls, ""},
-    {Capability::DenormPreserve, float_controls, vk_float_controls, ""},
-    {Capability::DenormFlushToZero, float_controls, vk_float_controls, ""},
-    {Capability::RoundingModeRTE, float_controls, vk_float_controls, ""},
-    {Capability::RoundingModeRTZ, float_controls, vk_float_controls, ""},
-    {Capability::AtomicFloat32AddEXT, atomic_add, vk_atomic_add, ""},
-    {Capability::AtomicFloat64AddEXT, atomic_add, vk_atomic_add, ""},
-    {Capability::AtomicFloat32MinMaxEXT, atomic_min_max, vk_atomic_min_max, ""},
-    {Capability::AtomicFloat64MinMaxEXT, atomic_min_max, vk_atomic_min_max, ""},
-};
 
 void add_once(std::vector<std::string>& names, std::string_view name) {
   if (!name.empty() && std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
@@ -206,11 +143,11 @@ bool Assembly::has(Capability capability) const {
 void Assembly::require(Capability capability) {
   if (has(capability)) return;
   capabilities_.push_back(capability);
-  for (const Requirement& row : requirements) {
-    if (row.capability != capability) continue;
-    require_extension(row.spirv_extension);
-    require_of_device(row.feature, row.device_extension);
-  }
+  const CapabilitySupport* row = support_for(capability);
+  if (!row) return;  // A kernel's.
+  require_extension(row->spirv_extension);
+  require_of_device(row->feature_prefix ? std::string(*row->feature_prefix).append(row->ability) : "",
+                    row->device_extension);
 }
 
 void Assembly::require_extension(std::string_view name) { add_once(spirv_extensions_, name); }

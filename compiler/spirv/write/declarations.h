@@ -24,7 +24,7 @@ class Declarations {
   Id unsigned_type(ir::Type type);  // For the instructions that insist on one.
   Id type_of_other_sign(ir::Type type) { return numeric_type(type, !is_signed(type)); }
   bool has_buffer_blocks() const { return has_buffer_blocks_; }
-  Id memory_type(ir::Type type, ir::Space space) { return is_laid_out(space) ? laid_out_type(type) : this->type(type); }
+  Id memory_type(ir::Type type, ir::Space space);
   bool is_signed(ir::Type type) const { return type.is_int() && signed_widths_ & type.bits; }
   // The ArrayStride of a pointer type: that of the first `deref_offset` on it, or 0.
   uint32_t pointer_stride(ir::Type pointer) const { return pointer_strides_[slot(pointer)]; }
@@ -68,6 +68,7 @@ class Declarations {
   Id numeric_type(ir::Type type, bool is_signed);
   Id pointer_type(ir::Type pointer);
   Id plain_aggregate(ir::Type aggregate);
+  Id varying_type(ir::Type type);
   Id laid_out_type(ir::Type type);
   Id laid_out_structure(ir::Type structure);
   Id memory_pointer(ir::Space space, ir::Type pointee);

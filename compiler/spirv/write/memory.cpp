@@ -199,7 +199,9 @@ Id FunctionWriter::change_layout(Id id, Type stored, Space space, bool to_memory
     return to_memory ? compute(spv::Op::OpSelect, {laid_out, id, declarations_.literal(stored.of(ir::u32), 1), zero})
                      : compute(spv::Op::OpINotEqual, {plain, id, zero});
   }
-  if (style_.uses(Spelling::later_version) && !holds_booleans(module_.types, stored)) {
+  if (stored.is_int()) return compute(spv::Op::OpBitcast, {to_memory ? laid_out : plain, id});
+  const bool is_varying = space == Space::input || space == Space::output;
+  if (style_.uses(Spelling::later_version) && !is_varying && !holds_booleans(module_.types, stored)) {
     return compute(spv::Op::OpCopyLogical, {to_memory ? laid_out : plain, id});
   }
   Words parts{to_memory ? laid_out : plain};

@@ -143,6 +143,23 @@ Id Declarations::plain_aggregate(Type aggregate) {
   return assembly.type(spv::Op::OpTypeStruct, members);
 }
 
+// An input or an output must have the sign of its format and of the other shader's, so it is unsigned in any style.
+Id Declarations::varying_type(Type varying) {
+  if (varying.is_numeric()) return unsigned_type(varying);
+  const ir::TypeInfo& info = module.types.info(varying);
+  if (info.shape == Shape::array)
+    return assembly.type(spv::Op::OpTypeArray, {varying_type(info.element), unsigned_word(info.length)});
+  if (info.shape != Shape::structure) return type(varying);
+  Words members;
+  for (const ir::Member& member : info.members) members.push_back(varying_type(member.type));
+  return assembly.type(spv::Op::OpTypeStruct, members);
+}
+
+Id Declarations::memory_type(Type held, Space space) {
+  if (space == Space::input || space == Space::output) return varying_type(held);
+  return is_laid_out(space) ? laid_out_type(held) : type(held);
+}
+
 Id Declarations::laid_out_type(Type laid_out) {
   if (laid_out.is_bool()) return type(laid_out.of(ir::u32));
   if (!laid_out.is_aggregate()) return type(laid_out);
