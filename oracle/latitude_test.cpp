@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "compiler/ir/builder.h"
 #include "compiler/ir/walk.h"
 #include "compiler/spirv/tighten.h"
@@ -80,6 +82,33 @@ TEST(Latitude, LanesMayComeInAnyOrderButNotTwice) {
   EXPECT_EQ(check(test, OddDevice(ir::Op::subgroup_id, ir::Op::iand, 0)).judgement, Judgement::finding);
 }
 
+// A driver that orders lanes otherwise only in shaders with a scan, or only in those with a single buffer.
+class ChoosyDevice final : public VulkanSpirvTarget {
+ public:
+  explicit ChoosyDevice(bool counts_buffers) : counts_buffers_(counts_buffers) {}
+  std::string description() const override { return "choosy"; }
+  bool is_device() const override { return true; }
+
+ private:
+  void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {
+    const bool scans = spirv::disassemble(program.spirv.words).find("InclusiveScan") != std::string::npos;
+    const auto buffers =
+        std::ranges::count(program.module.variables.items(), ir::Space::storage, &ir::VariableData::space);
+    const bool reorders = counts_buffers_ ? buffers == 1 : scans;
+    *OddDevice(ir::Op::local_index, ir::Op::ixor, reorders ? 3 : 0).compile(program, settings, sink);
+  }
+
+  bool counts_buffers_;
+};
+
+TEST(Latitude, EachShaderMayHaveItsOwnOrderOfLanes) {
+  const lockstep::Test test = test_of("w[id] = subgroupInclusiveAdd(w[id]);");
+  const Verdict seen = check(test, ChoosyDevice(false)), hidden = check(test, ChoosyDevice(true));
+  EXPECT_TRUE(seen.message.starts_with("the device does not fill subgroups")) << seen.message;
+  EXPECT_TRUE(hidden.message.starts_with("the device may fill")) << hidden.message;
+  EXPECT_EQ(hidden.judgement, Judgement::inconclusive);
+}
+
 TEST(Latitude, TighteningNamesWhatItTookAwayAndKeepsTheModuleValid) {
   const auto barrier = [](std::string_view scope, std::string_view order) {
     return fmt::format("controlBarrier(gl_ScopeWorkgroup, gl_Scope{}, gl_StorageSemanticsShared, gl_Semantics{});",
@@ -89,6 +118,11 @@ TEST(Latitude, TighteningNamesWhatItTookAwayAndKeepsTheModuleValid) {
       {shader("atomicAdd(s, 1u); atomicAdd(w[0], 1u); barrier();"), ""},
       {shader("memoryBarrierBuffer(); barrier(); w[id] = 1u;", "coherent"), ""},
       {shader("memoryBarrierBuffer(); barrier(); w[id] = 1u;"), "buffer without Coherent"},
+      {shader("memoryBarrierImage(); barrier(); w[id] = 1u;", "coherent"),
+       "barrier for only one of buffers and images"},
+      {shader("groupMemoryBarrier(); barrier(); imageStore(image, ivec2(id), vec4(0));",
+              "uniform writeonly image2D image; layout(binding = 1) coherent"),
+       "buffer without Coherent"},
       {shader(barrier("Subgroup", "AcquireRelease")), "narrow memory scope"},
       {shader(barrier("Workgroup", "Release")), "barrier without AcquireRelease"},
       {shader("atomicAdd(w[0], 1u, gl_ScopeWorkgroup, 0, 0);"), "narrow memory scope"},

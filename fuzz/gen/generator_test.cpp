@@ -10,6 +10,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/spirv/tools.h"
+#include "oracle/memory_rules.h"
 #include "oracle/reference.h"
 #include "oracle/vulkan/requirements.h"
 
@@ -159,6 +160,17 @@ TEST(Generator, AsksOnlyForWhatTheTargetHas) {
   }
 }
 
+TEST(Generator, AliasesOnlyAsVulkanAllows) {
+  size_t aliasing = 0;
+  for (uint64_t index = 0; index < 300; ++index) {
+    const lockstep::Test test = generate(seed, index, {.rules = Rules::vulkan, .limits = {.takes_graphics = true}});
+    aliasing += std::ranges::count(test.programs[0].module.variables.items(), true, &ir::VariableData::aliased) >= 2;
+    EXPECT_EQ(find_broken_memory_rule(test, whole_script(test), {}), std::nullopt) << index;
+    EXPECT_EQ(spirv::disassemble(test.programs[0].spirv.words).find("no_integer_wrap"), std::string::npos) << index;
+  }
+  EXPECT_GE(aliasing, 10U);
+}
+
 // Any change to the generator or the writer changes this number. A different number from the same sources means that
 // something depends on the compiler or the machine, such as the order of a call's arguments.
 TEST(Generator, IsTheSameEverywhere) {
@@ -172,7 +184,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 930867511702265974U);
+  EXPECT_EQ(hash, 10740053885729423974U);
 }
 
 }  // namespace
