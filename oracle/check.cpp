@@ -189,6 +189,12 @@ class Judge final : public StageSink {
                       fmt::format("after {}, {}; but the {} rules allow {}", current_, unmet.message,
                                   name_of(failure_.options.rules), range->legal.to_string()));
     }
+    if (failure_.options.rules != Rules::ieee && expects_free_value(part.reference, unmet)) {
+      return conclude(
+          Judgement::inconclusive,
+          fmt::format("the file expects a value that is undefined or left open by the {} rules: after {}, {}",
+                      name_of(failure_.options.rules), current_, unmet.message));
+    }
     describe_failed_expectation(test_, unmet, current_, verdict_);
     return false;
   }

@@ -89,6 +89,17 @@ void describe_failed_expectation(const Test& test, const FailedExpect& unmet, st
   verdict.wrong_words = 1;
 }
 
+bool expects_free_value(const Reference& reference, const FailedExpect& unmet) {
+  for (const uint32_t buffer : {unmet.buffer, unmet.other_buffer.value_or(unmet.buffer)}) {
+    if (buffer >= reference.expectations.size()) continue;
+    const interpreter::Expectation& legal = reference.expectations[buffer];
+    for (size_t at = unmet.offset; at < std::min(size_t{unmet.offset} + unmet.size, legal.exact.size()); ++at) {
+      if (!legal.exact[at] && (buffer != unmet.buffer || !range_at(legal, static_cast<uint32_t>(at)))) return true;
+    }
+  }
+  return false;
+}
+
 const interpreter::Expectation::Range* range_at(const interpreter::Expectation& expectation, uint32_t offset) {
   const auto found = std::find_if(expectation.ranges.begin(), expectation.ranges.end(),
                                   [&](const auto& range) { return offset - range.offset < range.bits / 8; });

@@ -30,6 +30,10 @@ void describe_mismatches(const Test& test, const Reference& reference, const std
 // Makes the verdict the finding that the stage fails the file's own expectation.
 void describe_failed_expectation(const Test& test, const FailedExpect& unmet, std::string_view stage, Verdict& verdict);
 
+// Whether the reference run fixes nothing of the bytes that are expected, or leaves a choice in those that they are
+// compared with.
+bool expects_free_value(const Reference& reference, const FailedExpect& unmet);
+
 const interpreter::Expectation::Range* range_at(const interpreter::Expectation& expectation, uint32_t offset);
 
 }  // namespace lockstep

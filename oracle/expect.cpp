@@ -165,6 +165,7 @@ std::optional<FailedExpect> check_expect(const Test& test, const Expect& expect,
                 : expect.pixels ? compare_pixels(expect, *expect.pixels, bytes)
                                 : compare_numbers(expect, bytes);
   if (failed) {
+    failed->other_buffer = expect.other_buffer;
     const std::string place = expect.line ? fmt::format("line {}: ", expect.line) : "";
     failed->message = fmt::format("{}buffer {}: {}", place, test.buffers[expect.buffer].name, failed->message);
   }

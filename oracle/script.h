@@ -35,6 +35,7 @@ struct FailedExpect {
   uint64_t actual = 0;
   std::string expected;
   std::string message;
+  std::optional<uint32_t> other_buffer;  // That the expected value came from.
 };
 
 std::optional<FailedExpect> check_expect(const Test& test, const Expect& expect, const Bytes& bytes,

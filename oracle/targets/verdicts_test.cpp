@@ -184,6 +184,16 @@ TEST(Verdicts, AToolMustKeepNegativeRemaindersAndAPlainDeviceNeedNot) {
   EXPECT_EQ(run_reference(*load_test(sample("loose-smod.amber")), {.rules = Rules::vulkan}).checked_words, 1U);
 }
 
+TEST(Verdicts, AFileThatExpectsAFreeValueBlamesNobody) {
+  const Verdict verdict = after_editing("expects-undefined-value.amber", "Atan2", "Pow");
+  EXPECT_EQ(verdict.kind, FindingKind::wrong_result);  // For the second word, which has a bound.
+  const lockstep::Test test =
+      *parse_test(replaced(*read_file(sample("expects-undefined-value.amber")), "EQ 0 1 0", "EQ 0 1 7"), "a.amber");
+  const Verdict free = check(test, **make_target("spirv-opt"));
+  EXPECT_EQ(free.judgement, Judgement::inconclusive);
+  EXPECT_NE(free.message.find("expects a value that is undefined"), std::string::npos) << free.message;
+}
+
 TEST(Verdicts, AnIndexOutsideAVectorIsTheShadersFault) {
   const lockstep::Test test =
       testing::snippet("%v = vec 1, 2\n%n = insert_dynamic %v, 7, 2\n%x = mov %n.x\nstore @words[0], %x", {0});
