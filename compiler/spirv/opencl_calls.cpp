@@ -61,6 +61,7 @@ constexpr OpenclCall table[] = {
     core("dot", spv::Op::OpDot, "s:ff"),
     core("convert_signed", spv::Op::OpConvertFToS, "I:f"),  // These two are the forms that do not saturate.
     core("convert_unsigned", spv::Op::OpConvertFToU, "I:f"),
+    core("dimension", spv::Op::OpCopyObject, "i:i"),  // The argument of get_global_id and its kin.
 };
 // clang-format on
 

@@ -267,6 +267,8 @@ std::vector<Exact> exact_results() {
       {"u_mad24", {2, 3, 4}, "10"},
       {"u_mad24", {-1, 3, 4}, "anything"},
       {"mad", {2, 3, 4}, "10"},
+      {"dimension", {2}, "2"},
+      {"dimension", {3}, "anything"},
   };
 }
 

@@ -28,6 +28,7 @@ const Formula& formula_of(std::string_view built_in) {
       {"mad", Formula("ffma(a, b, c)")},      // As a step of a formula, it need not be fused.
       {"convert_signed", Formula("f2i(a)")},  // As partial operations, these two are free out of range.
       {"convert_unsigned", Formula("f2u(a)")},
+      {"dimension", Formula("select(ult(a, 3), a, undef)")},
       {"s_clamp", Formula("select(ilt(c, b), undef, imin(imax(a, b), c))")},
       {"u_clamp", Formula("select(ult(c, b), undef, umin(umax(a, b), c))")},
       {"s_mul24", signed24("imul(a, b)")},

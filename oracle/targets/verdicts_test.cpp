@@ -76,9 +76,9 @@ TEST(Verdicts, IntelsBuiltInsNeedNotGiveTheBitsOfLibclc) {
 }
 
 TEST(Verdicts, WhatOpenclLeavesOpenIsFixedOnlyForOurOwnCompiler) {
-  for (const char* result :
-       {"(int)x[0]", "(uchar)-x[1]", "clamp(x[1], 3.0f, 2.0f)", "clamp((int)x[1], 3, 2)", "max(x[2], x[1])",
-        "fmin(1.0f, 2.0f) + min(x[2], x[1])", "mul24(1 << 24, (int)x[1])", "x[3] * x[3] - x[1]", "sin(x[1])"}) {
+  for (const char* result : {"(int)x[0]", "(uchar)-x[1]", "clamp(x[1], 3.0f, 2.0f)", "clamp((int)x[1], 3, 2)",
+                             "max(x[2], x[1])", "fmin(1.0f, 2.0f) + min(x[2], x[1])", "mul24(1 << 24, (int)x[1])",
+                             "x[3] * x[3] - x[1]", "sin(x[1])", "get_global_size(2 + (int)x[1])"}) {
     const lockstep::Test test = kernel(fmt::format("x[0] = {};", result), "3e9 1 nan 1.0001");
     EXPECT_TRUE(is_fixed_by(Rules::ieee, test)) << result;
     EXPECT_FALSE(is_fixed_by(Rules::opencl, test)) << result;

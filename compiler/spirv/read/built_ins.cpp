@@ -60,7 +60,8 @@ Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
 
 }  // namespace
 
-// llvm-spirv writes get_global_id(n) as a dynamic extraction, but OpenCL defines it for every n.
+// llvm-spirv writes get_global_id(n) as a dynamic extraction, but OpenCL defines it for every n. We follow OpenCL,
+// while another compiler gets only the SPIR-V and need not.
 bool read_work_item_function(Body& body, Instruction in) {
   if (in.op() != spv::Op::OpVectorExtractDynamic || !body.index.is_kernel) return false;
   const Instruction load = body.index.definition(in[3]);
@@ -73,6 +74,13 @@ bool read_work_item_function(Body& body, Instruction in) {
   ir::Builder& b = body.b;
   const Value whole = body.number(in[3]), dimension = body.number(in[4]);
   Value result = b.constant(body.numeric_result(in), is_size ? 1 : 0);
+  if (body.fn.op(dimension) != Op::constant || body.fn[dimension].imm > 2) {
+    // This adds 0, or an undefined value where the call is left open.
+    body.set_float_flags(in, ir::no_type, ir::no_type);
+    const Value same =
+        call_opencl(body, *opencl_call_named("dimension"), body.fn.type(dimension), std::array{dimension});
+    result = b.alu(Op::iadd, result, b.convert(Op::u2u, body.fn.type(result), b.alu(Op::isub, same, dimension)));
+  }
   for (unsigned i = 0; i < body.fn.type(whole).components; ++i) {
     const Value part = b.component(whole, i);
     result = b.select(b.alu_imm(Op::ieq, dimension, i), part, result);

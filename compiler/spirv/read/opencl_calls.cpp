@@ -9,6 +9,7 @@ namespace lockstep::spirv::reading {
 namespace {
 
 Value implementation(Body& body, const OpenclCall& call, Type result, std::vector<Value> arguments) {
+  if (call.name == "dimension") return arguments[0];
   if (call.set == OpenclCall::Set::core) {
     const bool is_signed = call.code == static_cast<uint32_t>(spv::Op::OpConvertFToS);
     return body.b.convert(is_signed ? Op::f2i : Op::f2u, result, arguments[0]);
