@@ -3,7 +3,7 @@ project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
-option(LOCKSTEP_COVERAGE "Count the executed lines of the passes and the back end, for ci/coverage" OFF)
+option(LOCKSTEP_COVERAGE "Count the executed lines of the passes and the back end, for tools/coverage" OFF)
 option(LOCKSTEP_LIBFUZZER "Add lockstep-sanitized, for ci/sanitizers and ci/libfuzzer" OFF)
 set(LOCKSTEP_PROFILE "" CACHE STRING "generate or use: the two builds of ci/tuned")
 

@@ -48,7 +48,7 @@ TEST_P(PlantedBug, IsFoundBlamedAndReduced) {
   EXPECT_EQ(json_of({"check", file, "--plant", plant}, 1).at(0)["blame"], bug.pass);
 }
 
-// The first four of the catalogue. Each bug has a witness in corpus/, and ci/detection runs campaigns for all.
+// The first four of the catalogue. Each bug has a witness in corpus/, and tools/detection runs campaigns for all.
 INSTANTIATE_TEST_SUITE_P(Catalogue, PlantedBug, ::testing::Range<size_t>(0, 4), [](const auto& instance) {
   std::string name(bug_catalogue()[instance.param].id);
   std::replace(name.begin(), name.end(), '-', '_');

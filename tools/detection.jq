@@ -1,4 +1,4 @@
-# The table and the summary of ci/detection, from all its trials. In a median, a miss counts as slower than any hit.
+# The table and the summary of tools/detection, from all its trials. In a median, a miss counts as slower than any hit.
 
 def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
 def tenths: if isinfinite then "miss" else . * 10 | round / 10 | tostring end;
