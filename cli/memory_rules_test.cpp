@@ -225,6 +225,31 @@ TEST_F(MemoryRules, AFenceCoversOnlyWhatItsInvocationDidBeforeIt) {
   EXPECT_EQ(json_of({"check", right, "--target", editor(hoist)}, 1).at(0)["kind"], "undefined");
 }
 
+TEST_F(MemoryRules, TexelsNeedTheirFenceToo) {
+  const auto file = [&](const std::string& before, const std::string& between) {
+    return write("texels.comp", R"(#version 450
+layout(local_size_x = 4, local_size_y = 2) in;
+layout(binding = 0, r32ui) coherent uniform uimage2D image;
+layout(binding = 1) buffer B { uint y[8]; };
+void main() { ivec2 at = ivec2(gl_LocalInvocationID);)" +
+                                    before + "imageStore(image, at, uvec4(at.x));" + between +
+                                    "y[gl_LocalInvocationIndex] = imageLoad(image, at ^ 1).x; }");
+  };
+  expect_pass(file("", "memoryBarrierImage(); barrier();"));
+  expect_undefined(file("memoryBarrierImage();", "barrier();"), "no fence between");
+}
+
+TEST_F(MemoryRules, AKernelMayNotHoldAnAddressEither) {
+  const auto kernel = [&](const std::string& high) {
+    return write("kernel.cl",
+                 "kernel void k(global uint* y) { ulong at = (ulong)y; y[1] = 5; "
+                 "*(global uint*)((at & 0xffffffffUL) | " +
+                     high + " << 32) = 7; }");
+  };
+  json_of({"check", kernel("(at >> 32)")}, 0);
+  expect_undefined(kernel("2UL"), "certain addresses");
+}
+
 TEST_F(MemoryRules, TheVulkanMemoryModelNeedsItsFlags) {
   const auto file = [&](const std::string& qualifier, const std::string& between) {
     const std::string header =

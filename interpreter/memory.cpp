@@ -96,11 +96,11 @@ void Memory::bad_address(uint64_t address, Access access) const {
 }
 
 Memory::Place Memory::locate_moved(uint64_t address, Access access) const {
-  for (uint32_t buffer = 0; buffer < moved_to_.size(); ++buffer) {
-    if (address - moved_to_[buffer] < whole(buffer).size) return {whole(buffer), address - moved_to_[buffer]};
+  for (uint32_t region = 0; region < region_count(); ++region) {
+    const uint64_t offset = address - moved_to_[region];
+    if (region != shared_region() && offset < whole(region).size) return {whole(region), offset};
   }
-  if (address - address_of(constants()) >= constants().size) bad_address(address, access);
-  return {constants(), address - address_of(constants())};
+  bad_address(address, access);
 }
 
 void Memory::out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const {

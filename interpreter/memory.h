@@ -88,8 +88,11 @@ class Memory {
     Window window;
     uint64_t offset = 0;
   };
-  // Gives each buffer another address in place of its own, as a device would. Not for lowered code or for kernels.
-  void move_buffers(std::vector<uint64_t> addresses) { moved_to_ = std::move(addresses); }
+  // Gives each region another address in place of its own, as a device would. Only the IR interpreter follows that.
+  void move_regions(std::vector<uint64_t> addresses) { moved_to_ = std::move(addresses); }
+  uint64_t current_address(Window window) const {
+    return moved_to_.empty() ? address_of(window) : moved_to_[window.region] + window.offset;
+  }
   Place locate(uint64_t address, Access access) const {
     if (!moved_to_.empty()) return locate_moved(address, access);
     const uint64_t region = (address >> region_shift) - 1;

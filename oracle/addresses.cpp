@@ -11,7 +11,11 @@ namespace {
 
 enum class Layout : uint8_t { usual, mirrored, scattered };
 
-constexpr uint64_t address_bits = low_mask(47) & ~uint64_t{15};  // What a device may choose freely.
+// Those that a device chooses. OpenCL aligns a buffer for its largest type.
+uint64_t address_bits(const Test& test) {
+  const auto is_kernel = [](const Program& program) { return program.module.language == ir::Language::opencl; };
+  return low_mask(47) & ~uint64_t{std::ranges::any_of(test.programs, is_kernel) ? 127U : 15U};
+}
 
 bool uses_addresses(const ir::Module& module) {
   for (const ir::Function& fn : module.functions.items()) {
@@ -22,12 +26,7 @@ bool uses_addresses(const ir::Module& module) {
   return false;
 }
 
-// Kernels and lowered code have their buffers' addresses built in when they are decoded.
-bool can_move(const Test& test) {
-  const auto is_fixed = [](const Program& program) {
-    return program.module.language != ir::Language::vulkan || !program.module.resources.empty();
-  };
-  if (std::ranges::any_of(test.programs, is_fixed)) return false;
+bool has_addresses(const Test& test) {
   return !addressed_buffers(test).empty() ||
          std::ranges::any_of(test.programs, [](const Program& program) { return uses_addresses(program.module); });
 }
@@ -35,10 +34,10 @@ bool can_move(const Test& test) {
 // Mirroring flips every bit and reverses the order. Scattering changes the distances.
 std::vector<uint64_t> addresses_in(const Test& test, Layout layout) {
   std::vector<uint64_t> addresses;
-  for (uint32_t i = 0; i < test.buffers.size(); ++i) {
+  for (uint32_t i = 0; i < test.buffers.size() + 2; ++i) {  // Shared memory and the constants come last.
     const uint64_t usual = Memory::address_of(i);
-    addresses.push_back(layout == Layout::usual ? usual
-                                                : (layout == Layout::mirrored ? ~usual : mix(usual, 1)) & address_bits);
+    addresses.push_back(
+        layout == Layout::usual ? usual : (layout == Layout::mirrored ? ~usual : mix(usual, 1)) & address_bits(test));
   }
   // An atomic finds its texel by the usual address.
   for (const Command& command : test.commands) {
@@ -86,14 +85,14 @@ std::vector<uint32_t> addressed_buffers(const Test& test) {
 }
 
 std::optional<std::string> find_fixed_address(const Test& test, const Script& script, uint64_t step_limit) {
-  if (!can_move(test)) return std::nullopt;
+  if (!has_addresses(test)) return std::nullopt;
   const Outcome outcome = run_at(test, script, addresses_in(test, Layout::mirrored), step_limit).outcome;
   if (outcome.status == Status::ok) return std::nullopt;
   return "it works only if its buffers have certain addresses; with others, " + outcome.message;
 }
 
 std::vector<std::vector<bool>> bytes_from_addresses(const Test& test, const Script& script) {
-  if (!can_move(test)) return {};
+  if (!has_addresses(test)) return {};
   const std::vector<Bytes> usual = results_in(test, script, Layout::usual);
   std::vector<std::vector<bool>> differs;
   for (const Bytes& bytes : usual) differs.emplace_back(bytes.size());

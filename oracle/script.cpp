@@ -132,7 +132,7 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
 ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
                      std::vector<Watch>& watches) {
   Memory memory(initial_buffers(test, script, hooks.addresses), races);
-  memory.move_buffers({hooks.addresses.begin(), hooks.addresses.end()});
+  memory.move_regions({hooks.addresses.begin(), hooks.addresses.end()});
   for (uint32_t region = 0; region < watches.size(); ++region) memory.watch(region, watches[region]);
   const std::vector<Binding> addresses = address_ranges(test);
   ScriptRun run;

@@ -57,7 +57,7 @@ struct ScriptHooks {
   // A draw that has this vertex shader reaches `dispatch` with that as its program, and the fragment shader as the
   // other.
   std::optional<uint32_t> under_test;
-  std::span<const uint64_t> addresses;  // Of the buffers, if they are not to have `Memory::address_of`.
+  std::span<const uint64_t> addresses;  // Of the regions, if they are not to have `Memory::address_of`.
 };
 
 // A first guess at how closely each buffer, and last shared memory, must be watched for races.

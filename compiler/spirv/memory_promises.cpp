@@ -21,6 +21,13 @@ Ordering of_access(uint32_t operands) {
           .makes_visible = has_any(operands, Access::MakePointerVisible)};
 }
 
+Ordering of_texel(uint32_t operands) {
+  using Image = spv::ImageOperandsMask;
+  return {.is_non_private = has_any(operands, Image::NonPrivateTexel),
+          .makes_available = has_any(operands, Image::MakeTexelAvailable),
+          .makes_visible = has_any(operands, Image::MakeTexelVisible)};
+}
+
 // A second set of operands is for the source.
 Ordering of_copy(Instruction in) {
   const uint32_t target = in.word_or(3, 0);
@@ -45,6 +52,8 @@ Ordering ordering_of(const Index& index, Instruction in) {
   switch (in.op()) {
     case Op::OpLoad: return of_access(in.word_or(4, 0));
     case Op::OpStore: return of_access(in.word_or(3, 0));
+    case Op::OpImageRead: return of_texel(in.word_or(5, 0));
+    case Op::OpImageWrite: return of_texel(in.word_or(4, 0));
     case Op::OpCopyMemory: return of_copy(in);
     case Op::OpControlBarrier:
     case Op::OpAtomicStore: return of_semantics(index, in[3]);

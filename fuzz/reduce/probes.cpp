@@ -117,6 +117,20 @@ Edits for_numeric_values(const Test& test, const std::function<void(const Site&,
   });
 }
 
+// Private and shared memory cannot be moved as buffers can, to see what changes.
+bool comes_from_local_address(const Function& fn, Value id) {
+  std::vector<Value> sources{id};
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (fn.op(sources[i]) == Op::load) continue;
+    for (const Src& src : fn.srcs(sources[i])) {
+      const Type type = fn.type(src.value);
+      if (fn.op(sources[i]) == Op::pointer_to_int && type.space != Space::global) return true;
+      if (type.is_numeric() && std::ranges::count(sources, src.value) == 0) sources.push_back(src.value);
+    }
+  }
+  return false;
+}
+
 Edits earliest_first(Edits edits) {
   std::reverse(edits.begin(), edits.end());
   return edits;
@@ -125,6 +139,7 @@ Edits earliest_first(Edits edits) {
 }  // namespace
 
 Bytes values_had(const Site& site, Value id) {
+  if (comes_from_local_address(site.fn, id)) unsupported("the value comes from the address of a variable");
   Test copy = site.test;
   for (Program& program : copy.programs) program.spirv = {};
   Module& module = copy.programs[site.program].module;

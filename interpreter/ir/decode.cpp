@@ -82,10 +82,10 @@ void Decoder::lay_out_variables() {
       code_.constants.resize(offset);
       code_.constants.insert(code_.constants.end(), variable.contents.begin(), variable.contents.end());
       code_.constants.resize(offset + types_.size(variable.type));
-      address = Memory::address_of(memory_.constants()) + offset;
+      address = memory_.current_address(memory_.constants()) + offset;
     } else if (module_.language == Language::opencl) {  // Its pointers can be stored and compared as numbers.
       const std::optional<Window> window = memory_.bound(launch_, variable.resource);
-      address = window ? Memory::address_of(*window) : 0;
+      address = window ? memory_.current_address(*window) : 0;
     } else {
       address = AreaPointer::to(static_cast<uint32_t>(code_.areas.size()));
       Resource resource = variable.space == Space::push ? push_constants : variable.resource;

@@ -37,10 +37,10 @@ bool has_wildcard(const Function& fn, Value pointer) {
 
 std::optional<uint64_t> Decoder::fixed_address(Value id) {
   const Instr& instr = fn()[id];
-  if (instr.op == Op::constants_address) return Memory::address_of(memory_.constants());
+  if (instr.op == Op::constants_address) return memory_.current_address(memory_.constants());
   if (instr.op == Op::resource_address || instr.op == Op::resource_size) {
     const Area& area = code_.areas[code_.first_resource_area + instr.imm];
-    return instr.op == Op::resource_size ? area.window.size : area.unbound ? 0 : Memory::address_of(area.window);
+    return instr.op == Op::resource_size ? area.window.size : area.unbound ? 0 : memory_.current_address(area.window);
   }
   if (!is_deref(instr.op) || instr.op == Op::deref_wildcard) return std::nullopt;
   if (instr.op == Op::deref_var && instr.num_srcs == 0) return variable_addresses_[instr.variable()];

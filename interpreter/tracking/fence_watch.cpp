@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "interpreter/graphics/image.h"
+
 namespace lockstep::interpreter {
 namespace {
 
@@ -29,6 +31,8 @@ void FenceWatch::after(const Machine& machine, const Step& step) {
   ++now_;
   if (step.action == Action::barrier) synchronize(machine, step);
   if (is_access(step)) access(machine, step);
+  if (step.action == Action::image && (step.op == ir::Op::image_load || step.op == ir::Op::image_store))
+    access_texels(machine, step);
 }
 
 spirv::Ordering FenceWatch::ordering_of(const Machine& machine, const Step& step) const {
@@ -81,10 +85,11 @@ void FenceWatch::note(const Machine& machine, const Step& step, Cell& cell, cons
   const auto require_order = [&](const Event& earlier) {
     const char* missing = earlier.writes || event.writes ? what_is_missing(earlier, event, is_shared) : nullptr;
     if (!missing) return;
-    machine.stop(Status::undefined, step, event.lane,
-                 fmt::format("races with invocation {}, which {} the same {} at {}: {}", earlier.lane,
-                             earlier.writes ? "wrote" : "read", is_shared ? "shared memory" : "part of a buffer",
-                             machine.code().describe(earlier.step), missing));
+    machine.stop(
+        Status::undefined, step, event.lane,
+        fmt::format("races with invocation {}, which {} the same {} at {}: {}", earlier.lane,
+                    earlier.writes ? "wrote" : "read", is_shared ? "shared memory" : "part of a buffer or an image",
+                    machine.code().describe(earlier.step), missing));
   };
   const bool is_plain_write = event.writes && !is_atomic(step);
   if (is_plain_write && cell.write.time != 0 && cell.atomics.empty() && cell.write.value == event.value) {
@@ -120,6 +125,27 @@ void FenceWatch::access(const Machine& machine, const Step& step) {
       event.value = value >> 8 * i & low_mask(8 * granule_);
       note(machine, step, cells_[uint64_t{region} << 32 | (offset + i)], event, region == shared);
     }
+  }
+}
+
+// A texel's first byte stands for all of it.
+void FenceWatch::access_texels(const Machine& machine, const Step& step) {
+  const ImageAccess& access = machine.code().image_accesses[step.offset];
+  Event event{now_, 0, machine.index_of_step(step), step.op == ir::Op::image_store, ordering_of(machine, step), now_};
+  for (const uint32_t lane : machine.active()) {
+    const uint64_t area = AreaPointer::area_of(machine.get(access.image, lane));
+    if (area >= machine.code().areas.size()) return;  // Lowered code.
+    const Binding& binding = *machine.code().areas[area].binding;
+    const graphics::View& view = binding.view;
+    const graphics::Extent size = graphics::level_size(view, view.base_level);
+    uint64_t texel = 0;
+    for (size_t axis = std::max<size_t>(view.dimensions, 1); axis-- > 0;)
+      texel = texel * size[axis] + machine.get(access.coordinate[axis], lane);
+    const uint64_t offset =
+        binding.offset + graphics::level_offset(view, view.base_level) + texel * graphics::format_of(view.format).bytes;
+    if (offset >= machine.memory().whole(binding.buffer).size) continue;
+    event.lane = lane;
+    note(machine, step, cells_[uint64_t{binding.buffer} << 32 | offset], event, false);
   }
 }
 

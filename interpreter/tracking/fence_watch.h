@@ -50,6 +50,7 @@ class FenceWatch final : public Observer {
   spirv::Ordering ordering_of(const Machine& machine, const Step& step) const;
   void synchronize(const Machine& machine, const Step& step);
   void access(const Machine& machine, const Step& step);
+  void access_texels(const Machine& machine, const Step& step);
   void note(const Machine& machine, const Step& step, Cell& cell, const Event& event, bool is_shared);
   const char* what_is_missing(const Event& earlier, const Event& later, bool is_shared) const;  // Null if nothing.
 
