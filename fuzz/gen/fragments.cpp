@@ -34,8 +34,9 @@ Value some_offset(Context& c) {
   std::vector<Value> parts;
   for (int axis = 0; axis < 2; ++axis) {
     const Value sixteenths = c.b().convert(Op::u2f, ir::f32, some_index(c, 16));
-    parts.push_back(c.b().alu(Op::fsub, c.b().alu(Op::fmul, sixteenths, c.b().number(ir::f32, 1.0 / 16)),
-                              c.b().number(ir::f32, 0.5)));
+    const Value half = c.b().number(ir::f32, 0.5);
+    const Value fraction = c.b().alu(Op::fmul, sixteenths, c.b().number(ir::f32, 1.0 / 16));
+    parts.push_back(c.b().alu(Op::fsub, fraction, half));
   }
   return c.b().vec(parts);
 }
@@ -62,8 +63,10 @@ void read_system_value(Context& c) {
     case 5:
       if (c.profile.can("shaderDemoteToHelperInvocation")) return c.offer(b.emit(Op::is_helper, ir::b1));
       [[fallthrough]];
-    default:
-      c.offer(c.know(b.read(b.emit(Op::frag_coord, ir::f32.vector(4)), c.random.between(1, 2)), small_facts(31, 1)));
+    default: {
+      const uint32_t components = c.random.between(1, 2);
+      c.offer(c.know(b.read(b.emit(Op::frag_coord, ir::f32.vector(4)), components), small_facts(31, 1)));
+    }
   }
 }
 
@@ -71,7 +74,8 @@ void set_output(Context& c, ir::Variable output) {
   const ir::VariableData data = c.module.variables[output];
   Value pointer = c.b().deref_var(output), value = Value::none;
   if (data.slot == ir::Slots::depth) {
-    value = c.b().alu(Op::fmul, c.b().convert(Op::u2f, ir::f32, some_index(c, 17)), c.b().number(ir::f32, 1.0 / 16));
+    const Value sixteenth = c.b().number(ir::f32, 1.0 / 16);
+    value = c.b().alu(Op::fmul, c.b().convert(Op::u2f, ir::f32, some_index(c, 17)), sixteenth);
   } else if (data.slot == ir::Slots::sample_mask) {
     pointer = c.b().deref_element(pointer, 0);
     value = apply(c, Op::b2i, {apply(c, Op::inot, {rare_condition(c)})}, ir::u32);
@@ -99,14 +103,18 @@ void begin_fragment(Context& c) {
     set_output(c, c.outputs.back());
   };
   add(ir::u32.vector(4), 0);
-  if (c.random.percent(35))
-    add(c.random.pick({ir::f32, ir::u32}).vector(c.random.between(1, 4)), 4 * c.random.between(1, 3));
+  if (c.random.percent(35)) {
+    const uint32_t location = c.random.between(1, 3);
+    const Type scalar = c.random.pick({ir::f32, ir::u32});
+    add(scalar.vector(c.random.between(1, 4)), 4 * location);
+  }
   if (c.random.percent(12)) add(ir::f32, ir::Slots::depth);
   if (c.random.percent(6)) add(c.module.types.array(ir::u32, 1), ir::Slots::sample_mask);
 }
 
 void end_fragment(Context& c) {
-  const Value color = c.b().deref_element(c.b().deref_var(c.outputs[0]), c.random.below(4));
+  const uint32_t channel = c.random.below(4);
+  const Value color = c.b().deref_element(c.b().deref_var(c.outputs[0]), channel);
   c.b().store(color, read(c, c.frame->checksum));
 }
 

@@ -73,7 +73,9 @@ bool long_loop(Context& c, uint32_t) {
   const Type type = c.random.percent(80) ? ir::u32 : some_integer(c);
   declare_local(c, type);
   const Local total = c.frame->locals.back();
-  const Value term = varying(c, type, 0), limit = c.b().word(c.random.between(5, 16) * 2 + c.random.percent(20));
+  const Value term = varying(c, type, 0);
+  const uint32_t pairs = c.random.between(5, 16);
+  const Value limit = c.b().word(2 * pairs + c.random.percent(20));
   const auto add = [&](Value amount) {
     const Op op = c.random.pick({Op::iadd, Op::isub, Op::ixor});
     write(c, total, apply(c, op, {apply_constant(c, Op::imul, read(c, total), 3), amount}));

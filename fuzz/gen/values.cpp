@@ -156,8 +156,10 @@ Value expression(Context& c, Type type, unsigned depth) {
     if (suits(c, op, type)) result = operation(c, op, type, depth);
   }
   // Hardware does these on the way, for free.
-  if (type.is_float() && c.random.percent(12))
-    result = apply(c, c.random.pick({Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {c.share(result)});
+  if (type.is_float() && c.random.percent(12)) {
+    const Value operand = c.share(result);
+    result = apply(c, c.random.pick({Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {operand});
+  }
   return c.share(result);
 }
 
