@@ -137,7 +137,15 @@ std::optional<FloatSet> AluRules::rounded_once(const Operands& operands, const S
   FloatSet set = sampled(op_, operands, sets);
   const Interval range = hull(set);
   const double tiny = smallest_normal(form_.result_bits);
-  if (!is_finite(set) || (range.low <= tiny && range.high >= -tiny)) return std::nullopt;
+  if (form_.flush_result && range.magnitude() < tiny && !set.nan) {
+    // x * 1 and x + 0 may become x, which nothing flushes.
+    const auto is_identity = [&](Operand one) {
+      return std::fabs(ir::to_double(one.bits, form_.source_bits)) == (op_ == Op::fmul ? 1 : 0);
+    };
+    if (!is_identity(operands[0]) && !is_identity(operands[1])) return FloatSet{.plus_zero = true, .minus_zero = true};
+  }
+  if (!is_finite(set) || has_zero(set)) return std::nullopt;
+  if (may_flush_result_ && range.low <= tiny && range.high >= -tiny) return std::nullopt;
   if (!is_listed(sets[0]) || !is_listed(sets[1])) close_gaps(set, form_.result_bits);
   return coarsens_doubles_ ? with_single_precision(set) : set;
 }

@@ -116,7 +116,8 @@ Tag AluRules::rounded(const Operands& operands, const Sets& sets, uint64_t resul
   if (!is_exhaustive || !is_listed(set)) close_gaps(set, bits);
   if (coarsens_doubles_ && bits == 64) set = with_single_precision(set);
   // OpenCL's option to flush is only a hint.
-  if (form_.flush_result && rules_ != Rules::opencl && is_arithmetic() && has_denormal(set, bits) &&
+  const bool must_flush = is_arithmetic() ? rules_ != Rules::opencl : op_ == Op::f2f && rules_ == Rules::vulkan;
+  if (form_.flush_result && must_flush && !in_formula_ && has_denormal(set, bits) &&
       hull(set).magnitude() < smallest_normal(bits)) {
     set = {.nan = set.nan, .plus_zero = true, .minus_zero = true};
   }
