@@ -140,17 +140,11 @@ constexpr Rules last_of(Rules /*type*/) { return static_cast<Rules>(rules_names.
 template <class T>
 concept Plain = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
 template <class T>
-concept Optional = requires(T value) {
-  value.has_value();
-};
+concept Optional = requires(T value) { value.has_value(); };
 template <class T>
-concept Map = requires {
-  typename T::mapped_type;
-};
+concept Map = requires { typename T::mapped_type; };
 template <class T>
-concept List = requires(T value) {
-  value.emplace_back();
-};
+concept List = requires(T value) { value.emplace_back(); };
 
 struct Writer {
   template <class T>
