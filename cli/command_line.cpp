@@ -7,8 +7,8 @@
 #include <array>
 
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/values.h"
+#include "cli/options/values.h"
+#include "cli/output/output.h"
 #include "reports/version.h"
 #include "support/housekeeper.h"
 #include "support/internal_errors.h"

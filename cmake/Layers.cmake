@@ -1,5 +1,5 @@
 # A file's name says what it is built into:
-#   NAME_test.cpp     the test program of its folder, such as build/tests/compiler_ir
+#   NAME_test.cpp     the test program of its folder, such as build/tests/compiler_ir; for tests/, end_to_end
 #   NAME_testing.cpp  helpers that every test program can use
 #   NAME_bench.cpp    build/lockstep_bench
 #   NAME_preload.cpp  a library of its own; see RenderNode.cmake
@@ -19,6 +19,7 @@ endfunction()
 
 function(lockstep_glob result suffix)
   get_property(patterns GLOBAL PROPERTY LOCKSTEP_LAYERS)
+  list(APPEND patterns tests)
   list(TRANSFORM patterns APPEND /*${suffix})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
   set(${result} ${files} PARENT_SCOPE)
@@ -40,6 +41,9 @@ function(lockstep_tests_and_benchmarks)
   foreach(file ${tests})
     cmake_path(GET file PARENT_PATH folder)
     string(REPLACE / _ name ${folder})
+    if(name STREQUAL tests)
+      set(name end_to_end)
+    endif()
     if(NOT TARGET test_${name})
       add_executable(test_${name})
       set_target_properties(test_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY tests)
@@ -48,7 +52,7 @@ function(lockstep_tests_and_benchmarks)
     endif()
     target_sources(test_${name} PRIVATE ${file})
   endforeach()
-  add_dependencies(test_cli lockstep)
+  add_dependencies(test_end_to_end lockstep)
 
   lockstep_glob(benchmarks _bench.cpp)
   add_executable(lockstep_bench ${benchmarks})

@@ -44,7 +44,7 @@ set(sanitized ${sanitizers} -O1 -gline-tables-only -fsanitize-address-outline-in
 lockstep_sanitized_group(writer "^compiler/spirv/write/" ${sanitized})
 lockstep_sanitized_group(guiding "^compiler/|^oracle/formats/|/decoder\\.cpp$|/zebin[a-z_]*\\.cpp$" ${sanitized}
                          -fsanitize=fuzzer-no-link)
-lockstep_sanitized_group(checked "^(support|interpreter|fuzz/gen)/|^oracle/[a-z_]*\\.cpp$" ${sanitized})
+lockstep_sanitized_group(checked "^(support|interpreter|fuzz/gen)/|^oracle/((test|reference|judge|diagnose)/)?[a-z_]*\\.cpp$" ${sanitized})
 lockstep_sanitized_group(plain "." ${sanitized} -O0)
 
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "oracle/formats/formats.h"
-#include "reports/cause.h"
+#include "reports/findings/cause.h"
 #include "support/children.h"
 #include "support/wire.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 #include "support/worker.h"
 
 namespace lockstep {

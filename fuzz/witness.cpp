@@ -7,8 +7,8 @@
 
 #include "compiler/ir/query.h"
 #include "oracle/formats/formats.h"
-#include "oracle/reference.h"
-#include "oracle/subgroups.h"
+#include "oracle/reference/reference.h"
+#include "oracle/test/subgroups.h"
 #include "support/files.h"
 
 namespace lockstep {

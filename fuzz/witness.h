@@ -5,7 +5,7 @@
 #include <string>
 
 #include "fuzz/checker.h"
-#include "reports/finding.h"
+#include "reports/findings/finding.h"
 #include "support/wire.h"
 
 namespace lockstep {

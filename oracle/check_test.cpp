@@ -3,10 +3,10 @@
 #include <gtest/gtest.h>
 
 #include "compiler/spirv/writer.h"
-#include "oracle/reference.h"
-#include "oracle/rule_based.h"
-#include "oracle/snippet_testing.h"
+#include "oracle/diagnose/rule_based.h"
+#include "oracle/reference/reference.h"
 #include "oracle/targets/stages.h"
+#include "oracle/test/snippet_testing.h"
 
 namespace lockstep {
 namespace {

@@ -6,8 +6,8 @@
 #include "interpreter/eu/simulator.h"
 #include "interpreter/ir/interpreter.h"
 #include "oracle/check.h"
-#include "oracle/compare.h"
-#include "oracle/tracked_run.h"
+#include "oracle/reference/compare.h"
+#include "oracle/reference/tracked_run.h"
 
 namespace lockstep {
 namespace {

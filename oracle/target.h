@@ -11,7 +11,7 @@
 #include "compiler/bugs.h"
 #include "interpreter/dialect.h"
 #include "interpreter/memory.h"
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 #include "oracle/verdict.h"
 #include "support/result.h"
 

@@ -1,7 +1,7 @@
 // Reads the report.md that version 0.1.0 wrote. People may have edited it, so a part that does not fit is left out.
 #include <cstdlib>
 
-#include "reports/folder_files.h"
+#include "reports/findings/folder_files.h"
 #include "support/files.h"
 
 namespace lockstep {

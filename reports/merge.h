@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/folder.h"
+#include "reports/findings/folder.h"
 
 namespace lockstep {
 

@@ -2,13 +2,13 @@
 
 #include <filesystem>
 
-#include "reports/diff.h"
-#include "reports/folder.h"
-#include "reports/markdown.h"
-#include "reports/quoting.h"
+#include "reports/explain/diff.h"
+#include "reports/findings/folder.h"
+#include "reports/markdown/markdown.h"
 #include "reports/store.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/quoting.h"
 
 namespace lockstep {
 namespace {

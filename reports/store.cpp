@@ -13,7 +13,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "reports/markdown.h"
+#include "reports/markdown/markdown.h"
 
 namespace lockstep {
 namespace {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "reports/folder_files.h"
+#include "reports/findings/folder_files.h"
 
 namespace lockstep {
 

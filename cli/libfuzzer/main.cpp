@@ -7,8 +7,8 @@
 #include <functional>
 
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/values.h"
+#include "cli/options/values.h"
+#include "cli/output/output.h"
 #include "fuzz/libfuzzer/parsers.h"
 #include "fuzz/libfuzzer/tapes.h"
 #include "support/worker.h"

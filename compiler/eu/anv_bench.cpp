@@ -8,8 +8,8 @@
 #include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
-#include "oracle/intel/anv_driver.h"
-#include "oracle/targets/vulkan.h"
+#include "oracle/targets/intel/anv_driver.h"
+#include "oracle/targets/vulkan/vulkan.h"
 #include "support/table_bench.h"
 
 namespace lockstep::bench {

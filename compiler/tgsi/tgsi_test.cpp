@@ -8,7 +8,7 @@
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
-#include "oracle/snippet_testing.h"
+#include "oracle/test/snippet_testing.h"
 #include "support/files.h"
 #include "support/paths_testing.h"
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "oracle/targets/spirv_tool.h"
-#include "reports/paths.h"
+#include "reports/findings/paths.h"
 #include "support/files.h"
 #include "support/process.h"
 

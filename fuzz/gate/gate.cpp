@@ -7,17 +7,17 @@
 #include <algorithm>
 #include <set>
 
-#include "fuzz/jobs.h"
+#include "fuzz/campaign/jobs.h"
 #include "fuzz/reduce/reducer.h"
 #include "fuzz/witness.h"
 #include "oracle/formats/formats.h"
-#include "oracle/reference.h"
-#include "reports/command_lines.h"
-#include "reports/facts.h"
-#include "reports/folder.h"
-#include "reports/folder_files.h"
-#include "reports/keeping.h"
-#include "reports/paths.h"
+#include "oracle/reference/reference.h"
+#include "reports/findings/command_lines.h"
+#include "reports/findings/facts.h"
+#include "reports/findings/folder.h"
+#include "reports/findings/folder_files.h"
+#include "reports/findings/keeping.h"
+#include "reports/findings/paths.h"
 #include "support/internal_errors.h"
 
 namespace lockstep {

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/campaign.h"
+#include "fuzz/campaign/campaign.h"
 #include "fuzz/gate/trial.h"
-#include "reports/baseline.h"
 #include "reports/ci/outcome.h"
+#include "reports/findings/baseline.h"
 #include "support/files.h"
 
 namespace lockstep {

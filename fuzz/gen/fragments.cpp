@@ -6,7 +6,7 @@
 #include "fuzz/gen/sinks.h"
 #include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
-#include "oracle/full_screen.h"
+#include "oracle/test/full_screen.h"
 
 namespace lockstep::gen {
 namespace {

@@ -13,7 +13,7 @@
 #include "fuzz/gen/sinks.h"
 #include "fuzz/gen/ssa.h"
 #include "fuzz/gen/statements.h"
-#include "oracle/write_spirv.h"
+#include "oracle/test/write_spirv.h"
 
 namespace lockstep {
 namespace gen {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "oracle/target.h"
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 
 namespace lockstep {
 

@@ -10,9 +10,9 @@
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/spirv/tools.h"
-#include "oracle/memory_rules.h"
-#include "oracle/reference.h"
-#include "oracle/vulkan/requirements.h"
+#include "oracle/reference/memory_rules.h"
+#include "oracle/reference/reference.h"
+#include "oracle/targets/vulkan/requirements.h"
 
 namespace lockstep {
 namespace {

@@ -8,7 +8,7 @@
 #include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
 #include "interpreter/graphics/image.h"
-#include "oracle/full_screen.h"
+#include "oracle/test/full_screen.h"
 
 namespace lockstep::gen {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "fuzz/gen/numbers.h"
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 
 namespace lockstep::gen {
 

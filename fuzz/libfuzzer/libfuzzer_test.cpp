@@ -1,7 +1,7 @@
 // What libFuzzer's targets do with an input, without libFuzzer.
 #include <gtest/gtest.h>
 
-#include "fuzz/campaign.h"
+#include "fuzz/campaign/campaign.h"
 #include "fuzz/libfuzzer/parsers.h"
 #include "fuzz/libfuzzer/tapes.h"
 #include "fuzz/targets_testing.h"

@@ -8,7 +8,7 @@
 #include "interpreter/eu/decoder.h"
 #include "oracle/formats/formats.h"
 #include "oracle/formats/piglit_header.h"
-#include "oracle/intel/zebin.h"
+#include "oracle/targets/intel/zebin.h"
 #include "support/files.h"
 
 namespace lockstep {

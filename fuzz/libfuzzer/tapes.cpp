@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "fuzz/campaign.h"
-#include "reports/folder_files.h"
+#include "fuzz/campaign/campaign.h"
+#include "reports/findings/folder_files.h"
 #include "support/files.h"
 
 namespace lockstep {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "oracle/formats/formats.h"
-#include "reports/folder_files.h"
+#include "reports/findings/folder_files.h"
 
 namespace lockstep {
 namespace {

@@ -8,11 +8,11 @@
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/writer.h"
 #include "fuzz/mutate/changes.h"
-#include "oracle/addresses.h"
-#include "oracle/memory_rules.h"
-#include "oracle/subgroups.h"
-#include "oracle/tracked_run.h"
-#include "oracle/write_spirv.h"
+#include "oracle/reference/addresses.h"
+#include "oracle/reference/memory_rules.h"
+#include "oracle/reference/tracked_run.h"
+#include "oracle/test/subgroups.h"
+#include "oracle/test/write_spirv.h"
 
 namespace lockstep::mutate {
 

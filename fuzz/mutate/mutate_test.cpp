@@ -8,8 +8,8 @@
 #include "fuzz/gen/generator.h"
 #include "fuzz/mutate/changes.h"
 #include "fuzz/mutate/corpus.h"
-#include "oracle/compare.h"
 #include "oracle/formats/formats.h"
+#include "oracle/reference/compare.h"
 #include "support/files.h"
 #include "support/paths_testing.h"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compiler/ir/builder.h"
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 #include "support/random.h"
 
 namespace lockstep::mutate {

@@ -5,7 +5,7 @@
 #include "compiler/ir/validate.h"
 #include "fuzz/reduce/schedule.h"
 #include "fuzz/reduce/tidy.h"
-#include "oracle/write_spirv.h"
+#include "oracle/test/write_spirv.h"
 
 namespace lockstep::reduce {
 namespace {

@@ -5,7 +5,7 @@
 #include "compiler/ir/walk.h"
 #include "fuzz/reduce/probes.h"
 #include "interpreter/graphics/image.h"
-#include "oracle/full_screen.h"
+#include "oracle/test/full_screen.h"
 
 namespace lockstep::reduce {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "oracle/reference.h"
+#include "oracle/reference/reference.h"
 
 namespace lockstep::reduce {
 namespace {

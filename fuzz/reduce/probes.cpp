@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "compiler/ir/query.h"
-#include "oracle/addresses.h"
 #include "oracle/check.h"
+#include "oracle/reference/addresses.h"
 
 namespace lockstep::reduce {
 

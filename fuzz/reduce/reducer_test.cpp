@@ -8,7 +8,7 @@
 #include "compiler/ir/validate.h"
 #include "compiler/ir/walk.h"
 #include "compiler/spirv/tools.h"
-#include "fuzz/campaign.h"
+#include "fuzz/campaign/campaign.h"
 #include "fuzz/gen/generator.h"
 #include "fuzz/reduce/reshape.h"
 #include "fuzz/reduce/steps.h"
@@ -16,8 +16,8 @@
 #include "fuzz/targets_testing.h"
 #include "fuzz/witness.h"
 #include "oracle/formats/formats.h"
-#include "oracle/reference.h"
-#include "oracle/snippet_testing.h"
+#include "oracle/reference/reference.h"
+#include "oracle/test/snippet_testing.h"
 
 namespace lockstep::reduce {
 namespace {

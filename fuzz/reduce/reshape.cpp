@@ -5,7 +5,7 @@
 #include "compiler/ir/query.h"
 #include "fuzz/reduce/sites.h"
 #include "fuzz/reduce/type_map.h"
-#include "oracle/interface.h"
+#include "oracle/test/interface.h"
 
 namespace lockstep::reduce {
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 
 namespace lockstep::reduce {
 

@@ -4,7 +4,7 @@
 #include <compare>
 #include <cstdint>
 
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 #include "oracle/verdict.h"
 
 namespace lockstep::reduce {

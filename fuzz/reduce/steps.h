@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "compiler/ir/builder.h"
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 #include "oracle/verdict.h"
 
 namespace lockstep::reduce {

@@ -4,7 +4,7 @@
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 #include "fuzz/reduce/tidy.h"
-#include "oracle/interface.h"
+#include "oracle/test/interface.h"
 
 namespace lockstep::reduce {
 

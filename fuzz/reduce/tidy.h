@@ -1,7 +1,7 @@
 // What follows every edit.
 #pragma once
 
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 
 namespace lockstep::reduce {
 

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "interpreter/tracking/float_sets.h"
-#include "oracle/compare.h"
-#include "oracle/snippet_testing.h"
+#include "oracle/reference/compare.h"
+#include "oracle/test/snippet_testing.h"
 #include "support/check.h"
 
 namespace lockstep::testing {

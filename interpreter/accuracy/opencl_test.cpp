@@ -14,8 +14,8 @@
 #include "compiler/ir/floats.h"
 #include "compiler/spirv/opencl_calls.h"
 #include "interpreter/accuracy/edges_testing.h"
-#include "oracle/compare.h"
-#include "oracle/snippet_testing.h"
+#include "oracle/reference/compare.h"
+#include "oracle/test/snippet_testing.h"
 
 namespace lockstep::interpreter {
 namespace {

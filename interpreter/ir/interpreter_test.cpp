@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "oracle/check.h"
-#include "oracle/snippet_testing.h"
+#include "oracle/test/snippet_testing.h"
 
 namespace lockstep {
 namespace {

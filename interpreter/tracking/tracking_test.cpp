@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "interpreter/tracking/trees.h"
-#include "oracle/compare.h"
-#include "oracle/snippet_testing.h"
+#include "oracle/reference/compare.h"
+#include "oracle/test/snippet_testing.h"
 
 namespace lockstep::interpreter {
 namespace {

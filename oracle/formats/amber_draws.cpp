@@ -5,7 +5,7 @@
 
 #include "interpreter/graphics/image.h"
 #include "oracle/formats/amber_script.h"
-#include "oracle/script.h"
+#include "oracle/test/script.h"
 
 namespace lockstep::formats::amber {
 namespace {

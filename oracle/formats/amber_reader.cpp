@@ -5,7 +5,7 @@
 #include "oracle/formats/amber_script.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/readers.h"
-#include "oracle/full_screen.h"
+#include "oracle/test/full_screen.h"
 #include "support/files.h"
 
 namespace lockstep::formats {

@@ -9,7 +9,7 @@
 #include "oracle/formats/amber_graphics_writer.h"
 #include "oracle/formats/directives.h"
 #include "oracle/formats/formats.h"
-#include "oracle/subgroups.h"
+#include "oracle/test/subgroups.h"
 
 namespace lockstep {
 namespace formats {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "oracle/formats/script_text.h"
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 
 namespace lockstep::formats {
 

@@ -10,7 +10,7 @@
 #include "oracle/formats/parts.h"
 #include "oracle/formats/readers.h"
 #include "oracle/formats/shader_names.h"
-#include "oracle/script.h"
+#include "oracle/test/script.h"
 #include "support/files.h"
 
 namespace lockstep {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 #include "support/result.h"
 
 namespace lockstep {

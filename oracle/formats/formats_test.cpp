@@ -7,7 +7,7 @@
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
 #include "oracle/formats/data_types.h"
-#include "oracle/reference.h"
+#include "oracle/reference/reference.h"
 #include "support/files.h"
 #include "support/paths_testing.h"
 

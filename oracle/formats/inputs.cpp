@@ -8,8 +8,8 @@
 #include "interpreter/graphics/image.h"
 #include "oracle/formats/formats.h"
 #include "oracle/formats/parts.h"
-#include "oracle/full_screen.h"
-#include "oracle/reference.h"
+#include "oracle/reference/reference.h"
+#include "oracle/test/full_screen.h"
 #include "support/random.h"
 
 namespace lockstep {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "oracle/formats/formats.h"
-#include "oracle/reference.h"
+#include "oracle/reference/reference.h"
 
 namespace lockstep {
 namespace {

@@ -10,7 +10,7 @@
 #include "oracle/formats/directives.h"
 #include "oracle/formats/fields.h"
 #include "oracle/formats/readers.h"
-#include "oracle/write_spirv.h"
+#include "oracle/test/write_spirv.h"
 
 namespace lockstep::formats {
 namespace {

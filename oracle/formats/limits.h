@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 
 namespace lockstep::formats {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "oracle/formats/limits.h"
-#include "oracle/test.h"
+#include "oracle/test/test.h"
 #include "support/result.h"
 
 namespace lockstep::formats {

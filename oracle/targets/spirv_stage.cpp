@@ -5,8 +5,8 @@
 #include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/tools.h"
 #include "interpreter/ir/interpreter.h"
-#include "oracle/interface.h"
-#include "oracle/subgroups.h"
+#include "oracle/test/interface.h"
+#include "oracle/test/subgroups.h"
 
 namespace lockstep {
 namespace {

@@ -7,7 +7,7 @@
 #include "interpreter/eu/decoder.h"
 #include "interpreter/eu/simulator.h"
 #include "interpreter/ir/interpreter.h"
-#include "oracle/subgroups.h"
+#include "oracle/test/subgroups.h"
 #include "support/activity.h"
 
 namespace lockstep {

@@ -7,7 +7,7 @@
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
-#include "oracle/snippet_testing.h"
+#include "oracle/test/snippet_testing.h"
 #include "support/interrupt.h"
 #include "support/paths_testing.h"
 

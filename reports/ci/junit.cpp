@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "reports/ci/outcome.h"
-#include "reports/quoting.h"
+#include "support/quoting.h"
 
 namespace lockstep {
 namespace {

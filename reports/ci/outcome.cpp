@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "reports/facts.h"
-#include "reports/standard.h"
+#include "reports/findings/facts.h"
+#include "reports/findings/standard.h"
 
 namespace lockstep {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "oracle/verdict.h"
-#include "reports/record.h"
+#include "reports/findings/record.h"
 
 namespace lockstep {
 

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "reports/ci/outcome.h"
-#include "reports/quoting.h"
 #include "reports/version.h"
+#include "support/quoting.h"
 
 namespace lockstep {
 namespace {

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "reports/ci/outcome.h"
-#include "reports/diff.h"
-#include "reports/quoting.h"
+#include "reports/explain/diff.h"
+#include "support/quoting.h"
 
 namespace lockstep {
 namespace {

@@ -7,16 +7,16 @@
 #include <array>
 
 #include "oracle/formats/formats.h"
-#include "reports/diff.h"
-#include "reports/facts.h"
+#include "reports/explain/diff.h"
+#include "reports/explain/glsl.h"
+#include "reports/explain/words.h"
 #include "reports/filing/project.h"
 #include "reports/filing/standalone.h"
-#include "reports/folder_files.h"
-#include "reports/glsl.h"
-#include "reports/paths.h"
-#include "reports/quoting.h"
-#include "reports/words.h"
+#include "reports/findings/facts.h"
+#include "reports/findings/folder_files.h"
+#include "reports/findings/paths.h"
 #include "support/files.h"
+#include "support/quoting.h"
 
 namespace lockstep::filing {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/finding.h"
+#include "reports/findings/finding.h"
 #include "support/result.h"
 
 namespace lockstep::filing {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/finding.h"
+#include "reports/findings/finding.h"
 
 namespace lockstep::filing {
 

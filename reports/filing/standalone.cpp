@@ -7,9 +7,9 @@
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/writer.h"
 #include "oracle/formats/formats.h"
-#include "oracle/subgroups.h"
-#include "reports/quoting.h"
+#include "oracle/test/subgroups.h"
 #include "support/process.h"
+#include "support/quoting.h"
 
 namespace lockstep::filing {
 namespace {

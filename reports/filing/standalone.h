@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "oracle/test.h"
-#include "reports/finding.h"
+#include "oracle/test/test.h"
+#include "reports/findings/finding.h"
 
 namespace lockstep::filing {
 

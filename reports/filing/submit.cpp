@@ -10,9 +10,9 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "reports/facts.h"
 #include "reports/filing/project.h"
-#include "reports/folder_files.h"
+#include "reports/findings/facts.h"
+#include "reports/findings/folder_files.h"
 #include "support/files.h"
 #include "support/process.h"
 

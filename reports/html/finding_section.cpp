@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "oracle/formats/formats.h"
-#include "reports/diff.h"
-#include "reports/facts.h"
-#include "reports/glsl.h"
+#include "reports/explain/diff.h"
+#include "reports/explain/glsl.h"
+#include "reports/explain/words.h"
+#include "reports/findings/facts.h"
 #include "reports/html/layout.h"
-#include "reports/quoting.h"
-#include "reports/words.h"
+#include "support/quoting.h"
 #include "support/wire.h"
 #include "support/worker.h"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "reports/finding.h"
+#include "reports/findings/finding.h"
 #include "reports/html/view.h"
 
 namespace lockstep::html {

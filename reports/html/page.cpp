@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "reports/facts.h"
+#include "reports/findings/facts.h"
 #include "reports/html/finding_section.h"
 #include "reports/html/layout.h"
 #include "reports/html/plot.h"

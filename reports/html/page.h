@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "reports/folder.h"
+#include "reports/findings/folder.h"
 #include "support/result.h"
 
 namespace lockstep {

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "oracle/formats/formats.h"
-#include "reports/quoting.h"
 #include "support/files.h"
 #include "support/paths_testing.h"
 #include "support/process.h"
+#include "support/quoting.h"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/quoting.h"
+#include "support/quoting.h"
 
 namespace lockstep::html {
 namespace {

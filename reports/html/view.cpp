@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <kainjow/mustache.hpp>
 
-#include "reports/quoting.h"
 #include "support/check.h"
+#include "support/quoting.h"
 
 namespace lockstep::html {
 

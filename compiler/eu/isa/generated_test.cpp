@@ -7,7 +7,7 @@
 #include "compiler/eu/isa/iga_testing.h"
 #include "compiler/passes/pipeline.h"
 #include "fuzz/gen/generator.h"
-#include "oracle/subgroups.h"
+#include "oracle/test/subgroups.h"
 
 namespace lockstep::eu {
 namespace {

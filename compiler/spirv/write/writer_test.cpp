@@ -9,7 +9,7 @@
 #include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
 #include "oracle/formats/formats.h"
-#include "oracle/reference.h"
+#include "oracle/reference/reference.h"
 #include "oracle/target.h"
 #include "support/paths_testing.h"
 

@@ -1,0 +1,54 @@
+// lockstep check: every stage of the given tests, each test in a worker process.
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/options/test_files.h"
+#include "cli/options/values.h"
+#include "cli/output/output.h"
+#include "support/wire.h"
+
+namespace lockstep::cli {
+namespace {
+
+Verdict check_file(const Checker& checker, const std::string& file, const Arguments& arguments, Activity& activity) {
+  activity.work_on(file);
+  return checker.check_file(file, arguments.seed.value_or(0), activity);
+}
+
+// A failure that no further run shows again was the machine's doing.
+Verdict allow_for_mishap(Verdict verdict, const std::string& file, Checker checker, const Arguments& arguments) {
+  constexpr int further_runs = 10;
+  const bool is_a_death = verdict.kind == FindingKind::crash || verdict.kind == FindingKind::hang;
+  const bool is_deterministic = checker.target->compiles_in_this_process() && !is_a_death;
+  if (verdict.judgement != Judgement::finding || is_deterministic) return verdict;
+  checker.judges.clear();
+  Worker worker(
+      [&](std::string_view, Activity& activity) { return wire::pack(check_file(checker, file, arguments, activity)); });
+  Verdict again;
+  for (int run = 0; run < further_runs; ++run) {
+    again = verdict_of(worker.call("", checker.timeout).value());
+    if (again.judgement == Judgement::finding) return verdict;
+  }
+  again.warnings.push_back(fmt::format("this did not recur in {} further runs: {}", further_runs, headline(verdict)));
+  return again;
+}
+
+}  // namespace
+
+ExitStatus check_command(const Arguments& arguments) {
+  Subject subject(arguments);
+  subject.seat_judges(arguments);
+  const std::vector<std::string> files = expand_folders(arguments.files);
+  VerdictPrinter printer(arguments.json, subject.target.get());
+  map_in_workers(
+      files.size(), arguments.jobs, arguments.timeout,
+      [&](size_t i, Activity& activity) {
+        return wire::pack(check_file(subject.checker, files[i], arguments, activity));
+      },
+      [&](size_t i, const Reply& reply) {
+        printer.print(files[i], allow_for_mishap(verdict_of(reply), files[i], subject.checker, arguments));
+      });
+  return printer.finish();
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,32 @@
+// lockstep exec: any Vulkan compute program, on Mesa's Intel driver and the simulator.
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cli/commands.h"
+#include "cli/output/output.h"
+#include "interpreter/trace.h"
+#include "oracle/targets/intel/anv_driver.h"
+#include "oracle/targets/intel/hosting.h"
+
+namespace lockstep::cli {
+
+ExitStatus exec_command(const Arguments& arguments) {
+  *make_target("anv", {}, arguments.tool);  // Says why the driver does not start, which the program could not.
+  Trace trace{.print = print_note};
+  const RunOptions options{.step_limit = ~uint64_t{0}, .trace = arguments.trace ? &trace : nullptr};
+  bool has_failed = false;
+  const auto report = [&](const Outcome& outcome) {
+    for (const std::string& warning : std::exchange(trace.warnings, {})) print_note("lockstep: warning: " + warning);
+    if (outcome.status == Status::ok) return;
+    has_failed = true;
+    print_note(fmt::format("lockstep: {}: {}", outcome.status == Status::unsupported ? "unsupported" : "undefined",
+                           outcome.message));
+  };
+  const intel::Hosted hosted = *intel::host_program(arguments.files, *intel::find_anv(arguments.tool), options, report);
+  print_note(fmt::format("lockstep: {} dispatch{} ran on the simulator", hosted.dispatches,
+                         hosted.dispatches == 1 ? "" : "es"));
+  return has_failed ? ExitStatus::could_not_judge : static_cast<ExitStatus>(hosted.exit_status);
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,70 @@
+// lockstep file: a finding as an issue with its attachments, posted only with --submit.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "cli/commands.h"
+#include "cli/options/values.h"
+#include "cli/output/output.h"
+#include "reports/filing/project.h"
+#include "reports/filing/submit.h"
+#include "reports/findings/folder.h"
+
+namespace lockstep::cli {
+namespace {
+
+using namespace filing;
+
+Destination destination_from(const Arguments& arguments) {
+  const std::string& repository = arguments.repository;
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("-_./:").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  const bool well_formed = repository.find('/') != std::string::npos && repository[0] != '-' &&
+                           std::all_of(repository.begin(), repository.end(), is_plain);
+  if (!repository.empty() && !well_formed) {
+    reject(fmt::format("--repo takes OWNER/NAME or HOST/OWNER/NAME, not '{}'", repository));
+  }
+  return {static_cast<Client>(parse_choice("client", arguments.client, {"gh", "glab"})), repository,
+          arguments.not_duplicate};
+}
+
+std::string bundle_text(const Bundle& bundle) {
+  return fmt::format("{}\n  issue: {}/issue.md{}\n  beside it: {}\n", bundle.issue.title, bundle.folder,
+                     bundle.edited ? ", as you edited it" : "", join({bundle.files.begin() + 1, bundle.files.end()}));
+}
+
+std::string advice_text(const StoredFinding& finding, const Destination& destination) {
+  const Project& project = project_for(finding.provenance);
+  std::string text;
+  for (std::string_view step : project.checklist) text += fmt::format("  before you file it: {}\n", step);
+  const std::string objection = objection_to(finding, destination);
+  if (!objection.empty()) return text + fmt::format("Nothing was posted: {}\n", objection);
+  return text + fmt::format("Nothing was posted. Read issue.md and edit it as you like; --submit posts it to {}\n",
+                            destination.repository.empty() ? project.repository : destination.repository);
+}
+
+ExitStatus print_submission(const Submission& submission) {
+  constexpr std::array<std::string_view, 4> openings{
+      "Posted", "Not posted again; it is", "Not posted; lockstep has reported this cause already",
+      "Not posted, since these open issues may be the same bug. If none is, add --not-duplicate"};
+  std::string text = fmt::format("{}:\n", openings.at(static_cast<size_t>(submission.end)));
+  for (const std::string& issue : submission.issues) text += fmt::format("  {}\n", issue);
+  print_result(text);
+  return submission.end == Submission::End::similar ? ExitStatus::could_not_judge : ExitStatus::nothing_found;
+}
+
+}  // namespace
+
+ExitStatus file_command(const Arguments& arguments) {
+  const Destination destination = destination_from(arguments);
+  const StoredFinding finding = *read_finding(arguments.files.at(0));
+  const Bundle bundle = *write_bundle(finding, arguments.output.empty() ? finding.folder + "/issue" : arguments.output);
+  print_result(bundle_text(bundle));
+  if (arguments.submit) return print_submission(*submit(finding, bundle.issue, destination));
+  print_result(advice_text(finding, destination));
+  return ExitStatus::nothing_found;
+}
+
+}  // namespace lockstep::cli

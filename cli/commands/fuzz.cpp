@@ -1,0 +1,151 @@
+// lockstep fuzz: which campaign to run, what is known beforehand, and the summary.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <random>
+
+#include "cli/commands.h"
+#include "cli/commands/campaign_setup.h"
+#include "cli/commands/slurm.h"
+#include "cli/options/test_files.h"
+#include "cli/options/values.h"
+#include "cli/output/coverage.h"
+#include "cli/output/findings.h"
+#include "cli/output/json.h"
+#include "cli/output/output.h"
+#include "fuzz/campaign/jobs.h"
+#include "fuzz/campaign/resume.h"
+#include "fuzz/campaign/signature.h"
+#include "fuzz/campaign/tool_files.h"
+#include "fuzz/libfuzzer/tapes.h"
+#include "fuzz/mutate/corpus.h"
+#include "oracle/formats/formats.h"
+#include "reports/findings/baseline.h"
+#include "reports/findings/folder.h"
+#include "support/files.h"
+
+namespace lockstep::cli {
+namespace {
+
+// `name` is a finding's folder, or its id within --out.
+Finding finding_to_avoid(const std::string& name, const Arguments& arguments, const Checker& checker) {
+  Result<StoredFinding> in_out = read_finding(arguments.out + '/' + name);
+  StoredFinding finding = in_out ? *std::move(in_out) : *read_finding(name);
+  Cause& cause = finding.cause;
+  if (cause.target != cause_of(arguments.target, {}).target) {
+    reject(fmt::format("{}: --avoid needs a finding of this target, and that is one of '{}'", name, cause.target));
+  }
+  // Version 0.1.0 stored none, and without one every wrong result of a driver would pass for this one.
+  if (!cause.signature && finding.witness.reduced && needs_signature(*checker.target, cause)) {
+    Test test = *load_test(finding.reproducer_path(), 0);
+    std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
+    cause.signature = signature_of(test, finding.witness.verdict, checker, {});
+  }
+  return finding;
+}
+
+// It is not used unasked, since it changes the exit status.
+void mention_shipped_baseline(const Arguments& arguments, const Target& target) {
+  if (!target.is_outside()) return;
+  for (const char* folder : {"/../corpus/baselines", "/../share/lockstep/corpus/baselines"}) {
+    const std::string path = find_baseline(program_folder() + folder, arguments.target, target.description());
+    if (!path.empty()) return print_note("To mark this version's known bugs, add --baseline " + path);
+  }
+}
+
+void add_known_findings(const Arguments& arguments, const Checker& checker, CampaignOptions& options) {
+  for (const std::string& name : arguments.avoided)
+    options.avoided.push_back(finding_to_avoid(name, arguments, checker));
+  if (arguments.baseline.empty()) return mention_shipped_baseline(arguments, *checker.target);
+  options.known_as = [baseline = *read_baseline(arguments.baseline, arguments.target)](const Cause& cause) {
+    const KnownBug* bug = baseline.find(cause);
+    return bug ? bug->name() : "";
+  };
+}
+
+std::unique_ptr<Corpus> load_corpus(const Arguments& arguments, const Checker& checker) {
+  const std::vector<std::string> files = expand_folders(arguments.mutated);
+  auto corpus = std::make_unique<Corpus>(files, checker, arguments.jobs);
+  bool all_bad = true;
+  for (const auto& [path, cause] : corpus->rejected()) {
+    print_note(
+        fmt::format("lockstep: not mutated: {}{}", cause.message.starts_with(path) ? "" : path + ": ", cause.message));
+    all_bad &= cause.kind == ErrorKind::bad_input;
+  }
+  if (corpus->size() == 0) (all_bad ? reject : unsupported)("no file of --corpus can be mutated");
+  print_note(fmt::format("Mutating {} of {}", corpus->size(), counted(files.size(), "file")));
+  return corpus;
+}
+
+// Null for the generator.
+std::unique_ptr<TestSource> choose_source(const Arguments& arguments, const Checker& checker) {
+  if (!arguments.mutated.empty() + !arguments.tapes.empty() + arguments.only_fragments > 1)
+    reject("give only one of --corpus, --tapes and --fragments");
+  if (!arguments.tapes.empty()) return std::make_unique<Tapes>(arguments.tapes, checker);
+  return arguments.mutated.empty() ? nullptr : load_corpus(arguments, checker);
+}
+
+// Text that names the compiler's files.
+std::string tool_command(const Arguments& arguments) {
+  const size_t colon = arguments.target.find(':');
+  const std::string argument = colon == std::string::npos ? "" : arguments.target.substr(colon + 1);
+  return fmt::format("\"{}\" {}", arguments.tool, argument);
+}
+
+uint64_t choose_seed(const Arguments& arguments, const FindingStore& store, const CampaignOptions& options) {
+  if (arguments.seed) return *arguments.seed;
+  if (arguments.shards > 1) print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
+  const std::optional<uint64_t> earlier = *seed_to_resume(store, options);
+  return earlier ? *earlier : std::random_device()();
+}
+
+std::string summary_text(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance) {
+  const Tally& tally = state.tally;
+  std::string text = fmt::format("{}\n  target {}\n  seed {}; {:.1f} stages a test", totals_line(state),
+                                 provenance.target_description, options.seed, tally.mean_stages());
+  if (state.steered_checks > 0) text += fmt::format("; {} past bugs", counted(state.steered_checks, "more check"));
+  text += '\n' + coverage_text(tally);
+  const auto list = [&](std::string_view judgement, const Reasons& reasons) {
+    for (const Reasons::Reason& reason : reasons.commonest(3)) {
+      text += fmt::format("  {} {}, as test {}: {}\n", reason.count, judgement, reason.test, reason.message);
+    }
+  };
+  list("inconclusive", tally.inconclusive);
+  list("unsupported", tally.unsupported);
+  for (const Finding& finding : state.findings) text += finding_text(finding, provenance);
+  return text;
+}
+
+}  // namespace
+
+ExitStatus fuzz_command(const Arguments& arguments) {
+  Subject subject(arguments);
+  if (arguments.slurm) return fuzz_on_slurm(arguments);
+  subject.seat_judges(arguments);
+  CampaignOptions options = campaign_options(arguments, *subject.target);
+  add_known_findings(arguments, subject.checker, options);
+  if (subject.target->is_outside()) options.tool_files = hash_of_tool_files(tool_command(arguments));
+  Provenance provenance = provenance_of(arguments, subject.checker);
+  const std::unique_ptr<TestSource> source = choose_source(arguments, subject.checker);
+  if (source) {
+    options.source = source.get();
+    options.count = std::min(options.count, source->count());
+    provenance.corpus = source->fingerprint();
+  }
+  if (arguments.only_fragments) provenance.corpus = "fragment tests";
+  const FindingStore store = *FindingStore::open(arguments.out, provenance);
+  provenance.seed = options.seed = choose_seed(arguments, store, options);
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
+  const InterruptGuard interrupts;
+  print_note(opening_line(options, provenance));
+  const CampaignState state = run_with_progress(options, subject.checker, store);
+  update_page(store.folder());
+  print_result(arguments.json ? campaign_json(state, options, provenance) : summary_text(state, options, provenance));
+
+  NewFailures failures;
+  for (const Finding& finding : state.findings) failures.add(finding);
+  return status_of_run(failures, state.totals);
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,127 @@
+// lockstep gate: the corpus, then a short campaign, and the files that CI systems read.
+#include "fuzz/gate/gate.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <random>
+
+#include "cli/commands/campaign_setup.h"
+#include "cli/options/test_files.h"
+#include "cli/options/values.h"
+#include "cli/output/json.h"
+#include "cli/output/output.h"
+#include "reports/findings/command_lines.h"
+#include "reports/findings/keeping.h"
+#include "reports/findings/paths.h"
+#include "reports/html/page.h"
+
+namespace lockstep::cli {
+namespace {
+
+constexpr double default_seconds = 300;
+
+constexpr std::array<std::pair<const char*, std::string (*)(const GateOutcome&)>, 3> outputs{
+    {{"/junit.xml", junit_xml}, {"/results.sarif", sarif_json}, {"/summary.md", summary_markdown}}};
+
+std::vector<std::string> corpus_files(const std::string& given) {
+  if (!given.empty() && !path_exists(given)) reject(given + ": there is no such corpus");
+  // A project's corpus/ may be another fuzzer's, so only one that is named must hold tests.
+  const Result<std::vector<std::string>> files =
+      guarded([&] { return expand_folders({given.empty() ? "corpus" : given}); });
+  if (!given.empty() || (files && path_exists("corpus/."))) return *files;
+  if (!files) print_note("lockstep: warning: " + files.error().message);
+  return {};
+}
+
+// Before anything can go wrong: a run that ends early must not leave the last one's green.
+void remove_outputs(const std::string& out) {
+  for (const auto& output : outputs) unlink((out + output.first).c_str());
+  unlink(html_report_path(out).c_str());
+}
+
+// Each run has a folder of its own, so that none loses a finding of an earlier one or takes it for its own.
+std::string start_run(const std::string& out) {
+  *make_folders(out);
+  for (unsigned number = 1;; ++number) {
+    std::string folder = fmt::format("{}/run-{}", out, number);
+    if (mkdir(folder.c_str(), 0777) == 0) return folder;
+    if (errno != EEXIST) reject(fmt::format("{}: cannot create: {}", folder, std::strerror(errno)));
+  }
+}
+
+std::string rerun_command(const Arguments& arguments, const Provenance& provenance, uint64_t tests) {
+  std::vector<std::string> words{"gate"};
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {option, value});
+  };
+  add("--seed", std::to_string(provenance.seed));
+  add("--count", std::to_string(std::max<uint64_t>(tests, 1)));
+  add("--corpus", arguments.corpus);
+  add("--baseline", arguments.baseline);
+  add("--base-tool", arguments.base_tool);
+  add("--rules", arguments.rules ? std::string(name_of(*arguments.rules)) : "");
+  add("--timeout", arguments.timeout == default_timeout ? "" : fmt::format("{:.3f}s", arguments.timeout));
+  for (const std::string& plant : arguments.plants) add("--plant", plant);
+  return target_command(std::move(words), provenance);
+}
+
+std::optional<Baseline> baseline_from(const Arguments& arguments) {
+  if (arguments.baseline.empty()) return std::nullopt;
+  if (!arguments.update_baseline && !path_exists(arguments.baseline)) {
+    reject(arguments.baseline + ": there is no such baseline; --update-baseline writes one");
+  }
+  return *open_baseline(arguments.baseline, arguments.target);
+}
+
+}  // namespace
+
+ExitStatus gate_command(const Arguments& arguments) {
+  const double start = now();
+  std::string out = arguments.output.empty() ? "lockstep-gate" : arguments.output;
+  while (out.size() > 1 && out.ends_with('/')) out.pop_back();
+  remove_outputs(out);
+  Subject subject(arguments);
+  subject.checker.must_compile = !arguments.base_tool.empty();
+  subject.seat_judges(arguments);
+  std::optional<BaseBuild> base;
+  if (!arguments.base_tool.empty()) base.emplace(arguments.target, arguments.base_tool, subject.checker);
+  std::optional<Baseline> baseline = baseline_from(arguments);
+  const std::vector<std::string> files = corpus_files(arguments.corpus);
+
+  CampaignOptions options = campaign_options(arguments, *subject.target);
+  options.seconds = arguments.seconds.value_or(arguments.count ? never : default_seconds);
+  Provenance provenance = provenance_of(arguments, subject.checker);
+  provenance.reduce = options.reduce;
+  provenance.seed = options.seed = arguments.seed ? *arguments.seed : std::random_device()();
+  const FindingStore store = *FindingStore::open(start_run(out), provenance);
+  Gate gate(subject.checker, base ? &*base : nullptr, std::move(baseline), store, arguments.jobs);
+
+  if (!files.empty()) print_note("Replaying " + counted(files.size(), "file"));
+  gate.replay(files);
+  gate.screen(options);
+  const InterruptGuard interrupts;
+  print_note(opening_line(options, provenance));
+  CampaignState state = run_with_progress(options, subject.checker, store);
+  gate.take(state);
+  if (arguments.update_baseline) gate.update_baseline();
+
+  GateOutcome outcome = gate.outcome();
+  outcome.seconds = now() - start;
+  outcome.interrupted = interrupted();
+  outcome.rerun = rerun_command(arguments, provenance, state.tally.tests);
+  for (const auto& [name, text_of] : outputs) *write_file(out + name, text_of(outcome));
+  *write_file(html_report_path(out), html_report(*read_folder(store.folder()), store.folder()));
+  print_note(fmt::format("Wrote report.html, summary.md, junit.xml and results.sarif to {}", out));
+  print_result(arguments.json ? gate_json(outcome) : summary_text(outcome));
+
+  constexpr std::array<ExitStatus, 4> statuses{ExitStatus::nothing_found, ExitStatus::finding, ExitStatus::bad_input,
+                                               ExitStatus::could_not_judge};
+  return statuses.at(static_cast<size_t>(outcome.result()));
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,56 @@
+// lockstep gen: one generated test, with the results that Vulkan fixes as its expected values.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/options/values.h"
+#include "cli/output/output.h"
+#include "fuzz/campaign/campaign.h"
+#include "oracle/formats/formats.h"
+#include "oracle/reference/reference.h"
+
+namespace lockstep::cli {
+namespace {
+
+// A campaign's test may be an OpenCL kernel, or branch on a float that only our own rules decide. AmberScript cannot
+// hold the one, and Vulkan fixes no word of the other.
+Test test_for_any_driver(uint64_t seed, const Checker& checker) {
+  constexpr uint64_t attempts = 100;
+  GeneratorPolicy policy = policy_for(checker);
+  const Rules rules = std::exchange(policy.rules, checker.rules == Rules::ieee ? Rules::ieee : Rules::vulkan);
+  policy.allowed = policy.allowed.without(Feature::opencl).without(Feature::gotos);
+  policy.limits.takes_graphics = false;  // Amber cannot fill the levels of an image.
+  for (uint64_t index = 0; index < attempts; ++index) {
+    Test test = generate(seed, index, policy);
+    // Amber cannot put a device address in a buffer.
+    const auto holds_address = [](const Buffer& buffer) { return !buffer.addresses.empty(); };
+    if (std::any_of(test.buffers.begin(), test.buffers.end(), holds_address)) continue;
+    record_expectations(test);
+    if (!std::holds_alternative<Expect>(test.commands.back())) continue;
+    test.settings = checker.target->settle(test);
+    test.settings.rules = rules;
+    test.settings.origin = fmt::format("gen --seed {}", seed);
+    return test;
+  }
+  LOCKSTEP_UNREACHABLE("no generated test has a result that Vulkan fixes");
+}
+
+Test numbered_test(uint64_t seed, uint64_t index, const Checker& checker) {
+  Test test = campaign_test(seed, index, checker);
+  record_expectations(test);
+  return test;
+}
+
+}  // namespace
+
+ExitStatus gen_command(const Arguments& arguments) {
+  const Subject subject(arguments);
+  const Test test = arguments.index ? numbered_test(*arguments.seed, *arguments.index, subject.checker)
+                                    : test_for_any_driver(*arguments.seed, subject.checker);
+  require_format(arguments.output, test);
+  write_output(arguments, arguments.output.ends_with(".ir") ? write_ir_test(test) : write_test(test));
+  return ExitStatus::nothing_found;
+}
+
+}  // namespace lockstep::cli

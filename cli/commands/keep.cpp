@@ -1,0 +1,70 @@
+// lockstep keep: findings into the corpus, and into a baseline.
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/output/output.h"
+#include "reports/findings/folder.h"
+#include "reports/findings/folder_files.h"
+#include "reports/findings/keeping.h"
+#include "reports/findings/paths.h"
+
+namespace lockstep::cli {
+namespace {
+
+// A campaign's folder stands for its findings.
+std::vector<StoredFinding> findings_in(const std::vector<std::string>& paths) {
+  std::vector<StoredFinding> findings;
+  for (const std::string& path : paths) {
+    const bool may_be_campaign = path_exists(path + "/.") && !path_exists(fmt::format("{}/{}", path, finding_file));
+    const Folder folder = may_be_campaign ? *read_folder(path) : Folder();
+    for (const std::string& damage : folder.damaged) print_note("lockstep: warning: left out " + damage);
+    findings.insert(findings.end(), folder.findings.begin(), folder.findings.end());
+    if (folder.findings.empty()) findings.push_back(*read_finding(path));
+  }
+  return findings;
+}
+
+std::string destination(const Arguments& arguments, const std::optional<Baseline>& baseline) {
+  if (!arguments.corpus.empty()) return arguments.corpus;
+  if (baseline) return tests_folder(*baseline);
+  return path_exists("corpus/regressions") ? "corpus/regressions" : "corpus";
+}
+
+}  // namespace
+
+ExitStatus keep_command(const Arguments& arguments) {
+  const std::vector<StoredFinding> findings = findings_in(arguments.files);
+  if (!arguments.name.empty() && findings.size() > 1) {
+    reject(fmt::format("--name is for one finding, and these are {}", findings.size()));
+  }
+  if (arguments.name.find('/') != std::string::npos) reject("--name takes a file's name; --corpus chooses its folder");
+  std::optional<Baseline> baseline;
+  if (!arguments.baseline.empty()) {
+    baseline = *open_baseline(arguments.baseline, findings.front().cause.target);
+    for (const StoredFinding& finding : findings) {
+      if (finding.cause.target == baseline->target) continue;
+      reject(fmt::format("{}: its target is '{}', and the baseline's is '{}'", finding.folder, finding.cause.target,
+                         baseline->target));
+    }
+    *make_folders(folder_of(baseline->path));
+  }
+
+  ExitStatus status = ExitStatus::nothing_found;
+  for (const StoredFinding& finding : findings) {
+    const Result<std::string> path = keep_test(finding, destination(arguments, baseline), arguments.name);
+    if (!path) {
+      print_error(path.error());
+      status = lowest_nonzero(status, exit_status(verdict_of(path.error()).judgement));
+      continue;
+    }
+    if (baseline) {
+      add_known_bug(*baseline, finding.cause, *path, arguments.note);
+      baseline->tool = subject_of(finding.provenance);
+      *write_baseline(*baseline);
+    }
+    print_result(*path + '\n');
+  }
+  return status;
+}
+
+}  // namespace lockstep::cli

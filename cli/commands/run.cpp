@@ -1,0 +1,94 @@
+// lockstep run: one execution of each test, which is checked against the file's expected values or else printed.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cli/commands.h"
+#include "cli/options/test_files.h"
+#include "cli/options/values.h"
+#include "cli/output/output.h"
+#include "interpreter/trace.h"
+#include "oracle/formats/formats.h"
+#include "support/wire.h"
+
+namespace lockstep {
+
+static auto fields(Buffer& buffer) { return std::tie(buffer.name, buffer.bytes, buffer.format); }
+
+namespace cli {
+namespace {
+
+struct Ran {
+  Verdict verdict;
+  std::vector<Buffer> buffers;  // To be printed.
+  std::vector<std::string> forms;
+};
+auto fields(Ran& ran) { return std::tie(ran.verdict, ran.buffers, ran.forms); }
+
+bool has_expectations(const Test& test) {
+  return std::any_of(test.commands.begin(), test.commands.end(),
+                     [](const Command& command) { return std::holds_alternative<Expect>(command); });
+}
+
+Ran run_file(const std::string& path, const Arguments& arguments, const Target* device, Activity& activity) {
+  activity.enter(HarnessStage::loader);
+  Result<Test> test = load_test(path, arguments.seed.value_or(0));
+  if (!test) return {verdict_of(test.error())};
+  if (arguments.simd) test->settings.compile.simd = *arguments.simd;
+  if (arguments.rules) test->settings.rules = arguments.rules;
+
+  if (arguments.on == "eu") {
+    activity.enter(arguments.on);
+  } else {
+    activity.enter(OwnStage{arguments.on});
+  }
+  const Executor executor = arguments.on == "eu" ? Executor::eu : Executor::ir;
+  Trace trace;
+  if (arguments.trace) trace.print = print_note;
+  Execution execution =
+      device ? execute(*test, *device, &trace) : execute(*test, executor, plants_from(arguments), &trace);
+  Ran ran{std::move(execution.verdict)};
+  if (!trace.warnings.empty()) ran.verdict.warnings.push_back(trace.warnings.front());
+  if (ran.verdict.judgement != Judgement::pass) return ran;
+  ran.forms.assign(trace.forms.begin(), trace.forms.end());
+  if (has_expectations(*test)) return ran;
+  for (size_t i = 0; i < test->buffers.size(); ++i) test->buffers[i].bytes = std::move(execution.buffers[i]);
+  ran.buffers = std::move(test->buffers);
+  return ran;
+}
+
+}  // namespace
+
+ExitStatus run_command(const Arguments& arguments) {
+  const std::string executor = arguments.on.substr(0, arguments.on.find(':'));
+  const bool on_device = parse_choice("executor", executor, {"ir", "eu", "vulkan", "anv", "igc"}) >= 2;
+  if (!on_device && executor != arguments.on) reject(fmt::format("--on {} takes no argument", executor));
+  if (arguments.trace && executor == "vulkan") reject("--trace cannot see into a Vulkan device");
+  if (arguments.opcodes && (executor == "ir" || executor == "vulkan")) reject("--opcodes needs --on eu, anv or igc");
+  plants_from(arguments);  // A misspelt bug is one error, and not one for each file.
+  if (arguments.on != "eu" && !arguments.plants.empty())
+    reject("--plant needs --on eu, since nothing else runs a pass");
+  if (!on_device && !arguments.tool.empty()) reject("--tool names a driver, so it needs --on vulkan, anv or igc");
+  const std::unique_ptr<Target> device =
+      on_device ? *make_target(arguments.on, {}, arguments.tool, arguments.timeout) : nullptr;
+
+  const std::vector<std::string> files = expand_folders(arguments.files);
+  VerdictPrinter printer(arguments.json, device.get());
+  std::map<std::string, uint32_t> files_by_form;
+  map_in_workers(
+      files.size(), arguments.trace ? 1 : arguments.jobs, arguments.timeout,
+      [&](size_t i, Activity& activity) { return wire::pack(run_file(files[i], arguments, device.get(), activity)); },
+      [&](size_t i, const Reply& reply) {
+        const Ran ran = reply.answered() ? wire::unpack<Ran>(reply.text) : Ran{verdict_of_death(reply)};
+        printer.print(files[i], ran.verdict, ran.buffers);
+        for (const std::string& form : ran.forms) ++files_by_form[form];
+      });
+  if (arguments.opcodes) {
+    for (const auto& [form, count] : files_by_form) print_note(fmt::format("opcode\t{}\t{}", form, count));
+  }
+  return printer.finish();
+}
+
+}  // namespace cli
+}  // namespace lockstep

@@ -1,0 +1,159 @@
+#include "oracle/diagnose/blame.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "compiler/ir/text.h"
+#include "compiler/spirv/tools.h"
+#include "oracle/diagnose/first_wrong_value.h"
+#include "oracle/diagnose/rule_based.h"
+
+namespace lockstep {
+namespace {
+
+struct Snapshot {
+  uint32_t index;
+  std::string name;
+  ir::Module module;
+};
+
+struct Allowance {
+  FindingKind kind;
+  std::string why;
+};
+
+// How the stage allows what went wrong, if it does.
+std::optional<Allowance> allows_failure(const Failure& failure, const ir::Module& module) {
+  const ReferenceModules reference(failure.test);
+  std::vector<const ir::Module*> modules = reference.all();
+  modules[failure.program] = &module;
+  const TrackedRun run = run_tracked(failure.test, *failure.run.script, modules, failure.options);
+  if (run.reference.outcome.status == Status::undefined)
+    return Allowance{FindingKind::undefined, run.reference.outcome.message};
+  if (run.reference.outcome.status != Status::ok || !failure.run.mismatch) return std::nullopt;
+  const Mismatch& wrong = *failure.run.mismatch;
+  const auto* range = range_at(run.reference.expectations[wrong.buffer], wrong.offset);
+  if (range && range->bits == 8 * wrong.size && range->legal.contains(failure.run.actual, range->bits)) {
+    return Allowance{FindingKind::wrong_result, "it widens the legal results to " + range->legal.to_string()};
+  }
+  // A float's range often grows by a correct lowering into steps that we cannot follow; a fixed word never may.
+  if (!wrong.range && run.free_bytes[wrong.buffer][wrong.offset])
+    return Allowance{FindingKind::undefined, "it leaves the result undefined"};
+  return std::nullopt;
+}
+
+// The least count from 1 to `high` that `fails`, given that 0 does not and `high` does; or another that ends in the
+// same rule.
+size_t bisect(const std::vector<std::string_view>& rules, size_t high, const std::function<bool(size_t)>& fails) {
+  size_t low = 0;
+  const auto is_last = [&](std::string_view rule) { return rule == rules[high - 1]; };
+  while (!std::all_of(&rules[low], &rules[high - 1], is_last)) {
+    const size_t middle = (low + high) / 2;
+    (fails(middle) ? high : low) = middle;
+  }
+  return low + 1;
+}
+
+}  // namespace
+
+void revisit(const Failure& failure, const StageVisitor& visit) {
+  class Sink final : public StageSink {
+   public:
+    Sink(uint32_t last, const StageVisitor& visitor) : last_(last), visit_(visitor) {}
+    bool stage(std::string_view name, const Stage& stage) override {
+      return visit_(count_, name, stage) && count_++ < last_;
+    }
+    void failed(std::string_view /*name*/, FindingKind /*kind*/, std::string_view /*why*/) override {}
+
+   private:
+    uint32_t last_, count_ = 0;
+    const StageVisitor& visit_;
+  } sink(failure.stage, visit);
+  try {
+    (void)failure.target.compile(failure.test.programs[failure.program], failure.test.settings, sink);
+  } catch (const std::exception&) {  // The crash that is being explained; the stages before it have been seen.
+  }
+}
+
+void blame_first_cause(Failure& failure, Verdict& verdict) {
+  std::vector<Snapshot> earlier;
+  revisit(failure, [&](uint32_t index, std::string_view name, const Stage& stage) {
+    if (index >= failure.stage || !stage.module()) return false;
+    earlier.push_back({index, std::string(name), *stage.module()});
+    return true;
+  });
+  // The cause is where the unbroken run of stages that allow the failure starts.
+  std::optional<Allowance> allowance;
+  const Snapshot* cause = nullptr;
+  for (auto snapshot = earlier.rbegin(); snapshot != earlier.rend(); ++snapshot) {
+    std::optional<Allowance> reason = allows_failure(failure, snapshot->module);
+    if (!reason) break;
+    allowance = std::move(reason);
+    cause = &*snapshot;
+  }
+  if (!cause) return;
+  verdict.kind = allowance->kind;
+  verdict.rule = "a stage may not add undefined behaviour, nor allow results that its input did not";
+  verdict.message = allowance->why + "; after " + verdict.blame + ", " + verdict.message;
+  verdict.blame = cause->name;
+  failure.stage = cause->index;
+}
+
+void blame_rule(const Failure& failure, Verdict& verdict, const std::function<bool(const ir::Module&)>& is_right) {
+  const auto* target = dynamic_cast<const RuleBased*>(&failure.target);
+  const std::optional<ir::Module> input = target ? input_of_stage(failure) : std::nullopt;
+  if (!input) return;
+  ir::Module output;
+  const auto apply = [&](size_t most) {
+    return target->apply_rules(output = *input, verdict.blame, failure.test.settings, most);
+  };
+  const std::vector<std::string_view> rules = apply(std::numeric_limits<size_t>::max());
+  if (rules.empty()) return;
+  const auto is_wrong = [&](size_t count) { return apply(count), !is_right(output); };
+  const auto allows = [&](size_t count) { return apply(count), allows_failure(failure, output).has_value(); };
+
+  // Plain runs are the cheaper, so tracking only asks whether an earlier rule opened the way, by dropping `exact`, say.
+  size_t count = is_right(output) ? rules.size() + 1 : bisect(rules, rules.size(), is_wrong);
+  if (count > 1 && failure.run.script && allows(count - 1)) count = bisect(rules, count - 1, allows);
+  if (count <= rules.size()) verdict.rewrite = rules[count - 1];
+}
+
+std::optional<ir::Module> input_of_stage(const Failure& failure) {
+  std::optional<ir::Module> input;
+  revisit(failure, [&](uint32_t index, std::string_view /*name*/, const Stage& stage) {
+    if (index + 1 == failure.stage && stage.module()) input = *stage.module();
+    return index + 1 < failure.stage;
+  });
+  return input;
+}
+
+spirv::Binary spirv_of_failed_stage(const Failure& failure) {
+  spirv::Binary binary;
+  revisit(failure, [&](uint32_t index, std::string_view /*name*/, const Stage& stage) {
+    if (index == failure.stage && stage.spirv()) binary = *stage.spirv();
+    return true;
+  });
+  return binary;
+}
+
+void add_listings(const Failure& failure, Verdict& verdict) {
+  const Program& program = failure.test.programs[failure.program];
+  const bool is_listed = !verdict.after.empty();  // By the target, more closely than its stages can.
+  if (!is_listed) {
+    verdict.before = failure.target.is_outside() ? spirv::disassemble(program.spirv.words) : ir::print(program.module);
+  }
+  ir::Module input = *ReferenceModules(failure.test).all()[failure.program];
+  revisit(failure, [&](uint32_t index, std::string_view name, const Stage& stage) {
+    verdict.stage_names.emplace_back(name);
+    if (is_listed) return true;
+    if (index + 1 == failure.stage) verdict.before = stage.listing();
+    if (index + 1 == failure.stage && stage.module()) input = *stage.module();
+    if (index < failure.stage) return true;
+    verdict.after = stage.listing();
+    verdict.first_wrong_value = first_wrong_value(failure, input, stage, verdict);
+    return true;
+  });
+  if (verdict.stage_names.size() <= failure.stage) verdict.stage_names.push_back(verdict.blame);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,20 @@
+// Before an outside compiler is blamed, executors that share nothing with our front end and interpreter run the test.
+// They only advise: a driver is as likely to be wrong as the compiler under test.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "oracle/diagnose/blame.h"
+
+namespace lockstep {
+
+// A target for each device of the given drivers (ICD files or libraries) and of the installed ones. A given driver
+// that does not load is an error; having none installed is not.
+Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::string>& drivers, double timeout);
+
+void add_second_opinions(const Failure& failure, std::span<const Target* const> judges, Verdict& verdict);
+
+}  // namespace lockstep

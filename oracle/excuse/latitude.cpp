@@ -1,0 +1,83 @@
+#include "oracle/excuse/latitude.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/ir/query.h"
+#include "compiler/spirv/tighten.h"
+#include "oracle/excuse/lane_order.h"
+
+namespace lockstep {
+namespace {
+
+// Running it twice for one vertex, as a device may, changes the result.
+bool updates_memory_per_vertex(const Program& program) {
+  if (!program.is_vertex_shader()) return false;
+  std::vector<ir::Variable> read, written;
+  for (const ir::Function& fn : program.module.functions.items()) {
+    for (const ir::Value id : ir::instrs(fn)) {
+      const ir::Op op = fn.op(id);
+      if (op == ir::Op::atomic || op == ir::Op::atomic_cmpxchg || op == ir::Op::image_atomic) return true;
+      const auto note = [&](std::vector<ir::Variable>& list, unsigned operand) {
+        const ir::Value pointer = fn.operand(id, operand);
+        const ir::Space space = fn.type(pointer).space;
+        if (space == ir::Space::storage || space == ir::Space::global || space == ir::Space::opaque)
+          list.push_back(ir::root_variable(fn, pointer));
+      };
+      if (op == ir::Op::load || op == ir::Op::image_load || op == ir::Op::copy) note(read, op == ir::Op::copy);
+      if (op == ir::Op::store || op == ir::Op::image_store || op == ir::Op::copy) note(written, 0);
+    }
+  }
+  const auto may_be_same = [](ir::Variable a, ir::Variable b) {
+    return a == b || a == ir::Variable::none || b == ir::Variable::none;
+  };
+  return std::ranges::find_first_of(read, written, may_be_same) != read.end();
+}
+
+// What the target itself is free to choose, if that may explain a wrong result.
+std::string_view choice_of_target(const Test& test, const Target& target, Rules rules) {
+  if (target.is_device() && std::ranges::any_of(test.programs, updates_memory_per_vertex))
+    return "the vertex shader updates memory, and a device may run it more than once for a vertex";
+  const LaneOrder order = probe_lane_order(test, target, rules);
+  if (order == LaneOrder::other)
+    return "the device does not fill subgroups in the order of the local index, and need not";
+  if (order == LaneOrder::unknown && target.is_device())
+    return "the device may fill this shader's subgroups in another order, and a probe cannot tell";
+  return "";
+}
+
+Verdict excused(const Verdict& finding, std::string_view reason) {
+  return {.judgement = Judgement::inconclusive,
+          .stages = finding.stages,
+          .message = fmt::format("{}: after {}, {}", reason, finding.blame, finding.message),
+          .warnings = finding.warnings};
+}
+
+}  // namespace
+
+Verdict allow_for_latitude(Verdict verdict, const Test& test, const Target& target, const CheckOptions& options) {
+  const bool is_our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined ||
+                                verdict.kind == FindingKind::hang;
+  if (!is_our_judgement || !target.is_outside() || target.rules() != Rules::vulkan || verdict.blame == "reference") {
+    return verdict;
+  }
+  if (verdict.kind == FindingKind::wrong_result) {
+    const Rules rules = options.rules.value_or(test.settings.rules.value_or(target.rules()));
+    if (const std::string_view choice = choice_of_target(test, target, rules); !choice.empty())
+      return excused(verdict, choice);
+  }
+  Test tight = test;
+  std::string_view freedom;
+  for (Program& program : tight.programs) {
+    if (const auto removed = spirv::tighten(program.spirv)) freedom = *removed;
+  }
+  if (freedom.empty()) return verdict;
+  Verdict again = check(tight, target, options);
+  if (again.judgement != Judgement::finding)
+    return excused(verdict, fmt::format("the shader's {} may allow it", freedom));
+  again.warnings.push_back(fmt::format("the finding is for the shader without its {}", freedom));
+  return again;
+}
+
+}  // namespace lockstep

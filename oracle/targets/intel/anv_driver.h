@@ -1,0 +1,24 @@
+// Mesa's Intel Vulkan driver in a worker process, on the mock render node.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "oracle/targets/vulkan/driver.h"
+
+namespace lockstep::intel {
+
+// `tool` if it is not empty, and otherwise the installed driver's ICD file.
+Result<std::string> find_anv(const std::string& tool);
+
+// Mesa reads these from its environment once, so each combination needs a process of its own.
+struct MesaSwitches {
+  bool spills_all = false, compacts = true;
+  std::string skipped_pass;  // A release build of Mesa ignores this.
+  // If not empty, this file gets all that the driver prints, with its listings; from a debug build, after each pass.
+  std::string log;
+};
+
+std::unique_ptr<vulkan::Driver> start_anv(const std::string& driver, MesaSwitches switches, double timeout);
+
+}  // namespace lockstep::intel

@@ -1,0 +1,138 @@
+#include "oracle/targets/intel/hosting.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <list>
+
+#include "oracle/targets/intel/gpu.h"
+#include "oracle/targets/intel/node_socket.h"
+#include "oracle/targets/vulkan/driver.h"
+#include "support/files.h"
+
+namespace lockstep::intel {
+namespace {
+
+constexpr int tick_milliseconds = 20;
+constexpr uint32_t most_mappings = 1 << 20;
+
+[[noreturn]] void fail(std::string_view what) { unsupported(fmt::format("cannot {}: {}", what, std::strerror(errno))); }
+
+struct Descriptor {
+  explicit Descriptor(int opened) : fd(opened) {}
+  ~Descriptor() { close(fd); }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  int fd;
+};
+
+// One process that uses the GPU.
+class Client {
+ public:
+  explicit Client(int socket) : socket_(socket) {}
+  int socket() const { return socket_.fd; }
+  uint64_t dispatches() const { return gpu_ ? gpu_->dispatches() : 0; }
+
+  // Runs its next batch. None if it has gone.
+  std::optional<Outcome> serve(const RunOptions& options) {
+    SubmissionHeader header;
+    SocketMessage first(&header, sizeof header);
+    if (uninterrupted([&] { return recvmsg(socket(), &first.message, MSG_WAITALL); }) != sizeof header) return {};
+    const cmsghdr* rights = CMSG_FIRSTHDR(&first.message);
+    if (!rights) return {};
+    Descriptor memory(-1);
+    std::memcpy(&memory.fd, CMSG_DATA(rights), sizeof memory.fd);
+    if (header.mappings > most_mappings) return {};
+    Submission submission{header.context, header.batch, std::vector<Mapping>(header.mappings)};
+    const size_t size = header.mappings * sizeof(Mapping);
+    if (recv(socket(), submission.mappings.data(), size, MSG_WAITALL) != static_cast<ssize_t>(size)) return {};
+
+    if (!gpu_) gpu_.emplace(memory.fd);
+    return gpu_->submit(submission, options);
+  }
+
+  void answer(bool ran) const { send(socket(), &ran, 1, MSG_NOSIGNAL); }
+
+ private:
+  Descriptor socket_;
+  std::optional<Gpu> gpu_;
+};
+
+// It is installed under lib, and built beside the program. It is reached through `folder`, since LD_PRELOAD cannot
+// spell every path.
+void preload_node(const TemporaryFolder& folder) {
+  std::string library = program_folder() + "/../lib/lockstep/liblockstep_node.so";
+  if (access(library.c_str(), R_OK) != 0) library = program_folder() + "/liblockstep_node.so";
+  const std::string link = folder.file("node.so");
+  if (access(library.c_str(), R_OK) != 0) unsupported(fmt::format("{} is missing; the build puts it there", library));
+  if (symlink(library.c_str(), link.c_str()) != 0) fail("make a link in a temporary folder");
+  const char* others = std::getenv("LD_PRELOAD");
+  setenv("LD_PRELOAD", (others && *others ? fmt::format("{}:{}", others, link) : link).c_str(), 1);
+}
+
+void listen_at(int socket, const std::string& path) {
+  const std::optional<sockaddr_un> address = socket_address(path);
+  if (!address || path.find_first_of(" :") != path.npos)
+    unsupported("$TMPDIR needs a short path without spaces or colons");
+  if (bind(socket, reinterpret_cast<const sockaddr*>(&*address), sizeof *address) != 0 ||
+      listen(socket, SOMAXCONN) != 0) {
+    fail("listen on a socket");
+  }
+  setenv(node_socket_variable, path.c_str(), 1);
+}
+
+pid_t start(std::vector<std::string> arguments) {
+  std::vector<char*> pointers(arguments.size() + 1);
+  for (size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
+  std::signal(SIGCHLD, SIG_DFL);  // If it was inherited as ignored, the exit status would be lost.
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, pointers[0], nullptr, nullptr, pointers.data(), environ); error != 0) {
+    reject(fmt::format("cannot run {}: {}", arguments[0], std::strerror(error)));
+  }
+  return child;
+}
+
+}  // namespace
+
+Result<Hosted> host_program(const std::vector<std::string>& arguments, const std::string& driver,
+                            const RunOptions& options, const std::function<void(const Outcome&)>& submitted) {
+  return guarded([&] {
+    const TemporaryFolder folder;
+    const Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    listen_at(listener.fd, folder.file("node"));
+    vulkan::select_driver(driver, folder);
+    preload_node(folder);
+    const pid_t child = start(arguments);
+
+    Hosted hosted;
+    std::list<Client> clients;
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+      std::vector<pollfd> sockets{{listener.fd, POLLIN}};
+      for (const Client& client : clients) sockets.push_back({client.socket(), POLLIN});
+      poll(sockets.data(), sockets.size(), tick_milliseconds);
+      size_t index = 0;
+      clients.remove_if([&](Client& client) {
+        if (sockets[++index].revents == 0) return false;
+        const uint64_t earlier = client.dispatches();
+        const std::optional<Outcome> outcome = client.serve(options);
+        if (!outcome) return true;
+        hosted.dispatches += client.dispatches() - earlier;
+        submitted(*outcome);
+        client.answer(outcome->status == Status::ok);
+        return false;
+      });
+      if (sockets[0].revents != 0) clients.emplace_back(accept4(listener.fd, nullptr, nullptr, SOCK_CLOEXEC));
+    }
+    hosted.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return hosted;
+  });
+}
+
+}  // namespace lockstep::intel

@@ -1,0 +1,195 @@
+// Intel's OpenCL compiler, IGC, through its driver program ocloc. There is one stage: the Skylake binary, which runs on
+// the simulator.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "compiler/eu/isa/listing.h"
+#include "compiler/spirv/output_checks.h"
+#include "oracle/targets/built_in.h"
+#include "oracle/targets/intel/opencl_launch.h"
+#include "oracle/targets/spirv_tool.h"
+#include "oracle/targets/tool_process.h"
+#include "oracle/test/subgroups.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace lockstep {
+namespace {
+
+constexpr std::string_view stage_name = "ocloc";
+constexpr double slowness = 5;     // IGC takes seconds over a large kernel, so it gets that many times the time limit.
+constexpr int crash_status = 224;  // ocloc catches its own signals.
+
+class KernelStage final : public Stage {
+ public:
+  KernelStage(const intel::OpenclKernel& kernel, spirv::KernelShape shape)
+      : kernel_(kernel), shape_(std::move(shape)) {}
+  std::optional<std::string> validate() const override { return std::nullopt; }  // Loading did.
+  std::string listing() const override { return eu::listing(kernel_.code()); }
+  Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override {
+    return kernel_.run(shape_, launch, memory, options);
+  }
+
+ private:
+  const intel::OpenclKernel& kernel_;
+  spirv::KernelShape shape_;
+};
+
+struct Request {
+  std::vector<uint32_t> words;
+  uint32_t simd = 0;
+  std::string options;
+  bool operator==(const Request&) const = default;
+};
+
+struct Compilation {
+  Request request;
+  ToolOutput failure;  // If it has a message.
+  intel::Zebin zebin;
+};
+
+std::string first_error(const ProcessResult& result) {
+  const std::string text = result.out + result.err;
+  const size_t found = text.find("rror");
+  if (found == text.npos) return "";
+  const size_t start = text.rfind('\n', found) + 1;
+  return ": " + text.substr(start, std::min<size_t>(text.find('\n', start) - start, 300));
+}
+
+bool asks_for_fast_math(std::string_view options) {
+  constexpr std::string_view loosening[] = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations",
+                                            "-cl-finite-math-only",  "-cl-no-signed-zeros",
+                                            "-cl-mad-enable",        "-cl-denorms-are-zero"};
+  return std::ranges::any_of(loosening, [&](std::string_view one) { return options.find(one) != options.npos; });
+}
+
+std::string find_ocloc(const std::string& tool) {
+  const std::optional<std::string> found = find_program(tool.empty() ? "ocloc" : tool);
+  if (!found && !tool.empty()) reject(fmt::format("{}: there is no such program", tool));
+  if (!found) unsupported("ocloc is missing; install the package intel-opencl-icd, or name a build with --tool");
+  const std::unique_ptr<char, void (*)(void*)> whole(realpath(found->c_str(), nullptr), std::free);
+  return whole ? whole.get() : *found;
+}
+
+class IgcTarget final : public Target {
+ public:
+  explicit IgcTarget(const TargetOptions& options)
+      : ocloc_(find_ocloc(options.tool)), options_(options.argument), timeout_(slowness * options.timeout) {
+    const TemporaryFolder folder;
+    run_ocloc(folder, {"query", "OCL_DRIVER_VERSION"});
+    const Result<std::string> version = read_file(folder.file("OCL_DRIVER_VERSION"));
+    if (!version) unsupported(fmt::format("{} does not tell its version, as ocloc would", ocloc_));
+    description_ =
+        fmt::format("igc{}{}: ocloc {} from {}", options_.empty() ? "" : ":", options_,
+                    version->substr(0, version->find_first_of(std::string_view(" \n\0", 3))), identify_file(ocloc_));
+  }
+
+  std::string description() const override { return description_; }
+  Rules rules() const override { return Rules::opencl; }
+  bool is_outside() const override { return true; }
+  bool compiles_in_this_process() const override { return false; }
+  TargetLimits limits() const override {
+    return {.needs_spirv = true, .dialect = {.fast_math = asks_for_fast_math(options_)}};
+  }
+
+  Settings settle(const Test& test) const override {
+    Settings settings = test.settings;
+    settings.compile = {.simd = test.settings.compile.simd};
+    if (!optimizes(test.settings)) settings.compile.passes = {"none"};
+    return settings;
+  }
+
+  Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
+    return guarded([&] {
+      if (program.spirv.words.empty() || program.module.language != ir::Language::opencl) {
+        unsupported("this target takes OpenCL C or OpenCL SPIR-V, and the test has neither");
+      }
+      sink.entering(stage_name);
+      const uint32_t subgroup_size = pinned_subgroup_size(program.module, settings);
+      // Where a kernel requires a width, forcing one too gives code of one width that is labelled with the other.
+      const uint32_t simd = program.module.subgroup_size != 0 ? 0
+                            : subgroup_size != 0              ? subgroup_size
+                                                              : settings.compile.simd;
+      Request request{program.spirv.words, simd, options_};
+      if (!optimizes(settings)) request.options += " -cl-opt-disable";
+      // IGC ignores the execution mode that says so.
+      if (program.module.controls(32).denormals == ir::Denormals::flush) request.options += " -cl-denorms-are-zero";
+      if (last_.request != request) last_ = run_compiler(std::move(request));
+      if (last_.failure.message.empty()) {
+        show_kernel(program, sink);
+      } else {
+        yield(last_.failure, stage_name, program, settings, sink);
+      }
+      return Done{};
+    });
+  }
+
+ private:
+  static bool optimizes(const Settings& settings) {
+    return settings.compile.passes != std::vector<std::string>{"none"};
+  }
+
+  // In a folder of its own, since it leaves files where it runs.
+  ProcessResult run_ocloc(const TemporaryFolder& folder, std::vector<std::string> arguments, uint32_t simd = 0) const {
+    arguments.insert(arguments.begin(), ocloc_);
+    if (simd != 0) arguments.insert(arguments.begin(), fmt::format("IGC_ForceOCLSIMDWidth={}", simd));
+    arguments.insert(arguments.begin(), {"env", "-C", folder.path()});
+    return run_compiler_process(arguments, timeout_);
+  }
+
+  Compilation run_compiler(Request request) const {
+    const TemporaryFolder folder;
+    *write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(request.words.data()), 4 * request.words.size()});
+    std::vector<std::string> arguments =
+        *split_words("compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix");
+    if (!request.options.empty()) arguments.insert(arguments.end(), {"-options", request.options});
+    const ProcessResult result = run_ocloc(folder, arguments, request.simd);
+
+    Compilation compilation{std::move(request)};
+    if (!result.succeeded()) {
+      const std::string complaint = first_error(result),
+                        message = fmt::format("ocloc {}{}", result.ending(), complaint);
+      // It explains a refusal. With its heap corrupted it may exit with 1 and not a word.
+      const bool crashed =
+          fault_of(result) == FindingKind::crash || result.exit_status == crash_status || complaint.empty();
+      const FindingKind fault = result.timed_out ? FindingKind::hang : crashed ? FindingKind::crash : FindingKind::none;
+      compilation.failure = {.fault = fault, .refused = fault == FindingKind::none, .message = message};
+      return compilation;
+    }
+    const Result<std::string> file = read_file(folder.file("out"));
+    if (!file) {
+      compilation.failure = {.fault = FindingKind::invalid, .message = "ocloc reported success, but wrote no file"};
+      return compilation;
+    }
+    Result<intel::Zebin> zebin = intel::read_zebin({reinterpret_cast<const uint8_t*>(file->data()), file->size()});
+    if (!zebin) unsupported("ocloc's output cannot be read: " + zebin.error().message);
+    compilation.zebin = *std::move(zebin);
+    return compilation;
+  }
+
+  void show_kernel(const Program& program, StageSink& sink) const {
+    const std::string& name = program.entry.name;
+    const auto kernel =
+        intel::OpenclKernel::load(last_.zebin, name.empty() ? spirv::default_entry_point(program.spirv.words) : name);
+    if (!kernel && kernel.error().kind == ErrorKind::unsupported) unsupported(kernel.error().message);
+    if (!kernel) return sink.failed(stage_name, FindingKind::invalid, kernel.error().message);
+    spirv::KernelShape shape = program.entry.kernel;
+    shape.local_size = program.module.workgroup_size;
+    sink.stage(stage_name, KernelStage(*kernel, std::move(shape)));
+  }
+
+  std::string ocloc_, options_;
+  double timeout_;
+  std::string description_;
+  mutable Compilation last_;  // The kernels of one file share a module.
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Target>> make_igc_target(const TargetOptions& options) {
+  return guarded([&]() -> std::unique_ptr<Target> { return std::make_unique<IgcTarget>(options); });
+}
+
+}  // namespace lockstep

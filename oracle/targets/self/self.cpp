@@ -1,0 +1,133 @@
+// Our own compiler as a target.
+#include "compiler/eu/backend.h"
+#include "compiler/passes/pipeline.h"
+#include "compiler/skipping.h"
+#include "oracle/check.h"
+#include "oracle/diagnose/rule_based.h"
+#include "oracle/targets/built_in.h"
+#include "oracle/targets/stages.h"
+
+namespace lockstep {
+namespace {
+
+class PassRelay final : public passes::Observer {
+ public:
+  explicit PassRelay(StageSink& sink) : sink_(sink) {}
+  void entering(std::string_view pass, const ir::Module& /*module*/) override { sink_.entering(pass); }
+  bool changed(std::string_view pass, const ir::Module& module) override { return sink_.stage(pass, IrStage(module)); }
+  void rule_fired(std::string_view rule) override { sink_.rule_fired(rule); }
+
+ private:
+  StageSink& sink_;
+};
+
+class BackEndRelay final : public eu::Observer {
+ public:
+  explicit BackEndRelay(StageSink& sink) : sink_(sink) {}
+  void entering(std::string_view pass) override { sink_.entering(pass); }
+  bool changed(std::string_view pass, const eu::Kernel& kernel) override {
+    is_stopped_ = !sink_.stage(pass, EuStage(kernel));
+    return !is_stopped_;
+  }
+  void invalid(std::string_view pass, std::string_view why) override {
+    is_stopped_ = true;
+    sink_.failed(pass, FindingKind::invalid, why);
+  }
+  bool is_stopped() const { return is_stopped_; }
+
+ private:
+  StageSink& sink_;
+  bool is_stopped_ = false;
+};
+
+// A branch off the pipeline. It comes last, so that it is never taken for the cause of a later stage's result.
+void take_through_tgsi(const ir::Module& lowered, const ir::Module& source, StageSink& sink) {
+  constexpr std::string_view name = "tgsi_round_trip";
+  sink.entering(name);
+  if (const std::optional<TgsiStage> stage = TgsiStage::of(lowered, source)) sink.stage(name, *stage);
+}
+
+// Lets a pass apply so many rules, and then has the options, which the matcher reads afresh each time, skip them all.
+class RuleQuota final : public passes::Observer {
+ public:
+  RuleQuota(const CompileOptions& given, size_t quota) : options(given), quota_(quota) {}
+  void rule_fired(std::string_view rule) override {
+    fired.push_back(rule);
+    if (fired.size() != quota_) return;
+    for (std::string_view name : passes::rule_names()) options.skipped.emplace_back(name);
+    for (std::string_view name : passes::fold_names()) options.skipped.emplace_back(name);
+  }
+
+  CompileOptions options;
+  std::vector<std::string_view> fired;
+
+ private:
+  size_t quota_;
+};
+
+class SelfTarget final : public Target, public RuleBased {
+ public:
+  explicit SelfTarget(const Plants& plants) : plants_(plants) {}
+
+  std::string description() const override { return "self"; }
+  Rules rules() const override { return Rules::ieee; }
+  TargetLimits limits() const override { return {.takes_graphics = true}; }
+
+  Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
+    return guarded([&] {
+      std::optional<ir::Module> module = run_front_end(program, settings, sink);
+      PassRelay passes(sink);
+      BackEndRelay back_end(sink);
+      if (!module || !passes::run_pipeline(*module, settings.compile, plants_, passes)) return Done{};
+      *eu::compile(*module, settings.compile, plants_, back_end);
+      if (!back_end.is_stopped()) take_through_tgsi(*module, program.module, sink);
+      return Done{};
+    });
+  }
+
+  std::optional<Settings> without(const Verdict& finding, const Settings& settings) const override {
+    const std::string& cause = finding.rewrite.empty() ? finding.blame : finding.rewrite;
+    if (!can_skip(cause)) return std::nullopt;
+    Settings avoiding = settings;
+    if (!skips(avoiding.compile, cause)) avoiding.compile.skipped.push_back(cause);
+    return avoiding;
+  }
+
+  // For a pass of the back end: the rule that is wrong by itself, or else one that the failure needs.
+  void investigate(const Test& test, Verdict& finding, bool /*in_full*/) const override {
+    const std::vector<std::string_view> rules = eu::rule_names(finding.blame);
+    for (const bool alone : {true, false}) {
+      for (std::string_view rule : rules) {
+        Test trial = test;
+        for (std::string_view other : rules) {
+          if ((other != rule) == alone) trial.settings.compile.skipped.emplace_back(other);
+        }
+        const Verdict verdict = check(trial, *this, {.investigate = false, .only_stage = finding.blame});
+        if ((verdict.judgement == Judgement::finding && verdict.blame == finding.blame) != alone) continue;
+        finding.rewrite = rule;
+        return;
+      }
+    }
+  }
+
+  std::vector<std::string_view> apply_rules(ir::Module& module, const std::string& stage, const Settings& settings,
+                                            size_t most) const override {
+    RuleQuota quota(settings.compile, most);
+    passes::run_passes(module, {&stage, 1}, quota.options, plants_, quota);
+    return std::move(quota.fired);
+  }
+
+ private:
+  Plants plants_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Target>> make_self_target(const TargetOptions& options) {
+  if (!options.argument.empty()) return Error{ErrorKind::bad_input, "the target 'self' takes no argument"};
+  if (!options.tool.empty())
+    return Error{ErrorKind::bad_input, "the target 'self' is built in, so --tool cannot name another build"};
+  return std::unique_ptr<Target>(std::make_unique<SelfTarget>(options.plants));
+}
+
+}  // namespace lockstep

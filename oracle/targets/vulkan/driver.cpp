@@ -1,0 +1,169 @@
+#include "oracle/targets/vulkan/driver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "oracle/targets/vulkan/api.h"
+#include "support/wire.h"
+
+namespace lockstep::vulkan {
+
+// For the wire.
+auto fields(DeviceInfo& d) {
+  return std::tie(d.name, d.driver, d.abilities, d.spirv_minor, d.subgroup_size, d.min_subgroup_size,
+                  d.max_subgroup_size, d.limits);
+}
+auto fields(Job& j) {
+  return std::tie(j.words, j.entry, j.specializations, j.subgroup_size, j.full_subgroups, j.uses_addresses, j.addresses,
+                  j.groups, j.bindings, j.uniforms, j.buffers, j.garbage_seed, j.step_limit, j.is_debugged, j.is_traced,
+                  j.invocations, j.push_bytes, j.format_uses, j.model, j.draw, j.vertex_words, j.vertex_entry,
+                  j.vertex_specializations);
+}
+auto fields(JobResult& r) {
+  return std::tie(r.status, r.message, r.buffers, r.compile_seconds, r.steps, r.traced_lines, r.warnings, r.forms);
+}
+
+namespace {
+
+struct Listing {
+  std::vector<DeviceInfo> devices;
+  std::string error;
+};
+auto fields(Listing& l) { return std::tie(l.devices, l.error); }
+
+size_t index_of_choice(const std::vector<DeviceInfo>& devices, const std::string& choice) {
+  const auto lower = [](std::string text) {
+    std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
+    return text;
+  };
+  const bool is_number = choice.find_first_not_of("0123456789") == std::string::npos && !choice.empty();
+  const std::string wanted =
+      lower(choice) == "lavapipe" ? "llvmpipe" : lower(choice);  // The name that it gives itself.
+  std::string names;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    const std::string name = devices[i].name + ", " + devices[i].driver;
+    if (is_number ? choice == std::to_string(i) : lower(name).find(wanted) != std::string::npos) return i;
+    names += fmt::format("; {} is {}", i, name);
+  }
+  unsupported(fmt::format("there is no Vulkan device '{}'{}", choice, names));
+}
+
+// What runs in the driver's process. An empty request asks for the devices.
+class Server {
+ public:
+  explicit Server(DeviceChoice choice) : choice_(std::move(choice)) {}
+
+  std::string answer(std::string_view request, Activity& activity) {
+    activity.enter("driver");
+    if (!request.empty()) return wire::pack(run(wire::unpack<Job>(request), activity));
+    const auto devices = guarded([&] { return list(); });
+    return wire::pack(devices ? Listing{*devices} : Listing{.error = devices.error().message});
+  }
+
+ private:
+  std::vector<DeviceInfo> list() {
+    if (!instance_ && choice_.emulator) choice_.emulator->start();
+    if (!instance_) instance_.emplace(choice_.driver);
+    std::vector<DeviceInfo> devices;
+    for (VkPhysicalDevice device : instance_->devices) devices.push_back(describe(*instance_, device));
+    return devices;
+  }
+
+  JobResult run(const Job& job, Activity& activity) {
+    try {
+      if (!device_) {
+        const size_t index = index_of_choice(list(), choice_.device);
+        device_.emplace(*instance_, instance_->devices[index]);
+      }
+      if (choice_.emulator) choice_.emulator->begin(job);
+      JobResult result = dispatch(*device_, job, activity);
+      if (choice_.emulator) choice_.emulator->end(result);
+      return result;
+    } catch (const ErrorException& error) {
+      return {Status::unsupported, error.what()};
+    } catch (const InternalError&) {  // A driver fails no check of ours.
+      activity.enter(OwnStage{"Vulkan runner"});
+      throw;
+    } catch (const CallFailed& failure) {
+      const bool lacks_memory =
+          failure.result == VK_ERROR_OUT_OF_HOST_MEMORY || failure.result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+      return {lacks_memory ? Status::unsupported : Status::crashed, failure.what()};
+    }
+  }
+
+  DeviceChoice choice_;
+  std::optional<Instance> instance_;
+  std::optional<Device> device_;
+};
+
+}  // namespace
+
+bool DeviceInfo::has(std::string_view ability) const {
+  constexpr std::string_view separator = " or ";
+  const size_t end = ability.find(separator);
+  if (std::find(abilities.begin(), abilities.end(), ability.substr(0, end)) != abilities.end()) return true;
+  return end != std::string_view::npos && has(ability.substr(end + separator.size()));
+}
+
+void DeviceInfo::require(std::string_view ability) const {
+  if (!has(ability)) unsupported(fmt::format("the device lacks {}", ability));
+}
+
+VkDescriptorType Job::descriptor_type(const Binding& binding) const {
+  constexpr std::array by_usage{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      VK_DESCRIPTOR_TYPE_SAMPLER,
+                                VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,       VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                                VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,       VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+                                VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
+  const bool is_uniform = std::ranges::count(uniforms, ir::Resource{binding.resource.set, binding.resource.binding});
+  return is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : by_usage[static_cast<size_t>(binding.view.usage)];
+}
+
+uint32_t Job::size_of(const Binding& binding) const {
+  const auto total = static_cast<uint32_t>(buffers[binding.buffer].size());
+  return std::min(binding.size, total - std::min(total, binding.offset));
+}
+
+uint32_t Job::push_range() const {
+  const auto push = std::ranges::find(bindings, ir::push_constants, &Binding::resource);
+  return align_up(std::max(push_bytes, push == bindings.end() ? 0 : size_of(*push)), 4);
+}
+
+Driver::Driver(DeviceChoice choice, double timeout)
+    : choice_(std::move(choice)),
+      timeout_(timeout),
+      worker_([server = std::make_shared<Server>(choice_)](std::string_view request, Activity& activity) {
+        return server->answer(request, activity);
+      }) {}
+
+Result<std::vector<DeviceInfo>> Driver::list_devices() const {
+  const Reply reply = worker_.call("", timeout_);
+  worker_.stop();  // The process that asks is seldom the one that runs the tests.
+  if (!reply.answered()) return Error{ErrorKind::unsupported, "the Vulkan driver failed to start: " + reply.text};
+  auto listing = wire::unpack<Listing>(reply.text);
+  if (!listing.error.empty()) return Error{ErrorKind::unsupported, listing.error};
+  return std::move(listing.devices);
+}
+
+Result<DeviceInfo> Driver::device() const {
+  return guarded([&] {
+    const std::vector<DeviceInfo> devices = *list_devices();
+    return devices[index_of_choice(devices, choice_.device)];
+  });
+}
+
+JobResult Driver::run(const Job& job) const {
+  const Reply reply = worker_.run(wire::pack(job), timeout_);
+  if (!reply.answered()) {
+    return {.status = reply.end == Reply::End::hung ? Status::out_of_steps : Status::crashed,
+            .message = "the driver: " + reply.text,
+            .was_compiling = reply.stage == compiling};
+  }
+  auto result = wire::unpack<JobResult>(reply.text);
+  compile_seconds_ += result.compile_seconds;
+  if (result.status == Status::crashed) worker_.stop();  // A lost device stays lost.
+  return result;
+}
+
+}  // namespace lockstep::vulkan

@@ -1,0 +1,126 @@
+#include "oracle/test/full_screen.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "compiler/ir/builder.h"
+#include "compiler/ir/graphics.h"
+#include "interpreter/graphics/image.h"
+#include "oracle/test/write_spirv.h"
+
+namespace lockstep {
+namespace {
+
+using graphics::Usage;
+using Texels = ir::ImageType::Texels;
+
+// The scalar type at each location of the user's.
+std::map<uint32_t, ir::Type> locations_in(const ir::Module& module, ir::Space space) {
+  std::map<uint32_t, ir::Type> locations;
+  for (const ir::VariableData& variable : module.variables.items()) {
+    if (variable.space != space || variable.type.is_none() || variable.slot >= ir::Slots::user) continue;
+    for (const ir::Varying& part : ir::varyings_of(module.types, variable))
+      locations[part.slot / 4] = part.type.scalar();
+  }
+  return locations;
+}
+
+uint8_t format_for(ir::Type scalar) { return wide_format(scalar.is_float() ? Texels::floats : Texels::unsigned_ints); }
+
+void add_vertices(Test& test, Launch& launch, std::string name, uint32_t location, ir::Type scalar,
+                  const std::function<uint32_t(unsigned vertex, unsigned component)>& value) {
+  const graphics::View view{.usage = Usage::vertices, .format = format_for(scalar), .stride = 16};
+  Bytes& bytes =
+      add_image(test, launch, std::move(name), {.resource = graphics::vertex_data(location), .view = view}).bytes;
+  bytes.resize(size_t{3} * view.stride);
+  for (unsigned i = 0; i < 12; ++i) write_bytes(&bytes[size_t{4} * i], 4, value(i / 4, i % 4));
+}
+
+}  // namespace
+
+Program forwarding_shader(const ir::Module& fragment_shader, uint64_t style) {
+  Program shader{.name = "vertex1"};
+  ir::Module& module = shader.module;
+  module.stage = ir::ShaderStage::vertex;
+  module.types = fragment_shader.types;
+  module.entry = module.functions.add({});
+  module.main().name = "main";
+  ir::Builder b(module, module.main());
+  const auto variable = [&](ir::Space space, ir::Type type, uint32_t slot) {
+    return b.deref_var(module.variables.add({.type = type, .space = space, .slot = slot}));
+  };
+  const ir::Value position = b.load(variable(ir::Space::input, ir::f32.vector(4), 0));
+  b.store(variable(ir::Space::output, ir::f32.vector(4), ir::Slots::position), position);
+  for (const ir::VariableData& input : fragment_shader.variables.items()) {
+    if (input.space != ir::Space::input || input.type.is_none()) continue;
+    const ir::Value whole = variable(ir::Space::output, input.type, input.slot);
+    for (const ir::Varying& part : ir::varyings_of(module.types, input)) {
+      if (part.slot + 4 >= ir::Slots::user) unsupported("an input at the last location, without a vertex shader");
+      ir::Value pointer = whole;
+      for (const uint32_t index : part.path) pointer = b.deref_element(pointer, index);
+      b.store(pointer, b.load(variable(ir::Space::input, part.type, part.slot + 4)));
+    }
+  }
+  *write_spirv(shader, style);
+  return shader;
+}
+
+void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment_shader, const FullScreen& shape) {
+  launch.groups = {1, 1, 1};
+  graphics::Draw& draw =
+      launch.draw.emplace(graphics::Draw{{.width = shape.width, .height = shape.height, .count = 3}});
+  if (!shape.is_clipped)
+    draw.viewport = {.width = 2 * static_cast<float>(shape.width), .height = 2 * static_cast<float>(shape.height)};
+  const float far = shape.is_clipped ? 3 : 1;
+  add_vertices(test, launch, "positions" + shape.suffix, 0, ir::f32, [&](unsigned vertex, unsigned component) {
+    const unsigned long_axis = vertex == 0 ? 2 : (vertex == 1) == shape.is_front;
+    const float ndc = component == 3 ? 1 : component == 2 ? shape.z[vertex] : component == long_axis ? far : -1.0F;
+    return std::bit_cast<uint32_t>(ndc * shape.w[vertex]);
+  });
+  for (const auto& [location, type] : locations_in(fragment_shader, ir::Space::input)) {
+    add_vertices(test, launch, fmt::format("attribute{}{}", location, shape.suffix), location + 1, type,
+                 [&, scalar = type](unsigned, unsigned) { return shape.value(scalar); });
+  }
+  const auto attach = [&](std::string name, ir::Resource place, Usage usage, uint8_t format) {
+    add_image(test, launch, std::move(name) + shape.suffix,
+              {.resource = place,
+               .view = {.usage = usage, .format = format, .dimensions = 2, .size = {shape.width, shape.height, 1}}});
+  };
+  for (const auto& [location, type] : locations_in(fragment_shader, ir::Space::output)) {
+    attach(fmt::format("color{}", location), ir::color_attachment(location), Usage::color, format_for(type));
+  }
+  for (const ir::VariableData& variable : fragment_shader.variables.items()) {
+    if (variable.space != ir::Space::output || variable.slot != ir::Slots::depth) continue;
+    attach("depth", graphics::depth_attachment, Usage::depth_stencil, graphics::format_named("D32_SFLOAT").value_or(0));
+    draw.depth = {.tests = true, .writes = true};
+  }
+  Program shader = forwarding_shader(fragment_shader, test.settings.style);
+  const auto is_it = [&](const Program& other) { return other.spirv.words == shader.spirv.words; };
+  draw.vertex_program = static_cast<uint32_t>(std::ranges::find_if(test.programs, is_it) - test.programs.begin());
+  if (draw.vertex_program == test.programs.size()) test.programs.push_back(std::move(shader));
+}
+
+Buffer& add_image(Test& test, Launch& launch, std::string name, Binding binding) {
+  binding.buffer = static_cast<uint32_t>(test.buffers.size());
+  launch.bindings.push_back(binding);
+  const bool is_image = binding.view.dimensions != 0;
+  return test.buffers.emplace_back(Buffer{std::move(name), Bytes(is_image ? graphics::image_bytes(binding.view) : 0)});
+}
+
+uint8_t wide_format(Texels texels) {
+  constexpr std::array names{"R32G32B32A32_SFLOAT", "R32G32B32A32_SINT", "R32G32B32A32_UINT"};
+  return graphics::format_named(names[static_cast<size_t>(texels)]).value_or(0);
+}
+
+Usage usage_of(ir::ImageType image) {
+  using Kind = ir::ImageType::Kind;
+  if (image.kind == Kind::sampler) return Usage::sampler;
+  if (image.dimensions == 0)
+    return image.kind == Kind::storage ? Usage::storage_texel_buffer : Usage::uniform_texel_buffer;
+  if (image.kind == Kind::storage) return Usage::storage_image;
+  return image.kind == Kind::combined ? Usage::combined_image_sampler : Usage::sampled_image;
+}
+
+}  // namespace lockstep

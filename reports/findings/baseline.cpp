@@ -1,0 +1,173 @@
+#include "reports/findings/baseline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "oracle/formats/parts.h"
+#include "support/files.h"
+
+namespace lockstep {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// An unknown field is an error, since a misspelt "operations" would make an entry cover every bug of its pass.
+class Fields {
+ public:
+  Fields(const Json& json, std::string place, std::initializer_list<std::string_view> names)
+      : json_(json), place_(std::move(place)) {
+    if (!json.is_object()) fail("expected an object");
+    for (const auto& field : json.items()) {
+      if (std::find(names.begin(), names.end(), field.key()) == names.end()) {
+        fail(fmt::format("unknown field '{}'", field.key()));
+      }
+    }
+  }
+
+  std::string text(const std::string& name) const { return json_.contains(name) ? text_in(json_[name], name) : ""; }
+  std::string required_text(const std::string& name) const {
+    std::string value = text(name);
+    if (value.empty()) fail(fmt::format("'{}' is missing", name));
+    return value;
+  }
+  const Json& list(const std::string& name) const {
+    static const Json none = Json::array();
+    const Json& value = json_.contains(name) ? json_[name] : none;
+    if (!value.is_array()) fail(fmt::format("'{}' must be a list", name));
+    return value;
+  }
+  std::vector<std::string> sorted_texts(const std::string& name) const {
+    std::vector<std::string> texts;
+    for (const Json& item : list(name)) texts.push_back(text_in(item, name));
+    std::sort(texts.begin(), texts.end());
+    return texts;
+  }
+  std::string text_in(const Json& value, const std::string& name) const {
+    if (!value.is_string()) fail(fmt::format("'{}' must hold text", name));
+    return value.get<std::string>();
+  }
+  [[noreturn]] void fail(std::string_view cause) const { reject(fmt::format("{}: {}", place_, cause)); }
+
+ private:
+  const Json& json_;
+  std::string place_;
+};
+
+KnownBug bug_from(const Json& json, std::string place, const std::string& target) {
+  const Fields fields(json, std::move(place),
+                      {"kind", "blame", "rewrite", "pattern", "operations", "constructs", "test", "note"});
+  Cause cause{.target = target,
+              .blame = fields.required_text("blame"),
+              .rewrite = fields.text("rewrite"),
+              .pattern = fields.text("pattern")};
+  if (json.contains("operations") || json.contains("constructs")) {
+    cause.signature = {fields.sorted_texts("operations"), fields.sorted_texts("constructs")};
+  }
+  const std::string name = fields.required_text("kind");
+  for (FindingKind kind :
+       {FindingKind::wrong_result, FindingKind::invalid, FindingKind::crash, FindingKind::hang, FindingKind::refusal}) {
+    if (name_of(kind) == name) cause.kind = kind;
+  }
+  if (name == name_of(FindingKind::undefined)) cause.kind = FindingKind::wrong_result;  // As in every cause.
+  if (cause.kind == FindingKind::none) {
+    fields.fail(
+        fmt::format("unknown kind '{}'; choose from wrong-result, undefined, invalid, crash, hang, refusal", name));
+  }
+  return {std::move(cause), fields.text("test"), fields.text("note")};
+}
+
+Json bug_json(const KnownBug& bug) {
+  const Cause& cause = bug.cause;
+  Json json{{"kind", name_of(cause.kind)}, {"blame", cause.blame}};
+  if (!cause.rewrite.empty()) json["rewrite"] = cause.rewrite;
+  if (!cause.pattern.empty()) json["pattern"] = cause.pattern;
+  if (cause.signature) {
+    json["operations"] = cause.signature->operations;
+    json["constructs"] = cause.signature->constructs;
+  }
+  if (!bug.test.empty()) json["test"] = bug.test;
+  if (!bug.note.empty()) json["note"] = bug.note;
+  return json;
+}
+
+Json parse(const std::string& path) {
+  constexpr int deepest = 8;  // Copying a value recurses.
+  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
+    if (depth > deepest) reject(path + ": not a baseline: it nests too deeply");
+    return true;
+  };
+  try {
+    return Json::parse(normalize_text(*read_file(path)), limit_depth);
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    reject(fmt::format("{}: not a baseline:{}", path, what.substr(what.find(']') + 1)));
+  }
+}
+
+}  // namespace
+
+std::string KnownBug::name() const {
+  return !note.empty() ? note : !test.empty() ? test : fmt::format("{} in {}", name_of(cause.kind), cause.blame);
+}
+
+bool KnownBug::covers(const Cause& other) const {
+  Cause known = cause;
+  if (known.rewrite == "*") known.rewrite = other.rewrite;
+  if (known.pattern == "*") known.pattern = other.pattern;
+  return same_cause(known, other);
+}
+
+const KnownBug* Baseline::find(const Cause& cause) const {
+  const auto found = std::find_if(bugs.begin(), bugs.end(), [&](const KnownBug& bug) { return bug.covers(cause); });
+  return found == bugs.end() ? nullptr : &*found;
+}
+
+std::string Baseline::test_path(const KnownBug& bug) const {
+  return bug.test.empty() ? "" : formats::beside(path, bug.test);
+}
+
+Result<Baseline> read_baseline(const std::string& path, std::string_view target) {
+  return guarded([&] {
+    const Json json = parse(path);
+    if (!json.contains("format") || !json["format"].is_number_unsigned() || !json.contains("known")) {
+      reject(path + ": not a baseline: it needs a 'format' number and a 'known' list");
+    }
+    if (json["format"] != baseline_format) {
+      reject(fmt::format("{}: this baseline has format {}, and this lockstep reads format {}", path,
+                         json["format"].dump(), baseline_format));
+    }
+    const Fields fields(json, path, {"format", "target", "tool", "known"});
+    Baseline baseline{path, fields.required_text("target"), fields.text("tool")};
+    if (const std::string_view name = target.substr(0, target.find(':')); baseline.target != name) {
+      fields.fail(fmt::format("this baseline is for the target '{}', not '{}'", baseline.target, name));
+    }
+    for (const Json& entry : fields.list("known")) {
+      baseline.bugs.push_back(
+          bug_from(entry, fmt::format("{}: entry {}", path, baseline.bugs.size() + 1), baseline.target));
+    }
+    return baseline;
+  });
+}
+
+std::string find_baseline(const std::string& folder, std::string_view target, std::string_view description) {
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    const Result<Baseline> baseline = read_baseline(entry.path(), target);
+    if (baseline && !baseline->tool.empty() && description.find(baseline->tool) != std::string_view::npos) {
+      return entry.path().lexically_normal();
+    }
+  }
+  return "";
+}
+
+Result<Done> write_baseline(const Baseline& baseline) {
+  Json known = Json::array();
+  for (const KnownBug& bug : baseline.bugs) known.push_back(bug_json(bug));
+  const Json json{{"format", baseline_format}, {"target", baseline.target}, {"tool", baseline.tool}, {"known", known}};
+  return write_file(baseline.path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+}  // namespace lockstep

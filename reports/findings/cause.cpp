@@ -1,0 +1,129 @@
+#include "reports/findings/cause.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "compiler/ir/opcodes.h"
+#include "support/characters.h"
+
+namespace lockstep {
+namespace {
+
+using Names = std::vector<std::string>;
+
+// Whether it says which value, type or instruction happened to be at fault: "%sum", "u32", "iadd", "OpIAdd".
+bool varies(std::string_view word, char before) {
+  const bool has_digit = word.find_first_of("0123456789") != std::string_view::npos;
+  const bool spirv_opcode = word.size() > 2 && word.starts_with("Op") && std::isupper(word[2] & 0xFF) != 0;
+  return before == '%' || before == '@' || has_digit || spirv_opcode || ir::op_named(word).has_value();
+}
+
+bool misbehaves(const Verdict& finding) {
+  return finding.kind == FindingKind::undefined ||
+         (finding.kind == FindingKind::hang && finding.rule.starts_with("a program"));
+}
+
+bool overlap(const Names& a, const Names& b) {
+  return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
+}
+
+// Compilers treat the members of each row with common code, so a bug in one tends to be in the others.
+constexpr std::array<std::string_view, 10> kindred{
+    " loop goto ",
+    " ishl ishr ushr ",
+    " ubfe ibfe ",
+    " ufind_msb ifind_msb ",
+    " umul_high imul_high ",
+    " fmin fmax fclamp ",
+    " atomic atomic_cmpxchg ",
+    " barrier memory_barrier subgroup_barrier ",
+    " reduce inclusive_scan exclusive_scan ",
+    " shuffle shuffle_xor shuffle_up shuffle_down broadcast quad_broadcast quad_swap ",
+};
+
+Names families(Names names) {
+  for (std::string& name : names) {
+    const auto has_it = [&](std::string_view row) { return row.find(' ' + name + ' ') != std::string_view::npos; };
+    const auto* row = std::find_if(kindred.begin(), kindred.end(), has_it);
+    if (row != kindred.end()) name = *row;
+  }
+  return names;
+}
+
+bool is_type(const std::string& construct) { return construct.ends_with("-bit") || construct == "vector"; }
+
+// A pass of our back end sees only the pieces of an operation, and most operations come in the same pieces. What it can
+// tell of the test is whether lanes part.
+bool sees_operations(const Cause& cause) { return cause.target != "self" || !cause.blame.starts_with("eu_"); }
+bool has_branches(const Signature& signature) {
+  return overlap(signature.constructs, {"if", "loop", "switch", "goto"});
+}
+
+bool alike(const Signature& a, const Signature& b) {
+  if (overlap(families(a.operations), families(b.operations))) return true;
+  if (a.operations.empty() && b.operations.empty() && (a.constructs.empty() || b.constructs.empty())) return true;
+  // A 64-bit imod and a 64-bit find_lsb go wrong for different reasons, but two loops with other leftovers do not.
+  Names common = a.constructs;
+  if (!a.operations.empty() && !b.operations.empty()) std::erase_if(common, is_type);
+  return overlap(families(common), families(b.constructs));
+}
+
+}  // namespace
+
+// Validators quote the whole instruction after their complaint, so only the first words count.
+std::string message_pattern(std::string_view message) {
+  constexpr size_t most_words = 12;
+  message = message.substr(0, message.find('\n'));
+  std::string pattern;
+  for (size_t at = 0, words = 0; at < message.size() && words < most_words;) {
+    size_t end = at;
+    while (end < message.size() && is_word_character(message[end])) ++end;
+    const std::string_view word = message.substr(at, end - at);
+    const bool is_folder = end < message.size() && message[end] == '/';
+    if (!word.empty() && !is_folder && !varies(word, at == 0 ? ' ' : message[at - 1])) {
+      pattern += words++ == 0 ? "" : " ";
+      pattern += word;
+    }
+    at = end + 1;
+  }
+  return pattern;
+}
+
+std::string pattern_of(const Verdict& finding) {
+  const std::string_view message = finding.message;
+  // A refusal often opens with a line that says nothing, such as the file's name.
+  if (finding.kind == FindingKind::refusal) return message_pattern(message);
+  if (finding.kind != FindingKind::crash && finding.kind != FindingKind::invalid) return "";
+  return message_pattern(message.substr(0, message.find(between_lines)));
+}
+
+Cause cause_of(std::string_view target, const Verdict& finding) {
+  return {.target = std::string(target.substr(0, target.find(':'))),
+          .kind = misbehaves(finding) ? FindingKind::wrong_result : finding.kind,
+          .blame = finding.blame,
+          .rewrite = finding.rewrite,
+          .pattern = pattern_of(finding)};
+}
+
+bool same_key(const Cause& a, const Cause& b) {
+  return a.target == b.target && a.kind == b.kind && a.blame == b.blame && a.rewrite == b.rewrite &&
+         a.pattern == b.pattern;
+}
+
+bool same_cause(const Cause& a, const Cause& b) {
+  if (!same_key(a, b)) return false;
+  if (!a.signature || !b.signature) return true;
+  return sees_operations(a) ? alike(*a.signature, *b.signature)
+                            : has_branches(*a.signature) == has_branches(*b.signature);
+}
+
+std::string to_string(const Signature& signature) {
+  std::string text;
+  for (const Names* names : {&signature.operations, &signature.constructs}) {
+    for (const std::string& name : *names) text += (text.empty() ? "" : ", ") + name;
+  }
+  return text;
+}
+
+}  // namespace lockstep

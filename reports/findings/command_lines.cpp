@@ -1,0 +1,26 @@
+#include "reports/findings/command_lines.h"
+
+#include <fmt/core.h>
+
+#include "support/quoting.h"
+
+namespace lockstep {
+
+std::string target_command(std::vector<std::string> words, const Provenance& provenance) {
+  words.insert(words.begin(), provenance.program);
+  if (provenance.target != "self") words.insert(words.end(), {"--target", provenance.target});
+  if (!provenance.tool.empty()) words.insert(words.end(), {"--tool", provenance.tool});
+  return shell_line(words);
+}
+
+std::string check_file_command(const std::string& path, const Verdict& finding, const Provenance& provenance) {
+  std::vector<std::string> words{"check", path.starts_with('-') ? "./" + path : path};
+  for (const std::string& plant : provenance.plants) words.insert(words.end(), {"--plant", plant});
+  if (finding.kind == FindingKind::hang) {
+    words.insert(words.end(), {"--timeout", fmt::format("{:.3f}s", provenance.timeout)});
+  }
+  if (finding.kind == FindingKind::refusal) words.emplace_back("--must-compile");
+  return target_command(std::move(words), provenance);
+}
+
+}  // namespace lockstep

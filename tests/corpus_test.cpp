@@ -1,0 +1,44 @@
+// fuzz --corpus, end to end.
+#include "tests/program_testing.h"
+
+namespace lockstep::testing {
+namespace {
+
+using FuzzCorpus = ProgramTest;
+
+constexpr const char* straight_shader = R"(#version 450
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer Data { uint x[8]; uint y[4]; };
+void main() {
+  uint id = gl_LocalInvocationIndex, a = x[id], b = x[id + 4];
+  y[id] = (a * 3 + b) ^ (b << 2);
+}
+)";
+
+// The shader has no loop.
+TEST_F(FuzzCorpus, FindsABugThatNoFileShowsAndNamesTheFile) {
+  const std::string plant = "reverse-walk-skips-loop", shader = write("straight.comp", straight_shader);
+  write("broken.comp", "#version 450\nvoid main() { oops }\n");
+  EXPECT_EQ(lockstep({"check", shader, "--plant", plant}).exit_status, 0);
+
+  const ProcessResult result = lockstep({"fuzz", "--corpus", path(""), "--plant", plant, "--seed", "1", "--count",
+                                         "500", "--max-findings", "1", "--out", path("out"), "--json"});
+  ASSERT_EQ(result.exit_status, 1) << result.err;
+  EXPECT_TRUE(contains(result.err, "not mutated: " + path("broken.comp") + ":2"));
+  const nlohmann::json summary = nlohmann::json::parse(result.out);
+  EXPECT_EQ(summary["inconclusive"], 0);
+  const nlohmann::json& finding = summary["findings"].at(0);
+  EXPECT_EQ(finding["made_from"], shader);
+  EXPECT_EQ(finding["replay"], "confirmed");
+  EXPECT_TRUE(contains(*read_file(finding["report"]), "straight.comp"));
+  EXPECT_EQ(lockstep({"check", finding["reproducer"]}).exit_status, 0);
+}
+
+TEST_F(FuzzCorpus, NeedsAFileThatCanBeMutated) {
+  const std::string broken = write("broken.comp", "oops"), idle = write("idle.comp", "#version 450\nvoid main() {}\n");
+  expect_refusal({"fuzz", "--corpus", broken, "--out", path("out")}, 2, "no file of --corpus");
+  expect_refusal({"fuzz", "--corpus", idle, "--out", path("out")}, 3, "nothing to check");
+}
+
+}  // namespace
+}  // namespace lockstep::testing

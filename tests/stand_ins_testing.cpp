@@ -1,0 +1,43 @@
+#include "tests/stand_ins_testing.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+namespace lockstep::testing {
+
+namespace fs = std::filesystem;
+
+void StandInTest::SetUp() {
+  started_in_ = fs::current_path();
+  fs::current_path(path(""));
+}
+
+void StandInTest::TearDown() { fs::current_path(started_in_); }
+
+std::string StandInTest::script(const std::string& name, const std::string& text) const {
+  fs::permissions(write(name, "#!/bin/sh\n" + text + '\n'), fs::perms::owner_all);
+  return path(name);
+}
+
+std::string StandInTest::build(const std::string& name, const std::string& fault) const {
+  constexpr std::string_view helpers = R"sh(in=$1 out=$2
+chosen() { [ $(($(cksum <"$in" | cut -d' ' -f1) % 10)) -lt 3 ]; }
+one_in() { [ $(($(od -An -N2 -tu2 /dev/urandom) % $1)) = 0 ]; }
+run_number() { flock "$0.runs" sh -c 'echo >>"$0"; wc -l <"$0"' "$0.runs"; }
+version() { echo "spv1.$(($(od -An -j5 -N1 -tu1 "$in")))"; }
+edit() { spirv-dis --raw-id "$in" | sed -E "$1" | spirv-as --target-env "$(version)" - -o "$out"; exit; }
+)sh";
+  return script(name + "/tool", fmt::format("{}{}\nexec cp \"$in\" \"$out\"", helpers, fault));
+}
+
+std::string StandInTest::generated_tests(unsigned count) const {
+  fs::create_directory(path("tests"));
+  for (unsigned seed = 1; seed <= count; ++seed) {
+    EXPECT_TRUE(
+        lockstep({"gen", "--seed", std::to_string(seed), "-o", path(fmt::format("tests/{}.amber", seed))}).succeeded());
+  }
+  return path("tests");
+}
+
+}  // namespace lockstep::testing
