@@ -94,7 +94,7 @@ class Compilation {
 
   const PassContext& context_;
   Observer& observer_;
-  Program program_;
+  MachineProgram program_;
   Compiled result_;
 };
 

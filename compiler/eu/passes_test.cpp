@@ -171,7 +171,7 @@ class AllocationChecker : public ::testing::Test {
   CompileOptions options_;
   Plants plants_;
   PassContext context_{options_, plants_};
-  Program program_;
+  MachineProgram program_;
   Emitter out_ = Emitter(program_, program_.code);
 };
 

@@ -42,7 +42,7 @@ class Operands {
         values[i] = thread_.get<uint64_t>(base + region.element(i) * size) & mask;
     } else {
       // Mesa shuffles by whatever index a channel has, and discards the result if that was out of range.
-      const bool may_stray = thread_.program.level == eu::Level::outside;
+      const bool may_stray = thread_.executable.level == eu::Level::outside;
       const bool per_row = operand.region.vertical == eu::Region::address_per_row;
       for (const unsigned i : SetBits{channels}) {
         const unsigned row = per_row ? i >> std::countr_zero(operand.region.width) : 0;
@@ -70,8 +70,8 @@ class Operands {
   // Hardware spreads a vector of nibbles over words, and each channel takes the word at its own place in the
   // destination. Intel's compiler counts on it: for four dwords it writes 0x0C080400:uv, meaning 0, 4, 8 and 12.
   unsigned nibble_step() const {
-    const eu::Inst& inst = thread_.program.code[site_];
-    if (thread_.program.level != eu::Level::outside || is_float(inst.src[0].type)) return 1;
+    const eu::Inst& inst = thread_.executable.code[site_];
+    if (thread_.executable.level != eu::Level::outside || is_float(inst.src[0].type)) return 1;
     return std::max(1U, inst.dst.region.horizontal * size_of(inst.dst.type) / 2);
   }
 
@@ -93,8 +93,8 @@ class Operands {
     const int64_t size = size_of(operand.type);
     const int64_t at =
         thread_.get<uint16_t>(Storage::address + 2 * (operand.address + row)) + operand.byte() + element * size;
-    if (may_stray) return Storage::grf + static_cast<uint32_t>(at & (thread_.program.grf_bytes - size));
-    if (at < 0 || at + size > thread_.program.grf_bytes || (at & (size - 1)) != 0) {
+    if (may_stray) return Storage::grf + static_cast<uint32_t>(at & (thread_.executable.grf_bytes - size));
+    if (at < 0 || at + size > thread_.executable.grf_bytes || (at & (size - 1)) != 0) {
       thread_.stop(Status::undefined, site_, fmt::format("indirect address {} is misaligned or outside the GRF", at));
     }
     return Storage::grf + static_cast<uint32_t>(at);
@@ -152,7 +152,7 @@ void run_channels(Thread& thread, const Step& step, Operation& operation, uint32
 }  // namespace
 
 uint32_t written_channels(const Thread& thread, const Step& step) {
-  const eu::Inst& inst = thread.program.code[step.site];
+  const eu::Inst& inst = thread.executable.code[step.site];
   const uint32_t unmasked = thread.unmasked(step.channels);
   if (inst.op == eu::Opcode::sel) return unmasked;
   const uint32_t enabled = unmasked & thread.any_predicate(step);
@@ -160,7 +160,7 @@ uint32_t written_channels(const Thread& thread, const Step& step) {
 }
 
 ChannelBits read_destination(Thread& thread, uint32_t site, uint32_t channels) {
-  Operand dst = thread.program.code[site].dst;
+  Operand dst = thread.executable.code[site].dst;
   dst.region = eu::strided(dst.region.horizontal);
   ChannelBits values{};
   Operands(thread, site).read(dst, channels, values);
@@ -168,21 +168,21 @@ ChannelBits read_destination(Thread& thread, uint32_t site, uint32_t channels) {
 }
 
 const Step* run_alu(Thread& thread, const Step* step) {
-  const eu::Inst& inst = thread.program.code[step->site];
+  const eu::Inst& inst = thread.executable.code[step->site];
   const uint32_t predicate = thread.any_predicate(*step);
   const uint32_t enabled = written_channels(thread, *step);
   thread.set(Storage::channel_enable, thread.active >> inst.first_channel);
 
   Operation operation(inst, predicate, thread.get<uint32_t>(Storage::control), thread.accumulator.data());
   operation.model = thread.dispatch.model;
-  const uint32_t first_part = step->channels.all >> (thread.program.runs_in_halves(inst) ? inst.exec_size / 2 : 0);
+  const uint32_t first_part = step->channels.all >> (thread.executable.runs_in_halves(inst) ? inst.exec_size / 2 : 0);
   for (const uint32_t part : {enabled & first_part, enabled & ~first_part}) {
     if (part != 0) run_channels(thread, *step, operation, part);
   }
   if (inst.dst.file == File::control && thread.get<uint32_t>(Storage::control) % 2 != 0) {
     thread.stop(Status::unsupported, step->site, "the alternative floating-point mode");
   }
-  return thread.program.entry(step->site + 1);
+  return thread.executable.entry(step->site + 1);
 }
 
 }  // namespace lockstep::simulator

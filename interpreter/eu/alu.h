@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "interpreter/eu/program.h"
+#include "interpreter/eu/executable.h"
 #include "interpreter/launch.h"
 
 namespace lockstep::simulator {

@@ -26,7 +26,7 @@ constexpr uint32_t keep_denormals =
 struct Bench {
   Bench(std::vector<Inst> instructions, Level level, Paths paths, uint32_t dispatch_mask = ~0U)
       : code((instructions.push_back(end_of_thread(127)), instructions)),
-        program(code, level, hardware_registers, paths) {
+        executable(code, level, hardware_registers, paths) {
     thread.start(0, dispatch_mask, 1);
   }
 
@@ -41,10 +41,10 @@ struct Bench {
   }
 
   std::vector<Inst> code;
-  Program program;
+  Executable executable;
   Memory memory{{}};
   Dispatch dispatch{memory};
-  Thread thread{program, dispatch};
+  Thread thread{executable, dispatch};
 };
 
 // Sources are scalars in r2, r3 and r4, the result is in r1, and `A:t` is short for `r2<0;1,0>:t`.
@@ -147,14 +147,14 @@ Bytes state_after(const Inst& inst, Level level, Paths paths, uint64_t seed, boo
     for (unsigned i = 0; i < 32; ++i) bench.put(operand.number, operand.type, i, random_element(random, operand.type));
   }
   bench.thread.set(Storage::control, random.percent(85) ? keep_denormals : random.below(0x800) & ~1U);
-  vectorized = bench.program.steps[0].run != Program(bench.code, level, 128, Paths::general_only).steps[0].run;
+  vectorized = bench.executable.steps[0].run != Executable(bench.code, level, 128, Paths::general_only).steps[0].run;
   try {
     bench.thread.run();
   } catch (const StopRun& stop) {
     return {stop.message.begin(), stop.message.end()};
   }
   const uint8_t* bytes = bench.thread.bytes;
-  Bytes state(bytes + Storage::grf, bytes + bench.program.immediates_offset());
+  Bytes state(bytes + Storage::grf, bytes + bench.executable.immediates_offset());
   state.insert(state.end(), bytes, bytes + Storage::channel_enable);
   return state;
 }

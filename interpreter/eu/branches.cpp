@@ -13,7 +13,7 @@ bool repeats(const eu::Inst& inst) { return inst.op == Opcode::while_ || inst.ba
 
 const Step* jump(Thread& thread, uint32_t site, uint32_t target) {
   thread.count_steps(site, target);
-  return thread.program.entry(target);
+  return thread.executable.entry(target);
 }
 
 // A call or a return of one channel decides for all.
@@ -38,9 +38,9 @@ std::optional<uint32_t> parking_site(const eu::Inst& inst, uint32_t site) {
 }
 
 const Step* run_branch(Thread& thread, const Step* step) {
-  const Program& program = thread.program;
+  const Executable& executable = thread.executable;
   const uint32_t site = step->site;
-  const eu::Inst& inst = program.code[site];
+  const eu::Inst& inst = executable.code[site];
   const uint32_t holds = thread.any_predicate(*step) << inst.first_channel;
   if (inst.op == Opcode::jmpi) return (holds & 1) != 0 ? jump(thread, site, inst.jip) : step + 1;
 
@@ -49,36 +49,36 @@ const Step* run_branch(Thread& thread, const Step* step) {
   if (const std::optional<uint32_t> target = parking_site(inst, site)) {
     const bool false_ones_leave = inst.op == Opcode::if_ || inst.op == Opcode::goto_ || inst.op == Opcode::while_;
     const uint32_t leaving = thread.active & range & (false_ones_leave ? ~holds : holds);
-    thread.parked[program.places[*target]] |= leaving;
+    thread.parked[executable.places[*target]] |= leaving;
     thread.active &= ~leaving;
   }
 
   const bool any_left = (thread.active & range) != 0;
   if ((inst.op == Opcode::endif || inst.op == Opcode::join) && thread.active != 0) return step + 1;
   if (repeats(inst)) return any_left ? jump(thread, site, inst.backward ? inst.uip : inst.jip) : step + 1;
-  const bool other_arm_wakes = inst.op == Opcode::else_ && thread.parked[program.places[site + 1]] != 0;
+  const bool other_arm_wakes = inst.op == Opcode::else_ && thread.parked[executable.places[site + 1]] != 0;
   const bool is_last_join = inst.jip == site;
   return any_left || other_arm_wakes || is_last_join ? step + 1 : jump(thread, site, inst.jip);
 }
 
 const Step* run_call(Thread& thread, const Step* step) {
-  const Program& program = thread.program;
-  const eu::Inst& inst = program.code[step->site];
+  const Executable& executable = thread.executable;
+  const eu::Inst& inst = executable.code[step->site];
   const uint32_t calling = taking_channels(thread, *step);
   if (calling == 0) return step + 1;
-  thread.parked[program.places[step->site + 1]] |= std::exchange(thread.active, calling) & ~calling;
+  thread.parked[executable.places[step->site + 1]] |= std::exchange(thread.active, calling) & ~calling;
   thread.set(storage_offset(inst.dst), ReturnState{step->site + 1, std::exchange(thread.callers, calling)});
   return jump(thread, step->site, inst.jip);
 }
 
 const Step* run_return(Thread& thread, const Step* step) {
-  const Program& program = thread.program;
-  const auto back = thread.get<ReturnState>(storage_offset(program.code[step->site].src[0]));
-  if (back.site - 1 >= program.code.size() || program.code[back.site - 1].op != Opcode::call) {
+  const Executable& executable = thread.executable;
+  const auto back = thread.get<ReturnState>(storage_offset(executable.code[step->site].src[0]));
+  if (back.site - 1 >= executable.code.size() || executable.code[back.site - 1].op != Opcode::call) {
     thread.stop(Status::undefined, step->site, "its return address is not that of a call");
   }
   const uint32_t returning = taking_channels(thread, *step);
-  thread.parked[program.places[back.site]] |= returning;
+  thread.parked[executable.places[back.site]] |= returning;
   thread.active &= ~returning;
   thread.callers &= ~returning;
   if (thread.callers != 0) return step + 1;

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "interpreter/eu/program.h"
+#include "interpreter/eu/executable.h"
 
 namespace lockstep::simulator {
 

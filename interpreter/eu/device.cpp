@@ -17,12 +17,13 @@ Outcome run_once(const DeviceDispatch& launch, DeviceMemory& device, const RunOp
                     .widens_first = launch.widens_first,
                     .journal = journal,
                     .disturbance = disturbance};
-  const Program program(launch.code, eu::Level::outside, eu::hardware_registers, paths_for(options));
+  const Executable executable(launch.code, eu::Level::outside, eu::hardware_registers, paths_for(options));
   const auto write_payload = [&](Thread& thread) {
     const Bytes& payload = launch.payloads[thread.index];
     std::copy(payload.begin(), payload.end(), thread.bytes + Storage::grf + eu::register_bytes);
   };
-  return run_workgroups(program, dispatch, launch.grid, {.shared_bytes = launch.shared_bytes}, write_payload, options);
+  return run_workgroups(executable, dispatch, launch.grid, {.shared_bytes = launch.shared_bytes}, write_payload,
+                        options);
 }
 
 }  // namespace

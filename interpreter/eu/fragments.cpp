@@ -73,15 +73,15 @@ void write_fragment_payload(Thread& thread, const FragmentWork& work) {
 
 }  // namespace
 
-Outcome draw(const Program& program, const eu::KernelInterface& interface, Dispatch& dispatch, const Launch& launch,
-             const std::function<void(Thread&)>& write_payload, const RunOptions& options) {
+Outcome draw(const Executable& executable, const eu::KernelInterface& interface, Dispatch& dispatch,
+             const Launch& launch, const std::function<void(Thread&)>& write_payload, const RunOptions& options) {
   FragmentWork work{interface};
   dispatch.fragments = &work;
   Random random(options.garbage_seed);
-  Thread thread(program, dispatch);
+  Thread thread(executable, dispatch);
   const auto shade = [&](const graphics::FragmentBatch& batch, graphics::Outputs& outputs) {
     if (!std::exchange(work.batch, &batch))
-      begin_dispatch(program, dispatch, {.constants = interface.constants}, options);
+      begin_dispatch(executable, dispatch, {.constants = interface.constants}, options);
     work.outputs = &outputs;
     outputs.discarded = ~uint64_t{0};  // Until a write says otherwise.
     dispatch.memory.begin_workgroup();
@@ -93,7 +93,7 @@ Outcome draw(const Program& program, const eu::KernelInterface& interface, Dispa
       thread.run();
     }
   };
-  return outcome_of(program, dispatch, [&] {
+  return outcome_of(executable, dispatch, [&] {
     const RunOptions untraced{options.garbage_seed, RunOptions().step_limit};
     interpreter::InterpretedShader vertex(*launch.draw->other.module, launch, dispatch.memory, untraced);
     graphics::draw(launch, dispatch.memory, {std::ref(vertex), shade, interface.early_fragment_tests});
@@ -101,7 +101,7 @@ Outcome draw(const Program& program, const eu::KernelInterface& interface, Dispa
 }
 
 const Step* run_plane(Thread& thread, const Step* step) {
-  const eu::Inst& inst = thread.program.code[step->site];
+  const eu::Inst& inst = thread.executable.code[step->site];
   if ((thread.get<uint32_t>(Storage::control) & eu::FloatControl::rounding) != 0) {
     thread.stop(Status::unsupported, step->site, "pln under another rounding than to nearest");
   }

@@ -351,10 +351,10 @@ class Sender {
 };
 
 void send_through_a0(Thread& thread, const Step& step) {
-  const eu::Inst inst = with_descriptor(thread, thread.program.code[step.site]);
+  const eu::Inst inst = with_descriptor(thread, thread.executable.code[step.site]);
   const eu::Message message = *unpack(inst.descriptor);
   if (inst.descriptor.ends_thread()) unsupported("an end of thread with its descriptor in a0");
-  if (const auto problem = validate_send(inst, thread.program.level, thread.program.grf_bytes / register_bytes))
+  if (const auto problem = validate_send(inst, thread.executable.level, thread.executable.grf_bytes / register_bytes))
     thread.stop(Status::undefined, step.site, *problem);
   Sender(thread, step, inst, message).send();
 }
@@ -367,12 +367,13 @@ eu::Inst with_descriptor(const Thread& thread, eu::Inst inst) {
 }
 
 const Step* run_send(Thread& thread, const Step* step) {
-  const eu::Inst& inst = thread.program.code[step->site];
+  const eu::Inst& inst = thread.executable.code[step->site];
   if (inst.descriptor_in_a0) {
     if (written_channels(thread, *step) != 0) send_through_a0(thread, *step);
     return step + 1;
   }
-  if (const eu::Message& message = thread.program.messages[step->index]; message.kind != MessageKind::end_of_thread) {
+  if (const eu::Message& message = thread.executable.messages[step->index];
+      message.kind != MessageKind::end_of_thread) {
     Sender(thread, *step, inst, message).send();
     if (!message.is_last) return step + 1;
   }

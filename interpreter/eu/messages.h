@@ -1,7 +1,7 @@
 // Sends, which complete at once, and the wait for a barrier. Lanes act in ascending order.
 #pragma once
 
-#include "interpreter/eu/program.h"
+#include "interpreter/eu/executable.h"
 
 namespace lockstep::simulator {
 

@@ -9,7 +9,7 @@ namespace {
 
 void write_item(Thread& thread, const Launch& launch, const eu::PayloadItem& item) {
   const auto write = [&](auto value) {
-    LOCKSTEP_CHECK(item.offset + sizeof value <= thread.program.grf_bytes);
+    LOCKSTEP_CHECK(item.offset + sizeof value <= thread.executable.grf_bytes);
     thread.set(Storage::grf + item.offset, value);
   };
   const Memory& memory = thread.dispatch.memory;
@@ -45,11 +45,11 @@ Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, c
   const auto write_payload = [&](Thread& thread) {
     for (const eu::PayloadItem& item : interface.payload) write_item(thread, launch, item);
   };
-  const Program program(kernel.code, kernel.level, kernel.registers, paths_for(options));
+  const Executable executable(kernel.code, kernel.level, kernel.registers, paths_for(options));
   if (interface.is_fragment != launch.draw.has_value())
     return {Status::undefined, "a draw needs a fragment program, and only a draw takes one"};
-  if (launch.draw) return draw(program, interface, dispatch, launch, write_payload, options);
-  return run_workgroups(program, dispatch, grid_of(launch.groups, x * y * z, interface.simd),
+  if (launch.draw) return draw(executable, interface, dispatch, launch, write_payload, options);
+  return run_workgroups(executable, dispatch, grid_of(launch.groups, x * y * z, interface.simd),
                         {.shared_bytes = interface.shared_bytes, .constants = interface.constants}, write_payload,
                         options);
 }

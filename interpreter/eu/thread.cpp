@@ -16,38 +16,39 @@ void fill_with_garbage(uint8_t* bytes, size_t size, Random& random) {
 }
 
 // Vector steps touch whole vectors, so up to a slot's worth of bytes past an operand.
-size_t storage_lines(const Program& program) {
-  const size_t size = program.immediates_offset() + program.immediates.size() * sizeof(uint64_t) + Storage::slot_bytes;
+size_t storage_lines(const Executable& executable) {
+  const size_t size =
+      executable.immediates_offset() + executable.immediates.size() * sizeof(uint64_t) + Storage::slot_bytes;
   return size / sizeof(Thread::CacheLine) + 1;
 }
 
 }  // namespace
 
-Thread::Thread(const Program& its_program, Dispatch& its_dispatch)
-    : program(its_program),
+Thread::Thread(const Executable& its_executable, Dispatch& its_dispatch)
+    : executable(its_executable),
       dispatch(its_dispatch),
-      storage(new CacheLine[storage_lines(program)]),
+      storage(new CacheLine[storage_lines(executable)]),
       bytes(reinterpret_cast<uint8_t*>(storage.get())),
       scratch(dispatch.scratch_bytes) {
-  uint8_t* immediates = bytes + program.immediates_offset();
+  uint8_t* immediates = bytes + executable.immediates_offset();
   std::fill(bytes, bytes + Storage::grf, 0);
-  std::fill(immediates, bytes + storage_lines(program) * sizeof(CacheLine), 0);
-  std::copy_n(reinterpret_cast<const uint8_t*>(program.immediates.data()), program.immediates.size() * sizeof(uint64_t),
-              immediates);
+  std::fill(immediates, bytes + storage_lines(executable) * sizeof(CacheLine), 0);
+  std::copy_n(reinterpret_cast<const uint8_t*>(executable.immediates.data()),
+              executable.immediates.size() * sizeof(uint64_t), immediates);
 }
 
 void Thread::start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t garbage_seed) {
   index = index_in_workgroup;
   active = callers = dispatch_mask;
-  parked.assign(program.place_count, 0);
-  resume = program.entry(0);
+  parked.assign(executable.place_count, 0);
+  resume = executable.entry(0);
   run_start = 0;
   barrier_site.reset();
 
   garbage = Random(garbage_seed);
   garbage.fill(bytes, Storage::control);
   garbage.fill(accumulator.data(), sizeof accumulator);
-  fill_with_garbage(bytes + Storage::grf, program.grf_bytes, garbage);
+  fill_with_garbage(bytes + Storage::grf, executable.grf_bytes, garbage);
   fill_with_garbage(scratch.data(), scratch.size(), garbage);
   disturb(*this, dispatch.disturbance);
   std::fill(bytes + Storage::control, bytes + Storage::null, 0);
@@ -61,7 +62,7 @@ void Thread::run() {
 
 uint32_t Thread::any_predicate(const Step& step) const {
   using eu::Predicate;
-  const eu::Inst& inst = program.code[step.site];
+  const eu::Inst& inst = executable.code[step.site];
   if (inst.predicate <= Predicate::normal) return predicate(step.channels);
 
   const auto mode = static_cast<unsigned>(inst.predicate);
@@ -88,7 +89,7 @@ void Thread::count_steps(uint32_t site, uint32_t target) {
 }
 
 void Thread::stop(Status status, uint32_t site, std::string_view why) const {
-  throw StopRun(status, fmt::format("thread {} at {}: {}", index, program.describe(site), why));
+  throw StopRun(status, fmt::format("thread {} at {}: {}", index, executable.describe(site), why));
 }
 
 }  // namespace lockstep::simulator

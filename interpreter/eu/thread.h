@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "interpreter/eu/device.h"
-#include "interpreter/eu/program.h"
+#include "interpreter/eu/executable.h"
 #include "interpreter/eu/unwritten.h"
 #include "interpreter/launch.h"
 #include "interpreter/memory.h"
@@ -38,7 +38,7 @@ struct Dispatch {
 };
 
 struct Thread {
-  Thread(const Program& its_program, Dispatch& its_dispatch);
+  Thread(const Executable& its_executable, Dispatch& its_dispatch);
 
   // Makes it a new thread at the first instruction, with garbage in all its registers and scratch space.
   void start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t garbage_seed);
@@ -78,7 +78,7 @@ struct Thread {
     std::array<uint8_t, 64> bytes;
   };
 
-  const Program& program;
+  const Executable& executable;
   Dispatch& dispatch;
   std::unique_ptr<CacheLine[]> storage;
   uint8_t* bytes;  // Laid out as `Storage` says.

@@ -12,7 +12,7 @@ namespace lockstep::simulator {
 namespace {
 
 std::string alu_results(Thread& thread, uint32_t site, uint32_t channels) {
-  const eu::Inst& inst = thread.program.code[site];
+  const eu::Inst& inst = thread.executable.code[site];
   std::string text;
   if (inst.dst.file != eu::File::null) {
     const ChannelBits values = read_destination(thread, site, channels);
@@ -35,7 +35,7 @@ std::string reply_of(const Thread& thread, const eu::Inst& send) {
 }  // namespace
 
 const Step* run_traced(Thread& thread, const Step* step) {
-  const eu::Inst& inst = thread.program.code[step->site];
+  const eu::Inst& inst = thread.executable.code[step->site];
   const bool computes = is_alu(inst.op) || is_send(inst.op) || inst.op == eu::Opcode::pln;
   const uint32_t channels = written_channels(thread, *step);
   const uint32_t mask = computes ? channels << inst.first_channel : thread.active;

@@ -1,7 +1,7 @@
 // The step of a traced run: one whole instruction, and a line for it.
 #pragma once
 
-#include "interpreter/eu/program.h"
+#include "interpreter/eu/executable.h"
 
 namespace lockstep::simulator {
 

@@ -14,7 +14,7 @@ namespace {
 constexpr std::array<std::string_view, 4> other_places{"a flag", "a0", "the accumulator", "scratch space"};
 
 std::span<uint8_t> bytes_of(Thread& thread, uint32_t place) {
-  const uint32_t registers = thread.program.grf_bytes / eu::register_bytes;
+  const uint32_t registers = thread.executable.grf_bytes / eu::register_bytes;
   if (place < registers) return {thread.bytes + Storage::grf + size_t{place} * eu::register_bytes, eu::register_bytes};
   const std::array<std::span<uint8_t>, other_places.size()> others{{
       {thread.bytes + Storage::flags, thread.bytes + Storage::channel_enable},

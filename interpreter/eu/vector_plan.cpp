@@ -40,9 +40,9 @@ unsigned stride_of(eu::Region region, unsigned channels) {
 
 class Planner {
  public:
-  Planner(Program& program, uint32_t site)
-      : program_(program),
-        inst_(program.code[site]),
+  Planner(Executable& executable, uint32_t site)
+      : executable_(executable),
+        inst_(executable.code[site]),
         site_(site),
         channels_(inst_),
         source_count_(source_count(inst_)),
@@ -76,12 +76,12 @@ class Planner {
   bool writes_lanes() const { return dst_size_ == lane_size_ && dst_.stride == lane_size_; }
 
   Slot constant(uint64_t bits) {
-    program_.immediates.push_back(bits);
-    return {program_.immediates_offset() + static_cast<uint32_t>(8 * (program_.immediates.size() - 1))};
+    executable_.immediates.push_back(bits);
+    return {executable_.immediates_offset() + static_cast<uint32_t>(8 * (executable_.immediates.size() - 1))};
   }
 
   [[gnu::noinline]] bool emit(Handler handler, const Channels& channels, Slot dst, const std::array<Slot, 3>& from) {
-    Step& step = program_.steps.emplace_back();
+    Step& step = executable_.steps.emplace_back();
     step.run = handler;
     step.site = site_;
     step.index = needed_control_;
@@ -174,7 +174,7 @@ class Planner {
   bool prepare_source(unsigned index) {
     const Operand& operand = inst_.src[index];
     if (!is_in_storage(operand) || is_packed_vector(operand.type)) return false;
-    if (operand.file == File::flag && writes_flag(inst_) && program_.runs_in_halves(inst_)) return false;
+    if (operand.file == File::flag && writes_flag(inst_) && executable_.runs_in_halves(inst_)) return false;
     const unsigned size = size_of(operand.type);
     const Type type = copies_bits_ ? unsigned_type(size) : operand.type;
     const bool both_integers = !is_float(type) && !is_float(lane_);
@@ -189,7 +189,7 @@ class Planner {
       if (stride == irregular || stride * size > max_stride_bytes) return false;
       slot = {storage_offset(operand), static_cast<uint8_t>(stride * size)};
       const bool clobbered = is_clobbered(slot, size);
-      if (clobbered && program_.runs_in_halves(inst_)) return false;
+      if (clobbered && executable_.runs_in_halves(inst_)) return false;
       is_lanes &= !clobbered && (stride <= 1 || only_scatters());
     }
     if (!is_lanes && !gather(type, slot, temporary(index))) return false;
@@ -253,7 +253,7 @@ class Planner {
   }
 
   const VectorSteps& vector_ = *vector_steps();
-  Program& program_;
+  Executable& executable_;
   const eu::Inst& inst_;
   uint32_t site_;
   Channels channels_;
@@ -268,11 +268,11 @@ class Planner {
 
 }  // namespace
 
-bool plan_vector_steps(Program& program, uint32_t site) {
-  const size_t steps = program.steps.size(), immediates = program.immediates.size();
-  if (Planner(program, site).plan()) return true;
-  program.steps.resize(steps);
-  program.immediates.resize(immediates);
+bool plan_vector_steps(Executable& executable, uint32_t site) {
+  const size_t steps = executable.steps.size(), immediates = executable.immediates.size();
+  if (Planner(executable, site).plan()) return true;
+  executable.steps.resize(steps);
+  executable.immediates.resize(immediates);
   return false;
 }
 

@@ -87,7 +87,7 @@ HWY_INLINE bool needs_general_path(const Thread& thread, const Step& step) {
 
 // A vector step's own channels may be those of a temporary.
 const Step* run_generally(Thread& thread, const Step* step) {
-  const Step whole{.site = step->site, .channels = Channels(thread.program.code[step->site])};
+  const Step whole{.site = step->site, .channels = Channels(thread.executable.code[step->site])};
   return run_alu(thread, &whole);
 }
 

@@ -3,7 +3,7 @@
 // cr0 in a mode other than the host's hands its whole instruction to the general path.
 #pragma once
 
-#include "interpreter/eu/program.h"
+#include "interpreter/eu/executable.h"
 
 namespace lockstep::simulator {
 

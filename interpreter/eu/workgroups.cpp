@@ -16,9 +16,9 @@ using GroupId = std::array<uint32_t, 3>;
 
 class Dispatcher {
  public:
-  Dispatcher(const Program& program, Dispatch& dispatch, const Grid& grid,
+  Dispatcher(const Executable& executable, Dispatch& dispatch, const Grid& grid,
              const std::function<void(Thread&)>& write_payload)
-      : program_(program), dispatch_(dispatch), grid_(grid), write_payload_(write_payload) {}
+      : executable_(executable), dispatch_(dispatch), grid_(grid), write_payload_(write_payload) {}
 
   void run(uint64_t garbage_seed) {
     Random random(garbage_seed);
@@ -41,7 +41,7 @@ class Dispatcher {
     // A thread that ends hands its storage to the next, so without barriers one register file stays in the cache.
     size_t waiting = 0;
     for (uint32_t index = 0; index < grid_.threads; ++index) {
-      if (waiting == threads_.size()) threads_.emplace_back(program_, dispatch_);
+      if (waiting == threads_.size()) threads_.emplace_back(executable_, dispatch_);
       Thread& thread = threads_[waiting];
       thread.start(index, all_channels & (index + 1 == grid_.threads ? grid_.last_mask : ~0U), random.next());
       thread.barrier_id = barrier_id;
@@ -84,7 +84,7 @@ class Dispatcher {
     thread.set(Storage::grf, header);
   }
 
-  const Program& program_;
+  const Executable& executable_;
   Dispatch& dispatch_;
   const Grid& grid_;
   const std::function<void(Thread&)>& write_payload_;
@@ -98,26 +98,26 @@ Paths paths_for(const RunOptions& options) {
   return options.model == Model::usual ? Paths::fastest : Paths::general_only;
 }
 
-void begin_dispatch(const Program& program, Dispatch& dispatch, DispatchShape shape, const RunOptions& options) {
+void begin_dispatch(const Executable& executable, Dispatch& dispatch, DispatchShape shape, const RunOptions& options) {
   shape.garbage_seed = options.garbage_seed;
   shape.agent_noun = "thread";
-  shape.describe = [&program](uint32_t site) { return program.describe(site); };
+  shape.describe = [&executable](uint32_t site) { return executable.describe(site); };
   dispatch.memory.begin_dispatch(std::move(shape));
   dispatch.step_limit = options.step_limit;
   dispatch.trace = options.trace;
   dispatch.model = options.model;
-  if (options.trace) dispatch.reached.resize(program.code.size());
+  if (options.trace) dispatch.reached.resize(executable.code.size());
 }
 
-Outcome run_workgroups(const Program& program, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
+Outcome run_workgroups(const Executable& executable, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
                        const std::function<void(Thread&)>& write_payload, const RunOptions& options) {
   LOCKSTEP_CHECK(grid.simd == 8 || grid.simd == 16 || grid.simd == 32);
-  begin_dispatch(program, dispatch, std::move(shape), options);
-  return outcome_of(program, dispatch,
-                    [&] { Dispatcher(program, dispatch, grid, write_payload).run(options.garbage_seed); });
+  begin_dispatch(executable, dispatch, std::move(shape), options);
+  return outcome_of(executable, dispatch,
+                    [&] { Dispatcher(executable, dispatch, grid, write_payload).run(options.garbage_seed); });
 }
 
-Outcome outcome_of(const Program& program, const Dispatch& dispatch, const std::function<void()>& run) {
+Outcome outcome_of(const Executable& executable, const Dispatch& dispatch, const std::function<void()>& run) {
   try {
     run();
   } catch (const StopRun& stop) {
@@ -126,7 +126,7 @@ Outcome outcome_of(const Program& program, const Dispatch& dispatch, const std::
     return {error.kind == ErrorKind::unsupported ? Status::unsupported : Status::undefined, error.what()};
   }
   for (size_t site = 0; site < dispatch.reached.size(); ++site) {
-    if (dispatch.reached[site]) dispatch.trace->forms.insert(form_of(program.code[site]));
+    if (dispatch.reached[site]) dispatch.trace->forms.insert(form_of(executable.code[site]));
   }
   return {.steps = dispatch.steps};
 }

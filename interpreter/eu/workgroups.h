@@ -10,11 +10,11 @@ namespace lockstep::simulator {
 Paths paths_for(const RunOptions& options);
 
 // `shape` need only give the shared memory and the constants.
-void begin_dispatch(const Program& program, Dispatch& dispatch, DispatchShape shape, const RunOptions& options);
-Outcome outcome_of(const Program& program, const Dispatch& dispatch, const std::function<void()>& run);
+void begin_dispatch(const Executable& executable, Dispatch& dispatch, DispatchShape shape, const RunOptions& options);
+Outcome outcome_of(const Executable& executable, const Dispatch& dispatch, const std::function<void()>& run);
 
 // Those two around all the workgroups. `write_payload` fills the registers after r0.
-Outcome run_workgroups(const Program& program, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
+Outcome run_workgroups(const Executable& executable, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
                        const std::function<void(Thread&)>& write_payload, const RunOptions& options);
 
 }  // namespace lockstep::simulator

@@ -21,7 +21,7 @@ struct Assignment {
 };
 
 // Within `options.registers`, unless the payload and the operands of one instruction need more.
-Assignment colour_registers(const Program& program, const PassContext& context);
+Assignment colour_registers(const MachineProgram& program, const PassContext& context);
 
 // An instruction that moves part of a spilled register, from its `first` hardware register on.
 struct Transfer {
@@ -30,14 +30,14 @@ struct Transfer {
 };
 
 struct Allocated {
-  Program program;
+  MachineProgram program;
   std::vector<Transfer> transfers;  // In order. All other instructions are those of the original, one for one.
   uint32_t spills = 0, fills = 0;
 };
 
-Allocated apply_assignment(const Program& program, const Assignment& assignment, const PassContext& context);
+Allocated apply_assignment(const MachineProgram& program, const Assignment& assignment, const PassContext& context);
 
 // Says which read, if any, may not find the value that it finds in the original.
-std::optional<std::string> check_allocation(const Program& original, const Allocated& allocated);
+std::optional<std::string> check_allocation(const MachineProgram& original, const Allocated& allocated);
 
 }  // namespace lockstep::eu

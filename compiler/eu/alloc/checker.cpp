@@ -51,7 +51,7 @@ struct Unit {
 
 // Turns the two programs into events on facts.
 struct Trace {
-  Trace(const Program& original, const Allocated& allocated) {
+  Trace(const MachineProgram& original, const Allocated& allocated) {
     uint32_t count = 0;
     for (const VirtualRegister& reg : original.registers) first_unit.push_back(std::exchange(count, count + reg.size));
     units.resize(count);
@@ -137,7 +137,7 @@ struct Trace {
 
 class Checker {
  public:
-  Checker(const Program& original, const Allocated& allocated)
+  Checker(const MachineProgram& original, const Allocated& allocated)
       : code_(allocated.program.code),
         trace_(original, allocated),
         blocks_(find_blocks(allocated.program)),
@@ -296,7 +296,7 @@ class Checker {
 
 }  // namespace
 
-std::optional<std::string> check_allocation(const Program& original, const Allocated& allocated) {
+std::optional<std::string> check_allocation(const MachineProgram& original, const Allocated& allocated) {
   return Checker(original, allocated).run();
 }
 

@@ -28,7 +28,7 @@ RegisterSet preferred_starts(uint32_t size) {
   return RegisterSet{pattern} << 64 | pattern;
 }
 
-uint32_t largest_instruction(const Program& program) {
+uint32_t largest_instruction(const MachineProgram& program) {
   uint32_t largest = 0;
   for (const Inst& inst : program.code) {
     uint32_t registers = is_register(inst.dst) ? written_by(inst).registers() : 0;
@@ -42,7 +42,7 @@ uint32_t largest_instruction(const Program& program) {
 
 class Colouring {
  public:
-  Colouring(const Program& program, const Interference& graph) : program_(program), graph_(graph) {}
+  Colouring(const MachineProgram& program, const Interference& graph) : program_(program), graph_(graph) {}
 
   // Returns false if a value does not fit below `limit` and spilling is not allowed.
   bool colour(uint32_t limit, bool may_spill) {
@@ -102,14 +102,14 @@ class Colouring {
     }
   }
 
-  const Program& program_;
+  const MachineProgram& program_;
   const Interference& graph_;
   std::vector<RegisterSet> places_;  // Empty if spilled.
 };
 
 }  // namespace
 
-Assignment colour_registers(const Program& program, const PassContext& context) {
+Assignment colour_registers(const MachineProgram& program, const PassContext& context) {
   const Interference graph = find_interference(program, context);
   const uint32_t budget = std::min(context.options.registers, hardware_registers);
   Colouring colouring(program, graph);

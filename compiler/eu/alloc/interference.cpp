@@ -16,7 +16,7 @@ bool writes_before_reading(const Inst& inst, unsigned i, bool minds_halves) {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Program& program, const PassContext& context)
+  GraphBuilder(const MachineProgram& program, const PassContext& context)
       : program_(program),
         minds_halves_(program.simd() > 8 || !context.planted(Bug::ra_compressed_overlap)),
         liveness_(program, context.plants),
@@ -107,7 +107,7 @@ class GraphBuilder {
     }
   }
 
-  const Program& program_;
+  const MachineProgram& program_;
   bool minds_halves_;  // With eight lanes too, since 64-bit values take two registers.
   Liveness liveness_;
   std::vector<uint32_t> rank_;  // From 1, by first mention.
@@ -118,7 +118,7 @@ class GraphBuilder {
 
 }  // namespace
 
-Interference find_interference(const Program& program, const PassContext& context) {
+Interference find_interference(const MachineProgram& program, const PassContext& context) {
   return GraphBuilder(program, context).build();
 }
 

@@ -12,6 +12,6 @@ struct Interference {
   std::vector<float> spill_cost;
 };
 
-Interference find_interference(const Program& program, const PassContext& context);
+Interference find_interference(const MachineProgram& program, const PassContext& context);
 
 }  // namespace lockstep::eu

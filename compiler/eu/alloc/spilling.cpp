@@ -15,7 +15,7 @@ constexpr uint32_t max_spill_bytes = 128 * 1024;  // What a scratch message can 
 
 class Rewriter {
  public:
-  Rewriter(const Program& program, const Assignment& assignment, const PassContext& context)
+  Rewriter(const MachineProgram& program, const Assignment& assignment, const PassContext& context)
       : original_(program),
         context_(context),
         assignment_(assignment),
@@ -111,7 +111,7 @@ class Rewriter {
     transfer(MessageKind::scratch_write, out, masked ? inst.exec_size : 0, written, staged);
   }
 
-  const Program& original_;
+  const MachineProgram& original_;
   const PassContext& context_;
   const Assignment& assignment_;
   Allocated result_;
@@ -121,7 +121,7 @@ class Rewriter {
 
 }  // namespace
 
-Allocated apply_assignment(const Program& program, const Assignment& assignment, const PassContext& context) {
+Allocated apply_assignment(const MachineProgram& program, const Assignment& assignment, const PassContext& context) {
   if (assignment.slots > max_spill_bytes / register_bytes) unsupported("more than 128 KiB of spilled registers");
   return Rewriter(program, assignment, context).run();
 }

@@ -23,7 +23,7 @@ class Sets {
   std::vector<uint32_t> parent_;
 };
 
-bool is_coalescible(const PassContext& context, const Program& program, const Inst& inst) {
+bool is_coalescible(const PassContext& context, const MachineProgram& program, const Inst& inst) {
   const Operand &to = inst.dst, &from = inst.src[0];
   if (!is_plain_move(inst) || !is_raw_move(inst) || !is_register(to) || !is_register(from)) return false;
   if (writes_flag(inst) && !context.planted(Bug::coalesce_drops_cmod)) return false;
@@ -35,7 +35,7 @@ bool is_coalescible(const PassContext& context, const Program& program, const In
 
 class Coalescing {
  public:
-  Coalescing(Program& program, const PassContext& context)
+  Coalescing(MachineProgram& program, const PassContext& context)
       : program_(program), context_(context), web_(program.register_count()), merged_(program.register_count()) {}
 
   bool run() {
@@ -111,7 +111,7 @@ class Coalescing {
     if (is_register(operand)) operand.number = merged_.find(operand.number);
   }
 
-  Program& program_;
+  MachineProgram& program_;
   const PassContext& context_;
   std::vector<uint32_t> copies_;
   std::vector<uint32_t> web_;  // For each register, one that stands for its web; 0 if it is in no copy.
@@ -121,6 +121,8 @@ class Coalescing {
 
 }  // namespace
 
-bool coalesce_registers(Program& program, const PassContext& context) { return Coalescing(program, context).run(); }
+bool coalesce_registers(MachineProgram& program, const PassContext& context) {
+  return Coalescing(program, context).run();
+}
 
 }  // namespace lockstep::eu

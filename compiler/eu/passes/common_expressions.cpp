@@ -47,7 +47,7 @@ bool same_but_for_sign(const Inst& a, const Inst& b) {
 
 class CommonExpressions {
  public:
-  CommonExpressions(Program& program, const PassContext& context)
+  CommonExpressions(MachineProgram& program, const PassContext& context)
       : program_(program),
         context_(context),
         last_write_(program.register_count()),
@@ -106,7 +106,7 @@ class CommonExpressions {
     return false;
   }
 
-  Program& program_;
+  MachineProgram& program_;
   const PassContext& context_;
   // Positions are those after an instruction, so that 0 is none.
   std::vector<uint32_t> last_write_, table_;
@@ -116,7 +116,7 @@ class CommonExpressions {
 
 }  // namespace
 
-bool eliminate_common_expressions(Program& program, const PassContext& context) {
+bool eliminate_common_expressions(MachineProgram& program, const PassContext& context) {
   return CommonExpressions(program, context).run();
 }
 

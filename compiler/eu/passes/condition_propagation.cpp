@@ -50,7 +50,7 @@ bool sees_same_value(const PassContext& context, const Inst& test, const Inst& p
 }
 
 // a - b has the sign of the comparison unless integers overflow, infinities cancel or the difference is flushed.
-bool difference_decides(const PassContext& context, const Program& program, const Inst& test) {
+bool difference_decides(const PassContext& context, const MachineProgram& program, const Inst& test) {
   constexpr uint32_t keep_all =
       FloatControl::keep_hf_denormals | FloatControl::keep_f_denormals | FloatControl::keep_df_denormals;
   if (!is_float(test.src[0].type)) return is_equality(test.condition) || context.planted(Bug::cmod_int_cmp_to_add);
@@ -68,7 +68,7 @@ bool overwrites_source(const Inst& inst, const Inst& test) {
 }
 
 // The condition with which `earlier` would leave the test's result in the flag, or none.
-Condition equivalent_condition(const PassContext& context, const Program& program, const Inst& earlier,
+Condition equivalent_condition(const PassContext& context, const MachineProgram& program, const Inst& earlier,
                                const Inst& test) {
   if (!same_channels(earlier, test) || is_predicated(earlier)) return Condition::none;
   const auto by = [&](std::string_view rule, Condition found) {
@@ -91,7 +91,7 @@ Condition equivalent_condition(const PassContext& context, const Program& progra
   return difference ? by(FlagRule::of_difference, test.condition) : Condition::none;
 }
 
-bool hand_to_earlier(const PassContext& context, Program& program, uint32_t at) {
+bool hand_to_earlier(const PassContext& context, MachineProgram& program, uint32_t at) {
   const Inst& test = program.code[at];
   Inst swapped = test;  // 0 < t is t > 0, and b - a tells whether a < b.
   std::swap(swapped.src[0], swapped.src[1]);
@@ -117,7 +117,7 @@ bool hand_to_earlier(const PassContext& context, Program& program, uint32_t at) 
 }  // namespace
 
 // Backward, so that a comparison whose result has lost its last reader is seen as a test in its turn.
-bool propagate_conditions(Program& program, const PassContext& context) {
+bool propagate_conditions(MachineProgram& program, const PassContext& context) {
   AccessCounts counts(program);
   for (uint32_t at = program.size(); at-- > 0;) {
     Inst& inst = program.code[at];

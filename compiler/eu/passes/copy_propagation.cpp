@@ -67,7 +67,7 @@ std::string_view rule_for(const Inst& copy) {
 
 class CopyPropagation {
  public:
-  CopyPropagation(Program& program, const PassContext& context)
+  CopyPropagation(MachineProgram& program, const PassContext& context)
       : program_(program), context_(context), counts_(program), last_write_(program.register_count()) {}
 
   bool run() {
@@ -122,7 +122,7 @@ class CopyPropagation {
     return true;
   }
 
-  Program& program_;
+  MachineProgram& program_;
   const PassContext& context_;
   AccessCounts counts_;
   std::vector<uint32_t> last_write_;  // The position after the instruction, or 0.
@@ -131,6 +131,8 @@ class CopyPropagation {
 
 }  // namespace
 
-bool propagate_copies(Program& program, const PassContext& context) { return CopyPropagation(program, context).run(); }
+bool propagate_copies(MachineProgram& program, const PassContext& context) {
+  return CopyPropagation(program, context).run();
+}
 
 }  // namespace lockstep::eu

@@ -26,7 +26,7 @@ class WantedState {
 
 }  // namespace
 
-bool eliminate_dead_code(Program& program, const PassContext&) {
+bool eliminate_dead_code(MachineProgram& program, const PassContext&) {
   AccessCounts counts(program);
   WantedState wanted;
   bool progress = false;

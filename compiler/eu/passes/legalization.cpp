@@ -75,7 +75,7 @@ Operand copied_source(const Emitter& out, const Inst& inst, const Operand& opera
 }
 
 // Appends the instruction with the copies that it needs. Returns whether it needed anything.
-bool legalize(const PassContext& context, Program& program, const Inst& original, std::vector<Inst>& code) {
+bool legalize(const PassContext& context, MachineProgram& program, const Inst& original, std::vector<Inst>& code) {
   const Emitter out = Emitter(program, code).channels_of(original);
   Inst inst = original;
   const unsigned count = source_count(inst);
@@ -98,7 +98,7 @@ bool legalize(const PassContext& context, Program& program, const Inst& original
 }
 
 // The payloads of a split send may not overlap, as they would in `words[i] = 4 * i` or after coalescing.
-bool separate_payloads(Program& program, const Inst& original, std::vector<Inst>& code) {
+bool separate_payloads(MachineProgram& program, const Inst& original, std::vector<Inst>& code) {
   Inst inst = original;
   const bool overlap = inst.op == Opcode::sends && inst.src[0].number == inst.src[1].number;
   if (overlap) {
@@ -116,7 +116,7 @@ bool separate_payloads(Program& program, const Inst& original, std::vector<Inst>
 
 }  // namespace
 
-bool legalize_operands(Program& program, const PassContext& context) {
+bool legalize_operands(MachineProgram& program, const PassContext& context) {
   std::vector<Inst> code;
   code.reserve(program.size() + program.size() / 4);
   bool progress = false;

@@ -28,17 +28,18 @@ struct FlagRule {
   static constexpr std::array all{of_comparison, of_result, of_twin, of_difference};
 };
 
-using Pass = bool (*)(Program&, const PassContext&);
+using Pass = bool (*)(MachineProgram&, const PassContext&);
 
-bool propagate_copies(Program& program, const PassContext& context);
-bool propagate_saturates(Program& program, const PassContext& context);
-bool eliminate_common_expressions(Program& program, const PassContext& context);
-bool propagate_conditions(Program& program, const PassContext& context);
-bool eliminate_dead_code(Program& program, const PassContext& context);
-bool fuse_selects(Program& program, const PassContext& context);
-bool coalesce_registers(Program& program, const PassContext& context);
-bool split_wide_instructions(Program& program, const PassContext& context);
-bool legalize_operands(Program& program, const PassContext& context);  // Raises the program to `Level::legalized`.
-bool schedule_instructions(Program& program, const PassContext& context);
+bool propagate_copies(MachineProgram& program, const PassContext& context);
+bool propagate_saturates(MachineProgram& program, const PassContext& context);
+bool eliminate_common_expressions(MachineProgram& program, const PassContext& context);
+bool propagate_conditions(MachineProgram& program, const PassContext& context);
+bool eliminate_dead_code(MachineProgram& program, const PassContext& context);
+bool fuse_selects(MachineProgram& program, const PassContext& context);
+bool coalesce_registers(MachineProgram& program, const PassContext& context);
+bool split_wide_instructions(MachineProgram& program, const PassContext& context);
+bool legalize_operands(MachineProgram& program,
+                       const PassContext& context);  // Raises the program to `Level::legalized`.
+bool schedule_instructions(MachineProgram& program, const PassContext& context);
 
 }  // namespace lockstep::eu

@@ -20,7 +20,7 @@ bool can_saturate(const PassContext& context, const Inst& producer, Type type) {
 
 }  // namespace
 
-bool propagate_saturates(Program& program, const PassContext& context) {
+bool propagate_saturates(MachineProgram& program, const PassContext& context) {
   std::vector<uint32_t> moves;
   for (uint32_t at = 0; at < program.size(); ++at) {
     if (only_saturates(context, program.code[at])) moves.push_back(at);

@@ -22,7 +22,7 @@ bool ends_stretch(const PassContext& context, const Inst& inst) {
 }
 
 // The registers of the budget that are free throughout a block, less a quarter for gaps in the allocation.
-int32_t spare_registers(const Program& program, Liveness& liveness, uint32_t block, uint32_t budget) {
+int32_t spare_registers(const MachineProgram& program, Liveness& liveness, uint32_t block, uint32_t budget) {
   std::vector<uint32_t> parked;
   liveness.parked_in(block, parked);
   liveness.start_at_end(block);
@@ -37,7 +37,7 @@ int32_t spare_registers(const Program& program, Liveness& liveness, uint32_t blo
 
 class Scheduler {
  public:
-  Scheduler(Program& program, const PassContext& context)
+  Scheduler(MachineProgram& program, const PassContext& context)
       : program_(program), context_(context), resources_(program.register_count() + State::count) {}
 
   bool schedule(uint32_t begin, uint32_t end, int32_t spare) {
@@ -157,7 +157,7 @@ class Scheduler {
     }
   }
 
-  Program& program_;
+  MachineProgram& program_;
   const PassContext& context_;
   uint32_t begin_ = 0;
   std::vector<Resource> resources_;
@@ -170,7 +170,7 @@ class Scheduler {
 
 }  // namespace
 
-bool schedule_instructions(Program& program, const PassContext& context) {
+bool schedule_instructions(MachineProgram& program, const PassContext& context) {
   Liveness liveness(program);
   Scheduler scheduler(program, context);
   bool progress = false;

@@ -32,7 +32,7 @@ bool tests_float_against_zero(const Inst& inst) {
          (is_zero(inst.src[0]) || is_zero(inst.src[1])) && fits_three_sources(compared_by(inst));
 }
 
-bool flag_is_read_after(const Program& program, uint32_t at) {
+bool flag_is_read_after(const MachineProgram& program, uint32_t at) {
   for (++at; (state_read(program.code[at]) & State::flag) == 0; ++at) {
     if (is_control(program.code[at]) || (state_written(program.code[at]) & State::flag) != 0) return false;
   }
@@ -40,7 +40,7 @@ bool flag_is_read_after(const Program& program, uint32_t at) {
 }
 
 // The comparison whose flag the select at `at` alone reads, if the select could make it instead; or null.
-Inst* own_test(Program& program, uint32_t at) {
+Inst* own_test(MachineProgram& program, uint32_t at) {
   for (uint32_t i = at; i-- > 0 && at - i <= search_distance;) {
     Inst& earlier = program.code[i];
     if (is_control(earlier) || (state_read(earlier) & State::flag) != 0) return nullptr;
@@ -55,7 +55,7 @@ Inst* own_test(Program& program, uint32_t at) {
 }
 
 // The clamp that alone reads the result of the select at `at`; or null.
-Inst* own_clamp(Program& program, const AccessCounts& counts, uint32_t at) {
+Inst* own_clamp(MachineProgram& program, const AccessCounts& counts, uint32_t at) {
   const Inst& select = program.code[at];
   if (counts.reads[select.dst.number] != 1 || counts.writes[select.dst.number] != 1) return nullptr;
   for (uint32_t i = at + 1; i < program.size() && i - at <= search_distance; ++i) {
@@ -80,7 +80,7 @@ void fuse(Inst& select, Inst& test) {
 
 }  // namespace
 
-bool fuse_selects(Program& program, const PassContext& context) {
+bool fuse_selects(MachineProgram& program, const PassContext& context) {
   std::optional<AccessCounts> counts;
   for (uint32_t at = 0; at < program.size(); ++at) {
     Inst* test = is_fusible(program.code[at]) ? own_test(program, at) : nullptr;

@@ -43,7 +43,7 @@ void append_group(const Inst& whole, unsigned first, unsigned width, std::vector
 
 }  // namespace
 
-bool split_wide_instructions(Program& program, const PassContext&) {
+bool split_wide_instructions(MachineProgram& program, const PassContext&) {
   std::vector<uint8_t> widths(program.size());
   size_t total = 0;
   for (uint32_t at = 0; at < program.size(); ++at) {

@@ -2,7 +2,7 @@
 
 namespace lockstep::eu {
 
-std::vector<BasicBlock> find_blocks(const Program& program) {
+std::vector<BasicBlock> find_blocks(const MachineProgram& program) {
   std::vector<BasicBlock> blocks;
   std::vector<uint32_t> block_of_label(program.labels);
   for (uint32_t i = 0; i < program.size(); ++i) {

@@ -15,6 +15,6 @@ struct BasicBlock {
   std::span<const uint32_t> successors() const { return {exits.data(), exit_count}; }
 };
 
-std::vector<BasicBlock> find_blocks(const Program& program);
+std::vector<BasicBlock> find_blocks(const MachineProgram& program);
 
 }  // namespace lockstep::eu

@@ -44,7 +44,8 @@ StateSet state_written(const Inst& inst) {
   return state;
 }
 
-AccessCounts::AccessCounts(const Program& program) : reads(program.register_count()), writes(program.register_count()) {
+AccessCounts::AccessCounts(const MachineProgram& program)
+    : reads(program.register_count()), writes(program.register_count()) {
   for (const Inst& inst : program.code) {
     if (is_register(inst.dst)) ++writes[inst.dst.number];
     for (const Operand& operand : inst.src) {

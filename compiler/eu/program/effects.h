@@ -79,7 +79,7 @@ StateSet state_written(const Inst& inst);
 
 // For each virtual register, how many operands read it and how many instructions write it.
 struct AccessCounts {
-  explicit AccessCounts(const Program& program);
+  explicit AccessCounts(const MachineProgram& program);
   void forget_reads(const Inst& inst);
 
   std::vector<uint32_t> reads, writes;

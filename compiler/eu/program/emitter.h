@@ -10,7 +10,7 @@ namespace lockstep::eu {
 class Emitter {
  public:
   // For all of the kernel's lanes.
-  Emitter(Program& program, std::vector<Inst>& out) : program_(&program), out_(&out), width_(program.simd()) {}
+  Emitter(MachineProgram& program, std::vector<Inst>& out) : program_(&program), out_(&out), width_(program.simd()) {}
 
   Emitter group(unsigned width, unsigned first_channel) const;
   Emitter unmasked(unsigned width) const;
@@ -42,7 +42,7 @@ class Emitter {
   Inst& control(Opcode op, Label defines, Label target = Label::none) const;
 
  private:
-  Program* program_;
+  MachineProgram* program_;
   std::vector<Inst>* out_;
   unsigned width_, first_channel_ = 0;
   bool no_mask_ = false;

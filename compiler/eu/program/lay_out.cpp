@@ -25,7 +25,7 @@ Region hardware_region(const Operand& operand, unsigned exec_size) {
 
 class Layout {
  public:
-  Layout(const Program& program, std::vector<Inst>& code)
+  Layout(const MachineProgram& program, std::vector<Inst>& code)
       : program_(program), code_(code), allocated_(program.level == Level::allocated), position_(program.labels) {}
 
   uint32_t run() {
@@ -156,7 +156,7 @@ class Layout {
     }
   }
 
-  const Program& program_;
+  const MachineProgram& program_;
   std::vector<Inst>& code_;
   bool allocated_;
   std::vector<uint32_t> position_;  // Of each label.
@@ -165,7 +165,7 @@ class Layout {
 
 }  // namespace
 
-void lay_out(const Program& program, Kernel& kernel) {
+void lay_out(const MachineProgram& program, Kernel& kernel) {
   kernel.interface = program.interface;
   kernel.interface.scratch_bytes += program.spill_bytes;
   kernel.level = program.level;

@@ -10,7 +10,7 @@ unsigned part_scale(const VirtualRegister& reg) { return std::bit_width((reg.siz
 
 }  // namespace
 
-Liveness::Liveness(const Program& program, const Plants& plants)
+Liveness::Liveness(const MachineProgram& program, const Plants& plants)
     : program_(program),
       blocks_(find_blocks(program)),
       parts_ever_read_(program.register_count()),

@@ -15,7 +15,7 @@ namespace lockstep::eu {
 
 class Liveness {
  public:
-  explicit Liveness(const Program& program, const Plants& plants = {});
+  explicit Liveness(const MachineProgram& program, const Plants& plants = {});
 
   const std::vector<BasicBlock>& blocks() const { return blocks_; }
   void parked_in(uint32_t block, std::vector<uint32_t>& numbers) const;
@@ -44,7 +44,7 @@ class Liveness {
   void trim_undefined();
   void find_parked(const Plants& plants);
 
-  const Program& program_;
+  const MachineProgram& program_;
   std::vector<BasicBlock> blocks_;
   std::vector<uint64_t> parts_ever_read_;
   std::vector<uint32_t> global_index_, globals_;  // The rows below hold only registers that cross blocks.

@@ -34,7 +34,7 @@ struct VirtualRegister {
   bool variable = false;  // Otherwise its writes dominate its reads, as in SSA.
 };
 
-struct Program {
+struct MachineProgram {
   KernelInterface interface;
   Level level = Level::selected;
   std::vector<Inst> code;
@@ -49,7 +49,7 @@ struct Program {
   Label new_label() { return static_cast<Label>(labels++); }
 };
 
-// An immediate that stands for `Program::spill_bytes`, which is not known until allocation. It may be the
+// An immediate that stands for `MachineProgram::spill_bytes`, which is not known until allocation. It may be the
 // second source of a scalar instruction.
 inline constexpr Operand private_memory_offset{.file = File::immediate, .number = 1};
 
@@ -84,7 +84,7 @@ constexpr Condition mirrored(Condition condition) {
 }
 
 // Erases the instructions that a pass has overwritten with `Inst{}`. Returns whether there were any.
-inline bool sweep(Program& program) {
+inline bool sweep(MachineProgram& program) {
   return std::erase_if(program.code, [](const Inst& inst) { return inst.op == Opcode::nop && inst.jip == 0; }) != 0;
 }
 

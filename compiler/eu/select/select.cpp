@@ -108,12 +108,12 @@ void select_instruction(Selector& s, ir::Value id) {
   s.out = all_lanes;
 }
 
-Program select_instructions(const ir::Module& module, unsigned simd, const Plants& plants) {
+MachineProgram select_instructions(const ir::Module& module, unsigned simd, const Plants& plants) {
   if (module.resources.size() > max_bound_surfaces) unsupported("more than 240 bound buffers");
   if (module.shared_bytes > max_shared_bytes) unsupported("more than 64 KiB of shared memory");
   if (module.stage == ir::ShaderStage::vertex) unsupported("vertex shaders in the Gen9 back end");
   const bool is_fragment = module.stage == ir::ShaderStage::fragment;
-  Program program;
+  MachineProgram program;
   program.interface = {.simd = simd,
                        .workgroup_size = module.workgroup_size,
                        .shared_bytes = module.shared_bytes,

@@ -12,6 +12,6 @@ namespace lockstep::eu {
 unsigned choose_simd(const ir::Module& module, const CompileOptions& options);
 
 // Takes the lowered form, and calls `unsupported` for anything else.
-Program select_instructions(const ir::Module& module, unsigned simd, const Plants& plants = {});
+MachineProgram select_instructions(const ir::Module& module, unsigned simd, const Plants& plants = {});
 
 }  // namespace lockstep::eu

@@ -33,7 +33,7 @@ Type type_of(ir::Type type) {
   return type.is_float() ? real_type(type.component_bytes()) : unsigned_type(type.component_bytes());
 }
 
-Selector::Selector(const ir::Module& in_module, Program& in_program, const Plants& in_plants)
+Selector::Selector(const ir::Module& in_module, MachineProgram& in_program, const Plants& in_plants)
     : module(in_module),
       plants(in_plants),
       fn(in_module.main()),

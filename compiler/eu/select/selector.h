@@ -19,7 +19,7 @@ Type type_of(ir::Type type);  // Of one component. Integers and booleans are uns
 
 class Selector {
  public:
-  Selector(const ir::Module& in_module, Program& in_program, const Plants& in_plants);
+  Selector(const ir::Module& in_module, MachineProgram& in_program, const Plants& in_plants);
 
   // What source `i` of an instruction supplies for a component, to the bit.
   Operand read(ir::Value id, unsigned i, unsigned component = 0);
@@ -67,7 +67,7 @@ class Selector {
   const ir::Module& module;
   const Plants& plants;
   const ir::Function& fn;
-  Program& program;
+  MachineProgram& program;
   Emitter out;
   Arena<ir::Reg, Home> homes;
   std::vector<Operand> elements;

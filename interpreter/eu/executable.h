@@ -20,7 +20,7 @@ struct Step;
 // Returns the step to run next, or null if the thread has ended or waits.
 using Handler = const Step* (*)(Thread&, const Step*);
 
-// Where things lie in a thread's bytes. The program's immediates follow the GRF.
+// Where things lie in a thread's bytes. The executable's immediates follow the GRF.
 struct Storage {
   static constexpr uint32_t slot_bytes = 256;  // 32 channels of 64 bits.
   static constexpr uint32_t address = 0, flags = 64, channel_enable = 72, state = 80, control = 96, notification = 112;
@@ -76,9 +76,9 @@ enum class Paths : uint8_t { general_only, fastest, traced };
 // Runs one whole instruction of this opcode.
 Handler general_handler(eu::Opcode op);
 
-struct Program {
-  // The code must be valid at that level, and must outlive the program.
-  Program(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths);
+struct Executable {
+  // The code must be valid at that level, and must outlive the executable.
+  Executable(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths);
 
   const Step* entry(uint32_t site) const { return &steps[entries[site]]; }
   uint32_t immediates_offset() const { return Storage::grf + grf_bytes; }

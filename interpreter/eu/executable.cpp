@@ -1,4 +1,4 @@
-#include "interpreter/eu/program.h"
+#include "interpreter/eu/executable.h"
 
 #include <fmt/core.h>
 
@@ -35,7 +35,7 @@ Handler general_handler(eu::Opcode op) {
   return op == eu::Opcode::wait ? run_wait : run_nop;
 }
 
-Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths)
+Executable::Executable(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths)
     : code(instructions), level(code_level), grf_bytes(registers * eu::register_bytes), places(code.size() + 1) {
   for (uint32_t site = 0; site < code.size(); ++site) {
     if (!is_branch(code[site].op)) continue;
@@ -65,14 +65,14 @@ Program::Program(std::span<const eu::Inst> instructions, eu::Level code_level, u
   steps.push_back({.run = run_off_the_end, .site = static_cast<uint32_t>(code.size() - 1)});
 }
 
-bool Program::runs_in_halves(const eu::Inst& inst) const {
+bool Executable::runs_in_halves(const eu::Inst& inst) const {
   if (level != eu::Level::allocated || inst.exec_size == 1) return false;
   const unsigned channel_bytes =
       std::max(execution_type_size(inst), inst.dst.region.horizontal * size_of(inst.dst.type));
   return inst.exec_size * channel_bytes > eu::register_bytes;
 }
 
-std::string Program::describe(uint32_t site) const {
+std::string Executable::describe(uint32_t site) const {
   return fmt::format("instruction {} `{}`", site, eu::to_string(code[site]));
 }
 
