@@ -15,8 +15,8 @@ AREAS = {
     "passes": ("compiler/passes", "compiler/analysis"),
     "back-end": ("compiler/eu",),
 }
-# These print or check the back end's code, and make none of it.
-_BACK_END_CHECKS = ("listing.cpp", "validate.cpp", "rules.cpp", "checker.cpp")
+# These print, decode or check the back end's code, and make none of it.
+_BACK_END_CHECKS = ("listing.cpp", "validate.cpp", "rules.cpp", "checker.cpp", "decoder.cpp")
 
 
 def area_of(number: int) -> str:

@@ -101,7 +101,8 @@ void Compilation::entering(std::string_view pass) {
 }
 
 bool Compilation::changed(std::string_view pass, const eu::Kernel& kernel) {
-  if (arguments_.print_before_all || arguments_.print_after_all) kernel_listing_ = eu::listing(kernel.code);
+  if (arguments_.print_before_all || arguments_.print_after_all)
+    kernel_listing_ = eu::listing(*kernel.device, kernel.code);
   if (arguments_.print_after_all) print_stage("after", pass, kernel_listing_);
   return true;
 }

@@ -31,7 +31,10 @@ std::string raw_bytes(const std::vector<T>& items) {
 
 std::string emit(Compilation& compilation, const Program& program, Form form, const Arguments& arguments) {
   if (form == Form::tgsi) return tgsi::write(compilation.run_pipeline(), program.module)->text;
-  if (form == Form::assembly) return eu::listing(compilation.compile().kernel.code);
+  if (form == Form::assembly) {
+    const eu::Kernel kernel = compilation.compile().kernel;
+    return eu::listing(*kernel.device, kernel.code);
+  }
   if (form == Form::binary) return raw_bytes(compilation.compile().kernel.binary);
   if (form == Form::ir) {
     return ir::print(arguments.passes.empty() ? compilation.run_pipeline() : compilation.run_named_passes());

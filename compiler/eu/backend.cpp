@@ -1,8 +1,8 @@
 #include "compiler/eu/backend.h"
 
 #include "compiler/eu/alloc/allocation.h"
-#include "compiler/eu/isa/encoder.h"
 #include "compiler/eu/passes/passes.h"
+#include "compiler/eu/program/hardware.h"
 #include "compiler/eu/program/lay_out.h"
 #include "compiler/eu/select/select.h"
 #include "compiler/skipping.h"
@@ -52,7 +52,8 @@ class Compilation {
   bool show(std::string_view pass) {
     Kernel& kernel = result_.kernel;
     lay_out(program_, kernel);
-    return passes_check(pass, validate(kernel.code, kernel.level, kernel.registers)) && observer_.changed(pass, kernel);
+    return passes_check(pass, validate(hardware, kernel.code, kernel.level, kernel.registers)) &&
+           observer_.changed(pass, kernel);
   }
 
   bool select(const ir::Module& module) {

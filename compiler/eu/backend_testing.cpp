@@ -24,7 +24,7 @@ class StageRunner : public Observer {
     Memory memory = memory_of(dispatch_);
     const Outcome outcome = simulator::run(kernel, launch_of(dispatch_), memory, {.step_limit = 1'000'000});
     const std::string why = outcome.status == Status::ok ? check_(memory.buffer(1)) : "stopped: " + outcome.message;
-    if (!why.empty()) invalid(pass, why + "\n" + listing(kernel.code));
+    if (!why.empty()) invalid(pass, why + "\n" + listing(*kernel.device, kernel.code));
     return why.empty();
   }
 

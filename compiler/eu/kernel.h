@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/eu/isa/inst.h"
+#include "compiler/eu/isa/device.h"
 #include "compiler/eu/isa/validate.h"
 #include "compiler/ir/ir.h"
 #include "support/bits.h"
@@ -55,9 +55,10 @@ struct KernelInterface {
 };
 
 struct Kernel {
+  const Device* device = nullptr;  // What it runs on. Only an empty kernel has none.
   KernelInterface interface;
   Level level = Level::selected;
-  uint32_t registers = hardware_registers;
+  uint32_t registers = 0;  // How many general registers `code` may name.
   std::vector<Inst> code;
   Bytes binary;  // Once there is one, the simulator decodes it and ignores `level`, `registers` and `code`.
   bool operator==(const Kernel&) const = default;

@@ -101,7 +101,7 @@ TEST(Passes, LeaveTheseInstructions) {
     const std::vector<Inst> code = final_code(module_with(each.body, each.declarations));
     const auto count =
         std::count_if(code.begin(), code.end(), [&](const Inst& i) { return i.op == each.op && !i.no_mask; });
-    EXPECT_EQ(count, each.count) << each.name << "\n" << listing(code);
+    EXPECT_EQ(count, each.count) << each.name << "\n" << listing(hardware, code);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "compiler/eu/isa/gen9/device.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/spirv/tools.h"
@@ -48,7 +49,9 @@ void parse_piglit(std::string_view bytes) {
   formats::piglit::read_header({text, beside_nothing("input.program_test")});
 }
 
-void parse_eu(std::string_view bytes) { *simulator::load(Bytes(bytes.begin(), bytes.end()), eu::Level::outside); }
+void parse_eu(std::string_view bytes) {
+  *simulator::load(eu::gen9::device, Bytes(bytes.begin(), bytes.end()), eu::Level::outside);
+}
 void parse_zebin(std::string_view bytes) { *intel::read_zebin(Bytes(bytes.begin(), bytes.end())); }
 
 constexpr ParserTarget targets[] = {

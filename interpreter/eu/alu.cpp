@@ -36,7 +36,7 @@ class Operands {
     } else if (operand.file == File::accumulator) {
       for (const unsigned i : SetBits{channels}) values[i] = accumulator(operand, operand.region.element(i)) & mask;
     } else if (!operand.is_indirect()) {
-      const uint32_t base = storage_offset(operand);
+      const uint32_t base = thread_.offset_of(operand);
       const eu::Region region = operand.region;
       for (const unsigned i : SetBits{channels})
         values[i] = thread_.get<uint64_t>(base + region.element(i) * size) & mask;
@@ -77,7 +77,7 @@ class Operands {
 
   template <class T>
   void write_as(const Operand& dst, uint32_t channels, const ChannelBits& values) const {
-    const uint32_t base = storage_offset(dst), stride = dst.region.horizontal;
+    const uint32_t base = thread_.offset_of(dst), stride = dst.region.horizontal;
     for (const unsigned i : SetBits{channels}) {
       const uint32_t at =
           dst.is_indirect() ? indirect(dst, 0, i * stride, false) : base + i * stride * uint32_t{sizeof(T)};
@@ -86,13 +86,13 @@ class Operands {
   }
 
   uint64_t& accumulator(const Operand& operand, unsigned element) const {
-    return thread_.accumulator[operand.byte() / size_of(operand.type) + element];
+    return thread_.accumulator[operand.byte(thread_.device().register_bytes) / size_of(operand.type) + element];
   }
 
   uint32_t indirect(const Operand& operand, unsigned row, unsigned element, bool may_stray) const {
     const int64_t size = size_of(operand.type);
-    const int64_t at =
-        thread_.get<uint16_t>(Storage::address + 2 * (operand.address + row)) + operand.byte() + element * size;
+    const int64_t at = thread_.get<uint16_t>(Storage::address + 2 * (operand.address + row)) +
+                       operand.byte(thread_.device().register_bytes) + element * size;
     if (may_stray) return Storage::grf + static_cast<uint32_t>(at & (thread_.executable.grf_bytes - size));
     if (at < 0 || at + size > thread_.executable.grf_bytes || (at & (size - 1)) != 0) {
       thread_.stop(Status::undefined, site_, fmt::format("indirect address {} is misaligned or outside the GRF", at));
@@ -139,7 +139,7 @@ void run_channels(Thread& thread, const Step& step, Operation& operation, uint32
     compute_floats(operation);
   } else {
     operation.widens_first = thread.dispatch.widens_first;
-    if (thread.dispatch.device && widens_negated_least(operation)) {
+    if (thread.dispatch.device_memory && widens_negated_least(operation)) {
       thread.stop(Status::unsupported, step.site,
                   "a modifier on the least integer for a wider result, whose sign no public source fixes");
     }

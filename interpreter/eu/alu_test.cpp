@@ -7,6 +7,7 @@
 
 #include <cmath>
 
+#include "compiler/eu/isa/gen9/device.h"
 #include "compiler/eu/isa/iga_testing.h"
 #include "compiler/eu/isa/listing.h"
 #include "compiler/eu/isa/random_inst_testing.h"
@@ -26,12 +27,12 @@ constexpr uint32_t keep_denormals =
 struct Bench {
   Bench(std::vector<Inst> instructions, Level level, Paths paths, uint32_t dispatch_mask = ~0U)
       : code((instructions.push_back(end_of_thread(127)), instructions)),
-        executable(code, level, hardware_registers, paths) {
+        executable(gen9::device, code, level, gen9::hardware_registers, paths) {
     thread.start(0, dispatch_mask, 1);
   }
 
   uint8_t* element(uint32_t number, Type type, unsigned index) const {
-    return thread.bytes + Storage::grf + number * register_bytes + index * size_of(type);
+    return thread.bytes + Storage::grf + number * gen9::register_bytes + index * size_of(type);
   }
   void put(uint32_t number, Type type, unsigned index, uint64_t bits) const {
     write_bytes(element(number, type, index), size_of(type), bits);
@@ -120,7 +121,7 @@ std::vector<Inst> parse_example(const std::string& lines) {
   for (const auto& [from, to] : {std::pair("R:", "r1<1>:"), {"A:", "r2<0;1,0>:"}, {"B:", "r3<0;1,0>:"}}) {
     for (size_t at = text.find(from); at != std::string::npos; at = text.find(from)) text.replace(at, 2, to);
   }
-  return *decode(*iga::assemble(text));
+  return *decode(gen9::device, *iga::assemble(text));
 }
 
 TEST(Alu, WorkedExamples) {
@@ -147,7 +148,8 @@ Bytes state_after(const Inst& inst, Level level, Paths paths, uint64_t seed, boo
     for (unsigned i = 0; i < 32; ++i) bench.put(operand.number, operand.type, i, random_element(random, operand.type));
   }
   bench.thread.set(Storage::control, random.percent(85) ? keep_denormals : random.below(0x800) & ~1U);
-  vectorized = bench.executable.steps[0].run != Executable(bench.code, level, 128, Paths::general_only).steps[0].run;
+  vectorized = bench.executable.steps[0].run !=
+               Executable(gen9::device, bench.code, level, 128, Paths::general_only).steps[0].run;
   try {
     bench.thread.run();
   } catch (const StopRun& stop) {
@@ -175,7 +177,8 @@ TEST_P(AluPaths, VectorStepsAgreeWithTheGeneralPath) {
     const Bytes fast = state_after(inst, GetParam(), Paths::fastest, i, vectorized);
     if (!vectorized) continue;
     ++vectorized_count;
-    ASSERT_TRUE(fast == state_after(inst, GetParam(), Paths::general_only, i, vectorized)) << to_string(inst);
+    ASSERT_TRUE(fast == state_after(inst, GetParam(), Paths::general_only, i, vectorized))
+        << to_string(gen9::device, inst);
   }
   hwy::SetSupportedTargetsForTest(0);
   EXPECT_GT(vectorized_count, count / 5);
@@ -183,7 +186,7 @@ TEST_P(AluPaths, VectorStepsAgreeWithTheGeneralPath) {
 INSTANTIATE_TEST_SUITE_P(Levels, AluPaths, testing::Values(Level::selected, Level::allocated));
 
 TEST(Alu, AllocatedCodeRunsTwoRegistersAsTwoHalves) {
-  const std::vector<Inst> code = *decode(*iga::assemble("mov (16) r3<1>:ud r2<8;8,1>:ud"));
+  const std::vector<Inst> code = *decode(gen9::device, *iga::assemble("mov (16) r3<1>:ud r2<8;8,1>:ud"));
   for (const auto& [level, expected] : {std::pair(Level::legalized, 8U), {Level::allocated, 0U}}) {
     Bench bench(code, level, Paths::fastest);
     for (unsigned i = 0; i < 16; ++i) bench.put(2, Type::ud, i, i);
@@ -274,7 +277,7 @@ void compare_with_mpfr(Opcode op, Type to, Type from, int rounds) {
     for (unsigned i = 0; i < 32; ++i) {
       for (unsigned k = 0; k < 3; ++k) set_number(in[k], bench.get(8 * (k + 1), from, i), from);
       ASSERT_TRUE(matches_mpfr(op, in, modes[mode], to, bench.get(0, to, i)))
-          << to_string(inst) << std::hex << " in mode " << mode << " of " << bench.get(8, from, i) << " "
+          << to_string(gen9::device, inst) << std::hex << " in mode " << mode << " of " << bench.get(8, from, i) << " "
           << bench.get(16, from, i) << " " << bench.get(24, from, i) << " gives " << bench.get(0, to, i);
     }
   }

@@ -67,13 +67,13 @@ const Step* run_call(Thread& thread, const Step* step) {
   const uint32_t calling = taking_channels(thread, *step);
   if (calling == 0) return step + 1;
   thread.parked[executable.places[step->site + 1]] |= std::exchange(thread.active, calling) & ~calling;
-  thread.set(storage_offset(inst.dst), ReturnState{step->site + 1, std::exchange(thread.callers, calling)});
+  thread.set(thread.offset_of(inst.dst), ReturnState{step->site + 1, std::exchange(thread.callers, calling)});
   return jump(thread, step->site, inst.jip);
 }
 
 const Step* run_return(Thread& thread, const Step* step) {
   const Executable& executable = thread.executable;
-  const auto back = thread.get<ReturnState>(storage_offset(executable.code[step->site].src[0]));
+  const auto back = thread.get<ReturnState>(thread.offset_of(executable.code[step->site].src[0]));
   if (back.site - 1 >= executable.code.size() || executable.code[back.site - 1].op != Opcode::call) {
     thread.stop(Status::undefined, step->site, "its return address is not that of a call");
   }

@@ -1,4 +1,4 @@
-// Gen9 machine code to instructions.
+// A kernel's machine code to instructions.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,9 @@
 namespace lockstep::simulator {
 
 // Takes any bytes. An error names the byte offset and the field. The region rules are left to `eu::validate`.
-Result<std::vector<eu::Inst>> decode(std::span<const uint8_t> binary);
+Result<std::vector<eu::Inst>> decode(const eu::Device& device, std::span<const uint8_t> binary);
 
 // Decodes and validates. What the simulator lacks is `unsupported`; what no hardware could run is `bad_input`.
-Result<std::vector<eu::Inst>> load(std::span<const uint8_t> binary, eu::Level level);
-
-// The code at the start of `memory`, up to its first end of thread; all of it if there is none.
-std::span<const uint8_t> up_to_end_of_thread(std::span<const uint8_t> memory);
+Result<std::vector<eu::Inst>> load(const eu::Device& device, std::span<const uint8_t> binary, eu::Level level);
 
 }  // namespace lockstep::simulator

@@ -8,19 +8,20 @@
 namespace lockstep::simulator {
 namespace {
 
-Outcome run_once(const DeviceDispatch& launch, DeviceMemory& device, const RunOptions& options, Disturbance disturbance,
+Outcome run_once(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions& options, Disturbance disturbance,
                  Journal* journal) {
   Memory shared({}, RacePolicy::ignore);
   Dispatch dispatch{.memory = shared,
                     .scratch_bytes = launch.scratch_bytes,
-                    .device = &device,
+                    .device_memory = &memory,
                     .widens_first = launch.widens_first,
                     .journal = journal,
                     .disturbance = disturbance};
-  const Executable executable(launch.code, eu::Level::outside, eu::hardware_registers, paths_for(options));
+  const Executable executable(launch.device, launch.code, eu::Level::outside, launch.device.registers,
+                              paths_for(options));
   const auto write_payload = [&](Thread& thread) {
     const Bytes& payload = launch.payloads[thread.index];
-    std::copy(payload.begin(), payload.end(), thread.bytes + Storage::grf + eu::register_bytes);
+    std::copy(payload.begin(), payload.end(), thread.bytes + Storage::grf + launch.device.register_bytes);
   };
   return run_workgroups(executable, dispatch, launch.grid, {.shared_bytes = launch.shared_bytes}, write_payload,
                         options);
@@ -36,7 +37,7 @@ Grid grid_of(const std::array<uint32_t, 3>& groups, uint32_t invocations, uint32
 Outcome run(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions& options) {
   LOCKSTEP_CHECK(launch.payloads.size() == launch.grid.threads);
   for (const Bytes& payload : launch.payloads) {
-    if (payload.size() > size_t{eu::hardware_registers - 1} * eu::register_bytes) {
+    if (payload.size() > size_t{launch.device.registers - 1} * launch.device.register_bytes) {
       return {Status::undefined, "a thread's payload is larger than its registers"};
     }
   }
@@ -46,7 +47,7 @@ Outcome run(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions
   Outcome outcome = run_once(launch, memory, options, {}, &stores);
   const uint64_t digest = stores.digest();
   stores.undo();
-  warn_of_unwritten(outcome, eu::hardware_registers, options, [&](Disturbance disturbance, const RunOptions& quiet) {
+  warn_of_unwritten(outcome, launch.device.registers, options, [&](Disturbance disturbance, const RunOptions& quiet) {
     Journal others;
     const bool differs =
         run_once(launch, memory, quiet, disturbance, &others).status != Status::ok || others.digest() != digest;

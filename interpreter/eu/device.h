@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "compiler/eu/isa/inst.h"
+#include "compiler/eu/isa/device.h"
 #include "interpreter/launch.h"
 
 namespace lockstep::simulator {
@@ -36,6 +36,7 @@ struct Grid {
 Grid grid_of(const std::array<uint32_t, 3>& groups, uint32_t invocations, uint32_t simd);
 
 struct DeviceDispatch {
+  const eu::Device& device;
   std::span<const eu::Inst> code;  // Valid at `Level::outside`.
   Grid grid;
   uint32_t shared_bytes = 0, scratch_bytes = 0;

@@ -8,8 +8,9 @@
 #include <bit>
 #include <cmath>
 
+#include "compiler/eu/isa/gen9/device.h"
+#include "compiler/eu/isa/gen9/fields.h"
 #include "compiler/eu/isa/iga_testing.h"
-#include "compiler/eu/isa/native.h"
 #include "interpreter/eu/decoder.h"
 #include "interpreter/trace.h"
 #include "support/random.h"
@@ -44,8 +45,8 @@ Bytes assemble(const std::string& body, const std::string& subroutines = "") {
 }
 
 Outcome run_on(SmallDevice& device, const Bytes& binary, Trace* trace = nullptr) {
-  const std::vector<eu::Inst> code = *load(binary, eu::Level::outside);
-  return run({.code = code, .scratch_bytes = 1024, .payloads = {Bytes()}}, device,
+  const std::vector<eu::Inst> code = *load(eu::gen9::device, binary, eu::Level::outside);
+  return run({.device = eu::gen9::device, .code = code, .scratch_bytes = 1024, .payloads = {Bytes()}}, device,
              {.step_limit = 1000, .trace = trace});
 }
 
@@ -59,9 +60,11 @@ Words output(const Bytes& binary) {
 TEST(OutsideCode, ANegatedByteIsWidenedFirstOnlyForACompilerThatCountsOnIt) {
   const Bytes binary = assemble("(W) mov (1) r30<1>:d 128:d \n mov (8) r20<1>:d -r30<0;1,0>:b");
   EXPECT_EQ(output(binary)[0], 0xFFFFFF80);
-  const std::vector<eu::Inst> code = *load(binary, eu::Level::outside);
+  const std::vector<eu::Inst> code = *load(eu::gen9::device, binary, eu::Level::outside);
   SmallDevice device;
-  EXPECT_EQ(run({.code = code, .payloads = {Bytes()}, .widens_first = true}, device, {}).status, Status::ok);
+  EXPECT_EQ(
+      run({.device = eu::gen9::device, .code = code, .payloads = {Bytes()}, .widens_first = true}, device, {}).status,
+      Status::ok);
   EXPECT_EQ(device.output[0], 128U);
 }
 
@@ -132,7 +135,7 @@ TEST(OutsideCode, CallsNestAndTakeOnlyTheirChannels) {
     add (8) r20<1>:d r20<8;8,1>:d 1:d
     ret (8) r41.2:ud)");
   EXPECT_EQ(output(binary), (Words{0x100, 0x100, 0x111, 0x111, 0x111, 0x111, 0x100, 0x100}));
-  EXPECT_FALSE(load(binary, eu::Level::allocated));
+  EXPECT_FALSE(load(eu::gen9::device, binary, eu::Level::allocated));
 }
 
 // iga64 has no text for a swizzle.
@@ -141,10 +144,10 @@ TEST(OutsideCode, AnAlign16MoveSwizzles) {
   eu::Native move;
   uint8_t* place = &binary[size_t{4} * eu::native_bytes];
   std::memcpy(move.words.data(), place, eu::native_bytes);
-  move.set(eu::field::align16, 1);
-  move.set(eu::field::write_mask, 0xF);
-  move.set(eu::field::swizzle_xy, 0b1011);
-  move.set(eu::field::swizzle_zw, 0b0001);
+  move.set(eu::gen9::field::align16, 1);
+  move.set(eu::gen9::field::write_mask, 0xF);
+  move.set(eu::gen9::field::swizzle_xy, 0b1011);
+  move.set(eu::gen9::field::swizzle_zw, 0b0001);
   std::memcpy(place, move.words.data(), eu::native_bytes);
   EXPECT_EQ(output(binary), (Words{3, 2, 1, 0, 7, 6, 5, 4}));
 }
@@ -187,7 +190,7 @@ TEST(OutsideCode, TheDivideMacroRoundsCorrectly) {
 }
 
 TEST(OutsideCode, AnIllegalRegionIsWrongAndAnImageIsUnsupported) {
-  const Error illegal = load(assemble("mov (8) r20<1>:d r10.4<8;8,1>:d"), eu::Level::outside).error();
+  const Error illegal = load(eu::gen9::device, assemble("mov (8) r20<1>:d r10.4<8;8,1>:d"), eu::Level::outside).error();
   EXPECT_EQ(illegal.kind, ErrorKind::bad_input);
   EXPECT_TRUE(illegal.message.starts_with("a source row crosses a register boundary, at instruction 4"))
       << illegal.message;

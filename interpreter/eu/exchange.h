@@ -19,7 +19,7 @@ struct Exchange {
   }
   // Blocks count from after the header.
   uint32_t dword(size_t block, size_t lane) const {
-    const size_t skipped = size_t{layout(message).header} * eu::register_bytes;
+    const size_t skipped = size_t{thread.device().layout(message).header} * thread.device().register_bytes;
     return static_cast<uint32_t>(read_bytes(payload + skipped + 4 * (block * message.simd + lane), 4));
   }
   void answer(size_t block, size_t lane, uint32_t bits) const {

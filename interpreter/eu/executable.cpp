@@ -35,8 +35,13 @@ Handler general_handler(eu::Opcode op) {
   return op == eu::Opcode::wait ? run_wait : run_nop;
 }
 
-Executable::Executable(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths)
-    : code(instructions), level(code_level), grf_bytes(registers * eu::register_bytes), places(code.size() + 1) {
+Executable::Executable(const eu::Device& its_device, std::span<const eu::Inst> instructions, eu::Level code_level,
+                       uint32_t registers, Paths paths)
+    : device(its_device),
+      code(instructions),
+      level(code_level),
+      grf_bytes(registers * device.register_bytes),
+      places(code.size() + 1) {
   for (uint32_t site = 0; site < code.size(); ++site) {
     if (!is_branch(code[site].op)) continue;
     const std::optional<uint32_t> target = parking_site(code[site], site);
@@ -58,7 +63,7 @@ Executable::Executable(std::span<const eu::Inst> instructions, eu::Level code_le
     step.channels = Channels(inst);
     if (is_send(inst.op) && !inst.descriptor_in_a0) {
       step.index = static_cast<uint32_t>(messages.size());
-      messages.push_back(*unpack(inst.descriptor));
+      messages.push_back(*device.unpack(inst.descriptor));
     }
   }
   entries.push_back(static_cast<uint32_t>(steps.size()));
@@ -69,11 +74,11 @@ bool Executable::runs_in_halves(const eu::Inst& inst) const {
   if (level != eu::Level::allocated || inst.exec_size == 1) return false;
   const unsigned channel_bytes =
       std::max(execution_type_size(inst), inst.dst.region.horizontal * size_of(inst.dst.type));
-  return inst.exec_size * channel_bytes > eu::register_bytes;
+  return inst.exec_size * channel_bytes > device.register_bytes;
 }
 
 std::string Executable::describe(uint32_t site) const {
-  return fmt::format("instruction {} `{}`", site, eu::to_string(code[site]));
+  return fmt::format("instruction {} `{}`", site, eu::to_string(device, code[site]));
 }
 
 }  // namespace lockstep::simulator

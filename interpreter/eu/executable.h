@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/eu/isa/message.h"
-#include "compiler/eu/isa/validate.h"
+#include "compiler/eu/isa/device.h"
 #include "support/bits.h"
 
 namespace lockstep::simulator {
@@ -29,12 +28,6 @@ struct Storage {
   static constexpr std::array<uint32_t, 10> file_starts{null,           grf,   0,       address,     0, flags,
                                                         channel_enable, state, control, notification};
 };
-
-// Of a direct operand in any file but the accumulator.
-constexpr uint32_t storage_offset(const eu::Operand& operand) {
-  const uint32_t pitch = operand.file == eu::File::flag ? 4 : eu::register_bytes;
-  return Storage::file_starts[static_cast<size_t>(operand.file)] + operand.number * pitch + operand.offset;
-}
 
 // An instruction's channels and normal predicate, in a form that needs no branch. The signed fields are 0 or -1.
 struct Channels {
@@ -78,15 +71,22 @@ Handler general_handler(eu::Opcode op);
 
 struct Executable {
   // The code must be valid at that level, and must outlive the executable.
-  Executable(std::span<const eu::Inst> instructions, eu::Level code_level, uint32_t registers, Paths paths);
+  Executable(const eu::Device& its_device, std::span<const eu::Inst> instructions, eu::Level code_level,
+             uint32_t registers, Paths paths);
 
   const Step* entry(uint32_t site) const { return &steps[entries[site]]; }
   uint32_t immediates_offset() const { return Storage::grf + grf_bytes; }
+  // Where a direct operand lies in a thread's bytes. The accumulator is not among them.
+  uint32_t storage_offset(const eu::Operand& operand) const {
+    const uint32_t pitch = operand.file == eu::File::flag ? 4 : device.register_bytes;
+    return Storage::file_starts[static_cast<size_t>(operand.file)] + operand.number * pitch + operand.offset;
+  }
   // Whether the second half of an instruction of two registers sees what the first wrote. Mesa says that it may, so our
   // own code must be right if it does. Intel's compiler emits `shl (16) r36:d r36:uw 2`, and needs it not to.
   bool runs_in_halves(const eu::Inst& inst) const;
   std::string describe(uint32_t site) const;
 
+  const eu::Device& device;
   std::span<const eu::Inst> code;
   eu::Level level;
   uint32_t grf_bytes;

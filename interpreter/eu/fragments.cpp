@@ -105,11 +105,12 @@ const Step* run_plane(Thread& thread, const Step* step) {
   if ((thread.get<uint32_t>(Storage::control) & eu::FloatControl::rounding) != 0) {
     thread.stop(Status::unsupported, step->site, "pln under another rounding than to nearest");
   }
-  const auto plane = thread.get<std::array<float, 4>>(storage_offset(inst.src[0]));
+  const auto plane = thread.get<std::array<float, 4>>(thread.offset_of(inst.src[0]));
   for (const uint32_t lane : SetBits{thread.unmasked(step->channels) & thread.any_predicate(*step)}) {
-    const uint32_t u = storage_offset(inst.src[1]) + 4 * (lane / 8 * 16 + lane % 8), v = u + eu::register_bytes;
+    const uint32_t u = thread.offset_of(inst.src[1]) + 4 * (lane / 8 * 16 + lane % 8);
+    const uint32_t v = u + thread.device().register_bytes;
     const float value = std::fma(plane[0], thread.get<float>(u), std::fma(plane[1], thread.get<float>(v), plane[3]));
-    thread.set(storage_offset(inst.dst) + 4 * lane * inst.dst.region.horizontal, value);
+    thread.set(thread.offset_of(inst.dst) + 4 * lane * inst.dst.region.horizontal, value);
   }
   return step + 1;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "compiler/eu/isa/validate.h"
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/fragments.h"
 #include "interpreter/eu/images.h"
@@ -16,7 +17,6 @@ namespace {
 
 using eu::AtomicOp;
 using eu::MessageKind;
-using eu::register_bytes;
 
 uint64_t atomic_result(AtomicOp op, unsigned bits, uint64_t old, uint64_t a, uint64_t b) {
   const auto real = [](uint64_t value) { return std::bit_cast<float>(static_cast<uint32_t>(value)); };
@@ -44,12 +44,6 @@ uint64_t atomic_result(AtomicOp op, unsigned bits, uint64_t old, uint64_t a, uin
   LOCKSTEP_UNREACHABLE("an atomic message has no operation");
 }
 
-// For so few bytes, a loop of fixed-size copies beats one copy of variable size.
-void copy_registers(uint8_t* to, const uint8_t* from, size_t count) {
-  for (size_t at = 0; at < count * register_bytes; at += register_bytes)
-    std::memcpy(to + at, from + at, register_bytes);
-}
-
 class Sender {
  public:
   Sender(Thread& thread, const Step& step, const eu::Inst& inst, const eu::Message& message)
@@ -59,7 +53,7 @@ class Sender {
         message_(message),
         access_{.agent = thread.index, .site = step.site},
         enabled_(thread.unmasked(step.channels) & thread.any_predicate(step)),
-        reply_(thread.bytes + storage_offset(inst_.dst)) {}
+        reply_(thread.bytes + thread.offset_of(inst_.dst)) {}
 
   void send() {
     if (enabled_ == 0) return;
@@ -88,7 +82,8 @@ class Sender {
       case MessageKind::a64_block_read: return move_owords(false, read_bytes(payload_.data(), 8));
       case MessageKind::a64_block_write: return move_owords(true, read_bytes(payload_.data(), 8));
       case MessageKind::sampler_load:
-      case MessageKind::sampler_size: return thread_.dispatch.device ? read_buffer_surface() : access_image(exchange());
+      case MessageKind::sampler_size:
+        return thread_.dispatch.device_memory ? read_buffer_surface() : access_image(exchange());
       case MessageKind::typed_atomic: return update_texel();
       case MessageKind::interpolate_at_sample:
       case MessageKind::interpolate_at_offset: return interpolate(exchange());
@@ -106,12 +101,19 @@ class Sender {
 
   [[noreturn]] void undefined(std::string_view why) const { thread_.stop(Status::undefined, access_.site, why); }
 
-  // The reply may overlap the payload.
+  // For so few bytes, a loop of fixed-size copies beats one copy of variable size.
+  void copy_registers(uint8_t* to, const uint8_t* from, size_t count) const {
+    const size_t size = count * register_bytes_;
+    for (size_t at = 0; at < size; at += eu::min_register_bytes)
+      std::memcpy(to + at, from + at, eu::min_register_bytes);
+  }
+
+  // The payload is copied first because the reply may overlap it.
   void copy_payload() {
     const unsigned first = inst_.descriptor.first_length();
-    copy_registers(payload_.data(), thread_.bytes + storage_offset(inst_.src[0]), first);
+    copy_registers(payload_.data(), thread_.bytes + thread_.offset_of(inst_.src[0]), first);
     if (inst_.op != eu::Opcode::sends) return;
-    copy_registers(payload_.data() + size_t{first} * register_bytes, thread_.bytes + storage_offset(inst_.src[1]),
+    copy_registers(payload_.data() + size_t{first} * register_bytes_, thread_.bytes + thread_.offset_of(inst_.src[1]),
                    inst_.descriptor.second_length());
   }
   uint32_t payload_dword(size_t index) const { return static_cast<uint32_t>(read_bytes(&payload_[4 * index], 4)); }
@@ -124,17 +126,17 @@ class Sender {
 
   void open_surface() {
     const auto& surfaces = thread_.dispatch.surfaces;
-    DeviceMemory* device = thread_.dispatch.device;
+    DeviceMemory* device_memory = thread_.dispatch.device_memory;
     if (message_.surface == eu::shared_surface) {
       window_ = memory_.shared();
-      if (device) open(Space::surface, memory_.buffer(window_.region));
+      if (device_memory) open(Space::surface, memory_.buffer(window_.region));
       address_mask_ = 0xFFFF;
     } else if (message_.surface == eu::stateless_surface) {
       open(Space::scratch, thread_.scratch);
       const bool has_header = message_.header || message_.kind >= MessageKind::block_read;
       address_base_ = thread_.scratch_base() - (has_header ? payload_dword(5) & scratch_offset_mask : 0);
-    } else if (device) {
-      open(Space::surface, device->surface(message_.surface).bytes);
+    } else if (device_memory) {
+      open(Space::surface, device_memory->surface(message_.surface).bytes);
     } else if (message_.surface < surfaces.size() && surfaces[message_.surface]) {
       window_ = *surfaces[message_.surface];
     } else {
@@ -151,8 +153,8 @@ class Sender {
   uint64_t locate(uint64_t address, unsigned alignment) {
     if ((address & (alignment - 1)) != 0) misaligned(address, alignment);
     if (!wide_) return surface_offset(static_cast<uint32_t>(address));
-    if (DeviceMemory* device = thread_.dispatch.device) {
-      open(Space::addressed, device->from(address));
+    if (DeviceMemory* device_memory = thread_.dispatch.device_memory) {
+      open(Space::addressed, device_memory->from(address));
       return 0;
     }
     const Memory::Place place = memory_.locate(address, access_);
@@ -174,7 +176,7 @@ class Sender {
   uint64_t load(uint64_t offset, unsigned size) const {
     if (space_ == Space::checked) return memory_.load(window_, offset, size, access_);
     if (offset + size <= bytes_.size()) return read_bytes(&bytes_[offset], size);
-    if (!thread_.dispatch.device) outside_scratch(offset);
+    if (!thread_.dispatch.device_memory) outside_scratch(offset);
     // Mesa reads a dword for three bytes, also at a buffer's end.
     uint64_t inside = 0;
     for (uint64_t at = bytes_.size(); at-- > offset;) inside = inside << 8 | bytes_[at];
@@ -262,9 +264,9 @@ class Sender {
 
   void move_scratch(bool writes) const {
     const uint32_t base = (payload_dword(5) & scratch_offset_mask) - thread_.scratch_base();
-    const unsigned size = message_.count * register_bytes;
+    const unsigned size = message_.count * register_bytes_;
     uint8_t* space = in_scratch(uint64_t{base} + message_.scratch_offset, size);
-    const uint8_t* from = writes ? payload_.data() + register_bytes : space;
+    const uint8_t* from = writes ? payload_.data() + register_bytes_ : space;
     uint8_t* to = writes ? space : reply_;
     if (message_.simd == 0 || enabled_ == low_mask(inst_.exec_size)) {
       copy_registers(to, from, message_.count);
@@ -281,7 +283,7 @@ class Sender {
     for (size_t i = 0; i < size_t{4} * message_.count; ++i) {
       if (!moves_dword(i)) continue;
       if (writes) {
-        store(offset + 4 * i, 4, payload_dword(register_bytes / 4 + i));
+        store(offset + 4 * i, 4, payload_dword(register_bytes_ / 4 + i));
       } else {
         write_bytes(reply_ + 4 * i, 4, load(offset + 4 * i, 4));
       }
@@ -289,7 +291,7 @@ class Sender {
   }
 
   Exchange exchange() const {
-    if (thread_.dispatch.device)
+    if (thread_.dispatch.device_memory)
       unsupported(fmt::format("the {} message in another compiler's code", name(message_.kind)));
     return {thread_, message_, access_, enabled_, inst_.first_channel, payload_.data(), reply_};
   }
@@ -309,7 +311,7 @@ class Sender {
 
   void read_buffer_surface() const {
     if (message_.header) unsupported("a sampler message with a header in another compiler's code");
-    const Surface surface = thread_.dispatch.device->surface(message_.surface);
+    const Surface surface = thread_.dispatch.device_memory->surface(message_.surface);
     const bool loads = message_.kind == MessageKind::sampler_load;
     if (loads && surface.elements != 0 && !surface.has_four_dwords) unsupported("a texel that is not four dwords");
     for (const size_t component : SetBits{message_.components}) {
@@ -325,7 +327,7 @@ class Sender {
 
   void fence() const {
     memory_.fence(ir::MemoryKinds::buffers);
-    if (message_.reply) thread_.garbage.fill(reply_, register_bytes);
+    if (message_.reply) thread_.garbage.fill(reply_, register_bytes_);
   }
 
   void signal_barrier() const {
@@ -341,20 +343,23 @@ class Sender {
   Access access_;
   uint32_t enabled_;
   uint8_t* reply_;
+  uint32_t register_bytes_ = thread_.device().register_bytes;
   bool wide_ = has_wide_addresses(message_.kind);
   Space space_ = Space::checked;
   std::span<uint8_t> bytes_;
   Window window_;
   uint32_t address_mask_ = ~0U, address_base_ = 0;
-  std::array<uint8_t, size_t{2} * 15 * register_bytes> payload_;
-  uint8_t* addresses_ = payload_.data() + (message_.header ? register_bytes : 0);
+  std::array<uint8_t, size_t{2} * 15 * eu::max_register_bytes> payload_;
+  uint8_t* addresses_ = payload_.data() + (message_.header ? register_bytes_ : 0);
 };
 
 void send_through_a0(Thread& thread, const Step& step) {
   const eu::Inst inst = with_descriptor(thread, thread.executable.code[step.site]);
-  const eu::Message message = *unpack(inst.descriptor);
+  const eu::Device& device = thread.device();
+  const eu::Message message = *device.unpack(inst.descriptor);
   if (inst.descriptor.ends_thread()) unsupported("an end of thread with its descriptor in a0");
-  if (const auto problem = validate_send(inst, thread.executable.level, thread.executable.grf_bytes / register_bytes))
+  const uint32_t registers = thread.executable.grf_bytes / device.register_bytes;
+  if (const auto problem = validate_send(device, inst, thread.executable.level, registers))
     thread.stop(Status::undefined, step.site, *problem);
   Sender(thread, step, inst, message).send();
 }

@@ -26,7 +26,9 @@ void write_item(Thread& thread, const Launch& launch, const eu::PayloadItem& ite
   }
 }
 
+// A kernel with the instructions to run: its own, or those decoded from its binary.
 struct Prepared {
+  const eu::Device& device;
   const eu::KernelInterface& interface;
   std::span<const eu::Inst> code;
   eu::Level level;
@@ -45,7 +47,7 @@ Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, c
   const auto write_payload = [&](Thread& thread) {
     for (const eu::PayloadItem& item : interface.payload) write_item(thread, launch, item);
   };
-  const Executable executable(kernel.code, kernel.level, kernel.registers, paths_for(options));
+  const Executable executable(kernel.device, kernel.code, kernel.level, kernel.registers, paths_for(options));
   if (interface.is_fragment != launch.draw.has_value())
     return {Status::undefined, "a draw needs a fragment program, and only a draw takes one"};
   if (launch.draw) return draw(executable, interface, dispatch, launch, write_payload, options);
@@ -70,9 +72,10 @@ Outcome run_prepared(const Prepared& kernel, const Launch& launch, Memory& memor
 
 Outcome run(const eu::Kernel& kernel, const Launch& launch, Memory& memory, const RunOptions& options) {
   if (kernel.binary.empty()) {
-    return run_prepared({kernel.interface, kernel.code, kernel.level, kernel.registers}, launch, memory, options);
+    return run_prepared({*kernel.device, kernel.interface, kernel.code, kernel.level, kernel.registers}, launch, memory,
+                        options);
   }
-  const Result<std::vector<eu::Inst>> decoded = load(kernel.binary, eu::Level::allocated);
+  const Result<std::vector<eu::Inst>> decoded = load(*kernel.device, kernel.binary, eu::Level::allocated);
   if (decoded) return run(kernel, *decoded, launch, memory, options);
   return {decoded.error().kind == ErrorKind::unsupported ? Status::unsupported : Status::undefined,
           decoded.error().message};
@@ -80,8 +83,8 @@ Outcome run(const eu::Kernel& kernel, const Launch& launch, Memory& memory, cons
 
 Outcome run(const eu::Kernel& kernel, std::span<const eu::Inst> decoded, const Launch& launch, Memory& memory,
             const RunOptions& options) {
-  return run_prepared({kernel.interface, decoded, eu::Level::allocated, eu::hardware_registers}, launch, memory,
-                      options);
+  return run_prepared({*kernel.device, kernel.interface, decoded, eu::Level::allocated, kernel.device->registers},
+                      launch, memory, options);
 }
 
 }  // namespace lockstep::simulator

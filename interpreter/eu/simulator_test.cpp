@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "compiler/eu/isa/gen9/descriptors.h"
+#include "compiler/eu/isa/gen9/device.h"
 #include "compiler/eu/isa/iga_testing.h"
-#include "compiler/eu/isa/message.h"
 
 namespace lockstep::simulator {
 namespace {
@@ -36,7 +37,7 @@ const std::string barrier = R"(
 
 // `operands` are the reply and both payloads.
 std::string send(const char* operands, const eu::Message& message, const char* guard = "") {
-  const eu::Descriptor descriptor = pack(message, eu::Opcode::sends);
+  const eu::Descriptor descriptor = eu::gen9::pack(message, eu::Opcode::sends);
   return fmt::format("\n{} sends (8) {} 0x{:X} 0x{:X}\n", guard, operands, descriptor.extended, descriptor.message);
 }
 
@@ -50,7 +51,8 @@ struct Ran {
 Ran run_text(const std::string& body, uint32_t invocations = 8, std::array<uint32_t, 3> groups = {1, 1, 1},
              RunOptions options = {.step_limit = 10000}) {
   const ir::Resource output{0, 0}, data{0, 1};
-  const eu::Kernel kernel{.interface = {.workgroup_size = {invocations, 1, 1},
+  const eu::Kernel kernel{.device = &eu::gen9::device,
+                          .interface = {.workgroup_size = {invocations, 1, 1},
                                         .shared_bytes = 256,
                                         .scratch_bytes = 128,
                                         .constants = {7, 8, 9, 10},

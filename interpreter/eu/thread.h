@@ -26,9 +26,9 @@ struct Dispatch {
   uint32_t scratch_bytes = 0;
   uint64_t steps = 0, step_limit = ~uint64_t{0};
 
-  DeviceMemory* device = nullptr;  // For outside code. `memory` then has only the shared memory.
-  bool widens_first = false;       // See `DeviceDispatch`.
-  Journal* journal = nullptr;      // Of stores to `device`.
+  DeviceMemory* device_memory = nullptr;  // For outside code. `memory` then has only the shared memory.
+  bool widens_first = false;              // See `DeviceDispatch`.
+  Journal* journal = nullptr;             // Of stores to `device_memory`.
   Disturbance disturbance;
   Model model = Model::usual;
   Trace* trace = nullptr;
@@ -55,6 +55,9 @@ struct Thread {
   void set(uint32_t offset, T value) {
     std::memcpy(bytes + offset, &value, sizeof value);
   }
+
+  const eu::Device& device() const { return executable.device; }
+  uint32_t offset_of(const eu::Operand& operand) const { return executable.storage_offset(operand); }
 
   // Bit i of these masks is the instruction's channel i. Those that take `Channels` know only the normal predicate.
   uint32_t unmasked(const Channels& c) const { return (active >> c.first | c.no_mask) & c.all; }

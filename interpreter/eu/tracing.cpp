@@ -26,8 +26,8 @@ std::string alu_results(Thread& thread, uint32_t site, uint32_t channels) {
 
 std::string reply_of(const Thread& thread, const eu::Inst& send) {
   std::string text;
-  for (unsigned at = 0; at < send.descriptor.reply_length() * eu::register_bytes; at += 4) {
-    text += fmt::format(" {:x}", thread.get<uint32_t>(storage_offset(send.dst) + at));
+  for (unsigned at = 0; at < send.descriptor.reply_length() * thread.device().register_bytes; at += 4) {
+    text += fmt::format(" {:x}", thread.get<uint32_t>(thread.offset_of(send.dst) + at));
   }
   return text;
 }
@@ -45,7 +45,8 @@ const Step* run_traced(Thread& thread, const Step* step) {
                               : is_send(inst.op) ? reply_of(thread, send)
                                                  : fmt::format(" active {:08x}", thread.active);
   thread.dispatch.trace->print(fmt::format("thread {} {:5}  mask {:08x}  {}{}{}", thread.index, step->site, mask,
-                                           eu::to_string(inst), results.empty() ? "" : "  ->", results));
+                                           eu::to_string(thread.device(), inst), results.empty() ? "" : "  ->",
+                                           results));
   return next;
 }
 

@@ -14,8 +14,9 @@ namespace {
 constexpr std::array<std::string_view, 4> other_places{"a flag", "a0", "the accumulator", "scratch space"};
 
 std::span<uint8_t> bytes_of(Thread& thread, uint32_t place) {
-  const uint32_t registers = thread.executable.grf_bytes / eu::register_bytes;
-  if (place < registers) return {thread.bytes + Storage::grf + size_t{place} * eu::register_bytes, eu::register_bytes};
+  const uint32_t register_bytes = thread.device().register_bytes;
+  const uint32_t registers = thread.executable.grf_bytes / register_bytes;
+  if (place < registers) return {thread.bytes + Storage::grf + size_t{place} * register_bytes, register_bytes};
   const std::array<std::span<uint8_t>, other_places.size()> others{{
       {thread.bytes + Storage::flags, thread.bytes + Storage::channel_enable},
       {thread.bytes + Storage::address, thread.bytes + Storage::flags},

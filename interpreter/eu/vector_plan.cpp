@@ -56,7 +56,7 @@ class Planner {
     if (inst_.dst.file == File::flag && writes_flag(inst_)) return false;
     const unsigned dst_stride = channels_.count == 1 ? dst_size_ : inst_.dst.region.horizontal * dst_size_;
     if (dst_stride > max_stride_bytes) return false;
-    dst_ = {storage_offset(inst_.dst), static_cast<uint8_t>(dst_stride)};
+    dst_ = {executable_.storage_offset(inst_.dst), static_cast<uint8_t>(dst_stride)};
 
     copies_bits_ = copies_bits();
     const bool real = !copies_bits_ && is_float((inst_.op == Opcode::mov ? inst_.dst : inst_.src[0]).type);
@@ -187,7 +187,7 @@ class Planner {
     } else {
       const unsigned stride = stride_of(operand.region, channels_.count);
       if (stride == irregular || stride * size > max_stride_bytes) return false;
-      slot = {storage_offset(operand), static_cast<uint8_t>(stride * size)};
+      slot = {executable_.storage_offset(operand), static_cast<uint8_t>(stride * size)};
       const bool clobbered = is_clobbered(slot, size);
       if (clobbered && executable_.runs_in_halves(inst_)) return false;
       is_lanes &= !clobbered && (stride <= 1 || only_scatters());

@@ -60,7 +60,7 @@ class Dispatcher {
     if (waiting != count) first.stop(Status::undefined, site, "it waits at a barrier, but another thread has ended");
     for (const Thread& thread : threads_) {
       // Hardware only counts arrivals, and another compiler may have copied a barrier into both arms of a branch.
-      if (thread.barrier_site == site || dispatch_.device) continue;
+      if (thread.barrier_site == site || dispatch_.device_memory) continue;
       thread.stop(Status::undefined, *thread.barrier_site,
                   fmt::format("it waits at this barrier, but thread {} at instruction {}", first.index, site));
     }
@@ -78,7 +78,7 @@ class Dispatcher {
     header[1] = group[0];
     header[2] = (header[2] & ~barrier_id_mask) | thread.barrier_id;
     // The low bits tell the live threads apart. Our own kernels are promised nothing there.
-    header[5] = (dispatch_.device ? thread.index : header[5] & ~scratch_offset_mask) | thread.scratch_base();
+    header[5] = (dispatch_.device_memory ? thread.index : header[5] & ~scratch_offset_mask) | thread.scratch_base();
     header[6] = group[1];
     header[7] = group[2];
     thread.set(Storage::grf, header);
@@ -126,7 +126,7 @@ Outcome outcome_of(const Executable& executable, const Dispatch& dispatch, const
     return {error.kind == ErrorKind::unsupported ? Status::unsupported : Status::undefined, error.what()};
   }
   for (size_t site = 0; site < dispatch.reached.size(); ++site) {
-    if (dispatch.reached[site]) dispatch.trace->forms.insert(form_of(executable.code[site]));
+    if (dispatch.reached[site]) dispatch.trace->forms.insert(form_of(executable.device, executable.code[site]));
   }
   return {.steps = dispatch.steps};
 }

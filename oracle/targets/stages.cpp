@@ -25,7 +25,7 @@ Outcome IrStage::run(const Launch& launch, Memory& memory, const RunOptions& opt
 std::string IrStage::listing() const { return ir::print(module_); }
 
 const Result<std::vector<eu::Inst>>& EuStage::loaded() const {
-  if (!loaded_) loaded_ = simulator::load(kernel_.binary, eu::Level::allocated);
+  if (!loaded_) loaded_ = simulator::load(*kernel_.device, kernel_.binary, eu::Level::allocated);
   return *loaded_;
 }
 
@@ -41,9 +41,9 @@ Outcome EuStage::run(const Launch& launch, Memory& memory, const RunOptions& opt
 }
 
 std::string EuStage::listing() const {
-  if (kernel_.binary.empty()) return eu::listing(kernel_.code);
-  const Result<std::vector<eu::Inst>> code = simulator::decode(kernel_.binary);
-  return code ? eu::listing(*code) : code.error().message;
+  if (kernel_.binary.empty()) return eu::listing(*kernel_.device, kernel_.code);
+  const Result<std::vector<eu::Inst>> code = simulator::decode(*kernel_.device, kernel_.binary);
+  return code ? eu::listing(*kernel_.device, *code) : code.error().message;
 }
 
 std::optional<TgsiStage> TgsiStage::of(const ir::Module& lowered, const ir::Module& source) {

@@ -84,7 +84,7 @@ struct Trace {
   }
 
   void add_access(Action action, const Footprint& footprint, const Operand& placed, bool certain) {
-    const auto location = static_cast<uint32_t>(placed.byte()) / register_bytes;
+    const auto location = static_cast<uint32_t>(placed.byte(register_bytes)) / register_bytes;
     for (uint32_t i = 0; i < footprint.registers(); ++i) {
       const uint32_t part = footprint.first_register() + i, unit = first_unit[footprint.number] + part;
       const auto bytes = static_cast<uint32_t>(footprint.mask(part * register_bytes, 0));
@@ -164,7 +164,7 @@ class Checker {
         if (!std::exchange(pending[block], false)) continue;
         if (const uint32_t at = follow(block); at != none) {
           return fmt::format("instruction {} may read a register that does not hold its value: {}", at,
-                             to_string(code_[at]));
+                             to_string(hardware, code_[at]));
         }
         for (uint32_t next : blocks_[block].successors()) {
           if (!flow(block, next)) continue;

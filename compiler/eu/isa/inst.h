@@ -1,9 +1,10 @@
-// One decoded Gen9 instruction. The same form holds code before legalization and allocation, when register numbers,
+// One decoded EU instruction. The same form holds code before legalization and allocation, when register numbers,
 // regions and immediates may be more than the hardware takes; `validate` knows what each level allows.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "compiler/eu/isa/opcodes.h"
@@ -11,7 +12,7 @@
 
 namespace lockstep::eu {
 
-// A send's two descriptor words; message.h gives them meaning.
+// A send's two descriptor words; `Device::unpack` gives them meaning.
 struct Descriptor {
   uint32_t message = 0, extended = 0;
 
@@ -62,6 +63,12 @@ constexpr unsigned barycentric_bytes(unsigned channels) { return 8 * channels; }
 constexpr unsigned source_count(const Inst& inst) {
   if (inst.op != Opcode::math) return info(inst.op).sources;
   return inst.function < MathFunction::fdiv || inst.function == MathFunction::rsqtm ? 1 : 2;
+}
+
+constexpr std::span<const Operand> sources_of(const Inst& inst) { return {inst.src.data(), source_count(inst)}; }
+
+constexpr bool is_integer_division(const Inst& inst) {
+  return inst.function == MathFunction::iqot || inst.function == MathFunction::irem;
 }
 
 // On sel and csel the condition only chooses a source.

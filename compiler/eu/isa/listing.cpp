@@ -35,12 +35,13 @@ std::string mnemonic(const Inst& inst) {
   return fmt::format("{}{}{}", info(inst.op).mnemonic, function, inst.backward ? ".b" : "");
 }
 
-std::string place(const Operand& operand) {
-  if (operand.is_indirect()) return fmt::format("r[a0.{},{}]", operand.address, operand.byte());
+std::string place(const Device& device, const Operand& operand) {
+  const int64_t byte = operand.byte(device.register_bytes);
+  if (operand.is_indirect()) return fmt::format("r[a0.{},{}]", operand.address, byte);
   const auto file = spell(operand.file, {"null", "r", "?", "a", "acc", "f", "ce", "sr", "cr", "n"});
   if (operand.file == File::null) return std::string(file);
-  const int64_t offset = operand.byte() % register_bytes, size = size_of(operand.type);
-  return fmt::format("{}{}.{}{}", file, operand.byte() / register_bytes, offset / size,
+  const int64_t offset = byte % device.register_bytes, size = size_of(operand.type);
+  return fmt::format("{}{}.{}{}", file, byte / device.register_bytes, offset / size,
                      offset % size == 0 ? "" : fmt::format("+{}", offset % size));
 }
 
@@ -62,12 +63,12 @@ std::string swizzle(const Inst& inst) {
   return text;
 }
 
-std::string source_text(const Inst& inst, unsigned index) {
+std::string source_text(const Device& device, const Inst& inst, unsigned index) {
   const Operand& operand = inst.src[index];
   const std::string_view negation = !operand.negate ? "" : is_logic(inst.op) ? "~" : "-";
   std::string value;
   if (operand.file != File::immediate) {
-    value = place(operand) + region(inst, index) + (index == 0 ? swizzle(inst) : "");
+    value = place(device, operand) + region(inst, index) + (index == 0 ? swizzle(inst) : "");
   } else if (is_signed(operand.type) && !is_packed_vector(operand.type)) {
     value = std::to_string(sign_extend(operand.bits, 8 * size_of(operand.type)));
   } else {
@@ -76,30 +77,32 @@ std::string source_text(const Inst& inst, unsigned index) {
   return fmt::format("{}{}{}:{}", negation, operand.abs ? "(abs)" : "", value, type_name(operand.type));
 }
 
-std::string alu_operands(const Inst& inst) {
+std::string alu_operands(const Device& device, const Inst& inst) {
   std::string text;
   if (inst.condition != Condition::none) {
     const auto condition = spell(inst.condition, {"", "eq", "ne", "gt", "ge", "lt", "le", "?", "?", "un"});
     text = fmt::format(" ({}){}", condition, flag_name(inst));
   }
   if (starts_macro(inst.function)) text = " (eo)" + flag_name(inst);
-  text += fmt::format(" {}{}<{}>:{}", inst.saturate ? "(sat)" : "", place(inst.dst), inst.dst.region.horizontal,
+  text += fmt::format(" {}{}<{}>:{}", inst.saturate ? "(sat)" : "", place(device, inst.dst), inst.dst.region.horizontal,
                       type_name(inst.dst.type));
-  for (unsigned i = 0; i < source_count(inst); ++i) text += " " + source_text(inst, i);
-  if (inst.op == Opcode::smov) text += " " + source_text(inst, 1);
+  for (unsigned i = 0; i < source_count(inst); ++i) text += " " + source_text(device, inst, i);
+  if (inst.op == Opcode::smov) text += " " + source_text(device, inst, 1);
   return text;
 }
 
-std::string send_operands(const Inst& inst) {
-  const auto whole = [](const Operand& operand) {
-    return operand.file == File::null ? " null" : fmt::format(" r{}", operand.byte() / register_bytes);
+std::string send_operands(const Device& device, const Inst& inst) {
+  const auto whole = [&](const Operand& operand) {
+    return operand.file == File::null
+               ? " null"
+               : fmt::format(" r{}", operand.byte(device.register_bytes) / device.register_bytes);
   };
   return fmt::format("{}{}{} 0x{:X} {}", whole(inst.dst), whole(inst.src[0]),
                      inst.op == Opcode::sends ? whole(inst.src[1]) : "", inst.descriptor.extended,
                      inst.descriptor_in_a0 ? "a0.0" : fmt::format("0x{:08X}", inst.descriptor.message));
 }
 
-std::string operands(const Inst& inst) {
+std::string operands(const Device& device, const Inst& inst) {
   const std::string channels = fmt::format(" ({}|M{})", inst.exec_size, inst.first_channel);
   switch (info(inst.op).format) {
     case Format::bare: return "";
@@ -107,11 +110,11 @@ std::string operands(const Inst& inst) {
     case Format::jump: return fmt::format(" L{}", inst.jip);
     case Format::jip: return fmt::format("{} L{}", channels, inst.jip);
     case Format::jip_uip: return fmt::format("{} L{} L{}", channels, inst.jip, inst.uip);
-    case Format::call: return fmt::format("{} {} L{}", channels, place(inst.dst), inst.jip);
-    case Format::ret: return fmt::format("{} {}", channels, place(inst.src[0]));
+    case Format::call: return fmt::format("{} {} L{}", channels, place(device, inst.dst), inst.jip);
+    case Format::ret: return fmt::format("{} {}", channels, place(device, inst.src[0]));
     case Format::send:
-    case Format::split_send: return channels + send_operands(inst);
-    default: return channels + alu_operands(inst);
+    case Format::split_send: return channels + send_operands(device, inst);
+    default: return channels + alu_operands(device, inst);
   }
 }
 
@@ -122,23 +125,25 @@ std::string options(const Inst& inst) {
   return text.empty() ? text : fmt::format(" {{{}}}", text.substr(1));
 }
 
-std::string unguarded(const Inst& inst) { return mnemonic(inst) + operands(inst) + options(inst); }
+std::string unguarded(const Device& device, const Inst& inst) {
+  return mnemonic(inst) + operands(device, inst) + options(inst);
+}
 
 }  // namespace
 
-std::string to_string(const Inst& inst) {
+std::string to_string(const Device& device, const Inst& inst) {
   const std::string prefix = guard(inst);
-  return prefix + (prefix.empty() ? "" : " ") + unguarded(inst);
+  return prefix + (prefix.empty() ? "" : " ") + unguarded(device, inst);
 }
 
-std::string form_of(const Inst& inst) {
+std::string form_of(const Device& device, const Inst& inst) {
   if (!is_send(inst.op)) return mnemonic(inst);
   if (inst.descriptor_in_a0) return "send: descriptor in a0";
-  const Result<Message> message = unpack(inst.descriptor);
+  const Result<Message> message = device.unpack(inst.descriptor);
   return fmt::format("send: {}", message ? name(message->kind) : "unknown");
 }
 
-std::string listing(std::span<const Inst> code) {
+std::string listing(const Device& device, std::span<const Inst> code) {
   std::vector<bool> labelled(code.size());
   for (const Inst& inst : code) {
     if (is_branch(inst.op) && inst.jip < code.size()) labelled[inst.jip] = true;
@@ -147,9 +152,9 @@ std::string listing(std::span<const Inst> code) {
   std::string text;
   for (size_t i = 0; i < code.size(); ++i) {
     if (labelled[i]) text += fmt::format("L{}:\n", i);
-    text += fmt::format("{:<9} {}", guard(code[i]), unguarded(code[i]));
+    text += fmt::format("{:<9} {}", guard(code[i]), unguarded(device, code[i]));
     if (is_send(code[i].op) && !code[i].descriptor_in_a0) {
-      if (const auto message = unpack(code[i].descriptor)) text += fmt::format("  // {}", name(message->kind));
+      if (const auto message = device.unpack(code[i].descriptor)) text += fmt::format("  // {}", name(message->kind));
     }
     text += '\n';
   }

@@ -4,13 +4,14 @@
 #include <span>
 #include <string>
 
-#include "compiler/eu/isa/inst.h"
+#include "compiler/eu/isa/device.h"
 
 namespace lockstep::eu {
 
-std::string to_string(const Inst& inst);  // Branch targets are labels: L12 is instruction 12.
+// Branch targets are labels: L12 is instruction 12.
+std::string to_string(const Device& device, const Inst& inst);
 // The opcode with its function, as "math.inv", or for a send the kind of its message.
-std::string form_of(const Inst& inst);
-std::string listing(std::span<const Inst> code);
+std::string form_of(const Device& device, const Inst& inst);
+std::string listing(const Device& device, std::span<const Inst> code);
 
 }  // namespace lockstep::eu

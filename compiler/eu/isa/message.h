@@ -1,4 +1,4 @@
-// The messages that a thread sends, and their descriptors.
+// The messages that a thread sends. Each generation packs them into descriptors in its own way.
 //
 // A payload is a header if the kind has one, then `simd` addresses, then blocks of `simd` data elements; each part
 // starts a new register. A reply is blocks alone. The instruction's mask and predicate decide which lanes act.
@@ -6,9 +6,6 @@
 
 #include <cstdint>
 #include <string_view>
-
-#include "compiler/eu/isa/inst.h"
-#include "support/result.h"
 
 namespace lockstep::eu {
 
@@ -129,16 +126,9 @@ std::string_view name(MessageKind kind);
 bool has_wide_addresses(MessageKind kind);
 unsigned operand_count(AtomicOp op);
 
-// In registers.
+// The lengths of the parts of a message, in registers.
 struct MessageLayout {
   unsigned header = 0, addresses = 0, data = 0, reply = 0;
 };
-MessageLayout layout(const Message& message);
-
-// For `send` the payload is one run of registers. For `sends` the data is the second payload.
-Descriptor pack(const Message& message, Opcode op);
-
-// Lengths that do not fit the message are bad input; a message that is not listed here is unsupported.
-Result<Message> unpack(Descriptor descriptor);
 
 }  // namespace lockstep::eu

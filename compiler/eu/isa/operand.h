@@ -8,10 +8,6 @@
 
 namespace lockstep::eu {
 
-inline constexpr uint32_t register_bytes = 32;
-inline constexpr uint32_t hardware_registers = 128;
-inline constexpr uint32_t first_end_of_thread_register = 112;
-
 // The last three are immediates only: eight nibbles that execute as words, or four 8-bit floats.
 enum class Type : uint8_t { ud, d, uw, w, ub, b, df, f, uq, q, hf, uv, v, vf };
 
@@ -74,7 +70,8 @@ struct Operand {
 
   constexpr bool is_indirect() const { return address != direct; }
   constexpr bool has_modifier() const { return negate || abs; }
-  constexpr int64_t byte() const { return int64_t{number} * register_bytes + offset; }
+  // Where it starts in its file, given the device's register size.
+  constexpr int64_t byte(uint32_t register_bytes) const { return int64_t{number} * register_bytes + offset; }
   bool operator==(const Operand&) const = default;
 };
 

@@ -1,6 +1,7 @@
 #include "compiler/eu/isa/random_inst_testing.h"
 
-#include "compiler/eu/isa/message.h"
+#include "compiler/eu/isa/gen9/descriptors.h"
+#include "compiler/eu/isa/gen9/device.h"
 #include "support/bits.h"
 
 namespace lockstep::eu {
@@ -108,7 +109,7 @@ Inst end_of_thread(uint32_t payload_register) {
           .exec_size = 8,
           .no_mask = true,
           .src = {source(File::grf, payload_register, Type::ud)},
-          .descriptor = pack({.kind = MessageKind::end_of_thread}, Opcode::send)};
+          .descriptor = gen9::pack({.kind = MessageKind::end_of_thread}, Opcode::send)};
 }
 
 Inst random_alu_inst(Random& random, Level level, uint32_t registers) {
@@ -119,8 +120,10 @@ Inst random_alu_inst(Random& random, Level level, uint32_t registers) {
   }
   while (true) {
     const Inst inst = candidate(random, op, registers);
-    if (broken_rule(inst, level)) continue;
-    if (!validate(std::array{inst, end_of_thread(hardware_registers - 1)}, level, hardware_registers)) return inst;
+    if (broken_rule(gen9::device, inst, level)) continue;
+    if (!validate(gen9::device, std::array{inst, end_of_thread(gen9::hardware_registers - 1)}, level,
+                  gen9::hardware_registers))
+      return inst;
   }
 }
 

@@ -18,14 +18,16 @@ constexpr const char* outside_its_file = "an operand lies outside its register f
 
 class Bounds {
  public:
-  Bounds(Level level, uint32_t registers)
-      : level_(level), registers_(level >= Level::allocated ? std::min(registers, hardware_registers) : registers) {}
+  Bounds(const Device& device, Level level, uint32_t registers)
+      : level_(level),
+        register_bytes_(device.register_bytes),
+        registers_(level >= Level::allocated ? std::min(registers, device.registers) : registers) {}
 
   bool hold(const Inst& inst) const {
     if (is_send(inst.op)) {
-      return holds(inst.dst, inst.descriptor.reply_length() * register_bytes) &&
-             holds(inst.src[0], inst.descriptor.first_length() * register_bytes) &&
-             (inst.op != Opcode::sends || holds(inst.src[1], inst.descriptor.second_length() * register_bytes));
+      return holds(inst.dst, inst.descriptor.reply_length() * register_bytes_) &&
+             holds(inst.src[0], inst.descriptor.first_length() * register_bytes_) &&
+             (inst.op != Opcode::sends || holds(inst.src[1], inst.descriptor.second_length() * register_bytes_));
     }
     if (inst.op == Opcode::call || inst.op == Opcode::ret)
       return holds(inst.op == Opcode::call ? inst.dst : inst.src[0], 8);
@@ -51,34 +53,36 @@ class Bounds {
 
   bool holds(const Operand& operand, unsigned span) const {
     if (operand.is_indirect()) return operand.address < address_words();
-    const auto within = [&](int64_t size) { return operand.byte() >= 0 && operand.byte() + span <= size; };
+    const auto within = [&](int64_t size) {
+      return operand.byte(register_bytes_) >= 0 && operand.byte(register_bytes_) + span <= size;
+    };
     const auto within_each = [&](uint32_t count, int32_t size) {
       return operand.number < count && operand.offset >= 0 && operand.offset + int64_t{span} <= size;
     };
     switch (operand.file) {
-      case File::grf: return within(int64_t{registers_} * register_bytes);
+      case File::grf: return within(int64_t{registers_} * register_bytes_);
       case File::address: return within(2 * address_words());
       case File::accumulator:
-        return within(level_ == Level::selected ? 32 * size_of(operand.type) : 2 * register_bytes);
+        return within(level_ == Level::selected ? 32 * size_of(operand.type) : 2 * register_bytes_);
       case File::flag: return within_each(2, 4);
       case File::channel_enable: return within(4);
       case File::state: return within(16);
       case File::control:
       case File::notification: return within(12);
-      default: return operand.byte() == 0;
+      default: return operand.byte(register_bytes_) == 0;
     }
   }
 
   Level level_;
-  uint32_t registers_;
+  uint32_t register_bytes_, registers_;
 };
 
-Problem message_problem(const Inst& inst) {
+Problem message_problem(const Device& device, const Inst& inst) {
   if (inst.descriptor_in_a0) return std::nullopt;
-  const Result<Message> message = unpack(inst.descriptor);
+  const Result<Message> message = device.unpack(inst.descriptor);
   if (!message) return message.error().message;
   const bool is_scratch = message->kind == MessageKind::scratch_read || message->kind == MessageKind::scratch_write;
-  const unsigned lanes = layout(*message).addresses != 0 ? message->simd : is_scratch && !inst.no_mask ? 16 : 32;
+  const unsigned lanes = device.layout(*message).addresses != 0 ? message->simd : is_scratch && !inst.no_mask ? 16 : 32;
   if (inst.exec_size > lanes) {
     return "the message has fewer lanes than the instruction";
   }
@@ -129,29 +133,29 @@ Problem nesting_problem(std::span<const Inst> code, uint32_t at, std::vector<uin
 
 }  // namespace
 
-std::optional<std::string> validate_send(const Inst& send, Level level, uint32_t registers) {
-  if (const auto broken = broken_rule(send, Level::outside)) return std::string(*broken);
-  if (!Bounds(level, registers).hold(send)) return outside_its_file;
-  return message_problem(send);
+std::optional<std::string> validate_send(const Device& device, const Inst& send, Level level, uint32_t registers) {
+  if (const auto broken = broken_rule(device, send, Level::outside)) return std::string(*broken);
+  if (!Bounds(device, level, registers).hold(send)) return outside_its_file;
+  return message_problem(device, send);
 }
 
-std::optional<std::string> validate(std::span<const Inst> code, Level level, uint32_t registers) {
-  const Bounds bounds(level, registers);
+std::optional<std::string> validate(const Device& device, std::span<const Inst> code, Level level, uint32_t registers) {
+  const Bounds bounds(device, level, registers);
   std::vector<uint32_t> open;
   for (uint32_t at = 0; at < code.size(); ++at) {
     const Inst& inst = code[at];
     Problem problem;
-    if (const auto broken = broken_rule(inst, level)) {
+    if (const auto broken = broken_rule(device, inst, level)) {
       problem = *broken;
     } else if (!bounds.hold(inst)) {
       problem = outside_its_file;
     } else if (is_send(inst.op)) {
-      problem = message_problem(inst);
+      problem = message_problem(device, inst);
     } else if (is_branch(inst.op)) {
       problem = target_problem(code, at);
       if (!problem) problem = nesting_problem(code, at, open);
     }
-    if (problem) return fmt::format("{}, at instruction {}: {}", *problem, at, to_string(inst));
+    if (problem) return fmt::format("{}, at instruction {}: {}", *problem, at, to_string(device, inst));
   }
   if (!open.empty()) return fmt::format("the if at instruction {} has no endif", open.back());
   if (level == Level::outside && !code.empty()) return std::nullopt;  // Subroutines may follow the end of the thread.

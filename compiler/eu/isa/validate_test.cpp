@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "compiler/eu/isa/gen9/device.h"
 #include "compiler/eu/isa/iga_testing.h"
 #include "interpreter/eu/decoder.h"
 
@@ -9,11 +10,11 @@ namespace lockstep::eu {
 namespace {
 
 std::vector<Inst> parse(const std::string& text) {
-  return *simulator::decode(*iga::assemble(text + "\n(W) send (8|M0) null r127 0x27 0x02000010 {EOT}"));
+  return *simulator::decode(gen9::device, *iga::assemble(text + "\n(W) send (8|M0) null r127 0x27 0x02000010 {EOT}"));
 }
 
 std::string problem(const std::vector<Inst>& code, Level level = Level::allocated) {
-  return validate(code, level, hardware_registers).value_or("");
+  return validate(gen9::device, code, level, gen9::hardware_registers).value_or("");
 }
 
 // The two texts differ in `{}` alone, and the bad one is first rejected at `level`.
@@ -122,20 +123,20 @@ TEST(Validate, RulesAboutWhatCanBeEncoded) {
   for (const auto& [level, name, change] : cases) {
     Inst inst = parse("add (4) r2<1>:d r40<4;4,1>:d 1:d")[0];
     change(inst);
-    EXPECT_NE(broken_rule(inst, level).value_or("").find(name), std::string::npos) << name;
+    EXPECT_NE(broken_rule(gen9::device, inst, level).value_or("").find(name), std::string::npos) << name;
     if (level == selected) continue;
-    EXPECT_EQ(broken_rule(inst, level == allocated ? legalized : selected), std::nullopt) << name;
+    EXPECT_EQ(broken_rule(gen9::device, inst, level == allocated ? legalized : selected), std::nullopt) << name;
   }
 }
 
 TEST(Validate, NamesRuleAndInstruction) {
   std::vector<Inst> code = parse("nop\nmov (8) r2<1>:d 0:d");
   code[1].dst.number = 500;
-  EXPECT_EQ(validate(code, legalized, 501), std::nullopt);
-  EXPECT_EQ(validate(code, allocated, 501),
+  EXPECT_EQ(validate(gen9::device, code, legalized, 501), std::nullopt);
+  EXPECT_EQ(validate(gen9::device, code, allocated, 501),
             "an operand lies outside its register file, at instruction 1: mov (8|M0) r500.0<1>:d 0:d");
   code.pop_back();
-  EXPECT_EQ(validate(code, legalized, 501), "the last instruction does not end the thread");
+  EXPECT_EQ(validate(gen9::device, code, legalized, 501), "the last instruction does not end the thread");
 }
 
 }  // namespace

@@ -88,7 +88,8 @@ class Layout {
     Inst& addresses = code_.back();
     addresses.op = Opcode::add;
     addresses.dst = destination(File::address, 0, Type::uw);
-    addresses.src = {gather.src[1], immediate(Type::uw, allocated_ ? static_cast<uint64_t>(table.byte()) : 0)};
+    addresses.src = {gather.src[1],
+                     immediate(Type::uw, allocated_ ? static_cast<uint64_t>(table.byte(register_bytes)) : 0)};
     if (allocated_) table.number = table.offset = 0;
     table.region = {Region::address_per_row, 1, 0};
     table.bits = 0;
@@ -106,7 +107,7 @@ class Layout {
   void expand_end_of_thread() {
     Inst send = code_.back();
     code_.pop_back();
-    const auto from = static_cast<uint32_t>(send.src[0].byte() / register_bytes);
+    const auto from = static_cast<uint32_t>(send.src[0].byte(register_bytes) / register_bytes);
     const uint32_t length = send.descriptor.first_length(), to = hardware_registers - length;
     for (uint32_t i = length; i-- > 0;) {
       code_.push_back(
@@ -166,6 +167,7 @@ class Layout {
 }  // namespace
 
 void lay_out(const MachineProgram& program, Kernel& kernel) {
+  kernel.device = &hardware;
   kernel.interface = program.interface;
   kernel.interface.scratch_bytes += program.spill_bytes;
   kernel.level = program.level;

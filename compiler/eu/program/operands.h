@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/eu/isa/operand.h"
+#include "compiler/eu/program/hardware.h"
 #include "support/bits.h"
 
 namespace lockstep::eu {

@@ -9,7 +9,6 @@
 namespace lockstep::eu {
 namespace {
 
-constexpr unsigned max_threads = 56;
 constexpr unsigned overhead_registers = 16;  // The payload, and the temporaries that selection adds.
 
 struct Interval {
@@ -68,7 +67,7 @@ unsigned choose_simd(const ir::Module& module, const CompileOptions& options) {
   if (module.subgroup_size != 0) return module.subgroup_size;
   unsigned simd = options.simd != 0 ? options.simd : widest_that_fits(module, options.registers);
   if (module.stage != ir::ShaderStage::compute) return std::min(simd, 16U);
-  while (module.invocations() > max_threads * simd) simd *= 2;
+  while (module.invocations() > max_workgroup_threads * simd) simd *= 2;
   return simd;
 }
 

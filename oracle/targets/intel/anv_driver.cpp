@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "compiler/eu/isa/gen9/device.h"
 #include "interpreter/trace.h"
 #include "oracle/targets/intel/gpu.h"
 #include "support/activity.h"
@@ -78,7 +79,7 @@ class SimulatedSkylake final : public vulkan::Emulator {
     if (outcome_.status != Status::ok) return true;
     const Result<Outcome> outcome = guarded([&] {
       const OwnCode simulating;
-      if (!gpu_) gpu_.emplace(memory_fd);
+      if (!gpu_) gpu_.emplace(eu::gen9::device, memory_fd);
       return gpu_->submit(submission, options_);
     });
     const uint64_t earlier_steps = outcome_.steps;

@@ -68,8 +68,9 @@ class Dwords {
 
 class Streamer final : public simulator::DeviceMemory {
  public:
-  Streamer(uint8_t* memory, std::vector<Mapping> mappings, Context& context, const RunOptions& options)
-      : memory_(memory), mappings_(std::move(mappings)), context_(context), options_(options) {
+  Streamer(const eu::Device& device, uint8_t* memory, std::vector<Mapping> mappings, Context& context,
+           const RunOptions& options)
+      : device_(device), memory_(memory), mappings_(std::move(mappings)), context_(context), options_(options) {
     std::sort(mappings_.begin(), mappings_.end(),
               [](const Mapping& a, const Mapping& b) { return a.address < b.address; });
     for (const Mapping& mapping : mappings_) {
@@ -202,8 +203,8 @@ class Streamer final : public simulator::DeviceMemory {
 
   // Each thread gets the rows that are common to all, and then its own.
   std::vector<Bytes> payloads(const Dwords& descriptor, uint32_t threads) {
-    const size_t common = size_t{eu::register_bytes} * field(descriptor[7], 7, 0);
-    const size_t own = size_t{eu::register_bytes} * field(descriptor[5], 31, 16);
+    const size_t common = size_t{device_.register_bytes} * field(descriptor[7], 7, 0);
+    const size_t own = size_t{device_.register_bytes} * field(descriptor[5], 31, 16);
     const auto rows = bytes(context_.dynamic_base + context_.constants, common + threads * own);
     std::vector<Bytes> all(threads, Bytes(common + own));
     for (size_t i = 0; i < threads; ++i) {
@@ -220,19 +221,20 @@ class Streamer final : public simulator::DeviceMemory {
       unsupported("an interface descriptor that sets a floating-point mode or single program flow");
     }
     binding_table_ = context_.surface_base + (field(descriptor[4], 15, 5) << 5);
-    const auto binary = simulator::up_to_end_of_thread(from(context_.instruction_base + descriptor.address(0, 6)));
-    const std::vector<eu::Inst> code = *simulator::load(binary, eu::Level::outside);
+    const auto binary = device_.up_to_end_of_thread(from(context_.instruction_base + descriptor.address(0, 6)));
+    const std::vector<eu::Inst> code = *simulator::load(device_, binary, eu::Level::outside);
     const simulator::Grid grid = grid_of(walker);
     const uint32_t shared_size = field(descriptor[6], 20, 16);
     if (shared_size > 7) reject("an interface descriptor asks for more than 64 KiB of shared memory");
     const uint64_t earlier_steps = outcome.steps;
-    outcome = simulator::run({code, grid, shared_size == 0 ? 0 : 512U << shared_size, context_.scratch_bytes,
+    outcome = simulator::run({device_, code, grid, shared_size == 0 ? 0 : 512U << shared_size, context_.scratch_bytes,
                               payloads(descriptor, grid.threads)},
                              *this, options_);
     outcome.steps += earlier_steps;
     if (outcome.status == Status::ok) ++dispatches;
   }
 
+  const eu::Device& device_;
   uint8_t* memory_;
   std::vector<Mapping> mappings_;  // By address.
   Context& context_;
@@ -249,12 +251,12 @@ uint8_t* map_memory(int fd) {
 
 }  // namespace
 
-Gpu::Gpu(int memory_fd) : memory_(map_memory(memory_fd)) {}
+Gpu::Gpu(const eu::Device& device, int memory_fd) : device_(device), memory_(map_memory(memory_fd)) {}
 Gpu::~Gpu() { munmap(memory_, device_memory_bytes); }
 
 Outcome Gpu::submit(const Submission& submission, const RunOptions& options) {
   try {
-    Streamer streamer(memory_, submission.mappings, contexts_[submission.context], options);
+    Streamer streamer(device_, memory_, submission.mappings, contexts_[submission.context], options);
     streamer.run(submission.batch);
     dispatches_ += streamer.dispatches;
     return std::move(streamer.outcome);

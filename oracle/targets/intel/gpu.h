@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "compiler/eu/isa/device.h"
 #include "interpreter/launch.h"
 #include "oracle/targets/intel/render_node.h"
 
@@ -20,7 +21,7 @@ struct Context {
 
 class Gpu {
  public:
-  explicit Gpu(int memory_fd);
+  Gpu(const eu::Device& device, int memory_fd);
   ~Gpu();
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
@@ -30,6 +31,7 @@ class Gpu {
   uint64_t dispatches() const { return dispatches_; }  // That have run to their end.
 
  private:
+  const eu::Device& device_;
   uint8_t* memory_;
   std::map<uint32_t, Context> contexts_;
   uint64_t dispatches_ = 0;

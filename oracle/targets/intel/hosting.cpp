@@ -11,6 +11,7 @@
 #include <cstring>
 #include <list>
 
+#include "compiler/eu/isa/gen9/device.h"
 #include "oracle/targets/intel/gpu.h"
 #include "oracle/targets/intel/node_socket.h"
 #include "oracle/targets/vulkan/driver.h"
@@ -53,7 +54,7 @@ class Client {
     const size_t size = header.mappings * sizeof(Mapping);
     if (recv(socket(), submission.mappings.data(), size, MSG_WAITALL) != static_cast<ssize_t>(size)) return {};
 
-    if (!gpu_) gpu_.emplace(memory.fd);
+    if (!gpu_) gpu_.emplace(eu::gen9::device, memory.fd);
     return gpu_->submit(submission, options);
   }
 

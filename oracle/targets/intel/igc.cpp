@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "compiler/eu/isa/gen9/device.h"
 #include "compiler/eu/isa/listing.h"
 #include "compiler/spirv/output_checks.h"
 #include "oracle/targets/built_in.h"
@@ -27,7 +28,7 @@ class KernelStage final : public Stage {
   KernelStage(const intel::OpenclKernel& kernel, spirv::KernelShape shape)
       : kernel_(kernel), shape_(std::move(shape)) {}
   std::optional<std::string> validate() const override { return std::nullopt; }  // Loading did.
-  std::string listing() const override { return eu::listing(kernel_.code()); }
+  std::string listing() const override { return eu::listing(kernel_.device(), kernel_.code()); }
   Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override {
     return kernel_.run(shape_, launch, memory, options);
   }
@@ -171,8 +172,8 @@ class IgcTarget final : public Target {
 
   void show_kernel(const Program& program, StageSink& sink) const {
     const std::string& name = program.entry.name;
-    const auto kernel =
-        intel::OpenclKernel::load(last_.zebin, name.empty() ? spirv::default_entry_point(program.spirv.words) : name);
+    const auto kernel = intel::OpenclKernel::load(
+        eu::gen9::device, last_.zebin, name.empty() ? spirv::default_entry_point(program.spirv.words) : name);
     if (!kernel && kernel.error().kind == ErrorKind::unsupported) unsupported(kernel.error().message);
     if (!kernel) return sink.failed(stage_name, FindingKind::invalid, kernel.error().message);
     spirv::KernelShape shape = program.entry.kernel;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "compiler/eu/isa/gen9/device.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
 #include "interpreter/trace.h"
@@ -152,7 +153,7 @@ TEST(Gpu, FollowsSecondLevelBatchesAndNamesWhatItLacks) {
   ASSERT_EQ(ftruncate(memory, 4096), 0);
   const auto submit = [&](const std::vector<uint32_t>& batch) {
     EXPECT_EQ(pwrite(memory, batch.data(), 4 * batch.size(), 0), 4 * std::ssize(batch));
-    return Gpu(memory).submit({.batch = 0x1000, .mappings = {{0x1000, 0, 4096}}}, {});
+    return Gpu(eu::gen9::device, memory).submit({.batch = 0x1000, .mappings = {{0x1000, 0, 4096}}}, {});
   };
   constexpr uint32_t call = 0x18C00001, end = 0x05000000, load_register = 0x11000001, store_register = 0x12000002;
   EXPECT_EQ(submit({call, 0x1020, 0, store_register, 0x2500, 0x1800, 0, end, load_register, 0x2500, 42, end}).status,

@@ -14,13 +14,18 @@ using Kind = PayloadArgument::Kind;
 
 // The test's buffers keep the addresses that `Memory` gives them, since one may hold another's. These lie far above.
 constexpr uint64_t constants_address = 0x7000'FFFF'FF00, private_address = 0x7800'FFFF'FF00;
-constexpr uint32_t most_shared_bytes = 64 << 10, most_threads = 56, largest_element = 128;
+constexpr uint32_t most_shared_bytes = 64 << 10, largest_element = 128;
 
 class Launcher final : public simulator::DeviceMemory {
  public:
-  Launcher(const ZebinKernel& kernel, Bytes constants, const spirv::KernelShape& shape, const Launch& launch,
-           Memory& memory)
-      : kernel_(kernel), shape_(shape), launch_(launch), memory_(memory), constants_(std::move(constants)) {
+  Launcher(const eu::Device& device, const ZebinKernel& kernel, Bytes constants, const spirv::KernelShape& shape,
+           const Launch& launch, Memory& memory)
+      : device_(device),
+        kernel_(kernel),
+        shape_(shape),
+        launch_(launch),
+        memory_(memory),
+        constants_(std::move(constants)) {
     // A runtime rounds sizes up, and the compiler counts on it to load the last bytes as a dword.
     constants_.resize(align_up(static_cast<uint32_t>(constants_.size()), 4));
     for (uint32_t i = 0; i < memory.shared_region(); ++i) {
@@ -31,13 +36,13 @@ class Launcher final : public simulator::DeviceMemory {
 
   Outcome run(std::span<const eu::Inst> code, const RunOptions& options) {
     const simulator::Grid grid = simulator::grid_of(launch_.groups, invocations(), kernel_.simd);
-    if (grid.threads > most_threads)
+    if (grid.threads > device_.max_workgroup_threads)
       unsupported(fmt::format("a workgroup of {} SIMD{} threads", grid.threads, grid.simd));
     private_.resize(size_t{kernel_.private_bytes} * grid.simd * grid.threads);
     Random(options.garbage_seed).fill(private_.data(), private_.size());
     const Bytes common = common_payload();
     if (shared_bytes_ > most_shared_bytes) unsupported("more than 64 KiB of local memory");
-    simulator::DeviceDispatch dispatch{code, grid, align_up(shared_bytes_, 1024), kernel_.scratch_bytes};
+    simulator::DeviceDispatch dispatch{device_, code, grid, align_up(shared_bytes_, 1024), kernel_.scratch_bytes};
     dispatch.widens_first = true;
     for (uint32_t thread = 0; thread < grid.threads; ++thread) {
       Bytes& payload = dispatch.payloads.emplace_back(local_ids(thread));
@@ -133,10 +138,11 @@ class Launcher final : public simulator::DeviceMemory {
         write_bytes(&ids[axis * block + 2 * lane], 2, rest % shape_.local_size[axis]);
       }
     }
-    ids.resize(align_up(std::max(1U, kernel_.local_id_bytes), eu::register_bytes));
+    ids.resize(align_up(std::max(1U, kernel_.local_id_bytes), device_.register_bytes));
     return ids;
   }
 
+  const eu::Device& device_;
   const ZebinKernel& kernel_;
   const spirv::KernelShape& shape_;
   const Launch& launch_;
@@ -148,19 +154,20 @@ class Launcher final : public simulator::DeviceMemory {
 
 }  // namespace
 
-Result<OpenclKernel> OpenclKernel::load(const Zebin& zebin, std::string_view name) {
+Result<OpenclKernel> OpenclKernel::load(const eu::Device& device, const Zebin& zebin, std::string_view name) {
   return guarded([&] {
     const auto found = std::find_if(zebin.kernels.begin(), zebin.kernels.end(),
                                     [&](const ZebinKernel& one) { return one.name == name; });
     if (found == zebin.kernels.end()) reject(fmt::format("the output has no kernel '{}'", name));
     if (!found->lacks.empty()) unsupported("the kernel needs " + found->lacks);
     OpenclKernel loaded;
+    loaded.device_ = &device;
     loaded.kernel_ = *found;
     loaded.constants_ = zebin.constants;
     for (const Relocation& patch : found->relocations) {
       write_bytes(&loaded.kernel_.code[patch.offset], patch.size, (constants_address + patch.constant) >> patch.shift);
     }
-    loaded.code_ = *simulator::load(loaded.kernel_.code, eu::Level::outside);
+    loaded.code_ = *simulator::load(device, loaded.kernel_.code, eu::Level::outside);
     return loaded;
   });
 }
@@ -168,7 +175,7 @@ Result<OpenclKernel> OpenclKernel::load(const Zebin& zebin, std::string_view nam
 Outcome OpenclKernel::run(const spirv::KernelShape& shape, const Launch& launch, Memory& memory,
                           const RunOptions& options) const {
   const Result<Outcome> outcome =
-      guarded([&] { return Launcher(kernel_, constants_, shape, launch, memory).run(code_, options); });
+      guarded([&] { return Launcher(*device_, kernel_, constants_, shape, launch, memory).run(code_, options); });
   return outcome ? *outcome : Outcome{Status::unsupported, outcome.error().message};
 }
 

@@ -1,15 +1,17 @@
-#include "compiler/eu/isa/encoder.h"
+#include "compiler/eu/isa/gen9/encoder.h"
 
 #include <gtest/gtest.h>
 
-#include "compiler/eu/isa/compaction.h"
+#include "compiler/eu/isa/gen9/compaction.h"
+#include "compiler/eu/isa/gen9/descriptors.h"
+#include "compiler/eu/isa/gen9/device.h"
+#include "compiler/eu/isa/gen9/fields.h"
 #include "compiler/eu/isa/iga_testing.h"
 #include "compiler/eu/isa/listing.h"
-#include "compiler/eu/isa/message.h"
 #include "compiler/eu/isa/random_inst_testing.h"
 #include "interpreter/eu/decoder.h"
 
-namespace lockstep::eu {
+namespace lockstep::eu::gen9 {
 namespace {
 
 using simulator::decode;
@@ -32,8 +34,8 @@ TEST(Encoding, KnownWords) {
       {"(W) wait n0.0<0;1,0>:ud", {0x00000030, 0x32000004, 0x00001200, 0}},
   };
   for (const auto& [text, dwords] : cases) {
-    const std::vector<Inst> code = *decode(bytes_of(dwords));
-    EXPECT_EQ(to_string(code.at(0)), text);
+    const std::vector<Inst> code = *decode(device, bytes_of(dwords));
+    EXPECT_EQ(to_string(device, code.at(0)), text);
     EXPECT_EQ(encode(code, Compaction::off), bytes_of(dwords)) << text;
   }
 }
@@ -43,17 +45,17 @@ TEST(Encoding, RandomInstructionsAgreeWithIga) {
   int compacted = 0;
   for (int i = 0; i < 3000; ++i) {
     const std::vector code{random_alu_inst(random, Level::allocated, hardware_registers)};
-    SCOPED_TRACE(listing(code));
+    SCOPED_TRACE(listing(device, code));
     const Bytes native = encode(code, Compaction::off), compact = encode(code, Compaction::on);
-    const Result<Bytes> assembled = iga::assemble(listing(code));
+    const Result<Bytes> assembled = iga::assemble(listing(device, code));
     ASSERT_TRUE(assembled) << assembled.error().message;
     ASSERT_EQ(*assembled, native);
     ASSERT_EQ(iga::round_trip_problem(native), "");
-    ASSERT_EQ(*decode(native), code);
+    ASSERT_EQ(*decode(device, native), code);
     if (compact == native) continue;
     ++compacted;
     ASSERT_EQ(iga::round_trip_problem(compact), "");
-    ASSERT_EQ(*decode(compact), code);
+    ASSERT_EQ(*decode(device, compact), code);
   }
   EXPECT_GT(compacted, 50);
 }
@@ -73,8 +75,8 @@ TEST(Compaction, EveryTableEntryAgreesWithIga) {
     for (unsigned entry = 0; entry < 32; ++entry) {
       Native compacted{{0x202020e72103cb40, 0}};  // add (8) (eq)f0.0 acc0:uw r32:uw r32:uw
       compacted.set(index, entry);
-      if (index.low == 13 && entry < 9) compacted.set(field::opcode, info(Opcode::mov).code);
-      if (index.low == 13 && (entry == 21 || entry == 22)) compacted.set(field::opcode, info(Opcode::mov).code);
+      if (index.low == 13 && entry < 9) compacted.set(field::opcode, code::of(Opcode::mov));
+      if (index.low == 13 && (entry == 21 || entry == 22)) compacted.set(field::opcode, code::of(Opcode::mov));
       const std::string expected = text_of(compacted, compact_bytes);
       shown += !expected.empty();
       EXPECT_EQ(text_of(expand(compacted.words[0], Format::basic), native_bytes), expected)
@@ -109,16 +111,16 @@ TEST(Encoding, BranchOffsetsSurviveMixedSizes) {
     end:
     (W) send (8|M0) null r127 0x27 0x02000010 {EOT})";
   const Bytes native = *iga::assemble(text);
-  const std::vector<Inst> code = *decode(native);
-  EXPECT_EQ(validate(code, Level::allocated, hardware_registers), std::nullopt);
+  const std::vector<Inst> code = *decode(device, native);
+  EXPECT_EQ(validate(device, code, Level::allocated, hardware_registers), std::nullopt);
   EXPECT_EQ(std::pair(code[0].jip, code[0].uip), std::pair(4U, 6U));
   EXPECT_EQ(encode(code, Compaction::off), native);
-  EXPECT_EQ(*iga::assemble(listing(code)), native);
+  EXPECT_EQ(*iga::assemble(listing(device, code)), native);
 
   const Bytes compact = encode(code, Compaction::on);
   EXPECT_EQ(compact.size(), native.size() - 3 * compact_bytes);
   EXPECT_EQ(compact, *iga::assemble(text, true));
-  EXPECT_EQ(*decode(compact), code);
+  EXPECT_EQ(*decode(device, compact), code);
 }
 
 TEST(Message, KnownDescriptors) {
@@ -164,7 +166,7 @@ TEST(Decoder, NamesWhatItRejects) {
       {{0x20024240, 0x201008e7}, ErrorKind::unsupported, "byte 0: an Align16 add"},
   };
   for (const auto& [dwords, kind, message] : cases) {
-    const Error error = decode(bytes_of(dwords)).error();
+    const Error error = decode(device, bytes_of(dwords)).error();
     EXPECT_EQ(error.message, message);
     EXPECT_EQ(error.kind, kind) << message;
   }
@@ -180,13 +182,13 @@ TEST(Decoder, DamagedCodeIsRejectedOrMeansItself) {
       const uint32_t bit = random.below(8 * binary.size());
       binary[bit / 8] ^= static_cast<uint8_t>(1 << bit % 8);
     }
-    const auto damaged = decode(binary);
-    if (!damaged || validate(*damaged, Level::allocated, hardware_registers)) continue;
+    const auto damaged = decode(device, binary);
+    if (!damaged || validate(device, *damaged, Level::allocated, hardware_registers)) continue;
     ++accepted;
-    ASSERT_EQ(listing(*decode(encode(*damaged, Compaction::on))), listing(*damaged));
+    ASSERT_EQ(listing(device, *decode(device, encode(*damaged, Compaction::on))), listing(device, *damaged));
   }
   EXPECT_GT(accepted, 400);
 }
 
 }  // namespace
-}  // namespace lockstep::eu
+}  // namespace lockstep::eu::gen9

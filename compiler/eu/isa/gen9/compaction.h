@@ -7,11 +7,11 @@
 #include "compiler/eu/isa/native.h"
 #include "compiler/eu/isa/opcodes.h"
 
-namespace lockstep::eu {
+namespace lockstep::eu::gen9 {
 
 // None if the instruction has no compact form. Only ALU instructions get one, so no size depends on a branch offset.
 std::optional<uint64_t> compact(const Native& native, Format format);
 
 Native expand(uint64_t compacted, Format format);
 
-}  // namespace lockstep::eu
+}  // namespace lockstep::eu::gen9

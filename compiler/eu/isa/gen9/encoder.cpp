@@ -1,15 +1,16 @@
 // Fields that an instruction does not use get the values that iga64 gives them, so that its output equals ours.
-#include "compiler/eu/isa/encoder.h"
+#include "compiler/eu/isa/gen9/encoder.h"
 
 #include <algorithm>
 #include <bit>
 #include <vector>
 
-#include "compiler/eu/isa/compaction.h"
-#include "compiler/eu/isa/native.h"
+#include "compiler/eu/isa/gen9/compaction.h"
+#include "compiler/eu/isa/gen9/device.h"
+#include "compiler/eu/isa/gen9/fields.h"
 #include "support/check.h"
 
-namespace lockstep::eu {
+namespace lockstep::eu::gen9 {
 namespace {
 
 template <class Types>
@@ -22,7 +23,7 @@ unsigned type_code(const Types& types, Type type) {
 unsigned stride_code(unsigned stride) { return std::bit_width(stride); }
 
 unsigned register_code(const Operand& operand) {
-  const auto number = static_cast<unsigned>(operand.byte() / register_bytes);
+  const auto number = static_cast<unsigned>(operand.byte(register_bytes) / register_bytes);
   if (operand.file == File::grf) return number;
   for (const auto& file : code::architecture_files) {
     if (file.file == operand.file) return file.first + number;
@@ -31,7 +32,7 @@ unsigned register_code(const Operand& operand) {
 }
 
 void put_header(Native& native, const Inst& inst) {
-  native.set(field::opcode, info(inst.op).code);
+  native.set(field::opcode, code::of(inst.op));
   native.set(field::nibble, inst.first_channel / 4 % 2);
   native.set(field::quarter, inst.first_channel / 8);
   native.set(field::thread_control, static_cast<unsigned>(inst.thread_control));
@@ -52,11 +53,11 @@ void put_place(Native& native, const field::Place& fields, const Operand& operan
   if (operand.is_indirect()) {
     native.set(fields.indirect, 1);
     native.set(fields.address, operand.address);
-    native.set(fields.indirect_sign, operand.byte() < 0);
-    native.set(fields.indirect_low, operand.byte());
+    native.set(fields.indirect_sign, operand.byte(register_bytes) < 0);
+    native.set(fields.indirect_low, operand.byte(register_bytes));
   } else {
     native.set(fields.number, register_code(operand));
-    native.set(fields.offset, operand.byte() % register_bytes);
+    native.set(fields.offset, operand.byte(register_bytes) % register_bytes);
   }
 }
 
@@ -78,7 +79,7 @@ void put_source(Native& native, unsigned index, const Operand& operand) {
 }
 
 void put_ternary_destination(Native& native, const Inst& inst) {
-  auto offset = static_cast<unsigned>(inst.dst.byte() % register_bytes);
+  auto offset = static_cast<unsigned>(inst.dst.byte(register_bytes) % register_bytes);
   unsigned mask = code::all_components;
   if (inst.exec_size == 1) {
     // Align16 has no size 1: it is a whole group of channels, with one element's bits in the write mask.
@@ -101,7 +102,7 @@ void put_ternary(Native& native, const Inst& inst) {
   for (unsigned i = 0; i < 3; ++i) {
     const field::ternary::Source& fields = field::ternary::src[i];
     const Operand& operand = inst.src[i];
-    auto offset = static_cast<unsigned>(operand.byte() % register_bytes);
+    auto offset = static_cast<unsigned>(operand.byte(register_bytes) % register_bytes);
     unsigned swizzle = code::swizzle_xyzw;
     const bool scalar = inst.exec_size == 1 || operand.region.element(inst.exec_size - 1) == 0;
     if (scalar && operand.type == Type::df) {
@@ -149,7 +150,7 @@ Native encode_one(const Inst& inst) {
   put_header(native, inst);
   const Format format = info(inst.op).format;
   switch (format) {
-    case Format::bare: return {{info(inst.op).code, 0}};
+    case Format::bare: return {{code::of(inst.op), 0}};
     case Format::plane:
     case Format::basic:
       put_place(native, field::dst, inst.dst);
@@ -202,4 +203,4 @@ Bytes encode(std::span<const Inst> code, Compaction compaction) {
   return binary;
 }
 
-}  // namespace lockstep::eu
+}  // namespace lockstep::eu::gen9

@@ -1,11 +1,13 @@
 // The tables come from probing iga64: set one index, disassemble, and assemble the text again without compaction.
 // The entries that its text cannot show (Align16 modes, odd byte offsets, two type combinations) are Mesa's.
-#include "compiler/eu/isa/compaction.h"
+#include "compiler/eu/isa/gen9/compaction.h"
 
-#include <algorithm>
 #include <span>
 
-namespace lockstep::eu {
+#include "compiler/eu/isa/compact_form.h"
+#include "compiler/eu/isa/gen9/fields.h"
+
+namespace lockstep::eu::gen9 {
 namespace {
 
 constexpr std::array<uint32_t, 32> controls{0x00002, 0x04000, 0x04001, 0x04002, 0x04003, 0x04004, 0x04005, 0x04007,
@@ -34,91 +36,44 @@ constexpr std::array<Field, 1> src0_fields{{{88, 77}}}, src1_fields{{{120, 109}}
 constexpr std::array<Field, 4> ternary_control_fields{{{23, 12}, {10, 9}, field::no_mask, field::align16}};
 constexpr std::array<Field, 3> negation_fields{{{38, 38}, {40, 40}, {42, 42}}};
 
-struct Indexed {
-  Field index;
-  std::span<const uint32_t> table;
-  std::span<const Field> fields;
-};
-struct Copied {
-  Field compact, native;
-};
-struct Form {
-  std::span<const Indexed> indexed;
-  std::span<const Copied> copied;
-};
-
 // The last entry of each of these two is src1's, whose bits an immediate takes over.
-constexpr std::array<Indexed, 5> basic_indexed{{{{12, 8}, controls, control_fields},
-                                                {{17, 13}, types, type_fields},
-                                                {{22, 18}, offsets, offset_fields},
-                                                {{34, 30}, regions, src0_fields},
-                                                {{39, 35}, regions, src1_fields}}};
-constexpr std::array<Copied, 7> basic_copied{{{field::opcode, field::opcode},
-                                              {{7, 7}, {30, 30}},
-                                              {{23, 23}, field::writes_accumulator},
-                                              {field::condition, field::condition},
-                                              {{47, 40}, field::dst.number},
-                                              {{55, 48}, field::src[0].place.number},
-                                              {{63, 56}, field::src[1].place.number}}};
+constexpr std::array<IndexedFields, 5> basic_indexed{{{{12, 8}, controls, control_fields},
+                                                      {{17, 13}, types, type_fields},
+                                                      {{22, 18}, offsets, offset_fields},
+                                                      {{34, 30}, regions, src0_fields},
+                                                      {{39, 35}, regions, src1_fields}}};
+constexpr std::array<CopiedField, 7> basic_copied{{{field::opcode, field::opcode},
+                                                   {{7, 7}, {30, 30}},
+                                                   {{23, 23}, field::writes_accumulator},
+                                                   {field::condition, field::condition},
+                                                   {{47, 40}, field::dst.number},
+                                                   {{55, 48}, field::src[0].place.number},
+                                                   {{63, 56}, field::src[1].place.number}}};
 constexpr Field immediate_high{39, 35}, immediate_low{63, 56};
 
-constexpr std::array<Indexed, 2> ternary_indexed{
+constexpr std::array<IndexedFields, 2> ternary_indexed{
     {{{9, 8}, ternary_controls, ternary_control_fields}, {{11, 10}, ternary_negations, negation_fields}}};
-constexpr std::array<Copied, 13> ternary_copied{{{field::opcode, field::opcode},
-                                                 {{18, 12}, {62, 56}},
-                                                 {{28, 28}, field::ternary::src[0].replicate},
-                                                 {{30, 30}, {30, 30}},
-                                                 {field::saturate, field::saturate},
-                                                 {{32, 32}, field::ternary::src[1].replicate},
-                                                 {{33, 33}, field::ternary::src[2].replicate},
-                                                 {{36, 34}, field::ternary::src[0].dword},
-                                                 {{39, 37}, field::ternary::src[1].dword},
-                                                 {{42, 40}, field::ternary::src[2].dword},
-                                                 {{49, 43}, {82, 76}},
-                                                 {{56, 50}, {103, 97}},
-                                                 {{63, 57}, {124, 118}}}};
+constexpr std::array<CopiedField, 13> ternary_copied{{{field::opcode, field::opcode},
+                                                      {{18, 12}, {62, 56}},
+                                                      {{28, 28}, field::ternary::src[0].replicate},
+                                                      {{30, 30}, {30, 30}},
+                                                      {field::saturate, field::saturate},
+                                                      {{32, 32}, field::ternary::src[1].replicate},
+                                                      {{33, 33}, field::ternary::src[2].replicate},
+                                                      {{36, 34}, field::ternary::src[0].dword},
+                                                      {{39, 37}, field::ternary::src[1].dword},
+                                                      {{42, 40}, field::ternary::src[2].dword},
+                                                      {{49, 43}, {82, 76}},
+                                                      {{56, 50}, {103, 97}},
+                                                      {{63, 57}, {124, 118}}}};
 
-constexpr Form basic_form{basic_indexed, basic_copied};
-constexpr Form immediate_form{std::span(basic_indexed).first(4), std::span(basic_copied).first(6)};
-constexpr Form ternary_form{ternary_indexed, ternary_copied};
+constexpr CompactForm basic_form{basic_indexed, basic_copied};
+constexpr CompactForm immediate_form{std::span(basic_indexed).first(4), std::span(basic_copied).first(6)};
+constexpr CompactForm ternary_form{ternary_indexed, ternary_copied};
 
 bool has_immediate(const Native& native) {
   return native.get(field::src[0].place.file) == code::immediate_file ||
          native.get(field::src[1].place.file) == code::immediate_file;
-}
-
-// With the form a constant and the loops unrolled, each field costs a shift and a mask.
-template <const Form& form>
-void expand_fields(const Native& compacted, Native& native) {
-#pragma GCC unroll 8
-  for (const Indexed& group : form.indexed) {
-    uint32_t entry = group.table[compacted.get(group.index)];
-    const size_t count = group.fields.size();
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; ++i) {
-      const Field part = group.fields[count - 1 - i];
-      native.set(part, entry);
-      entry >>= part.bits();
-    }
-  }
-#pragma GCC unroll 16
-  for (const Copied& copy : form.copied) native.set(copy.native, compacted.get(copy.compact));
-}
-
-template <const Form& form>
-bool compact_fields(const Native& native, Native& compacted) {
-#pragma GCC unroll 8
-  for (const Indexed& group : form.indexed) {
-    uint64_t entry = 0;
-#pragma GCC unroll 8
-    for (const Field part : group.fields) entry = entry << part.bits() | native.get(part);
-    const auto found = std::find(group.table.begin(), group.table.end(), entry);
-    if (found == group.table.end()) return false;
-    compacted.set(group.index, found - group.table.begin());
-  }
-#pragma GCC unroll 16
-  for (const Copied& copy : form.copied) compacted.set(copy.compact, native.get(copy.native));
-  return true;
 }
 
 }  // namespace
@@ -160,4 +115,4 @@ std::optional<uint64_t> compact(const Native& native, Format format) {
   return compacted.words[0];
 }
 
-}  // namespace lockstep::eu
+}  // namespace lockstep::eu::gen9
