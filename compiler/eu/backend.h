@@ -38,6 +38,6 @@ Result<Compiled> compile(const ir::Module& module, const CompileOptions& options
 
 std::vector<std::string_view> pass_names();
 std::vector<std::string_view> optional_pass_names();              // Those that `CompileOptions::skipped` may name.
-std::vector<std::string_view> rule_names(std::string_view pass);  // Likewise. Most passes have none.
+std::vector<std::string_view> rule_names(std::string_view pass);  // It may name these too. Most passes have none.
 
 }  // namespace lockstep::eu

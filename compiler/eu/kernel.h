@@ -27,7 +27,7 @@ enum class PayloadKind : uint8_t {
   constants_address,  // A qword.
   barycentrics,       // As `pln` takes them. The resource's element is the `ir::Interpolation`.
   depth,              // These three have a dword for each lane.
-  inverse_w,          // Where hardware gives W, whose reciprocal a shader cannot take exactly.
+  inverse_w,          // Hardware gives W here. We give 1/W, which a shader could not compute exactly.
   coverage,
   plane,       // As `pln` takes it. The resource's element is the input's slot.
   flat_plane,  // Its r holds the bits of the first vertex.

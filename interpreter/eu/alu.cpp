@@ -20,7 +20,8 @@ uint64_t immediate_element(const Operand& operand, unsigned channel) {
   if (operand.type != Type::vf) return operand.bits;
   const uint64_t byte = operand.bits >> 8 * (channel % 4) & 0xFF, magnitude = byte & 0x7F;
   constexpr uint64_t rebias = (127 - 3) << 4;
-  return byte >> 7 << 31 | (magnitude == 0 ? 0 : (magnitude + rebias) << 19);
+  const uint64_t sign = (byte >> 7) << 31;
+  return magnitude == 0 ? sign : sign | (magnitude + rebias) << 19;
 }
 
 // Elements of the operands of one instruction.
@@ -107,11 +108,17 @@ class Operands {
 void read_swizzled(const Operands& operands, const eu::Inst& inst, uint32_t channels, ChannelBits& values) {
   ChannelBits straight;
   operands.read(inst.src[0], static_cast<uint32_t>(low_mask(inst.exec_size)), straight);
-  for (const unsigned i : SetBits{channels}) values[i] = straight[i / 4 * 4 + (inst.swizzle >> i % 4 * 2 & 3)];
+  for (const unsigned i : SetBits{channels}) {
+    const unsigned group_start = i / 4 * 4;
+    const unsigned chosen = (inst.swizzle >> (2 * (i % 4))) & 3;
+    values[i] = straight[group_start + chosen];
+  }
 }
 
-// The simulator's answer is only a model, and must not be held against someone else's compiler. For bytes and words,
-// Mesa counts on that answer, except that it writes one move both for negating and then widening and for the reverse.
+// Whether a channel negates the least integer of a type, or takes its absolute value, for a wider result. No public
+// source says whether the modifier or the widening comes first, so our answer must not be held against another
+// compiler. Bytes and words mostly pass, because Mesa counts on our answer there. The exception is a move from w to d,
+// which Mesa emits for both orders.
 bool widens_negated_least(const Operation& operation) {
   const eu::Inst& inst = operation.inst;
   const unsigned result_size = size_of(inst.dst.type);

@@ -23,10 +23,15 @@ using namespace eu;
 constexpr uint32_t keep_denormals =
     FloatControl::keep_df_denormals | FloatControl::keep_f_denormals | FloatControl::keep_hf_denormals;
 
-// One thread of code without messages, with its registers in reach.
+std::vector<Inst> with_end_of_thread(std::vector<Inst> code) {
+  code.push_back(end_of_thread(127));
+  return code;
+}
+
+// One thread of code without messages, whose registers a test can read and write.
 struct Bench {
   Bench(std::vector<Inst> instructions, Level level, Paths paths, uint32_t dispatch_mask = ~0U)
-      : code((instructions.push_back(end_of_thread(127)), instructions)),
+      : code(with_end_of_thread(std::move(instructions))),
         executable(gen9::device, code, level, gen9::hardware_registers, paths) {
     thread.start(0, dispatch_mask, 1);
   }

@@ -66,8 +66,10 @@ const Step* run_call(Thread& thread, const Step* step) {
   const eu::Inst& inst = executable.code[step->site];
   const uint32_t calling = taking_channels(thread, *step);
   if (calling == 0) return step + 1;
-  thread.parked[executable.places[step->site + 1]] |= std::exchange(thread.active, calling) & ~calling;
-  thread.set(thread.offset_of(inst.dst), ReturnState{step->site + 1, std::exchange(thread.callers, calling)});
+  thread.parked[executable.places[step->site + 1]] |= thread.active & ~calling;
+  thread.set(thread.offset_of(inst.dst), ReturnState{step->site + 1, thread.callers});
+  thread.active = calling;
+  thread.callers = calling;
   return jump(thread, step->site, inst.jip);
 }
 

@@ -80,8 +80,9 @@ Outcome draw(const Executable& executable, const eu::KernelInterface& interface,
   Random random(options.garbage_seed);
   Thread thread(executable, dispatch);
   const auto shade = [&](const graphics::FragmentBatch& batch, graphics::Outputs& outputs) {
-    if (!std::exchange(work.batch, &batch))
-      begin_dispatch(executable, dispatch, {.constants = interface.constants}, options);
+    const bool is_first_batch = work.batch == nullptr;
+    work.batch = &batch;
+    if (is_first_batch) begin_dispatch(executable, dispatch, {.constants = interface.constants}, options);
     work.outputs = &outputs;
     outputs.discarded = ~uint64_t{0};  // Until a write says otherwise.
     dispatch.memory.begin_workgroup();

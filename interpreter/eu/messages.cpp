@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "compiler/eu/isa/validate.h"
 #include "interpreter/eu/alu.h"
@@ -177,7 +176,7 @@ class Sender {
     if (space_ == Space::checked) return memory_.load(window_, offset, size, access_);
     if (offset + size <= bytes_.size()) return read_bytes(&bytes_[offset], size);
     if (!thread_.dispatch.device_memory) outside_scratch(offset);
-    // Mesa reads a dword for three bytes, also at a buffer's end.
+    // Mesa loads three bytes as a dword, even at the end of a buffer, so the bytes that are inside must be returned.
     uint64_t inside = 0;
     for (uint64_t at = bytes_.size(); at-- > offset;) inside = inside << 8 | bytes_[at];
     return inside;
@@ -213,7 +212,8 @@ class Sender {
     if (!writes) {
       uint8_t* block = reply_;
       for (const unsigned element : SetBits{elements}) {
-        read_block(std::exchange(block, block + block_bytes), size, size, element * size, 4);
+        read_block(block, size, size, element * size, 4);
+        block += block_bytes;
       }
       return;
     }
@@ -221,7 +221,8 @@ class Sender {
       const uint64_t offset = locate(lane_address(lane), 4);
       const uint8_t* data = lane_data() + lane * size;
       for (const size_t element : SetBits{elements}) {
-        store(offset + element * size, size, read_bytes(std::exchange(data, data + block_bytes), size));
+        store(offset + element * size, size, read_bytes(data, size));
+        data += block_bytes;
       }
     }
   }
@@ -318,8 +319,9 @@ class Sender {
       for (const size_t lane : SetBits{enabled_}) {
         const uint64_t element = lane_address(lane), at = element * surface.pitch + 4 * component;
         const bool is_inside = element < surface.elements && at + 4 <= surface.bytes.size();
-        const uint64_t value =
-            loads ? (is_inside ? read_bytes(&surface.bytes[at], 4) : 0) : (component == 0 ? surface.elements : 0);
+        uint64_t value = 0;
+        if (loads && is_inside) value = read_bytes(&surface.bytes[at], 4);
+        if (!loads && component == 0) value = surface.elements;
         write_bytes(reply_ + 4 * (component * message_.simd + lane), 4, value);
       }
     }
@@ -367,7 +369,10 @@ void send_through_a0(Thread& thread, const Step& step) {
 }  // namespace
 
 eu::Inst with_descriptor(const Thread& thread, eu::Inst inst) {
-  if (std::exchange(inst.descriptor_in_a0, false)) inst.descriptor.message = thread.get<uint32_t>(Storage::address);
+  if (inst.descriptor_in_a0) {
+    inst.descriptor.message = thread.get<uint32_t>(Storage::address);
+    inst.descriptor_in_a0 = false;
+  }
   return inst;
 }
 

@@ -7,7 +7,7 @@ namespace lockstep::simulator {
 
 inline constexpr uint32_t barrier_id_mask = 0x8F000000, scratch_offset_mask = ~1023U;
 
-// The instruction, with what a0 holds now if its descriptor is there.
+// A copy of the instruction. If its descriptor is in a0, the copy holds a0's present value as an immediate descriptor.
 eu::Inst with_descriptor(const Thread& thread, eu::Inst inst);
 
 const Step* run_send(Thread& thread, const Step* step);

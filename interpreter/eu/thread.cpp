@@ -8,7 +8,8 @@
 namespace lockstep::simulator {
 namespace {
 
-// A virtual register file can be large, so most of it repeats the start. The period is no multiple of a register.
+// A file of virtual registers can be large, so only its start is random and the rest repeats that. The period is not a
+// multiple of the register size, so that the repeats do not line up with registers.
 void fill_with_garbage(uint8_t* bytes, size_t size, Random& random) {
   constexpr size_t period = 8 * 257;
   random.fill(bytes, std::min(size, period));
@@ -79,12 +80,13 @@ uint32_t Thread::any_predicate(const Step& step) const {
       if (needs_all ? set_bits == group : set_bits != 0) combined |= group;
     }
   }
-  return combined >> step.channels.first_flag_bit % 32 ^ step.channels.inverted;
+  return (combined >> (step.channels.first_flag_bit % 32)) ^ step.channels.inverted;
 }
 
 void Thread::count_steps(uint32_t site, uint32_t target) {
   if (dispatch.trace) std::fill(dispatch.reached.begin() + run_start, dispatch.reached.begin() + site + 1, true);
-  dispatch.steps += site + 1 - std::exchange(run_start, target);
+  dispatch.steps += site + 1 - run_start;
+  run_start = target;
   if (dispatch.steps > dispatch.step_limit) stop(Status::out_of_steps, site, "the step limit is reached");
 }
 

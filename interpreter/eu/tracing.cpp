@@ -41,9 +41,14 @@ const Step* run_traced(Thread& thread, const Step* step) {
   const uint32_t mask = computes ? channels << inst.first_channel : thread.active;
   const eu::Inst send = with_descriptor(thread, inst);
   const Step* next = general_handler(inst.op)(thread, step);
-  const std::string results = is_alu(inst.op)    ? alu_results(thread, step->site, channels)
-                              : is_send(inst.op) ? reply_of(thread, send)
-                                                 : fmt::format(" active {:08x}", thread.active);
+  std::string results;
+  if (is_alu(inst.op)) {
+    results = alu_results(thread, step->site, channels);
+  } else if (is_send(inst.op)) {
+    results = reply_of(thread, send);
+  } else {
+    results = fmt::format(" active {:08x}", thread.active);
+  }
   thread.dispatch.trace->print(fmt::format("thread {} {:5}  mask {:08x}  {}{}{}", thread.index, step->site, mask,
                                            eu::to_string(thread.device(), inst), results.empty() ? "" : "  ->",
                                            results));

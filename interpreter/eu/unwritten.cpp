@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <utility>
-
 #include "interpreter/eu/thread.h"
 #include "interpreter/trace.h"
 
@@ -45,16 +42,25 @@ void warn_of_unwritten(const Outcome& outcome, uint32_t registers, const RunOpti
   const RunOptions quiet{options.garbage_seed, 2 * outcome.steps + 1000};
   Disturbance suspects{0, registers + static_cast<uint32_t>(other_places.size())};
   if (!changes_output(suspects, quiet)) return;
-  // The shortest prefix that changes the output ends with a culprit, even where it takes two to have an effect.
+  // Search for the shortest prefix of the places that changes the output. Its last place is a culprit, even where only
+  // two places together have an effect, which testing each half alone would miss.
   while (suspects.end - suspects.first > 1) {
     const uint32_t middle = (suspects.first + suspects.end) / 2;
-    (changes_output({0, middle}, quiet) ? suspects.end : suspects.first) = middle;
+    if (changes_output({0, middle}, quiet)) {
+      suspects.end = middle;
+    } else {
+      suspects.first = middle;
+    }
   }
   options.trace->warnings.push_back(
       fmt::format("what {} holds before it is written reaches an output", name_of(suspects.first, registers)));
 }
 
-void Journal::Store::swap() { write_bytes(bytes, size, std::exchange(other_value, read_bytes(bytes, size))); }
+void Journal::Store::swap() {
+  const uint64_t current = read_bytes(bytes, size);
+  write_bytes(bytes, size, other_value);
+  other_value = current;
+}
 
 void Journal::note(uint8_t* bytes, unsigned size) { stores_.push_back({bytes, size, read_bytes(bytes, size)}); }
 
@@ -65,7 +71,12 @@ uint64_t Journal::digest() const {
   return digest;
 }
 
-void Journal::undo() { std::for_each(stores_.rbegin(), stores_.rend(), std::mem_fn(&Store::swap)); }
-void Journal::redo() { std::for_each(stores_.begin(), stores_.end(), std::mem_fn(&Store::swap)); }
+void Journal::undo() {
+  for (auto store = stores_.rbegin(); store != stores_.rend(); ++store) store->swap();
+}
+
+void Journal::redo() {
+  for (Store& store : stores_) store.swap();
+}
 
 }  // namespace lockstep::simulator

@@ -12,7 +12,8 @@ namespace lockstep::simulator {
 
 struct Thread;
 
-// A range of the general registers, followed by the flags, a0, the accumulator and scratch space.
+// A range of places whose first contents are inverted. The places are numbered in this order: each general register,
+// the flags, a0, the accumulator and scratch space.
 struct Disturbance {
   uint32_t first = 0, end = 0;
 };

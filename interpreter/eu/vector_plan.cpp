@@ -91,7 +91,7 @@ class Planner {
     return handler != nullptr;
   }
 
-  // Then floats can travel as integers, whatever cr0 says.
+  // Whether it only moves or selects floats unchanged. They can then be handled as integers, whatever cr0 says.
   bool copies_bits() const {
     if ((inst_.op != Opcode::mov && inst_.op != Opcode::sel) || !is_float(inst_.dst.type)) return false;
     const auto is_plain = [&](const Operand& o) { return o.type == inst_.dst.type && !o.has_modifier(); };
@@ -144,12 +144,12 @@ class Planner {
     return is_signed(operand.type) ? is_signed(lane_) : !is_signed(lane_) || size < size_of(lane_);
   }
 
-  // Integer modifiers wrap at the source's width, and lanes at theirs; only the bits below both agree.
+  // An integer modifier wraps at the source's width, but a step applies it at the lane's width. The two results agree
+  // only in the bits below both widths.
   bool choose_modifier(const Operand& operand, Modifier& modifier) const {
     if (is_float(lane_)) {
-      modifier = !operand.abs     ? Modifier::negate_float
-                 : operand.negate ? Modifier::negate_abs_float
-                                  : Modifier::abs_float;
+      modifier = Modifier::negate_float;
+      if (operand.abs) modifier = operand.negate ? Modifier::negate_abs_float : Modifier::abs_float;
       return true;
     }
     if (operand.abs) {
@@ -198,7 +198,8 @@ class Planner {
 
   bool gather(Type type, Slot& slot, Slot to) {
     const bool scalar = slot.stride == 0;
-    const Slot from = std::exchange(slot, Slot{to.offset, scalar ? uint8_t{0} : to.stride});
+    const Slot from = slot;
+    slot = {to.offset, scalar ? uint8_t{0} : to.stride};
     return emit(vector_.gather(type, lane_), scalar ? Channels(1) : every_channel(), to, {from});
   }
 
@@ -206,11 +207,13 @@ class Planner {
   bool only_scatters() const { return is_plain_copy() && !writes_lanes() && !writes_flag(inst_); }
 
   bool emit_comparison(Type lane, Slot dst, Slot left, Slot right) {
-    const bool swaps = inst_.condition == Condition::gt || inst_.condition == Condition::ge;
-    const Condition condition = !swaps                             ? inst_.condition
-                                : inst_.condition == Condition::gt ? Condition::lt
-                                                                   : Condition::le;
-    return emit(vector_.compare(condition, lane), channels_, dst, {swaps ? right : left, swaps ? left : right});
+    // There are no steps for gt and ge: a > b is b < a.
+    Condition condition = inst_.condition;
+    if (condition == Condition::gt || condition == Condition::ge) {
+      condition = condition == Condition::gt ? Condition::lt : Condition::le;
+      std::swap(left, right);
+    }
+    return emit(vector_.compare(condition, lane), channels_, dst, {left, right});
   }
 
   bool plan_comparison() {

@@ -13,7 +13,7 @@ Paths paths_for(const RunOptions& options);
 void begin_dispatch(const Executable& executable, Dispatch& dispatch, DispatchShape shape, const RunOptions& options);
 Outcome outcome_of(const Executable& executable, const Dispatch& dispatch, const std::function<void()>& run);
 
-// Those two around all the workgroups. `write_payload` fills the registers after r0.
+// Begins the dispatch and runs all its workgroups. `write_payload` fills the registers after r0.
 Outcome run_workgroups(const Executable& executable, Dispatch& dispatch, const Grid& grid, DispatchShape shape,
                        const std::function<void(Thread&)>& write_payload, const RunOptions& options);
 

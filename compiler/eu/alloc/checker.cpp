@@ -45,7 +45,7 @@ struct Fact {
 
 struct Unit {
   uint32_t first_fact = none;
-  uint32_t bytes_read = 0, bytes_written = 0;  // Anywhere in the program. Only bytes that are both matter.
+  uint32_t bytes_read = 0, bytes_written = 0;  // Anywhere in the program. A byte matters only if it is in both.
   bool dword_lanes = true;
 };
 
@@ -106,7 +106,8 @@ struct Trace {
     }
   }
 
-  // The claim of what it moves cannot hide an error: only that unit's facts become fresh, and only if they were.
+  // `claim` is the allocator's word on which unit a spill or fill moves. A false claim cannot hide an error: only the
+  // claimed unit's fact becomes fresh, and only if the fact that it is copied from was fresh.
   void add_transfer(const Inst& send, const Transfer& claim) {
     const Message message = *unpack(send.descriptor);
     const bool fills = message.kind == MessageKind::scratch_read;
@@ -146,7 +147,7 @@ class Checker {
         stale_(written_),
         damage_(written_),
         recent_(trace_.locations) {
-    // The payload has been written, and is at the start of the register file alone.
+    // On entry the payload counts as written, and only the first hardware registers hold it.
     for (const Fact& fact : trace_.facts) {
       if (fact.unit >= original.registers[payload_register].size) continue;
       set_bit(written_[0], fact.bit);
@@ -188,7 +189,7 @@ class Checker {
   }
   void set_recent(uint32_t fact, uint32_t bytes) { recent_[trace_.facts[fact].location] = {visit_, fact, bytes}; }
 
-  // Marks the other facts of this one's location, of those in `among`.
+  // Marks each fact in `among` that shares its location with `fact`. The mark of `fact` itself does not change.
   void mark_rivals(BitRow marks, ConstBitRow among, const Fact& fact) const {
     const bool own = has_bit(marks, fact.bit);
     const uint32_t begin = trace_.first_bit[fact.location], end = trace_.first_bit[fact.location + 1];

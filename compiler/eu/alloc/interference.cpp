@@ -45,7 +45,7 @@ class GraphBuilder {
     return depths;
   }
 
-  // The cost is the accesses, more in loops, for each instruction over which the register would be freed.
+  // A register's spill cost is its number of accesses, weighted by loop depth, divided by the length of its range.
   void rank_and_weigh() {
     const std::vector<int32_t> depths = loop_depths();
     std::vector<uint32_t> first(program_.register_count()), last(program_.register_count());
@@ -82,7 +82,7 @@ class GraphBuilder {
     for (uint32_t at = liveness_.blocks()[block].end; at-- > liveness_.blocks()[block].begin;) {
       const Inst& inst = program_.code[at];
       if (is_register(inst.dst)) add_edges(inst);
-      // Where no lane comes, a payload need not be live, and would be given the other's registers.
+      // The two payloads may never overlap. Liveness does not ensure that in code that no lane reaches.
       if (inst.op == Opcode::sends && inst.src[0].number != payload_register &&
           inst.src[1].number != payload_register) {
         add_edge(inst.src[0].number, inst.src[1].number);

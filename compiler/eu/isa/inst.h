@@ -45,7 +45,7 @@ struct Inst {
   bool descriptor_in_a0 = false;       // `descriptor.message` is read from a0.0 when the send runs.
 
   // Three-source instructions have ordinary regions here, consecutive or scalar. A send's operands are whole
-  // registers: the reply, and one or two payloads. `wait` and the branches, but for `call`, have none.
+  // registers: the reply, and one or two payloads. `wait` has no operands, nor has any branch but `call`.
   Operand dst = null_destination();
   std::array<Operand, 3> src;
   Descriptor descriptor;
@@ -77,7 +77,7 @@ constexpr bool writes_flag(const Inst& inst) {
   return inst.op != Opcode::sel && inst.op != Opcode::csel;
 }
 
-// Copies bits, whatever they mean.
+// Whether it is a move that copies bits unchanged, with no conversion, modifier or saturation.
 constexpr bool is_raw_move(const Inst& inst) {
   const Operand& from = inst.src[0];
   const bool same_integers = !is_float(from.type) && !is_float(inst.dst.type) && !is_packed_vector(from.type) &&

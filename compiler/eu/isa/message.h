@@ -73,7 +73,7 @@ enum class MessageKind : uint8_t {
   render_target_write,
 };
 
-// Below 16 these are the encodings.
+// The integer operations have the values of their encodings. The float ones have their encodings plus 16.
 enum class AtomicOp : uint8_t {
   none,
   and_,

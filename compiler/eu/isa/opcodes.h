@@ -109,7 +109,7 @@ constexpr const OpcodeInfo& info(Opcode op) { return opcode_table[static_cast<si
 constexpr bool is_send(Opcode op) { return op >= Opcode::send && op <= Opcode::sends; }
 constexpr bool is_alu(Opcode op) { return info(op).format == Format::basic || info(op).format == Format::ternary; }
 constexpr bool has_uip(Opcode op) { return info(op).format == Format::jip_uip; }
-// Whether it has a JIP.
+// A branch is an instruction with a JIP, so `ret` is not one.
 constexpr bool is_branch(Opcode op) { return info(op).format >= Format::jip && info(op).format <= Format::call; }
 constexpr bool is_logic(Opcode op) { return op >= Opcode::not_ && op <= Opcode::xor_; }
 constexpr bool is_shift(Opcode op) { return op >= Opcode::shr && op <= Opcode::asr; }

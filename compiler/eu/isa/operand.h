@@ -11,7 +11,7 @@ namespace lockstep::eu {
 // The last three are immediates only: eight nibbles that execute as words, or four 8-bit floats.
 enum class Type : uint8_t { ud, d, uw, w, ub, b, df, f, uq, q, hf, uv, v, vf };
 
-// Of one element, as it executes.
+// The bytes of one element of each type, as it executes.
 inline constexpr std::array<uint8_t, 14> type_sizes{4, 4, 2, 2, 1, 1, 8, 4, 8, 8, 2, 2, 2, 4};
 constexpr unsigned size_of(Type type) { return type_sizes[static_cast<size_t>(type)]; }
 constexpr bool is_float(Type t) { return t == Type::f || t == Type::df || t == Type::hf || t == Type::vf; }
@@ -60,7 +60,8 @@ struct Operand {
   Type type = Type::ud;
   Region region;
   bool negate = false, abs = false;  // abs applies first.
-  // If not `direct`, the word of a0 that is added to `byte()`. The encoding holds a `byte()` from -512 to 511.
+  // For an indirect operand, the index of the word of a0 that is added to `byte`. The encoding can then hold a `byte`
+  // from -512 to 511.
   uint8_t address = direct;
   uint32_t number = 0;
   int32_t offset = 0;  // In bytes. In the GRF it may reach past register `number`; the encoder carries it over.

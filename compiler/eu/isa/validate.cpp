@@ -82,7 +82,8 @@ Problem message_problem(const Device& device, const Inst& inst) {
   const Result<Message> message = device.unpack(inst.descriptor);
   if (!message) return message.error().message;
   const bool is_scratch = message->kind == MessageKind::scratch_read || message->kind == MessageKind::scratch_write;
-  const unsigned lanes = device.layout(*message).addresses != 0 ? message->simd : is_scratch && !inst.no_mask ? 16 : 32;
+  unsigned lanes = is_scratch && !inst.no_mask ? 16 : 32;
+  if (device.layout(*message).addresses != 0) lanes = message->simd;
   if (inst.exec_size > lanes) {
     return "the message has fewer lanes than the instruction";
   }

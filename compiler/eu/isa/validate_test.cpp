@@ -113,9 +113,21 @@ TEST(Validate, RulesAboutWhatCanBeEncoded) {
       {legalized, "64-bit immediate", [](Inst& inst) { inst.src[1].type = Type::q; }},
       {legalized, "has no encoding", [](Inst& inst) { inst.src[0].region = strided(3); }},
       {legalized, "only src0", [](Inst& inst) { inst.src[1] = source(File::accumulator, 0, Type::d); }},
-      {legalized, "no source modifiers", [](Inst& inst) { inst.op = Opcode::addc, inst.src[0].negate = true; }},
-      {legalized, "no saturation", [](Inst& inst) { inst.op = Opcode::and_, inst.saturate = true; }},
-      {legalized, "no conditional", [](Inst& inst) { inst.op = Opcode::bfi1, inst.condition = Condition::eq; }},
+      {legalized, "no source modifiers",
+       [](Inst& inst) {
+         inst.op = Opcode::addc;
+         inst.src[0].negate = true;
+       }},
+      {legalized, "no saturation",
+       [](Inst& inst) {
+         inst.op = Opcode::and_;
+         inst.saturate = true;
+       }},
+      {legalized, "no conditional",
+       [](Inst& inst) {
+         inst.op = Opcode::bfi1;
+         inst.condition = Condition::eq;
+       }},
       {legalized, "math writes", [](Inst& inst) { divide(inst).dst = null_destination(); }},
       {legalized, "math reads", [](Inst& inst) { divide(inst).src[0].address = 0; }},
       {allocated, "10 bits", [](Inst& inst) { inst.src[0].address = 0; }},

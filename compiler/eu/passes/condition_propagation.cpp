@@ -116,7 +116,7 @@ bool hand_to_earlier(const PassContext& context, MachineProgram& program, uint32
 
 }  // namespace
 
-// Backward, so that a comparison whose result has lost its last reader is seen as a test in its turn.
+// It walks backward: removing a test may leave an earlier comparison with no reader, and so make a test of that too.
 bool propagate_conditions(MachineProgram& program, const PassContext& context) {
   AccessCounts counts(program);
   for (uint32_t at = program.size(); at-- > 0;) {

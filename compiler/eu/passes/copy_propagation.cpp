@@ -108,7 +108,7 @@ class CopyPropagation {
     const Inst* copy = available_copy(use.number);
     const bool payload = is_send(reader.op);
     if (copy == nullptr || reader.op == Opcode::pln || (payload && i == 2)) return false;
-    // A payload is one block of the copy's elements, or it is not the copy's work alone.
+    // A payload must be exactly one block of the copy's elements. Otherwise the copy did not write all of it.
     if (payload && read_by(reader, i).end - read_by(reader, i).begin != reader.exec_size * size_of(copy->dst))
       return false;
     const auto found = through(context_, *copy, reader, payload ? with_stride(retyped(use, copy->dst.type), 1) : use);

@@ -144,7 +144,7 @@ class Scheduler {
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
       if (nodes_[node].waits_for == 0) make_ready(node);
     }
-    // The first that is not done depends on nothing that is not.
+    // `in_turn` is the first unscheduled node in the original order. All before it are done, so it is always ready.
     for (uint32_t in_turn = 0; in_turn < nodes_.size();) {
       const uint32_t urgent = most_urgent(), node = result_size(urgent) <= spare ? urgent : in_turn;
       spare -= result_size(node);

@@ -21,7 +21,7 @@ bool only_reads_memory(const Inst& send) {
          kind != MessageKind::fence;
 }
 
-// A move to nowhere stalls until its source has arrived.
+// A move to the null register stalls until its source has arrived.
 bool waits(const Inst& inst) {
   return inst.op == Opcode::wait || (inst.op == Opcode::mov && inst.dst.file == File::null && !writes_flag(inst));
 }

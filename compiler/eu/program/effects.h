@@ -46,7 +46,7 @@ inline Footprint region_footprint(const Operand& operand, unsigned exec_size) {
   return {operand.number, begin, begin + (exec_size - 1) * pitch + element, element, pitch == 0 ? element : pitch};
 }
 
-// For these two the operand is a register.
+// `written_by` and `read_by` require that the operand is a general register.
 inline Footprint written_by(const Inst& inst) {
   if (is_send(inst.op)) return block_footprint(inst.dst, inst.descriptor.reply_length() * register_bytes);
   return region_footprint(inst.dst, inst.exec_size);

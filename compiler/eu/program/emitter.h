@@ -1,4 +1,4 @@
-// Appends instructions for one range of channels. Operands are given as sources, destinations too. The `Inst&` that a
+// Appends instructions for one range of channels. Destinations are passed in the form of sources. The `Inst&` that a
 // method returns is for setting further fields, and dangles after the next instruction.
 #pragma once
 

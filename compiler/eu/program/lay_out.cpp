@@ -38,12 +38,14 @@ class Layout {
   }
 
  private:
-  // Only those that the code names take room. Operands in other files have the number 0, which stays as it is.
+  // Lays the virtual registers that the code names end to end, and returns how many hardware registers they fill.
+  // Operands in other files have the number 0, which maps to itself.
   uint32_t place_registers() {
     base_.resize(program_.register_count() + 1);  // `private_memory_offset` has the number 1.
     base_[payload_register] = 1;
     for (const Inst& inst : program_.code) {
-      base_[inst.dst.number] = base_[inst.src[0].number] = base_[inst.src[1].number] = base_[inst.src[2].number] = 1;
+      base_[inst.dst.number] = 1;
+      for (const Operand& operand : inst.src) base_[operand.number] = 1;
     }
     uint32_t used = 0;
     for (uint32_t number = 0; number < program_.register_count(); ++number) {
@@ -81,7 +83,8 @@ class Layout {
     code_.push_back(inst);
   }
 
-  // An address has 16 bits, which a file of virtual registers outgrows; there the operand keeps its register.
+  // An address in a0 has only 16 bits, too few for a file of virtual registers. So before allocation a0 holds only the
+  // offset within the table, and the operand keeps its register number.
   void expand_gather() {
     Inst gather = code_.back();
     Operand& table = gather.src[0];

@@ -19,7 +19,7 @@ constexpr bool is_register(const Operand& operand) { return operand.file == File
 constexpr bool is_immediate(const Operand& operand) { return operand.file == File::immediate; }
 constexpr unsigned size_of(const Operand& operand) { return size_of(operand.type); }
 constexpr unsigned bits_of(const Operand& operand) { return 8 * size_of(operand.type); }
-// Of a source or a destination, one of whose two strides is always 0.
+// A source keeps its stride in `vertical` and a destination in `horizontal`. The other is 0, so the sum serves both.
 constexpr unsigned stride_of(const Operand& operand) { return operand.region.vertical + operand.region.horizontal; }
 constexpr unsigned pitch_of(const Operand& operand) { return stride_of(operand) * size_of(operand); }
 
@@ -47,7 +47,7 @@ constexpr Operand retyped(Operand operand, Type type) {  // To a type of the sam
 constexpr Operand as_unsigned(const Operand& operand) { return retyped(operand, unsigned_type(size_of(operand))); }
 constexpr Operand as_signed(const Operand& operand) { return retyped(operand, signed_type(size_of(operand))); }
 
-// What channel `channel` and those after it use.
+// The operand, advanced so that it starts at the element of `channel`.
 constexpr Operand from_channel(Operand operand, unsigned channel) {
   if (is_register(operand)) operand.offset += static_cast<int32_t>(channel * pitch_of(operand));
   return operand;

@@ -5,11 +5,11 @@
 // - A virtual register is written either always under the execution mask or always without it.
 // - An instruction that reads and writes one register touches the same bytes, or others altogether, in each channel.
 // - `branch_flag`, the accumulator and a changed rounding mode never live across control flow.
-// - Control flow names labels. An instruction with a `jip` defines that label, a `nop` doing nothing else. One with a
-//   `uip` sends there the channels whose predicate holds, or for `if` fails.
+// - `jip` and `uip` hold labels. An instruction with a `jip` defines that label; a `nop` serves as a bare label. One
+//   with a `uip` sends to that label the channels whose predicate holds, except that `if` sends those where it fails.
 // - A `mov` with an indirect source is a gather: each channel reads at the byte offset in src[1], within the first
 //   `bits` bytes of src[0].
-// - A send with `descriptor_in_a0` has that descriptor in src[2]. Its own gives the lengths.
+// - A send with `descriptor_in_a0` has that descriptor in src[2]. Its `descriptor` field still gives the lengths.
 #pragma once
 
 #include <vector>
@@ -31,7 +31,7 @@ struct VirtualRegister {
   uint16_t size = 1;  // In hardware registers.
   // If not 0, lane i alone writes the `pitch` bytes at i * pitch, and only while it is active.
   uint8_t pitch = 0;
-  bool variable = false;  // Otherwise its writes dominate its reads, as in SSA.
+  bool variable = false;  // If false, its writes dominate its reads, as in SSA.
 };
 
 struct MachineProgram {
@@ -55,7 +55,7 @@ inline constexpr Operand private_memory_offset{.file = File::immediate, .number 
 
 constexpr bool is_control(const Inst& inst) { return inst.jip != 0 || inst.uip != 0 || inst.descriptor.ends_thread(); }
 constexpr bool is_gather(const Inst& inst) { return inst.src[0].is_indirect(); }
-// Whether its sources are not an element for each channel, so that it may write before it has read them all.
+// Whether it reads whole blocks, and not one element for each channel. It may then write before it has read them all.
 constexpr bool reads_blocks(const Inst& inst) { return is_send(inst.op) || is_gather(inst) || inst.op == Opcode::pln; }
 constexpr bool is_predicated(const Inst& inst) { return inst.predicate != Predicate::none; }
 // Whether active channels may keep what the destination held. On `sel` a predicate only chooses.

@@ -192,7 +192,7 @@ void halt_dead_quads(Selector& s) {
 
 void write_render_targets(Selector& s) {
   if (s.fragment.end != Label::none) {
-    // The hardware wants every channel to have halted to the place where some have.
+    // Once any channel has halted to a label, the hardware requires that all the others halt to it too.
     s.out.control(Opcode::halt, Label::none, s.fragment.end);
     s.out.control(Opcode::nop, s.fragment.end);
   }

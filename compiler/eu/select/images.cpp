@@ -78,14 +78,19 @@ class ImageAccess {
   void list_parameters() {
     if (message_.kind == sampler_size) return add(at_.level, 0);
     if (message_.kind == sampler_load) {
-      add(at_.coordinate, 0), add(at_.coordinate, 1), add(at_.level, 0);
+      add(at_.coordinate, 0);
+      add(at_.coordinate, 1);
+      add(at_.level, 0);
       if (components(at_.coordinate) == 3) add(at_.coordinate, 2);
       return;
     }
-    add(at_.reference), add(at_.level);
+    add(at_.reference);
+    add(at_.level);
     for (unsigned axis = 0; axis < components(at_.coordinate); ++axis) {
       add(at_.coordinate, axis);
-      if (at_.gradient != absent) add(at_.gradient, axis), add(at_.gradient + 1, axis);
+      if (at_.gradient == absent) continue;
+      add(at_.gradient, axis);
+      add(at_.gradient + 1, axis);
     }
   }
 

@@ -29,7 +29,7 @@ void shift(const Operation& o, Opcode op, const Operand& value) {
   o.out.emit(op, retyped(o.dst, value.type), value, count);
 }
 
-// What the math unit makes of the most negative number by -1 is not documented.
+// The math unit's result for the most negative number divided by -1 is not documented.
 void divide_signed(const Operation& o, MathFunction function) {
   const Operand dst = as_signed(o.dst), a = as_signed(o.a), b = as_signed(o.b), minus_one = constant_like(b, ~0U);
   o.out.math(function, dst, a, b);

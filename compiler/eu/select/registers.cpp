@@ -18,7 +18,7 @@ uint32_t element_bytes(const ir::RegData& reg) { return reg.type.component_bytes
 
 constexpr unsigned max_scalar_depth = 4;
 
-// Whether selection will make a scalar of the value, if it does of the register.
+// Whether selection will make the value a scalar, assuming that `reg` is one.
 bool is_scalar_with(const Selector& s, ir::Reg reg, ir::Value id, unsigned depth) {
   const ir::Instr& instr = s.fn[id];
   if (ir::is_blockless(instr.op)) return true;

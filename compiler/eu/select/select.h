@@ -7,8 +7,8 @@
 
 namespace lockstep::eu {
 
-// The module's pinned subgroup size; else the width asked for, or the widest whose values seem to fit the registers.
-// Those two are widened until a workgroup has at most 56 threads.
+// The module's pinned subgroup size, if it has one. Otherwise the width asked for, or the widest whose values seem to
+// fit the registers, is widened until a workgroup needs at most `max_workgroup_threads`.
 unsigned choose_simd(const ir::Module& module, const CompileOptions& options);
 
 // Takes the lowered form, and calls `unsupported` for anything else.

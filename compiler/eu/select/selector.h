@@ -26,7 +26,7 @@ class Selector {
   // The same for float arithmetic, with fneg and fabs as source modifiers; those may change a NaN.
   Operand read_number(ir::Value id, unsigned i);
   Operand result(ir::Value id, unsigned component = 0);
-  // Makes the result another name for `operand`, or where that will not do a copy of it.
+  // Makes the result an alias of `operand` where that is safe, and otherwise a copy of it.
   void define(ir::Value id, unsigned component, const Operand& operand);
 
   // Whether one scalar, written without the mask, can hold the result for all lanes. The thread skips code in which no

@@ -10,7 +10,7 @@ namespace {
 
 using ir::Op;
 
-// Leaves a bit in the flag for each active lane whose value compares so with 0.
+// Leaves a bit in the flag for each active lane where `value condition 0` holds.
 void flag_lanes(Selector& s, Condition condition, const Operand& value) {
   s.out.unmasked(1).mov(flag_register(branch_flag), word(0));
   s.out.test(condition, value, constant_like(value, 0));

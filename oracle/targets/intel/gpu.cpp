@@ -57,7 +57,7 @@ class Dwords {
     if (index >= size()) reject("a command is too short");
     return static_cast<uint32_t>(read_bytes(&bytes_[4 * index], 4));
   }
-  // In two dwords, without the `flag_bits` at the bottom.
+  // The address in dwords `index` and `index + 1`, with its lowest `flag_bits` cleared.
   uint64_t address(size_t index, unsigned flag_bits = 2) const {
     return (uint64_t{(*this)[index + 1]} << 32 | (*this)[index]) & gpu_address_mask & ~low_mask(flag_bits);
   }
@@ -88,7 +88,11 @@ class Streamer final : public simulator::DeviceMemory {
           type == 0 ? static_cast<Mi>(field(header, 28, 23)) < Mi::first_long : field(header, 28, 27) == 1;
       const Dwords command = dwords(*next_, is_single ? 1 : field(header, 7, 0) + 2);
       *next_ += 4 * command.size();
-      type == 0 ? run_streamer_command(command) : run_pipeline_command(command);
+      if (type == 0) {
+        run_streamer_command(command);
+      } else {
+        run_pipeline_command(command);
+      }
     }
   }
 
@@ -195,8 +199,9 @@ class Streamer final : public simulator::DeviceMemory {
                          walker[13]};
     if (grid.simd > 32) reject("GPGPU_WALKER has no SIMD width");
     if (field(walker[4], 21, 8) != 0) unsupported("a GPGPU_WALKER with threads in more than one dimension");
-    for (uint32_t i = 0; i < 3 && field(walker[0], 10, 10) != 0; ++i) {
-      grid.end_group[i] = context_.registers[group_count_register + 4 * i];
+    const bool is_indirect = field(walker[0], 10, 10) != 0;
+    if (is_indirect) {
+      for (uint32_t i = 0; i < 3; ++i) grid.end_group[i] = context_.registers[group_count_register + 4 * i];
     }
     return grid;
   }
@@ -208,7 +213,8 @@ class Streamer final : public simulator::DeviceMemory {
     const auto rows = bytes(context_.dynamic_base + context_.constants, common + threads * own);
     std::vector<Bytes> all(threads, Bytes(common + own));
     for (size_t i = 0; i < threads; ++i) {
-      std::copy_n(rows.data() + common + i * own, own, std::copy_n(rows.data(), common, all[i].begin()));
+      std::copy_n(rows.data(), common, all[i].data());
+      std::copy_n(rows.data() + common + i * own, own, all[i].data() + common);
     }
     return all;
   }

@@ -40,7 +40,7 @@ class Client {
   int socket() const { return socket_.fd; }
   uint64_t dispatches() const { return gpu_ ? gpu_->dispatches() : 0; }
 
-  // Runs its next batch. None if it has gone.
+  // Runs the process's next batch. Returns nothing if the process has gone.
   std::optional<Outcome> serve(const RunOptions& options) {
     SubmissionHeader header;
     SocketMessage first(&header, sizeof header);
@@ -65,8 +65,8 @@ class Client {
   std::optional<Gpu> gpu_;
 };
 
-// It is installed under lib, and built beside the program. It is reached through `folder`, since LD_PRELOAD cannot
-// spell every path.
+// The library to preload lies under lib once installed, and beside the program in a build. LD_PRELOAD cannot hold a
+// path with a space or a colon, so it gets a link in `folder`.
 void preload_node(const TemporaryFolder& folder) {
   std::string library = program_folder() + "/../lib/lockstep/liblockstep_node.so";
   if (access(library.c_str(), R_OK) != 0) library = program_folder() + "/liblockstep_node.so";

@@ -78,7 +78,7 @@ MesaLog read_mesa_log(std::string_view text) {
   return reader.finish();
 }
 
-// A pass may hide a bug because it prepares the culprit's input, so of two the later is the likelier.
+// A pass may hide a bug because it prepares the culprit's input, so of two passes the later is the likelier culprit.
 std::vector<std::string> suspects(const MesaLog& log) {
   std::vector<std::string> names;
   for (const NirChange& change : log.changes) {

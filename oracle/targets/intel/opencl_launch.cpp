@@ -83,8 +83,8 @@ class Launcher final : public simulator::DeviceMemory {
     return rest.first(std::min<size_t>(rest.size(), align_up(window->size, 4)));
   }
 
-  // Without a size it has one element for each work-item, as in the reference run; the element's type is not known
-  // here.
+  // A local argument whose size the test does not give has one element for each work-item, as in the reference run.
+  // The element's type is not known here, so it gets room for the largest.
   uint32_t allocate_shared(const PayloadArgument& argument) {
     const std::vector<uint32_t>& sizes = shape_.local_bytes;
     const uint32_t size = argument.index < sizes.size() ? sizes[argument.index] : invocations() * largest_element;
@@ -128,14 +128,15 @@ class Launcher final : public simulator::DeviceMemory {
     return payload;
   }
 
-  // r1 stays reserved in a kernel that has no use for them.
+  // The local ids that start a thread's payload. They take at least r1, even in a kernel that does not use them.
   Bytes local_ids(uint32_t thread) const {
     const size_t block = size_t{2} * std::max(16U, kernel_.simd);
     Bytes ids(3 * block);
     for (size_t lane = 0; lane < kernel_.simd; ++lane) {
       size_t rest = size_t{thread} * kernel_.simd + lane;
-      for (size_t axis = 0; axis < 3; rest /= shape_.local_size[axis++]) {
+      for (size_t axis = 0; axis < 3; ++axis) {
         write_bytes(&ids[axis * block + 2 * lane], 2, rest % shape_.local_size[axis]);
+        rest /= shape_.local_size[axis];
       }
     }
     ids.resize(align_up(std::max(1U, kernel_.local_id_bytes), device_.register_bytes));

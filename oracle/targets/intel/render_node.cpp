@@ -179,7 +179,7 @@ class Node {
   }
 
  private:
-  // Becomes whatever structure a request's handler takes.
+  // Converts to whatever structure a request's handler takes.
   struct Argument {
     void* pointer;
     template <class T>
@@ -214,7 +214,7 @@ class Node {
     return 0;
   }
 
-  // The hole returns the memory, and leaves zeros for the next object there.
+  // Punching a hole frees the memory, and leaves zeros for the next object at that offset.
   int close_object(const drm_gem_close& closed) {
     if (!objects_.contains(closed.handle)) return ENOENT;
     const Mapping object = objects_.extract(closed.handle).mapped();

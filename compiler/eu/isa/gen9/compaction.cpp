@@ -36,7 +36,7 @@ constexpr std::array<Field, 1> src0_fields{{{88, 77}}}, src1_fields{{{120, 109}}
 constexpr std::array<Field, 4> ternary_control_fields{{{23, 12}, {10, 9}, field::no_mask, field::align16}};
 constexpr std::array<Field, 3> negation_fields{{{38, 38}, {40, 40}, {42, 42}}};
 
-// The last entry of each of these two is src1's, whose bits an immediate takes over.
+// In both arrays src1's entry comes last, so that `immediate_form` can drop it: an immediate takes over its bits.
 constexpr std::array<IndexedFields, 5> basic_indexed{{{{12, 8}, controls, control_fields},
                                                       {{17, 13}, types, type_fields},
                                                       {{22, 18}, offsets, offset_fields},

@@ -67,9 +67,9 @@ class InstReader {
     read_header();
     if (format == Format::ternary) {
       read_ternary();
-    } else if (format == Format::basic) {
-      is_set(field::align16) ? read_align16() : read_basic();
-    } else if (format == Format::plane) {
+    } else if (format == Format::basic && is_set(field::align16)) {
+      read_align16();
+    } else if (format == Format::basic || format == Format::plane) {
       read_basic();
     } else if (is_send(inst_.op)) {
       read_send();
@@ -90,6 +90,7 @@ class InstReader {
     if (get(field) >= limit) reject_code(get(field), what);
     return get(field);
   }
+  // The codes 0, 1, 2, 3... stand for the strides 0, 1, 2, 4...
   static uint8_t stride(unsigned value) { return static_cast<uint8_t>(1U << value >> 1); }
 
   void read_header() {
@@ -121,7 +122,7 @@ class InstReader {
     inst_.condition = static_cast<Condition>(value);
   }
 
-  // Inlined, the fields are constants.
+  // Inlining makes the fields compile-time constants.
   [[gnu::always_inline]] Operand read_place(const field::Place& fields) const {
     Operand operand{.file = File::grf};
     operand.type = static_cast<Type>(below(fields.type, code::register_types, "a register type"));
@@ -328,7 +329,7 @@ std::span<const uint8_t> up_to_end_of_thread(std::span<const uint8_t> memory) {
     const bool sends = opcode == code::of(Opcode::send) || opcode == code::of(Opcode::sends);
     const uint32_t size = length_of(native);
     at += size;
-    // Zeros do not decode, so that there is no need to read on.
+    // Opcode 0 will fail to decode, so there is no need to scan the zeroed memory after it.
     if (opcode == 0 || (sends && size == native_bytes && native.get(field::send::ends_thread) != 0))
       return memory.first(at);
   }

@@ -158,9 +158,9 @@ Descriptor without_hints(Descriptor descriptor) {
 
 std::optional<MessageKind> kind_of(Descriptor descriptor) {
   const unsigned unit = descriptor.extended & 0xF;
-  const unsigned type = unit == sampler        ? bits(descriptor.message, 16, 12)
-                        : unit == interpolator ? bits(descriptor.message, 13, 12)
-                                               : bits(descriptor.message, 18, 14);
+  unsigned type = bits(descriptor.message, 18, 14);
+  if (unit == sampler) type = bits(descriptor.message, 16, 12);
+  if (unit == interpolator) type = bits(descriptor.message, 13, 12);
   if (unit == data_port1 && type == float_atomic_type) return atomic;
   if (unit == data_port1 && type == a64_float_atomic_type) return a64_atomic;
   if (unit == data_port0 && type >= info(scratch_read).type) {
@@ -222,11 +222,12 @@ bool read_fields(Descriptor descriptor, Message& m) {
       return m.count != 0 && m.count <= 10 && replied <= 4;
     }
     case Family::typed:
-      m.upper_half = bits(word, 13, 12) % (m.kind == typed_atomic ? 2 : 4) == (m.kind == typed_atomic ? 1 : 2);
       if (m.kind == typed_atomic) {
+        m.upper_half = bits(word, 12, 12) != 0;
         m.atomic = static_cast<AtomicOp>(bits(word, 11, 8));
         m.reply = bits(word, 13, 13) != 0;
       } else {
+        m.upper_half = bits(word, 13, 12) == 2;
         m.components = bits(~word, 11, 8);
       }
       m.count = blocks_besides(m.header + layout(m).data);

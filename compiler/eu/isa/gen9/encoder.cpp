@@ -144,7 +144,7 @@ void put_send(Native& native, const Inst& inst) {
   }
 }
 
-// All but the branch offsets.
+// Leaves out the branch offsets, which are known only once every instruction has its size.
 Native encode_one(const Inst& inst) {
   Native native;
   put_header(native, inst);

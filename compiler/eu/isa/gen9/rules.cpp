@@ -240,8 +240,8 @@ Broken alu_rules(const Inst& inst) {
   return inst.op == Opcode::math ? math_rules(inst) : nullptr;
 }
 
-// The rules for types are known only at second hand, and Intel's own compiler breaks some: it writes bytes at a stride
-// of 4 from word sources. So other compilers are held only to those for regions.
+// Other compilers are held only to the rules for regions. The rules for types are known only at second hand, and
+// Intel's own compiler breaks some: it writes bytes at a stride of 4 from word sources.
 Broken outside_rules(const Inst& inst) {
   if (is_ternary(inst)) return nullptr;
   for (const Operand& operand : sources_of(inst)) {
