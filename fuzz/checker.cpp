@@ -80,11 +80,8 @@ Verdict verdict_of_death(const Reply& reply) {
     return {.judgement = Judgement::inconclusive,
             .message = fmt::format("the {} {}; --timeout allows more", reply.stage, reply.text)};
   }
-  return allow_for_memory_limit({.judgement = Judgement::finding,
-                                 .message = reply.text,
-                                 .kind = hung ? FindingKind::hang : FindingKind::crash,
-                                 .blame = reply.stage,
-                                 .rule = hung ? "every stage terminates" : "no valid test crashes a stage"});
+  return allow_for_memory_limit(
+      failure_of_compiler(hung ? FindingKind::hang : FindingKind::crash, reply.stage, reply.text));
 }
 
 Verdict verdict_of(const Reply& reply) {

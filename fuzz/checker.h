@@ -11,18 +11,11 @@
 
 namespace lockstep {
 
-inline auto fields(WrongWord& w) { return std::tie(w.buffer, w.offset, w.size, w.expected, w.actual); }
-inline auto fields(Attachment& a) { return std::tie(a.name, a.text); }
-inline auto fields(Verdict& v) {
-  return std::tie(v.judgement, v.stages, v.message, v.warnings, v.kind, v.blame, v.rule, v.words, v.wrong_words,
-                  v.stage_names, v.opinions, v.before, v.after, v.first_wrong_value, v.attachments, v.rewrite);
-}
-
 inline constexpr double default_timeout = 10;
 
 // Stages that are the harness's and not the target's.
 struct HarnessStage {
-  static constexpr OwnStage generator{"generator"}, loader{"loader"}, reference{"reference"}, reducer{"reducer"};
+  static constexpr OwnStage generator{"generator"}, loader{"loader"}, reference{reference_stage}, reducer{"reducer"};
 };
 
 struct Checker {

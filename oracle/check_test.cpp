@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "compiler/spirv/writer.h"
-#include "oracle/diagnose/rule_based.h"
 #include "oracle/reference/reference.h"
+#include "oracle/targets/rule_based.h"
 #include "oracle/targets/stages.h"
 #include "oracle/test/snippet_testing.h"
 

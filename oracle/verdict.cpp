@@ -15,4 +15,20 @@ std::string_view name_of(FindingKind kind) {
   return names[static_cast<size_t>(kind)];
 }
 
+Verdict make_finding(FindingKind kind, Promise promise, std::string_view stage, std::string message, Rules rules) {
+  return {.judgement = Judgement::finding,
+          .message = std::move(message),
+          .kind = kind,
+          .blame = std::string(stage),
+          .promise = promise,
+          .rule = wording_of(promise, rules)};
+}
+
+Verdict failure_of_compiler(FindingKind kind, std::string_view stage, std::string message) {
+  Promise promise = Promise::no_crash;
+  if (kind == FindingKind::invalid) promise = Promise::valid_output;
+  if (kind == FindingKind::hang) promise = Promise::compiler_finishes;
+  return make_finding(kind, promise, stage, std::move(message));
+}
+
 }  // namespace lockstep

@@ -4,7 +4,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
+
+#include "oracle/promise.h"
 
 namespace lockstep {
 
@@ -16,6 +19,9 @@ std::string_view name_of(FindingKind kind);  // "wrong-result"; empty for none.
 
 // A message is one line. This stands between the lines of a text that it quotes.
 inline constexpr std::string_view between_lines = " | ";
+
+// It gets the blame if a file's own expectation fails before any compiler has run.
+inline constexpr std::string_view reference_stage = "reference";
 
 struct WrongWord {
   std::string buffer;
@@ -39,10 +45,11 @@ struct Verdict {
 
   // Of a finding.
   FindingKind kind = FindingKind::none;
-  std::string blame;             // The stage's name; "reference" if the file's own expectation fails before any.
-  std::string rule;              // The promise that it breaks.
-  std::vector<WrongWord> words;  // The first few.
-  uint32_t wrong_words = 0;      // How many in all.
+  std::string blame;                // The stage's name, or `reference_stage`.
+  Promise promise = Promise::none;  // That it breaks,
+  std::string rule;                 // and the words for that.
+  std::vector<WrongWord> words;     // The first few.
+  uint32_t wrong_words = 0;         // How many in all.
 
   // Of a finding, if asked to explain.
   std::vector<std::string> stage_names;  // Up to the blamed one.
@@ -55,5 +62,20 @@ struct Verdict {
   // rule or a driver's pass.
   std::string rewrite;
 };
+
+Verdict make_finding(FindingKind kind, Promise promise, std::string_view stage, std::string message, Rules rules = {});
+// For a compiler that gave no code to run: `kind` is `invalid`, `crash` or `hang`.
+Verdict failure_of_compiler(FindingKind kind, std::string_view stage, std::string message);
+
+// For support/wire.h. The bindings stop compiling if a member is added above and not here.
+inline auto fields(WrongWord& word) {
+  auto& [a, b, c, d, e] = word;
+  return std::tie(a, b, c, d, e);
+}
+inline auto fields(Attachment& attachment) { return std::tie(attachment.name, attachment.text); }
+inline auto fields(Verdict& verdict) {
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = verdict;
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
+}
 
 }  // namespace lockstep

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "reports/version.h"
@@ -64,6 +65,37 @@ TEST(Architecture, IncludesPointOneWayInsideTheCompiler) {
   const Folders users{"compiler/passes", "compiler/spirv", "compiler/eu"};
   expect_no_includes("compiler/ir", {"compiler/analysis"});
   for (const char* folder : {"compiler/ir", "compiler/analysis"}) expect_no_includes(folder, users);
+}
+
+// A room may use those before it. Every folder of the layer must be in the list.
+void expect_one_way(const std::string& layer, Folders rooms) {
+  for (std::string& room : rooms) room = fmt::format("{}/{}", layer, room);
+  for (auto room = rooms.begin(); room != rooms.end(); ++room)
+    expect_no_includes(*room, Folders(room + 1, rooms.end()));
+
+  constexpr size_t most_at_the_door = 14;
+  size_t at_the_door = 0;
+  for (const SourceFile& file : product_sources(layer)) {
+    const size_t end_of_room = file.name.find('/', layer.size() + 1);
+    at_the_door += end_of_room == std::string::npos;
+    const bool is_listed = std::ranges::count(rooms, file.name.substr(0, end_of_room)) != 0;
+    EXPECT_TRUE(end_of_room == std::string::npos || is_listed) << file.name;
+  }
+  EXPECT_LE(at_the_door, most_at_the_door) << layer;
+}
+
+TEST(Architecture, IncludesPointOneWayBetweenRooms) {
+  expect_one_way("oracle", {"test", "reference", "formats", "targets", "judge", "excuse", "diagnose"});
+  expect_one_way("reports", {"findings", "explain", "markdown", "html", "ci", "filing"});
+  expect_one_way("fuzz", {"gen", "reduce", "mutate", "campaign", "gate", "libfuzzer"});
+  expect_one_way("cli", {"output", "options", "commands", "libfuzzer"});
+}
+
+TEST(Architecture, TheLayersAboveTheOracleAskTargetsAboutThemselves) {
+  for (const char* folder : {"reports", "fuzz"}) {
+    expect_no_mention(folder, {"\"eu_", "\"spirv-opt\"", "\"anv\"", "\"igc\"", "\"cmd\"", "= \"vulkan\"", "== \"self\"",
+                               "!= \"self\""});
+  }
 }
 
 TEST(Architecture, OnlyTheCompilerKnowsWhatIsPlanted) {

@@ -60,10 +60,6 @@ class Folders : public ProgramTest {
   std::string record_of(const std::string& out, const json& result) const {
     return path(out + '/' + result["campaign"].get<std::string>() + ".campaign.json");
   }
-  std::string released_folder(const std::string& name) const {
-    fs::copy(source_path("reports/samples/version-0.1.0"), path(name), fs::copy_options::recursive);
-    return path(name);
-  }
 };
 
 TEST_F(Folders, ALargerCountResumesAndAReachedOneReportsAgain) {
@@ -226,28 +222,6 @@ TEST_F(Folders, MergedShardsEqualOneRunHoweverOftenTheyAreGiven) {
   EXPECT_EQ(outcome(merge("overlapping", {"all", "whole"})), outcome(whole));
   EXPECT_EQ(outcome(result_of(fuzz("all", 70, {"--shard", "2/3"})))["tests"], 23);
   expect_refusal({"merge", source_path("docs"), "--out", path("none")}, 2, "neither a campaign nor a finding");
-}
-
-TEST_F(Folders, OneThatVersion010WroteOpensWhole) {
-  const std::string old = released_folder("old");
-  const auto before = snapshot(old);
-  const json merged = result_of({"merge", old, released_folder("copy"), "--out", path("merged")});
-  ASSERT_EQ(merged["findings"].size(), 1U);
-  EXPECT_EQ(merged["findings"][0]["hits"], 1);
-  for (const std::string& folder : {old, path("merged")}) {
-    const StoredFinding finding = read_folder(folder)->findings.at(0);
-    const Verdict& verdict = finding.witness.verdict;
-    EXPECT_EQ(finding.provenance.plants, Words{"fneg64-keeps-nan"});
-    EXPECT_EQ(verdict.stage_names.back(), "lower_doubles");
-    EXPECT_EQ(verdict.words.at(0).actual ^ std::stoull(verdict.words[0].expected, nullptr, 16), 0x80000000U);
-    EXPECT_TRUE(contains(verdict.before, "fneg.f64") && contains(verdict.after, "select.f64"));
-    EXPECT_TRUE(contains(finding.witness.original.text, "entry @"));
-    EXPECT_EQ(lockstep({"check", finding.reproducer_path(), "--plant", "fneg64-keeps-nan"}).exit_status, 1);
-  }
-
-  result_of({"fuzz", "--seed", "1", "--plant", "fneg64-keeps-nan", "--max-findings", "1", "--out", old});
-  for (const auto& [file, text] : before) EXPECT_EQ(*read_file(file), text);
-  EXPECT_EQ(read_folder(old)->findings.size(), 1U);
 }
 
 TEST_F(Folders, KnownFindingsRankLastAndDoNotFail) {

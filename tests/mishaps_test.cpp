@@ -64,6 +64,14 @@ TEST_F(Mishaps, ASuspensionIsNoHang) {
   EXPECT_GT(result["seconds"], 4);
 }
 
+TEST_F(Mishaps, ASuspensionPastTheTimeLimitLeavesNoTestUnsettled) {
+  const std::string tool = once(
+      "new",
+      fmt::format("all=\"{} {} $$\"; (sleep 19; kill -CONT $all) & kill -STOP $all; sleep 0.3", main_process, worker));
+  const json result = json_of(Words{"fuzz", "--seed", "1", "--time", "2s", "--jobs", "1"} + testing(tool), 0).at(0);
+  EXPECT_GT(result["seconds"], 19);
+}
+
 TEST_F(Mishaps, AMemoryLimitIsNoCrash) {
   const std::string large = write("large.amber", R"(#!amber
 SHADER compute cs GLSL

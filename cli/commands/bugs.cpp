@@ -3,13 +3,20 @@
 
 #include <fmt/core.h>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
 
 namespace lockstep::cli {
+namespace {
 
-ExitStatus bugs_command(const Arguments& arguments) {
+struct BugsArguments {
+  bool json = false;
+};
+
+void declare(Options& options, BugsArguments& to) { options.json(to.json); }
+
+ExitStatus bugs_command(const BugsArguments& arguments) {
   for (const BugInfo& bug : bug_catalogue()) {
     if (arguments.json) {
       print_result(bug_json(bug));
@@ -20,5 +27,9 @@ ExitStatus bugs_command(const Arguments& arguments) {
   }
   return ExitStatus::nothing_found;
 }
+
+}  // namespace
+
+Action prepare_bugs(Options& options) { return prepare(options, declare, bugs_command); }
 
 }  // namespace lockstep::cli

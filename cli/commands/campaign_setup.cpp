@@ -12,7 +12,6 @@
 namespace lockstep::cli {
 namespace {
 
-constexpr double default_seconds = 30;
 constexpr double shortest_page_interval = 45, longest_page_interval = 600;
 
 std::string saved_line(const Finding& finding) {
@@ -24,20 +23,16 @@ std::string saved_line(const Finding& finding) {
 
 }  // namespace
 
-CampaignOptions campaign_options(const Arguments& arguments, const Target& target) {
-  const bool limited = arguments.count || arguments.max_findings || !arguments.tapes.empty();
-  return {.shard = arguments.shard - 1,
-          .shards = arguments.shards,
-          .jobs = arguments.jobs,
+CampaignOptions campaign_options(const CampaignArguments& arguments, double seconds_if_not_given) {
+  return {.jobs = arguments.jobs(),
           .reduce = !arguments.no_reduce,
-          .seconds = arguments.seconds.value_or(limited ? never : default_seconds),
+          .seconds = arguments.seconds.value_or(seconds_if_not_given),
           .count = arguments.count.value_or(UINT64_MAX),
           .max_findings = arguments.max_findings.value_or(UINT64_MAX),
-          .coverage = coverage_names(target),
-          .fresh = arguments.fresh};
+          .coverage = coverage_names(kind_of_target(arguments.target))};
 }
 
-Provenance provenance_of(const Arguments& arguments, const Checker& checker) {
+Provenance provenance_of(const CampaignArguments& arguments, const Checker& checker) {
   return {.program = arguments.program,
           .target = arguments.target,
           .tool = arguments.tool,

@@ -3,14 +3,23 @@
 
 #include <string>
 
-#include "cli/commands.h"
+#include "cli/options/subject.h"
 #include "fuzz/campaign/campaign.h"
 
 namespace lockstep::cli {
 
+// What `fuzz` and `gate` have in common.
+struct CampaignArguments : SubjectArguments {
+  std::string program;  // As it was invoked, for replay commands.
+  std::optional<uint64_t> seed, count, max_findings;
+  std::optional<double> seconds;
+  std::string baseline;
+  bool no_reduce = false, json = false;
+};
+
 // Both leave the seed to the caller.
-CampaignOptions campaign_options(const Arguments& arguments, const Target& target);
-Provenance provenance_of(const Arguments& arguments, const Checker& checker);
+CampaignOptions campaign_options(const CampaignArguments& arguments, double seconds_if_not_given);
+Provenance provenance_of(const CampaignArguments& arguments, const Checker& checker);
 
 std::string opening_line(const CampaignOptions& options, const Provenance& provenance);
 std::string totals_line(const CampaignState& state);

@@ -1,7 +1,8 @@
 // lockstep check: every stage of the given tests, each test in a worker process.
 #include <fmt/core.h>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
+#include "cli/options/subject.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
@@ -10,13 +11,31 @@
 namespace lockstep::cli {
 namespace {
 
-Verdict check_file(const Checker& checker, const std::string& file, const Arguments& arguments, Activity& activity) {
+struct CheckArguments : SubjectArguments {
+  std::vector<std::string> files;
+  std::optional<uint64_t> seed;
+  bool json = false;
+  bool bisect = false;  // `run_command_line` acts on it, since it holds for bad usage too.
+};
+
+void declare(Options& options, CheckArguments& to) {
+  options.files(to.files, "Tests, shaders, or folders of them");
+  options.flag("--bisect", to.bisect, "Exit as `git bisect run` wants: 0 good, 1 bad, 125 cannot judge, 128 bad usage");
+  declare_must_compile(options, to);
+  declare_subject(options, to);
+  options.input_seed(to.seed);
+  declare_workers(options, to);
+  options.json(to.json);
+}
+
+Verdict check_file(const Checker& checker, const std::string& file, const CheckArguments& arguments,
+                   Activity& activity) {
   activity.work_on(file);
   return checker.check_file(file, arguments.seed.value_or(0), activity);
 }
 
 // A failure that no further run shows again was the machine's doing.
-Verdict allow_for_mishap(Verdict verdict, const std::string& file, Checker checker, const Arguments& arguments) {
+Verdict allow_for_mishap(Verdict verdict, const std::string& file, Checker checker, const CheckArguments& arguments) {
   constexpr int further_runs = 10;
   const bool is_a_death = verdict.kind == FindingKind::crash || verdict.kind == FindingKind::hang;
   const bool is_deterministic = checker.target->compiles_in_this_process() && !is_a_death;
@@ -33,15 +52,13 @@ Verdict allow_for_mishap(Verdict verdict, const std::string& file, Checker check
   return again;
 }
 
-}  // namespace
-
-ExitStatus check_command(const Arguments& arguments) {
+ExitStatus check_command(const CheckArguments& arguments) {
   Subject subject(arguments);
   subject.seat_judges(arguments);
   const std::vector<std::string> files = expand_folders(arguments.files);
   VerdictPrinter printer(arguments.json, subject.target.get());
   map_in_workers(
-      files.size(), arguments.jobs, arguments.timeout,
+      files.size(), arguments.jobs(), arguments.timeout,
       [&](size_t i, Activity& activity) {
         return wire::pack(check_file(subject.checker, files[i], arguments, activity));
       },
@@ -50,5 +67,9 @@ ExitStatus check_command(const Arguments& arguments) {
       });
   return printer.finish();
 }
+
+}  // namespace
+
+Action prepare_check(Options& options) { return prepare(options, declare, check_command); }
 
 }  // namespace lockstep::cli

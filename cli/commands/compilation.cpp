@@ -25,7 +25,7 @@ uint32_t lowering_bits(const std::vector<std::string>& names) {
   return bits;
 }
 
-CompileOptions overridden(CompileOptions options, const Arguments& arguments) {
+CompileOptions overridden(CompileOptions options, const CompileArguments& arguments) {
   if (!arguments.passes.empty()) options.passes = arguments.passes;
   if (!arguments.lowerings.empty()) options.lowerings = lowering_bits(arguments.lowerings);
   options.simd = arguments.simd.value_or(options.simd);
@@ -40,14 +40,14 @@ void print_stage(std::string_view when, std::string_view pass, const std::string
 
 }  // namespace
 
-void check_compile_arguments(const Arguments& arguments) {
-  plants_from(arguments);
+void check_compile_arguments(const CompileArguments& arguments) {
+  plants_named(arguments.plants);
   lowering_bits(arguments.lowerings);
   if (is_none(arguments.passes)) return;
   for (const std::string& pass : arguments.passes) parse_choice("pass", pass, passes::pass_names());
 }
 
-Test load_shaders(const std::string& path, const Arguments& arguments, Activity& activity) {
+Test load_shaders(const std::string& path, const CompileArguments& arguments, Activity& activity) {
   activity.enter(HarnessStage::loader);
   Test test = *load_programs(path);
   std::erase_if(test.programs, [](const Program& program) { return program.is_vertex_shader(); });
@@ -59,12 +59,13 @@ Test load_shaders(const std::string& path, const Arguments& arguments, Activity&
   return test;
 }
 
-Compilation::Compilation(const Test& test, const Program& program, const Arguments& arguments, Activity& activity)
+Compilation::Compilation(const Test& test, const Program& program, const CompileArguments& arguments,
+                         Activity& activity)
     : arguments_(arguments),
       activity_(activity),
       module_(program.module),
       options_(overridden(test.settings.compile, arguments)),
-      plants_(plants_from(arguments)) {
+      plants_(plants_named(arguments.plants)) {
   Settings settings = test.settings;
   settings.compile = options_;
   module_.subgroup_size = pinned_subgroup_size(module_, settings);

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/compilation.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
@@ -15,6 +15,30 @@
 
 namespace lockstep::cli {
 namespace {
+
+void declare(Options& options, CompileArguments& to) {
+  options.files(to.files, "A shader or a test; with --stats several, folders of them, or a saved run");
+  const Option emit = options.text("--emit", "ir|spirv|tgsi|asm|bin", to.emit, "What to write (default: asm)");
+  options.text("-o,--output", "FILE", to.output, "Where to write it (default: standard output)");
+  options.text("--shader", "NAME", to.shader, "Only this shader of a test that has several");
+  options.list("--passes", "A,B", to.passes,
+               "For ir and spirv, exactly these passes; for the others, the optimizations. `none` runs none");
+  options.list("--lower", "A,B", to.lowerings, "Lower only these operations early, or `none` (default: all)");
+  options.value(
+      "--registers", "N", "Registers that the allocator may use (default: 128)", [&to](const std::string& given) {
+        to.registers = static_cast<uint32_t>(parse_number("--registers", given, 1, CompileOptions().registers));
+      });
+  options.flag("--no-compact", to.no_compact, "Encode every instruction in 16 bytes");
+  options.flag("--print-before-all", to.print_before_all, "Print the code before each pass, to standard error");
+  options.flag("--print-after-all", to.print_after_all, "Print the code after each pass that changes it, likewise");
+  const Option stats = options.flag("--stats", to.stats, "Count the instructions, spills and registers of each shader");
+  options.text("--baseline", "FILE", to.baseline, "Compare with a run saved from --stats --json").needs(stats);
+  options.flag("--json", to.json, "With --stats, print one JSON object a line").needs(stats);
+  emit.excludes(stats);
+  options.simd(to.simd);
+  options.plant(to.plants);
+  declare_workers(options, to);
+}
 
 enum class Form : uint8_t { ir, spirv, tgsi, assembly, binary };
 
@@ -29,7 +53,7 @@ std::string raw_bytes(const std::vector<T>& items) {
   return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)};
 }
 
-std::string emit(Compilation& compilation, const Program& program, Form form, const Arguments& arguments) {
+std::string emit(Compilation& compilation, const Program& program, Form form, const CompileArguments& arguments) {
   if (form == Form::tgsi) return tgsi::write(compilation.run_pipeline(), program.module)->text;
   if (form == Form::assembly) {
     const eu::Kernel kernel = compilation.compile().kernel;
@@ -45,7 +69,7 @@ std::string emit(Compilation& compilation, const Program& program, Form form, co
   return as_text ? spirv::disassemble(words) : raw_bytes(words);
 }
 
-std::string emit_file(const Arguments& arguments, Form form, Activity& activity) {
+std::string emit_file(const CompileArguments& arguments, Form form, Activity& activity) {
   const Test test = load_shaders(arguments.files[0], arguments, activity);
   const bool several = test.programs.size() > 1;
   std::string contents;
@@ -62,9 +86,8 @@ std::string emit_file(const Arguments& arguments, Form form, Activity& activity)
   return contents;
 }
 
-}  // namespace
-
-ExitStatus compile_command(const Arguments& arguments) {
+ExitStatus compile_command(const CompileArguments& arguments) {
+  if (arguments.stats) return stats_command(arguments);
   const auto form =
       static_cast<Form>(parse_choice("output form", arguments.emit, {"ir", "spirv", "tgsi", "asm", "bin"}));
   check_compile_arguments(arguments);
@@ -80,8 +103,12 @@ ExitStatus compile_command(const Arguments& arguments) {
   const Reply reply = worker.call("", arguments.timeout).value();
   const Emitted emitted = reply.answered() ? wire::unpack<Emitted>(reply.text) : Emitted{verdict_of_death(reply)};
   if (emitted.verdict.judgement != Judgement::pass) return print_failure(arguments.files[0], emitted.verdict);
-  write_output(arguments, emitted.contents);
+  write_output(arguments.output, emitted.contents);
   return ExitStatus::nothing_found;
 }
+
+}  // namespace
+
+Action prepare_compile(Options& options) { return prepare(options, declare, compile_command); }
 
 }  // namespace lockstep::cli

@@ -1,18 +1,24 @@
 // lockstep doctor: which targets and inputs work on this machine. Each is tried, in a worker, and not just looked for.
 #include <fmt/core.h>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/options/values.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/campaign/campaign.h"
-#include "oracle/diagnose/second_opinion.h"
+#include "oracle/targets/vulkan/vulkan.h"
 
 namespace lockstep::cli {
 namespace {
 
-struct Examination {
+struct DoctorArguments {
+  bool json = false;
+};
+
+void declare(Options& options, DoctorArguments& to) { options.json(to.json); }
+
+struct Probe {
   std::string name;
   std::function<std::string()> run;  // Describes what works, or throws the reason why it does not.
 };
@@ -32,12 +38,12 @@ std::string try_opencl() {
   return "OpenCL C input, through clang, llvm-spirv and libclc";
 }
 
-std::vector<Examination> examinations(const std::vector<std::unique_ptr<Target>>& devices) {
-  std::vector<Examination> list;
-  for (const std::string& name : target_names()) {
-    if (name == "vulkan" && !devices.empty()) continue;
-    const std::string spec = name == "cmd" ? "cmd:/bin/cp {in} {out}" : name;
-    list.push_back({name, [spec] { return try_target(**make_target(spec)); }});
+std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
+  std::vector<Probe> list;
+  for (const TargetKind& kind : target_kinds()) {
+    if (kind.name == "vulkan" && !devices.empty()) continue;  // Each device gets a line of its own below.
+    const std::string spec = fmt::format("{}:{}", kind.name, kind.trial_argument);
+    list.push_back({kind.name, [spec] { return try_target(**make_target(spec)); }});
   }
   for (size_t i = 0; i < devices.size(); ++i) {
     list.push_back({fmt::format("vulkan:{}", i), [&device = *devices[i]] { return try_target(device); }});
@@ -46,13 +52,11 @@ std::vector<Examination> examinations(const std::vector<std::unique_ptr<Target>>
   return list;
 }
 
-}  // namespace
-
-ExitStatus doctor_command(const Arguments& arguments) {
-  const std::vector<std::unique_ptr<Target>> devices = *find_judges({}, arguments.timeout);
-  const std::vector<Examination> list = examinations(devices);
+ExitStatus doctor_command(const DoctorArguments& arguments) {
+  const std::vector<std::unique_ptr<Target>> devices = *find_judges({}, default_timeout);
+  const std::vector<Probe> list = probes(devices);
   map_in_workers(
-      list.size(), arguments.jobs, arguments.timeout, [&](size_t i, Activity&) { return list[i].run(); },
+      list.size(), available_cores(), default_timeout, [&](size_t i, Activity&) { return list[i].run(); },
       [&](size_t i, const Reply& reply) {
         const std::string& name = list[i].name;
         print_result(arguments.json
@@ -61,5 +65,9 @@ ExitStatus doctor_command(const Arguments& arguments) {
       });
   return ExitStatus::nothing_found;
 }
+
+}  // namespace
+
+Action prepare_doctor(Options& options) { return prepare(options, declare, doctor_command); }
 
 }  // namespace lockstep::cli

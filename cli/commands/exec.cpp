@@ -3,15 +3,28 @@
 
 #include <utility>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/output/output.h"
 #include "interpreter/trace.h"
 #include "oracle/targets/intel/anv_driver.h"
 #include "oracle/targets/intel/hosting.h"
 
 namespace lockstep::cli {
+namespace {
 
-ExitStatus exec_command(const Arguments& arguments) {
+struct ExecArguments {
+  std::vector<std::string> files;
+  std::string tool;
+  bool trace = false;
+};
+
+void declare(Options& options, ExecArguments& to) {
+  options.files(to.files, "The program and its arguments, after --");
+  options.tool(to.tool);
+  options.trace(to.trace);
+}
+
+ExitStatus exec_command(const ExecArguments& arguments) {
   *make_target("anv", {}, arguments.tool);  // Says why the driver does not start, which the program could not.
   Trace trace{.print = print_note};
   const RunOptions options{.step_limit = ~uint64_t{0}, .trace = arguments.trace ? &trace : nullptr};
@@ -28,5 +41,9 @@ ExitStatus exec_command(const Arguments& arguments) {
                          hosted.dispatches == 1 ? "" : "es"));
   return has_failed ? ExitStatus::could_not_judge : static_cast<ExitStatus>(hosted.exit_status);
 }
+
+}  // namespace
+
+Action prepare_exec(Options& options) { return prepare(options, declare, exec_command); }
 
 }  // namespace lockstep::cli

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
 #include "reports/filing/project.h"
@@ -14,9 +14,25 @@
 namespace lockstep::cli {
 namespace {
 
+struct FileArguments {
+  std::vector<std::string> files;
+  std::string output, repository;
+  std::string client = "gh";
+  bool submit = false, not_duplicate = false;
+};
+
+void declare(Options& options, FileArguments& to) {
+  options.files(to.files, "A finding's folder", "FINDING").exactly_one();
+  options.text("--out", "DIR", to.output, "Where the issue and its attachments go (default: FINDING/issue)");
+  const Option submit = options.flag("--submit", to.submit, "Post it, unless the tracker has it already");
+  options.text("--repo", "[HOST/]OWNER/NAME", to.repository, "Where to post it (default: the target's own project)");
+  options.text("--with", "gh|glab", to.client, "The program that posts it (default: gh)");
+  options.flag("--not-duplicate", to.not_duplicate, "Post it although open issues name the same pass").needs(submit);
+}
+
 using namespace filing;
 
-Destination destination_from(const Arguments& arguments) {
+Destination destination_from(const FileArguments& arguments) {
   const std::string& repository = arguments.repository;
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("-_./:").find(static_cast<char>(c)) != std::string_view::npos;
@@ -55,9 +71,7 @@ ExitStatus print_submission(const Submission& submission) {
   return submission.end == Submission::End::similar ? ExitStatus::could_not_judge : ExitStatus::nothing_found;
 }
 
-}  // namespace
-
-ExitStatus file_command(const Arguments& arguments) {
+ExitStatus file_command(const FileArguments& arguments) {
   const Destination destination = destination_from(arguments);
   const StoredFinding finding = *read_finding(arguments.files.at(0));
   const Bundle bundle = *write_bundle(finding, arguments.output.empty() ? finding.folder + "/issue" : arguments.output);
@@ -66,5 +80,9 @@ ExitStatus file_command(const Arguments& arguments) {
   print_result(advice_text(finding, destination));
   return ExitStatus::nothing_found;
 }
+
+}  // namespace
+
+Action prepare_file(Options& options) { return prepare(options, declare, file_command); }
 
 }  // namespace lockstep::cli

@@ -1,11 +1,13 @@
 // lockstep fuzz: which campaign to run, what is known beforehand, and the summary.
+#include "cli/commands/fuzz.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <csignal>
 #include <random>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/commands/campaign_setup.h"
 #include "cli/commands/slurm.h"
 #include "cli/options/test_files.h"
@@ -28,15 +30,47 @@
 namespace lockstep::cli {
 namespace {
 
+void declare(Options& options, FuzzArguments& to) {
+  to.words.assign(options.command_line().begin() + 1, options.command_line().end());
+  to.program = options.command_line().front();
+  options.time(to.seconds, "Stop after this long: 30s, 5m, 8h (default: 30s, if there is no other limit)");
+  options.number("--count", to.count, 1, "Stop after this many tests, for all shards together");
+  options.number("--max-findings", to.max_findings, 1, "Stop once this many distinct findings are reduced");
+  options.number("--seed", to.seed, 0, "Decides every test (default: a random one, which is printed)");
+  const Option shard =
+      options.value("--shard", "I/N", "Run part I of N of the tests; I counts from 1",
+                    [&to](const std::string& given) { std::tie(to.shard, to.shards) = parse_shard(given); });
+  const Option slurm =
+      options.number("--slurm", to.slurm, 1, "Run as a Slurm job array of this many shards, and merge them")
+          .excludes(shard);
+  options
+      .text("--sbatch", "OPTIONS", to.sbatch,
+            "More options for sbatch, such as the partition and the time limit, in quotes")
+      .needs(slurm);
+  options.text("--out", "DIR", to.out, "Where findings go (default: lockstep-out)");
+  options.paths("--corpus", "DIR", to.mutated, "Mutate these tests and shaders in place of generating new ones");
+  options.text("--tapes", "DIR", to.tapes,
+               "Check the tests that these inputs of libFuzzer's generator target stand for");
+  options.flag("--fragments", to.only_fragments, "Generate fragment shaders alone, not a share of them");
+  options.flag("--no-reduce", to.no_reduce, "Keep findings as they were generated");
+  options.flag("--fresh", to.fresh, "Start a new campaign even if --out has one to resume").excludes(slurm);
+  options.paths("--avoid", "FINDING", to.avoided, "Steer round this finding, given by its folder; it counts as known");
+  options.text("--baseline", "FILE", to.baseline,
+               "Known bugs: they are marked, ranked last and do not give exit status 1");
+  declare_subject(options, to);
+  declare_workers(options, to);
+  options.json(to.json);
+}
+
 // `name` is a finding's folder, or its id within --out.
-Finding finding_to_avoid(const std::string& name, const Arguments& arguments, const Checker& checker) {
+Finding finding_to_avoid(const std::string& name, const FuzzArguments& arguments, const Checker& checker) {
   Result<StoredFinding> in_out = read_finding(arguments.out + '/' + name);
   StoredFinding finding = in_out ? *std::move(in_out) : *read_finding(name);
   Cause& cause = finding.cause;
   if (cause.target != cause_of(arguments.target, {}).target) {
     reject(fmt::format("{}: --avoid needs a finding of this target, and that is one of '{}'", name, cause.target));
   }
-  // Version 0.1.0 stored none, and without one every wrong result of a driver would pass for this one.
+  // Without a signature, every wrong result of a driver would pass for this one.
   if (!cause.signature && finding.witness.reduced && needs_signature(*checker.target, cause)) {
     Test test = *load_test(finding.reproducer_path(), 0);
     std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
@@ -46,7 +80,7 @@ Finding finding_to_avoid(const std::string& name, const Arguments& arguments, co
 }
 
 // It is not used unasked, since it changes the exit status.
-void mention_shipped_baseline(const Arguments& arguments, const Target& target) {
+void mention_shipped_baseline(const FuzzArguments& arguments, const Target& target) {
   if (!target.is_outside()) return;
   for (const char* folder : {"/../corpus/baselines", "/../share/lockstep/corpus/baselines"}) {
     const std::string path = find_baseline(program_folder() + folder, arguments.target, target.description());
@@ -54,7 +88,7 @@ void mention_shipped_baseline(const Arguments& arguments, const Target& target) 
   }
 }
 
-void add_known_findings(const Arguments& arguments, const Checker& checker, CampaignOptions& options) {
+void add_known_findings(const FuzzArguments& arguments, const Checker& checker, CampaignOptions& options) {
   for (const std::string& name : arguments.avoided)
     options.avoided.push_back(finding_to_avoid(name, arguments, checker));
   if (arguments.baseline.empty()) return mention_shipped_baseline(arguments, *checker.target);
@@ -64,22 +98,25 @@ void add_known_findings(const Arguments& arguments, const Checker& checker, Camp
   };
 }
 
-std::unique_ptr<Corpus> load_corpus(const Arguments& arguments, const Checker& checker) {
+std::unique_ptr<Corpus> load_corpus(const FuzzArguments& arguments, const Checker& checker) {
   const std::vector<std::string> files = expand_folders(arguments.mutated);
-  auto corpus = std::make_unique<Corpus>(files, checker, arguments.jobs);
+  auto corpus = std::make_unique<Corpus>(files, checker, arguments.jobs());
   bool all_bad = true;
   for (const auto& [path, cause] : corpus->rejected()) {
     print_note(
         fmt::format("lockstep: not mutated: {}{}", cause.message.starts_with(path) ? "" : path + ": ", cause.message));
     all_bad &= cause.kind == ErrorKind::bad_input;
   }
-  if (corpus->size() == 0) (all_bad ? reject : unsupported)("no file of --corpus can be mutated");
+  if (corpus->size() == 0) {
+    throw ErrorException(
+        {all_bad ? ErrorKind::bad_input : ErrorKind::unsupported, "no file of --corpus can be mutated"});
+  }
   print_note(fmt::format("Mutating {} of {}", corpus->size(), counted(files.size(), "file")));
   return corpus;
 }
 
 // Null for the generator.
-std::unique_ptr<TestSource> choose_source(const Arguments& arguments, const Checker& checker) {
+std::unique_ptr<TestSource> choose_source(const FuzzArguments& arguments, const Checker& checker) {
   if (!arguments.mutated.empty() + !arguments.tapes.empty() + arguments.only_fragments > 1)
     reject("give only one of --corpus, --tapes and --fragments");
   if (!arguments.tapes.empty()) return std::make_unique<Tapes>(arguments.tapes, checker);
@@ -87,13 +124,11 @@ std::unique_ptr<TestSource> choose_source(const Arguments& arguments, const Chec
 }
 
 // Text that names the compiler's files.
-std::string tool_command(const Arguments& arguments) {
-  const size_t colon = arguments.target.find(':');
-  const std::string argument = colon == std::string::npos ? "" : arguments.target.substr(colon + 1);
-  return fmt::format("\"{}\" {}", arguments.tool, argument);
+std::string tool_command(const FuzzArguments& arguments) {
+  return fmt::format("\"{}\" {}", arguments.tool, argument_in_spec(arguments.target));
 }
 
-uint64_t choose_seed(const Arguments& arguments, const FindingStore& store, const CampaignOptions& options) {
+uint64_t choose_seed(const FuzzArguments& arguments, const FindingStore& store, const CampaignOptions& options) {
   if (arguments.seed) return *arguments.seed;
   if (arguments.shards > 1) print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
   const std::optional<uint64_t> earlier = *seed_to_resume(store, options);
@@ -117,13 +152,16 @@ std::string summary_text(const CampaignState& state, const CampaignOptions& opti
   return text;
 }
 
-}  // namespace
-
-ExitStatus fuzz_command(const Arguments& arguments) {
+ExitStatus fuzz_command(const FuzzArguments& arguments) {
   Subject subject(arguments);
   if (arguments.slurm) return fuzz_on_slurm(arguments);
   subject.seat_judges(arguments);
-  CampaignOptions options = campaign_options(arguments, *subject.target);
+  constexpr double default_seconds = 30;
+  const bool has_limit = arguments.count || arguments.max_findings || !arguments.tapes.empty();
+  CampaignOptions options = campaign_options(arguments, has_limit ? never : default_seconds);
+  options.shard = arguments.shard - 1;
+  options.shards = arguments.shards;
+  options.fresh = arguments.fresh;
   add_known_findings(arguments, subject.checker, options);
   if (subject.target->is_outside()) options.tool_files = hash_of_tool_files(tool_command(arguments));
   Provenance provenance = provenance_of(arguments, subject.checker);
@@ -147,5 +185,9 @@ ExitStatus fuzz_command(const Arguments& arguments) {
   for (const Finding& finding : state.findings) failures.add(finding);
   return status_of_run(failures, state.totals);
 }
+
+}  // namespace
+
+Action prepare_fuzz(Options& options) { return prepare(options, declare, fuzz_command); }
 
 }  // namespace lockstep::cli

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <random>
 
+#include "cli/commands/all.h"
 #include "cli/commands/campaign_setup.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
@@ -22,6 +23,33 @@
 
 namespace lockstep::cli {
 namespace {
+
+struct GateArguments : CampaignArguments {
+  std::string corpus, base_tool, output;
+  bool update_baseline = false;
+};
+
+void declare(Options& options, GateArguments& to) {
+  to.program = options.command_line().front();
+  options.time(to.seconds, "Fuzz for this long, after the corpus (default: 5m, without --count)");
+  options.number("--count", to.count, 1, "Stop after this many generated tests");
+  options.number("--max-findings", to.max_findings, 1, "Stop once this many distinct new findings are reduced");
+  options.number("--seed", to.seed, 0, "Decides every generated test (default: a random one, which is printed)");
+  options.text("--corpus", "DIR", to.corpus, "Tests to replay first (default: corpus, if there is one)");
+  const Option base = options.text("--base-tool", "PATH", to.base_tool,
+                                   "The build before the change; for self, another lockstep. New is what it passes");
+  const Option baseline =
+      options.text("--baseline", "FILE", to.baseline, "Known bugs. Without a base, new is what it lacks");
+  options
+      .flag("--update-baseline", to.update_baseline, "Write the baseline, with what is new and without what is fixed")
+      .needs(baseline)
+      .excludes(base);
+  options.text("--out", "DIR", to.output, "Where findings and summaries go (default: lockstep-gate)");
+  options.flag("--no-reduce", to.no_reduce, "Keep findings as they were met");
+  declare_subject(options, to);
+  declare_workers(options, to);
+  options.json(to.json);
+}
 
 constexpr double default_seconds = 300;
 
@@ -54,7 +82,7 @@ std::string start_run(const std::string& out) {
   }
 }
 
-std::string rerun_command(const Arguments& arguments, const Provenance& provenance, uint64_t tests) {
+std::string rerun_command(const GateArguments& arguments, const Provenance& provenance, uint64_t tests) {
   std::vector<std::string> words{"gate"};
   const auto add = [&](const char* option, const std::string& value) {
     if (!value.empty()) words.insert(words.end(), {option, value});
@@ -70,7 +98,7 @@ std::string rerun_command(const Arguments& arguments, const Provenance& provenan
   return target_command(std::move(words), provenance);
 }
 
-std::optional<Baseline> baseline_from(const Arguments& arguments) {
+std::optional<Baseline> baseline_from(const GateArguments& arguments) {
   if (arguments.baseline.empty()) return std::nullopt;
   if (!arguments.update_baseline && !path_exists(arguments.baseline)) {
     reject(arguments.baseline + ": there is no such baseline; --update-baseline writes one");
@@ -78,9 +106,7 @@ std::optional<Baseline> baseline_from(const Arguments& arguments) {
   return *open_baseline(arguments.baseline, arguments.target);
 }
 
-}  // namespace
-
-ExitStatus gate_command(const Arguments& arguments) {
+ExitStatus gate_command(const GateArguments& arguments) {
   const double start = now();
   std::string out = arguments.output.empty() ? "lockstep-gate" : arguments.output;
   while (out.size() > 1 && out.ends_with('/')) out.pop_back();
@@ -93,13 +119,12 @@ ExitStatus gate_command(const Arguments& arguments) {
   std::optional<Baseline> baseline = baseline_from(arguments);
   const std::vector<std::string> files = corpus_files(arguments.corpus);
 
-  CampaignOptions options = campaign_options(arguments, *subject.target);
-  options.seconds = arguments.seconds.value_or(arguments.count ? never : default_seconds);
+  CampaignOptions options = campaign_options(arguments, arguments.count ? never : default_seconds);
   Provenance provenance = provenance_of(arguments, subject.checker);
   provenance.reduce = options.reduce;
   provenance.seed = options.seed = arguments.seed ? *arguments.seed : std::random_device()();
   const FindingStore store = *FindingStore::open(start_run(out), provenance);
-  Gate gate(subject.checker, base ? &*base : nullptr, std::move(baseline), store, arguments.jobs);
+  Gate gate(subject.checker, base ? &*base : nullptr, std::move(baseline), store, arguments.jobs());
 
   if (!files.empty()) print_note("Replaying " + counted(files.size(), "file"));
   gate.replay(files);
@@ -123,5 +148,9 @@ ExitStatus gate_command(const Arguments& arguments) {
                                                ExitStatus::could_not_judge};
   return statuses.at(static_cast<size_t>(outcome.result()));
 }
+
+}  // namespace
+
+Action prepare_gate(Options& options) { return prepare(options, declare, gate_command); }
 
 }  // namespace lockstep::cli

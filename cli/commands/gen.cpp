@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
+#include "cli/options/subject.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
 #include "fuzz/campaign/campaign.h"
@@ -12,6 +13,20 @@
 
 namespace lockstep::cli {
 namespace {
+
+struct GenArguments : SubjectArguments {
+  std::optional<uint64_t> seed, index;
+  std::string output;  // Empty: standard output.
+};
+
+void declare(Options& options, GenArguments& to) {
+  options.number("--seed", to.seed, 0, "Decides the test").required();
+  const Option index = options.number("--index", to.index, 0,
+                                      "Give this test of the campaign with that seed; it may be in the IR's form");
+  options.flag("--fragments", to.only_fragments, "Of the campaign with this option too").needs(index);
+  options.text("-o,--output", "FILE", to.output, "Where to write it (default: standard output)");
+  declare_target(options, to);
+}
 
 // A campaign's test may be an OpenCL kernel, or branch on a float that only our own rules decide. AmberScript cannot
 // hold the one, and Vulkan fixes no word of the other.
@@ -42,15 +57,17 @@ Test numbered_test(uint64_t seed, uint64_t index, const Checker& checker) {
   return test;
 }
 
-}  // namespace
-
-ExitStatus gen_command(const Arguments& arguments) {
+ExitStatus gen_command(const GenArguments& arguments) {
   const Subject subject(arguments);
   const Test test = arguments.index ? numbered_test(*arguments.seed, *arguments.index, subject.checker)
                                     : test_for_any_driver(*arguments.seed, subject.checker);
   require_format(arguments.output, test);
-  write_output(arguments, arguments.output.ends_with(".ir") ? write_ir_test(test) : write_test(test));
+  write_output(arguments.output, arguments.output.ends_with(".ir") ? write_ir_test(test) : write_test(test));
   return ExitStatus::nothing_found;
 }
+
+}  // namespace
+
+Action prepare_gen(Options& options) { return prepare(options, declare, gen_command); }
 
 }  // namespace lockstep::cli

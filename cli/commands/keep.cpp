@@ -1,7 +1,7 @@
 // lockstep keep: findings into the corpus, and into a baseline.
 #include <fmt/core.h>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
 #include "cli/output/output.h"
 #include "reports/findings/folder.h"
 #include "reports/findings/folder_files.h"
@@ -10,6 +10,22 @@
 
 namespace lockstep::cli {
 namespace {
+
+struct KeepArguments {
+  std::vector<std::string> files;
+  std::string corpus, name, baseline, note;
+};
+
+void declare(Options& options, KeepArguments& to) {
+  options.files(to.files, "Folders of findings, or of campaigns", "FINDING");
+  options.text("--corpus", "DIR", to.corpus,
+               "Where the test goes (default: corpus/regressions if there is one, or corpus)");
+  options.text("--name", "NAME", to.name, "What to call it (default: the finding's name)");
+  const Option baseline = options.text("--baseline", "FILE", to.baseline,
+                                       "List it there as a known bug; the test then goes beside that file");
+  options.text("--note", "TEXT", to.note, "What the baseline says of it, such as the address of its issue")
+      .needs(baseline);
+}
 
 // A campaign's folder stands for its findings.
 std::vector<StoredFinding> findings_in(const std::vector<std::string>& paths) {
@@ -24,15 +40,13 @@ std::vector<StoredFinding> findings_in(const std::vector<std::string>& paths) {
   return findings;
 }
 
-std::string destination(const Arguments& arguments, const std::optional<Baseline>& baseline) {
+std::string destination(const KeepArguments& arguments, const std::optional<Baseline>& baseline) {
   if (!arguments.corpus.empty()) return arguments.corpus;
   if (baseline) return tests_folder(*baseline);
   return path_exists("corpus/regressions") ? "corpus/regressions" : "corpus";
 }
 
-}  // namespace
-
-ExitStatus keep_command(const Arguments& arguments) {
+ExitStatus keep_command(const KeepArguments& arguments) {
   const std::vector<StoredFinding> findings = findings_in(arguments.files);
   if (!arguments.name.empty() && findings.size() > 1) {
     reject(fmt::format("--name is for one finding, and these are {}", findings.size()));
@@ -66,5 +80,9 @@ ExitStatus keep_command(const Arguments& arguments) {
   }
   return status;
 }
+
+}  // namespace
+
+Action prepare_keep(Options& options) { return prepare(options, declare, keep_command); }
 
 }  // namespace lockstep::cli

@@ -3,13 +3,20 @@
 
 #include <fmt/core.h>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
+#include "cli/commands/merge.h"
 #include "cli/output/findings.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
 
 namespace lockstep::cli {
 namespace {
+
+void declare(Options& options, MergeArguments& to) {
+  options.files(to.files, "Campaign folders", "DIR");
+  options.text("--out", "DIR", to.out, "The folder to join them in; what it holds already stays").required();
+  options.json(to.json);
+}
 
 std::string summary_text(const Folder& merged) {
   const Totals& totals = merged.totals;
@@ -22,7 +29,7 @@ std::string summary_text(const Folder& merged) {
 
 }  // namespace
 
-ExitStatus merge_command(const Arguments& arguments) {
+ExitStatus merge_command(const MergeArguments& arguments) {
   const Folder merged = *merge_folders(arguments.files, arguments.out);
   for (const std::string& note : merged.notes) print_note("lockstep: warning: " + note);
   update_page(arguments.out);
@@ -31,5 +38,7 @@ ExitStatus merge_command(const Arguments& arguments) {
   for (const Finding& finding : merged.findings) failures.add(finding);
   return status_of_run(failures, merged.totals, merged.gaps);
 }
+
+Action prepare_merge(Options& options) { return prepare(options, declare, merge_command); }
 
 }  // namespace lockstep::cli

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
+#include "cli/options/subject.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
 #include "cli/output/progress.h"
@@ -16,7 +17,24 @@
 namespace lockstep::cli {
 namespace {
 
-Verdict check_in_worker(const Arguments& arguments, Checker checker) {
+struct ReduceArguments : SubjectArguments {
+  std::vector<std::string> files;
+  std::string output;
+  std::optional<double> seconds;
+  std::optional<uint64_t> seed;
+};
+
+void declare(Options& options, ReduceArguments& to) {
+  options.files(to.files, "A test or a shader that `check` has a finding for").exactly_one();
+  options.text("-o,--output", "FILE", to.output, "Where to write the reduced test: .amber or .ir").required();
+  options.time(to.seconds, "Write the smallest test so far after this long (default: no limit)");
+  declare_must_compile(options, to);
+  declare_subject(options, to);
+  options.input_seed(to.seed);
+  declare_workers(options, to);
+}
+
+Verdict check_in_worker(const ReduceArguments& arguments, Checker checker) {
   checker.judges.clear();  // They see the reduced test.
   Worker worker([&](std::string_view, Activity& activity) {
     return wire::pack(checker.check_file(arguments.files[0], arguments.seed.value_or(0), activity));
@@ -40,7 +58,7 @@ reduce::Holder holder_of(std::string_view extension) {
 // The output file. It only ever holds a test that has shown the finding when read back from disk.
 class Output {
  public:
-  Output(const Arguments& arguments, const Verdict& finding)
+  Output(const ReduceArguments& arguments, const Verdict& finding)
       : arguments_(arguments), finding_(finding), extension_(extension_asked_for(arguments.output)) {}
 
   // Keeps the file close behind the search, in a small share of its time. A pipe or a device gets only the last test.
@@ -62,7 +80,7 @@ class Output {
     return true;
   }
 
-  void write() const { write_output(arguments_, best_->reproducer.text); }
+  void write() const { write_output(arguments_.output, best_->reproducer.text); }
   const std::optional<Witness>& best() const { return best_; }
 
  private:
@@ -71,7 +89,7 @@ class Output {
     return path != "-" && (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode));
   }
 
-  const Arguments& arguments_;
+  const ReduceArguments& arguments_;
   const Verdict& finding_;
   std::string_view extension_;
   TemporaryFolder scratch_;
@@ -80,7 +98,7 @@ class Output {
   double due_ = 0;
 };
 
-reduce::Reduction reduce_with_progress(const Arguments& arguments, const Test& test, const Verdict& finding,
+reduce::Reduction reduce_with_progress(const ReduceArguments& arguments, const Test& test, const Verdict& finding,
                                        const Checker& checker, Deadline deadline, Output& output) {
   ProgressLine progress;
   const auto listener = [&](const reduce::Reduction& so_far, std::string_view step) {
@@ -90,12 +108,10 @@ reduce::Reduction reduce_with_progress(const Arguments& arguments, const Test& t
                               counted(so_far.trials, "trial"), step));
   };
   return *reduce::reduce(test, finding, checker, deadline, listener,
-                         {arguments.jobs, holder_of(extension_asked_for(arguments.output))});
+                         {arguments.jobs(), holder_of(extension_asked_for(arguments.output))});
 }
 
-}  // namespace
-
-ExitStatus reduce_command(const Arguments& arguments) {
+ExitStatus reduce_command(const ReduceArguments& arguments) {
   Subject subject(arguments);
   subject.seat_judges(arguments);
   const std::string& path = arguments.files[0];
@@ -131,5 +147,9 @@ ExitStatus reduce_command(const Arguments& arguments) {
   if (!witness.verdict.opinions.empty()) print_result(opinions_text(witness.verdict));
   return ExitStatus::nothing_found;
 }
+
+}  // namespace
+
+Action prepare_reduce(Options& options) { return prepare(options, declare, reduce_command); }
 
 }  // namespace lockstep::cli

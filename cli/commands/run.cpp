@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/commands.h"
+#include "cli/commands/all.h"
+#include "cli/options/subject.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
@@ -19,6 +20,33 @@ static auto fields(Buffer& buffer) { return std::tie(buffer.name, buffer.bytes, 
 namespace cli {
 namespace {
 
+struct RunArguments : WorkerArguments {
+  std::vector<std::string> files;
+  std::string on = "ir";
+  std::string tool;
+  std::vector<std::string> plants;
+  std::optional<uint32_t> simd;
+  std::optional<Rules> rules;
+  std::optional<uint64_t> seed;
+  bool trace = false, opcodes = false, json = false;
+};
+
+void declare(Options& options, RunArguments& to) {
+  options.files(to.files, "Tests, shaders, or folders of them");
+  options.text("--on", "WHAT", to.on,
+               "ir (the interpreter, default), vulkan[:DEVICE], or on the simulator eu, anv or igc[:OPTIONS]");
+  options.trace(to.trace);
+  options.flag("--opcodes", to.opcodes,
+               "Count the files that reach each opcode and message of the simulator, to standard error");
+  options.tool(to.tool);
+  options.simd(to.simd);
+  options.rules(to.rules);
+  options.plant(to.plants);
+  options.input_seed(to.seed);
+  declare_workers(options, to);
+  options.json(to.json);
+}
+
 struct Ran {
   Verdict verdict;
   std::vector<Buffer> buffers;  // To be printed.
@@ -31,7 +59,7 @@ bool has_expectations(const Test& test) {
                      [](const Command& command) { return std::holds_alternative<Expect>(command); });
 }
 
-Ran run_file(const std::string& path, const Arguments& arguments, const Target* device, Activity& activity) {
+Ran run_file(const std::string& path, const RunArguments& arguments, const Target* device, Activity& activity) {
   activity.enter(HarnessStage::loader);
   Result<Test> test = load_test(path, arguments.seed.value_or(0));
   if (!test) return {verdict_of(test.error())};
@@ -47,7 +75,7 @@ Ran run_file(const std::string& path, const Arguments& arguments, const Target* 
   Trace trace;
   if (arguments.trace) trace.print = print_note;
   Execution execution =
-      device ? execute(*test, *device, &trace) : execute(*test, executor, plants_from(arguments), &trace);
+      device ? execute(*test, *device, &trace) : execute(*test, executor, plants_named(arguments.plants), &trace);
   Ran ran{std::move(execution.verdict)};
   if (!trace.warnings.empty()) ran.verdict.warnings.push_back(trace.warnings.front());
   if (ran.verdict.judgement != Judgement::pass) return ran;
@@ -58,15 +86,13 @@ Ran run_file(const std::string& path, const Arguments& arguments, const Target* 
   return ran;
 }
 
-}  // namespace
-
-ExitStatus run_command(const Arguments& arguments) {
+ExitStatus run_command(const RunArguments& arguments) {
   const std::string executor = arguments.on.substr(0, arguments.on.find(':'));
   const bool on_device = parse_choice("executor", executor, {"ir", "eu", "vulkan", "anv", "igc"}) >= 2;
   if (!on_device && executor != arguments.on) reject(fmt::format("--on {} takes no argument", executor));
   if (arguments.trace && executor == "vulkan") reject("--trace cannot see into a Vulkan device");
   if (arguments.opcodes && (executor == "ir" || executor == "vulkan")) reject("--opcodes needs --on eu, anv or igc");
-  plants_from(arguments);  // A misspelt bug is one error, and not one for each file.
+  plants_named(arguments.plants);  // A misspelt bug is one error, and not one for each file.
   if (arguments.on != "eu" && !arguments.plants.empty())
     reject("--plant needs --on eu, since nothing else runs a pass");
   if (!on_device && !arguments.tool.empty()) reject("--tool names a driver, so it needs --on vulkan, anv or igc");
@@ -77,7 +103,7 @@ ExitStatus run_command(const Arguments& arguments) {
   VerdictPrinter printer(arguments.json, device.get());
   std::map<std::string, uint32_t> files_by_form;
   map_in_workers(
-      files.size(), arguments.trace ? 1 : arguments.jobs, arguments.timeout,
+      files.size(), arguments.trace ? 1 : arguments.jobs(), arguments.timeout,
       [&](size_t i, Activity& activity) { return wire::pack(run_file(files[i], arguments, device.get(), activity)); },
       [&](size_t i, const Reply& reply) {
         const Ran ran = reply.answered() ? wire::unpack<Ran>(reply.text) : Ran{verdict_of_death(reply)};
@@ -89,6 +115,10 @@ ExitStatus run_command(const Arguments& arguments) {
   }
   return printer.finish();
 }
+
+}  // namespace
+
+Action prepare_run(Options& options) { return prepare(options, declare, run_command); }
 
 }  // namespace cli
 }  // namespace lockstep

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <random>
 
+#include "cli/commands/merge.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
 #include "cli/output/progress.h"
@@ -36,7 +37,7 @@ Result<std::string> call(const Words& command, std::string_view input = {}) {
 }
 
 // The command line without the options that differ from shard to shard.
-Words shared_words(const Arguments& arguments) {
+Words shared_words(const FuzzArguments& arguments) {
   Words words;
   for (size_t i = 0; i < arguments.words.size(); ++i) {
     const std::string& word = arguments.words[i];
@@ -52,7 +53,7 @@ Words shared_words(const Arguments& arguments) {
 
 class JobArray {
  public:
-  explicit JobArray(const Arguments& arguments)
+  explicit JobArray(const FuzzArguments& arguments)
       : arguments_(arguments),
         shards_(*arguments.slurm),
         folder_(fs::absolute(arguments.out + "/shards").lexically_normal()),
@@ -71,7 +72,7 @@ class JobArray {
     *write_file(folder_ + "/seed", std::to_string(seed_));
     for (uint64_t first = 0; first < shards_; first += array_size) {
       Words command{"sbatch", "--parsable", "--requeue", "--open-mode=append", "--output=" + folder_ + "/%A_%a.log"};
-      if (arguments_.has_jobs) command.push_back(fmt::format("--cpus-per-task={}", arguments_.jobs));
+      if (arguments_.asked_jobs) command.push_back(fmt::format("--cpus-per-task={}", arguments_.jobs()));
       command.insert(command.end(), options.begin(), options.end());
       command.push_back("--job-name=" + name_);
       command.push_back(fmt::format("--array=1-{}", std::min(array_size, shards_ - first)));
@@ -131,7 +132,7 @@ class JobArray {
         "#!/bin/sh\nshard=$(({} + SLURM_ARRAY_TASK_ID))\nexec {} --seed {} --shard \"$shard/{}\" --out "
         "{}/\"$shard\"{}\n",
         first, shell_line(words), seed_, shards_, shell_line({folder_}),
-        arguments_.has_jobs ? "" : " --jobs \"$SLURM_CPUS_ON_NODE\"");
+        arguments_.asked_jobs ? "" : " --jobs \"$SLURM_CPUS_ON_NODE\"");
   }
 
   Words queue_command() const { return {"squeue", "--me", "--name=" + name_, "--array", "--noheader", "--format=%t"}; }
@@ -152,7 +153,7 @@ class JobArray {
                        counted(with_findings, "shard"));
   }
 
-  const Arguments& arguments_;
+  const FuzzArguments& arguments_;
   uint64_t shards_;
   std::string folder_;
   uint64_t seed_;
@@ -161,15 +162,14 @@ class JobArray {
 
 }  // namespace
 
-ExitStatus fuzz_on_slurm(const Arguments& arguments) {
+ExitStatus fuzz_on_slurm(const FuzzArguments& arguments) {
   const JobArray job(arguments);
   job.submit();
   {
     const InterruptGuard interrupts;
     job.wait();
   }
-  Arguments merging = arguments;
-  merging.files = job.started_shards();
+  const MergeArguments merging{job.started_shards(), arguments.out, arguments.json};
   const uint64_t lost = *arguments.slurm - merging.files.size();
   const std::string why = fmt::format("{} ran no test; see the logs in {}", counted(lost, "shard"), job.folder());
   if (merging.files.empty()) unsupported(why);

@@ -1,5 +1,4 @@
 // lockstep compile --stats: figures for many shaders, and their change from a saved run, as shader-db reports it.
-#include "cli/commands.h"
 #include "cli/commands/compilation.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
@@ -23,7 +22,7 @@ auto fields(Measured& measured) { return std::tie(measured.verdict, measured.sha
 
 std::vector<ShaderStats> load_run(const std::string& path) { return parse_stats(*read_file(path), path); }
 
-std::vector<ShaderStats> measure(const std::string& path, const Arguments& arguments, Activity& activity) {
+std::vector<ShaderStats> measure(const std::string& path, const CompileArguments& arguments, Activity& activity) {
   if (path.ends_with(".json") || path.ends_with(".jsonl")) return load_run(path);
   const Test test = load_shaders(path, arguments, activity);
   std::vector<ShaderStats> shaders;
@@ -35,7 +34,7 @@ std::vector<ShaderStats> measure(const std::string& path, const Arguments& argum
 
 }  // namespace
 
-ExitStatus stats_command(const Arguments& arguments) {
+ExitStatus stats_command(const CompileArguments& arguments) {
   check_compile_arguments(arguments);
   const bool comparing = !arguments.baseline.empty();
   const std::vector<ShaderStats> baseline = comparing ? load_run(arguments.baseline) : std::vector<ShaderStats>();
@@ -44,7 +43,7 @@ ExitStatus stats_command(const Arguments& arguments) {
   ExitStatus status = ExitStatus::nothing_found;
   std::vector<ShaderStats> run;
   map_in_workers(
-      files.size(), arguments.jobs, arguments.timeout,
+      files.size(), arguments.jobs(), arguments.timeout,
       [&](size_t i, Activity& activity) {
         const auto shaders = guarded([&] { return measure(files[i], arguments, activity); });
         return wire::pack(shaders ? Measured{.shaders = *shaders} : Measured{verdict_of(shaders.error())});
@@ -58,10 +57,10 @@ ExitStatus stats_command(const Arguments& arguments) {
 
   if (comparing) {
     const Comparison comparison = compare(baseline, run);
-    write_output(arguments, arguments.json ? comparison_json(comparison) : comparison_text(comparison));
+    write_output(arguments.output, arguments.json ? comparison_json(comparison) : comparison_text(comparison));
     if (comparison.compared == 0) status = lowest_nonzero(status, ExitStatus::could_not_judge);
   } else if (!run.empty()) {
-    write_output(arguments, arguments.json ? stats_json(run) : stats_table(run));
+    write_output(arguments.output, arguments.json ? stats_json(run) : stats_table(run));
   }
   return status;
 }

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "cli/commands.h"
+#include "cli/options/subject.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
 #include "fuzz/libfuzzer/parsers.h"
@@ -60,7 +61,7 @@ int run_libfuzzer(int argc, char** argv) {
   }
   if (name != "generator") reject("there is no libFuzzer target '" + name + "'; the targets are " + names);
   const std::string plants = flag_value(words, "--plant=");
-  Arguments arguments;
+  SubjectArguments arguments;
   if (!plants.empty()) arguments.plants = split_at_commas(plants);
   const Subject subject(arguments);
   TapeChecker checker(*subject.target, flag_value(words, "--failures=", "."));

@@ -6,8 +6,9 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <optional>
 
-#include "oracle/diagnose/second_opinion.h"
+#include "support/result.h"
 
 namespace lockstep::cli {
 namespace {
@@ -91,39 +92,6 @@ size_t parse_choice(std::string_view what, std::string_view value, const Names& 
   const auto found = std::find(choices.begin(), choices.end(), value);
   if (found != choices.end()) return found - choices.begin();
   reject(fmt::format("unknown {} '{}'; choose from {}", what, value, join(choices)));
-}
-
-Plants plants_from(const Arguments& arguments) {
-  Names ids;
-  for (const BugInfo& bug : bug_catalogue()) ids.push_back(bug.id);
-  Plants plants;
-  for (const std::string& id : arguments.plants) plants.add(bug_catalogue()[parse_choice("bug", id, ids)].bug);
-  return plants;
-}
-
-Subject::Subject(const Arguments& arguments) {
-  const Plants plants = plants_from(arguments);
-  const std::string name = arguments.target.substr(0, arguments.target.find(':'));
-  const std::vector<std::string> known = target_names();
-  parse_choice("target", name, {known.begin(), known.end()});
-  target = *make_target(arguments.target, plants, arguments.tool, arguments.timeout);
-  if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
-  checker = {.target = target.get(),
-             .rules = arguments.rules,
-             .timeout = arguments.timeout,
-             .only_fragments = arguments.only_fragments,
-             .must_compile = arguments.must_compile};
-  if (checker.only_fragments && !target->limits().takes_graphics)
-    unsupported(fmt::format("the target '{}' takes no fragment shaders", name));
-}
-
-void Subject::seat_judges(const Arguments& arguments) {
-  if (!target->is_outside()) {
-    if (!arguments.second_opinions.empty()) reject("--second-opinion is for targets that are outside compilers");
-    return;
-  }
-  judges = *find_judges(arguments.second_opinions, arguments.timeout);
-  for (const auto& judge : judges) checker.judges.push_back(judge.get());
 }
 
 }  // namespace lockstep::cli

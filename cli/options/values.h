@@ -2,13 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
-
-#include "cli/commands.h"
 
 namespace lockstep::cli {
 
@@ -23,17 +20,5 @@ std::pair<uint64_t, uint64_t> parse_shard(std::string_view text);       // "2/8"
 
 // The position of `value` among `choices`.
 size_t parse_choice(std::string_view what, std::string_view value, const Names& choices);
-
-Plants plants_from(const Arguments& arguments);
-
-// The compiler under test and how it is checked.
-struct Subject {
-  explicit Subject(const Arguments& arguments);
-  void seat_judges(const Arguments& arguments);  // Loads each Vulkan driver, if the target is an outside compiler.
-
-  std::unique_ptr<Target> target;
-  std::vector<std::unique_ptr<Target>> judges;
-  Checker checker;
-};
 
 }  // namespace lockstep::cli

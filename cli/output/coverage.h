@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "fuzz/campaign/tally.h"
+#include "reports/findings/tally.h"
 
 namespace lockstep::cli {
 

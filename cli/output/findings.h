@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "cli/commands.h"
+#include "cli/output/exit_status.h"
 #include "reports/findings/standard.h"
 
 namespace lockstep::cli {

@@ -85,9 +85,9 @@ ExitStatus print_failure(const std::string& file, const Verdict& verdict) {
   return exit_status(verdict.judgement);
 }
 
-void write_output(const Arguments& arguments, std::string_view contents) {
-  if (arguments.output.empty() || arguments.output == "-") return print_result(contents);
-  *write_file(arguments.output, contents);
+void write_output(const std::string& path, std::string_view contents) {
+  if (path.empty() || path == "-") return print_result(contents);
+  *write_file(path, contents);
 }
 
 void require_format(const std::string& path, const Test& test) {

@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/commands.h"
+#include "cli/output/exit_status.h"
+#include "fuzz/checker.h"
 #include "reports/findings/facts.h"
 
 namespace lockstep::cli {
@@ -18,8 +19,8 @@ void print_error(const Error& error);
 std::vector<std::string> new_internal_errors();  // A line for each that has not been shown yet.
 // Why a command could not do its work on a file. Returns the exit status for that.
 ExitStatus print_failure(const std::string& file, const Verdict& verdict);
-// To the file that -o names, or else to standard output.
-void write_output(const Arguments& arguments, std::string_view contents);
+// To standard output if the path is empty or "-".
+void write_output(const std::string& path, std::string_view contents);
 // It is unsupported to write a test to a file whose extension names a format that cannot hold it.
 void require_format(const std::string& path, const Test& test);
 

@@ -22,7 +22,7 @@ class Buckets {
   struct Task {
     size_t bucket = 0;
     Job job;
-    double began = 0;
+    double seconds = 0;  // That it has run.
   };
 
   // Each of `findings` has its campaign's source first. `changed` is told of a new finding or a better witness.

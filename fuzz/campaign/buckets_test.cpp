@@ -21,8 +21,8 @@ TEST(Causes, AreEqualForOneBugAndDifferForTwo) {
     cause.signature = std::move(signature);
     return cause;
   };
-  const auto of = [](FindingKind kind, const std::string& message, const std::string& rule = "") {
-    return cause_of("self", {.message = message, .kind = kind, .blame = "pass", .rule = rule});
+  const auto of = [](FindingKind kind, const std::string& message, Promise promise = Promise::none) {
+    return cause_of("self", {.message = message, .kind = kind, .blame = "pass", .promise = promise});
   };
   const auto in_back_end = [](const std::string& operation) {
     Cause cause = cause_of("self", wrong_in("eu_copy_propagation"));
@@ -38,8 +38,8 @@ TEST(Causes, AreEqualForOneBugAndDifferForTwo) {
       {with({{}, {"loop"}}), with({{"ubfe"}, {}}), false},
       {with({}), with({{"ubfe"}, {}}), false},
       {with({{"ubfe"}, {}}), cause_of("vulkan", wrong_in("driver")), true},
-      {of(wrong_result, "byte 4"), of(hang, "out of steps", "a program that ends must still end"), true},
-      {of(wrong_result, "byte 4"), of(hang, "did not finish", "every stage terminates"), false},
+      {of(wrong_result, "byte 4"), of(hang, "out of steps", Promise::terminates), true},
+      {of(wrong_result, "byte 4"), of(hang, "did not finish", Promise::compiler_finishes), false},
       {of(invalid, "%12 = iadd.u32 is not dominated"), of(invalid, "%sum = fmul.f16 is not dominated"), true},
       {of(crash, "/a/b.cpp:7: size > 0"), of(crash, "/c/b.cpp:9: size > 0"), true},
       {of(crash, "b.cpp:7: size > 0"), of(crash, "b.cpp:7: block is reachable"), false},

@@ -66,10 +66,10 @@ class Campaign {
                .resumed_seconds = record_.totals.seconds},
         tests_(options, record_),
         buckets_(options, *checker.target, record_, state_.findings, [this](Finding& finding) { announce(finding); }) {
-    if (!record_.tally.empty()) {
-      const std::string path = store.folder() + '/' + record_.id + std::string(campaign_suffix);
-      state_.tally.merge(*parse_tally(record_.tally, path));
-      if (state_.tally.tests != record_.totals.tests) reject(path + ": damaged: 'tally' and 'totals' disagree");
+    state_.tally.merge(record_.tally);
+    if (state_.tally.tests != record_.totals.tests) {
+      reject(store.folder() + '/' + record_.id + std::string(campaign_suffix) +
+             ": damaged: 'tally' and 'totals' disagree");
     }
     for (const StoredFinding& finding : resumed.findings) inherited_[finding.id] = finding;
     while (workers_.size() < options.jobs) {
@@ -106,7 +106,9 @@ class Campaign {
     return {std::max(start_ + options_.seconds, tested_until_) + grace.after_limit, grace.after_interrupt};
   }
   // A test that is still running may be hanging, so it gets the time to show that.
-  Grace for_tests() const { return {options_.overtime, for_variants.after_interrupt}; }
+  bool are_tests_over() const {
+    return overtime_used_ >= options_.overtime || is_over({never, for_variants.after_interrupt});
+  }
   bool is_over(Grace grace) const { return buckets_.has_enough_findings() || deadline(grace).passed(); }
   // One frequent bug must not use up a short campaign, nor a hang a long one.
   double seconds_per_reduction() const { return std::clamp(options_.seconds / 3, for_reducing.after_limit, 60.0); }
@@ -139,7 +141,7 @@ class Campaign {
     // Over the share, a bucket still gets its own part: one slow reduction must not keep all others from splitting.
     const double for_samples = is_within_share(0) ? never : testing_seconds_;
     if (!task && !deadline(no_grace).passed()) task = buckets_.next_task(Need::sample, for_samples);
-    if (task || is_over(for_tests())) return task;
+    if (task || are_tests_over()) return task;
     std::optional<Job> job = is_over(no_grace) ? std::nullopt : buckets_.next_variant();
     if (!job) job = tests_.next(!is_over(no_grace));
     return job ? std::optional(Task{.job = std::move(*job)}) : std::nullopt;
@@ -153,7 +155,6 @@ class Campaign {
     job.reduce_by = deadline(for_reducing);
     job.reduce_by.at = std::min(job.reduce_by.at, now() + seconds_per_reduction());
     job.replay_by = late_deadline(for_replaying);
-    task.began = now();
     // For a bucket the target runs in that worker's own workers, which it watches; this limit is for our code alone.
     worker.send(wire::pack(job),
                 is_for_bucket(job) ? seconds_per_reduction() + 10 * checker_.timeout : checker_.timeout);
@@ -166,10 +167,10 @@ class Campaign {
     if (!reply && !worker.busy()) return;
     if (!is_for_bucket(job) && !is_variant) tested_until_ = now();
     if (!reply) {
-      if (is_for_bucket(job) || !is_over(is_variant ? for_variants : for_tests())) return;
+      if (is_for_bucket(job) || !(is_variant ? is_over(for_variants) : are_tests_over())) return;
       worker.stop();
       // An interrupt cuts off whatever happens to be running, and that alone is no cause for doubt.
-      const bool is_slow = now() - task.began >= std::min(checker_.timeout, options_.overtime) / 2;
+      const bool is_slow = task.seconds >= std::min(checker_.timeout, options_.overtime) / 2;
       if (!is_variant) tests_.put_back(job.test, is_slow);
     } else if (is_for_bucket(job)) {
       if (runner_.blames_disk(*reply)) reject(reply->text);
@@ -213,8 +214,12 @@ class Campaign {
   void keep_time() {
     const double before = std::exchange(state_.seconds, state_.resumed_seconds + now() - start_);
     const double elapsed = state_.seconds - before;
+    // A suspension gave no test any time, and must not make one look slow.
+    const double awake = std::min(elapsed, longest_believable_pause);
+    if (now() > start_ + options_.seconds) overtime_used_ += awake;
     for (size_t i = 0; i < workers_.size(); ++i) {
       if (!workers_[i].busy()) continue;
+      tasks_[i].seconds += awake;
       const bool is_reducing = is_for_bucket(tasks_[i].job);
       (is_reducing ? reducing_seconds_ : testing_seconds_) += elapsed;
       (is_reducing ? record_.reducing_seconds : record_.testing_seconds) += elapsed;
@@ -233,7 +238,7 @@ class Campaign {
     state_.totals.unsettled = record_.ended == true || interrupted() ? tests_.count_unsettled() : 0;
     state_.totals.internal_errors = earlier_.internal_errors + count_internal_errors() - internal_errors_before_;
     record_.totals = state_.totals;
-    record_.tally = tally_json(tally);
+    record_.tally = tally;
     add_sample(record_.series,
                {state_.seconds, tally.tests, state_.findings.size(), tally.passes.reached(), tally.rules.reached()});
     const double began = now();
@@ -281,6 +286,7 @@ class Campaign {
   const double start_ = now();
   const uint64_t internal_errors_before_ = count_internal_errors();
   double tested_until_ = 0;  // When a test was last seen running.
+  double overtime_used_ = 0;
   double checkpoint_at_ = 0;
   double reducing_seconds_ = 0, testing_seconds_ = 0;  // In this run, summed over the workers.
 

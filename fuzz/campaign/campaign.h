@@ -10,11 +10,12 @@
 #include <optional>
 #include <vector>
 
-#include "fuzz/campaign/tally.h"
+#include "fuzz/campaign/coverage.h"
 #include "fuzz/checker.h"
 #include "fuzz/gen/generator.h"
 #include "fuzz/reduce/goal.h"
 #include "fuzz/test_source.h"
+#include "reports/findings/tally.h"
 #include "reports/store.h"
 
 namespace lockstep {

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/eu/backend.h"
 #include "compiler/ir/walk.h"
-#include "compiler/passes/pipeline.h"
 #include "compiler/spirv/opcodes.h"
 #include "compiler/spirv/words.h"
 #include "oracle/reference/reference.h"
@@ -53,13 +51,13 @@ void mark(const std::unordered_map<std::string_view, uint32_t>& positions, std::
 
 }  // namespace
 
-CoverageNames coverage_names(const Target& target) {
+CoverageNames coverage_names(const TargetKind& target) {
   CoverageNames names;
-  if (target.description() == "self") {
-    for (std::string_view pass : passes::pass_names()) names.passes.emplace_back(pass);
-    for (std::string_view pass : eu::pass_names()) names.passes.emplace_back(pass);
-    for (std::string_view rule : passes::rule_names()) names.rules.emplace_back(rule);
-    for (std::string_view rule : passes::fold_names()) names.rules.emplace_back(rule);
+  if (target.passes) {
+    for (std::string_view pass : target.passes()) names.passes.emplace_back(pass);
+  }
+  if (target.rules) {
+    for (std::string_view rule : target.rules()) names.rules.emplace_back(rule);
   }
   for (unsigned number = 1; number < ir::op_count; ++number) {
     const auto op = static_cast<Op>(number);

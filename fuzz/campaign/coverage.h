@@ -9,32 +9,12 @@
 #include <vector>
 
 #include "fuzz/checker.h"
+#include "oracle/target_kind.h"
+#include "reports/findings/tally.h"
 
 namespace lockstep {
 
-// A list for each kind of thing that a test can reach.
-template <class List>
-struct ByAspect {
-  List passes;        // By changing the test.
-  List rules;         // By firing.
-  List opcodes;       // Of the IR, by being in the test.
-  List instructions;  // Of SPIR-V, likewise.
-
-  std::array<List*, 4> all() { return {&passes, &rules, &opcodes, &instructions}; }
-  std::array<const List*, 4> all() const { return {&passes, &rules, &opcodes, &instructions}; }
-};
-// In the order of `all`.
-inline constexpr std::array<std::string_view, 4> aspect_names{"passes", "rules", "opcodes", "instructions"};
-
-using CoverageNames = ByAspect<std::vector<std::string>>;
-
-// Passes and rules are only known for our own compiler.
-CoverageNames coverage_names(const Target& target);
-
-struct Coverage {
-  ByAspect<std::vector<uint8_t>> reached;  // A flag for each of the `CoverageNames`; missing flags are clear.
-  double live_share = -1;                  // As in `Reference`; negative unless this test was sampled.
-};
+CoverageNames coverage_names(const TargetKind& target);
 
 inline auto fields(Coverage& c) {
   return std::tie(c.reached.passes, c.reached.rules, c.reached.opcodes, c.reached.instructions, c.live_share);

@@ -1,11 +1,13 @@
 // What tests reach is counted, and the counts survive being split, saved and merged.
-#include "fuzz/campaign/tally.h"
+#include "reports/findings/tally.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
+#include "fuzz/campaign/coverage.h"
 #include "oracle/formats/formats.h"
+#include "reports/findings/tally_json.h"
 
 namespace lockstep {
 namespace {
@@ -19,7 +21,7 @@ Tally tally_of(const std::string& statements, std::string_view target_name, uint
   const std::string shader =
       "#version 450\nlayout(binding = 0) buffer B { uint x[4]; };\nvoid main() {" + statements + "}";
   const auto target = *make_target(target_name);
-  const CoverageNames names = coverage_names(*target);
+  const CoverageNames names = coverage_names(kind_of_target(target_name));
   Activity activity;
   Coverage coverage;
   const Verdict verdict =
@@ -66,20 +68,20 @@ TEST(Tally, SavedPartsMergeIntoTheWhole) {
     parts[test % 2].add(test, verdict, coverage);
   }
   Tally merged;
-  for (const Tally& part : parts) merged.merge(*parse_tally(tally_json(part), "saved"));
+  for (const Tally& part : parts) merged.merge(tally_from(tally_json(part)));
   EXPECT_EQ(tally_json(merged), tally_json(whole));
   EXPECT_EQ(merged.passes.unreached(), std::vector<std::string>{"c"});
   EXPECT_EQ(merged.unsupported.commonest().at(0).message, "line 1");
   EXPECT_NEAR(merged.live_share(), 0.4, 1e-5);
 }
 
-TEST(Tally, DamagedCountsAreAnErrorThatNamesTheFile) {
-  std::string negative = tally_json({});
-  negative.replace(negative.find('0'), 1, "-1");
-  for (const std::string& text : {std::string("{"), std::string("[]"), negative}) {
-    const Result<Tally> tally = parse_tally(text, "saved.json");
-    ASSERT_FALSE(tally) << text;
-    EXPECT_TRUE(tally.error().message.starts_with("saved.json: "));
+TEST(Tally, DamagedCountsAreRejected) {
+  nlohmann::ordered_json negative = tally_json({});
+  negative["tests"] = -1;
+  for (const auto& json : {nlohmann::ordered_json::array(), negative}) {
+    const Result<Tally> tally = guarded([&] { return tally_from(json); });
+    ASSERT_FALSE(tally) << json;
+    EXPECT_TRUE(tally.error().message.starts_with("'tally' is malformed"));
   }
 }
 

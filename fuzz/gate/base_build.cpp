@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "oracle/target_kind.h"
 #include "oracle/targets/spirv_tool.h"
 #include "reports/findings/paths.h"
 #include "support/files.h"
@@ -23,7 +24,7 @@ std::string first_line(const std::string& text) { return text.substr(0, std::min
 
 BaseBuild::BaseBuild(const std::string& target, const std::string& tool, const Checker& changed)
     : checker_{.rules = changed.rules, .timeout = share_of_timeout * changed.timeout} {
-  if (target != "self") {
+  if (!kind_of_target(target).is_lockstep_itself) {
     target_ = *make_target(target, {}, tool, checker_.timeout);
     checker_.target = target_.get();
     description_ = target_->description();

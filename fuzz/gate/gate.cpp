@@ -39,10 +39,10 @@ void count_in_file(const std::string& path) {
 }
 
 // One corpus may serve several targets, and what is in another's language says nothing of how much this one judged.
-bool is_for_another_target(const std::string& file, const Verdict& verdict, const Target& target) {
-  if (verdict.judgement != Judgement::unsupported || !target.is_outside()) return false;
-  return target.rules() == Rules::opencl ? file.ends_with(".amber") || file.ends_with(".comp")
-                                         : file.ends_with(".cl") || file.ends_with(".ir");
+bool is_for_another_target(const std::string& file, const Verdict& verdict, const TargetKind& target) {
+  if (verdict.judgement != Judgement::unsupported || !target.language) return false;
+  return target.language == ir::Language::opencl ? file.ends_with(".amber") || file.ends_with(".comp")
+                                                 : file.ends_with(".cl") || file.ends_with(".ir");
 }
 
 // If many tests failed and then passed, the build fails at random, and each file is tried until that should have shown.
@@ -127,7 +127,7 @@ void Gate::replay(std::vector<std::string> files) {
 
   const std::vector<Trial> trials = try_files(files, checker_, base_, jobs_);
   for (size_t i = 0; i < files.size(); ++i) {
-    if (is_for_another_target(files[i], trials[i].verdict, *checker_.target)) {
+    if (is_for_another_target(files[i], trials[i].verdict, kind_of_target(store_.provenance().target))) {
       ++totals_.foreign_files;
       continue;
     }

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/ir/query.h"
+#include "oracle/target_kind.h"
 
 namespace lockstep::reduce {
 
@@ -76,7 +77,11 @@ bool needs_guards(const Instr& instr) {
          (op == Op::f2i || op == Op::f2u || (op >= Op::ishl && op <= Op::ushr) || is_integer_division(op));
 }
 
-bool needs_pressure(const Verdict& finding) { return finding.blame == "eu_allocate"; }
+bool needs_pressure(const Verdict& finding) {
+  return std::ranges::any_of(target_kinds(), [&](const TargetKind& target) {
+    return kind_of_stage(target, finding.blame) == StageKind::register_allocator;
+  });
+}
 
 Size size_of(const Test& test, const Verdict& finding) {
   Size size{.commands = test.commands.size(), .settings = count_settings(test.settings, needs_pressure(finding))};

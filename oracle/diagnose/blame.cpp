@@ -6,7 +6,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/spirv/tools.h"
 #include "oracle/diagnose/first_wrong_value.h"
-#include "oracle/diagnose/rule_based.h"
+#include "oracle/targets/rule_based.h"
 
 namespace lockstep {
 namespace {
@@ -49,31 +49,16 @@ size_t bisect(const std::vector<std::string_view>& rules, size_t high, const std
   const auto is_last = [&](std::string_view rule) { return rule == rules[high - 1]; };
   while (!std::all_of(&rules[low], &rules[high - 1], is_last)) {
     const size_t middle = (low + high) / 2;
-    (fails(middle) ? high : low) = middle;
+    if (fails(middle)) {
+      high = middle;
+    } else {
+      low = middle;
+    }
   }
   return low + 1;
 }
 
 }  // namespace
-
-void revisit(const Failure& failure, const StageVisitor& visit) {
-  class Sink final : public StageSink {
-   public:
-    Sink(uint32_t last, const StageVisitor& visitor) : last_(last), visit_(visitor) {}
-    bool stage(std::string_view name, const Stage& stage) override {
-      return visit_(count_, name, stage) && count_++ < last_;
-    }
-    void failed(std::string_view /*name*/, FindingKind /*kind*/, std::string_view /*why*/) override {}
-
-   private:
-    uint32_t last_, count_ = 0;
-    const StageVisitor& visit_;
-  } sink(failure.stage, visit);
-  try {
-    (void)failure.target.compile(failure.test.programs[failure.program], failure.test.settings, sink);
-  } catch (const std::exception&) {  // The crash that is being explained; the stages before it have been seen.
-  }
-}
 
 void blame_first_cause(Failure& failure, Verdict& verdict) {
   std::vector<Snapshot> earlier;
@@ -93,7 +78,8 @@ void blame_first_cause(Failure& failure, Verdict& verdict) {
   }
   if (!cause) return;
   verdict.kind = allowance->kind;
-  verdict.rule = "a stage may not add undefined behaviour, nor allow results that its input did not";
+  verdict.promise = Promise::no_new_results;
+  verdict.rule = wording_of(verdict.promise, failure.options.rules);
   verdict.message = allowance->why + "; after " + verdict.blame + ", " + verdict.message;
   verdict.blame = cause->name;
   failure.stage = cause->index;
@@ -105,26 +91,24 @@ void blame_rule(const Failure& failure, Verdict& verdict, const std::function<bo
   if (!input) return;
   ir::Module output;
   const auto apply = [&](size_t most) {
-    return target->apply_rules(output = *input, verdict.blame, failure.test.settings, most);
+    output = *input;
+    return target->apply_rules(output, verdict.blame, failure.test.settings, most);
   };
   const std::vector<std::string_view> rules = apply(std::numeric_limits<size_t>::max());
   if (rules.empty()) return;
-  const auto is_wrong = [&](size_t count) { return apply(count), !is_right(output); };
-  const auto allows = [&](size_t count) { return apply(count), allows_failure(failure, output).has_value(); };
+  const auto is_wrong = [&](size_t count) {
+    apply(count);
+    return !is_right(output);
+  };
+  const auto allows = [&](size_t count) {
+    apply(count);
+    return allows_failure(failure, output).has_value();
+  };
 
   // Plain runs are the cheaper, so tracking only asks whether an earlier rule opened the way, by dropping `exact`, say.
   size_t count = is_right(output) ? rules.size() + 1 : bisect(rules, rules.size(), is_wrong);
   if (count > 1 && failure.run.script && allows(count - 1)) count = bisect(rules, count - 1, allows);
   if (count <= rules.size()) verdict.rewrite = rules[count - 1];
-}
-
-std::optional<ir::Module> input_of_stage(const Failure& failure) {
-  std::optional<ir::Module> input;
-  revisit(failure, [&](uint32_t index, std::string_view /*name*/, const Stage& stage) {
-    if (index + 1 == failure.stage && stage.module()) input = *stage.module();
-    return index + 1 < failure.stage;
-  });
-  return input;
 }
 
 spirv::Binary spirv_of_failed_stage(const Failure& failure) {

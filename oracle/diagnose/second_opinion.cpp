@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "oracle/check.h"
-#include "oracle/targets/vulkan/driver.h"
 
 namespace lockstep {
 namespace {
@@ -34,21 +33,6 @@ std::string opinion_of(const Target& judge, const Failure& failure, const spirv:
 }
 
 }  // namespace
-
-Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::string>& drivers, double timeout) {
-  return guarded([&] {
-    std::vector<std::string> all = drivers;
-    all.emplace_back();
-    std::vector<std::unique_ptr<Target>> judges;
-    for (const std::string& driver : all) {
-      const auto devices = vulkan::Driver({.driver = driver}, timeout).list_devices();
-      if (!devices && driver.empty()) continue;
-      for (size_t i = 0; i < devices->size(); ++i)
-        judges.push_back(*make_target(fmt::format("vulkan:{}", i), {}, driver, timeout));
-    }
-    return judges;
-  });
-}
 
 void add_second_opinions(const Failure& failure, std::span<const Target* const> judges, Verdict& verdict) {
   // A crash or a rejection by spirv-val is no judgement of ours.

@@ -11,10 +11,6 @@
 
 namespace lockstep {
 
-// A target for each device of the given drivers (ICD files or libraries) and of the installed ones. A given driver
-// that does not load is an error; having none installed is not.
-Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::string>& drivers, double timeout);
-
 void add_second_opinions(const Failure& failure, std::span<const Target* const> judges, Verdict& verdict);
 
 }  // namespace lockstep

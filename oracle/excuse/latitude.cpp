@@ -1,7 +1,5 @@
 #include "oracle/excuse/latitude.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "compiler/ir/query.h"
@@ -35,8 +33,16 @@ bool updates_memory_per_vertex(const Program& program) {
   return std::ranges::find_first_of(read, written, may_be_same) != read.end();
 }
 
-// What the target itself is free to choose, if that may explain a wrong result.
-std::string_view choice_of_target(const Test& test, const Target& target, Rules rules) {
+}  // namespace
+
+bool may_have_an_excuse(const Verdict& verdict, const Target& target) {
+  const bool is_our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined ||
+                                verdict.kind == FindingKind::hang;
+  return is_our_judgement && target.is_outside() && target.rules() == Rules::vulkan && verdict.blame != reference_stage;
+}
+
+std::string_view choice_that_explains(const Verdict& finding, const Test& test, const Target& target, Rules rules) {
+  if (finding.kind != FindingKind::wrong_result) return "";
   if (target.is_device() && std::ranges::any_of(test.programs, updates_memory_per_vertex))
     return "the vertex shader updates memory, and a device may run it more than once for a vertex";
   const LaneOrder order = probe_lane_order(test, target, rules);
@@ -47,37 +53,12 @@ std::string_view choice_of_target(const Test& test, const Target& target, Rules 
   return "";
 }
 
-Verdict excused(const Verdict& finding, std::string_view reason) {
-  return {.judgement = Judgement::inconclusive,
-          .stages = finding.stages,
-          .message = fmt::format("{}: after {}, {}", reason, finding.blame, finding.message),
-          .warnings = finding.warnings};
-}
-
-}  // namespace
-
-Verdict allow_for_latitude(Verdict verdict, const Test& test, const Target& target, const CheckOptions& options) {
-  const bool is_our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined ||
-                                verdict.kind == FindingKind::hang;
-  if (!is_our_judgement || !target.is_outside() || target.rules() != Rules::vulkan || verdict.blame == "reference") {
-    return verdict;
+std::optional<TightTest> without_freedoms(const Test& test) {
+  TightTest tight{test};
+  for (Program& program : tight.test.programs) {
+    if (const auto removed = spirv::tighten(program.spirv)) tight.freedom = *removed;
   }
-  if (verdict.kind == FindingKind::wrong_result) {
-    const Rules rules = options.rules.value_or(test.settings.rules.value_or(target.rules()));
-    if (const std::string_view choice = choice_of_target(test, target, rules); !choice.empty())
-      return excused(verdict, choice);
-  }
-  Test tight = test;
-  std::string_view freedom;
-  for (Program& program : tight.programs) {
-    if (const auto removed = spirv::tighten(program.spirv)) freedom = *removed;
-  }
-  if (freedom.empty()) return verdict;
-  Verdict again = check(tight, target, options);
-  if (again.judgement != Judgement::finding)
-    return excused(verdict, fmt::format("the shader's {} may allow it", freedom));
-  again.warnings.push_back(fmt::format("the finding is for the shader without its {}", freedom));
-  return again;
+  return tight.freedom.empty() ? std::nullopt : std::optional(std::move(tight));
 }
 
 }  // namespace lockstep

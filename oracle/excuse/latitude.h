@@ -3,12 +3,21 @@
 // reference is legal all the same, so they matter only once an outside compiler is about to be blamed.
 #pragma once
 
-#include "oracle/check.h"
+#include "oracle/target.h"
 
 namespace lockstep {
 
-// The verdict as it is, unless one of those freedoms could explain it. If the shader grants any, it is checked again
-// with them taken away, and that verdict counts. A finding that needs the freedom becomes inconclusive, and names it.
-Verdict allow_for_latitude(Verdict verdict, const Test& test, const Target& target, const CheckOptions& options);
+bool may_have_an_excuse(const Verdict& verdict, const Target& target);
+
+// What the target itself is free to choose, if that may explain the finding. Empty if nothing does.
+std::string_view choice_that_explains(const Verdict& finding, const Test& test, const Target& target, Rules rules);
+
+struct TightTest {
+  Test test;
+  std::string_view freedom;  // One of those that were taken away.
+};
+
+// The test with the freedoms that its shaders grant taken away. None if they grant none.
+std::optional<TightTest> without_freedoms(const Test& test);
 
 }  // namespace lockstep

@@ -37,7 +37,7 @@ StepLimits::StepLimits(const Test& test, uint64_t reference_steps) {
   suspicious_ = spare_steps + usual_growth * threads_ * reference_steps;
 }
 
-uint64_t StepLimits::certain(const Failure& place, const Stage& stage) const {
+uint64_t StepLimits::certain(const StagePlace& place, const Stage& stage) const {
   const uint64_t longest = suspicious_ * (greatest_growth / usual_growth);
   if (last_.steps == 0 || last_.program != place.program || place.stage - last_.stage > 1) return longest;
   // A step of IR is for the whole workgroup, and one of machine code for a thread.
@@ -46,7 +46,7 @@ uint64_t StepLimits::certain(const Failure& place, const Stage& stage) const {
   return input ? std::min(longest, spare_steps + growth(*input, *stage.module()) * last_.steps) : longest;
 }
 
-void StepLimits::note_run(const Failure& place, const Stage& stage, uint64_t steps) {
+void StepLimits::note_run(const StagePlace& place, const Stage& stage, uint64_t steps) {
   last_ = {place.program, place.stage, steps, stage.module() != nullptr};
 }
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "oracle/diagnose/blame.h"
+#include "oracle/judge/failure.h"
 
 namespace lockstep {
 
@@ -15,8 +15,8 @@ class StepLimits {
 
   uint64_t suspicious() const { return suspicious_; }  // Nearly every correct stage ends within this.
   // No correct one takes longer. It is far less if the stage before was run, since one pass can only add so much.
-  uint64_t certain(const Failure& place, const Stage& stage) const;
-  void note_run(const Failure& place, const Stage& stage, uint64_t steps);
+  uint64_t certain(const StagePlace& place, const Stage& stage) const;
+  void note_run(const StagePlace& place, const Stage& stage, uint64_t steps);
 
  private:
   struct Run {

@@ -82,7 +82,8 @@ void describe_failed_expectation(const Test& test, const FailedExpect& unmet, st
   verdict.judgement = Judgement::finding;
   verdict.kind = FindingKind::wrong_result;
   verdict.blame = stage;
-  verdict.rule = "the file's own expectation";
+  verdict.promise = Promise::own_expectation;
+  verdict.rule = wording_of(verdict.promise, {});
   verdict.message = unmet.message;
   if (unmet.size == 0) return;  // Whole buffers differ.
   verdict.words.push_back({test.buffers[unmet.buffer].name, unmet.offset, unmet.size, unmet.expected, unmet.actual});

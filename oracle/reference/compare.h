@@ -18,12 +18,12 @@ struct Mismatch {
 
 std::vector<Mismatch> find_mismatches(const Reference& reference, const std::vector<Bytes>& buffers);
 
-// Fills in the verdict's words and message.
 // Drops the mismatches of a run on the simulator that another of its models does not have. `run` gives the buffers
 // under a model, or nothing if that run did not end well.
 void drop_artefacts_of_model(const Reference& reference, std::vector<Mismatch>& mismatches,
                              const std::function<std::optional<std::vector<Bytes>>(Model)>& run);
 
+// Fills in the verdict's words and message.
 void describe_mismatches(const Test& test, const Reference& reference, const std::vector<Bytes>& buffers,
                          const std::vector<Mismatch>& mismatches, Verdict& verdict);
 

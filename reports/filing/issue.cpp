@@ -11,7 +11,6 @@
 #include "reports/explain/glsl.h"
 #include "reports/explain/words.h"
 #include "reports/filing/project.h"
-#include "reports/filing/standalone.h"
 #include "reports/findings/facts.h"
 #include "reports/findings/folder_files.h"
 #include "reports/findings/paths.h"
@@ -21,21 +20,20 @@
 namespace lockstep::filing {
 namespace {
 
-std::string tool_name(const Provenance& provenance) {
-  const std::string target = provenance.target.substr(0, provenance.target.find(':'));
-  const bool is_lavapipe = target == "vulkan" && provenance.target_description.find("llvmpipe") != std::string::npos;
-  return is_lavapipe ? "lavapipe" : plain_word(target);
+bool blames_a_pass(const StoredFinding& finding) {
+  const TargetKind& target = kind_of_target(finding.provenance.target);
+  return kind_of_stage(target, finding.witness.verdict.blame) != StageKind::whole_compiler;
 }
 
 // Plain words only: a tracker does not escape titles in all the places where it shows them.
 std::string title_for(const StoredFinding& finding) {
-  constexpr std::array<std::string_view, 6> faults{"fault",          "wrong result", "undefined behaviour added",
-                                                   "invalid output", "crash",        "hang"};
+  constexpr std::array<std::string_view, 7> faults{
+      "fault", "wrong result", "undefined behaviour added", "invalid output", "crash", "hang", "valid shader refused"};
   constexpr size_t longest = 200;
   const Verdict& verdict = finding.witness.verdict;
   const std::string tool = tool_name(finding.provenance);
   std::string title = fmt::format("{}: {}", tool, faults.at(static_cast<size_t>(verdict.kind)));
-  if (verdict.blame != "driver" && verdict.blame != tool) title += " in " + plain_word(verdict.blame);
+  if (blames_a_pass(finding)) title += " in " + plain_word(verdict.blame);
   if (!verdict.rewrite.empty()) title += fmt::format(" ({})", plain_word(verdict.rewrite));
   const Signature needs = finding.cause.signature.value_or(Signature());
   std::string_view separator = " with ";
@@ -85,15 +83,15 @@ std::string expected_and_actual(const Verdict& verdict) {
   return shown == 0 ? "" : markdown_block(text);
 }
 
-std::string steps(const StoredFinding& finding, const Standalone& standalone) {
-  std::string text = standalone.commands.empty() ? "" : markdown_block(standalone.commands, "sh") + '\n';
-  if (!standalone.remark.empty()) text += standalone.remark + "\n\n";
+std::string steps(const StoredFinding& finding, const Recipe& recipe) {
+  std::string text = recipe.commands.empty() ? "" : markdown_block(recipe.commands, "sh") + '\n';
+  if (!recipe.remark.empty()) text += recipe.remark + "\n\n";
   // The reader has neither our folders nor our build of the tool.
   StoredFinding theirs = finding;
   theirs.folder = ".";
   theirs.provenance.program = "lockstep";
   theirs.provenance.tool.clear();
-  return text + (standalone.commands.empty() ? "" : "Or with lockstep:\n\n") +
+  return text + (recipe.commands.empty() ? "" : "Or with lockstep:\n\n") +
          markdown_block(replay_command(theirs, theirs.provenance), "sh");
 }
 
@@ -121,9 +119,9 @@ Draft draft_for(const StoredFinding& finding) {
   if (witness.reproducer.text.empty()) unsupported(finding.folder + ": this finding has no reproducer to file");
   const Test test = *parse_test(witness.reproducer.text, finding.reproducer_path());
   const Project& project = project_for(finding.provenance);
-  const Standalone standalone = standalone_for(finding, test);
+  const Recipe recipe = recipe_for(finding, test);
 
-  std::vector<Attachment> files = standalone.inputs;
+  std::vector<Attachment> files = recipe.inputs;
   files.push_back({"reproducer" + witness.reproducer.extension, witness.reproducer.text});
   std::string quoted;
   for (const Attachment& file : files) quoted += quoted_file(file, quoted.empty());
@@ -131,20 +129,19 @@ Draft draft_for(const StoredFinding& finding) {
     files.push_back({"for-reading.comp", *glsl});
     quoted += quoted_file({"As GLSL, from SPIRV-Cross, for reading only", *glsl}, false);
   }
-  if (!standalone.commands.empty()) {
-    files.push_back({"reproduce.sh", "#!/bin/sh\nset -eu\ncd \"$(dirname \"$0\")\"\n" + standalone.commands});
+  if (!recipe.commands.empty()) {
+    files.push_back({"reproduce.sh", "#!/bin/sh\nset -eu\ncd \"$(dirname \"$0\")\"\n" + recipe.commands});
   }
   for (const Attachment& file : witness.verdict.attachments) {
     files.push_back({std::string(attachment_prefix) + file.name, file.text});
   }
 
-  const bool has_stages = witness.verdict.blame != "driver" && witness.verdict.blame != tool_name(finding.provenance);
   Issue issue{.title = title_for(finding),
               .marker = "lockstep-" + fingerprint_of(finding, finding.provenance),
-              .keyword = plain_word(has_stages ? witness.verdict.blame : witness.verdict.rewrite)};
+              .keyword = plain_word(blames_a_pass(finding) ? witness.verdict.blame : witness.verdict.rewrite)};
   issue.body = section(project.description_heading, description(finding)) +
                section("Expected and actual", expected_and_actual(witness.verdict)) +
-               section("Steps to reproduce", steps(finding, standalone)) + code_section(witness.verdict) +
+               section("Steps to reproduce", steps(finding, recipe)) + code_section(witness.verdict) +
                section(project.versions_heading, versions(finding));
   for (const Project::Section& question : project.questions) {
     issue.body += section(question.heading, fmt::format("<!-- {} -->\n", question.text));

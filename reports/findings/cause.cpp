@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "compiler/ir/opcodes.h"
+#include "oracle/target_kind.h"
 #include "support/characters.h"
 
 namespace lockstep {
@@ -20,8 +21,7 @@ bool varies(std::string_view word, char before) {
 }
 
 bool misbehaves(const Verdict& finding) {
-  return finding.kind == FindingKind::undefined ||
-         (finding.kind == FindingKind::hang && finding.rule.starts_with("a program"));
+  return finding.kind == FindingKind::undefined || finding.promise == Promise::terminates;
 }
 
 bool overlap(const Names& a, const Names& b) {
@@ -53,9 +53,12 @@ Names families(Names names) {
 
 bool is_type(const std::string& construct) { return construct.ends_with("-bit") || construct == "vector"; }
 
-// A pass of our back end sees only the pieces of an operation, and most operations come in the same pieces. What it can
+// A pass of a back end sees only the pieces of an operation, and most operations come in the same pieces. What it can
 // tell of the test is whether lanes part.
-bool sees_operations(const Cause& cause) { return cause.target != "self" || !cause.blame.starts_with("eu_"); }
+bool sees_operations(const Cause& cause) {
+  const StageKind kind = kind_of_stage(kind_of_target(cause.target), cause.blame);
+  return kind != StageKind::back_end_pass && kind != StageKind::register_allocator;
+}
 bool has_branches(const Signature& signature) {
   return overlap(signature.constructs, {"if", "loop", "switch", "goto"});
 }
@@ -99,7 +102,7 @@ std::string pattern_of(const Verdict& finding) {
 }
 
 Cause cause_of(std::string_view target, const Verdict& finding) {
-  return {.target = std::string(target.substr(0, target.find(':'))),
+  return {.target = std::string(name_in_spec(target)),
           .kind = misbehaves(finding) ? FindingKind::wrong_result : finding.kind,
           .blame = finding.blame,
           .rewrite = finding.rewrite,

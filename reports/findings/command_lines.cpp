@@ -8,7 +8,7 @@ namespace lockstep {
 
 std::string target_command(std::vector<std::string> words, const Provenance& provenance) {
   words.insert(words.begin(), provenance.program);
-  if (provenance.target != "self") words.insert(words.end(), {"--target", provenance.target});
+  if (provenance.target != default_target) words.insert(words.end(), {"--target", provenance.target});
   if (!provenance.tool.empty()) words.insert(words.end(), {"--tool", provenance.tool});
   return shell_line(words);
 }

@@ -13,12 +13,14 @@
 
 namespace lockstep {
 
+inline constexpr std::string_view default_target = "self";
+
 // What a replay needs beside the reproducer, which records neither target nor plants. All but `program` is also the
 // identity of a campaign.
 struct Provenance {
-  std::string program = "lockstep";  // As it was invoked.
-  std::string target = "self";       // As on the command line.
-  std::string tool;                  // Likewise; empty for the installed one.
+  std::string program = "lockstep";    // As it was invoked.
+  std::string target{default_target};  // As on the command line.
+  std::string tool;                    // Likewise; empty for the installed one.
   std::string target_description;
   std::vector<std::string> plants;
   Rules rules = Rules::ieee;
@@ -61,7 +63,7 @@ struct Steering {
 
 // One campaign's share of a finding. Equal campaigns and labels mean the same hits, which makes merging idempotent.
 struct Source {
-  std::string campaign;  // Its id. Empty in a folder that has no campaign files.
+  std::string campaign;  // Its id. Empty for a finding in a file of the gate's corpus.
   std::string label;     // Names the finding within that campaign.
   uint64_t hits = 0;
 };

@@ -36,10 +36,7 @@ Result<std::string> read_part(const std::string& folder, std::string_view name) 
 Result<StoredFinding> load_finding(const std::string& folder, bool with_texts) {
   std::function<std::string(const std::string&)> read;
   if (with_texts) {
-    read = [&](const std::string& name) {
-      Result<std::string> text = read_part(folder, name);
-      return !text && name == "report.md" ? "" : *std::move(text);
-    };
+    read = [&](const std::string& name) { return *read_part(folder, name); };
   }
   // A campaign may replace the witness while we read it. finding.json then differs afterwards.
   for (Result<std::string> json = read_part(folder, finding_file);;) {

@@ -1,5 +1,5 @@
 // Reads campaign folders; docs/campaigns.md describes their files. Reading changes nothing, and is safe while
-// campaigns run. A folder may hold any number of campaigns, and findings without one, as version 0.1.0 left them.
+// campaigns run. A folder may hold any number of campaigns, and findings that belong to none.
 #pragma once
 
 #include <map>

@@ -40,7 +40,4 @@ Result<StoredFinding> parse_finding(std::string_view json, const std::string& pa
                                     const std::function<std::string(const std::string& name)>& read = {});
 Result<CampaignRecord> parse_campaign(std::string_view json, const std::string& path);
 
-// Version 0.1.0 kept a finding's words, stages and code only in report.md. This takes them from there.
-void recover_from_markdown(std::string_view report, StoredFinding& finding);
-
 }  // namespace lockstep

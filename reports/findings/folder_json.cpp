@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "reports/findings/folder_files.h"
+#include "reports/findings/tally_json.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -37,6 +38,7 @@ template <class Fields>
 void layout(Fields& f, Verdict& v) {
   v.judgement = Judgement::finding;
   f.field("kind", v.kind), f.field("blame", v.blame), f.field("message", v.message), f.field("rule", v.rule);
+  f.added("promise", v.promise);
   f.added("rewrite", v.rewrite);
 }
 template <class Fields>
@@ -75,7 +77,7 @@ void layout(Fields& f, FindingFile& file) {
   f.field("original", file.files.original), f.field("original_instructions", w.original.instructions);
   f.field("reduced", w.reduced), f.field("replay", w.replay);
   f.added("minimal", finding.minimal), f.added("intermittent", finding.intermittent), f.added("known", finding.known),
-      f.added("cause", finding.cause);
+      f.field("cause", finding.cause);
   f.added("one_off", finding.one_off);
   f.added("made_from", w.made_from);
   f.added("first_test", finding.first_test), f.added("first_seen", finding.first_seen);
@@ -134,6 +136,7 @@ void layout(Fields& f, CampaignRecord& r) {
 }
 
 constexpr FindingKind last_of(FindingKind /*type*/) { return FindingKind::refusal; }
+constexpr Promise last_of(Promise /*type*/) { return Promise::keeps_accepting; }
 constexpr Replay last_of(Replay /*type*/) { return Replay::confirmed; }
 constexpr Rules last_of(Rules /*type*/) { return static_cast<Rules>(rules_names.size() - 1); }
 
@@ -290,12 +293,10 @@ void read_texts(FindingFile& file, const std::function<std::string(const std::st
   }
 }
 
-// What a finding of version 0.1.0 does not state.
-void derive_the_rest(StoredFinding& finding) {
+// The gate's findings in files of its corpus belong to no campaign, and so are their own source.
+void add_own_source(StoredFinding& finding) {
   const Provenance& p = finding.provenance;
   const Witness& witness = finding.witness;
-  finding.cause = cause_of(p.target, witness.verdict);
-  finding.first_test = witness.test;
   const std::string label =
       fmt::format("{} {} {} {}", campaign_id(p), witness.test, name_of(witness.verdict.kind), witness.verdict.blame);
   finding.sources = {{.label = text_hash(label), .hits = finding.hits}};
@@ -322,7 +323,7 @@ std::vector<Attachment> finding_files(const Finding& finding, const Provenance& 
 
 std::string campaign_file(const CampaignRecord& record) {
   Json json = written(campaign_format, record);
-  json["tally"] = record.tally.empty() ? Json() : Json::parse(record.tally);
+  json["tally"] = tally_json(record.tally);
   std::string text;  // A line for each field.
   for (const auto& field : json.items()) {
     text += fmt::format("{}\"{}\": {}", text.empty() ? "{" : ",\n ", field.key(), dumped(field.value(), -1));
@@ -337,8 +338,7 @@ Result<StoredFinding> parse_finding(std::string_view json, const std::string& pa
     FindingFile file;
     Reader::read(object, file);
     read_texts(file, read);
-    if (file.finding.sources.empty()) derive_the_rest(file.finding);
-    if (read && !object.contains("stage_names")) recover_from_markdown(read("report.md"), file.finding);
+    if (file.finding.sources.empty()) add_own_source(file.finding);
     return std::move(file.finding);
   });
 }
@@ -347,7 +347,7 @@ Result<CampaignRecord> parse_campaign(std::string_view json, const std::string& 
   return parsed(json, path, campaign_format, [&](const Json& object) {
     CampaignRecord record;
     Reader::read(object, record);
-    if (object.contains("tally") && !object["tally"].is_null()) record.tally = dumped(object["tally"], -1);
+    if (object.contains("tally") && !object["tally"].is_null()) record.tally = tally_from(object["tally"]);
     const Provenance& p = record.provenance;
     const bool in_shard = record.next_test % p.shards == p.shard;
     if (!in_shard || record.totals.tests + record.unfinished.size() != record.next_test / p.shards) {

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "oracle/target_kind.h"
 #include "reports/findings/folder_files.h"
 
 namespace lockstep {
@@ -41,7 +42,7 @@ std::string tests_id(Provenance provenance) {
   provenance.shards = 1;
   provenance.reduce = true;
   provenance.timeout = 0;
-  if (provenance.target != "self") provenance.build.clear();
+  if (!kind_of_target(provenance.target).is_lockstep_itself) provenance.build.clear();
   return campaign_id(provenance);
 }
 

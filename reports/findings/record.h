@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "reports/findings/finding.h"
+#include "reports/findings/tally.h"
 
 namespace lockstep {
 
@@ -88,7 +89,7 @@ struct CampaignRecord {
   std::optional<bool> ended;
 
   Totals totals;
-  std::string tally;  // A JSON object, which only the campaign interprets.
+  Tally tally;
   std::vector<Sample> series;
   std::map<std::string, uint64_t> hits;                    // By `Source::label`.
   std::map<std::string, std::vector<uint64_t>> hit_tests;  // Likewise.

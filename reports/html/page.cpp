@@ -7,6 +7,7 @@
 #include <set>
 
 #include "reports/findings/facts.h"
+#include "reports/findings/standard.h"
 #include "reports/html/finding_section.h"
 #include "reports/html/layout.h"
 #include "reports/html/plot.h"
@@ -24,10 +25,6 @@ std::string grouped(uint64_t number) {  // "12,345"
   return text;
 }
 
-uint64_t judged(const Totals& totals) {
-  return totals.tests - std::min(totals.tests, totals.inconclusive + totals.unsupported);
-}
-
 std::string reached(const Totals::Reach& reach) {
   return fmt::format("{} of {}", reach.size - std::min<uint64_t>(reach.size, reach.unreached.size()), reach.size);
 }
@@ -37,16 +34,15 @@ void add_headline(const Folder& folder, View& page) {
   const size_t all = folder.findings.size();
   const auto known = static_cast<size_t>(std::count_if(folder.findings.begin(), folder.findings.end(),
                                                        [](const Finding& finding) { return !finding.known.empty(); }));
-  const bool judged_enough = totals.tests > 0 && 2 * judged(totals) >= totals.tests;
+  const std::string doubt = folder.gaps.empty() ? why_not_judged(totals) : folder.gaps.front();
   const std::string tests = totals.tests == 1 ? "1 test" : grouped(totals.tests) + " tests";
   std::string headline = all == 0 ? "No findings" : counted(all, "finding");
   if (known > 0) headline = fmt::format("{} and {} known", counted(all - known, "new finding"), known);
   if (all == 0 && totals.tests > 0) {
-    headline = judged_enough ? "No findings in " + tests
-                             : fmt::format("Could not judge: only {} of {} got a verdict", judged(totals), tests);
+    headline = doubt.empty() ? "No findings in " + tests : "Could not judge: " + doubt;
   }
   page.set("headline", headline);
-  page.set("mood", all > known ? "" : judged_enough && folder.damaged.empty() ? "good" : "unsure");
+  page.set("mood", all > known ? "" : doubt.empty() && folder.damaged.empty() ? "good" : "unsure");
 
   std::set<std::string> subjects;
   for (const CampaignRecord& campaign : folder.campaigns) subjects.insert(subject_of(campaign.provenance));
@@ -69,7 +65,7 @@ void add_figures(const Totals& totals, View& page) {
   add("of fuzzing", duration_text(totals.seconds));
   if (totals.seconds > 0)
     add("tests a second", fmt::format("{:.1f}", static_cast<double>(totals.tests) / totals.seconds));
-  add("without a verdict", grouped(totals.tests - judged(totals)));
+  add("without a verdict", grouped(totals.tests - totals.judged()));
   if (totals.passes.size > 0) add("passes reached", reached(totals.passes));
   if (totals.rules.size > 0) add("rules fired", reached(totals.rules));
   if (totals.opcodes.size > 0) add("operations tested", reached(totals.opcodes));
@@ -162,7 +158,7 @@ void add_blind_spots(const Totals& totals, View& page) {
   add_names("Operations that no test had", totals.opcodes.unreached);
   add_names("SPIR-V instructions that no test had", totals.instructions.unreached);
 
-  if (totals.tests > 0 && judged(totals) == totals.tests) page.add_texts("limits", {"Every test got a verdict."});
+  if (totals.tests > 0 && totals.judged() == totals.tests) page.add_texts("limits", {"Every test got a verdict."});
   if (totals.passes.size == 0)
     page.add_texts("limits", {"This target does not tell which of its passes a test reached."});
 }

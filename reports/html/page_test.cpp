@@ -163,33 +163,33 @@ Visit visit_with_hostile_text() {
            {"all('article').length", "2"}}};
 }
 
-// As version 0.1.0 wrote it, with the words, the diff and the stages only in report.md.
 Visit visit_to_released_format() {
-  const std::string path = testing::source_path("reports/samples/version-0.1.0");
+  const std::string path = testing::source_path("tests/samples/release-0.1.0/campaigns");
   return {html_report(*read_folder(path), path),
           1200,
-          {{"texts('h1, .blamed')", "1 finding|lower_doubles"},
-           {"texts('.double')", "-NaN|NaN"},
-           {"texts('.removed').includes('fneg.f64')", "true"},
-           {"texts('.no-glsl')", "No GLSL: an OpenCL kernel has no form in GLSL."},
-           {"texts('.warning').includes('no record of a campaign')", "true"}}};
+          {{"texts('h1, .blamed')", "2 findings|ccp|lower_doubles"},
+           {"texts('#finding-2 .removed').includes('fneg.f64')", "true"}}};
 }
 
 TEST(HtmlReport, ShowsWhatItShouldInABrowser) {
   Folder blind = campaign_of({});
   blind.totals.inconclusive = 7000;
+  Folder incomplete = campaign_of({});
+  incomplete.gaps = {"a shard is missing"};
   Visit narrow = visit_with_findings();
   narrow.width = 360;
-  expect_answers({visit_with_findings(),
-                  narrow,
-                  visit_with_hostile_text(),
-                  visit_to_released_format(),
-                  {html_report(campaign_of({}), "out"),
-                   800,
-                   {{"texts('h1.good')", "No findings in 12,000 tests"}, {"all('svg').length", "4"}}},
-                  {html_report(blind, "out"),
-                   800,
-                   {{"texts('h1.unsure')", "Could not judge: only 4997 of 12,000 tests got a verdict"}}}});
+  expect_answers(
+      {visit_with_findings(),
+       narrow,
+       visit_with_hostile_text(),
+       visit_to_released_format(),
+       {html_report(campaign_of({}), "out"),
+        800,
+        {{"texts('h1.good')", "No findings in 12,000 tests"}, {"all('svg').length", "4"}}},
+       {html_report(incomplete, "out"), 800, {{"texts('h1.unsure')", "Could not judge: a shard is missing"}}},
+       {html_report(blind, "out"),
+        800,
+        {{"texts('h1.unsure')", "Could not judge: only 4997 of 12000 tests got a verdict"}}}});
 }
 
 }  // namespace

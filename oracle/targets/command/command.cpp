@@ -1,9 +1,11 @@
 // Any tool that turns SPIR-V into SPIR-V.
 #include <fmt/core.h>
 
-#include "oracle/targets/built_in.h"
+#include "oracle/target_kind.h"
+#include "oracle/targets/recipes.h"
 #include "oracle/targets/spirv_tool.h"
 #include "support/process.h"
+#include "support/quoting.h"
 
 namespace lockstep {
 namespace {
@@ -35,10 +37,28 @@ class CommandTarget final : public VulkanSpirvTarget {
   std::string name_, description_;
 };
 
-}  // namespace
-
 Result<std::unique_ptr<Target>> make_command_target(const TargetOptions& options) {
   return guarded([&]() -> std::unique_ptr<Target> { return std::make_unique<CommandTarget>(options); });
+}
+
+Recipe command_recipe(const Reproduction& finding) {
+  const Test& test = finding.test;
+  Recipe recipe;
+  add_modules(test, recipe);
+  recipe.remark =
+      fmt::format("Then run {}, with {} for `{{in}}`. The reproducer has the inputs.", markdown_code(finding.argument),
+                  test.programs.size() == 1 ? "`shader.spv`" : "each `.spv` file");
+  return recipe;
+}
+
+}  // namespace
+
+TargetKind command_kind() {
+  return {.name = "cmd",
+          .make = make_command_target,
+          .trial_argument = "/bin/cp {in} {out}",
+          .language = ir::Language::vulkan,
+          .recipe = command_recipe};
 }
 
 }  // namespace lockstep

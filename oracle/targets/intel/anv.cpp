@@ -7,10 +7,12 @@
 
 #include "compiler/ir/graphics.h"
 #include "oracle/check.h"
-#include "oracle/targets/built_in.h"
+#include "oracle/target_kind.h"
 #include "oracle/targets/intel/anv_driver.h"
+#include "oracle/targets/intel/filing.h"
 #include "oracle/targets/intel/mesa_log.h"
 #include "oracle/targets/spirv_tool.h"
+#include "oracle/targets/vulkan/filing.h"
 #include "oracle/targets/vulkan/vulkan.h"
 
 namespace lockstep {
@@ -126,8 +128,6 @@ class AnvTarget final : public Target {
   mutable bool is_release_build_ = false;                                     // Once that is known.
 };
 
-}  // namespace
-
 Result<std::unique_ptr<Target>> make_anv_target(const TargetOptions& options) {
   return guarded([&]() -> std::unique_ptr<Target> {
     if (!options.argument.empty()) reject("the target 'anv' takes no argument");
@@ -137,6 +137,17 @@ Result<std::unique_ptr<Target>> make_anv_target(const TargetOptions& options) {
     if (!device) unsupported(fmt::format("Mesa's Intel driver does not start: {}", device.error().message));
     return std::make_unique<AnvTarget>(Build{driver, std::move(source), *device, options.timeout});
   });
+}
+
+}  // namespace
+
+TargetKind anv_kind() {
+  return {.name = "anv",
+          .make = make_anv_target,
+          .language = ir::Language::vulkan,
+          .kind_of_stage = kind_of_driver_stage,
+          .project = mesa_project,
+          .recipe = anv_recipe};
 }
 
 }  // namespace lockstep

@@ -8,7 +8,8 @@
 #include "compiler/eu/isa/gen9/device.h"
 #include "compiler/eu/isa/listing.h"
 #include "compiler/spirv/output_checks.h"
-#include "oracle/targets/built_in.h"
+#include "oracle/target_kind.h"
+#include "oracle/targets/intel/filing.h"
 #include "oracle/targets/intel/opencl_launch.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/tool_process.h"
@@ -187,10 +188,18 @@ class IgcTarget final : public Target {
   mutable Compilation last_;  // The kernels of one file share a module.
 };
 
-}  // namespace
-
 Result<std::unique_ptr<Target>> make_igc_target(const TargetOptions& options) {
   return guarded([&]() -> std::unique_ptr<Target> { return std::make_unique<IgcTarget>(options); });
+}
+
+}  // namespace
+
+TargetKind igc_kind() {
+  return {.name = "igc",
+          .make = make_igc_target,
+          .language = ir::Language::opencl,
+          .project = igc_project,
+          .recipe = igc_recipe};
 }
 
 }  // namespace lockstep

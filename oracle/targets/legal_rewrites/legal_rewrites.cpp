@@ -2,7 +2,7 @@
 // it is a false alarm, so a campaign on it tests the oracle.
 #include <algorithm>
 
-#include "oracle/targets/built_in.h"
+#include "oracle/target_kind.h"
 #include "oracle/targets/legal_rewrites/liberties.h"
 #include "oracle/targets/stages.h"
 #include "oracle/test/subgroups.h"
@@ -55,8 +55,6 @@ class LegalRewritesTarget final : public Target {
   Rules rules_;
 };
 
-}  // namespace
-
 Result<std::unique_ptr<Target>> make_legal_rewrites_target(const TargetOptions& options) {
   const std::optional<Rules> rules = options.argument.empty() ? Rules::vulkan : rules_named(options.argument);
   if (!rules || rules == Rules::ieee || !options.tool.empty()) {
@@ -65,5 +63,9 @@ Result<std::unique_ptr<Target>> make_legal_rewrites_target(const TargetOptions& 
   }
   return std::unique_ptr<Target>(std::make_unique<LegalRewritesTarget>(*rules));
 }
+
+}  // namespace
+
+TargetKind legal_rewrites_kind() { return {.name = "legal-rewrites", .make = make_legal_rewrites_target}; }
 
 }  // namespace lockstep

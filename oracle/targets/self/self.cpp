@@ -3,8 +3,8 @@
 #include "compiler/passes/pipeline.h"
 #include "compiler/skipping.h"
 #include "oracle/check.h"
-#include "oracle/diagnose/rule_based.h"
-#include "oracle/targets/built_in.h"
+#include "oracle/target_kind.h"
+#include "oracle/targets/rule_based.h"
 #include "oracle/targets/stages.h"
 
 namespace lockstep {
@@ -121,13 +121,41 @@ class SelfTarget final : public Target, public RuleBased {
   Plants plants_;
 };
 
-}  // namespace
-
 Result<std::unique_ptr<Target>> make_self_target(const TargetOptions& options) {
   if (!options.argument.empty()) return Error{ErrorKind::bad_input, "the target 'self' takes no argument"};
   if (!options.tool.empty())
     return Error{ErrorKind::bad_input, "the target 'self' is built in, so --tool cannot name another build"};
   return std::unique_ptr<Target>(std::make_unique<SelfTarget>(options.plants));
+}
+
+StageKind kind_of_own_stage(std::string_view stage) {
+  if (stage == "eu_allocate") return StageKind::register_allocator;
+  return stage.starts_with("eu_") ? StageKind::back_end_pass : StageKind::pass;
+}
+
+std::vector<std::string_view> all_passes() {
+  std::vector<std::string_view> names;
+  for (std::string_view pass : passes::pass_names()) names.push_back(pass);
+  for (std::string_view pass : eu::pass_names()) names.push_back(pass);
+  return names;
+}
+
+std::vector<std::string_view> all_rules() {
+  std::vector<std::string_view> names;
+  for (std::string_view rule : passes::rule_names()) names.push_back(rule);
+  for (std::string_view rule : passes::fold_names()) names.push_back(rule);
+  return names;
+}
+
+}  // namespace
+
+TargetKind self_kind() {
+  return {.name = "self",
+          .make = make_self_target,
+          .is_lockstep_itself = true,
+          .kind_of_stage = kind_of_own_stage,
+          .passes = all_passes,
+          .rules = all_rules};
 }
 
 }  // namespace lockstep

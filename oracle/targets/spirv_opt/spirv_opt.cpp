@@ -6,8 +6,9 @@
 
 #include "compiler/spirv/optimizer.h"
 #include "compiler/spirv/tools.h"
-#include "oracle/targets/built_in.h"
+#include "oracle/target_kind.h"
 #include "oracle/targets/side_worker.h"
+#include "oracle/targets/spirv_opt/filing.h"
 #include "oracle/targets/spirv_opt/spirv_opt_passes.h"
 #include "oracle/targets/spirv_tool.h"
 #include "support/process.h"
@@ -162,10 +163,23 @@ class SpirvOptTarget final : public VulkanSpirvTarget {
   std::string description_;
 };
 
-}  // namespace
-
 Result<std::unique_ptr<Target>> make_spirv_opt_target(const TargetOptions& options) {
   return guarded([&]() -> std::unique_ptr<Target> { return std::make_unique<SpirvOptTarget>(options); });
+}
+
+StageKind kind_of_optimizer_stage(std::string_view stage) {
+  return stage == "spirv-opt" ? StageKind::whole_compiler : StageKind::pass;
+}
+
+}  // namespace
+
+TargetKind spirv_opt_kind() {
+  return {.name = "spirv-opt",
+          .make = make_spirv_opt_target,
+          .language = ir::Language::vulkan,
+          .kind_of_stage = kind_of_optimizer_stage,
+          .project = spirv_tools_project,
+          .recipe = spirv_opt_recipe};
 }
 
 }  // namespace lockstep

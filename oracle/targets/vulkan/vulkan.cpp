@@ -9,13 +9,15 @@
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/vulkan_support.h"
 #include "interpreter/trace.h"
-#include "oracle/targets/built_in.h"
+#include "oracle/target_kind.h"
 #include "oracle/targets/spirv_tool.h"
+#include "oracle/targets/vulkan/filing.h"
 #include "oracle/targets/vulkan/limits.h"
 #include "oracle/targets/vulkan/pipeline_rules.h"
 #include "oracle/targets/vulkan/requirements.h"
 #include "oracle/test/script.h"
 #include "oracle/test/subgroups.h"
+#include "support/text.h"
 
 namespace lockstep {
 namespace {
@@ -173,12 +175,6 @@ class VulkanTarget final : public VulkanSpirvTarget {
   DriverRoute route_;
 };
 
-}  // namespace
-
-std::unique_ptr<Target> make_device_target(vulkan::DeviceInfo device, std::string source, DriverRoute route) {
-  return std::make_unique<VulkanTarget>(std::move(device), std::move(source), std::move(route));
-}
-
 Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& options) {
   return guarded([&] {
     std::string source = options.tool.empty() ? "the installed drivers" : identify_file(options.tool);
@@ -188,6 +184,49 @@ Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& options)
         *driver->device(), std::move(source),
         [driver](const Program&, const Settings&, vulkan::Job&) -> const vulkan::Driver& { return *driver; });
   });
+}
+
+const Project* project_of_driver(std::string_view description) {
+  return contains_in_any_case(description, "Mesa") ? mesa_project(description) : nullptr;
+}
+
+std::string_view usual_name_of_driver(std::string_view description) {
+  return description.find("llvmpipe") == std::string_view::npos ? "" : "lavapipe";
+}
+
+}  // namespace
+
+std::unique_ptr<Target> make_device_target(vulkan::DeviceInfo device, std::string source, DriverRoute route) {
+  return std::make_unique<VulkanTarget>(std::move(device), std::move(source), std::move(route));
+}
+
+StageKind kind_of_driver_stage(std::string_view stage) {
+  return stage == "driver" ? StageKind::whole_compiler : StageKind::pass;
+}
+
+Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::string>& drivers, double timeout) {
+  return guarded([&] {
+    std::vector<std::string> all = drivers;
+    all.emplace_back();
+    std::vector<std::unique_ptr<Target>> judges;
+    for (const std::string& driver : all) {
+      const auto devices = vulkan::Driver({.driver = driver}, timeout).list_devices();
+      if (!devices && driver.empty()) continue;
+      for (size_t i = 0; i < devices->size(); ++i)
+        judges.push_back(*make_target(fmt::format("vulkan:{}", i), {}, driver, timeout));
+    }
+    return judges;
+  });
+}
+
+TargetKind vulkan_kind() {
+  return {.name = "vulkan",
+          .make = make_vulkan_target,
+          .language = ir::Language::vulkan,
+          .kind_of_stage = kind_of_driver_stage,
+          .project = project_of_driver,
+          .usual_name = usual_name_of_driver,
+          .recipe = driver_recipe};
 }
 
 }  // namespace lockstep

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "oracle/target.h"
+#include "oracle/target_kind.h"
 #include "oracle/targets/vulkan/driver.h"
 
 namespace lockstep {
@@ -13,5 +13,11 @@ using DriverRoute = std::function<const vulkan::Driver&(const Program&, const Se
 
 // `source` says where the driver came from.
 std::unique_ptr<Target> make_device_target(vulkan::DeviceInfo device, std::string source, DriverRoute route);
+
+StageKind kind_of_driver_stage(std::string_view stage);
+
+// A target for each device of the given drivers (ICD files or libraries) and of the installed ones. A given driver
+// that does not load is an error; having none installed is not.
+Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::string>& drivers, double timeout);
 
 }  // namespace lockstep

@@ -1,9 +1,6 @@
-// A tally as it is saved with a campaign. Passes, rules and opcodes go by name, since the next build may have others.
+#include "reports/findings/tally_json.h"
+
 #include <fmt/core.h>
-
-#include <nlohmann/json.hpp>
-
-#include "fuzz/campaign/tally.h"
 
 namespace lockstep {
 namespace {
@@ -34,7 +31,7 @@ Reasons reasons_from(const Json& json) {
   return reasons;
 }
 
-Tally tally_from(const Json& json) {
+Tally read_tally(const Json& json) {
   Tally tally;
   tally.tests = count_from(json.at("tests"));
   if (json.contains("failed")) tally.failed = count_from(json.at("failed"));
@@ -54,7 +51,7 @@ Tally tally_from(const Json& json) {
 
 }  // namespace
 
-std::string tally_json(const Tally& tally) {
+Json tally_json(const Tally& tally) {
   Json json{{"tests", tally.tests},
             {"failed", tally.failed},
             {"stages", tally.stages},
@@ -66,14 +63,14 @@ std::string tally_json(const Tally& tally) {
     Json& counts = json[std::string(aspect_names[i])] = Json::object();
     for (const Reach::Entry& entry : tally.all()[i]->entries) counts[entry.name] = entry.tests;
   }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);  // A tool's message need not be UTF-8.
+  return json;
 }
 
-Result<Tally> parse_tally(std::string_view json, const std::string& path) {
+Tally tally_from(const Json& json) {
   try {
-    return tally_from(Json::parse(json));
+    return read_tally(json);
   } catch (const std::exception& error) {
-    return Error{ErrorKind::bad_input, fmt::format("{}: the campaign's counts are damaged: {}", path, error.what())};
+    reject(fmt::format("'tally' is malformed: {}", error.what()));
   }
 }
 

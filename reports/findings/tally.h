@@ -2,16 +2,39 @@
 // Every figure is a sum of integers, so it does not depend on how the tests were split among shards and resumed runs.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "fuzz/campaign/coverage.h"
 #include "oracle/verdict.h"
+#include "support/result.h"
 
 namespace lockstep {
+
+// A list for each kind of thing that a test can reach.
+template <class List>
+struct ByAspect {
+  List passes;        // By changing the test.
+  List rules;         // By firing.
+  List opcodes;       // Of the IR, by being in the test.
+  List instructions;  // Of SPIR-V, likewise.
+
+  std::array<List*, 4> all() { return {&passes, &rules, &opcodes, &instructions}; }
+  std::array<const List*, 4> all() const { return {&passes, &rules, &opcodes, &instructions}; }
+};
+// In the order of `all`.
+inline constexpr std::array<std::string_view, 4> aspect_names{"passes", "rules", "opcodes", "instructions"};
+
+using CoverageNames = ByAspect<std::vector<std::string>>;
+
+// What one test reached.
+struct Coverage {
+  ByAspect<std::vector<uint8_t>> reached;  // A flag for each of the `CoverageNames`; missing flags are clear.
+  double live_share = -1;                  // As in `Reference`; negative unless this test was sampled.
+};
 
 // How many tests reached each of some named things.
 struct Reach {
@@ -65,9 +88,5 @@ struct Tally : ByAspect<Reach> {
   // Of executed instructions, those whose result reaches a checked word: the mean over the sampled tests, or 0.
   double live_share() const;
 };
-
-// All of it as one JSON object on one line, and back. `path` is for messages.
-std::string tally_json(const Tally& tally);
-Result<Tally> parse_tally(std::string_view json, const std::string& path);
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-#include "fuzz/campaign/tally.h"
+#include "reports/findings/tally.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,0 +1,67 @@
+#include "cli/options/subject.h"
+
+#include <fmt/core.h>
+
+#include "cli/options/values.h"
+#include "oracle/targets/vulkan/vulkan.h"
+
+namespace lockstep::cli {
+
+void declare_workers(Options& options, WorkerArguments& arguments) {
+  options.jobs(arguments.asked_jobs);
+  options.timeout(arguments.timeout);
+}
+
+void declare_target(Options& options, SubjectArguments& arguments) {
+  options.text("--target", "T", arguments.target,
+               "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], anv or igc[:OPTIONS]");
+  options.tool(arguments.tool);
+  options.rules(arguments.rules);
+}
+
+void declare_subject(Options& options, SubjectArguments& arguments) {
+  declare_target(options, arguments);
+  options.paths("--second-opinion", "PATH", arguments.second_opinions,
+                "One more Vulkan driver to ask before an outside compiler is blamed");
+  options.plant(arguments.plants);
+}
+
+void declare_must_compile(Options& options, SubjectArguments& arguments) {
+  options.flag("--must-compile", arguments.must_compile,
+               "A shader that the target refuses is a finding, and not unsupported");
+}
+
+Plants plants_named(const std::vector<std::string>& ids) {
+  Names known;
+  for (const BugInfo& bug : bug_catalogue()) known.push_back(bug.id);
+  Plants plants;
+  for (const std::string& id : ids) plants.add(bug_catalogue()[parse_choice("bug", id, known)].bug);
+  return plants;
+}
+
+Subject::Subject(const SubjectArguments& arguments) {
+  const Plants plants = plants_named(arguments.plants);
+  const std::string_view name = name_in_spec(arguments.target);
+  const std::vector<std::string> known = target_names();
+  parse_choice("target", name, {known.begin(), known.end()});
+  target = *make_target(arguments.target, plants, arguments.tool, arguments.timeout);
+  if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
+  checker = {.target = target.get(),
+             .rules = arguments.rules,
+             .timeout = arguments.timeout,
+             .only_fragments = arguments.only_fragments,
+             .must_compile = arguments.must_compile};
+  if (checker.only_fragments && !target->limits().takes_graphics)
+    unsupported(fmt::format("the target '{}' takes no fragment shaders", name));
+}
+
+void Subject::seat_judges(const SubjectArguments& arguments) {
+  if (!target->is_outside()) {
+    if (!arguments.second_opinions.empty()) reject("--second-opinion is for targets that are outside compilers");
+    return;
+  }
+  judges = *find_judges(arguments.second_opinions, arguments.timeout);
+  for (const auto& judge : judges) checker.judges.push_back(judge.get());
+}
+
+}  // namespace lockstep::cli

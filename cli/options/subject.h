@@ -1,0 +1,45 @@
+// The compiler under test and how it is checked, from the options that several commands have for that.
+#pragma once
+
+#include <memory>
+
+#include "cli/options/options.h"
+#include "fuzz/checker.h"
+#include "reports/findings/finding.h"
+
+namespace lockstep::cli {
+
+// For the commands that work in worker processes.
+struct WorkerArguments {
+  std::optional<unsigned> asked_jobs;
+  double timeout = default_timeout;
+
+  unsigned jobs() const { return asked_jobs ? *asked_jobs : available_cores(); }
+};
+
+struct SubjectArguments : WorkerArguments {
+  std::string target{default_target};
+  std::string tool;
+  std::optional<Rules> rules;
+  std::vector<std::string> plants, second_opinions;
+  bool must_compile = false, only_fragments = false;
+};
+
+void declare_workers(Options& options, WorkerArguments& arguments);
+void declare_target(Options& options, SubjectArguments& arguments);   // --target, --tool and --rules.
+void declare_subject(Options& options, SubjectArguments& arguments);  // Those, --second-opinion and --plant.
+void declare_must_compile(Options& options, SubjectArguments& arguments);
+
+Plants plants_named(const std::vector<std::string>& ids);
+
+struct Subject {
+  explicit Subject(const SubjectArguments& arguments);
+  void seat_judges(
+      const SubjectArguments& arguments);  // Loads each Vulkan driver, if the target is an outside compiler.
+
+  std::unique_ptr<Target> target;
+  std::vector<std::unique_ptr<Target>> judges;
+  Checker checker;
+};
+
+}  // namespace lockstep::cli

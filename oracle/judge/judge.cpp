@@ -1,0 +1,126 @@
+#include "oracle/judge/judge.h"
+
+#include <utility>
+
+#include "compiler/spirv/tools.h"
+#include "support/activity.h"
+
+namespace lockstep {
+namespace {
+
+// Takes the stages of one program.
+class Judge final : public StageSink {
+ public:
+  Judge(const StagePlace& start, const CheckOptions& options, Examiner& examiner)
+      : place_(start), options_(options), examiner_(examiner), current_(start.target.description()) {}
+
+  Ruling compile() {
+    try {
+      const Result<Done> compiled = place_.target.compile(program(), place_.test.settings, *this);
+      if (!compiled && is_right_so_far()) found_ = {verdict_on_error(compiled.error())};
+    } catch (const std::logic_error& error) {
+      if (is_in_own_code()) throw;
+      failed(current_, FindingKind::crash, error.what());
+    }
+    found_.verdict.stages = examined_;
+    return {std::move(found_), place_, std::move(stages_with_rules_), follows_machine_code_};
+  }
+
+  void entering(std::string_view name) override {
+    current_ = name;
+    if (options_.on_entering) options_.on_entering(name);
+  }
+
+  void rule_fired(std::string_view rule) override {
+    if (stages_with_rules_.empty() || stages_with_rules_.back() != place_.stage)
+      stages_with_rules_.push_back(place_.stage);
+    if (options_.on_rule) options_.on_rule(rule);
+  }
+
+  void failed(std::string_view name, FindingKind kind, std::string_view why) override {
+    found_ = {failure_of_compiler(kind, name, std::string(why))};
+  }
+
+  bool approves(const Stage& stage) override {
+    // With no earlier stage to compare with, being sure of a hang takes longer than the time limit. The steps follow.
+    const Certainty certainty = place_.stage == 0 ? Certainty::suspicion : usual_certainty();
+    const Judgement judgement = examiner_.examine(place_, current_, stage, certainty).verdict.judgement;
+    if (judgement == Judgement::pass) approved_ = &stage;
+    return judgement != Judgement::finding;
+  }
+
+  bool stage(std::string_view name, const Stage& stage) override {
+    current_ = name;
+    if (options_.on_stage) options_.on_stage(name);
+    if (!is_right_so_far()) return false;
+    const bool is_approved = std::exchange(approved_, nullptr) == &stage;
+    const bool is_wanted = options_.only_stage.empty() || options_.only_stage == name;
+    if (is_approved || is_wanted) ++examined_;
+    if (is_wanted && !is_approved) found_ = examiner_.examine(place_, name, stage, usual_certainty());
+    if (!is_right_so_far()) return false;
+    ++place_.stage;
+    follows_machine_code_ = !stage.module();
+    return true;
+  }
+
+ private:
+  const Program& program() const { return place_.test.programs[place_.program]; }
+  bool is_right_so_far() const { return found_.verdict.judgement == Judgement::pass; }
+  Certainty usual_certainty() const { return options_.only_stage.empty() ? Certainty::proof : Certainty::suspicion; }
+
+  Verdict verdict_on_error(const Error& error) const {
+    if (error.kind == ErrorKind::unsupported) {
+      if (!options_.must_compile) return {.judgement = Judgement::unsupported, .message = error.message};
+      return make_finding(FindingKind::refusal, Promise::keeps_accepting, current_, error.message);
+    }
+    // A user's file can pass the validator and still be at fault, by naming an entry point that it lacks. An outside
+    // target's error may come from its own set-up.
+    const bool is_known_to_be_valid = place_.test.generated && !place_.target.is_outside() &&
+                                      !program().spirv.words.empty() && spirv::validate(program().spirv);
+    if (!is_known_to_be_valid) return {.judgement = Judgement::error, .message = error.message};
+    return make_finding(FindingKind::crash, Promise::accepts_valid_programs, current_, error.message);
+  }
+
+  StagePlace place_;
+  const CheckOptions& options_;
+  Examiner& examiner_;
+  std::string current_;
+  Examination found_;
+  uint32_t examined_ = 0;
+  std::vector<uint32_t> stages_with_rules_;
+  bool follows_machine_code_ = false;
+  const Stage* approved_ = nullptr;  // So that a pipeline that was tried as a whole does not run twice.
+};
+
+}  // namespace
+
+ReferenceOptions reference_options(const Test& test, const Target& target, const CheckOptions& options) {
+  return {.rules = options.rules.value_or(test.settings.rules.value_or(target.rules())),
+          .step_limit = options.step_limit,
+          .dialect = target.limits().dialect};
+}
+
+Ruling judge(const Test& test, const Target& target, const CheckOptions& options, Examiner& examiner) {
+  Verdict so_far = examiner.learn();
+  if (so_far.judgement != Judgement::pass) return {{std::move(so_far)}};
+  const ReferenceOptions reference = reference_options(test, target, options);
+  for (uint32_t program = 0; program < test.programs.size(); ++program) {
+    if (!is_compiled_by(target, test.programs[program])) continue;
+    Ruling ruling = Judge({test, target, reference, program}, options, examiner).compile();
+    Verdict& verdict = ruling.examination.verdict;
+    so_far.stages += verdict.stages;
+    if (verdict.judgement == Judgement::pass) continue;
+    verdict.stages = so_far.stages;
+    verdict.warnings = std::move(so_far.warnings);
+    return ruling;
+  }
+  if (!examiner.has_something_to_check()) {
+    so_far.message = "nothing to check: no dispatch leaves a defined result in a buffer";
+  } else if (so_far.stages == 0 && !test.programs.empty() && options.only_stage.empty()) {
+    so_far.message = "nothing to check: the target gave no stage to run";
+  }
+  if (!so_far.message.empty()) so_far.judgement = Judgement::inconclusive;
+  return {{std::move(so_far)}};
+}
+
+}  // namespace lockstep

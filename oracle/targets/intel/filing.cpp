@@ -1,0 +1,63 @@
+#include "oracle/targets/intel/filing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "oracle/targets/recipes.h"
+#include "oracle/targets/vulkan/filing.h"
+#include "oracle/test/subgroups.h"
+#include "support/process.h"
+#include "support/quoting.h"
+
+namespace lockstep {
+namespace {
+
+// The options and the SIMD width that the target `igc` gives ocloc.
+std::string ocloc_command(const std::string& argument, const Program& program, const Settings& settings) {
+  std::vector<std::string> options = *split_words(argument);
+  const auto is_plain = [](const std::string& word) { return word.starts_with("-cl-") && plain_word(word) == word; };
+  if (!std::all_of(options.begin(), options.end(), is_plain)) unsupported("the target has options other than -cl-*");
+  if (settings.compile.passes == std::vector<std::string>{"none"}) options.emplace_back("-cl-opt-disable");
+  if (program.module.controls(32).denormals == ir::Denormals::flush) options.emplace_back("-cl-denorms-are-zero");
+
+  const uint32_t pinned = pinned_subgroup_size(program.module, settings);
+  const uint32_t simd = program.module.subgroup_size != 0 ? 0 : pinned != 0 ? pinned : settings.compile.simd;
+  return fmt::format("{}IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=dumps/ ocloc compile -device skl --format zebin{}",
+                     simd == 0 ? "" : fmt::format("IGC_ForceOCLSIMDWidth={} ", simd),
+                     options.empty() ? "" : " -options " + shell_word(shell_line(options)));
+}
+
+}  // namespace
+
+const Project* igc_project(std::string_view /*description*/) {
+  static const Project project{
+      .name = "Intel Graphics Compiler",
+      .tracker = "https://github.com/intel/intel-graphics-compiler/issues",
+      .repository = "intel/intel-graphics-compiler",
+      .checklist = {"Add the versions of opencl-clang, the SPIR-V translator and LLVM that your IGC was built with.",
+                    "Attach the dumps that reproduce.sh asks IGC for.",
+                    "Gen9 is a legacy platform there, so see whether a newer device has the bug too."}};
+  return &project;
+}
+
+Recipe igc_recipe(const Reproduction& finding) {
+  const Test& test = finding.test;
+  Recipe recipe{.remark =
+                    "ocloc only compiles the kernel, and the dumps have its assembly. The reproducer has the "
+                    "arguments. lockstep ran the Gen9 code on a simulator, not on hardware."};
+  const std::vector<AssembledModule> modules = add_modules(test, recipe);
+  for (size_t i = 0; i < modules.size(); ++i) {
+    recipe.commands += fmt::format("{} -spirv_input -file {}.spv -out_dir compiled\n",
+                                   ocloc_command(finding.argument, test.programs[i], test.settings), modules[i].stem);
+  }
+  return recipe;
+}
+
+Recipe anv_recipe(const Reproduction& finding) {
+  Recipe recipe = driver_recipe(finding);
+  recipe.remark += " lockstep ran the driver's Gen9 code on a simulator, not on hardware; Amber needs a Gen9 GPU.";
+  return recipe;
+}
+
+}  // namespace lockstep

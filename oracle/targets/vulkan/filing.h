@@ -1,0 +1,11 @@
+// Where a finding in a Vulkan driver goes, and how its maintainers can see it.
+#pragma once
+
+#include "oracle/target_kind.h"
+
+namespace lockstep {
+
+const Project* mesa_project(std::string_view description);
+Recipe driver_recipe(const Reproduction& finding);
+
+}  // namespace lockstep
