@@ -104,6 +104,19 @@ TEST_F(VulkanRunner, AnExtensionThatVulkanLacksIsNeverPassedOn) {
   expect_refused(write("sparse.spvasm", module_with("OpCapability SparseResidency")), "capability 41");
 }
 
+TEST_F(VulkanRunner, TheLayersCanSpecializeAModule) {
+  std::string text = module_with("", "OpDecorate %n SpecId 0");
+  text.insert(text.find("%Block = "), R"(%bool = OpTypeBool
+%bools = OpTypeVector %bool 2
+%pair = OpTypeVector %uint 2
+%n = OpSpecConstant %uint 3
+%both = OpSpecConstantComposite %pair %n %zero
+%same = OpSpecConstantOp %bools IEqual %both %both
+%true = OpConstantTrue %bool
+)");
+  EXPECT_TRUE(contains(validated({"check", write("late.spvasm", text), "--target", "vulkan:lavapipe"}), ": pass"));
+}
+
 TEST_F(VulkanRunner, ADrawBeyondTheDeviceIsUnsupportedByName) {
   expect_refused(
       draw_with("  FRAMEBUFFER_SIZE", "  BIND BUFFER args AS uniform DESCRIPTOR_SET 900 BINDING 0\n  FRAMEBUFFER_SIZE"),

@@ -207,4 +207,23 @@ std::vector<uint32_t> without_no_wrap_extension(std::span<const uint32_t> words)
   return validate(lifted) ? lifted.words : std::vector(words.begin(), words.end());
 }
 
+std::vector<uint32_t> with_scalars_first(std::span<const uint32_t> words) {
+  using spv::Op;
+  std::vector<uint32_t> front(words.begin(), words.begin() + header_words), rest, scalar_types;
+  bool has_operations = false;
+  for (const Instruction in : Instructions(words)) {
+    const Op op = in.op();
+    has_operations |= op == Op::OpSpecConstantOp;
+    const bool is_scalar_type = op >= Op::OpTypeBool && op <= Op::OpTypeFloat;
+    if (is_scalar_type) scalar_types.push_back(in[1]);
+    const bool is_constant = op >= Op::OpConstantTrue && op <= Op::OpSpecConstant;
+    const bool is_scalar = is_scalar_type || (is_constant && std::ranges::count(scalar_types, in[1]) != 0);
+    std::vector<uint32_t>& section = scalar_types.empty() || is_scalar ? front : rest;
+    section.insert(section.end(), in.words().begin(), in.words().end());
+  }
+  if (!has_operations) return {words.begin(), words.end()};
+  front.insert(front.end(), rest.begin(), rest.end());
+  return front;
+}
+
 }  // namespace lockstep::spirv

@@ -29,4 +29,9 @@ std::optional<std::string_view> ability_for_extension(std::string_view name);
 // module without the extension, in a version that has them. One that would not be valid there comes back as it is.
 std::vector<uint32_t> without_no_wrap_extension(std::span<const uint32_t> words);
 
+// The same valid module with its scalar types and literal scalar constants ahead of all other declarations, if it has
+// operations on specialization constants. The validation layers fold those into vectors of constants that the module
+// already has, and reject their own result if one of these is declared further down.
+std::vector<uint32_t> with_scalars_first(std::span<const uint32_t> words);
+
 }  // namespace lockstep::spirv

@@ -31,7 +31,7 @@ bool has_shared_blocks(const ir::Module& module) {
 // Gives the words to hand to the driver.
 std::vector<uint32_t> words_for(const vulkan::DeviceInfo& device, const ir::Module& module,
                                 const spirv::Binary& binary) {
-  std::vector<uint32_t> words = spirv::without_no_wrap_extension(binary.words);
+  std::vector<uint32_t> words = spirv::with_scalars_first(spirv::without_no_wrap_extension(binary.words));
   if (const uint32_t minor = words[1] >> 8 & 0xFF; minor > device.spirv_minor) {
     unsupported(fmt::format("the device lacks SPIR-V 1.{}", minor));
   }
