@@ -177,8 +177,8 @@ void require_within(const Limits& limits, const Job& job) {
   LOCKSTEP_AT_MOST(job.groups[0], maxComputeWorkGroupCount[0]);
   LOCKSTEP_AT_MOST(job.groups[1], maxComputeWorkGroupCount[1]);
   LOCKSTEP_AT_MOST(job.groups[2], maxComputeWorkGroupCount[2]);
-  if (job.subgroup_size != 0)
-    LOCKSTEP_AT_MOST((job.invocations + job.subgroup_size - 1) / job.subgroup_size, maxComputeWorkgroupSubgroups);
+  const uint32_t subgroups = job.subgroup_size == 0 ? 0 : (job.invocations + job.subgroup_size - 1) / job.subgroup_size;
+  LOCKSTEP_AT_MOST(subgroups, maxComputeWorkgroupSubgroups);
 }
 
 #undef LOCKSTEP_MULTIPLE
