@@ -1,4 +1,4 @@
-# lockstep's gate as a GitHub Actions workflow; docs/gate.md explains it.
+# lockstep's gate as a GitHub Actions workflow; docs/guide/ci.md explains it.
 #
 # Copy it to .github/workflows/, set the repository variables LOCKSTEP_REPOSITORY (OWNER/NAME) and LOCKSTEP_COMMIT, and
 # change the three values under `env`, which are written for SPIRV-Tools.

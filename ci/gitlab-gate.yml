@@ -1,4 +1,4 @@
-# lockstep's gate as a GitLab CI job; docs/gate.md explains it.
+# lockstep's gate as a GitLab CI job; docs/guide/ci.md explains it.
 #
 # Copy it into .gitlab-ci.yml, set the project variables LOCKSTEP_URL (for `git fetch`) and LOCKSTEP_COMMIT, and change
 # BUILD, TOOL and TARGET, which are written for SPIRV-Tools.
