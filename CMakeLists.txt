@@ -44,6 +44,7 @@ endif()
 if(LOCKSTEP_TESTS)
   enable_testing()
   lockstep_tests_and_benchmarks()
+  include(cmake/ScriptTests.cmake)
   # Only so that the linters have commands for these, which are linked elsewhere.
   add_library(lockstep_linted OBJECT cli/libfuzzer/main.cpp examples/own-target/main.cpp)
   target_link_libraries(lockstep_linted PRIVATE lockstep_cli lockstep_warnings)
