@@ -1,4 +1,4 @@
-// Writes a campaign folder; docs/campaigns.md describes the files, and folder.h reads them.
+// Writes a campaign folder; docs/reference/folders.md describes the files, and folder.h reads them.
 //
 // Whatever ends the process, and if the disk fills, each finding and each campaign's record is either as it was or as
 // it was to become. A new finding never takes the folder of another, so several campaigns can share one folder.

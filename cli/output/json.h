@@ -1,4 +1,5 @@
-// Everything that --json prints, one object a line. The fields are a contract (docs/commands.md): add, never change.
+// Everything that --json prints, one object a line. The fields are a contract (docs/reference/commands.md): add, never
+// change.
 #pragma once
 
 #include <string>

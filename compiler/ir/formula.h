@@ -1,6 +1,7 @@
 // Expressions over the IR's operations, written as text: the language of macros, lowerings and algebraic rules.
-// docs/rules.md has the grammar. A formula has no width of its own, and is parsed once and built many times. Unlike
-// nested calls of a `Builder`, it gives the same order of instructions whichever compiler built this program.
+// docs/internals/algebra.md has the grammar. A formula has no width of its own, and is parsed once and built many
+// times. Unlike nested calls of a `Builder`, it gives the same order of instructions whichever compiler built this
+// program.
 //
 //   t = fdiv(a, b); fsub(a, fmul(b, ffloor(t)))
 #pragma once

@@ -1,5 +1,5 @@
-// The IR as text; docs/ir.md has the grammar. Printing numbers values in source order, so it does not depend on the
-// order of past edits, and printing what was parsed gives the same text again.
+// The IR as text; docs/internals/ir.md has the grammar. Printing numbers values in source order, so it does not depend
+// on the order of past edits, and printing what was parsed gives the same text again.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The files of pass tests; docs/pipeline.md describes the format.
+// The files of pass tests; docs/internals/pipeline.md describes the format.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// The order of the passes; docs/pipeline.md gives the reasons.
+// The order of the passes; docs/internals/pipeline.md gives the reasons.
 #include "compiler/passes/pipeline.h"
 
 #include <algorithm>

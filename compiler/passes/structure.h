@@ -1,4 +1,5 @@
-// The passes on variables, memory, control flow and SSA. docs/pipeline.md says what each does, and pipeline.cpp when.
+// The passes on variables, memory, control flow and SSA. docs/internals/pipeline.md says what each does, and
+// pipeline.cpp when.
 // Each is right on any valid IR; one whose input is not ready for it changes nothing.
 #pragma once
 

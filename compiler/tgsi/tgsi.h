@@ -1,4 +1,4 @@
-// TGSI, Gallium's register-based IR, in its text form. docs/tgsi.md has the dialect.
+// TGSI, Gallium's register-based IR, in its text form. docs/internals/tgsi.md has the dialect.
 #pragma once
 
 #include <map>

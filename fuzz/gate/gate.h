@@ -1,4 +1,4 @@
-// The gate: decides which failures of a corpus and of a campaign are new. docs/gate.md has the rules.
+// The gate: decides which failures of a corpus and of a campaign are new. docs/reference/gate.md has the rules.
 //
 // Nothing is new on a campaign's word alone: each candidate is tried again from its file, on both builds.
 #pragma once

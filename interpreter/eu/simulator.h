@@ -1,4 +1,5 @@
-// Runs an EU kernel, as instructions or as machine code. docs/simulator.md says what is exact and what is a model.
+// Runs an EU kernel, as instructions or as machine code. docs/internals/simulator.md says what is exact and what is a
+// model.
 #pragma once
 
 #include "compiler/eu/kernel.h"

@@ -1,4 +1,5 @@
-// Tests in and out of files; docs/formats.md describes each format. What a release writes, every later one reads.
+// Tests in and out of files; docs/reference/formats.md describes each format. What a release writes, every later one
+// reads.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// Limits on what a file may ask for, since a few bytes can ask for years or terabytes. docs/formats.md lists them.
+// Limits on what a file may ask for, since a few bytes can ask for years or terabytes. docs/reference/formats.md lists
+// them.
 // Beyond one, a test is `unsupported`.
 #pragma once
 

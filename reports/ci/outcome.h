@@ -1,4 +1,4 @@
-// What a run of the gate came to, and the forms in which CI systems read that. docs/gate.md describes them.
+// What a run of the gate came to, and the forms in which CI systems read that. docs/reference/gate.md describes them.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A baseline: the bugs that a compiler is known to have. docs/gate.md describes the file.
+// A baseline: the bugs that a compiler is known to have. docs/reference/gate.md describes the file.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Reads campaign folders; docs/campaigns.md describes their files. Reading changes nothing, and is safe while
+// Reads campaign folders; docs/reference/folders.md describes their files. Reading changes nothing, and is safe while
 // campaigns run. A folder may hold any number of campaigns, and findings that belong to none.
 #pragma once
 

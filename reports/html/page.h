@@ -1,4 +1,4 @@
-// The HTML report of a campaign folder: one page that needs no other file. docs/reports.md describes it.
+// The HTML report of a campaign folder: one page that needs no other file. docs/reference/reports.md describes it.
 #pragma once
 
 #include <string>

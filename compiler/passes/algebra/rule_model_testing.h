@@ -1,4 +1,4 @@
-// Interprets the two sides of a rule under the float law, which docs/rules.md states.
+// Interprets the two sides of a rule under the float law, which docs/internals/algebra.md states.
 #pragma once
 
 #include <functional>

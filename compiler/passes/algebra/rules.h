@@ -1,4 +1,4 @@
-// Algebraic rules, as data. docs/rules.md explains the language and what a rule may assume about floats.
+// Algebraic rules, as data. docs/internals/algebra.md explains the language and what a rule may assume about floats.
 #pragma once
 
 #include <array>

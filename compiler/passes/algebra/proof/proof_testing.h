@@ -1,4 +1,4 @@
-// Shows that a rule is right, as strongly as Z3 allows. docs/rules.md says what each outcome means.
+// Shows that a rule is right, as strongly as Z3 allows. docs/internals/algebra.md says what each outcome means.
 #pragma once
 
 #include <string>
