@@ -73,7 +73,8 @@ Execution execute(const Test& test, const Target& device, Trace* trace) {
     Runner(const Launch& launch, Memory& memory, const RunOptions& options)
         : launch_(launch), memory_(memory), options_(options) {}
     bool stage(std::string_view /*name*/, const Stage& stage) override {
-      return outcome = stage.run(launch_, memory_, options_), false;
+      outcome = stage.run(launch_, memory_, options_);
+      return false;
     }
     void failed(std::string_view /*name*/, FindingKind /*kind*/, std::string_view why) override {
       outcome = {Status::crashed, std::string(why)};

@@ -148,9 +148,13 @@ Result<Done> FindingStore::save(Finding& finding) const {
   const std::string draft = fmt::format("{}/.{}.draft", folder_, campaign_id(provenance_));
   return locks_->exclusively([&] {
     const Result<Done> saved = guarded([&] {
-      if (finding.id.empty() || access(finding.folder.c_str(), F_OK) != 0) return publish(draft, finding), Done{};
+      if (finding.id.empty() || access(finding.folder.c_str(), F_OK) != 0) {
+        publish(draft, finding);
+        return Done{};
+      }
       write_draft(draft, finding);
-      return replace_files(draft, finding.folder), Done{};
+      replace_files(draft, finding.folder);
+      return Done{};
     });
     if (!saved) remove_draft(draft);
     *saved;

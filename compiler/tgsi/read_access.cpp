@@ -19,16 +19,37 @@ class AccessReader {
   bool read() {
     const std::string_view name = s_.name;
     for (const NamedOp& row : atomics()) {
-      if (row.name == name) return atomic(row.op), true;
+      if (row.name == name) {
+        atomic(row.op);
+        return true;
+      }
     }
     for (std::string_view known : {"TEX", "TEX_LZ", "TXP", "TXB", "TXL", "TXD", "TG4"}) {
-      if (known == name) return sample(), true;
+      if (known == name) {
+        sample();
+        return true;
+      }
     }
-    if (name == "LOAD") return load(), true;
-    if (name == "STORE") return store(), true;
-    if (name == "TXF" || name == "TXF_LZ") return fetch(), true;
-    if (name == "TXQ" || name == "RESQ") return query(), true;
-    if (name == "INTERP_CENTROID" || name == "INTERP_SAMPLE" || name == "INTERP_OFFSET") return interpolate(), true;
+    if (name == "LOAD") {
+      load();
+      return true;
+    }
+    if (name == "STORE") {
+      store();
+      return true;
+    }
+    if (name == "TXF" || name == "TXF_LZ") {
+      fetch();
+      return true;
+    }
+    if (name == "TXQ" || name == "RESQ") {
+      query();
+      return true;
+    }
+    if (name == "INTERP_CENTROID" || name == "INTERP_SAMPLE" || name == "INTERP_OFFSET") {
+      interpolate();
+      return true;
+    }
     return false;
   }
 

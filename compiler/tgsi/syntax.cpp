@@ -76,7 +76,10 @@ class Scanner {
     Index result;
     if (!is_done() && is_digit(rest_[0])) {
       result.first = result.last = count();
-      if (take('.')) expect('.'), result.last = count();
+      if (take('.')) {
+        expect('.');
+        result.last = count();
+      }
       if (result.last < result.first) reject(fmt::format("'{}' has an empty range", text_));
     } else {
       Operand address{.file = take_while(is_name)};

@@ -93,7 +93,10 @@ class Marker {
     const spirv::OpenclCall* call =
         has_built_ins_ ? spirv::opencl_call_of(module_.functions[b.fn[id].callee()]) : nullptr;
     if (!call) return Value::none;
-    if (opencl_bound(call->name)) return b.flagged(id, Mark::opencl_built_in), Value::none;
+    if (opencl_bound(call->name)) {
+      b.flagged(id, Mark::opencl_built_in);
+      return Value::none;
+    }
     b.replace_at(id);
     b.flags = b.fn[id].has(Flag::partial) ? 0 : Flag::strict;
     const Value made = formula_of(call->name).build_for(b, id);

@@ -37,7 +37,10 @@ std::string dispatch_line(const Dispatch& dispatch, const WrittenNames& names) {
     if (usage < graphics::Usage::color) line += ir::text::format_resource(binding.resource);
     if (usage >= graphics::Usage::color && binding.resource.element != 0)
       line += fmt::format(" location={}", binding.resource.element);
-    if (usage != graphics::Usage::buffer) for_each_changed(binding.view, add), for_each_changed(binding.sampler, add);
+    if (usage != graphics::Usage::buffer) {
+      for_each_changed(binding.view, add);
+      for_each_changed(binding.sampler, add);
+    }
     if (binding.offset != 0) line += fmt::format(" offset={}", binding.offset);
     if (binding.size != Binding::to_end) line += fmt::format(" size={}", binding.size);
   }

@@ -115,7 +115,10 @@ std::optional<FailedExpect> compare_pixels(const Expect& expect, const Expect::P
 // The greatest for the four channels of bytes, from 0 to 1.
 double histogram_distance(const Bytes& bytes, const Bytes& other) {
   std::array<std::array<double, 256>, 4> surplus{};
-  for (size_t at = 0; at < bytes.size(); ++at) ++surplus[at % 4][bytes[at]], --surplus[at % 4][other[at]];
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    ++surplus[at % 4][bytes[at]];
+    --surplus[at % 4][other[at]];
+  }
   double greatest = 0;
   for (const std::array<double, 256>& bins : surplus) {
     double carried = 0, moved = 0;

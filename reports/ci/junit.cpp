@@ -14,7 +14,9 @@ class Suite {
   // `element` is "failure", "error" or "skipped"; or empty for a pass.
   void add(const std::string& name, std::string_view element, const std::string& message, const std::string& details) {
     ++tests_;
-    failures_ += element == "failure", errors_ += element == "error", skipped_ += element == "skipped";
+    failures_ += element == "failure";
+    errors_ += element == "error";
+    skipped_ += element == "skipped";
     cases_ += fmt::format(R"(    <testcase classname="lockstep.{}" name="{}">)", name_, xml_text(name));
     if (!element.empty()) {
       cases_ += fmt::format(R"(<{0} message="{1}">{2}</{0}>)", element, xml_text(message), xml_text(details));

@@ -27,42 +27,66 @@ struct FindingFile {
 // `field` must be in the file, while a file from before its time may lack an `added` one.
 template <class Fields>
 void layout(Fields& f, Signature& s) {
-  f.field("operations", s.operations), f.field("constructs", s.constructs);
+  f.field("operations", s.operations);
+  f.field("constructs", s.constructs);
 }
 template <class Fields>
 void layout(Fields& f, Cause& c) {
-  f.field("target", c.target), f.field("kind", c.kind), f.field("blame", c.blame), f.field("rewrite", c.rewrite);
-  f.field("pattern", c.pattern), f.field("signature", c.signature);
+  f.field("target", c.target);
+  f.field("kind", c.kind);
+  f.field("blame", c.blame);
+  f.field("rewrite", c.rewrite);
+  f.field("pattern", c.pattern);
+  f.field("signature", c.signature);
 }
 template <class Fields>
 void layout(Fields& f, Verdict& v) {
   v.judgement = Judgement::finding;
-  f.field("kind", v.kind), f.field("blame", v.blame), f.field("message", v.message), f.field("rule", v.rule);
+  f.field("kind", v.kind);
+  f.field("blame", v.blame);
+  f.field("message", v.message);
+  f.field("rule", v.rule);
   f.added("promise", v.promise);
   f.added("rewrite", v.rewrite);
 }
 template <class Fields>
 void layout(Fields& f, WrongWord& w) {
-  f.field("buffer", w.buffer), f.field("offset", w.offset), f.field("size", w.size), f.field("expected", w.expected);
+  f.field("buffer", w.buffer);
+  f.field("offset", w.offset);
+  f.field("size", w.size);
+  f.field("expected", w.expected);
   f.field("actual", w.actual);
   if (w.size > sizeof w.actual) reject("a word is larger than 8 bytes");
 }
 template <class Fields>
 void layout(Fields& f, Steering& s) {
-  f.field("behind", s.behind), f.field("avoided", s.avoided);
+  f.field("behind", s.behind);
+  f.field("avoided", s.avoided);
 }
 template <class Fields>
 void layout(Fields& f, Source& s) {
-  f.field("campaign", s.campaign), f.field("label", s.label), f.field("hits", s.hits);
+  f.field("campaign", s.campaign);
+  f.field("label", s.label);
+  f.field("hits", s.hits);
 }
 template <class Fields>
 void layout(Fields& f, Provenance& p) {
-  f.field("lockstep", p.lockstep), f.added("build", p.build), f.added("program", p.program);
-  f.field("rules", p.rules), f.field("target", p.target), f.field("tool", p.tool);
-  f.field("target_description", p.target_description), f.field("plants", p.plants), f.field("seed", p.seed);
+  f.field("lockstep", p.lockstep);
+  f.added("build", p.build);
+  f.added("program", p.program);
+  f.field("rules", p.rules);
+  f.field("target", p.target);
+  f.field("tool", p.tool);
+  f.field("target_description", p.target_description);
+  f.field("plants", p.plants);
+  f.field("seed", p.seed);
   uint64_t shard_from_one = p.shard + 1;
-  f.added("shard", shard_from_one), f.added("shards", p.shards), f.added("timeout", p.timeout);
-  f.added("reduce", p.reduce), f.added("corpus", p.corpus), f.added("avoided", p.avoided);
+  f.added("shard", shard_from_one);
+  f.added("shards", p.shards);
+  f.added("timeout", p.timeout);
+  f.added("reduce", p.reduce);
+  f.added("corpus", p.corpus);
+  f.added("avoided", p.avoided);
   p.shard = shard_from_one - 1;
   if (p.shard >= p.shards) reject("'shard' is not between 1 and 'shards'");
 }
@@ -71,36 +95,60 @@ void layout(Fields& f, FindingFile& file) {
   StoredFinding& finding = file.finding;
   Witness& w = finding.witness;
   Verdict& v = w.verdict;
-  f.field("id", finding.id), layout(f, v), f.field("opinions", v.opinions), layout(f, finding.provenance);
-  f.field("test", w.test), f.field("hits", finding.hits);
-  f.field("reproducer", file.files.reproducer), f.field("instructions", w.reproducer.instructions);
-  f.field("original", file.files.original), f.field("original_instructions", w.original.instructions);
-  f.field("reduced", w.reduced), f.field("replay", w.replay);
+  f.field("id", finding.id);
+  layout(f, v);
+  f.field("opinions", v.opinions);
+  layout(f, finding.provenance);
+  f.field("test", w.test);
+  f.field("hits", finding.hits);
+  f.field("reproducer", file.files.reproducer);
+  f.field("instructions", w.reproducer.instructions);
+  f.field("original", file.files.original);
+  f.field("original_instructions", w.original.instructions);
+  f.field("reduced", w.reduced);
+  f.field("replay", w.replay);
   f.added("minimal", finding.minimal), f.added("intermittent", finding.intermittent), f.added("known", finding.known),
       f.field("cause", finding.cause);
   f.added("one_off", finding.one_off);
   f.added("made_from", w.made_from);
-  f.added("first_test", finding.first_test), f.added("first_seen", finding.first_seen);
-  f.added("steering", finding.steering), f.added("sources", finding.sources);
-  f.added("words", v.words), f.added("wrong_words", v.wrong_words), f.added("warnings", v.warnings);
-  f.added("stages", v.stages), f.added("stage_names", v.stage_names), f.added("first_wrong_value", v.first_wrong_value);
-  f.added("before", file.files.before), f.added("after", file.files.after);
-  f.added("attachments", file.files.attachments), f.added("hit_tests", finding.hit_tests);
+  f.added("first_test", finding.first_test);
+  f.added("first_seen", finding.first_seen);
+  f.added("steering", finding.steering);
+  f.added("sources", finding.sources);
+  f.added("words", v.words);
+  f.added("wrong_words", v.wrong_words);
+  f.added("warnings", v.warnings);
+  f.added("stages", v.stages);
+  f.added("stage_names", v.stage_names);
+  f.added("first_wrong_value", v.first_wrong_value);
+  f.added("before", file.files.before);
+  f.added("after", file.files.after);
+  f.added("attachments", file.files.attachments);
+  f.added("hit_tests", finding.hit_tests);
 }
 template <class Fields>
 void layout(Fields& f, Totals::Reason& r) {
-  f.field("message", r.message), f.field("test", r.test), f.field("count", r.count);
+  f.field("message", r.message);
+  f.field("test", r.test);
+  f.field("count", r.count);
 }
 template <class Fields>
 void layout(Fields& f, Totals::Reach& r) {
-  f.field("size", r.size), f.field("unreached", r.unreached);
+  f.field("size", r.size);
+  f.field("unreached", r.unreached);
 }
 template <class Fields>
 void layout(Fields& f, Totals& t) {
-  f.field("tests", t.tests), f.field("inconclusive", t.inconclusive), f.field("unsupported", t.unsupported);
-  f.field("seconds", t.seconds), f.field("inconclusive_reasons", t.inconclusive_reasons);
-  f.field("unsupported_reasons", t.unsupported_reasons), f.field("passes", t.passes), f.field("rules", t.rules);
-  f.added("opcodes", t.opcodes), f.added("instructions", t.instructions);
+  f.field("tests", t.tests);
+  f.field("inconclusive", t.inconclusive);
+  f.field("unsupported", t.unsupported);
+  f.field("seconds", t.seconds);
+  f.field("inconclusive_reasons", t.inconclusive_reasons);
+  f.field("unsupported_reasons", t.unsupported_reasons);
+  f.field("passes", t.passes);
+  f.field("rules", t.rules);
+  f.added("opcodes", t.opcodes);
+  f.added("instructions", t.instructions);
   f.added("failed", t.failed);
   f.added("forgotten", t.forgotten);
   f.added("unsettled", t.unsettled);
@@ -108,30 +156,51 @@ void layout(Fields& f, Totals& t) {
 }
 template <class Fields>
 void layout(Fields& f, Sample& s) {
-  f.field("seconds", s.seconds), f.field("tests", s.tests), f.field("findings", s.findings);
-  f.field("passes", s.passes), f.field("rules", s.rules);
+  f.field("seconds", s.seconds);
+  f.field("tests", s.tests);
+  f.field("findings", s.findings);
+  f.field("passes", s.passes);
+  f.field("rules", s.rules);
 }
 template <class Fields>
 void layout(Fields& f, Hit& h) {
-  f.field("test", h.test), f.field("steering", h.steering), f.field("verdict", h.verdict);
-  f.field("instructions", h.instructions), f.field("contents", h.contents), f.field("counts", h.counts);
+  f.field("test", h.test);
+  f.field("steering", h.steering);
+  f.field("verdict", h.verdict);
+  f.field("instructions", h.instructions);
+  f.field("contents", h.contents);
+  f.field("counts", h.counts);
   f.field("looked_behind", h.looked_behind);
 }
 template <class Fields>
 void layout(Fields& f, Pace& p) {
-  f.field("fruitless", p.fruitless), f.field("skipped", p.skipped);
+  f.field("fruitless", p.fruitless);
+  f.field("skipped", p.skipped);
 }
 template <class Fields>
 void layout(Fields& f, BucketRecord& b) {
-  f.field("key", b.key), f.field("waiting", b.waiting), f.field("samples", b.samples);
-  f.field("smallest_hit", b.smallest_hit), f.field("explained", b.explained), f.field("unexplained", b.unexplained);
+  f.field("key", b.key);
+  f.field("waiting", b.waiting);
+  f.field("samples", b.samples);
+  f.field("smallest_hit", b.smallest_hit);
+  f.field("explained", b.explained);
+  f.field("unexplained", b.unexplained);
 }
 template <class Fields>
 void layout(Fields& f, CampaignRecord& r) {
-  f.field("id", r.id), layout(f, r.provenance), f.field("updated", r.updated), f.field("next_test", r.next_test);
-  f.field("unfinished", r.unfinished), f.field("count", r.count), f.field("totals", r.totals), f.field("hits", r.hits);
-  f.field("reducing_seconds", r.reducing_seconds), f.field("testing_seconds", r.testing_seconds);
-  f.field("hit_tests", r.hit_tests), f.field("buckets", r.buckets), f.field("series", r.series);
+  f.field("id", r.id);
+  layout(f, r.provenance);
+  f.field("updated", r.updated);
+  f.field("next_test", r.next_test);
+  f.field("unfinished", r.unfinished);
+  f.field("count", r.count);
+  f.field("totals", r.totals);
+  f.field("hits", r.hits);
+  f.field("reducing_seconds", r.reducing_seconds);
+  f.field("testing_seconds", r.testing_seconds);
+  f.field("hit_tests", r.hit_tests);
+  f.field("buckets", r.buckets);
+  f.field("series", r.series);
   f.added("ended", r.ended);
 }
 

@@ -16,7 +16,10 @@ Graph::Graph(const Index& index, Id function)
     };
     const Instruction exit = (*this)[block].exit;
     if (exit.op() == spv::Op::OpBranch) add_edge(exit[1]);
-    if (exit.op() == spv::Op::OpBranchConditional) add_edge(exit[2]), add_edge(exit[3]);
+    if (exit.op() == spv::Op::OpBranchConditional) {
+      add_edge(exit[2]);
+      add_edge(exit[3]);
+    }
     if (exit.op() == spv::Op::OpSwitch) {
       const uint32_t step = words_per_label(exit) + 1;
       add_edge(exit[2]);

@@ -36,7 +36,10 @@ struct Extras {
     };
     if (has(Mask::Bias)) bias = body.number(in[at++]);
     if (has(Mask::Lod)) lod = body.number(in[at++]);
-    if (has(Mask::Grad)) along_x = body.number(in[at++]), along_y = body.number(in[at++]);
+    if (has(Mask::Grad)) {
+      along_x = body.number(in[at++]);
+      along_y = body.number(in[at++]);
+    }
     if (has(Mask::ConstOffset | Mask::Offset)) offsets = constant_offsets(body, body.number(in[at++]));
     if (has(Mask::ConstOffsets | Mask::Offsets)) unsupported("a gather with four offsets");
     if (has(Mask::MinLod)) unsupported("a least level of detail in an image instruction");

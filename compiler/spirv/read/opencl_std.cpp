@@ -101,7 +101,10 @@ Value read_opencl_instruction(Body& body, Instruction in) {
     return apply(body, in, operation, 5);
   }
   if (code == Vloadn || code == Vload_half || code == Vload_halfn || code == Vloada_halfn) return read_vload(body, in);
-  if (code >= Vstoren && code <= Vstorea_halfn_r) return read_vstore(body, in), Value::none;
+  if (code >= Vstoren && code <= Vstorea_halfn_r) {
+    read_vstore(body, in);
+    return Value::none;
+  }
   if (code == Shuffle || code == Shuffle2) return read_shuffle(body, in);
   if (code == Select || code == Bitselect) return read_selection(body, in);
   if (code == Prefetch) return Value::none;

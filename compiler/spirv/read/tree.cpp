@@ -169,7 +169,10 @@ class TreeReader {
   }
 
   uint32_t read_switch(uint32_t block, uint32_t merge, const Scope& scope) {
-    if (merge == none) return fits_ = false, none;
+    if (merge == none) {
+      fits_ = false;
+      return none;
+    }
     Scope inside = scope.inner(none);
     inside.leave_to = merge;
     std::vector<Case> cases = cases_of(block, merge);
@@ -189,7 +192,11 @@ class TreeReader {
         one = next;
       }
     }
-    if (placed != cases.size()) return fits_ = false, none;  // Cases that fall through in a circle.
+    // Cases that fall through in a circle.
+    if (placed != cases.size()) {
+      fits_ = false;
+      return none;
+    }
     return after(node, merge);
   }
 

@@ -227,7 +227,10 @@ Id FunctionWriter::write_graphics(Value id) {
   }
   if (op == Op::discard) return 0;  // With its block's terminator.
   if (op == Op::demote || op == Op::is_helper) assembly_.require(Capability::DemoteToHelperInvocation);
-  if (op == Op::demote) return emit(spv::Op::OpDemoteToHelperInvocation, {}), 0;
+  if (op == Op::demote) {
+    emit(spv::Op::OpDemoteToHelperInvocation, {});
+    return 0;
+  }
   if (op == Op::is_helper) return compute(spv::Op::OpIsHelperInvocationEXT, {type(ir::b1)});
   const auto* row = find_row(system_values, op);
   if (!row) unsupported(fmt::format("the lowered operation {} in SPIR-V", ir::name_of(op)));
