@@ -15,7 +15,7 @@ std::vector<std::string> tests_in(std::string_view folder) {
 }
 
 Verdict check_file(const std::string& path, const Plants& plants = {}) {
-  return check(*load_test(path), **make_target("self", plants));
+  return check(load_test(path).or_throw(), *make_target("self", plants).or_throw());
 }
 
 void expect_pass(const std::string& path) {

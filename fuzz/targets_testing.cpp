@@ -53,7 +53,7 @@ std::unique_ptr<Target> faulty_target(const std::function<void(ir::Module&)>& fa
   register_target("faulty", [fault](const TargetOptions&) -> Result<std::unique_ptr<Target>> {
     return std::unique_ptr<Target>(std::make_unique<FaultyTarget>(fault));
   });
-  return *make_target("faulty");
+  return make_target("faulty").or_throw();
 }
 
 }  // namespace lockstep::testing

@@ -40,9 +40,9 @@ void explain_death(Verdict& verdict, const Test& test, const Checker& checker, c
   Worker worker([&](std::string_view, Activity& activity) {
     for (const Program& program : test.programs) {
       if (!is_compiled_by(*checker.target, program)) continue;
-      *write_file(trail_path, wire::pack(Verdict()));
+      write_file(trail_path, wire::pack(Verdict())).or_throw();
       Trail trail(trail_path, activity);
-      *checker.target->compile(program, test.settings, trail);
+      checker.target->compile(program, test.settings, trail).or_throw();
     }
     return std::string();
   });
@@ -59,10 +59,10 @@ Witness replay(const Test& test, std::string_view extension, const Verdict& find
                const std::string& scratch_folder, Deadline deadline) {
   Witness witness{.verdict = finding, .replay = Replay::unfinished};
   TestFile& file = witness.reproducer;
-  file = {std::string(extension), extension == ".ir" ? write_ir_test(test) : *write_amber(test),
+  file = {std::string(extension), extension == ".ir" ? write_ir_test(test) : write_amber(test).or_throw(),
           count_instructions(test)};
   const std::string path = fmt::format("{}/{}{}", scratch_folder, getpid(), extension);
-  *write_file(path, file.text);
+  write_file(path, file.text).or_throw();
   if (const Result<Test> from_disk = load_programs(path)) file.instructions = count_instructions(*from_disk);
 
   Worker worker([&](std::string_view, Activity& activity) {

@@ -33,13 +33,14 @@ std::string source_of(std::string_view body) {
 // Less a run of no rounds, which takes out its start and its compiler.
 double oclgrind_seconds(const std::string& source) {
   const TemporaryFolder folder;
-  *write_file(folder.file("work.cl"), source);
+  write_file(folder.file("work.cl"), source).or_throw();
   const auto seconds_for = [&](uint32_t count) {
-    *write_file(folder.file("work.sim"), fmt::format("{}\nwork\n{} 1 1\n{} 1 1\n<size={} fill=1>\n<size=4> {}\n",
-                                                     folder.file("work.cl"), items, group, 4 * items, count));
+    write_file(folder.file("work.sim"), fmt::format("{}\nwork\n{} 1 1\n{} 1 1\n<size={} fill=1>\n<size=4> {}\n",
+                                                    folder.file("work.cl"), items, group, 4 * items, count))
+        .or_throw();
     const double start = children_cpu_seconds();
     const ProcessResult result =
-        *run_process({"oclgrind-kernel", "--num-threads", "1", folder.file("work.sim")}, never);
+        run_process({"oclgrind-kernel", "--num-threads", "1", folder.file("work.sim")}, never).or_throw();
     if (!result.succeeded() || !result.err.empty()) unsupported("oclgrind-kernel: " + result.err);
     return children_cpu_seconds() - start;
   };
@@ -69,7 +70,7 @@ std::vector<Row> beside_oclgrind() {
         "/*!\n[config]\nkernel_name: work\n[test]\nglobal_size: {0} 0 0\nlocal_size: {1} 0 0\n"
         "arg_in: 0 buffer uint[{0}] repeat 1\narg_in: 1 uint {2}\n!*/\n",
         items, group, rounds);
-    const Test test = *parse_test(header + source_of(body), "work.cl");
+    const Test test = parse_test(header + source_of(body), "work.cl").or_throw();
     ir::Module module = test.programs.at(0).module;
     passes::Observer pass_observer;
     eu::Observer observer;

@@ -150,7 +150,7 @@ TEST(Check, BlamesTheFirstRuleThatGoesWrongOrAllowsIt) {
 
 TEST(Self, DoesWithoutARuleOrAnOptionalPass) {
   const auto skipped = [](const Verdict& finding) {
-    const std::optional<Settings> settings = (*make_target("self"))->without(finding, {});
+    const std::optional<Settings> settings = (make_target("self").or_throw())->without(finding, {});
     return settings ? to_string(settings->compile) : "cannot";
   };
   EXPECT_EQ(skipped({.blame = "opt_algebraic", .rewrite = "imul_one"}), "skip=imul_one");

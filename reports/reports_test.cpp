@@ -75,7 +75,7 @@ TEST(Report, SaysWhatBrokeWhereAndHowToReplayIt) {
 
 TEST(Store, ABetterWitnessReplacesTheFilesOfTheLast) {
   const TemporaryFolder out;
-  const FindingStore store = *FindingStore::open(out.path(), {});
+  const FindingStore store = FindingStore::open(out.path(), {}).or_throw();
   Finding finding = example();
   ASSERT_TRUE(store.save(finding));
   EXPECT_EQ(finding.folder, out.file("self-wrong-result-___pass"));
@@ -86,23 +86,23 @@ TEST(Store, ABetterWitnessReplacesTheFilesOfTheLast) {
   for (const auto& entry : std::filesystem::directory_iterator(finding.folder)) names.insert(entry.path().filename());
   EXPECT_EQ(names, (std::set<std::string>{"after.txt", "before.txt", "finding.json", "original.amber", "report.md",
                                           "reproducer.ir"}));
-  EXPECT_EQ(*read_file(finding.reproducer_path()), "smaller");
+  EXPECT_EQ(read_file(finding.reproducer_path()).or_throw(), "smaller");
 }
 
 TEST(Store, AReplacementThatWasCutShortReadsAsDone) {
   const TemporaryFolder out;
-  const FindingStore store = *FindingStore::open(out.path(), {});
+  const FindingStore store = FindingStore::open(out.path(), {}).or_throw();
   Finding finding = example(), better = example();
   better.witness.reproducer = {".ir", "smaller", 2};
   better.witness.verdict.attachments = {{"../a.s", "nop"}};
   ASSERT_TRUE(store.save(finding) && store.save(better));
   std::filesystem::rename(better.folder, finding.folder + "/.next");
 
-  const StoredFinding read = *read_finding(finding.folder);
+  const StoredFinding read = read_finding(finding.folder).or_throw();
   EXPECT_EQ(read.witness.reproducer.text, "smaller");
   EXPECT_EQ(read.witness.verdict.attachments.at(0).name, ".._a.s");
   ASSERT_TRUE(store.settle(read));
-  EXPECT_EQ(*read_file(read.reproducer_path()), "smaller");
+  EXPECT_EQ(read_file(read.reproducer_path()).or_throw(), "smaller");
 }
 
 TEST(Witnesses, ReplayingCountsForMoreThanSize) {

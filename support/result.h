@@ -43,10 +43,24 @@ class [[nodiscard]] Result {
   explicit operator bool() const { return state_.index() == 0; }
   const Error& error() const { return std::get<1>(state_); }
 
-  // Taking the value of a failed result throws its error on to the nearest `guarded`.
-  T& operator*() & { return require(), std::get<0>(state_); }
-  const T& operator*() const& { return require(), std::get<0>(state_); }
-  T operator*() && { return require(), std::get<0>(std::move(state_)); }
+  // The value. The error of a failed result is thrown on to the nearest `guarded`.
+  T& or_throw() & {
+    require();
+    return std::get<0>(state_);
+  }
+  const T& or_throw() const& {
+    require();
+    return std::get<0>(state_);
+  }
+  T or_throw() && {
+    require();
+    return std::get<0>(std::move(state_));
+  }
+
+  // The same, for a result that has been tested.
+  T& operator*() & { return or_throw(); }
+  const T& operator*() const& { return or_throw(); }
+  T operator*() && { return std::move(*this).or_throw(); }
   T* operator->() { return &**this; }
   const T* operator->() const { return &**this; }
 

@@ -34,7 +34,7 @@ TEST(Files, RoundTrip) {
   const TemporaryFolder folder;
   const std::string contents("a\0b", 3);
   ASSERT_TRUE(write_file(folder.file("with space"), contents));
-  EXPECT_EQ(*read_file(folder.file("with space")), contents);
+  EXPECT_EQ(read_file(folder.file("with space")).or_throw(), contents);
 }
 
 TEST(Files, ErrorsNameFileAndCause) {

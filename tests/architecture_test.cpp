@@ -24,7 +24,7 @@ std::vector<SourceFile> product_sources(const std::string& folder) {
     for (const std::string& path : source_files(folder, suffix)) {
       const std::string stem = path.substr(0, path.rfind('.'));
       if (stem.ends_with("_test") || stem.ends_with("_testing") || stem.ends_with("_bench")) continue;
-      sources.push_back({path.substr(source_path("").size()), *read_file(path)});
+      sources.push_back({path.substr(source_path("").size()), read_file(path).or_throw()});
     }
   }
   EXPECT_FALSE(sources.empty()) << folder;

@@ -12,7 +12,7 @@ TEST_F(Baselines, EachOpensNamesTestsThatExistAndIsFoundByItsTool) {
   const Words files = source_files("corpus/baselines", ".json");
   ASSERT_GE(files.size(), 8U);
   for (const std::string& file : files) {
-    const std::string target = nlohmann::json::parse(*read_file(file))["target"];
+    const std::string target = nlohmann::json::parse(read_file(file).or_throw())["target"];
     const Result<Baseline> baseline = read_baseline(file, target);
     ASSERT_TRUE(baseline) << baseline.error().message;
     for (const KnownBug& bug : baseline->bugs) {

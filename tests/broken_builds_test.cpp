@@ -117,7 +117,8 @@ TEST_F(Green, ANewRefusalIsReducedAndQuotedWhole) {
   EXPECT_EQ(found["standing"], "new");
   EXPECT_EQ(found["kind"], "refusal");
   EXPECT_TRUE(contains(found["message"], "stdin | error: loops are gone | note: see the log | giving up"));
-  EXPECT_LE(json::parse(*read_file(found["folder"].get<std::string>() + "/finding.json"))["instructions"], 25);
+  EXPECT_LE(json::parse(read_file(found["folder"].get<std::string>() + "/finding.json").or_throw())["instructions"],
+            25);
   EXPECT_EQ(run_process({"sh", "-c", found["replay"]}, 60)->exit_status, red);
   EXPECT_EQ(status_of(Words{"check", found["file"]} + testing(base)), 0);
 }

@@ -40,7 +40,7 @@ const std::string fragment_test = "#!amber\nSHADER vertex v PASSTHROUGH\nPIPELIN
 
 TEST_F(Commands, PrintHelpAndVersion) {
   EXPECT_EQ(lockstep({"--version"}).out, fmt::format("lockstep {}\n", version));
-  const std::string manual = *read_file(source_path("docs/reference/commands.md"));
+  const std::string manual = read_file(source_path("docs/reference/commands.md")).or_throw();
   for (const std::string command : {"fuzz", "check", "run", "compile", "gen", "reduce", "bugs", "doctor"}) {
     EXPECT_TRUE(contains(lockstep({"--help"}).out, "\n  " + command));
     const ProcessResult help = lockstep({command, "--help"});

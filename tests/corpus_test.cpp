@@ -30,7 +30,7 @@ TEST_F(FuzzCorpus, FindsABugThatNoFileShowsAndNamesTheFile) {
   const nlohmann::json& finding = summary["findings"].at(0);
   EXPECT_EQ(finding["made_from"], shader);
   EXPECT_EQ(finding["replay"], "confirmed");
-  EXPECT_TRUE(contains(*read_file(finding["report"]), "straight.comp"));
+  EXPECT_TRUE(contains(read_file(finding["report"]).or_throw(), "straight.comp"));
   EXPECT_EQ(lockstep({"check", finding["reproducer"]}).exit_status, 0);
 }
 

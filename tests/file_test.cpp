@@ -14,8 +14,8 @@ namespace {
 
 // What Debian 12's spirv-opt makes of a test of corpus/outside.
 StoredFinding finding_of(const std::string& name, const std::string& flags) {
-  const std::unique_ptr<Target> target = *make_target("spirv-opt:" + flags);
-  Test test = *load_test(source_path("corpus/outside/" + name));
+  const std::unique_ptr<Target> target = make_target("spirv-opt:" + flags).or_throw();
+  Test test = load_test(source_path("corpus/outside/" + name)).or_throw();
   test.settings = target->settle(test);
   const Verdict verdict = check(test, *target);
   const TemporaryFolder scratch;
@@ -30,14 +30,14 @@ class File : public ProgramTest {
   void TearDown() override { EXPECT_EQ(tracker.state().strays, Words()); }
 
   std::string stored(StoredFinding copy) const {
-    *FindingStore::open(path("out"), copy.provenance)->save(copy);
+    FindingStore::open(path("out"), copy.provenance)->save(copy).or_throw();
     return copy.folder;
   }
   ProcessResult file(const Words& arguments, int exit_status) const {
     Words words = tracker.confinement(path("home"));
     words.insert(words.end(), {build_path("lockstep"), "file"});
     words.insert(words.end(), arguments.begin(), arguments.end());
-    ProcessResult result = *run_process(words, 600);
+    ProcessResult result = run_process(words, 600).or_throw();
     EXPECT_EQ(result.exit_status, exit_status) << result.out << result.err;
     return result;
   }
@@ -45,10 +45,10 @@ class File : public ProgramTest {
   ProcessResult reproduce(const std::string& folder) const {
     Words words = tracker.confinement(path("home"));
     words.push_back(folder + "/issue/reproduce.sh");
-    return *run_process(words, 600);
+    return run_process(words, 600).or_throw();
   }
   void stand_in(const std::string& program, const std::string& script) const {
-    *run_process({"chmod", "+x", write("home/bin/" + program, "#!/bin/sh\n" + script + '\n')}, 60);
+    run_process({"chmod", "+x", write("home/bin/" + program, "#!/bin/sh\n" + script + '\n')}, 60).or_throw();
   }
 
   // Before the tracker, since making it forks.
@@ -61,7 +61,7 @@ TEST_F(File, WritesAnIssueWhoseCommandsShowTheWrongResult) {
   const std::string folder = stored(finding);
   EXPECT_TRUE(contains(file({folder}, 0).out, "Nothing was posted"));
   EXPECT_EQ(tracker.state().requests, Words());
-  const std::string issue = *read_file(folder + "/issue/issue.md");
+  const std::string issue = read_file(folder + "/issue/issue.md").or_throw();
   for (const char* part :
        {"# spirv-opt: wrong result in simplify-instructions", "expected 0xfffffff9", "signed -7",
         "spirv-opt --simplify-instructions shader.spv", "SPIRV-Tools v20", "OpUDiv", "#version 450"}) {
@@ -88,8 +88,8 @@ TEST_F(File, ItsCommandsShowInvalidOutputWithSpirvToolsAlone) {
 TEST_F(File, PostsOnceAndKeepsWhatThePersonEdited) {
   const std::string folder = stored(finding), issue = folder + "/issue/issue.md";
   file({folder}, 0);
-  const std::string text = *read_file(issue);
-  *write_file(issue, "# --my $(title)\r\n\r\nMy words." + text.substr(text.find('\n')));
+  const std::string text = read_file(issue).or_throw();
+  write_file(issue, "# --my $(title)\r\n\r\nMy words." + text.substr(text.find('\n'))).or_throw();
   tracker.set({.searches_lag = true});
   EXPECT_TRUE(contains(file({folder, "--submit"}, 0).out, "Posted:\n  http://tracker.localhost/issues/1\n"));
   EXPECT_TRUE(contains(file({folder, "--submit", "--not-duplicate"}, 0).out, "Not posted again"));
@@ -136,7 +136,7 @@ TEST_F(File, WritesTheBundleButRefusesToPostWhatMustNotBePosted) {
     const std::string folder = stored(refused);
     words.insert(words.end(), {folder, "--submit"});
     const std::string err = file(words, 2).err;
-    return err + *read_file(folder + "/issue/issue.md");
+    return err + read_file(folder + "/issue/issue.md").or_throw();
   };
   StoredFinding flaky = finding, planted = finding, mesa = finding, own = finding;
   flaky.witness.replay = Replay::lost;

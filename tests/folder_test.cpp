@@ -31,7 +31,8 @@ json outcome(const json& result) {
 std::map<std::string, std::string> snapshot(const std::string& folder) {
   std::map<std::string, std::string> files;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.is_regular_file() && entry.path().filename() != ".lock") files[entry.path()] = *read_file(entry.path());
+    if (entry.is_regular_file() && entry.path().filename() != ".lock")
+      files[entry.path()] = read_file(entry.path()).or_throw();
   }
   return files;
 }
@@ -71,14 +72,14 @@ TEST_F(Folders, ALargerCountResumesAndAReachedOneReportsAgain) {
   EXPECT_EQ(outcome(resumed), outcome(whole));
   EXPECT_EQ(resumed["unreached_rules"], whole["unreached_rules"]);
 
-  *write_file(resumed["findings"][0]["report"], "my notes");
+  write_file(resumed["findings"][0]["report"], "my notes").or_throw();
   const json again = result_of(fuzz("out", 60));
   EXPECT_EQ(again["resumed_tests"], 60);
   EXPECT_EQ(again["findings"], resumed["findings"]);
-  EXPECT_EQ(*read_file(again["findings"][0]["report"]), "my notes");
+  EXPECT_EQ(read_file(again["findings"][0]["report"]).or_throw(), "my notes");
 
   EXPECT_EQ(outcome(result_of(fuzz("out", 25))), outcome(part));
-  const Folder folder = *read_folder(path("out"));
+  const Folder folder = read_folder(path("out")).or_throw();
   EXPECT_EQ(folder.totals.tests, 60U);
   ASSERT_EQ(folder.findings.size(), whole["findings"].size());
   EXPECT_EQ(folder.findings[0].hits, whole["findings"][0]["hits"]);
@@ -101,7 +102,7 @@ TEST_F(Folders, AnotherSeedPlantOrBuildIsAnotherCampaign) {
     words.insert(words.end(), more.begin(), more.end());
     return json::parse(run_process(words, 60)->out)["resumed_tests"];
   };
-  const std::string program = build_path("lockstep"), rebuilt = write("rebuilt", *read_file(program) + '\0');
+  const std::string program = build_path("lockstep"), rebuilt = write("rebuilt", read_file(program).or_throw() + '\0');
   fs::permissions(rebuilt, fs::perms::owner_all);
   EXPECT_EQ(run(program, "1"), 0);
   EXPECT_EQ(run(program, "2"), 0);
@@ -126,11 +127,11 @@ TEST_F(Folders, FiftyKillsLoseNoTestAndNoFinding) {
     // Most come within moments of the start. Some are later, or no reduction would ever end.
     const double seconds = random.between(20, random.percent(15) ? 900 : 200) * 1e-3;
     ASSERT_TRUE(run_process(as_command(reducing("out", endless)), seconds)->timed_out);  // By SIGKILL.
-    const Folder folder = *read_folder(path("out"));
+    const Folder folder = read_folder(path("out")).or_throw();
     ASSERT_EQ(folder.damaged, Words());
     ASSERT_GE(folder.totals.tests, tests);
     tests = folder.totals.tests;
-    const FolderIndex index = *index_folder(path("out"));
+    const FolderIndex index = index_folder(path("out")).or_throw();
     for (const StoredFinding& finding : index.findings) seen.insert(finding.folder);
     for (const std::string& finding : seen) ASSERT_EQ(read_finding(finding)->witness.replay, Replay::confirmed);
   }
@@ -162,7 +163,7 @@ TEST_F(Folders, AFullDiskIsAnErrorAfterWhichTheCampaignResumes) {
   for (const std::string bytes : {"2000", "30000"}) {  // Too few for the record, and for a test.
     Words limited = as_command(fuzz("out", 60));
     limited.insert(limited.begin(), {"prlimit", "--fsize=" + bytes});
-    const ProcessResult result = *run_process(limited, 60);
+    const ProcessResult result = run_process(limited, 60).or_throw();
     EXPECT_EQ(result.exit_status, 2);
     EXPECT_TRUE(contains(result.err, "cannot write: File too large"));
     EXPECT_EQ(read_folder(path("out"))->damaged, Words());
@@ -172,7 +173,7 @@ TEST_F(Folders, AFullDiskIsAnErrorAfterWhichTheCampaignResumes) {
 
 TEST_F(Folders, TheSameCampaignTwiceAtOnceIsRefused) {
   const json first = result_of(fuzz("out", 1));
-  const FindingStore running = *FindingStore::open(path("out"), {});
+  const FindingStore running = FindingStore::open(path("out"), {}).or_throw();
   ASSERT_TRUE(running.claim(first["campaign"]));
   expect_refusal(fuzz("out", 2), 2, "another process is running");
   expect_refusal({"merge", path("out"), "--out", path("out")}, 2, "is running there");
@@ -183,7 +184,7 @@ TEST_F(Folders, ADamagedOrNewerFileIsNamedAndNothingIsHarmed) {
   const json result = result_of(fuzz("out", 60));
   const std::string finding = path("out/" + result["findings"].at(0)["id"].get<std::string>() + "/finding.json");
   for (const std::string& file : {record_of("out", result), finding}) {
-    const std::string intact = *read_file(file);
+    const std::string intact = read_file(file).or_throw();
     const auto with = [&](const char* field, const json& value) {
       json changed = json::parse(intact);
       changed[field] = value;
@@ -194,14 +195,14 @@ TEST_F(Folders, ADamagedOrNewerFileIsNamedAndNothingIsHarmed) {
                                                    {with("seed", -1), "damaged: 'seed' is missing or malformed"},
                                                    {with("format", 99), "it has format 99"}};
     for (const auto& [text, complaint] : cases) {
-      *write_file(file, text);
+      write_file(file, text).or_throw();
       const auto before = snapshot(path("out"));
       expect_refusal(fuzz("out", 70), 2, file + ": " + complaint);
       expect_refusal({"merge", path("out"), "--out", path("merged")}, 2, file + ": " + complaint);
       EXPECT_EQ(snapshot(path("out")), before);
       EXPECT_FALSE(fs::exists(path("merged")));
     }
-    *write_file(file, intact);
+    write_file(file, intact).or_throw();
   }
 }
 
@@ -230,13 +231,13 @@ TEST_F(Folders, KnownFindingsRankLastAndDoNotFail) {
   ASSERT_GE(findings.size(), 2U);
   Baseline baseline{.path = path("known.yaml"), .target = "self"};
   baseline.bugs.push_back({.cause = findings[0].cause, .note = "reported"});
-  *write_baseline(baseline);
+  write_baseline(baseline).or_throw();
   const json marked = result_of(fuzz("out", 100, {"--baseline", baseline.path}));
   EXPECT_EQ(marked["findings"].back()["id"], all["findings"][0]["id"]);
   EXPECT_EQ(marked["findings"].back()["known"], "reported");
 
   for (const StoredFinding& finding : findings) baseline.bugs.push_back({.cause = finding.cause});
-  *write_baseline(baseline);
+  write_baseline(baseline).or_throw();
   EXPECT_EQ(lockstep(fuzz("out", 100, {"--baseline", baseline.path})).exit_status, 0);
   EXPECT_FALSE(read_finding(findings.back().folder)->known.empty());
 }

@@ -19,7 +19,7 @@ class Fuzz : public ProgramTest {
     options.insert(options.begin(), {"fuzz", "--seed", "1", "--out", path(out)});
     return json_of(options, exit_status).at(0);
   }
-  static std::string contents(const json& file) { return *read_file(file); }
+  static std::string contents(const json& file) { return read_file(file).or_throw(); }
 };
 
 class PlantedBug : public Fuzz, public ::testing::WithParamInterface<size_t> {};
@@ -39,7 +39,7 @@ TEST_P(PlantedBug, IsFoundBlamedAndReduced) {
   EXPECT_TRUE(contains(report, "```diff"));
   const size_t command = report.find("```sh\n") + 6;
   const ProcessResult replay =
-      *run_process({"sh", "-c", report.substr(command, report.find('\n', command) - command)}, 60);
+      run_process({"sh", "-c", report.substr(command, report.find('\n', command) - command)}, 60).or_throw();
   EXPECT_EQ(replay.exit_status, 1) << replay.err;
   EXPECT_TRUE(contains(replay.out, fmt::format("{} in {}", finding["kind"].get<std::string>(), bug.pass)));
 
@@ -108,7 +108,7 @@ TEST_F(Fuzz, ShardsAddUpToTheWhole) {
 TEST_F(Fuzz, ASecondCampaignLeavesTheFirstOnesFindingsAlone) {
   const Words options = with(unreduced_campaign, {"--max-findings", "1"});
   const json first = campaign("out", options, 1)["findings"][0];
-  *write_file(first["report"], "my notes");
+  write_file(first["report"], "my notes").or_throw();
   const json second = campaign("out", with(options, {"--fresh"}), 1)["findings"][0];
   EXPECT_NE(first["id"], second["id"]);
   EXPECT_EQ(contents(first["report"]), "my notes");
@@ -126,10 +126,10 @@ TEST_F(Fuzz, StopsAtItsTimeLimit) { EXPECT_GE(campaign("out", {"--time", "700ms"
 
 TEST_F(Fuzz, AnInterruptStillGivesTheSummary) {
   // timeout(1) signals the whole process group, as a terminal does.
-  const ProcessResult result =
-      *run_process({"timeout", "--preserve-status", "--signal=INT", "1", build_path("lockstep"), "fuzz", "--seed", "1",
-                    "--time", "1h", "--json", "--out", path("out")},
-                   60);
+  const ProcessResult result = run_process({"timeout", "--preserve-status", "--signal=INT", "1", build_path("lockstep"),
+                                            "fuzz", "--seed", "1", "--time", "1h", "--json", "--out", path("out")},
+                                           60)
+                                   .or_throw();
   EXPECT_TRUE(result.succeeded()) << result.ending();
   const json summary = json::parse(result.out);
   EXPECT_EQ(summary["interrupted"], true);

@@ -35,7 +35,7 @@ class Gate : public StandInTest {
     return build(name, fmt::format("if {}; then kill -SEGV $$; fi", condition));
   }
   std::string junit(const std::string& xpath) const {
-    const ProcessResult result = *run_process({"xmllint", "--xpath", xpath, path("out/junit.xml")}, 60);
+    const ProcessResult result = run_process({"xmllint", "--xpath", xpath, path("out/junit.xml")}, 60).or_throw();
     EXPECT_EQ(result.err, "");
     return result.out.substr(0, result.out.find_last_not_of('\n') + 1);
   }
@@ -45,23 +45,23 @@ class Gate : public StandInTest {
 
 TEST_F(Gate, IsRedOnlyWhereTheBasePasses) {
   const std::string name = "corpus/a <&\"]]> `{0}`\xff.amber";
-  write(name, *read_file(witness));
+  write(name, read_file(witness).or_throw());
   const Json red = gate(plant + Words{"--base-tool", build_path("lockstep")}, 1);
   EXPECT_EQ(cases_of(red, false), Words{"new lower_doubles"});
   EXPECT_TRUE(path_exists(red["cases"][0]["folder"].get<std::string>() + "/reproducer.amber"));
   EXPECT_EQ(junit("string(//testsuite[@name='corpus' and @failures=1]/testcase[failure]/@name)"),
             "corpus/a <&\"]]> `{0}`\uFFFD.amber");
-  const Json sarif = Json::parse(*read_file(path("out/results.sarif")));
+  const Json sarif = Json::parse(read_file(path("out/results.sarif")).or_throw());
   const Json& result = sarif["runs"][0]["results"].at(0);
   EXPECT_EQ(sarif["version"], "2.1.0");
   EXPECT_EQ(result["level"], "error");
   EXPECT_TRUE(contains(result["message"]["text"], "`{{0}}`"));
   EXPECT_TRUE(contains(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "/a%20%3C%26%22%5D"));
-  const std::string summary = *read_file(path("out/summary.md"));
+  const std::string summary = read_file(path("out/summary.md")).or_throw();
   for (const char* part : {"failed: 1 new finding, in lower_doubles", "gate --seed 1 --count 1", "```diff"}) {
     EXPECT_TRUE(contains(summary, part));
   }
-  EXPECT_TRUE(contains(*read_file(path("out/report.html")), "What lower_doubles changed"));
+  EXPECT_TRUE(contains(read_file(path("out/report.html")).or_throw(), "What lower_doubles changed"));
 
   const Words old{"--base-tool", script("old", fmt::format("[ $1 = check ] && set -- \"$@\" --plant fneg64-keeps-nan\n"
                                                            "exec '{}' \"$@\"",
@@ -94,15 +94,15 @@ TEST_F(Gate, WhatCannotBeJudgedIsNeitherNewNorAPass) {
   EXPECT_TRUE(contains(gate(testing(refusing), 3, "2")["message"], "only 0 of 2"));
   EXPECT_EQ(junit("count(//error)"), "1");
   for (const char* name : {"corpus/a.ir", "corpus/b.ir"})
-    write(name, *read_file(source_path("corpus/regressions/shared-64-bit-atomics.ir")));
+    write(name, read_file(source_path("corpus/regressions/shared-64-bit-atomics.ir")).or_throw());
   gate(testing(crashing_if("right", "false")), 0);
-  EXPECT_TRUE(contains(*read_file(path("out/summary.md")), "left out 2 files for other targets"));
+  EXPECT_TRUE(contains(read_file(path("out/summary.md")).or_throw(), "left out 2 files for other targets"));
   write("corpus/bad.amber", "#!amber\nNONSENSE\n");
   EXPECT_EQ(cases_of(gate({}, 2), false), Words{"unreadable"});
 }
 
 TEST_F(Gate, LuckFailsNoChange) {
-  write("corpus/a.amber", *read_file(source_path("corpus/outside/opt-negate-udiv.amber")));
+  write("corpus/a.amber", read_file(source_path("corpus/outside/opt-negate-udiv.amber")).or_throw());
   EXPECT_EQ(cases_of(gate(testing(crashing_if("flaky", "[ $(run_number) -le 2 ]")), 0), false), Words{"flaky tool"});
   // Both crash on that file alone, the base from its third run on.
   const std::string is_the_file = "[ $(wc -c <\"$in\") -lt 1000 ]";
@@ -127,11 +127,11 @@ TEST_F(Gate, ABaselineLearnsABugAndForgetsItOnceItIsFixed) {
   EXPECT_EQ(cases_of(gate(broken + baseline + regression, 1), false), (Words{"new tool", "known tool"}));
 
   EXPECT_EQ(cases_of(gate(mended + update, 0), false), Words{"fixed"});
-  EXPECT_EQ(Json::parse(*read_file(path("bugs/known.json")))["known"], Json::array());
+  EXPECT_EQ(Json::parse(read_file(path("bugs/known.json")).or_throw())["known"], Json::array());
 }
 
 TEST_F(Gate, ReadsBaselinesAsPeopleSaveThemAndNamesEachMistake) {
-  write("corpus/a.amber", *read_file(witness));
+  write("corpus/a.amber", read_file(witness).or_throw());
   const auto with = [&](const std::string& entry, const std::string& head = R"("format": 1, "target": "self")") {
     return Words{"--baseline",
                  write("known.json", fmt::format("\xEF\xBB\xBF{{{},\r\n\t\"known\": [{}]}}", head, entry))};
@@ -152,9 +152,9 @@ TEST_F(Gate, ReadsBaselinesAsPeopleSaveThemAndNamesEachMistake) {
 TEST_F(Gate, AKeptFindingGuardsTheCorpus) {
   reduces = true;
   const std::string folder = gate(plant + Words{"--corpus", witness}, 1)["cases"][0]["folder"];
-  EXPECT_EQ(Json::parse(*read_file(folder + "/finding.json"))["reduced"], true);
+  EXPECT_EQ(Json::parse(read_file(folder + "/finding.json").or_throw())["reduced"], true);
   reduces = false;
-  write("corpus/taken.amber", *read_file(source_path("corpus/outside/opt-negate-udiv.amber")));
+  write("corpus/taken.amber", read_file(source_path("corpus/outside/opt-negate-udiv.amber")).or_throw());
   const Words keep{"keep", folder, "--corpus", path("corpus")};
   expect_refusal(keep + Words{"--name", "taken"}, 2, "another test has that name");
   EXPECT_EQ(lockstep(keep + Words{"--name", "nan"}).out, path("corpus/nan.amber\n"));

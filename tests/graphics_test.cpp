@@ -8,7 +8,7 @@ namespace {
 using Graphics = ProgramTest;
 
 std::string draw_with(const std::string& from, const std::string& to) {
-  std::string text = *read_file(source_path("oracle/formats/samples/draw.amber"));
+  std::string text = read_file(source_path("oracle/formats/samples/draw.amber")).or_throw();
   return text.replace(text.find(from), from.size(), to);
 }
 
@@ -53,10 +53,11 @@ void main() { color = vec4(dFdyFine(gl_FragCoord.x * gl_FragCoord.y) / 8.0, 0, 0
                                          1)
                                      .at(0);
   const std::string report = summary["findings"].at(0)["report"], folder = report.substr(0, report.rfind('/'));
-  EXPECT_NE(*read_file(folder + "/attachment-expected.svg"), *read_file(folder + "/attachment-actual.svg"));
-  EXPECT_TRUE(contains(*read_file(folder + "/attachment-difference.svg"), "#d1242f"));
-  EXPECT_TRUE(contains(*read_file(report), "![](attachment-difference.svg)"));
-  EXPECT_TRUE(contains(*read_file(path("out/report.html")), "alt=\"difference\""));
+  EXPECT_NE(read_file(folder + "/attachment-expected.svg").or_throw(),
+            read_file(folder + "/attachment-actual.svg").or_throw());
+  EXPECT_TRUE(contains(read_file(folder + "/attachment-difference.svg").or_throw(), "#d1242f"));
+  EXPECT_TRUE(contains(read_file(report).or_throw(), "![](attachment-difference.svg)"));
+  EXPECT_TRUE(contains(read_file(path("out/report.html")).or_throw(), "alt=\"difference\""));
 }
 
 TEST_F(Graphics, TgsiIsEmittedAndReadAgain) {
@@ -64,7 +65,7 @@ TEST_F(Graphics, TgsiIsEmittedAndReadAgain) {
       write("scale.cl", "kernel void scale(global float* y, float a) { y[get_global_id(0)] *= a; }\n");
   for (const std::string& file : {kernel, source_path("oracle/formats/samples/draw.amber")}) {
     ASSERT_EQ(lockstep({"compile", file, "--emit", "tgsi", "-o", path("out.tgsi")}).exit_status, 0) << file;
-    EXPECT_TRUE(contains(*read_file(path("out.tgsi")), file == kernel ? "STORE MEMORY[0].x" : "DDX_FINE"));
+    EXPECT_TRUE(contains(read_file(path("out.tgsi")).or_throw(), file == kernel ? "STORE MEMORY[0].x" : "DDX_FINE"));
     EXPECT_EQ(json_of({"check", path("out.tgsi"), "--json"}, 0).at(0)["verdict"], "pass");
   }
   const std::string bytes = write("bytes.cl", "kernel void twice(global char* y) { y[get_global_id(0)] *= 2; }\n");

@@ -144,7 +144,7 @@ TEST_F(MemoryRules, OtherDeclarationsDoNotAliasEither) {
 }
 
 TEST_F(MemoryRules, AFragmentMayNotReadWhatItsDrawsVerticesWrite) {
-  std::string text = *read_file(source_path("tests/samples/vertex-known-fold-bug.amber"));
+  std::string text = read_file(source_path("tests/samples/vertex-known-fold-bug.amber")).or_throw();
   const auto replace = [&](const std::string& from, const std::string& to) {
     text.replace(text.find(from), from.size(), to);
   };
@@ -166,8 +166,8 @@ layout(binding = 1) buffer B { uint y[]; };
 )";
 
 std::string with_address(const std::string& file) {
-  std::string text = *read_file(file);
-  *write_file(file, text.insert(text.find("PIPELINE"), "# lockstep: address a offset=0 of b\n"));
+  std::string text = read_file(file).or_throw();
+  write_file(file, text.insert(text.find("PIPELINE"), "# lockstep: address a offset=0 of b\n")).or_throw();
   return file;
 }
 
@@ -194,7 +194,7 @@ TEST_F(MemoryRules, AReproducerHoldsNoSimulatedAddress) {
     json_of({"check", path("small.amber"), "--target", target}, 1);
     EXPECT_EQ(lockstep({"run", path("small.amber"), "--on", "vulkan"}).exit_status, 0);
     for (const char* part : {"0xffffff00", "4294967040", "%uint 4\n"})
-      EXPECT_FALSE(contains(*read_file(path("small.amber")), part));
+      EXPECT_FALSE(contains(read_file(path("small.amber")).or_throw(), part));
   };
   expect_portable(source_path("tests/samples/pointer-in-local-struct.amber"), "spirv-opt");
   const std::string copies =

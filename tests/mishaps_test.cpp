@@ -86,7 +86,7 @@ PIPELINE compute p
 END
 RUN p 1 1 1
 )");
-  const ProcessResult limited = *run_process({"prlimit", "--as=120000000", program(), "check", large}, 60);
+  const ProcessResult limited = run_process({"prlimit", "--as=120000000", program(), "check", large}, 60).or_throw();
   EXPECT_EQ(limited.exit_status, 3) << limited.out << limited.err;
   EXPECT_TRUE(contains(limited.out, "ran out of memory"));
 
@@ -124,12 +124,12 @@ class Leftovers : public StandInTest {
   ProcessResult run(const Words& words) const {
     std::filesystem::create_directory(path("tmp"));
     std::filesystem::remove(path("ids"));
-    return *run_process(Words{"env", "TMPDIR=" + path("tmp"), program()} + words, 120);
+    return run_process(Words{"env", "TMPDIR=" + path("tmp"), program()} + words, 120).or_throw();
   }
   Words left() const {
     Words all;
     for (const auto& entry : std::filesystem::directory_iterator(path("tmp"))) all.push_back(entry.path());
-    std::istringstream ids(*read_file(path("ids")));
+    std::istringstream ids(read_file(path("ids")).or_throw());
     for (std::string id; ids >> id;) {
       const Result<std::string> state = read_file(fmt::format("/proc/{}/stat", id));
       if (state && !(tolerates_zombies && contains(*state, ") Z "))) all.push_back(*state);
@@ -173,8 +173,11 @@ TEST_F(Leftovers, AToolHeedsSigterm) {
 }
 
 TEST_F(Leftovers, TheShellsOwnChildrenAreLeftAlone) {
-  const ProcessResult result = *run_process(
-      {"bash", "-c", R"({ sleep 2; echo survived >note; } & exec "$0" fuzz --count 2 >/dev/null 2>&1)", program()}, 60);
+  const ProcessResult result =
+      run_process(
+          {"bash", "-c", R"({ sleep 2; echo survived >note; } & exec "$0" fuzz --count 2 >/dev/null 2>&1)", program()},
+          60)
+          .or_throw();
   EXPECT_TRUE(result.succeeded());
   for (const double deadline = now() + 30; !path_exists("note") && now() < deadline;) usleep(20'000);
   EXPECT_TRUE(path_exists("note"));
@@ -184,7 +187,7 @@ TEST_F(Leftovers, NothingIsPrintedIntoAFileOfOursWhenAStreamIsClosed) {
   for (const auto& [closing, status] : {std::pair(">&-", 2), std::pair("2>&-", 0), std::pair("<&- >&- 2>&-", 2)}) {
     const std::string command = fmt::format(R"(exec "$0" fuzz --count 2 {})", closing);
     EXPECT_EQ(run_process({"sh", "-c", command, program()}, 60)->exit_status, status) << closing;
-    EXPECT_EQ(*read_file("lockstep-out/.lock"), "");
+    EXPECT_EQ(read_file("lockstep-out/.lock").or_throw(), "");
   }
 }
 
@@ -194,7 +197,7 @@ TEST_F(Leftovers, ACutMessageLeavesEveryReportValidUtf8) {
   for (const std::string& file :
        Words{"lockstep-gate/summary.md", "lockstep-gate/junit.xml", "lockstep-gate/report.html",
              outcome["cases"][0]["folder"].get<std::string>() + "/report.md"}) {
-    EXPECT_TRUE(contains(*read_file(file), "日本語")) << file;
+    EXPECT_TRUE(contains(read_file(file).or_throw(), "日本語")) << file;
     EXPECT_EQ(run_process({"iconv", "-f", "UTF-8", "-t", "UTF-8", file}, 60)->err, "") << file;
   }
 }

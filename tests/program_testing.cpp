@@ -11,7 +11,7 @@ std::string ProgramTest::program() { return build_path("lockstep"); }
 
 ProcessResult ProgramTest::lockstep(Words arguments) {
   arguments.insert(arguments.begin(), program());
-  ProcessResult result = *run_process(arguments, 600);
+  ProcessResult result = run_process(arguments, 600).or_throw();
   EXPECT_TRUE(result.signal == 0 && !result.timed_out) << result.ending();
   return result;
 }
@@ -38,7 +38,7 @@ void ProgramTest::expect_refusal(const Words& arguments, int exit_status, const 
 
 std::string ProgramTest::write(const std::string& name, const std::string& contents) const {
   std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
-  *write_file(path(name), contents);
+  write_file(path(name), contents).or_throw();
   return path(name);
 }
 

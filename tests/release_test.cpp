@@ -19,7 +19,7 @@ class Release : public StandInTest {
     std::filesystem::copy(source_path("tests/samples/release-0.1.0"), path(""),
                           std::filesystem::copy_options::recursive);
   }
-  static json json_in(const std::string& file) { return json::parse(*read_file(file)); }
+  static json json_in(const std::string& file) { return json::parse(read_file(file).or_throw()); }
 
   // Fields may be added at any depth.
   static void expect_kept(const json& old, const json& now, const std::string& where) {
@@ -45,7 +45,7 @@ TEST_F(Release, AMergeKeepsEveryFieldAndFileOfItsFolder) {
     if (old.ends_with(".json")) {
       expect_kept(json_in(old), json_in(copy), old);
     } else if (entry.is_regular_file() && !old.ends_with("report.md")) {
-      EXPECT_EQ(*read_file(old), *read_file(copy)) << old;
+      EXPECT_EQ(read_file(old).or_throw(), read_file(copy).or_throw()) << old;
     }
   }
 }
@@ -63,9 +63,9 @@ TEST_F(Release, ItsReproducersShowTheirFindings) {
 TEST_F(Release, ItsFindingsCanBeFiledKeptAndAvoided) {
   EXPECT_TRUE(contains(lockstep({"file", outside}).out, "spirv-opt: wrong result in ccp with imin"));
   EXPECT_TRUE(lockstep({"keep", own}).succeeded());
-  const std::string before = *read_file(own + "/finding.json");
+  const std::string before = read_file(own + "/finding.json").or_throw();
   EXPECT_TRUE(lockstep({"fuzz", "--seed", "8", "--count", "5", "--avoid", own, "--out", "campaigns"}).succeeded());
-  EXPECT_EQ(*read_file(own + "/finding.json"), before);
+  EXPECT_EQ(read_file(own + "/finding.json").or_throw(), before);
   EXPECT_EQ(read_folder("campaigns")->campaigns.size(), 3U);
 }
 

@@ -49,7 +49,8 @@ TEST_F(ToolOutput, AVertexShaderIsReducedAndReplays) {
     EXPECT_TRUE(contains(found["message"], "in the vertex shader"));
     verdict(path(name), "vulkan", 0);
   }
-  EXPECT_FALSE(contains(*read_file(path("small.amber")), "OpConstant %uint 5"));  // The vertex shader's divisor.
+  EXPECT_FALSE(
+      contains(read_file(path("small.amber")).or_throw(), "OpConstant %uint 5"));  // The vertex shader's divisor.
 }
 
 TEST_F(ToolOutput, ACampaignReportsAVertexShaderWithItsListings) {
@@ -59,14 +60,14 @@ TEST_F(ToolOutput, ACampaignReportsAVertexShaderWithItsListings) {
                                      .at(0);
   const nlohmann::json& finding = summary["findings"].at(0);
   EXPECT_EQ(finding["replay"], "confirmed");
-  EXPECT_TRUE(contains(*read_file(finding["report"]), "in the vertex shader"));
-  EXPECT_TRUE(contains(*read_file(finding["report"]), "OpSNegate"));
+  EXPECT_TRUE(contains(read_file(finding["report"]).or_throw(), "in the vertex shader"));
+  EXPECT_TRUE(contains(read_file(finding["report"]).or_throw(), "OpSNegate"));
 }
 
 TEST_F(ToolOutput, AChangedInputOrOutputIsAFindingEvenIfNoPixelShowsIt) {
   EXPECT_EQ(verdict(draw_, editor("Vertex", "s/%tint Location 0/%tint Location 3/"), 1)["kind"], "wrong-result");
   expect_invalid(draw_, editor("Fragment", "/%tint Flat/d"), "the interpolation of the input at location 0");
-  std::string text = *read_file(draw_);
+  std::string text = read_file(draw_).or_throw();
   const std::string blind =
       write("blind.amber", text.replace(text.find("color = tint"), 12, "color = vec4(0, 1, 0, 1)"));
   expect_invalid(blind, editor("Vertex", "s/%tint Location 0/%tint Location 3/"), "new output at location 3");

@@ -61,10 +61,11 @@ MockTracker::~MockTracker() {
 
 std::vector<std::string> MockTracker::confinement(const std::string& home) const {
   const std::string settings = home + "/.config/glab-cli/config.yml";
-  *make_folders(folder_of(settings));
-  *write_file(settings,
-              "check_update: false\ntelemetry: false\nhost: gitlab.localhost\n"
-              "hosts:\n  gitlab.localhost:\n    api_protocol: http\n    token: none\n");
+  make_folders(folder_of(settings)).or_throw();
+  write_file(settings,
+             "check_update: false\ntelemetry: false\nhost: gitlab.localhost\n"
+             "hosts:\n  gitlab.localhost:\n    api_protocol: http\n    token: none\n")
+      .or_throw();
   chmod(settings.c_str(), 0600);
   const std::string proxy = fmt::format("http://127.0.0.1:{}", port_);
   const char* path = std::getenv("PATH");

@@ -20,14 +20,14 @@ khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDA
     Words command{"env", "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation", "VK_LAYER_SETTINGS_PATH=" + settings,
                   build_path("lockstep")};
     command.insert(command.end(), arguments.begin(), arguments.end());
-    const ProcessResult result = *run_process(command, 600);
+    const ProcessResult result = run_process(command, 600).or_throw();
     EXPECT_TRUE(contains(result.err, "Khronos Validation Layer Active"));
     EXPECT_FALSE(contains(result.err, "Validation Error")) << result.err;
     return result.out;
   }
 
   std::string draw_with(const std::string& from, const std::string& to) const {
-    std::string text = *read_file(source_path("tests/samples/vertex-known-fold-bug.amber"));
+    std::string text = read_file(source_path("tests/samples/vertex-known-fold-bug.amber")).or_throw();
     return write("draw.amber", text.replace(text.find(from), from.size(), to));
   }
 

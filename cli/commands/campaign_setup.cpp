@@ -78,8 +78,9 @@ CampaignState run_with_progress(const CampaignOptions& options, const Checker& c
     if (!progress.is_due()) return;
     progress.show(totals_line(state) + (interrupted() ? "; finishing" : state.reducing ? "; reducing" : ""));
   };
-  return *run_campaign(options, checker, store,
-                       {on_progress, [&](const Finding& finding) { progress.note(saved_line(finding)); }});
+  return run_campaign(options, checker, store,
+                      {on_progress, [&](const Finding& finding) { progress.note(saved_line(finding)); }})
+      .or_throw();
 }
 
 }  // namespace lockstep::cli

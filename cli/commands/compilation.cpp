@@ -49,7 +49,7 @@ void check_compile_arguments(const CompileArguments& arguments) {
 
 Test load_shaders(const std::string& path, const CompileArguments& arguments, Activity& activity) {
   activity.enter(HarnessStage::loader);
-  Test test = *load_programs(path);
+  Test test = load_programs(path).or_throw();
   std::erase_if(test.programs, [](const Program& program) { return program.is_vertex_shader(); });
   if (test.programs.empty()) unsupported(fmt::format("{}: it has no compute shader to compile", path));
   if (arguments.shader.empty()) return test;
@@ -77,12 +77,13 @@ const ir::Module& Compilation::run_named_passes() {
 }
 
 const ir::Module& Compilation::run_pipeline() {
-  options_ = *parse_compile_options(to_string(options_));  // Rejects what a reproducer could not record either.
+  options_ =
+      parse_compile_options(to_string(options_)).or_throw();  // Rejects what a reproducer could not record either.
   passes::run_pipeline(module_, options_, plants_, *this);
   return module_;
 }
 
-eu::Compiled Compilation::compile() { return *eu::compile(run_pipeline(), options_, plants_, *this); }
+eu::Compiled Compilation::compile() { return eu::compile(run_pipeline(), options_, plants_, *this).or_throw(); }
 
 void Compilation::entering(std::string_view pass, const ir::Module& module) {
   activity_.enter(pass);

@@ -34,7 +34,9 @@ std::string try_target(const Target& target) {
 }
 
 std::string try_opencl() {
-  *spirv::read(*spirv::compile_opencl({"kernel void k(global float* x) { x[0] = tgamma(x[0]); }", "OpenCL C"}), {});
+  spirv::read(spirv::compile_opencl({"kernel void k(global float* x) { x[0] = tgamma(x[0]); }", "OpenCL C"}).or_throw(),
+              {})
+      .or_throw();
   return "OpenCL C input, through clang, llvm-spirv and libclc";
 }
 
@@ -43,7 +45,7 @@ std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
   for (const TargetKind& kind : target_kinds()) {
     if (kind.name == "vulkan" && !devices.empty()) continue;  // Each device gets a line of its own below.
     const std::string spec = fmt::format("{}:{}", kind.name, kind.trial_argument);
-    list.push_back({kind.name, [spec] { return try_target(**make_target(spec)); }});
+    list.push_back({kind.name, [spec] { return try_target(*make_target(spec).or_throw()); }});
   }
   for (size_t i = 0; i < devices.size(); ++i) {
     list.push_back({fmt::format("vulkan:{}", i), [&device = *devices[i]] { return try_target(device); }});
@@ -53,7 +55,7 @@ std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
 }
 
 ExitStatus doctor_command(const DoctorArguments& arguments) {
-  const std::vector<std::unique_ptr<Target>> devices = *find_judges({}, default_timeout);
+  const std::vector<std::unique_ptr<Target>> devices = find_judges({}, default_timeout).or_throw();
   const std::vector<Probe> list = probes(devices);
   map_in_workers(
       list.size(), available_cores(), default_timeout, [&](size_t i, Activity&) { return list[i].run(); },

@@ -25,7 +25,8 @@ void declare(Options& options, ExecArguments& to) {
 }
 
 ExitStatus exec_command(const ExecArguments& arguments) {
-  *make_target("anv", {}, arguments.tool);  // Says why the driver does not start, which the program could not.
+  make_target("anv", {}, arguments.tool)
+      .or_throw();  // Says why the driver does not start, which the program could not.
   Trace trace{.print = print_note};
   const RunOptions options{.step_limit = ~uint64_t{0}, .trace = arguments.trace ? &trace : nullptr};
   bool has_failed = false;
@@ -36,7 +37,8 @@ ExitStatus exec_command(const ExecArguments& arguments) {
     print_note(fmt::format("lockstep: {}: {}", outcome.status == Status::unsupported ? "unsupported" : "undefined",
                            outcome.message));
   };
-  const intel::Hosted hosted = *intel::host_program(arguments.files, *intel::find_anv(arguments.tool), options, report);
+  const intel::Hosted hosted =
+      intel::host_program(arguments.files, intel::find_anv(arguments.tool).or_throw(), options, report).or_throw();
   print_note(fmt::format("lockstep: {} dispatch{} ran on the simulator", hosted.dispatches,
                          hosted.dispatches == 1 ? "" : "es"));
   return has_failed ? ExitStatus::could_not_judge : static_cast<ExitStatus>(hosted.exit_status);

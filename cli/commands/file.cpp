@@ -73,10 +73,11 @@ ExitStatus print_submission(const Submission& submission) {
 
 ExitStatus file_command(const FileArguments& arguments) {
   const Destination destination = destination_from(arguments);
-  const StoredFinding finding = *read_finding(arguments.files.at(0));
-  const Bundle bundle = *write_bundle(finding, arguments.output.empty() ? finding.folder + "/issue" : arguments.output);
+  const StoredFinding finding = read_finding(arguments.files.at(0)).or_throw();
+  const Bundle bundle =
+      write_bundle(finding, arguments.output.empty() ? finding.folder + "/issue" : arguments.output).or_throw();
   print_result(bundle_text(bundle));
-  if (arguments.submit) return print_submission(*submit(finding, bundle.issue, destination));
+  if (arguments.submit) return print_submission(submit(finding, bundle.issue, destination).or_throw());
   print_result(advice_text(finding, destination));
   return ExitStatus::nothing_found;
 }

@@ -65,14 +65,14 @@ void declare(Options& options, FuzzArguments& to) {
 // `name` is a finding's folder, or its id within --out.
 Finding finding_to_avoid(const std::string& name, const FuzzArguments& arguments, const Checker& checker) {
   Result<StoredFinding> in_out = read_finding(arguments.out + '/' + name);
-  StoredFinding finding = in_out ? *std::move(in_out) : *read_finding(name);
+  StoredFinding finding = in_out ? *std::move(in_out) : read_finding(name).or_throw();
   Cause& cause = finding.cause;
   if (cause.target != cause_of(arguments.target, {}).target) {
     reject(fmt::format("{}: --avoid needs a finding of this target, and that is one of '{}'", name, cause.target));
   }
   // Without a signature, every wrong result of a driver would pass for this one.
   if (!cause.signature && finding.witness.reduced && needs_signature(*checker.target, cause)) {
-    Test test = *load_test(finding.reproducer_path(), 0);
+    Test test = load_test(finding.reproducer_path(), 0).or_throw();
     std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
     cause.signature = signature_of(test, finding.witness.verdict, checker, {});
   }
@@ -92,7 +92,7 @@ void add_known_findings(const FuzzArguments& arguments, const Checker& checker, 
   for (const std::string& name : arguments.avoided)
     options.avoided.push_back(finding_to_avoid(name, arguments, checker));
   if (arguments.baseline.empty()) return mention_shipped_baseline(arguments, *checker.target);
-  options.known_as = [baseline = *read_baseline(arguments.baseline, arguments.target)](const Cause& cause) {
+  options.known_as = [baseline = read_baseline(arguments.baseline, arguments.target).or_throw()](const Cause& cause) {
     const KnownBug* bug = baseline.find(cause);
     return bug ? bug->name() : "";
   };
@@ -131,7 +131,7 @@ std::string tool_command(const FuzzArguments& arguments) {
 uint64_t choose_seed(const FuzzArguments& arguments, const FindingStore& store, const CampaignOptions& options) {
   if (arguments.seed) return *arguments.seed;
   if (arguments.shards > 1) print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
-  const std::optional<uint64_t> earlier = *seed_to_resume(store, options);
+  const std::optional<uint64_t> earlier = seed_to_resume(store, options).or_throw();
   return earlier ? *earlier : std::random_device()();
 }
 
@@ -172,7 +172,7 @@ ExitStatus fuzz_command(const FuzzArguments& arguments) {
     provenance.corpus = source->fingerprint();
   }
   if (arguments.only_fragments) provenance.corpus = "fragment tests";
-  const FindingStore store = *FindingStore::open(arguments.out, provenance);
+  const FindingStore store = FindingStore::open(arguments.out, provenance).or_throw();
   provenance.seed = options.seed = choose_seed(arguments, store, options);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
   const InterruptGuard interrupts;

@@ -74,7 +74,7 @@ void remove_outputs(const std::string& out) {
 
 // Each run has a folder of its own, so that none loses a finding of an earlier one or takes it for its own.
 std::string start_run(const std::string& out) {
-  *make_folders(out);
+  make_folders(out).or_throw();
   for (unsigned number = 1;; ++number) {
     std::string folder = fmt::format("{}/run-{}", out, number);
     if (mkdir(folder.c_str(), 0777) == 0) return folder;
@@ -103,7 +103,7 @@ std::optional<Baseline> baseline_from(const GateArguments& arguments) {
   if (!arguments.update_baseline && !path_exists(arguments.baseline)) {
     reject(arguments.baseline + ": there is no such baseline; --update-baseline writes one");
   }
-  return *open_baseline(arguments.baseline, arguments.target);
+  return open_baseline(arguments.baseline, arguments.target).or_throw();
 }
 
 ExitStatus gate_command(const GateArguments& arguments) {
@@ -123,7 +123,7 @@ ExitStatus gate_command(const GateArguments& arguments) {
   Provenance provenance = provenance_of(arguments, subject.checker);
   provenance.reduce = options.reduce;
   provenance.seed = options.seed = arguments.seed ? *arguments.seed : std::random_device()();
-  const FindingStore store = *FindingStore::open(start_run(out), provenance);
+  const FindingStore store = FindingStore::open(start_run(out), provenance).or_throw();
   Gate gate(subject.checker, base ? &*base : nullptr, std::move(baseline), store, arguments.jobs());
 
   if (!files.empty()) print_note("Replaying " + counted(files.size(), "file"));
@@ -139,8 +139,8 @@ ExitStatus gate_command(const GateArguments& arguments) {
   outcome.seconds = now() - start;
   outcome.interrupted = interrupted();
   outcome.rerun = rerun_command(arguments, provenance, state.tally.tests);
-  for (const auto& [name, text_of] : outputs) *write_file(out + name, text_of(outcome));
-  *write_file(html_report_path(out), html_report(*read_folder(store.folder()), store.folder()));
+  for (const auto& [name, text_of] : outputs) write_file(out + name, text_of(outcome)).or_throw();
+  write_file(html_report_path(out), html_report(read_folder(store.folder()).or_throw(), store.folder())).or_throw();
   print_note(fmt::format("Wrote report.html, summary.md, junit.xml and results.sarif to {}", out));
   print_result(arguments.json ? gate_json(outcome) : summary_text(outcome));
 

@@ -32,10 +32,10 @@ std::vector<StoredFinding> findings_in(const std::vector<std::string>& paths) {
   std::vector<StoredFinding> findings;
   for (const std::string& path : paths) {
     const bool may_be_campaign = path_exists(path + "/.") && !path_exists(fmt::format("{}/{}", path, finding_file));
-    const Folder folder = may_be_campaign ? *read_folder(path) : Folder();
+    const Folder folder = may_be_campaign ? read_folder(path).or_throw() : Folder();
     for (const std::string& damage : folder.damaged) print_note("lockstep: warning: left out " + damage);
     findings.insert(findings.end(), folder.findings.begin(), folder.findings.end());
-    if (folder.findings.empty()) findings.push_back(*read_finding(path));
+    if (folder.findings.empty()) findings.push_back(read_finding(path).or_throw());
   }
   return findings;
 }
@@ -54,13 +54,13 @@ ExitStatus keep_command(const KeepArguments& arguments) {
   if (arguments.name.find('/') != std::string::npos) reject("--name takes a file's name; --corpus chooses its folder");
   std::optional<Baseline> baseline;
   if (!arguments.baseline.empty()) {
-    baseline = *open_baseline(arguments.baseline, findings.front().cause.target);
+    baseline = open_baseline(arguments.baseline, findings.front().cause.target).or_throw();
     for (const StoredFinding& finding : findings) {
       if (finding.cause.target == baseline->target) continue;
       reject(fmt::format("{}: its target is '{}', and the baseline's is '{}'", finding.folder, finding.cause.target,
                          baseline->target));
     }
-    *make_folders(folder_of(baseline->path));
+    make_folders(folder_of(baseline->path)).or_throw();
   }
 
   ExitStatus status = ExitStatus::nothing_found;
@@ -74,7 +74,7 @@ ExitStatus keep_command(const KeepArguments& arguments) {
     if (baseline) {
       add_known_bug(*baseline, finding.cause, *path, arguments.note);
       baseline->tool = subject_of(finding.provenance);
-      *write_baseline(*baseline);
+      write_baseline(*baseline).or_throw();
     }
     print_result(*path + '\n');
   }

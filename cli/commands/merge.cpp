@@ -30,7 +30,7 @@ std::string summary_text(const Folder& merged) {
 }  // namespace
 
 ExitStatus merge_command(const MergeArguments& arguments) {
-  const Folder merged = *merge_folders(arguments.files, arguments.out);
+  const Folder merged = merge_folders(arguments.files, arguments.out).or_throw();
   for (const std::string& note : merged.notes) print_note("lockstep: warning: " + note);
   update_page(arguments.out);
   print_result(arguments.json ? merged_json(merged) : summary_text(merged));

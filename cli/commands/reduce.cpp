@@ -107,8 +107,9 @@ reduce::Reduction reduce_with_progress(const ReduceArguments& arguments, const T
     progress.show(fmt::format("{} after {}: {}", counted(count_instructions(so_far.test), "instruction"),
                               counted(so_far.trials, "trial"), step));
   };
-  return *reduce::reduce(test, finding, checker, deadline, listener,
-                         {arguments.jobs(), holder_of(extension_asked_for(arguments.output))});
+  return reduce::reduce(test, finding, checker, deadline, listener,
+                        {arguments.jobs(), holder_of(extension_asked_for(arguments.output))})
+      .or_throw();
 }
 
 ExitStatus reduce_command(const ReduceArguments& arguments) {
@@ -122,7 +123,7 @@ ExitStatus reduce_command(const ReduceArguments& arguments) {
   if (finding.judgement != Judgement::finding) return print_failure(path, finding);
   print_note(fmt::format("{}: {}", path, headline(finding)));
 
-  const Test test = *load_test(path, arguments.seed.value_or(0));
+  const Test test = load_test(path, arguments.seed.value_or(0)).or_throw();
   if (extension == ".ir" && subject.target->limits().needs_spirv && !ir_text_keeps_spirv(test.programs.at(0).module)) {
     reject("this target takes SPIR-V, which .ir holds only for an OpenCL kernel, a draw, or a shader with images");
   }

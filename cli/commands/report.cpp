@@ -20,7 +20,7 @@ void declare(Options& options, ReportArguments& to) {
 
 ExitStatus report_command(const ReportArguments& arguments) {
   const std::string& path = arguments.files.at(0);
-  const Folder folder = *read_folder(path);
+  const Folder folder = read_folder(path).or_throw();
   for (const std::string& damage : folder.damaged) print_note("lockstep: warning: left out " + damage);
   if (folder.campaigns.empty() && folder.findings.empty()) {
     print_note(fmt::format("lockstep: warning: {} holds no campaign and no finding", path));

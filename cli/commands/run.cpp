@@ -97,7 +97,7 @@ ExitStatus run_command(const RunArguments& arguments) {
     reject("--plant needs --on eu, since nothing else runs a pass");
   if (!on_device && !arguments.tool.empty()) reject("--tool names a driver, so it needs --on vulkan, anv or igc");
   const std::unique_ptr<Target> device =
-      on_device ? *make_target(arguments.on, {}, arguments.tool, arguments.timeout) : nullptr;
+      on_device ? make_target(arguments.on, {}, arguments.tool, arguments.timeout).or_throw() : nullptr;
 
   const std::vector<std::string> files = expand_folders(arguments.files);
   VerdictPrinter printer(arguments.json, device.get());

@@ -66,10 +66,10 @@ class JobArray {
     // In sbatch's --output these two start a pattern.
     if (folder_.find_first_of("%\\") != std::string::npos)
       reject("with --slurm, the path of --out cannot hold % or \\");
-    const Words options = *split_words(arguments_.sbatch);
+    const Words options = split_words(arguments_.sbatch).or_throw();
     std::error_code failure;
     fs::create_directories(folder_, failure);
-    *write_file(folder_ + "/seed", std::to_string(seed_));
+    write_file(folder_ + "/seed", std::to_string(seed_)).or_throw();
     for (uint64_t first = 0; first < shards_; first += array_size) {
       Words command{"sbatch", "--parsable", "--requeue", "--open-mode=append", "--output=" + folder_ + "/%A_%a.log"};
       if (arguments_.asked_jobs) command.push_back(fmt::format("--cpus-per-task={}", arguments_.jobs()));

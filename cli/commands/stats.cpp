@@ -20,7 +20,7 @@ struct Measured {
 };
 auto fields(Measured& measured) { return std::tie(measured.verdict, measured.shaders); }
 
-std::vector<ShaderStats> load_run(const std::string& path) { return parse_stats(*read_file(path), path); }
+std::vector<ShaderStats> load_run(const std::string& path) { return parse_stats(read_file(path).or_throw(), path); }
 
 std::vector<ShaderStats> measure(const std::string& path, const CompileArguments& arguments, Activity& activity) {
   if (path.ends_with(".json") || path.ends_with(".jsonl")) return load_run(path);

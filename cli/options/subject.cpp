@@ -44,7 +44,7 @@ Subject::Subject(const SubjectArguments& arguments) {
   const std::string_view name = name_in_spec(arguments.target);
   const std::vector<std::string> known = target_names();
   parse_choice("target", name, {known.begin(), known.end()});
-  target = *make_target(arguments.target, plants, arguments.tool, arguments.timeout);
+  target = make_target(arguments.target, plants, arguments.tool, arguments.timeout).or_throw();
   if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
   checker = {.target = target.get(),
              .rules = arguments.rules,
@@ -60,7 +60,7 @@ void Subject::seat_judges(const SubjectArguments& arguments) {
     if (!arguments.second_opinions.empty()) reject("--second-opinion is for targets that are outside compilers");
     return;
   }
-  judges = *find_judges(arguments.second_opinions, arguments.timeout);
+  judges = find_judges(arguments.second_opinions, arguments.timeout).or_throw();
   for (const auto& judge : judges) checker.judges.push_back(judge.get());
 }
 

@@ -87,7 +87,7 @@ ExitStatus print_failure(const std::string& file, const Verdict& verdict) {
 
 void write_output(const std::string& path, std::string_view contents) {
   if (path.empty() || path == "-") return print_result(contents);
-  *write_file(path, contents);
+  write_file(path, contents).or_throw();
 }
 
 void require_format(const std::string& path, const Test& test) {

@@ -96,7 +96,7 @@ TEST(Liveness, MeansThatAPathReachesAUseFirst) {
 
 // One letter for each value in source order: d if it is divergent, else u.
 std::string divergence_of(std::string_view text) {
-  const Module module = *parse(text, "test.ir");
+  const Module module = parse(text, "test.ir").or_throw();
   const Divergence divergence(module.main());
   std::string letters;
   for (Value id : instrs(module.main())) {

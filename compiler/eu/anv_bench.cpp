@@ -20,7 +20,7 @@ constexpr uint32_t simd = 16, shaders = 100;
 class Mesa {
  public:
   explicit Mesa(intel::MesaSwitches switches)
-      : driver_(intel::start_anv(*intel::find_anv(""), std::move(switches), 5)),
+      : driver_(intel::start_anv(intel::find_anv("").or_throw(), std::move(switches), 5)),
         target_(make_device_target(*driver_->device(), "",
                                    [this](const Program&, const Settings&, vulkan::Job& job) -> const vulkan::Driver& {
                                      job.subgroup_size = simd;
@@ -61,11 +61,11 @@ std::vector<Row> beside_anv() {
     const double peer = timed.seconds_for(test);
     if (peer == 0 || logged.seconds_for(test) == 0) continue;
     its_seconds += peer;
-    its_instructions += last_instruction_count(*read_file(folder.file("log")));
+    its_instructions += last_instruction_count(read_file(folder.file("log")).or_throw());
 
     const Program& program = test.programs[0];
     const double start = own_cpu_seconds();
-    ir::Module module = *spirv::read(program.spirv, program.entry);
+    ir::Module module = spirv::read(program.spirv, program.entry).or_throw();
     module.subgroup_size = simd;
     passes::Observer pass_observer;
     eu::Observer observer;

@@ -40,7 +40,7 @@ class StageRunner : public Observer {
 }  // namespace
 
 ir::Module parse_lowered(const std::string& text) {
-  return *ir::parse("resource set=0 binding=0\nresource set=0 binding=1\n" + text, "test.ir");
+  return ir::parse("resource set=0 binding=0\nresource set=0 binding=1\n" + text, "test.ir").or_throw();
 }
 
 Bytes random_bytes(uint64_t seed) {

@@ -73,7 +73,8 @@ TEST(Walk, VisitsBlocksInSourceOrderBothWays) {
 }
 
 TEST(Walk, SafeWalksSurviveRemoval) {
-  Module module = *parse("%a = local_index\nloop {\n%b = iadd %a, 1\n%c = iadd %a, 2\n}\n%d = iadd %a, 3", "t.ir");
+  Module module =
+      parse("%a = local_index\nloop {\n%b = iadd %a, 1\n%c = iadd %a, 2\n}\n%d = iadd %a, 3", "t.ir").or_throw();
   unsigned seen = 0;
   for (const Value id : instrs_safe(module.main())) {
     remove(module.main(), id);
@@ -120,18 +121,18 @@ Value find(const Function& fn, Op op) {
 }
 
 TEST(Edit, SplittingABlockKeepsLaterPhisRight) {
-  Module module = *parse(diamond, "t.ir");
+  Module module = parse(diamond, "t.ir").or_throw();
   Builder b(module, module.main(), before(module.main(), find(module.main(), Op::iadd)));
   b.begin_if(b.boolean(true));
   EXPECT_FALSE(validate(module));
 }
 
 TEST(Module, ACopyIsASnapshot) {
-  Module module = *parse(diamond, "t.ir");
+  Module module = parse(diamond, "t.ir").or_throw();
   const Module saved = module;
   module.main()[find(module.main(), Op::iadd)].op = Op::isub;
   EXPECT_NE(hash(module), hash(saved));
-  EXPECT_EQ(print(saved), print(*parse(diamond, "t.ir")));
+  EXPECT_EQ(print(saved), print(parse(diamond, "t.ir").or_throw()));
 }
 
 TEST(Validate, NamesEachKindOfDamage) {
@@ -151,7 +152,7 @@ TEST(Validate, NamesEachKindOfDamage) {
       {[&](Function& fn) { insert(fn, {last_block(fn)}, create(fn, {.op = Op::jump_break}, {})); }, "in no loop"},
   };
   for (const auto& [damage, expected] : cases) {
-    Module module = *parse(diamond, "t.ir");
+    Module module = parse(diamond, "t.ir").or_throw();
     damage(module.main());
     const auto violation = validate(module);
     ASSERT_TRUE(violation) << expected;

@@ -125,7 +125,7 @@ const Case cases[] = {
 // clang-format on
 
 Module expanded(const Case& test) {
-  Module module = *parse(fmt::format(frame, test.type, test.instruction), "case.ir");
+  Module module = parse(fmt::format(frame, test.type, test.instruction), "case.ir").or_throw();
   EXPECT_TRUE(expand_macros(module, module.main()));
   return module;
 }

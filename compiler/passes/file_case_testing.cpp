@@ -35,7 +35,7 @@ ir::Module parse_side(const FileCase& test, char other_side) {
     if (!line.starts_with(other_side)) text += line.starts_with('-') || line.starts_with('+') ? line.substr(1) : line;
     text += '\n';
   }
-  return *ir::parse(text, test.path, test.line);
+  return ir::parse(text, test.path, test.line).or_throw();
 }
 
 void read_comment(FileCase& test, const std::string& line) {
@@ -44,7 +44,7 @@ void read_comment(FileCase& test, const std::string& line) {
   const std::string key = line.substr(0, colon), value = colon == std::string::npos ? "" : line.substr(colon + 2);
   if (key == "; case") test.title = value;
   if (key == "; passes") test.passes = words(value);
-  if (key == "; options") test.options = *parse_compile_options(value);
+  if (key == "; options") test.options = parse_compile_options(value).or_throw();
   if (key == "; run") test.runs.push_back(value);
 }
 
@@ -186,7 +186,7 @@ ir::Module FileCase::after() const { return parse_side(*this, '-'); }
 std::vector<FileCase> read_cases(const std::string& path) {
   std::vector<FileCase> cases;
   uint32_t number = 0;
-  for (const std::string& line : split(*read_file(path), '\n')) {
+  for (const std::string& line : split(read_file(path).or_throw(), '\n')) {
     ++number;
     if (cases.empty() || (line.starts_with("; case:") && !cases.back().code.empty())) {
       cases.push_back({.path = path, .passes = cases.empty() ? Lines() : cases.back().passes});
@@ -209,7 +209,7 @@ void write_cases(const std::string& path, const std::vector<FileCase>& cases) {
     for (const std::string& line : test.comments) text += line + '\n';
     for (const std::string& line : test.code) text += line + '\n';
   }
-  *write_file(path, text);
+  write_file(path, text).or_throw();
 }
 
 std::optional<std::string> check_runs(const FileCase& test, const ir::Module& module) {

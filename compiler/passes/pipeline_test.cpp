@@ -24,14 +24,15 @@ struct Log : Observer {
 using Names = std::vector<std::string>;
 
 ir::Module example() {
-  return *ir::parse(R"(
+  return ir::parse(R"(
     variable @buf storage [u32]
     variable @x function u32
     store @x, 2
     %x = load @x
     %sum = iadd %x, 3
     store @buf[0], %sum)",
-                    "example.ir");
+                   "example.ir")
+      .or_throw();
 }
 
 TEST(Pipeline, SkipsAPassUntilSomethingHasChanged) {
@@ -68,8 +69,9 @@ TEST(Pipeline, NoneOnlyLowers) {
 TEST(Pipeline, LeavesOutWhatIsSkipped) {
   const auto compiled = [](const std::string& text) {
     ir::Module module =
-        *ir::parse("variable @buf storage [u32]\n%x = load @buf[0]\n%y = imul %x, 1\nstore @buf[0], %y", "a.ir");
-    const CompileOptions options = *parse_compile_options(text);
+        ir::parse("variable @buf storage [u32]\n%x = load @buf[0]\n%y = imul %x, 1\nstore @buf[0], %y", "a.ir")
+            .or_throw();
+    const CompileOptions options = parse_compile_options(text).or_throw();
     EXPECT_EQ(to_string(options), text);
     Observer nobody;
     run_pipeline(module, options, {}, nobody);
@@ -85,7 +87,7 @@ TEST(CompileOptions, SurviveBeingWrittenAndRead) {
   Random random(1);
   for (int i = 0; i < 200; ++i) {
     const CompileOptions options = random_compile_options(random);
-    EXPECT_TRUE(*parse_compile_options(to_string(options)) == options) << to_string(options);
+    EXPECT_TRUE(parse_compile_options(to_string(options)).or_throw() == options) << to_string(options);
   }
 }
 

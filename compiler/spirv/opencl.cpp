@@ -98,15 +98,17 @@ std::string first_error(const Source& source, std::string_view log) {
 std::string run_clang(const std::string& clang, const Source& source, std::string_view build_options) {
   // Unoptimized code keeps the source's control flow and its undefined behaviour for our own tools to see. Nothing is
   // inlined then, so C99's `inline` would leave a function without a body.
-  std::vector<std::string> arguments = *split_words(
-      "-x cl -cl-std=CL1.2 -target spir64 -O0 -fgnu89-inline -Xclang -fpreserve-vec3-type -gline-tables-only "
-      "-fno-discard-value-names -fno-crash-diagnostics -emit-llvm -c -o - -");
+  std::vector<std::string> arguments =
+      split_words(
+          "-x cl -cl-std=CL1.2 -target spir64 -O0 -fgnu89-inline -Xclang -fpreserve-vec3-type -gline-tables-only "
+          "-fno-discard-value-names -fno-crash-diagnostics -emit-llvm -c -o - -")
+          .or_throw();
   arguments.insert(arguments.begin(), clang);
   const std::string folder = folder_of(source.path);
   arguments.push_back((folder[0] == '/' ? "-I" : "-I./") + folder);
   append_build_options(source, build_options, arguments);
   const std::string text = std::string(source.first_line - 1, '\n').append(source.text);
-  ProcessResult result = *run_process(arguments, time_limit, text, memory_limit);
+  ProcessResult result = run_process(arguments, time_limit, text, memory_limit).or_throw();
   if (result.signal != 0) unsupported(fmt::format("{}: {} {}", source.path, clang, result.ending()));
   if (!result.succeeded()) reject(first_error(source, result.err));
   return std::move(result.out);
@@ -187,15 +189,16 @@ Result<Binary> compile_opencl(const Source& source, std::string_view build_optio
     const Toolchain tools = find_toolchain(source);
     const std::string bitcode = run_clang(tools.clang, source, build_options);
     // From SPIR-V 1.4 on an entry point lists every variable that it uses, and llvm-spirv 14 forgets some.
-    const ProcessResult result = *run_process({tools.translator, "--spirv-max-version=1.2",
-                                               "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration", "-", "-o", "-"},
-                                              time_limit, bitcode, memory_limit);
+    const ProcessResult result = run_process({tools.translator, "--spirv-max-version=1.2",
+                                              "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration", "-", "-o", "-"},
+                                             time_limit, bitcode, memory_limit)
+                                     .or_throw();
     if (!result.succeeded()) {
       unsupported(fmt::format("{} (llvm-spirv {})", first_error(source, result.err), result.ending()));
     }
     std::vector<uint32_t> words(result.out.size() / 4);
     std::memcpy(words.data(), result.out.data(), words.size() * 4);
-    const std::vector<std::string> options = *split_words(build_options);
+    const std::vector<std::string> options = split_words(build_options).or_throw();
     if (std::count(options.begin(), options.end(), "-cl-denorms-are-zero")) words = with_denormals_flushed(words);
     Binary binary = without_debug_info(words, source.path, 0, input_name);
     restore_common_form(binary, source, bitcode, "max", OpenCLLIB::Fmax, OpenCLLIB::FMax_common);

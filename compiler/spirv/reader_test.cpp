@@ -31,7 +31,7 @@ constexpr std::string_view folder = "compiler/spirv/cases";
 
 class CaseFile {
  public:
-  explicit CaseFile(const std::string& path) : path_(path), text_(*read_file(path)) {}
+  explicit CaseFile(const std::string& path) : path_(path), text_(read_file(path).or_throw()) {}
 
   std::vector<std::string> all(const std::string& key) const {
     const std::string prefix = (path_.ends_with(".spvasm") ? "; " : "// ") + key + ": ";
@@ -61,7 +61,7 @@ class CaseFile {
     if (path_.ends_with(".cl")) return compile_opencl({text_, path_}, all("options").empty() ? "" : all("options")[0]);
     std::string text = text_;
     if (const size_t at = text.find("; prelude\n"); at != std::string::npos) {
-      text.insert(at, *read_file(testing::source_path(std::string(folder) + "/prelude.inc")));
+      text.insert(at, read_file(testing::source_path(std::string(folder) + "/prelude.inc")).or_throw());
     }
     return assemble({text, path_}, "spv1.4");
   }
@@ -117,7 +117,7 @@ class ReaderCase : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(ReaderCase, MeansWhatItsCommentsSay) {
   const CaseFile file(GetParam());
-  Result<ir::Module> module = guarded([&] { return *read(*file.compile(), file.entry()); });
+  Result<ir::Module> module = guarded([&] { return read(file.compile().or_throw(), file.entry()).or_throw(); });
   for (const ErrorKind kind : {ErrorKind::bad_input, ErrorKind::unsupported}) {
     for (const std::string& message : file.all(kind == ErrorKind::bad_input ? "error" : "unsupported")) {
       ASSERT_FALSE(module);
@@ -169,7 +169,7 @@ INSTANTIATE_TEST_SUITE_P(Files, ReaderCase, ::testing::ValuesIn(case_paths({".co
 TEST(Reader, InstructionsKeepTheLineOfTheUsersFile) {
   const char* text =
       "#version 450\nlayout(binding = 0) buffer B { uint a, b; };\nvoid main() {\n  a *= 3;\n\n  b ^= a;\n}\n";
-  const ir::Module module = *read(*compile_glsl({text, "t.amber", 20}), {});
+  const ir::Module module = read(compile_glsl({text, "t.amber", 20}).or_throw(), {}).or_throw();
   std::vector<uint32_t> lines;
   for (const ir::Instr& instr : module.main().instrs.items()) {
     if (instr.op == ir::Op::imul || instr.op == ir::Op::ixor) lines.push_back(instr.line);
@@ -178,7 +178,8 @@ TEST(Reader, InstructionsKeepTheLineOfTheUsersFile) {
 }
 
 TEST(Reader, ChoosesAKernelByName) {
-  const Binary binary = *compile_opencl({"kernel void a() {} kernel void b(global int* p) { *p = 1; }", "t.cl"});
+  const Binary binary =
+      compile_opencl({"kernel void a() {} kernel void b(global int* p) { *p = 1; }", "t.cl"}).or_throw();
   EXPECT_EQ(read(binary, {"a"})->variables.size(), 1U);  // Only the blank.
   EXPECT_EQ(read(binary, {"b"})->variables[ir::Variable{1}].name, "p");
   EXPECT_EQ(read(binary, {}).error().message, "t.cl: there is no entry point 'main', only 'a', 'b'");

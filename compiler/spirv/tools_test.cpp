@@ -39,14 +39,14 @@ void expect_error(const Result<Binary>& result, const std::string& start, ErrorK
 }
 
 TEST(Tools, AssemblyKeepsItsLines) {
-  const Binary binary = *assemble({minimal, "t.amber", 101});
+  const Binary binary = assemble({minimal, "t.amber", 101}).or_throw();
   EXPECT_EQ(binary.lines,
             (std::vector<uint32_t>{101, 102, 103, 104, 105, 106, 107, 108, 109, 111, 112, 113, 114, 115}));
   EXPECT_EQ(count_body_instructions(binary.words), 3U);
 }
 
 TEST(Tools, DisassemblyAssemblesAgain) {
-  const Binary binary = *assemble({minimal, "t"}, "vulkan1.0");
+  const Binary binary = assemble({minimal, "t"}, "vulkan1.0").or_throw();
   EXPECT_EQ(environment_of(binary.words), "spv1.0");
   const std::string text = disassemble(binary.words);
   EXPECT_EQ(assemble({text, "t"})->words, binary.words);

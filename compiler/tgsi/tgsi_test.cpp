@@ -21,7 +21,7 @@ std::string sample(const std::string& name) { return testing::source_path("compi
 std::vector<uint32_t> result_of(const std::string& immediates, const std::string& code) {
   const std::string text = "COMP\nDCL BUFFER[0]\nDCL TEMP[0..1]\nIMM[0] UINT32 {0, 1, 2, 3}\n" + immediates + '\n' +
                            code + "\nSTORE BUFFER[0], IMM[0].xxxx, TEMP[0]\nEND\n";
-  Test test{.buffers = {{"out", Bytes(16)}}, .programs = {{"main", *read(text, "a.tgsi")}}};
+  Test test{.buffers = {{"out", Bytes(16)}}, .programs = {{"main", read(text, "a.tgsi").or_throw()}}};
   test.commands.emplace_back(Dispatch{0, {.bindings = {{}}}});
   return testing::words_of(execute(test, Executor::ir).buffers.at(0));
 }
@@ -56,9 +56,9 @@ TEST(Tgsi, CodeAfterAJumpDoesNotRun) {
 }
 
 TEST(Tgsi, MesasDumpComputesWhatItsSourceDoes) {
-  const lockstep::Test source = *load_test(sample("softpipe.comp"));
+  const lockstep::Test source = load_test(sample("softpipe.comp")).or_throw();
   lockstep::Test dump = source;
-  dump.programs = {{"main", *read(*read_file(sample("softpipe_comp.tgsi")), "dump")}};
+  dump.programs = {{"main", read(read_file(sample("softpipe_comp.tgsi")).or_throw(), "dump").or_throw()}};
   const Execution expected = execute(source, Executor::ir);
   EXPECT_NE(expected.buffers.at(0), source.buffers.at(0).bytes);
   EXPECT_EQ(execute(dump, Executor::ir).buffers, expected.buffers);
@@ -66,13 +66,13 @@ TEST(Tgsi, MesasDumpComputesWhatItsSourceDoes) {
 
 TEST(Tgsi, MesasDumpsPassEveryStage) {
   for (const char* name : {"softpipe_comp.tgsi", "softpipe_frag.tgsi"}) {
-    const Verdict verdict = check(*load_test(sample(name)), **make_target("self"));
+    const Verdict verdict = check(load_test(sample(name)).or_throw(), *make_target("self").or_throw());
     EXPECT_EQ(name_of(verdict.judgement), "pass") << name << ": " << verdict.message;
   }
 }
 
 TEST(Tgsi, TheRoundTripIsAStageOfGeneratedTests) {
-  const std::unique_ptr<Target> self = *make_target("self");
+  const std::unique_ptr<Target> self = make_target("self").or_throw();
   unsigned round_trips = 0;
   for (uint64_t index = 0; index < 60; ++index) {
     const auto count = [&](std::string_view stage) { round_trips += stage == "tgsi_round_trip"; };

@@ -78,7 +78,7 @@ class OneStage : public ::testing::Test {
   }
 
   CampaignOptions options;
-  std::unique_ptr<Target> target = *make_target("self");
+  std::unique_ptr<Target> target = make_target("self").or_throw();
   std::vector<Finding> findings;
   Buckets buckets{options, *target, {}, findings, [](Finding&) {}};
   std::map<uint64_t, std::string> bugs;

@@ -242,7 +242,7 @@ class Campaign {
     add_sample(record_.series,
                {state_.seconds, tally.tests, state_.findings.size(), tally.passes.reached(), tally.rules.reached()});
     const double began = now();
-    *store_.save(record_);
+    store_.save(record_).or_throw();
     const double interval =
         std::clamp((now() - start_) / 20, shortest_checkpoint_interval, longest_checkpoint_interval);
     checkpoint_at_ = now() + std::max(interval, 50 * (now() - began));  // A slow disk gets fewer.
@@ -317,7 +317,7 @@ Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const 
 
 Result<CampaignState> run_campaign(const CampaignOptions& options, const Checker& checker, const FindingStore& store,
                                    const CampaignListener& listener) {
-  return guarded([&] { return Campaign(options, checker, store, listener, *resume(store, options)).run(); });
+  return guarded([&] { return Campaign(options, checker, store, listener, resume(store, options).or_throw()).run(); });
 }
 
 }  // namespace lockstep

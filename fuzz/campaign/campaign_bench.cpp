@@ -31,10 +31,11 @@ std::string program() {
 Run campaign(const std::string& target, uint64_t count, unsigned jobs) {
   const TemporaryFolder out;
   const double cpu = children_cpu_seconds(), start = now();
-  const ProcessResult result = *run_process(
-      {program(), "fuzz", "--target", target, "--seed", std::to_string(seed), "--count", std::to_string(count),
-       "--jobs", std::to_string(jobs), "--no-reduce", "--out", out.path(), "--json"},
-      never);
+  const ProcessResult result =
+      run_process({program(), "fuzz", "--target", target, "--seed", std::to_string(seed), "--count",
+                   std::to_string(count), "--jobs", std::to_string(jobs), "--no-reduce", "--out", out.path(), "--json"},
+                  never)
+          .or_throw();
   if (result.exit_status > 1) unsupported(result.err.substr(0, result.err.find('\n')));
   const nlohmann::json summary = nlohmann::json::parse(result.out);
   const auto number = [&](const char* name) { return summary[name].get<double>(); };
@@ -60,7 +61,7 @@ double usual_rate(const GeneratorPolicy& policy) {
     const double start = children_cpu_seconds();
     if (!run_on_fresh_lavapipe(test, device)) continue;
     const std::string_view bytes(reinterpret_cast<const char*>(words.data()), 4 * words.size());
-    const ProcessResult optimized = *run_process({"spirv-opt", "-O", "-", "-o", "-"}, patience, bytes);
+    const ProcessResult optimized = run_process({"spirv-opt", "-O", "-", "-o", "-"}, patience, bytes).or_throw();
     const Result<spirv::Binary> binary = spirv::from_bytes(optimized.out, "");
     if (!optimized.succeeded() || !binary) continue;
     words = binary->words;
@@ -120,7 +121,7 @@ struct Cost {
 };
 
 Cost cost_at(uint32_t scale, uint64_t count) {
-  const std::unique_ptr<Target> self = *make_target("self");
+  const std::unique_ptr<Target> self = make_target("self").or_throw();
   GeneratorPolicy policy = policy_for({.target = self.get()});
   policy.scale = scale;
   const auto check_all = [&] {

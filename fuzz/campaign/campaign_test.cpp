@@ -50,9 +50,10 @@ class Campaign : public ::testing::Test {
     const auto target = faulty_target([=](ir::Module& module) {
       if (uses(module, trigger)) fault();
     });
-    const FindingStore store = *FindingStore::open(folder.path(), {.target = "faulty"});
-    return *run_campaign({.seed = mixed_seed(), .jobs = 3, .reduce = reduce, .count = count},
-                         {.target = target.get(), .timeout = timeout}, store);
+    const FindingStore store = FindingStore::open(folder.path(), {.target = "faulty"}).or_throw();
+    return run_campaign({.seed = mixed_seed(), .jobs = 3, .reduce = reduce, .count = count},
+                        {.target = target.get(), .timeout = timeout}, store)
+        .or_throw();
   }
 
   static uint64_t tests_with_trigger() { return count_triggers(mixed_seed()); }
@@ -67,7 +68,7 @@ class Campaign : public ::testing::Test {
     EXPECT_NE(witness.verdict.message.find(message), std::string::npos) << witness.verdict.message;
     EXPECT_EQ(witness.replay, Replay::confirmed);
     EXPECT_EQ(witness.verdict.stage_names, std::vector{witness.verdict.blame});
-    EXPECT_EQ(*read_file(state.findings[0].reproducer_path()), witness.reproducer.text);
+    EXPECT_EQ(read_file(state.findings[0].reproducer_path()).or_throw(), witness.reproducer.text);
   }
 
   TemporaryFolder folder;
@@ -101,8 +102,9 @@ TEST_F(Campaign, MarksAFindingThatReplaysOnlySometimes) {
   const auto target = faulty_target([&](ir::Module&) {
     if (++*runs <= 3) std::abort();  // In the campaign, in the first replay, and while that is explained.
   });
-  const CampaignState state = *run_campaign({.seed = seed, .reduce = false, .count = 1}, {.target = target.get()},
-                                            *FindingStore::open(folder.path(), {.target = "faulty"}));
+  const CampaignState state = run_campaign({.seed = seed, .reduce = false, .count = 1}, {.target = target.get()},
+                                           FindingStore::open(folder.path(), {.target = "faulty"}).or_throw())
+                                  .or_throw();
   EXPECT_TRUE(state.findings.at(0).intermittent);
   EXPECT_TRUE(read_finding(state.findings[0].folder)->flaky());
 }
@@ -112,8 +114,9 @@ TEST_F(Campaign, TellsApartTwoBugsOfATargetWithOneStage) {
     if (uses(module, ir::Op::bit_count) || uses(module, ir::Op::bit_reverse)) throw std::logic_error("no can do");
   });
   const CampaignState state =
-      *run_campaign({.seed = seed, .jobs = 2, .count = 300, .max_findings = 2}, {.target = target.get()},
-                    *FindingStore::open(folder.path(), {.target = "faulty"}));
+      run_campaign({.seed = seed, .jobs = 2, .count = 300, .max_findings = 2}, {.target = target.get()},
+                   FindingStore::open(folder.path(), {.target = "faulty"}).or_throw())
+          .or_throw();
   std::set<std::vector<std::string>> needs;
   for (const Finding& finding : state.findings) needs.insert(finding.cause.signature.value().operations);
   EXPECT_EQ(needs, (std::set<std::vector<std::string>>{{"bit_count"}, {"bit_reverse"}}));
@@ -124,8 +127,9 @@ TEST_F(Campaign, OnlyCountsTheFailuresThatAreExcused) {
     if (uses(module, trigger)) std::abort();
   });
   const CampaignState state =
-      *run_campaign({.seed = mixed_seed(), .count = count, .is_known = [](auto&&...) { return true; }},
-                    {.target = target.get()}, *FindingStore::open(folder.path(), {.target = "faulty"}));
+      run_campaign({.seed = mixed_seed(), .count = count, .is_known = [](auto&&...) { return true; }},
+                   {.target = target.get()}, FindingStore::open(folder.path(), {.target = "faulty"}).or_throw())
+          .or_throw();
   EXPECT_TRUE(state.findings.empty());
   EXPECT_EQ(state.excused.at(0).hits, tests_with_trigger());
 }

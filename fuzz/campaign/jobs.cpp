@@ -68,7 +68,8 @@ Evidence JobRunner::evidence(const Test& test, const Job& job) const {
   reduce::Reduction shown{test};
   const bool reduced = job.kind == Job::Kind::reduce;
   if (reduced) {
-    shown = *reduce::reduce(test, job.finding, checker_, job.reduce_by, {}, {.condition = options_.stays_new});
+    shown =
+        reduce::reduce(test, job.finding, checker_, job.reduce_by, {}, {.condition = options_.stays_new}).or_throw();
   }
   Checker replayer = checker_;
   if (!reduced) replayer.judges.clear();  // On a whole test, a driver's own bugs would drown the one in question.
@@ -109,7 +110,7 @@ bool JobRunner::fails_again(const Test& test, Deadline deadline) const {
 bool JobRunner::is_intermittent(const Witness& witness, Deadline deadline) const {
   if (witness.verdict.kind == FindingKind::hang) return false;  // Each replay would take a whole timeout.
   const std::string path = scratch_.file(fmt::format("{}{}", getpid(), witness.reproducer.extension));
-  *write_file(path, witness.reproducer.text);
+  write_file(path, witness.reproducer.text).or_throw();
   const Checker as_recorded{
       .target = checker_.target, .timeout = checker_.timeout, .must_compile = checker_.must_compile};
   Worker worker([&](std::string_view /*request*/, Activity& activity) {

@@ -72,12 +72,12 @@ std::vector<StoredFinding> findings_of(const CampaignRecord& record, const Folde
   std::vector<std::string> labels;
   for (const StoredFinding& entry : index.findings) {
     if (!is_part_of(entry, record)) continue;
-    StoredFinding finding = own_share(*read_finding(entry.folder), record);
+    StoredFinding finding = own_share(read_finding(entry.folder).or_throw(), record);
     if (std::find(labels.begin(), labels.end(), finding.sources[0].label) != labels.end()) continue;  // A copy.
     for (const Source& source : finding.sources) {
       if (source.campaign == record.id) labels.push_back(source.label);
     }
-    *store.settle(finding);
+    store.settle(finding).or_throw();
     findings.push_back(std::move(finding));
   }
   // A folder that someone removed is counted as forgotten, but one that is damaged may be ours.
@@ -106,7 +106,7 @@ Result<Resumption> resume(const FindingStore& store, const CampaignOptions& opti
                       "--seed, --shard or --out",
                       store.folder(), options.seed));
     }
-    const FolderIndex index = *index_folder(store.folder());
+    const FolderIndex index = index_folder(store.folder()).or_throw();
     refuse_damaged_campaigns(index, first_id + '.');
     const CampaignRecord* latest = nullptr;
     for (const CampaignRecord& record : index.campaigns) {
@@ -136,7 +136,7 @@ Result<Resumption> resume(const FindingStore& store, const CampaignOptions& opti
 Result<std::optional<uint64_t>> seed_to_resume(const FindingStore& store, const CampaignOptions& options) {
   return guarded([&]() -> std::optional<uint64_t> {
     if (options.fresh) return std::nullopt;
-    FolderIndex index = *index_folder(store.folder());
+    FolderIndex index = index_folder(store.folder()).or_throw();
     Provenance identity = identity_of(store, options);
     refuse_damaged_campaigns(index, family_id(identity));
     std::sort(index.campaigns.begin(), index.campaigns.end(),

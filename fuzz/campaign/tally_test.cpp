@@ -20,12 +20,12 @@ bool misses(const Reach& reach, const std::string& name) {
 Tally tally_of(const std::string& statements, std::string_view target_name, uint64_t number = 0) {
   const std::string shader =
       "#version 450\nlayout(binding = 0) buffer B { uint x[4]; };\nvoid main() {" + statements + "}";
-  const auto target = *make_target(target_name);
+  const auto target = make_target(target_name).or_throw();
   const CoverageNames names = coverage_names(kind_of_target(target_name));
   Activity activity;
   Coverage coverage;
   const Verdict verdict =
-      CoverageProbe(names).check(*parse_test(shader, "a.comp"), number, {target.get()}, activity, coverage);
+      CoverageProbe(names).check(parse_test(shader, "a.comp").or_throw(), number, {target.get()}, activity, coverage);
   Tally tally(names);
   tally.add(number, verdict, coverage);
   return tally;

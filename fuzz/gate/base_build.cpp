@@ -25,14 +25,14 @@ std::string first_line(const std::string& text) { return text.substr(0, std::min
 BaseBuild::BaseBuild(const std::string& target, const std::string& tool, const Checker& changed)
     : checker_{.rules = changed.rules, .timeout = share_of_timeout * changed.timeout} {
   if (!kind_of_target(target).is_lockstep_itself) {
-    target_ = *make_target(target, {}, tool, checker_.timeout);
+    target_ = make_target(target, {}, tool, checker_.timeout).or_throw();
     checker_.target = target_.get();
     description_ = target_->description();
     return;
   }
   program_ = find_program(tool).value_or("");
   if (program_.empty()) unsupported(fmt::format("{}: no such program", tool));
-  const ProcessResult answer = *run_process({program_, "--version"}, seconds_to_start);
+  const ProcessResult answer = run_process({program_, "--version"}, seconds_to_start).or_throw();
   if (!answer.succeeded() || !answer.out.starts_with("lockstep ")) {
     reject(fmt::format("{}: the base of the target 'self' must be another build of lockstep", tool));
   }

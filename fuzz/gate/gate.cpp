@@ -141,7 +141,7 @@ void Gate::replay(std::vector<std::string> files) {
 Witness Gate::witness_of(const GateCase& failing, Deadline reduce_by, Activity& activity) const {
   activity.work_on(failing.file);
   activity.enter(HarnessStage::reducer);
-  Test test = *load_test(failing.file);
+  Test test = load_test(failing.file).or_throw();
   test.settings = checker_.target->settle(test);
   Result<reduce::Reduction> reduction = Error();
   if (store_.provenance().reduce) {
@@ -177,7 +177,7 @@ void Gate::store_new_files() {
                      return;  // As when only the file's own expected values fail.
                    Provenance provenance = store_.provenance();
                    provenance.corpus = entry.shown.file;
-                   *store_.with(provenance).save(finding);
+                   store_.with(provenance).save(finding).or_throw();
                    entry.shown.verdict = finding.witness.verdict;  // For its diff. The message stays the file's.
                    entry.shown.verdict.message = message;
                    entry.shown.folder = finding.folder;
@@ -194,7 +194,7 @@ TestFile Gate::for_base(Test test, const Verdict& finding) const {
 
 Judgement Gate::on_base(const TestFile& test, Activity& activity) const {
   const std::string path = scratch_.file(fmt::format("base-{}{}", getpid(), test.extension));
-  *write_file(path, test.text);
+  write_file(path, test.text).or_throw();
   return base_->check_file(path, activity).judgement;
 }
 
@@ -215,7 +215,7 @@ bool Gate::is_old(const Test& test, const Verdict& finding, Activity& activity) 
   const std::string name = undecided_name(finding.kind, finding.blame);
   const std::string kept = fmt::format("{}/{}{}", store_.folder(), name, file.extension);
   count_in_file(scratch_.file(name));
-  if (!path_exists(kept)) *write_file(kept, file.text);
+  if (!path_exists(kept)) write_file(kept, file.text).or_throw();
   return true;
 }
 
@@ -263,7 +263,7 @@ void Gate::take_finding(Finding& finding, const std::optional<Trial>& trial) {
   }
   if (shown.standing == Standing::flaky) finding.witness.replay = Replay::lost;
   if (shown.standing == Standing::known && base_) finding.known = shown.reason;
-  if (trial) *store_.with(read_finding(finding.folder)->provenance).save(finding);
+  if (trial) store_.with(read_finding(finding.folder)->provenance).save(finding).or_throw();
 
   for (Entry& entry : entries_) {
     if (base_ || !bug || entry.bug != bug || entry.shown.standing != Standing::fixed) continue;
@@ -353,7 +353,7 @@ void Gate::take(CampaignState& campaign) {
 void Gate::update_baseline() {
   Baseline updated = baseline_.value();
   updated.tool = subject_of(store_.provenance());
-  *make_folders(folder_of(updated.path));
+  make_folders(folder_of(updated.path)).or_throw();
   for (Entry& entry : entries_) {
     GateCase& shown = entry.shown;
     if (shown.standing == Standing::fixed) {
@@ -363,12 +363,13 @@ void Gate::update_baseline() {
       // A file is not reduced, so it cannot speak for every other bug of its pass.
       Cause cause = entry.finding.cause;
       if (!shown.generated && needs_signature(*checker_.target, cause)) cause.signature.emplace();
-      add_known_bug(updated, cause, shown.generated ? *keep_test(entry.finding, tests_folder(updated)) : shown.file);
+      add_known_bug(updated, cause,
+                    shown.generated ? keep_test(entry.finding, tests_folder(updated)).or_throw() : shown.file);
       shown.standing = Standing::known;
       shown.reason = "now added to the baseline";
     }
   }
-  *write_baseline(updated);
+  write_baseline(updated).or_throw();
 }
 
 GateOutcome Gate::outcome() const {

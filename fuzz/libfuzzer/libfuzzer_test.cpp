@@ -25,7 +25,7 @@ TEST(Parsers, RefuseGarbageAndSurviveWhatOnceCrashedThem) {
     EXPECT_FALSE(parser.run("\xFF\xFE nonsense"));
     for (const std::string& path : kept) {
       if (path.find("/parsers/" + std::string(parser.name) + '/') == std::string::npos) continue;
-      EXPECT_NO_THROW(static_cast<void>(parser.run(*read_file(path)))) << path;
+      EXPECT_NO_THROW(static_cast<void>(parser.run(read_file(path).or_throw()))) << path;
     }
   }
 }
@@ -46,8 +46,8 @@ TEST(Tapes, OneThatFailsIsSavedAndBecomesAReducedFinding) {
   const Checker checker{target.get()};
   const Tapes tapes(failures.path(), checker);
   ASSERT_EQ(tapes.count(), 1U);
-  const FindingStore store = *FindingStore::open(out.path(), {.target = "faulty"});
-  const CampaignState state = *run_campaign({.count = 1, .source = &tapes}, checker, store);
+  const FindingStore store = FindingStore::open(out.path(), {.target = "faulty"}).or_throw();
+  const CampaignState state = run_campaign({.count = 1, .source = &tapes}, checker, store).or_throw();
   ASSERT_EQ(state.findings.size(), 1U);
   const Witness& witness = state.findings[0].witness;
   EXPECT_EQ(witness.verdict.kind, FindingKind::crash);

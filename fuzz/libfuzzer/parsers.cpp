@@ -23,7 +23,7 @@ void require_valid(const ir::Module& module) {
 }
 
 Test parse_as(std::string_view bytes, std::string_view name) {
-  Test test = *parse_programs(bytes, beside_nothing(name));
+  Test test = parse_programs(bytes, beside_nothing(name)).or_throw();
   for (const Program& program : test.programs) require_valid(program.module);
   return test;
 }
@@ -50,9 +50,9 @@ void parse_piglit(std::string_view bytes) {
 }
 
 void parse_eu(std::string_view bytes) {
-  *simulator::load(eu::gen9::device, Bytes(bytes.begin(), bytes.end()), eu::Level::outside);
+  simulator::load(eu::gen9::device, Bytes(bytes.begin(), bytes.end()), eu::Level::outside).or_throw();
 }
-void parse_zebin(std::string_view bytes) { *intel::read_zebin(Bytes(bytes.begin(), bytes.end())); }
+void parse_zebin(std::string_view bytes) { intel::read_zebin(Bytes(bytes.begin(), bytes.end())).or_throw(); }
 
 constexpr ParserTarget targets[] = {
     {"ir", parse_ir},         {"spirv", parse_spirv}, {"amber", parse_amber}, {"vkscript", parse_vkscript},

@@ -28,7 +28,7 @@ Verdict TapeChecker::check(std::span<const uint8_t> tape) {
       file_name_part(fmt::format("{}-{}-{}", name_of(verdict.kind), verdict.blame, verdict.rewrite));
   if (++hits_[cause] <= tapes_for_each_cause) {
     const std::string bytes(tape.begin(), tape.end());
-    *write_file(fmt::format("{}/{}-{}", folder_, cause, text_hash(bytes)), bytes);
+    write_file(fmt::format("{}/{}-{}", folder_, cause, text_hash(bytes)), bytes).or_throw();
   }
   return verdict;
 }
@@ -36,7 +36,7 @@ Verdict TapeChecker::check(std::span<const uint8_t> tape) {
 Tapes::Tapes(const std::string& folder, const Checker& checker) : checker_(checker) {
   for (const std::string& name : folder_entries(folder)) {
     const std::string path = folder + '/' + name;
-    tapes_.push_back({path, *read_file(path)});
+    tapes_.push_back({path, read_file(path).or_throw()});
   }
   if (tapes_.empty()) reject(folder + ": not a folder with files in it");
 }

@@ -34,7 +34,7 @@ auto fields(Parcel& p) {
 }
 
 Test unwrap(const Parcel& parcel, const std::string& path) {
-  Test test = *parse_test(parcel.script, path + ".ir");
+  Test test = parse_test(parcel.script, path + ".ir").or_throw();
   test.path = path;
   test.features = parcel.features;
   test.extensions = parcel.extensions;
@@ -48,9 +48,9 @@ Test unwrap(const Parcel& parcel, const std::string& path) {
 Parcel load(const std::string& path, const Checker& checker, Activity& activity) {
   Result<Parcel> loaded = guarded([&] {
     activity.enter(HarnessStage::loader);
-    const Test test = *load_test(path);
+    const Test test = load_test(path).or_throw();
     activity.enter(HarnessStage::reference);
-    Parcel parcel{write_ir_test(test), {}, test.features, test.extensions, *mutate::study(test, checker)};
+    Parcel parcel{write_ir_test(test), {}, test.features, test.extensions, mutate::study(test, checker).or_throw()};
     for (const Program& program : test.programs) parcel.programs.push_back({program.spirv, program.entry});
     return parcel;
   });

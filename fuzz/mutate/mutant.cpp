@@ -166,7 +166,7 @@ class Attempt {
       program.spirv.path = "the mutant";
       *spirv::validate(program.spirv);
       const uint32_t subgroup_size = program.module.subgroup_size;
-      program.module = *spirv::read(program.spirv, program.entry);
+      program.module = spirv::read(program.spirv, program.entry).or_throw();
       program.module.subgroup_size = subgroup_size;
     }
   }

@@ -75,7 +75,7 @@ TEST_P(EachPreservingChange, KeepsTheModuleValidAndItsResults) {
 INSTANTIATE_TEST_SUITE_P(Mutation, EachPreservingChange, ::testing::Values(Rules::ieee, Rules::vulkan));
 
 TEST(Mutation, EachFreeChangeCanGiveAValidTestWithOtherResults) {
-  const lockstep::Test original = *parse_test(summing_shader, "sum.comp");
+  const lockstep::Test original = parse_test(summing_shader, "sum.comp").or_throw();
   const std::optional<uint64_t> meaning = meaning_of(original, 1, Rules::ieee, 10'000);
   for (const Change& change : all_changes()) {
     bool changed = change.effect == Effect::keeps_meaning;
@@ -94,7 +94,7 @@ TEST(Mutation, EachFreeChangeCanGiveAValidTestWithOtherResults) {
 class Mutants : public ::testing::Test {
  protected:
   std::string add_file(const std::string& name, const std::string& text) {
-    *write_file(folder.file(name), text);
+    write_file(folder.file(name), text).or_throw();
     return files.emplace_back(folder.file(name));
   }
 
@@ -104,12 +104,12 @@ class Mutants : public ::testing::Test {
 };
 
 TEST_F(Mutants, AreJudgedAndKeepExpectedValuesOnlyWithTheMeaning) {
-  lockstep::Test original = *parse_test(summing_shader, "sum.comp");
+  lockstep::Test original = parse_test(summing_shader, "sum.comp").or_throw();
   record_expectations(original);
   add_file("sum.amber", write_test(original));
   const std::optional<uint64_t> meaning = meaning_of(original, 1, Rules::vulkan, 10'000);
   for (const char* name : {"self", "spirv-opt:--ssa-rewrite", "legal-rewrites"}) {
-    const auto target = *make_target(name);
+    const auto target = make_target(name).or_throw();
     const Corpus corpus(files, {target.get()}, 1);
     std::set<std::string> shaders;
     unsigned kept = 0, changed = 0;
@@ -132,11 +132,11 @@ TEST_F(Mutants, AreJudgedAndKeepExpectedValuesOnlyWithTheMeaning) {
 TEST_F(Mutants, LoseAnExpectedValueThatTheRulesLeaveOpen) {
   const std::string shader =
       "#version 450\nlayout(binding = 0) buffer B { float x; uint y; };\nvoid main() { x = x - x; y = 7; }";
-  lockstep::Test original = *parse_test(shader, "zero.comp");
+  lockstep::Test original = parse_test(shader, "zero.comp").or_throw();
   original.commands.emplace_back(Expect{.numbers = {{0, 0}}});  // It may be -0.
   original.commands.emplace_back(Expect{.numbers = {{4, 7}}});
-  const auto target = *make_target("legal-rewrites");
-  const Study studied = *study(original, {target.get()});
+  const auto target = make_target("legal-rewrites").or_throw();
+  const Study studied = study(original, {target.get()}).or_throw();
   unsigned kept = 0;
   for (uint64_t seed = 0; seed < 15; ++seed) {
     for (const Command& command : make_mutant(original, studied, seed, {target.get()}, activity).commands) {
@@ -152,7 +152,7 @@ TEST_F(Mutants, LoseAnExpectedValueThatTheRulesLeaveOpen) {
 TEST_F(Mutants, DependOnTheSeedTheNumberAndTheCorpusAlone) {
   add_file("a.comp", summing_shader);
   files.push_back(testing::source_path("oracle/formats/samples/script.ir"));
-  const auto target = *make_target("self");
+  const auto target = make_target("self").or_throw();
   const Corpus one(files, {target.get()}, 1), other(files, {target.get()}, 2);
   ASSERT_EQ(one.size(), 2U);
   EXPECT_EQ(one.fingerprint(), other.fingerprint());
@@ -174,7 +174,7 @@ TEST_F(Mutants, ComeFromTheUsableFilesAndTheOthersAreNamedWithTheCause) {
       {files.emplace_back(folder.file("missing.amber")), "No such file"},
   };
   add_file("good.comp", summing_shader);
-  const auto target = *make_target("self");
+  const auto target = make_target("self").or_throw();
   const Corpus corpus(files, {target.get()}, 2);
   EXPECT_EQ(corpus.size(), 1U);
   ASSERT_EQ(corpus.rejected().size(), std::size(unusable));

@@ -35,7 +35,7 @@ void search(const Test& test, size_t program, const Goal& goal, const std::strin
     const bool is_met = goal.is_met(judge.call(wire::pack(words), goal.timeout(), {.after_interrupt = never}).value());
     ++progress.trials;
     if (is_met && words.size() <= progress.words.size()) progress.words = words;
-    *write_file(path, wire::pack(progress));
+    write_file(path, wire::pack(progress)).or_throw();
     return is_met;
   });
 }

@@ -53,7 +53,7 @@ TEST(Reducer, LeavesLittleButTheFaultyInstruction) {
   const auto target = faulty_target(subtract_by_adding);
   for (uint64_t seed = 0; seed < 3; ++seed) {
     const Failure failure = first_wrong_result(seed, *target);
-    const Reduction reduction = *reduce(failure.test, failure.verdict, {target.get()});
+    const Reduction reduction = reduce(failure.test, failure.verdict, {target.get()}).or_throw();
     const ir::Module& module = reduction.test.programs.at(0).module;
     SCOPED_TRACE(write_ir_test(reduction.test));
     EXPECT_TRUE(reduction.finished);
@@ -90,7 +90,7 @@ TEST(Reducer, KeepsNoSpirvThatAnIrFileWouldLose) {
     ASSERT_TRUE(program.spirv.words.empty() || ir_text_keeps_spirv(program.module));
   };
   const Reduction reduction =
-      *reduce(failure.test, failure.verdict, {target.get()}, {}, expect_held, {.holder = Holder::ir});
+      reduce(failure.test, failure.verdict, {target.get()}, {}, expect_held, {.holder = Holder::ir}).or_throw();
   EXPECT_LE(count_instructions(reduction.test), 8U);
 }
 
@@ -115,7 +115,7 @@ TEST(Reducer, KeepsDeadCodeThatTheFindingNeeds) {
   ir::Builder builder(test.programs[0].module, test.programs[0].module.main(), {});
   builder.cursor = ir::after_phis(builder.fn, ir::first_block(builder.fn));
   builder.alu(ir::Op::bit_reverse, builder.word(1));
-  const Reduction reduction = *reduce(test, check(test, *target), {target.get()});
+  const Reduction reduction = reduce(test, check(test, *target), {target.get()}).or_throw();
   EXPECT_TRUE(uses(reduction.test.programs.at(0).module, ir::Op::bit_reverse));
   EXPECT_LE(count_instructions(reduction.test), 8U);
 }
@@ -123,7 +123,7 @@ TEST(Reducer, KeepsDeadCodeThatTheFindingNeeds) {
 TEST(Reducer, GivesTheTestBackWhenThereIsNoTime) {
   const auto target = faulty_target(subtract_by_adding);
   const Failure failure = first_wrong_result(0, *target);
-  const Reduction reduction = *reduce(failure.test, failure.verdict, {target.get()}, {.at = 0});
+  const Reduction reduction = reduce(failure.test, failure.verdict, {target.get()}, {.at = 0}).or_throw();
   EXPECT_FALSE(reduction.finished);
   EXPECT_EQ(write_test(reduction.test), write_test(failure.test));
 }
@@ -152,9 +152,9 @@ TEST(Reducer, FallsBackOnSpirvToolsAndKeepsTheTestDefined) {
                                                              "a.comp"})
                                             ->words);
   text.insert(text.rfind("OpReturn"), "OpNop\n");
-  const lockstep::Test test = *parse_test(text, "a.spvasm");
+  const lockstep::Test test = parse_test(text, "a.spvasm").or_throw();
   const AllergicToNop target;
-  const Reduction reduction = *reduce(test, check(test, target), {&target});
+  const Reduction reduction = reduce(test, check(test, target), {&target}).or_throw();
   const std::string result = spirv::disassemble(reduction.test.programs.at(0).spirv.words);
   EXPECT_NE(result.find("OpNop"), std::string::npos);
   EXPECT_EQ(result.find("OpIMul"), std::string::npos) << result;
@@ -162,7 +162,7 @@ TEST(Reducer, FallsBackOnSpirvToolsAndKeepsTheTestDefined) {
 }
 
 TEST(Steps, ReshapingCarriesTheDataAlong) {
-  lockstep::Test test = *parse_test(R"(
+  lockstep::Test test = parse_test(R"(
     variable @io storage {u32, u64x2, f64, [3 x u64]}
     %pair = load @io[1]
     %real = load @io[2]
@@ -173,7 +173,8 @@ TEST(Steps, ReshapingCarriesTheDataAlong) {
     store @io[3][2], %total
     .buffer io u64 9 1 20 f64 300.0 u64 5 6 4000
     .dispatch)",
-                                    "a.ir");
+                                   "a.ir")
+                            .or_throw();
   ir::Module& module = test.programs[0].module;
   const auto block = [&] { return module.variables.items().back().type; };
   reshape(test, 0, {.aggregate = module.types.element(block(), 3), .elements = {2}, .unwrap = true});

@@ -126,7 +126,7 @@ std::vector<Inst> parse_example(const std::string& lines) {
   for (const auto& [from, to] : {std::pair("R:", "r1<1>:"), {"A:", "r2<0;1,0>:"}, {"B:", "r3<0;1,0>:"}}) {
     for (size_t at = text.find(from); at != std::string::npos; at = text.find(from)) text.replace(at, 2, to);
   }
-  return *decode(gen9::device, *iga::assemble(text));
+  return decode(gen9::device, iga::assemble(text).or_throw()).or_throw();
 }
 
 TEST(Alu, WorkedExamples) {
@@ -191,7 +191,8 @@ TEST_P(AluPaths, VectorStepsAgreeWithTheGeneralPath) {
 INSTANTIATE_TEST_SUITE_P(Levels, AluPaths, testing::Values(Level::selected, Level::allocated));
 
 TEST(Alu, AllocatedCodeRunsTwoRegistersAsTwoHalves) {
-  const std::vector<Inst> code = *decode(gen9::device, *iga::assemble("mov (16) r3<1>:ud r2<8;8,1>:ud"));
+  const std::vector<Inst> code =
+      decode(gen9::device, iga::assemble("mov (16) r3<1>:ud r2<8;8,1>:ud").or_throw()).or_throw();
   for (const auto& [level, expected] : {std::pair(Level::legalized, 8U), {Level::allocated, 0U}}) {
     Bench bench(code, level, Paths::fastest);
     for (unsigned i = 0; i < 16; ++i) bench.put(2, Type::ud, i, i);

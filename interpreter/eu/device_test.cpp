@@ -32,7 +32,7 @@ struct SmallDevice final : DeviceMemory {
 };
 
 Bytes assemble(const std::string& body, const std::string& subroutines = "") {
-  return *eu::iga::assemble(fmt::format(R"(
+  return eu::iga::assemble(fmt::format(R"(
     (W) mov (8) r9<1>:uw 0x76543210:uv
     (W) mov (8) r10<1>:d r9<8;8,1>:uw
     (W) shl (8) r12<1>:d r10<8;8,1>:d 2:d
@@ -41,11 +41,12 @@ Bytes assemble(const std::string& body, const std::string& subroutines = "") {
     sends (8) null r12 r20 0x4C 0x02026E00
     (W) send (8) null r127 0x27 0x02000010 {{EOT}}
     {})",
-                                        body, subroutines));
+                                       body, subroutines))
+      .or_throw();
 }
 
 Outcome run_on(SmallDevice& device, const Bytes& binary, Trace* trace = nullptr) {
-  const std::vector<eu::Inst> code = *load(eu::gen9::device, binary, eu::Level::outside);
+  const std::vector<eu::Inst> code = load(eu::gen9::device, binary, eu::Level::outside).or_throw();
   return run({.device = eu::gen9::device, .code = code, .scratch_bytes = 1024, .payloads = {Bytes()}}, device,
              {.step_limit = 1000, .trace = trace});
 }
@@ -60,7 +61,7 @@ Words output(const Bytes& binary) {
 TEST(OutsideCode, ANegatedByteIsWidenedFirstOnlyForACompilerThatCountsOnIt) {
   const Bytes binary = assemble("(W) mov (1) r30<1>:d 128:d \n mov (8) r20<1>:d -r30<0;1,0>:b");
   EXPECT_EQ(output(binary)[0], 0xFFFFFF80);
-  const std::vector<eu::Inst> code = *load(eu::gen9::device, binary, eu::Level::outside);
+  const std::vector<eu::Inst> code = load(eu::gen9::device, binary, eu::Level::outside).or_throw();
   SmallDevice device;
   EXPECT_EQ(
       run({.device = eu::gen9::device, .code = code, .payloads = {Bytes()}, .widens_first = true}, device, {}).status,

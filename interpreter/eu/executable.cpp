@@ -63,7 +63,7 @@ Executable::Executable(const eu::Device& its_device, std::span<const eu::Inst> i
     step.channels = Channels(inst);
     if (is_send(inst.op) && !inst.descriptor_in_a0) {
       step.index = static_cast<uint32_t>(messages.size());
-      messages.push_back(*device.unpack(inst.descriptor));
+      messages.push_back(device.unpack(inst.descriptor).or_throw());
     }
   }
   entries.push_back(static_cast<uint32_t>(steps.size()));

@@ -358,7 +358,7 @@ class Sender {
 void send_through_a0(Thread& thread, const Step& step) {
   const eu::Inst inst = with_descriptor(thread, thread.executable.code[step.site]);
   const eu::Device& device = thread.device();
-  const eu::Message message = *device.unpack(inst.descriptor);
+  const eu::Message message = device.unpack(inst.descriptor).or_throw();
   if (inst.descriptor.ends_thread()) unsupported("an end of thread with its descriptor in a0");
   const uint32_t registers = thread.executable.grf_bytes / device.register_bytes;
   if (const auto problem = validate_send(device, inst, thread.executable.level, registers))

@@ -62,7 +62,7 @@ Ran run_text(const std::string& body, uint32_t invocations = 8, std::array<uint3
                                                     {64, PayloadKind::resource_address, data},
                                                     {72, PayloadKind::resource_size, data},
                                                     {96, PayloadKind::constants_address}}},
-                          .binary = *eu::iga::assemble(prologue + body + epilogue, true)};
+                          .binary = eu::iga::assemble(prologue + body + epilogue, true).or_throw()};
   Bytes numbers(64);
   for (size_t i = 0; i < 16; ++i) write_bytes(&numbers[4 * i], 4, 100 + i);
   Memory memory({Bytes(size_t{4} * invocations), numbers}, groups[2] == 1 ? RacePolicy::report : RacePolicy::ignore);

@@ -28,7 +28,7 @@ void main() {{ uint id = gl_LocalInvocationIndex; {} }}
 }
 
 lockstep::Test test_of(std::string_view body) {
-  return *parse_test("#!amber\nSHADER compute cs GLSL TARGET_ENV spv1.3\n" + shader(body) + R"(END
+  return parse_test("#!amber\nSHADER compute cs GLSL TARGET_ENV spv1.3\n" + shader(body) + R"(END
 BUFFER words DATA_TYPE uint32 SIZE 64 SERIES_FROM 35 INC_BY 1
 PIPELINE compute p
   ATTACH cs
@@ -36,11 +36,12 @@ PIPELINE compute p
 END
 RUN p 1 1 1
 )",
-                     "latitude.amber");
+                    "latitude.amber")
+      .or_throw();
 }
 
 TEST(Latitude, RelaxedPrecisionExcusesOnlyWhatNeedsIt) {
-  const auto halves = *make_target("spirv-opt:--convert-relaxed-to-half --simplify-instructions");
+  const auto halves = make_target("spirv-opt:--convert-relaxed-to-half --simplify-instructions").or_throw();
   const std::string relaxed = "mediump float x = float(w[id]); f[id] = x * x * 9.0;";
   const Verdict excused = check(test_of(relaxed), *halves);
   EXPECT_EQ(excused.judgement, Judgement::inconclusive);
@@ -58,7 +59,7 @@ class OddDevice final : public VulkanSpirvTarget {
 
  private:
   void compile_spirv(const Program& program, const Settings& /*settings*/, StageSink& sink) const override {
-    ir::Module module = *spirv::read(program.spirv, program.entry);
+    ir::Module module = spirv::read(program.spirv, program.entry).or_throw();
     module.subgroup_size = 16;
     ir::Builder b(module, module.main());
     ir::Replacements replacements;
@@ -95,7 +96,7 @@ class ChoosyDevice final : public VulkanSpirvTarget {
     const auto buffers =
         std::ranges::count(program.module.variables.items(), ir::Space::storage, &ir::VariableData::space);
     const bool reorders = counts_buffers_ ? buffers == 1 : scans;
-    *OddDevice(ir::Op::local_index, ir::Op::ixor, reorders ? 3 : 0).compile(program, settings, sink);
+    OddDevice(ir::Op::local_index, ir::Op::ixor, reorders ? 3 : 0).compile(program, settings, sink).or_throw();
   }
 
   bool counts_buffers_;
@@ -128,7 +129,7 @@ TEST(Latitude, TighteningNamesWhatItTookAwayAndKeepsTheModuleValid) {
       {shader("atomicAdd(w[0], 1u, gl_ScopeWorkgroup, 0, 0);"), "narrow memory scope"},
   };
   for (const auto& [text, freedom] : cases) {
-    spirv::Binary binary = *spirv::compile_glsl({text, "tighten.comp"}, "spv1.3");
+    spirv::Binary binary = spirv::compile_glsl({text, "tighten.comp"}, "spv1.3").or_throw();
     EXPECT_EQ(spirv::tighten(binary).value_or(""), freedom) << text;
     EXPECT_TRUE(spirv::validate(binary)) << text;
     EXPECT_FALSE(spirv::tighten(binary)) << text;

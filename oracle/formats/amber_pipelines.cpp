@@ -246,11 +246,13 @@ class PipelineReader {
     shader.options = pipeline_.options;
     if (shader.format == "GLSL")
       return shader.binary.emplace(
-          *spirv::compile_glsl(source, shader.environment, shader.stage.value_or(ir::ShaderStage::compute)));
-    if (shader.format == "SPIRV-ASM") return shader.binary.emplace(*spirv::assemble(source, shader.environment));
+          spirv::compile_glsl(source, shader.environment, shader.stage.value_or(ir::ShaderStage::compute)).or_throw());
+    if (shader.format == "SPIRV-ASM")
+      return shader.binary.emplace(spirv::assemble(source, shader.environment).or_throw());
     if (shader.format == "SPIRV-HEX") return shader.binary.emplace(binary_from_hex(source));
-    if (shader.format == "SPIRV-BIN") return shader.binary.emplace(*spirv::from_bytes(shader.contents, shader.path));
-    return shader.binary.emplace(*spirv::compile_opencl(source, shader.options));
+    if (shader.format == "SPIRV-BIN")
+      return shader.binary.emplace(spirv::from_bytes(shader.contents, shader.path).or_throw());
+    return shader.binary.emplace(spirv::compile_opencl(source, shader.options).or_throw());
   }
 
   // With clspv, specialization constants 0 to 2 are the local size.
@@ -274,8 +276,9 @@ class PipelineReader {
     if (!parts.vertex_shader) in_.fail(fmt::format("pipeline {} has no vertex shader", pipeline_.name));
     Shader& shader = script_.shaders[*parts.vertex_shader];
     const bool is_ours = shader.format.empty();
-    const uint32_t program = *add_program(script_.test, shader.name, is_ours ? *shader.binary : compile(shader),
-                                          is_ours ? spirv::EntryPoint() : parts.vertex_entry);
+    const uint32_t program = add_program(script_.test, shader.name, is_ours ? *shader.binary : compile(shader),
+                                         is_ours ? spirv::EntryPoint() : parts.vertex_entry)
+                                 .or_throw();
     if (!script_.test.programs[program].is_vertex_shader())
       in_.fail(fmt::format("{} is no vertex shader", shader.name));
     return program;
@@ -290,7 +293,8 @@ class PipelineReader {
     Shader& shader = script_.shaders[*pipeline_.shader];
     const spirv::EntryPoint entry = shader.format == "OPENCL-C" ? kernel_entry(pipeline_.entry) : pipeline_.entry;
     Dispatch& dispatch = pipeline_.dispatch;
-    dispatch = {*add_program(script_.test, shader.name, compile(shader), entry), {.bindings = pipeline_.bindings}};
+    dispatch = {add_program(script_.test, shader.name, compile(shader), entry).or_throw(),
+                {.bindings = pipeline_.bindings}};
     if (pipeline_.graphics) dispatch.launch.draw = {pipeline_.graphics->state, vertex_program(*pipeline_.graphics)};
     const ir::Module& module = script_.test.programs[dispatch.program].module;
     for (const KernelArgument& argument : pipeline_.arguments) {

@@ -212,7 +212,7 @@ spirv::Binary binary_from_hex(const spirv::Source& source) {
     in.take("a byte");
     bytes += static_cast<char>(*byte);
   }
-  return *spirv::from_bytes(bytes, fmt::format("{}:{}", source.path, source.first_line));
+  return spirv::from_bytes(bytes, fmt::format("{}:{}", source.path, source.first_line)).or_throw();
 }
 
 }  // namespace amber

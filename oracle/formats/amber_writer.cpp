@@ -273,7 +273,7 @@ Result<std::string> write_amber(const Test& test) {
 std::string_view extension_for(const Test& test) { return formats::obstacle_in(test).empty() ? ".amber" : ".ir"; }
 
 std::string write_test(const Test& test) {
-  return extension_for(test) == ".amber" ? *write_amber(test) : write_ir_test(test);
+  return extension_for(test) == ".amber" ? write_amber(test).or_throw() : write_ir_test(test);
 }
 
 }  // namespace lockstep

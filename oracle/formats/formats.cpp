@@ -25,17 +25,17 @@ Test read_amber_or_vkscript(std::string_view text, const std::string& path) {
 }
 
 Test read_glsl(std::string_view text, const std::string& path) {
-  return bare_test(*spirv::compile_glsl({text, path}), path);
+  return bare_test(spirv::compile_glsl({text, path}).or_throw(), path);
 }
 Test read_assembly(std::string_view text, const std::string& path) {
-  return bare_test(*spirv::assemble({text, path}), path);
+  return bare_test(spirv::assemble({text, path}).or_throw(), path);
 }
 Test read_binary(std::string_view bytes, const std::string& path) {
-  return bare_test(*spirv::from_bytes(bytes, path), path);
+  return bare_test(spirv::from_bytes(bytes, path).or_throw(), path);
 }
 
 Test read_fragment_glsl(std::string_view text, const std::string& path) {
-  return bare_test(*spirv::compile_glsl({text, path}, {}, ir::ShaderStage::fragment), path);
+  return bare_test(spirv::compile_glsl({text, path}, {}, ir::ShaderStage::fragment).or_throw(), path);
 }
 
 Test read_glsl_of_any_stage(std::string_view text, const std::string& path) {
@@ -46,11 +46,11 @@ Test read_glsl_of_any_stage(std::string_view text, const std::string& path) {
                     "a name that ends in .comp.glsl or .frag.glsl says which it is",
                     path));
   }
-  return bare_test(*spirv::compile_glsl({text, path}, {}, *stage), path);
+  return bare_test(spirv::compile_glsl({text, path}, {}, *stage).or_throw(), path);
 }
 
 Test read_tgsi(std::string_view text, const std::string& path) {
-  return {.path = path, .programs = {{"main", *tgsi::read(text, path)}}};
+  return {.path = path, .programs = {{"main", tgsi::read(text, path).or_throw()}}};
 }
 
 Test refuse_vertex_shader(std::string_view /*text*/, const std::string& path) {
@@ -145,7 +145,7 @@ Result<Test> load_test(const std::string& path, uint64_t seed) {
 
 Result<Test> load_programs(const std::string& path) {
   return guarded([&] {
-    Test test = formats::read_contents(*read_file(path), path);
+    Test test = formats::read_contents(read_file(path).or_throw(), path);
     formats::require_modest_programs(test);
     return test;
   });

@@ -34,7 +34,7 @@ void PrintTo(const Sample& sample, std::ostream* out) { *out << sample.name; }
 
 class Samples : public ::testing::TestWithParam<Sample> {
  protected:
-  std::string text() const { return *read_file(sample_path(GetParam().name)); }
+  std::string text() const { return read_file(sample_path(GetParam().name)).or_throw(); }
   Result<lockstep::Test> parse(std::string_view contents) const {
     return parse_test(contents, sample_path(GetParam().name));
   }
@@ -49,27 +49,27 @@ INSTANTIATE_TEST_SUITE_P(Formats, Samples,
                          [](const auto& sample) { return replaced(sample.param.name, ".", "_"); });
 
 TEST_P(Samples, MeetsItsExpectationsAndNoOthers) {
-  const Verdict verdict = run(*parse(text()));
+  const Verdict verdict = run(parse(text()).or_throw());
   EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
-  EXPECT_EQ(run(*parse(replaced(text(), GetParam().right, GetParam().wrong))).judgement, Judgement::finding);
+  EXPECT_EQ(run(parse(replaced(text(), GetParam().right, GetParam().wrong)).or_throw()).judgement, Judgement::finding);
 }
 
 TEST_P(Samples, IsWrittenSoThatItReadsTheSame) {
-  const lockstep::Test test = *parse(text());
+  const lockstep::Test test = parse(text()).or_throw();
   const std::string path = "again" + std::string(extension_for(test));
-  const lockstep::Test again = *parse_test(write_test(test), path);
+  const lockstep::Test again = parse_test(write_test(test), path).or_throw();
   // The assembler numbers ids anew, so the text is settled only from the second time on.
-  EXPECT_EQ(write_test(*parse_test(write_test(again), path)), write_test(again));
+  EXPECT_EQ(write_test(parse_test(write_test(again), path).or_throw()), write_test(again));
   EXPECT_EQ(ir::print(again.programs.back().module), ir::print(test.programs.back().module));
   EXPECT_EQ(execute(again, Executor::ir).buffers, execute(test, Executor::ir).buffers);
   EXPECT_EQ(run(again).judgement, Judgement::pass);
-  EXPECT_EQ(write_ir_test(*parse_test(write_ir_test(test), "again.ir")), write_ir_test(test));
+  EXPECT_EQ(write_ir_test(parse_test(write_ir_test(test), "again.ir").or_throw()), write_ir_test(test));
 }
 
 TEST_P(Samples, ReadsTheSameAsEditorsSaveIt) {
   std::string saved = "\xEF\xBB\xBF" + replaced(text(), "\n", " \r\n\t");
   saved.resize(saved.rfind('\r'));
-  EXPECT_EQ(write_ir_test(*parse(saved)), write_ir_test(*parse(text())));
+  EXPECT_EQ(write_ir_test(parse(saved).or_throw()), write_ir_test(parse(text()).or_throw()));
 }
 
 void expect_place_in_error(const Result<Test>& test) {
@@ -84,11 +84,11 @@ TEST(Formats, AcceptsOrRejectsEveryPrefix) {
       "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %1 \"main\"\n"
       "OpExecutionMode %1 LocalSize 1 1 1\n%2 = OpTypeVoid\n%3 = OpTypeFunction %2\n"
       "%1 = OpFunction %2 None %3\n%4 = OpLabel\nOpReturn\nOpFunctionEnd\n";
-  const std::string amber = *read_file(sample_path("bindings.amber")),
-                    vkscript = *read_file(sample_path("vkscript.amber"));
-  const std::string kernels = *read_file(sample_path("kernels.cl"));
+  const std::string amber = read_file(sample_path("bindings.amber")).or_throw(),
+                    vkscript = read_file(sample_path("vkscript.amber")).or_throw();
+  const std::string kernels = read_file(sample_path("kernels.cl")).or_throw();
   const std::pair<std::string, std::string> files[] = {
-      {"a.ir", *read_file(sample_path("script.ir"))},
+      {"a.ir", read_file(sample_path("script.ir")).or_throw()},
       {"a.amber", "SHADER compute sum SPIRV-ASM\n" + shader + amber.substr(amber.find("END"))},
       {"a.amber", "[compute shader spirv]\n" + shader + vkscript.substr(vkscript.find("[test]"))},
       {"a.program_test", kernels.substr(3, kernels.find("!*/") - 3)},
@@ -99,10 +99,12 @@ TEST(Formats, AcceptsOrRejectsEveryPrefix) {
 }
 
 TEST(Formats, ReadsNumbersAsPiglitDoes) {
-  const Verdict verdict = run(*parse_test(
-      "/*!\n[config]\n[test]\nkernel_name: k\nglobal_size: 1 0 0\narg_in: 1 uchar 0x103\n"
-      "arg_out: 0 buffer float[2] 3 nan\n!*/\nkernel void k(global float* f, uchar n) { f[0] = f[1] = n; }\n",
-      "a.cl"));
+  const Verdict verdict =
+      run(parse_test(
+              "/*!\n[config]\n[test]\nkernel_name: k\nglobal_size: 1 0 0\narg_in: 1 uchar 0x103\n"
+              "arg_out: 0 buffer float[2] 3 nan\n!*/\nkernel void k(global float* f, uchar n) { f[0] = f[1] = n; }\n",
+              "a.cl")
+              .or_throw());
   EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
   ASSERT_EQ(verdict.warnings.size(), 1U);
   EXPECT_NE(verdict.warnings[0].find("byte 4 is 3, expected nan"), std::string::npos) << verdict.warnings[0];
@@ -205,8 +207,8 @@ TEST(Formats, ReadsBareShadersAsTheyAreSaved) {
   const TemporaryFolder folder;
   const auto loaded = [&](const std::string& extension, std::string_view contents) {
     const std::string path = folder.file("тест 着色器 (1)" + extension);
-    *write_file(path, contents);
-    return execute(*load_test(path), Executor::ir).buffers;
+    write_file(path, contents).or_throw();
+    return execute(load_test(path).or_throw(), Executor::ir).buffers;
   };
   const auto saved = [](const std::string& text) {
     return "\xEF\xBB\xBF" + replaced(replaced(text, " ", "\t"), "\n", "\r\n");
@@ -239,12 +241,12 @@ TEST(Formats, SizesAVkScriptBufferInElements) {
 }
 
 TEST(Formats, KeepsTheSettingsOfAReproducer) {
-  lockstep::Test test = *load_test(sample_path("bindings.amber"));
+  lockstep::Test test = load_test(sample_path("bindings.amber")).or_throw();
   const Settings settings = load_test(sample_path("script.ir"))->settings;
   test.settings = settings;
   test.buffers[0].name = "1st \"buffer\"";
   test.buffers[1].addresses = {{8, 0}};
-  const lockstep::Test again = *parse_test(*write_amber(test), "again.amber");
+  const lockstep::Test again = parse_test(write_amber(test).or_throw(), "again.amber").or_throw();
   EXPECT_EQ(again.settings.origin, "a \"sample\"; by hand");
   EXPECT_EQ(again.settings.rules, Rules::vulkan);
   EXPECT_EQ(again.settings.compile.simd, 16U);
@@ -255,10 +257,10 @@ TEST(Formats, KeepsTheSettingsOfAReproducer) {
 }
 
 TEST(Formats, StatesRequirementsInWordsThatAmberKnows) {
-  lockstep::Test test = *load_test(sample_path("floats.amber"));
+  lockstep::Test test = load_test(sample_path("floats.amber")).or_throw();
   test.features = {"shaderInt64", "DescriptorIndexingFeatures.shaderStorageBufferArrayNonUniformIndexing"};
   test.programs[0].module.controls(32).denormals = ir::Denormals::preserve;
-  const std::string text = *write_amber(test);
+  const std::string text = write_amber(test).or_throw();
   EXPECT_NE(text.find("\nDEVICE_PROPERTY FloatControlsProperties.shaderDenormPreserveFloat32\n"), std::string::npos);
   EXPECT_EQ(text.find("DEVICE_FEATURE DescriptorIndexing"), std::string::npos);
   EXPECT_EQ(parse_test(text, "again.amber")->features, test.features);
@@ -270,10 +272,10 @@ TEST(Formats, HoldsGeneratedTests) {
     lockstep::Test test = generate(1, index);
     record_expectations(test);
     const std::string text = write_ir_test(test);
-    const lockstep::Test from_ir = *parse_test(text, "a.ir");
+    const lockstep::Test from_ir = parse_test(text, "a.ir").or_throw();
     EXPECT_EQ(write_ir_test(from_ir), text);
     EXPECT_EQ(execute(from_ir, Executor::ir).buffers, execute(test, Executor::ir).buffers);
-    const Verdict verdict = run(*parse_test(write_test(test), "a" + std::string(extension_for(test))));
+    const Verdict verdict = run(parse_test(write_test(test), "a" + std::string(extension_for(test))).or_throw());
     EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
   }
 }

@@ -7,11 +7,12 @@ namespace lockstep {
 namespace {
 
 Test glsl(const std::string& body, uint64_t seed = 0) {
-  return *parse_test(
-      "#version 450\n#extension GL_EXT_buffer_reference : enable\nlayout(local_size_x = 32) in;\n"
-      "#define ID gl_GlobalInvocationID.x\n" +
-          body,
-      "a.comp", seed);
+  return parse_test(
+             "#version 450\n#extension GL_EXT_buffer_reference : enable\nlayout(local_size_x = 32) in;\n"
+             "#define ID gl_GlobalInvocationID.x\n" +
+                 body,
+             "a.comp", seed)
+      .or_throw();
 }
 
 void expect_decided(const Test& test, uint32_t words) {
@@ -58,7 +59,7 @@ TEST(Inputs, DoNotHideARaceBehindEqualValues) {
 }
 
 TEST(Inputs, GiveEachKernelAShapeAndArguments) {
-  const lockstep::Test test = *parse_test(R"(
+  const lockstep::Test test = parse_test(R"(
     /*! Not a header. */
     kernel void task(global int* total, int step) { *total += step; }
     kernel void swap(global float* data, local float* scratch) {
@@ -66,14 +67,15 @@ TEST(Inputs, GiveEachKernelAShapeAndArguments) {
       barrier(CLK_LOCAL_MEM_FENCE);
       data[get_global_id(0)] = scratch[get_local_id(0) ^ 1];
     })",
-                                          "a.cl");
+                                         "a.cl")
+                                  .or_throw();
   ASSERT_EQ(test.programs.size(), 2U);
   expect_decided(test, 129);
 }
 
 TEST(Inputs, ServeAModuleWithoutDirectives) {
-  expect_decided(*parse_test("resource binding=3\n%a = load_at.u32 storage[0] 0\nstore_at storage[0] 4, %a", "a.ir"),
-                 1);
+  expect_decided(
+      parse_test("resource binding=3\n%a = load_at.u32 storage[0] 0\nstore_at storage[0] 4, %a", "a.ir").or_throw(), 1);
 }
 
 }  // namespace

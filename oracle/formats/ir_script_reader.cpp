@@ -61,7 +61,7 @@ class ScriptReader {
       if (index_named(test_.programs, module.name)) {
         reject(fmt::format("{}:{}: there is already a program '{}'", test_.path, module.first_line, module.name));
       }
-      test_.programs.push_back({module.name, *ir::parse(module.text, test_.path, module.first_line)});
+      test_.programs.push_back({module.name, ir::parse(module.text, test_.path, module.first_line).or_throw()});
     }
     // A dispatch that names no program runs the first.
     std::stable_partition(test_.programs.begin(), test_.programs.end(), std::not_fn(&Program::is_vertex_shader));

@@ -99,7 +99,7 @@ Test bare_test(const spirv::Binary& binary, const std::string& path) {
   if (entries.empty()) entries.emplace_back();  // The reader then says what the module has instead.
   Test test{.path = path};
   for (const std::string& name : entries) {
-    Program& program = test.programs[*add_program(test, name, binary, {.name = name})];
+    Program& program = test.programs[add_program(test, name, binary, {.name = name}).or_throw()];
     if (program.module.stage == ir::ShaderStage::vertex)
       unsupported(path + ": not supported: vertex shaders outside a draw");
     if (program.module.language == ir::Language::opencl) choose_kernel_shape(program);

@@ -70,7 +70,7 @@ class SectionBuilder {
     const Result<uint32_t> index = add_program(test_, section_.kernel, binary, entry);
     if (index || section_.local_size[0] != 0) return *index;
     entry.kernel.local_size = {1, 1, 1};  // Gives way to a size that the kernel requires.
-    return *add_program(test_, section_.kernel, binary, entry);
+    return add_program(test_, section_.kernel, binary, entry).or_throw();
   }
 
   uint32_t bind(const Argument& argument, Bytes bytes) {
@@ -113,7 +113,7 @@ class SectionBuilder {
 };
 
 Test build_test(const Header& header, const spirv::Source& source, const std::string& path) {
-  const spirv::Binary binary = *spirv::compile_opencl(source, header.build_options);
+  const spirv::Binary binary = spirv::compile_opencl(source, header.build_options).or_throw();
   if (header.tests.empty()) return bare_test(binary, path);
   Test test{.path = path};
   for (size_t i = 0; i < header.tests.size(); ++i) SectionBuilder(test, header.tests[i], i + 1).build(binary);

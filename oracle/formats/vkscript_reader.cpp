@@ -33,8 +33,8 @@ class VkScriptReader {
       const spirv::Source body = in_.take_lines(starts_section);
       if (section == "[test]") tests.push_back(body);
       if (section == "[require]") read_requirements({body.text, body.path, body.first_line});
-      if (section == "[compute shader]") shader_ = *spirv::compile_glsl(body);
-      if (section == "[compute shader spirv]") shader_ = *spirv::assemble(body);
+      if (section == "[compute shader]") shader_ = spirv::compile_glsl(body).or_throw();
+      if (section == "[compute shader spirv]") shader_ = spirv::assemble(body).or_throw();
       if (section == "[compute shader spirv hex]") shader_ = amber::binary_from_hex(body);
     }
     const ScriptText end = in_;
@@ -175,7 +175,8 @@ class VkScriptReader {
     Launch launch{.bindings = bindings_};
     for (uint32_t& count : launch.groups) count = in_.take_u32("three counts of workgroups");
     if (!shader_) in_.fail("the file has no [compute shader]");
-    add_command(Dispatch{*add_program(test_, entry_.name.empty() ? "main" : entry_.name, *shader_, entry_), launch});
+    add_command(
+        Dispatch{add_program(test_, entry_.name.empty() ? "main" : entry_.name, *shader_, entry_).or_throw(), launch});
   }
 
   void read_probe() {

@@ -108,8 +108,8 @@ class Shader {
   void read_with_positions(const spirv::EntryPoint& entry) {
     spirv::Binary numbered{spirv_.words, spirv_.path, std::vector<uint32_t>(promises().orderings.size())};
     std::iota(numbered.lines.begin(), numbered.lines.end(), 1);
-    readings_.push_back(*spirv::read(spirv_, entry));
-    readings_.push_back(*spirv::read(numbered, entry));
+    readings_.push_back(spirv::read(spirv_, entry).or_throw());
+    readings_.push_back(spirv::read(numbered, entry).or_throw());
     readings_[0].subgroup_size = module_->subgroup_size;
   }
 

@@ -33,26 +33,27 @@ void expect_finding(const std::string& path, const Words& finding, const Target&
     return target.description().find(version) != std::string::npos;
   };
   if (std::none_of(finding.begin() + 3, finding.end(), is_installed)) return;
-  const Verdict verdict = check(*load_test(path), target);
+  const Verdict verdict = check(load_test(path).or_throw(), target);
   EXPECT_EQ(name_of(verdict.kind), finding[0]) << path << ": " << verdict.message;
   EXPECT_EQ(verdict.blame, finding[1]) << path;
 }
 
 TEST(OutsideBugs, SelfHasNone) {
-  const auto self = *make_target("self");
+  const auto self = make_target("self").or_throw();
   ASSERT_GE(known_bugs().size(), 8U);
   for (const std::string& path : known_bugs()) {
-    const Verdict verdict = check(*load_test(path), *self);
+    const Verdict verdict = check(load_test(path).or_throw(), *self);
     EXPECT_EQ(verdict.judgement, Judgement::pass) << path << ": " << verdict.message;
   }
 }
 
 TEST(OutsideBugs, AreFoundInTheVersionsThatHaveThem) {
-  const auto lavapipe = *make_target("vulkan:lavapipe");
-  const std::string cpu = *read_file("/proc/cpuinfo");
+  const auto lavapipe = make_target("vulkan:lavapipe").or_throw();
+  const std::string cpu = read_file("/proc/cpuinfo").or_throw();
   for (const std::string& path : known_bugs()) {
-    const std::string text = *read_file(path), target = field(text, "target"), cure = field(text, "unless the CPU has");
-    const Words finding = *split_words(field(text, "finding"));
+    const std::string text = read_file(path).or_throw(), target = field(text, "target"),
+                      cure = field(text, "unless the CPU has");
+    const Words finding = split_words(field(text, "finding")).or_throw();
     ASSERT_GT(finding.size(), 3U) << path;
     if (!cure.empty() && cpu.find(cure) != std::string::npos) continue;
     if (target == "vulkan") {
@@ -61,10 +62,10 @@ TEST(OutsideBugs, AreFoundInTheVersionsThatHaveThem) {
     }
     if (target == "anv" || target == "igc") {
       const double timeout = finding[0] == "hang" ? 2 : TargetOptions().timeout;
-      expect_finding(path, finding, **make_target(target, {}, "", timeout));
+      expect_finding(path, finding, *make_target(target, {}, "", timeout).or_throw());
       continue;
     }
-    for (const char* tool : {"", "spirv-opt"}) expect_finding(path, finding, **make_target(target, {}, tool));
+    for (const char* tool : {"", "spirv-opt"}) expect_finding(path, finding, *make_target(target, {}, tool).or_throw());
   }
 }
 

@@ -32,7 +32,7 @@ void require_valid(const spirv::Binary& output, const spirv::Binary& input) {
 std::optional<std::string> misfit_of(const Program& program, const ir::Module& output) {
   if (!change_of_interface(program.module, output)) return std::nullopt;
   // The tool saw the SPIR-V, and not the IR that it may have been written from.
-  const auto change = change_of_interface(*spirv::read(program.spirv, program.entry), output);
+  const auto change = change_of_interface(spirv::read(program.spirv, program.entry).or_throw(), output);
   return change ? std::optional("the output " + *change) : std::nullopt;
 }
 

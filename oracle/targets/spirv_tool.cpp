@@ -40,7 +40,7 @@ Result<Done> VulkanSpirvTarget::compile(const Program& program, const Settings& 
 ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout) {
   const TemporaryFolder folder;
   const std::string in = folder.file("in.spv"), out = folder.file("out.spv");
-  *write_file(in, {reinterpret_cast<const char*>(input.data()), 4 * input.size()});
+  write_file(in, {reinterpret_cast<const char*>(input.data()), 4 * input.size()}).or_throw();
   for (std::string& argument : arguments) {
     replace_all(argument, "{in}", in);
     replace_all(argument, "{out}", out);
@@ -72,7 +72,7 @@ bool yield(const ToolOutput& output, std::string_view name, const Program& progr
 }
 
 std::string identify_file(const std::string& path) {
-  const std::string contents = *read_file(path);
+  const std::string contents = read_file(path).or_throw();
   return fmt::format("{}, xxh64 {:016x}", path, XXH64(contents.data(), contents.size(), 0));
 }
 

@@ -18,7 +18,7 @@ std::string known_bug(const std::string& name) { return testing::source_path("co
 
 Verdict check_file(const std::string& name, const std::string& target, const std::string& tool = {},
                    double timeout = 10) {
-  return check(*load_test(known_bug(name)), **make_target(target, {}, tool, timeout));
+  return check(load_test(known_bug(name)).or_throw(), *make_target(target, {}, tool, timeout).or_throw());
 }
 
 TEST(SpirvOpt, NamesThePassWithinAStandardPipelineAndInAUsersBinary) {
@@ -29,8 +29,8 @@ TEST(SpirvOpt, NamesThePassWithinAStandardPipelineAndInAUsersBinary) {
 }
 
 TEST(SpirvOpt, CanDoWithoutTheBlamedPass) {
-  const auto target = *make_target("spirv-opt:-O");
-  lockstep::Test test = *load_test(known_bug("opt-negate-udiv"));
+  const auto target = make_target("spirv-opt:-O").or_throw();
+  lockstep::Test test = load_test(known_bug("opt-negate-udiv")).or_throw();
   const Verdict finding = check(test, *target);
   test.settings = target->without(finding, target->settle(test)).value();
   EXPECT_EQ(check(test, *target).judgement, Judgement::pass);
@@ -45,9 +45,9 @@ TEST(SpirvOpt, AnInterruptIsNoCrash) {
 }
 
 TEST(SpirvOpt, AFileCannotPassOptions) {
-  lockstep::Test test = *load_test(known_bug("opt-negate-udiv"));
+  lockstep::Test test = load_test(known_bug("opt-negate-udiv")).or_throw();
   test.settings.tool_passes = {"-Oconfig=flags.txt"};
-  EXPECT_EQ(check(test, **make_target("spirv-opt", {}, "spirv-opt")).judgement, Judgement::unsupported);
+  EXPECT_EQ(check(test, *make_target("spirv-opt", {}, "spirv-opt").or_throw()).judgement, Judgement::unsupported);
 }
 
 TEST(Command, TellsEachEndingApart) {
@@ -65,7 +65,7 @@ TEST(Command, TellsEachEndingApart) {
 }
 
 TEST(Vulkan, LeavesAloneDataThatLooksLikeAnAddress) {
-  const auto lavapipe = *make_target("vulkan:lavapipe");
+  const auto lavapipe = make_target("vulkan:lavapipe").or_throw();
   lockstep::Test test = testing::snippet(R"(variable @pointers storage [ptr<global, u32>] binding=0 aliased
                                             %p = load @pointers[1]
                                             %first = load %p
@@ -79,12 +79,13 @@ TEST(Vulkan, LeavesAloneDataThatLooksLikeAnAddress) {
 }
 
 TEST(SecondOpinion, ADeviceConfirmsAWrongResultButNeverJudgesItself) {
-  const auto lavapipe = *make_target("vulkan:lavapipe");
+  const auto lavapipe = make_target("vulkan:lavapipe").or_throw();
   const CheckOptions options{.judges = {lavapipe.get()}};
-  const Verdict verdict = check(*load_test(known_bug("opt-negate-udiv")), **make_target("spirv-opt:-O"), options);
+  const Verdict verdict =
+      check(load_test(known_bug("opt-negate-udiv")).or_throw(), *make_target("spirv-opt:-O").or_throw(), options);
   ASSERT_EQ(verdict.opinions.size(), 1U);
   EXPECT_NE(verdict.opinions[0].find("and the compiler's output does not"), std::string::npos) << verdict.opinions[0];
-  EXPECT_TRUE(check(*load_test(known_bug("lvp-loop-exit-value")), *lavapipe, options).opinions.empty());
+  EXPECT_TRUE(check(load_test(known_bug("lvp-loop-exit-value")).or_throw(), *lavapipe, options).opinions.empty());
 }
 
 // Each liberty must change a result that the ieee rules fix, or it would test nothing.
@@ -104,7 +105,7 @@ TEST(LegalRewrites, AreFindingsUnderStricterRules) {
                           if true { break }
                         })"},
   };
-  const auto target = *make_target("legal-rewrites");
+  const auto target = make_target("legal-rewrites").or_throw();
   for (const auto& [liberty, body] : cases) {
     lockstep::Test test = testing::snippet(body + "\natomic ior @words[2], 1", {0, 0x3f000000, 0});
     std::set<std::string> blamed;
@@ -117,7 +118,7 @@ TEST(LegalRewrites, AreFindingsUnderStricterRules) {
 }
 
 TEST(LegalRewrites, DrawNoFinding) {
-  const auto target = *make_target("legal-rewrites");
+  const auto target = make_target("legal-rewrites").or_throw();
   for (uint64_t index = 0; index < 100; ++index) {
     const Verdict verdict = check(generate(1, index, {.rules = Rules::vulkan}), *target);
     EXPECT_NE(verdict.judgement, Judgement::finding) << index << ' ' << verdict.blame << ": " << verdict.message;

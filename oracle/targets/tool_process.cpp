@@ -39,7 +39,7 @@ int signal_of(const ProcessResult& result) {
 ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout) {
   constexpr int most_attempts = 3;
   for (int attempt = 1;; ++attempt) {
-    ProcessResult result = *run_process(arguments, timeout, {}, compiler_memory_limit);
+    ProcessResult result = run_process(arguments, timeout, {}, compiler_memory_limit).or_throw();
     const bool was_killed = !result.timed_out && !result.out_of_memory && is_sent_from_outside(signal_of(result));
     if (!was_killed || attempt == most_attempts) return result;
   }

@@ -42,19 +42,20 @@ class FixedOutput final : public VulkanSpirvTarget {
 };
 
 Verdict after_editing(const std::string& name, const std::string& from, const std::string& to) {
-  const Test test = *load_test(sample(name));
+  const Test test = load_test(sample(name)).or_throw();
   const std::string text = replaced(spirv::disassemble(test.programs[0].spirv.words), from, to);
-  return check(test, FixedOutput(*spirv::assemble({text, name})));
+  return check(test, FixedOutput(spirv::assemble({text, name}).or_throw()));
 }
 
 // One work-item, on a buffer of floats.
 Test kernel(const std::string& body, const std::string& floats, const std::string& options = "") {
   const auto count = std::count(floats.begin(), floats.end(), ' ') + 1;
-  return *parse_test(fmt::format("/*!\n[config]\nname: k\nbuild_options: {}\n[test]\nname: k\nkernel_name: k\n"
-                                 "global_size: 1 0 0\narg_in: 0 buffer float[{}] {}\n!*/\n"
-                                 "kernel void k(global float* x) {{\n{}\n}}\n",
-                                 options.empty() ? "-w" : options, count, floats, body),
-                     "kernel.cl");
+  return parse_test(fmt::format("/*!\n[config]\nname: k\nbuild_options: {}\n[test]\nname: k\nkernel_name: k\n"
+                                "global_size: 1 0 0\narg_in: 0 buffer float[{}] {}\n!*/\n"
+                                "kernel void k(global float* x) {{\n{}\n}}\n",
+                                options.empty() ? "-w" : options, count, floats, body),
+                    "kernel.cl")
+      .or_throw();
 }
 
 bool is_fixed_by(Rules rules, const Test& test) {
@@ -64,12 +65,12 @@ bool is_fixed_by(Rules rules, const Test& test) {
 }
 
 TEST(Verdicts, IntelsBuiltInsNeedNotGiveTheBitsOfLibclc) {
-  const auto igc = *make_target("igc");
+  const auto igc = make_target("igc").or_throw();
   for (const char* name : {"cl-sin.cl", "cl-mix.cl", "cl-mad.cl"}) {
-    const Verdict verdict = check(*load_test(sample(name)), *igc);
+    const Verdict verdict = check(load_test(sample(name)).or_throw(), *igc);
     EXPECT_EQ(verdict.judgement, Judgement::pass) << name << ": " << verdict.message;
   }
-  EXPECT_EQ(check(*load_test(sample("cl-float-to-int.cl")), *igc).judgement, Judgement::inconclusive);
+  EXPECT_EQ(check(load_test(sample("cl-float-to-int.cl")).or_throw(), *igc).judgement, Judgement::inconclusive);
   // OpenCL prescribes the sign, which this compiler loses.
   if (igc->description().find("22.43") == std::string::npos) return;
   EXPECT_EQ(check(kernel("x[0] = round(x[0]);", "-0.0"), *igc).kind, FindingKind::wrong_result);
@@ -96,7 +97,7 @@ TEST(Verdicts, OpenclsBuildOptionsGiveTheirLiberties) {
   const Reference flushing =
       run_reference(kernel("x[0] *= x[1];", "1e-30 1e-10", "-cl-denorms-are-zero"), {.rules = Rules::opencl});
   EXPECT_TRUE(flushing.expectations[0].ranges.at(0).legal.contains(std::bit_cast<uint32_t>(1e-30F * 1e-10F), 32));
-  EXPECT_TRUE((*make_target("igc:-cl-fast-relaxed-math"))->limits().dialect.fast_math);
+  EXPECT_TRUE((make_target("igc:-cl-fast-relaxed-math").or_throw())->limits().dialect.fast_math);
 }
 
 // libclc is a third implementation, so this finds a built-in that is read, written or bounded as another.
@@ -129,13 +130,13 @@ TEST(Verdicts, EveryBuiltInKeepsItsNameAndMeaningThroughTheIr) {
   }
   ASSERT_TRUE(write_spirv(test.programs[0], 0));
   ASSERT_TRUE(spirv::validate(test.programs[0].spirv));
-  test.programs[0].module = *spirv::read(test.programs[0].spirv, test.programs[0].entry);
+  test.programs[0].module = spirv::read(test.programs[0].spirv, test.programs[0].entry).or_throw();
   EXPECT_EQ(execute(test, Executor::ir).buffers, library.buffers);
 }
 
 TEST(Verdicts, AMisalignedAccessIsTheKernelsFault) {
-  const auto self = *make_target("self");
-  EXPECT_NE(check(*load_test(sample("misaligned.cl")), *self).judgement, Judgement::finding);
+  const auto self = make_target("self").or_throw();
+  EXPECT_NE(check(load_test(sample("misaligned.cl")).or_throw(), *self).judgement, Judgement::finding);
   const std::pair<const char*, const char*> cases[] = {
       {"*(global float*)((global char*)x + 2) = 1;", "not aligned to 4"},
       {"x[0] = ((global float4*)(x + 1))->y;", "not aligned to 16"},
@@ -152,24 +153,27 @@ TEST(Verdicts, AMisalignedAccessIsTheKernelsFault) {
 TEST(Verdicts, PreservedInfinitiesMayCancelAndStepPreservesNothing) {
   for (const std::string name : {"vk-preserve-cancel.amber", "vk-preserve-step.amber"}) {
     // With a second word that is fixed, so that there is something to check.
-    const lockstep::Test test = *parse_test(replaced(*read_file(sample(name)), "w[2] =", "w[1] = w[1]; w[2] ="), name);
-    std::string source = *read_file(sample("vk-preserve-step-legal.comp"));
+    const lockstep::Test test =
+        parse_test(replaced(read_file(sample(name)).or_throw(), "w[2] =", "w[1] = w[1]; w[2] ="), name).or_throw();
+    std::string source = read_file(sample("vk-preserve-step-legal.comp")).or_throw();
     if (name == "vk-preserve-cancel.amber") source = replaced(source, " >= w[0] ? 1.0 : 0.0", "");
-    const FixedOutput tool(*spirv::compile_glsl({source, name}));
+    const FixedOutput tool(spirv::compile_glsl({source, name}).or_throw());
     EXPECT_EQ(check(test, tool).judgement, Judgement::pass) << name;
     EXPECT_EQ(check(test, tool, {.rules = Rules::ieee}).judgement, Judgement::finding) << name;
   }
 }
 
 TEST(Verdicts, LargeDoublesKeepTheirBound) {
-  EXPECT_EQ(check(*load_test(sample("vk-double-div-large.amber")), **make_target("anv")).judgement, Judgement::pass);
+  EXPECT_EQ(check(load_test(sample("vk-double-div-large.amber")).or_throw(), *make_target("anv").or_throw()).judgement,
+            Judgement::pass);
   EXPECT_EQ(after_editing("vk-double-div-large.amber", "OpFDiv", "OpFMul").kind, FindingKind::wrong_result);
 }
 
 TEST(Verdicts, DriversMayRoundDoublesAsIfTheyWereFloats) {
-  EXPECT_NE(check(*load_test(sample("anv-double-to-half.amber")), **make_target("anv")).judgement, Judgement::finding);
-  const auto lavapipe = *make_target("vulkan:lavapipe");
-  EXPECT_NE(check(*load_test(sample("lvp-trunc-double.amber")), *lavapipe).judgement, Judgement::finding);
+  EXPECT_NE(check(load_test(sample("anv-double-to-half.amber")).or_throw(), *make_target("anv").or_throw()).judgement,
+            Judgement::finding);
+  const auto lavapipe = make_target("vulkan:lavapipe").or_throw();
+  EXPECT_NE(check(load_test(sample("lvp-trunc-double.amber")).or_throw(), *lavapipe).judgement, Judgement::finding);
 }
 
 TEST(Verdicts, ADeclaredRoundingModeBindsWithoutNoContraction) {
@@ -180,16 +184,19 @@ TEST(Verdicts, ADeclaredRoundingModeBindsWithoutNoContraction) {
 TEST(Verdicts, AToolMustKeepNegativeRemaindersAndAPlainDeviceNeedNot) {
   EXPECT_EQ(after_editing("loose-smod.amber", "OpSMod", "OpSMod").judgement, Judgement::pass);
   EXPECT_EQ(after_editing("loose-smod.amber", "OpSMod", "OpSRem").kind, FindingKind::wrong_result);
-  EXPECT_TRUE((*make_target("spirv-opt"))->limits().dialect.negative_remainders);
-  EXPECT_EQ(run_reference(*load_test(sample("loose-smod.amber")), {.rules = Rules::vulkan}).checked_words, 1U);
+  EXPECT_TRUE((make_target("spirv-opt").or_throw())->limits().dialect.negative_remainders);
+  EXPECT_EQ(run_reference(load_test(sample("loose-smod.amber")).or_throw(), {.rules = Rules::vulkan}).checked_words,
+            1U);
 }
 
 TEST(Verdicts, AFileThatExpectsAFreeValueBlamesNobody) {
   const Verdict verdict = after_editing("expects-undefined-value.amber", "Atan2", "Pow");
   EXPECT_EQ(verdict.kind, FindingKind::wrong_result);  // For the second word, which has a bound.
   const lockstep::Test test =
-      *parse_test(replaced(*read_file(sample("expects-undefined-value.amber")), "EQ 0 1 0", "EQ 0 1 7"), "a.amber");
-  const Verdict free = check(test, **make_target("spirv-opt"));
+      parse_test(replaced(read_file(sample("expects-undefined-value.amber")).or_throw(), "EQ 0 1 0", "EQ 0 1 7"),
+                 "a.amber")
+          .or_throw();
+  const Verdict free = check(test, *make_target("spirv-opt").or_throw());
   EXPECT_EQ(free.judgement, Judgement::inconclusive);
   EXPECT_NE(free.message.find("expects a value that is undefined"), std::string::npos) << free.message;
 }
@@ -232,7 +239,7 @@ TEST(Verdicts, TheSimulatorsModelAloneBlamesNobody) {
 
 // Each liberty must change a result that the ieee rules fix, or it would test nothing.
 void expect_liberty(const std::string& liberty, Test test) {
-  const auto target = *make_target("legal-rewrites");
+  const auto target = make_target("legal-rewrites").or_throw();
   std::set<std::string> blamed;
   for (test.settings.garbage_seed = 0; test.settings.garbage_seed < 12; ++test.settings.garbage_seed) {
     const Verdict verdict = check(test, *target);
@@ -276,7 +283,7 @@ TEST(LegalRewrites, TakeOpenclsLiberties) {
 }
 
 TEST(LegalRewrites, DrawNoFindingOnKernels) {
-  const auto target = *make_target("legal-rewrites:opencl");
+  const auto target = make_target("legal-rewrites:opencl").or_throw();
   unsigned with_built_ins = 0;
   for (uint64_t index = 0; index < 100; ++index) {
     const lockstep::Test test = generate(1, index, {.rules = target->rules(), .limits = target->limits()});

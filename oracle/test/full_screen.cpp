@@ -63,7 +63,7 @@ Program forwarding_shader(const ir::Module& fragment_shader, uint64_t style) {
       b.store(pointer, b.load(variable(ir::Space::input, part.type, part.slot + 4)));
     }
   }
-  *write_spirv(shader, style);
+  write_spirv(shader, style).or_throw();
   return shader;
 }
 

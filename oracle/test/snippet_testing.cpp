@@ -12,7 +12,7 @@ Test snippet(const std::string& body, const std::vector<uint32_t>& words, uint32
   Test test{.path = "snippet.ir", .generated = true};
   Bytes& bytes = test.buffers.emplace_back(Buffer{"words", Bytes(4 * words.size())}).bytes;
   for (size_t i = 0; i < words.size(); ++i) write_bytes(&bytes[4 * i], 4, words[i]);
-  test.programs.push_back({"snippet", *ir::parse(views + (body.empty() ? "return" : body), test.path)});
+  test.programs.push_back({"snippet", ir::parse(views + (body.empty() ? "return" : body), test.path).or_throw()});
   test.commands.emplace_back(Dispatch{0, {{groups, 1, 1}, {Binding{}}}});
   return test;
 }

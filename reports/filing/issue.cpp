@@ -117,7 +117,7 @@ struct Draft {
 Draft draft_for(const StoredFinding& finding) {
   const Witness& witness = finding.witness;
   if (witness.reproducer.text.empty()) unsupported(finding.folder + ": this finding has no reproducer to file");
-  const Test test = *parse_test(witness.reproducer.text, finding.reproducer_path());
+  const Test test = parse_test(witness.reproducer.text, finding.reproducer_path()).or_throw();
   const Project& project = project_for(finding.provenance);
   const Recipe recipe = recipe_for(finding, test);
 
@@ -154,7 +154,7 @@ Draft draft_for(const StoredFinding& finding) {
 // The folder may have come from someone else, and a link in it must not lead a write elsewhere.
 void replace_file(const std::string& path, const std::string& text) {
   unlink(path.c_str());
-  *write_file(path, text);
+  write_file(path, text).or_throw();
 }
 
 // Keeps what a person has edited, and then takes the title and the body from there. Returns whether it did.
@@ -183,7 +183,7 @@ bool write_issue(Issue& issue, const std::string& folder) {
 Result<Bundle> write_bundle(const StoredFinding& finding, const std::string& folder) {
   return guarded([&] {
     Draft draft = draft_for(finding);
-    *make_folders(folder);
+    make_folders(folder).or_throw();
     Bundle bundle{folder, std::move(draft.issue), false, {"issue.md"}};
     bundle.edited = write_issue(bundle.issue, folder);
     for (const Attachment& file : draft.files) {

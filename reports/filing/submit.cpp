@@ -57,7 +57,7 @@ class Tracker {
     if (!find_program(program()))
       unsupported(fmt::format("--submit needs {0}: install it, and run `{0} auth login`", program()));
     words.insert(words.begin(), {program(), "issue", action, "--repo=" + repository_});
-    const ProcessResult result = *run_process(words, seconds, input);
+    const ProcessResult result = run_process(words, seconds, input).or_throw();
     if (result.succeeded()) return result.out;
     unsupported(fmt::format("`{} issue {}` {}: {}", program(), action, result.ending(),
                             result.err.substr(0, result.err.find_last_not_of(" \n") + 1)));
@@ -109,7 +109,7 @@ class Receipt {
     if (file < 0) reject(fmt::format("{}: cannot create: {}", path_, std::strerror(errno)));
     close(file);
   }
-  void fill(const std::string& address) const { *write_file(path_, address + '\n'); }
+  void fill(const std::string& address) const { write_file(path_, address + '\n').or_throw(); }
   std::string advice() const {
     return fmt::format("may have posted the issue. Look in the tracker, and if it is not there, delete {}", path_);
   }

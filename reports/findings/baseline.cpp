@@ -100,7 +100,7 @@ Json parse(const std::string& path) {
     return true;
   };
   try {
-    return Json::parse(normalize_text(*read_file(path)), limit_depth);
+    return Json::parse(normalize_text(read_file(path).or_throw()), limit_depth);
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
     reject(fmt::format("{}: not a baseline:{}", path, what.substr(what.find(']') + 1)));

@@ -36,7 +36,7 @@ Result<std::string> read_part(const std::string& folder, std::string_view name) 
 Result<StoredFinding> load_finding(const std::string& folder, bool with_texts) {
   std::function<std::string(const std::string&)> read;
   if (with_texts) {
-    read = [&](const std::string& name) { return *read_part(folder, name); };
+    read = [&](const std::string& name) { return read_part(folder, name).or_throw(); };
   }
   // A campaign may replace the witness while we read it. finding.json then differs afterwards.
   for (Result<std::string> json = read_part(folder, finding_file);;) {
@@ -192,7 +192,7 @@ Result<FolderIndex> index_folder(const std::string& path) {
       };
       if (name.starts_with('.')) continue;
       if (name.ends_with(campaign_suffix)) {
-        take(guarded([&] { return *parse_campaign(*read_file(entry), entry); }), index.campaigns);
+        take(guarded([&] { return parse_campaign(read_file(entry).or_throw(), entry).or_throw(); }), index.campaigns);
       } else if (exists(fmt::format("{}/{}", entry, finding_file))) {
         take(load_finding(entry, false), index.findings);
       }
@@ -207,7 +207,7 @@ Result<Folder> read_folders(const std::vector<std::string>& paths) {
     std::map<std::string, CampaignRecord> furthest;
     std::vector<StoredFinding> findings;
     for (const std::string& path : paths) {
-      FolderIndex index = *index_folder(path);
+      FolderIndex index = index_folder(path).or_throw();
       for (const auto& entry : index.damaged) folder.damaged.push_back(entry.second);
       for (CampaignRecord& campaign : index.campaigns) {
         CampaignRecord& kept = furthest[campaign.id];

@@ -17,7 +17,7 @@ Result<std::string> keep_test(const Finding& finding, const std::string& folder,
     if (finding.witness.replay != Replay::confirmed || test.text.empty()) {
       unsupported(fmt::format("{}: only a finding that replays is kept. {}", finding.folder, doubt_about(finding)));
     }
-    *make_folders(folder);
+    make_folders(folder).or_throw();
     const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
     for (const std::string& entry : folder_entries(folder)) {
       if (!entry.ends_with(test.extension)) continue;
@@ -29,7 +29,7 @@ Result<std::string> keep_test(const Finding& finding, const std::string& folder,
     if (!name.empty() && path_exists(path)) reject(path + ": another test has that name");
     for (unsigned attempt = 2; path_exists(path); ++attempt)
       path = fmt::format("{}-{}{}", stem, attempt, test.extension);
-    *write_file(path, test.text);
+    write_file(path, test.text).or_throw();
     return path;
   });
 }

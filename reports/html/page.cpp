@@ -200,7 +200,7 @@ std::string html_report_path(const std::string& folder) {
 
 Result<std::string> write_html_report(const std::string& folder) {
   return guarded([&] {
-    *write_file(html_report_path(folder), html_report(*read_folder(folder), folder));
+    write_file(html_report_path(folder), html_report(read_folder(folder).or_throw(), folder)).or_throw();
     return html_report_path(folder);
   });
 }

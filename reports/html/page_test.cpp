@@ -45,21 +45,24 @@ void expect_answers(std::vector<Visit> visits) {
                            {{"all('script, img, iframe, link, object, [src], [onerror]').length", "0"},
                             {"all('[href]').filter((a) => !page.querySelector(a.getAttribute('href'))).length", "0"},
                             {"page.documentElement.scrollWidth <= page.defaultView.innerWidth", "true"}});
-    *write_file(folder.file(fmt::format("{}.html", i)), visit.page);
+    write_file(folder.file(fmt::format("{}.html", i)), visit.page).or_throw();
     probe += fmt::format(R"(<iframe id="{0}" src="{0}.html" width="{1}"></iframe>)", i, visit.width);
     for (const Question& question : visit.questions) script += fmt::format(" + ask({}, `{}`)", i, question.expression);
   }
-  *write_file(folder.file("probe.html"),
-              probe + "<script>onload = () => document.body.textContent = 'answers:'" + script + " + '\\n'</script>");
+  write_file(folder.file("probe.html"),
+             probe + "<script>onload = () => document.body.textContent = 'answers:'" + script + " + '\\n'</script>")
+      .or_throw();
 
-  std::vector<std::string> words = *split_words(
-      "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-      "--disable-component-update --disable-sync '--host-resolver-rules=MAP * ~NOTFOUND' "
-      "--allow-file-access-from-files --dump-dom");
+  std::vector<std::string> words =
+      split_words(
+          "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+          "--disable-component-update --disable-sync '--host-resolver-rules=MAP * ~NOTFOUND' "
+          "--allow-file-access-from-files --dump-dom")
+          .or_throw();
   if (geteuid() == 0) words.emplace_back("--no-sandbox");  // It does not start as root otherwise.
   words.insert(words.end(),
                {"--user-data-dir=" + folder.file("profile"), "file://" + uri_path(folder.file("probe.html"))});
-  const ProcessResult result = *run_process(words, 300);
+  const ProcessResult result = run_process(words, 300).or_throw();
   size_t at = result.out.find("<body>answers:\n");
   ASSERT_NE(at, std::string::npos) << result.out << result.err;
   for (const Visit& visit : visits) {
@@ -71,7 +74,7 @@ void expect_answers(std::vector<Visit> visits) {
 }
 
 StoredFinding negated_double() {
-  const Test test = *parse_test(R"(#!amber
+  const Test test = parse_test(R"(#!amber
 SHADER compute cs GLSL
 #version 450
 layout(set = 0, binding = 0) buffer B { double d; };
@@ -84,7 +87,8 @@ PIPELINE compute p
 END
 RUN p 1 1 1
 )",
-                                "test.amber");
+                               "test.amber")
+                        .or_throw();
   const Verdict verdict{.judgement = Judgement::finding,
                         .message = "byte 4 is wrong",
                         .kind = FindingKind::wrong_result,
@@ -97,7 +101,7 @@ RUN p 1 1 1
                         .before = "%0 = load\n%1 = fneg %0\nstore %1\n",
                         .after = "%0 = load\n%1 = bitcast %0\n%2 = iand %1, 1\nstore %2\n",
                         .first_wrong_value = "%2 = iand %1, 1"};
-  const Witness witness{7, verdict, Replay::confirmed, true, {".amber", *write_amber(test), 3}};
+  const Witness witness{7, verdict, Replay::confirmed, true, {".amber", write_amber(test).or_throw(), 3}};
   return {{.id = "f", .folder = "out/f", .hits = 12, .witness = witness}, {.target_description = "self", .seed = 5}};
 }
 
@@ -165,7 +169,7 @@ Visit visit_with_hostile_text() {
 
 Visit visit_to_released_format() {
   const std::string path = testing::source_path("tests/samples/release-0.1.0/campaigns");
-  return {html_report(*read_folder(path), path),
+  return {html_report(read_folder(path).or_throw(), path),
           1200,
           {{"texts('h1, .blamed')", "2 findings|ccp|lower_doubles"},
            {"texts('#finding-2 .removed').includes('fneg.f64')", "true"}}};

@@ -109,7 +109,7 @@ struct Trace {
   // `claim` is the allocator's word on which unit a spill or fill moves. A false claim cannot hide an error: only the
   // claimed unit's fact becomes fresh, and only if the fact that it is copied from was fresh.
   void add_transfer(const Inst& send, const Transfer& claim) {
-    const Message message = *unpack(send.descriptor);
+    const Message message = unpack(send.descriptor).or_throw();
     const bool fills = message.kind == MessageKind::scratch_read;
     for (uint32_t i = 0; i < message.count; ++i) {
       const uint32_t unit = first_unit[claim.number] + claim.first + i;

@@ -58,7 +58,7 @@ Result<std::string> disassemble(const Bytes& binary) {
 }
 
 std::string round_trip_problem(const Bytes& binary) {
-  const Result<Bytes> again = guarded([&] { return *assemble(*disassemble(binary)); });
+  const Result<Bytes> again = guarded([&] { return assemble(disassemble(binary).or_throw()).or_throw(); });
   if (!again) return again.error().message;
   if (*again == binary) return "";
   const auto at = std::mismatch(binary.begin(), binary.end(), again->begin(), again->end()).first - binary.begin();

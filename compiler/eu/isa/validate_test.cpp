@@ -10,7 +10,9 @@ namespace lockstep::eu {
 namespace {
 
 std::vector<Inst> parse(const std::string& text) {
-  return *simulator::decode(gen9::device, *iga::assemble(text + "\n(W) send (8|M0) null r127 0x27 0x02000010 {EOT}"));
+  return simulator::decode(gen9::device,
+                           iga::assemble(text + "\n(W) send (8|M0) null r127 0x27 0x02000010 {EOT}").or_throw())
+      .or_throw();
 }
 
 std::string problem(const std::vector<Inst>& code, Level level = Level::allocated) {

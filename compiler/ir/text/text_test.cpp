@@ -21,7 +21,7 @@ std::string reprint(std::string_view text) {
 std::vector<std::string> samples() {
   std::vector<std::string> texts;
   for (const std::string& path : testing::source_files("compiler/ir/text/samples", ".ir")) {
-    texts.push_back(*read_file(path));
+    texts.push_back(read_file(path).or_throw());
   }
   EXPECT_FALSE(texts.empty());
   return texts;
@@ -59,7 +59,7 @@ entry @main {
 }
 
 TEST(Text, FillsTheFieldsOfAnInstruction) {
-  const Module module = *parse("%a = vec 1.0, 2.0\n%b = fadd.f32x4 exact -|%a.yxyy|, 0x7fc00001", "t.ir", 10);
+  const Module module = parse("%a = vec 1.0, 2.0\n%b = fadd.f32x4 exact -|%a.yxyy|, 0x7fc00001", "t.ir", 10).or_throw();
   const Function& fn = module.main();
   const Value sum = fn[first_block(fn)].last;
   EXPECT_EQ(fn[sum].line, 11U);
@@ -71,7 +71,7 @@ TEST(Text, FillsTheFieldsOfAnInstruction) {
 }
 
 TEST(Text, PrintsAUseOfARemovedValue) {
-  Module module = *parse("%a = local_index\n%b = ineg %a", "t.ir");
+  Module module = parse("%a = local_index\n%b = ineg %a", "t.ir").or_throw();
   remove(module.main(), module.main()[first_block(module.main())].first);
   EXPECT_EQ(print(module), "entry @main {\n  %1 = ineg.u32 %?\n}\n");
 }

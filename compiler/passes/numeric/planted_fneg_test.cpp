@@ -38,16 +38,16 @@ class NegationLowering final : public Target {
 };
 
 Verdict judge(const Target& target) {
-  return check(*load_test(source_path("corpus/witnesses/fneg64-keeps-nan.amber")), target);
+  return check(load_test(source_path("corpus/witnesses/fneg64-keeps-nan.amber")).or_throw(), target);
 }
 
 TEST(PlantedFneg, IsBlamedOnTheLowering) {
   Plants plants;
   plants.add(Bug::fneg64_keeps_nan);
-  const Verdict verdict = judge(**make_target("self", plants));
+  const Verdict verdict = judge(*make_target("self", plants).or_throw());
   EXPECT_EQ(verdict.kind, FindingKind::wrong_result) << verdict.message;
   EXPECT_EQ(verdict.blame, "lower_doubles");
-  EXPECT_EQ(judge(**make_target("self")).judgement, Judgement::pass);
+  EXPECT_EQ(judge(*make_target("self").or_throw()).judgement, Judgement::pass);
 }
 
 TEST(PlantedFneg, AWorkingNanTestIsReported) {

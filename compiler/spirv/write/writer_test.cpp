@@ -104,7 +104,7 @@ TEST(Writer, RoundTripsOptimizedModules) {
 }
 
 std::string written_text(const std::string& text, uint64_t style = 0) {
-  const Result<spirv::Written> written = spirv::write(*ir::parse(text, "test.ir"), style);
+  const Result<spirv::Written> written = spirv::write(ir::parse(text, "test.ir").or_throw(), style);
   return written ? spirv::disassemble(written->words) : written.error().message;
 }
 
@@ -135,7 +135,7 @@ TEST(Writer, AMergedComparisonStaysExact) {
 
 TEST(Writer, NamesWhatADeviceNeeds) {
   const Result<spirv::Written> written =
-      spirv::write(*ir::parse("variable @b storage [u8]\nstore @b[0], 1", "test.ir"));
+      spirv::write(ir::parse("variable @b storage [u8]\nstore @b[0], 1", "test.ir").or_throw());
   EXPECT_EQ(written->features, (std::vector<std::string>{"Storage8BitFeatures.storageBuffer8BitAccess",
                                                          "Float16Int8Features.shaderInt8"}));
   EXPECT_EQ(written->extensions, (std::vector<std::string>{"VK_KHR_8bit_storage", "VK_KHR_shader_float16_int8"}));

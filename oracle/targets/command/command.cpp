@@ -13,7 +13,7 @@ namespace {
 class CommandTarget final : public VulkanSpirvTarget {
  public:
   explicit CommandTarget(const TargetOptions& options)
-      : words_(*split_words(options.argument)), timeout_(options.timeout) {
+      : words_(split_words(options.argument).or_throw()), timeout_(options.timeout) {
     if (options.argument.find("{in}") == std::string::npos || options.argument.find("{out}") == std::string::npos) {
       reject("the target 'cmd' takes a command with {in} and {out}, such as 'cmd:spirv-opt -O {in} -o {out}'");
     }

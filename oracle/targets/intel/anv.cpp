@@ -131,7 +131,7 @@ class AnvTarget final : public Target {
 Result<std::unique_ptr<Target>> make_anv_target(const TargetOptions& options) {
   return guarded([&]() -> std::unique_ptr<Target> {
     if (!options.argument.empty()) reject("the target 'anv' takes no argument");
-    const std::string driver = *intel::find_anv(options.tool);
+    const std::string driver = intel::find_anv(options.tool).or_throw();
     std::string source = options.tool.empty() ? driver : identify_file(driver);
     const Result<vulkan::DeviceInfo> device = intel::start_anv(driver, {}, options.timeout)->device();
     if (!device) unsupported(fmt::format("Mesa's Intel driver does not start: {}", device.error().message));

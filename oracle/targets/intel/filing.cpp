@@ -15,7 +15,7 @@ namespace {
 
 // The options and the SIMD width that the target `igc` gives ocloc.
 std::string ocloc_command(const std::string& argument, const Program& program, const Settings& settings) {
-  std::vector<std::string> options = *split_words(argument);
+  std::vector<std::string> options = split_words(argument).or_throw();
   const auto is_plain = [](const std::string& word) { return word.starts_with("-cl-") && plain_word(word) == word; };
   if (!std::all_of(options.begin(), options.end(), is_plain)) unsupported("the target has options other than -cl-*");
   if (settings.compile.passes == std::vector<std::string>{"none"}) options.emplace_back("-cl-opt-disable");

@@ -228,7 +228,7 @@ class Streamer final : public simulator::DeviceMemory {
     }
     binding_table_ = context_.surface_base + (field(descriptor[4], 15, 5) << 5);
     const auto binary = device_.up_to_end_of_thread(from(context_.instruction_base + descriptor.address(0, 6)));
-    const std::vector<eu::Inst> code = *simulator::load(device_, binary, eu::Level::outside);
+    const std::vector<eu::Inst> code = simulator::load(device_, binary, eu::Level::outside).or_throw();
     const simulator::Grid grid = grid_of(walker);
     const uint32_t shared_size = field(descriptor[6], 20, 16);
     if (shared_size > 7) reject("an interface descriptor asks for more than 64 KiB of shared memory");

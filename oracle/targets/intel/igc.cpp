@@ -143,9 +143,11 @@ class IgcTarget final : public Target {
 
   Compilation run_compiler(Request request) const {
     const TemporaryFolder folder;
-    *write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(request.words.data()), 4 * request.words.size()});
+    write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(request.words.data()), 4 * request.words.size()})
+        .or_throw();
     std::vector<std::string> arguments =
-        *split_words("compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix");
+        split_words("compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix")
+            .or_throw();
     if (!request.options.empty()) arguments.insert(arguments.end(), {"-options", request.options});
     const ProcessResult result = run_ocloc(folder, arguments, request.simd);
 

@@ -24,8 +24,8 @@ namespace {
 
 lockstep::Test test_from(const std::string& name, const std::string& text) {
   const TemporaryFolder folder;
-  *write_file(folder.file(name), text);
-  return *load_test(folder.file(name));
+  write_file(folder.file(name), text).or_throw();
+  return load_test(folder.file(name)).or_throw();
 }
 
 const std::string exchange_shader = R"(#version 450
@@ -49,7 +49,7 @@ kernel void k(global double* x, local int* others, int n) {
 })";
 
 TEST(Anv, TheOptionsChangeTheCodeAndNotTheResult) {
-  const auto target = *make_target("anv");
+  const auto target = make_target("anv").or_throw();
   lockstep::Test test = test_from("a.comp", exchange_shader);
   for (const auto& [simd, registers, threads] : {std::tuple(8U, 128U, 5), {16U, 40U, 3}, {32U, 128U, 2}}) {
     test.settings.compile = {.simd = simd, .registers = registers, .compact = simd != 32};
@@ -68,8 +68,8 @@ TEST(Anv, TheOptionsChangeTheCodeAndNotTheResult) {
 TEST(Anv, AFindingCarriesTheDriversListings) {
   lockstep::Test test = test_from("a.comp", exchange_shader);
   std::string other = exchange_shader;
-  test.programs[0].spirv = *spirv::compile_glsl({other.replace(other.find("3u"), 2, "5u"), "b.comp"});
-  const Verdict verdict = check(test, **make_target("anv"), {.explain = true});
+  test.programs[0].spirv = spirv::compile_glsl({other.replace(other.find("3u"), 2, "5u"), "b.comp"}).or_throw();
+  const Verdict verdict = check(test, *make_target("anv").or_throw(), {.explain = true});
   ASSERT_EQ(verdict.kind, FindingKind::wrong_result);
   ASSERT_EQ(verdict.attachments.size(), 2U);
   EXPECT_NE(verdict.attachments[0].text.find("store_ssbo"), std::string::npos);
@@ -79,7 +79,7 @@ TEST(Anv, AFindingCarriesTheDriversListings) {
 
 TEST(IntelTargets, PassGeneratedTests) {
   for (const auto& [name, count] : {std::pair("anv", 6U), {"igc", 1U}}) {
-    const auto target = *make_target(name);
+    const auto target = make_target(name).or_throw();
     const Features allowed = Features().with(Feature::ifs).with(Feature::shared_memory).with(Feature::opencl);
     for (uint32_t index = 0; index < count; ++index) {
       const Verdict verdict = check(generate(1, index, {target->rules(), allowed, target->limits()}), *target);
@@ -89,20 +89,21 @@ TEST(IntelTargets, PassGeneratedTests) {
 }
 
 TEST(Igc, BindsConstantsLocalMemoryAndValues) {
-  const auto target = *make_target("igc");
+  const auto target = make_target("igc").or_throw();
   const Verdict verdict = check(test_from("a.cl", table_kernel), *target);
   EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
   EXPECT_EQ(check(test_from("a.comp", exchange_shader), *target).judgement, Judgement::unsupported);
 }
 
 TEST(Igc, ACrashIsAFindingAndARefusalIsNot) {
-  const lockstep::Test test = *load_test(testing::source_path("corpus/outside/igc-logical-not.spvasm"));
-  EXPECT_EQ(check(test, **make_target("igc")).kind, FindingKind::crash);
+  const lockstep::Test test = load_test(testing::source_path("corpus/outside/igc-logical-not.spvasm")).or_throw();
+  EXPECT_EQ(check(test, *make_target("igc").or_throw()).kind, FindingKind::crash);
 
   const TemporaryFolder folder;
-  *write_file(folder.file("ocloc"), "#!/bin/sh\necho 1.0 >OCL_DRIVER_VERSION\necho 'error: not today'\nexit 1\n");
+  write_file(folder.file("ocloc"), "#!/bin/sh\necho 1.0 >OCL_DRIVER_VERSION\necho 'error: not today'\nexit 1\n")
+      .or_throw();
   chmod(folder.file("ocloc").c_str(), S_IRWXU);
-  const Verdict refused = check(test, **make_target("igc", {}, folder.file("ocloc")));
+  const Verdict refused = check(test, *make_target("igc", {}, folder.file("ocloc")).or_throw());
   EXPECT_EQ(refused.judgement, Judgement::unsupported);
   EXPECT_EQ(refused.message, "ocloc exited with status 1: error: not today");
 }
@@ -110,12 +111,13 @@ TEST(Igc, ACrashIsAFindingAndARefusalIsNot) {
 TEST(Zebin, DamagedFilesAreRejectedOrStayInBounds) {
   const TemporaryFolder folder;
   const std::vector<uint32_t> words = spirv::compile_opencl({table_kernel, "a.cl"})->words;
-  *write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(words.data()), 4 * words.size()});
+  write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(words.data()), 4 * words.size()}).or_throw();
   std::vector<std::string> command =
-      *split_words("ocloc compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix");
+      split_words("ocloc compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix")
+          .or_throw();
   command.insert(command.begin(), {"env", "-C", folder.path()});
   ASSERT_TRUE(run_process(command, 60)->succeeded());
-  const std::string text = *read_file(folder.file("out"));
+  const std::string text = read_file(folder.file("out")).or_throw();
   const Bytes file(text.begin(), text.end());
   EXPECT_EQ(read_zebin(file)->kernels.at(0).name, "k");
   EXPECT_EQ(read_zebin(std::span(file).first(100)).error().message, "zebin: the table of sections is cut short");

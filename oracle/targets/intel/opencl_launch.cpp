@@ -168,7 +168,7 @@ Result<OpenclKernel> OpenclKernel::load(const eu::Device& device, const Zebin& z
     for (const Relocation& patch : found->relocations) {
       write_bytes(&loaded.kernel_.code[patch.offset], patch.size, (constants_address + patch.constant) >> patch.shift);
     }
-    loaded.code_ = *simulator::load(device, loaded.kernel_.code, eu::Level::outside);
+    loaded.code_ = simulator::load(device, loaded.kernel_.code, eu::Level::outside).or_throw();
     return loaded;
   });
 }

@@ -15,7 +15,7 @@ bool is_kernel(const Program& program) { return program.module.language == ir::L
 // No stage shows a kernel as it was read, because that holds libclc's code, which is not legal everywhere.
 ir::Module read_kernel(const Program& program, const Settings& settings) {
   if (program.spirv.words.empty()) unsupported("this target takes a kernel as OpenCL C or SPIR-V, and the test has IR");
-  ir::Module module = *spirv::read(program.spirv, program.entry);
+  ir::Module module = spirv::read(program.spirv, program.entry).or_throw();
   module.subgroup_size = pinned_subgroup_size(program.module, settings);
   return module;
 }

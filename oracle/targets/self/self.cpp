@@ -79,7 +79,7 @@ class SelfTarget final : public Target, public RuleBased {
       PassRelay passes(sink);
       BackEndRelay back_end(sink);
       if (!module || !passes::run_pipeline(*module, settings.compile, plants_, passes)) return Done{};
-      *eu::compile(*module, settings.compile, plants_, back_end);
+      eu::compile(*module, settings.compile, plants_, back_end).or_throw();
       if (!back_end.is_stopped()) take_through_tgsi(*module, program.module, sink);
       return Done{};
     });

@@ -52,19 +52,20 @@ class Optimizer {
 
   std::string description() const {
     if (path_.empty()) return fmt::format("spirv-opt: {}, built in", spirv::optimizer_version());
-    const ProcessResult answer = *run_process({path_, "--version"}, timeout_);
+    const ProcessResult answer = run_process({path_, "--version"}, timeout_).or_throw();
     const std::string& version = answer.out.empty() ? answer.err : answer.out;  // 2026.4 prints it as an error.
     return fmt::format("spirv-opt: {} from {}", version.substr(0, version.find('\n')), identify_file(path_));
   }
 
   // One flag for each pass. A binary names the passes of -O when asked to print the module before each.
   Flags expand(const Flags& flags) const {
-    if (path_.empty()) return *spirv::optimizer_passes(flags);
+    if (path_.empty()) return spirv::optimizer_passes(flags).or_throw();
     const std::vector<uint32_t> empty = spirv::compile_glsl({"#version 450\nvoid main() {}", "empty.comp"})->words;
     Flags passes;
     for (const std::string& flag : flags) {
-      const ProcessResult result = *run_process({path_, flag, "--print-all", "-", "-o", "/dev/null"}, timeout_,
-                                                {reinterpret_cast<const char*>(empty.data()), 4 * empty.size()});
+      const ProcessResult result = run_process({path_, flag, "--print-all", "-", "-o", "/dev/null"}, timeout_,
+                                               {reinterpret_cast<const char*>(empty.data()), 4 * empty.size()})
+                                       .or_throw();
       if (!result.succeeded())
         reject(fmt::format("{} {} {}: {}", path_, flag, result.ending(), result.err.substr(0, result.err.find('\n'))));
       constexpr std::string_view marker = "; IR before pass ";
@@ -98,7 +99,7 @@ class Optimizer {
 
 SpirvOptPasses passes_for(const std::string& argument, const Optimizer& optimizer) {
   Flags given, extra;
-  const Flags words = *split_words(argument);
+  const Flags words = split_words(argument).or_throw();
   for (const std::string& word : words) {
     (word.starts_with('+') ? extra : given).push_back(word.substr(word.starts_with('+')));
   }

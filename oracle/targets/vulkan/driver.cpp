@@ -148,7 +148,7 @@ Result<std::vector<DeviceInfo>> Driver::list_devices() const {
 
 Result<DeviceInfo> Driver::device() const {
   return guarded([&] {
-    const std::vector<DeviceInfo> devices = *list_devices();
+    const std::vector<DeviceInfo> devices = list_devices().or_throw();
     return devices[index_of_choice(devices, choice_.device)];
   });
 }

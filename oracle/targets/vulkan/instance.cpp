@@ -28,10 +28,11 @@ std::string icd_file_for(const std::string& driver, const TemporaryFolder& folde
     for (const char* c = whole; *c; ++c) escaped.append(*c == '"' || *c == '\\' ? "\\" : "").push_back(*c);
     std::free(whole);
   }
-  *write_file(
+  write_file(
       folder.file("icd.json"),
       fmt::format(R"({{"file_format_version": "1.0.0", "ICD": {{"library_path": "{}", "api_version": "1.3.0"}}}})",
-                  escaped));
+                  escaped))
+      .or_throw();
   return folder.file("icd.json");
 }
 

@@ -22,7 +22,8 @@ class SmallDevice : public ::testing::Test {
     DeviceInfo device = lavapipe_;
     shrink(device);
     const auto route = [&](const Program&, const Settings&, Job&) -> const Driver& { return driver_; };
-    const Verdict verdict = check(*load_test(testing::source_path(sample)), *make_device_target(device, "", route));
+    const Verdict verdict =
+        check(load_test(testing::source_path(sample)).or_throw(), *make_device_target(device, "", route));
     return verdict.judgement == Judgement::unsupported ? verdict.message : std::string(name_of(verdict.judgement));
   }
 
@@ -64,7 +65,7 @@ TEST_F(SmallDevice, AMissingExtensionIsNamed) {
 }
 
 TEST(Requirements, AnAtomicNeedsTheFeatureOfItsMemory) {
-  const ir::Module module = *ir::parse("variable @sum shared u64\natomic iadd @sum, 1", "atomic.ir");
+  const ir::Module module = ir::parse("variable @sum shared u64\natomic iadd @sum, 1", "atomic.ir").or_throw();
   const std::vector<std::string> names = required_abilities(module, spirv::write(module)->words);
   EXPECT_EQ(std::ranges::count(names, "shaderSharedInt64Atomics"), 1);
   EXPECT_EQ(std::ranges::count(names, "shaderBufferInt64Atomics"), 0);

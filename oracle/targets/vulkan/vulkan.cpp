@@ -213,7 +213,7 @@ Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::
       const auto devices = vulkan::Driver({.driver = driver}, timeout).list_devices();
       if (!devices && driver.empty()) continue;
       for (size_t i = 0; i < devices->size(); ++i)
-        judges.push_back(*make_target(fmt::format("vulkan:{}", i), {}, driver, timeout));
+        judges.push_back(make_target(fmt::format("vulkan:{}", i), {}, driver, timeout).or_throw());
     }
     return judges;
   });

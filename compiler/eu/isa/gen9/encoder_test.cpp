@@ -34,7 +34,7 @@ TEST(Encoding, KnownWords) {
       {"(W) wait n0.0<0;1,0>:ud", {0x00000030, 0x32000004, 0x00001200, 0}},
   };
   for (const auto& [text, dwords] : cases) {
-    const std::vector<Inst> code = *decode(device, bytes_of(dwords));
+    const std::vector<Inst> code = decode(device, bytes_of(dwords)).or_throw();
     EXPECT_EQ(to_string(device, code.at(0)), text);
     EXPECT_EQ(encode(code, Compaction::off), bytes_of(dwords)) << text;
   }
@@ -51,11 +51,11 @@ TEST(Encoding, RandomInstructionsAgreeWithIga) {
     ASSERT_TRUE(assembled) << assembled.error().message;
     ASSERT_EQ(*assembled, native);
     ASSERT_EQ(iga::round_trip_problem(native), "");
-    ASSERT_EQ(*decode(device, native), code);
+    ASSERT_EQ(decode(device, native).or_throw(), code);
     if (compact == native) continue;
     ++compacted;
     ASSERT_EQ(iga::round_trip_problem(compact), "");
-    ASSERT_EQ(*decode(device, compact), code);
+    ASSERT_EQ(decode(device, compact).or_throw(), code);
   }
   EXPECT_GT(compacted, 50);
 }
@@ -110,17 +110,17 @@ TEST(Encoding, BranchOffsetsSurviveMixedSizes) {
     nop
     end:
     (W) send (8|M0) null r127 0x27 0x02000010 {EOT})";
-  const Bytes native = *iga::assemble(text);
-  const std::vector<Inst> code = *decode(device, native);
+  const Bytes native = iga::assemble(text).or_throw();
+  const std::vector<Inst> code = decode(device, native).or_throw();
   EXPECT_EQ(validate(device, code, Level::allocated, hardware_registers), std::nullopt);
   EXPECT_EQ(std::pair(code[0].jip, code[0].uip), std::pair(4U, 6U));
   EXPECT_EQ(encode(code, Compaction::off), native);
-  EXPECT_EQ(*iga::assemble(listing(device, code)), native);
+  EXPECT_EQ(iga::assemble(listing(device, code)).or_throw(), native);
 
   const Bytes compact = encode(code, Compaction::on);
   EXPECT_EQ(compact.size(), native.size() - 3 * compact_bytes);
-  EXPECT_EQ(compact, *iga::assemble(text, true));
-  EXPECT_EQ(*decode(device, compact), code);
+  EXPECT_EQ(compact, iga::assemble(text, true).or_throw());
+  EXPECT_EQ(decode(device, compact).or_throw(), code);
 }
 
 TEST(Message, KnownDescriptors) {
@@ -142,7 +142,7 @@ TEST(Message, KnownDescriptors) {
   };
   for (const auto& [message, descriptor] : cases) {
     EXPECT_EQ(pack(message, Opcode::sends), descriptor) << name(message.kind);
-    EXPECT_EQ(*unpack(descriptor), message) << name(message.kind);
+    EXPECT_EQ(unpack(descriptor).or_throw(), message) << name(message.kind);
   }
 }
 
@@ -185,7 +185,7 @@ TEST(Decoder, DamagedCodeIsRejectedOrMeansItself) {
     const auto damaged = decode(device, binary);
     if (!damaged || validate(device, *damaged, Level::allocated, hardware_registers)) continue;
     ++accepted;
-    ASSERT_EQ(listing(device, *decode(device, encode(*damaged, Compaction::on))), listing(device, *damaged));
+    ASSERT_EQ(listing(device, decode(device, encode(*damaged, Compaction::on)).or_throw()), listing(device, *damaged));
   }
   EXPECT_GT(accepted, 400);
 }
