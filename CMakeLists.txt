@@ -12,6 +12,7 @@ if(LOCKSTEP_PROFILE)
   include(cmake/Profile.cmake)
 endif()
 include(cmake/Dependencies.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may use the ones above it in this list, and no other.
@@ -22,6 +23,14 @@ lockstep_layer(oracle PUBLIC lockstep_interpreter PRIVATE ${LOCKSTEP_LIB_yaml})
 lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json ${LOCKSTEP_LIB_spirv_cross})
 lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+lockstep_precompile(lockstep_support)
+lockstep_precompile(lockstep_compiler compiler/ir/ir.h)
+lockstep_precompile(lockstep_interpreter compiler/ir/ir.h)
+lockstep_precompile(lockstep_oracle oracle/test/test.h)
+lockstep_precompile(lockstep_reports)
+lockstep_precompile(lockstep_fuzz oracle/target.h compiler/ir/query.h)
+lockstep_precompile(lockstep_cli fuzz/checker.h)
 
 add_executable(lockstep cli/main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)

@@ -32,7 +32,10 @@ function(lockstep_tests_and_benchmarks)
   # Tests spend their time in the libraries, so optimizing them would only slow the build.
   target_compile_options(lockstep_testing PUBLIC -O0)
   # This one runs through every half.
-  set_source_files_properties(compiler/passes/algebra/rule_model_testing.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  set_source_files_properties(compiler/passes/algebra/rule_model_testing.cpp PROPERTIES
+    COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+  lockstep_precompile(lockstep_testing <gtest/gtest.h>)
+  get_target_property(precompiled lockstep_testing PRECOMPILE_HEADERS)
   set_source_files_properties(support/paths_testing.cpp PROPERTIES COMPILE_DEFINITIONS
     "LOCKSTEP_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";LOCKSTEP_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
@@ -48,6 +51,9 @@ function(lockstep_tests_and_benchmarks)
       add_executable(test_${name})
       set_target_properties(test_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY tests)
       target_link_libraries(test_${name} PRIVATE lockstep_testing)
+      if(precompiled)
+        target_precompile_headers(test_${name} REUSE_FROM lockstep_testing)
+      endif()
       gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
     endif()
     target_sources(test_${name} PRIVATE ${file})

@@ -11,9 +11,7 @@ target_link_libraries(lockstep_sanitized_settings INTERFACE lockstep_warnings)
 target_include_directories(lockstep_sanitized_settings INTERFACE ${PROJECT_SOURCE_DIR})
 # ASan alone misses an index past the end of a vector but within its capacity.
 target_compile_definitions(lockstep_sanitized_settings INTERFACE _GLIBCXX_ASSERTIONS)
-target_precompile_headers(lockstep_sanitized_settings INTERFACE
-  <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <stdexcept> <string> <unordered_map> <variant>
-  <vector> <fmt/core.h>)
+target_precompile_headers(lockstep_sanitized_settings INTERFACE ${LOCKSTEP_STANDARD_HEADERS})
 
 set(rest cli/libfuzzer/main.cpp)
 get_property(layers GLOBAL PROPERTY LOCKSTEP_LAYERS)
