@@ -4,6 +4,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "support/paths_testing.h"
 #include "tests/stand_ins_testing.h"
 
 namespace lockstep::testing {
@@ -20,6 +21,8 @@ struct Way {
 };
 
 const std::string crash = "kill -SEGV $$", refuse = "{ echo 'cannot compile this' >&2; exit 1; }";
+
+const std::string draw = source_path("oracle/formats/samples/draw.amber");
 
 const std::vector<Way> ways{
     {"refuses_a_third", "chosen && " + refuse, unjudged},
@@ -41,6 +44,7 @@ const std::vector<Way> ways{
     {"repeats_its_first_output", R"(cp -n "$in" "$0.first"; exec cp "$0.first" "$out")"},
     {"miscompiles", "edit s/OpIAdd/OpISub/"},
     {"drops_stores", "edit /OpStore/d"},
+    {"breaks_only_vertex_shaders", R"(spirv-dis "$in" | grep -q 'OpEntryPoint Vertex' && edit /OpStore/d)"},
     {"lacks_a_library", "echo 'error while loading shared libraries: libtool.so' >&2; exit 127", unjudged},
     {"crashes_always_as_does_its_base", crash, red, unjudged, crash},
     {"refuses_all_as_does_its_base", refuse, unjudged, unjudged, refuse},
@@ -60,7 +64,7 @@ TEST_P(BrokenBuild, IsNeverGreen) {
     EXPECT_FALSE(contains(result.err, "lockstep: internal error"));
   };
   expect(Words{"fuzz"} + subject + campaign, way.without_base);
-  expect(Words{"check", generated_tests(12)} + subject, way.without_base);
+  expect(Words{"check", generated_tests(12), draw} + subject, way.without_base);
   expect(Words{"gate", "--base-tool", build("base", way.fault_of_base)} + subject + campaign, way.in_gate);
   if (way.fault_of_base.empty()) expect(Words{"gate"} + subject + campaign, way.without_base);
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "interpreter/ir/interpreter.h"
 #include "oracle/reference/addresses.h"
 #include "oracle/reference/memory_rules.h"
@@ -156,19 +158,33 @@ Verdict Examiner::examine_legal_run(const Part& part, const StagePlace& place, s
   return why ? make_finding(FindingKind::undefined, Promise::defined_behaviour, name, *why) : Verdict();
 }
 
+// The commands after an expectation may overwrite what it checked, so the script is run only as far as that.
+Reference Examiner::reference_at(const Part& part, const FailedExpect& unmet) const {
+  Script start = part.script;
+  start.commands.erase(std::ranges::find(start.commands, unmet.command), start.commands.end());
+  return run_tracked(test_, start, modules_.all(), options_).reference;
+}
+
 Verdict Examiner::unmet_expectation(const Part& part, std::string_view name, const FailedExpect& unmet) const {
-  const auto& expectations = part.reference.expectations;
-  // A stage gets here only with every word legal. So if the word has a range of legal values, the file just expects
-  // another of them than the stage gave.
+  const Reference reference = reference_at(part, unmet);
+  const bool has_freedoms = options_.rules != Rules::ieee;
+  if (has_freedoms && reference.outcome.status == Status::undecided && name != reference_stage) {
+    return inconclusive(fmt::format("after {}, {}; but the {} rules may allow that, because {}", name, unmet.message,
+                                    name_of(options_.rules), reference.outcome.message));
+  }
+  const auto& expectations = reference.expectations;
+  // If the word has a range of legal values, the file may just expect another of them than the stage gave.
   const interpreter::Expectation::Range* range = nullptr;
   for (uint32_t i = 0; i < unmet.size && !range && !expectations.empty(); ++i) {
     range = range_at(expectations[unmet.buffer], unmet.offset + i);
   }
-  if (range && name != reference_stage) {
+  const bool is_out_of_range = range && range->offset == unmet.offset && range->bits == 8 * unmet.size &&
+                               !range->legal.contains(unmet.actual, range->bits);
+  if (range && !is_out_of_range && name != reference_stage) {
     return inconclusive(fmt::format("after {}, {}; but the {} rules allow {}", name, unmet.message,
                                     name_of(options_.rules), range->legal.to_string()));
   }
-  if (options_.rules != Rules::ieee && expects_free_value(part.reference, unmet)) {
+  if (has_freedoms && expects_free_value(reference, unmet)) {
     return inconclusive(
         fmt::format("the file expects a value that is undefined or left open by the {} rules: after {}, {}",
                     name_of(options_.rules), name, unmet.message));

@@ -63,6 +63,7 @@ class Examiner {
                       Certainty certainty) const;
   Verdict examine_legal_run(const Part& part, const StagePlace& place, std::string_view name, const Stage& stage,
                             const ScriptRun& run) const;
+  Reference reference_at(const Part& part, const FailedExpect& unmet) const;
   Verdict unmet_expectation(const Part& part, std::string_view name, const FailedExpect& unmet) const;
 
   const Test& test_;

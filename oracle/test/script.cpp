@@ -155,6 +155,7 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
       std::optional<FailedExpect> failed = check_expect(test, *expect, memory.buffer(expect->buffer), other);
       if (!expect->advisory) {
         run.failed = std::move(failed);
+        run.failed->command = command;
       } else if (failed && !run.warning) {
         run.warning = failed->message + ", which this format does not enforce";
       }

@@ -36,6 +36,7 @@ struct FailedExpect {
   std::string expected;
   std::string message;
   std::optional<uint32_t> other_buffer;  // That the expected value came from.
+  const Command* command = nullptr;      // If a script ran it.
 };
 
 std::optional<FailedExpect> check_expect(const Test& test, const Expect& expect, const Bytes& bytes,
