@@ -5,6 +5,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/formula.h"
+#include "compiler/ir/signature.h"
 #include "compiler/passes/samples_testing.h"
 
 namespace lockstep::analysis {
@@ -23,15 +24,15 @@ Range around(Type type, uint64_t bits, Random& random) {
 }
 
 void check_transfer(const Module& module, Op op, Type source, Type result, Random& random) {
-  const std::string_view letters = info(op).signature.substr(2);
+  const Signature signature = signature_of(op);
   const AluForm form = alu_form(module, op, source.bits, result.bits);
   for (int i = 0; i < 150; ++i) {
     std::array<uint64_t, 4> bits{};
     std::vector<Range> ranges;
-    for (char letter : letters) {
-      const Type type = is_generic(letter) ? source : testing::types_of_letter(letter)[0];
-      bits[ranges.size()] = testing::sample(type, random);
-      ranges.push_back(around(type, bits[ranges.size()], random));
+    for (size_t n = 0; n < signature.arity(); ++n) {
+      const Type type = is_generic(signature.source(n)) ? source : fixed_type(signature.source(n));
+      bits[n] = testing::sample(type, random);
+      ranges.push_back(around(type, bits[n], random));
     }
     const uint64_t value = evaluate(form, bits);
     const Range range = transfer(form, result, ranges);
@@ -46,9 +47,10 @@ TEST(Range, HoldsEveryResult) {
   Random random(1);
   for (const Module& module : testing::modules_with_each_float_control()) {
     for (Op op = Op::mov; is_alu(op); op = static_cast<Op>(index_of(op) + 1)) {
-      const std::string_view signature = info(op).signature;
-      for (Type source : testing::types_of_letter(signature[op == Op::select ? 3 : 2])) {
-        for (Type result : is_generic(signature[0]) ? std::vector{source} : testing::types_of_letter(signature[0])) {
+      const Signature signature = signature_of(op);
+      for (Type source : testing::types_in(signature.source(op == Op::select ? 1 : 0))) {
+        for (Type result :
+             is_generic(signature.result()) ? std::vector{source} : testing::types_in(signature.result())) {
           check_transfer(module, op, source, result, random);
         }
       }

@@ -8,6 +8,7 @@
 #include "compiler/ir/builder.h"
 #include "compiler/ir/evaluate.h"
 #include "compiler/ir/floats.h"
+#include "compiler/ir/signature.h"
 
 namespace lockstep::eu::testing {
 namespace {
@@ -24,8 +25,8 @@ struct Case {
 void add_cases(std::vector<Case>& cases, std::initializer_list<ir::Type> types, std::initializer_list<Op> ops) {
   for (ir::Type type : types) {
     for (Op op : ops) {
-      const char result = ir::info(op).signature[0];
-      cases.push_back({op, type, result == 'b' ? ir::b1 : result == 'w' ? ir::u32 : result == 'q' ? ir::u64 : type});
+      const ir::Type fixed = ir::fixed_type(ir::signature_of(op).result());
+      cases.push_back({op, type, fixed.is_none() ? type : fixed});
     }
   }
 }
@@ -121,8 +122,8 @@ class OperationCheck {
   using Operands = std::array<uint64_t, 4>;
 
   ir::Type operand_type(unsigned i) const {
-    const char letter = ir::info(case_.op).signature[2 + i];
-    return letter == 'b' ? ir::b1 : letter == 'w' ? ir::u32 : case_.source;
+    const ir::Type fixed = ir::fixed_type(ir::signature_of(case_.op).source(i));
+    return fixed.is_none() ? case_.source : fixed;
   }
   bool is_field() const { return case_.op >= Op::ubfe && case_.op <= Op::bfi; }
   bool is_constant(unsigned variant, unsigned i) const { return variant == i + 1 || variant == count_ + 1; }

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/query.h"
+#include "compiler/ir/signature.h"
 #include "support/check.h"
 
 namespace lockstep::ir {
@@ -9,7 +10,7 @@ namespace {
 
 // Moves and their like are exact whatever their flags say, so they go without.
 bool takes_float_flags(const Function& fn, const Instr& instr, std::span<const Src> srcs) {
-  if (is_alu(instr.op)) return info(instr.op).signature.find_first_of("fF") != std::string_view::npos;
+  if (is_alu(instr.op)) return signature_of(instr.op).has_floats();
   if (instr.combine != Op::none) return instr.type.is_float();
   if (!is_macro(instr.op)) return false;
   const Type first = srcs.empty() ? no_type : fn.type(srcs[0].value);
@@ -19,13 +20,11 @@ bool takes_float_flags(const Function& fn, const Instr& instr, std::span<const S
 }  // namespace
 
 Type alu_result_type(Op op, std::span<const Type> sources, unsigned components) {
-  const std::string_view signature = info(op).signature;
-  if (signature[0] == 'b') return b1.vector(components);
-  if (signature[0] == 'w') return u32.vector(components);
-  if (signature[0] == 'q') return u64.vector(components);
-  const size_t same = signature.find(signature[0], 2);
-  LOCKSTEP_CHECK(same != std::string_view::npos && same - 2 < sources.size());
-  const Type type = sources[same - 2];
+  const Signature signature = signature_of(op);
+  if (const Type fixed = fixed_type(signature.result()); !fixed.is_none()) return fixed.vector(components);
+  const size_t same = signature.find_source(signature.result());
+  LOCKSTEP_CHECK(same < signature.arity() && same < sources.size());
+  const Type type = sources[same];
   return type.is_aggregate() ? type : type.vector(components);
 }
 
@@ -73,7 +72,8 @@ Value Builder::alu(Op op, Value a, Value b, Value c, Value d) {
 }
 
 Value Builder::alu_imm(Op op, Value a, uint64_t bits) {
-  return alu(op, a, fn.constant(info(op).signature[3] == 'w' ? u32 : fn.type(a).scalar(), bits));
+  const Type type = signature_of(op).source(1) == TypeClass::int32 ? u32 : fn.type(a).scalar();
+  return alu(op, a, fn.constant(type, bits));
 }
 
 Value Builder::convert(Op op, Type to, Value a) {

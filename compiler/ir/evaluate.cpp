@@ -2,6 +2,7 @@
 
 #include "compiler/ir/rounding.h"
 #include "compiler/ir/semantics.h"
+#include "compiler/ir/signature.h"
 #include "support/check.h"
 
 namespace lockstep::ir {
@@ -33,9 +34,9 @@ bool follows_rounding_mode(Op op) {
 AluForm alu_form(const Module& module, Op op, unsigned source_bits, unsigned result_bits) {
   AluForm form{op, static_cast<uint8_t>(source_bits), static_cast<uint8_t>(result_bits)};
   if (op <= Op::fabs) return form;
-  const std::string_view signature = info(op).signature;
-  const bool float_result = signature[0] == 'f' || signature[0] == 'F';
-  form.flush_sources = signature[2] == 'f' && module.controls(source_bits).denormals == Denormals::flush;
+  const Signature signature = signature_of(op);
+  const bool float_source = signature.source(0) == TypeClass::floating, float_result = is_floating(signature.result());
+  form.flush_sources = float_source && module.controls(source_bits).denormals == Denormals::flush;
   form.flush_result = float_result && module.controls(result_bits).denormals == Denormals::flush;
   if (follows_rounding_mode(op)) form.rounding = module.controls(result_bits).rounding;
   return form;
@@ -52,9 +53,9 @@ AluForm alu_form(const Module& module, const Function& fn, Value id) {
 
 uint64_t evaluate(const AluForm& form, std::array<uint64_t, 4> operands) {
   if (form.flush_sources) {
-    const std::string_view signature = info(form.op).signature;
-    for (size_t i = 0; i + 2 < signature.size(); ++i) {
-      if (signature[i + 2] == 'f') operands[i] = flush_denormal(operands[i], form.source_bits);
+    const Signature signature = signature_of(form.op);
+    for (size_t i = 0; i < signature.arity(); ++i) {
+      if (signature.source(i) == TypeClass::floating) operands[i] = flush_denormal(operands[i], form.source_bits);
     }
   }
   const Scalar scalar = scalar_for(form.op, form.source_bits, form.result_bits);

@@ -14,6 +14,7 @@
 
 #include "compiler/ir/builder.h"
 #include "compiler/ir/evaluate.h"
+#include "compiler/ir/signature.h"
 
 namespace lockstep::ir {
 
@@ -98,10 +99,8 @@ class Formula {
   uint8_t root_ = 0;
 };
 
-// As in the opcode table, for every operation that a formula may use.
-std::string_view signature_of(Op op);
-// Whether a letter of a signature stands for the one type that several sources may share.
-constexpr bool is_generic(char letter) { return letter == 'i' || letter == 'f' || letter == 'l' || letter == 'x'; }
+// Extends `signature_of` to every operation that a formula may use.
+Signature signature_in_formula(Op op);
 // Whether it makes a scalar of vectors.
 constexpr bool is_reduction(Op op) { return op == Op::fdot || op == Op::all || op == Op::any; }
 

@@ -16,21 +16,17 @@ Type reinterpreted(Type type) {
 }
 
 // None if the context must decide.
-Type type_of_letter(char letter, Type generic, unsigned bits) {
-  switch (letter) {
-    case 'b': return b1;
-    case 'w': return u32;
-    case 'q': return u64;
-    case 'I': return bits != 0 ? int_type(bits) : no_type;
-    case 'F': return bits != 0 ? float_type(bits) : no_type;
-    default: return generic;
-  }
+Type type_of_class(TypeClass of, Type generic, unsigned bits) {
+  if (is_generic(of)) return generic;
+  if (of == TypeClass::converted_integer) return bits != 0 ? int_type(bits) : no_type;
+  if (of == TypeClass::converted_float) return bits != 0 ? float_type(bits) : no_type;
+  return fixed_type(of);
 }
 
 Type generic_type(const Term& term, std::span<const Type> types) {
-  const std::string_view letters = signature_of(term.op).substr(2);
+  const Signature signature = signature_in_formula(term.op);
   for (unsigned i = 0; i < term.arity; ++i) {
-    if (is_generic(letters[i]) && !types[term.srcs[i]].is_none()) return types[term.srcs[i]];
+    if (is_generic(signature.source(i)) && !types[term.srcs[i]].is_none()) return types[term.srcs[i]];
   }
   return no_type;
 }
@@ -38,24 +34,25 @@ Type generic_type(const Term& term, std::span<const Type> types) {
 Type type_from_below(const Term& term, std::span<const Type> types, std::span<const Operand> arguments) {
   switch (term.kind) {
     case Term::Kind::parameter: return arguments[term.value].type.scalar();
-    case Term::Kind::integer: return term.bits == 1 ? b1 : type_of_letter('I', no_type, term.bits);
-    case Term::Kind::real: return type_of_letter('F', no_type, term.bits);
+    case Term::Kind::integer:
+      return term.bits == 1 ? b1 : type_of_class(TypeClass::converted_integer, no_type, term.bits);
+    case Term::Kind::real: return type_of_class(TypeClass::converted_float, no_type, term.bits);
     case Term::Kind::swizzle: return types[term.srcs[0]];
     case Term::Kind::operation:
       if (term.op == Op::bitcast) return reinterpreted(types[term.srcs[0]]);
-      return type_of_letter(signature_of(term.op)[0], generic_type(term, types), term.bits);
+      return type_of_class(signature_in_formula(term.op).result(), generic_type(term, types), term.bits);
     default: return no_type;
   }
 }
 
 void type_sources(const Term& term, Type type, std::span<Type> types) {
-  const std::string_view signature = signature_of(term.op);
-  Type generic = is_generic(signature[0]) ? type : generic_type(term, types);
+  const Signature signature = signature_in_formula(term.op);
+  Type generic = is_generic(signature.result()) ? type : generic_type(term, types);
   if (term.op == Op::bitcast) generic = reinterpreted(type);
   if (generic.is_none()) generic = u32;  // As in ult(bits(a), 32).
   for (unsigned i = 0; i < term.arity; ++i) {
     Type& source = types[term.srcs[i]];
-    if (source.is_none()) source = type_of_letter(signature[2 + i], generic, 0);
+    if (source.is_none()) source = type_of_class(signature.source(i), generic, 0);
   }
 }
 
@@ -174,12 +171,12 @@ Operand operand_of(const Function& fn, Value id, unsigned i) {
   return {fn.src(id, i), fn.type(fn.operand(id, i)).vector(components_read(fn, id, i))};
 }
 
-std::string_view signature_of(Op op) {
-  if (is_alu(op)) return info(op).signature;
-  if (is_system_value(op)) return "w:";
-  if (op == Op::fdot) return "f:ff";
-  if (op == Op::all || op == Op::any) return "b:b";
-  return op == Op::shuffle ? "x:xw" : "x:xxxx";
+Signature signature_in_formula(Op op) {
+  if (is_alu(op)) return signature_of(op);
+  if (is_system_value(op)) return Signature("w:");
+  if (op == Op::fdot) return Signature("f:ff");
+  if (op == Op::all || op == Op::any) return Signature("b:b");
+  return Signature(op == Op::shuffle ? "x:xw" : "x:xxxx");
 }
 
 void Formula::infer_types(std::span<const Operand> arguments, Type result, std::vector<Type>& types) const {

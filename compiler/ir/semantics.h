@@ -7,6 +7,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/ir.h"
+#include "compiler/ir/signature.h"
 
 namespace lockstep::ir::semantics {
 
@@ -91,9 +92,9 @@ using Unsigned = std::conditional_t<Bits == 64, uint64_t, uint32_t>;
 template <unsigned Bits>
 using Real = std::conditional_t<Bits == 32, float, double>;
 
-template <char Letter, unsigned Bits>
+template <TypeClass Class, unsigned Bits>
 [[gnu::always_inline]] inline auto operand(uint64_t raw) {
-  if constexpr (Letter != 'f') {
+  if constexpr (Class != TypeClass::floating) {
     return static_cast<Unsigned<Bits>>(raw);
   } else if constexpr (Bits == 32) {
     return std::bit_cast<float>(static_cast<uint32_t>(raw));
@@ -111,11 +112,11 @@ template <unsigned Bits>
   }
 }
 
-template <char Letter, unsigned Bits, class T>
+template <TypeClass Class, unsigned Bits, class T>
 [[gnu::always_inline]] inline Unsigned<Bits> result(T value) {
   if constexpr (std::is_same_v<T, Raw>) {
     return static_cast<Unsigned<Bits>>(value.bits);
-  } else if constexpr (Letter != 'f' && Letter != 'F') {
+  } else if constexpr (!is_floating(Class)) {
     return static_cast<Unsigned<Bits>>(value) & static_cast<Unsigned<Bits>>(low_mask(Bits));
   } else if constexpr (Bits == 16) {
     return double_to_half(static_cast<double>(value));
@@ -124,28 +125,30 @@ template <char Letter, unsigned Bits, class T>
   }
 }
 
-constexpr char letter(std::string_view signature, size_t source) {
-  return source + 2 < signature.size() ? signature[source + 2] : 'i';
+// Every meaning is given four operands. Those that the operation lacks count as integers.
+constexpr TypeClass operand_class(Signature signature, size_t source) {
+  return source < signature.arity() ? signature.source(source) : TypeClass::integer;
 }
 
 // `Meaning<op>::of<N, D>(a, b, c, d)` is the result for operands of N bits, as D bits.
 template <Op op>
 struct Meaning;
 
-#define LOCKSTEP_MEANING(name, types, algebra, expression)                                       \
-  template <>                                                                                    \
-  struct Meaning<Op::name> {                                                                     \
-    static constexpr std::string_view signature = types;                                         \
-    template <unsigned N, unsigned D>                                                            \
-    [[gnu::always_inline]] static auto of(uint64_t ra, uint64_t rb, uint64_t rc, uint64_t rd) {  \
-      [[maybe_unused]] const auto a = operand<letter(types, 0), N>(ra);                          \
-      [[maybe_unused]] const auto b = operand<letter(types, 1), N>(rb);                          \
-      [[maybe_unused]] const auto c = operand<letter(types, 2), N>(rc);                          \
-      [[maybe_unused]] const auto d = operand<letter(types, 3), N>(rd);                          \
-      [[maybe_unused]] const auto sa = signed_operand<N>(ra);                                    \
-      [[maybe_unused]] const auto sb = signed_operand < letter(types, 1) == 'w' ? 32 : N > (rb); \
-      return result<signature[0], D>(expression);                                                \
-    }                                                                                            \
+#define LOCKSTEP_MEANING(name, types, algebra, expression)                                      \
+  template <>                                                                                   \
+  struct Meaning<Op::name> {                                                                    \
+    static constexpr Signature signature{types};                                                \
+    template <unsigned N, unsigned D>                                                           \
+    [[gnu::always_inline]] static auto of(uint64_t ra, uint64_t rb, uint64_t rc, uint64_t rd) { \
+      [[maybe_unused]] const auto a = operand<operand_class(signature, 0), N>(ra);              \
+      [[maybe_unused]] const auto b = operand<operand_class(signature, 1), N>(rb);              \
+      [[maybe_unused]] const auto c = operand<operand_class(signature, 2), N>(rc);              \
+      [[maybe_unused]] const auto d = operand<operand_class(signature, 3), N>(rd);              \
+      constexpr unsigned b_bits = operand_class(signature, 1) == TypeClass::int32 ? 32 : N;     \
+      [[maybe_unused]] const auto sa = signed_operand<N>(ra);                                   \
+      [[maybe_unused]] const auto sb = signed_operand<b_bits>(rb);                              \
+      return result<signature.result(), D>(expression);                                         \
+    }                                                                                           \
   };
 LOCKSTEP_ALU_OPS(LOCKSTEP_MEANING)
 #undef LOCKSTEP_MEANING
@@ -154,23 +157,24 @@ LOCKSTEP_ALU_OPS(LOCKSTEP_MEANING)
 inline constexpr std::array<unsigned, 5> widths{1, 8, 16, 32, 64};
 constexpr unsigned width_index(unsigned bits) { return bits == 1 ? 0 : std::countr_zero(bits) - 2; }
 
-constexpr bool letter_allows(char type, unsigned bits) {
-  switch (type) {
-    case 'b': return bits == 1;
-    case 'w': return bits == 32;
-    case 'q': return bits == 64;
-    case 'f':
-    case 'F': return bits >= 16;
-    case 'i':
-    case 'I': return bits >= 8;
+constexpr bool allows_width(TypeClass of, unsigned bits) {
+  switch (of) {
+    case TypeClass::boolean:
+    case TypeClass::int32:
+    case TypeClass::int64: return bits == fixed_type(of).bits;
+    case TypeClass::floating:
+    case TypeClass::converted_float: return bits >= 16;
+    case TypeClass::integer:
+    case TypeClass::converted_integer: return bits >= 8;
     default: return true;
   }
 }
 
 // Whether an operation exists for sources of N bits and a result of D.
-constexpr bool has_form(std::string_view signature, unsigned n, unsigned d) {
-  const char source = signature[0] == 'x' ? 'x' : signature[2];
-  return letter_allows(source, n) && letter_allows(signature[0], d) && (signature[0] != source || n == d);
+constexpr bool has_form(Signature signature, unsigned n, unsigned d) {
+  const TypeClass to = signature.result();
+  const TypeClass from = to == TypeClass::any ? to : signature.source(0);  // A select's first source is its condition.
+  return allows_width(from, n) && allows_width(to, d) && (to != from || n == d);
 }
 
 // A table of `Instance<op, N, D>::run` for every form of every ALU operation, indexed by `form_index`.

@@ -5,29 +5,13 @@
 
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
+#include "compiler/ir/signature.h"
 
 namespace lockstep::ir {
 namespace {
 
 bool is_scalar_int(Type type) { return type.is_int() && type.components == 1; }
 bool is_ballot(Type type) { return type == u32.vector(4); }
-
-// For each letter of a signature, a bit for each `Kind` that it admits.
-constexpr auto kinds_of_letter = [] {
-  const auto bit = [](Kind kind) { return static_cast<uint8_t>(1U << static_cast<unsigned>(kind)); };
-  std::array<uint8_t, 128> kinds{};
-  kinds.fill(static_cast<uint8_t>(~bit(Kind::none)));
-  kinds['i'] = kinds['I'] = kinds['w'] = kinds['q'] = bit(Kind::integer);
-  kinds['f'] = kinds['F'] = bit(Kind::floating);
-  kinds['l'] = bit(Kind::integer) | bit(Kind::boolean);
-  kinds['b'] = bit(Kind::boolean);
-  return kinds;
-}();
-
-inline bool matches_letter(char letter, Type type) {
-  const unsigned bits = letter == 'w' ? 32 : letter == 'q' ? 64 : type.bits;
-  return (kinds_of_letter[letter] >> static_cast<unsigned>(type.kind) & 1) != 0 && type.bits == bits;
-}
 
 class InstructionChecker {
  public:
@@ -95,14 +79,14 @@ class InstructionChecker {
   }
 
   void alu() {
-    const std::string_view signature = info(instr_.op).signature;
+    const Signature signature = signature_of(instr_.op);
     const auto element = [](Type type) { return type.is_aggregate() ? type : type.scalar(); };
-    expect(matches_letter(signature[0], type_));
+    expect(admits(signature.result(), type_));
     for (size_t i = 0; i < srcs_.size(); ++i) {
-      const char letter = signature[i + 2];
-      expect(matches_letter(letter, src(i)));
-      if (letter == signature[0]) expect(element(src(i)) == element(type_));
-      if (letter == signature[2]) expect(element(src(i)) == element(src(0)));
+      const TypeClass of = signature.source(i);
+      expect(admits(of, src(i)));
+      if (of == signature.result()) expect(element(src(i)) == element(type_));
+      if (of == signature.source(0)) expect(element(src(i)) == element(src(0)));
     }
     const bool rounds = instr_.op >= Op::i2f && instr_.op <= Op::f2f;
     require(instr_.mode <= (rounds ? static_cast<uint8_t>(Rounding::down) : 0), "a rounding mode that does not apply");
@@ -251,10 +235,10 @@ class InstructionChecker {
   }
 
   bool combines(Type type) const {
-    if (instr_.combine >= Op::count) return false;
-    const std::string_view signature = info(instr_.combine).signature;
-    return signature.size() == 4 && signature[2] == signature[0] && signature[3] == signature[0] &&
-           matches_letter(signature[0], type);
+    if (instr_.combine >= Op::count || !is_alu(instr_.combine)) return false;
+    const Signature signature = signature_of(instr_.combine);
+    const TypeClass of = signature.result();
+    return signature.arity() == 2 && signature.source(0) == of && signature.source(1) == of && admits(of, type);
   }
 
   void memory() {

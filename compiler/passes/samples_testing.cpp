@@ -41,18 +41,10 @@ uint64_t float_size_sample(unsigned bits, Random& random) {
 
 }  // namespace
 
-std::vector<Type> types_of_letter(char letter) {
-  switch (letter) {
-    case 'b': return {b1};
-    case 'w': return {u32};
-    case 'q': return {u64};
-    case 'i':
-    case 'I': return {u8, u16, u32, u64};
-    case 'f':
-    case 'F': return {f16, f32, f64};
-    case 'l': return {b1, u8, u16, u32, u64};
-    default: return {b1, u8, u16, u32, u64, f16, f32, f64};
-  }
+std::vector<Type> types_in(TypeClass of) {
+  std::vector<Type> types{b1, u8, u16, u32, u64, f16, f32, f64};
+  std::erase_if(types, [&](Type type) { return !admits(of, type); });
+  return types;
 }
 
 uint64_t sample(Type type, Random& random) {

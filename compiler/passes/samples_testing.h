@@ -4,12 +4,13 @@
 #include <vector>
 
 #include "compiler/ir/ir.h"
+#include "compiler/ir/signature.h"
 #include "support/random.h"
 
 namespace lockstep::testing {
 
-// The scalar types that a letter of a signature allows.
-std::vector<ir::Type> types_of_letter(char letter);
+// The scalar types that are in a class.
+std::vector<ir::Type> types_in(ir::TypeClass of);
 
 // Mostly an edge value of the type, or one of its neighbours; otherwise random bits.
 uint64_t sample(ir::Type type, Random& random);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "compiler/ir/signature.h"
 #include "fuzz/gen/approximate.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/idiom_table.h"
@@ -173,20 +174,34 @@ class Instance {
   Op sibling(Op op) {
     const auto other = static_cast<Op>(static_cast<int>(op) + c_.random.pick({-2, -1, -1, 1, 1, 2}));
     const bool fits = ir::is_alu(op) && ir::is_alu(other) && is_exact_operation(other);
-    return fits && ir::info(other).signature == ir::info(op).signature ? other : op;
+    return fits && ir::signature_of(other) == ir::signature_of(op) ? other : op;
   }
 
   Type default_type(const Term& parent, size_t i) const {
-    const std::string_view signature = ir::info(parent.op).signature;
-    const char letter = signature.empty() ? ir::name_of(parent.op)[0] : signature[i + 2];
-    if (letter == 'f' || parent.operands[i].has_point) return floating_.scalar();
-    return letter == 'b' ? ir::b1 : letter == 'w' ? ir::u32 : integer_.scalar();
+    if (parent.operands[i].has_point) return floating_.scalar();
+    // A macro has no signature, but the names of those on floats start with an f.
+    if (!ir::is_alu(parent.op)) return ir::name_of(parent.op).starts_with('f') ? floating_.scalar() : integer_.scalar();
+    switch (ir::signature_of(parent.op).source(i)) {
+      case ir::TypeClass::floating: return floating_.scalar();
+      case ir::TypeClass::boolean: return ir::b1;
+      case ir::TypeClass::int32: return ir::u32;
+      default: return integer_.scalar();
+    }
+  }
+
+  // The scalar type that a conversion gives. None for other operations.
+  Type converted_type(Op op) const {
+    if (!ir::is_alu(op)) return Type();
+    switch (ir::signature_of(op).result()) {
+      case ir::TypeClass::converted_float: return floating_.scalar();
+      case ir::TypeClass::converted_integer: return integer_.scalar();
+      default: return Type();
+    }
   }
 
   Value operation(const Term& term, bool misses) {
-    const std::string_view signature = ir::info(term.op).signature;
     const auto same_type = [&](size_t i, size_t j) {
-      return signature.empty() || signature[i + 2] == signature[j + 2];
+      return !ir::is_alu(term.op) || ir::signature_of(term.op).source(i) == ir::signature_of(term.op).source(j);
     };
     Arguments arguments{};
     for (size_t i = 0; i < term.operands.size(); ++i) {
@@ -208,7 +223,7 @@ class Instance {
     const bool commutes = ir::is_commutative(op) && c_.random.percent(35);
     if (commutes || (misses && op == term.op && term.operands.size() == 2 && same_type(0, 1)))
       std::swap(arguments[0], arguments[1]);
-    Type to = signature.starts_with('F') ? floating_.scalar() : signature.starts_with('I') ? integer_.scalar() : Type();
+    Type to = converted_type(term.op);
     if (term.bits != 0) to.bits = static_cast<uint8_t>(term.bits);
     const Value result = apply(c_, op, arguments, to);
     // A rewrite must often hold for a part that has other users.

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "compiler/ir/floats.h"
+#include "compiler/ir/signature.h"
 #include "compiler/spirv/kernel_built_ins.h"
 
 namespace lockstep::gen {
 namespace {
 
 using ir::Op;
+using ir::TypeClass;
 
 uint32_t percent_of(Feature feature, Rules rules) {
   switch (feature) {
@@ -236,18 +238,16 @@ bool is_common(Op op) {
 
 void draw_menus(Random& random, Profile& profile) {
   for (auto op = Op::select; ir::is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
-    const std::string_view signature = ir::info(op).signature;
-    if (!is_exact_operation(op) || (profile.floats.empty() && signature.find_first_of("fF") != signature.npos))
-      continue;
-    if (!profile.has_integer(64) && signature.find('q') != signature.npos) continue;
+    const ir::Signature signature = ir::signature_of(op);
+    if (!is_exact_operation(op) || (profile.floats.empty() && signature.has_floats())) continue;
+    if (!profile.has_integer(64) && signature.has(TypeClass::int64)) continue;
     if (profile.avoids(op) && !is_basic(op)) continue;
     const uint32_t weight = is_common(op) ? random.between(1, 4) : random.pick<uint32_t>({0, 0, 1, 1, 3});
-    const auto offer = [&](std::vector<Op>& menu, std::string_view letters) {
-      if (letters.find(signature[0]) != letters.npos) menu.insert(menu.end(), weight, op);
-    };
-    offer(profile.integer_menu, "iIlwqx");
-    offer(profile.float_menu, "fFx");
-    offer(profile.boolean_menu, "bl");
+    const auto offer = [&](std::vector<Op>& menu) { menu.insert(menu.end(), weight, op); };
+    const TypeClass result = signature.result();
+    if (ir::admits_kind(result, ir::Kind::integer)) offer(profile.integer_menu);
+    if (ir::admits_kind(result, ir::Kind::floating)) offer(profile.float_menu);
+    if (result == TypeClass::boolean || result == TypeClass::logical) offer(profile.boolean_menu);
   }
 }
 

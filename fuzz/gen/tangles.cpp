@@ -2,6 +2,7 @@
 // shape of every peephole pattern, those that no table of idioms has included.
 #include <algorithm>
 
+#include "compiler/ir/signature.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/statements.h"
@@ -10,18 +11,7 @@
 namespace lockstep::gen {
 namespace {
 
-// Whether a source with this letter of a signature can have the type.
-bool takes(char letter, Type type) {
-  switch (letter) {
-    case 'i': return type.is_int();
-    case 'f': return type.is_float();
-    case 'l': return !type.is_float();
-    case 'b': return type.is_bool();
-    case 'w': return type.scalar() == ir::u32;
-    case 'q': return type.scalar() == ir::u64;
-    default: return true;
-  }
-}
+using ir::TypeClass;
 
 class Tangle {
  public:
@@ -112,32 +102,35 @@ class Tangle {
 
   bool step(Op op) {
     if (op == Op::bitcast) return reinterpret_latest();
-    const std::string_view signature = ir::info(op).signature, sources = signature.substr(2);
+    const ir::Signature signature = ir::signature_of(op);
     const size_t first = op == Op::select ? 1 : 0;
     const auto fits = [&](Type type) {
       if (op == Op::select && type.is_bool()) return false;
-      return takes(sources[first], type) && (signature[0] != 'i' || suits(c_, op, type));
+      return ir::admits(signature.source(first), type) &&
+             (signature.result() != TypeClass::integer || suits(c_, op, type));
     };
     const Value lead = c_.profile.avoids(op) ? Value::none : take(fits, 70);
     if (lead == Value::none) return false;
     const Type type = c_.type(lead);
     Arguments arguments{};
-    for (size_t i = 0; i < sources.size(); ++i) {
+    for (size_t i = 0; i < signature.arity(); ++i) {
       if (i == first) {
         arguments[i] = lead;
-      } else if (signature[0] == 'b' && c_.random.percent(30)) {
+      } else if (signature.result() == TypeClass::boolean && c_.random.percent(30)) {
         arguments[i] = c_.b().constant(type.scalar(), 0);
-      } else if (sources[i] == sources[first]) {
+      } else if (signature.source(i) == signature.source(first)) {
         arguments[i] = partner(type, lead);
-      } else if (sources[i] == 'b') {
+      } else if (signature.source(i) == TypeClass::boolean) {
         arguments[i] = partner(type.of(ir::b1), lead);
       } else {
         arguments[i] = c_.random.percent(80) ? shift_count(c_, type.bits) : varying(c_, ir::u32, 0);
       }
     }
-    const bool has_pair = sources.size() > first + 1 && sources[first] == sources[first + 1];
+    const bool has_pair = signature.arity() > first + 1 && signature.source(first) == signature.source(first + 1);
     if (has_pair && c_.random.percent(35)) std::swap(arguments[first], arguments[first + 1]);
-    const Type to = signature[0] == 'F' ? some_float(c_) : signature[0] == 'I' ? some_integer(c_) : Type();
+    Type to;
+    if (signature.result() == TypeClass::converted_float) to = some_float(c_);
+    if (signature.result() == TypeClass::converted_integer) to = some_integer(c_);
     nodes_.push_back({apply(c_, op, arguments, to), false});
     return true;
   }

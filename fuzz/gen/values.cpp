@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "compiler/ir/signature.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
 
 namespace lockstep::gen {
 namespace {
+
+using ir::TypeClass;
 
 // One of the latest few that match, so that related expressions meet. One that has no use yet comes first.
 Value from_pool(Context& c, Type type, bool only_pending) {
@@ -45,14 +48,14 @@ Value leaf(Context& c, Type type) {
   return c.share(input(c, type, {small ? Fill::Kind::small : Fill::Kind::stored}));
 }
 
-Type source_type(Context& c, Op op, char letter, Type result) {
-  if (letter == ir::info(op).signature[0]) return result;
-  switch (letter) {
-    case 'b': return c.random.percent(70) && op == Op::select ? ir::b1 : result.of(ir::b1);
-    case 'w': return op >= Op::ubfe && op <= Op::bfi ? ir::u32 : result.of(ir::u32);
-    case 'q': return result.of(ir::u64);
-    case 'f': return result.of(some_float(c));
-    case 'l': return result.of(c.random.percent(12) ? ir::b1 : some_integer(c));
+Type source_type(Context& c, Op op, TypeClass of, Type result) {
+  if (of == ir::signature_of(op).result()) return result;
+  switch (of) {
+    case TypeClass::boolean: return c.random.percent(70) && op == Op::select ? ir::b1 : result.of(ir::b1);
+    case TypeClass::int32: return op >= Op::ubfe && op <= Op::bfi ? ir::u32 : result.of(ir::u32);
+    case TypeClass::int64: return result.of(ir::u64);
+    case TypeClass::floating: return result.of(some_float(c));
+    case TypeClass::logical: return result.of(c.random.percent(12) ? ir::b1 : some_integer(c));
     default: break;
   }
   const bool counts_bits = op >= Op::bit_count && op <= Op::ifind_msb && !c.profile.is_opencl();
@@ -60,22 +63,23 @@ Type source_type(Context& c, Op op, char letter, Type result) {
 }
 
 Value operation(Context& c, Op op, Type type, unsigned depth) {
-  const std::string_view sources = ir::info(op).signature.substr(2);
+  const ir::Signature signature = ir::signature_of(op);
   const bool all_constant = c.random.percent(4);
-  const size_t lead = c.random.percent(85) ? 0 : c.random.below(sources.size());
+  const size_t lead = c.random.percent(85) ? 0 : c.random.below(signature.arity());
   Arguments arguments{};
   Type of;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    if (i == 0 || sources[i] != sources[i - 1]) of = source_type(c, op, sources[i], type);
-    const bool is_count = sources[i] == 'w' && i > 0 && op != Op::pack64;
+  for (size_t i = 0; i < signature.arity(); ++i) {
+    if (i == 0 || signature.source(i) != signature.source(i - 1)) of = source_type(c, op, signature.source(i), type);
+    const bool is_count = signature.source(i) == TypeClass::int32 && i > 0 && op != Op::pack64;
     if (all_constant) {
       arguments[i] = constant(c, of);
-    } else if (i == lead || sources[i] == 'b') {
+    } else if (i == lead || signature.source(i) == TypeClass::boolean) {
       arguments[i] = of == ir::b1 && op == Op::select ? condition(c) : varying(c, of, depth);
     } else if (is_count && c.random.percent(55)) {
       arguments[i] = shift_count(c, type.bits);
     } else {
-      const bool spread = of.components > 1 && i > lead && sources[i] == sources[lead] && c.random.percent(25);
+      const bool spread =
+          of.components > 1 && i > lead && signature.source(i) == signature.source(lead) && c.random.percent(25);
       arguments[i] = operand(c, spread ? of.scalar() : of, depth);
     }
   }
@@ -111,8 +115,8 @@ Value test_of_recent_work(Context& c) {
 }  // namespace
 
 bool suits(Context& c, Op op, Type type) {
-  const char result = ir::info(op).signature[0];
-  if ((result == 'w' && type.bits != 32) || (result == 'q' && type.bits != 64)) return false;
+  const TypeClass result = ir::signature_of(op).result();
+  if ((result == TypeClass::int32 && type.bits != 32) || (result == TypeClass::int64 && type.bits != 64)) return false;
   // A hundred or more machine instructions each.
   if (ir::is_integer_division(op) && type.bits * type.components >= 64)
     return type.components <= 2 && c.random.percent(15);
@@ -152,7 +156,8 @@ Value expression(Context& c, Type type, unsigned depth) {
   while (result == Value::none) {
     const Op op = c.random.pick(menu);
     // A boolean without a comparison under it would recurse without end.
-    if (type.is_bool() && depth == 0 && ir::info(op).signature[0] == 'l' && c.random.percent(80)) continue;
+    if (type.is_bool() && depth == 0 && ir::signature_of(op).result() == TypeClass::logical && c.random.percent(80))
+      continue;
     if (suits(c, op, type)) result = operation(c, op, type, depth);
   }
   // Hardware does these on the way, for free.

@@ -3,6 +3,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/query.h"
+#include "compiler/ir/signature.h"
 #include "fuzz/gen/numbers.h"
 #include "fuzz/mutate/changes.h"
 
@@ -15,20 +16,31 @@ namespace {
 // Neither Vulkan nor our compiler computes these to a double's precision.
 bool is_offered(Op op, Type type) { return type.bits != 64 || op < Op::fmod || op > Op::fatan2; }
 
-// An ALU operation with this signature, in which `l` and `i` count as one letter if the operands are integers.
-Op some_opcode(Random& random, std::string_view signature, Type operands) {
-  const auto same_letter = [&](char a, char b) {
-    return a == b || (operands.is_int() && (a == 'l' || a == 'i') && (b == 'l' || b == 'i'));
+// Whether two signatures are the same for operands of this type. Integers suit the logical operations too.
+bool are_alike(Signature a, Signature b, Type operands) {
+  const auto narrowed = [&](TypeClass of) {
+    return operands.is_int() && of == TypeClass::logical ? TypeClass::integer : of;
   };
+  if (a.arity() != b.arity() || narrowed(a.result()) != narrowed(b.result())) return false;
+  for (size_t i = 0; i < a.arity(); ++i) {
+    if (narrowed(a.source(i)) != narrowed(b.source(i))) return false;
+  }
+  return true;
+}
+
+Op some_opcode(Random& random, Signature signature, Type operands) {
   std::vector<Op> fitting;
   for (auto op = Op::mov; is_alu(op); op = static_cast<Op>(index_of(op) + 1)) {
-    const std::string_view other = info(op).signature;
-    if (std::equal(signature.begin(), signature.end(), other.begin(), other.end(), same_letter) &&
-        is_offered(op, operands)) {
-      fitting.push_back(op);
-    }
+    if (are_alike(signature, signature_of(op), operands) && is_offered(op, operands)) fitting.push_back(op);
   }
   return random.pick(fitting);
+}
+
+// The signature of an operation whose result and first source both have this type.
+Signature some_signature(Random& random, Type type) {
+  if (type.is_bool()) return Signature(random.pick({"l:l", "l:ll"}));
+  if (type.is_int()) return Signature(random.pick({"i:i", "i:ii", "i:ii", "i:iw"}));
+  return Signature(random.pick({"f:f", "f:ff", "f:ff", "f:fff"}));
 }
 
 // Without the flag, SPIR-V gets a guard around the operation, which hides the bare pattern.
@@ -45,7 +57,7 @@ bool change_opcode(const Site& site) {
     return is_alu(fn.op(one)) && fn.op(one) > Op::select && is_offered(fn.op(one), fn.type(fn.operand(one, 0)));
   });
   if (id == Value::none) return false;
-  const Op op = some_opcode(site.random, info(fn.op(id)).signature, fn.type(fn.operand(id, 0)));
+  const Op op = some_opcode(site.random, signature_of(fn.op(id)), fn.type(fn.operand(id, 0)));
   if (op == fn.op(id)) return false;
   fn[id].op = op;
   fn[id].flags &= ~Flag::promises;
@@ -86,17 +98,17 @@ bool insert_operation(const Site& site) {
   if (operand.user == Value::none) return false;
   const Value value = fn.operand(operand.user, operand.index);
   const Type type = fn.type(value);
-  const std::string_view signature = type.is_bool()  ? site.random.pick({"l:l", "l:ll"})
-                                     : type.is_int() ? site.random.pick({"i:i", "i:ii", "i:ii", "i:iw"})
-                                                     : site.random.pick({"f:f", "f:ff", "f:ff", "f:fff"});
+  const Signature signature = some_signature(site.random, type);
   const Op op = some_opcode(site.random, signature, type);
   Builder builder = site.at(before(fn, operand.user));
   builder.flags = (fn[value].flags | fn[operand.user].flags) & Flag::strict;
   std::array<Value, 3> sources{value};
-  for (size_t i = 1; i + 2 < signature.size(); ++i) {
-    sources[i] = signature[i + 2] == 'w' ? builder.word(site.random.below(type.bits)) : site.some_value(builder, type);
+  for (size_t i = 1; i < signature.arity(); ++i) {
+    const bool is_count = signature.source(i) == TypeClass::int32;
+    sources[i] = is_count ? builder.word(site.random.below(type.bits)) : site.some_value(builder, type);
   }
-  if (signature.size() > 3 && signature[3] != 'w' && site.random.percent(30)) std::swap(sources[0], sources[1]);
+  const bool may_swap = signature.arity() > 1 && signature.source(1) != TypeClass::int32;
+  if (may_swap && site.random.percent(30)) std::swap(sources[0], sources[1]);
   const Value result = builder.alu(op, sources[0], sources[1], sources[2]);
   maybe_make_partial(site, result);
   fn.srcs(operand.user)[operand.index].value = result;

@@ -1,23 +1,24 @@
 #include "interpreter/ir/kernels.h"
 
 #include "compiler/ir/semantics.h"
+#include "compiler/ir/signature.h"
 
 namespace lockstep::interpreter {
 namespace {
 
 using namespace ir::semantics;
 
-template <char Letter, unsigned Bits>
-using Lane = Unsigned<Letter == 'b' || Letter == 'w' ? 32 : Bits>;
+template <ir::TypeClass Class, unsigned Bits>
+using Lane = Unsigned<Class == ir::TypeClass::boolean || Class == ir::TypeClass::int32 ? 32 : Bits>;
 
 template <ir::Op op, unsigned N, unsigned D>
 struct KernelInstance {
-  static constexpr std::string_view signature = Meaning<op>::signature;
+  static constexpr ir::Signature signature = Meaning<op>::signature;
 
   template <size_t Source>
   [[gnu::always_inline]] static uint64_t at(const void* lanes, size_t lane) {
-    if constexpr (Source + 2 < signature.size()) {
-      Lane<signature[Source + 2], N> value;
+    if constexpr (Source < signature.arity()) {
+      Lane<signature.source(Source), N> value;
       std::memcpy(&value, static_cast<const uint8_t*>(lanes) + lane * sizeof value, sizeof value);
       return value;
     } else {

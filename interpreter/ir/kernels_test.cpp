@@ -9,6 +9,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/rounding.h"
+#include "compiler/ir/signature.h"
 #include "support/random.h"
 
 namespace lockstep::interpreter {
@@ -19,9 +20,12 @@ using Operands = std::array<uint64_t, 4>;
 
 uint64_t run_kernel(const AluForm& form, const Operands& operands, unsigned lane) {
   std::array<std::array<uint8_t, size_t{8} * lane_chunk>, 5> lanes{};
-  const std::string_view signature = info(form.op).signature;
-  for (size_t i = 0; i + 2 < signature.size(); ++i) {
-    const size_t size = form.source_bits == 64 && signature[i + 2] != 'w' && signature[i + 2] != 'b' ? 8 : 4;
+  const Signature signature = signature_of(form.op);
+  for (size_t i = 0; i < signature.arity(); ++i) {
+    const size_t size =
+        form.source_bits == 64 && signature.source(i) != TypeClass::int32 && signature.source(i) != TypeClass::boolean
+            ? 8
+            : 4;
     std::memcpy(&lanes[i][size * lane], &operands[i], size);
   }
   const std::array<const void*, 4> sources{lanes[0].data(), lanes[1].data(), lanes[2].data(), lanes[3].data()};
@@ -92,7 +96,7 @@ void expect_correct_rounding(const AluForm& form) {
   for (unsigned i = 0; i < 3000; ++i) {
     Operands operands{};
     for (uint64_t& operand : operands) {
-      if (info(form.op).signature[2] == 'f') {
+      if (signature_of(form.op).source(0) == TypeClass::floating) {
         operand = draw_float(random, form.source_bits);
       } else {
         operand = random.next() & low_mask(form.source_bits);
@@ -139,14 +143,15 @@ TEST(Kernels, EveryInstructionSetGivesThePortableBits) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     for (auto op = Op::mov; is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
-      const std::string_view signature = info(op).signature;
-      const AluForm form{op, 32, static_cast<uint8_t>(signature[0] == 'b' ? 1 : 32)};
+      const Signature signature = signature_of(op);
+      const AluForm form{op, 32, static_cast<uint8_t>(signature.result() == TypeClass::boolean ? 1 : 32)};
       for (size_t round = 0; round < 200 && kernel_for(form) != portable_kernel_for(form); ++round) {
         std::array<std::array<uint32_t, lanes>, 5> values{};
-        for (size_t i = 0; i + 2 < signature.size(); ++i) {
+        for (size_t i = 0; i < signature.arity(); ++i) {
           for (uint32_t& value : values[i]) {
-            value = static_cast<uint32_t>(signature[i + 2] == 'b' ? random.below(2) : draw_float(random, 32));
-            if (round % 2 == 0 && signature[i + 2] == 'f' && !is_finite(value, 32)) value = 0;
+            value = static_cast<uint32_t>(signature.source(i) == TypeClass::boolean ? random.below(2)
+                                                                                    : draw_float(random, 32));
+            if (round % 2 == 0 && signature.source(i) == TypeClass::floating && !is_finite(value, 32)) value = 0;
           }
         }
         const std::array<const void*, 4> sources{values[0].data(), values[1].data(), values[2].data()};
@@ -165,19 +170,19 @@ TEST(Kernels, AgreeWithTheEvaluatorInEveryForm) {
   Random random(1);
   unsigned forms = 0;
   for (auto op = Op::mov; is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
-    const std::string_view signature = info(op).signature;
+    const Signature signature = signature_of(op);
     for (size_t pair = 0; pair < 25; ++pair) {
       const AluForm form{op, widths[pair / 5], widths[pair % 5]};
       if (!kernel_for(form)) continue;
       ++forms;
       for (unsigned lane = 0; lane < 4 * lane_chunk; ++lane) {
         Operands operands{};
-        for (size_t i = 0; i + 2 < signature.size(); ++i) {
-          const char letter = signature[i + 2];
-          operands[i] = letter == 'f' ? draw_float(random, form.source_bits)
-                                      : random.next() & low_mask(letter == 'b'   ? 1
-                                                                 : letter == 'w' ? 4
-                                                                                 : form.source_bits);
+        for (size_t i = 0; i < signature.arity(); ++i) {
+          const TypeClass of = signature.source(i);
+          unsigned bits = form.source_bits;
+          if (of == TypeClass::boolean) bits = 1;
+          if (of == TypeClass::int32) bits = 4;
+          operands[i] = of == TypeClass::floating ? draw_float(random, bits) : random.next() & low_mask(bits);
         }
         const uint64_t actual = run_kernel(form, operands, lane % lane_chunk), expected = evaluate(form, operands);
         if (op > Op::fabs && form.result_bits >= 16 && is_nan(actual, form.result_bits) &&

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/rounding.h"
+#include "compiler/ir/signature.h"
 #include "interpreter/ir/draw.h"
 #include "interpreter/ir/interpreter.h"
 #include "interpreter/ir/tracer.h"
@@ -235,9 +236,9 @@ void Machine::alu(const Step& step) {
   std::array<const void*, 4> sources{slots_[step.src[0]], slots_[step.src[1]], slots_[step.src[2]],
                                      slots_[step.src[3]]};
   if (step.form.flush_sources) {
-    const std::string_view letters = ir::info(step.form.op).signature.substr(2);
-    for (size_t i = 0; i < letters.size(); ++i) {
-      if (letters[i] != 'f') continue;
+    const ir::Signature signature = ir::signature_of(step.form.op);
+    for (size_t i = 0; i < signature.arity(); ++i) {
+      if (signature.source(i) != ir::TypeClass::floating) continue;
       uint32_t* const flushed = temporary_ + (i + 1) * 2 * padded_;
       flush_denormals(flushed, slots_[step.src[i]], step.form.source_bits);
       sources[i] = flushed;

@@ -3,6 +3,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/marks.h"
+#include "compiler/ir/signature.h"
 
 namespace lockstep::interpreter {
 
@@ -34,11 +35,12 @@ AluRules::AluRules(const ir::Module& module, Rules rules, Dialect dialect, const
       flags_(flags),
       facts_(facts),
       bound_(vulkan_bound(op_)) {
-  const std::string_view signature = ir::info(op_).signature;
+  const ir::Signature signature = ir::signature_of(op_);
   const bool is_vulkan = rules == Rules::vulkan, has_mode = form.rounding != ir::Rounding::unspecified;
-  sources_ = static_cast<unsigned>(signature.size() - 2);
-  float_sources_ = static_cast<unsigned>(std::count(signature.begin() + 2, signature.end(), 'f'));
-  float_result_ = signature[0] == 'f' || signature[0] == 'F';
+  sources_ = static_cast<unsigned>(signature.arity());
+  float_sources_ = 0;
+  for (unsigned i = 0; i < sources_; ++i) float_sources_ += signature.source(i) == ir::TypeClass::floating;
+  float_result_ = ir::is_floating(signature.result());
   exact_ = flags & Flag::exact && !dialect.fast_math;
   const bool is_covered = bound_ && bound_->keeps_specials && !(flags & Mark::ignores_specials);
   preserve_ = flags & Flag::preserve && !dialect.fast_math && (!is_vulkan || is_covered);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "compiler/ir/marks.h"
+#include "compiler/ir/signature.h"
 #include "interpreter/tracking/float_sets.h"
 #include "interpreter/tracking/inherited.h"
 
@@ -49,7 +50,8 @@ void Tracker::begin_workgroup(const Machine& machine) {
   convergence_.reset();
   for (const Step& step : code.steps) {
     if (step.action == Action::subgroup && rules_ != Rules::ieee) convergence_.emplace();
-    const bool is_float_source = step.action == Action::alu && ir::info(step.op).signature[2] == 'f';
+    const bool is_float_source =
+        step.action == Action::alu && ir::signature_of(step.op).source(0) == ir::TypeClass::floating;
     if (is_float_source && step.flags & ir::Flag::preserve) preserves_[step.form.source_bits / 32] = true;
   }
 }

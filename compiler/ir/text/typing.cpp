@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/ir/signature.h"
+
 namespace lockstep::ir::text {
 namespace {
 
@@ -9,20 +11,18 @@ Type nth(std::span<const Type> types, size_t i) { return i < types.size() ? type
 Type scalar_of(Type type) { return type.is_numeric() ? type.scalar() : type; }
 bool among(Op op, Op first, Op last) { return op >= first && op <= last; }
 
-// The scalar type that a letter of an ALU signature stands for.
-Type letter_type(std::string_view signature, char letter, std::span<const Type> operands) {
-  if (letter == 'b') return b1;
-  if (letter == 'w') return u32;
-  if (letter == 'q') return u64;
-  for (size_t i = 2; i < signature.size(); ++i) {
-    if (signature[i] == letter && !nth(operands, i - 2).is_none()) return scalar_of(operands[i - 2]);
+// The scalar type that a class in an ALU signature stands for, given the operands whose types are known.
+Type class_type(Signature signature, TypeClass of, std::span<const Type> operands) {
+  if (const Type fixed = fixed_type(of); !fixed.is_none()) return fixed;
+  for (size_t i = 0; i < signature.arity(); ++i) {
+    if (signature.source(i) == of && !nth(operands, i).is_none()) return scalar_of(operands[i]);
   }
-  return letter == 'f' ? f32 : no_type;
+  return of == TypeClass::floating ? f32 : no_type;
 }
 
 Type alu_result(Op op, std::span<const Type> operands) {
-  const std::string_view signature = info(op).signature;
-  const Type scalar = letter_type(signature, signature[0], operands);
+  const Signature signature = signature_of(op);
+  const Type scalar = class_type(signature, signature.result(), operands);
   unsigned components = 1;
   for (const Type operand : operands) components = std::max<unsigned>(components, operand.components);
   return scalar.is_numeric() ? scalar.vector(components) : scalar;
@@ -125,10 +125,10 @@ Type Typing::operand(const Instr& instr, std::span<const Type> operands, unsigne
   const Type first = nth(operands, 0);
   const Type own = instr.type.is_none() ? first : instr.type;
   if (is_alu(instr.op)) {
-    const std::string_view signature = info(instr.op).signature;
-    if (i + 2 >= signature.size()) return no_type;
-    if (signature[i + 2] == signature[0] && !instr.type.is_none()) return scalar_of(instr.type);
-    return letter_type(signature, signature[i + 2], operands);
+    const Signature signature = signature_of(instr.op);
+    if (i >= signature.arity()) return no_type;
+    if (signature.source(i) == signature.result() && !instr.type.is_none()) return scalar_of(instr.type);
+    return class_type(signature, signature.source(i), operands);
   }
   if (has_one_type_throughout(instr.op) || (i == 0 && keeps_first_type(instr.op))) return own;
   switch (instr.op) {

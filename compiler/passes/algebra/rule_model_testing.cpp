@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/ir/floats.h"
+#include "compiler/ir/signature.h"
 #include "compiler/passes/rewrite.h"
 #include "compiler/passes/samples_testing.h"
 
@@ -24,14 +25,15 @@ void type_sources(const Formula& pattern, size_t end, const Typing& partial, std
   if (!term.admits(type)) return;
   if (term.kind != Term::Kind::operation) return type_sources(pattern, end - 1, partial, all);
 
-  const std::string_view signature = signature_of(term.op);
-  const std::vector<Type> results = types_of_letter(signature[0]);
+  const Signature signature = signature_in_formula(term.op);
+  const std::vector<Type> results = types_in(signature.result());
   if (std::find(results.begin(), results.end(), type) == results.end()) return;
-  for (Type generic : is_generic(signature[0]) ? std::vector{type} : types_of_letter(signature[2])) {
+  const TypeClass first_source = signature.arity() == 0 ? TypeClass::any : signature.source(0);
+  for (Type generic : is_generic(signature.result()) ? std::vector{type} : types_in(first_source)) {
     Typing typing = partial;
     bool consistent = true;
     for (unsigned i = 0; i < term.arity; ++i) {
-      const Type wanted = is_generic(signature[2 + i]) ? generic : types_of_letter(signature[2 + i])[0];
+      const Type wanted = is_generic(signature.source(i)) ? generic : fixed_type(signature.source(i));
       consistent &= typing[term.srcs[i]].is_none() || typing[term.srcs[i]] == wanted;
       typing[term.srcs[i]] = wanted;
     }
@@ -64,7 +66,7 @@ bool refines(const Legal& actual, const Legal& legal, Type type, bool may_round)
 
 std::vector<Typing> typings_of(const Formula& pattern) {
   std::vector<Typing> all;
-  for (Type result : types_of_letter('x')) {
+  for (Type result : types_in(TypeClass::any)) {
     Typing typing(pattern.terms().size());
     typing[pattern.root()] = result;
     type_sources(pattern, typing.size(), typing, all);
@@ -84,12 +86,13 @@ Legal legal_result(const AluForm& form, Flags flags, const std::array<Legal, 4>&
     return out;
   }
 
-  const std::string_view signature = info(form.op).signature;
+  const Signature signature = signature_of(form.op);
   const bool preserves = flags & Flag::preserve;
-  for (size_t i = 2; i < signature.size(); ++i) {
-    out.undefined |= !preserves && signature[i] == 'f' && !is_finite(operands[i - 2], form.source_bits);
+  for (size_t i = 0; i < signature.arity(); ++i) {
+    out.undefined |=
+        !preserves && signature.source(i) == TypeClass::floating && !is_finite(operands[i], form.source_bits);
   }
-  if (signature[0] != 'f' && signature[0] != 'F') return out;
+  if (!is_floating(signature.result())) return out;
   out.undefined |= !preserves && !is_finite(out.bits, form.result_bits);
   out.any_nan = is_nan(out.bits, form.result_bits);
   const bool picks = form.op == Op::fmin || form.op == Op::fmax;

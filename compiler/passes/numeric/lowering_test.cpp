@@ -5,6 +5,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/formula.h"
+#include "compiler/ir/signature.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/ir/walk.h"
@@ -28,8 +29,8 @@ struct Case {
   std::optional<uint64_t> divisor;  // A constant second source.
 
   Type type_of(unsigned i) const {
-    const char letter = info(op).signature[2 + i];
-    return is_generic(letter) ? source : types_of_letter(letter)[0];
+    const TypeClass of = signature_of(op).source(i);
+    return is_generic(of) ? source : fixed_type(of);
   }
 };
 
@@ -168,9 +169,9 @@ void check(Module module, const Case& test, uint32_t switches, Random& random) {
 std::vector<Case> every_form() {
   std::vector<Case> cases;
   for (Op op = Op::select; is_alu(op); op = static_cast<Op>(index_of(op) + 1)) {
-    const std::string_view signature = info(op).signature;
-    for (Type source : types_of_letter(signature[op == Op::select ? 3 : 2])) {
-      for (Type result : is_generic(signature[0]) ? std::vector{source} : types_of_letter(signature[0])) {
+    const Signature signature = signature_of(op);
+    for (Type source : types_in(signature.source(op == Op::select ? 1 : 0))) {
+      for (Type result : is_generic(signature.result()) ? std::vector{source} : types_in(signature.result())) {
         if (op < Op::b2i || source != result) cases.push_back({op, source, result});
       }
     }
@@ -207,7 +208,7 @@ TEST(DivisionByConstants, NeedsNoDivisionAndComputesTheSame) {
   const Module module = modules_with_each_float_control()[0];
   Random random(1);
   for (Op op : {Op::udiv, Op::umod, Op::idiv, Op::irem, Op::imod}) {
-    for (Type type : types_of_letter('i')) {
+    for (Type type : types_in(TypeClass::integer)) {
       std::vector<uint64_t> divisors{1, 3, 7, 10, low_mask(type.bits), sign_bit(type.bits), low_mask(type.bits) - 6};
       while (divisors.size() < 24) divisors.push_back(std::max<uint64_t>(sample(type, random), 2));
       for (uint64_t divisor : divisors) check(module, {op, type, type, Rounding::unspecified, divisor}, 0, random);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "compiler/ir/floats.h"
+#include "compiler/ir/signature.h"
 #include "compiler/spirv/read/instructions.h"
 
 namespace lockstep::spirv::reading {
@@ -47,17 +48,17 @@ void read_decorations(Body& body, Id id, ir::Instr& instr, Src& first) {
 
 // Where the IR has a 32-bit integer, SPIR-V allows any width, and a scalar among vectors.
 Value emit_alu(Builder& b, ir::Instr instr, std::span<Src> srcs) {
-  const std::string_view signature = ir::info(instr.op).signature;
+  const ir::Signature signature = ir::signature_of(instr.op);
   const Type type = instr.type;
   for (size_t i = 0; i < srcs.size(); ++i) {
     const Type source = b.fn.type(srcs[i].value);
-    if (signature[2 + i] == 'w' && source.bits != 32) {
+    if (signature.source(i) == ir::TypeClass::int32 && source.bits != 32) {
       srcs[i] = instr.op == Op::fldexp ? saturate(b, srcs[i].value, true, ir::u32, true)
                                        : b.convert(Op::u2u, ir::u32, srcs[i].value);
     }
     if (source.components == 1 && type.components > 1) srcs[i] = srcs[i].channel(0);
   }
-  if (signature[0] != 'w') return b.emit(instr, srcs);
+  if (signature.result() != ir::TypeClass::int32) return b.emit(instr, srcs);
   instr.type = type.of(ir::u32);
   return b.convert(Op::i2i, type, b.emit(instr, srcs));
 }

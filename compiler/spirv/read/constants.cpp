@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "compiler/ir/evaluate.h"
+#include "compiler/ir/signature.h"
 #include "compiler/spirv/read/declarations.h"
 #include "compiler/spirv/read/lookup.h"
 
@@ -19,16 +20,16 @@ bool defines_constant(spv::Op op) {
 
 // The validator does not look at the types in an OpSpecConstantOp. `types` has the result's and then each operand's.
 bool fits_signature(ir::Op op, std::span<const Type> types) {
-  const std::string_view signature = ir::info(op).signature;
-  const auto letter = [&](size_t i) { return signature[i == 0 ? 0 : i + 1]; };
+  const ir::Signature signature = ir::signature_of(op);
+  const auto class_of = [&](size_t i) { return i == 0 ? signature.result() : signature.source(i - 1); };
   for (size_t i = 0; i < types.size(); ++i) {
-    const std::string_view letters = types[i].is_float() ? "fFx" : types[i].is_int() ? "iIlwx" : "blx";
-    if (!types[i].is_numeric() || letters.find(letter(i)) == std::string_view::npos) return false;
+    if (!types[i].is_numeric() || !ir::admits_kind(class_of(i), types[i].kind)) return false;
     for (size_t other = 0; other < i; ++other) {
-      if (letter(other) == letter(i) && types[other].scalar() != types[i].scalar()) return false;
+      if (class_of(other) == class_of(i) && types[other].scalar() != types[i].scalar()) return false;
     }
   }
-  return letter(0) != 'w' || types[0].bits == 32;
+  // Only the result is held to the IR's width: SPIR-V allows a shift count of any.
+  return ir::admits(signature.result(), types[0]);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "compiler/ir/floats.h"
+#include "compiler/ir/signature.h"
 #include "compiler/passes/algebra/proof/smt_opcodes_testing.h"
 #include "compiler/passes/rewrite.h"
 
@@ -24,8 +25,6 @@ std::string at_widths(std::string_view model, const AluForm& form) {
   std::string text = replaced(std::string(model), "$", std::to_string(form.source_bits));
   return replaced(replaced(std::move(text), "# ", result + " "), "#)", result + ")");
 }
-
-std::string_view source_letters(Op op) { return op == Op::bitcast ? "x" : info(op).signature.substr(2); }
 
 std::string with_sources(const std::array<Symbol, 4>& sources, const std::string& expression) {
   std::string bindings;
@@ -87,8 +86,8 @@ std::string SmtScript::result_value(const AluForm& form, const Conditions& condi
   if (passes::is_bit_exact(form.op)) return with_sources(sources, at_widths(model, form));
 
   std::string floats = fmt::format("(rm {})", conditions.rounding);
-  const std::string_view letters = source_letters(form.op);
-  for (size_t i = 0; i < letters.size() && letters[i] == 'f'; ++i) {
+  const Signature signature = form.op == Op::bitcast ? Signature("x:x") : signature_of(form.op);
+  for (size_t i = 0; i < signature.arity() && signature.source(i) == TypeClass::floating; ++i) {
     floats += fmt::format("({} (flush$ {} {}))", "xy"[i], conditions.flushes_sources, "abc"[i]);
   }
   if (result.is_float()) model = fmt::format("(flush# {} {})", conditions.flushes_result, model);
@@ -97,11 +96,11 @@ std::string SmtScript::result_value(const AluForm& form, const Conditions& condi
 
 void SmtScript::add_float_law(const AluForm& form, const Conditions& conditions, const std::array<Symbol, 4>& sources,
                               Symbol& out) {
-  const std::string_view signature = info(form.op).signature;
-  const bool is_float = signature[0] == 'f' || signature[0] == 'F';
+  const Signature signature = signature_of(form.op);
+  const bool is_float = is_floating(signature.result());
   std::string finite = is_float ? "(is_finite# " + out.value + ")" : "true";
-  for (size_t i = 2; i < signature.size(); ++i) {
-    if (signature[i] == 'f') finite += " (is_finite$ " + sources[i - 2].value + ")";
+  for (size_t i = 0; i < signature.arity(); ++i) {
+    if (signature.source(i) == TypeClass::floating) finite += " (is_finite$ " + sources[i].value + ")";
   }
   out.undefined =
       at_widths(fmt::format("(or {} (not (or {} (and {}))))", out.undefined, conditions.preserves, finite), form);
