@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/ir/graphics.h"
+#include "compiler/ir/restrictions.h"
 
 namespace lockstep::ir {
 namespace {
@@ -20,7 +21,7 @@ bool belongs_to_stage(Op op, ShaderStage stage) {
   }
   if (op == Op::vertex_index || op == Op::instance_index) return stage == ShaderStage::vertex;
   if (op == Op::load_input || op == Op::store_output) return stage != ShaderStage::compute;
-  return op < Op::frag_coord || op > Op::sample_bias || stage == ShaderStage::fragment;
+  return !is_fragment_only(op) || stage == ShaderStage::fragment;
 }
 
 class GraphicsChecker {

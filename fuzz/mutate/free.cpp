@@ -3,6 +3,7 @@
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/query.h"
+#include "compiler/ir/restrictions.h"
 #include "compiler/ir/signature.h"
 #include "fuzz/gen/numbers.h"
 #include "fuzz/mutate/changes.h"
@@ -45,10 +46,7 @@ Signature some_signature(Random& random, Type type) {
 
 // Without the flag, SPIR-V gets a guard around the operation, which hides the bare pattern.
 void maybe_make_partial(const Site& site, Value id) {
-  const Op op = site.fn.op(id);
-  const bool has_domain =
-      is_integer_division(op) || (op >= Op::ishl && op <= Op::ushr) || op == Op::f2i || op == Op::f2u;
-  if (has_domain && site.random.percent(70)) site.fn[id].flags |= Flag::partial;
+  if (is_guarded_unless_partial(site.fn.op(id)) && site.random.percent(70)) site.fn[id].flags |= Flag::partial;
 }
 
 bool change_opcode(const Site& site) {

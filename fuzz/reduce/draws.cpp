@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/ir/restrictions.h"
 #include "compiler/ir/walk.h"
 #include "fuzz/reduce/probes.h"
 #include "interpreter/graphics/image.h"
@@ -76,7 +77,7 @@ bool goes_through(const Function& fn, Value id, Op op, Space space) {
 }
 
 bool needs_fragment(const Function& fn, Value id) {
-  return (fn.op(id) >= Op::frag_coord && fn.op(id) <= Op::sample_bias) || goes_through(fn, id, Op::load, Space::input);
+  return is_fragment_only(fn.op(id)) || goes_through(fn, id, Op::load, Space::input);
 }
 
 // What only a fragment has is loaded from buffers that hold what the first pixel saw, and outputs go to buffers.

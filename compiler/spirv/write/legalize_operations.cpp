@@ -1,6 +1,7 @@
 #include "compiler/ir/builder.h"
 #include "compiler/ir/floats.h"
 #include "compiler/ir/query.h"
+#include "compiler/ir/restrictions.h"
 #include "compiler/spirv/write/legalize.h"
 
 namespace lockstep::spirv::writing {
@@ -19,14 +20,10 @@ class Rewrite {
   Value build() {
     const bool total = !instr_.has(Flag::partial);
     const Op op = instr_.op;
-    if (ir::is_integer_division(op)) return total ? division() : Value::none;
-    if (op >= Op::ishl && op <= Op::ushr) return total ? shift() : Value::none;
+    if (ir::is_guarded_unless_partial(op)) return total ? with_guards() : Value::none;
     if (op >= Op::ubfe && op <= Op::ifind_msb) return bit_operation();
-    if (in_kernel() && (op == Op::f2i || op == Op::f2u || op == Op::fldexp)) return Value::none;
     switch (op) {
-      case Op::f2i:
-      case Op::f2u: return total ? saturating_conversion() : Value::none;
-      case Op::fldexp: return total ? scaling() : Value::none;
+      case Op::fldexp: return total && !in_kernel() ? scaling() : Value::none;
       case Op::frcp: return reciprocal();
       case Op::pack64: return pack();
       case Op::unpack64_lo: return low(source(0));
@@ -68,6 +65,12 @@ class Rewrite {
       if (ir::constant_component(fn_, fn_.src(count, 1), i).value_or(UINT32_MAX) >= instr_.type.bits) return false;
     }
     return true;
+  }
+
+  Value with_guards() {
+    if (ir::is_integer_division(instr_.op)) return division();
+    if (instr_.op == Op::f2i || instr_.op == Op::f2u) return in_kernel() ? Value::none : saturating_conversion();
+    return shift();
   }
 
   Value shift() {
