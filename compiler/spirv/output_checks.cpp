@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "compiler/spirv/read/program.h"
+#include "compiler/spirv/read/translation.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -39,24 +39,24 @@ void require_distinct_cases(const Index& index, Instruction in) {
 }
 
 // The validator knows an array's length only if that is a plain constant of 32 bits.
-void require_all_elements(reading::Program& program, Instruction in) {
-  const Instruction type = program.index.definition(in[1]);
-  if (type.op() == Op::OpTypeArray && program.user.integer(type[3]) != in.size() - 3)
+void require_all_elements(reading::Translation& translation, Instruction in) {
+  const Instruction type = translation.index.definition(in[1]);
+  if (type.op() == Op::OpTypeArray && translation.user.integer(type[3]) != in.size() - 3)
     reject("a composite has the wrong number of parts");
 }
 
-void check_instruction(reading::Program& program, Instruction in) {
+void check_instruction(reading::Translation& translation, Instruction in) {
   switch (in.op()) {
     case Op::OpConstantComposite:
     case Op::OpSpecConstantComposite:
-    case Op::OpSpecConstantOp: program.user.constant(in[2]); return;
-    case Op::OpCompositeConstruct: return require_all_elements(program, in);
-    case Op::OpSwitch: return require_distinct_cases(program.index, in);
+    case Op::OpSpecConstantOp: translation.user.constant(in[2]); return;
+    case Op::OpCompositeConstruct: return require_all_elements(translation, in);
+    case Op::OpSwitch: return require_distinct_cases(translation.index, in);
     case Op::OpVariable:
-    case Op::OpSpecConstant: return require_one_value_each(program.index, in[2]);
+    case Op::OpSpecConstant: return require_one_value_each(translation.index, in[2]);
     case Op::OpTypeArray:
     case Op::OpTypeRuntimeArray:
-    case Op::OpTypeStruct: return require_one_value_each(program.index, in[1]);
+    case Op::OpTypeStruct: return require_one_value_each(translation.index, in[1]);
     default: return;
   }
 }
@@ -107,9 +107,9 @@ std::optional<std::string> first_new(Names (*list)(const Binary&), const Binary&
 std::optional<std::string> find_overlooked_fault(const Binary& binary, const EntryPoint& entry) {
   uint32_t position = 0;
   const Result<Done> checked = guarded([&] {
-    reading::Program program(binary, entry, position);
+    reading::Translation translation(binary, entry, position);
     for (const Instruction in : Instructions(binary.words)) {
-      const Result<Done> one = guarded([&] { return check_instruction(program, in), Done(); });
+      const Result<Done> one = guarded([&] { return check_instruction(translation, in), Done(); });
       if (!one && one.error().kind == ErrorKind::bad_input) reject(one.error().message);
       ++position;
     }

@@ -9,7 +9,7 @@ namespace lockstep::spirv {
 namespace {
 
 using reading::Id;
-using reading::Program;
+using reading::Translation;
 
 std::optional<ir::ShaderStage> stage_of(Instruction entry_point) {
   switch (entry_point.as<spv::ExecutionModel>(1)) {
@@ -27,17 +27,17 @@ std::optional<ir::ShaderStage> stage_of(Instruction entry_point) {
   unsupported(fmt::format("{} shaders", model < stages.size() ? stages[model] : "mesh, task and ray tracing"));
 }
 
-Instruction find_entry_point(const Program& program) {
-  const std::vector<Instruction>& all = program.index.entry_points;
+Instruction find_entry_point(const Translation& translation) {
+  const std::vector<Instruction>& all = translation.index.entry_points;
   if (all.empty()) reject("there is no entry point");
-  std::string_view name = program.entry.name;
+  std::string_view name = translation.entry.name;
   if (name.empty()) name = all.size() == 1 ? all[0].string(3) : "main";
   std::string names;
   std::optional<Instruction> found;
   // Entry points of several stages may share a name.
   const auto rank = [&](Instruction one) {
     const std::optional<ir::ShaderStage> stage = stage_of(one);
-    return !stage ? 4 : stage == program.entry.stage ? 0 : 1 + static_cast<int>(*stage);
+    return !stage ? 4 : stage == translation.entry.stage ? 0 : 1 + static_cast<int>(*stage);
   };
   for (const Instruction one : all) {
     if (one.string(3) == name && (!found || rank(one) < rank(*found))) found = one;
@@ -49,8 +49,8 @@ Instruction find_entry_point(const Program& program) {
 
 using Size = std::array<uint64_t, 3>;
 
-void apply_execution_mode(Program& program, Instruction in, std::optional<Size>& size) {
-  ir::Module& module = program.module;
+void apply_execution_mode(Translation& translation, Instruction in, std::optional<Size>& size) {
+  ir::Module& module = translation.module;
   const auto width = [&] {
     if (in[3] != 16 && in[3] != 32 && in[3] != 64) reject(fmt::format("there are no {}-bit floats", in[3]));
     return in[3];
@@ -58,7 +58,7 @@ void apply_execution_mode(Program& program, Instruction in, std::optional<Size>&
   switch (in.as<spv::ExecutionMode>(2)) {
     case spv::ExecutionMode::LocalSize: size = {in[3], in[4], in[5]}; break;
     case spv::ExecutionMode::LocalSizeId:
-      size = {program.user.integer(in[3]), program.user.integer(in[4]), program.user.integer(in[5])};
+      size = {translation.user.integer(in[3]), translation.user.integer(in[4]), translation.user.integer(in[5])};
       break;
     case spv::ExecutionMode::SubgroupSize:
       if (in[3] != 8 && in[3] != 16 && in[3] != 32) unsupported(fmt::format("subgroups of {}", in[3]));
@@ -68,9 +68,9 @@ void apply_execution_mode(Program& program, Instruction in, std::optional<Size>&
     case spv::ExecutionMode::DenormFlushToZero: module.controls(width()).denormals = ir::Denormals::flush; break;
     case spv::ExecutionMode::RoundingModeRTE: module.controls(width()).rounding = ir::Rounding::nearest_even; break;
     case spv::ExecutionMode::RoundingModeRTZ: module.controls(width()).rounding = ir::Rounding::toward_zero; break;
-    case spv::ExecutionMode::SignedZeroInfNanPreserve: program.preserves[width() / 32] = true; break;
+    case spv::ExecutionMode::SignedZeroInfNanPreserve: translation.preserves[width() / 32] = true; break;
     case spv::ExecutionMode::EarlyFragmentTests: module.early_fragment_tests = true; break;
-    case spv::ExecutionMode::ContractionOff: program.may_contract = false; break;
+    case spv::ExecutionMode::ContractionOff: translation.may_contract = false; break;
     // Hints, and promises that the IR always makes.
     case spv::ExecutionMode::OriginUpperLeft:
     case spv::ExecutionMode::DepthReplacing:
@@ -86,9 +86,9 @@ void apply_execution_mode(Program& program, Instruction in, std::optional<Size>&
 }
 
 // `declared` is the size in the execution modes.
-Size workgroup_size(Program& program, std::optional<Size> declared) {
-  if (program.index.is_kernel) {
-    const auto& local = program.entry.kernel.local_size;
+Size workgroup_size(Translation& translation, std::optional<Size> declared) {
+  if (translation.index.is_kernel) {
+    const auto& local = translation.entry.kernel.local_size;
     const Size enqueued{local[0], local[1], local[2]};
     if (declared && *declared != enqueued && enqueued != Size{1, 1, 1}) {
       reject(
@@ -96,9 +96,10 @@ Size workgroup_size(Program& program, std::optional<Size> declared) {
     }
     return declared.value_or(enqueued);
   }
-  if (const Id id = program.index.workgroup_size) {
-    const reading::Constant& size = program.user.constant(id);
-    return {program.user.part(size, 0).bits, program.user.part(size, 1).bits, program.user.part(size, 2).bits};
+  if (const Id id = translation.index.workgroup_size) {
+    const reading::Constant& size = translation.user.constant(id);
+    return {translation.user.part(size, 0).bits, translation.user.part(size, 1).bits,
+            translation.user.part(size, 2).bits};
   }
   if (!declared) reject("the entry point has no workgroup size");
   return *declared;
@@ -122,28 +123,29 @@ bool adds_floats(const Binary& binary) {
 }
 
 ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t& position) {
-  Program program(binary, entry, position);
-  const Instruction entry_point = find_entry_point(program);
+  Translation translation(binary, entry, position);
+  const Instruction entry_point = find_entry_point(translation);
   const std::optional<ir::ShaderStage> stage = stage_of(entry_point);
   if (!stage) refuse_stage(entry_point);
-  program.module.stage = *stage;
+  translation.module.stage = *stage;
   const Id function = entry_point[2];
-  position = program.index.position(function);
-  program.may_contract = program.index.is_kernel && adds_floats(binary);
+  position = translation.index.position(function);
+  translation.may_contract = translation.index.is_kernel && adds_floats(binary);
   std::optional<Size> size;
-  for (const Instruction mode : program.index.execution_modes) {
-    if (mode[1] == function) apply_execution_mode(program, mode, size);
+  for (const Instruction mode : translation.index.execution_modes) {
+    if (mode[1] == function) apply_execution_mode(translation, mode, size);
   }
-  if (stage == ir::ShaderStage::compute) set_workgroup_size(program.module, workgroup_size(program, size));
-  if (program.index.is_kernel) {
-    if (program.index.addressing != spv::AddressingModel::Physical64) unsupported("kernels without 64-bit addresses");
-    program.module.language = ir::Language::opencl;
-    reading::build_kernel_entry(program, function);
+  if (stage == ir::ShaderStage::compute) set_workgroup_size(translation.module, workgroup_size(translation, size));
+  if (translation.index.is_kernel) {
+    if (translation.index.addressing != spv::AddressingModel::Physical64)
+      unsupported("kernels without 64-bit addresses");
+    translation.module.language = ir::Language::opencl;
+    reading::build_kernel_entry(translation, function);
   } else {
-    program.module.entry = program.callee(program.user, function, ir::FunctionId::none).function;
+    translation.module.entry = translation.callee(translation.user, function, ir::FunctionId::none).function;
   }
-  program.translate_callees();
-  return std::move(program.module);
+  translation.translate_callees();
+  return std::move(translation.module);
 }
 
 }  // namespace

@@ -10,19 +10,19 @@ namespace lockstep::spirv::reading {
 using ir::Block;
 using ir::Flag;
 
-Body::Body(Program& in_program, Declarations& in_unit, ir::FunctionId function)
-    : program(in_program),
+Body::Body(Translation& in_translation, Declarations& in_unit, ir::FunctionId function)
+    : translation(in_translation),
       unit(in_unit),
       index(in_unit.index),
-      types(in_program.module.types),
+      types(in_translation.module.types),
       function_id(function),
-      b(in_program.module, fn),
-      number_(++in_program.bodies) {}
+      b(in_translation.module, fn),
+      number_(++in_translation.bodies) {}
 
 void Body::move_to(uint32_t position) {
   if (!is_users()) return;
-  program.position = position;
-  b.line = position < program.binary.lines.size() ? program.binary.lines[position] : 0;
+  translation.position = position;
+  b.line = position < translation.binary.lines.size() ? translation.binary.lines[position] : 0;
 }
 
 void Body::define(Instruction in, Value result) {
@@ -92,8 +92,8 @@ void Body::set_float_flags(Instruction in, Type a, Type c) {
     const uint32_t fast = index.decoration(in[2], spv::Decoration::FPFastMathMode).value_or(0);
     const auto allows = [&](Mode any) { return (fast & static_cast<uint32_t>(any | Mode::Fast)) != 0; };
     const spv::Op op = in.op();
-    const bool may_fuse =
-        program.may_contract && is_users() && (op == spv::Op::OpFAdd || op == spv::Op::OpFSub || op == spv::Op::OpFMul);
+    const bool may_fuse = translation.may_contract && is_users() &&
+                          (op == spv::Op::OpFAdd || op == spv::Op::OpFSub || op == spv::Op::OpFMul);
     const bool is_loose = may_fuse || allows(Mode::AllowContractFastINTEL | Mode::AllowReassocINTEL) ||
                           (op == spv::Op::OpFDiv && allows(Mode::AllowRecip));
     // The IR has one flag for three liberties, so a source that grants any of them loses it.
@@ -102,7 +102,7 @@ void Body::set_float_flags(Instruction in, Type a, Type c) {
   }
   const auto preserved = [&](Type type) {
     if (types.has_shape(type, ir::Shape::matrix)) type = types.element(type, 0);
-    return !type.is_float() || program.preserves[type.bits / 32];
+    return !type.is_float() || translation.preserves[type.bits / 32];
   };
   b.flags = preserved(a) && preserved(c) ? Flag::preserve : 0;
   if (index.is_decorated(in[2]) && index.has(in[2], spv::Decoration::NoContraction)) b.flags |= Flag::exact;

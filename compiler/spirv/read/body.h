@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/ir/builder.h"
-#include "compiler/spirv/read/program.h"
+#include "compiler/spirv/read/translation.h"
 
 namespace lockstep::spirv::reading {
 
@@ -16,11 +16,11 @@ using ir::Value;
 
 class Body {
  public:
-  Body(Program& in_program, Declarations& in_unit, ir::FunctionId function);
+  Body(Translation& in_translation, Declarations& in_unit, ir::FunctionId function);
   void finish();  // Completes the phis and hands the function to the module.
 
-  bool is_users() const { return &unit == &program.user; }  // And not a function of the OpenCL library.
-  void move_to(uint32_t position);                          // The instruction that errors and new IR refer to.
+  bool is_users() const { return &unit == &translation.user; }  // And not a function of the OpenCL library.
+  void move_to(uint32_t position);                              // The instruction that errors and new IR refer to.
 
   // A constant or a variable of the module is built in the first block, once.
   Value value(Id id) {
@@ -45,7 +45,7 @@ class Body {
   void read_block(const BasicBlock& block);  // All but its branch.
   void continue_from(const BasicBlock& block) { leaving_.grown_to(b.cursor.block) = block.label[1]; }
 
-  Program& program;
+  Translation& translation;
   Declarations& unit;
   const Index& index;
   ir::TypeTable& types;

@@ -15,7 +15,7 @@ Value triple(ir::Builder& b, Type type, const std::array<Number, 3>& numbers) {
 
 Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
   ir::Builder& b = body.b;
-  const KernelShape& shape = body.program.entry.kernel;
+  const KernelShape& shape = body.translation.entry.kernel;
   const auto system_value = [&](Op op) {
     return b.convert(Op::u2u, type, ir::is_macro(op) ? b.emit(op, ir::u32.vector(4)) : b.system_value(op));
   };

@@ -23,7 +23,7 @@ void read_call(Body& body, Instruction in) {
   }
   std::vector<Value> arguments;
   for (uint32_t i = 4; i < in.size(); ++i) arguments.push_back(body.value(in[i]));
-  const Value result = call(body, body.program.callee(body.unit, in[3], body.function_id), arguments);
+  const Value result = call(body, body.translation.callee(body.unit, in[3], body.function_id), arguments);
   if (!body.fn.type(result).is_none()) body.define(in, result);
 }
 
@@ -69,7 +69,7 @@ void read_signature(Body& body, Id function) {
   }
 }
 
-Value call(Body& body, const Program::Callee& callee, std::span<const Value> arguments) {
+Value call(Body& body, const Translation::Callee& callee, std::span<const Value> arguments) {
   const FunctionLayout& layout = callee.unit->index.function(callee.id);
   if (arguments.size() != layout.parameters.size()) reject("a call has the wrong number of arguments");
   std::vector<Src> srcs;

@@ -13,7 +13,7 @@ namespace lockstep::spirv::reading {
 // instructions.cpp
 void read_instruction(Body& body, Instruction in);
 void read_signature(Body& body, Id function);
-Value call(Body& body, const Program::Callee& callee, std::span<const Value> arguments);
+Value call(Body& body, const Translation::Callee& callee, std::span<const Value> arguments);
 
 // Each of these returns false for an instruction that is not its subject.
 bool read_work_item_function(Body& body, Instruction in);
@@ -71,6 +71,6 @@ Value build_opencl_float(ir::Builder& b, uint32_t code, Type result, const std::
 Value call_library(Body& body, uint32_t code, Type result, const std::vector<Value>& arguments);
 
 // kernel.cpp: a function without parameters that fetches a kernel's arguments and calls it.
-void build_kernel_entry(Program& program, Id kernel);
+void build_kernel_entry(Translation& translation, Id kernel);
 
 }  // namespace lockstep::spirv::reading

@@ -38,7 +38,7 @@ Value fetch_argument(Body& body, Instruction parameter, uint32_t number) {
                   {declare(body, id, number, Space::storage, body.types.array(element, 0, stride))});
   }
   if (type.space == Space::shared) {
-    const std::vector<uint32_t>& sizes = body.program.entry.kernel.local_bytes;
+    const std::vector<uint32_t>& sizes = body.translation.entry.kernel.local_bytes;
     const uint32_t length = number < sizes.size() ? align_up(sizes[number], stride) / stride : b.module.invocations();
     if (length == 0) return b.fn.constant(type, 0);
     const Value array = declare(body, id, number, Space::shared, body.types.array(element, length, stride));
@@ -66,18 +66,18 @@ Id behind_forwarder(const Index& index, Id kernel) {
 
 }  // namespace
 
-void build_kernel_entry(Program& program, Id kernel) {
-  kernel = behind_forwarder(program.index, kernel);
-  ir::Module& module = program.module;
+void build_kernel_entry(Translation& translation, Id kernel) {
+  kernel = behind_forwarder(translation.index, kernel);
+  ir::Module& module = translation.module;
   module.entry = module.functions.add({});
   module.main().name = "main";
-  Body body(program, program.user, module.entry);
-  body.move_to(program.index.position(kernel));
+  Body body(translation, translation.user, module.entry);
+  body.move_to(translation.index.position(kernel));
   std::vector<Value> arguments;
-  for (const Instruction parameter : program.index.function(kernel).parameters) {
+  for (const Instruction parameter : translation.index.function(kernel).parameters) {
     arguments.push_back(fetch_argument(body, parameter, static_cast<uint32_t>(arguments.size())));
   }
-  call(body, program.callee(program.user, kernel, module.entry), arguments);
+  call(body, translation.callee(translation.user, kernel, module.entry), arguments);
   body.finish();
 }
 

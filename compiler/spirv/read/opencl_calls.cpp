@@ -21,9 +21,9 @@ Value implementation(Body& body, const OpenclCall& call, Type result, std::vecto
   return call.is_stored ? body.b.load(arguments.back()) : returned;
 }
 
-void define_function(Program& program, ir::FunctionId id, const OpenclCall& call, std::span<const Type> types) {
-  Body body(program, program.user, id);
-  body.fn.result = program.module.functions[id].result;
+void define_function(Translation& translation, ir::FunctionId id, const OpenclCall& call, std::span<const Type> types) {
+  Body body(translation, translation.user, id);
+  body.fn.result = translation.module.functions[id].result;
   body.b.flags = ir::Flag::strict;
   std::vector<Value> parameters;
   for (const Type type : types) parameters.push_back(body.fn.add_param(type));
@@ -38,8 +38,8 @@ Value call_opencl(Body& body, const OpenclCall& call, Type result, std::span<con
   for (const Value argument : arguments) types.push_back(body.fn.type(argument));
   if (!call.admits(result, types)) reject(fmt::format("the built-in '{}' has no form for these types", call.name));
   const auto [id, is_new] = opencl_function(body.b.module, call, result, types);
-  if (is_new) define_function(body.program, id, call, types);
-  body.program.note_call(body.function_id, id);
+  if (is_new) define_function(body.translation, id, call, types);
+  body.translation.note_call(body.function_id, id);
   // On such a call, `partial` says that it is decorated as fast math.
   const ir::Flags flags = body.b.flags == ir::Flag::strict ? 0 : ir::Flag::partial;
   const std::vector<Src> srcs(arguments.begin(), arguments.end());

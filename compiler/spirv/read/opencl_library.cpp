@@ -70,7 +70,7 @@ Value call_once(Body& body, std::string_view name, std::vector<Value> arguments,
                                  : b.convert(Op::f2f, widened(type), argument);
   }
   const Value result =
-      call(body, body.program.library_callee(mangle(body, name, arguments), body.function_id), arguments);
+      call(body, body.translation.library_callee(mangle(body, name, arguments), body.function_id), arguments);
   if (b.fn.type(last).is_pointer()) b.store(last, b.convert(Op::f2f, body.pointee(last), b.load(arguments.back())));
   return b.convert(Op::f2f, result_type, result);
 }

@@ -10,10 +10,10 @@
 
 namespace lockstep::spirv::reading {
 
-class Program {
+class Translation {
  public:
   // `at` follows the instruction of `source` being read, for an error's location.
-  Program(const Binary& source, const EntryPoint& wanted, uint32_t& at);
+  Translation(const Binary& source, const EntryPoint& wanted, uint32_t& at);
 
   // A function of a SPIR-V module, and where its translation will be.
   struct Callee {

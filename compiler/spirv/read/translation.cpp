@@ -1,4 +1,4 @@
-#include "compiler/spirv/read/program.h"
+#include "compiler/spirv/read/translation.h"
 
 #include <fmt/core.h>
 
@@ -36,14 +36,14 @@ std::string_view plain_name(std::string_view name) {
 
 }  // namespace
 
-Program::Program(const Binary& source, const EntryPoint& wanted, uint32_t& at)
+Translation::Translation(const Binary& source, const EntryPoint& wanted, uint32_t& at)
     : binary(source),
       entry(wanted),
       position(at),
       index(source.words, at),
       user(index, module, wanted.specializations) {}
 
-Program::Callee Program::callee(Declarations& unit, Id id, ir::FunctionId caller) {
+Translation::Callee Translation::callee(Declarations& unit, Id id, ir::FunctionId caller) {
   const bool is_imported = unit.index.function(id).block_count == 0;
   if (is_imported) {
     unsupported(fmt::format("the function '{}', which has no body", plain_name(unit.index.linkage_name(id))));
@@ -59,7 +59,7 @@ Program::Callee Program::callee(Declarations& unit, Id id, ir::FunctionId caller
   return {&unit, id, function};
 }
 
-Program::Callee Program::library_callee(std::string_view mangled_name, ir::FunctionId caller) {
+Translation::Callee Translation::library_callee(std::string_view mangled_name, ir::FunctionId caller) {
   if (!library_) library_.emplace(library_index(), module, std::span<const Specialization>());
   const Id id = library_->index.exported(mangled_name);
   if (id == 0)
@@ -67,7 +67,7 @@ Program::Callee Program::library_callee(std::string_view mangled_name, ir::Funct
   return callee(*library_, id, caller);
 }
 
-void Program::translate_callees() {
+void Translation::translate_callees() {
   for (size_t i = 0; i < queue_.size(); ++i) {
     const Callee next = queue_[i];
     const auto translate = [&](bool (*read_blocks)(Body&, const Graph&)) {
@@ -89,7 +89,7 @@ void Program::translate_callees() {
 }
 
 // Whatever is left after functions that nobody calls are removed, over and over, is on a cycle or called from one.
-void Program::refuse_recursion() const {
+void Translation::refuse_recursion() const {
   Arena<ir::FunctionId, uint32_t> callers(module.functions.size());
   Arena<ir::FunctionId, std::vector<ir::FunctionId>> callees(module.functions.size());
   for (const Call& call : calls_) {
