@@ -77,7 +77,8 @@ bool built_in_call(Context& c) {
   if (c.module.functions.size() > max_functions) return false;
   if (call.name == "cross" || call.name == "dot" || c.random.percent(c.profile.vector_percent)) type = type.vector(3);
   const auto type_of = [&](char letter) {
-    return letter == 'f' ? type : letter == 's' ? type.scalar() : type.of(ir::u32);
+    if (letter == 'f') return type;
+    return letter == 's' ? type.scalar() : type.of(ir::u32);
   };
   std::vector<Type> types;
   std::vector<ir::Src> arguments;

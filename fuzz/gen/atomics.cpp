@@ -42,7 +42,8 @@ Type cell_type(Context& c, std::string_view ability_for_64_bits) {
 
 Value some_atomic(Context& c, Value pointer) {
   const uint32_t roll = c.random.below(10);
-  return roll < 2 ? compare_exchange(c, pointer) : atomic(c, roll < 4 ? Op::mov : commutative_operation(c), pointer);
+  if (roll < 2) return compare_exchange(c, pointer);
+  return atomic(c, roll < 4 ? Op::mov : commutative_operation(c), pointer);
 }
 
 bool own_atomic(Context& c, uint32_t) {
@@ -99,7 +100,11 @@ bool shared_atomics(Context& c, uint32_t) {
   } else {
     const Op combine = commutative_operation(c);
     const auto contribute = [&] { atomic(c, combine, some_cell(c, b.deref_var(cells))); };
-    c.random.percent(60) ? only_if(c, condition(c), contribute) : contribute();
+    if (c.random.percent(60)) {
+      only_if(c, condition(c), contribute);
+    } else {
+      contribute();
+    }
   }
   b.barrier(ir::MemoryKinds::shared);
   c.offer(b.load(some_cell(c, b.deref_var(cells))));

@@ -124,7 +124,11 @@ bool conditional_jump(Context& c, uint32_t room) {
   if (in_else && c.random.percent(50)) nested_statements(c, 4, false);
   if (in_else) c.b().begin_else(node);
   if (c.random.percent(40)) nested_statements(c, std::min(room, 20U) / 2, false);
-  room >= 16 && c.random.percent(15) ? jump_both_ways(c, op) : jump(c, op);
+  if (room >= 16 && c.random.percent(15)) {
+    jump_both_ways(c, op);
+  } else {
+    jump(c, op);
+  }
   c.b().end(node);
   return true;
 }
@@ -150,7 +154,11 @@ bool multiway_branch(Context& c, uint32_t room) {
     if (c.random.percent(85)) nested_statements(c, c.random.below(size + 1), false);
     const bool is_last = i + 1 == arm_count;
     // The last case keeps the code after the switch reachable.
-    if (is_last || c.random.percent(70)) jump(c, !is_last && c.random.percent(15) ? some_jump(c) : Op::jump_leave);
+    if (is_last) {
+      jump(c, Op::jump_leave);
+    } else if (c.random.percent(70)) {
+      jump(c, c.random.percent(15) ? some_jump(c) : Op::jump_leave);
+    }
   }
   if (covers_all) {
     c.b().begin_case(node, {}, true);

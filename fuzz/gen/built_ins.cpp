@@ -19,7 +19,12 @@ bool kernel_built_in(Context& c, uint32_t room) {
   std::vector<ir::Operand> arguments;
   for (unsigned i = 0; i < built_in.arity; ++i) {
     const bool needs_bits = built_in.takes == spirv::KernelBuiltIn::Takes::float_bits;
-    const Value argument = needs_bits ? input(c, type) : i == 0 ? varying(c, type, 1) : operand(c, type, 0);
+    Value argument = Value::none;
+    if (needs_bits) {
+      argument = input(c, type);
+    } else {
+      argument = i == 0 ? varying(c, type, 1) : operand(c, type, 0);
+    }
     arguments.push_back(ir::whole(c.fn(), argument));
   }
   const ir::Flags flags = std::exchange(c.b().flags, ir::Flag::strict);

@@ -22,8 +22,14 @@ class Fan {
     bool is_used = false;
     for (uint32_t n = c_.random.between(1, 3); n > 0; --n) {
       const uint32_t roll = c_.random.below(10);
-      c_.offer(roll < 5 ? choice() : roll < 8 ? modified(result_, 100) : twin());
-      is_used |= roll >= 5 && roll < 8;
+      if (roll < 5) {
+        c_.offer(choice());
+      } else if (roll < 8) {
+        c_.offer(modified(result_, 100));
+        is_used = true;
+      } else {
+        c_.offer(twin());
+      }
     }
     if (!is_used) c_.offer(result_);
   }
@@ -49,7 +55,8 @@ class Fan {
 
   Value test() {
     const uint32_t roll = c_.random.below(10);
-    Value asked = roll < 5 ? a_ : roll < 9 ? result_ : b_;
+    Value asked = roll < 5 ? a_ : result_;
+    if (roll == 9) asked = b_;
     if (roll >= 7) asked = as_other_kind(c_, asked).value_or(asked);
     const Value outcome = compared(c_, asked, roll < 4 ? b_ : c_.b().constant(c_.type(asked), 0));
     if (c_.random.percent(80)) return outcome;
@@ -59,7 +66,8 @@ class Fan {
 
   Value choice() {
     const Value condition = test(), first = c_.random.pick({result_, a_, b_});
-    const Value second = c_.random.percent(25) ? constant(c_, type_) : first == a_ ? b_ : a_;
+    const Value other_operand = first == a_ ? b_ : a_;
+    const Value second = c_.random.percent(25) ? constant(c_, type_) : other_operand;
     return modified(apply(c_, Op::select, {condition, first, second}), 35);
   }
 

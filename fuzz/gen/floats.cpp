@@ -72,7 +72,8 @@ void shrink_operand(Context& c, Op op, Arguments& arguments, unsigned bits) {
   }
   const auto size = [&](Value id) {
     const Facts facts = c.facts(id);
-    return !c.type(id).is_float() ? 0 : facts.small ? (facts.max + 1) << facts.scale : ~uint64_t{0};
+    if (!c.type(id).is_float()) return uint64_t{0};
+    return facts.small ? (facts.max + 1) << facts.scale : ~uint64_t{0};
   };
   Value& largest =
       *std::max_element(arguments.begin(), arguments.end(), [&](Value a, Value b) { return size(a) < size(b); });
@@ -148,7 +149,8 @@ bool is_exact_when_relaxed(const Context& c, Op op, const Arguments& arguments, 
 
 bool fits(const Context& c, const Facts& facts, unsigned bits) {
   // Vulkan promises no more of a double than of a float.
-  const unsigned significand = bits == 16 ? 11 : bits == 32 || c.profile.rules == Rules::vulkan ? 24 : 30;
+  unsigned significand = bits == 16 ? 11 : 24;
+  if (bits == 64 && c.profile.rules != Rules::vulkan) significand = 30;
   return facts.small && facts.max < uint64_t{1} << significand && facts.scale <= 10;
 }
 

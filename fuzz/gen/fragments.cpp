@@ -147,12 +147,18 @@ void finish_graphics(Context& c, Test& test) {
 }
 
 bool fragment_input(Context& c, uint32_t) {
-  if (c.random.percent(25)) return read_system_value(c), true;
+  if (c.random.percent(25)) {
+    read_system_value(c);
+    return true;
+  }
   const bool is_new = c.varyings.empty() || (c.varyings.size() < most_varyings && c.random.percent(65));
   const ir::Variable variable = is_new ? new_varying(c) : c.random.pick(c.varyings);
   const ir::VariableData data = c.module.variables[variable];
   const Value pointer = c.b().deref_var(variable);
-  if (data.interpolation != Interpolation::flat) return output(c, interpolated(c, pointer)), true;
+  if (data.interpolation != Interpolation::flat) {
+    output(c, interpolated(c, pointer));
+    return true;
+  }
   c.offer(c.know(c.b().load(pointer), data.type.is_float() ? attribute_facts() : Facts()));
   return true;
 }
@@ -163,11 +169,16 @@ bool derivative(Context& c, uint32_t room) {
   const Op op = op_between(c.random, Op::ddx_fine, Op::ddy_coarse);
   const Value difference = c.know(c.b().emit(op, c.type(value), {value}), sum(c.facts(value), c.facts(value)));
   // Vulkan leaves open which row or column a coarse one takes.
-  if (op >= Op::ddx_coarse && c.profile.rules != Rules::ieee) return output(c, difference), true;
+  if (op >= Op::ddx_coarse && c.profile.rules != Rules::ieee) {
+    output(c, difference);
+    return true;
+  }
   // Shaders take their derivatives ahead of the branch that needs them.
-  const Value test = room >= 20 && c.random.percent(25) ? condition(c) : Value::none;
-  if (test == Value::none) return c.offer(difference), true;
-  only_if(c, test, [&] { c.offer(difference); });
+  if (room >= 20 && c.random.percent(25)) {
+    only_if(c, condition(c), [&] { c.offer(difference); });
+  } else {
+    c.offer(difference);
+  }
   return true;
 }
 

@@ -16,6 +16,11 @@ using ir::Space;
 
 Type some_value_type(Context& c) { return c.random.percent(15) ? some_aggregate(c, 6) : some_numeric(c); }
 
+Type some_result_type(Context& c) {
+  if (c.random.percent(55)) return ir::u32;
+  return c.random.percent(35) ? ir::no_type : some_value_type(c);
+}
+
 Type some_parameter_type(Context& c) {
   if (c.has(Feature::variable_pointers) && c.random.percent(25)) {
     return c.module.types.pointer(c.profile.is_opencl() ? Space::global : Space::storage, ir::u32);
@@ -52,7 +57,7 @@ ir::FunctionId new_function(Context& c, uint32_t size, bool inherits) {
   frame.scope.may_return &= c.profile.rules == Rules::ieee || !c.has(Feature::subgroups);
   c.frame = &frame;
   c.fn().name = "f" + std::to_string(index_of(id));
-  c.fn().result = c.random.percent(55) ? ir::u32 : c.random.percent(35) ? ir::no_type : some_value_type(c);
+  c.fn().result = some_result_type(c);
 
   Nested body(c);
   add_parameters(c);

@@ -22,7 +22,11 @@ void jump_somewhere(Context& c, const std::vector<Arm>& arms, size_t from, const
   if (to <= from) test = apply(c, Op::iand, {test, apply_constant(c, Op::ine, left, 0)});
   const ir::Node node = b.begin_if(test);
   if (to <= from) write(c, fuel, apply_constant(c, Op::isub, left, 1));
-  to == arms.size() ? b.jump(Op::jump_leave) : b.jump(Op::jump_goto, arms[to]);
+  if (to == arms.size()) {
+    b.jump(Op::jump_leave);
+  } else {
+    b.jump(Op::jump_goto, arms[to]);
+  }
   b.end(node);
 }
 
@@ -114,7 +118,11 @@ class Flattening {
     b.enter(flat.arm);
     for (Value id : flat.instrs) ir::insert(fn_, b.cursor, id);
     if (flat.targets.empty()) {
-      flat.terminator == Value::none ? void(b.jump(Op::jump_leave)) : ir::insert(fn_, b.cursor, flat.terminator);
+      if (flat.terminator == Value::none) {
+        b.jump(Op::jump_leave);
+      } else {
+        ir::insert(fn_, b.cursor, flat.terminator);
+      }
       return;
     }
     for (unsigned i = 0; i + 1 < flat.targets.size(); ++i) {

@@ -112,7 +112,8 @@ class Instance {
  private:
   // `hint` is the scalar type for a constant.
   Value build(const Term& term, Type hint) {
-    const bool misses = until_miss_ != 0 && --until_miss_ == 0;
+    const bool misses = until_miss_ == 1;
+    if (until_miss_ > 0) --until_miss_;
     if (term.op != Op::none) return operation(term, misses);
     if (term.letter >= 'a') return misses ? variable(term.letter) : remembered(term.letter, Type());
     if (term.letter != 0 && !misses) return remembered(term.letter, hint);
@@ -125,15 +126,20 @@ class Instance {
   Value remembered(char letter, Type hint) {
     Value& value = values_[static_cast<size_t>(letter - 'A')];
     if (value != Value::none && (hint.is_none() || c_.type(value).scalar() == hint)) return value;
-    return value = hint.is_none() ? variable(letter) : lettered_constant(letter, hint, 0);
+    value = hint.is_none() ? variable(letter) : lettered_constant(letter, hint, 0);
+    return value;
+  }
+
+  Type variable_type(char letter) const {
+    if (letter >= 'x') return floating_;
+    if (letter >= 's') return integer_.of(ir::u32);
+    if (letter >= 'p') return integer_.of(ir::b1);
+    return integer_;
   }
 
   Value variable(char letter) {
     if (letter >= 'x' && approximate_) return operand_within(c_, floating_, {0.25, 3});
-    const Type type = letter >= 'x' ? floating_
-                                    : integer_.of(letter >= 's'   ? ir::u32
-                                                  : letter >= 'p' ? ir::b1
-                                                                  : integer_.scalar());
+    const Type type = variable_type(letter);
     if (letter == 's' || letter == 't') return varying(c_, ir::u32, 0);
     if (type == ir::b1) return condition(c_);
     if (type.is_float() && small_ && c_.random.percent(70)) return small_operand(c_, type);
@@ -234,7 +240,7 @@ class Instance {
   const Type integer_, floating_;
   const bool approximate_;
   const uint32_t width_, count_;
-  uint32_t until_miss_ = 0;
+  uint32_t until_miss_ = 0;  // Counts terms down to the one that deviates from the idiom; 0 if none will.
   const bool small_;
   std::array<Value, 'z' - 'A' + 1> values_{};
 };
@@ -273,8 +279,9 @@ bool idiom(Context& c, uint32_t) {
   const Value first = instance.build(chosen, 22);
   if (c.random.percent(25)) {
     // Over the same values, a row nearby or this one with a detail changed has parts in common with it.
-    const Idiom& other =
-        table[c.random.percent(35) ? row : (row + table.size() + c.random.below(21) - 10) % table.size()];
+    size_t other_row = row;
+    if (!c.random.percent(35)) other_row = (row + table.size() + c.random.below(21) - 10) % table.size();
+    const Idiom& other = table[other_row];
     if (can_build(c.profile, other, integer, floating)) c.offer(instance.build(other, &other == &chosen ? 90 : 10));
   }
   c.offer(first);

@@ -19,6 +19,7 @@ using Texels = ir::ImageType::Texels;
 
 constexpr size_t most_textures = 3;
 constexpr uint32_t storage_row = 8;
+constexpr uint8_t spirv_rgba32ui = 30, spirv_r32ui = 33;  // SPIR-V's numbers for these image formats.
 
 ir::Variable declare(Context& c, std::string_view stem, ir::ImageType image, uint32_t descriptors) {
   const uint32_t binding = c.bindings++;
@@ -62,8 +63,9 @@ Texture new_texture(Context& c) {
                             view.dimensions};
   view.usage = usage_of(image);
   texture.binding.sampler = some_sampler(c, format);
-  texture.variable = texture.sampler =
-      declare(c, "texture", image, view.dimensions != 0 && c.random.percent(40) ? c.random.between(2, 3) : 0);
+  const bool is_array = view.dimensions != 0 && c.random.percent(40);
+  const uint32_t descriptors = is_array ? c.random.between(2, 3) : 0;
+  texture.variable = texture.sampler = declare(c, "texture", image, descriptors);
   if (view.usage == Usage::sampled_image) texture.sampler = declare(c, "sampler", {Kind::sampler}, 0);
   return c.textures.emplace_back(texture);
 }
@@ -73,8 +75,8 @@ Texture some_texture(Context& c) {
   for (const Texture& texture : c.textures) {
     if (c.module.variables[texture.variable].image.kind != Kind::storage) sampled.push_back(texture);
   }
-  return sampled.empty() || (sampled.size() < most_textures && c.random.percent(40)) ? new_texture(c)
-                                                                                     : c.random.pick(sampled);
+  const bool is_new = sampled.empty() || (sampled.size() < most_textures && c.random.percent(40));
+  return is_new ? new_texture(c) : c.random.pick(sampled);
 }
 
 class Lookup {
@@ -215,7 +217,7 @@ bool storage_texel(Context& c, uint32_t) {
   const bool is_word = c.random.percent(50);
   const uint32_t count = c.profile.invocations() * c.profile.group_count();
   const ir::ImageType image{Kind::storage, Texels::unsigned_ints, c.random.pick<uint8_t>({2, 2, 0}),
-                            static_cast<uint8_t>(is_word ? 33 : 30)};
+                            is_word ? spirv_r32ui : spirv_rgba32ui};
   Texture texture{declare(c, "image", image, 0)};
   texture.binding.view = {.usage = usage_of(image),
                           .format = graphics::format_in_spirv(image.format).value_or(0),

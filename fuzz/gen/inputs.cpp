@@ -48,7 +48,9 @@ Value input(Context& c, Type type, const Fill& fill) {
     return c.random.percent(15) ? disguised(c, fixed) : fixed;
   }
   const bool has_uniforms = c.has(Feature::uniform_buffers) || c.has(Feature::push_constants);
-  const bool is_uniform = c.random.percent(c.profile.dispatches > 1 ? 55 : has_uniforms ? 25 : 5);
+  uint32_t uniform_percent = has_uniforms ? 25 : 5;
+  if (c.profile.dispatches > 1) uniform_percent = 55;
+  const bool is_uniform = c.random.percent(uniform_percent);
   return load_field(c, is_uniform ? uniform_record(c, type) : RecordKind::input, type, fill);
 }
 

@@ -19,8 +19,12 @@ Type some_integer(Context& c) { return c.random.pick(c.profile.integers); }
 Type some_float(Context& c) { return c.random.pick(c.profile.floats); }
 
 bool prefers_floats(Context& c) {
-  const Theme theme = c.profile.theme;
-  return !c.profile.floats.empty() && c.random.percent(theme == Theme::floats ? 90 : theme == Theme::integers ? 8 : 45);
+  if (c.profile.floats.empty()) return false;
+  switch (c.profile.theme) {
+    case Theme::floats: return c.random.percent(90);
+    case Theme::integers: return c.random.percent(8);
+    default: return c.random.percent(45);
+  }
 }
 
 unsigned some_width(Context& c) {

@@ -75,7 +75,8 @@ class Loop {
     const Type type = c_.random.percent(8) ? some_aggregate(c_, 4) : some_numeric(c_);
     const bool swaps = c_.random.percent(22);
     if (c_.frame->locals.size() <= (swaps ? 8U : 5U)) {
-      for (uint32_t n = swaps ? c_.random.between(2, 3) : c_.random.below(2); n > 0; --n) {
+      const uint32_t count = swaps ? c_.random.between(2, 3) : c_.random.below(2);
+      for (uint32_t i = 0; i < count; ++i) {
         declare_local(c_, type);
         if (swaps) ring_.push_back(c_.frame->locals.back());
       }
@@ -241,7 +242,10 @@ class Loop {
     const ir::Node node = b_.begin_if(test);
     b_.jump(continues_first ? Op::jump_continue : Op::jump_break);
     b_.begin_else(node);
-    if (!has_dead_code) return void(b_.jump(second));
+    if (!has_dead_code) {
+      b_.jump(second);
+      return;
+    }
     b_.jump_if(c_.random.percent(50) ? b_.boolean(true) : disguised(c_, b_.boolean(true)), second);
     b_.end(node);
     statements_without_jumps(4, false);

@@ -27,8 +27,10 @@ Object constant_table(Context& c) {
 }
 
 Type some_object_type(Context& c) {
-  if (c.has(Feature::arrays) && c.random.percent(15))
-    return c.module.types.array(ir::u32, c.random.between(6, c.random.percent(20) ? 40 : 24));
+  if (c.has(Feature::arrays) && c.random.percent(15)) {
+    const uint32_t longest = c.random.percent(20) ? 40 : 24;
+    return c.module.types.array(ir::u32, c.random.between(6, longest));
+  }
   return some_aggregate(c, c.random.between(4, 12));
 }
 
@@ -50,7 +52,9 @@ Value some_part(Context& c, Value pointer) {
   while (true) {
     const Type type = pointee(c, pointer);
     const bool is_large = type.is_aggregate() && c.module.types.scalar_count(type) > 6;
-    if (!is_large && !c.random.percent(type.is_aggregate() ? 90 : type.components > 1 ? 35 : 0)) return pointer;
+    uint32_t deeper_percent = type.components > 1 ? 35 : 0;
+    if (type.is_aggregate()) deeper_percent = 90;
+    if (!is_large && !c.random.percent(deeper_percent)) return pointer;
     pointer = step_into(c, pointer);
   }
 }
@@ -157,7 +161,11 @@ bool declare_object(Context& c, uint32_t room) {
     object = new_variable(c, type, roll == 9 && c.has(Feature::shared_memory) ? Space::shared : Space::function);
   }
   object.observed = c.random.percent(70);
-  (object.variable == ir::Variable::none ? c.globals : c.frame->objects).push_back(object);
+  if (object.variable == ir::Variable::none) {
+    c.globals.push_back(object);
+  } else {
+    c.frame->objects.push_back(object);
+  }
   access(c, object);
   return true;
 }

@@ -14,7 +14,9 @@ using ir::TypeClass;
 
 uint32_t percent_of(Feature feature, Rules rules) {
   switch (feature) {
-    case Feature::opencl: return rules == Rules::opencl ? 100 : rules == Rules::ieee ? 13 : 0;
+    case Feature::opencl:
+      if (rules == Rules::opencl) return 100;
+      return rules == Rules::ieee ? 13 : 0;
     // Under Vulkan's rules these need float controls that many devices lack.
     case Feature::strict_floats: return rules == Rules::vulkan ? 15 : 60;
     case Feature::ifs:
@@ -77,7 +79,11 @@ constexpr ThemeRow themes[] = {
 
 const ThemeRow& draw_theme(Random& random) {
   const ThemeRow* row = themes;
-  for (uint32_t roll = random.below(100); roll >= row->percent; ++row) roll -= row->percent;
+  uint32_t roll = random.below(100);
+  while (roll >= row->percent) {
+    roll -= row->percent;
+    ++row;
+  }
   return *row;
 }
 
@@ -192,7 +198,8 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Features wante
     const auto feature = static_cast<Feature>(i);
     // Vulkan's SPIR-V lacks many integer operations of other widths than 32.
     const bool doubled = feature == Feature::opencl && profile.theme == Theme::integers;
-    const bool drawn = random.percent(percent_of(feature, policy.rules) << doubled) || wanted.has(feature);
+    const uint32_t percent = percent_of(feature, policy.rules) * (doubled ? 2 : 1);
+    const bool drawn = random.percent(percent) || wanted.has(feature);
     if (drawn && policy.allowed.has(feature)) features = features.with(feature);
   }
   if (policy.limits.takes_graphics) draw_graphics(random, policy, features);

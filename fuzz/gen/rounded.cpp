@@ -73,8 +73,14 @@ Type narrow_vector(Context& c, Type scalar) {
 bool rounding_operation(Context& c, uint32_t) {
   if (c.profile.floats.empty()) return false;
   const Type type = some_float(c);
-  if (type == ir::f32 && c.random.percent(30)) return output(c, packing(c)), true;
-  if (c.random.percent(30)) return output(c, on_ordinary_numbers(c, type)), true;
+  if (type == ir::f32 && c.random.percent(30)) {
+    output(c, packing(c));
+    return true;
+  }
+  if (c.random.percent(30)) {
+    output(c, on_ordinary_numbers(c, type));
+    return true;
+  }
   const Op op =
       c.random.pick({Op::ffract, Op::ffract, Op::fsign, Op::frexp_sig, Op::frexp_exp, Op::fround, Op::fmodf_fraction,
                      Op::fquantize16, Op::fldexp, Op::fmin, Op::fmax, Op::fclamp, Op::fneg, Op::fabs});
@@ -94,7 +100,9 @@ bool rounding_operation(Context& c, uint32_t) {
   const Value result = c.b().flagged(emit_operation(c, op, arguments), any_bits ? ir::Flag::strict : 0);
   output(c, c.b().flagged(result, has_partial_form && !c.profile.is_opencl() ? ir::Flag::partial : 0));
   // SPIR-V gives both parts at once.
-  const Op other_part = op == Op::fmodf_fraction ? Op::ftrunc : op == Op::frexp_sig ? Op::frexp_exp : Op::none;
+  Op other_part = Op::none;
+  if (op == Op::fmodf_fraction) other_part = Op::ftrunc;
+  if (op == Op::frexp_sig) other_part = Op::frexp_exp;
   if (other_part != Op::none && !any_bits) output(c, emit_operation(c, other_part, arguments));
   return true;
 }

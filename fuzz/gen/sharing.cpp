@@ -116,7 +116,11 @@ bool hand_over(Context& c, uint32_t room) {
     const bool reads = turn == turns || c.random.percent(70);
     if (reads) c.offer(c.b().load(cell));
     if (turn == turns || (reads && c.random.percent(40))) continue;
-    type == ir::u32&& c.has(Feature::atomics) && c.random.percent(30) ? void(some_atomic(c, cell)) : overwrite(c, cell);
+    if (type == ir::u32 && c.has(Feature::atomics) && c.random.percent(30)) {
+      some_atomic(c, cell);
+    } else {
+      overwrite(c, cell);
+    }
   }
   if (c.scope().repeats) barrier(c, kinds);
   return true;

@@ -105,8 +105,14 @@ void draw_statement_menu(Context& c) {
     if (rows[i].feature != always && !c.has(rows[i].feature)) continue;
     size_t factor = c.random.pick({1, 1, 2, 3});
     if (c.profile.theme != mixed) {
-      // The first row always makes a statement.
-      factor = (rows[i].themes & in(c.profile.theme)) != 0 ? 4 * factor : i == 0 || factor == 1;
+      const bool is_favoured = (rows[i].themes & in(c.profile.theme)) != 0;
+      // Half of the other rows are left out. The first one stays, because it never fails to make a statement.
+      const bool stays = i == 0 || factor == 1;
+      if (is_favoured) {
+        factor *= 4;
+      } else {
+        factor = stays ? 1 : 0;
+      }
     }
     c.statement_menu.insert(c.statement_menu.end(), rows[i].weight * factor, static_cast<uint8_t>(i));
   }
@@ -118,7 +124,7 @@ void statements(Context& c, uint32_t size) {
   for (bool any = false; !any || c.size() < end;) {
     const Row& row = rows[c.random.pick(c.statement_menu)];
     const uint32_t room = end - std::min(end, c.size());
-    any |= is_allowed(c, row.sort, room) && row.build(c, room);
+    if (is_allowed(c, row.sort, room) && row.build(c, room)) any = true;
   }
 }
 

@@ -130,7 +130,9 @@ Value from_other_lane(Context& c, uint32_t lanes) {
   const Value value = lane_value(c);
   const Type type = c.type(value);
   const Op op = lane_operation(c, lanes);
-  const uint32_t bound = op == Op::quad_swap ? 3 : op == Op::quad_broadcast ? 4 : lanes;
+  uint32_t bound = lanes;
+  if (op == Op::quad_swap) bound = 3;
+  if (op == Op::quad_broadcast) bound = 4;
   const bool dynamic = (op == Op::shuffle || op == Op::shuffle_xor) && lanes > 1 && c.random.percent(60);
   const uint32_t fixed = c.random.below(bound);
   const Value result = moved(c, b.emit(op, type, {value, dynamic ? lane_number(c, bound) : b.word(fixed)}), value);
@@ -148,7 +150,8 @@ bool subgroup_operation(Context& c, uint32_t) {
   if (!uniform && (c.profile.rules != Rules::ieee || !c.scope().convergent)) return false;
   c.module.subgroup_size = c.profile.subgroup_size;
   const uint32_t roll = c.random.below(uniform ? 16 : 11);
-  if (const Value again = c.random.percent(uniform ? 5 : 30) ? repetition(c) : Value::none; again != Value::none) {
+  const Value again = c.random.percent(uniform ? 5 : 30) ? repetition(c) : Value::none;
+  if (again != Value::none) {
     c.offer(again);
   } else if (roll < 1) {
     c.offer(system_value(c));

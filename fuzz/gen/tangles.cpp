@@ -22,7 +22,9 @@ class Tangle {
     draw_vocabulary();
     add_variable(type_);
     uint32_t steps = c_.random.between(2, 5);
-    for (uint32_t tries = 4 * steps; tries > 0 && steps > 0; --tries) steps -= step(c_.random.pick(vocabulary_));
+    for (uint32_t tries = 4 * steps; tries > 0 && steps > 0; --tries) {
+      if (step(c_.random.pick(vocabulary_))) --steps;
+    }
     for (const Node& node : nodes_) {
       if (!node.used) c_.offer(node.value);
     }

@@ -146,8 +146,10 @@ Value expression(Context& c, Type type, unsigned depth) {
   Value result = Value::none;
   if (c.random.percent(4)) {
     result = reinterpreted(c, type, depth);
-  } else if (type.components > 1 ? c.random.percent(25) : c.random.percent(c.profile.vector_percent / 2)) {
-    result = type.components > 1 ? assembled_vector(c, type, depth) : reduced_vector(c, type, depth);
+  } else if (type.components > 1) {
+    if (c.random.percent(25)) result = assembled_vector(c, type, depth);
+  } else if (c.random.percent(c.profile.vector_percent / 2)) {
+    result = reduced_vector(c, type, depth);
   }
   const Profile& profile = c.profile;
   const std::vector<Op>& menu = type.is_int()     ? profile.integer_menu
@@ -179,8 +181,10 @@ Value small_operand(Context& c, Type type) {
 }
 
 Value condition(Context& c) {
-  if (const Value related = c.random.percent(25) ? test_of_recent_work(c) : Value::none; related != Value::none)
-    return related;
+  if (c.random.percent(25)) {
+    const Value related = test_of_recent_work(c);
+    if (related != Value::none) return related;
+  }
   switch (c.random.below(8)) {
     case 0:
     case 1: {

@@ -70,7 +70,7 @@ class Web {
     if (depth == 0) limit_ = some_limit(c_, 2);
     for (uint32_t n = c_.random.between(1, 3); n > 0; --n) {
       const uint32_t roll = steps_ == 0 || depth >= 3 ? 9 : c_.random.below(depth == 0 ? 6 : 10);
-      steps_ -= steps_ > 0;
+      if (steps_ > 0) --steps_;
       if (roll < 3 && c_.scope().weight < max_weight / 2) {
         count_up_to(c_, limit_, [&](Value) { nested_sequence(depth, true); });
       } else if (roll < 5) {

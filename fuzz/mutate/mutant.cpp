@@ -151,7 +151,9 @@ class Attempt {
       if (std::count(effects.begin(), effects.end(), change.effect))
         tickets.insert(tickets.end(), change.weight, &change);
     }
-    for (uint32_t tries = 4 * count; count > 0 && tries > 0; --tries) count -= make(*random_.pick(tickets));
+    for (uint32_t tries = 4 * count; count > 0 && tries > 0; --tries) {
+      if (make(*random_.pick(tickets))) --count;
+    }
   }
 
   // The reference is then our reading of the very SPIR-V that the target gets, as for a user's file.

@@ -126,8 +126,10 @@ void delete_arm(Function& fn, Node node, Arm arm) {
       if (fn.src(id, i).target() == arm) fn.srcs(id)[i].tag = index_of(heir);
     }
   }
-  (data.prev == Arm::none ? fn[node].first : fn[data.prev].next) = data.next;
-  (data.next == Arm::none ? fn[node].last : fn[data.next].prev) = data.prev;
+  Arm& link_from_before = data.prev == Arm::none ? fn[node].first : fn[data.prev].next;
+  Arm& link_from_after = data.next == Arm::none ? fn[node].last : fn[data.next].prev;
+  link_from_before = data.next;
+  link_from_after = data.prev;
   fn[data.first] = {};
   fn[arm] = {};
 }

@@ -119,7 +119,10 @@ class Reducer {
     trials_.emplace(*draft_, goal_, options_.jobs, target_.is_outside());
     bool is_met = false;
     ++result_.trials;
-    trials_->run(std::vector<Move>(1), deadline_, [&](size_t, bool met) { return is_met = met; });
+    trials_->run(std::vector<Move>(1), deadline_, [&](size_t, bool met) {
+      is_met = met;
+      return met;
+    });
     return is_met;
   }
 
@@ -131,7 +134,8 @@ class Reducer {
       const bool applies = (pieces == all_pieces || step.is(Step::drastic)) &&
                            (draft_->code() != Code::untouched || step.is(Step::around_code)) &&
                            !(target_.is_outside() && step.is(Step::own_compiler));
-      fruitless = applies && take(i, pieces) ? 0 : fruitless + 1;
+      const bool helped = applies && take(i, pieces);
+      fruitless = helped ? 0 : fruitless + 1;
     }
   }
 
@@ -153,7 +157,11 @@ class Reducer {
   // Works backward from `end` up to the first batch that helps, and returns where that began; or else 0.
   uint32_t try_batches(uint32_t step, uint32_t batch, uint32_t end) {
     std::vector<Move> moves;
-    for (; end > 0; end = moves.back().begin) moves.push_back({step, end - std::min(batch, end), end});
+    while (end > 0) {
+      const uint32_t begin = end - std::min(batch, end);
+      moves.push_back({step, begin, end});
+      end = begin;
+    }
     trials_->run(moves, deadline_, [&](size_t i, bool is_met) {
       ++result_.trials;
       const bool helps = is_met && accept(moves[i]);
@@ -166,10 +174,9 @@ class Reducer {
 
   bool accept(Move move) {
     std::optional<Test> candidate = draft_->candidate(move);
-    // The validator is too slow for every trial, so it waits until all else is known.
-    if (!candidate ||
-        (draft_->code() == Code::rewritten && !(can_hold_spirv(*candidate) && has_valid_spirv(*candidate))))
-      return false;
+    if (!candidate) return false;
+    // The SPIR-V validator is too slow for every trial, so it sees only the candidates that meet the goal.
+    if (draft_->code() == Code::rewritten && !(can_hold_spirv(*candidate) && has_valid_spirv(*candidate))) return false;
     draft_->advance(move, *std::move(candidate));
     improve();
     return true;

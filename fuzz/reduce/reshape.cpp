@@ -66,8 +66,12 @@ class FunctionReshaper {
       case Op::extract:
       case Op::extract_dynamic: return adapt_selection(id, first);
       case Op::insert: return adapt_insertion(id);
-      case Op::construct: return map_.unwraps(fn_.type(id)) ? bypass(id, map_.kept(fn_.type(id))[0]) : keep_sources(id);
-      case Op::bitcast: return map_(first) == map_(fn_.type(id)) ? bypass(id, 0) : void();
+      case Op::construct:
+        if (map_.unwraps(fn_.type(id))) return bypass(id, map_.kept(fn_.type(id))[0]);
+        return keep_sources(id);
+      case Op::bitcast:
+        if (map_(first) == map_(fn_.type(id))) bypass(id, 0);
+        return;
       default: return;
     }
   }

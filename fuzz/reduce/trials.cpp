@@ -32,7 +32,9 @@ void Trials::run(std::span<const Move> moves, Deadline deadline, const std::func
     for (size_t i = 0; i < workers_.size(); ++i) {
       const std::optional<Reply> reply = workers_[i].take_reply();
       if (!reply || !working_on[i]) continue;
-      if ((early[*working_on[i]] = goal_.is_met(*reply))) needed = std::min(needed, *working_on[i] + 1);
+      const bool is_met = goal_.is_met(*reply);
+      early[*working_on[i]] = is_met;
+      if (is_met) needed = std::min(needed, *working_on[i] + 1);
     }
     for (; early.contains(taken); ++taken) {
       if (take(taken, early.extract(taken).mapped())) return;
