@@ -27,7 +27,7 @@ Value zeros(Context& c, Type type) {
 Value reshaped(Context& c, Value whole) {
   const uint32_t roll = c.random.below(10);
   if (roll < 2) return rebuilt(c, whole);
-  // It takes SPIR-V 1.4, and has no flag that would keep a NaN.
+  // The remaining form needs SPIR-V 1.4, and has no flag that would preserve a NaN.
   if (roll > 2 || c.profile.limits->abilities || c.profile.is_strict()) return with_new_part(c, whole);
   const Value other = operand(c, c.type(whole), 0);
   return c.b().select(condition(c), whole, other);

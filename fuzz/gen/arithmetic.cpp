@@ -90,7 +90,7 @@ ir::Flags guard(Context& c, Op op, Arguments& arguments) {
   return 0;
 }
 
-// That an operation whose result is at most `max` does not wrap.
+// Perhaps a no-wrap flag, for an operation whose result is known to be at most `max`.
 ir::Flags some_promise(Context& c, Op op, Value first, uint64_t max) {
   const unsigned bits = c.type(first).bits;
   if (op == Op::ineg) return c.facts(first).max < sign_bit(bits) && c.random.percent(15) ? Flag::no_signed_wrap : 0;
@@ -108,7 +108,7 @@ Value emit_operation(Context& c, Op op, const Arguments& arguments, Type to) {
   ir::Builder& b = c.b();
   if (op >= Op::b2i && op <= Op::f2u) return b.convert(op, to, arguments[0]);
   if (ir::is_alu(op)) return b.alu(op, arguments[0], arguments[1], arguments[2], arguments[3]);
-  // A macro spreads no scalar.
+  // Unlike an ALU operation, a macro does not broadcast a scalar operand to a vector.
   const auto count = static_cast<size_t>(ir::info(op).sources);
   unsigned components = 1;
   for (size_t i = 0; i < count; ++i) components = std::max<unsigned>(components, c.type(arguments[i]).components);

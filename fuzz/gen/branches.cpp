@@ -25,7 +25,7 @@ Value branch_condition(Context& c) {
   const uint32_t roll = c.random.below(100);
   if (roll < 3) return c.b().boolean(c.random.percent(70));
   if (roll >= 80) {
-    // That of an enclosing or an earlier if, perhaps.
+    // Reuse the latest boolean, which is often the condition of an enclosing or an earlier if.
     const std::vector<Value>& pool = c.frame->pool;
     const auto known = std::find_if(pool.rbegin(), pool.rend(), [&](Value id) { return c.type(id) == ir::b1; });
     if (known != pool.rend()) return roll < 95 ? Value(*known) : apply(c, Op::inot, {*known});

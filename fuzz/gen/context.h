@@ -48,7 +48,7 @@ struct Scope {
   bool repeats = false;    // It may run more than once in an invocation.
   bool may_break = false, may_continue = false, may_leave = false, may_return = false;
   uint32_t depth = 0;
-  uint32_t weight = 1;            // About how many times it runs at most.
+  uint32_t weight = 1;            // An estimate of the most times that the code runs in one invocation.
   Value iteration = Value::none;  // In an outermost loop that counts from 0, the count.
   std::optional<Object> focus;    // Memory that the statements here are likely to use.
 };
@@ -97,15 +97,16 @@ struct Context {
 
   Facts facts(Value id) const;
   Value know(Value id, const Facts& facts);
-  Facts stored_facts(Type of) const;  // Of any value from memory, a local, an aggregate or a call.
-  // What is not in the pool may be usable only as it was used, like the unchosen side of a select.
+  Facts stored_facts(Type of) const;  // What holds for any value from memory, a local, an aggregate or a call.
+  // Whether new code may use the value. One that is not in the pool may be safe only where it is used already, as the
+  // unchosen side of a select is.
   bool is_usable(Value id) const;
   Value share(Value id);  // Adds a value that has a use to the pool.
   void offer(Value id);   // Adds one that still needs a use.
 
   Random random;
   Profile profile;
-  Random bulk;  // For the contents of buffers, which would use up a tape.
+  Random bulk;  // A second source for the contents of buffers, which would soon use up a fuzzer's tape.
   Settings settings;
   ir::Module module;
   Frame* frame = nullptr;
@@ -113,7 +114,7 @@ struct Context {
   uint32_t bindings = 0;
   std::vector<Texture> textures;
   std::vector<ir::Variable> varyings, outputs;
-  std::vector<Object> globals;           // Usable in every function.
+  std::vector<Object> globals;           // Objects that every function may use.
   std::vector<ir::FunctionId> reusable;  // Functions that may be called from anywhere.
   std::vector<Constant> constants;       // In the order in which they were drawn.
   std::vector<uint8_t> statement_menu;   // Rows of the table of statements, repeated by weight.

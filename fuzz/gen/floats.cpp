@@ -24,7 +24,8 @@ bool may_be_strict(const Context& c, Op op) {
          op != Op::fstep;
 }
 
-// Of the result, if the operation is relaxed. For a comparison, of the difference, by which a compiler may decide it.
+// What is known of the result if the operation is relaxed. For a comparison this describes the operands' difference,
+// since a compiler may compare by subtracting.
 Facts relaxed_facts(Op op, const OperandFacts& operands) {
   const auto& [a, b, third, fourth] = operands;
   const Facts one = small_facts(1, 0);

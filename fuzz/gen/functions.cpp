@@ -112,7 +112,7 @@ void leave_function(Context& c) {
 
 bool call(Context& c, uint32_t room) {
   ir::FunctionId callee = ir::FunctionId::none;
-  // Inlining doubles the code, so a second call is not for the depths of a loop.
+  // Each call is inlined, so calling a function again is allowed only in code that does not run often.
   if (!c.reusable.empty() && c.scope().weight <= 3 && c.random.percent(40)) {
     callee = c.random.pick(c.reusable);
   } else if (c.module.functions.size() <= max_functions && room >= 30) {

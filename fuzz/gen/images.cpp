@@ -152,7 +152,8 @@ class Lookup {
     use(b_.emit({.op = Op::fetch, .type = texel_type(), .imm = ir::pack_offsets(offsets)}, srcs), true);
   }
 
-  // From one side of the image before it to two after its start. A gather lies between four centres.
+  // Normalized coordinates from -1 to 2, so that the address modes matter. They are texel centres, except that a
+  // gather's lie between four texels.
   Value coordinate(Op op) const {
     const double step = c_.random.pick({1.0, 2.0, 4.0});
     const bool follows_pixel = op <= Op::sample_bias && c_.random.percent(80);

@@ -105,7 +105,7 @@ Induction constant_induction(Context& c, uint32_t trips, bool tests_first) {
   return tried ? *tried : linear_induction(c, type, trips);
 }
 
-// A do-while steps once even from a count of 0, which these tests survive.
+// A do-while loop steps once even if its count is 0. The exit tests used here still end it then.
 Induction run_time_induction(Context& c, uint32_t trips, bool uniform) {
   const Type type = counter_type(c);
   const Value count = apply(c, Op::u2u, {uniform ? uniform_below(c, trips + 1) : index_below(c, trips + 1)}, type);

@@ -73,7 +73,7 @@ Value system_word(Context& c) {
   }
 }
 
-// An older input has other uses, which would see few values.
+// Only a recent input qualifies: an older one has other uses, which would then be tested on few values.
 Fill* restrictable(Context& c, Value integer) {
   const Field field = c.frame->inputs.grown_to(integer);
   if (field.record == RecordKind::count || index_of(integer) + recent_values < c.fn().instrs.size()) return nullptr;

@@ -1,4 +1,4 @@
-// Loops with nothing in them but one purpose. Loop passes give up on anything else, so random bodies seldom reach them.
+// Small loops of the forms that loop passes look for. Those passes give up on most random bodies.
 #include <algorithm>
 
 #include "fuzz/gen/arithmetic.h"
@@ -18,7 +18,7 @@ Value new_array(Context& c, Type type) {
   return object_pointer(c, c.frame->objects.back());
 }
 
-// A word in a buffer or in a local, to which each iteration adds its trace.
+// Returns a builder of code that updates a word in a buffer or a local, so that the result shows how often it ran.
 std::function<void()> new_tally(Context& c) {
   if (c.scope().quiet || c.random.percent(40)) {
     declare_local(c, ir::u32);
@@ -39,7 +39,8 @@ bool sweep_arrays(Context& c, uint32_t room) {
   const Type type = c.module.types.array(some_integer(c), length);
   std::vector<Value> arrays{new_array(c, type)};
   if (c.random.percent(50)) arrays.push_back(new_array(c, type));
-  // The array's length is then a wrong guess at the number of trips.
+  // The loop may run past the array's end, with its accesses guarded. A compiler that infers the trip count from the
+  // array's length is then wrong.
   const bool overshoots = c.random.percent(30);
   const Value limit = some_limit(c, length - reach + (overshoots ? 2 : 0));
 

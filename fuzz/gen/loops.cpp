@@ -46,7 +46,7 @@ class Loop {
   void choose_shape() {
     const uint32_t most = max_weight / c_.scope().weight;
     trips_ = c_.random.percent(6) ? 1 : c_.random.between(2, std::min(most, size_ > 60 ? 4U : 6U));
-    // Past any limit on unrolling.
+    // More trips than a compiler will unroll completely.
     if (size_ < 20 && most == max_weight && c_.random.percent(15)) trips_ = c_.random.between(8, 34);
     together_ = c_.is_uniform_flow() && c_.random.percent(c_.has(Feature::shared_memory) ? 65 : 20);
     form_ = c_.random.percent(30) ? Form::for_
@@ -136,7 +136,7 @@ class Loop {
     return next;
   }
 
-  // A value that has none before the first iteration, in which a select passes it over.
+  // Reads a local that is undefined in the first iteration, through a select that then takes another value.
   void carry_undefined(Value is_first) {
     const Local previous = new_local(c_, c_.random.percent(40) ? ir::b1 : some_integer(c_));
     const Value initial = constant(c_, previous.type);
@@ -145,7 +145,7 @@ class Loop {
     c_.offer(value);
   }
 
-  // What a compiler peels off a loop.
+  // Code for the first iteration only, which invites loop peeling.
   void treat_first_iteration_apart() {
     const Value is_first = read(c_, *is_first_);
     write(c_, *is_first_, b_.boolean(false));
@@ -227,7 +227,7 @@ class Loop {
     if (size_ > 16) statements(c_, size_ / 3);
   }
 
-  // It changes in some iteration, or in the one that the loop's own test prevents.
+  // A test whose result changes in some iteration, or would change in the one after the last.
   Value test_of_counter(Value i) {
     if (induction_.last && c_.random.percent(50)) return apply_constant(c_, Op::ieq, i, *induction_.last);
     const uint64_t last = std::min<uint64_t>(induction_.inside.max, 100);
@@ -271,7 +271,7 @@ class Loop {
   const uint32_t size_;
   uint32_t trips_ = 1;
   bool together_ = false;  // The whole workgroup makes every iteration, so there may be barriers.
-  bool skips_ = false;     // Even so, some lanes skip the rest of an iteration.
+  bool skips_ = false;     // Although `together_`, some lanes skip the rest of an iteration.
   bool outermost_ = false;
   Form form_ = Form::for_;
   Induction induction_;

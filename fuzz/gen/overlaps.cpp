@@ -66,7 +66,7 @@ class Run {
 
   Value some_pointer() {
     if (!pointers_.empty() && c_.random.percent(45)) return c_.random.pick(pointers_);
-    // Anew, it may be through another variable or descriptor.
+    // A pointer that is built afresh may go through another variable or descriptor that aliases the first.
     const Value whole = c_.random.percent(50) ? whole_ : object_pointer(c_, array_);
     pointers_.push_back(element_pointer(c_, whole, c_.random.percent(15) ? index_below(c_, length_) : neighbour()));
     if (pointee(c_, pointers_.back()).components > 1 && c_.random.percent(50))
@@ -74,7 +74,7 @@ class Run {
     return pointers_.back();
   }
 
-  // A value that the memory had before looks as if it need not be stored.
+  // Sometimes stores a value that the memory held earlier, which tempts a compiler to drop the store.
   void store(Value pointer) {
     const Type type = pointee(c_, pointer);
     Value value = !values_.empty() && c_.random.percent(25) ? c_.random.pick(values_) : Value::none;

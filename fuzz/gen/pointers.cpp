@@ -121,7 +121,7 @@ bool derive_pointer(Context& c, uint32_t room) {
     if (roll == 6 && c.profile.has_integer(64)) offer_comparison(c, words, c.random.pick({Op::isub, Op::ieq, Op::ine}));
     pointer = punned_pointer(c, words);
   } else {
-    // It takes SPIR-V 1.4.
+    // Comparing logical pointers needs SPIR-V 1.4.
     if (!may_cast && !c.profile.limits->abilities && c.random.percent(20))
       offer_comparison(c, words, c.random.pick({Op::ieq, Op::ine}));
     pointer = roll == 0 ? stepped_pointer(c, words) : chosen_pointer(c, words);

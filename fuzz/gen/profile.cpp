@@ -51,7 +51,7 @@ uint32_t percent_of(Feature feature, Rules rules) {
 struct ThemeRow {
   Theme theme;
   uint32_t percent;
-  Features features;  // That it always has.
+  Features features;  // Those that every test of the theme has.
 };
 
 template <class... Each>
@@ -87,7 +87,7 @@ const ThemeRow& draw_theme(Random& random) {
   return *row;
 }
 
-// The width that a test about arithmetic dwells on, if it is not that of a word.
+// The theme's features, plus the number widths other than 32 bits that a test about arithmetic concentrates on.
 Features with_favourite_width(Random& random, const ThemeRow& row) {
   if (row.theme == Theme::folding) {
     // Each pair of widths has conversions of its own to fold.
@@ -111,7 +111,7 @@ struct Need {
   Feature together_with = feature;
 };
 
-// A checksum takes a float's bits as an integer of its width.
+// A float needs the integer of its width too, because the checksum reads its bits.
 constexpr Need needs[] = {
     {Feature::int8, "shaderInt8"},
     {Feature::int8, "storageBuffer8BitAccess"},
@@ -168,7 +168,8 @@ void keep_to_limits(Profile& profile) {
   }
 }
 
-// On a copy of the choices, so that the other tests of a seed are the same for targets with and without graphics.
+// Draws from a copy of the random source, so that a seed's compute tests are the same whether or not the target takes
+// graphics.
 void draw_graphics(Random choices, const GeneratorPolicy& policy, Features& features) {
   Random random(mix(choices.next(), 0));
   const Features allowed = policy.allowed;
@@ -235,7 +236,7 @@ void draw_types(Random& random, Features wanted, Profile& profile) {
   add(profile.floats, Feature::float64, ir::f64);
 }
 
-// These keep the menus from being empty.
+// These stay on the menus even if the policy avoids them, so that no menu is empty.
 bool is_basic(Op op) { return op == Op::iadd || op == Op::fadd || op == Op::ine; }
 
 bool is_common(Op op) {
@@ -261,7 +262,7 @@ void draw_menus(Random& random, Profile& profile) {
 void draw_shape(Random& random, Profile& profile) {
   using Size = std::array<uint32_t, 3>;
   if (profile.has(Feature::fragments)) {
-    // An odd side leaves quads with helpers.
+    // With an odd width or height, the quads at the edge have helper invocations.
     profile.workgroup_size =
         random.pick<Size>({{8, 4, 1}, {8, 4, 1}, {4, 8, 1}, {7, 5, 1}, {5, 6, 1}, {10, 3, 1}, {9, 8, 1}});
     return;

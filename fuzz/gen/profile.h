@@ -1,4 +1,5 @@
-// The swarm: what one test may use, and how often. Leaving most features out of each test lets the rest meet more.
+// A test's profile: which features it may use, and how often. This is swarm testing: leaving most features out of each
+// test makes the remaining ones interact more often.
 #pragma once
 
 #include <array>
@@ -11,7 +12,7 @@
 
 namespace lockstep::gen {
 
-// What a narrow test is dense in, so that the rare conjunctions of one kind of code meet.
+// The kind of code that a test concentrates on, so that rare combinations within that kind come up.
 enum class Theme : uint8_t {
   mixed,
   integers,
@@ -47,8 +48,9 @@ struct Profile {
   uint32_t vector_percent = 0;
   uint32_t dynamic_index_percent = 0;
   uint32_t literal_percent = 0;  // Of inputs, those that are written into the code.
-  uint32_t bare_percent = 0;     // Of inputs that need a guard, those that get only safe values instead.
-  uint32_t dispatches = 1;       // Each has buffers of its own.
+  // Of inputs that need a guard against bad values, those that are given only safe values instead.
+  uint32_t bare_percent = 0;
+  uint32_t dispatches = 1;  // Each has buffers of its own.
 
   bool has(Feature feature) const { return features.has(feature); }
   bool can(std::string_view ability) const;  // By Vulkan's name for it.
@@ -59,7 +61,7 @@ struct Profile {
   bool is_opencl() const { return has(Feature::opencl); }
   // Whether a float in memory or in a local can be any bit pattern. Otherwise it is small; see `Facts`.
   bool is_strict() const { return has(Feature::strict_floats); }
-  // A denormal operand of that width may then count as zero or not, so the test has none.
+  // Whether denormals of that width are flushed. Such an operand may or may not count as zero, so the test has none.
   bool flushes(unsigned bits) const { return float_controls[bits / 32].denormals == ir::Denormals::flush; }
   uint64_t admitted(uint64_t number, unsigned bits) const;  // A normal number in place of such a denormal.
   bool allows_any_bits(unsigned bits) const { return is_strict() && !flushes(bits); }

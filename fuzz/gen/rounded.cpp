@@ -13,7 +13,7 @@
 namespace lockstep::gen {
 namespace {
 
-// Its ends stay below 2 when they are rounded to a half.
+// The bounds stay below 2 even when they are rounded to 16 bits.
 constexpr Domain up_to(uint32_t reach, bool is_signed = true) { return {is_signed ? -1.99 : 0, 1.99, false, reach}; }
 
 Value packing(Context& c) {
@@ -30,7 +30,7 @@ Value packing(Context& c) {
   return c.b().emit(op, floats, {word});
 }
 
-// As far as where the format has no more fractions.
+// Operands range up to the magnitude at which the format has no fraction bits left.
 Value on_ordinary_numbers(Context& c, Type type) {
   const Op op =
       c.random.percent(70) ? op_between(c.random, Op::ffloor, Op::fround_even) : op_between(c.random, Op::feq, Op::fge);

@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint32_t ample_output_bytes = 160;  // For each invocation. Every stage's run compares them all.
 
-// With a factor on one side, equal errors in two parts do not cancel.
+// Multiplying one side by a constant keeps equal errors in both sides from cancelling.
 Value mixed(Context& c, Value a, Value b) {
   if (c.random.percent(35)) a = apply_constant(c, Op::imul, a, c.random.pick({3, 5, 31, 33, 0x01000193}));
   return apply(c, c.random.pick({Op::iadd, Op::iadd, Op::ixor, Op::isub}), {a, b});

@@ -5,9 +5,10 @@
 
 namespace lockstep::gen {
 
-// To a new member, which for a value in a counted loop is an array. The value need not be exact.
+// Stores the value in a new member of the results buffer; in a counted loop, in an array with an element for each
+// iteration. The value may have several legal results.
 void output(Context& c, Value value);
-void observe(Context& c, Value value);  // Either way.
+void observe(Context& c, Value value);  // Outputs the value or mixes it into the checksum.
 Value digest(Context& c, Value value);  // A word that depends on all that is fixed about the value.
 
 // A lexical scope, with a copy of the enclosing `Scope` to change. Closing it observes the values that have no use and

@@ -11,7 +11,7 @@ constexpr auto always = Feature::count;
 
 enum class Sort : uint8_t {
   pure,
-  effect,  // Not in a quiet scope.
+  effect,  // It has a side effect, so it cannot stand in a quiet scope.
   nests,   // It holds statements, so it needs room and depth.
 };
 
@@ -25,7 +25,7 @@ struct Row {
   Feature feature;
   Sort sort;
   uint32_t weight;
-  uint32_t themes = 0;  // That favour it.
+  uint32_t themes = 0;  // A bit for each theme that favours the statement.
 };
 
 using enum Theme;

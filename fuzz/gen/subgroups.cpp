@@ -63,7 +63,7 @@ Value vote(Context& c) {
   }
 }
 
-// An earlier operation again, which may now have other lanes. None if there is none.
+// Repeats an earlier subgroup operation, where other lanes may be active now. None if there was no earlier one.
 Value repetition(Context& c) {
   const std::vector<Value>& pool = c.frame->pool;
   for (size_t i = pool.size(); i-- > 0;) {

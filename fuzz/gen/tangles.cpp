@@ -36,7 +36,7 @@ class Tangle {
     bool is_variable, used = false;
   };
 
-  // Neighbours in the opcode table are of a kind.
+  // Picks operations that are close in the opcode table, where related ones stand together.
   void draw_vocabulary() {
     const std::vector<Op>& menu = type_.is_float() ? c_.profile.float_menu : c_.profile.integer_menu;
     const size_t centre = c_.random.below(menu.size());
@@ -63,7 +63,7 @@ class Tangle {
     return value;
   }
 
-  // The same bits as the other kind of number, and at once a question about their sign.
+  // Bit-casts the latest value between integer and float, and may compare the result with zero.
   bool reinterpret_latest() {
     const std::optional<Value> bits = as_other_kind(c_, nodes_.back().value);
     if (!bits) return false;

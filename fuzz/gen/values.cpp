@@ -11,7 +11,8 @@ namespace {
 
 using ir::TypeClass;
 
-// One of the latest few that match, so that related expressions meet. One that has no use yet comes first.
+// Picks among the latest few values of the type, so that expressions share operands. A value that is still unused is
+// preferred.
 Value from_pool(Context& c, Type type, bool only_pending) {
   std::array<Value, 8> found{};
   size_t count = 0;
@@ -117,7 +118,7 @@ Value test_of_recent_work(Context& c) {
 bool suits(Context& c, Op op, Type type) {
   const TypeClass result = ir::signature_of(op).result();
   if ((result == TypeClass::int32 && type.bits != 32) || (result == TypeClass::int64 && type.bits != 64)) return false;
-  // A hundred or more machine instructions each.
+  // A wide division takes a hundred or more machine instructions, so it is kept rare.
   if (ir::is_integer_division(op) && type.bits * type.components >= 64)
     return type.components <= 2 && c.random.percent(15);
   // Vulkan's SPIR-V has these on 32 bits only.
@@ -162,7 +163,7 @@ Value expression(Context& c, Type type, unsigned depth) {
       continue;
     if (suits(c, op, type)) result = operation(c, op, type, depth);
   }
-  // Hardware does these on the way, for free.
+  // Hardware has these as modifiers of other instructions, so back ends try to fold them in.
   if (type.is_float() && c.random.percent(12)) {
     const Value operand = c.share(result);
     result = apply(c, c.random.pick({Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {operand});

@@ -8,8 +8,10 @@ namespace lockstep::gen {
 // constants.cpp
 Value constant(Context& c, Type type);  // Numeric. A float is small unless the test is strict.
 Value shift_count(Context& c, unsigned bits);
-Value literal(Context& c, Type type, const Fill& fill);  // With the values that such an input has.
-Value disguised(Context& c, Value constant);             // Only an optimizer can tell that it is one.
+// A constant drawn from the values that such an input would have.
+Value literal(Context& c, Type type, const Fill& fill);
+// The same value, computed so that only an optimizer can tell that it is constant.
+Value disguised(Context& c, Value constant);
 
 // inputs.cpp
 Value input(Context& c, Type type, const Fill& fill = {});  // Or a literal in its place.
@@ -27,12 +29,13 @@ Value expression(Context& c, Type type, unsigned depth);  // Numeric, with a new
 Value storable(Context& c, Value value);        // Fit for memory or a local: see `Profile::is_strict`.
 Value small_operand(Context& c, Type type);     // A float with room for a few products.
 Value condition(Context& c);                    // Likely to differ between invocations.
-Value index_below(Context& c, uint32_t bound);  // Likewise `varying`.
+Value index_below(Context& c, uint32_t bound);  // Likely to differ between invocations too.
 Value uniform_below(Context& c, uint32_t bound);
 Value some_index(Context& c, uint32_t bound);  // A constant or not.
-bool suits(Context& c, Op op, Type result);    // Whether it has such a form, and is not too dear just now.
+// Whether to use the operation for this type. Expensive forms are refused at random.
+bool suits(Context& c, Op op, Type result);
 
-// Facts carry over in these.
+// These two pass what is known of their operands on to the result.
 Value component(Context& c, Value vector, unsigned i);
 Value gather(Context& c, const std::vector<Value>& components);
 
@@ -40,7 +43,8 @@ Value gather(Context& c, const std::vector<Value>& components);
 Value aggregate_operand(Context& c, Type type, unsigned depth);
 Value constant_aggregate(Context& c, Type type);
 Value extract(Context& c, Value aggregate, uint32_t index);
-Value rebuilt(Context& c, Value aggregate);  // From its own parts, all in their places or nearly.
+// A copy built from its own parts, with all or nearly all of them in their old places.
+Value rebuilt(Context& c, Value aggregate);
 
 // vectors.cpp: ways to a value through a vector; none if the one that is drawn does not apply.
 Value assembled_vector(Context& c, Type type, unsigned depth);

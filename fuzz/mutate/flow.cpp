@@ -76,7 +76,8 @@ void add_mischief(const Site& site, Builder& builder) {
   }
 }
 
-// Those whose target is reachable already. Code after an endless loop need not return the function's result.
+// The jumps that may end the block. Their target must be reachable already: code after an endless loop may lack a
+// return of the function's result, so it must stay unreachable.
 std::vector<Op> possible_jumps(const Function& fn, Block block) {
   const analysis::Cfg cfg(fn);
   std::vector<Op> jumps;
@@ -101,7 +102,7 @@ void add_jump(const Site& site, Builder& builder, Op jump) {
   }
 }
 
-// It differs among invocations, or at least between runs of the same code.
+// A condition that may differ among invocations, or between executions of the same code.
 Value live_condition(const Site& site, Builder& builder) {
   if (site.random.percent(40)) return site.some_value(builder, b1);
   const Value left = site.random.percent(40) ? builder.system_value(Op::local_index) : site.some_value(builder, u32);
@@ -205,7 +206,8 @@ bool wrap_in_switch(const Site& site) {
   return excerpt.close();
 }
 
-// Whether invocations may part around the arm. Vulkan does not promise that a subgroup ever meets again.
+// Whether the arm may be put under a divergent condition. Not if the module uses subgroups, since Vulkan does not
+// promise that a subgroup reconverges.
 bool may_diverge(const Site& site, Arm arm) {
   for (Block block : blocks(site.fn, arm)) {
     for (Value id : instrs(site.fn, block)) {

@@ -113,7 +113,7 @@ bool insert_operation(const Site& site) {
   return true;
 }
 
-// An effect goes; a value gives way to one of its operands.
+// Deletes an instruction with a side effect, or replaces a value by one of its operands.
 bool delete_instruction(const Site& site) {
   Function& fn = site.fn;
   const auto like_it = [&](Value id) {
@@ -132,7 +132,7 @@ bool delete_instruction(const Site& site) {
   return true;
 }
 
-// To any place where its operands are available, or a copy of it there.
+// Moves or copies an instruction to a place where its operands are available.
 bool move_effect(const Site& site) {
   Function& fn = site.fn;
   const Cursor place = site.some_place();

@@ -20,9 +20,9 @@ using namespace ir;
 
 namespace {
 
-// Steps of a reference run times invocations. Each of some forty stages then runs for as long.
+// The limit on a reference run's steps times its invocations. Each of some forty stages then runs for as long.
 constexpr uint64_t most_work = 40'000'000;
-// Of the attempts at one mutant, the later ones make no free change.
+// A mutant gets `attempts` tries. After the first `bold_attempts`, only changes that keep the meaning are made.
 constexpr uint32_t bold_attempts = 12, attempts = 16;
 
 Rules rules_of(const Checker& checker) { return checker.rules.value_or(checker.target->rules()); }
@@ -71,8 +71,9 @@ uint64_t hash_results(const Reference& reference, size_t buffers) {
 
 bool is_expectation(const Command& command) { return std::holds_alternative<Expect>(command); }
 
-// A file may expect more than the rules promise, such as the sign of a zero. Its author has seen that hold for the
-// file, but not for a mutant under another pipeline. The reference run only tells about the buffers at the end.
+// Drops the expected values that the rules do not fix, such as the sign of a zero. The file's author has seen them hold
+// for the file, but they need not hold for a mutant under another pipeline. Checks between dispatches are dropped too,
+// because the reference run describes only the final buffers.
 void keep_promised_expectations(Test& test, const Reference& reference) {
   std::vector<Command>& commands = test.commands;
   const auto last_checks = std::find_if_not(commands.rbegin(), commands.rend(), is_expectation).base();
@@ -117,7 +118,8 @@ bool can_vet_free_changes(const Test& test) {
   return true;
 }
 
-// As a campaign varies them for generated tests. Some mutants keep the original's, which may be what it is about.
+// Varies the settings as a campaign does for generated tests. Some mutants keep the original's compile options, since
+// the test may have been written for them.
 void vary_settings(Test& test, const Study& study, Random& random) {
   Settings& settings = test.settings;
   settings.garbage_seed = random.next();
@@ -135,7 +137,7 @@ void vary_settings(Test& test, const Study& study, Random& random) {
   if (std::any_of(test.programs.begin(), test.programs.end(), fixes_width)) settings.compile.simd = simd;
 }
 
-// One attempt at a mutant. Whatever makes it unfit is thrown as by `reject`.
+// One attempt at a mutant. It throws, as `reject` does, if the mutant turns out unfit.
 class Attempt {
  public:
   Attempt(Test& test, const Study& study, const Target& target, Random& random)
@@ -156,7 +158,8 @@ class Attempt {
     }
   }
 
-  // The reference is then our reading of the very SPIR-V that the target gets, as for a user's file.
+  // Writes each edited program as SPIR-V and reads it back. The reference run then sees the same SPIR-V as the target,
+  // as it does for a user's file.
   void finish() {
     for (size_t i = 0; i < test_.programs.size(); ++i) {
       if (!edited_[i]) continue;
@@ -174,7 +177,7 @@ class Attempt {
   }
 
  private:
-  // In proportion to its size.
+  // Picks a function with odds in proportion to its size.
   FunctionId some_function(const Module& module) {
     uint32_t total = 0;
     for (FunctionId id : module.functions.ids()) total += module.functions[id].instrs.size();
@@ -238,7 +241,7 @@ Result<Study> study(const Test& test, const Checker& checker) {
     Test settled = test;
     settled.settings = checker.target->settle(test);
     Study found;
-    // Pinned, since the SIMD width that would otherwise decide it is varied.
+    // The subgroup size is pinned, because it would otherwise follow the SIMD width, which mutants vary.
     for (const Program& program : test.programs) {
       const uint32_t size = pinned_subgroup_size(program.module, settled.settings);
       if (size != 0 && program.module.subgroup_size == 0) settled.settings.subgroup_size = size;

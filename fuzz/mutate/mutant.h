@@ -15,19 +15,19 @@ struct Study {
   uint64_t meaning = 0;  // A hash of its legal results.
   uint32_t subgroup_size = 0;
   bool has_benign_race = false;  // Invocations write equal values to one place.
-  bool is_writable = false;      // As SPIR-V.
+  bool is_writable = false;      // Whether it can be written as SPIR-V.
 };
 
 // Fails, with the cause, for a test whose own reference run is not fit to judge a compiler by.
 Result<Study> study(const Test& test, const Checker& checker);
 
-// It has the target's choices settled. It keeps those of the original's expected values that the rules fix, if all its
-// changes are meaning-preserving and its reference run confirms that. If no attempt is fit, it is the original under
-// new settings.
+// Makes a mutant, with the settings that the target chooses filled in. If all its changes keep the meaning, and its
+// reference run confirms that, it keeps those of the original's expected values that the rules fix. If every attempt
+// fails, the result is the original with new settings.
 Test make_mutant(const Test& original, const Study& study, uint64_t seed, const Checker& checker, Activity& activity);
 
-// None unless the reference run is decided, checks something and meets the test's own expectations. Covers only the
-// first `buffers`, since a mutant may have more.
+// A hash of the test's legal results. None unless the reference run is decided, checks something and meets the test's
+// own expectations. It covers only the first `buffers`, since a mutant may have more than its original.
 std::optional<uint64_t> meaning_of(const Test& test, size_t buffers, Rules rules, uint64_t step_limit);
 
 }  // namespace lockstep::mutate

@@ -38,7 +38,7 @@ struct Site {
   ir::Value some_instruction(const Filter& wanted) const;  // A reachable one.
   ir::Value some_available(ir::Cursor place, const Filter& wanted) const;
 
-  // Of a numeric type.
+  // The types given to these must be numeric.
   ir::Value some_constant(ir::Builder& builder, ir::Type type) const;
   ir::Value some_value(ir::Builder& builder, ir::Type type) const;  // Available, or else constant. It may be undefined.
   ir::Value opaque(ir::Builder& builder, ir::Type scalar, uint64_t bits) const;
@@ -53,7 +53,8 @@ struct Operand {
   unsigned index = 0;
 };
 
-// One for which any value of its type could stand, built just ahead of its user. Its user is none if there is none.
+// Picks an operand that can be replaced by any value of its type that is built just before the user. If there is no
+// such operand, `user` is none.
 Operand some_operand(const Site& site, const Filter& wanted);
 
 // Whether it is a number that is computed from numbers alone.

@@ -15,7 +15,7 @@ namespace {
 
 using Synonym = Value (*)(const Site& site, Builder& builder, Value value);
 
-// Each is `a` for any `b`.
+// Each of these formulas equals `a`, whatever `b` is.
 constexpr std::string_view logic_identities[] = {
     "ior(a, zero)",       "ixor(a, zero)",           "iand(a, inot(zero))",
     "iand(a, a)",         "inot(inot(a))",           "ixor(ixor(a, b), b)",

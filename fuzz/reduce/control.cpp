@@ -49,7 +49,7 @@ void hoist(const Site& site, Node node, Arm arm) {
   fn[arm].last = first;
 }
 
-// The arms run once, in order, and fall through wherever they jumped to a place of the node.
+// Replaces the node by the kept arms, which then run once and in order. Jumps to the node's own targets are removed.
 void replace_by_arms(const Site& site, Node node, const Arms& kept) {
   Function& fn = site.fn;
   std::vector<Block> exits;
@@ -77,7 +77,7 @@ void cut_off(Function& fn, Block block, Value first) {
   while (fn[block].last != last_kept) remove(fn, fn[block].last);
 }
 
-// The arm, which ends in a jump, is all that is left of the if and of what followed it.
+// Replaces the if, and all that follows it in the enclosing arm, by one of its arms, which ends in a jump.
 void take_jump(const Site& site, Node node, Arm arm) {
   Function& fn = site.fn;
   const Block from = fn[arm].last, rest = fn[node].after, target = sole_successor(fn, from);
@@ -96,7 +96,7 @@ void take_jump(const Site& site, Node node, Arm arm) {
   }
 }
 
-// The arm that is left for one whose contents are gone: where it jumped to, or else a neighbour.
+// The arm that takes over from a deleted one: the target of its final goto, or else a neighbour.
 Arm heir_of(const Function& fn, Arm arm) {
   const Instr& last = fn[fn[fn[arm].last].last];
   if (last.op == Op::jump_goto && last.arm() != arm && fn[last.arm()].node == fn[arm].node) return last.arm();
@@ -105,7 +105,7 @@ Arm heir_of(const Function& fn, Arm arm) {
 
 void delete_arm(Function& fn, Node node, Arm arm) {
   const Arm heir = heir_of(fn, arm);
-  // Those who went to the arm now give the heir's phis what the arm gave.
+  // Blocks that jumped to the arm will jump to its heir, so they take over the arm's sources in the heir's phis.
   std::vector<Block> successors;
   for (Block block : blocks(fn)) {
     successors.clear();
@@ -142,7 +142,8 @@ void invert(Function& fn, Node node) {
   fn[fn[node].last].prev = fn[node].first;
 }
 
-// True in the loop's first trip only, or in all the others: the least that makes a loop go round and end.
+// A phi that is `truth` in the loop's first iteration and the opposite afterwards. This is the simplest condition with
+// which a loop both repeats and ends.
 Value first_trip(const Site& site, Node loop, bool truth) {
   Builder builder = site.at_start();
   return builder.phi(
@@ -205,7 +206,7 @@ Edits delete_arms(const Test& test) {
   });
 }
 
-// Code that was flattened to gotos has many, and each would cost the later steps a trial or two.
+// Code that was flattened to gotos has many arms that only jump. Each would cost the later steps a trial or two.
 Edits delete_empty_arms(const Test& test) {
   return for_nodes(test, [](const Listing& listing, Node node) {
     const Function& fn = listing.fn;

@@ -80,7 +80,8 @@ bool needs_fragment(const Function& fn, Value id) {
   return is_fragment_only(fn.op(id)) || goes_through(fn, id, Op::load, Space::input);
 }
 
-// What only a fragment has is loaded from buffers that hold what the first pixel saw, and outputs go to buffers.
+// Turns the draw into a dispatch. Values that only a fragment shader has are loaded from buffers instead, which hold
+// what the first pixel saw. Outputs are stored to buffers.
 void draw_to_dispatch(Test& test) {
   auto& dispatch = std::get<Dispatch>(test.commands.front());
   std::vector<Bytes> values;
@@ -116,7 +117,7 @@ Edits shrink_draws(const Test& test) {
   });
 }
 
-// Cuts fall between quads until only one is left.
+// Cuts at a power of two, which keeps each quad whole until only one is left.
 Edits halve_draws(const Test& test) {
   return for_windows(test, [](uint32_t width, uint32_t height) {
     const uint32_t left = std::bit_floor(width - 1), top = std::bit_floor(height - 1);

@@ -26,7 +26,7 @@ void Goal::calibrate(const Test& test) {
   const Reference reference = run_reference(test, {checker_.rules_for(test), step_limit_});
   // Deleting a loop's exit is a common edit, and must not cost the whole of the usual limit.
   step_limit_ = std::min(step_limit_, 2 * reference.outcome.steps + 2000);
-  // A crash needs no output, but a test without one could not pass once the crash is fixed.
+  // Showing a crash needs no output, but keep one: a test that checks nothing could not pass once the crash is fixed.
   needs_output_ = finding_.kind != FindingKind::wrong_result && reference.checked_words > 0;
 }
 
@@ -50,7 +50,8 @@ bool Goal::is_shown_by(const Test& candidate, Activity& activity) const {
     if (!only_stage.empty()) verdict.rewrite = finding_.rewrite;
     return same_finding(verdict, finding_);
   };
-  // With no earlier stage to go by, being sure of a hang takes seconds. That is left to the replay of the result.
+  // For an outside target, confirming a hang takes seconds, as there is no earlier stage to compare its time with. So
+  // only the blamed stage is checked here, and the replay of the reduced test confirms the hang.
   if (finding_.kind == FindingKind::hang && checker_.target->is_outside()) return shows_finding(finding_.blame);
   return (!screens_ || shows_finding(finding_.blame)) && shows_finding({});
 }

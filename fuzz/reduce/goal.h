@@ -13,13 +13,15 @@ class Goal {
   Goal(const Verdict& finding, const Checker& checker, Condition condition = {})
       : finding_(finding), checker_(checker), condition_(std::move(condition)) {}
 
-  void calibrate(const Test& test);  // With one that meets the goal. Later ones may not run much longer.
+  // Takes limits from a test that meets the goal: later ones may not run much longer.
+  void calibrate(const Test& test);
   // Compile all stages but run only the blamed one, before the full check. That is quicker, but misses a stage that
   // adds undefined behaviour which only a later one shows.
   void screen(bool on) { screens_ = on; }
 
   bool is_met(const Test& candidate, Activity& activity) const;  // In a worker.
-  bool is_met(const Reply& reply) const;  // From a worker that answers with the above, packed, or dies trying.
+  // The same, from a worker's reply: either the packed answer or the way that the worker died.
+  bool is_met(const Reply& reply) const;
   double timeout() const;
 
  private:

@@ -40,7 +40,7 @@ class Reducer {
   Reduction run() {
     Test test = result_.test;
     test.settings = target_.settle(test);
-    // To an outside compiler only "none" can mean anything.
+    // An outside compiler does not know our passes' names; only "none" can apply to it.
     std::vector<std::string>& passes = test.settings.compile.passes;
     if (target_.is_outside()) std::erase_if(passes, [](const std::string& name) { return name != "none"; });
     std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
@@ -63,7 +63,7 @@ class Reducer {
     for (uint64_t i = 0; writes_spirv && i <= other_styles; ++i) {
       test.settings.style = own_style + i;
       if (!search(test, Code::rewritten)) continue;
-      // Without its SPIR-V, a shader in an IR file is free to lose its draw and its images.
+      // Once it need not be SPIR-V, a shader in an IR file can also lose its draw and its images.
       const bool is_shader = test.programs[0].module.language == ir::Language::vulkan;
       if (options_.holder == Holder::ir && is_shader && !target_.limits().needs_spirv)
         search(result_.test, Code::ir_only);
@@ -92,7 +92,9 @@ class Reducer {
     return true;
   }
 
-  // `generated` forbids even races of equal values, unless the test has some.
+  // Starts a search from the test in this form, and returns false if that does not show the finding. It first marks the
+  // test as `generated`, which forbids even races that write equal values, so that reduction introduces none. The mark
+  // is dropped if the test has such races already.
   bool begin(Test test, Code code) {
     if (deadline_.passed() || !put_in_form(test, code)) return false;
     if (code == Code::rewritten && !has_valid_spirv(test)) return false;
@@ -104,7 +106,7 @@ class Reducer {
     }
     improve();
     goal_.calibrate(test);
-    if (!target_.is_outside()) {  // Which has few stages, and would only compile twice.
+    if (!target_.is_outside()) {  // An outside target has few stages, so screening would only compile twice.
       goal_.screen(true);
       goal_.screen(adopt(test, code));
     }
@@ -112,7 +114,7 @@ class Reducer {
     return true;
   }
 
-  // Whether the test meets the goal as it is.
+  // Makes the test the draft, and returns whether it meets the goal unedited.
   bool adopt(const Test& test, Code code) {
     trials_.reset();
     draft_.emplace(test, code, finding_);
@@ -126,7 +128,8 @@ class Reducer {
     return is_met;
   }
 
-  // Until no step helps. Unless it is `all_pieces`, only the drastic ones run, in batches of that share or more.
+  // Goes through the steps until none helps. Unless `pieces` is `all_pieces`, only the drastic steps run, and their
+  // batches stop halving at about 1/`pieces` of their edits.
   void go_round(uint32_t pieces) {
     const auto count = static_cast<uint32_t>(all_steps().size());
     for (uint32_t i = 0, fruitless = 0; fruitless < count && !deadline_.passed(); i = (i + 1) % count) {
@@ -154,7 +157,7 @@ class Reducer {
     return draft_->moves().size() != moves_before;
   }
 
-  // Works backward from `end` up to the first batch that helps, and returns where that began; or else 0.
+  // Tries batches of edits backward from `end` until one helps. Returns where that batch began, or 0 if none helped.
   uint32_t try_batches(uint32_t step, uint32_t batch, uint32_t end) {
     std::vector<Move> moves;
     while (end > 0) {

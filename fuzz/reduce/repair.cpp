@@ -60,8 +60,9 @@ class Repair {
   Function& fn_;
   analysis::Cfg cfg_;
   analysis::Dominance dominance_;
-  Arena<Value, uint8_t>
-      ahead_;  // Yet to come in the current block, as a value from the last trip of a dissolved loop is.
+  // Marks the values that are defined later in the current block. A use can come first once a loop is dissolved, if
+  // it read the value of the previous iteration.
+  Arena<Value, uint8_t> ahead_;
 };
 
 }  // namespace

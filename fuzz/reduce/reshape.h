@@ -10,11 +10,12 @@ namespace lockstep::reduce {
 
 // What becomes of each type. One that changes, or has a part that does, is laid out afresh.
 struct Reshape {
-  std::vector<ir::Type> scalars;     // These get 32 bits.
-  std::vector<uint32_t> components;  // Every vector keeps only these, or its last for one it lacks. Empty: all.
-  ir::Type aggregate;                // Aggregates of this shape keep only
-  std::vector<uint32_t> elements;    // these elements,
-  bool unwrap = false;               // and become the first of them.
+  std::vector<ir::Type> scalars;  // These get 32 bits.
+  // The components that every vector keeps; the last stands in for one that it lacks. Empty keeps all.
+  std::vector<uint32_t> components;
+  ir::Type aggregate;              // The shape of the aggregates that lose elements.
+  std::vector<uint32_t> elements;  // The elements that they keep.
+  bool unwrap = false;             // Whether each is replaced by its first kept element.
 };
 
 void reshape(Test& test, uint32_t program, const Reshape& plan);

@@ -15,7 +15,7 @@ struct Step {
   static constexpr uint8_t drastic = 2;
   // It leaves the code alone, so it serves even when the finding needs the very SPIR-V that the test came with.
   static constexpr uint8_t around_code = 4;
-  static constexpr uint8_t own_compiler = 8;  // It means nothing to an outside one.
+  static constexpr uint8_t own_compiler = 8;  // It applies only to our own compiler.
 
   std::string_view name;
   Edits (*list)(const Test&, const Verdict& finding);

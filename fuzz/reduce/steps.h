@@ -20,7 +20,7 @@ using Edits = std::vector<Edit>;
 Edits drop_commands(const Test& test);
 Edits simplify_settings(const Test& test);
 Edits choose_few_passes(const Test& test, const Verdict& finding);
-Edits raise_pressure(const Test& test, const Verdict& finding);  // On registers.
+Edits raise_pressure(const Test& test, const Verdict& finding);  // Leaves the allocator fewer registers.
 Edits drop_passes(const Test& test);
 Edits drop_tool_passes(const Test& test);
 Edits shrink_dispatches(const Test& test);
@@ -53,13 +53,13 @@ Edits simplify_conditions(const Test& test);
 // values.cpp
 Edits delete_effects(const Test& test);
 Edits zero_values(const Test& test);
-Edits bypass_values(const Test& test);      // By the nearest value of their type among those they are made from.
-Edits bypass_values_far(const Test& test);  // By others of those.
-Edits reuse_values(const Test& test);       // By earlier values of their type.
-Edits simplify_operands(const Test& test);  // Addresses among them.
+Edits bypass_values(const Test& test);      // Replaces a value by the nearest one of its type that it is computed from.
+Edits bypass_values_far(const Test& test);  // The same, with more distant ones.
+Edits reuse_values(const Test& test);       // Replaces a value by any earlier one of its type.
+Edits simplify_operands(const Test& test);  // This includes addresses.
 Edits drop_guards(const Test& test);        // An operation becomes partial.
 Edits narrow_vectors(const Test& test);
-Edits simplify_with_passes(const Test& test);  // Inlining, for one.
+Edits simplify_with_passes(const Test& test);  // Runs passes of ours, such as inlining.
 
 // types.cpp
 Edits shrink_aggregates(const Test& test);
@@ -75,7 +75,7 @@ void merge_all_buffers(Test& test);
 Edits output_one_value(const Test& test);
 Edits output_one_component(const Test& test);
 Edits redirect_stores(const Test& test);
-Edits values_to_constants(const Test& test);  // The ones that they had.
+Edits values_to_constants(const Test& test);  // Each becomes the value that it had in a run.
 Edits values_to_inputs(const Test& test);
 
 }  // namespace lockstep::reduce

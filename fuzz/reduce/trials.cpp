@@ -18,9 +18,10 @@ Trials::Trials(Draft& draft, const Goal& goal, unsigned jobs, bool are_slow)
 void Trials::run(std::span<const Move> moves, Deadline deadline, const std::function<bool(size_t, bool)>& take) {
   std::vector<Move> request = draft_.moves();
   request.emplace_back();
-  std::vector<std::optional<size_t>> working_on(workers_.size());  // None if it is still busy with an earlier call's.
-  std::map<size_t, bool> early;                                    // Results ahead of their turn.
-  size_t needed = moves.size();  // What follows a success is only sent if that is not taken.
+  // The move that each worker is trying. None if it is still busy with one from an earlier call.
+  std::vector<std::optional<size_t>> working_on(workers_.size());
+  std::map<size_t, bool> early;  // Results that have arrived but have not been passed to `take` yet.
+  size_t needed = moves.size();  // Moves after a successful one are sent only if `take` declines it.
   for (size_t sent = 0, taken = 0; taken < moves.size() && !deadline.passed();) {
     for (size_t i = 0; i < workers_.size() && sent < needed; ++i) {
       if (workers_[i].busy()) continue;

@@ -28,7 +28,8 @@ class Trials {
   const Goal& goal_;
   std::deque<Worker> workers_;
   bool are_slow_;
-  std::unordered_set<size_t> failed_;  // Hashes of a worker's candidates, if trials are slow: many edits agree.
+  // Hashes of the candidates that failed in this worker, kept if trials are slow. Many edits give the same candidate.
+  std::unordered_set<size_t> failed_;
 };
 
 }  // namespace lockstep::reduce
