@@ -35,7 +35,9 @@ Value compare_exchange(Context& c, Value pointer) {
 Value some_cell(Context& c, Value cells) { return element_pointer(c, cells, some_index(c, cell_count)); }
 
 Type cell_type(Context& c, std::string_view ability_for_64_bits) {
-  return c.profile.has_integer(64) && c.profile.can(ability_for_64_bits) && c.random.percent(30) ? ir::u64 : ir::u32;
+  return c.profile.has_integer(64) && c.profile.can(ability_for_64_bits) && c.random.percent(odds::sharing::wide_atomic)
+             ? ir::u64
+             : ir::u32;
 }
 
 }  // namespace
@@ -100,7 +102,7 @@ bool shared_atomics(Context& c, uint32_t) {
   } else {
     const Op combine = commutative_operation(c);
     const auto contribute = [&] { atomic(c, combine, some_cell(c, b.deref_var(cells))); };
-    if (c.random.percent(60)) {
+    if (c.random.percent(odds::sharing::conditional_atomic)) {
       only_if(c, condition(c), contribute);
     } else {
       contribute();

@@ -16,7 +16,8 @@ Op some_jump(Context& c) {
   if (scope.may_break) jumps.insert(jumps.end(), 2, Op::jump_break);
   if (scope.may_continue) jumps.insert(jumps.end(), 2, Op::jump_continue);
   if (scope.may_leave) jumps.push_back(Op::jump_leave);
-  if (scope.may_return && !scope.quiet && (c.frame->id != c.module.entry || c.random.percent(15)))
+  if (scope.may_return && !scope.quiet &&
+      (c.frame->id != c.module.entry || c.random.percent(odds::branches::return_from_main)))
     jumps.push_back(Op::jump_return);
   return jumps.empty() ? Op::none : c.random.pick(jumps);
 }
@@ -60,7 +61,7 @@ std::vector<uint64_t> case_labels(Context& c, Value selector, uint32_t count) {
 }  // namespace
 
 ir::Hint some_hint(Context& c) {
-  return c.random.percent(12) ? c.random.pick({ir::Hint::prefer, ir::Hint::avoid}) : ir::Hint::none;
+  return c.random.percent(odds::branches::hint) ? c.random.pick({ir::Hint::prefer, ir::Hint::avoid}) : ir::Hint::none;
 }
 
 void jump(Context& c, Op op) {
@@ -91,11 +92,11 @@ void only_if(Context& c, Value test, const std::function<void()>& body) {
 }
 
 void branch_on(Context& c, Value test, uint32_t size) {
-  const bool uniform = c.facts(test).uniform, has_else = c.random.percent(55);
+  const bool uniform = c.facts(test).uniform, has_else = c.random.percent(odds::branches::has_else);
   const ir::Node node = c.b().begin_if(test);
   c.fn()[node].hint = some_hint(c);
   Nested arms(c);
-  c.scope().quiet |= c.random.percent(25);
+  c.scope().quiet |= c.random.percent(odds::branches::quiet);
   if (!has_else && c.random.percent(15)) c.b().begin_else(node);
   nested_statements(c, has_else ? size / 2 : size, uniform);
   if (has_else) {
@@ -108,8 +109,8 @@ void branch_on(Context& c, Value test, uint32_t size) {
 
 bool branch(Context& c, uint32_t room) {
   const Value test = c.share(branch_condition(c));
-  const uint32_t size = c.random.between(4, std::min(room, 110U));
-  const bool twice = c.random.percent(12);
+  const uint32_t size = c.random.between(4, std::min(room, odds::branches::most_size));
+  const bool twice = c.random.percent(odds::branches::repeated);
   branch_on(c, test, twice ? size / 2 : size);
   if (twice) branch_on(c, test, size / 2);
   return true;
@@ -123,8 +124,8 @@ bool conditional_jump(Context& c, uint32_t room) {
   const ir::Node node = c.b().begin_if(in_else ? apply(c, Op::inot, {test}) : test);
   if (in_else && c.random.percent(50)) nested_statements(c, 4, false);
   if (in_else) c.b().begin_else(node);
-  if (c.random.percent(40)) nested_statements(c, std::min(room, 20U) / 2, false);
-  if (room >= 16 && c.random.percent(15)) {
+  if (c.random.percent(odds::branches::work_before_jump)) nested_statements(c, std::min(room, 20U) / 2, false);
+  if (room >= 16 && c.random.percent(odds::branches::jump_both_ways)) {
     jump_both_ways(c, op);
   } else {
     jump(c, op);
@@ -135,8 +136,9 @@ bool conditional_jump(Context& c, uint32_t room) {
 
 bool multiway_branch(Context& c, uint32_t room) {
   Value selector = varying(c, some_integer(c), 0);
-  if (c.random.percent(80)) selector = at_most(c, selector, c.random.pick({3, 3, 7}));
-  const uint32_t arm_count = c.random.between(2, 4), size = std::min(room, 100U) / (arm_count + 1);
+  if (c.random.percent(odds::switches::small_selector)) selector = at_most(c, selector, c.random.pick({3, 3, 7}));
+  const uint32_t arm_count = odds::switches::arms.draw(c.random),
+                 size = std::min(room, odds::switches::most_size) / (arm_count + 1);
   std::vector<uint64_t> labels = case_labels(c, selector, arm_count + c.random.below(3));
   const uint32_t default_arm = c.random.below(arm_count + 2);
   const bool covers_all = c.facts(selector).max == 3 && labels.size() == 4 && default_arm >= arm_count;
@@ -151,13 +153,13 @@ bool multiway_branch(Context& c, uint32_t room) {
     c.b().begin_case(node, {labels.end() - static_cast<ptrdiff_t>(unlabelled ? 0 : taken), labels.end()},
                      i == default_arm);
     labels.resize(labels.size() - taken);
-    if (c.random.percent(85)) nested_statements(c, c.random.below(size + 1), false);
+    if (c.random.percent(odds::switches::arm_has_statements)) nested_statements(c, c.random.below(size + 1), false);
     const bool is_last = i + 1 == arm_count;
     // The last case keeps the code after the switch reachable.
     if (is_last) {
       jump(c, Op::jump_leave);
-    } else if (c.random.percent(70)) {
-      jump(c, c.random.percent(15) ? some_jump(c) : Op::jump_leave);
+    } else if (c.random.percent(odds::switches::arm_ends_in_jump)) {
+      jump(c, c.random.percent(odds::switches::any_jump) ? some_jump(c) : Op::jump_leave);
     }
   }
   if (covers_all) {

@@ -18,7 +18,7 @@ Value chosen_by_if(Context& c, Type type, Value test, const std::function<Value(
     write(c, result, storable(c, value(taken)));
     nested.close();
   };
-  const bool has_else = c.random.percent(65);
+  const bool has_else = c.random.percent(odds::branches::diamond_has_else);
   if (!has_else) arm(false);
   const ir::Node node = c.b().begin_if(test);
   c.fn()[node].hint = some_hint(c);
@@ -71,7 +71,7 @@ Value any_arms(Context& c, Value test) {
 bool diamond(Context& c, uint32_t room) {
   const Value test = c.share(condition(c));
   const Value result = c.random.pick({short_circuit, twin_arms, compared_constants, any_arms, any_arms})(c, test);
-  if (c.type(result) == ir::b1 && c.random.percent(60)) {
+  if (c.type(result) == ir::b1 && c.random.percent(odds::branches::branch_on_diamond)) {
     branch_on(c, result, room < 40 ? 4 : 16);
   } else {
     c.offer(result);

@@ -19,7 +19,8 @@ Facts attribute_facts() { return small_facts(small_input_max(32), small_input_sc
 
 ir::Variable new_varying(Context& c) {
   ir::VariableData data{.space = ir::Space::input, .slot = 4 * static_cast<uint32_t>(c.varyings.size())};
-  data.interpolation = c.random.percent(30) ? Interpolation::flat : static_cast<Interpolation>(c.random.below(6));
+  data.interpolation =
+      c.random.percent(odds::fragments::flat) ? Interpolation::flat : static_cast<Interpolation>(c.random.below(6));
   const bool per_sample =
       data.interpolation == Interpolation::sample || data.interpolation == Interpolation::linear_sample;
   if (per_sample && !c.profile.can("sampleRateShading")) data.interpolation = Interpolation::perspective;
@@ -43,7 +44,7 @@ Value some_offset(Context& c) {
 
 Value interpolated(Context& c, Value pointer) {
   const Type type = c.module.types.pointee(c.type(pointer));
-  if (!c.profile.can("sampleRateShading") || c.random.percent(65)) return c.b().load(pointer);
+  if (!c.profile.can("sampleRateShading") || c.random.percent(odds::fragments::plain_load)) return c.b().load(pointer);
   switch (c.random.below(4)) {
     case 0: return c.b().emit(Op::interpolate_at_centroid, type, {pointer});
     case 1: return c.b().emit(Op::interpolate_at_sample, type, {pointer, c.b().word(0)});
@@ -103,13 +104,14 @@ void begin_fragment(Context& c) {
     set_output(c, c.outputs.back());
   };
   add(ir::u32.vector(4), 0);
-  if (c.random.percent(35)) {
+  if (c.random.percent(odds::fragments::second_color)) {
     const uint32_t location = c.random.between(1, 3);
     const Type scalar = c.random.pick({ir::f32, ir::u32});
     add(scalar.vector(c.random.between(1, 4)), 4 * location);
   }
-  if (c.random.percent(12)) add(ir::f32, ir::Slots::depth);
-  if (c.random.percent(6)) add(c.module.types.array(ir::u32, 1), ir::Slots::sample_mask);
+  if (c.random.percent(odds::fragments::writes_depth)) add(ir::f32, ir::Slots::depth);
+  if (c.random.percent(odds::fragments::writes_sample_mask))
+    add(c.module.types.array(ir::u32, 1), ir::Slots::sample_mask);
 }
 
 void end_fragment(Context& c) {
@@ -147,11 +149,12 @@ void finish_graphics(Context& c, Test& test) {
 }
 
 bool fragment_input(Context& c, uint32_t) {
-  if (c.random.percent(25)) {
+  if (c.random.percent(odds::fragments::system_value)) {
     read_system_value(c);
     return true;
   }
-  const bool is_new = c.varyings.empty() || (c.varyings.size() < most_varyings && c.random.percent(65));
+  const bool is_new =
+      c.varyings.empty() || (c.varyings.size() < most_varyings && c.random.percent(odds::fragments::new_varying));
   const ir::Variable variable = is_new ? new_varying(c) : c.random.pick(c.varyings);
   const ir::VariableData data = c.module.variables[variable];
   const Value pointer = c.b().deref_var(variable);
@@ -186,8 +189,10 @@ bool discard(Context& c, uint32_t) {
   // A lane that has ended is missed by the derivatives of a caller, and of a loop's later trips.
   const bool may_end =
       c.frame->id == c.module.entry && (c.scope().may_return || (c.is_uniform_flow() && c.scope().depth == 0));
-  const bool demotes = c.profile.can("shaderDemoteToHelperInvocation") &&
-                       (!may_end || c.random.percent(c.has(Feature::derivatives) ? 85 : 40));
+  const bool demotes =
+      c.profile.can("shaderDemoteToHelperInvocation") &&
+      (!may_end || c.random.percent(c.has(Feature::derivatives) ? odds::fragments::demote_with_derivatives
+                                                                : odds::fragments::demote));
   if (!demotes && !may_end) return false;
   Value test = rare_condition(c);
   // With every pixel gone there would be nothing to check.

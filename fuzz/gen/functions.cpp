@@ -14,25 +14,27 @@ namespace {
 
 using ir::Space;
 
-Type some_value_type(Context& c) { return c.random.percent(15) ? some_aggregate(c, 6) : some_numeric(c); }
+Type some_value_type(Context& c) {
+  return c.random.percent(odds::functions::aggregate) ? some_aggregate(c, 6) : some_numeric(c);
+}
 
 Type some_result_type(Context& c) {
-  if (c.random.percent(55)) return ir::u32;
-  return c.random.percent(35) ? ir::no_type : some_value_type(c);
+  if (c.random.percent(odds::functions::returns_checksum)) return ir::u32;
+  return c.random.percent(odds::functions::returns_nothing) ? ir::no_type : some_value_type(c);
 }
 
 Type some_parameter_type(Context& c) {
-  if (c.has(Feature::variable_pointers) && c.random.percent(25)) {
+  if (c.has(Feature::variable_pointers) && c.random.percent(odds::functions::buffer_pointer)) {
     return c.module.types.pointer(c.profile.is_opencl() ? Space::global : Space::storage, ir::u32);
   }
   const Type type = some_value_type(c);
-  return c.random.percent(35) ? c.module.types.pointer(Space::function, type) : type;
+  return c.random.percent(odds::functions::by_reference) ? c.module.types.pointer(Space::function, type) : type;
 }
 
 void add_parameters(Context& c) {
-  for (uint32_t n = c.random.between(1, 3); n > 0; --n) {
+  for (uint32_t n = odds::functions::parameters.draw(c.random); n > 0; --n) {
     // Two pointers of one type may be to one variable.
-    const bool repeats = !c.fn().params.empty() && c.random.percent(30);
+    const bool repeats = !c.fn().params.empty() && c.random.percent(odds::functions::repeated_parameter_type);
     const Type type = repeats ? c.type(c.fn().params.back()) : some_parameter_type(c);
     const Value param = c.fn().add_param(type);
     if (type.is_pointer()) {
@@ -113,11 +115,14 @@ void leave_function(Context& c) {
 bool call(Context& c, uint32_t room) {
   ir::FunctionId callee = ir::FunctionId::none;
   // Each call is inlined, so calling a function again is allowed only in code that does not run often.
-  if (!c.reusable.empty() && c.scope().weight <= 3 && c.random.percent(40)) {
+  if (!c.reusable.empty() && c.scope().weight <= 3 && c.random.percent(odds::functions::called_again)) {
     callee = c.random.pick(c.reusable);
   } else if (c.module.functions.size() <= max_functions && room >= 30) {
-    const bool inherits = c.random.percent(50);
-    callee = new_function(c, c.random.between(10, std::min(room - 15, inherits ? 120U : 50U)), inherits);
+    const bool inherits = c.random.percent(odds::functions::inherits);
+    callee = new_function(c,
+                          c.random.between(10, std::min(room - 15, inherits ? odds::functions::most_inheriting_size
+                                                                            : odds::functions::most_size)),
+                          inherits);
   } else {
     return false;
   }

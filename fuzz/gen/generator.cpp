@@ -19,7 +19,6 @@ namespace lockstep {
 namespace gen {
 namespace {
 
-constexpr uint32_t least_size = 380, most_size = 520;  // In the unit of `Context::size`.
 constexpr uint32_t most_drafts = 12;
 
 void generate_main(Context& c, uint32_t scale) {
@@ -36,12 +35,12 @@ void generate_main(Context& c, uint32_t scale) {
   begin_function(c);
   if (c.has(Feature::fragments)) begin_fragment(c);
   if (c.has(Feature::private_variables)) {
-    for (uint32_t n = c.random.between(1, 2); n > 0; --n) {
-      const Type type = c.random.percent(50) ? some_aggregate(c, 6) : some_numeric(c);
+    for (uint32_t n = odds::memory::private_variables.draw(c.random); n > 0; --n) {
+      const Type type = c.random.percent(odds::memory::private_aggregate) ? some_aggregate(c, 6) : some_numeric(c);
       c.globals.push_back(new_variable(c, type, ir::Space::private_));
     }
   }
-  statements(c, scale * c.random.between(least_size, most_size));
+  statements(c, scale * odds::program::size.draw(c.random));
   for (const Object& object : std::vector(c.globals)) offer_contents(c, object);
   body.close();
   output(c, read(c, frame.checksum));
@@ -50,7 +49,7 @@ void generate_main(Context& c, uint32_t scale) {
 }
 
 void finish_functions(Context& c) {
-  const bool flattens = c.has(Feature::gotos) && c.random.percent(85);
+  const bool flattens = c.has(Feature::gotos) && c.random.percent(odds::program::flattened_to_gotos);
   for (ir::FunctionId id : c.module.functions.ids()) {
     ir::Function& fn = c.module.functions[id];
     if (flattens) flatten_to_gotos(c, fn);
@@ -122,7 +121,7 @@ Test finish(Context& c, std::string origin) {
     if (!needs) LOCKSTEP_UNREACHABLE(needs.error().message);
     test.features = std::move(needs->features);
     test.extensions = std::move(needs->extensions);
-  } else if (c.random.percent(50)) {
+  } else if (c.random.percent(odds::program::saturation_flags)) {
     for (ir::FunctionId id : program.module.functions.ids()) saturate_by_flags(program.module.functions[id]);
   }
   return test;

@@ -145,9 +145,9 @@ class Flattening {
 bool goto_graph(Context& c, uint32_t room) {
   if (room < 40 || c.scope().weight > 3) return false;
   const Local fuel = new_local(c, ir::u32);
-  write(c, fuel, c.b().word(c.random.between(1, 3)));
+  write(c, fuel, c.b().word(odds::gotos::backward_jumps.draw(c.random)));
   const ir::Node node = c.b().begin_region();
-  std::vector<Arm> arms(c.random.between(3, 7));
+  std::vector<Arm> arms(odds::gotos::blocks.draw(c.random));
   for (Arm& arm : arms) arm = ir::add_arm(c.fn(), node);
 
   Nested graph(c);
@@ -161,7 +161,7 @@ bool goto_graph(Context& c, uint32_t room) {
   for (size_t i = 0; i < arms.size(); ++i) {
     c.b().enter(arms[i]);
     Nested arm(c);
-    statements(c, std::min(room, 100U) / static_cast<uint32_t>(2 * arms.size()));
+    statements(c, std::min(room, odds::gotos::most_size) / static_cast<uint32_t>(2 * arms.size()));
     const Value test = condition(c);
     arm.close();
     jump_somewhere(c, arms, i, fuel, test);

@@ -276,8 +276,8 @@ bool idiom(Context& c, uint32_t) {
   const unsigned components =
       integer.bits < 64 && c.random.percent(c.profile.vector_percent / 2) ? c.random.between(2, 3) : 1;
   Instance instance(c, integer.vector(components), floating.vector(components), false);
-  const Value first = instance.build(chosen, 22);
-  if (c.random.percent(25)) {
+  const Value first = instance.build(chosen, odds::expressions::idiom_near_miss);
+  if (c.random.percent(odds::expressions::second_idiom)) {
     // Over the same values, a row nearby or this one with a detail changed has parts in common with it.
     size_t other_row = row;
     if (!c.random.percent(35)) other_row = (row + table.size() + c.random.below(21) - 10) % table.size();

@@ -39,7 +39,8 @@ graphics::Sampler some_sampler(Context& c, const graphics::Format& format) {
   sampler.compares = format.has_depth;
   if (sampler.compares) sampler.compare = static_cast<graphics::Compare>(c.random.between(1, 6));
   // Every device filters these.
-  if (!format.is_integer() && format.channels[0].bits < 32 && !format.has_depth && c.random.percent(40)) {
+  if (!format.is_integer() && format.channels[0].bits < 32 && !format.has_depth &&
+      c.random.percent(odds::images::linear_filter)) {
     sampler.mag_filter = sampler.min_filter = graphics::Filter::linear;
   }
   return sampler;
@@ -55,15 +56,17 @@ Texture new_texture(Context& c) {
   view.dimensions = format.has_depth ? 2 : c.random.pick<uint8_t>({2, 2, 2, 2, 1, 3, 0});
   for (size_t axis = 0; axis < std::max<size_t>(view.dimensions, 1); ++axis)
     view.size[axis] = c.random.pick({4U, view.dimensions == 3 ? 2U : 8U});
-  if (view.dimensions != 0 && c.random.percent(45)) view.levels = static_cast<uint8_t>(std::bit_width(view.size[0]));
+  if (view.dimensions != 0 && c.random.percent(odds::images::mipmapped))
+    view.levels = static_cast<uint8_t>(std::bit_width(view.size[0]));
   const Texels texels = !format.is_integer()             ? Texels::floats
                         : format.channels[0].is_signed() ? Texels::signed_ints
                                                          : Texels::unsigned_ints;
-  const ir::ImageType image{view.dimensions != 0 && c.random.percent(70) ? Kind::combined : Kind::sampled, texels,
-                            view.dimensions};
+  const ir::ImageType image{
+      view.dimensions != 0 && c.random.percent(odds::images::combined_sampler) ? Kind::combined : Kind::sampled, texels,
+      view.dimensions};
   view.usage = usage_of(image);
   texture.binding.sampler = some_sampler(c, format);
-  const bool is_array = view.dimensions != 0 && c.random.percent(40);
+  const bool is_array = view.dimensions != 0 && c.random.percent(odds::images::descriptor_array);
   const uint32_t descriptors = is_array ? c.random.between(2, 3) : 0;
   texture.variable = texture.sampler = declare(c, "texture", image, descriptors);
   if (view.usage == Usage::sampled_image) texture.sampler = declare(c, "sampler", {Kind::sampler}, 0);
@@ -75,7 +78,8 @@ Texture some_texture(Context& c) {
   for (const Texture& texture : c.textures) {
     if (c.module.variables[texture.variable].image.kind != Kind::storage) sampled.push_back(texture);
   }
-  const bool is_new = sampled.empty() || (sampled.size() < most_textures && c.random.percent(40));
+  const bool is_new =
+      sampled.empty() || (sampled.size() < most_textures && c.random.percent(odds::images::new_texture));
   return is_new ? new_texture(c) : c.random.pick(sampled);
 }
 
@@ -116,7 +120,8 @@ class Lookup {
   Value image(bool may_diverge) const {
     if (data_.descriptors == 0) return b_.deref_var(texture_.variable);
     Value index = b_.word(c_.random.below(data_.descriptors));
-    if (may_diverge && c_.profile.can("shaderSampledImageArrayNonUniformIndexing") && c_.random.percent(60)) {
+    if (may_diverge && c_.profile.can("shaderSampledImageArrayNonUniformIndexing") &&
+        c_.random.percent(odds::images::divergent_descriptor)) {
       index = index_below(c_, data_.descriptors);
     } else if (c_.has(Feature::uniform_buffers) && c_.profile.can("shaderSampledImageArrayDynamicIndexing")) {
       index = uniform_below(c_, data_.descriptors);
@@ -215,7 +220,7 @@ bool texture_lookup(Context& c, uint32_t) {
 bool storage_texel(Context& c, uint32_t) {
   if (c.textures.size() >= 2 * most_textures) return false;
   ir::Builder& b = c.b();
-  const bool is_word = c.random.percent(50);
+  const bool is_word = c.random.percent(odds::images::single_channel);
   const uint32_t count = c.profile.invocations() * c.profile.group_count();
   const ir::ImageType image{Kind::storage, Texels::unsigned_ints, c.random.pick<uint8_t>({2, 2, 0}),
                             is_word ? spirv_r32ui : spirv_rgba32ui};

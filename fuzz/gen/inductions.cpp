@@ -13,7 +13,7 @@
 namespace lockstep::gen {
 namespace {
 
-Type counter_type(Context& c) { return c.random.percent(80) ? ir::u32 : some_integer(c); }
+Type counter_type(Context& c) { return c.random.percent(odds::loops::word_counter) ? ir::u32 : some_integer(c); }
 
 Induction linear_induction(Context& c, Type type, uint32_t trips) {
   ir::Builder& b = c.b();
@@ -98,10 +98,11 @@ Induction float_induction(Context& c, Type type, uint32_t trips) {
 }  // namespace
 
 Induction constant_induction(Context& c, uint32_t trips, bool tests_first) {
-  if (!c.profile.floats.empty() && trips <= 8 && c.random.percent(12)) return float_induction(c, some_float(c), trips);
+  if (!c.profile.floats.empty() && trips <= 8 && c.random.percent(odds::loops::float_counter))
+    return float_induction(c, some_float(c), trips);
   const Type type = counter_type(c);
   const std::optional<Induction> tried =
-      c.random.percent(30) ? tried_induction(c, type, trips, tests_first) : std::nullopt;
+      c.random.percent(odds::loops::arbitrary_counter) ? tried_induction(c, type, trips, tests_first) : std::nullopt;
   return tried ? *tried : linear_induction(c, type, trips);
 }
 

@@ -12,7 +12,7 @@ Value load_field(Context& c, RecordKind kind, Type type, const Fill& fill) {
   Field field;
   for (uint32_t i = 0; i < record.members.size() && fill.kind != Fill::Kind::domain; ++i) {
     const bool is_alike = record.members[i].type == type && record.fills[i].kind == fill.kind;
-    if (is_alike && record.fills[i].max == fill.max && c.random.percent(20)) field = {kind, i};
+    if (is_alike && record.fills[i].max == fill.max && c.random.percent(odds::inputs::reused)) field = {kind, i};
   }
   const bool is_new = field.record != kind;
   if (is_new) field = add_field(c, kind, type, fill);
@@ -31,7 +31,7 @@ RecordKind uniform_record(Context& c, Type type) {
   // Twice the size leaves room for alignment.
   const bool may_push = c.has(Feature::push_constants) && !type.is_aggregate() &&
                         c.record(RecordKind::push).end + 2 * c.module.types.size(type) + 8 <= max_push_bytes;
-  if (may_push && c.random.percent(60)) return RecordKind::push;
+  if (may_push && c.random.percent(odds::inputs::push_constant)) return RecordKind::push;
   return c.has(Feature::uniform_buffers) ? RecordKind::uniform : RecordKind::common;
 }
 
@@ -48,8 +48,8 @@ Value input(Context& c, Type type, const Fill& fill) {
     return c.random.percent(15) ? disguised(c, fixed) : fixed;
   }
   const bool has_uniforms = c.has(Feature::uniform_buffers) || c.has(Feature::push_constants);
-  uint32_t uniform_percent = has_uniforms ? 25 : 5;
-  if (c.profile.dispatches > 1) uniform_percent = 55;
+  uint32_t uniform_percent = has_uniforms ? odds::inputs::uniform_with_feature : odds::inputs::uniform;
+  if (c.profile.dispatches > 1) uniform_percent = odds::inputs::uniform_with_two_dispatches;
   const bool is_uniform = c.random.percent(uniform_percent);
   return load_field(c, is_uniform ? uniform_record(c, type) : RecordKind::input, type, fill);
 }

@@ -8,7 +8,7 @@ namespace {
 uint32_t vector_alignment(Type vector) { return vector.component_bytes() * std::bit_ceil<uint32_t>(vector.components); }
 
 Type some_part(Context& c, uint32_t scalars) {
-  if (scalars >= 3 && c.random.percent(50)) return some_aggregate(c, scalars);
+  if (scalars >= 3 && c.random.percent(odds::types::nested_aggregate)) return some_aggregate(c, scalars);
   const Type type = some_numeric(c);
   return type.components <= scalars ? type : type.scalar();
 }
@@ -21,14 +21,14 @@ Type some_float(Context& c) { return c.random.pick(c.profile.floats); }
 bool prefers_floats(Context& c) {
   if (c.profile.floats.empty()) return false;
   switch (c.profile.theme) {
-    case Theme::floats: return c.random.percent(90);
-    case Theme::integers: return c.random.percent(8);
-    default: return c.random.percent(45);
+    case Theme::floats: return c.random.percent(odds::types::floats_in_float_theme);
+    case Theme::integers: return c.random.percent(odds::types::floats_in_integer_theme);
+    default: return c.random.percent(odds::types::floats);
   }
 }
 
 unsigned some_width(Context& c) {
-  if (c.profile.is_opencl() && c.random.percent(12)) return c.random.pick({8U, 8U, 16U});
+  if (c.profile.is_opencl() && c.random.percent(odds::types::long_vector)) return c.random.pick({8U, 8U, 16U});
   return c.random.pick({2U, 2U, 3U, 4U});
 }
 
@@ -37,19 +37,20 @@ Type maybe_vector(Context& c, Type scalar) {
 }
 
 Type some_numeric(Context& c) {
-  if (c.random.percent(7)) return c.profile.is_opencl() ? ir::u32 : maybe_vector(c, ir::b1);
+  if (c.random.percent(odds::types::boolean)) return c.profile.is_opencl() ? ir::u32 : maybe_vector(c, ir::b1);
   return maybe_vector(c, prefers_floats(c) ? some_float(c) : some_integer(c));
 }
 
 Type some_aggregate(Context& c, uint32_t scalars) {
   ir::TypeTable& types = c.module.types;
-  if (c.has(Feature::matrices) && !c.profile.floats.empty() && scalars >= 4 && c.random.percent(25)) {
+  if (c.has(Feature::matrices) && !c.profile.floats.empty() && scalars >= 4 && c.random.percent(odds::types::matrix)) {
     const uint32_t rows = c.random.between(2, std::min(scalars / 2, 4U));
     const uint32_t columns = c.random.between(2, std::min(scalars / rows, 4U));
     return types.matrix(some_float(c).vector(rows), columns);
   }
-  const uint32_t parts = c.random.percent(6) ? 1 : c.random.between(2, std::clamp(scalars / 2, 2U, 5U));
-  if (c.has(Feature::structs) && (!c.has(Feature::arrays) || c.random.percent(45))) {
+  const uint32_t parts =
+      c.random.percent(odds::types::single_element) ? 1 : c.random.between(2, std::clamp(scalars / 2, 2U, 5U));
+  if (c.has(Feature::structs) && (!c.has(Feature::arrays) || c.random.percent(odds::types::structure))) {
     std::vector<Type> members;
     for (uint32_t i = 0; i < std::min(parts, 3U); ++i) members.push_back(some_part(c, scalars / std::min(parts, 3U)));
     return types.structure(members);
@@ -64,7 +65,7 @@ Layout lay_out(Context& c, Type type, bool extended) {
   const ir::TypeInfo info = types.info(type);
   const uint32_t least = extended ? 16 : 1;
   if (info.shape == ir::Shape::matrix) {
-    const bool row_major = c.random.percent(40);
+    const bool row_major = c.random.percent(odds::types::row_major);
     const uint32_t stride =
         std::max(vector_alignment(row_major ? info.element.vector(info.length) : info.element), least);
     return {types.matrix(info.element, info.length, stride, row_major), stride};
@@ -73,14 +74,14 @@ Layout lay_out(Context& c, Type type, bool extended) {
     const Layout element = lay_out(c, info.element, extended);
     const uint32_t alignment = std::max(element.alignment, least);
     // Arrays of words stay dense, for pointer arithmetic.
-    const uint32_t padding = info.element != ir::u32 && c.random.percent(10) ? alignment : 0;
+    const uint32_t padding = info.element != ir::u32 && c.random.percent(odds::types::padding) ? alignment : 0;
     return {types.array(element.type, info.length, align_up(types.size(element.type), alignment) + padding), alignment};
   }
   std::vector<ir::Member> members;
   uint32_t end = 0, alignment = least;
   for (const ir::Member& member : info.members) {
     const Layout part = lay_out(c, member.type, extended);
-    if (c.random.percent(10)) end += part.alignment;
+    if (c.random.percent(odds::types::padding)) end += part.alignment;
     members.push_back({part.type, align_up(end, part.alignment)});
     end = members.back().offset + types.size(part.type);
     alignment = std::max(alignment, part.alignment);

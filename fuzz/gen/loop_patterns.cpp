@@ -35,13 +35,13 @@ std::function<void()> new_tally(Context& c) {
 // One or two loops over the same arrays, whose iterations may depend on their neighbours.
 bool sweep_arrays(Context& c, uint32_t room) {
   if (!c.has(Feature::arrays) || c.scope().quiet || c.scope().weight > 2 || room < 40) return false;
-  const uint32_t length = c.random.between(3, 5), reach = c.random.below(2);
+  const uint32_t length = odds::loop_patterns::sweep_length.draw(c.random), reach = c.random.below(2);
   const Type type = c.module.types.array(some_integer(c), length);
   std::vector<Value> arrays{new_array(c, type)};
-  if (c.random.percent(50)) arrays.push_back(new_array(c, type));
+  if (c.random.percent(odds::loop_patterns::sweep_of_two_arrays)) arrays.push_back(new_array(c, type));
   // The loop may run past the array's end, with its accesses guarded. A compiler that infers the trip count from the
   // array's length is then wrong.
-  const bool overshoots = c.random.percent(30);
+  const bool overshoots = c.random.percent(odds::loop_patterns::sweep_overshoots);
   const Value limit = some_limit(c, length - reach + (overshoots ? 2 : 0));
 
   const auto element = [&](Value i) {
@@ -75,7 +75,7 @@ bool long_loop(Context& c, uint32_t) {
   declare_local(c, type);
   const Local total = c.frame->locals.back();
   const Value term = varying(c, type, 0);
-  const uint32_t pairs = c.random.between(5, 16);
+  const uint32_t pairs = odds::loop_patterns::long_loop_pairs.draw(c.random);
   const Value limit = c.b().word(2 * pairs + c.random.percent(20));
   const auto add = [&](Value amount) {
     const Op op = c.random.pick({Op::iadd, Op::isub, Op::ixor});
@@ -92,19 +92,20 @@ bool long_loop(Context& c, uint32_t) {
 // The outer construct holds only the inner loop, whose bound may be the outer counter, and which may return.
 bool loop_nest(Context& c, uint32_t room) {
   if (c.scope().weight > 1 + (c.frame->id != c.module.entry) || room < 30) return false;
-  const bool returns = c.scope().may_return && !c.scope().quiet && c.random.percent(60);
+  const bool returns = c.scope().may_return && !c.scope().quiet && c.random.percent(odds::loop_patterns::nest_returns);
   const std::function<void()> tally = new_tally(c);
   const Value outer_limit = some_limit(c, 3), inner_limit = some_limit(c, c.random.between(2, 3));
   const Part inner = [&](Value i) {
-    count_up_to(c, c.random.percent(20) ? c.know(i, at_most(3)) : inner_limit, [&](Value j) {
-      if (c.random.percent(40)) c.share(apply(c, Op::iadd, {apply_constant(c, Op::imul, i, 3), j}));
-      tally();
-      if (!returns) return;
-      const ir::Node node =
-          c.b().begin_if(c.random.percent(50) ? rare_condition(c) : apply(c, Op::ieq, {j, index_below(c, 8)}));
-      jump(c, Op::jump_return);
-      c.b().end(node);
-    });
+    count_up_to(
+        c, c.random.percent(odds::loop_patterns::triangular_nest) ? c.know(i, at_most(3)) : inner_limit, [&](Value j) {
+          if (c.random.percent(40)) c.share(apply(c, Op::iadd, {apply_constant(c, Op::imul, i, 3), j}));
+          tally();
+          if (!returns) return;
+          const ir::Node node =
+              c.b().begin_if(c.random.percent(50) ? rare_condition(c) : apply(c, Op::ieq, {j, index_below(c, 8)}));
+          jump(c, Op::jump_return);
+          c.b().end(node);
+        });
   };
   if (c.random.percent(20)) {
     only_if(c, condition(c), [&] { inner(outer_limit); });
@@ -122,7 +123,7 @@ bool search_loop(Context& c, uint32_t) {
   const Local state = new_local(c, type), found = new_local(c, type);
   write(c, state, c.random.percent(50) ? constant(c, type) : uniform_input(c, type));
   const Value wanted = varying(c, type, 0), limit = some_limit(c, 4);
-  const bool breaks = c.random.percent(50);
+  const bool breaks = c.random.percent(odds::loop_patterns::search_breaks);
   if (breaks) write(c, found, constant(c, type));
   Value latest = Value::none, verdict = Value::none;
   const Part before_test = [&](Value) {
@@ -151,7 +152,8 @@ bool search_loop(Context& c, uint32_t) {
 // A loop that never goes round, or a switch with one case: how compilers and people spell a forward goto.
 bool run_once(Context& c, uint32_t room) {
   ir::Builder& b = c.b();
-  const bool is_switch = c.has(Feature::switches) && c.random.percent(40), tests = !is_switch && c.random.percent(60);
+  const bool is_switch = c.has(Feature::switches) && c.random.percent(odds::loop_patterns::run_once_is_switch),
+             tests = !is_switch && c.random.percent(60);
   const ir::Node node = is_switch ? b.begin_switch(b.word(0)) : b.begin_loop();
   if (is_switch) b.begin_case(node, {}, true);
   Nested nested(c);

@@ -23,13 +23,14 @@ enum class Form : uint8_t {
 
 class Loop {
  public:
-  Loop(Context& c, uint32_t room) : c_(c), b_(c.b()), size_(c.random.between(8, std::min(room, 130U))) {}
+  Loop(Context& c, uint32_t room)
+      : c_(c), b_(c.b()), size_(c.random.between(8, std::min(room, odds::loops::most_size))) {}
 
   void build() {
     choose_shape();
     declare_carried_values();
     const ir::Node node = b_.begin_loop();
-    if (c_.random.percent(20)) c_.fn()[node].hint = c_.random.pick({ir::Hint::prefer, ir::Hint::avoid});
+    if (c_.random.percent(odds::loops::hint)) c_.fn()[node].hint = c_.random.pick({ir::Hint::prefer, ir::Hint::avoid});
     Nested whole(c_);
     enter_scope();
     body();
@@ -37,7 +38,7 @@ class Loop {
     continue_arm();
     whole.forget();
     b_.end(node);
-    if (c_.random.percent(25)) c_.offer(read(c_, counter_));
+    if (c_.random.percent(odds::loops::counter_used_after)) c_.offer(read(c_, counter_));
     if (follower_) c_.offer(read(c_, *follower_));
     if (from_header_ != Value::none) c_.offer(from_header_);
   }
@@ -45,20 +46,25 @@ class Loop {
  private:
   void choose_shape() {
     const uint32_t most = max_weight / c_.scope().weight;
-    trips_ = c_.random.percent(6) ? 1 : c_.random.between(2, std::min(most, size_ > 60 ? 4U : 6U));
+    trips_ =
+        c_.random.percent(odds::loops::single_trip) ? 1 : c_.random.between(2, std::min(most, size_ > 60 ? 4U : 6U));
     // More trips than a compiler will unroll completely.
-    if (size_ < 20 && most == max_weight && c_.random.percent(15)) trips_ = c_.random.between(8, 34);
-    together_ = c_.is_uniform_flow() && c_.random.percent(c_.has(Feature::shared_memory) ? 65 : 20);
-    form_ = c_.random.percent(30) ? Form::for_
-                                  : static_cast<Form>(c_.random.between(0, static_cast<uint32_t>(Form::flagged)));
-    if (c_.random.percent(55)) {
+    if (size_ < 20 && most == max_weight && c_.random.percent(odds::loops::many_trips))
+      trips_ = odds::loops::long_trip_count.draw(c_.random);
+    together_ = c_.is_uniform_flow() &&
+                c_.random.percent(c_.has(Feature::shared_memory) ? odds::loops::together_with_shared_memory
+                                                                 : odds::loops::together);
+    form_ = c_.random.percent(odds::loops::plain_for)
+                ? Form::for_
+                : static_cast<Form>(c_.random.between(0, static_cast<uint32_t>(Form::flagged)));
+    if (c_.random.percent(odds::loops::constant_bounds)) {
       induction_ = constant_induction(c_, trips_, form_ != Form::do_while);
     } else {
       induction_ = run_time_induction(c_, trips_, together_ || c_.random.percent(15));
     }
     // SPIR-V does not promise that lanes meet again in the continue arm.
     skips_ = together_ && c_.profile.rules == Rules::ieee && !c_.has(Feature::gotos) && has_continue_arm() &&
-             c_.random.percent(25);
+             c_.random.percent(odds::loops::skips);
     induction_.inside.uniform = together_;
     counter_ = new_local(c_, c_.type(induction_.start));
   }
@@ -72,8 +78,8 @@ class Loop {
   }
 
   void declare_carried_values() {
-    const Type type = c_.random.percent(8) ? some_aggregate(c_, 4) : some_numeric(c_);
-    const bool swaps = c_.random.percent(22);
+    const Type type = c_.random.percent(odds::loops::carries_aggregate) ? some_aggregate(c_, 4) : some_numeric(c_);
+    const bool swaps = c_.random.percent(odds::loops::rotates_locals);
     if (c_.frame->locals.size() <= (swaps ? 8U : 5U)) {
       const uint32_t count = swaps ? c_.random.between(2, 3) : c_.random.below(2);
       for (uint32_t i = 0; i < count; ++i) {
@@ -81,8 +87,8 @@ class Loop {
         if (swaps) ring_.push_back(c_.frame->locals.back());
       }
     }
-    if (c_.random.percent(12)) follower_ = initialized(b_.word(c_.random.below(4)));
-    if (c_.random.percent(10)) is_first_ = initialized(b_.boolean(true));
+    if (c_.random.percent(odds::loops::second_counter)) follower_ = initialized(b_.word(c_.random.below(4)));
+    if (c_.random.percent(odds::loops::special_first_iteration)) is_first_ = initialized(b_.boolean(true));
     if (form_ == Form::flagged) more_ = initialized(goes_on(c_, induction_, induction_.start));
     write(c_, counter_, induction_.start);
   }
@@ -94,7 +100,7 @@ class Loop {
     scope.may_break = !together_;
     scope.may_continue = !together_ && form_ != Form::while_;
     scope.uniform &= together_;
-    scope.quiet |= !together_ && c_.random.percent(20);
+    scope.quiet |= !together_ && c_.random.percent(odds::loops::quiet);
     outermost_ = !scope.repeats;
     scope.repeats = true;
     scope.iteration = Value::none;
@@ -161,7 +167,7 @@ class Loop {
     const uint32_t stride = c_.random.between(1, 3);
     const Value next = apply_constant(c_, Op::iadd, read(c_, *follower_), stride);
     write(c_, *follower_, next);
-    if (c_.random.percent(60))
+    if (c_.random.percent(odds::loops::second_counter_exits))
       break_if(apply_constant(c_, Op::uge, next, stride * trips_ + c_.random.below(5)), false, true);
   }
 
@@ -195,7 +201,9 @@ class Loop {
       if (more != Value::none) exit_unless(more, true);
       work(i);
     }
-    const Value again = c_.scope().may_continue && !together_ && c_.random.percent(15) ? condition(c_) : Value::none;
+    const Value again = c_.scope().may_continue && !together_ && c_.random.percent(odds::loops::ends_in_jumps)
+                            ? condition(c_)
+                            : Value::none;
     nested.close();
     if (form_ == Form::while_) step();
     if (again != Value::none) continue_or_break(again);
@@ -218,10 +226,12 @@ class Loop {
       conditional_jump(c_, size_ / 4);
     }
     if (!ring_.empty()) rotate_locals(c_, ring_);
-    if (counts_integers && c_.random.percent(10)) branch_on(c_, test_of_counter(i), size_ / 4);
+    if (counts_integers && c_.random.percent(odds::loops::branch_on_counter))
+      branch_on(c_, test_of_counter(i), size_ / 4);
     statements(c_, size_ / 2);
     // Lanes that have skipped ahead would miss it.
-    if (counts_integers && !skips_ && c_.random.percent(18)) break_if(test_of_counter(i), false, true);
+    if (counts_integers && !skips_ && c_.random.percent(odds::loops::break_on_counter))
+      break_if(test_of_counter(i), false, true);
     if (!c_.frame->locals.empty() && (ring_.empty() || c_.random.percent(40)))
       update(c_, Local(c_.frame->locals.back()));
     if (size_ > 16) statements(c_, size_ / 3);
@@ -260,7 +270,7 @@ class Loop {
   void continue_arm() {
     if (!has_continue_arm()) return;
     if (skips_ && c_.has(Feature::shared_memory)) meet();
-    if (c_.random.percent(15)) statements_without_jumps(size_ / 4, true);
+    if (c_.random.percent(odds::loops::work_in_continue_arm)) statements_without_jumps(size_ / 4, true);
     const Value next = step();
     if (form_ == Form::do_while) exit_unless(goes_on(c_, induction_, next), false);
     if (form_ == Form::flagged) write(c_, more_, goes_on(c_, induction_, next));

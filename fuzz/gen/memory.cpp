@@ -13,11 +13,9 @@ namespace {
 
 using ir::Space;
 
-constexpr size_t ample_objects = 4;
-
 Object constant_table(Context& c) {
   const Type element = some_integer(c);
-  const Type type = c.module.types.array(element, c.random.between(3, 16));
+  const Type type = c.module.types.array(element, odds::memory::constant_table_length.draw(c.random));
   Bytes contents(c.module.types.size(type));
   for (size_t at = 0; at < contents.size(); at += element.component_bytes()) {
     write_bytes(&contents[at], element.component_bytes(), input_integer(c.bulk, element.bits));
@@ -27,11 +25,11 @@ Object constant_table(Context& c) {
 }
 
 Type some_object_type(Context& c) {
-  if (c.has(Feature::arrays) && c.random.percent(15)) {
+  if (c.has(Feature::arrays) && c.random.percent(odds::memory::word_array)) {
     const uint32_t longest = c.random.percent(20) ? 40 : 24;
     return c.module.types.array(ir::u32, c.random.between(6, longest));
   }
-  return some_aggregate(c, c.random.between(4, 12));
+  return some_aggregate(c, odds::memory::object_scalars.draw(c.random));
 }
 
 }  // namespace
@@ -122,8 +120,9 @@ Object new_variable(Context& c, Type type, Space space) {
 Object new_buffer_object(Context& c, Type type) {
   if (c.has(Feature::fragments)) return new_variable(c, type, Space::function);
   RecordKind kind = RecordKind::work;
-  if (c.has(Feature::device_addresses) && c.random.percent(60)) kind = RecordKind::addressed;
-  if (c.has(Feature::descriptor_arrays) && c.random.percent(60)) kind = RecordKind::banks;
+  if (c.has(Feature::device_addresses) && c.random.percent(odds::memory::by_address)) kind = RecordKind::addressed;
+  if (c.has(Feature::descriptor_arrays) && c.random.percent(odds::memory::in_descriptor_array))
+    kind = RecordKind::banks;
   return {.field = add_field(c, kind, type)};
 }
 
@@ -131,9 +130,9 @@ void access(Context& c, const Object& object) {
   const Value pointer = some_part(c, object_pointer(c, object));
   const Type type = c.module.types.value_type(pointee(c, pointer));
   const bool is_local = c.type(pointer).space <= Space::private_;
-  if (!object.writable || (c.scope().quiet && !is_local) || c.random.percent(35))
+  if (!object.writable || (c.scope().quiet && !is_local) || c.random.percent(odds::memory::load))
     return c.offer(load_stored(c, pointer));
-  const bool updates = type.is_numeric() && c.random.percent(55);
+  const bool updates = type.is_numeric() && c.random.percent(odds::memory::update);
   c.b().store(pointer, updates ? combined(c, load_stored(c, pointer)) : storable(c, varying(c, type, 1)));
 }
 
@@ -146,7 +145,7 @@ void offer_contents(Context& c, const Object& object) {
 }
 
 bool declare_object(Context& c, uint32_t room) {
-  if (room < 20 || c.frame->objects.size() + c.globals.size() >= ample_objects) return false;
+  if (room < 20 || c.frame->objects.size() + c.globals.size() >= odds::memory::ample_objects) return false;
   const Type type = some_object_type(c);
   Object object;
   const uint32_t roll = c.random.below(10);
@@ -160,7 +159,7 @@ bool declare_object(Context& c, uint32_t room) {
   } else {
     object = new_variable(c, type, roll == 9 && c.has(Feature::shared_memory) ? Space::shared : Space::function);
   }
-  object.observed = c.random.percent(70);
+  object.observed = c.random.percent(odds::memory::observed);
   if (object.variable == ir::Variable::none) {
     c.globals.push_back(object);
   } else {
@@ -190,7 +189,7 @@ bool lone_writer(Context& c, uint32_t) {
 // A large array that starts as zeros and is used in a few places, as a histogram is.
 bool sparse_table(Context& c, uint32_t) {
   const Type element = some_integer(c);
-  const Type type = c.module.types.array(element, c.random.between(48, 96));
+  const Type type = c.module.types.array(element, odds::memory::sparse_table_length.draw(c.random));
   const Object table{.variable =
                          c.module.variables.add({.type = type, .space = Space::function, .owner = c.frame->id})};
   const Value initial =
@@ -222,7 +221,7 @@ bool memory_across_construct(Context& c, uint32_t room) {
   focus.writable = c.random.percent(40);
   c.scope().focus = focus;
   const uint32_t inner = std::min(room, 60U);
-  const bool looped = c.has(Feature::loops) && c.random.percent(70) && loop(c, inner);
+  const bool looped = c.has(Feature::loops) && c.random.percent(odds::memory::across_loop) && loop(c, inner);
   if (!looped && c.has(Feature::ifs)) branch(c, inner);
   if (focus.pointer != Value::none && c.random.percent(65)) {
     overwrite(c, focus.pointer);

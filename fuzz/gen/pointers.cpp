@@ -89,7 +89,7 @@ Object new_words(Context& c) {
     if (known.variable != ir::Variable::none || !known.writable) continue;
     if (c.record(known.field.record).members[known.field.member].type == type && c.random.percent(70)) return known;
   }
-  if (c.has(Feature::shared_memory) && c.random.percent(35)) {
+  if (c.has(Feature::shared_memory) && c.random.percent(odds::memory::shared_words)) {
     c.frame->objects.push_back(new_variable(c, type, Space::shared));
     return c.frame->objects.back();
   }

@@ -13,7 +13,8 @@ namespace lockstep::gen {
 bool long_lives(Context& c, uint32_t room) {
   if (room < 60 || c.scope().weight > 4) return false;
   const Type type = maybe_vector(c, some_integer(c));
-  const uint32_t count = std::min(room / 4, c.random.between(12, 48) / std::max(type.components / 2U, 1U) + 2);
+  const uint32_t count =
+      std::min(room / 4, odds::pressure::live_values.draw(c.random) / std::max(type.components / 2U, 1U) + 2);
   std::vector<Value> live{varying(c, type, 0), varying(c, type, 0)};
   while (live.size() < count) {
     const Op op = c.random.pick({Op::iadd, Op::ixor, Op::isub, Op::imul});
@@ -33,7 +34,8 @@ bool many_locals(Context& c, uint32_t room) {
   if (room < 100 || c.scope().weight > 2) return false;
   Nested nested(c);
   const size_t first = c.frame->locals.size();
-  for (uint32_t n = c.random.between(6, std::min(room / 14, 16U)); n > 0; --n) declare_local(c, some_numeric(c));
+  for (uint32_t n = c.random.between(6, std::min(room / 14, odds::pressure::most_locals)); n > 0; --n)
+    declare_local(c, some_numeric(c));
   const std::vector<Local> locals(c.frame->locals.begin() + static_cast<ptrdiff_t>(first), c.frame->locals.end());
   const auto assign_some = [&] {
     for (const Local& local : locals) {

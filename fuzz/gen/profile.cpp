@@ -179,13 +179,13 @@ void draw_graphics(Random choices, const GeneratorPolicy& policy, Features& feat
     if (drawn) features = features.with(feature).with(Feature::float32).without(Feature::opencl);
     return drawn;
   };
-  if (!draw(Feature::fragments, policy.only_fragments ? 100 : 15)) {
-    if (!features.has(Feature::opencl)) draw(Feature::images, 4);
+  if (!draw(Feature::fragments, policy.only_fragments ? 100 : odds::launch::fragment_shader)) {
+    if (!features.has(Feature::opencl)) draw(Feature::images, odds::images::in_compute);
     return;
   }
-  draw(Feature::images, 60);
-  draw(Feature::derivatives, 60);
-  draw(Feature::discards, 50);
+  draw(Feature::images, odds::fragments::images);
+  draw(Feature::derivatives, odds::fragments::derivatives);
+  draw(Feature::discards, odds::fragments::discards);
   // A helper's writes vanish, so a fragment cannot read back what it wrote to a buffer. Nor has it a workgroup.
   for (const Feature lacking : {Feature::descriptor_arrays, Feature::variable_pointers, Feature::device_addresses,
                                 Feature::aliasing, Feature::shared_memory, Feature::atomics, Feature::subgroups}) {
@@ -268,13 +268,13 @@ void draw_shape(Random& random, Profile& profile) {
     return;
   }
   // A barrier matters only between hardware threads, and one thread runs up to 32 invocations.
-  if (profile.has(Feature::shared_memory) || random.percent(20)) {
+  if (profile.has(Feature::shared_memory) || random.percent(odds::launch::large_workgroup)) {
     profile.workgroup_size = random.pick<Size>(
         {{64, 1, 1}, {64, 1, 1}, {48, 1, 1}, {40, 1, 1}, {33, 1, 1}, {8, 8, 1}, {4, 4, 3}, {7, 5, 1}, {3, 2, 6}});
   } else {
     profile.workgroup_size = random.pick<Size>({{32, 1, 1}, {32, 1, 1}, {32, 1, 1}, {8, 4, 1}, {4, 2, 4}, {35, 1, 1}});
   }
-  if (random.percent(12)) {
+  if (random.percent(odds::launch::several_workgroups)) {
     if (!profile.has(Feature::shared_memory)) {
       profile.workgroup_size = random.pick<Size>({{16, 1, 1}, {17, 1, 1}, {4, 4, 1}, {3, 3, 2}});
     }
@@ -326,7 +326,8 @@ void draw_shares(Random& random, Profile& profile) {
   profile.bare_percent = random.pick<uint32_t>({0, 50, 90});
   // Every invocation has inputs of its own, but a uniform value is tried once in each dispatch.
   const bool has_uniforms = profile.has(Feature::uniform_buffers) || profile.has(Feature::push_constants);
-  if (has_uniforms && profile.theme != Theme::folding && random.percent(12)) profile.dispatches = 2;
+  if (has_uniforms && profile.theme != Theme::folding && random.percent(odds::launch::second_dispatch))
+    profile.dispatches = 2;
 }
 
 }  // namespace

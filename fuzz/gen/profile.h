@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fuzz/gen/generator.h"
+#include "fuzz/gen/odds.h"
 #include "support/random.h"
 
 namespace lockstep::gen {

@@ -29,7 +29,8 @@ Space accessed_space(const Context& c, RecordKind kind) {
 }
 
 void declare_variables(Context& c, RecordKind kind) {
-  const bool aliased = kind == RecordKind::work && c.has(Feature::aliasing) && c.random.percent(40);
+  const bool aliased =
+      kind == RecordKind::work && c.has(Feature::aliasing) && c.random.percent(odds::memory::aliased_buffer);
   ir::Resource resource = kind == RecordKind::push ? ir::push_constants : ir::Resource{.binding = c.bindings++};
   for (std::string_view suffix : {"", "_alias"}) {
     // To Vulkan two descriptors never alias. A kernel's arguments may, and each has a binding of its own.
@@ -66,7 +67,8 @@ Value buffer_pointer(Context& c, RecordKind kind, ir::Variable variable) {
     return untyped_pointer(c, kind, 0, {.op = Op::deref_cast}, {device_address(c, kind)});
   const ir::Instr deref{.op = Op::deref_var, .imm = index_of(variable)};
   if (kind != RecordKind::banks) return untyped_pointer(c, kind, 0, deref, {});
-  if (c.profile.can("shaderStorageBufferArrayNonUniformIndexing") && c.random.percent(20)) {
+  if (c.profile.can("shaderStorageBufferArrayNonUniformIndexing") &&
+      c.random.percent(odds::memory::divergent_descriptor)) {
     return untyped_pointer(c, kind, 0, deref, {index_below(c, bank_count)});
   }
   // An index from a storage buffer is not plainly uniform.

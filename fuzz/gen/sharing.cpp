@@ -15,7 +15,7 @@ namespace {
 using ir::MemoryKinds;
 
 void barrier(Context& c, uint8_t kinds) {
-  if (!c.profile.is_opencl() && c.random.percent(35)) {
+  if (!c.profile.is_opencl() && c.random.percent(odds::sharing::separate_memory_barrier)) {
     c.b().emit({.op = Op::memory_barrier, .mode = kinds});
     // As GLSL's barrier(), which orders shared memory whatever precedes it.
     c.b().barrier(c.random.percent(50) ? MemoryKinds::shared : 0);
@@ -71,7 +71,7 @@ bool exchange(Context& c, uint32_t room) {
   if (!c.is_uniform_flow() || c.scope().quiet) return false;
   Type type = some_numeric(c);
   if (type.components > 4) type = type.scalar();
-  const bool in_buffer = c.random.percent(20);
+  const bool in_buffer = c.random.percent(odds::sharing::exchange_in_buffer);
   const uint8_t kinds = in_buffer ? MemoryKinds::buffers : MemoryKinds::shared;
   Object own{.exclusive = false};
   if (in_buffer) {
@@ -82,7 +82,8 @@ bool exchange(Context& c, uint32_t room) {
   const Value initial = storable(c, varying(c, type, 1));
   c.b().store(object_pointer(c, own), initial);
 
-  const uint32_t rounds = room > 50 && c.random.percent(35) ? 2 : 1, size = std::min(room, 80U) / rounds;
+  const uint32_t rounds = room > 50 && c.random.percent(odds::sharing::second_exchange) ? 2 : 1,
+                 size = std::min(room, 80U) / rounds;
   for (uint32_t round = 0; round < rounds; ++round) {
     write_phase(c, own, size, round > 0);
     barrier(c, kinds);
@@ -97,7 +98,7 @@ bool exchange(Context& c, uint32_t room) {
 bool hand_over(Context& c, uint32_t room) {
   if (!c.is_uniform_flow() || room < 16) return false;
   const Type type = some_integer(c);
-  const bool in_buffer = c.random.percent(40);
+  const bool in_buffer = c.random.percent(odds::sharing::hand_over_in_buffer);
   const Value partner = partner_index(c);
   std::array<Value, 2> cells{};
   if (in_buffer) {
@@ -109,7 +110,7 @@ bool hand_over(Context& c, uint32_t room) {
   }
   const uint8_t kinds = in_buffer ? MemoryKinds::buffers : MemoryKinds::shared;
   overwrite(c, cells[0]);
-  const uint32_t turns = c.random.between(2, 3);
+  const uint32_t turns = odds::sharing::hand_over_turns.draw(c.random);
   for (uint32_t turn = 1; turn <= turns; ++turn) {
     barrier(c, kinds);
     const Value cell = cells[turn % 2];

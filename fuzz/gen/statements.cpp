@@ -91,10 +91,9 @@ constexpr Row rows[] = {
     {storage_texel, Feature::images, Sort::effect, 1, any_theme},
 };
 
-constexpr uint32_t max_depth = 4, least_room_to_nest = 16;
-
 bool is_allowed(const Context& c, Sort sort, uint32_t room) {
-  if (sort == Sort::nests) return room >= least_room_to_nest && c.scope().depth < max_depth;
+  if (sort == Sort::nests)
+    return room >= odds::program::least_room_to_nest && c.scope().depth < odds::program::most_depth;
   return sort == Sort::pure || !c.scope().quiet;
 }
 
@@ -109,7 +108,7 @@ void draw_statement_menu(Context& c) {
       // Half of the other rows are left out. The first one stays, because it never fails to make a statement.
       const bool stays = i == 0 || factor == 1;
       if (is_favoured) {
-        factor *= 4;
+        factor *= odds::program::theme_factor;
       } else {
         factor = stays ? 1 : 0;
       }
@@ -120,7 +119,8 @@ void draw_statement_menu(Context& c) {
 
 void statements(Context& c, uint32_t size) {
   const uint32_t end = c.size() + size;
-  if (const std::optional<Object> focus = c.scope().focus; focus && c.random.percent(60)) access(c, *focus);
+  if (const std::optional<Object> focus = c.scope().focus; focus && c.random.percent(odds::memory::focus_accessed))
+    access(c, *focus);
   for (bool any = false; !any || c.size() < end;) {
     const Row& row = rows[c.random.pick(c.statement_menu)];
     const uint32_t room = end - std::min(end, c.size());

@@ -90,7 +90,8 @@ Value from_ballot(Context& c) {
 Value arithmetic(Context& c) {
   const Type type = supported(c, maybe_vector(c, c.random.percent(10) ? ir::b1 : some_integer(c)));
   ir::Instr instr{.op = op_between(c.random, Op::reduce, Op::exclusive_scan), .type = type};
-  if (instr.op == Op::reduce && c.profile.can("subgroupClustered") && c.random.percent(40)) {
+  if (instr.op == Op::reduce && c.profile.can("subgroupClustered") &&
+      c.random.percent(odds::sharing::clustered_reduction)) {
     instr.imm = std::min(1U << c.random.below(5), c.profile.subgroup_size);
   }
   const Type number = c.profile.floats.empty() ? type : supported(c, some_float(c));
@@ -165,7 +166,8 @@ bool subgroup_operation(Context& c, uint32_t) {
     const Value value = lane_value(c);
     c.offer(moved(c, c.b().emit(Op::broadcast_first, c.type(value), {value}), value));
   } else {
-    if (c.random.percent(10)) c.b().emit({.op = Op::subgroup_barrier, .mode = ir::MemoryKinds::all});
+    if (c.random.percent(odds::sharing::subgroup_barrier))
+      c.b().emit({.op = Op::subgroup_barrier, .mode = ir::MemoryKinds::all});
     c.offer(from_other_lane(c, 1U << std::countr_zero(c.profile.invocations() | c.profile.subgroup_size)));
   }
   return true;

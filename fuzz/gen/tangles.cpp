@@ -21,7 +21,7 @@ class Tangle {
   void build() {
     draw_vocabulary();
     add_variable(type_);
-    uint32_t steps = c_.random.between(2, 5);
+    uint32_t steps = odds::expressions::tangle_steps.draw(c_.random);
     for (uint32_t tries = 4 * steps; tries > 0 && steps > 0; --tries) {
       if (step(c_.random.pick(vocabulary_))) --steps;
     }

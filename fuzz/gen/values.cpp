@@ -44,7 +44,7 @@ Value leaf(Context& c, Type type) {
   if (found == Value::none && roll < 82) found = from_pool(c, type, false);
   if (found != Value::none) return found;
   if (type.is_bool()) return expression(c, type, 0);
-  if (type == ir::u32 && c.random.percent(15)) return c.share(system_word(c));
+  if (type == ir::u32 && c.random.percent(odds::inputs::system_value)) return c.share(system_word(c));
   const bool small = type.is_float() && c.has(Feature::relaxed_floats) && c.random.percent(35);
   return c.share(input(c, type, {small ? Fill::Kind::small : Fill::Kind::stored}));
 }
@@ -65,7 +65,7 @@ Type source_type(Context& c, Op op, TypeClass of, Type result) {
 
 Value operation(Context& c, Op op, Type type, unsigned depth) {
   const ir::Signature signature = ir::signature_of(op);
-  const bool all_constant = c.random.percent(4);
+  const bool all_constant = c.random.percent(odds::expressions::all_constant);
   const size_t lead = c.random.percent(85) ? 0 : c.random.below(signature.arity());
   Arguments arguments{};
   Type of;
@@ -120,35 +120,35 @@ bool suits(Context& c, Op op, Type type) {
   if ((result == TypeClass::int32 && type.bits != 32) || (result == TypeClass::int64 && type.bits != 64)) return false;
   // A wide division takes a hundred or more machine instructions, so it is kept rare.
   if (ir::is_integer_division(op) && type.bits * type.components >= 64)
-    return type.components <= 2 && c.random.percent(15);
+    return type.components <= 2 && c.random.percent(odds::expressions::wide_division);
   // Vulkan's SPIR-V has these on 32 bits only.
   if (op >= Op::ubfe && op <= Op::bit_reverse && type.bits != 32) return c.profile.is_opencl() || c.random.percent(10);
   return true;
 }
 
 Value varying(Context& c, Type type, unsigned depth) {
-  if (c.random.percent(75)) {
+  if (c.random.percent(odds::expressions::unused_operand)) {
     if (const Value pending = from_pool(c, type, true); pending != Value::none) return pending;
   }
   if (type.is_aggregate()) {
     const Value pooled = c.random.percent(50) ? from_pool(c, type, false) : Value::none;
     return pooled != Value::none ? pooled : aggregate_operand(c, type, depth);
   }
-  return depth > 0 && c.random.percent(55) ? expression(c, type, depth - 1) : leaf(c, type);
+  return depth > 0 && c.random.percent(odds::expressions::nested) ? expression(c, type, depth - 1) : leaf(c, type);
 }
 
 Value operand(Context& c, Type type, unsigned depth) {
   if (!c.random.percent(type.is_bool() ? 5 : c.profile.constant_percent)) return varying(c, type, depth);
   const Value fixed = constant_aggregate(c, type);
-  return c.random.percent(6) ? disguised(c, fixed) : fixed;
+  return c.random.percent(odds::expressions::disguised_constant) ? disguised(c, fixed) : fixed;
 }
 
 Value expression(Context& c, Type type, unsigned depth) {
   Value result = Value::none;
-  if (c.random.percent(4)) {
+  if (c.random.percent(odds::expressions::bit_cast)) {
     result = reinterpreted(c, type, depth);
   } else if (type.components > 1) {
-    if (c.random.percent(25)) result = assembled_vector(c, type, depth);
+    if (c.random.percent(odds::expressions::assembled_vector)) result = assembled_vector(c, type, depth);
   } else if (c.random.percent(c.profile.vector_percent / 2)) {
     result = reduced_vector(c, type, depth);
   }
@@ -164,7 +164,7 @@ Value expression(Context& c, Type type, unsigned depth) {
     if (suits(c, op, type)) result = operation(c, op, type, depth);
   }
   // Hardware has these as modifiers of other instructions, so back ends try to fold them in.
-  if (type.is_float() && c.random.percent(12)) {
+  if (type.is_float() && c.random.percent(odds::expressions::float_modifier)) {
     const Value operand = c.share(result);
     result = apply(c, c.random.pick({Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {operand});
   }
@@ -182,7 +182,7 @@ Value small_operand(Context& c, Type type) {
 }
 
 Value condition(Context& c) {
-  if (c.random.percent(25)) {
+  if (c.random.percent(odds::expressions::related_condition)) {
     const Value related = test_of_recent_work(c);
     if (related != Value::none) return related;
   }

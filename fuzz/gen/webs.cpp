@@ -93,7 +93,7 @@ class Web {
 
 bool phi_web(Context& c, uint32_t room) {
   if (room < 50 || !c.has(Feature::ifs)) return false;
-  Web(c, c.random.between(4, 9)).build();
+  Web(c, odds::loop_patterns::web_steps.draw(c.random)).build();
   return true;
 }
 
