@@ -24,7 +24,7 @@ Range around(Type type, uint64_t bits, Random& random) {
 }
 
 void check_transfer(const Module& module, Op op, Type source, Type result, Random& random) {
-  const Signature signature = signature_of(op);
+  const AluSignature signature = alu_signature(op);
   const AluForm form = alu_form(module, op, source.bits, result.bits);
   for (int i = 0; i < 150; ++i) {
     std::array<uint64_t, 4> bits{};
@@ -47,7 +47,7 @@ TEST(Range, HoldsEveryResult) {
   Random random(1);
   for (const Module& module : testing::modules_with_each_float_control()) {
     for (Op op = Op::mov; is_alu(op); op = static_cast<Op>(index_of(op) + 1)) {
-      const Signature signature = signature_of(op);
+      const AluSignature signature = alu_signature(op);
       for (Type source : testing::types_in(signature.source(op == Op::select ? 1 : 0))) {
         for (Type result :
              is_generic(signature.result()) ? std::vector{source} : testing::types_in(signature.result())) {

@@ -25,7 +25,7 @@ struct Case {
 void add_cases(std::vector<Case>& cases, std::initializer_list<ir::Type> types, std::initializer_list<Op> ops) {
   for (ir::Type type : types) {
     for (Op op : ops) {
-      const ir::Type fixed = ir::fixed_type(ir::signature_of(op).result());
+      const ir::Type fixed = ir::fixed_type(ir::alu_signature(op).result());
       cases.push_back({op, type, fixed.is_none() ? type : fixed});
     }
   }
@@ -122,7 +122,7 @@ class OperationCheck {
   using Operands = std::array<uint64_t, 4>;
 
   ir::Type operand_type(unsigned i) const {
-    const ir::Type fixed = ir::fixed_type(ir::signature_of(case_.op).source(i));
+    const ir::Type fixed = ir::fixed_type(ir::alu_signature(case_.op).source(i));
     return fixed.is_none() ? case_.source : fixed;
   }
   bool is_field() const { return case_.op >= Op::ubfe && case_.op <= Op::bfi; }

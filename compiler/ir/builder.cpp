@@ -10,7 +10,7 @@ namespace {
 
 // Moves and their like are exact whatever their flags say, so they go without.
 bool takes_float_flags(const Function& fn, const Instr& instr, std::span<const Src> srcs) {
-  if (is_alu(instr.op)) return signature_of(instr.op).has_floats();
+  if (is_alu(instr.op)) return alu_signature(instr.op).has_floats();
   if (instr.combine != Op::none) return instr.type.is_float();
   if (!is_macro(instr.op)) return false;
   const Type first = srcs.empty() ? no_type : fn.type(srcs[0].value);
@@ -20,7 +20,7 @@ bool takes_float_flags(const Function& fn, const Instr& instr, std::span<const S
 }  // namespace
 
 Type alu_result_type(Op op, std::span<const Type> sources, unsigned components) {
-  const Signature signature = signature_of(op);
+  const AluSignature signature = alu_signature(op);
   if (const Type fixed = fixed_type(signature.result()); !fixed.is_none()) return fixed.vector(components);
   const size_t same = signature.find_source(signature.result());
   LOCKSTEP_CHECK(same < signature.arity() && same < sources.size());
@@ -72,7 +72,7 @@ Value Builder::alu(Op op, Value a, Value b, Value c, Value d) {
 }
 
 Value Builder::alu_imm(Op op, Value a, uint64_t bits) {
-  const Type type = signature_of(op).source(1) == TypeClass::int32 ? u32 : fn.type(a).scalar();
+  const Type type = alu_signature(op).source(1) == TypeClass::int32 ? u32 : fn.type(a).scalar();
   return alu(op, a, fn.constant(type, bits));
 }
 

@@ -34,7 +34,7 @@ bool follows_rounding_mode(Op op) {
 AluForm alu_form(const Module& module, Op op, unsigned source_bits, unsigned result_bits) {
   AluForm form{op, static_cast<uint8_t>(source_bits), static_cast<uint8_t>(result_bits)};
   if (op <= Op::fabs) return form;
-  const Signature signature = signature_of(op);
+  const AluSignature signature = alu_signature(op);
   const bool float_source = signature.source(0) == TypeClass::floating, float_result = is_floating(signature.result());
   form.flush_sources = float_source && module.controls(source_bits).denormals == Denormals::flush;
   form.flush_result = float_result && module.controls(result_bits).denormals == Denormals::flush;
@@ -53,7 +53,7 @@ AluForm alu_form(const Module& module, const Function& fn, Value id) {
 
 uint64_t evaluate(const AluForm& form, std::array<uint64_t, 4> operands) {
   if (form.flush_sources) {
-    const Signature signature = signature_of(form.op);
+    const AluSignature signature = alu_signature(form.op);
     for (size_t i = 0; i < signature.arity(); ++i) {
       if (signature.source(i) == TypeClass::floating) operands[i] = flush_denormal(operands[i], form.source_bits);
     }

@@ -99,8 +99,8 @@ class Formula {
   uint8_t root_ = 0;
 };
 
-// Extends `signature_of` to every operation that a formula may use.
-Signature signature_in_formula(Op op);
+// Extends `alu_signature` to every operation that a formula may use.
+AluSignature signature_in_formula(Op op);
 // Whether it makes a scalar of vectors.
 constexpr bool is_reduction(Op op) { return op == Op::fdot || op == Op::all || op == Op::any; }
 

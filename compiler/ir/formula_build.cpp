@@ -24,7 +24,7 @@ Type type_of_class(TypeClass of, Type generic, unsigned bits) {
 }
 
 Type generic_type(const Term& term, std::span<const Type> types) {
-  const Signature signature = signature_in_formula(term.op);
+  const AluSignature signature = signature_in_formula(term.op);
   for (unsigned i = 0; i < term.arity; ++i) {
     if (is_generic(signature.source(i)) && !types[term.srcs[i]].is_none()) return types[term.srcs[i]];
   }
@@ -46,7 +46,7 @@ Type type_from_below(const Term& term, std::span<const Type> types, std::span<co
 }
 
 void type_sources(const Term& term, Type type, std::span<Type> types) {
-  const Signature signature = signature_in_formula(term.op);
+  const AluSignature signature = signature_in_formula(term.op);
   Type generic = is_generic(signature.result()) ? type : generic_type(term, types);
   if (term.op == Op::bitcast) generic = reinterpreted(type);
   if (generic.is_none()) generic = u32;  // As in ult(bits(a), 32).
@@ -171,12 +171,12 @@ Operand operand_of(const Function& fn, Value id, unsigned i) {
   return {fn.src(id, i), fn.type(fn.operand(id, i)).vector(components_read(fn, id, i))};
 }
 
-Signature signature_in_formula(Op op) {
-  if (is_alu(op)) return signature_of(op);
-  if (is_system_value(op)) return Signature("w:");
-  if (op == Op::fdot) return Signature("f:ff");
-  if (op == Op::all || op == Op::any) return Signature("b:b");
-  return Signature(op == Op::shuffle ? "x:xw" : "x:xxxx");
+AluSignature signature_in_formula(Op op) {
+  if (is_alu(op)) return alu_signature(op);
+  if (is_system_value(op)) return AluSignature("w:");
+  if (op == Op::fdot) return AluSignature("f:ff");
+  if (op == Op::all || op == Op::any) return AluSignature("b:b");
+  return AluSignature(op == Op::shuffle ? "x:xw" : "x:xxxx");
 }
 
 void Formula::infer_types(std::span<const Operand> arguments, Type result, std::vector<Type>& types) const {

@@ -126,7 +126,7 @@ template <TypeClass Class, unsigned Bits, class T>
 }
 
 // Every meaning is given four operands. Those that the operation lacks count as integers.
-constexpr TypeClass operand_class(Signature signature, size_t source) {
+constexpr TypeClass operand_class(AluSignature signature, size_t source) {
   return source < signature.arity() ? signature.source(source) : TypeClass::integer;
 }
 
@@ -137,7 +137,7 @@ struct Meaning;
 #define LOCKSTEP_MEANING(name, types, algebra, expression)                                      \
   template <>                                                                                   \
   struct Meaning<Op::name> {                                                                    \
-    static constexpr Signature signature{types};                                                \
+    static constexpr AluSignature signature{types};                                             \
     template <unsigned N, unsigned D>                                                           \
     [[gnu::always_inline]] static auto of(uint64_t ra, uint64_t rb, uint64_t rc, uint64_t rd) { \
       [[maybe_unused]] const auto a = operand<operand_class(signature, 0), N>(ra);              \
@@ -171,7 +171,7 @@ constexpr bool allows_width(TypeClass of, unsigned bits) {
 }
 
 // Whether an operation exists for sources of N bits and a result of D.
-constexpr bool has_form(Signature signature, unsigned n, unsigned d) {
+constexpr bool has_form(AluSignature signature, unsigned n, unsigned d) {
   const TypeClass to = signature.result();
   const TypeClass from = to == TypeClass::any ? to : signature.source(0);  // A select's first source is its condition.
   return allows_width(from, n) && allows_width(to, d) && (to != from || n == d);

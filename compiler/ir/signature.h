@@ -70,10 +70,10 @@ constexpr bool admits(TypeClass of, Type type) {
   return admits_kind(of, type.kind);
 }
 
-class Signature {
+class AluSignature {
  public:
   // As the opcode table spells it: the result's letter, a colon, and a letter for each source.
-  constexpr explicit Signature(std::string_view text) : text_(text) {}
+  constexpr explicit AluSignature(std::string_view text) : text_(text) {}
 
   constexpr TypeClass result() const { return static_cast<TypeClass>(text_[0]); }
   constexpr TypeClass source(size_t i) const { return static_cast<TypeClass>(text_[first_source + i]); }
@@ -90,7 +90,7 @@ class Signature {
     return i;
   }
 
-  constexpr bool operator==(const Signature&) const = default;
+  constexpr bool operator==(const AluSignature&) const = default;
 
  private:
   static constexpr size_t first_source = 2;
@@ -99,6 +99,6 @@ class Signature {
 };
 
 // Only an ALU operation has one.
-inline Signature signature_of(Op op) { return Signature(info(op).signature); }
+inline AluSignature alu_signature(Op op) { return AluSignature(info(op).signature); }
 
 }  // namespace lockstep::ir

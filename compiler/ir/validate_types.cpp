@@ -79,7 +79,7 @@ class InstructionChecker {
   }
 
   void alu() {
-    const Signature signature = signature_of(instr_.op);
+    const AluSignature signature = alu_signature(instr_.op);
     const auto element = [](Type type) { return type.is_aggregate() ? type : type.scalar(); };
     expect(admits(signature.result(), type_));
     for (size_t i = 0; i < srcs_.size(); ++i) {
@@ -236,7 +236,7 @@ class InstructionChecker {
 
   bool combines(Type type) const {
     if (instr_.combine >= Op::count || !is_alu(instr_.combine)) return false;
-    const Signature signature = signature_of(instr_.combine);
+    const AluSignature signature = alu_signature(instr_.combine);
     const TypeClass of = signature.result();
     return signature.arity() == 2 && signature.source(0) == of && signature.source(1) == of && admits(of, type);
   }

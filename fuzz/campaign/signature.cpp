@@ -5,6 +5,7 @@
 #include <set>
 
 #include "compiler/ir/graphics.h"
+#include "compiler/ir/signature.h"
 #include "compiler/ir/validate.h"
 #include "compiler/ir/walk.h"
 #include "oracle/test/write_spirv.h"
@@ -81,13 +82,14 @@ bool is_glue(const std::string& name) {
 
 // Plain operations that fit wherever one of that type signature does. They have no undefined cases.
 std::vector<Op> stand_ins(Op op) {
-  const std::string_view types = ir::info(op).signature;
-  if (types == "i:ii" || types == "l:ll") return {Op::ixor, Op::iadd, Op::ior};
-  if (types == "i:i") return {Op::inot, Op::ineg};
-  if (types == "b:ii" || types == "b:ll") return {Op::ine, Op::ieq};
-  if (types == "f:ff") return {Op::fadd, Op::fmul};
-  if (types == "f:f") return {Op::fneg, Op::fabs};
-  if (types == "b:ff") return {Op::fneu, Op::feq};
+  if (!ir::is_alu(op)) return {};
+  const auto is = [&](std::string_view types) { return ir::alu_signature(op) == ir::AluSignature(types); };
+  if (is("i:ii") || is("l:ll")) return {Op::ixor, Op::iadd, Op::ior};
+  if (is("i:i")) return {Op::inot, Op::ineg};
+  if (is("b:ii") || is("b:ll")) return {Op::ine, Op::ieq};
+  if (is("f:ff")) return {Op::fadd, Op::fmul};
+  if (is("f:f")) return {Op::fneg, Op::fabs};
+  if (is("b:ff")) return {Op::fneu, Op::feq};
   return {};
 }
 

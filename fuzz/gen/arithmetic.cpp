@@ -137,7 +137,7 @@ Value apply(Context& c, Op op, Arguments arguments, Type to) {
 }
 
 Value apply_constant(Context& c, Op op, Value a, uint64_t bits) {
-  const Type type = ir::signature_of(op).source(1) == ir::TypeClass::int32 ? ir::u32 : c.type(a).scalar();
+  const Type type = ir::alu_signature(op).source(1) == ir::TypeClass::int32 ? ir::u32 : c.type(a).scalar();
   return apply(c, op, {a, c.b().constant(type, bits & low_mask(type.bits))});
 }
 

@@ -180,14 +180,14 @@ class Instance {
   Op sibling(Op op) {
     const auto other = static_cast<Op>(static_cast<int>(op) + c_.random.pick({-2, -1, -1, 1, 1, 2}));
     const bool fits = ir::is_alu(op) && ir::is_alu(other) && is_exact_operation(other);
-    return fits && ir::signature_of(other) == ir::signature_of(op) ? other : op;
+    return fits && ir::alu_signature(other) == ir::alu_signature(op) ? other : op;
   }
 
   Type default_type(const Term& parent, size_t i) const {
     if (parent.operands[i].has_point) return floating_.scalar();
     // A macro has no signature, but the names of those on floats start with an f.
     if (!ir::is_alu(parent.op)) return ir::name_of(parent.op).starts_with('f') ? floating_.scalar() : integer_.scalar();
-    switch (ir::signature_of(parent.op).source(i)) {
+    switch (ir::alu_signature(parent.op).source(i)) {
       case ir::TypeClass::floating: return floating_.scalar();
       case ir::TypeClass::boolean: return ir::b1;
       case ir::TypeClass::int32: return ir::u32;
@@ -198,7 +198,7 @@ class Instance {
   // The scalar type that a conversion gives. None for other operations.
   Type converted_type(Op op) const {
     if (!ir::is_alu(op)) return Type();
-    switch (ir::signature_of(op).result()) {
+    switch (ir::alu_signature(op).result()) {
       case ir::TypeClass::converted_float: return floating_.scalar();
       case ir::TypeClass::converted_integer: return integer_.scalar();
       default: return Type();
@@ -207,7 +207,7 @@ class Instance {
 
   Value operation(const Term& term, bool misses) {
     const auto same_type = [&](size_t i, size_t j) {
-      return !ir::is_alu(term.op) || ir::signature_of(term.op).source(i) == ir::signature_of(term.op).source(j);
+      return !ir::is_alu(term.op) || ir::alu_signature(term.op).source(i) == ir::alu_signature(term.op).source(j);
     };
     Arguments arguments{};
     for (size_t i = 0; i < term.operands.size(); ++i) {

@@ -246,7 +246,7 @@ bool is_common(Op op) {
 
 void draw_menus(Random& random, Profile& profile) {
   for (auto op = Op::select; ir::is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
-    const ir::Signature signature = ir::signature_of(op);
+    const ir::AluSignature signature = ir::alu_signature(op);
     if (!is_exact_operation(op) || (profile.floats.empty() && signature.has_floats())) continue;
     if (!profile.has_integer(64) && signature.has(TypeClass::int64)) continue;
     if (profile.avoids(op) && !is_basic(op)) continue;

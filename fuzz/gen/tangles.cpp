@@ -104,7 +104,7 @@ class Tangle {
 
   bool step(Op op) {
     if (op == Op::bitcast) return reinterpret_latest();
-    const ir::Signature signature = ir::signature_of(op);
+    const ir::AluSignature signature = ir::alu_signature(op);
     const size_t first = op == Op::select ? 1 : 0;
     const auto fits = [&](Type type) {
       if (op == Op::select && type.is_bool()) return false;

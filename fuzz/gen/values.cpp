@@ -50,7 +50,7 @@ Value leaf(Context& c, Type type) {
 }
 
 Type source_type(Context& c, Op op, TypeClass of, Type result) {
-  if (of == ir::signature_of(op).result()) return result;
+  if (of == ir::alu_signature(op).result()) return result;
   switch (of) {
     case TypeClass::boolean: return c.random.percent(70) && op == Op::select ? ir::b1 : result.of(ir::b1);
     case TypeClass::int32: return op >= Op::ubfe && op <= Op::bfi ? ir::u32 : result.of(ir::u32);
@@ -64,7 +64,7 @@ Type source_type(Context& c, Op op, TypeClass of, Type result) {
 }
 
 Value operation(Context& c, Op op, Type type, unsigned depth) {
-  const ir::Signature signature = ir::signature_of(op);
+  const ir::AluSignature signature = ir::alu_signature(op);
   const bool all_constant = c.random.percent(odds::expressions::all_constant);
   const size_t lead = c.random.percent(85) ? 0 : c.random.below(signature.arity());
   Arguments arguments{};
@@ -116,7 +116,7 @@ Value test_of_recent_work(Context& c) {
 }  // namespace
 
 bool suits(Context& c, Op op, Type type) {
-  const TypeClass result = ir::signature_of(op).result();
+  const TypeClass result = ir::alu_signature(op).result();
   if ((result == TypeClass::int32 && type.bits != 32) || (result == TypeClass::int64 && type.bits != 64)) return false;
   // A wide division takes a hundred or more machine instructions, so it is kept rare.
   if (ir::is_integer_division(op) && type.bits * type.components >= 64)
@@ -159,7 +159,7 @@ Value expression(Context& c, Type type, unsigned depth) {
   while (result == Value::none) {
     const Op op = c.random.pick(menu);
     // A boolean without a comparison under it would recurse without end.
-    if (type.is_bool() && depth == 0 && ir::signature_of(op).result() == TypeClass::logical && c.random.percent(80))
+    if (type.is_bool() && depth == 0 && ir::alu_signature(op).result() == TypeClass::logical && c.random.percent(80))
       continue;
     if (suits(c, op, type)) result = operation(c, op, type, depth);
   }

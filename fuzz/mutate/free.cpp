@@ -18,7 +18,7 @@ namespace {
 bool is_offered(Op op, Type type) { return type.bits != 64 || op < Op::fmod || op > Op::fatan2; }
 
 // Whether two signatures are the same for operands of this type. Integers suit the logical operations too.
-bool are_alike(Signature a, Signature b, Type operands) {
+bool are_alike(AluSignature a, AluSignature b, Type operands) {
   const auto narrowed = [&](TypeClass of) {
     return operands.is_int() && of == TypeClass::logical ? TypeClass::integer : of;
   };
@@ -29,19 +29,19 @@ bool are_alike(Signature a, Signature b, Type operands) {
   return true;
 }
 
-Op some_opcode(Random& random, Signature signature, Type operands) {
+Op some_opcode(Random& random, AluSignature signature, Type operands) {
   std::vector<Op> fitting;
   for (auto op = Op::mov; is_alu(op); op = static_cast<Op>(index_of(op) + 1)) {
-    if (are_alike(signature, signature_of(op), operands) && is_offered(op, operands)) fitting.push_back(op);
+    if (are_alike(signature, alu_signature(op), operands) && is_offered(op, operands)) fitting.push_back(op);
   }
   return random.pick(fitting);
 }
 
 // The signature of an operation whose result and first source both have this type.
-Signature some_signature(Random& random, Type type) {
-  if (type.is_bool()) return Signature(random.pick({"l:l", "l:ll"}));
-  if (type.is_int()) return Signature(random.pick({"i:i", "i:ii", "i:ii", "i:iw"}));
-  return Signature(random.pick({"f:f", "f:ff", "f:ff", "f:fff"}));
+AluSignature some_signature(Random& random, Type type) {
+  if (type.is_bool()) return AluSignature(random.pick({"l:l", "l:ll"}));
+  if (type.is_int()) return AluSignature(random.pick({"i:i", "i:ii", "i:ii", "i:iw"}));
+  return AluSignature(random.pick({"f:f", "f:ff", "f:ff", "f:fff"}));
 }
 
 // Without the flag, SPIR-V gets a guard around the operation, which hides the bare pattern.
@@ -55,7 +55,7 @@ bool change_opcode(const Site& site) {
     return is_alu(fn.op(one)) && fn.op(one) > Op::select && is_offered(fn.op(one), fn.type(fn.operand(one, 0)));
   });
   if (id == Value::none) return false;
-  const Op op = some_opcode(site.random, signature_of(fn.op(id)), fn.type(fn.operand(id, 0)));
+  const Op op = some_opcode(site.random, alu_signature(fn.op(id)), fn.type(fn.operand(id, 0)));
   if (op == fn.op(id)) return false;
   fn[id].op = op;
   fn[id].flags &= ~Flag::promises;
@@ -96,7 +96,7 @@ bool insert_operation(const Site& site) {
   if (operand.user == Value::none) return false;
   const Value value = fn.operand(operand.user, operand.index);
   const Type type = fn.type(value);
-  const Signature signature = some_signature(site.random, type);
+  const AluSignature signature = some_signature(site.random, type);
   const Op op = some_opcode(site.random, signature, type);
   Builder builder = site.at(before(fn, operand.user));
   builder.flags = (fn[value].flags | fn[operand.user].flags) & Flag::strict;

@@ -218,7 +218,7 @@ TEST(VulkanAccuracy, NoOperationIsLeftOut) {
   for (unsigned i = 1; i < ir::op_count; ++i) {
     const auto op = static_cast<ir::Op>(i);
     const bool is_on_floats = ir::is_alu(op)
-                                  ? ir::signature_of(op).has_floats()
+                                  ? ir::alu_signature(op).has_floats()
                                   : op == ir::Op::fdot || (op >= ir::Op::fclamp && op <= ir::Op::matrix_inverse);
     EXPECT_TRUE(!is_on_floats || vulkan_bound(op)) << name_of(op);
   }

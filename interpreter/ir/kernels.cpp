@@ -13,7 +13,7 @@ using Lane = Unsigned<Class == ir::TypeClass::boolean || Class == ir::TypeClass:
 
 template <ir::Op op, unsigned N, unsigned D>
 struct KernelInstance {
-  static constexpr ir::Signature signature = Meaning<op>::signature;
+  static constexpr ir::AluSignature signature = Meaning<op>::signature;
 
   template <size_t Source>
   [[gnu::always_inline]] static uint64_t at(const void* lanes, size_t lane) {

@@ -20,7 +20,7 @@ using Operands = std::array<uint64_t, 4>;
 
 uint64_t run_kernel(const AluForm& form, const Operands& operands, unsigned lane) {
   std::array<std::array<uint8_t, size_t{8} * lane_chunk>, 5> lanes{};
-  const Signature signature = signature_of(form.op);
+  const AluSignature signature = alu_signature(form.op);
   for (size_t i = 0; i < signature.arity(); ++i) {
     const size_t size =
         form.source_bits == 64 && signature.source(i) != TypeClass::int32 && signature.source(i) != TypeClass::boolean
@@ -96,7 +96,7 @@ void expect_correct_rounding(const AluForm& form) {
   for (unsigned i = 0; i < 3000; ++i) {
     Operands operands{};
     for (uint64_t& operand : operands) {
-      if (signature_of(form.op).source(0) == TypeClass::floating) {
+      if (alu_signature(form.op).source(0) == TypeClass::floating) {
         operand = draw_float(random, form.source_bits);
       } else {
         operand = random.next() & low_mask(form.source_bits);
@@ -143,7 +143,7 @@ TEST(Kernels, EveryInstructionSetGivesThePortableBits) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     for (auto op = Op::mov; is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
-      const Signature signature = signature_of(op);
+      const AluSignature signature = alu_signature(op);
       const AluForm form{op, 32, static_cast<uint8_t>(signature.result() == TypeClass::boolean ? 1 : 32)};
       for (size_t round = 0; round < 200 && kernel_for(form) != portable_kernel_for(form); ++round) {
         std::array<std::array<uint32_t, lanes>, 5> values{};
@@ -170,7 +170,7 @@ TEST(Kernels, AgreeWithTheEvaluatorInEveryForm) {
   Random random(1);
   unsigned forms = 0;
   for (auto op = Op::mov; is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
-    const Signature signature = signature_of(op);
+    const AluSignature signature = alu_signature(op);
     for (size_t pair = 0; pair < 25; ++pair) {
       const AluForm form{op, widths[pair / 5], widths[pair % 5]};
       if (!kernel_for(form)) continue;

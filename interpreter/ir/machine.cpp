@@ -236,7 +236,7 @@ void Machine::alu(const Step& step) {
   std::array<const void*, 4> sources{slots_[step.src[0]], slots_[step.src[1]], slots_[step.src[2]],
                                      slots_[step.src[3]]};
   if (step.form.flush_sources) {
-    const ir::Signature signature = ir::signature_of(step.form.op);
+    const ir::AluSignature signature = ir::alu_signature(step.form.op);
     for (size_t i = 0; i < signature.arity(); ++i) {
       if (signature.source(i) != ir::TypeClass::floating) continue;
       uint32_t* const flushed = temporary_ + (i + 1) * 2 * padded_;

@@ -35,7 +35,7 @@ AluRules::AluRules(const ir::Module& module, Rules rules, Dialect dialect, const
       flags_(flags),
       facts_(facts),
       bound_(vulkan_bound(op_)) {
-  const ir::Signature signature = ir::signature_of(op_);
+  const ir::AluSignature signature = ir::alu_signature(op_);
   const bool is_vulkan = rules == Rules::vulkan, has_mode = form.rounding != ir::Rounding::unspecified;
   sources_ = static_cast<unsigned>(signature.arity());
   float_sources_ = 0;

@@ -51,7 +51,7 @@ void Tracker::begin_workgroup(const Machine& machine) {
   for (const Step& step : code.steps) {
     if (step.action == Action::subgroup && rules_ != Rules::ieee) convergence_.emplace();
     const bool is_float_source =
-        step.action == Action::alu && ir::signature_of(step.op).source(0) == ir::TypeClass::floating;
+        step.action == Action::alu && ir::alu_signature(step.op).source(0) == ir::TypeClass::floating;
     if (is_float_source && step.flags & ir::Flag::preserve) preserves_[step.form.source_bits / 32] = true;
   }
 }

@@ -12,7 +12,7 @@ Type scalar_of(Type type) { return type.is_numeric() ? type.scalar() : type; }
 bool among(Op op, Op first, Op last) { return op >= first && op <= last; }
 
 // The scalar type that a class in an ALU signature stands for, given the operands whose types are known.
-Type class_type(Signature signature, TypeClass of, std::span<const Type> operands) {
+Type class_type(AluSignature signature, TypeClass of, std::span<const Type> operands) {
   if (const Type fixed = fixed_type(of); !fixed.is_none()) return fixed;
   for (size_t i = 0; i < signature.arity(); ++i) {
     if (signature.source(i) == of && !nth(operands, i).is_none()) return scalar_of(operands[i]);
@@ -21,7 +21,7 @@ Type class_type(Signature signature, TypeClass of, std::span<const Type> operand
 }
 
 Type alu_result(Op op, std::span<const Type> operands) {
-  const Signature signature = signature_of(op);
+  const AluSignature signature = alu_signature(op);
   const Type scalar = class_type(signature, signature.result(), operands);
   unsigned components = 1;
   for (const Type operand : operands) components = std::max<unsigned>(components, operand.components);
@@ -125,7 +125,7 @@ Type Typing::operand(const Instr& instr, std::span<const Type> operands, unsigne
   const Type first = nth(operands, 0);
   const Type own = instr.type.is_none() ? first : instr.type;
   if (is_alu(instr.op)) {
-    const Signature signature = signature_of(instr.op);
+    const AluSignature signature = alu_signature(instr.op);
     if (i >= signature.arity()) return no_type;
     if (signature.source(i) == signature.result() && !instr.type.is_none()) return scalar_of(instr.type);
     return class_type(signature, signature.source(i), operands);

@@ -25,7 +25,7 @@ void type_sources(const Formula& pattern, size_t end, const Typing& partial, std
   if (!term.admits(type)) return;
   if (term.kind != Term::Kind::operation) return type_sources(pattern, end - 1, partial, all);
 
-  const Signature signature = signature_in_formula(term.op);
+  const AluSignature signature = signature_in_formula(term.op);
   const std::vector<Type> results = types_in(signature.result());
   if (std::find(results.begin(), results.end(), type) == results.end()) return;
   const TypeClass first_source = signature.arity() == 0 ? TypeClass::any : signature.source(0);
@@ -86,7 +86,7 @@ Legal legal_result(const AluForm& form, Flags flags, const std::array<Legal, 4>&
     return out;
   }
 
-  const Signature signature = signature_of(form.op);
+  const AluSignature signature = alu_signature(form.op);
   const bool preserves = flags & Flag::preserve;
   for (size_t i = 0; i < signature.arity(); ++i) {
     out.undefined |=

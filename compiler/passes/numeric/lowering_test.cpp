@@ -29,7 +29,7 @@ struct Case {
   std::optional<uint64_t> divisor;  // A constant second source.
 
   Type type_of(unsigned i) const {
-    const TypeClass of = signature_of(op).source(i);
+    const TypeClass of = alu_signature(op).source(i);
     return is_generic(of) ? source : fixed_type(of);
   }
 };
@@ -169,7 +169,7 @@ void check(Module module, const Case& test, uint32_t switches, Random& random) {
 std::vector<Case> every_form() {
   std::vector<Case> cases;
   for (Op op = Op::select; is_alu(op); op = static_cast<Op>(index_of(op) + 1)) {
-    const Signature signature = signature_of(op);
+    const AluSignature signature = alu_signature(op);
     for (Type source : types_in(signature.source(op == Op::select ? 1 : 0))) {
       for (Type result : is_generic(signature.result()) ? std::vector{source} : types_in(signature.result())) {
         if (op < Op::b2i || source != result) cases.push_back({op, source, result});

@@ -48,7 +48,7 @@ void read_decorations(Body& body, Id id, ir::Instr& instr, Src& first) {
 
 // Where the IR has a 32-bit integer, SPIR-V allows any width, and a scalar among vectors.
 Value emit_alu(Builder& b, ir::Instr instr, std::span<Src> srcs) {
-  const ir::Signature signature = ir::signature_of(instr.op);
+  const ir::AluSignature signature = ir::alu_signature(instr.op);
   const Type type = instr.type;
   for (size_t i = 0; i < srcs.size(); ++i) {
     const Type source = b.fn.type(srcs[i].value);

@@ -20,7 +20,7 @@ bool defines_constant(spv::Op op) {
 
 // The validator does not look at the types in an OpSpecConstantOp. `types` has the result's and then each operand's.
 bool fits_signature(ir::Op op, std::span<const Type> types) {
-  const ir::Signature signature = ir::signature_of(op);
+  const ir::AluSignature signature = ir::alu_signature(op);
   const auto class_of = [&](size_t i) { return i == 0 ? signature.result() : signature.source(i - 1); };
   for (size_t i = 0; i < types.size(); ++i) {
     if (!types[i].is_numeric() || !ir::admits_kind(class_of(i), types[i].kind)) return false;

@@ -86,7 +86,7 @@ std::string SmtScript::result_value(const AluForm& form, const Conditions& condi
   if (passes::is_bit_exact(form.op)) return with_sources(sources, at_widths(model, form));
 
   std::string floats = fmt::format("(rm {})", conditions.rounding);
-  const Signature signature = form.op == Op::bitcast ? Signature("x:x") : signature_of(form.op);
+  const AluSignature signature = form.op == Op::bitcast ? AluSignature("x:x") : alu_signature(form.op);
   for (size_t i = 0; i < signature.arity() && signature.source(i) == TypeClass::floating; ++i) {
     floats += fmt::format("({} (flush$ {} {}))", "xy"[i], conditions.flushes_sources, "abc"[i]);
   }
@@ -96,7 +96,7 @@ std::string SmtScript::result_value(const AluForm& form, const Conditions& condi
 
 void SmtScript::add_float_law(const AluForm& form, const Conditions& conditions, const std::array<Symbol, 4>& sources,
                               Symbol& out) {
-  const Signature signature = signature_of(form.op);
+  const AluSignature signature = alu_signature(form.op);
   const bool is_float = is_floating(signature.result());
   std::string finite = is_float ? "(is_finite# " + out.value + ")" : "true";
   for (size_t i = 0; i < signature.arity(); ++i) {
