@@ -22,7 +22,11 @@ void jump_somewhere(Context& c, const std::vector<Arm>& arms, size_t from, const
   if (to <= from) test = apply(c, Op::iand, {test, apply_constant(c, Op::ine, left, 0)});
   const ir::Node node = b.begin_if(test);
   if (to <= from) write(c, fuel, apply_constant(c, Op::isub, left, 1));
-  to == arms.size() ? b.jump(Op::jump_leave) : b.jump(Op::jump_goto, arms[to]);
+  if (to == arms.size()) {
+    b.jump(Op::jump_leave);
+  } else {
+    b.jump(Op::jump_goto, arms[to]);
+  }
   b.end(node);
 }
 
@@ -114,7 +118,11 @@ class Flattening {
     b.enter(flat.arm);
     for (Value id : flat.instrs) ir::insert(fn_, b.cursor, id);
     if (flat.targets.empty()) {
-      flat.terminator == Value::none ? void(b.jump(Op::jump_leave)) : ir::insert(fn_, b.cursor, flat.terminator);
+      if (flat.terminator == Value::none) {
+        b.jump(Op::jump_leave);
+      } else {
+        ir::insert(fn_, b.cursor, flat.terminator);
+      }
       return;
     }
     for (unsigned i = 0; i + 1 < flat.targets.size(); ++i) {
@@ -137,9 +145,9 @@ class Flattening {
 bool goto_graph(Context& c, uint32_t room) {
   if (room < 40 || c.scope().weight > 3) return false;
   const Local fuel = new_local(c, ir::u32);
-  write(c, fuel, c.b().word(c.random.between(1, 3)));
+  write(c, fuel, c.b().word(odds::gotos::backward_jumps.draw(c.random)));
   const ir::Node node = c.b().begin_region();
-  std::vector<Arm> arms(c.random.between(3, 7));
+  std::vector<Arm> arms(odds::gotos::blocks.draw(c.random));
   for (Arm& arm : arms) arm = ir::add_arm(c.fn(), node);
 
   Nested graph(c);
@@ -153,7 +161,7 @@ bool goto_graph(Context& c, uint32_t room) {
   for (size_t i = 0; i < arms.size(); ++i) {
     c.b().enter(arms[i]);
     Nested arm(c);
-    statements(c, std::min(room, 100U) / static_cast<uint32_t>(2 * arms.size()));
+    statements(c, std::min(room, odds::gotos::most_size) / static_cast<uint32_t>(2 * arms.size()));
     const Value test = condition(c);
     arm.close();
     jump_somewhere(c, arms, i, fuel, test);

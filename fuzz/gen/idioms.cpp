@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "compiler/ir/signature.h"
 #include "fuzz/gen/approximate.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/idiom_table.h"
@@ -111,7 +112,8 @@ class Instance {
  private:
   // `hint` is the scalar type for a constant.
   Value build(const Term& term, Type hint) {
-    const bool misses = until_miss_ != 0 && --until_miss_ == 0;
+    const bool misses = until_miss_ == 1;
+    if (until_miss_ > 0) --until_miss_;
     if (term.op != Op::none) return operation(term, misses);
     if (term.letter >= 'a') return misses ? variable(term.letter) : remembered(term.letter, Type());
     if (term.letter != 0 && !misses) return remembered(term.letter, hint);
@@ -124,15 +126,20 @@ class Instance {
   Value remembered(char letter, Type hint) {
     Value& value = values_[static_cast<size_t>(letter - 'A')];
     if (value != Value::none && (hint.is_none() || c_.type(value).scalar() == hint)) return value;
-    return value = hint.is_none() ? variable(letter) : lettered_constant(letter, hint, 0);
+    value = hint.is_none() ? variable(letter) : lettered_constant(letter, hint, 0);
+    return value;
+  }
+
+  Type variable_type(char letter) const {
+    if (letter >= 'x') return floating_;
+    if (letter >= 's') return integer_.of(ir::u32);
+    if (letter >= 'p') return integer_.of(ir::b1);
+    return integer_;
   }
 
   Value variable(char letter) {
     if (letter >= 'x' && approximate_) return operand_within(c_, floating_, {0.25, 3});
-    const Type type = letter >= 'x' ? floating_
-                                    : integer_.of(letter >= 's'   ? ir::u32
-                                                  : letter >= 'p' ? ir::b1
-                                                                  : integer_.scalar());
+    const Type type = variable_type(letter);
     if (letter == 's' || letter == 't') return varying(c_, ir::u32, 0);
     if (type == ir::b1) return condition(c_);
     if (type.is_float() && small_ && c_.random.percent(70)) return small_operand(c_, type);
@@ -173,20 +180,34 @@ class Instance {
   Op sibling(Op op) {
     const auto other = static_cast<Op>(static_cast<int>(op) + c_.random.pick({-2, -1, -1, 1, 1, 2}));
     const bool fits = ir::is_alu(op) && ir::is_alu(other) && is_exact_operation(other);
-    return fits && ir::info(other).signature == ir::info(op).signature ? other : op;
+    return fits && ir::alu_signature(other) == ir::alu_signature(op) ? other : op;
   }
 
   Type default_type(const Term& parent, size_t i) const {
-    const std::string_view signature = ir::info(parent.op).signature;
-    const char letter = signature.empty() ? ir::name_of(parent.op)[0] : signature[i + 2];
-    if (letter == 'f' || parent.operands[i].has_point) return floating_.scalar();
-    return letter == 'b' ? ir::b1 : letter == 'w' ? ir::u32 : integer_.scalar();
+    if (parent.operands[i].has_point) return floating_.scalar();
+    // A macro has no signature, but the names of those on floats start with an f.
+    if (!ir::is_alu(parent.op)) return ir::name_of(parent.op).starts_with('f') ? floating_.scalar() : integer_.scalar();
+    switch (ir::alu_signature(parent.op).source(i)) {
+      case ir::TypeClass::floating: return floating_.scalar();
+      case ir::TypeClass::boolean: return ir::b1;
+      case ir::TypeClass::int32: return ir::u32;
+      default: return integer_.scalar();
+    }
+  }
+
+  // The scalar type that a conversion gives. None for other operations.
+  Type converted_type(Op op) const {
+    if (!ir::is_alu(op)) return Type();
+    switch (ir::alu_signature(op).result()) {
+      case ir::TypeClass::converted_float: return floating_.scalar();
+      case ir::TypeClass::converted_integer: return integer_.scalar();
+      default: return Type();
+    }
   }
 
   Value operation(const Term& term, bool misses) {
-    const std::string_view signature = ir::info(term.op).signature;
     const auto same_type = [&](size_t i, size_t j) {
-      return signature.empty() || signature[i + 2] == signature[j + 2];
+      return !ir::is_alu(term.op) || ir::alu_signature(term.op).source(i) == ir::alu_signature(term.op).source(j);
     };
     Arguments arguments{};
     for (size_t i = 0; i < term.operands.size(); ++i) {
@@ -208,7 +229,7 @@ class Instance {
     const bool commutes = ir::is_commutative(op) && c_.random.percent(35);
     if (commutes || (misses && op == term.op && term.operands.size() == 2 && same_type(0, 1)))
       std::swap(arguments[0], arguments[1]);
-    Type to = signature.starts_with('F') ? floating_.scalar() : signature.starts_with('I') ? integer_.scalar() : Type();
+    Type to = converted_type(term.op);
     if (term.bits != 0) to.bits = static_cast<uint8_t>(term.bits);
     const Value result = apply(c_, op, arguments, to);
     // A rewrite must often hold for a part that has other users.
@@ -219,7 +240,7 @@ class Instance {
   const Type integer_, floating_;
   const bool approximate_;
   const uint32_t width_, count_;
-  uint32_t until_miss_ = 0;
+  uint32_t until_miss_ = 0;  // Counts terms down to the one that deviates from the idiom; 0 if none will.
   const bool small_;
   std::array<Value, 'z' - 'A' + 1> values_{};
 };
@@ -255,11 +276,12 @@ bool idiom(Context& c, uint32_t) {
   const unsigned components =
       integer.bits < 64 && c.random.percent(c.profile.vector_percent / 2) ? c.random.between(2, 3) : 1;
   Instance instance(c, integer.vector(components), floating.vector(components), false);
-  const Value first = instance.build(chosen, 22);
-  if (c.random.percent(25)) {
+  const Value first = instance.build(chosen, odds::expressions::idiom_near_miss);
+  if (c.random.percent(odds::expressions::second_idiom)) {
     // Over the same values, a row nearby or this one with a detail changed has parts in common with it.
-    const Idiom& other =
-        table[c.random.percent(35) ? row : (row + table.size() + c.random.below(21) - 10) % table.size()];
+    size_t other_row = row;
+    if (!c.random.percent(35)) other_row = (row + table.size() + c.random.below(21) - 10) % table.size();
+    const Idiom& other = table[other_row];
     if (can_build(c.profile, other, integer, floating)) c.offer(instance.build(other, &other == &chosen ? 90 : 10));
   }
   c.offer(first);

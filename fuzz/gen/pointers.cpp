@@ -89,7 +89,7 @@ Object new_words(Context& c) {
     if (known.variable != ir::Variable::none || !known.writable) continue;
     if (c.record(known.field.record).members[known.field.member].type == type && c.random.percent(70)) return known;
   }
-  if (c.has(Feature::shared_memory) && c.random.percent(35)) {
+  if (c.has(Feature::shared_memory) && c.random.percent(odds::memory::shared_words)) {
     c.frame->objects.push_back(new_variable(c, type, Space::shared));
     return c.frame->objects.back();
   }
@@ -121,7 +121,7 @@ bool derive_pointer(Context& c, uint32_t room) {
     if (roll == 6 && c.profile.has_integer(64)) offer_comparison(c, words, c.random.pick({Op::isub, Op::ieq, Op::ine}));
     pointer = punned_pointer(c, words);
   } else {
-    // It takes SPIR-V 1.4.
+    // Comparing logical pointers needs SPIR-V 1.4.
     if (!may_cast && !c.profile.limits->abilities && c.random.percent(20))
       offer_comparison(c, words, c.random.pick({Op::ieq, Op::ine}));
     pointer = roll == 0 ? stepped_pointer(c, words) : chosen_pointer(c, words);

@@ -3,16 +3,20 @@
 #include <algorithm>
 
 #include "compiler/ir/floats.h"
+#include "compiler/ir/signature.h"
 #include "compiler/spirv/kernel_built_ins.h"
 
 namespace lockstep::gen {
 namespace {
 
 using ir::Op;
+using ir::TypeClass;
 
 uint32_t percent_of(Feature feature, Rules rules) {
   switch (feature) {
-    case Feature::opencl: return rules == Rules::opencl ? 100 : rules == Rules::ieee ? 13 : 0;
+    case Feature::opencl:
+      if (rules == Rules::opencl) return 100;
+      return rules == Rules::ieee ? 13 : 0;
     // Under Vulkan's rules these need float controls that many devices lack.
     case Feature::strict_floats: return rules == Rules::vulkan ? 15 : 60;
     case Feature::ifs:
@@ -47,7 +51,7 @@ uint32_t percent_of(Feature feature, Rules rules) {
 struct ThemeRow {
   Theme theme;
   uint32_t percent;
-  Features features;  // That it always has.
+  Features features;  // Those that every test of the theme has.
 };
 
 template <class... Each>
@@ -75,11 +79,15 @@ constexpr ThemeRow themes[] = {
 
 const ThemeRow& draw_theme(Random& random) {
   const ThemeRow* row = themes;
-  for (uint32_t roll = random.below(100); roll >= row->percent; ++row) roll -= row->percent;
+  uint32_t roll = random.below(100);
+  while (roll >= row->percent) {
+    roll -= row->percent;
+    ++row;
+  }
   return *row;
 }
 
-// The width that a test about arithmetic dwells on, if it is not that of a word.
+// The theme's features, plus the number widths other than 32 bits that a test about arithmetic concentrates on.
 Features with_favourite_width(Random& random, const ThemeRow& row) {
   if (row.theme == Theme::folding) {
     // Each pair of widths has conversions of its own to fold.
@@ -103,7 +111,7 @@ struct Need {
   Feature together_with = feature;
 };
 
-// A checksum takes a float's bits as an integer of its width.
+// A float needs the integer of its width too, because the checksum reads its bits.
 constexpr Need needs[] = {
     {Feature::int8, "shaderInt8"},
     {Feature::int8, "storageBuffer8BitAccess"},
@@ -160,7 +168,8 @@ void keep_to_limits(Profile& profile) {
   }
 }
 
-// On a copy of the choices, so that the other tests of a seed are the same for targets with and without graphics.
+// Draws from a copy of the random source, so that a seed's compute tests are the same whether or not the target takes
+// graphics.
 void draw_graphics(Random choices, const GeneratorPolicy& policy, Features& features) {
   Random random(mix(choices.next(), 0));
   const Features allowed = policy.allowed;
@@ -170,13 +179,13 @@ void draw_graphics(Random choices, const GeneratorPolicy& policy, Features& feat
     if (drawn) features = features.with(feature).with(Feature::float32).without(Feature::opencl);
     return drawn;
   };
-  if (!draw(Feature::fragments, policy.only_fragments ? 100 : 15)) {
-    if (!features.has(Feature::opencl)) draw(Feature::images, 4);
+  if (!draw(Feature::fragments, policy.only_fragments ? 100 : odds::launch::fragment_shader)) {
+    if (!features.has(Feature::opencl)) draw(Feature::images, odds::images::in_compute);
     return;
   }
-  draw(Feature::images, 60);
-  draw(Feature::derivatives, 60);
-  draw(Feature::discards, 50);
+  draw(Feature::images, odds::fragments::images);
+  draw(Feature::derivatives, odds::fragments::derivatives);
+  draw(Feature::discards, odds::fragments::discards);
   // A helper's writes vanish, so a fragment cannot read back what it wrote to a buffer. Nor has it a workgroup.
   for (const Feature lacking : {Feature::descriptor_arrays, Feature::variable_pointers, Feature::device_addresses,
                                 Feature::aliasing, Feature::shared_memory, Feature::atomics, Feature::subgroups}) {
@@ -190,7 +199,8 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Features wante
     const auto feature = static_cast<Feature>(i);
     // Vulkan's SPIR-V lacks many integer operations of other widths than 32.
     const bool doubled = feature == Feature::opencl && profile.theme == Theme::integers;
-    const bool drawn = random.percent(percent_of(feature, policy.rules) << doubled) || wanted.has(feature);
+    const uint32_t percent = percent_of(feature, policy.rules) * (doubled ? 2 : 1);
+    const bool drawn = random.percent(percent) || wanted.has(feature);
     if (drawn && policy.allowed.has(feature)) features = features.with(feature);
   }
   if (policy.limits.takes_graphics) draw_graphics(random, policy, features);
@@ -226,7 +236,7 @@ void draw_types(Random& random, Features wanted, Profile& profile) {
   add(profile.floats, Feature::float64, ir::f64);
 }
 
-// These keep the menus from being empty.
+// These stay on the menus even if the policy avoids them, so that no menu is empty.
 bool is_basic(Op op) { return op == Op::iadd || op == Op::fadd || op == Op::ine; }
 
 bool is_common(Op op) {
@@ -236,37 +246,35 @@ bool is_common(Op op) {
 
 void draw_menus(Random& random, Profile& profile) {
   for (auto op = Op::select; ir::is_alu(op); op = static_cast<Op>(static_cast<unsigned>(op) + 1)) {
-    const std::string_view signature = ir::info(op).signature;
-    if (!is_exact_operation(op) || (profile.floats.empty() && signature.find_first_of("fF") != signature.npos))
-      continue;
-    if (!profile.has_integer(64) && signature.find('q') != signature.npos) continue;
+    const ir::AluSignature signature = ir::alu_signature(op);
+    if (!is_exact_operation(op) || (profile.floats.empty() && signature.has_floats())) continue;
+    if (!profile.has_integer(64) && signature.has(TypeClass::int64)) continue;
     if (profile.avoids(op) && !is_basic(op)) continue;
     const uint32_t weight = is_common(op) ? random.between(1, 4) : random.pick<uint32_t>({0, 0, 1, 1, 3});
-    const auto offer = [&](std::vector<Op>& menu, std::string_view letters) {
-      if (letters.find(signature[0]) != letters.npos) menu.insert(menu.end(), weight, op);
-    };
-    offer(profile.integer_menu, "iIlwqx");
-    offer(profile.float_menu, "fFx");
-    offer(profile.boolean_menu, "bl");
+    const auto offer = [&](std::vector<Op>& menu) { menu.insert(menu.end(), weight, op); };
+    const TypeClass result = signature.result();
+    if (ir::admits_kind(result, ir::Kind::integer)) offer(profile.integer_menu);
+    if (ir::admits_kind(result, ir::Kind::floating)) offer(profile.float_menu);
+    if (result == TypeClass::boolean || result == TypeClass::logical) offer(profile.boolean_menu);
   }
 }
 
 void draw_shape(Random& random, Profile& profile) {
   using Size = std::array<uint32_t, 3>;
   if (profile.has(Feature::fragments)) {
-    // An odd side leaves quads with helpers.
+    // With an odd width or height, the quads at the edge have helper invocations.
     profile.workgroup_size =
         random.pick<Size>({{8, 4, 1}, {8, 4, 1}, {4, 8, 1}, {7, 5, 1}, {5, 6, 1}, {10, 3, 1}, {9, 8, 1}});
     return;
   }
   // A barrier matters only between hardware threads, and one thread runs up to 32 invocations.
-  if (profile.has(Feature::shared_memory) || random.percent(20)) {
+  if (profile.has(Feature::shared_memory) || random.percent(odds::launch::large_workgroup)) {
     profile.workgroup_size = random.pick<Size>(
         {{64, 1, 1}, {64, 1, 1}, {48, 1, 1}, {40, 1, 1}, {33, 1, 1}, {8, 8, 1}, {4, 4, 3}, {7, 5, 1}, {3, 2, 6}});
   } else {
     profile.workgroup_size = random.pick<Size>({{32, 1, 1}, {32, 1, 1}, {32, 1, 1}, {8, 4, 1}, {4, 2, 4}, {35, 1, 1}});
   }
-  if (random.percent(12)) {
+  if (random.percent(odds::launch::several_workgroups)) {
     if (!profile.has(Feature::shared_memory)) {
       profile.workgroup_size = random.pick<Size>({{16, 1, 1}, {17, 1, 1}, {4, 4, 1}, {3, 3, 2}});
     }
@@ -318,7 +326,8 @@ void draw_shares(Random& random, Profile& profile) {
   profile.bare_percent = random.pick<uint32_t>({0, 50, 90});
   // Every invocation has inputs of its own, but a uniform value is tried once in each dispatch.
   const bool has_uniforms = profile.has(Feature::uniform_buffers) || profile.has(Feature::push_constants);
-  if (has_uniforms && profile.theme != Theme::folding && random.percent(12)) profile.dispatches = 2;
+  if (has_uniforms && profile.theme != Theme::folding && random.percent(odds::launch::second_dispatch))
+    profile.dispatches = 2;
 }
 
 }  // namespace

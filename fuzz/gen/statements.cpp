@@ -11,7 +11,7 @@ constexpr auto always = Feature::count;
 
 enum class Sort : uint8_t {
   pure,
-  effect,  // Not in a quiet scope.
+  effect,  // It has a side effect, so it cannot stand in a quiet scope.
   nests,   // It holds statements, so it needs room and depth.
 };
 
@@ -25,7 +25,7 @@ struct Row {
   Feature feature;
   Sort sort;
   uint32_t weight;
-  uint32_t themes = 0;  // That favour it.
+  uint32_t themes = 0;  // A bit for each theme that favours the statement.
 };
 
 using enum Theme;
@@ -91,10 +91,9 @@ constexpr Row rows[] = {
     {storage_texel, Feature::images, Sort::effect, 1, any_theme},
 };
 
-constexpr uint32_t max_depth = 4, least_room_to_nest = 16;
-
 bool is_allowed(const Context& c, Sort sort, uint32_t room) {
-  if (sort == Sort::nests) return room >= least_room_to_nest && c.scope().depth < max_depth;
+  if (sort == Sort::nests)
+    return room >= odds::program::least_room_to_nest && c.scope().depth < odds::program::most_depth;
   return sort == Sort::pure || !c.scope().quiet;
 }
 
@@ -105,8 +104,14 @@ void draw_statement_menu(Context& c) {
     if (rows[i].feature != always && !c.has(rows[i].feature)) continue;
     size_t factor = c.random.pick({1, 1, 2, 3});
     if (c.profile.theme != mixed) {
-      // The first row always makes a statement.
-      factor = (rows[i].themes & in(c.profile.theme)) != 0 ? 4 * factor : i == 0 || factor == 1;
+      const bool is_favoured = (rows[i].themes & in(c.profile.theme)) != 0;
+      // Half of the other rows are left out. The first one stays, because it never fails to make a statement.
+      const bool stays = i == 0 || factor == 1;
+      if (is_favoured) {
+        factor *= odds::program::theme_factor;
+      } else {
+        factor = stays ? 1 : 0;
+      }
     }
     c.statement_menu.insert(c.statement_menu.end(), rows[i].weight * factor, static_cast<uint8_t>(i));
   }
@@ -114,11 +119,12 @@ void draw_statement_menu(Context& c) {
 
 void statements(Context& c, uint32_t size) {
   const uint32_t end = c.size() + size;
-  if (const std::optional<Object> focus = c.scope().focus; focus && c.random.percent(60)) access(c, *focus);
+  if (const std::optional<Object> focus = c.scope().focus; focus && c.random.percent(odds::memory::focus_accessed))
+    access(c, *focus);
   for (bool any = false; !any || c.size() < end;) {
     const Row& row = rows[c.random.pick(c.statement_menu)];
     const uint32_t room = end - std::min(end, c.size());
-    any |= is_allowed(c, row.sort, room) && row.build(c, room);
+    if (is_allowed(c, row.sort, room) && row.build(c, room)) any = true;
   }
 }
 

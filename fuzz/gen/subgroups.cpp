@@ -63,7 +63,7 @@ Value vote(Context& c) {
   }
 }
 
-// An earlier operation again, which may now have other lanes. None if there is none.
+// Repeats an earlier subgroup operation, where other lanes may be active now. None if there was no earlier one.
 Value repetition(Context& c) {
   const std::vector<Value>& pool = c.frame->pool;
   for (size_t i = pool.size(); i-- > 0;) {
@@ -90,7 +90,8 @@ Value from_ballot(Context& c) {
 Value arithmetic(Context& c) {
   const Type type = supported(c, maybe_vector(c, c.random.percent(10) ? ir::b1 : some_integer(c)));
   ir::Instr instr{.op = op_between(c.random, Op::reduce, Op::exclusive_scan), .type = type};
-  if (instr.op == Op::reduce && c.profile.can("subgroupClustered") && c.random.percent(40)) {
+  if (instr.op == Op::reduce && c.profile.can("subgroupClustered") &&
+      c.random.percent(odds::sharing::clustered_reduction)) {
     instr.imm = std::min(1U << c.random.below(5), c.profile.subgroup_size);
   }
   const Type number = c.profile.floats.empty() ? type : supported(c, some_float(c));
@@ -130,7 +131,9 @@ Value from_other_lane(Context& c, uint32_t lanes) {
   const Value value = lane_value(c);
   const Type type = c.type(value);
   const Op op = lane_operation(c, lanes);
-  const uint32_t bound = op == Op::quad_swap ? 3 : op == Op::quad_broadcast ? 4 : lanes;
+  uint32_t bound = lanes;
+  if (op == Op::quad_swap) bound = 3;
+  if (op == Op::quad_broadcast) bound = 4;
   const bool dynamic = (op == Op::shuffle || op == Op::shuffle_xor) && lanes > 1 && c.random.percent(60);
   const uint32_t fixed = c.random.below(bound);
   const Value result = moved(c, b.emit(op, type, {value, dynamic ? lane_number(c, bound) : b.word(fixed)}), value);
@@ -148,7 +151,8 @@ bool subgroup_operation(Context& c, uint32_t) {
   if (!uniform && (c.profile.rules != Rules::ieee || !c.scope().convergent)) return false;
   c.module.subgroup_size = c.profile.subgroup_size;
   const uint32_t roll = c.random.below(uniform ? 16 : 11);
-  if (const Value again = c.random.percent(uniform ? 5 : 30) ? repetition(c) : Value::none; again != Value::none) {
+  const Value again = c.random.percent(uniform ? 5 : 30) ? repetition(c) : Value::none;
+  if (again != Value::none) {
     c.offer(again);
   } else if (roll < 1) {
     c.offer(system_value(c));
@@ -162,7 +166,8 @@ bool subgroup_operation(Context& c, uint32_t) {
     const Value value = lane_value(c);
     c.offer(moved(c, c.b().emit(Op::broadcast_first, c.type(value), {value}), value));
   } else {
-    if (c.random.percent(10)) c.b().emit({.op = Op::subgroup_barrier, .mode = ir::MemoryKinds::all});
+    if (c.random.percent(odds::sharing::subgroup_barrier))
+      c.b().emit({.op = Op::subgroup_barrier, .mode = ir::MemoryKinds::all});
     c.offer(from_other_lane(c, 1U << std::countr_zero(c.profile.invocations() | c.profile.subgroup_size)));
   }
   return true;

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include "compiler/ir/signature.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
 
 namespace lockstep::gen {
 namespace {
 
-// One of the latest few that match, so that related expressions meet. One that has no use yet comes first.
+using ir::TypeClass;
+
+// Picks among the latest few values of the type, so that expressions share operands. A value that is still unused is
+// preferred.
 Value from_pool(Context& c, Type type, bool only_pending) {
   std::array<Value, 8> found{};
   size_t count = 0;
@@ -40,19 +44,19 @@ Value leaf(Context& c, Type type) {
   if (found == Value::none && roll < 82) found = from_pool(c, type, false);
   if (found != Value::none) return found;
   if (type.is_bool()) return expression(c, type, 0);
-  if (type == ir::u32 && c.random.percent(15)) return c.share(system_word(c));
+  if (type == ir::u32 && c.random.percent(odds::inputs::system_value)) return c.share(system_word(c));
   const bool small = type.is_float() && c.has(Feature::relaxed_floats) && c.random.percent(35);
   return c.share(input(c, type, {small ? Fill::Kind::small : Fill::Kind::stored}));
 }
 
-Type source_type(Context& c, Op op, char letter, Type result) {
-  if (letter == ir::info(op).signature[0]) return result;
-  switch (letter) {
-    case 'b': return c.random.percent(70) && op == Op::select ? ir::b1 : result.of(ir::b1);
-    case 'w': return op >= Op::ubfe && op <= Op::bfi ? ir::u32 : result.of(ir::u32);
-    case 'q': return result.of(ir::u64);
-    case 'f': return result.of(some_float(c));
-    case 'l': return result.of(c.random.percent(12) ? ir::b1 : some_integer(c));
+Type source_type(Context& c, Op op, TypeClass of, Type result) {
+  if (of == ir::alu_signature(op).result()) return result;
+  switch (of) {
+    case TypeClass::boolean: return c.random.percent(70) && op == Op::select ? ir::b1 : result.of(ir::b1);
+    case TypeClass::int32: return op >= Op::ubfe && op <= Op::bfi ? ir::u32 : result.of(ir::u32);
+    case TypeClass::int64: return result.of(ir::u64);
+    case TypeClass::floating: return result.of(some_float(c));
+    case TypeClass::logical: return result.of(c.random.percent(12) ? ir::b1 : some_integer(c));
     default: break;
   }
   const bool counts_bits = op >= Op::bit_count && op <= Op::ifind_msb && !c.profile.is_opencl();
@@ -60,22 +64,23 @@ Type source_type(Context& c, Op op, char letter, Type result) {
 }
 
 Value operation(Context& c, Op op, Type type, unsigned depth) {
-  const std::string_view sources = ir::info(op).signature.substr(2);
-  const bool all_constant = c.random.percent(4);
-  const size_t lead = c.random.percent(85) ? 0 : c.random.below(sources.size());
+  const ir::AluSignature signature = ir::alu_signature(op);
+  const bool all_constant = c.random.percent(odds::expressions::all_constant);
+  const size_t lead = c.random.percent(85) ? 0 : c.random.below(signature.arity());
   Arguments arguments{};
   Type of;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    if (i == 0 || sources[i] != sources[i - 1]) of = source_type(c, op, sources[i], type);
-    const bool is_count = sources[i] == 'w' && i > 0 && op != Op::pack64;
+  for (size_t i = 0; i < signature.arity(); ++i) {
+    if (i == 0 || signature.source(i) != signature.source(i - 1)) of = source_type(c, op, signature.source(i), type);
+    const bool is_count = signature.source(i) == TypeClass::int32 && i > 0 && op != Op::pack64;
     if (all_constant) {
       arguments[i] = constant(c, of);
-    } else if (i == lead || sources[i] == 'b') {
+    } else if (i == lead || signature.source(i) == TypeClass::boolean) {
       arguments[i] = of == ir::b1 && op == Op::select ? condition(c) : varying(c, of, depth);
     } else if (is_count && c.random.percent(55)) {
       arguments[i] = shift_count(c, type.bits);
     } else {
-      const bool spread = of.components > 1 && i > lead && sources[i] == sources[lead] && c.random.percent(25);
+      const bool spread =
+          of.components > 1 && i > lead && signature.source(i) == signature.source(lead) && c.random.percent(25);
       arguments[i] = operand(c, spread ? of.scalar() : of, depth);
     }
   }
@@ -111,39 +116,41 @@ Value test_of_recent_work(Context& c) {
 }  // namespace
 
 bool suits(Context& c, Op op, Type type) {
-  const char result = ir::info(op).signature[0];
-  if ((result == 'w' && type.bits != 32) || (result == 'q' && type.bits != 64)) return false;
-  // A hundred or more machine instructions each.
+  const TypeClass result = ir::alu_signature(op).result();
+  if ((result == TypeClass::int32 && type.bits != 32) || (result == TypeClass::int64 && type.bits != 64)) return false;
+  // A wide division takes a hundred or more machine instructions, so it is kept rare.
   if (ir::is_integer_division(op) && type.bits * type.components >= 64)
-    return type.components <= 2 && c.random.percent(15);
+    return type.components <= 2 && c.random.percent(odds::expressions::wide_division);
   // Vulkan's SPIR-V has these on 32 bits only.
   if (op >= Op::ubfe && op <= Op::bit_reverse && type.bits != 32) return c.profile.is_opencl() || c.random.percent(10);
   return true;
 }
 
 Value varying(Context& c, Type type, unsigned depth) {
-  if (c.random.percent(75)) {
+  if (c.random.percent(odds::expressions::unused_operand)) {
     if (const Value pending = from_pool(c, type, true); pending != Value::none) return pending;
   }
   if (type.is_aggregate()) {
     const Value pooled = c.random.percent(50) ? from_pool(c, type, false) : Value::none;
     return pooled != Value::none ? pooled : aggregate_operand(c, type, depth);
   }
-  return depth > 0 && c.random.percent(55) ? expression(c, type, depth - 1) : leaf(c, type);
+  return depth > 0 && c.random.percent(odds::expressions::nested) ? expression(c, type, depth - 1) : leaf(c, type);
 }
 
 Value operand(Context& c, Type type, unsigned depth) {
   if (!c.random.percent(type.is_bool() ? 5 : c.profile.constant_percent)) return varying(c, type, depth);
   const Value fixed = constant_aggregate(c, type);
-  return c.random.percent(6) ? disguised(c, fixed) : fixed;
+  return c.random.percent(odds::expressions::disguised_constant) ? disguised(c, fixed) : fixed;
 }
 
 Value expression(Context& c, Type type, unsigned depth) {
   Value result = Value::none;
-  if (c.random.percent(4)) {
+  if (c.random.percent(odds::expressions::bit_cast)) {
     result = reinterpreted(c, type, depth);
-  } else if (type.components > 1 ? c.random.percent(25) : c.random.percent(c.profile.vector_percent / 2)) {
-    result = type.components > 1 ? assembled_vector(c, type, depth) : reduced_vector(c, type, depth);
+  } else if (type.components > 1) {
+    if (c.random.percent(odds::expressions::assembled_vector)) result = assembled_vector(c, type, depth);
+  } else if (c.random.percent(c.profile.vector_percent / 2)) {
+    result = reduced_vector(c, type, depth);
   }
   const Profile& profile = c.profile;
   const std::vector<Op>& menu = type.is_int()     ? profile.integer_menu
@@ -152,11 +159,12 @@ Value expression(Context& c, Type type, unsigned depth) {
   while (result == Value::none) {
     const Op op = c.random.pick(menu);
     // A boolean without a comparison under it would recurse without end.
-    if (type.is_bool() && depth == 0 && ir::info(op).signature[0] == 'l' && c.random.percent(80)) continue;
+    if (type.is_bool() && depth == 0 && ir::alu_signature(op).result() == TypeClass::logical && c.random.percent(80))
+      continue;
     if (suits(c, op, type)) result = operation(c, op, type, depth);
   }
-  // Hardware does these on the way, for free.
-  if (type.is_float() && c.random.percent(12)) {
+  // Hardware has these as modifiers of other instructions, so back ends try to fold them in.
+  if (type.is_float() && c.random.percent(odds::expressions::float_modifier)) {
     const Value operand = c.share(result);
     result = apply(c, c.random.pick({Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {operand});
   }
@@ -174,8 +182,10 @@ Value small_operand(Context& c, Type type) {
 }
 
 Value condition(Context& c) {
-  if (const Value related = c.random.percent(25) ? test_of_recent_work(c) : Value::none; related != Value::none)
-    return related;
+  if (c.random.percent(odds::expressions::related_condition)) {
+    const Value related = test_of_recent_work(c);
+    if (related != Value::none) return related;
+  }
   switch (c.random.below(8)) {
     case 0:
     case 1: {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/ir/restrictions.h"
 #include "compiler/ir/walk.h"
 #include "fuzz/reduce/probes.h"
 #include "interpreter/graphics/image.h"
@@ -76,10 +77,11 @@ bool goes_through(const Function& fn, Value id, Op op, Space space) {
 }
 
 bool needs_fragment(const Function& fn, Value id) {
-  return (fn.op(id) >= Op::frag_coord && fn.op(id) <= Op::sample_bias) || goes_through(fn, id, Op::load, Space::input);
+  return is_fragment_only(fn.op(id)) || goes_through(fn, id, Op::load, Space::input);
 }
 
-// What only a fragment has is loaded from buffers that hold what the first pixel saw, and outputs go to buffers.
+// Turns the draw into a dispatch. Values that only a fragment shader has are loaded from buffers instead, which hold
+// what the first pixel saw. Outputs are stored to buffers.
 void draw_to_dispatch(Test& test) {
   auto& dispatch = std::get<Dispatch>(test.commands.front());
   std::vector<Bytes> values;
@@ -115,7 +117,7 @@ Edits shrink_draws(const Test& test) {
   });
 }
 
-// Cuts fall between quads until only one is left.
+// Cuts at a power of two, which keeps each quad whole until only one is left.
 Edits halve_draws(const Test& test) {
   return for_windows(test, [](uint32_t width, uint32_t height) {
     const uint32_t left = std::bit_floor(width - 1), top = std::bit_floor(height - 1);
