@@ -214,7 +214,7 @@ TEST_F(Commands, GenWritesAmberScriptForEverySeed) {
     EXPECT_TRUE(contains(text, "SPIRV-ASM") && contains(text, "\nEXPECT ")) << seed;
     write(fmt::format("generated/{}.amber", seed), text);
   }
-  EXPECT_EQ(lockstep({"gen", "--seed", "3"}).out, *read_file(path("generated/3.amber")));
+  EXPECT_EQ(lockstep({"gen", "--seed", "3"}).out, read_file(path("generated/3.amber")).or_throw());
   EXPECT_EQ(json_of({"check", path("generated")}, 0).size(), 12U);
 }
 
@@ -238,7 +238,7 @@ void main() {
                                                      "1 2 0 0 3"));
   const ProcessResult result = lockstep({"reduce", file, "--plant", "phi-swap", "-o", path("small.amber")});
   EXPECT_EQ(result.exit_status, 0) << result.err;
-  EXPECT_FALSE(contains(*read_file(path("small.amber")), "OpIMul"));
+  EXPECT_FALSE(contains(read_file(path("small.amber")).or_throw(), "OpIMul"));
   EXPECT_EQ(json_of({"check", path("small.amber"), "--plant", "phi-swap"}, 1).at(0)["blame"], "out_of_ssa");
   EXPECT_EQ(lockstep({"check", path("small.amber")}).exit_status, 0);
 
@@ -252,9 +252,10 @@ TEST_F(Commands, ReduceLeavesAReproducerWhenKilled) {
     "$0" reduce "$1" --plant phi-swap --jobs 2 -o "$2" &
     until [ -e "$2" ]; do sleep 0.01; done
     kill -9 $!)";
-  *run_process({"bash", "-c", script, build_path("lockstep"), source_path("corpus/witnesses/phi-swap.amber"),
-                path("small.amber")},
-               60);
+  run_process({"bash", "-c", script, build_path("lockstep"), source_path("corpus/witnesses/phi-swap.amber"),
+               path("small.amber")},
+              60)
+      .or_throw();
   EXPECT_EQ(json_of({"check", path("small.amber"), "--plant", "phi-swap"}, 1).at(0)["blame"], "out_of_ssa");
 }
 
@@ -279,9 +280,10 @@ TEST_F(Commands, DoctorSaysWhatWorksAndWhatIsMissing) {
   for (const char* name : {"self", "spirv-opt", "cmd", "vulkan:0", "anv", "igc", "opencl-c"})
     EXPECT_TRUE(works.at(name)) << name;
 
-  const ProcessResult bare = *run_process({"env", "PATH=" + path(""), "VK_ICD_FILENAMES=" + path("none.json"),
-                                           "VK_DRIVER_FILES=" + path("none.json"), build_path("lockstep"), "doctor"},
-                                          60);
+  const ProcessResult bare = run_process({"env", "PATH=" + path(""), "VK_ICD_FILENAMES=" + path("none.json"),
+                                          "VK_DRIVER_FILES=" + path("none.json"), build_path("lockstep"), "doctor"},
+                                         60)
+                                 .or_throw();
   EXPECT_TRUE(contains(bare.out, "mesa-vulkan-drivers"));
   EXPECT_TRUE(contains(bare.out, "llvm-spirv-14"));
   EXPECT_TRUE(contains(bare.out, "intel-opencl-icd"));

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/ir/query.h"
+#include "compiler/ir/restrictions.h"
 #include "oracle/target_kind.h"
 
 namespace lockstep::reduce {
@@ -71,11 +72,7 @@ uint64_t count_settings(const Settings& settings, bool needs_pressure) {
 
 }  // namespace
 
-bool needs_guards(const Instr& instr) {
-  const Op op = instr.op;
-  return !instr.has(Flag::partial) &&
-         (op == Op::f2i || op == Op::f2u || (op >= Op::ishl && op <= Op::ushr) || is_integer_division(op));
-}
+bool needs_guards(const Instr& instr) { return !instr.has(Flag::partial) && ir::is_guarded_unless_partial(instr.op); }
 
 bool needs_pressure(const Verdict& finding) {
   return std::ranges::any_of(target_kinds(), [&](const TargetKind& target) {
