@@ -6,8 +6,8 @@
 #include "fuzz/libfuzzer/tapes.h"
 #include "fuzz/targets_testing.h"
 #include "support/files.h"
-#include "support/last_words.h"
 #include "support/paths_testing.h"
+#include "support/worker.h"
 
 namespace lockstep {
 namespace {
