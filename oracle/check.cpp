@@ -24,7 +24,8 @@ class Case {
     if (!ruling_.place) return verdict();
     Verdict whole = verdict().judgement == Judgement::finding ? diagnose(ruling_, examiner_, options_) : verdict();
     const Program& shader = ruling_.place->test.programs[ruling_.place->program];
-    if (shader.is_vertex_shader()) whole.message += fmt::format(" (in the vertex shader {})", shader.name);
+    if (shader.is_vertex_shader())
+      whole.message += fmt::format("{}in the vertex shader {}", between_lines, shader.name);
     return whole;
   }
 

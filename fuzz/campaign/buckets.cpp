@@ -37,7 +37,10 @@ Buckets::Buckets(const CampaignOptions& options, const Target& target, const Cam
       changed_(std::move(changed)) {
   for (const BucketRecord& record : so_far.buckets) buckets_.push_back({record});
   for (size_t i = 0; i < findings.size(); ++i) {
-    buckets_[bucket_for(findings[i].cause)].findings.push_back(i);
+    Bucket& bucket = buckets_[bucket_for(findings[i].cause)];
+    bucket.findings.push_back(i);
+    // The last run may have ended between saving a finding and saving the record of its bucket.
+    if (bucket.smallest_hit == 0) bucket.smallest_hit = findings[i].witness.original.instructions;
     findings[i].known = known_as(findings[i].cause);
   }
 }

@@ -10,6 +10,7 @@
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/spirv/tools.h"
+#include "oracle/formats/formats.h"
 #include "oracle/reference/memory_rules.h"
 #include "oracle/reference/reference.h"
 #include "oracle/targets/vulkan/requirements.h"
@@ -173,6 +174,23 @@ TEST(Generator, AliasesOnlyAsVulkanAllows) {
 
 // Any change to the generator or the writer changes this number. A different number from the same sources means that
 // something depends on the compiler or the machine, such as the order of a call's arguments.
+// A tool may fail on one order of a phi's inputs and not on another, so a reproducer must hold the very same words.
+TEST(Generator, GivesTheSameSpirvAgainFromItsFile) {
+  for (const Rules rules : {Rules::vulkan, Rules::opencl}) {
+    for (uint64_t index = 0; index < 60; ++index) {
+      const GeneratorPolicy policy{.rules = rules,
+                                   .limits = {.needs_spirv = true, .takes_graphics = rules == Rules::vulkan}};
+      const lockstep::Test test = generate(seed, index, policy);
+      const lockstep::Test again = parse_test(write_test(test), "test" + std::string(extension_for(test))).or_throw();
+      ASSERT_EQ(again.programs.size(), test.programs.size());
+      for (size_t i = 0; i < test.programs.size(); ++i) {
+        EXPECT_TRUE(again.programs[i].spirv.words == test.programs[i].spirv.words)
+            << name_of(rules) << " test " << index;
+      }
+    }
+  }
+}
+
 TEST(Generator, IsTheSameEverywhere) {
   uint64_t hash = 0;
   const auto add = [&](const auto& numbers) {
@@ -184,7 +202,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 10740053885729423974U);
+  EXPECT_EQ(hash, 7707690785401830974U);
 }
 
 }  // namespace

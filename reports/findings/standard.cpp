@@ -49,7 +49,8 @@ std::vector<std::string> gaps_in(const std::vector<CampaignRecord>& campaigns) {
     const bool had_no_test_to_run = totals.tests == 0 && campaign.count > 0 && has_reached_count;
     const bool stands_alone =
         totals.tests >= enough_for_shares || totals.forgotten > 0 || (totals.judged() == 0 && !had_no_test_to_run);
-    if (!campaign.ended.value_or(has_reached_count)) {
+    // A record that does not say may also have stopped at its --max-findings.
+    if (!campaign.ended.value_or(has_reached_count || !campaign.hits.empty())) {
       gaps.push_back(fmt::format("{} is unfinished: it was stopped, or is still running", campaign.id));
     } else if (const std::string why = why_not_judged(totals); stands_alone && !why.empty()) {
       gaps.push_back(fmt::format("{}: {}", campaign.id, why));

@@ -1,5 +1,7 @@
 // The tree of ifs, loops and switches as structured SPIR-V. Unreachable code is left out, except for the labels that a
 // merge instruction must name.
+#include <algorithm>
+
 #include "compiler/ir/query.h"
 #include "compiler/spirv/write/function_writer.h"
 #include "compiler/spirv/write/legalize.h"
@@ -196,7 +198,12 @@ void FunctionWriter::write_block(Block block) {
 Words FunctionWriter::phi_operands(Value phi) {
   allow_variable_pointer(fn_.type(phi));
   Words operands{type(fn_.type(phi))};
-  for (ir::Src src : fn_.srcs(phi)) {
+  // The IR's order depends on past edits, and its text does not keep it. A test that is stored as text must give the
+  // same SPIR-V again, so the style decides.
+  std::vector<ir::Src> inputs(fn_.srcs(phi).begin(), fn_.srcs(phi).end());
+  std::ranges::stable_sort(inputs, {}, [&](ir::Src input) { return plan_[input.pred()].exit; });
+  if (style_.uses(Spelling::reversed_phis, inputs.size())) std::ranges::reverse(inputs);
+  for (ir::Src src : inputs) {
     if (!plan_[src.pred()].reachable) continue;
     pending_phis_.push_back({body_.size() + 2 + operands.size(), src.value});
     operands.insert(operands.end(), {0, plan_[src.pred()].exit});

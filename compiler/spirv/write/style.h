@@ -56,6 +56,7 @@ enum class Spelling : uint8_t {
   library_functions,  // In a kernel, modf for trunc.
   shared_merges,      // An if at the end of another's arm branches straight to that one's merge block.
   untyped_copies,     // In a kernel, memcpy gets pointers whose types are not in sight.
+  reversed_phis,      // By the number of inputs: those from later blocks come first.
 };
 
 class Style {

@@ -87,11 +87,12 @@ void write_interface(Declarations& declarations, Id entry) {
 Written write_kernel(ir::Module module, Style style) {
   legalize_kernel(module);
   Declarations declarations(
-      module, style.only({Spelling::logical_not, Spelling::swapped_comparison, Spelling::unordered_comparison,
-                          Spelling::null_constants, Spelling::shuffles, Spelling::atomic_increment,
-                          Spelling::vector_accesses, Spelling::copy_memory, Spelling::work_item_functions,
-                          Spelling::unaligned_accesses, Spelling::shuffle_functions, Spelling::forwarding_entry,
-                          Spelling::local_arguments, Spelling::library_functions, Spelling::untyped_copies}));
+      module, style.only({Spelling::logical_not, Spelling::reversed_phis, Spelling::swapped_comparison,
+                          Spelling::unordered_comparison, Spelling::null_constants, Spelling::shuffles,
+                          Spelling::atomic_increment, Spelling::vector_accesses, Spelling::copy_memory,
+                          Spelling::work_item_functions, Spelling::unaligned_accesses, Spelling::shuffle_functions,
+                          Spelling::forwarding_entry, Spelling::local_arguments, Spelling::library_functions,
+                          Spelling::untyped_copies}));
   const Id entry = declarations.function(module.entry);
   for (size_t i = 0; i < declarations.called.size(); ++i) KernelWriter(declarations, declarations.called[i]).write();
   write_workgroup_size(declarations, entry);
