@@ -93,7 +93,15 @@ Ruling AluRules::select(const Operands& operands) const {
   const auto& [condition, a, b, unused] = operands;
   if (condition.tag == Tag::exact) return condition.bits ? a.tag : b.tag;
   if (condition.tag != Tag::poison && a.tag == Tag::exact && b.tag == Tag::exact && a.bits == b.bits) return Tag::exact;
-  return condition.tag;
+  if (condition.tag == Tag::poison || !(flags_ & Mark::ignores_specials) || !(flags_ & Flag::preserve))
+    return condition.tag;
+  // This is Step in a shader that keeps its NaNs. It may compare them either way, but has no result other than 0 and 1.
+  const unsigned bits = form_.result_bits;
+  if (a.bits != 0 || b.bits != ir::from_double(1, bits) || a.tag == Tag::poison || b.tag == Tag::poison)
+    return condition.tag;
+  FloatSet either = set_of(b.bits, bits);
+  include_zeros(either);
+  return facts_.add({either, {}, form_.result_bits});
 }
 
 Ruling AluRules::integer(const Operands& operands, uint64_t result) const {

@@ -113,6 +113,7 @@ class Marker {
     const Value result = expand_for_vulkan(b, id);
     const Value first = macro.prev == Value::none ? b.fn[macro.block].first : b.fn[macro.prev].next;
     for (Value made = first; made != id; made = b.fn[made].next) b.flagged(made, marks_within(*bound));
+    if (macro.op == Op::fstep && macro.has(Flag::preserve)) return b.flagged(result, Flag::preserve);
     return bound->accuracy == Accuracy::inherited ? b.flagged(result, Mark::ends_formula) : result;
   }
 

@@ -16,7 +16,9 @@ class VulkanSpirvTarget : public Target {
   Rules rules() const final { return Rules::vulkan; }
   bool is_outside() const final { return true; }
   bool compiles_in_this_process() const final { return false; }
-  TargetLimits limits() const override { return {.needs_spirv = true, .dialect = {.negative_remainders = true}}; }
+  TargetLimits limits() const override {
+    return {.needs_spirv = true, .takes_graphics = true, .dialect = {.negative_remainders = true}};
+  }
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const final;
 
  private:

@@ -25,7 +25,6 @@ class CommandTarget final : public VulkanSpirvTarget {
   }
 
   std::string description() const override { return description_; }
-  TargetLimits limits() const override { return {.needs_spirv = true, .takes_graphics = true}; }
 
  private:
   void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {

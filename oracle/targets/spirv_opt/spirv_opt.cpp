@@ -115,9 +115,6 @@ class SpirvOptTarget final : public VulkanSpirvTarget {
         description_(optimizer_.description()) {}
 
   std::string description() const override { return description_; }
-  TargetLimits limits() const override {
-    return {.needs_spirv = true, .takes_graphics = true, .dialect = {.negative_remainders = true}};
-  }
 
   Settings settle(const Test& test) const override {
     Settings settings = test.settings;
