@@ -153,9 +153,9 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
     } else if (const auto* expect = std::get_if<Expect>(command); expect && !run.failed) {
       const Bytes* other = expect->other_buffer ? &memory.buffer(*expect->other_buffer) : nullptr;
       std::optional<FailedExpect> failed = check_expect(test, *expect, memory.buffer(expect->buffer), other);
+      if (failed) failed->command = command;
       if (!expect->advisory) {
         run.failed = std::move(failed);
-        run.failed->command = command;
       } else if (failed && !run.warning) {
         run.warning = failed->message + ", which this format does not enforce";
       }
