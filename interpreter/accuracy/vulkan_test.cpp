@@ -229,7 +229,8 @@ TEST(VulkanAccuracy, PreservationReachesOnlyTheListedInstructions) {
   const Cases cases{
       {"%f = fadd preserve inf, 1.0", "inf"},
       {"%f = fmul exact preserve inf, 0.0", "NaN"},
-      {"%f = fstep preserve 1.0, nan", "anything"},
+      {"%f = fstep preserve 1.0, nan", "1 or +0 or -0"},
+      {"%f = fstep 1.0, nan", "anything"},
       {"%f = fclamp preserve inf, 0.0, 1.0", "anything"},
       {"%f = fmodf_fraction preserve inf", "anything"},
       {"%r = unpack_half2x16.f32x2 preserve 0x7c00\n%f = mov %r.x", "anything"},
