@@ -1,5 +1,5 @@
 // The list of commands, and the one place where an error becomes a message and an exit status.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

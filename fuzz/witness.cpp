@@ -1,6 +1,6 @@
 #include "fuzz/witness.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

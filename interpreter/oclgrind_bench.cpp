@@ -1,5 +1,5 @@
 // The interpreter and the simulator beside Oclgrind, on one thread each. All three run optimized code.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/eu/backend.h"
 #include "compiler/passes/pipeline.h"

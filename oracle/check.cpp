@@ -1,7 +1,7 @@
 // A test goes one way: learn what is legal, judge each stage, look for an excuse, and diagnose what is left.
 #include "oracle/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "oracle/diagnose/diagnose.h"
 #include "oracle/excuse/latitude.h"

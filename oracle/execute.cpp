@@ -1,5 +1,5 @@
 // One plain run of a test.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/eu/backend.h"
 #include "compiler/passes/pipeline.h"

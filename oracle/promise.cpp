@@ -1,6 +1,6 @@
 #include "oracle/promise.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

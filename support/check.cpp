@@ -1,6 +1,6 @@
 #include "support/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lockstep {
 

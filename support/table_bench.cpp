@@ -1,6 +1,6 @@
 #include "support/table_bench.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>

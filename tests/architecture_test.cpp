@@ -1,5 +1,5 @@
 // Rules about the source tree as a whole. Tests and benchmarks are exempt from them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // No way for a build to be broken, or for a job to be wrongly set up, may leave `fuzz`, `check` or `gate` green.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <filesystem>

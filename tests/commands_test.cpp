@@ -1,5 +1,5 @@
 // The commands other than fuzz, end to end: what they print, where, and with which exit status.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/bugs.h"
 #include "reports/version.h"

@@ -1,5 +1,5 @@
 // A file's own expectation blames a compiler only for a result that the rules forbid.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/stand_ins_testing.h"
 

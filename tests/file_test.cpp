@@ -1,5 +1,5 @@
 // `lockstep file`, always confined to a mock tracker.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fuzz/witness.h"
 #include "oracle/formats/formats.h"

@@ -1,7 +1,7 @@
 // Campaign folders, end to end: resuming, mishaps, merging, and what is known beforehand.
 #include "reports/findings/folder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

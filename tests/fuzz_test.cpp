@@ -1,5 +1,5 @@
 // Campaigns, end to end.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,5 +1,5 @@
 // `lockstep gate`, `keep` and `check --bisect`. Planted bugs and small scripts stand for changes to a compiler.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reports/findings/paths.h"
 #include "support/paths_testing.h"

@@ -1,5 +1,5 @@
 // Aliasing, fences and device addresses, end to end.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/paths_testing.h"
 #include "tests/program_testing.h"

@@ -1,5 +1,5 @@
 // The machine is not the compiler, a fault of lockstep's is loud, and no run leaves anything behind.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>

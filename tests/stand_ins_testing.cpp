@@ -1,6 +1,6 @@
 #include "tests/stand_ins_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,5 +1,5 @@
 // The Vulkan runner under the Khronos validation layers, and what it refuses to ask of a device.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/paths_testing.h"
 #include "tests/program_testing.h"

@@ -1,7 +1,7 @@
 // lockstep bugs: the catalogue of planted bugs.
 #include "compiler/bugs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/all.h"
 #include "cli/output/json.h"

@@ -1,6 +1,6 @@
 #include "cli/commands/campaign_setup.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,5 +1,5 @@
 // lockstep check: every stage of the given tests, each test in a worker process.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/all.h"
 #include "cli/options/subject.h"

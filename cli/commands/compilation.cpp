@@ -1,6 +1,6 @@
 #include "cli/commands/compilation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/options/values.h"
 #include "cli/output/output.h"

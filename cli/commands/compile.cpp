@@ -1,5 +1,5 @@
 // lockstep compile: the compiler alone, in a worker process so that a crash names its pass.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "cli/commands/all.h"

@@ -1,5 +1,5 @@
 // lockstep doctor: which targets and inputs work on this machine. Each is tried, in a worker, and not just looked for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/all.h"
 #include "cli/options/values.h"

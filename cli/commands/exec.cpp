@@ -1,5 +1,5 @@
 // lockstep exec: any Vulkan compute program, on Mesa's Intel driver and the simulator.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

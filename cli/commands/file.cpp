@@ -1,5 +1,5 @@
 // lockstep file: a finding as an issue with its attachments, posted only with --submit.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,7 +1,7 @@
 // lockstep fuzz: which campaign to run, what is known beforehand, and the summary.
 #include "cli/commands/fuzz.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>

@@ -1,7 +1,7 @@
 // lockstep gate: the corpus, then a short campaign, and the files that CI systems read.
 #include "fuzz/gate/gate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

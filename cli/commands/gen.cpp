@@ -1,5 +1,5 @@
 // lockstep gen: one generated test, with the results that Vulkan fixes as its expected values.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

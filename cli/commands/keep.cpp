@@ -1,5 +1,5 @@
 // lockstep keep: findings into the corpus, and into a baseline.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/all.h"
 #include "cli/output/output.h"

@@ -1,7 +1,7 @@
 // lockstep merge: shards and campaigns into one folder, and its summary.
 #include "reports/merge.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/all.h"
 #include "cli/commands/merge.h"

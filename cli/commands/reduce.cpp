@@ -1,5 +1,5 @@
 // lockstep reduce: the smallest test with the same finding.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>

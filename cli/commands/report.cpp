@@ -1,5 +1,5 @@
 // lockstep report: the HTML page of a campaign folder.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/all.h"
 #include "cli/output/output.h"

@@ -1,5 +1,5 @@
 // lockstep run: one execution of each test, which is checked against the file's expected values or else printed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

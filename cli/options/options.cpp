@@ -1,6 +1,6 @@
 #include "cli/options/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 

@@ -1,6 +1,6 @@
 #include "cli/options/subject.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/options/values.h"
 #include "oracle/targets/vulkan/vulkan.h"

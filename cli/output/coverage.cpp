@@ -1,6 +1,6 @@
 #include "cli/output/coverage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output/output.h"
 

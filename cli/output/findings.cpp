@@ -1,6 +1,6 @@
 #include "cli/output/findings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output/output.h"
 #include "reports/html/page.h"

@@ -1,6 +1,6 @@
 #include "cli/output/shader_stats.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,5 +1,5 @@
 // Our compiler beside Mesa's for the same device, on generated shaders at SIMD16.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

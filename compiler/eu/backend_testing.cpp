@@ -1,6 +1,6 @@
 #include "compiler/eu/backend_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/eu/isa/listing.h"
 #include "compiler/ir/text.h"

@@ -1,5 +1,5 @@
 // Every ALU operation of the lowered form, at every stage, against `ir::evaluate` on edge values.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cmath>

@@ -2,7 +2,7 @@
 // checker rejects what is corrupted.
 #include "compiler/eu/passes/passes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // Whole programs at every stage against the IR interpreter: memory, barriers, subgroups, and random control flow.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "compiler/eu/backend_testing.h"

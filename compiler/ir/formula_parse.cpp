@@ -1,5 +1,5 @@
 // Text to `Formula`, by recursive descent. A term's sources always precede it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

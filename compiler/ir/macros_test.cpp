@@ -1,7 +1,7 @@
 // Pins each macro with values worked by hand.
 #include "compiler/ir/macros.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cmath>

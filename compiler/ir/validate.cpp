@@ -1,7 +1,7 @@
 // The validator works out dominance for itself, so that it can catch a pass that was misled by a stale analysis.
 #include "compiler/ir/validate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "compiler/passes/file_case_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

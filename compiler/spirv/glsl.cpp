@@ -1,5 +1,5 @@
 // GLSL shaders, through glslang in this process.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
 

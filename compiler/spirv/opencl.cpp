@@ -1,6 +1,6 @@
 // OpenCL C, through clang and llvm-spirv. The source and the build options come from a user's file, so the source goes
 // in by standard input and an option passes only if it is known to do no more than shape the compilation.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "compiler/spirv/output_checks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
 // Finds the entry point and applies its execution modes; read/ translates what it reaches.
 #include "compiler/spirv/reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/spirv/read/instructions.h"
 

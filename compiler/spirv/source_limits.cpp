@@ -1,6 +1,6 @@
 #include "compiler/spirv/source_limits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

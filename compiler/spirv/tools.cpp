@@ -1,7 +1,7 @@
 // The assembler, disassembler and validator of SPIRV-Tools.
 #include "compiler/spirv/tools.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spirv-tools/libspirv.h>
 
 #include <algorithm>

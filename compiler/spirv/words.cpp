@@ -1,6 +1,6 @@
 #include "compiler/spirv/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

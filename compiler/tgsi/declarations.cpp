@@ -1,5 +1,5 @@
 // Reads DCL and IMM.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,5 +1,5 @@
 // Reads the instructions on memory, textures, images and interpolated inputs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/tgsi/instructions.h"

@@ -1,5 +1,5 @@
 // Reads a shader line by line: its header, its properties and its control flow.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/query.h"
 #include "compiler/ir/validate.h"

@@ -1,6 +1,6 @@
 #include "compiler/tgsi/registers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/query.h"
 

@@ -1,6 +1,6 @@
 #include "compiler/tgsi/syntax.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

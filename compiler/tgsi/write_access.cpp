@@ -1,5 +1,5 @@
 // Writes the instructions on memory, inputs, outputs, textures and images.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "compiler/tgsi/writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/query.h"
 #include "compiler/tgsi/opcodes.h"

@@ -1,6 +1,6 @@
 #include "fuzz/campaign/buckets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

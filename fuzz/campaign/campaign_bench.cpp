@@ -1,6 +1,6 @@
 // Whole campaigns, as the program runs them, beside the usual loop: spirv-opt -O, and a fresh lavapipe before and
 // after.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <nlohmann/json.hpp>

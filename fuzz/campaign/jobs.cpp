@@ -1,6 +1,6 @@
 #include "fuzz/campaign/jobs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "fuzz/campaign/signature.h"

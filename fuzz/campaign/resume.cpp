@@ -1,6 +1,6 @@
 #include "fuzz/campaign/resume.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "fuzz/campaign/tool_files.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "fuzz/gate/base_build.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

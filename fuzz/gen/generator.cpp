@@ -1,6 +1,6 @@
 #include "fuzz/gen/generator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -1,5 +1,5 @@
 // Textures and storage images. Coordinates are texel centres and levels are whole, so that most results are exact.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "fuzz/gen/arithmetic.h"

@@ -1,6 +1,6 @@
 #include "fuzz/libfuzzer/parsers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/eu/isa/gen9/device.h"
 #include "compiler/ir/text.h"

@@ -1,6 +1,6 @@
 #include "fuzz/libfuzzer/tapes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fuzz/campaign/campaign.h"
 #include "reports/findings/folder_files.h"

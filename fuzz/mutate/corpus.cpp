@@ -1,6 +1,6 @@
 #include "fuzz/mutate/corpus.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "oracle/formats/formats.h"
 #include "reports/findings/folder_files.h"

@@ -2,7 +2,7 @@
 // follows it dead; loading what it used to be makes all that precedes it dead.
 #include "fuzz/reduce/probes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

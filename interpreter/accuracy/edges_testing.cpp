@@ -1,6 +1,6 @@
 #include "interpreter/accuracy/edges_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

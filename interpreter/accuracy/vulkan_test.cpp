@@ -2,7 +2,7 @@
 // specification.
 #include "interpreter/accuracy/vulkan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

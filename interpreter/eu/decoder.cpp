@@ -1,6 +1,6 @@
 #include "interpreter/eu/decoder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 // that in r12 and 0 in r20, and ends by storing r20 to surface 0.
 #include "interpreter/eu/device.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <bit>

@@ -1,6 +1,6 @@
 #include "interpreter/eu/executable.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "interpreter/eu/images.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "interpreter/eu/alu.h"

@@ -2,7 +2,7 @@
 // storing r20 to its own dword of buffer 0.
 #include "interpreter/eu/simulator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "compiler/eu/isa/gen9/descriptors.h"

@@ -1,6 +1,6 @@
 #include "interpreter/eu/thread.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

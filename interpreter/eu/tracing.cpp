@@ -1,6 +1,6 @@
 #include "interpreter/eu/tracing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/eu/isa/listing.h"
 #include "interpreter/eu/alu.h"

@@ -1,6 +1,6 @@
 #include "interpreter/eu/unwritten.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "interpreter/eu/thread.h"
 #include "interpreter/trace.h"

@@ -1,6 +1,6 @@
 #include "interpreter/graphics/image.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lockstep::graphics {
 namespace {

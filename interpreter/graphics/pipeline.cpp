@@ -1,6 +1,6 @@
 #include "interpreter/graphics/pipeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

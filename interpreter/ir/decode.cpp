@@ -1,5 +1,5 @@
 // Lays out memory, and turns the control-flow tree into jumps.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

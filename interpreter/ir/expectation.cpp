@@ -1,6 +1,6 @@
 #include "interpreter/ir/expectation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/floats.h"
 

@@ -1,6 +1,6 @@
 #include "interpreter/ir/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

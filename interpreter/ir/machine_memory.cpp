@@ -1,5 +1,5 @@
 // The machine's addresses and memory accesses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "interpreter/ir/machine.h"
 

@@ -1,6 +1,6 @@
 #include "interpreter/ir/tracer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lockstep::interpreter {
 namespace {

@@ -1,6 +1,6 @@
 #include "interpreter/tracking/fence_watch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Tags on values.
 #include "interpreter/tracking/tracker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/marks.h"
 #include "compiler/ir/signature.h"

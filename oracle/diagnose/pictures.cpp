@@ -1,6 +1,6 @@
 #include "oracle/diagnose/pictures.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "oracle/diagnose/second_opinion.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "oracle/check.h"
 

@@ -1,5 +1,5 @@
 // Reads AmberScript's BUFFER, IMAGE, STRUCT and EXPECT.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

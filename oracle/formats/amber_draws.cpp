@@ -1,5 +1,5 @@
 // Reads AmberScript's samplers, the fixed state of a graphics pipeline, CLEAR and the draws.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

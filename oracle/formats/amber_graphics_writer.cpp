@@ -1,6 +1,6 @@
 #include "oracle/formats/amber_graphics_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Reads AmberScript's PIPELINE and DERIVE_PIPELINE. At its END a pipeline becomes a program and a list of bindings.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

@@ -1,5 +1,5 @@
 // Reads AmberScript's top level: requirements, shaders and commands.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/text/numbers.h"
 #include "oracle/formats/amber_script.h"

@@ -1,6 +1,6 @@
 // Writes AmberScript that Google's Amber replays. Buffers and checks are in unsigned integers, because Amber reads a
 // float by way of a double and compares all NaNs, and both zeros, as equal. What it has no words for goes in comments.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

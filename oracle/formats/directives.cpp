@@ -1,6 +1,6 @@
 #include "oracle/formats/directives.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/text/numbers.h"

@@ -1,6 +1,6 @@
 #include "oracle/formats/formats.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 // Makes up buffers and a dispatch for a shader that comes without them. Declarations tell the types but not what the
 // numbers mean, so several strategies guess at that, from the most searching to the safest.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Reads a test in the IR's text form: modules, and among them directive lines that start with a dot.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,5 +1,5 @@
 // Writes any test in the IR's text form.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"

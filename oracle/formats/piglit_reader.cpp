@@ -1,5 +1,5 @@
 // Turns OpenCL C with piglit's header into a test: each [test] is a dispatch on buffers of its own, then its checks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "oracle/formats/script_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Reads VkScript, Amber's older language: [require], a [compute shader] and a [test] of commands.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

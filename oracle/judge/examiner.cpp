@@ -1,6 +1,6 @@
 #include "oracle/judge/examiner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

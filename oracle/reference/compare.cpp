@@ -1,6 +1,6 @@
 #include "oracle/reference/compare.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "oracle/targets/spirv_stage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/tools.h"

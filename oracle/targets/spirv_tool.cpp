@@ -1,6 +1,6 @@
 #include "oracle/targets/spirv_tool.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #define XXH_INLINE_ALL
 #define XXH_NO_XXH3

@@ -1,5 +1,5 @@
 // Whole verdicts on floats, built-ins and remainders: a legal result is never a finding, and an illegal one is.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <set>

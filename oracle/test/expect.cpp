@@ -1,5 +1,5 @@
 // A file's own checks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

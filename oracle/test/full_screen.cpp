@@ -1,6 +1,6 @@
 #include "oracle/test/full_screen.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

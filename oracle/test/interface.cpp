@@ -1,6 +1,6 @@
 #include "oracle/test/interface.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The gate's outcome as JUnit XML. Only what is new is a failure, and nothing that failed or was not judged is a pass.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reports/ci/outcome.h"
 #include "support/quoting.h"

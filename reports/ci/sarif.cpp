@@ -1,5 +1,5 @@
 // The gate's outcome as SARIF 2.1.0: a result for each failing test that has a file, under a rule for its kind.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <nlohmann/json.hpp>

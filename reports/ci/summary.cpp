@@ -1,5 +1,5 @@
 // The gate's outcome for people: in a terminal, and as Markdown for a CI run's page or a comment.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reports/ci/outcome.h"
 #include "reports/explain/diff.h"

@@ -1,6 +1,6 @@
 #include "reports/explain/glsl.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spirv_cross/spirv_cross_c.h>
 
 #include <memory>

@@ -1,6 +1,6 @@
 #include "reports/explain/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

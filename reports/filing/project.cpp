@@ -1,6 +1,6 @@
 #include "reports/filing/project.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "reports/findings/baseline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

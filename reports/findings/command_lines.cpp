@@ -1,6 +1,6 @@
 #include "reports/findings/command_lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/quoting.h"
 

@@ -1,6 +1,6 @@
 #include "reports/findings/facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reports/findings/folder_files.h"
 

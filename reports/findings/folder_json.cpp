@@ -1,5 +1,5 @@
 // finding.json and ID.campaign.json. Each struct lists its fields once, in `layout`, for both writing and reading.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <type_traits>

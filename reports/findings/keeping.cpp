@@ -1,6 +1,6 @@
 #include "reports/findings/keeping.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "reports/findings/tally_json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lockstep {
 namespace {

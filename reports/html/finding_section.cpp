@@ -1,6 +1,6 @@
 #include "reports/html/finding_section.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

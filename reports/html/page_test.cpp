@@ -1,7 +1,7 @@
 // Loads reports in headless Chromium, and asks the DOM what they show.
 #include "reports/html/page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "reports/html/plot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "reports/markdown/markdown.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reports/explain/diff.h"
 #include "reports/findings/facts.h"

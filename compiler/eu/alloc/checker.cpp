@@ -7,7 +7,7 @@
 //
 // Paths are those of one lane. While it waits on an edge the thread runs other blocks for other lanes, and whatever
 // those write to a location, other than the same unit, makes its facts stale too.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "compiler/eu/isa/iga_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iga/iga.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "compiler/eu/isa/listing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 // The checks that need more than one instruction: the size of the register files, messages and control flow.
 #include "compiler/eu/isa/validate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

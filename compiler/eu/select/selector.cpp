@@ -1,6 +1,6 @@
 #include "compiler/eu/select/selector.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lockstep::eu {
 namespace {

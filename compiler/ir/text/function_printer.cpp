@@ -1,6 +1,6 @@
 #include "compiler/ir/text/function_printer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

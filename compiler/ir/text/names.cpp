@@ -1,6 +1,6 @@
 #include "compiler/ir/text/names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 

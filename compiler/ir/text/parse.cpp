@@ -1,5 +1,5 @@
 // Reads a module's declarations, and hands its functions on.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"

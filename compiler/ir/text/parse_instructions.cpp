@@ -1,5 +1,5 @@
 // Reads one instruction: its name, type, attributes and operands.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

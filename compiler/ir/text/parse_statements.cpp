@@ -1,5 +1,5 @@
 // Reads the statements that shape a function: nodes, labels and registers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/edit.h"
 #include "compiler/ir/query.h"

@@ -1,5 +1,5 @@
 // Prints a module's declarations around its functions. Whatever has its default is left out.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"

@@ -1,6 +1,6 @@
 // The parser's second step: turns names and literals into sources, in source order, and infers the types left out.
 // It rejects what it cannot represent; all else that is wrong is for the validator to find.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "compiler/passes/algebra/rule_model_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Parses tables of lowerings, and holds the definitions that several of them share.
 #include "compiler/passes/numeric/lowering.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/floats.h"
 

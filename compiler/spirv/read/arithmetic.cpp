@@ -1,5 +1,5 @@
 // Arithmetic, comparisons, conversions and GLSL.std.450. Most are a row of compiler/spirv/opcodes.h.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/signature.h"

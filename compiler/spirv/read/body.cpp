@@ -1,6 +1,6 @@
 #include "compiler/spirv/read/body.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/query.h"
 #include "compiler/spirv/read/instructions.h"

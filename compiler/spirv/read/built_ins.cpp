@@ -1,5 +1,5 @@
 // Built-in variables as system values. OpenCL's work-item functions add what `KernelShape` fixes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/spirv/read/instructions.h"
 

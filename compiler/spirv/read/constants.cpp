@@ -1,5 +1,5 @@
 // Constants, specialized and folded as they are read: array lengths and the workgroup size depend on them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/evaluate.h"
 #include "compiler/ir/signature.h"

@@ -1,5 +1,5 @@
 // Derivatives, interpolation and helper invocations.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/spirv/read/instructions.h"

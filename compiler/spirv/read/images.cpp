@@ -1,6 +1,6 @@
 // Image instructions. The value of an image, with or without a sampler, is the pointer to its variable. The sampler of
 // an OpSampledImage, and all of an OpImageTexelPointer, are found by looking back from their users.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"

@@ -1,7 +1,7 @@
 #define SPV_ENABLE_UTILITY_CODE  // For spv::HasResultAndType.
 #include "compiler/spirv/read/index.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

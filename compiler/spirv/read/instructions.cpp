@@ -1,7 +1,7 @@
 // Hands each instruction to its subject; and calls.
 #include "compiler/spirv/read/instructions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lockstep::spirv::reading {
 namespace {

@@ -1,5 +1,5 @@
 // The entry function of an OpenCL kernel. Argument N is binding N of set 0.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

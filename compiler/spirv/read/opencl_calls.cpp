@@ -1,7 +1,7 @@
 // Puts each built-in of compiler/spirv/opencl_calls.h into a function of its own, and calls that.
 #include "compiler/spirv/opencl_calls.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/spirv/read/instructions.h"
 

@@ -1,7 +1,7 @@
 // The OpenCL.std built-ins that libclc implements, called by their mangled names. Only a function's scalar form is
 // called, in a loop over the components: every call gets inlined, and sixteen sines are a long program. Halves are
 // computed as floats.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>

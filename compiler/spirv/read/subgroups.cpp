@@ -1,5 +1,5 @@
 // The GroupNonUniform instructions, and their forerunners from SPV_KHR_shader_ballot and SPV_KHR_subgroup_vote.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/spirv/read/instructions.h"
 

@@ -1,6 +1,6 @@
 #include "compiler/spirv/read/translation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

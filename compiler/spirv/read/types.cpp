@@ -1,5 +1,5 @@
 // SPIR-V types as IR types, in Vulkan's declared layout or in OpenCL's implied one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

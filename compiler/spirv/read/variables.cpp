@@ -1,5 +1,5 @@
 // Variables: where each lives, what it is bound to, and the bytes of OpenCL's constant tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/spirv/read/declarations.h"
 

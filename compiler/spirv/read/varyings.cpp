@@ -1,5 +1,5 @@
 // Where the inputs and outputs of a vertex or fragment shader lie, and how they are interpolated.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/spirv/read/declarations.h"

@@ -1,7 +1,7 @@
 // Inputs, outputs, the instructions of fragment shaders, and images.
 #include "compiler/ir/graphics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/builder.h"
 #include "compiler/ir/walk.h"

@@ -1,5 +1,5 @@
 // Rewrites what a shader has an instruction for and a kernel has none, and names what a kernel cannot hold.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/formula.h"
 #include "compiler/ir/macros.h"

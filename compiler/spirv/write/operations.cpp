@@ -1,5 +1,5 @@
 // ALU and macro operations. After legalization each is one SPIR-V instruction, or one member of a pair that one gives.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,5 +1,5 @@
 // SPIR-V types for IR types, with their layout decorations and the capabilities that they need.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,5 +1,5 @@
 // Operands, vectors and aggregates, and the choice of which part of the writer takes an instruction.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Any tool that turns SPIR-V into SPIR-V.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "oracle/target_kind.h"
 #include "oracle/targets/recipes.h"

@@ -1,6 +1,6 @@
 // Mesa's Intel Vulkan driver, whose kernels run on the simulator. There is one stage, as for any Vulkan device; a debug
 // build of Mesa lets `investigate` narrow a finding down to a NIR pass.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

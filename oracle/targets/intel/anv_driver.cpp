@@ -1,7 +1,7 @@
 #include "oracle/targets/intel/anv_driver.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "oracle/targets/intel/gpu.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "oracle/targets/intel/hosting.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>

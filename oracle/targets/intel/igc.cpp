@@ -1,6 +1,6 @@
 // Intel's OpenCL compiler, IGC, through its driver program ocloc. There is one stage: the Skylake binary, which runs on
 // the simulator.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

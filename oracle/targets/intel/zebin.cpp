@@ -1,7 +1,7 @@
 #include "oracle/targets/intel/zebin.h"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>

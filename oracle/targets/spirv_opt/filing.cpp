@@ -1,6 +1,6 @@
 #include "oracle/targets/spirv_opt/filing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 //
 // Its passes share cached analyses, so running them one at a time would hide the bugs of a stale cache. The whole
 // pipeline runs in one go; only if that goes wrong do its prefixes, each from the start, to name the pass.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/spirv/optimizer.h"
 #include "compiler/spirv/tools.h"

@@ -1,5 +1,5 @@
 // What a device can do, and a logical device with all of it switched on.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,6 +1,6 @@
 #include "oracle/targets/vulkan/driver.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,5 +1,5 @@
 // Images, which are copied from their buffers before the work and back after it, and samplers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "interpreter/graphics/image.h"
 #include "oracle/targets/vulkan/session.h"

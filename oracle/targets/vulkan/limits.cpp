@@ -1,6 +1,6 @@
 #include "oracle/targets/vulkan/limits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -1,6 +1,6 @@
 #include "oracle/targets/vulkan/pipeline_rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
 // A Vulkan device. Its compiler shows no steps, so there is one stage: the run.
 #include "oracle/targets/vulkan/vulkan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

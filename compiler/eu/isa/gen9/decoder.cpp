@@ -1,6 +1,6 @@
 #include "compiler/eu/isa/gen9/decoder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

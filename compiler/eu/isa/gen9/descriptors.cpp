@@ -1,6 +1,6 @@
 #include "compiler/eu/isa/gen9/descriptors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // Every rule is proved or enumerated; and the models, the lemmas and the prover itself are held to account.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstdio>

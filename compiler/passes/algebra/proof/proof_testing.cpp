@@ -1,6 +1,6 @@
 #include "compiler/passes/algebra/proof/proof_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "compiler/passes/algebra/proof/smt_opcodes_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ir/floats.h"
 #include "compiler/passes/algebra/proof/smt_model_testing.h"

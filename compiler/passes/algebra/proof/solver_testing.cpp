@@ -1,6 +1,6 @@
 #include "compiler/passes/algebra/proof/solver_testing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <z3.h>
 
 #include "support/check.h"
