@@ -16,11 +16,11 @@ include(cmake/Precompiled.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may use the ones above it in this list, and no other.
-lockstep_layer(support PUBLIC fmt::fmt)
+lockstep_layer(support PUBLIC fmt::fmt lockstep_header_libraries)
 lockstep_layer(compiler PUBLIC lockstep_support PRIVATE lockstep_spirv_libraries)
 lockstep_layer(interpreter PUBLIC lockstep_compiler PRIVATE hwy::hwy)
-lockstep_layer(oracle PUBLIC lockstep_interpreter PRIVATE ${LOCKSTEP_LIB_yaml})
-lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json ${LOCKSTEP_LIB_spirv_cross})
+lockstep_layer(oracle PUBLIC lockstep_interpreter PRIVATE ${LOCKSTEP_YAML})
+lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json spirv-cross-c-shared)
 lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 

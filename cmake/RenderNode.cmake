@@ -1,7 +1,7 @@
 # The mock render node reaches Mesa in two ways: our own programs export its functions, and `lockstep exec` preloads
 # a library with them into another program.
 set(node_source oracle/targets/intel/render_node.cpp)
-set_source_files_properties(${node_source} PROPERTIES COMPILE_OPTIONS "-isystem;${LOCKSTEP_DRM_HEADERS}"
+set_source_files_properties(${node_source} PROPERTIES COMPILE_OPTIONS "-isystem;${LOCKSTEP_INCLUDE_drm}"
   SKIP_PRECOMPILE_HEADERS ON)
 
 foreach(function ioctl stat64 drmGetDevices2 drmGetDevice2 drmFreeDevice drmFreeDevices)
