@@ -1,3 +1,8 @@
+// The general path for ALU instructions, which takes whatever vector_plan.cpp does not.
+//
+// Public sources leave open how an instruction of two registers runs. In our allocated code it runs as two halves, so
+// the second half reads what the first wrote, as Mesa says it may. Outside code reads all its sources first, which
+// Intel's compiler relies on. The comments below give two more guesses, on vector immediates and on negation.
 #include "interpreter/eu/alu.h"
 
 #include <fmt/format.h>

@@ -1,5 +1,21 @@
 // Instructions with float sources. The operation rounds to a working type, the widest among the sources (f if hf and f
 // are mixed anywhere), and that result is converted to the destination's type.
+//
+// Public sources leave these open, so they are a model, and hardware may differ:
+// - `math` gives the host's double-precision result, rounded to nearest whatever cr0 says. Hardware is less accurate.
+// - math.invm and math.rsqtm give an estimate of 23 bits, which the madms refine as fused operations. For special
+//   values and exponents beyond 30 (250 for df), they give the correctly rounded result and the early-out flag.
+// - A computed NaN is the positive quiet one with no payload. Modifiers change only a NaN's sign bit.
+// - Of opposite zeros, sel.lt takes src1 and sel.ge takes src0. Saturating -0 gives +0.
+// - Where cr0 says to flush denormals, sources are flushed, and results after rounding. mov, sel, csel, mixed f and hf
+//   operations and hf math keep them.
+// - frc is x - floor(x), rounded, so a tiny negative number gives 1.
+// - mac is fused. In lrp, 1 - src0 and its product are rounded, and the rest is fused.
+// - A flag together with saturation tests the clamped result.
+//
+// Outside code is also tried under two other models. In them `math` is one ulp lower or higher, pow ignores the sign of
+// its base, math.invm and math.rsqtm give the final result at once, frc stays below 1, and frc, saturation, minimum and
+// maximum give the other zero.
 #include <cmath>
 
 #include "interpreter/eu/alu.h"

@@ -1,5 +1,12 @@
 // Instructions with integer sources. Each source is extended by its own type, and the result is exact until it is
 // truncated or clamped to the destination.
+//
+// Public sources leave these open, so they are a model, and hardware may differ:
+// - Negating the least signed integer wraps at the source's width, and an unsigned source is negated exactly. Intel's
+//   compiler counts on a byte or a word being widened first, so its code gets that.
+// - Division by zero gives a quotient of all ones, and the dividend as the remainder.
+// - A flag together with saturation tests the clamped result.
+// - The accumulator has 64 bits for each channel, whatever the type.
 #include <bit>
 
 #include "interpreter/eu/alu.h"

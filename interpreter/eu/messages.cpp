@@ -1,3 +1,9 @@
+// Messages to memory. A barrier orders shared memory, and orders buffers too if a fence came before it.
+//
+// Public sources leave these open, so they are a model, and hardware may differ:
+// - A send completes at once, with its lanes in ascending order. Each thread runs until its next barrier.
+// - Dword i of an oword block moves if channel i, modulo the execution size, is enabled.
+// - In outside code, a read across the end of a surface gives the bytes inside it, and zeros.
 #include "interpreter/eu/messages.h"
 
 #include <fmt/format.h>

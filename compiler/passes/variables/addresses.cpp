@@ -1,3 +1,6 @@
+// A pointer that cannot be traced to its variable is 64 bits. In a buffer it is a global address. In shared and scratch
+// memory it is the offset plus 2^32, so that it is never null. A dynamic descriptor index selects among the buffers'
+// addresses.
 #include "compiler/passes/variables/addresses.h"
 
 #include <algorithm>
