@@ -34,6 +34,8 @@ lockstep_precompile(lockstep_cli fuzz/checker.h)
 
 add_executable(lockstep cli/main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
+# An RPATH comes before LD_LIBRARY_PATH, which may well lead to the very SPIRV-Tools that is under test.
+target_link_options(lockstep_cli INTERFACE LINKER:--disable-new-dtags)
 include(cmake/RenderNode.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
