@@ -5,6 +5,7 @@ option(LOCKSTEP_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
 option(LOCKSTEP_COVERAGE "Count the executed lines of the passes and the back end, for tools/coverage" OFF)
 option(LOCKSTEP_LIBFUZZER "Add lockstep-sanitized, for ci/sanitizers and ci/libfuzzer" OFF)
+option(LOCKSTEP_BATCHES "Compile small sources together, which is quicker" ON)
 set(LOCKSTEP_PROFILE "" CACHE STRING "generate or use: the two builds of ci/tuned")
 
 include(cmake/Toolchain.cmake)
@@ -13,6 +14,7 @@ if(LOCKSTEP_PROFILE)
 endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Precompiled.cmake)
+include(cmake/Batches.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may use the ones above it in this list, and no other.
@@ -24,13 +26,17 @@ lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_js
 lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-lockstep_precompile(lockstep_support)
 lockstep_precompile(lockstep_compiler compiler/ir/ir.h)
 lockstep_precompile(lockstep_interpreter compiler/ir/ir.h)
 lockstep_precompile(lockstep_oracle oracle/test/test.h)
 lockstep_precompile(lockstep_reports)
 lockstep_precompile(lockstep_fuzz oracle/target.h compiler/ir/query.h)
 lockstep_precompile(lockstep_cli fuzz/checker.h)
+
+# No test spends its time in these two, and they compile a quarter faster so.
+foreach(layer reports cli)
+  target_compile_options(lockstep_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 add_executable(lockstep cli/main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)

@@ -14,6 +14,7 @@ function(lockstep_layer name)
   target_compile_features(lockstep_${name} PUBLIC cxx_std_20)
   target_include_directories(lockstep_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/lockstep>)
   target_link_libraries(lockstep_${name} ${ARGN} PRIVATE lockstep_warnings)
+  lockstep_batch(lockstep_${name} ${sources})
   set_property(GLOBAL APPEND PROPERTY LOCKSTEP_LAYERS ${name})
 endfunction()
 

@@ -38,7 +38,12 @@ endif()
 lockstep_find_package(glslang "glslang-dev and glslang-tools" HINTS ${hint})
 lockstep_stop_if_missing()
 
-set(LOCKSTEP_SPIRV_TARGETS glslang::glslang-default-resource-limits glslang::SPIRV glslang::glslang SPIRV-Tools-opt)
+# The CMake package of SPIRV-Tools-reduce includes a file by a wrong name, in every release so far.
+get_target_property(optimizer SPIRV-Tools-opt LOCATION)
+cmake_path(GET optimizer PARENT_PATH folder)
+find_library(reducer SPIRV-Tools-reduce PATHS ${folder} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+
+set(LOCKSTEP_SPIRV_TARGETS glslang::glslang-default-resource-limits glslang::SPIRV glslang::glslang ${reducer} SPIRV-Tools-opt)
 
 # Headers and libraries that do not belong together fail here, and not at the end of the build.
 try_run(probe_status probe_built SOURCE_FROM_FILE probe.cpp ${CMAKE_CURRENT_LIST_DIR}/spirv_probe.cpp.in NO_CACHE

@@ -54,8 +54,8 @@ Verdict Checker::check_file(const std::string& path, uint64_t input_seed, Activi
   options.judges = judges;
   Verdict verdict = check(*test, activity, std::move(options));
   const bool our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined;
-  if (target->is_outside() && our_judgement && verdict.opinions.empty()) {
-    verdict.opinions = {"none, so this rests on lockstep's interpreter alone"};
+  if (target->is_outside() && our_judgement && verdict.explanation.opinions.empty()) {
+    verdict.explanation.opinions = {"none, so this rests on lockstep's interpreter alone"};
   }
   return verdict;
 }

@@ -22,8 +22,8 @@ class Trail : public StageSink {
   void entering(std::string_view name) override { activity_.enter(name); }
   void failed(std::string_view, FindingKind, std::string_view) override {}
   bool stage(std::string_view name, const Stage& stage) override {
-    so_far_.stage_names.emplace_back(name);
-    so_far_.before = stage.listing();
+    so_far_.explanation.stage_names.emplace_back(name);
+    so_far_.explanation.before = stage.listing();
     return static_cast<bool>(write_file(path_, wire::pack(so_far_)));
   }
 
@@ -50,9 +50,9 @@ void explain_death(Verdict& verdict, const Test& test, const Checker& checker, c
   const Result<std::string> trail = read_file(trail_path);
   if (!reply || reply->stage != verdict.blame || !trail) return;
   auto so_far = wire::unpack<Verdict>(*trail);
-  verdict.before = std::move(so_far.before);
-  verdict.stage_names = std::move(so_far.stage_names);
-  verdict.stage_names.push_back(verdict.blame);
+  verdict.explanation.before = std::move(so_far.explanation.before);
+  verdict.explanation.stage_names = std::move(so_far.explanation.stage_names);
+  verdict.explanation.stage_names.push_back(verdict.blame);
 }
 
 Witness replay(const Test& test, std::string_view extension, const Verdict& finding, const Checker& checker,

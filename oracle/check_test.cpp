@@ -95,9 +95,9 @@ TEST(Check, BlamesTheFirstWrongStageAndShowsIt) {
   EXPECT_EQ(verdict.kind, FindingKind::wrong_result);
   EXPECT_EQ(verdict.blame, "2");
   EXPECT_EQ(verdict.message, "buffer words: byte 4 is 0x00000004, expected 0x00000003");
-  EXPECT_EQ(verdict.stage_names, (std::vector<std::string>{"0", "1", "2"}));
-  EXPECT_NE(verdict.before.find(", 3"), std::string::npos);
-  EXPECT_NE(verdict.after.find(", 4"), std::string::npos);
+  EXPECT_EQ(verdict.explanation.stage_names, (std::vector<std::string>{"0", "1", "2"}));
+  EXPECT_NE(verdict.explanation.before.find(", 3"), std::string::npos);
+  EXPECT_NE(verdict.explanation.after.find(", 4"), std::string::npos);
 }
 
 TEST(Check, MarksTheFirstWrongValue) {
@@ -106,8 +106,8 @@ TEST(Check, MarksTheFirstWrongValue) {
   };
   const auto marked = [&](const std::string& middle) {
     const Verdict verdict = check_stages({code("%c = imul %b, 2"), code(middle)});
-    EXPECT_NE(verdict.after.find(verdict.first_wrong_value + '\n'), std::string::npos);
-    return verdict.first_wrong_value.substr(verdict.first_wrong_value.find('=') + 2, 4);
+    EXPECT_NE(verdict.explanation.after.find(verdict.explanation.first_wrong_value + '\n'), std::string::npos);
+    return verdict.explanation.first_wrong_value.substr(verdict.explanation.first_wrong_value.find('=') + 2, 4);
   };
   EXPECT_EQ(marked("%n = iadd 1, 1\n%c = ishl %b, %n"), "ishl");
   EXPECT_EQ(marked("%c = imul %b, 3"), "imul");

@@ -60,6 +60,8 @@ class Target {
   // False: the compiler has a process of its own, so it is never at fault when this one dies.
   virtual bool compiles_in_this_process() const { return true; }
   virtual TargetLimits limits() const { return {}; }
+  // Whether it knows a SPIR-V extension, such as "SPV_KHR_float_controls2". The generator uses no other.
+  virtual bool takes_extension(std::string_view /*name*/) const { return true; }
   // The test's settings with the target's own choices filled in, for a reproducer to record and a reducer to shrink.
   virtual Settings settle(const Test& test) const { return test.settings; }
   // Fails if the program needs something that the target lacks. Yields the same stages every time.

@@ -14,6 +14,9 @@ enum class StageKind : uint8_t {
   whole_compiler,      // The target's only stage, whose name tells nothing.
 };
 
+// Where a target's code runs, if it runs whole tests by itself, as `lockstep run --on` asks.
+enum class Runs : uint8_t { nowhere, on_a_device, on_the_simulator };
+
 // The project that a target's findings go to, and what its maintainers ask for.
 struct Project {
   struct Section {
@@ -55,6 +58,7 @@ struct TargetKind {
 
   std::optional<ir::Language> language;  // Of the programs that it takes. None: any, and lockstep's IR too.
   bool is_lockstep_itself = false;       // Another build of it is another build of lockstep.
+  Runs runs = Runs::nowhere;
 
   StageKind (*kind_of_stage)(std::string_view stage) = nullptr;  // Null: each is a pass.
   // All that it has, if it can tell. A campaign names those that no test reached.

@@ -37,45 +37,51 @@ struct Attachment {
   std::string text;
 };
 
+// What a finding holds when the oracle is asked to explain it.
+struct Explanation {
+  std::vector<std::string> stage_names;  // Up to the blamed one.
+  std::vector<std::string> opinions;  // What each independent executor made of it, if the compiler is an outside one.
+  std::string before, after;          // Listings on either side of the blamed stage.
+  std::string first_wrong_value;      // The line of `after` that defines the first value to go wrong, if that is known.
+  std::vector<Attachment> attachments;
+};
+
 struct Verdict {
   Judgement judgement = Judgement::pass;
   uint32_t stages = 0;  // That were run and compared.
   std::string message;  // One line.
   std::vector<std::string> warnings;
 
-  // Of a finding.
+  // The rest is of a finding.
   FindingKind kind = FindingKind::none;
   std::string blame;                // The stage's name, or `reference_stage`.
   Promise promise = Promise::none;  // That it breaks,
   std::string rule;                 // and the words for that.
   std::vector<WrongWord> words;     // The first few.
   uint32_t wrong_words = 0;         // How many in all.
-
-  // Of a finding, if asked to explain.
-  std::vector<std::string> stage_names;  // Up to the blamed one.
-  std::vector<std::string> opinions;  // What each independent executor made of it, if the compiler is an outside one.
-  std::string before, after;          // Listings on either side of it.
-  std::string first_wrong_value;      // The line of `after` that defines the first value to go wrong, if that is known.
-  std::vector<Attachment> attachments;
-
-  // Of a finding, if it is known: the part of the blamed stage without which the result is right, such as an algebraic
-  // rule or a driver's pass.
+  // If it is known: the part of the blamed stage without which the result is right, such as an algebraic rule or a
+  // driver's pass.
   std::string rewrite;
+  Explanation explanation;
 };
 
 Verdict make_finding(FindingKind kind, Promise promise, std::string_view stage, std::string message, Rules rules = {});
 // For a compiler that gave no code to run: `kind` is `invalid`, `crash` or `hang`.
 Verdict failure_of_compiler(FindingKind kind, std::string_view stage, std::string message);
 
-// For support/wire.h. The bindings stop compiling if a member is added above and not here.
+// For support/wire.h. A binding stops compiling if a member is added above and not here.
 inline auto fields(WrongWord& word) {
   auto& [a, b, c, d, e] = word;
   return std::tie(a, b, c, d, e);
 }
 inline auto fields(Attachment& attachment) { return std::tie(attachment.name, attachment.text); }
+inline auto fields(Explanation& explanation) {
+  auto& [a, b, c, d, e, f] = explanation;
+  return std::tie(a, b, c, d, e, f);
+}
 inline auto fields(Verdict& verdict) {
-  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = verdict;
-  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l] = verdict;
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l);
 }
 
 }  // namespace lockstep

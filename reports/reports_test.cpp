@@ -49,16 +49,16 @@ TEST(Quoting, MarkdownStaysText) {
 }
 
 Finding example() {
-  const Verdict verdict{.judgement = Judgement::finding,
-                        .message = "1 word differs",
-                        .kind = FindingKind::wrong_result,
-                        .blame = "../pass",
-                        .rule = "sums are exact",
-                        .words = {{.buffer = "a|b", .offset = 8, .expected = "0x00000001", .actual = 2}},
-                        .wrong_words = 1,
-                        .stage_names = {"first", "../pass"},
-                        .before = "%0 = iadd\nstore %0\n",
-                        .after = "%0 = isub\nstore %0\n"};
+  const Verdict verdict{
+      .judgement = Judgement::finding,
+      .message = "1 word differs",
+      .kind = FindingKind::wrong_result,
+      .blame = "../pass",
+      .rule = "sums are exact",
+      .words = {{.buffer = "a|b", .offset = 8, .expected = "0x00000001", .actual = 2}},
+      .wrong_words = 1,
+      .explanation = {
+          .stage_names = {"first", "../pass"}, .before = "%0 = iadd\nstore %0\n", .after = "%0 = isub\nstore %0\n"}};
   return {.hits = 2, .witness = {7, verdict, Replay::confirmed, true, {".amber", "small", 3}, {".amber", "large", 90}}};
 }
 
@@ -94,13 +94,13 @@ TEST(Store, AReplacementThatWasCutShortReadsAsDone) {
   const FindingStore store = FindingStore::open(out.path(), {}).or_throw();
   Finding finding = example(), better = example();
   better.witness.reproducer = {".ir", "smaller", 2};
-  better.witness.verdict.attachments = {{"../a.s", "nop"}};
+  better.witness.verdict.explanation.attachments = {{"../a.s", "nop"}};
   ASSERT_TRUE(store.save(finding) && store.save(better));
   std::filesystem::rename(better.folder, finding.folder + "/.next");
 
   const StoredFinding read = read_finding(finding.folder).or_throw();
   EXPECT_EQ(read.witness.reproducer.text, "smaller");
-  EXPECT_EQ(read.witness.verdict.attachments.at(0).name, ".._a.s");
+  EXPECT_EQ(read.witness.verdict.explanation.attachments.at(0).name, ".._a.s");
   ASSERT_TRUE(store.settle(read));
   EXPECT_EQ(read_file(read.reproducer_path()).or_throw(), "smaller");
 }

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "oracle/target_kind.h"
 #include "reports/markdown/markdown.h"
 
 namespace lockstep {
@@ -129,7 +130,7 @@ void FindingStore::write_draft(const std::string& draft, const Finding& finding)
 
 void FindingStore::publish(const std::string& draft, Finding& finding) const {
   const Verdict& verdict = finding.witness.verdict;
-  const std::string_view target = std::string_view(provenance_.target).substr(0, provenance_.target.find(':'));
+  const std::string_view target = name_in_spec(provenance_.target);
   const std::string name =
       fmt::format("{}-{}-{}", file_name_part(target), name_of(verdict.kind), file_name_part(verdict.blame));
   Finding named = finding;

@@ -20,7 +20,7 @@ namespace {
 constexpr std::array fatal_signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 constexpr int time_to_sweep = SIGUSR1;
 
-pid_t program = 0, sweeper = 0;
+pid_t watched_program = 0, sweeper = 0;
 std::optional<TemporaryFolder> scratch;
 
 // Otherwise the first file that we open would get the number of the closed stream, and all that is printed to it.
@@ -37,9 +37,9 @@ void fill_closed_streams() {
   prctl(PR_SET_NAME, "sweeper");
   prctl(PR_SET_PDEATHSIG, time_to_sweep);
   int received = 0;
-  if (getppid() == program) sigwait(&awaited, &received);
+  if (getppid() == watched_program) sigwait(&awaited, &received);
   constexpr useconds_t while_workers_end = 200'000;
-  if (getppid() != program) usleep(while_workers_end);
+  if (getppid() != watched_program) usleep(while_workers_end);
   scratch.reset();
   _exit(0);
 }
@@ -78,7 +78,7 @@ void tidy_up() {
 
 Housekeeper::Housekeeper() {
   fill_closed_streams();
-  program = getpid();
+  watched_program = getpid();
   std::signal(SIGCHLD, SIG_DFL);  // If it was inherited as ignored, the kernel would discard exit statuses.
   adopt_orphans(true);
   // If this fails, so will the first command that needs a temporary folder, and it will say why.
@@ -95,11 +95,11 @@ Housekeeper::~Housekeeper() {
   scratch.reset();
   set_scratch_root("");
   adopt_orphans(false);
-  program = 0;
+  watched_program = 0;
 }
 
 void end_by_signal(int number) {
-  if (getpid() == program) tidy_up();
+  if (getpid() == watched_program) tidy_up();
   std::signal(number, SIG_DFL);
   std::raise(number);
 }

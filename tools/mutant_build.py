@@ -1,6 +1,7 @@
 """Links a mutant into a copy of the program. It reads a finished Ninja build, and leaves that and the sources alone."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from mutation_sites import Mutant
 from running import ToolError, run
 
 # The meaning of each opcode becomes code only in the sources that include this header.
+_MEMBER = re.compile(r'^#include "(/.*\.cpp)"$', re.MULTILINE)
 _SEMANTICS = "compiler/ir/semantics.h"
 
 
@@ -28,11 +30,16 @@ class Build:
 
         # The compiler and its flags, for each source of the program. Tests and benchmarks are left out.
         self._compilers: dict[Path, list[str]] = {}
+        # The file that includes a source, if the build compiles it in a batch with others.
+        self._batches: dict[Path, Path] = {}
         used = set(shlex.split(listing.output))
         for entry in json.loads((folder / "compile_commands.json").read_text("utf-8")):
             if entry["file"] in used:
                 words = shlex.split(entry["command"])
-                self._compilers[Path(entry["file"]).resolve()] = words[:words.index("-o")]
+                file = Path(entry["file"]).resolve()
+                members = [Path(name).resolve() for name in _MEMBER.findall(file.read_text("utf-8"))]
+                self._batches.update(dict.fromkeys(members, file))
+                self._compilers.update(dict.fromkeys(members or [file], words[:words.index("-o")]))
 
     def program_with(self, mutant: Mutant, scratch: Path) -> Path:
         """Builds the program in the given empty folder, and returns its path."""
@@ -42,13 +49,18 @@ class Build:
         mutated.write_text(mutant.apply(original.read_text("utf-8")), "utf-8")
 
         objects = []
-        for index, source in enumerate(self._sources_affected_by(original)):
+        units = {self._batches.get(source, source): source for source in self._sources_affected_by(original)}
+        for index, (unit, source) in enumerate(units.items()):
             if source not in self._compilers:
-                raise DoesNotCompile(f"the build in {self._folder} does not compile {source} by itself into lockstep")
+                raise DoesNotCompile(f"the build in {self._folder} does not compile {source} into lockstep")
+            if unit != source:
+                members = [member for member, batch in self._batches.items() if batch == unit]
+                unit = scratch / f"{index}.cpp"
+                unit.write_text("".join(f'#include "{mutated if m == original else m}"\n' for m in members), "utf-8")
             objects.append(str(scratch / f"{index}.o"))
             # With -iquote, a mutated header is found ahead of the original.
             compiled = run(*self._compilers[source], "-w", "-iquote", scratch, "-o", objects[-1],
-                           "-c", mutated if source == original else source, folder=self._folder)
+                           "-c", mutated if unit == original else unit, folder=self._folder)
             if compiled.status != 0:
                 raise DoesNotCompile(compiled.log.strip())
 
@@ -66,5 +78,5 @@ class Build:
         ours = [source for source in self._compilers if source.is_relative_to(self._root) and source.exists()]
         users = [source for source in ours if f'#include "{_SEMANTICS}"' in source.read_text("utf-8")]
         if not users:
-            raise ToolError(f"no source that the build in {self._folder} compiles by itself includes {_SEMANTICS}")
+            raise ToolError(f"no source that the build in {self._folder} compiles includes {_SEMANTICS}")
         return users

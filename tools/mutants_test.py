@@ -117,17 +117,20 @@ class Verdicts(unittest.TestCase):
 
 
 class Linking(unittest.TestCase):
-    """Builds a program of three lines, whose exit status is 10 + 1."""
+    """Builds a program of four lines, whose exit status is 10 + 1."""
 
     def setUp(self):
         self.root = make_tree(self, {
             "compiler/ir/semantics.h": "inline int ten() { return 10; }\n",
             "compiler/sum.cpp": '#include "compiler/ir/semantics.h"\nint sum() { return ten() + 1; }\n',
+            "compiler/beside.cpp": "int beside() { return 0; }\n",
             "compiler/sum_bench.cpp": "int unused;\n",
-            "main.cpp": "int sum();\nint main() { return sum(); }\n",
+            "main.cpp": "int sum(), beside();\nint main() { return sum() + beside(); }\n",
         })
         folder = self.root / "build"
         folder.mkdir()
+        batch = "".join(f'#include "{self.root}/compiler/{name}.cpp"\n' for name in ("beside", "sum"))
+        (folder / "batch.cpp").write_text(batch)
         entries = [{"file": str(file), "command": f"c++ -I{self.root} -o {file.stem}.o -c {file}"}
                    for file in self.root.rglob("*.cpp")]
         (folder / "compile_commands.json").write_text(json.dumps(entries))
@@ -135,7 +138,7 @@ class Linking(unittest.TestCase):
             f"rule compile\n  command = c++ -I{self.root} -o $out -c $in\n"
             "rule archive\n  command = ar rcs $out $in\n"
             "rule link\n  command = c++ main.o -o $out sum.a\n"
-            f"build main.o: compile {self.root}/main.cpp\nbuild sum.o: compile {self.root}/compiler/sum.cpp\n"
+            f"build main.o: compile {self.root}/main.cpp\nbuild sum.o: compile {folder}/batch.cpp\n"
             "build sum.a: archive sum.o\nbuild lockstep: link main.o sum.a\n")
         subprocess.run(["ninja", "-C", folder], check=True, capture_output=True)
         self.build = Build(self.root, folder)

@@ -145,7 +145,7 @@ ExitStatus reduce_command(const ReduceArguments& arguments) {
   print_note(fmt::format("{}: reduced from {} to {} in {:.1f} s and {}{}", arguments.output, count_instructions(test),
                          counted(witness.reproducer.instructions, "instruction"), now() - start,
                          counted(reduction.trials, "trial"), reduction.finished ? "" : "; stopped early"));
-  if (!witness.verdict.opinions.empty()) print_result(opinions_text(witness.verdict));
+  if (!witness.verdict.explanation.opinions.empty()) print_result(opinions_text(witness.verdict));
   return ExitStatus::nothing_found;
 }
 

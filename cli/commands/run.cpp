@@ -1,5 +1,6 @@
 // lockstep run: one execution of each test, which is checked against the file's expected values or else printed.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -11,6 +12,7 @@
 #include "cli/output/output.h"
 #include "interpreter/trace.h"
 #include "oracle/formats/formats.h"
+#include "oracle/target_kind.h"
 #include "support/wire.h"
 
 namespace lockstep {
@@ -86,16 +88,33 @@ Ran run_file(const std::string& path, const RunArguments& arguments, const Targe
   return ran;
 }
 
+// The given names, and those of the targets that run tests in one of the given ways.
+std::vector<std::string_view> executors(std::vector<std::string_view> names, std::initializer_list<Runs> ways) {
+  for (const TargetKind& kind : target_kinds()) {
+    if (std::ranges::find(ways, kind.runs) != ways.end()) names.push_back(kind.name);
+  }
+  return names;
+}
+
+std::string one_of(const std::vector<std::string_view>& names) {
+  return fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
 ExitStatus run_command(const RunArguments& arguments) {
-  const std::string executor = arguments.on.substr(0, arguments.on.find(':'));
-  const bool on_device = parse_choice("executor", executor, {"ir", "eu", "vulkan", "anv", "igc"}) >= 2;
+  const std::string_view executor = name_in_spec(arguments.on);
+  const Runs runs = kind_of_target(arguments.on).runs;
+  const bool on_device = runs != Runs::nowhere;
+  const auto any_driver = {Runs::on_a_device, Runs::on_the_simulator};
+  parse_choice("executor", executor, executors({"ir", "eu"}, any_driver));
   if (!on_device && executor != arguments.on) reject(fmt::format("--on {} takes no argument", executor));
-  if (arguments.trace && executor == "vulkan") reject("--trace cannot see into a Vulkan device");
-  if (arguments.opcodes && (executor == "ir" || executor == "vulkan")) reject("--opcodes needs --on eu, anv or igc");
+  if (arguments.trace && runs == Runs::on_a_device) reject("--trace cannot see into a device");
+  if (arguments.opcodes && executor != "eu" && runs != Runs::on_the_simulator)
+    reject("--opcodes needs --on " + one_of(executors({"eu"}, {Runs::on_the_simulator})));
   plants_named(arguments.plants);  // A misspelt bug is one error, and not one for each file.
   if (arguments.on != "eu" && !arguments.plants.empty())
     reject("--plant needs --on eu, since nothing else runs a pass");
-  if (!on_device && !arguments.tool.empty()) reject("--tool names a driver, so it needs --on vulkan, anv or igc");
+  if (!on_device && !arguments.tool.empty())
+    reject("--tool names a driver, so it needs --on " + one_of(executors({}, any_driver)));
   const std::unique_ptr<Target> device =
       on_device ? make_target(arguments.on, {}, arguments.tool, arguments.timeout).or_throw() : nullptr;
 

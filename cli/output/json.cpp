@@ -52,7 +52,7 @@ Json finding_json(const Finding& finding) {
           {"reproducer", text_or_null(finding.reproducer_path())},
           {"report", finding.folder + "/report.md"},
           {"message", witness.verdict.message},
-          {"opinions", witness.verdict.opinions},
+          {"opinions", witness.verdict.explanation.opinions},
           {"test", witness.test},
           {"made_from", text_or_null(witness.made_from)},
           {"reduced", witness.reduced},
@@ -114,7 +114,7 @@ std::string verdict_json(const std::string& file, const std::string& target, con
             {"blame", text_or_null(verdict.blame)},
             {"message", verdict.message}};
   if (!target.empty()) json["target"] = target;
-  if (!verdict.opinions.empty()) json["opinions"] = verdict.opinions;
+  if (!verdict.explanation.opinions.empty()) json["opinions"] = verdict.explanation.opinions;
   if (!verdict.rule.empty()) json["rule"] = verdict.rule;
   if (!verdict.rewrite.empty()) json["rewrite"] = verdict.rewrite;
   if (!verdict.words.empty()) json["words"] = array_of(verdict.words, word_json);

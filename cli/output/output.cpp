@@ -103,7 +103,8 @@ std::string headline(const Verdict& finding) {
 
 std::string opinions_text(const Verdict& finding) {
   std::string text;
-  for (const std::string& opinion : finding.opinions) text += fmt::format("  second opinion: {}\n", opinion);
+  for (const std::string& opinion : finding.explanation.opinions)
+    text += fmt::format("  second opinion: {}\n", opinion);
   return text;
 }
 

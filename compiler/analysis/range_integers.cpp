@@ -109,7 +109,7 @@ void bitwise(Range& r, Op op, std::span<const Range> operands) {
 }
 
 // The comparison's result, if the ranges decide it.
-std::optional<bool> compared(Op op, const Range& a, const Range& b) {
+std::optional<bool> known_comparison(Op op, const Range& a, const Range& b) {
   const auto decide = [](bool always, bool never) { return always || never ? std::optional(always) : std::nullopt; };
   const bool below = a.high < b.low, less = a.signed_high < b.signed_low;
   const bool differ =
@@ -140,7 +140,7 @@ Range transfer(const AluForm& form, Type result, std::span<const Range> operands
   }
   Range range = Range::any(result);
   if (op >= Op::ieq && op <= Op::uge) {
-    const std::optional<bool> decided = compared(op, a, b);
+    const std::optional<bool> decided = known_comparison(op, a, b);
     return decided ? Range::exactly(result, *decided) : range;
   }
   if (op < Op::iand) {

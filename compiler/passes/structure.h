@@ -1,5 +1,5 @@
-// The passes on variables, memory, control flow and SSA. docs/internals/pipeline.md says what each does, and
-// pipeline.cpp when.
+// The passes on variables, memory, control flow and SSA. The comment that opens the file of each says what it does,
+// and pipeline.cpp says when it runs.
 // Each is right on any valid IR; one whose input is not ready for it changes nothing.
 #pragma once
 

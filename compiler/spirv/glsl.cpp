@@ -16,7 +16,7 @@ namespace {
 constexpr const char* file_name = "shader";
 
 // The first error of a log, whose lines read "ERROR: 0:12: 'x' : undeclared identifier".
-std::string first_error(const Source& source, std::string_view log) {
+std::string first_glsl_error(const Source& source, std::string_view log) {
   constexpr std::string_view mark = "ERROR: ";
   if (const size_t at = log.find(mark); at != std::string_view::npos) log.remove_prefix(at + mark.size());
   log = log.substr(0, log.find('\n'));
@@ -62,13 +62,13 @@ Binary compile_as(const Source& source, unsigned minor, ir::ShaderStage stage) {
   const std::unique_ptr<glslang_shader_t, void (*)(glslang_shader_t*)> shader(glslang_shader_create(&input),
                                                                               glslang_shader_delete);
   if (!glslang_shader_preprocess(shader.get(), &input) || !glslang_shader_parse(shader.get(), &input)) {
-    reject(first_error(source, glslang_shader_get_info_log(shader.get())));
+    reject(first_glsl_error(source, glslang_shader_get_info_log(shader.get())));
   }
   const std::unique_ptr<glslang_program_t, void (*)(glslang_program_t*)> program(glslang_program_create(),
                                                                                  glslang_program_delete);
   glslang_program_add_shader(program.get(), shader.get());
   if (!glslang_program_link(program.get(), input.messages)) {
-    reject(first_error(source, glslang_program_get_info_log(program.get())));
+    reject(first_glsl_error(source, glslang_program_get_info_log(program.get())));
   }
   glslang_program_set_source_file(program.get(), input.stage, file_name);
   glslang_spv_options_t options{.generate_debug_info = true, .disable_optimizer = true};

@@ -20,7 +20,7 @@ constexpr std::string_view vk_atomic_min_max = "VK_EXT_shader_atomic_float2";
 constexpr std::string_view vk_ballot = "VK_EXT_shader_subgroup_ballot", vk_vote = "VK_EXT_shader_subgroup_vote";
 constexpr std::string_view vk_explicit_layout = "VK_KHR_workgroup_memory_explicit_layout";
 constexpr std::string_view vk_demote = "VK_EXT_shader_demote_to_helper_invocation";
-constexpr std::string_view core = "", indexing = "DescriptorIndexingFeatures.";
+constexpr std::string_view no_structure = "", indexing = "DescriptorIndexingFeatures.";
 
 constexpr CapabilitySupport capabilities[] = {
     {Matrix},
@@ -36,10 +36,10 @@ constexpr CapabilitySupport capabilities[] = {
     {DeviceGroup},
 
     {Int8, "shaderInt8", "", vk_small_types, "Float16Int8Features."},
-    {Int16, "shaderInt16", "", "", core},
-    {Int64, "shaderInt64", "", "", core},
+    {Int16, "shaderInt16", "", "", no_structure},
+    {Int64, "shaderInt64", "", "", no_structure},
     {Float16, "shaderFloat16", "", vk_small_types, "Float16Int8Features."},
-    {Float64, "shaderFloat64", "", "", core},
+    {Float64, "shaderFloat64", "", "", no_structure},
     // An execution mode names the width, and with it the property.
     {SignedZeroInfNanPreserve, "", float_controls, vk_float_controls},
     {DenormPreserve, "", float_controls, vk_float_controls},
@@ -87,10 +87,10 @@ constexpr CapabilitySupport capabilities[] = {
 
     {ShaderNonUniform, "", "SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing"},
     {RuntimeDescriptorArray, "runtimeDescriptorArray"},
-    {UniformBufferArrayDynamicIndexing, "shaderUniformBufferArrayDynamicIndexing", "", "", core},
-    {StorageBufferArrayDynamicIndexing, "shaderStorageBufferArrayDynamicIndexing", "", "", core},
-    {SampledImageArrayDynamicIndexing, "shaderSampledImageArrayDynamicIndexing", "", "", core},
-    {StorageImageArrayDynamicIndexing, "shaderStorageImageArrayDynamicIndexing", "", "", core},
+    {UniformBufferArrayDynamicIndexing, "shaderUniformBufferArrayDynamicIndexing", "", "", no_structure},
+    {StorageBufferArrayDynamicIndexing, "shaderStorageBufferArrayDynamicIndexing", "", "", no_structure},
+    {SampledImageArrayDynamicIndexing, "shaderSampledImageArrayDynamicIndexing", "", "", no_structure},
+    {StorageImageArrayDynamicIndexing, "shaderStorageImageArrayDynamicIndexing", "", "", no_structure},
     {UniformTexelBufferArrayDynamicIndexing, "shaderUniformTexelBufferArrayDynamicIndexing"},
     {StorageTexelBufferArrayDynamicIndexing, "shaderStorageTexelBufferArrayDynamicIndexing"},
     {UniformBufferArrayNonUniformIndexing, "shaderUniformBufferArrayNonUniformIndexing", "", "", indexing},
@@ -114,8 +114,8 @@ constexpr CapabilitySupport capabilities[] = {
     {ExpectAssumeKHR, "shaderExpectAssume"},
 
     {DemoteToHelperInvocation, "shaderDemoteToHelperInvocation", "SPV_EXT_demote_to_helper_invocation", vk_demote},
-    {SampleRateShading, "sampleRateShading", "", "", core},
-    {InterpolationFunction, "sampleRateShading", "", "", core},
+    {SampleRateShading, "sampleRateShading", "", "", no_structure},
+    {InterpolationFunction, "sampleRateShading", "", "", no_structure},
     {ImageGatherExtended, "shaderImageGatherExtended"},
     {StorageImageReadWithoutFormat, "shaderStorageImageReadWithoutFormat or VK_KHR_format_feature_flags2"},
     {StorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat or VK_KHR_format_feature_flags2"},

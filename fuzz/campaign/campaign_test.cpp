@@ -67,7 +67,7 @@ class Campaign : public ::testing::Test {
     EXPECT_EQ(witness.verdict.blame, faulty_stage);
     EXPECT_NE(witness.verdict.message.find(message), std::string::npos) << witness.verdict.message;
     EXPECT_EQ(witness.replay, Replay::confirmed);
-    EXPECT_EQ(witness.verdict.stage_names, std::vector{witness.verdict.blame});
+    EXPECT_EQ(witness.verdict.explanation.stage_names, std::vector{witness.verdict.blame});
     EXPECT_EQ(read_file(state.findings[0].reproducer_path()).or_throw(), witness.reproducer.text);
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/campaign/tool_files.h"
+#include "oracle/target_kind.h"
 #include "reports/findings/folder.h"
 #include "reports/findings/standard.h"
 
@@ -84,8 +85,7 @@ std::vector<StoredFinding> findings_of(const CampaignRecord& record, const Folde
   if (labels.size() < record.hits.size()) {
     const std::string& target = record.provenance.target;
     for (const auto& [name, message] : index.damaged) {
-      if (!name.starts_with(file_name_part(target.substr(0, target.find(':')))) || name.ends_with(campaign_suffix))
-        continue;
+      if (!name.starts_with(file_name_part(name_in_spec(target))) || name.ends_with(campaign_suffix)) continue;
       reject(message + "; restore or remove that finding, or choose another --out");
     }
   }

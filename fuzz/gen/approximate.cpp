@@ -12,7 +12,7 @@ namespace lockstep::gen {
 namespace {
 
 constexpr Domain any_positive{1, 2, true}, moderate{-4, 4}, positive{0.25, 4}, angle{-3.1, 3.1};
-constexpr Domain unit{-0.9, 0.9}, fraction{0, 1}, above_one{1.25, 8}, negative{-4, -0.25};
+constexpr Domain unit{-0.9, 0.9}, zero_to_one{0, 1}, above_one{1.25, 8}, negative{-4, -0.25};
 
 enum class Takes : uint8_t { any_float, no_double, vector, three_components };
 
@@ -57,7 +57,7 @@ constexpr Row rows[] = {
     {Op::fatanh, Takes::no_double, {unit}},
     {Op::fradians, Takes::no_double, {moderate}},
     {Op::fdegrees, Takes::no_double, {moderate}},
-    {Op::fmix, Takes::any_float, {moderate, moderate, fraction}},
+    {Op::fmix, Takes::any_float, {moderate, moderate, zero_to_one}},
     {Op::fsmoothstep, Takes::any_float, {negative, positive, moderate}},
     {Op::flength, Takes::vector, {positive}},
     {Op::fdistance, Takes::vector, {positive, negative}},
@@ -65,7 +65,7 @@ constexpr Row rows[] = {
     {Op::fcross, Takes::three_components, {moderate, moderate}},
     {Op::ffaceforward, Takes::vector, {moderate, moderate, moderate}},
     {Op::freflect, Takes::vector, {moderate, unit}},
-    {Op::frefract, Takes::vector, {unit, unit, fraction}},
+    {Op::frefract, Takes::vector, {unit, unit, zero_to_one}},
 };
 
 // Outside its domain a built-in gives a NaN or is free, so a few domains serve them all.
@@ -84,7 +84,7 @@ bool built_in_call(Context& c) {
   std::vector<ir::Src> arguments;
   for (const char letter : call.signature.substr(2)) {
     types.push_back(type_of(letter));
-    const Domain domain = c.random.pick({moderate, positive, unit, fraction, any_sign});
+    const Domain domain = c.random.pick({moderate, positive, unit, zero_to_one, any_sign});
     arguments.emplace_back(letter == 'f' ? operand_within(c, type, domain)
                                          : c.b().constant(types.back(), c.random.between(0, 12) - 4U));
   }

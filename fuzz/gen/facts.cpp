@@ -20,7 +20,7 @@ uint64_t units_at(const Facts& small, unsigned scale) {
 
 uint64_t integer_bound(Op op, unsigned bits, const OperandFacts& operands, std::optional<uint64_t> constant) {
   const uint64_t a = operands[0].max, b = operands[1].max;
-  const bool positive = a < sign_bit(bits) && b < sign_bit(bits);
+  const bool are_positive = a < sign_bit(bits) && b < sign_bit(bits);
   const uint64_t count = constant.value_or(0) & (bits - 1);
   switch (op) {
     case Op::select: return std::max(b, operands[2].max);
@@ -30,7 +30,7 @@ uint64_t integer_bound(Op op, unsigned bits, const OperandFacts& operands, std::
     case Op::umin: return std::min(a, b);
     case Op::umax: return std::max(a, b);
     case Op::imin:
-    case Op::imax: return positive ? std::max(a, b) : unbounded;
+    case Op::imax: return are_positive ? std::max(a, b) : unbounded;
     case Op::ior:
     case Op::ixor: return low_mask(static_cast<unsigned>(std::bit_width(a | b)));
     case Op::udiv: return a / std::max<uint64_t>(constant.value_or(1), 1);

@@ -126,7 +126,7 @@ Value to_integer(Context& c, Op op, Value number, Type to) {
   return op == Op::f2u && facts.small ? c.know(id, at_most(whole_bound(facts))) : id;
 }
 
-void guard(Context& c, Op op, Arguments& arguments) {
+void guard_floats(Context& c, Op op, Arguments& arguments) {
   if (op == Op::fldexp) arguments[1] = at_most(c, arguments[1], 3);
   if (op != Op::fclamp) return;
   const ir::Instr low = c.fn()[arguments[1]], high = c.fn()[arguments[2]];
@@ -162,7 +162,7 @@ Value apply_to_floats(Context& c, Op op, Arguments arguments, Type to) {
   const bool strict = may_be_strict(c, op) && !(exact && c.has(Feature::relaxed_floats) && c.random.percent(70));
   if (!strict) {
     while (!is_exact_when_relaxed(c, op, arguments, bits)) shrink_operand(c, op, arguments, bits);
-    guard(c, op, arguments);
+    guard_floats(c, op, arguments);
   }
   if (strict && to.bits == 16 && (op == Op::i2f || op == Op::u2f) && c.profile.rules == Rules::vulkan) {
     arguments[0] = within_halves(c, op, arguments[0]);

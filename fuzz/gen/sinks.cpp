@@ -11,7 +11,7 @@ namespace {
 constexpr uint32_t ample_output_bytes = 160;  // For each invocation. Every stage's run compares them all.
 
 // Multiplying one side by a constant keeps equal errors in both sides from cancelling.
-Value mixed(Context& c, Value a, Value b) {
+Value mix_into(Context& c, Value a, Value b) {
   if (c.random.percent(35)) a = apply_constant(c, Op::imul, a, c.random.pick({3, 5, 31, 33, 0x01000193}));
   return apply(c, c.random.pick({Op::iadd, Op::iadd, Op::ixor, Op::isub}), {a, b});
 }
@@ -55,7 +55,7 @@ Value digest(Context& c, Value value) {
   Value result = Value::none;
   for (uint32_t i = 0; i < c.module.types.length(type); ++i) {
     const Value part = type.is_aggregate() ? digest(c, extract(c, value, i)) : component(c, words, i);
-    result = i == 0 ? part : mixed(c, result, part);
+    result = i == 0 ? part : mix_into(c, result, part);
   }
   return result;
 }
@@ -63,7 +63,7 @@ Value digest(Context& c, Value value) {
 void observe(Context& c, Value value) {
   if (prefers_output(c, c.type(value))) return output(c, value);
   const Value word = digest(c, value);
-  write(c, c.frame->checksum, mixed(c, read(c, c.frame->checksum), word));
+  write(c, c.frame->checksum, mix_into(c, read(c, c.frame->checksum), word));
 }
 
 Nested::Nested(Context& c)

@@ -20,7 +20,7 @@ constexpr uint32_t in(Each... theme) {
   return ((1U << static_cast<unsigned>(theme)) | ...);
 }
 
-struct Row {
+struct StatementRow {
   Statement* build;
   Feature feature;
   Sort sort;
@@ -31,7 +31,7 @@ struct Row {
 using enum Theme;
 constexpr uint32_t algebra = in(integers, floats, folding), any_theme = ~0U;
 
-constexpr Row rows[] = {
+constexpr StatementRow statement_rows[] = {
     {compute, always, Sort::pure, 7, in(folding)},
     {recompute, always, Sort::pure, 3, in(integers, floats)},
     {declare, always, Sort::pure, 1, in(propagation)},
@@ -100,11 +100,11 @@ bool is_allowed(const Context& c, Sort sort, uint32_t room) {
 }  // namespace
 
 void draw_statement_menu(Context& c) {
-  for (size_t i = 0; i < std::size(rows); ++i) {
-    if (rows[i].feature != always && !c.has(rows[i].feature)) continue;
+  for (size_t i = 0; i < std::size(statement_rows); ++i) {
+    if (statement_rows[i].feature != always && !c.has(statement_rows[i].feature)) continue;
     size_t factor = c.random.pick({1, 1, 2, 3});
     if (c.profile.theme != mixed) {
-      const bool is_favoured = (rows[i].themes & in(c.profile.theme)) != 0;
+      const bool is_favoured = (statement_rows[i].themes & in(c.profile.theme)) != 0;
       // Half of the other rows are left out. The first one stays, because it never fails to make a statement.
       const bool stays = i == 0 || factor == 1;
       if (is_favoured) {
@@ -113,7 +113,7 @@ void draw_statement_menu(Context& c) {
         factor = stays ? 1 : 0;
       }
     }
-    c.statement_menu.insert(c.statement_menu.end(), rows[i].weight * factor, static_cast<uint8_t>(i));
+    c.statement_menu.insert(c.statement_menu.end(), statement_rows[i].weight * factor, static_cast<uint8_t>(i));
   }
 }
 
@@ -122,7 +122,7 @@ void statements(Context& c, uint32_t size) {
   if (const std::optional<Object> focus = c.scope().focus; focus && c.random.percent(odds::memory::focus_accessed))
     access(c, *focus);
   for (bool any = false; !any || c.size() < end;) {
-    const Row& row = rows[c.random.pick(c.statement_menu)];
+    const StatementRow& row = statement_rows[c.random.pick(c.statement_menu)];
     const uint32_t room = end - std::min(end, c.size());
     if (is_allowed(c, row.sort, room) && row.build(c, room)) any = true;
   }

@@ -299,7 +299,7 @@ bool keep_one_arm(const Site& site) {
   return true;
 }
 
-constexpr Change table[] = {
+constexpr Change flow_table[] = {
     {"add_dead_block", Effect::keeps_meaning, 14, add_dead_block},
     {"wrap_in_if", Effect::keeps_meaning, 6, wrap_in_if},
     {"wrap_in_loop", Effect::keeps_meaning, 10, wrap_in_loop},
@@ -316,6 +316,6 @@ constexpr Change table[] = {
 
 }  // namespace
 
-std::span<const Change> flow_changes() { return table; }
+std::span<const Change> flow_changes() { return flow_table; }
 
 }  // namespace lockstep::mutate

@@ -177,7 +177,7 @@ bool change_inputs(const Site& site) {
   return true;
 }
 
-constexpr Change table[] = {
+constexpr Change free_table[] = {
     {"change_opcode", Effect::changes_code, 14, change_opcode},
     {"change_operand", Effect::changes_code, 12, change_operand},
     {"change_constant", Effect::changes_code, 12, change_constant},
@@ -189,6 +189,6 @@ constexpr Change table[] = {
 
 }  // namespace
 
-std::span<const Change> free_changes() { return table; }
+std::span<const Change> free_changes() { return free_table; }
 
 }  // namespace lockstep::mutate

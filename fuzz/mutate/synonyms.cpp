@@ -221,7 +221,7 @@ bool outline(const Site& site) {
   return true;
 }
 
-constexpr Change table[] = {
+constexpr Change synonym_table[] = {
     {"apply_identity", Effect::keeps_meaning, 12, replace_operand<by_identity, is_discrete>},
     {"choose_opaquely", Effect::keeps_meaning, 6, replace_operand<by_choice, is_number>},
     {"pass_through_variable", Effect::keeps_meaning, 7, replace_operand<by_variable, is_number>},
@@ -236,6 +236,6 @@ constexpr Change table[] = {
 
 }  // namespace
 
-std::span<const Change> synonym_changes() { return table; }
+std::span<const Change> synonym_changes() { return synonym_table; }
 
 }  // namespace lockstep::mutate

@@ -13,7 +13,7 @@ using enum Shape;
 using enum Edges;
 
 constexpr Real pi = std::numbers::pi_v<Real>;
-constexpr Ulps exact{}, unbounded{Ulps::unbounded, Ulps::unbounded, Ulps::unbounded};
+constexpr Ulps exact{}, no_bound{Ulps::unbounded, Ulps::unbounded, Ulps::unbounded};
 constexpr Ulps singles(float ulps) { return {Ulps::unbounded, ulps, Ulps::unbounded}; }
 
 bool is_modest_angle(const OpenclArguments& a) { return std::fabs(a.x()) <= 65536; }
@@ -29,7 +29,7 @@ Real log_gamma(const OpenclArguments& a) {
 // The columns: name, real result, ulps for halves, floats and doubles, shape, edges, domain, absolute tolerance,
 // whether it is geometric, and ulps for each component.
 // clang-format off
-constexpr OpenclBound table[] = {
+constexpr OpenclBound opencl_table[] = {
     // Division and square roots, which are operations of the IR.
     {"divide",           opencl::divide,                       {1, 2.5, 0}, by_divisor},
     {"sqrt",             opencl::root,                         {1.5, 3, 0}, monotonic},
@@ -74,8 +74,8 @@ constexpr OpenclBound table[] = {
     {"pown",             VALUE(std::pow(a.x(), a.y())),        {4, 16, 16}, each_side, all},
     {"powr",             opencl::powr,                         {4, 16, 16}, positive, all},
     {"rootn",            opencl::rootn,                        {4, 16, 16}, each_side},
-    {"lgamma",           VALUE(log_gamma(a)),                  unbounded},
-    {"lgamma_r",         VALUE(log_gamma(a)),                  unbounded},
+    {"lgamma",           VALUE(log_gamma(a)),                  no_bound},
+    {"lgamma_r",         VALUE(log_gamma(a)),                  no_bound},
 
     {"lgamma_r_sign",    opencl::gamma_sign,                   exact, rough, poles,
                          DOMAIN(a.x() > 0 || std::isfinite(a.x()))},
@@ -147,20 +147,20 @@ constexpr OpenclBound table[] = {
     {"half_sqrt",        opencl::root,                         singles(8192), monotonic},
     {"half_tan",         VALUE(std::tan(a.x())),               singles(8192), rough, poles, is_modest_angle},
 
-    {"native_cos",       VALUE(std::cos(a.x())),               unbounded},
-    {"native_divide",    opencl::divide,                       unbounded},
-    {"native_exp",       VALUE(std::exp(a.x())),               unbounded},
-    {"native_exp2",      VALUE(std::exp2(a.x())),              unbounded},
-    {"native_exp10",     VALUE(std::pow(10.0L, a.x())),        unbounded},
-    {"native_log",       VALUE(std::log(a.x())),               unbounded},
-    {"native_log2",      VALUE(std::log2(a.x())),              unbounded},
-    {"native_log10",     VALUE(std::log10(a.x())),             unbounded},
-    {"native_powr",      opencl::powr,                         unbounded},
-    {"native_recip",     VALUE(1 / a.x()),                     unbounded},
-    {"native_rsqrt",     VALUE(1 / std::sqrt(a.x())),          unbounded},
-    {"native_sin",       VALUE(std::sin(a.x())),               unbounded},
-    {"native_sqrt",      opencl::root,                         unbounded},
-    {"native_tan",       VALUE(std::tan(a.x())),               unbounded},
+    {"native_cos",       VALUE(std::cos(a.x())),               no_bound},
+    {"native_divide",    opencl::divide,                       no_bound},
+    {"native_exp",       VALUE(std::exp(a.x())),               no_bound},
+    {"native_exp2",      VALUE(std::exp2(a.x())),              no_bound},
+    {"native_exp10",     VALUE(std::pow(10.0L, a.x())),        no_bound},
+    {"native_log",       VALUE(std::log(a.x())),               no_bound},
+    {"native_log2",      VALUE(std::log2(a.x())),              no_bound},
+    {"native_log10",     VALUE(std::log10(a.x())),             no_bound},
+    {"native_powr",      opencl::powr,                         no_bound},
+    {"native_recip",     VALUE(1 / a.x()),                     no_bound},
+    {"native_rsqrt",     VALUE(1 / std::sqrt(a.x())),          no_bound},
+    {"native_sin",       VALUE(std::sin(a.x())),               no_bound},
+    {"native_sqrt",      opencl::root,                         no_bound},
+    {"native_tan",       VALUE(std::tan(a.x())),               no_bound},
 };
 // clang-format on
 
@@ -169,11 +169,11 @@ constexpr OpenclBound table[] = {
 
 }  // namespace
 
-std::span<const OpenclBound> opencl_bounds() { return table; }
+std::span<const OpenclBound> opencl_bounds() { return opencl_table; }
 
 const OpenclBound* opencl_bound(std::string_view name) {
-  const auto* found = std::ranges::find(table, name, &OpenclBound::name);
-  return found == std::end(table) ? nullptr : found;
+  const auto* found = std::ranges::find(opencl_table, name, &OpenclBound::name);
+  return found == std::end(opencl_table) ? nullptr : found;
 }
 
 }  // namespace lockstep::interpreter

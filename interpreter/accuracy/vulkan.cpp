@@ -11,7 +11,7 @@ using ir::Op;
 constexpr bool yes = true, no = false;
 
 // clang-format off
-constexpr VulkanBound table[] = {
+constexpr VulkanBound vulkan_table[] = {
     // operation              accuracy  specials denormals  half        single
     {Op::fneg,                correct,    yes, yes},
     {Op::fadd,                rounded,    yes, yes},
@@ -111,13 +111,13 @@ constexpr VulkanBound table[] = {
 
 constexpr auto by_op = [] {
   std::array<const VulkanBound*, ir::op_count> rows{};
-  for (const VulkanBound& row : table) rows[static_cast<size_t>(row.op)] = &row;
+  for (const VulkanBound& row : vulkan_table) rows[static_cast<size_t>(row.op)] = &row;
   return rows;
 }();
 
 }  // namespace
 
-std::span<const VulkanBound> vulkan_bounds() { return table; }
+std::span<const VulkanBound> vulkan_bounds() { return vulkan_table; }
 const VulkanBound* vulkan_bound(Op op) { return by_op[static_cast<size_t>(op)]; }
 
 }  // namespace lockstep::interpreter

@@ -3,8 +3,8 @@
 namespace lockstep::graphics {
 namespace {
 
-constexpr double least_precision = 1.0 / 16;  // Of a position within a texel, and of a level of detail.
-constexpr double farthest = 1 << 24, least_lod = -64;
+constexpr double least_texel_precision = 1.0 / 16;  // Of a position within a texel, and of a level of detail.
+constexpr double farthest_texel = 1 << 24, least_lod = -64;
 
 using Point = std::array<double, 3>;  // In texels.
 
@@ -40,7 +40,7 @@ class TextureUnit {
     const Choice chosen = choice_for(lookup_.lod.real());
     Texel result = around(chosen.level, chosen.filter, [&](const Point& at) { return filter(chosen, at); });
     if (lookup_.lod.is_exact() && !is_loose_) return result;
-    const double slack = is_loose_ ? least_precision : 0;
+    const double slack = is_loose_ ? least_texel_precision : 0;
     const bool is_lost = lookup_.lod.is_lost();
     const Choice first = choice_for(is_lost ? -HUGE_VAL : lookup_.lod.least() - slack);
     const Choice last = choice_for(is_lost ? HUGE_VAL : lookup_.lod.most() + slack);
@@ -84,7 +84,7 @@ class TextureUnit {
 
   double in_texels(double coordinate, unsigned axis, uint32_t level) const {
     const double scaled = sampler_.unnormalized ? coordinate : coordinate * image_.size(level)[axis];
-    return std::isnan(scaled) ? 0 : std::clamp(scaled, -farthest, farthest) + lookup_.offsets[axis];
+    return std::isnan(scaled) ? 0 : std::clamp(scaled, -farthest_texel, farthest_texel) + lookup_.offsets[axis];
   }
 
   // What `look` gives at the coordinate, joined with what it gives wherever else a device may take that to be. Filters
@@ -98,7 +98,7 @@ class TextureUnit {
       const Known& given = lookup_.coordinate[axis];
       at[axis] = in_texels(given.real(), axis, level);
       if (!image_.ledger) continue;
-      const double slack = is_loose_ ? least_precision + std::fabs(at[axis]) * 0x1p-20 : 0;
+      const double slack = is_loose_ ? least_texel_precision + std::fabs(at[axis]) * 0x1p-20 : 0;
       const double low = in_texels(given.least(), axis, level) - slack,
                    high = in_texels(given.most(), axis, level) + slack;
       others[axis] = {low, high, how == Filter::linear ? std::clamp(std::floor(high - 0.5) + 0.5, low, high) : low};

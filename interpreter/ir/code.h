@@ -126,6 +126,10 @@ struct Code {
   std::string describe(uint32_t step) const;  // "line 12 (store %3, %7)"
 };
 
+inline bool is_access(const Step& step) {
+  return step.action == Action::load || step.action == Action::store || step.action == Action::atomic;
+}
+
 // The module must hold no macros, and must outlive the code. An `observed` run also has a step where a float becomes
 // bits, and none for the result of an atomic that nothing uses.
 Code decode(const ir::Module& module, const Launch& launch, const Memory& memory, bool observed);

@@ -11,10 +11,6 @@ namespace {
 
 using graphics::Usage;
 
-bool is_access(const Step& step) {
-  return step.action == Action::load || step.action == Action::store || step.action == Action::atomic;
-}
-
 const ir::Function& function_of(const Machine& machine, const Origin& origin) {
   return machine.code().module->functions[origin.function];
 }

@@ -9,10 +9,6 @@
 namespace lockstep::interpreter {
 namespace {
 
-bool is_access(const Step& step) {
-  return step.action == Action::load || step.action == Action::store || step.action == Action::atomic;
-}
-
 bool is_atomic(const Step& step) { return step.action == Action::atomic || (step.flags & ir::Flag::atomic) != 0; }
 
 }  // namespace

@@ -122,22 +122,23 @@ spirv::Binary spirv_of_failed_stage(const Failure& failure) {
 
 void add_listings(const Failure& failure, Verdict& verdict) {
   const Program& program = failure.test.programs[failure.program];
-  const bool is_listed = !verdict.after.empty();  // By the target, more closely than its stages can.
+  const bool is_listed = !verdict.explanation.after.empty();  // By the target, more closely than its stages can.
   if (!is_listed) {
-    verdict.before = failure.target.is_outside() ? spirv::disassemble(program.spirv.words) : ir::print(program.module);
+    verdict.explanation.before =
+        failure.target.is_outside() ? spirv::disassemble(program.spirv.words) : ir::print(program.module);
   }
   ir::Module input = *ReferenceModules(failure.test).all()[failure.program];
   revisit(failure, [&](uint32_t index, std::string_view name, const Stage& stage) {
-    verdict.stage_names.emplace_back(name);
+    verdict.explanation.stage_names.emplace_back(name);
     if (is_listed) return true;
-    if (index + 1 == failure.stage) verdict.before = stage.listing();
+    if (index + 1 == failure.stage) verdict.explanation.before = stage.listing();
     if (index + 1 == failure.stage && stage.module()) input = *stage.module();
     if (index < failure.stage) return true;
-    verdict.after = stage.listing();
-    verdict.first_wrong_value = first_wrong_value(failure, input, stage, verdict);
+    verdict.explanation.after = stage.listing();
+    verdict.explanation.first_wrong_value = first_wrong_value(failure, input, stage, verdict);
     return true;
   });
-  if (verdict.stage_names.size() <= failure.stage) verdict.stage_names.push_back(verdict.blame);
+  if (verdict.explanation.stage_names.size() <= failure.stage) verdict.explanation.stage_names.push_back(verdict.blame);
 }
 
 }  // namespace lockstep

@@ -52,7 +52,7 @@ Verdict diagnose(const Ruling& ruling, Examiner& examiner, const CheckOptions& o
   Failure failure{*ruling.place, found.run};
   Verdict verdict = found.verdict;
   if (options.explain && found.reference) {
-    verdict.attachments = pictures_of(failure.test, *found.reference, found.buffers, found.mismatches);
+    verdict.explanation.attachments = pictures_of(failure.test, *found.reference, found.buffers, found.mismatches);
   }
   if (failure.target.is_outside() && !options.judges.empty()) add_second_opinions(failure, options.judges, verdict);
 

@@ -158,9 +158,11 @@ std::string in_machine_code(const Failure& failure, const Stage& stage, const st
 std::string first_wrong_value(const Failure& failure, const ir::Module& input, const Stage& stage,
                               const Verdict& verdict) {
   if (!failure.run.script) return "";
-  if (!failure.run.mismatch) return line_quoted_in(verdict.message, verdict.after);  // It says where the run stopped.
-  if (!stage.module()) return in_machine_code(failure, stage, verdict.after);
-  return stage.spirv() ? in_spirv(failure, input, stage, verdict.after) : in_ir(failure, input, *stage.module());
+  if (!failure.run.mismatch)
+    return line_quoted_in(verdict.message, verdict.explanation.after);  // It says where the run stopped.
+  if (!stage.module()) return in_machine_code(failure, stage, verdict.explanation.after);
+  return stage.spirv() ? in_spirv(failure, input, stage, verdict.explanation.after)
+                       : in_ir(failure, input, *stage.module());
 }
 
 }  // namespace lockstep

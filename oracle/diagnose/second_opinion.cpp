@@ -40,7 +40,8 @@ void add_second_opinions(const Failure& failure, std::span<const Target* const> 
   const spirv::Binary output = spirv_of_failed_stage(failure);
   for (const Target* judge : judges) {
     if (device_of(*judge) == device_of(failure.target)) continue;
-    verdict.opinions.push_back(fmt::format("{} {}", device_of(*judge), opinion_of(*judge, failure, output)));
+    verdict.explanation.opinions.push_back(
+        fmt::format("{} {}", device_of(*judge), opinion_of(*judge, failure, output)));
   }
 }
 

@@ -18,7 +18,7 @@ bool is_zero(const Bytes& bytes) {
 }
 
 // Amber wants a decimal point in a float, and takes no exponent.
-std::string real_text(double value) {
+std::string amber_float_text(double value) {
   std::string text = fmt::format("{}", value);
   if (text.find('e') != std::string::npos) text = fmt::format("{:.60f}", value);
   return text.find('.') == std::string::npos ? text + ".0" : text;
@@ -26,7 +26,7 @@ std::string real_text(double value) {
 
 std::string value_text(const Field& field) {
   const auto* real = std::get_if<float*>(&field.place);
-  return real ? real_text(**real) : field.text();
+  return real ? amber_float_text(**real) : field.text();
 }
 
 template <class State>
@@ -114,7 +114,7 @@ std::string AmberGraphics::declaration(uint32_t buffer, const std::string& name)
   for (size_t i = 0; i * type.scalar_bytes() < bytes.size(); ++i) {
     const uint64_t bits = read_bytes(&bytes[i * type.scalar_bytes()], type.scalar_bytes());
     text += i % 8 == 0 ? "\n  " : " ";
-    text += type.is_float()                                      ? real_text(ir::to_double(bits, type.scalar.bits))
+    text += type.is_float() ? amber_float_text(ir::to_double(bits, type.scalar.bits))
             : type.scalar.kind == NumberFormat::Kind::signed_int ? std::to_string(sign_extend(bits, type.scalar.bits))
                                                                  : std::to_string(bits);
   }
@@ -169,9 +169,9 @@ std::string AmberGraphics::bind_lines(const std::vector<Binding>& bindings,
 std::string AmberGraphics::state_lines(const graphics::DrawState& state) {
   std::string text = fmt::format("  FRAMEBUFFER_SIZE {} {}\n", state.width, state.height);
   if (const graphics::Viewport& port = state.viewport; port != graphics::Viewport()) {
-    text += fmt::format("  VIEWPORT {} {} SIZE {} {} MIN_DEPTH {} MAX_DEPTH {}\n", real_text(port.x), real_text(port.y),
-                        real_text(port.width), real_text(port.height), real_text(port.min_depth),
-                        real_text(port.max_depth));
+    text += fmt::format("  VIEWPORT {} {} SIZE {} {} MIN_DEPTH {} MAX_DEPTH {}\n", amber_float_text(port.x),
+                        amber_float_text(port.y), amber_float_text(port.width), amber_float_text(port.height),
+                        amber_float_text(port.min_depth), amber_float_text(port.max_depth));
   }
   if (state.depth != graphics::Depth()) text += block("DEPTH", state.depth);
   if (state.stencil[0].tests)

@@ -128,7 +128,7 @@ Fields fields_of(Blend& blend) {
 
 Fields fields_of(View& view) {
   Words names(256);
-  for (size_t i = 0; i < names.size(); ++i) names[i] = format_of(static_cast<uint8_t>(i)).name;
+  for (size_t i = 0; i < names.size(); ++i) names[i] = graphics::format_of(static_cast<uint8_t>(i)).name;
   return {choice("usage", view.usage, {usages.begin(), usages.end()}),
           choice("format", view.format, std::move(names)),
           choice("dimensions", view.dimensions, {"0", "1", "2", "3"}),

@@ -83,9 +83,11 @@ TEST(SecondOpinion, ADeviceConfirmsAWrongResultButNeverJudgesItself) {
   const CheckOptions options{.judges = {lavapipe.get()}};
   const Verdict verdict =
       check(load_test(known_bug("opt-negate-udiv")).or_throw(), *make_target("spirv-opt:-O").or_throw(), options);
-  ASSERT_EQ(verdict.opinions.size(), 1U);
-  EXPECT_NE(verdict.opinions[0].find("and the compiler's output does not"), std::string::npos) << verdict.opinions[0];
-  EXPECT_TRUE(check(load_test(known_bug("lvp-loop-exit-value")).or_throw(), *lavapipe, options).opinions.empty());
+  ASSERT_EQ(verdict.explanation.opinions.size(), 1U);
+  EXPECT_NE(verdict.explanation.opinions[0].find("and the compiler's output does not"), std::string::npos)
+      << verdict.explanation.opinions[0];
+  EXPECT_TRUE(
+      check(load_test(known_bug("lvp-loop-exit-value")).or_throw(), *lavapipe, options).explanation.opinions.empty());
 }
 
 // Each liberty must change a result that the ieee rules fix, or it would test nothing.

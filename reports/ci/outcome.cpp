@@ -34,7 +34,7 @@ std::string GateCase::details() const {
   };
   add("", verdict.message);
   if (!reason.empty()) add("", brief());
-  for (const std::string& opinion : verdict.opinions) add("second opinion: ", opinion);
+  for (const std::string& opinion : verdict.explanation.opinions) add("second opinion: ", opinion);
   add("replay: ", replay);
   add("finding: ", folder);
   return text;

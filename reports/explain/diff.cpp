@@ -187,11 +187,11 @@ std::string StageCode::text() const {
 }
 
 StageCode stage_code(const Verdict& finding, size_t context_lines) {
-  Lines before = lines_of(finding.before), after = lines_of(finding.after);
+  Lines before = lines_of(finding.explanation.before), after = lines_of(finding.explanation.after);
   for (Lines* lines : {&before, &after}) {  // Every new id changes this line of SPIR-V's header.
     std::erase_if(*lines, [](const std::string& line) { return line.starts_with("; Bound: "); });
   }
-  const size_t wrong = position_of(finding.first_wrong_value, after);
+  const size_t wrong = position_of(finding.explanation.first_wrong_value, after);
   if (!before.empty() && !after.empty()) {
     StageCode diff = diff_of(before, after, context_lines, wrong);
     const auto is_change = [](const CodeLine& line) { return line.mark == '+' || line.mark == '-'; };

@@ -132,7 +132,7 @@ Draft draft_for(const StoredFinding& finding) {
   if (!recipe.commands.empty()) {
     files.push_back({"reproduce.sh", "#!/bin/sh\nset -eu\ncd \"$(dirname \"$0\")\"\n" + recipe.commands});
   }
-  for (const Attachment& file : witness.verdict.attachments) {
+  for (const Attachment& file : witness.verdict.explanation.attachments) {
     files.push_back({std::string(attachment_prefix) + file.name, file.text});
   }
 

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "oracle/formats/parts.h"
+#include "oracle/target_kind.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -141,7 +142,7 @@ Result<Baseline> read_baseline(const std::string& path, std::string_view target)
     }
     const Fields fields(json, path, {"format", "target", "tool", "known"});
     Baseline baseline{path, fields.required_text("target"), fields.text("tool")};
-    if (const std::string_view name = target.substr(0, target.find(':')); baseline.target != name) {
+    if (const std::string_view name = name_in_spec(target); baseline.target != name) {
       fields.fail(fmt::format("this baseline is for the target '{}', not '{}'", baseline.target, name));
     }
     for (const Json& entry : fields.list("known")) {

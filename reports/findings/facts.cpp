@@ -31,7 +31,7 @@ std::vector<Fact> facts_about(const Finding& finding, const Provenance& provenan
   Fact plants{provenance.plants.size() == 1 ? "Planted bug" : "Planted bugs"};
   for (const std::string& plant : provenance.plants) plants.value += (plants.value.empty() ? "" : ", ") + plant;
   facts.push_back(std::move(plants));
-  for (const std::string& opinion : verdict.opinions) facts.push_back({"Second opinion", opinion});
+  for (const std::string& opinion : verdict.explanation.opinions) facts.push_back({"Second opinion", opinion});
   for (const Verdict& other : finding.steering.behind) facts.push_back({"Hidden behind", title_of(other)});
   facts.insert(facts.end(), {{"Found by", origin_of(finding, provenance)},
                              {"Made from", finding.witness.made_from},

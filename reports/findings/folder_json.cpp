@@ -97,7 +97,7 @@ void layout(Fields& f, FindingFile& file) {
   Verdict& v = w.verdict;
   f.field("id", finding.id);
   layout(f, v);
-  f.field("opinions", v.opinions);
+  f.field("opinions", v.explanation.opinions);
   layout(f, finding.provenance);
   f.field("test", w.test);
   f.field("hits", finding.hits);
@@ -119,8 +119,8 @@ void layout(Fields& f, FindingFile& file) {
   f.added("wrong_words", v.wrong_words);
   f.added("warnings", v.warnings);
   f.added("stages", v.stages);
-  f.added("stage_names", v.stage_names);
-  f.added("first_wrong_value", v.first_wrong_value);
+  f.added("stage_names", v.explanation.stage_names);
+  f.added("first_wrong_value", v.explanation.first_wrong_value);
   f.added("before", file.files.before);
   f.added("after", file.files.after);
   f.added("attachments", file.files.attachments);
@@ -355,10 +355,11 @@ void read_texts(FindingFile& file, const std::function<std::string(const std::st
   Witness& witness = file.finding.witness;
   test(file.files.reproducer, "reproducer.", witness.reproducer);
   test(file.files.original, "original.", witness.original);
-  witness.verdict.before = text(file.files.before, "before.");
-  witness.verdict.after = text(file.files.after, "after.");
+  witness.verdict.explanation.before = text(file.files.before, "before.");
+  witness.verdict.explanation.after = text(file.files.after, "after.");
   for (const std::string& name : file.files.attachments) {
-    witness.verdict.attachments.push_back({file_name_part(name, "."), text(attachment_file(name), attachment_prefix)});
+    witness.verdict.explanation.attachments.push_back(
+        {file_name_part(name, "."), text(attachment_file(name), attachment_prefix)});
   }
 }
 
@@ -382,8 +383,9 @@ std::vector<Attachment> finding_files(const Finding& finding, const Provenance& 
   const Witness& witness = finding.witness;
   FileNames names{add("reproducer" + witness.reproducer.extension, witness.reproducer.text),
                   add("original" + witness.original.extension, witness.original.text),
-                  add("before.txt", witness.verdict.before), add("after.txt", witness.verdict.after)};
-  for (const Attachment& attachment : witness.verdict.attachments) {
+                  add("before.txt", witness.verdict.explanation.before),
+                  add("after.txt", witness.verdict.explanation.after)};
+  for (const Attachment& attachment : witness.verdict.explanation.attachments) {
     if (add(attachment_file(attachment.name), attachment.text)) names.attachments.push_back(attachment.name);
   }
   add(std::string(finding_file), dumped(written(finding_format, FindingFile{{finding, provenance}, names}), 2));

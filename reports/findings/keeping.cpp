@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "oracle/target_kind.h"
 #include "reports/findings/facts.h"
 #include "reports/findings/folder_files.h"
 #include "reports/findings/paths.h"
@@ -36,7 +37,7 @@ Result<std::string> keep_test(const Finding& finding, const std::string& folder,
 
 Result<Baseline> open_baseline(const std::string& path, std::string_view target) {
   if (path_exists(path)) return read_baseline(path, target);
-  return Baseline{path, std::string(target.substr(0, target.find(':')))};
+  return Baseline{path, std::string(name_in_spec(target))};
 }
 
 std::string tests_folder(const Baseline& baseline) {

@@ -121,7 +121,7 @@ std::string family_id(const Provenance& p) {
                                      name_of(p.rules), p.timeout, p.reduce, p.corpus, p.lockstep, p.build);
   for (const std::string& plant : plants) identity += "plant " + plant + '\n';
   for (const std::string& cause : p.avoided) identity += "avoid " + cause + '\n';
-  return file_name_part(p.target.substr(0, p.target.find(':'))) + '-' + text_hash(identity).substr(0, 10);
+  return file_name_part(name_in_spec(p.target)) + '-' + text_hash(identity).substr(0, 10);
 }
 
 std::string campaign_id(const Provenance& provenance) {

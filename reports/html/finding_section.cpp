@@ -58,7 +58,7 @@ std::string shortened(const std::string& text) {
 }
 
 void add_stages(const Verdict& verdict, View& view) {
-  const std::vector<std::string>& names = verdict.stage_names;
+  const std::vector<std::string>& names = verdict.explanation.stage_names;
   if (names.empty()) return;
   view.add("stages", {{"name", "reference"}, {"state", "passed"}});
   // A pass may run several times, and the list ends with the run that is blamed.
@@ -141,7 +141,7 @@ void add_files(const Witness& witness, const Study& study, View& view) {
   } else {
     view.add("files", {{"name", "reproducer" + witness.reproducer.extension}, {"text", text}});
   }
-  for (const Attachment& file : witness.verdict.attachments) {
+  for (const Attachment& file : witness.verdict.explanation.attachments) {
     if (!file.name.ends_with(".svg")) {
       view.add("files", {{"name", file.name}, {"text", shortened(file.text)}});
       continue;

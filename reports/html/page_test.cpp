@@ -96,11 +96,11 @@ RUN p 1 1 1
                         .rule = "negation flips the sign",
                         .words = {{"data", 4, 4, "0xbff80000", 0x3ff80000}},
                         .wrong_words = 1,
-                        .stage_names = {"read_spirv", "lower_doubles", "opt_cse", "lower_doubles"},
-                        .opinions = {"a driver agrees"},
-                        .before = "%0 = load\n%1 = fneg %0\nstore %1\n",
-                        .after = "%0 = load\n%1 = bitcast %0\n%2 = iand %1, 1\nstore %2\n",
-                        .first_wrong_value = "%2 = iand %1, 1"};
+                        .explanation = {.stage_names = {"read_spirv", "lower_doubles", "opt_cse", "lower_doubles"},
+                                        .opinions = {"a driver agrees"},
+                                        .before = "%0 = load\n%1 = fneg %0\nstore %1\n",
+                                        .after = "%0 = load\n%1 = bitcast %0\n%2 = iand %1, 1\nstore %2\n",
+                                        .first_wrong_value = "%2 = iand %1, 1"}};
   const Witness witness{7, verdict, Replay::confirmed, true, {".amber", write_amber(test).or_throw(), 3}};
   return {{.id = "f", .folder = "out/f", .hits = 12, .witness = witness}, {.target_description = "self", .seed = 5}};
 }
@@ -149,11 +149,12 @@ Visit visit_with_hostile_text() {
       std::string(200, 'w');
   StoredFinding finding = negated_double();
   Verdict& verdict = finding.witness.verdict;
-  verdict.attachments = {{hostile, hostile}};
-  finding.provenance.plants = verdict.stage_names = verdict.opinions = {hostile};
-  for (std::string* text : {&verdict.message, &verdict.blame, &verdict.rule, &verdict.rewrite, &verdict.after,
-                            &verdict.words[0].buffer, &verdict.words[0].expected, &finding.folder, &finding.known,
-                            &finding.provenance.target_description, &finding.provenance.tool}) {
+  verdict.explanation.attachments = {{hostile, hostile}};
+  finding.provenance.plants = verdict.explanation.stage_names = verdict.explanation.opinions = {hostile};
+  for (std::string* text :
+       {&verdict.message, &verdict.blame, &verdict.rule, &verdict.rewrite, &verdict.explanation.after,
+        &verdict.words[0].buffer, &verdict.words[0].expected, &finding.folder, &finding.known,
+        &finding.provenance.target_description, &finding.provenance.tool}) {
     *text = hostile;
   }
   finding.witness.reproducer.text += "# " + hostile + '\n';

@@ -53,7 +53,7 @@ std::string words_section(const Verdict& verdict) {
 
 std::string pictures_section(const Verdict& verdict) {
   std::string names, rule, pictures;
-  for (const Attachment& file : verdict.attachments) {
+  for (const Attachment& file : verdict.explanation.attachments) {
     if (!file.name.ends_with(".svg")) continue;
     const std::string name = file_name_part(file.name, ".");
     names += fmt::format("| {} ", markdown_text(name.substr(0, name.rfind('.'))));
@@ -64,11 +64,12 @@ std::string pictures_section(const Verdict& verdict) {
 }
 
 std::string stages_section(const Verdict& verdict) {
-  if (verdict.stage_names.empty()) return "";
+  if (verdict.explanation.stage_names.empty()) return "";
   std::string text = "\n## Stages\n\n";
-  for (size_t i = 0; i < verdict.stage_names.size(); ++i) {
-    const std::string name = markdown_text(verdict.stage_names[i]);
-    const bool blamed = i + 1 == verdict.stage_names.size() && verdict.stage_names[i] == verdict.blame;
+  for (size_t i = 0; i < verdict.explanation.stage_names.size(); ++i) {
+    const std::string name = markdown_text(verdict.explanation.stage_names[i]);
+    const bool blamed =
+        i + 1 == verdict.explanation.stage_names.size() && verdict.explanation.stage_names[i] == verdict.blame;
     text += blamed ? fmt::format("{}. **{}**: {}\n", i + 1, name, name_of(verdict.kind))
                    : fmt::format("{}. {}\n", i + 1, name);
   }

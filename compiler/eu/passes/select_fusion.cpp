@@ -11,7 +11,7 @@
 namespace lockstep::eu {
 namespace {
 
-constexpr uint32_t search_distance = 16;
+constexpr uint32_t fusion_distance = 16;
 
 bool fits_three_sources(const Operand& operand) {
   return is_register(operand) && size_of(operand) == 4 &&
@@ -41,7 +41,7 @@ bool flag_is_read_after(const MachineProgram& program, uint32_t at) {
 
 // The comparison whose flag the select at `at` alone reads, if the select could make it instead; or null.
 Inst* own_test(MachineProgram& program, uint32_t at) {
-  for (uint32_t i = at; i-- > 0 && at - i <= search_distance;) {
+  for (uint32_t i = at; i-- > 0 && at - i <= fusion_distance;) {
     Inst& earlier = program.code[i];
     if (is_control(earlier) || (state_read(earlier) & State::flag) != 0) return nullptr;
     if ((state_written(earlier) & State::flag) == 0) continue;
@@ -58,7 +58,7 @@ Inst* own_test(MachineProgram& program, uint32_t at) {
 Inst* own_clamp(MachineProgram& program, const AccessCounts& counts, uint32_t at) {
   const Inst& select = program.code[at];
   if (counts.reads[select.dst.number] != 1 || counts.writes[select.dst.number] != 1) return nullptr;
-  for (uint32_t i = at + 1; i < program.size() && i - at <= search_distance; ++i) {
+  for (uint32_t i = at + 1; i < program.size() && i - at <= fusion_distance; ++i) {
     Inst& later = program.code[i];
     if (is_clamp(later) && writes_register(select, later.src[0])) {
       return later.dst.type == Type::f && !later.src[0].has_modifier() ? &later : nullptr;

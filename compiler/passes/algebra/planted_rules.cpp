@@ -16,7 +16,7 @@ struct PlantedRule {
 constexpr std::string_view raw_counts_overflow = "uge(iadd(b, c), bits(a))";
 
 // clang-format off
-constexpr PlantedRule table[] = {
+constexpr PlantedRule planted_table[] = {
     {Bug::and_after_shift_64, rule("iand_top_byte", "t = ushr(a, 24); iand(t, 0xff)", "t")},
     {Bug::and_after_shift_64, rule("iand_top_byte", "t = ushr(a, 16); iand(t, 0xffff)", "t")},
     {Bug::shr_shl_mask_64,
@@ -39,7 +39,7 @@ constexpr PlantedRule table[] = {
 std::vector<Rule> rules_with(const Plants& plants) {
   std::vector<Rule> rules;
   for (const ParsedRule& right : algebraic_rule_set().rules()) {
-    for (const PlantedRule& wrong : table) {
+    for (const PlantedRule& wrong : planted_table) {
       if (plants.planted(wrong.bug) && wrong.rule.name == right.rule.name) rules.push_back(wrong.rule);
     }
     rules.push_back(right.rule);
@@ -51,7 +51,7 @@ std::vector<Rule> rules_with(const Plants& plants) {
 
 const RuleSet& algebraic_rule_set(const Plants& plants) {
   uint32_t rows = 0;
-  for (const PlantedRule& wrong : table) rows = rows << 1 | plants.planted(wrong.bug);
+  for (const PlantedRule& wrong : planted_table) rows = rows << 1 | plants.planted(wrong.bug);
   if (rows == 0) return algebraic_rule_set();
   thread_local uint32_t parsed_rows = 0;
   thread_local std::optional<RuleSet> parsed;

@@ -12,7 +12,7 @@ constexpr std::string_view count_is_zero = "ieq(iand(b, isub(bits(a), 1)), 0)";
 constexpr std::string_view mask_keeps_count = "ieq(iand(inot(c), isub(bits(a), 1)), 0)";
 
 // clang-format off
-constexpr Rule table[] = {
+constexpr Rule bit_table[] = {
     rule("iand_self", "iand(a, a)", "a"),
     rule("iand_zero", "iand(a, 0)", "0"),
     rule("iand_all_ones", "iand(a, -1)", "a"),
@@ -95,6 +95,6 @@ constexpr Rule table[] = {
 
 }  // namespace
 
-std::span<const Rule> bit_rules() { return table; }
+std::span<const Rule> bit_rules() { return bit_table; }
 
 }  // namespace lockstep::passes

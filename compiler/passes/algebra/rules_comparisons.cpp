@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view difference_is_exact = "d = fsub(c, b); iand(feq(fadd(d, b), c), feq(fsub(c, d), b))";
 
 // clang-format off
-constexpr Rule table[] = {
+constexpr Rule comparison_table[] = {
     rule("ieq_self", "ieq(a, a)", "true"),
     rule("ine_self", "ine(a, a)", "false"),
     rule("ilt_self", "ilt(a, a)", "false"),
@@ -95,6 +95,6 @@ constexpr Rule table[] = {
 
 }  // namespace
 
-std::span<const Rule> comparison_rules() { return table; }
+std::span<const Rule> comparison_rules() { return comparison_table; }
 
 }  // namespace lockstep::passes

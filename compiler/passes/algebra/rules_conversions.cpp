@@ -8,7 +8,7 @@ constexpr std::string_view t_is_wider = "ult(bits(a), bits(t))";
 constexpr std::string_view result_is_no_wider = "uge(bits(t), bits(it))";
 
 // clang-format off
-constexpr Rule table[] = {
+constexpr Rule conversion_table[] = {
     rule("u2u_u2u_widened", "t = u2u(a); u2u(t)", "u2u(a)").when(t_is_wider),
     rule("u2u_u2u_narrowed", "t = u2u(a); u2u(t)", "u2u(a)").when(result_is_no_wider),
     rule("i2i_i2i_widened", "t = i2i(a); i2i(t)", "i2i(a)").when(t_is_wider),
@@ -40,6 +40,6 @@ constexpr Rule table[] = {
 
 }  // namespace
 
-std::span<const Rule> conversion_rules() { return table; }
+std::span<const Rule> conversion_rules() { return conversion_table; }
 
 }  // namespace lockstep::passes

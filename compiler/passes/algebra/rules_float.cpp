@@ -11,7 +11,7 @@ constexpr std::string_view b_is_moderate = "iand(fge(fabs(b), 0x1p-14), fge(0x1p
 constexpr uint8_t specials_and_denormals = Fp::specials | Fp::denormals;
 
 // clang-format off
-constexpr Rule table[] = {
+constexpr Rule float_table[] = {
     // fneg and fabs are exact on NaNs too, so alone they never become arithmetic.
     rule("fneg_fneg", "fneg(fneg(a))", "a"),
     rule("fneg_multiple", "fneg(once(fmul(a, #b)))", "fmul(a, fneg(b))"),
@@ -93,6 +93,6 @@ constexpr Rule table[] = {
 
 }  // namespace
 
-std::span<const Rule> float_rules() { return table; }
+std::span<const Rule> float_rules() { return float_table; }
 
 }  // namespace lockstep::passes

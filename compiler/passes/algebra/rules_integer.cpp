@@ -7,7 +7,7 @@ namespace {
 constexpr std::string_view b_is_power_of_two = "ieq(bit_count(b), 1)";
 
 // clang-format off
-constexpr Rule table[] = {
+constexpr Rule integer_table[] = {
     rule("iadd_zero", "iadd(a, 0)", "a"),
     rule("iadd_constants", "iadd(iadd(a, #b), #c)", "iadd(a, iadd(b, c))"),
     rule("iadd_constant_minuend", "iadd(isub(#a, b), #c)", "isub(iadd(a, c), b)"),
@@ -108,6 +108,6 @@ constexpr Rule table[] = {
 
 }  // namespace
 
-std::span<const Rule> integer_rules() { return table; }
+std::span<const Rule> integer_rules() { return integer_table; }
 
 }  // namespace lockstep::passes

@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view not_both_zero = "ior(fneu(a, 0), fneu(b, 0))";
 
 // clang-format off
-constexpr Rule table[] = {
+constexpr Rule select_table[] = {
     rule("select_true", "select(true, a, b)", "a"),
     rule("select_false", "select(false, a, b)", "b"),
     rule("select_same", "select(a, b, b)", "b"),
@@ -48,6 +48,6 @@ constexpr Rule table[] = {
 
 }  // namespace
 
-std::span<const Rule> select_rules() { return table; }
+std::span<const Rule> select_rules() { return select_table; }
 
 }  // namespace lockstep::passes

@@ -12,7 +12,7 @@ using namespace ir;
 namespace {
 
 // In instructions after unrolling.
-constexpr uint32_t complete_budget = 160, partial_budget = 64, hinted_budget = 4096;
+constexpr uint32_t complete_budget = 160, partial_budget = 64, hinted_unroll_budget = 4096;
 constexpr uint32_t max_rounds = 256;
 
 struct Plan {
@@ -47,15 +47,15 @@ std::optional<Plan> plan_for(const PassContext& ctx, const Function& fn, Node lo
   const bool is_hinted = fn[loop].hint == Hint::prefer;
   auto trip = analysis::find_trip_count(ctx.module, fn, loop, max_rounds);
   if (trip && ctx.planted(Bug::unroll_tied_exits)) prefer_last_tied_exit(*trip);
-  if (trip && trip->rounds * *size <= (is_hinted ? hinted_budget : complete_budget)) {
+  if (trip && trip->rounds * *size <= (is_hinted ? hinted_unroll_budget : complete_budget)) {
     return Plan{loop, trip->rounds + 1, true, trip};
   }
   for (const uint32_t factor : {4U, 2U}) {
-    if (trip && trip->rounds % factor == 0 && factor * *size <= (is_hinted ? hinted_budget : partial_budget)) {
+    if (trip && trip->rounds % factor == 0 && factor * *size <= (is_hinted ? hinted_unroll_budget : partial_budget)) {
       return Plan{loop, factor, false, trip};
     }
   }
-  if (is_hinted && 2 * *size <= hinted_budget) return Plan{loop, 2, false, std::nullopt};
+  if (is_hinted && 2 * *size <= hinted_unroll_budget) return Plan{loop, 2, false, std::nullopt};
   return std::nullopt;
 }
 

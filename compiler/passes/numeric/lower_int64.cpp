@@ -18,7 +18,7 @@ std::string halves(unsigned /*bits*/) {
 }
 
 // clang-format off
-constexpr Lowering missing[] = {
+constexpr Lowering missing_at_64_bits[] = {
     {Op::imul, 64, "pack64(imul(al, bl), iadd(iadd(umul_high(al, bl), imul(al, bh)), imul(ah, bl)))"},
     // No sum overflows: a product of halves leaves room for two more halves.
     {Op::umul_high, 64, R"(first = iadd(pack64(imul(al, bh), umul_high(al, bh)), pack64(umul_high(al, bl), 0));
@@ -109,7 +109,7 @@ const Formula* conversion(const Function& fn, Value id) {
   }
 }
 
-// The rows of `missing` as planted bugs have them.
+// The rows of `missing_at_64_bits` as planted bugs have them.
 Value lowered_wrongly(Builder& builder, Value id) {
   static constexpr Lowering rows[] = {
       {Op::imod, 64, "r = umod(iabs(a), iabs(b)); select(ilt(ixor(ah, bh), 0), ineg(r), r)"},
@@ -120,7 +120,7 @@ Value lowered_wrongly(Builder& builder, Value id) {
 }
 
 Value lowered(Builder& builder, Value id, bool everything) {
-  static const LoweringTable missing_table(missing, halves), native_table(native, halves);
+  static const LoweringTable missing_table(missing_at_64_bits, halves), native_table(native, halves);
   const Function& fn = builder.fn;
   const Formula* formula = missing_table.find(fn, id);
   if (!formula && everything) {

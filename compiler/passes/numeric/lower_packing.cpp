@@ -37,7 +37,7 @@ void split(Builder& b, Value value, unsigned part_bits, std::vector<Value>& part
   }
 }
 
-Value lowered(Builder& b, Value id) {
+Value lowered_packing(Builder& b, Value id) {
   if (b.fn.op(id) != Op::bitcast) return Value::none;
   const Value source = b.fn.operand(id, 0);
   const Type from = b.fn.type(source), to = b.fn.type(id);
@@ -55,6 +55,6 @@ Value lowered(Builder& b, Value id) {
 
 }  // namespace
 
-bool lower_packing(Function& fn, const PassContext& ctx) { return rewrite_instrs(ctx.module, fn, lowered); }
+bool lower_packing(Function& fn, const PassContext& ctx) { return rewrite_instrs(ctx.module, fn, lowered_packing); }
 
 }  // namespace lockstep::passes

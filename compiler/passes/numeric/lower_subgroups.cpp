@@ -31,7 +31,7 @@ Value on_halves(Builder& b, Value id, Value value) {
   return b.alu(Op::pack64, low, high);
 }
 
-Value lowered(Builder& b, Value id) {
+Value lowered_subgroup_operation(Builder& b, Value id) {
   const Op op = b.fn.op(id);
   const bool moves = op == Op::shuffle || op == Op::broadcast_first;
   if (!moves && op != Op::reduce && op != Op::inclusive_scan && op != Op::exclusive_scan) return Value::none;
@@ -53,6 +53,8 @@ Value lowered(Builder& b, Value id) {
 
 }  // namespace
 
-bool lower_subgroups(Function& fn, const PassContext& ctx) { return rewrite_instrs(ctx.module, fn, lowered); }
+bool lower_subgroups(Function& fn, const PassContext& ctx) {
+  return rewrite_instrs(ctx.module, fn, lowered_subgroup_operation);
+}
 
 }  // namespace lockstep::passes

@@ -33,7 +33,7 @@ Value num_subgroups(Builder& b) {
   return rounded_up.build(b, arguments, u32, {.fold = true});
 }
 
-Value lowered(Builder& b, Op op) {
+Value lowered_system_value(Builder& b, Op op) {
   const uint32_t invocations = b.module.invocations(), pinned = b.module.subgroup_size;
   switch (op) {
     case Op::local_id: return local_id(b);
@@ -50,7 +50,8 @@ Value lowered(Builder& b, Op op) {
 }  // namespace
 
 bool lower_system_values(Function& fn, const PassContext& ctx) {
-  return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) { return lowered(builder, fn.op(id)); });
+  return rewrite_instrs(ctx.module, fn,
+                        [&](Builder& builder, Value id) { return lowered_system_value(builder, fn.op(id)); });
 }
 
 }  // namespace lockstep::passes

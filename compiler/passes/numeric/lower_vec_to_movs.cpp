@@ -7,7 +7,7 @@ using namespace ir;
 
 namespace {
 
-Value lowered(Builder& b, Value id) {
+Value lowered_vector(Builder& b, Value id) {
   Function& fn = b.fn;
   if (fn.op(id) != Op::vec) return Value::none;
   const Type type = fn.type(id);
@@ -34,6 +34,6 @@ Value lowered(Builder& b, Value id) {
 
 }  // namespace
 
-bool lower_vec_to_movs(Function& fn, const PassContext& ctx) { return rewrite_instrs(ctx.module, fn, lowered); }
+bool lower_vec_to_movs(Function& fn, const PassContext& ctx) { return rewrite_instrs(ctx.module, fn, lowered_vector); }
 
 }  // namespace lockstep::passes

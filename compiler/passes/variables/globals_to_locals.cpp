@@ -10,7 +10,7 @@ using namespace ir;
 
 namespace {
 
-Variable root_of(const Module& module, const Function& fn, Value id) {
+Variable private_root_of(const Module& module, const Function& fn, Value id) {
   return fn.type(id).space == Space::private_ ? analysis::place_of_pointer(module, fn, id).variable : Variable::none;
 }
 
@@ -22,13 +22,13 @@ bool globals_to_locals(Module& module, const PassContext&) {
   for (FunctionId owner : module.functions.ids()) {
     const Function& fn = module.functions[owner];
     for (Value id : instrs(fn)) {
-      if (const Variable root = root_of(module, fn, id); root != Variable::none) {
+      if (const Variable root = private_root_of(module, fn, id); root != Variable::none) {
         stays[root] |= owner != module.entry;
         derefs.emplace_back(id, root);
       }
       // A pointer that escapes cannot change its type.
       for (unsigned i = 0; i < fn[id].num_srcs; ++i) {
-        const Variable root = root_of(module, fn, fn.operand(id, i));
+        const Variable root = private_root_of(module, fn, fn.operand(id, i));
         if (root != Variable::none && !follows_pointer(fn, id, i)) stays[root] = true;
       }
     }

@@ -56,7 +56,7 @@ void read_vstore(Body& body, Instruction in) {
 }
 
 // The mask's low bits choose a component, and in shuffle2 the next bit chooses the vector.
-Value read_shuffle(Body& body, Instruction in) {
+Value read_opencl_shuffle(Body& body, Instruction in) {
   Builder& b = body.b;
   const Value first = body.number(in[5]), mask = body.number(in[in.size() - 1]);
   const Type type = b.fn.type(first);
@@ -105,7 +105,7 @@ Value read_opencl_instruction(Body& body, Instruction in) {
     read_vstore(body, in);
     return Value::none;
   }
-  if (code == Shuffle || code == Shuffle2) return read_shuffle(body, in);
+  if (code == Shuffle || code == Shuffle2) return read_opencl_shuffle(body, in);
   if (code == Select || code == Bitselect) return read_selection(body, in);
   if (code == Prefetch) return Value::none;
   if (code == Printf) unsupported("printf");

@@ -80,7 +80,7 @@ class AnvTarget final : public Target {
     if (!in_full) return;
     for (const Attachment& part : {Attachment{"final.nir", log.final_nir}, Attachment{"kernel.asm", log.assembly},
                                    Attachment{"assertion.txt", log.complaint}}) {
-      if (!part.text.empty()) finding.attachments.push_back(part);
+      if (!part.text.empty()) finding.explanation.attachments.push_back(part);
     }
   }
 
@@ -113,11 +113,11 @@ class AnvTarget final : public Target {
       cures += fmt::format("NIR_SKIP={}\n", pass);
     }
     if (cures.empty()) return;
-    finding.attachments.push_back({"skips.txt", "The result is right with any one of these:\n" + cures});
+    finding.explanation.attachments.push_back({"skips.txt", "The result is right with any one of these:\n" + cures});
     for (const intel::NirChange& change : log.changes) {
       if (change.pass != finding.rewrite) continue;
-      finding.before += change.before;
-      finding.after += change.after;
+      finding.explanation.before += change.before;
+      finding.explanation.after += change.after;
     }
   }
 
@@ -145,6 +145,7 @@ TargetKind anv_kind() {
   return {.name = "anv",
           .make = make_anv_target,
           .language = ir::Language::vulkan,
+          .runs = Runs::on_the_simulator,
           .kind_of_stage = kind_of_driver_stage,
           .project = mesa_project,
           .recipe = anv_recipe};

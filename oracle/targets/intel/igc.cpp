@@ -200,6 +200,7 @@ TargetKind igc_kind() {
   return {.name = "igc",
           .make = make_igc_target,
           .language = ir::Language::opencl,
+          .runs = Runs::on_the_simulator,
           .project = igc_project,
           .recipe = igc_recipe};
 }

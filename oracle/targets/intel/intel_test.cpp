@@ -71,9 +71,9 @@ TEST(Anv, AFindingCarriesTheDriversListings) {
   test.programs[0].spirv = spirv::compile_glsl({other.replace(other.find("3u"), 2, "5u"), "b.comp"}).or_throw();
   const Verdict verdict = check(test, *make_target("anv").or_throw(), {.explain = true});
   ASSERT_EQ(verdict.kind, FindingKind::wrong_result);
-  ASSERT_EQ(verdict.attachments.size(), 2U);
-  EXPECT_NE(verdict.attachments[0].text.find("store_ssbo"), std::string::npos);
-  EXPECT_NE(verdict.attachments[1].text.find("EOT"), std::string::npos);
+  ASSERT_EQ(verdict.explanation.attachments.size(), 2U);
+  EXPECT_NE(verdict.explanation.attachments[0].text.find("store_ssbo"), std::string::npos);
+  EXPECT_NE(verdict.explanation.attachments[1].text.find("EOT"), std::string::npos);
   EXPECT_EQ(verdict.rewrite, "") << "a release build cannot skip a pass";
 }
 

@@ -14,7 +14,7 @@ using Kind = PayloadArgument::Kind;
 
 // The test's buffers keep the addresses that `Memory` gives them, since one may hold another's. These lie far above.
 constexpr uint64_t constants_address = 0x7000'FFFF'FF00, private_address = 0x7800'FFFF'FF00;
-constexpr uint32_t most_shared_bytes = 64 << 10, largest_element = 128;
+constexpr uint32_t largest_element = 128;
 
 class Launcher final : public simulator::DeviceMemory {
  public:

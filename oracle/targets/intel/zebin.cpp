@@ -17,7 +17,7 @@ using View = std::span<const uint8_t>;
 
 constexpr uint16_t intel_graphics_machine = 205;
 constexpr uint32_t payload_bytes = 4096 - 7 * 32;  // What r0 and the local ids leave of the registers.
-constexpr uint32_t most_shared_bytes = 64 << 10, most_scratch_bytes = 2 << 20, most_private_bytes = 1 << 20;
+constexpr uint32_t most_scratch_bytes = 2 << 20, most_private_bytes = 1 << 20;
 constexpr uint32_t most_arguments = 4096, last_surface = 239;
 constexpr size_t longest_name = 4096;
 constexpr std::array<std::string_view, 2> constant_sections{".data.const", ".data.const.string"};

@@ -11,6 +11,8 @@
 
 namespace lockstep::intel {
 
+inline constexpr uint32_t most_shared_bytes = 64 << 10;
+
 // A part of the payload that is common to all threads.
 struct PayloadArgument {
   enum class Kind : uint8_t {

@@ -51,7 +51,7 @@ Value other_built_in(const Site& site) {
   return bound.is_geometric ? moved : site.b.select(has_ordinary_operands(site), moved, result);
 }
 
-Value approximate(const Site& site) {
+Value approximate_as_opencl_may(const Site& site) {
   const Op op = site.instr.op;
   const float ulps = op == Op::fdiv ? 2.5F : op == Op::fsqrt ? 3 : op == Op::frsq ? 2 : 0;
   if (ulps == 0 || site.instr.type.bits != 32) return Value::none;
@@ -84,7 +84,7 @@ bool truncate_halves(Module& module, Random& random) {
   return true;
 }
 
-constexpr Liberty table[] = {
+constexpr Liberty opencl_table[] = {
     {"correct_built_ins", leave_out_library},
     {"commute", everywhere<commute>},
     {"cancel", everywhere<cancel>},
@@ -93,7 +93,7 @@ constexpr Liberty table[] = {
     {"reassociate", everywhere<reassociate>},
     {"fuse_or_split", everywhere<fuse_or_split>},
     {"other_built_ins", everywhere<other_built_in>},
-    {"approximate", everywhere<approximate>},
+    {"approximate", everywhere<approximate_as_opencl_may>},
     {"other_conversions", everywhere<other_conversion>},
     {"flush", everywhere<flush>},
     {"other_nans", everywhere<other_nans>},
@@ -104,6 +104,6 @@ constexpr Liberty table[] = {
 
 }  // namespace
 
-std::span<const Liberty> of_opencl() { return table; }
+std::span<const Liberty> of_opencl() { return opencl_table; }
 
 }  // namespace lockstep::liberty

@@ -160,7 +160,7 @@ bool stay_apart(Module& module, Random& /*random*/) {
   return true;
 }
 
-constexpr Liberty table[] = {
+constexpr Liberty vulkan_table[] = {
     {"other_formulas", choose_formulas},
     {"commute", everywhere<commute>},
     {"cancel", everywhere<cancel>},
@@ -185,6 +185,6 @@ constexpr Liberty table[] = {
 
 }  // namespace
 
-std::span<const Liberty> of_vulkan() { return table; }
+std::span<const Liberty> of_vulkan() { return vulkan_table; }
 
 }  // namespace lockstep::liberty

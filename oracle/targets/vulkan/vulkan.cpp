@@ -223,6 +223,7 @@ TargetKind vulkan_kind() {
   return {.name = "vulkan",
           .make = make_vulkan_target,
           .language = ir::Language::vulkan,
+          .runs = Runs::on_a_device,
           .kind_of_stage = kind_of_driver_stage,
           .project = project_of_driver,
           .usual_name = usual_name_of_driver,

@@ -14,10 +14,10 @@ constexpr std::array<uint32_t, 32> controls{0x00002, 0x04000, 0x04001, 0x04002, 
                                             0x04008, 0x04009, 0x0400D, 0x06000, 0x06001, 0x06002, 0x06003, 0x06004,
                                             0x06005, 0x06007, 0x06009, 0x0600D, 0x06010, 0x06100, 0x08000, 0x08002,
                                             0x08004, 0x08100, 0x16000, 0x16010, 0x18000, 0x18100, 0x28000, 0x28100};
-constexpr std::array<uint32_t, 32> types{0x40001, 0x40040, 0x40041, 0x400C1, 0x4015D, 0x405DD, 0x40741, 0x40745,
-                                         0x4075D, 0x41041, 0x43040, 0x43041, 0x45145, 0x47144, 0x47145, 0x5C75D,
-                                         0x5D71D, 0x5D75C, 0x5D75D, 0x5F75C, 0x0040C, 0x4005D, 0x40145, 0x41040,
-                                         0x45144, 0x47104, 0x49209, 0x5775D, 0x5F75D, 0x4F34C, 0x49248, 0x4B248};
+constexpr std::array<uint32_t, 32> type_patterns{
+    0x40001, 0x40040, 0x40041, 0x400C1, 0x4015D, 0x405DD, 0x40741, 0x40745, 0x4075D, 0x41041, 0x43040,
+    0x43041, 0x45145, 0x47144, 0x47145, 0x5C75D, 0x5D71D, 0x5D75C, 0x5D75D, 0x5F75C, 0x0040C, 0x4005D,
+    0x40145, 0x41040, 0x45144, 0x47104, 0x49209, 0x5775D, 0x5F75D, 0x4F34C, 0x49248, 0x4B248};
 constexpr std::array<uint32_t, 32> offsets{0x0000, 0x0001, 0x0008, 0x000F, 0x0010, 0x0080, 0x0100, 0x0180,
                                            0x0200, 0x0210, 0x0280, 0x1000, 0x1001, 0x1081, 0x1082, 0x1083,
                                            0x1084, 0x1087, 0x1088, 0x108E, 0x108F, 0x1180, 0x11E8, 0x2000,
@@ -38,7 +38,7 @@ constexpr std::array<Field, 3> negation_fields{{{38, 38}, {40, 40}, {42, 42}}};
 
 // In both arrays src1's entry comes last, so that `immediate_form` can drop it: an immediate takes over its bits.
 constexpr std::array<IndexedFields, 5> basic_indexed{{{{12, 8}, controls, control_fields},
-                                                      {{17, 13}, types, type_fields},
+                                                      {{17, 13}, type_patterns, type_fields},
                                                       {{22, 18}, offsets, offset_fields},
                                                       {{34, 30}, regions, src0_fields},
                                                       {{39, 35}, regions, src1_fields}}};
