@@ -47,6 +47,7 @@ struct TargetLimits {
   uint32_t min_subgroup_size = 8, max_subgroup_size = 32;
   bool takes_graphics = false;  // Fragment shaders, and images.
   Dialect dialect;
+  bool takes_unlegalized = false;  // SPIR-V as DXC writes it before legalization.
 };
 
 class Target {

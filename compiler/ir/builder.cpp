@@ -34,7 +34,13 @@ Builder::Builder(Module& in_module, Function& in_function)
 void Builder::replace_at(Value id) {
   cursor = fn.op(id) == Op::phi ? after_phis(fn, fn[id].block) : before(fn, id);
   flags = fn[id].flags & Flag::strict;
+  promised_fast_math = fn[id].promised_fast_math();
   line = fn[id].line;
+}
+
+void Builder::allow(uint8_t fast_math) {
+  flags = FastMath::flags_for(fast_math);
+  promised_fast_math = FastMath::promises_for(fast_math);
 }
 
 Value Builder::constant(Type type, uint64_t bits) {
@@ -48,7 +54,10 @@ Value Builder::number(Type type, double value) {
 }
 
 Value Builder::emit(Instr instr, std::span<const Src> srcs) {
-  if (flags != 0 && takes_float_flags(fn, instr, srcs)) instr.flags |= flags;
+  if (flags != 0 && takes_float_flags(fn, instr, srcs)) {
+    instr.flags |= flags;
+    if (info(instr.op).family != Family::other) instr.imm = promised_fast_math;
+  }
   if (instr.line == 0) instr.line = line;
   const Value id = create(fn, instr, srcs);
   ir::insert(fn, cursor, id);

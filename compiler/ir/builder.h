@@ -18,8 +18,9 @@ class Builder {
   Builder(Module& in_module, Function& in_function);  // At the end of the function.
   Builder(Module& in_module, Function& in_function, Cursor at) : module(in_module), fn(in_function), cursor(at) {}
 
-  // Moves ahead of `id` and takes over its line and its `exact` and `preserve` flags, to build its replacement.
+  // Moves ahead of `id` and takes over its line and its float flags, to build its replacement.
   void replace_at(Value id);
+  void allow(uint8_t fast_math);  // Sets `flags` and `promised_fast_math` to give exactly that.
 
   Value constant(Type type, uint64_t bits);  // A vector type gives a `vec` of equal components.
   Value number(Type type, double value);     // The same, from a value: rounded to nearest, or truncated.
@@ -90,6 +91,7 @@ class Builder {
   Function& fn;
   Cursor cursor;
   Flags flags = 0;
+  uint8_t promised_fast_math = 0;
   uint32_t line = 0;
 };
 

@@ -47,6 +47,28 @@ struct Flag {
   static constexpr Flags promises = partial | no_signed_wrap | no_unsigned_wrap;
 };
 
+// SPIR-V's fast-math flags. An instruction without `Flag::exact` has all the rewrites, and one without `Flag::preserve`
+// all the specials. An ALU operation or a macro can have some of either nonetheless, in its `imm`. Those are promises,
+// which our compiler makes no use of.
+struct FastMath {
+  static constexpr uint8_t no_nans = 1, no_infinities = 2, no_signed_zeros = 4;
+  static constexpr uint8_t reciprocal = 8, contract = 16, reassociate = 32, transform = 64;
+
+  static constexpr uint8_t specials = no_nans | no_infinities | no_signed_zeros;
+  static constexpr uint8_t rewrites = reciprocal | contract | reassociate | transform;
+  static constexpr uint8_t all = specials | rewrites;
+
+  // The fewest flags, and the `imm` with them, that allow exactly `allowed`.
+  static constexpr Flags flags_for(uint8_t allowed) {
+    return ((allowed & rewrites) == rewrites ? 0 : Flag::exact) |
+           ((allowed & specials) == specials ? 0 : Flag::preserve);
+  }
+  static constexpr uint8_t promises_for(uint8_t allowed) { return allowed & ~allowed_by(flags_for(allowed), 0); }
+  static constexpr uint8_t allowed_by(Flags flags, uint8_t promises) {
+    return promises | (flags & Flag::exact ? 0 : rewrites) | (flags & Flag::preserve ? 0 : specials);
+  }
+};
+
 struct MemoryKinds {  // Bits of a barrier's `mode`.
   static constexpr uint8_t shared = 1;
   static constexpr uint8_t buffers = 2;  // Bound buffers and global memory.
@@ -60,6 +82,7 @@ enum class Denormals : uint8_t { unspecified, preserve, flush };
 struct FloatControls {
   Rounding rounding = Rounding::unspecified;
   Denormals denormals = Denormals::unspecified;
+  uint8_t moves = 0;  // Under `Mode::fast_math_flags`, the `FastMath::specials` of loads, stores and phis.
   bool operator==(const FloatControls&) const = default;
 };
 
@@ -111,6 +134,8 @@ struct Instr {
   uint64_t imm = 0;
 
   bool has(Flags wanted) const { return (flags & wanted) != 0; }
+  uint8_t promised_fast_math() const { return info(op).family == Family::other ? 0 : imm & FastMath::all; }
+  uint8_t fast_math() const { return FastMath::allowed_by(flags, promised_fast_math()); }
   Variable variable() const { return static_cast<Variable>(imm); }
   Reg reg() const { return static_cast<Reg>(imm); }
   Arm arm() const { return static_cast<Arm>(imm); }
@@ -239,6 +264,24 @@ enum class ShaderStage : uint8_t { compute, fragment, vertex };
 
 inline constexpr uint32_t batch_lanes = 64;  // The most vertices or fragments that run together.
 
+using Modes = uint16_t;
+
+// What a Vulkan shader asks for as a whole. Our compiler always gives it.
+struct Mode {
+  // SPV_KHR_float_controls2. `Flag::preserve` binds every operation, and an instruction that allows a rewrite may merge
+  // with those that make its operands, even if they are exact.
+  static constexpr Modes fast_math_flags = 1;
+  static constexpr Modes maximal_reconvergence = 2;  // A device joins lanes where the IR does, except within a switch.
+  static constexpr Modes full_quads = 4, quad_derivatives = 8;
+
+  // These change no result, only how the module is written as SPIR-V.
+  static constexpr Modes memory_model = 16;  // Vulkan's, and not GLSL's.
+  static constexpr Modes local_size_id = 32, replicated_composites = 64, expect_assume = 128, debug_info = 256;
+  static constexpr Modes before_legalization = 512;  // Buffers are reached through local variables, as in DXC's output.
+
+  static constexpr unsigned count = 10;
+};
+
 struct Module {
   TypeTable types;
   Arena<FunctionId, Function> functions;
@@ -248,6 +291,7 @@ struct Module {
   Language language = Language::vulkan;
   ShaderStage stage = ShaderStage::compute;
   bool early_fragment_tests = false;
+  Modes modes = 0;
   std::array<uint32_t, 3> workgroup_size{1, 1, 1};
   uint32_t subgroup_size = 0;                   // 8, 16 or 32 once pinned; see `observes_subgroups`.
   std::array<FloatControls, 3> float_controls;  // For 16, 32 and 64 bits.
@@ -257,6 +301,7 @@ struct Module {
   uint32_t shared_bytes = 0, scratch_bytes = 0;
   Bytes constants;
 
+  bool has(Modes wanted) const { return (modes & wanted) != 0; }
   Function& main() { return functions[entry]; }
   const Function& main() const { return functions[entry]; }
   FloatControls& controls(unsigned bits) { return float_controls[bits / 32]; }

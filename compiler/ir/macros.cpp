@@ -45,6 +45,15 @@ Value expand_vote_equal(Builder& b, Value id) {
   return (b.fn.type(b.fn.operand(id, 0)).is_float() ? floats : others).build_for(b, id);
 }
 
+Value expand_quad_vote(Builder& b, Value id) {
+  const bool is_all = b.fn.op(id) == Op::quad_all;
+  const Value condition = b.fn.operand(id, 0);
+  const Value ballot = b.emit(Op::ballot, u32.vector(4), {is_all ? b.alu(Op::inot, condition) : condition});
+  const Value votes = b.component(ballot, 0);
+  const Value first = b.alu_imm(Op::iand, b.system_value(Op::subgroup_lane), ~3U);
+  return b.alu_imm(is_all ? Op::ieq : Op::ine, b.alu_imm(Op::iand, b.alu(Op::ushr, votes, first), 15), 0);
+}
+
 Value expand_once(Builder& builder, Value id) {
   const Op op = builder.fn.op(id);
   if (is_reduction(op)) return expand_reduction(builder, id);
@@ -52,6 +61,8 @@ Value expand_once(Builder& builder, Value id) {
   if (op == Op::extract_dynamic) return expand_extract(builder, id);
   if (op == Op::insert_dynamic) return expand_insert(builder, id);
   if (op == Op::vote_equal) return expand_vote_equal(builder, id);
+  if (op == Op::quad_all || op == Op::quad_any) return expand_quad_vote(builder, id);
+  if (is_integer_dot(op)) return expand_integer_dot(builder, id);
   return macro_formula(op)->build_for(builder, id);
 }
 

@@ -79,6 +79,9 @@ constexpr Definition definitions[] = {
     {Op::shuffle_down, "shuffle(a, iadd(lane, u2u(b)))"},
     {Op::quad_broadcast, "select(uge(b, 4), undef, shuffle(a, ior(iand(lane, -4), u2u(b))))"},
     {Op::quad_swap, "shuffle(a, ixor(lane, iadd(u2u(b), 1)))"},
+    // Only the bits of the lane's number within a cluster change.
+    {Op::rotate, R"(within = isub(select(ieq(c, 0), subgroup_size(), c), 1);
+                    shuffle(a, ixor(iand(ixor(iadd(lane, b), lane), within), lane)))"},
     {Op::inverse_ballot, "ine(iand(a.x, own), 0)"},
     {Op::ballot_bit_extract, "i = u2u@32(b); select(uge(i, subgroup_size()), undef, ine(iand(ushr(a.x, i), 1), 0))"},
     {Op::ballot_find_lsb, "t = iand(a.x, lanes); select(ieq(t, 0), undef, u2u(find_lsb(t)))"},

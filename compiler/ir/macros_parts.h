@@ -11,4 +11,6 @@ const Formula* macro_formula(Op op);
 constexpr bool is_matrix_macro(Op op) { return op >= Op::matrix_times_scalar && op <= Op::matrix_inverse; }
 Value expand_matrix_macro(Builder& builder, Value id);
 
+Value expand_integer_dot(Builder& builder, Value id);
+
 }  // namespace lockstep::ir

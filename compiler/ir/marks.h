@@ -7,6 +7,8 @@
 namespace lockstep::ir {
 
 struct Mark {
+  // Set with those at the end, on a subgroup operation: only the lanes of one quad matter to its result.
+  static constexpr Flags within_quad = 1 << 7;
   // On a load or store of a vector: its source promised the alignment of the whole vector, and not only of a component.
   static constexpr Flags aligned_vector = 1 << 8;
 

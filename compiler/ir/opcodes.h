@@ -155,7 +155,12 @@
   X(inverse_ballot, 1, pure) X(ballot_bit_extract, 2, pure) X(ballot_find_lsb, 1, pure) X(ballot_find_msb, 1, pure)   \
   X(ballot_bit_count, 1, pure) X(ballot_inclusive_count, 1, pure) X(ballot_exclusive_count, 1, pure)                  \
   X(subgroup_eq_mask, 0, pure) X(subgroup_ge_mask, 0, pure) X(subgroup_gt_mask, 0, pure)                              \
-  X(subgroup_le_mask, 0, pure) X(subgroup_lt_mask, 0, pure)
+  X(subgroup_le_mask, 0, pure) X(subgroup_lt_mask, 0, pure)                                                           \
+  X(rotate, 3, convergent)  /* value, 32-bit distance, and the cluster size or 0 as a 32-bit constant. */             \
+  X(quad_all, 1, convergent) X(quad_any, 1, convergent)                                                               \
+  /* Of two vectors, or of the bytes of two 32-bit scalars; signed, unsigned, and signed by unsigned. The last three */ \
+  /* add the third source with saturation, and are undefined if the dot product itself overflows. */                  \
+  X(sdot, 2, pure) X(udot, 2, pure) X(sudot, 2, pure) X(sdot_sat, 3, pure) X(udot_sat, 3, pure) X(sudot_sat, 3, pure)
 
 // Everything else. Columns: name, sources (-1: it varies), traits. Comments give the sources, then other fields.
 #define LOCKSTEP_OTHER_OPS(X)                                                                                         \
@@ -303,6 +308,7 @@ constexpr bool is_graphics(Op op) { return op >= Op::vertex_index && op <= Op::i
 constexpr bool is_derivative(Op op) { return op >= Op::ddx_fine && op <= Op::ddy_coarse; }
 constexpr bool is_image_access(Op op) { return op >= Op::sample && op <= Op::image_atomic; }
 constexpr bool is_approximate(Op op) { return op >= Op::fdiv && op <= Op::fatan2; }
+constexpr bool is_integer_dot(Op op) { return op >= Op::sdot && op <= Op::sudot_sat; }
 constexpr bool is_integer_division(Op op) { return op >= Op::udiv && op <= Op::imod; }
 
 }  // namespace lockstep::ir

@@ -114,6 +114,8 @@ class InstructionChecker {
       packing();
     } else if (op <= Op::matrix_inverse) {
       matrix_macro();
+    } else if (is_integer_dot(op)) {
+      integer_dot();
     } else {
       subgroup_macro();
     }
@@ -149,8 +151,23 @@ class InstructionChecker {
     }
   }
 
+  void integer_dot() {
+    const Type factor = src(0);
+    expect(is_scalar_int(type_) && factor.is_int() && src(1) == factor && (srcs_.size() == 2 || src(2) == type_));
+    expect(factor.components == 1 ? factor == u32 : factor.bits <= type_.bits);
+  }
+
+  void rotation() {
+    expect(type_.is_numeric() && src(0) == type_ && src(1) == u32 && src(2) == u32);
+    const Instr& cluster = fn_[srcs_[2].value];
+    require(cluster.op == Op::constant && (cluster.imm & (cluster.imm - 1)) == 0,
+            "the cluster size is not a constant power of two, or 0");
+  }
+
   void subgroup_macro() {
     const Op op = instr_.op;
+    if (op == Op::rotate) return rotation();
+    if (op == Op::quad_all || op == Op::quad_any) return expect(type_ == b1 && src(0) == b1);
     if (op <= Op::quad_swap) return expect(type_.is_numeric() && src(0) == type_ && is_scalar_int(src(1)));
     if (op == Op::vote_equal) return expect(type_ == b1 && src(0).is_numeric());
     if (op == Op::inverse_ballot) return expect(type_ == b1 && is_ballot(src(0)));

@@ -15,6 +15,21 @@ bool has_any(uint32_t bits, Mask wanted) {
   return (bits & static_cast<uint32_t>(wanted)) != 0;
 }
 
+Reach reach_of(const Index& index, uint32_t scope) {
+  switch (static_cast<spv::Scope>(index.definition(scope).word_or(3, 0))) {
+    case spv::Scope::Invocation: return Reach::invocation;
+    case spv::Scope::Subgroup: return Reach::subgroup;
+    case spv::Scope::Workgroup: return Reach::workgroup;
+    default: return Reach::dispatch;
+  }
+}
+
+// The scope of an access that makes itself available or visible is its last operand.
+Ordering with_scope(Ordering ordering, const Index& index, Instruction in) {
+  if (ordering.makes_available || ordering.makes_visible) ordering.reach = reach_of(index, in[in.size() - 1]);
+  return ordering;
+}
+
 Ordering of_access(uint32_t operands) {
   return {.is_non_private = has_any(operands, Access::NonPrivatePointer),
           .makes_available = has_any(operands, Access::MakePointerAvailable),
@@ -40,28 +55,30 @@ Ordering of_copy(Instruction in) {
   return both;
 }
 
-Ordering of_semantics(const Index& index, uint32_t id) {
-  const uint32_t bits = index.definition(id).word_or(3, 0);
+// The semantics follow the scope, which is the word `at`.
+Ordering of_semantics(const Index& index, Instruction in, uint32_t at) {
+  const uint32_t bits = index.definition(in[at + 1]).word_or(3, 0);
   return {.releases = has_any(bits, Semantics::Release | Semantics::AcquireRelease),
           .acquires = has_any(bits, Semantics::Acquire | Semantics::AcquireRelease),
           .makes_available = has_any(bits, Semantics::MakeAvailable),
-          .makes_visible = has_any(bits, Semantics::MakeVisible)};
+          .makes_visible = has_any(bits, Semantics::MakeVisible),
+          .reach = reach_of(index, in[at])};
 }
 
 Ordering ordering_of(const Index& index, Instruction in) {
   switch (in.op()) {
-    case Op::OpLoad: return of_access(in.word_or(4, 0));
-    case Op::OpStore: return of_access(in.word_or(3, 0));
-    case Op::OpImageRead: return of_texel(in.word_or(5, 0));
-    case Op::OpImageWrite: return of_texel(in.word_or(4, 0));
+    case Op::OpLoad: return with_scope(of_access(in.word_or(4, 0)), index, in);
+    case Op::OpStore: return with_scope(of_access(in.word_or(3, 0)), index, in);
+    case Op::OpImageRead: return with_scope(of_texel(in.word_or(5, 0)), index, in);
+    case Op::OpImageWrite: return with_scope(of_texel(in.word_or(4, 0)), index, in);
     case Op::OpCopyMemory: return of_copy(in);
     case Op::OpControlBarrier:
-    case Op::OpAtomicStore: return of_semantics(index, in[3]);
-    case Op::OpMemoryBarrier: return of_semantics(index, in[2]);
+    case Op::OpAtomicStore: return of_semantics(index, in, 2);
+    case Op::OpMemoryBarrier: return of_semantics(index, in, 1);
     case Op::OpAtomicFAddEXT:
     case Op::OpAtomicFMinEXT:
-    case Op::OpAtomicFMaxEXT: return of_semantics(index, in[5]);
-    default: return in.op() >= Op::OpAtomicLoad && in.op() <= Op::OpAtomicXor ? of_semantics(index, in[5]) : Ordering();
+    case Op::OpAtomicFMaxEXT: return of_semantics(index, in, 4);
+    default: return in.op() >= Op::OpAtomicLoad && in.op() <= Op::OpAtomicXor ? of_semantics(index, in, 4) : Ordering();
   }
 }
 

@@ -10,11 +10,15 @@
 
 namespace lockstep::spirv {
 
+// A memory scope. Every scope that is wider than a workgroup covers a dispatch.
+enum class Reach : uint8_t { invocation, subgroup, workgroup, dispatch };
+
 // What an instruction does under the Vulkan memory model. Under GLSL's model, each does all of it.
 struct Ordering {
   bool is_non_private = true;             // Of an access: barriers order it.
   bool releases = true, acquires = true;  // Of a barrier, or of an atomic with semantics.
   bool makes_available = true, makes_visible = true;
+  Reach reach = Reach::dispatch;  // Of all that, and of an atomic itself.
 };
 
 struct MemoryPromises {

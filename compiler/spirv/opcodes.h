@@ -8,6 +8,7 @@
 #include <spirv/unified1/spirv.hpp11>
 
 #include "compiler/ir/opcodes.h"
+#include "compiler/spirv/recent.h"
 
 namespace lockstep::spirv {
 
@@ -178,6 +179,18 @@ inline constexpr Correspondence<GLSLstd450> glsl_operations[] = {
     {GLSLstd450FindUMsb, ir::Op::ufind_msb},
 };
 
+// Scalar operands are followed by the format of their packing.
+inline constexpr Correspondence<spv::Op> integer_dots[] = {
+    {spv::Op::OpSDot, ir::Op::sdot},           {spv::Op::OpUDot, ir::Op::udot},
+    {spv::Op::OpSUDot, ir::Op::sudot},         {spv::Op::OpSDotAccSat, ir::Op::sdot_sat},
+    {spv::Op::OpUDotAccSat, ir::Op::udot_sat}, {spv::Op::OpSUDotAccSat, ir::Op::sudot_sat},
+};
+
+inline constexpr Correspondence<spv::Op> quad_votes[] = {
+    {recent::OpGroupNonUniformQuadAllKHR, ir::Op::quad_all},
+    {recent::OpGroupNonUniformQuadAnyKHR, ir::Op::quad_any},
+};
+
 // The operands after the scope.
 inline constexpr Correspondence<spv::Op> subgroup_operations[] = {
     {spv::Op::OpGroupNonUniformElect, ir::Op::elect},
@@ -197,6 +210,7 @@ inline constexpr Correspondence<spv::Op> subgroup_operations[] = {
     {spv::Op::OpGroupNonUniformShuffleDown, ir::Op::shuffle_down},
     {spv::Op::OpGroupNonUniformQuadBroadcast, ir::Op::quad_broadcast},
     {spv::Op::OpGroupNonUniformQuadSwap, ir::Op::quad_swap},
+    {spv::Op::OpGroupNonUniformRotateKHR, ir::Op::rotate},
 };
 
 // The `combine` of a reduction or a scan.
@@ -272,6 +286,17 @@ inline constexpr Correspondence<spv::BuiltIn> system_values[] = {
     {spv::BuiltIn::SubgroupGtMask, ir::Op::subgroup_gt_mask},
     {spv::BuiltIn::SubgroupLeMask, ir::Op::subgroup_le_mask},
     {spv::BuiltIn::SubgroupLtMask, ir::Op::subgroup_lt_mask},
+};
+
+struct ModeRow {
+  spv::ExecutionMode code;
+  ir::Modes mode;
+};
+
+inline constexpr ModeRow convergence_modes[] = {
+    {recent::MaximallyReconvergesKHR, ir::Mode::maximal_reconvergence},
+    {recent::RequireFullQuadsKHR, ir::Mode::full_quads},
+    {recent::QuadDerivativesKHR, ir::Mode::quad_derivatives},
 };
 
 }  // namespace lockstep::spirv

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "compiler/spirv/read/translation.h"
+#include "compiler/spirv/recent.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -57,7 +58,8 @@ void check_instruction(reading::Translation& translation, Instruction in) {
     case Op::OpTypeArray:
     case Op::OpTypeRuntimeArray:
     case Op::OpTypeStruct: return require_one_value_each(translation.index, in[1]);
-    default: return;
+    default:
+      if (recent::is_replicated_constant(in.op())) translation.user.constant(in[2]);
   }
 }
 

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/spirv/read/instructions.h"
 
 namespace lockstep::spirv {
@@ -49,6 +51,42 @@ Instruction find_entry_point(const Translation& translation) {
 
 using Size = std::array<uint64_t, 3>;
 
+void read_fast_math_default(Translation& translation, Instruction in) {
+  const ir::Type type = translation.user.type(in[3]).value;
+  if (!type.is_float()) reject("FPFastMathDefault needs a float type");
+  if (!translation.fast_math_defaults) translation.fast_math_defaults.emplace();
+  (*translation.fast_math_defaults)[type.bits / 32] = recent::fast_math_of(translation.user.integer(in[4]));
+}
+
+// For the modes that are newer than our headers. Returns whether it is one of them.
+bool apply_recent_mode(Translation& translation, Instruction in) {
+  const auto code = in.as<spv::ExecutionMode>(2);
+  if (code == recent::FPFastMathDefault && !translation.index.is_kernel) {
+    read_fast_math_default(translation, in);
+    return true;
+  }
+  const auto* row = std::ranges::find(convergence_modes, code, &ModeRow::code);
+  if (row != std::end(convergence_modes)) translation.module.modes |= row->mode;
+  return row != std::end(convergence_modes);
+}
+
+// The modes that follow from the capabilities and the other declarations.
+void note_shader_modes(Translation& translation) {
+  const reading::Index& index = translation.index;
+  ir::Module& module = translation.module;
+  if (index.has_vulkan_memory_model) module.modes |= ir::Mode::memory_model;
+  if (index.has_debug_info) module.modes |= ir::Mode::debug_info;
+  if (index.has(recent::ReplicatedCompositesEXT)) module.modes |= ir::Mode::replicated_composites;
+  if (index.has(spv::Capability::ExpectAssumeKHR)) module.modes |= ir::Mode::expect_assume;
+  if (!index.has(recent::FloatControls2)) return;
+  module.modes |= ir::Mode::fast_math_flags;
+  for (size_t width = 0; width < module.float_controls.size(); ++width) {
+    const uint8_t implied = translation.preserves[width] ? 0 : ir::FastMath::specials;
+    module.float_controls[width].moves =
+        translation.fast_math_defaults ? (*translation.fast_math_defaults)[width] & ir::FastMath::specials : implied;
+  }
+}
+
 void apply_execution_mode(Translation& translation, Instruction in, std::optional<Size>& size) {
   ir::Module& module = translation.module;
   const auto width = [&] {
@@ -59,6 +97,7 @@ void apply_execution_mode(Translation& translation, Instruction in, std::optiona
     case spv::ExecutionMode::LocalSize: size = {in[3], in[4], in[5]}; break;
     case spv::ExecutionMode::LocalSizeId:
       size = {translation.user.integer(in[3]), translation.user.integer(in[4]), translation.user.integer(in[5])};
+      if (!translation.index.is_kernel) module.modes |= ir::Mode::local_size_id;
       break;
     case spv::ExecutionMode::SubgroupSize:
       if (in[3] != 8 && in[3] != 16 && in[3] != 32) unsupported(fmt::format("subgroups of {}", in[3]));
@@ -81,7 +120,8 @@ void apply_execution_mode(Translation& translation, Instruction in, std::optiona
     case spv::ExecutionMode::LocalSizeHintId:
     case spv::ExecutionMode::VecTypeHint:
     case spv::ExecutionMode::SubgroupUniformControlFlowKHR: break;
-    default: unsupported(fmt::format("execution mode {}", in[2]));
+    default:
+      if (!apply_recent_mode(translation, in)) unsupported(fmt::format("execution mode {}", in[2]));
   }
 }
 
@@ -142,6 +182,7 @@ ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t&
     translation.module.language = ir::Language::opencl;
     reading::build_kernel_entry(translation, function);
   } else {
+    note_shader_modes(translation);
     translation.module.entry = translation.callee(translation.user, function, ir::FunctionId::none).function;
   }
   translation.translate_callees();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/spirv/recent.h"
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/words.h"
 
@@ -46,7 +47,8 @@ constexpr CapabilitySupport capabilities[] = {
     {DenormFlushToZero, "", float_controls, vk_float_controls},
     {RoundingModeRTE, "", float_controls, vk_float_controls},
     {RoundingModeRTZ, "", float_controls, vk_float_controls},
-    {DotProduct, "shaderIntegerDotProduct"},
+    {recent::FloatControls2, "shaderFloatControls2", "SPV_KHR_float_controls2", "VK_KHR_shader_float_controls2"},
+    {DotProduct, "shaderIntegerDotProduct", "SPV_KHR_integer_dot_product", "VK_KHR_shader_integer_dot_product"},
     {DotProductInputAll, "shaderIntegerDotProduct"},
     {DotProductInput4x8Bit, "shaderIntegerDotProduct"},
     {DotProductInput4x8BitPacked, "shaderIntegerDotProduct"},
@@ -69,7 +71,8 @@ constexpr CapabilitySupport capabilities[] = {
      vk_explicit_layout},
     {WorkgroupMemoryExplicitLayout8BitAccessKHR, "workgroupMemoryExplicitLayout8BitAccess"},
     {WorkgroupMemoryExplicitLayout16BitAccessKHR, "workgroupMemoryExplicitLayout16BitAccess"},
-    {VulkanMemoryModel, "vulkanMemoryModel"},
+    {VulkanMemoryModel, "vulkanMemoryModel", "SPV_KHR_vulkan_memory_model", "VK_KHR_vulkan_memory_model",
+     "VulkanMemoryModelFeatures."},
     {VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"},
 
     // Each atomic also needs the feature for its own kind of memory.
@@ -108,10 +111,13 @@ constexpr CapabilitySupport capabilities[] = {
     {GroupNonUniformShuffleRelative, "subgroupShuffleRelative"},
     {GroupNonUniformClustered, "subgroupClustered"},
     {GroupNonUniformQuad, "subgroupQuad"},
-    {GroupNonUniformRotateKHR, "shaderSubgroupRotate"},
+    {GroupNonUniformRotateKHR, "shaderSubgroupRotate", "SPV_KHR_subgroup_rotate", "VK_KHR_shader_subgroup_rotate"},
+    {recent::QuadControlKHR, "shaderQuadControl", "SPV_KHR_quad_control", "VK_KHR_shader_quad_control"},
     {SubgroupBallotKHR, vk_ballot, "SPV_KHR_shader_ballot", vk_ballot},
     {SubgroupVoteKHR, vk_vote, "SPV_KHR_subgroup_vote", vk_vote},
-    {ExpectAssumeKHR, "shaderExpectAssume"},
+    {ExpectAssumeKHR, "shaderExpectAssume", "SPV_KHR_expect_assume", "VK_KHR_shader_expect_assume"},
+    {recent::ReplicatedCompositesEXT, "shaderReplicatedComposites", "SPV_EXT_replicated_composites",
+     "VK_EXT_shader_replicated_composites"},
 
     {DemoteToHelperInvocation, "shaderDemoteToHelperInvocation", "SPV_EXT_demote_to_helper_invocation", vk_demote},
     {SampleRateShading, "sampleRateShading", "", "", no_structure},
@@ -147,8 +153,13 @@ constexpr std::pair<std::string_view, std::string_view> extensions[] = {
     {"SPV_KHR_vulkan_memory_model", ""},
     {"SPV_EXT_descriptor_indexing", ""},
     {"SPV_KHR_expect_assume", "VK_KHR_shader_expect_assume"},
+    {"SPV_KHR_float_controls2", "VK_KHR_shader_float_controls2"},
     {"SPV_KHR_integer_dot_product", "VK_KHR_shader_integer_dot_product"},
+    {"SPV_KHR_maximal_reconvergence", "VK_KHR_shader_maximal_reconvergence"},
     {"SPV_KHR_non_semantic_info", "VK_KHR_shader_non_semantic_info"},
+    {"SPV_KHR_quad_control", "VK_KHR_shader_quad_control"},
+    {"SPV_KHR_relaxed_extended_instruction", "shaderRelaxedExtendedInstruction"},
+    {"SPV_EXT_replicated_composites", "VK_EXT_shader_replicated_composites"},
     {"SPV_KHR_shader_ballot", vk_ballot},
     {"SPV_KHR_subgroup_rotate", "VK_KHR_shader_subgroup_rotate"},
     {"SPV_KHR_subgroup_uniform_control_flow", "VK_KHR_shader_subgroup_uniform_control_flow"},

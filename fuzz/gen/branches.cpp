@@ -146,6 +146,8 @@ bool multiway_branch(Context& c, uint32_t room) {
   const ir::Node node = c.b().begin_switch(selector);
   Nested cases(c);
   c.scope().may_leave = true;
+  // Even under maximal reconvergence, lanes with different selectors need not run a case together.
+  if (c.profile.rules != Rules::ieee) c.scope().convergent = false;
   for (uint32_t i = 0; i < arm_count; ++i) {
     const size_t spare = labels.size() - (arm_count - i);
     const size_t taken = i + 1 == arm_count ? labels.size() : 1 + c.random.below(spare + 1);

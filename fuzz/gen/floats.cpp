@@ -84,10 +84,11 @@ void shrink_operand(Context& c, Op op, Arguments& arguments, unsigned bits) {
 Value strict_operation(Context& c, Op op, const Arguments& arguments, Type to) {
   const Value id = emit_operation(c, op, arguments, to);
   // GLSL's `precise` does not reach comparisons. One that is not exact may move a term of a relaxed sum across.
-  const bool may_be_inexact =
-      is_comparison(op) && std::none_of(arguments.begin(), arguments.end(), [&](Value argument) {
-        return c.facts(argument).small && c.fn().op(argument) != Op::constant;
-      });
+  // Under fast-math flags it could merge with a strict sum too.
+  const bool may_be_inexact = is_comparison(op) && !c.has(Feature::fast_math_flags) &&
+                              std::none_of(arguments.begin(), arguments.end(), [&](Value argument) {
+                                return c.facts(argument).small && c.fn().op(argument) != Op::constant;
+                              });
   c.b().flagged(id, op == Op::select || (may_be_inexact && c.random.percent(50)) ? Flag::preserve : Flag::strict);
   if (op >= Op::i2f && op <= Op::f2f && c.profile.is_opencl() && c.random.percent(50)) {
     c.fn()[id].mode = static_cast<uint8_t>(c.random.between(1, static_cast<uint32_t>(ir::Rounding::down)));

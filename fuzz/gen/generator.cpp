@@ -7,6 +7,7 @@
 
 #include "compiler/ir/query.h"
 #include "compiler/ir/walk.h"
+#include "fuzz/gen/extensions.h"
 #include "fuzz/gen/graphics.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/memory.h"
@@ -109,6 +110,7 @@ Test finish(Context& c, std::string origin) {
   finish_records(c, test);
   finish_graphics(c, test);
   finish_functions(c);
+  apply_extensions(c);
   test.settings.origin = std::move(origin);
   test.settings.subgroup_size = c.module.subgroup_size;
   if (c.module.subgroup_size != 0) test.settings.compile.simd = c.module.subgroup_size;

@@ -20,7 +20,9 @@ namespace lockstep {
   X(ifs) X(loops) X(switches) X(functions) X(early_returns) X(variables) X(private_variables) X(pressure)        \
   X(uniform_buffers) X(push_constants) X(descriptor_arrays) X(variable_pointers) X(device_addresses)             \
   X(array_length) X(aliasing) X(shared_memory) X(atomics) X(subgroups) X(opencl) X(gotos)                       \
-  X(kernel_spirv) X(fragments) X(images) X(derivatives) X(discards)
+  X(kernel_spirv) X(fragments) X(images) X(derivatives) X(discards)                                              \
+  X(fast_math_flags) X(maximal_reconvergence) X(quad_control) X(rotation) X(integer_dots) X(memory_model)        \
+  X(local_size_id) X(replicated_composites) X(expect_assume) X(debug_info) X(before_legalization)
 // clang-format on
 
 enum class Feature : uint8_t {
@@ -64,7 +66,11 @@ struct GeneratorPolicy {
   bool only_fragments = false;  // If the limits admit them.
 };
 
-// Test `index` of `seed`: the same on every machine and with every C++ compiler. It has no `Expect` commands.
+// All features but those that need a SPIR-V extension which the target lacks.
+Features features_for(const Target& target);
+
+// Test `index` of `seed`: the same on every machine and with every C++ compiler, except that a SPIRV-Tools from
+// before 2024.3 rules out some extensions. It has no `Expect` commands.
 Test generate(uint64_t seed, uint64_t index, const GeneratorPolicy& policy = {});
 
 // The test whose choices, of profile and then of code, are read from `tape`, two bytes each. Any tape will do: where it

@@ -204,6 +204,14 @@ inline constexpr Percent clustered_reduction = 40;  // A subgroup reduction work
 inline constexpr Percent subgroup_barrier = 10;     // A subgroup barrier precedes a read from another lane.
 }  // namespace sharing
 
+// Under fast-math flags.
+namespace fast_math {
+inline constexpr Percent fewer_rewrites =
+    35;  // A float operation is allowed only some of the rewrites that it could bear.
+inline constexpr Percent fewer_specials = 25;  // It must keep some special values that it could do without.
+inline constexpr Percent mixed_chain = 40;     // Each step of a chain of rounded operations has flags of its own.
+}  // namespace fast_math
+
 // Register pressure.
 namespace pressure {
 inline constexpr Between live_values{12, 48};  // About how many are live at once; fewer if they are long vectors.

@@ -5,6 +5,7 @@
 #include "compiler/ir/floats.h"
 #include "compiler/ir/signature.h"
 #include "compiler/spirv/kernel_built_ins.h"
+#include "fuzz/gen/extensions.h"
 
 namespace lockstep::gen {
 namespace {
@@ -357,6 +358,7 @@ Profile draw_profile(Random& random, const GeneratorPolicy& policy) {
   const Features wanted = with_favourite_width(random, row);
   Profile profile{.rules = policy.rules, .limits = &policy.limits, .avoided = policy.avoided, .theme = row.theme};
   draw_features(random, policy, wanted, profile);
+  draw_extensions(random, policy, profile);
   draw_types(random, wanted, profile);
   draw_menus(random, profile);
   draw_shape(random, profile);

@@ -77,6 +77,15 @@ inline ir::Op op_between(Random& random, ir::Op first, ir::Op last) {
   return static_cast<ir::Op>(random.between(static_cast<uint32_t>(first), static_cast<uint32_t>(last)));
 }
 
+// Some of `ir::FastMath::rewrites`, in a combination that SPIR-V allows.
+inline uint8_t some_rewrites(Random& random) {
+  using ir::FastMath;
+  constexpr uint8_t merges = FastMath::contract | FastMath::reassociate;
+  const uint8_t merging =
+      random.pick<uint8_t>({0, 0, FastMath::contract, FastMath::reassociate, merges, merges | FastMath::transform});
+  return merging | (random.percent(30) ? FastMath::reciprocal : 0);
+}
+
 // An ALU operation with one legal result for the operands that `apply` (arithmetic.h) gives it.
 bool is_exact_operation(ir::Op op);
 

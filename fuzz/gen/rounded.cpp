@@ -137,6 +137,7 @@ bool rounded_chain(Context& c, uint32_t) {
   std::vector<Value> operands{input(c, type, fill)};
   Value result = operands[0];
   bool may_be_zero = false;
+  const bool is_mixed = c.has(Feature::fast_math_flags) && c.random.percent(odds::fast_math::mixed_chain);
   for (uint32_t n = c.random.between(2, 3); n > 0; --n) {
     const Op op = only_sums
                       ? c.random.pick({Op::fadd, Op::fsub})
@@ -147,6 +148,7 @@ bool rounded_chain(Context& c, uint32_t) {
     const bool flips = !(op == Op::fdiv && may_be_zero) && c.random.percent(40);
     result = c.b().flagged(flips ? c.b().alu(op, other, result) : c.b().alu(op, result, other),
                            is_exact ? ir::Flag::exact : 0);
+    if (is_mixed && is_exact) c.fn()[result].imm = some_rewrites(c.random);
     may_be_zero |= op == Op::fadd || op == Op::fsub;
   }
   output(c, result);

@@ -51,6 +51,7 @@ constexpr StatementRow statement_rows[] = {
     {matrix_operation, Feature::matrices, Sort::effect, 3, in(folding)},
     {kernel_built_in, Feature::opencl, Sort::pure, 10, in(integers, floats)},
     {dot, Feature::vectors, Sort::pure, 2, in(floats, folding, composites)},
+    {integer_dot, Feature::integer_dots, Sort::pure, 4, in(integers, folding, composites)},
     {reshuffle, Feature::vectors, Sort::pure, 2, in(folding, composites)},
     {reshape_aggregate, always, Sort::pure, 1, in(folding, composites)},
     {declare_object, always, Sort::effect, 2, in(memory, composites)},

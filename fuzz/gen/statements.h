@@ -24,6 +24,7 @@ Statement rounding_operation, rounded_conversion, rounded_chain;       // rounde
 Statement matrix_operation;                                            // matrices.cpp
 Statement kernel_built_in;                                             // built_ins.cpp
 Statement dot, reshuffle;                                              // vectors.cpp
+Statement integer_dot;                                                 // integer_dots.cpp
 Statement reshape_aggregate;                                           // aggregates.cpp
 Statement declare_object, access_object, memory_across_construct;      // memory.cpp
 Statement lone_writer, sparse_table;                                   // memory.cpp

@@ -55,6 +55,10 @@ Value nearly_uniform(Context& c) {
 }
 
 Value vote(Context& c) {
+  if (c.has(Feature::quad_control) && c.random.percent(50)) {
+    const Op op = c.random.pick({Op::quad_all, Op::quad_any});
+    return c.b().emit(op, ir::b1, {lane_condition(c)});
+  }
   switch (c.random.below(4)) {
     case 0: return c.b().emit(Op::elect, ir::b1);
     case 1: return c.b().emit(Op::vote_all, ir::b1, {lane_condition(c)});
@@ -125,8 +129,19 @@ Value lane_number(Context& c, uint32_t bound) {
   return c.random.percent(25) ? uniform_below(c, bound) : index_below(c, bound);
 }
 
+// No lane may lie beyond the first `lanes` of a cluster. The distance is the same for the whole subgroup.
+Value rotation(Context& c, uint32_t lanes) {
+  const Value value = lane_value(c);
+  const bool is_clustered = lanes < c.profile.subgroup_size || c.random.percent(40);
+  if (is_clustered && !c.profile.can("shaderSubgroupRotateClustered")) return value;
+  const uint32_t cluster = is_clustered ? lanes >> c.random.below(std::bit_width(lanes)) : 0;
+  const Value distance = c.random.percent(40) ? uniform_below(c, 2 * lanes) : c.b().word(c.random.below(2 * lanes));
+  return moved(c, c.b().emit(Op::rotate, c.type(value), {value, distance, c.b().word(cluster)}), value);
+}
+
 // `lanes` is a power of two that divides the size of every subgroup, the last included.
 Value from_other_lane(Context& c, uint32_t lanes) {
+  if (c.has(Feature::rotation) && c.random.percent(60)) return rotation(c, lanes);
   ir::Builder& b = c.b();
   const Value value = lane_value(c);
   const Type type = c.type(value);
@@ -148,7 +163,8 @@ Value from_other_lane(Context& c, uint32_t lanes) {
 
 bool subgroup_operation(Context& c, uint32_t) {
   const bool uniform = c.is_uniform_flow();
-  if (!uniform && (c.profile.rules != Rules::ieee || !c.scope().convergent)) return false;
+  const bool may_reconverge = c.profile.rules == Rules::ieee || c.has(Feature::maximal_reconvergence);
+  if (!uniform && !(may_reconverge && c.scope().convergent)) return false;
   c.module.subgroup_size = c.profile.subgroup_size;
   const uint32_t roll = c.random.below(uniform ? 16 : 11);
   const Value again = c.random.percent(uniform ? 5 : 30) ? repetition(c) : Value::none;

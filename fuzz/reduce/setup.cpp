@@ -1,6 +1,7 @@
 // Steps on all that surrounds the code: commands, settings, dispatches and inputs.
 #include <algorithm>
 
+#include "compiler/ir/walk.h"
 #include "compiler/passes/registry.h"
 #include "fuzz/reduce/size.h"
 #include "fuzz/reduce/steps.h"
@@ -17,6 +18,17 @@ Edits drop_each(size_t count, Items& (*items_of)(Test&)) {
         [=](Test& test) { items_of(test).erase(items_of(test).end() - static_cast<ptrdiff_t>(remaining)); });
   }
   return edits;
+}
+
+// Without fast-math flags, SPIR-V has no way to say what an instruction promises.
+void drop_mode(ir::Module& module, ir::Modes mode) {
+  module.modes &= static_cast<ir::Modes>(~mode);
+  if (mode != ir::Mode::fast_math_flags) return;
+  for (ir::FloatControls& controls : module.float_controls) controls.moves = 0;
+  for (const ir::FunctionId function : module.functions.ids()) {
+    ir::Function& fn = module.functions[function];
+    for (const ir::Value id : ir::instrs(fn)) fn[id].imm ^= fn[id].promised_fast_math();
+  }
 }
 
 }  // namespace
@@ -91,6 +103,11 @@ Edits simplify_settings(const Test& test) {
   }
   for (size_t program = 0; program < test.programs.size(); ++program) {
     edits.push_back([=](Test& edited) { edited.programs[program].module.subgroup_size = 0; });
+    for (unsigned bit = 0; bit < ir::Mode::count; ++bit) {
+      const auto mode = static_cast<ir::Modes>(1U << bit);
+      if (test.programs[program].module.has(mode))
+        edits.push_back([=](Test& edited) { drop_mode(edited.programs[program].module, mode); });
+    }
     for (unsigned bits : {16, 32, 64}) {
       edits.push_back([=](Test& edited) { edited.programs[program].module.controls(bits) = {}; });
     }

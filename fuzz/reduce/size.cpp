@@ -46,7 +46,7 @@ void add_module(Size& size, const Module& module) {
     size.declarations += !variable.type.is_none();
     add_type(size, module.types, variable.type);
   }
-  size.settings += module.subgroup_size != 0;
+  size.settings += (module.subgroup_size != 0) + std::popcount(module.modes);
   for (FloatControls controls : module.float_controls) size.settings += controls != FloatControls();
   for (FunctionId function : module.functions.ids()) {
     const Function& fn = module.functions[function];

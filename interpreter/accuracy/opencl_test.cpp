@@ -3,7 +3,6 @@
 #include "interpreter/accuracy/opencl.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

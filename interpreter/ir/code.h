@@ -94,7 +94,7 @@ struct Step {
   Slot dst = Slot::none;
   std::array<Slot, 4> src{};
   Kernel kernel = nullptr;
-  uint64_t offset = 0;  // Also an address's stride, a barrier's kinds, a cluster's size.
+  uint64_t offset = 0;  // Also an address's stride, a barrier's kinds, a cluster's size, promised fast math.
   uint32_t target = 0, limit = 0;
 };
 

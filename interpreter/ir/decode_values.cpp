@@ -119,7 +119,8 @@ inline Slot Decoder::read(Src src, unsigned component) {
 void Decoder::decode_alu(Value id) {
   const Instr& instr = fn()[id];
   const auto srcs = fn().srcs(id);
-  Step step{.flags = instr.flags, .op = instr.op, .form = alu_form(module_, fn(), id)};
+  Step step{
+      .flags = instr.flags, .op = instr.op, .form = alu_form(module_, fn(), id), .offset = instr.promised_fast_math()};
   step.form.saturate = false;
   const uint32_t count = instr.type.is_aggregate() ? types_.scalar_count(instr.type) : instr.type.components;
   for (uint32_t c = 0; c < count; ++c) {

@@ -7,6 +7,7 @@
 
 namespace lockstep::interpreter {
 
+using ir::FastMath;
 using ir::Flag;
 using ir::Mark;
 using ir::Op;
@@ -26,7 +27,7 @@ bool opencl_may_flush(const ir::Module& module, unsigned bits) {
 }
 
 AluRules::AluRules(const ir::Module& module, Rules rules, Dialect dialect, const ir::AluForm& form, ir::Flags flags,
-                   Facts& facts)
+                   Facts& facts, uint8_t promised_fast_math)
     : module_(module),
       rules_(rules),
       dialect_(dialect),
@@ -41,9 +42,15 @@ AluRules::AluRules(const ir::Module& module, Rules rules, Dialect dialect, const
   float_sources_ = 0;
   for (unsigned i = 0; i < sources_; ++i) float_sources_ += signature.source(i) == ir::TypeClass::floating;
   float_result_ = ir::is_floating(signature.result());
-  exact_ = flags & Flag::exact && !dialect.fast_math;
-  const bool is_covered = bound_ && bound_->keeps_specials && !(flags & Mark::ignores_specials);
-  preserve_ = flags & Flag::preserve && !dialect.fast_math && (!is_vulkan || is_covered);
+  consumer_decides_ = module.has(ir::Mode::fast_math_flags);
+  fast_math_ = dialect.fast_math ? FastMath::all : FastMath::allowed_by(flags, promised_fast_math);
+  // SignedZeroInfNanPreserve covers only some instructions. Fast-math flags cover all that have a fixed result.
+  const bool is_covered = bound_ && (bound_->keeps_specials || (consumer_decides_ && !ir::is_approximate(op_))) &&
+                          !(flags & Mark::ignores_specials);
+  if (is_vulkan && !is_covered) fast_math_ |= FastMath::specials;
+  exact_ = !allows(FastMath::transform);
+  const bool is_move = op_ == Op::mov || op_ == Op::select;
+  specials_of_move_ = is_move && is_vulkan ? promised_fast_math & FastMath::specials : 0;
   partial_ = flags & Flag::partial;
   in_formula_ = flags & Mark::in_formula;
   is_kernel_ = rules != Rules::ieee && module.language == ir::Language::opencl;
@@ -76,12 +83,14 @@ bool AluRules::may_flush(unsigned bits) const {
 
 bool AluRules::exact_on_exact_operands() const {
   if (op_ == Op::fneg || op_ == Op::fabs) return rules_ == Rules::ieee;
-  if (op_ == Op::b2f) return preserve_;
+  if (op_ == Op::b2f) return !allows(FastMath::no_signed_zeros);
+  if (specials_of_move_ != 0) return false;
   return float_sources_ == 0 && !float_result_ && !ir::is_integer_division(op_) && !is_bit_field(op_) &&
          (flags_ & (Flag::promises | Mark::checks_index)) == 0;
 }
 
 Ruling AluRules::apply(const Operands& operands, uint64_t result) const {
+  if (specials_of_move_ != 0) return moved(operands);
   if (op_ == Op::mov) return operands[0].tag;
   if (op_ == Op::select) return select(operands);
   if (float_sources_ == 0 && !float_result_) return integer(operands, result);

@@ -24,11 +24,14 @@ struct Ruling {
 
 bool opencl_may_flush(const ir::Module& module, unsigned bits);
 
+// What a float may be after a move that is allowed these `FastMath::specials`. Any move may quiet a NaN.
+Tag after_move(Operand value, unsigned bits, uint8_t fast_math, Facts& facts);
+
 // One instruction, to be applied to each invocation's operands.
 class AluRules {
  public:
   AluRules(const ir::Module& module, Rules rules, Dialect dialect, const ir::AluForm& form, ir::Flags flags,
-           Facts& facts);
+           Facts& facts, uint8_t promised_fast_math = 0);
 
   bool exact_on_exact_operands() const;
   // `result` is what the machine computed.
@@ -59,6 +62,13 @@ class AluRules {
   Tree tree_of(Operand operand, const FloatSet& set) const;
   bool is_tree(Operand operand) const { return Facts::names_fact(operand.tag) && facts_[operand.tag].is_tree(); }
 
+  // fast_math_rules.cpp
+  bool allows(uint8_t fast_math) const { return (fast_math_ & fast_math) != 0; }
+  Tag moved(const Operands& operands) const;
+  bool may_reorder_with(Operand operand) const;
+  bool may_be_unrounded(Operand operand) const;
+  Tree tree_of_one_step(const Operands& operands, const Sets& sets, const FloatSet& results) const;
+
   // rounded_rules.cpp
   Tag rounded(const Operands& operands, const Sets& sets, uint64_t result, const Tree& tree = {}) const;
   FloatSet sampled(ir::Op op, const Operands& operands, const Sets& sets) const;
@@ -80,7 +90,10 @@ class AluRules {
   const VulkanBound* bound_;
   unsigned sources_, float_sources_;  // The floats come first.
   bool float_result_;
-  bool exact_, preserve_, partial_, in_formula_;
+  uint8_t fast_math_;         // All that it is allowed.
+  uint8_t specials_of_move_;  // Of a move or a select.
+  bool consumer_decides_;     // Whether two instructions may merge: `Mode::fast_math_flags`.
+  bool exact_, partial_, in_formula_;
   bool is_kernel_;         // OpenCL's own freedoms apply.
   bool mode_binds_;        // Each rounding goes the way that the machine's does.
   bool may_truncate_;      // Or else toward zero.

@@ -28,16 +28,36 @@ void Convergence::before(const Machine& machine, const Step& step) {
 
   const ir::Function& fn = module.functions[here.function];
   const ir::Instr& instr = fn[here.value];
+  const bool chooses_case = instr.op == Op::branch && step.action == Action::alu;
+  std::erase_if(switches_, [&](const Switch& one) { return !is_inside(module, here, one.construct); });
   if (step.action == Action::call) {
     calls_.push_back({here, instr.callee()});
-  } else if (instr.op == Op::branch && step.action == Action::alu) {
+  } else if (module.has(ir::Mode::maximal_reconvergence) && instr.op != Op::jump_goto) {
+    if (chooses_case) enter_switch(machine, {here.function, fn[instr.block].after}, step.src[0]);
+  } else if (chooses_case) {
     // A switch compares its selector with a label. Even lanes that go to one case need not go there together.
     if (!is_uniform(machine, step.src[0])) unsettle(module, {here.function, fn[instr.block].after});
-  } else if ((instr.op == Op::jump_continue || instr.op == Op::jump_goto) && !is_promised(machine)) {
+  } else if ((instr.op == Op::jump_continue || instr.op == Op::jump_goto) && !are_all_together(machine)) {
     unsettle(module, {here.function, ir::jump_scope(fn, instr.block)});
-  } else if (instr.op == Op::jump_return && !is_promised(machine)) {
+  } else if (instr.op == Op::jump_return && !are_all_together(machine)) {
     unsettle(module, {here.function, ir::Node::none});
   }
+}
+
+bool Convergence::is_promised(const Machine& machine, std::span<const uint16_t> lanes) const {
+  if (!machine.code().module->has(ir::Mode::maximal_reconvergence)) return are_all_together(machine);
+  for (const Switch& one : switches_) {
+    const auto differs = [&](uint32_t lane) { return one.selectors[lane] != one.selectors[lanes.front()]; };
+    if (std::any_of(lanes.begin(), lanes.end(), differs)) return false;
+  }
+  return unsettled_.empty();
+}
+
+// There is a step for each label, and the first has all the lanes.
+void Convergence::enter_switch(const Machine& machine, Construct construct, Slot selector) {
+  if (switches_.empty() || switches_.back().construct != construct)
+    switches_.push_back({construct, std::vector<uint64_t>(machine.invocations())});
+  for (const uint32_t lane : machine.active()) switches_.back().selectors[lane] = machine.get(selector, lane);
 }
 
 // A function's body has no merge block, so the node around its call stands for it.

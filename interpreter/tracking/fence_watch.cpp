@@ -7,6 +7,8 @@
 #include "interpreter/graphics/image.h"
 
 namespace lockstep::interpreter {
+using spirv::Reach;
+
 namespace {
 
 bool is_atomic(const Step& step) { return step.action == Action::atomic || (step.flags & ir::Flag::atomic) != 0; }
@@ -17,6 +19,7 @@ void FenceWatch::begin_workgroup(const Machine& machine) {
   for (std::vector<Fences>& kind : fences_) kind.assign(machine.invocations(), {});
   cells_.clear();
   last_barrier_ = 0;
+  ++workgroup_;
   subgroup_size_ = machine.code().subgroup_size();
   for (const Step& step : machine.code().steps) {
     if (is_access(step)) granule_ = std::min(granule_, machine.access_bytes(step));
@@ -32,8 +35,14 @@ void FenceWatch::after(const Machine& machine, const Step& step) {
 }
 
 spirv::Ordering FenceWatch::ordering_of(const Machine& machine, const Step& step) const {
-  if (!orderings_ || (is_access(step) && is_atomic(step))) return {};
-  return orderings_(machine.code().origins[machine.index_of_step(step)]);
+  if (!orderings_) return {};
+  const spirv::Ordering ordering = orderings_(machine.code().origins[machine.index_of_step(step)]);
+  // The semantics of an atomic are fences of their own.
+  return is_access(step) && is_atomic(step) ? spirv::Ordering{.reach = ordering.reach} : ordering;
+}
+
+Reach FenceWatch::reach_between(uint32_t lane, uint32_t other) const {
+  return lane / subgroup_size_ == other / subgroup_size_ ? Reach::subgroup : Reach::workgroup;
 }
 
 void FenceWatch::synchronize(const Machine& machine, const Step& step) {
@@ -41,16 +50,19 @@ void FenceWatch::synchronize(const Machine& machine, const Step& step) {
   const bool waits = step.op != ir::Op::memory_barrier;
   if (waits) last_barrier_ = now_;
   for (const bool is_shared : {false, true}) {
-    const bool covers = (step.offset & (is_shared ? ir::MemoryKinds::shared : ir::MemoryKinds::buffers)) != 0;
-    for (const uint32_t lane : machine.active()) {
-      Fences& own = fences_[is_shared][lane];
-      if (covers && ordering.releases) own.released = now_;
-      if (covers && ordering.releases && ordering.makes_available) own.made_available = now_;
-      if (covers && ordering.acquires) own.acquired = now_;
-      if (covers && ordering.acquires && ordering.makes_visible) own.made_visible = now_;
-      if (!waits) continue;
-      own.offers.push_back({now_, own.released, own.made_available, step.op == ir::Op::subgroup_barrier});
-      if (!orderings_) own.acquired = own.made_visible = now_;
+    for (const Reach reach : {Reach::subgroup, Reach::workgroup}) {
+      const bool covers = ordering.reach >= reach &&
+                          (step.offset & (is_shared ? ir::MemoryKinds::shared : ir::MemoryKinds::buffers)) != 0;
+      const bool meets = step.op == ir::Op::barrier || (waits && reach == Reach::subgroup);
+      for (const uint32_t lane : machine.active()) {
+        Fences& own = fences_[fences_for(is_shared, reach)][lane];
+        if (covers && ordering.releases) own.released = now_;
+        if (covers && ordering.releases && ordering.makes_available) own.made_available = now_;
+        if (covers && ordering.acquires) own.acquired = now_;
+        if (covers && ordering.acquires && ordering.makes_visible) own.made_visible = now_;
+        if (meets) own.offers.push_back({now_, own.released, own.made_available});
+        if (waits && !orderings_) own.acquired = own.made_visible = now_;
+      }
     }
   }
 }
@@ -59,27 +71,44 @@ const char* FenceWatch::what_is_missing(const Event& earlier, const Event& later
   // With no barrier between them, the two are the race detector's.
   if (earlier.time == 0 || earlier.time > last_barrier_ || earlier.lane == later.lane) return nullptr;
   if (!earlier.ordering.is_non_private || !later.ordering.is_non_private) return "one of them lacks NonPrivatePointer";
-  const std::vector<Offer>& offers = fences_[is_shared][earlier.lane].offers;
-  const Fences& taker = fences_[is_shared][later.lane];
-  const bool share_subgroup = earlier.lane / subgroup_size_ == later.lane / subgroup_size_;
+  const Reach needed = reach_between(earlier.lane, later.lane);
+  const std::vector<Offer>& offers = fences_[fences_for(is_shared, needed)][earlier.lane].offers;
+  const Fences& taker = fences_[fences_for(is_shared, needed)][later.lane];
   const auto first_barrier = [&](uint64_t Offer::*fence) -> std::optional<uint64_t> {
     const auto is_too_early = [&](const Offer& offer) { return offer.*fence < earlier.time; };
-    const auto found = std::find_if(std::partition_point(offers.begin(), offers.end(), is_too_early), offers.end(),
-                                    [&](const Offer& offer) { return share_subgroup || !offer.is_in_subgroup; });
+    const auto found = std::partition_point(offers.begin(), offers.end(), is_too_early);
     return found == offers.end() ? std::nullopt : std::optional(found->barrier);
   };
   std::optional<uint64_t> barrier = first_barrier(&Offer::released);
-  if (!barrier) return "that invocation has no fence between its access and the barrier";
-  if (earlier.writes && !earlier.ordering.makes_available) barrier = first_barrier(&Offer::made_available);
+  if (!barrier) return "that invocation has no fence between its access and the barrier, or its scope is too narrow";
+  const bool is_available = earlier.ordering.makes_available && earlier.ordering.reach >= needed;
+  if (earlier.writes && !is_available) barrier = first_barrier(&Offer::made_available);
   if (!barrier) return "nothing makes that write available";
   if (taker.acquired < *barrier) return "this invocation has no acquire between the barrier and its access";
-  const bool sees = !earlier.writes || later.writes || later.ordering.makes_visible || taker.made_visible >= *barrier;
+  const bool is_visible = later.ordering.makes_visible && later.ordering.reach >= needed;
+  const bool sees = !earlier.writes || later.writes || is_visible || taker.made_visible >= *barrier;
   return sees ? nullptr : "nothing makes that write visible";
+}
+
+// Two workgroups have nothing but their atomics' scope to order them.
+void FenceWatch::require_scope_for_dispatch(const Machine& machine, const Step& step, uint64_t location,
+                                            const Event& event) {
+  AtomicHistory& history = atomics_.try_emplace(location, AtomicHistory{workgroup_}).first->second;
+  history.writes |= event.writes;
+  history.is_narrow |= event.ordering.reach < Reach::dispatch;
+  if (history.first_workgroup != workgroup_ && history.writes && history.is_narrow) {
+    machine.stop(Status::undefined, step, event.lane,
+                 "races with an atomic of another workgroup: the scope of one of them does not include the other");
+  }
 }
 
 void FenceWatch::note(const Machine& machine, const Step& step, Cell& cell, const Event& event, bool is_shared) {
   const auto require_order = [&](const Event& earlier) {
-    const char* missing = earlier.writes || event.writes ? what_is_missing(earlier, event, is_shared) : nullptr;
+    if (!earlier.writes && !event.writes) return;
+    const char* missing = what_is_missing(earlier, event, is_shared);
+    if (is_atomic(step) && earlier.time > last_barrier_ && earlier.lane != event.lane &&
+        is_atomic(machine.code().steps[earlier.step]))
+      missing = "the scope of one of them does not include the other";
     if (!missing) return;
     machine.stop(
         Status::undefined, step, event.lane,
@@ -97,6 +126,11 @@ void FenceWatch::note(const Machine& machine, const Step& step, Cell& cell, cons
     for (const auto& [lane, read] : cell.reads) require_order(read);
   }
   if (is_atomic(step)) {
+    has_narrow_atomics_ |= event.ordering.reach < Reach::workgroup;
+    for (auto other = cell.atomics.begin(); has_narrow_atomics_ && other != cell.atomics.end(); ++other) {
+      if (std::min(other->second.ordering.reach, event.ordering.reach) < reach_between(other->first, event.lane))
+        require_order(other->second);
+    }
     const bool wrote = cell.atomics[event.lane].writes;
     if (event.writes || !wrote) cell.atomics[event.lane] = event;
     return;
@@ -116,6 +150,8 @@ void FenceWatch::access(const Machine& machine, const Step& step) {
     const auto [region, offset] = machine.location(lane);
     if (region > shared) continue;
     event.lane = lane;
+    if (orderings_ && is_atomic(step) && region != shared)
+      require_scope_for_dispatch(machine, step, uint64_t{region} << 32 | offset, event);
     const uint64_t value = step.action == Action::store ? machine.get(step.src[1], lane) : 0;
     for (uint32_t i = 0; i < machine.access_bytes(step); i += granule_) {
       event.value = value >> 8 * i & low_mask(8 * granule_);

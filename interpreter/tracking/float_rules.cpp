@@ -9,6 +9,7 @@
 
 namespace lockstep::interpreter {
 
+using ir::FastMath;
 using ir::Op;
 
 namespace {
@@ -45,7 +46,7 @@ const OpenclBound* opencl_row(Op op) {
 bool AluRules::plainly_exact(const Operands& operands, uint64_t result) const {
   if (ir::is_approximate(op_) || has_free_ties() || op_ == Op::fldexp || op_ == Op::f2i || op_ == Op::f2u) return false;
   const bool may_round = is_arithmetic() || op_ == Op::ffract || op_ == Op::fquantize16 || op_ >= Op::i2f;
-  if (may_round && (!mode_binds_ || may_truncate_ || may_split())) return false;
+  if (may_round && (!mode_binds_ || may_truncate_ || may_split() || consumer_decides_)) return false;
   if (coarsens_doubles_ || (is_arithmetic() && !exact_)) return false;
   for (unsigned i = 0; i < sources_; ++i) {
     if (operands[i].tag != Tag::exact) return false;
@@ -58,9 +59,7 @@ FloatSet AluRules::operand_set(Operand operand) const {
   if (operand.tag == Tag::exact) return set_of(operand.bits, form_.source_bits);
   const FloatFact& fact = facts_[operand.tag];
   FloatSet set = fact.set;
-  // One step that rounds as declared where it is stored may still merge with the step that uses it.
-  if (rules_ == Rules::vulkan && fact.tree.roundings == 1 && !fact.tree.is_exact && op_ != Op::fneg &&
-      op_ != Op::fabs) {
+  if (may_be_unrounded(operand)) {
     if (const auto merged = results_of(fact.tree, precision(fact.bits))) include(set, *merged);
   }
   return set;
@@ -79,9 +78,12 @@ Ruling AluRules::floating(const Operands& operands, uint64_t result) const {
     sets[i] = operand_set(operands[i]);
     if (coarsens_doubles_ && form_.source_bits == 64) sets[i] = with_single_precision(sets[i]);
     if (is_sign_operation && rules_ == Rules::ieee) continue;
-    if (!preserve_ && !is_finite(sets[i])) doubt = Tag::undefined;
+    if (consumer_decides_ && may_be_unrounded(operands[i]) &&
+        !results_of(facts_[tag].tree, precision(form_.source_bits)))
+      doubt = Tag::ambiguous;  // It overflows only if it is rounded.
+    if (breaks_promise(sets[i], fast_math_)) doubt = Tag::undefined;
     if (may_flush_sources_ && has_denormal(sets[i], form_.source_bits)) include_zeros(sets[i]);
-    if (!preserve_ && has_zero(sets[i])) include_zeros(sets[i]);
+    if (allows(FastMath::no_signed_zeros) && has_zero(sets[i])) include_zeros(sets[i]);
   }
   if (doubt != Tag::exact) {
     return {doubt,
@@ -91,10 +93,13 @@ Ruling AluRules::floating(const Operands& operands, uint64_t result) const {
   if (is_comparison(op_)) return comparison(operands, sets);
   if (!float_result_) return to_integer(operands, sets);
   const bool all_finite = std::all_of(sets.begin(), sets.begin() + float_sources_, is_finite);
-  if (!exact_ && (is_arithmetic() || op_ == Op::fdiv)) {
-    if (all_finite) return rearranged(operands, sets, result);
-    if (std::any_of(operands.begin(), operands.end(), [&](Operand one) { return is_tree(one); })) return Tag::ambiguous;
-    if (is_arithmetic() && rules_ != Rules::ieee) return with_special_operands(operands, sets, result);
+  if (is_arithmetic() || op_ == Op::fdiv) {
+    const bool reorders =
+        std::any_of(operands.begin(), operands.end(), [&](Operand one) { return may_reorder_with(one); });
+    const bool multiplies_instead = op_ == Op::fdiv && allows(FastMath::reciprocal);
+    if (all_finite && (!exact_ || reorders || multiplies_instead)) return rearranged(operands, sets, result);
+    if (reorders) return Tag::ambiguous;
+    if (!exact_ && is_arithmetic() && rules_ != Rules::ieee) return with_special_operands(operands, sets, result);
   }
   if (is_kernel_ && rules_ == Rules::opencl && opencl_row(op_)) return by_opencl_table(sets, result);
   if (ir::is_approximate(op_)) return all_finite ? approximated(sets, result) : Tag::ambiguous;
@@ -103,8 +108,9 @@ Ruling AluRules::floating(const Operands& operands, uint64_t result) const {
 
 Tag AluRules::conclude(FloatSet set, uint64_t result, const Tree& tree) const {
   const unsigned bits = form_.result_bits;
-  if (!preserve_ && !is_finite(set)) return Tag::undefined;
-  if ((may_flush_result_ && has_denormal(set, bits)) || (!preserve_ && has_zero(set))) include_zeros(set);
+  if (breaks_promise(set, fast_math_)) return Tag::undefined;
+  if ((may_flush_result_ && has_denormal(set, bits)) || (allows(FastMath::no_signed_zeros) && has_zero(set)))
+    include_zeros(set);
   const bool pinned = is_single(set) && set.contains(result, bits);
   return pinned && tree.roundings == 0 ? Tag::exact : facts_.add({set, tree, form_.result_bits, pinned});
 }
@@ -119,7 +125,7 @@ Tag AluRules::sign_operation(Operand operand, FloatSet set, uint64_t result) con
 }
 
 Tree AluRules::tree_of(Operand operand, const FloatSet& set) const {
-  return is_tree(operand) ? facts_[operand.tag].tree : leaf(hull(set));
+  return may_reorder_with(operand) ? facts_[operand.tag].tree : leaf(hull(set));
 }
 
 // Keeping infinities and NaNs does not forbid an identity that removes one: x - x, x * 0, and a + b - a.
@@ -211,7 +217,7 @@ Ruling AluRules::to_integer(const Operands& operands, const Sets& sets) const {
 
 Tag AluRules::comparison(const Operands& operands, Sets sets) const {
   const unsigned bits = form_.source_bits;
-  const bool may_move_terms = !exact_ && (is_tree(operands[0]) || is_tree(operands[1]));
+  const bool may_move_terms = may_reorder_with(operands[0]) || may_reorder_with(operands[1]);
   const bool all_finite = is_finite(sets[0]) && is_finite(sets[1]);
   if (may_move_terms && !all_finite && rules_ != Rules::ieee) return Tag::ambiguous;
   if (may_move_terms && all_finite) {

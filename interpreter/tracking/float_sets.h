@@ -34,6 +34,8 @@ double next_above(double value, unsigned bits);     // The format's next number,
 inline bool has_interval(const FloatSet& set) { return set.low <= set.high; }
 inline bool has_zero(const FloatSet& set) { return set.plus_zero || set.minus_zero; }
 bool is_finite(const FloatSet& set);
+// Whether it has a NaN or an infinity that these `ir::FastMath` flags promise not to meet.
+bool breaks_promise(const FloatSet& set, uint8_t fast_math);
 bool has_denormal(const FloatSet& set, unsigned bits);
 inline bool is_listed(const FloatSet& set) { return set.ends_only || set.low >= set.high; }  // It has no inside.
 bool is_single(const FloatSet& set);  // One bit pattern, which a NaN never is.

@@ -51,6 +51,10 @@ Flags marks_within(const VulkanBound& bound) {
   return is_one_step ? marks : marks | Mark::in_formula;
 }
 
+bool stays_within_quad(Op op) {
+  return op == Op::quad_broadcast || op == Op::quad_swap || op == Op::quad_all || op == Op::quad_any;
+}
+
 // The constant of `radians` and `degrees` may be rounded to either side, as a conversion within a formula may.
 Value expand_for_vulkan(Builder& b, Value id) {
   const Op op = b.fn.op(id);
@@ -109,10 +113,11 @@ class Marker {
     if (const spirv::OpenclCall* call = has_built_ins_ ? built_in_for(macro) : nullptr) return as_call(b, id, *call);
     if (macro.op == Op::extract_dynamic || macro.op == Op::insert_dynamic) return with_checked_index(b, id);
     const VulkanBound* bound = rules_ == Rules::vulkan ? vulkan_bound(macro.op) : nullptr;
-    if (!bound) return expand_macro(b, id);
-    const Value result = expand_for_vulkan(b, id);
+    const Value result = bound ? expand_for_vulkan(b, id) : expand_macro(b, id);
+    const Flags marks = bound ? marks_within(*bound) : (stays_within_quad(macro.op) ? Mark::within_quad : 0);
     const Value first = macro.prev == Value::none ? b.fn[macro.block].first : b.fn[macro.prev].next;
-    for (Value made = first; made != id; made = b.fn[made].next) b.flagged(made, marks_within(*bound));
+    for (Value made = first; made != id; made = b.fn[made].next) b.flagged(made, marks);
+    if (!bound) return result;
     if (macro.op == Op::fstep && macro.has(Flag::preserve)) return b.flagged(result, Flag::preserve);
     return bound->accuracy == Accuracy::inherited ? b.flagged(result, Mark::ends_formula) : result;
   }

@@ -121,7 +121,7 @@ Tag AluRules::rounded(const Operands& operands, const Sets& sets, uint64_t resul
       hull(set).magnitude() < smallest_normal(bits)) {
     set = {.nan = set.nan, .plus_zero = true, .minus_zero = true};
   }
-  return conclude(set, result, tree);
+  return conclude(set, result, consumer_decides_ && tree.roundings == 0 ? tree_of_one_step(operands, sets, set) : tree);
 }
 
 }  // namespace lockstep::interpreter

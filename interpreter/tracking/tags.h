@@ -29,6 +29,7 @@ struct Tree {
   int32_t floor_grain = 0;   // and every partial result of 2 to this one.
   float roundings = 0;       // 0 for a leaf.
   bool is_exact = false;     // No way to evaluate it rounds.
+  bool is_product = false;   // Its last step.
 };
 
 struct FloatFact {

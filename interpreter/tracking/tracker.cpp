@@ -46,13 +46,19 @@ void Tracker::begin_workgroup(const Machine& machine) {
   regions_[buffer_count_].assign(code.shared_bytes, unwritten);
   regions_[buffer_count_ + 1].assign(code.constants.size(), {});
   frames_.assign(size_t{code.frame_bytes} * lanes_, unwritten);
-  preserves_ = {};
+  const ir::Module& module = *code.module;
+  has_fast_math_flags_ = module.has(ir::Mode::fast_math_flags);
+  for (size_t width = 0; width < moves_.size(); ++width)
+    moves_[width] = has_fast_math_flags_ ? module.float_controls[width].moves : ir::FastMath::specials;
+  has_whole_quads_ = module.has(ir::Mode::full_quads) && module.has(ir::Mode::maximal_reconvergence);
   convergence_.reset();
   for (const Step& step : code.steps) {
     if (step.action == Action::subgroup && rules_ != Rules::ieee) convergence_.emplace();
+    if (step.op == Op::discard) has_whole_quads_ = false;  // A device may demote instead.
     const bool is_float_source =
         step.action == Action::alu && ir::alu_signature(step.op).source(0) == ir::TypeClass::floating;
-    if (is_float_source && step.flags & ir::Flag::preserve) preserves_[step.form.source_bits / 32] = true;
+    if (is_float_source && step.flags & ir::Flag::preserve && !has_fast_math_flags_)
+      moves_[step.form.source_bits / 32] = 0;
   }
 }
 
@@ -150,7 +156,8 @@ void Tracker::after(const Machine& machine, const Step& step) {
 }
 
 void Tracker::alu(const Machine& machine, const Step& step) {
-  const AluRules rules(*machine.code().module, rules_, dialect_, step.form, step.flags, facts_);
+  const AluRules rules(*machine.code().module, rules_, dialect_, step.form, step.flags, facts_,
+                       static_cast<uint8_t>(step.offset));
   const bool any_doubt = std::any_of(step.src.begin(), step.src.end(), [&](Slot slot) { return doubtful_[slot]; });
   if (!any_doubt && rules.exact_on_exact_operands()) return make_exact(machine, step.dst);
   Operands operands;
@@ -164,20 +171,19 @@ void Tracker::alu(const Machine& machine, const Step& step) {
 // Vulkan lets a mere move of a float quiet a NaN, and without SignedZeroInfNanPreserve lose any special value. It is
 // enough to allow for that where the float turns back into bits.
 Tag Tracker::after_moving_float(Operand value, unsigned bits) {
-  if (rules_ != Rules::vulkan || value.tag != Tag::exact) return value.tag;
-  if (ir::is_finite(value.bits, bits) && (value.bits & ~sign_bit(bits)) != 0) return Tag::exact;
-  FloatSet set = set_of(value.bits, bits);
-  if (preserves_[bits / 32]) return set.nan ? facts_.add({.set = set, .bits = static_cast<uint8_t>(bits)}) : Tag::exact;
-  if (!is_finite(set)) return Tag::undefined;
-  include_zeros(set);
-  return facts_.add({.set = set, .bits = static_cast<uint8_t>(bits)});
+  // Without fast-math flags, the operation that made a fact has had the same freedom.
+  if (rules_ != Rules::vulkan || (value.tag != Tag::exact && !has_fast_math_flags_)) return value.tag;
+  return after_move(value, bits, moves_[bits / 32], facts_);
 }
 
 void Tracker::subgroup(const Machine& machine, const Step& step, std::span<const uint16_t> lanes) {
   const auto give_all = [&](Tag value) {
     for (const uint32_t lane : lanes) set_tag(step.dst, lane, value);
   };
-  if (convergence_ && (machine.code().module->stage != ir::ShaderStage::compute || !convergence_->is_promised(machine)))
+  // A device puts a draw's invocations into subgroups as it likes, but it can be asked to keep each quad whole.
+  const bool has_fixed_lanes = machine.code().module->stage == ir::ShaderStage::compute ||
+                               (has_whole_quads_ && step.flags & ir::Mark::within_quad);
+  if (convergence_ && (!has_fixed_lanes || !convergence_->is_promised(machine, lanes)))
     return give_all(Tag::ambiguous);  // Who takes part is not fixed.
   if (step.op == Op::broadcast_first) return give_all(tag(step.src[0], lanes[0]));
   if (step.op >= Op::reduce) return scan(machine, step, lanes);

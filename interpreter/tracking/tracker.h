@@ -101,7 +101,8 @@ class Tracker final : public Observer, private SlotLedger {
   Arena<Slot, uint8_t> doubtful_;  // Whether any lane's tag may be other than exact.
   uint32_t lanes_ = 0;
   std::optional<Convergence> convergence_;  // If the rules leave it open and the code can tell.
-  std::array<bool, 3> preserves_{};  // By float width: whether the module asks for NaNs and signed zeros to survive.
+  std::array<uint8_t, 3> moves_{};          // By float width, the `FastMath::specials` that a move may lose.
+  bool has_fast_math_flags_ = false, has_whole_quads_ = false;
 
   size_t buffer_count_;
   std::vector<Shadow> regions_;

@@ -57,7 +57,7 @@ Tree sum(const Tree& a, const Tree& b, Precision precision) {
 Tree product(const Tree& a, const Tree& b, Precision precision) {
   const Interval range = Interval{a.low, a.high} * Interval{b.low, b.high};
   return finished({range.low, range.high, a.magnitude * b.magnitude, a.ceiling * b.ceiling, a.grain + b.grain,
-                   a.floor_grain + b.floor_grain},
+                   a.floor_grain + b.floor_grain, 0, false, true},
                   a, b, precision);
 }
 

@@ -54,17 +54,19 @@ class Shader {
     // Our IR lets any two `aliased` variables overlap, and an address point anywhere. Vulkan does not.
     is_strict_ = module.language == ir::Language::vulkan && (has_spirv_ || rules == Rules::vulkan);
     uint8_t fenced = 0, always_ordered = ir::MemoryKinds::all;
-    bool waits = false;
+    bool synchronizes = false;
     for (const ir::Function& fn : module.functions.items()) {
       for (const ir::Value id : ir::instrs(fn)) {
+        synchronizes |= ir::info(fn.op(id)).traits == ir::Traits::updates && fn.op(id) != Op::copy;
+        synchronizes |= fn[id].has(ir::Flag::atomic);
         if (fn.op(id) == Op::memory_barrier) fenced |= fn[id].mode;
         if (fn.op(id) != Op::barrier && fn.op(id) != Op::subgroup_barrier) continue;
         always_ordered &= fn[id].mode;
-        waits = true;
+        synchronizes = true;
       }
     }
     relies_on_fences_ = (fenced & ~always_ordered) != 0;
-    if (waits && has_spirv_ && spirv::uses_vulkan_memory_model(spirv)) read_with_positions(entry);
+    if (synchronizes && has_spirv_ && spirv::uses_vulkan_memory_model(spirv)) read_with_positions(entry);
   }
 
   const ir::Module& module() const { return readings_.empty() ? *module_ : readings_[0]; }

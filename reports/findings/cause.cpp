@@ -29,7 +29,7 @@ bool overlap(const Names& a, const Names& b) {
 }
 
 // Compilers treat the members of each row with common code, so a bug in one tends to be in the others.
-constexpr std::array<std::string_view, 10> kindred{
+constexpr std::array<std::string_view, 11> kindred{
     " loop goto ",
     " ishl ishr ushr ",
     " ubfe ibfe ",
@@ -39,7 +39,8 @@ constexpr std::array<std::string_view, 10> kindred{
     " atomic atomic_cmpxchg ",
     " barrier memory_barrier subgroup_barrier ",
     " reduce inclusive_scan exclusive_scan ",
-    " shuffle shuffle_xor shuffle_up shuffle_down broadcast quad_broadcast quad_swap ",
+    " shuffle shuffle_xor shuffle_up shuffle_down broadcast quad_broadcast quad_swap rotate ",
+    " sdot udot sudot sdot_sat udot_sat sudot_sat ",
 };
 
 Names families(Names names) {

@@ -1,5 +1,4 @@
-// Intel's assembler, libiga64, as an independent check of our encoding. Where it is absent, each of these skips the
-// running test.
+// Intel's assembler, libiga64, as an independent check of our encoding.
 #pragma once
 
 #include <string>

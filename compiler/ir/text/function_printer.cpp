@@ -258,6 +258,7 @@ std::string FunctionPrinter::attributes(Value id) const {
   const Instr& instr = fn_[id];
   std::string text;
   append_bits(text, flag_words, instr.flags);
+  append_bits(text, fast_math_words, instr.promised_fast_math());
   if (instr.combine != Op::none) append_word(text, name_of(instr.combine));
   append_word(text, word_for(space_words, instr.space));
   if (is_bound(instr.space)) text += fmt::format("[{}]", instr.imm);
@@ -276,7 +277,7 @@ std::string FunctionPrinter::attributes(Value id) const {
   }
   if (instr.write_mask != 0 && instr.op != Op::store_reg) text += fmt::format(" mask={}", instr.write_mask);
   const bool is_index = immediate_word(instr.op) == "resource" || immediate_word(instr.op) == "slot";
-  if ((instr.imm != 0 || is_index) && !names_immediate(instr)) {
+  if ((instr.imm != instr.promised_fast_math() || is_index) && !names_immediate(instr)) {
     text += fmt::format(" {}={}", immediate_word(instr.op), instr.imm);
   }
   return text;

@@ -80,10 +80,20 @@ void read_float_controls(ParseState& state) {
       controls.rounding = *rounding;
     } else if (const auto denormals = meaning_of<Denormals>(denormal_words, lexer.peek().text)) {
       controls.denormals = *denormals;
+    } else if (const auto bit = meaning_of<unsigned>(fast_math_words, lexer.peek().text);
+               bit && (1U << *bit & FastMath::specials) != 0) {
+      controls.moves |= static_cast<uint8_t>(1U << *bit);
     } else {
-      lexer.fail_expected("a rounding, preserve or flush");
+      lexer.fail_expected("a rounding, preserve, flush, nnan, ninf or nsz");
     }
   }
+}
+
+void read_mode(ParseState& state) {
+  const auto bit = meaning_of<unsigned>(mode_words, state.lexer.peek().text);
+  if (!bit) state.lexer.fail_expected("a mode such as maximal_reconvergence");
+  state.module.modes |= static_cast<Modes>(1U << *bit);
+  state.lexer.take();
 }
 
 void read_language(ParseState& state) {
@@ -136,6 +146,7 @@ bool accept_declaration(ParseState& state) {
       {"language", read_language},
       {"stage", read_stage},
       {"early_fragment_tests", [](ParseState& s) { s.module.early_fragment_tests = true; }},
+      {"mode", read_mode},
       {"workgroup_size", read_workgroup_size},
       {"subgroup_size", [](ParseState& s) { s.module.subgroup_size = s.lexer.take_u32(); }},
       {"float_controls", read_float_controls},

@@ -106,6 +106,9 @@ class InstructionReader {
     const std::optional<Op> combine = op_named(word);
     if (const auto flag = meaning_of<unsigned>(flag_words, word)) {
       instr_.flags |= static_cast<Flags>(1U << *flag);
+    } else if (const auto promise = meaning_of<unsigned>(fast_math_words, word);
+               promise && info(instr_.op).family != Family::other) {
+      instr_.imm |= 1U << *promise;
     } else if (kind && takes_memory_kinds(instr_.op)) {
       instr_.mode |= static_cast<uint8_t>(1U << *kind);
     } else if (rounding && takes_rounding(instr_.op)) {

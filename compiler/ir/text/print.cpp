@@ -59,6 +59,9 @@ std::string settings(const Module& module) {
     out += fmt::format("language {}\n", word_for(language_words, module.language));
   if (module.stage != ShaderStage::compute) out += fmt::format("stage {}\n", word_for(stage_words, module.stage));
   if (module.early_fragment_tests) out += "early_fragment_tests\n";
+  for (unsigned bit = 0; bit < Mode::count; ++bit) {
+    if (module.modes >> bit & 1) out += fmt::format("mode {}\n", mode_words[bit]);
+  }
   const auto [x, y, z] = module.workgroup_size;
   if (y != 1 || z != 1) {
     out += fmt::format("workgroup_size {} {} {}\n", x, y, z);
@@ -73,6 +76,9 @@ std::string settings(const Module& module) {
     for (const auto word :
          {word_for(rounding_words, controls.rounding), word_for(denormal_words, controls.denormals)}) {
       if (!word.empty()) out += fmt::format(" {}", word);
+    }
+    for (unsigned bit = 0; bit < fast_math_words.size(); ++bit) {
+      if (controls.moves >> bit & 1) out += fmt::format(" {}", fast_math_words[bit]);
     }
     out += '\n';
   }

@@ -36,7 +36,7 @@ bool keeps_first_type(Op op) {
   return has_one_type_throughout(op) || among(op, Op::broadcast, Op::quad_swap) ||
          among(op, Op::broadcast_first, Op::exclusive_scan) || is_derivative(op) || op == Op::frefract ||
          op == Op::insert || op == Op::insert_dynamic || op == Op::matrix_times_scalar || op == Op::matrix_inverse ||
-         op == Op::deref_offset;
+         op == Op::deref_offset || op == Op::rotate;
 }
 
 Type fixed_result(Op op) {
@@ -54,6 +54,7 @@ Type fixed_result(Op op) {
       {Op::vote_equal, Op::ballot_bit_extract, b1},
       {Op::ballot_find_lsb, Op::ballot_exclusive_count, u32},
       {Op::subgroup_eq_mask, Op::subgroup_lt_mask, u32.vector(4)},
+      {Op::quad_all, Op::quad_any, b1},
       {Op::pointer_to_int, Op::pointer_to_int, u64},
       {Op::array_length, Op::array_length, u32},
       {Op::resource_address, Op::resource_address, u64},

@@ -26,9 +26,13 @@ inline constexpr Words<5> rounding_words{"", "nearest_even", "toward_zero", "up"
 inline constexpr Words<3> denormal_words{"", "preserve", "flush"};
 inline constexpr Words<3> hint_words{"", "prefer", "avoid"};
 
-// These two name bits, from the lowest.
+// These name bits, from the lowest.
 inline constexpr Words<7> flag_words{"exact", "preserve", "partial", "nsw", "nuw", "atomic", "saturate"};
 inline constexpr Words<2> memory_kind_words{"shared", "buffers"};
+inline constexpr Words<7> fast_math_words{"nnan", "ninf", "nsz", "recip", "contract", "reassoc", "transform"};
+inline constexpr Words<Mode::count> mode_words{
+    "fast_math_flags", "maximal_reconvergence", "full_quads",    "quad_derivatives", "memory_model",
+    "local_size_id",   "replicated_composites", "expect_assume", "debug_info",       "before_legalization"};
 static_assert(Flag::saturate == 1 << (flag_words.size() - 1));
 
 inline constexpr std::string_view swizzle_letters = "xyzw", swizzle_digits = "0123456789abcdef";

@@ -98,7 +98,9 @@ Value read_other(Body& body, Instruction in) {
     case spv::Op::OpSelect: {
       const Type type = body.result_type(in);
       const Value condition = body.number(in[3]), if_true = body.coerce(body.value(in[4]), type);
-      return body.b.select(condition, if_true, body.coerce(body.value(in[5]), type));
+      const Value chosen = body.b.select(condition, if_true, body.coerce(body.value(in[5]), type));
+      body.fn[chosen].imm = body.fast_math_of_move(in, type);
+      return chosen;
     }
     case spv::Op::OpIAddCarry: return read_two_results(body, in, Op::iadd, Op::uadd_carry);
     case spv::Op::OpISubBorrow: return read_two_results(body, in, Op::isub, Op::usub_borrow);
@@ -114,8 +116,10 @@ Value read_other(Body& body, Instruction in) {
     case spv::Op::OpIsFinite:
     case spv::Op::OpIsNormal:
     case spv::Op::OpSignBitSet: return read_float_test(body, in);
-    default: return Value::none;
+    default: break;
   }
+  const Operation dot = find_operation(integer_dots, in.op());
+  return dot.op == Op::none ? Value::none : apply(body, in, dot, 3);
 }
 
 // Modf and Frexp, which give their second result through a pointer or in a structure.

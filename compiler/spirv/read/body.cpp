@@ -8,7 +8,29 @@
 namespace lockstep::spirv::reading {
 
 using ir::Block;
+using ir::FastMath;
 using ir::Flag;
+
+namespace {
+
+Type number_in(const ir::TypeTable& types, Type type) {
+  return types.has_shape(type, ir::Shape::matrix) ? types.element(type, 0) : type;
+}
+
+// Of the instructions that compute with floats, Vulkan lists those that SignedZeroInfNanPreserve covers.
+bool ignores_preserve_mode(spv::Op op) {
+  using enum spv::Op;
+  return op == OpExtInst || op == OpFRem || op == OpFMod || op == OpQuantizeToF16 ||
+         (op >= OpConvertFToU && op <= OpConvertUToF);
+}
+
+bool only_moves(spv::Op op) {
+  using enum spv::Op;
+  return op == OpLoad || op == OpPhi || op == OpFunctionCall || op == OpBitcast ||
+         (op >= OpVectorShuffle && op <= OpCopyObject);
+}
+
+}  // namespace
 
 Body::Body(Translation& in_translation, Declarations& in_unit, ir::FunctionId function)
     : translation(in_translation),
@@ -86,6 +108,31 @@ Value Body::coerce(Value from, Type to) {
   return b.emit(Op::deref_cast, to, {from});
 }
 
+std::optional<uint8_t> Body::stated_fast_math(Instruction in, Type a, Type c) const {
+  if (!b.module.has(ir::Mode::fast_math_flags)) return std::nullopt;
+  if (const auto mask = index.decoration(in[2], spv::Decoration::FPFastMathMode)) return recent::fast_math_of(*mask);
+  if (!translation.fast_math_defaults) return std::nullopt;
+  uint8_t allowed = 0;
+  for (const Type type : {number_in(types, a), number_in(types, c)}) {
+    if (type.is_float()) allowed |= (*translation.fast_math_defaults)[type.bits / 32];
+  }
+  return allowed;
+}
+
+uint8_t Body::fast_math_of_move(Instruction in, Type type) const {
+  return type.is_float() ? stated_fast_math(in, type, type).value_or(0) & FastMath::specials : 0;
+}
+
+// Most moves have no instruction in the IR, and follow `FloatControls::moves`. One that is allowed more gets a `mov`.
+void Body::apply_fast_math_to_move(Instruction in) {
+  if (!only_moves(in.op()) || !has_value(in[2])) return;
+  const Value moved = value(in[2]);
+  const Type type = fn.type(moved);
+  const uint8_t allowed = fast_math_of_move(in, type);
+  if (allowed == 0 || (allowed & ~b.module.controls(type.bits).moves) == 0) return;
+  define(in, b.emit({.op = Op::mov, .type = type, .imm = allowed}, {moved}));
+}
+
 void Body::set_float_flags(Instruction in, Type a, Type c) {
   if (index.is_kernel) {
     using Mode = spv::FPFastMathModeMask;
@@ -100,11 +147,18 @@ void Body::set_float_flags(Instruction in, Type a, Type c) {
     b.flags = (is_loose ? 0 : Flag::exact) | (allows(Mode::NotNaN | Mode::NotInf | Mode::NSZ) ? 0 : Flag::preserve);
     return;
   }
+  if (const std::optional<uint8_t> allowed = stated_fast_math(in, a, c)) {
+    // Only ALU operations and macros can keep some special values and not others.
+    const bool is_group_operation = in.op() >= spv::Op::OpAtomicLoad && in.op() != spv::Op::OpGroupNonUniformAllEqual;
+    return b.allow(is_group_operation && (*allowed & FastMath::specials) != 0 ? *allowed | FastMath::specials
+                                                                              : *allowed);
+  }
   const auto preserved = [&](Type type) {
-    if (types.has_shape(type, ir::Shape::matrix)) type = types.element(type, 0);
+    type = number_in(types, type);
     return !type.is_float() || translation.preserves[type.bits / 32];
   };
-  b.flags = preserved(a) && preserved(c) ? Flag::preserve : 0;
+  const bool is_left_out = b.module.has(ir::Mode::fast_math_flags) && ignores_preserve_mode(in.op());
+  b.allow(preserved(a) && preserved(c) && !is_left_out ? FastMath::rewrites : FastMath::all);
   if (index.is_decorated(in[2]) && index.has(in[2], spv::Decoration::NoContraction)) b.flags |= Flag::exact;
 }
 
@@ -124,6 +178,7 @@ void Body::read_block(const BasicBlock& block) {
     } else {
       read_instruction(*this, in);
     }
+    if (b.module.has(ir::Mode::fast_math_flags)) apply_fast_math_to_move(in);
   }
   move_to(position);
   continue_from(block);

@@ -39,7 +39,8 @@ class Body {
   Value coerce(Value from, Type to);
   // Sets the builder's flags for an instruction that works on floats of these types, if on any.
   void set_float_flags(Instruction in, Type a, Type b);
-  Value temporary(Type type, std::string_view name);  // A pointer to a new variable of the function.
+  uint8_t fast_math_of_move(Instruction in, Type type) const;  // Its `FastMath::specials`, if it states them.
+  Value temporary(Type type, std::string_view name);           // A pointer to a new variable of the function.
 
   // A phi names its sources by SPIR-V block, so each IR block in which one ends records that.
   void read_block(const BasicBlock& block);  // All but its branch.
@@ -61,6 +62,8 @@ class Body {
   };
   using Predecessors = Arena<ir::Block, std::vector<ir::Block>>;
 
+  std::optional<uint8_t> stated_fast_math(Instruction in, Type a, Type b) const;
+  void apply_fast_math_to_move(Instruction in);
   Value module_value(Id of);
   Value build(const Constant& constant);
   void read_phi(Instruction in, Id from, uint32_t position);

@@ -24,6 +24,13 @@ Value read_construct(Body& body, Instruction in) {
   return body.b.emit({.op = type.is_aggregate() ? Op::construct : Op::vec, .type = type}, parts);
 }
 
+Value read_replication(Body& body, Instruction in) {
+  const Type type = body.result_type(in);
+  if (body.types.length(type) > UINT16_MAX) unsupported("a composite of more than 65535 parts");
+  const Value part = body.coerce(body.value(in[3]), part_type(body, type, 0));
+  return body.b.construct(type, std::vector<Value>(body.types.length(type), part));
+}
+
 Value extract(Body& body, Value whole, uint32_t index) {
   part_type(body, body.fn.type(whole), index);
   return body.b.extract(whole, index);
@@ -77,7 +84,9 @@ bool read_composite(Body& body, Instruction in) {
       result = insert(body, whole, element, in.words().subspan(5));
       break;
     }
-    default: return false;
+    default:
+      if (in.op() != recent::OpCompositeConstructReplicateEXT) return false;
+      result = read_replication(body, in);
   }
   body.define(in, result);
   return true;

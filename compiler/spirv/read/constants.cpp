@@ -15,7 +15,8 @@ namespace {
 constexpr uint32_t max_parts = UINT16_MAX;
 
 bool defines_constant(spv::Op op) {
-  return op == spv::Op::OpUndef || (op >= spv::Op::OpConstantTrue && op <= spv::Op::OpSpecConstantOp);
+  return op == spv::Op::OpUndef || (op >= spv::Op::OpConstantTrue && op <= spv::Op::OpSpecConstantOp) ||
+         recent::is_replicated_constant(op);
 }
 
 // The validator does not look at the types in an OpSpecConstantOp. `types` has the result's and then each operand's.
@@ -61,6 +62,16 @@ const Constant& Declarations::part(const Constant& whole, uint32_t i) {
 Constant Declarations::read_constant(Instruction in) {
   Constant result{.type = type(in[1]).value};
   if (result.type.is_none()) reject("a constant cannot be void");
+  if (recent::is_replicated_constant(in.op())) {
+    const Constant& element = constant(in[3]);
+    if (result.type.components == 1 || module.types.length(result.type) == 0) reject("a scalar cannot be replicated");
+    if (module.types.length(result.type) > max_parts) unsupported("a constant of more than 65535 parts");
+    for (uint32_t i = 0; i < module.types.length(result.type); ++i) {
+      if (element.type != module.types.element(result.type, i)) reject("a replicated constant has the wrong type");
+      result.parts.push_back(&element);
+    }
+    return result;
+  }
   switch (in.op()) {
     case spv::Op::OpUndef: result.undefined = true; return result;
     case spv::Op::OpConstantNull: return result;

@@ -5,13 +5,17 @@
 
 #include <algorithm>
 
+#include "compiler/spirv/recent.h"
+
 namespace lockstep::spirv::reading {
 namespace {
 
 constexpr uint32_t max_bound = 0x3FFFFF;  // A universal limit of SPIR-V.
 
 bool ends_block(spv::Op op) {
-  return (op >= spv::Op::OpBranch && op <= spv::Op::OpUnreachable) || op == spv::Op::OpTerminateInvocation;
+  using enum spv::Op;
+  return (op >= OpBranch && op <= OpUnreachable) || op == OpTerminateInvocation || op == OpIgnoreIntersectionKHR ||
+         op == OpTerminateRayKHR || op == OpEmitMeshTasksEXT;
 }
 
 }  // namespace
@@ -38,6 +42,7 @@ Index::Index(std::span<const uint32_t> words, uint32_t& position) : words_(words
 void Index::define(Instruction in, uint32_t position) {
   bool has_result = false, has_type = false;
   spv::HasResultAndType(in.op(), &has_result, &has_type);
+  if (recent::has_result_and_type(in.op())) has_result = has_type = true;
   if (!has_result) return;
   const Id id = in[has_type ? 2 : 1];
   Entry& defined = entry(id);
@@ -51,7 +56,10 @@ void Index::note_declaration(Instruction in) {
     case spv::Op::OpMemoryModel:
       addressing = in.as<spv::AddressingModel>(1);
       is_kernel = in.as<spv::MemoryModel>(2) == spv::MemoryModel::OpenCL;
+      has_vulkan_memory_model = in.as<spv::MemoryModel>(2) == spv::MemoryModel::Vulkan;
       return;
+    case spv::Op::OpCapability: return capabilities_.push_back(in.as<spv::Capability>(1));
+    case spv::Op::OpExtInstImport: has_debug_info |= in.string(2).starts_with("NonSemantic.Shader.DebugInfo"); return;
     case spv::Op::OpEntryPoint: return entry_points.push_back(in);
     case spv::Op::OpExecutionMode:
     case spv::Op::OpExecutionModeId: return execution_modes.push_back(in);
@@ -88,7 +96,8 @@ void Index::note_in_function(Instruction in, uint32_t position) {
   const bool between_blocks = op == spv::Op::OpLabel || op == spv::Op::OpFunctionParameter ||
                               op == spv::Op::OpFunctionEnd || op == spv::Op::OpFunction;
   if (op == spv::Op::OpLine || op == spv::Op::OpNoLine) return;
-  if (op == spv::Op::OpExtInst && !in_block_) return;  // The validator allows only debug information there.
+  const bool is_extended = op == spv::Op::OpExtInst || op == recent::OpExtInstWithForwardRefsKHR;
+  if (is_extended && !in_block_) return;  // The validator allows only debug information there.
   if (between_blocks == in_block_ || op == spv::Op::OpFunction) {
     reject(fmt::format("{} is out of place", opcode_name(op)));
   }
@@ -119,8 +128,26 @@ void Index::decorate(Id id, Decoration decoration) {
 
 void Index::out_of_bound(Id id) { reject(fmt::format("%{} is beyond the id bound", id)); }
 
+// An instruction that is newer than our headers may be what defines it.
+void Index::not_defined(Id id) const {
+  constexpr uint32_t first_of_extensions = 4096;
+  for (const Instruction in : Instructions(words_)) {
+    bool has_result = false, has_type = false;
+    spv::HasResultAndType(in.op(), &has_result, &has_type);
+    const bool may_be_newer = static_cast<uint32_t>(in.op()) >= first_of_extensions && !has_result &&
+                              in.op() != spv::Op::OpDecorateString && in.op() != spv::Op::OpMemberDecorateString;
+    if (may_be_newer && id != 0 && (in.word_or(1, 0) == id || in.word_or(2, 0) == id))
+      unsupported(opcode_name(in.op()));
+  }
+  reject(fmt::format("%{} is not defined", id));
+}
+
+bool Index::has(spv::Capability capability) const {
+  return std::find(capabilities_.begin(), capabilities_.end(), capability) != capabilities_.end();
+}
+
 Instruction Index::definition(Id id) const {
-  if (entry(id).offset == 0) reject(fmt::format("%{} is not defined", id));
+  if (entry(id).offset == 0) not_defined(id);
   return Instruction(&words_[entry(id).offset]);
 }
 

@@ -61,7 +61,9 @@ class Index {
   std::string_view linkage_name(Id id) const;
   Id exported(std::string_view name) const;  // Or 0.
 
-  bool is_kernel = false;
+  bool has(spv::Capability capability) const;  // As declared, and not as another implies it.
+
+  bool is_kernel = false, has_vulkan_memory_model = false, has_debug_info = false;
   spv::AddressingModel addressing = spv::AddressingModel::Logical;
   std::vector<Instruction> entry_points, execution_modes, variables;  // Those outside functions.
   Id workgroup_size = 0;                                              // What that built-in decorates.
@@ -86,6 +88,7 @@ class Index {
   }
   Entry& entry(Id id) { return const_cast<Entry&>(std::as_const(*this).entry(id)); }
   [[noreturn]] static void out_of_bound(Id id);
+  [[noreturn]] void not_defined(Id id) const;
   uint32_t offset_of(Instruction in) const { return static_cast<uint32_t>(in.words().data() - words_.data()); }
 
   void define(Instruction in, uint32_t position);
@@ -94,6 +97,7 @@ class Index {
   void decorate(Id id, Decoration decoration);
 
   std::span<const uint32_t> words_;
+  std::vector<spv::Capability> capabilities_;
   std::vector<Entry> entries_;
   std::vector<Decoration> decorations_{1};
   std::vector<FunctionLayout> functions_;

@@ -12,7 +12,7 @@ namespace lockstep::spirv::reading {
 
 // instructions.cpp
 void read_instruction(Body& body, Instruction in);
-void read_signature(Body& body, Id function);
+void read_signature(Body& body, const Translation::Callee& function);
 Value call(Body& body, const Translation::Callee& callee, std::span<const Value> arguments);
 
 // Each of these returns false for an instruction that is not its subject.

@@ -38,13 +38,12 @@ Value read_combination(Body& body, Instruction in, Op combine) {
 }
 
 Value read_rotation(Body& body, Instruction in) {
-  ir::Builder& b = body.b;
-  const auto word = [&](Id id) { return b.convert(Op::u2u, ir::u32, body.number(id)); };
-  const Value mask = b.alu_imm(Op::isub, in.size() > 6 ? word(in[6]) : b.system_value(Op::subgroup_size), 1);
-  const Value lane = b.system_value(Op::subgroup_lane);
-  const Value moved = b.alu(Op::ixor, b.alu(Op::iadd, lane, word(in[5])), lane);
-  const Value from = b.alu(Op::ixor, b.alu(Op::iand, moved, mask), lane);  // Only the bits within a cluster change.
-  return b.emit(Op::shuffle, body.numeric_result(in), {body.number(in[4]), from});
+  const uint64_t cluster = in.size() > 6 ? body.unit.integer(in[6]) : 0;
+  if (in.size() > 6 && (!std::has_single_bit(cluster) || cluster > UINT32_MAX))
+    reject(fmt::format("the cluster size {} is no power of two", cluster));
+  const Value distance = body.b.convert(Op::u2u, ir::u32, body.number(in[5]));
+  return body.b.emit(Op::rotate, body.numeric_result(in),
+                     {body.number(in[4]), distance, body.b.word(static_cast<uint32_t>(cluster))});
 }
 
 // The IR counts lanes in 32 bits, and SPIR-V in any width.
@@ -83,7 +82,8 @@ bool read_subgroup_operation(Body& body, Instruction in) {
     body.define(in, read_with_scope(body, in));
     return true;
   }
-  const Operation operation = find_operation(operations_without_scope, op);
+  Operation operation = find_operation(operations_without_scope, op);
+  if (operation.op == Op::none) operation = find_operation(quad_votes, op);
   if (operation.op != Op::none) body.define(in, apply(body, in, operation, 3));
   return operation.op != Op::none;
 }

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
-#include "compiler/spirv/libclc.h"
 #include "compiler/spirv/read/flow.h"
 #include "compiler/spirv/read/instructions.h"
 #include "support/files.h"
@@ -12,11 +12,14 @@
 namespace lockstep::spirv::reading {
 namespace {
 
+constexpr const char* library_path = "/usr/lib/clc/spirv64-mesa3d-.spv";
+
 const Index& library_index() {
   static const std::vector<uint32_t> words = [] {
-    const std::string bytes = read_file(find_libclc().or_throw()).or_throw();
-    std::vector<uint32_t> read(bytes.size() / 4);
-    std::memcpy(read.data(), bytes.data(), read.size() * 4);
+    const Result<std::string> bytes = read_file(library_path);
+    if (!bytes) unsupported(fmt::format("OpenCL's built-ins need {}, from the Debian package libclc-14", library_path));
+    std::vector<uint32_t> read(bytes->size() / 4);
+    std::memcpy(read.data(), bytes->data(), read.size() * 4);
     return read;
   }();
   static uint32_t position = 0;
@@ -41,20 +44,26 @@ Translation::Translation(const Binary& source, const EntryPoint& wanted, uint32_
       index(source.words, at),
       user(index, module, wanted.specializations) {}
 
-Translation::Callee Translation::callee(Declarations& unit, Id id, ir::FunctionId caller) {
+Translation::Callee Translation::callee(Declarations& unit, Id id, ir::FunctionId caller,
+                                        std::vector<ir::Type> parameters) {
   const bool is_imported = unit.index.function(id).block_count == 0;
   if (is_imported) {
     unsupported(fmt::format("the function '{}', which has no body", plain_name(unit.index.linkage_name(id))));
   }
-  if (unit.slot(id).declared == 0) {
-    const ir::FunctionId function = module.functions.add({});
-    module.functions[function].name = plain_name(unit.index.linkage_name(id));
-    unit.slot(id).declared = index_of(function);
-    queue_.push_back({&unit, id, function});
+  auto function = static_cast<ir::FunctionId>(unit.slot(id).declared);
+  if (!parameters.empty()) {
+    const auto is_it = [&](const Callee& one) { return one.id == id && one.parameters == parameters; };
+    const auto found = std::find_if(queue_.begin(), queue_.end(), is_it);
+    function = found == queue_.end() ? ir::FunctionId::none : found->function;
   }
-  const auto function = static_cast<ir::FunctionId>(unit.slot(id).declared);
+  if (function == ir::FunctionId::none) {
+    function = module.functions.add({});
+    module.functions[function].name = plain_name(unit.index.linkage_name(id));
+    if (parameters.empty()) unit.slot(id).declared = index_of(function);
+    queue_.push_back({&unit, id, function, parameters});
+  }
   if (caller != ir::FunctionId::none) note_call(caller, function);
-  return {&unit, id, function};
+  return {&unit, id, function, std::move(parameters)};
 }
 
 Translation::Callee Translation::library_callee(std::string_view mangled_name, ir::FunctionId caller) {
@@ -75,7 +84,7 @@ void Translation::translate_callees() {
       const uint32_t length = graph[graph.size() - 1].position - graph[0].position + 32;  // Roughly.
       body.fn.instrs.reserve(length);
       body.fn.pool.reserve(size_t{length} * 2);
-      read_signature(body, next.id);
+      read_signature(body, next);
       if (next.function == module.entry) initialize_variables(body);
       if (!read_blocks(body, graph)) return false;
       body.finish();

@@ -20,9 +20,14 @@ class Translation {
     Declarations* unit = nullptr;
     Id id = 0;
     ir::FunctionId function = ir::FunctionId::none;
+    std::vector<ir::Type> parameters;  // Empty: as declared.
+
+    ir::Type parameter(size_t i) const {
+      return parameters.empty() ? unit->type(unit->index.function(id).parameters[i][1]).value : parameters[i];
+    }
   };
-  // Both queue the function for translation, once.
-  Callee callee(Declarations& unit, Id id, ir::FunctionId caller);
+  // Both queue the function for translation, once for each list of parameters.
+  Callee callee(Declarations& unit, Id id, ir::FunctionId caller, std::vector<ir::Type> parameters = {});
   Callee library_callee(std::string_view mangled_name, ir::FunctionId caller);
   void note_call(ir::FunctionId from, ir::FunctionId to) { calls_.push_back({from, to}); }
   void translate_callees();
@@ -33,8 +38,9 @@ class Translation {
   const Index index;
   ir::Module module;
   Declarations user;
-  std::array<bool, 3> preserves{};  // SignedZeroInfNanPreserve, for 16, 32 and 64 bits.
-  bool may_contract = false;        // A kernel that adds floats, and lacks ContractionOff.
+  std::array<bool, 3> preserves{};                           // SignedZeroInfNanPreserve, for 16, 32 and 64 bits.
+  std::optional<std::array<uint8_t, 3>> fast_math_defaults;  // Likewise FPFastMathDefault, if there is any.
+  bool may_contract = false;                                 // A kernel that adds floats, and lacks ContractionOff.
   uint32_t bodies = 0;
 
  private:

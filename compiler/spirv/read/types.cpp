@@ -83,7 +83,9 @@ TypeEntry Declarations::read_type(Instruction in) {
     case spv::Op::OpTypeVoid: return {};
     case spv::Op::OpTypeBool: return plain(ir::b1);
     case spv::Op::OpTypeInt: return plain(ir::int_type(checked_width(in[2], 8)));
-    case spv::Op::OpTypeFloat: return plain(ir::float_type(checked_width(in[2], 16)));
+    case spv::Op::OpTypeFloat:
+      if (in.size() > 3) unsupported("floats of another encoding than IEEE 754, such as bfloat16 and float8");
+      return plain(ir::float_type(checked_width(in[2], 16)));
     case spv::Op::OpTypeEvent: return plain(ir::u64);
     case spv::Op::OpTypeVector: {
       const Type element = type(in[2]).value;
@@ -203,8 +205,8 @@ Type Declarations::read_pointer(Instruction in) {
   const auto storage = in.as<spv::StorageClass>(2);
   const Space space = space_of(storage, in[3]);
   const TypeEntry& pointee = type(in[3]);
-  if (pointee.value.space == Space::opaque && space != Space::opaque)
-    unsupported("an image or a sampler in a variable");
+  if (pointee.value.space == Space::opaque && space != Space::opaque && has_layout(storage))
+    unsupported("an image or a sampler in a buffer");
   if (pointee.value.is_none()) return module.types.pointer(space, ir::u8);
   return module.types.pointer(space, has_layout(storage) ? pointee.memory : pointee.value);
 }

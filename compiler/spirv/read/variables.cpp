@@ -9,7 +9,10 @@ using ir::Space;
 
 ir::Variable Declarations::variable(Id id, ir::FunctionId owner) {
   const Instruction in = index.definition(id, spv::Op::OpVariable);
-  if (slot(id).declared != 0) return static_cast<ir::Variable>(slot(id).declared);
+  // A function can be translated more than once, for different kinds of pointers as its arguments.
+  const auto known = static_cast<ir::Variable>(slot(id).declared);
+  if (known != ir::Variable::none && (owner == ir::FunctionId::none || module.variables[known].owner == owner))
+    return known;
 
   const ir::Type pointer = type(in[1]).value;
   if (!pointer.is_pointer() || (pointer.space == Space::function) != (owner != ir::FunctionId::none)) {

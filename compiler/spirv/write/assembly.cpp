@@ -126,6 +126,27 @@ void Assembly::execution_mode(Id entry, spv::ExecutionMode mode, Operands operan
   extend(modes_, operands);
 }
 
+void Assembly::execution_mode_by_ids(Id entry, spv::ExecutionMode mode, Operands operands) {
+  extend(modes_, {first_word(spv::Op::OpExecutionModeId, operands.size() + 2), entry, word(mode)});
+  extend(modes_, operands);
+}
+
+Id Assembly::string(std::string_view text) {
+  Id& id = interned(spv::Op::OpString, with_text({}, text));
+  if (id != 0) return id;
+  id = fresh();
+  append(strings_, spv::Op::OpString, with_text({id}, text));
+  return id;
+}
+
+Id Assembly::debug_instructions() {
+  if (debug_ != 0) return debug_;
+  require_extension("SPV_KHR_non_semantic_info");
+  require_of_device("", "VK_KHR_shader_non_semantic_info");
+  debug_ = fresh();
+  return debug_;
+}
+
 void Assembly::add_interface(Id variable, spv::StorageClass storage) {
   (storage == spv::StorageClass::Input || storage == spv::StorageClass::Output ? inputs_ : other_interface_)
       .push_back(variable);
@@ -175,12 +196,13 @@ Written Assembly::finish(Id entry, ir::ShaderStage stage) {
   for (const std::string& extension : spirv_extensions_) append(words, spv::Op::OpExtension, with_text({}, extension));
   const std::string_view extended = is_kernel() ? "OpenCL.std" : "GLSL.std.450";
   if (extended_ != 0) append(words, spv::Op::OpExtInstImport, with_text({extended_}, extended));
+  if (debug_ != 0) append(words, spv::Op::OpExtInstImport, with_text({debug_}, "NonSemantic.Shader.DebugInfo.100"));
   const auto addressing = is_kernel() ? spv::AddressingModel::Physical64
                           : has(Capability::PhysicalStorageBufferAddresses)
                               ? spv::AddressingModel::PhysicalStorageBuffer64
                               : spv::AddressingModel::Logical;
-  append(words, spv::Op::OpMemoryModel,
-         {word(addressing), word(is_kernel() ? spv::MemoryModel::OpenCL : spv::MemoryModel::GLSL450)});
+  const auto of_shader = has(Capability::VulkanMemoryModel) ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450;
+  append(words, spv::Op::OpMemoryModel, {word(addressing), word(is_kernel() ? spv::MemoryModel::OpenCL : of_shader)});
 
   constexpr std::array models{spv::ExecutionModel::GLCompute, spv::ExecutionModel::Fragment,
                               spv::ExecutionModel::Vertex};
@@ -189,7 +211,8 @@ Written Assembly::finish(Id entry, ir::ShaderStage stage) {
   extend(entry_point, inputs_);
   if (version_ >= version_1_4) extend(entry_point, other_interface_);
   append(words, spv::Op::OpEntryPoint, entry_point);
-  for (const Words* section : {&modes_, &names_, &annotations_, &globals_, &functions_}) extend(words, *section);
+  for (const Words* section : {&modes_, &strings_, &names_, &annotations_, &globals_, &functions_})
+    extend(words, *section);
 
   if (version_ == version_1_4) require_of_device("", "VK_KHR_spirv_1_4");
   return {.words = std::move(words),

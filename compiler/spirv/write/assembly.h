@@ -58,9 +58,12 @@ class Assembly {
   void group_decorations();  // Those that several ids share, of some kinds.
   void name(Id target, std::string_view text);
   void execution_mode(Id entry, spv::ExecutionMode mode, Operands operands);
+  void execution_mode_by_ids(Id entry, spv::ExecutionMode mode, Operands operands);
   void add_interface(Id variable, spv::StorageClass storage);
   void add_function(const Words& words) { functions_.insert(functions_.end(), words.begin(), words.end()); }
   Id extended_instructions();  // GLSL.std.450, or for a kernel OpenCL.std.
+  Id debug_instructions();     // NonSemantic.Shader.DebugInfo.100.
+  Id string(std::string_view text);
 
   void require(spv::Capability capability);  // With its extensions and device features.
   void require_extension(std::string_view name);
@@ -78,11 +81,11 @@ class Assembly {
   bool has(spv::Capability capability) const;
   Id& interned(spv::Op op, Operands operands);
 
-  Id bound_ = 1, extended_ = 0;
+  Id bound_ = 1, extended_ = 0, debug_ = 0;
   uint32_t version_ = version_1_3;
   std::vector<spv::Capability> capabilities_;
   std::vector<std::string> spirv_extensions_, device_extensions_, device_features_;
-  Words inputs_, other_interface_, modes_, names_, annotations_, globals_, functions_;
+  Words inputs_, other_interface_, modes_, strings_, names_, annotations_, globals_, functions_;
   std::unordered_map<std::u32string, Id> interned_;
 };
 

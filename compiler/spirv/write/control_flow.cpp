@@ -76,6 +76,7 @@ void FunctionWriter::write() {
       assembly_.decorate(ids_[param], spv::Decoration::AliasedPointer);
     }
   }
+  describe_function(id);
   plan_blocks();
   write_arm(fn_.body);
   for (const PendingPhi& pending : pending_phis_) body_[pending.position] = value(pending.source);
@@ -186,9 +187,14 @@ void FunctionWriter::write_block(Block block) {
     emit(spv::Op::OpBranch, {plan.exit});
     emit(spv::Op::OpLabel, {plan.exit});
   }
+  annotate_block(block);
   for (Value id : ir::instrs(fn_, block)) {
     if (fn_.op(id) == Op::phi || ir::is_terminator(fn_.op(id)) || merging_.is_absorbed(id)) continue;
-    ids_[id] = perhaps_copied(id, write_instruction(id));
+    annotate_instruction(id);
+    choose_fast_math(id);
+    const Id result = write_instruction(id);
+    choose_fast_math(Value::none);
+    ids_[id] = perhaps_copied(id, perhaps_expected(id, result));
   }
   if (loop != Node::none && plan.exit == plan.entry) write_loop_merge(loop);
   write_terminator(block);

@@ -29,7 +29,12 @@ Declarations::Declarations(const ir::Module& in_module, Style in_style)
   survey();
 }
 
+uint8_t Declarations::default_fast_math(unsigned bits) const {
+  return module.controls(bits).moves | (style.uses(Spelling::lax_default, bits) ? ir::FastMath::rewrites : 0);
+}
+
 void Declarations::survey() {
+  if (module.has(ir::Mode::memory_model)) assembly.require(spv::Capability::VulkanMemoryModel);
   if (style.uses(Spelling::later_version)) assembly.require_version(version_1_4);
   has_buffer_blocks_ = style.uses(Spelling::buffer_blocks) && !style.uses(Spelling::later_version);
   const bool promises = style.uses(Spelling::access_promises);
@@ -49,6 +54,7 @@ void Declarations::survey() {
       }
       // Without Coherent, a barrier does not make one invocation's writes to a buffer visible to another.
       buffers_are_coherent_ |= ir::info(instr.op).traits == ir::Traits::sync && instr.mode & ir::MemoryKinds::buffers;
+      if (instr.op == ir::Op::memory_barrier) fenced_memory_ |= instr.mode;
       if (promises) note_writes(fn, id);
     }
   }
@@ -140,8 +146,21 @@ Id Declarations::constant_composite(const Words& type_and_parts) {
   if (most == Constness::zero && style.uses(Spelling::null_composites)) {
     return mark(assembly.constant(spv::Op::OpConstantNull, {type_and_parts[0]}), most);
   }
-  const spv::Op op = most <= Constness::fixed ? spv::Op::OpConstantComposite : spv::Op::OpSpecConstantComposite;
-  return mark(assembly.constant(op, type_and_parts), most);
+  const bool is_fixed = most <= Constness::fixed;
+  if (replicates(type_and_parts)) {
+    const spv::Op op = is_fixed ? recent::OpConstantCompositeReplicateEXT : recent::OpSpecConstantCompositeReplicateEXT;
+    return mark(assembly.constant(op, {type_and_parts[0], type_and_parts[1]}), most);
+  }
+  return mark(
+      assembly.constant(is_fixed ? spv::Op::OpConstantComposite : spv::Op::OpSpecConstantComposite, type_and_parts),
+      most);
+}
+
+bool Declarations::replicates(const Words& type_and_parts) {
+  if (!module.has(ir::Mode::replicated_composites) || type_and_parts.size() < 2) return false;
+  if (!std::equal(type_and_parts.begin() + 2, type_and_parts.end(), type_and_parts.begin() + 1)) return false;
+  assembly.require(recent::ReplicatedCompositesEXT);
+  return true;
 }
 
 Id Declarations::specialized_operation(const Words& type_code_and_operands) {
@@ -162,7 +181,8 @@ void Declarations::describe_variable(Id id, ir::Variable variable) {
   const bool is_aliased =
       data.aliased || (is_writable && std::ranges::any_of(module.variables.items(), shares_binding));
   if (is_aliased) assembly.decorate(id, spv::Decoration::Aliased);
-  if (is_writable && buffers_are_coherent_) assembly.decorate(id, spv::Decoration::Coherent);
+  if (is_writable && buffers_are_coherent_ && !module.has(ir::Mode::memory_model))
+    assembly.decorate(id, spv::Decoration::Coherent);
   if (data.space == Space::storage && !is_aliased && style.uses(Spelling::access_promises)) {
     assembly.decorate(id, may_be_written_[variable] != 0 ? spv::Decoration::Restrict : spv::Decoration::NonWritable);
   }

@@ -24,6 +24,9 @@ class Declarations {
   Id unsigned_type(ir::Type type);  // For the instructions that insist on one.
   Id type_of_other_sign(ir::Type type) { return numeric_type(type, !is_signed(type)); }
   bool has_buffer_blocks() const { return has_buffer_blocks_; }
+  bool has_float(unsigned bits) const { return (float_widths_ & bits) != 0; }  // So far.
+  uint8_t default_fast_math(unsigned bits) const;
+  uint8_t fenced_memory() const { return fenced_memory_; }  // The `MemoryKinds` of all the module's fences.
   Id memory_type(ir::Type type, ir::Space space);
   bool is_signed(ir::Type type) const { return type.is_int() && signed_widths_ & type.bits; }
   // The ArrayStride of a pointer type: that of the first `deref_offset` on it, or 0.
@@ -36,6 +39,7 @@ class Declarations {
   Id unsigned_word(uint32_t value);
   Id undef(ir::Type type) { return assembly.constant(spv::Op::OpUndef, {this->type(type)}); }
   Id constant_composite(const Words& type_and_parts);  // 0 unless all parts are constants.
+  bool replicates(const Words& type_and_parts);        // Whether to write its one part once.
   Id specialized_operation(const Words& type_code_and_operands);
   Constness constness(Id id) const { return id < constness_.size() ? constness_[id] : Constness::none; }
 
@@ -75,7 +79,8 @@ class Declarations {
   void require_storage(ir::Type type, ir::Space space);
   Id mark(Id id, Constness constness);
 
-  unsigned signed_widths_ = 0;  // The widths themselves, as a set of bits.
+  unsigned signed_widths_ = 0, float_widths_ = 0;  // The widths themselves, as sets of bits.
+  uint8_t fenced_memory_ = 0;
   bool shared_is_laid_out_ = false, buffers_are_coherent_ = false, has_buffer_blocks_ = false;
   std::array<Id, 512> numeric_types_{};
   std::vector<Id> plain_types_, laid_out_types_;  // By `slot`, and by index in the type table.

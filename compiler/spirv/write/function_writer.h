@@ -1,7 +1,8 @@
 // Writes one legalized function. Its parts are in control_flow.cpp, values.cpp, operations.cpp, pairs.cpp, memory.cpp,
-// graphics.cpp and subgroups.cpp.
+// graphics.cpp, subgroups.cpp, fast_math.cpp and annotations.cpp.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -87,8 +88,27 @@ class FunctionWriter {
   Id write_special_operation(ir::Value id);
   Id write_core_operation(ir::Value id, const Correspondence<spv::Op>& row);
   virtual void decorate_precision(const ir::Instr& instr, Id result);
+  Id write_integer_dot(ir::Value id);
   void decorate_wrapping(const ir::Instr& instr, Id result);
   void decorate_rounding(ir::Value id, Id result);
+
+  // fast_math.cpp
+  void choose_fast_math(ir::Value id);  // For the instructions that are written next.
+  void decorate_fast_math(spv::Op op, Id result);
+
+  // annotations.cpp: debug information and hints, each under its mode.
+  Id describe(uint32_t code, Operands operands);  // Outside functions; equal descriptions give one id.
+  void note(uint32_t code, Operands operands);
+  Id debug_source();
+  Id debug_unit();
+  Id debug_type(ir::Type of);  // 0 if it holds a pointer.
+  Id debug_structure(ir::Type of);
+  void describe_function(Id function);
+  void annotate_block(ir::Block block);
+  void annotate_instruction(ir::Value id);
+  void describe_local(uint32_t code, Id variable_or_value, ir::Type of);
+  void declare_local(Id variable, ir::Type of);
+  Id perhaps_expected(ir::Value id, Id result);
 
   // pairs.cpp
   Id write_member_of_pair(ir::Value id);
@@ -102,12 +122,15 @@ class FunctionWriter {
   void allow_variable_pointer(ir::Type of);
   Id write_memory_instruction(ir::Value id);
   Id write_variable(ir::Value id);
+  Id through_alias(Id buffer, ir::Type pointer);
   Id write_access_chain(ir::Value id);
   Id write_pointer_offset(ir::Value id);
   Id write_cast(ir::Value id);
   Id write_array_length(ir::Value id);
   Id change_layout(Id id, ir::Type stored, ir::Space space, bool to_memory);
-  Words with_access_flags(Words operands, ir::Type pointer) const;
+  bool is_non_private(ir::Space space) const;
+  Id widest_scope();
+  Words with_access_flags(Words operands, ir::Type pointer, bool writes);
   Id load(ir::Value pointer);
   void store(ir::Value pointer, Id id);
   void write_copy(ir::Value id);
@@ -146,6 +169,8 @@ class FunctionWriter {
   std::vector<Pair> pairs_;  // Of this block.
   ir::Value initializing_store_ = ir::Value::none;
   bool has_called_ = false;
+  std::optional<uint8_t> fast_math_;  // None: the default will do.
+  Id debug_function_ = 0, debug_scope_ = 0;
 };
 
 }  // namespace lockstep::spirv::writing

@@ -156,6 +156,8 @@ Words FunctionWriter::image_operands(Value id) {
     }
     add(Mask::ConstOffset, {axes == 1 ? parts[1] : assembly_.constant(spv::Op::OpConstantComposite, parts)});
   }
+  const bool is_storage = instr.op == Op::image_load || instr.op == Op::image_store;
+  if (is_storage && module_.has(ir::Mode::memory_model)) add(Mask::NonPrivateTexel, {});
   return words[0] == 0 ? Words() : words;
 }
 
@@ -171,7 +173,7 @@ Id FunctionWriter::write_image_atomic(Value id) {
                              {assembly_.type(spv::Op::OpTypePointer, {word(spv::StorageClass::Image), cell}),
                               image_pointer(fn_.operand(id, 0), is_divergent), operand(id, 1), zero});
   if (is_divergent) assembly_.decorate(pointer, Decoration::NonUniform);
-  Words operands{cell, pointer, declarations_.unsigned_word(word(spv::Scope::Device)), zero};
+  Words operands{cell, pointer, widest_scope(), zero};
   if (instr.num_srcs == 4) operands.insert(operands.end(), {zero, cast(cell, operand(id, 3))});
   operands.push_back(cast(cell, operand(id, 2)));
   const auto* row = find_row(atomic_combiners, instr.combine);
@@ -197,7 +199,9 @@ Id FunctionWriter::write_image_access(Value id) {
   const Id texel = texel_type(declarations_, held, of.components);
   const auto cast = [&](Id to, Id from) { return texel == type(of) ? from : compute(spv::Op::OpBitcast, {to, from}); };
   if (instr.op == Op::image_store) {
-    emit(spv::Op::OpImageWrite, {image, operand(id, at.coordinate), cast(texel, operand(id, at.data))});
+    Words operands{image, operand(id, at.coordinate), cast(texel, operand(id, at.data))};
+    for (const uint32_t extra : image_operands(id)) operands.push_back(extra);
+    emit(spv::Op::OpImageWrite, operands);
     return 0;
   }
   Words operands{texel, image, operand(id, at.coordinate)};

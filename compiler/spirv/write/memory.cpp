@@ -128,10 +128,12 @@ Id FunctionWriter::write_variable(Value id) {
     if (const Id initial = initializer_for(id)) operands.push_back(initial);
     local = add_local(std::move(operands));
     declarations_.describe_variable(local, variable);
+    declare_local(local, data.type);
     return local;
   }
   const Id global = declarations_.variable(variable, declarations_.is_declared(variable) ? 0 : initializer_for(id));
-  if (data.descriptors == 0) return global;
+  const bool has_alias = data.space == Space::storage && module_.has(ir::Mode::before_legalization);
+  if (data.descriptors == 0) return has_alias ? through_alias(global, fn_.type(id)) : global;
 
   const bool storage = data.space == Space::storage;
   const Id index = operand(id, 0);
@@ -147,6 +149,14 @@ Id FunctionWriter::write_variable(Value id) {
     assembly_.decorate(element, spv::Decoration::NonUniform);
   }
   return element;
+}
+
+// Without the capability for variable pointers, only legalization makes this valid.
+Id FunctionWriter::through_alias(Id buffer, Type pointer) {
+  const uint32_t storage = word(spv::StorageClass::Function);
+  const Id alias = add_local({assembly_.type(spv::Op::OpTypePointer, {storage, type(pointer)}), storage});
+  emit(spv::Op::OpStore, {alias, buffer});
+  return compute(spv::Op::OpLoad, {type(pointer), alias});
 }
 
 Id FunctionWriter::write_access_chain(Value id) {
@@ -214,29 +224,45 @@ Id FunctionWriter::change_layout(Id id, Type stored, Space space, bool to_memory
   return compute(spv::Op::OpCompositeConstruct, parts);
 }
 
-Words FunctionWriter::with_access_flags(Words operands, Type pointer) const {
+// Under the Vulkan memory model, barriers order only the accesses that say so.
+bool FunctionWriter::is_non_private(Space space) const {
+  return module_.has(ir::Mode::memory_model) &&
+         (space == Space::shared || space == Space::storage || space == Space::global);
+}
+
+// That model has a feature of its own for the Device scope, and one queue family runs a whole dispatch.
+Id FunctionWriter::widest_scope() {
+  return declarations_.unsigned_word(
+      word(module_.has(ir::Mode::memory_model) ? spv::Scope::QueueFamily : spv::Scope::Device));
+}
+
+Words FunctionWriter::with_access_flags(Words operands, Type pointer, bool writes) {
   using Mask = spv::MemoryAccessMask;
-  const uint32_t flags = style_.uses(Spelling::volatile_access, word(pointer.space)) ? word(Mask::Volatile) : 0;
+  Words flags{style_.uses(Spelling::volatile_access, word(pointer.space)) ? word(Mask::Volatile) : 0};
   if (pointer.space == Space::global) {
-    operands.push_back(flags | word(Mask::Aligned));
-    operands.push_back(module_.types.alignment(module_.types.pointee(pointer)));
-  } else if (flags != 0) {
-    operands.push_back(flags);
+    flags[0] |= word(Mask::Aligned);
+    flags.push_back(module_.types.alignment(module_.types.pointee(pointer)));
   }
+  if (is_non_private(pointer.space)) flags[0] |= word(Mask::NonPrivatePointer);
+  if (is_non_private(pointer.space) && style_.uses(Spelling::available_at_once)) {
+    flags[0] |= word(writes ? Mask::MakePointerAvailable : Mask::MakePointerVisible);
+    flags.push_back(declarations_.unsigned_word(word(spv::Scope::Workgroup)));
+  }
+  if (flags[0] != 0) operands.insert(operands.end(), flags.begin(), flags.end());
   return operands;
 }
 
 Id FunctionWriter::load(Value pointer) {
   const Type of = fn_.type(pointer), stored = module_.types.pointee(of);
-  const Id id =
-      compute(spv::Op::OpLoad, with_access_flags({declarations_.memory_type(stored, of.space), value(pointer)}, of));
+  const Id id = compute(spv::Op::OpLoad,
+                        with_access_flags({declarations_.memory_type(stored, of.space), value(pointer)}, of, false));
   return change_layout(id, stored, of.space, false);
 }
 
 void FunctionWriter::store(Value pointer, Id id) {
   const Type of = fn_.type(pointer);
   emit(spv::Op::OpStore,
-       with_access_flags({value(pointer), change_layout(id, module_.types.pointee(of), of.space, true)}, of));
+       with_access_flags({value(pointer), change_layout(id, module_.types.pointee(of), of.space, true)}, of, true));
 }
 
 void FunctionWriter::write_copy(Value id) {
@@ -246,7 +272,8 @@ void FunctionWriter::write_copy(Value id) {
   };
   const Id to_type = memory_type(to), from_type = memory_type(from);
   const bool logical = fn_.type(to).space != Space::global && fn_.type(from).space != Space::global;
-  if (to_type == from_type && logical && style_.uses(Spelling::copy_memory)) {
+  const bool is_private = !is_non_private(fn_.type(to).space) && !is_non_private(fn_.type(from).space);
+  if (to_type == from_type && logical && is_private && style_.uses(Spelling::copy_memory)) {
     emit(spv::Op::OpCopyMemory, {value(to), value(from)});
   } else {
     store(to, load(from));
@@ -260,7 +287,7 @@ Id FunctionWriter::write_atomic(Value id) {
   if (cell.is_int() && cell.bits == 64) assembly_.require(Capability::Int64Atomics);
   const Id address = operand(id, 0);
   const Id scope =
-      declarations_.unsigned_word(word(pointer.space == Space::shared ? spv::Scope::Workgroup : spv::Scope::Device));
+      pointer.space == Space::shared ? declarations_.unsigned_word(word(spv::Scope::Workgroup)) : widest_scope();
   const Id relaxed = declarations_.unsigned_word(0);
   const Id order = style_.uses(Spelling::ordered_atomics)
                        ? declarations_.unsigned_word(atomic_semantics(instr.op, pointer.space))
@@ -310,10 +337,16 @@ Id FunctionWriter::write_call(Value id) {
 void FunctionWriter::write_barrier(const ir::Instr& instr) {
   if (instr.op == Op::memory_barrier && instr.mode == 0) return;
   const auto is_image = [](const ir::VariableData& data) { return data.image.kind == ir::ImageType::Kind::storage; };
+  // Under the Vulkan memory model a fence before a barrier would need another after it, so the barrier does their work.
+  const bool has_model = module_.has(ir::Mode::memory_model);
+  const uint8_t kinds = instr.mode | (has_model && instr.op != Op::memory_barrier ? declarations_.fenced_memory() : 0);
   const bool orders_images =
-      instr.mode & ir::MemoryKinds::buffers && std::ranges::any_of(module_.variables.items(), is_image);
-  const Id semantics = declarations_.unsigned_word(memory_semantics(instr.mode, assembly_.is_kernel()) |
-                                                   (orders_images ? word(spv::MemorySemanticsMask::ImageMemory) : 0));
+      kinds & ir::MemoryKinds::buffers && std::ranges::any_of(module_.variables.items(), is_image);
+  using Mask = spv::MemorySemanticsMask;
+  uint32_t mask = memory_semantics(kinds, assembly_.is_kernel()) | (orders_images ? word(Mask::ImageMemory) : 0);
+  if (has_model && kinds != 0 && (orders_images || !style_.uses(Spelling::available_at_once)))
+    mask |= word(Mask::MakeAvailable | Mask::MakeVisible);
+  const Id semantics = declarations_.unsigned_word(mask);
   const bool in_subgroup = instr.op == Op::subgroup_barrier;
   if (in_subgroup) assembly_.require(Capability::GroupNonUniform);
   const Id scope = declarations_.unsigned_word(word(in_subgroup ? spv::Scope::Subgroup : spv::Scope::Workgroup));

@@ -174,7 +174,32 @@ Id FunctionWriter::write_core_operation(Value id, const Correspondence<spv::Op>&
 }
 
 void FunctionWriter::decorate_precision(const ir::Instr& instr, Id result) {
-  if (instr.has(ir::Flag::exact)) assembly_.decorate(result, spv::Decoration::NoContraction);
+  if (instr.has(ir::Flag::exact) && !module_.has(ir::Mode::fast_math_flags))
+    assembly_.decorate(result, spv::Decoration::NoContraction);
+}
+
+Id FunctionWriter::write_integer_dot(Value id) {
+  using spv::Capability;
+  const ir::Instr& instr = fn_[id];
+  const Type factor = fn_.type(fn_.operand(id, 0));
+  const bool is_packed = factor.components == 1;
+  const Capability for_vectors =
+      factor == ir::u8.vector(4) ? Capability::DotProductInput4x8Bit : Capability::DotProductInputAll;
+  assembly_.require(Capability::DotProduct);
+  assembly_.require(is_packed ? Capability::DotProductInput4x8BitPacked : for_vectors);
+
+  // What is unsigned must have an unsigned type.
+  const bool is_unsigned = instr.op == Op::udot || instr.op == Op::udot_sat;
+  Words operands = type_and_sources(id);
+  if (instr.op != Op::sdot && instr.op != Op::sdot_sat) {
+    operands[1] = as_unsigned(operands[1], factor);
+    operands[2] = as_unsigned(operands[2], factor);
+  }
+  if (is_unsigned) operands[0] = declarations_.unsigned_type(instr.type);
+  if (instr.op == Op::udot_sat) operands[3] = as_unsigned(operands[3], instr.type);
+  if (is_packed) operands.push_back(word(spv::PackedVectorFormat::PackedVectorFormat4x8Bit));
+  const Id result = compute(find_row(integer_dots, instr.op)->code, operands);
+  return is_unsigned ? from_unsigned(result, instr.type) : result;
 }
 
 void FunctionWriter::decorate_wrapping(const ir::Instr& instr, Id result) {

@@ -57,6 +57,13 @@ enum class Spelling : uint8_t {
   shared_merges,      // An if at the end of another's arm branches straight to that one's merge block.
   untyped_copies,     // In a kernel, memcpy gets pointers whose types are not in sight.
   reversed_phis,      // By the number of inputs: those from later blocks come first.
+  // Each of these counts only under an `ir::Mode`.
+  lax_default,         // By width: the default fast-math mode allows every rewrite.
+  available_at_once,   // An access makes itself available or visible, and does not leave that to the barriers.
+  expected_value,      // By operation.
+  assumed_conditions,  // Each arm of an if assumes what led there.
+  debug_values,        // For phis.
+  lexical_blocks,
 };
 
 class Style {
@@ -96,6 +103,7 @@ class Style {
       case Spelling::volatile_access: return 4;
       case Spelling::copied_result:
       case Spelling::specialized_workgroup_size: return 8;
+      case Spelling::expected_value:
       case Spelling::later_version:
       case Spelling::library_functions:
       case Spelling::copies:

@@ -21,6 +21,9 @@ Capability capability_for(Op op) {
     case Op::shuffle_down: return Capability::GroupNonUniformShuffleRelative;
     case Op::quad_broadcast:
     case Op::quad_swap: return Capability::GroupNonUniformQuad;
+    case Op::rotate: return Capability::GroupNonUniformRotateKHR;
+    case Op::quad_all:
+    case Op::quad_any: return recent::QuadControlKHR;
     case Op::reduce:
     case Op::inclusive_scan:
     case Op::exclusive_scan: return Capability::GroupNonUniformArithmetic;
@@ -102,6 +105,7 @@ Id FunctionWriter::write_subgroup_operation(Value id) {
                                 "VK_KHR_shader_subgroup_extended_types");
   }
   if (is_arithmetic(instr.op)) return write_subgroup_arithmetic(id);
+  if (const auto* vote = find_row(quad_votes, instr.op)) return compute(vote->code, type_and_sources(id));
 
   // Ballots, lane numbers and counts are unsigned.
   const bool gives_unsigned = instr.op == Op::ballot || (reads_ballot(instr.op) && instr.type.is_int());
@@ -120,6 +124,8 @@ Id FunctionWriter::write_subgroup_operation(Value id) {
       operands.push_back(as_unsigned(operand(id, 1), lane.type));
     }
   }
+  if (const uint64_t cluster = instr.op == Op::rotate ? fn_[fn_.operand(id, 2)].imm : 0)
+    operands.push_back(declarations_.unsigned_word(static_cast<uint32_t>(cluster)));
   const Id result = compute(counts_ballot(instr.op) ? spv::Op::OpGroupNonUniformBallotBitCount
                                                     : find_row(subgroup_operations, instr.op)->code,
                             operands);

@@ -102,6 +102,7 @@ Id Declarations::numeric_type(Type type, bool is_signed) {
     id = assembly.distinct_type(spv::Op::OpTypeBool, {});
   } else if (type.is_float()) {
     if (type.bits != 32) assembly.require(type.bits == 16 ? Capability::Float16 : Capability::Float64);
+    float_widths_ |= type.bits;
     id = assembly.distinct_type(spv::Op::OpTypeFloat, {type.bits});
   } else {
     if (type.bits < 32) assembly.require(type.bits == 8 ? Capability::Int8 : Capability::Int16);

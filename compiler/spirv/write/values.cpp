@@ -44,6 +44,7 @@ Id FunctionWriter::compute(spv::Op op, Operands type_and_operands) {
   }
   const Id id = assembly_.fresh();
   append_result(body_, op, id, type_and_operands);
+  decorate_fast_math(op, id);
   return id;
 }
 
@@ -67,8 +68,9 @@ Id FunctionWriter::value(Value id) {
 }
 
 Id FunctionWriter::composite(const Words& type_and_parts) {
-  const Id constant = declarations_.constant_composite(type_and_parts);
-  return constant != 0 ? constant : compute(spv::Op::OpCompositeConstruct, type_and_parts);
+  if (const Id constant = declarations_.constant_composite(type_and_parts)) return constant;
+  if (!declarations_.replicates(type_and_parts)) return compute(spv::Op::OpCompositeConstruct, type_and_parts);
+  return compute(recent::OpCompositeConstructReplicateEXT, {type_and_parts[0], type_and_parts[1]});
 }
 
 Id FunctionWriter::swizzled(Src src, unsigned components) {
@@ -195,6 +197,7 @@ Id FunctionWriter::write_instruction(Value id) {
   const ir::Instr& instr = fn_[id];
   if (merging_.is_built_in_component(id)) return write_built_in_component(id);
   if (ir::is_alu(instr.op)) return write_operation(id);
+  if (ir::is_integer_dot(instr.op)) return write_integer_dot(id);
   if (ir::is_graphics(instr.op)) return write_graphics(id);
   if (instr.op >= Op::deref_var && instr.op <= Op::atomic_cmpxchg) return write_memory_instruction(id);
   switch (instr.op) {

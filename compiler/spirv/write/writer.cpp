@@ -32,14 +32,24 @@ unsigned preserved_widths(const ir::Module& module) {
 void write_float_controls(Declarations& declarations, Id entry) {
   using spv::Capability;
   using Mode = spv::ExecutionMode;
-  const unsigned preserved = declarations.assembly.is_kernel() ? 0 : preserved_widths(declarations.module);
+  const bool has_fast_math = declarations.module.has(ir::Mode::fast_math_flags);
+  const unsigned preserved =
+      declarations.assembly.is_kernel() || has_fast_math ? 0 : preserved_widths(declarations.module);
   for (uint32_t bits : {16, 32, 64}) {
     const auto ask = [&](bool wanted, Capability capability, Mode mode) {
       if (!wanted) return;
       declarations.assembly.require(capability);
       declarations.assembly.execution_mode(entry, mode, {bits});
     };
-    const auto [rounding, denormals] = declarations.module.controls(bits);
+    if (has_fast_math && declarations.has_float(bits)) {
+      declarations.assembly.require(recent::FloatControls2);
+      declarations.assembly.execution_mode_by_ids(
+          entry, recent::FPFastMathDefault,
+          {declarations.type(ir::float_type(bits)),
+           declarations.unsigned_word(recent::mask_of(declarations.default_fast_math(bits)))});
+    }
+    const ir::Rounding rounding = declarations.module.controls(bits).rounding;
+    const ir::Denormals denormals = declarations.module.controls(bits).denormals;
     if (rounding > ir::Rounding::toward_zero) unsupported("rounding up or down in Vulkan SPIR-V");
     ask(preserved & bits, Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
     ask(rounding == ir::Rounding::nearest_even, Capability::RoundingModeRTE, Mode::RoundingModeRTE);
@@ -54,6 +64,13 @@ void write_workgroup_size(Declarations& declarations, Id entry) {
   Assembly& assembly = declarations.assembly;
   // The constant overrides the mode. The specialization's default, x ^ 1, must not be 0.
   const bool specializes = x > 1 && declarations.style.uses(Spelling::specialized_workgroup_size);
+  if (declarations.module.has(ir::Mode::local_size_id)) {
+    assembly.require_of_device("", "VK_KHR_maintenance4");
+    const Id width = specializes ? declarations.specialized(declarations.unsigned_type(ir::u32), false, x)
+                                 : declarations.unsigned_word(x);
+    return assembly.execution_mode_by_ids(entry, spv::ExecutionMode::LocalSizeId,
+                                          {width, declarations.unsigned_word(y), declarations.unsigned_word(z)});
+  }
   assembly.execution_mode(entry, spv::ExecutionMode::LocalSize, {specializes ? 1 : x, y, z});
   if (!specializes && !declarations.style.uses(Spelling::workgroup_size_constant)) return;
   const Id size =
@@ -63,6 +80,17 @@ void write_workgroup_size(Declarations& declarations, Id entry) {
                                            : declarations.unsigned_word(x),
                                declarations.unsigned_word(y), declarations.unsigned_word(z)});
   assembly.decorate(size, spv::Decoration::BuiltIn, {word(spv::BuiltIn::WorkgroupSize)});
+}
+
+void write_convergence_modes(Declarations& declarations, Id entry) {
+  Assembly& assembly = declarations.assembly;
+  for (const ModeRow& row : convergence_modes) {
+    if (!declarations.module.has(row.mode)) continue;
+    assembly.execution_mode(entry, row.code, {});
+    if (row.mode != ir::Mode::maximal_reconvergence) assembly.require(recent::QuadControlKHR);
+    assembly.require_extension("SPV_KHR_maximal_reconvergence");
+    assembly.require_of_device("", "VK_KHR_shader_maximal_reconvergence");
+  }
 }
 
 // An output counts even if nothing writes it.
@@ -85,6 +113,7 @@ void write_interface(Declarations& declarations, Id entry) {
 }
 
 Written write_kernel(ir::Module module, Style style) {
+  module.modes = 0;  // They are all Vulkan's.
   legalize_kernel(module);
   Declarations declarations(
       module, style.only({Spelling::logical_not, Spelling::reversed_phis, Spelling::swapped_comparison,
@@ -128,6 +157,7 @@ Written write_legal_shader(const ir::Module& module, Style style) {
     write_interface(declarations, entry);
   }
   write_float_controls(declarations, entry);
+  write_convergence_modes(declarations, entry);
   if (style.uses(Spelling::decoration_groups)) declarations.assembly.group_decorations();
   return declarations.assembly.finish(entry, module.stage);
 }

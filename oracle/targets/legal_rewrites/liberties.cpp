@@ -14,12 +14,13 @@ bool computes_float(const Site& site) {
   return site.instr.op != Op::call && site.instr.op >= Op::fneg && site.instr.type.is_float();
 }
 
-// Vulkan's SignedZeroInfNanPreserve reaches only some core instructions.
-bool must_preserve(const Site& site) {
+// Whether it may lose these `FastMath::specials`. Vulkan's SignedZeroInfNanPreserve reaches only some core
+// instructions.
+bool may_lose(const Site& site, uint8_t specials) {
   const Op op = site.instr.op;
   const bool is_covered =
       op == Op::fneg || (op >= Op::fadd && op <= Op::fmul) || op == Op::fdiv || op == Op::f2f || op == Op::b2f;
-  return site.instr.has(Flag::preserve) && (is_covered || site.is_kernel());
+  return site.allows(specials) || !(is_covered || site.is_kernel() || site.b.module.has(Mode::fast_math_flags));
 }
 
 Value flushed(const Site& site, Value value) {
@@ -43,13 +44,14 @@ Value commute(const Site& site) {
 // Identities of the real numbers, which also hold for a shader that keeps its infinities.
 Value cancel(const Site& site) {
   const Op op = site.instr.op;
-  if ((op != Op::fsub && op != Op::fmul && op != Op::fdiv) || site.instr.has(Flag::exact)) return Value::none;
+  if ((op != Op::fsub && op != Op::fmul && op != Op::fdiv) || !site.allows(FastMath::transform)) return Value::none;
   const Src last = site.fn.src(site.id, 1);
   const bool is_zero = site.fn.op(last.value) == Op::constant && site.fn[last.value].imm == 0;
   if (op == Op::fmul ? is_zero : op == Op::fsub && site.fn.src(site.id, 0) == last) {
     return site.b.constant(site.instr.type, 0);
   }
-  const Value inner = op == Op::fmul ? Value::none : site.loose_operand({op == Op::fsub ? Op::fadd : Op::fmul});
+  const Value inner =
+      op == Op::fmul ? Value::none : site.loose_operand(FastMath::transform, {op == Op::fsub ? Op::fadd : Op::fmul});
   for (unsigned i = 0; i < 2 && inner != Value::none; ++i) {
     if (site.fn.src(inner, i) == last) return site.b.read_src(inner, 1 - i);
   }
@@ -58,12 +60,13 @@ Value cancel(const Site& site) {
 
 Value use_reciprocal(const Site& site) {
   static const Formula quotient("fmul(a, frcp(b))");
-  return site.instr.op == Op::fdiv && !site.instr.has(Flag::exact) ? site.build(quotient) : Value::none;
+  return site.instr.op == Op::fdiv && site.allows(FastMath::reciprocal) ? site.build(quotient) : Value::none;
 }
 
 Value distribute(const Site& site) {
   Builder& b = site.b;
-  const Value inner = site.instr.op == Op::fmul ? site.loose_operand({Op::fadd, Op::fsub}) : Value::none;
+  const Value inner =
+      site.instr.op == Op::fmul ? site.loose_operand(FastMath::transform, {Op::fadd, Op::fsub}) : Value::none;
   if (inner == Value::none) return Value::none;
   const Value factor = site.source(1), first = b.alu(Op::fmul, b.read_src(inner, 0), factor);
   return b.alu(site.fn.op(inner), first, b.alu(Op::fmul, b.read_src(inner, 1), factor));
@@ -73,8 +76,8 @@ Value reassociate(const Site& site) {
   Builder& b = site.b;
   const Op op = site.instr.op;
   const bool adds = op == Op::fadd || op == Op::fsub;
-  const Value inner = adds             ? site.loose_operand({Op::fadd, Op::fsub})
-                      : op == Op::fmul ? site.loose_operand({Op::fmul})
+  const Value inner = adds             ? site.loose_operand(FastMath::reassociate, {Op::fadd, Op::fsub})
+                      : op == Op::fmul ? site.loose_operand(FastMath::reassociate, {Op::fmul})
                                        : Value::none;
   if (inner == Value::none) return Value::none;
   const Value x = b.read_src(inner, 0), y = b.read_src(inner, 1), z = site.source(1);
@@ -86,7 +89,8 @@ Value reassociate(const Site& site) {
 Value move_across_comparison(const Site& site) {
   Builder& b = site.b;
   const Op op = site.instr.op;
-  const Value inner = op >= Op::feq && op <= Op::fge ? site.loose_operand({Op::fadd}) : Value::none;
+  const Value inner =
+      op >= Op::feq && op <= Op::fge ? site.loose_operand(FastMath::transform, {Op::fadd}) : Value::none;
   if (inner == Value::none) return Value::none;
   const Value x = b.read_src(inner, 0), y = b.read_src(inner, 1);
   return b.alu(op, x, b.alu(Op::fsub, site.source(1), y));
@@ -96,7 +100,9 @@ Value move_across_comparison(const Site& site) {
 Value fuse_or_split(const Site& site) {
   Builder& b = site.b;
   const bool splits = site.instr.op == Op::ffma && (!site.is_kernel() || site.instr.has(Mark::in_formula));
-  const Value product = splits ? site.id : site.instr.op == Op::fadd ? site.loose_operand({Op::fmul}) : Value::none;
+  const Value product = splits                      ? site.id
+                        : site.instr.op == Op::fadd ? site.loose_operand(FastMath::contract, {Op::fmul})
+                                                    : Value::none;
   if (product == Value::none) return Value::none;
   const Value x = b.read_src(product, 0), y = b.read_src(product, 1), z = site.source(splits ? 2 : 1);
   return splits ? b.alu(Op::fadd, b.alu(Op::fmul, x, y), z) : b.alu(Op::ffma, x, y, z);
@@ -114,15 +120,21 @@ Value flush(const Site& site) {
 Value other_nans(const Site& site) {
   if (!computes_float(site)) return Value::none;
   const unsigned bits = site.instr.type.bits;
-  const bool preserves = must_preserve(site);
   const Value result = site.again();
-  const uint64_t other = site.random.next() | (preserves ? infinity_bits(bits) | sign_bit(fraction_bits(bits)) : 0);
-  const Value is_ordinary = site.magnitude_below(result, infinity_bits(bits) + preserves);
-  return site.b.select(is_ordinary, result, site.fn.constant(site.instr.type.scalar(), other));
+  const uint64_t anything = site.random.next();
+  const uint64_t for_nan =
+      anything | (may_lose(site, FastMath::no_nans) ? 0 : infinity_bits(bits) | sign_bit(fraction_bits(bits)));
+  const Type scalar = site.instr.type.scalar();
+  const Value is_finite = site.magnitude_below(result, infinity_bits(bits));
+  const Value is_number = site.magnitude_below(result, infinity_bits(bits) + 1);
+  const Value number = may_lose(site, FastMath::no_infinities)
+                           ? site.b.select(is_finite, result, site.fn.constant(scalar, anything))
+                           : result;
+  return site.b.select(is_number, number, site.fn.constant(scalar, for_nan));
 }
 
 Value other_zeros(const Site& site) {
-  if (!computes_float(site) || must_preserve(site)) return Value::none;
+  if (!computes_float(site) || !may_lose(site, FastMath::no_signed_zeros)) return Value::none;
   const Value result = site.again(), is_zero = site.magnitude_below(result, 1);
   return site.b.select(is_zero, site.b.alu(Op::fneg, result), result);
 }

@@ -59,7 +59,7 @@ Value other_root(const Site& site) {
 }
 
 Value skip_narrowing(const Site& site) {
-  const Value inner = site.instr.op == Op::f2f ? site.loose_operand({Op::f2f}) : Value::none;
+  const Value inner = site.instr.op == Op::f2f ? site.loose_operand(FastMath::contract, {Op::f2f}) : Value::none;
   if (inner == Value::none || site.fn[inner].mode != 0) return Value::none;
   const unsigned narrow = site.fn.type(inner).bits;
   if (site.b.module.controls(narrow).rounding != Rounding::unspecified) return Value::none;
@@ -140,6 +140,7 @@ void note_partings(Builder& b, Variable apart) {
 
 // A subgroup whose lanes have parted runs them one at a time until it must rejoin them.
 bool stay_apart(Module& module, Random& /*random*/) {
+  if (module.has(Mode::maximal_reconvergence)) return false;
   if (module.subgroup_size == 0 || module.invocations() % module.subgroup_size != 0) return false;
   const Variable apart = module.variables.add({.name = "apart", .type = b1, .space = Space::private_});
   for (const FunctionId function : module.functions.ids()) {

@@ -30,12 +30,15 @@ Value Site::nudged(Value value, int steps) const {
   return b.select(keeps, value, b.bitcast(fn.type(value), moved));
 }
 
-Value Site::loose_operand(std::initializer_list<Op> ops) const {
+Value Site::loose_operand(uint8_t fast_math, std::initializer_list<Op> ops) const {
   const Src src = fn.src(id, 0);
   const Instr& inner = fn[src.value];
   const bool fits =
       std::find(ops.begin(), ops.end(), inner.op) != ops.end() && is_plain(fn, src, instr.type.components);
-  return fits && !instr.has(Flag::exact) && !inner.has(Flag::exact | Flag::saturate) ? src.value : Value::none;
+  if (!fits || !allows(fast_math) || inner.has(Flag::saturate)) return Value::none;
+  if (!b.module.has(Mode::fast_math_flags)) return inner.has(Flag::exact) ? Value::none : src.value;
+  b.allow(instr.fast_math() & inner.fast_math());
+  return src.value;
 }
 
 bool rewrite_some(Module& module, Random& random, Rewrite rewrite) {

@@ -24,8 +24,10 @@ struct Site {
   ir::Value magnitude_below(ir::Value value, uint64_t bound) const;  // Compares the bits.
   // Moves a normal float by that many steps away from zero, unless it is near the end of the range or a power of two.
   ir::Value nudged(ir::Value value, int steps) const;
-  // The first operand, if it is one of these and neither it nor its user is exact.
-  ir::Value loose_operand(std::initializer_list<ir::Op> ops) const;
+  bool allows(uint8_t fast_math) const { return (instr.fast_math() & fast_math) != 0; }
+  // The first operand, if it is one of these and the two instructions may merge by that flag of `ir::FastMath`. What is
+  // built next is allowed only what both of them are.
+  ir::Value loose_operand(uint8_t fast_math, std::initializer_list<ir::Op> ops) const;
 };
 
 using Rewrite = ir::Value (*)(const Site&);  // Gives what it built in the instruction's place, or none.

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/query.h"
 #include "compiler/spirv/read/index.h"
+#include "compiler/spirv/recent.h"
 #include "compiler/spirv/vulkan_support.h"
 
 namespace lockstep::vulkan {
@@ -34,6 +35,7 @@ void add_for_mode(Names& names, spirv::Instruction in) {
     if (mode == control) add(names, fmt::format("{}Float{}", name, in[3]));
   }
   if (mode == ExecutionMode::SubgroupUniformControlFlowKHR) add(names, "shaderSubgroupUniformControlFlow");
+  if (mode == spirv::recent::MaximallyReconvergesKHR) add(names, "shaderMaximalReconvergence");
   if (mode == ExecutionMode::LocalSizeId) add(names, "maintenance4");
 }
 
@@ -87,6 +89,17 @@ void add_for_instruction(Names& names, const ir::Function& fn, ir::Value id) {
   if (!type.is_bool() && type.bits != 32 && type.scalar() != ir::f64) add(names, "shaderSubgroupExtendedTypes");
 }
 
+// A fast-math mode may keep NaNs, infinities or signed zeros only of a width for which the device can.
+void add_for_fast_math(Names& names, const ir::Module& module) {
+  for (const ir::Function& fn : module.functions.items()) {
+    for (const ir::Instr& instr : fn.instrs.items()) {
+      if (!instr.type.is_float()) continue;
+      if (instr.has(ir::Flag::preserve) || module.controls(instr.type.bits).moves != ir::FastMath::specials)
+        add(names, fmt::format("shaderSignedZeroInfNanPreserveFloat{}", instr.type.bits));
+    }
+  }
+}
+
 bool is_read_only(const spirv::reading::Index& index, uint32_t variable, spirv::Instruction type) {
   if (index.has(variable, spv::Decoration::NonWritable)) return true;
   const auto count =
@@ -135,6 +148,7 @@ Names required_abilities(const ir::Module& module, std::span<const uint32_t> wor
   for (const ir::Function& fn : module.functions.items()) {
     for (const ir::Value id : ir::instrs(fn)) add_for_instruction(names, fn, id);
   }
+  if (module.has(ir::Mode::fast_math_flags)) add_for_fast_math(names, module);
   if (broadcasts_from_varying_lane(words)) add(names, "subgroupBroadcastDynamicId");
   if (module.stage != ir::ShaderStage::compute && may_write_memory(words))
     add(names, module.stage == ir::ShaderStage::vertex ? "vertexPipelineStoresAndAtomics" : "fragmentStoresAndAtomics");

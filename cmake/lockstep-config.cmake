@@ -1,5 +1,5 @@
 include(CMakeFindDependencyMacro)
-foreach(package @LOCKSTEP_CONFIG_PACKAGES@)
+foreach(package Threads fmt hwy CLI11 nlohmann_json yaml-cpp spirv_cross_c_shared SPIRV-Tools-opt glslang)
   find_dependency(${package})
 endforeach()
 include(${CMAKE_CURRENT_LIST_DIR}/lockstep-targets.cmake)
