@@ -24,6 +24,10 @@ type M3 = matrix<3 x f32x3>
 variable @out storage {0}
 %lane = subgroup_lane
 %tens = imul %lane, 10
+%pair = vec %lane, %tens
+%from_four = uge %lane, 4
+%from_five = uge %lane, 5
+%below_four = ult %lane, 4
 %u = vec 1.0, 2.0, 2.0
 %v = vec 4.0, 6.0, 2.0
 %up = vec 0.0, 1.0, 0.0
@@ -121,6 +125,21 @@ const Case cases[] = {
     {"u32x4", "subgroup_gt_mask.u32x4", {0xc0, 0, 0, 0}},
     {"u32x4", "subgroup_le_mask.u32x4", {0x3f, 0, 0, 0}},
     {"u32x4", "subgroup_lt_mask.u32x4", {0x1f, 0, 0, 0}},
+    {"u32", "rotate.u32 %tens, 4, 0", {10}},
+    {"u32", "rotate.u32 %tens, 3, 4", {40}},
+    {"b1", "quad_all.b1 %from_five", {0}},
+    {"b1", "quad_all.b1 %from_four", {1}},
+    {"b1", "quad_any.b1 %from_five", {1}},
+    {"b1", "quad_any.b1 %below_four", {0}},
+    // The bytes are -1 or 255, 2, 3, 4 and 2, 3, -4 or 252, 5.
+    {"u32", "sdot.u32 0x040302ff, 0x05fc0302", {12}},
+    {"u32", "udot.u32 0x040302ff, 0x05fc0302", {1292}},
+    {"u32", "sudot.u32 0x040302ff, 0x05fc0302", {780}},
+    {"u32", "udot.u32 %pair, %pair", {2525}},
+    {"u32", "sdot_sat.u32 0x040302ff, 0x05fc0302, 0x7ffffffa", {0x7fffffff}},
+    {"u32", "sdot_sat.u32 0xff, 9, 0x80000003", {0x80000000}},
+    {"u32", "udot_sat.u32 0x040302ff, 0x05fc0302, 0xffffff00", {0xffffffff}},
+    {"u32", "sudot_sat.u32 0x040302ff, 0x05fc0302, 20", {800}},
 };
 // clang-format on
 

@@ -39,7 +39,7 @@ bool Decoder::is_alias(Value id) const {
       for (const Src& src : fn().srcs(id)) {
         if (src.tag != 0) return false;
       }
-      return !instr.has(Flag::saturate);
+      return !instr.has(Flag::saturate) && instr.promised_fast_math() == 0;
     case Op::bitcast: {
       const Type from = fn().type(fn().operand(id, 0));
       return from.bits == instr.type.bits && !(observed_ && from.is_float());

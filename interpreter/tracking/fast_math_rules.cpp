@@ -49,7 +49,7 @@ bool AluRules::may_reorder_with(Operand operand) const {
 
 bool AluRules::may_be_unrounded(Operand operand) const {
   if (!is_tree(operand) || facts_[operand.tag].tree.is_exact || op_ == Op::fneg || op_ == Op::fabs) return false;
-  if (consumer_decides_) return allows(FastMath::contract);
+  if (consumer_decides_) return allows(FastMath::contract) && facts_[operand.tag].tree.may_be_rounded;
   // One step that rounds as declared where it is stored may still merge with the step that uses it.
   return rules_ == Rules::vulkan && facts_[operand.tag].tree.roundings == 1;
 }
@@ -58,13 +58,14 @@ bool AluRules::may_be_unrounded(Operand operand) const {
 Tree AluRules::tree_of_one_step(const Operands& operands, const Sets& sets, const FloatSet& results) const {
   const bool converts = op_ >= Op::i2f && op_ <= Op::f2f;
   if (!is_arithmetic() && !converts) return {};
-  if (converts) {
-    const auto towards = [&](ir::Rounding rounding) {
-      return ir::evaluate({op_, form_.source_bits, form_.result_bits, rounding}, {operands[0].bits});
-    };
-    const bool widens = op_ == Op::f2f && form_.source_bits <= form_.result_bits;
-    if (widens || (is_single(results) && towards(ir::Rounding::up) == towards(ir::Rounding::down))) return {};
-  }
+  const auto towards = [&](ir::Rounding rounding) {
+    const ir::AluForm form{op_, form_.source_bits, form_.result_bits, rounding};
+    return ir::to_double(ir::evaluate(form, {operands[0].bits, operands[1].bits, operands[2].bits}), form_.result_bits);
+  };
+  const bool is_real =
+      hull(results).low == hull(results).high && towards(ir::Rounding::up) == towards(ir::Rounding::down);
+  const bool widens = op_ == Op::f2f && form_.source_bits <= form_.result_bits;
+  if (converts && (is_real || widens)) return {};
   if (!std::all_of(sets.begin(), sets.begin() + float_sources_, is_finite) || (converts && !is_finite(results)))
     return {.ceiling = HUGE_VAL, .roundings = 1, .is_product = op_ == Op::fmul};
   const Precision held = precision(form_.result_bits);
@@ -75,8 +76,10 @@ Tree AluRules::tree_of_one_step(const Operands& operands, const Sets& sets, cons
     return converted;
   }
   const Tree a = leaf(hull(sets[0])), b = leaf(hull(sets[1]));
-  if (op_ == Op::fadd || op_ == Op::fsub) return sum(a, op_ == Op::fadd ? b : negated(b), held);
-  return op_ == Op::fmul ? product(a, b, held) : sum(product(a, b, held), leaf(hull(sets[2])), held);
+  Tree tree = op_ == Op::fadd || op_ == Op::fsub ? sum(a, op_ == Op::fadd ? b : negated(b), held) : product(a, b, held);
+  if (op_ == Op::ffma) tree = sum(tree, leaf(hull(sets[2])), held);
+  tree.may_be_rounded = !is_real || op_ == Op::ffma;
+  return tree;
 }
 
 }  // namespace lockstep::interpreter

@@ -22,14 +22,15 @@ enum class Tag : uint32_t {
 
 // A bound on every way to evaluate a tree of additions and multiplications that a compiler may rearrange.
 struct Tree {
-  double low = 0, high = 0;  // The value over the real numbers.
-  double magnitude = 0;      // The value with every leaf positive and every subtraction an addition.
-  double ceiling = 1;        // The same with every leaf at least 1, which no partial result exceeds.
-  int32_t grain = 0;         // The value is a multiple of 2 to this power,
-  int32_t floor_grain = 0;   // and every partial result of 2 to this one.
-  float roundings = 0;       // 0 for a leaf.
-  bool is_exact = false;     // No way to evaluate it rounds.
-  bool is_product = false;   // Its last step.
+  double low = 0, high = 0;    // The value over the real numbers.
+  double magnitude = 0;        // The value with every leaf positive and every subtraction an addition.
+  double ceiling = 1;          // The same with every leaf at least 1, which no partial result exceeds.
+  int32_t grain = 0;           // The value is a multiple of 2 to this power,
+  int32_t floor_grain = 0;     // and every partial result of 2 to this one.
+  float roundings = 0;         // 0 for a leaf.
+  bool is_exact = false;       // No way to evaluate it rounds.
+  bool is_product = false;     // Its last step.
+  bool may_be_rounded = true;  // False if the value as it was computed is known to be the real one.
 };
 
 struct FloatFact {

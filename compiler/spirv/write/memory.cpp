@@ -246,7 +246,8 @@ Words FunctionWriter::with_access_flags(Words operands, Type pointer, bool write
   if (is_non_private(pointer.space)) flags[0] |= word(Mask::NonPrivatePointer);
   if (is_non_private(pointer.space) && style_.uses(Spelling::available_at_once)) {
     flags[0] |= word(writes ? Mask::MakePointerAvailable : Mask::MakePointerVisible);
-    flags.push_back(declarations_.unsigned_word(word(spv::Scope::Workgroup)));
+    const bool has_workgroup = module_.stage == ir::ShaderStage::compute;
+    flags.push_back(has_workgroup ? declarations_.unsigned_word(word(spv::Scope::Workgroup)) : widest_scope());
   }
   if (flags[0] != 0) operands.insert(operands.end(), flags.begin(), flags.end());
   return operands;
