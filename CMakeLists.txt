@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
+option(LOCKSTEP_WERROR "Treat compiler warnings as errors" $ENV{LOCKSTEP_WERROR})
 option(LOCKSTEP_COVERAGE "Count the executed lines of the passes and the back end, for tools/coverage" OFF)
 option(LOCKSTEP_LIBFUZZER "Add lockstep-sanitized, for ci/sanitizers and ci/libfuzzer" OFF)
 option(LOCKSTEP_BATCHES "Compile small sources together, which is quicker" ON)
@@ -40,6 +40,8 @@ endforeach()
 
 add_executable(lockstep cli/main.cpp)
 target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
+# An RPATH comes before LD_LIBRARY_PATH, which may well lead to the very SPIRV-Tools that is under test.
+target_link_options(lockstep_cli INTERFACE LINKER:--disable-new-dtags)
 include(cmake/RenderNode.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)

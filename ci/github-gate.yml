@@ -1,7 +1,8 @@
-# lockstep's gate as a GitHub Actions workflow; docs/guide/ci.md explains it.
+# lockstep's gate as a whole GitHub Actions workflow, around action.yml; docs/guide/ci.md explains both.
 #
 # Copy it to .github/workflows/, set the repository variables LOCKSTEP_REPOSITORY (OWNER/NAME) and LOCKSTEP_COMMIT, and
-# change the three values under `env`, which are written for SPIRV-Tools.
+# change the three values under `env`, which are written for SPIRV-Tools. Set LOCKSTEP_ARCHIVE to the URL of an archive, and
+# lockstep is never built.
 name: lockstep
 
 on:
@@ -22,60 +23,29 @@ env:
 jobs:
   gate:
     runs-on: ubuntu-latest
-    container: debian:12
+    container: debian:13
     timeout-minutes: 90
     permissions:
       contents: read
       security-events: write
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git python3
-      - uses: actions/checkout@v4
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates cmake curl g++ git ninja-build python3
+      - uses: actions/checkout@v7
         with:
           path: change
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.LOCKSTEP_REPOSITORY }}
           ref: ${{ vars.LOCKSTEP_COMMIT }}
           path: lockstep
           persist-credentials: false
-      - run: lockstep/ci/install build
-
-      - uses: actions/cache@v4
-        id: cache
+      - uses: ./lockstep
         with:
-          path: lockstep/build/lockstep
-          key: lockstep-debian-12-${{ vars.LOCKSTEP_COMMIT }}
-      - name: Build lockstep
-        if: steps.cache.outputs.cache-hit != 'true'
-        run: cmake -S lockstep -B lockstep/build -G Ninja -DLOCKSTEP_TESTS=OFF && cmake --build lockstep/build
-
-      - name: Build the change and its base
-        env:
-          # A pull request is checked out as a merge, whose first parent is the branch that it would join.
-          BASE: ${{ github.event_name == 'push' && github.event.before || 'HEAD^' }}
-        run: |
-          git -C change worktree add --detach ../base "$BASE"
-          (cd change && sh -ec "$BUILD")
-          (cd base && sh -ec "$BUILD")
-
-      - name: Gate
-        working-directory: change
-        run: ../lockstep/build/lockstep gate --time 5m --target "$TARGET" --tool "$TOOL" --base-tool "../base/$TOOL"
-
-      - name: Summary
-        if: ${{ !cancelled() && hashFiles('change/lockstep-gate/summary.md') != '' }}
-        run: cat change/lockstep-gate/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
-        with:
-          name: lockstep-gate
-          path: change/lockstep-gate
-      - uses: github/codeql-action/upload-sarif@v4
-        if: ${{ !cancelled() && hashFiles('change/lockstep-gate/results.sarif') != '' }}
-        continue-on-error: true # Not every repository has code scanning.
-        with:
-          sarif_file: change/lockstep-gate/results.sarif
-          checkout_path: change
-          category: lockstep
+          path: change
+          build: ${{ env.BUILD }}
+          tool: ${{ env.TOOL }}
+          target: ${{ env.TARGET }}
+          archive: ${{ vars.LOCKSTEP_ARCHIVE }}
+          archive-sha256: ${{ vars.LOCKSTEP_ARCHIVE_SHA256 }}

@@ -1,10 +1,11 @@
 # lockstep's gate as a GitLab CI job; docs/guide/ci.md explains it.
 #
-# Copy it into .gitlab-ci.yml, set the project variables LOCKSTEP_URL (for `git fetch`) and LOCKSTEP_COMMIT, and change
-# BUILD, TOOL and TARGET, which are written for SPIRV-Tools.
+# Include or copy it, and change BUILD, TOOL and TARGET, which are written for SPIRV-Tools. Set LOCKSTEP_ARCHIVE to the URL or
+# path of an archive from ci/package, and perhaps LOCKSTEP_ARCHIVE_SHA256 to its checksum. Or set LOCKSTEP_URL (for
+# `git fetch`) and LOCKSTEP_COMMIT, and an archive is built from that and cached.
 lockstep-gate:
   stage: test
-  image: debian:12
+  image: debian:13
   timeout: 90m
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
@@ -15,30 +16,44 @@ lockstep-gate:
       cmake --build build --target spirv-opt
     TOOL: build/tools/spirv-opt # What BUILD makes.
     TARGET: spirv-opt
+    PACKAGES: cmake g++ ninja-build python3 # What BUILD needs.
+    GATE_ARGUMENTS: "" # Such as --time 10m.
     GIT_DEPTH: "0"
   cache:
-    key: lockstep-debian-12-$LOCKSTEP_COMMIT
-    paths: [.lockstep/lockstep]
-    when: always
+    - key: lockstep-archive-$CI_JOB_NAME_SLUG-$LOCKSTEP_COMMIT
+      paths: [.lockstep/built.tar.gz]
+      when: always
+    - key: lockstep-base-$CI_JOB_NAME_SLUG-$CI_COMMIT_REF_SLUG
+      paths: [.lockstep/base]
+      when: always
   before_script:
-    - apt-get update && apt-get install -y --no-install-recommends ca-certificates git python3
-    - work=$(mktemp -d)
-    - git init --quiet "$work/lockstep"
-    - git -C "$work/lockstep" fetch --depth 1 "$LOCKSTEP_URL" "$LOCKSTEP_COMMIT"
-    - git -C "$work/lockstep" checkout --quiet FETCH_HEAD
     - |
-      "$work/lockstep/ci/install" build
-      if [ ! -x .lockstep/lockstep ]; then
-        cmake -S "$work/lockstep" -B .lockstep -G Ninja -DLOCKSTEP_TESTS=OFF
-        cmake --build .lockstep
+      if command -v apt-get >/dev/null; then
+        apt-get update -qq
+        echo "$PACKAGES" | DEBIAN_FRONTEND=noninteractive xargs apt-get install -y -qq --no-install-recommends -- ca-certificates curl git
       fi
   script:
+    - |
+      work=$(mktemp -d)
+      case ${LOCKSTEP_ARCHIVE:-} in
+        '')
+          if [ ! -f .lockstep/built.tar.gz ]; then
+            git init --quiet "$work/source"
+            git -C "$work/source" fetch --depth 1 -- "${LOCKSTEP_URL:?set it or LOCKSTEP_ARCHIVE}" "${LOCKSTEP_COMMIT:?}"
+            git -C "$work/source" checkout --quiet FETCH_HEAD
+            built=$("$work/source/ci/archive")
+            install -D -m 644 "$built" .lockstep/built.tar.gz
+          fi
+          cp .lockstep/built.tar.gz "$work/archive"
+          ;;
+        *://*) curl --fail --silent --show-error --location --retry 3 --output "$work/archive" --url "$LOCKSTEP_ARCHIVE" ;;
+        *) cp -- "$LOCKSTEP_ARCHIVE" "$work/archive" ;;
+      esac
+      if [ -n "${LOCKSTEP_ARCHIVE_SHA256:-}" ]; then echo "$LOCKSTEP_ARCHIVE_SHA256  $work/archive" | sha256sum --check; fi
+      tar --extract --gzip --file "$work/archive" --strip-components 1 --directory "$work"
     # A merged-results pipeline is compared with the branch that it would join, and any other with where it began.
-    - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-$CI_COMMIT_BEFORE_SHA}}
-    - git worktree add --detach "$work/base" "$base"
-    - sh -ec "$BUILD"
-    - (cd "$work/base" && sh -ec "$BUILD")
-    - .lockstep/lockstep gate --time 5m --target "$TARGET" --tool "$TOOL" --base-tool "$work/base/$TOOL"
+    - export BASE_COMMIT="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-$CI_COMMIT_BEFORE_SHA}}"
+    - '"$work/share/lockstep/gate-job"'
   artifacts:
     when: always
     paths: [lockstep-gate/]

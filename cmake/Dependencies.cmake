@@ -26,6 +26,7 @@ if(LOCKSTEP_TESTS)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/SpirvLibraries.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Libclc.cmake)
 
 # Before 0.8, yaml-cpp's target has no namespace.
 set(LOCKSTEP_YAML $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)

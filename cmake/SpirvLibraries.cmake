@@ -14,7 +14,7 @@ set(LOCKSTEP_SPIRV_PREFIX "${default_prefix}" CACHE STRING "A folder with newer 
 
 set(hint "")
 if(LOCKSTEP_SPIRV_PREFIX)
-  file(GLOB found "${LOCKSTEP_SPIRV_PREFIX}/lib*/cmake/glslang" "${LOCKSTEP_SPIRV_PREFIX}/lib/*/cmake/glslang")
+  file(GLOB found CONFIGURE_DEPENDS "${LOCKSTEP_SPIRV_PREFIX}/lib*/cmake/glslang" "${LOCKSTEP_SPIRV_PREFIX}/lib/*/cmake/glslang")
   if(found)
     set(hint "${LOCKSTEP_SPIRV_PREFIX}")
   elseif(NOT LOCKSTEP_SPIRV_PREFIX MATCHES "/lockstep/spirv$")
@@ -62,3 +62,11 @@ add_library(lockstep_spirv_libraries INTERFACE)
 target_link_libraries(lockstep_spirv_libraries INTERFACE "$<BUILD_INTERFACE:${LOCKSTEP_SPIRV_TARGETS}>" Threads::Threads)
 target_compile_definitions(lockstep_spirv_libraries INTERFACE
   LOCKSTEP_SPIRV_TOOLS_VERSION=${tools_version} LOCKSTEP_GLSLANG_VERSION=${glslang_version})
+
+# Shared libraries from that folder are on no user's system, so they are installed with lockstep.
+set(LOCKSTEP_PRIVATE_LIBRARIES "")
+cmake_path(IS_PREFIX hint "${glslang_DIR}" NORMALIZE is_from_hint)
+get_target_property(kind glslang::glslang TYPE)
+if(hint AND is_from_hint AND kind STREQUAL SHARED_LIBRARY)
+  set(LOCKSTEP_PRIVATE_LIBRARIES ${LOCKSTEP_SPIRV_TARGETS} SPIRV-Tools)
+endif()

@@ -285,7 +285,7 @@ TEST_F(Commands, DoctorSaysWhatWorksAndWhatIsMissing) {
                                          60)
                                  .or_throw();
   EXPECT_TRUE(contains(bare.out, "mesa-vulkan-drivers"));
-  EXPECT_TRUE(contains(bare.out, "llvm-spirv-14"));
+  EXPECT_TRUE(contains(bare.out, "llvm-spirv"));
   EXPECT_TRUE(contains(bare.out, "intel-opencl-icd"));
 }
 

@@ -49,14 +49,16 @@ struct Toolchain {
   std::string clang, translator;
 };
 
-// llvm-spirv reads the bitcode of its own LLVM release only.
+// llvm-spirv reads the bitcode of its own LLVM release only. Debian puts the release into the programs' names.
 Toolchain find_toolchain(const Source& source) {
-  for (const int version : {14, 15, 16, 17, 18, 19, 20}) {
-    const auto clang = find_program(fmt::format("clang-{}", version));
-    const auto translator = find_program(fmt::format("llvm-spirv-{}", version));
-    if (clang && translator) return {*clang, *translator};
+  for (int release = 1; release <= 100; ++release) {
+    const std::string suffix = release < 100 ? fmt::format("-{}", release) : "";
+    const auto translator = find_program("llvm-spirv" + suffix);
+    if (!translator) continue;
+    if (const auto clang = find_program("clang" + suffix)) return {*clang, *translator};
   }
-  unsupported(fmt::format("{}: OpenCL C needs the Debian packages clang-14 and llvm-spirv-14", source.path));
+  unsupported(fmt::format("{}: OpenCL C needs clang and llvm-spirv of one LLVM release (Debian: clang-N, llvm-spirv-N)",
+                          source.path));
 }
 
 std::string folder_of(const std::string& path) {
@@ -98,17 +100,23 @@ std::string first_error(const Source& source, std::string_view log) {
 std::string run_clang(const std::string& clang, const Source& source, std::string_view build_options) {
   // Unoptimized code keeps the source's control flow and its undefined behaviour for our own tools to see. Nothing is
   // inlined then, so C99's `inline` would leave a function without a body.
-  std::vector<std::string> arguments =
-      split_words(
-          "-x cl -cl-std=CL1.2 -target spir64 -O0 -fgnu89-inline -Xclang -fpreserve-vec3-type -gline-tables-only "
-          "-fno-discard-value-names -fno-crash-diagnostics -emit-llvm -c -o - -")
-          .or_throw();
+  std::vector<std::string> arguments = split_words(
+                                           "-x cl -cl-std=CL1.2 -target spir64 -O0 -fgnu89-inline -gline-tables-only "
+                                           "-fno-discard-value-names -fno-crash-diagnostics -emit-llvm -c -o - -")
+                                           .or_throw();
   arguments.insert(arguments.begin(), clang);
   const std::string folder = folder_of(source.path);
   arguments.push_back((folder[0] == '/' ? "-I" : "-I./") + folder);
   append_build_options(source, build_options, arguments);
   const std::string text = std::string(source.first_line - 1, '\n').append(source.text);
+  // Without this option, a vector of three is loaded and stored as one of four. Later releases have dropped it.
+  constexpr const char* keep_vec3 = "-fpreserve-vec3-type";
+  arguments.insert(arguments.end(), {"-Xclang", keep_vec3});
   ProcessResult result = run_process(arguments, time_limit, text, memory_limit).or_throw();
+  if (!result.succeeded() && result.err.find(keep_vec3) != std::string::npos) {
+    arguments.resize(arguments.size() - 2);
+    result = run_process(arguments, time_limit, text, memory_limit).or_throw();
+  }
   if (result.signal != 0) unsupported(fmt::format("{}: {} {}", source.path, clang, result.ending()));
   if (!result.succeeded()) reject(first_error(source, result.err));
   return std::move(result.out);

@@ -3,6 +3,7 @@
 #include "interpreter/accuracy/opencl.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

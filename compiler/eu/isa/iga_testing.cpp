@@ -1,11 +1,18 @@
 #include "compiler/eu/isa/iga_testing.h"
 
 #include <fmt/format.h>
-#include <iga/iga.h>
 
 #include <algorithm>
 
+#include "support/skip_testing.h"
+
+#ifdef LOCKSTEP_HAS_IGA
+#include <iga/iga.h>
+#endif
+
 namespace lockstep::eu::iga {
+
+#ifdef LOCKSTEP_HAS_IGA
 namespace {
 
 class Context {
@@ -56,6 +63,12 @@ Result<std::string> disassemble(const Bytes& binary) {
   }
   return std::string(text);
 }
+#else
+constexpr const char* absent = "iga64, Intel's assembler, was not found when the tests were built";
+
+Result<Bytes> assemble(const std::string&, bool) { testing::skip_test(absent); }
+Result<std::string> disassemble(const Bytes&) { testing::skip_test(absent); }
+#endif
 
 std::string round_trip_problem(const Bytes& binary) {
   const Result<Bytes> again = guarded([&] { return assemble(disassemble(binary).or_throw()).or_throw(); });

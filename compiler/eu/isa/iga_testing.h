@@ -1,4 +1,5 @@
-// Intel's assembler, libiga64, as an independent check of our encoding.
+// Intel's assembler, libiga64, as an independent check of our encoding. Where it is absent, each of these skips the
+// running test.
 #pragma once
 
 #include <string>

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/spirv/libclc.h"
 #include "compiler/spirv/read/flow.h"
 #include "compiler/spirv/read/instructions.h"
 #include "support/files.h"
@@ -12,14 +13,11 @@
 namespace lockstep::spirv::reading {
 namespace {
 
-constexpr const char* library_path = "/usr/lib/clc/spirv64-mesa3d-.spv";
-
 const Index& library_index() {
   static const std::vector<uint32_t> words = [] {
-    const Result<std::string> bytes = read_file(library_path);
-    if (!bytes) unsupported(fmt::format("OpenCL's built-ins need {}, from the Debian package libclc-14", library_path));
-    std::vector<uint32_t> read(bytes->size() / 4);
-    std::memcpy(read.data(), bytes->data(), read.size() * 4);
+    const std::string bytes = read_file(find_libclc().or_throw()).or_throw();
+    std::vector<uint32_t> read(bytes.size() / 4);
+    std::memcpy(read.data(), bytes.data(), read.size() * 4);
     return read;
   }();
   static uint32_t position = 0;
