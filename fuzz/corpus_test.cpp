@@ -1,6 +1,7 @@
 // Replays corpus/: old findings stay fixed, and each planted bug has a witness that tells it from the right compiler.
 #include <gtest/gtest.h>
 
+#include "compiler/spirv/needs_testing.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
 #include "support/paths_testing.h"
@@ -29,7 +30,7 @@ TEST(Corpus, EveryRegressionPasses) {
   for (const std::string& file : files) expect_pass(file);
 }
 
-TEST(Corpus, EveryWitnessFailsWithItsPlantAndPassesWithout) {
+void expect_witnesses(bool in_opencl_c) {
   std::vector<std::string> files = tests_in("corpus/witnesses");
   for (const BugInfo& bug : bug_catalogue()) {
     Plants plants;
@@ -37,6 +38,7 @@ TEST(Corpus, EveryWitnessFailsWithItsPlantAndPassesWithout) {
     const std::string prefix = testing::source_path("corpus/witnesses/" + std::string(bug.id));
     const size_t witnesses = std::erase_if(files, [&](const std::string& file) {
       if (!file.starts_with(prefix)) return false;
+      if (file.ends_with(".cl") != in_opencl_c) return true;
       EXPECT_EQ(check_file(file, plants).blame, bug.pass) << file;
       expect_pass(file);
       return true;
@@ -44,6 +46,13 @@ TEST(Corpus, EveryWitnessFailsWithItsPlantAndPassesWithout) {
     EXPECT_GT(witnesses, 0U) << bug.id << " has no witness";
   }
   EXPECT_EQ(files, std::vector<std::string>()) << "are named after no bug";
+}
+
+TEST(Corpus, EveryWitnessFailsWithItsPlantAndPassesWithout) { expect_witnesses(false); }
+
+TEST(Corpus, SoDoesEveryWitnessInOpenclC) {
+  testing::needs_opencl_c();
+  expect_witnesses(true);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "compiler/bugs.h"
+#include "compiler/spirv/needs_testing.h"
 #include "reports/version.h"
 #include "support/paths_testing.h"
 #include "tests/program_testing.h"
@@ -277,8 +278,7 @@ TEST_F(Commands, AnOutsideCompilerIsNamedAndGetsASecondOpinion) {
 TEST_F(Commands, DoctorSaysWhatWorksAndWhatIsMissing) {
   std::map<std::string, bool> works;
   for (const auto& line : json_of({"doctor"}, 0)) works[line["name"]] = line["works"];
-  for (const char* name : {"self", "spirv-opt", "cmd", "vulkan:0", "anv", "igc", "opencl-c"})
-    EXPECT_TRUE(works.at(name)) << name;
+  for (const char* name : {"self", "spirv-opt", "cmd", "vulkan:0", "anv"}) EXPECT_TRUE(works.at(name)) << name;
 
   const ProcessResult bare = run_process({"env", "PATH=" + path(""), "VK_ICD_FILENAMES=" + path("none.json"),
                                           "VK_DRIVER_FILES=" + path("none.json"), build_path("lockstep"), "doctor"},
@@ -287,6 +287,15 @@ TEST_F(Commands, DoctorSaysWhatWorksAndWhatIsMissing) {
   EXPECT_TRUE(contains(bare.out, "mesa-vulkan-drivers"));
   EXPECT_TRUE(contains(bare.out, "llvm-spirv"));
   EXPECT_TRUE(contains(bare.out, "intel-opencl-icd"));
+}
+
+TEST_F(Commands, DoctorFindsWhatOpenclNeeds) {
+  needs_opencl_c();
+  std::map<std::string, bool> works;
+  for (const auto& line : json_of({"doctor"}, 0)) works[line["name"]] = line["works"];
+  EXPECT_TRUE(works.at("opencl-c"));
+  needs_ocloc();
+  EXPECT_TRUE(works.at("igc"));
 }
 
 TEST_F(Commands, BugsListsTheCatalogue) {

@@ -1,4 +1,5 @@
 // Draws, fragment campaigns and TGSI, end to end.
+#include "compiler/spirv/needs_testing.h"
 #include "support/paths_testing.h"
 #include "tests/program_testing.h"
 
@@ -61,6 +62,7 @@ void main() { color = vec4(dFdyFine(gl_FragCoord.x * gl_FragCoord.y) / 8.0, 0, 0
 }
 
 TEST_F(Graphics, TgsiIsEmittedAndReadAgain) {
+  needs_opencl_c();
   const std::string kernel =
       write("scale.cl", "kernel void scale(global float* y, float a) { y[get_global_id(0)] *= a; }\n");
   for (const std::string& file : {kernel, source_path("oracle/formats/samples/draw.amber")}) {

@@ -1,6 +1,7 @@
 // Aliasing, fences and device addresses, end to end.
 #include <fmt/format.h>
 
+#include "compiler/spirv/needs_testing.h"
 #include "support/paths_testing.h"
 #include "tests/program_testing.h"
 
@@ -240,6 +241,7 @@ void main() { ivec2 at = ivec2(gl_LocalInvocationID);)" +
 }
 
 TEST_F(MemoryRules, AKernelMayNotHoldAnAddressEither) {
+  needs_opencl_c();
   const auto kernel = [&](const std::string& high) {
     return write("kernel.cl",
                  "kernel void k(global uint* y) { ulong at = (ulong)y; y[1] = 5; "

@@ -15,6 +15,7 @@
 
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
+#include "compiler/spirv/needs_testing.h"
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/words.h"
 #include "interpreter/ir/interpreter.h"
@@ -58,7 +59,10 @@ class CaseFile {
 
   Result<Binary> compile() const {
     if (path_.ends_with(".comp")) return compile_glsl({text_, path_});
-    if (path_.ends_with(".cl")) return compile_opencl({text_, path_}, all("options").empty() ? "" : all("options")[0]);
+    if (path_.ends_with(".cl")) {
+      testing::needs_opencl_c();
+      return compile_opencl({text_, path_}, all("options").empty() ? "" : all("options")[0]);
+    }
     std::string text = text_;
     if (const size_t at = text.find("; prelude\n"); at != std::string::npos) {
       text.insert(at, read_file(testing::source_path(std::string(folder) + "/prelude.inc")).or_throw());
@@ -178,6 +182,7 @@ TEST(Reader, InstructionsKeepTheLineOfTheUsersFile) {
 }
 
 TEST(Reader, ChoosesAKernelByName) {
+  testing::needs_opencl_c();
   const Binary binary =
       compile_opencl({"kernel void a() {} kernel void b(global int* p) { *p = 1; }", "t.cl"}).or_throw();
   EXPECT_EQ(read(binary, {"a"})->variables.size(), 1U);  // Only the blank.

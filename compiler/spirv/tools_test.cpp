@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "compiler/spirv/needs_testing.h"
+
 namespace lockstep::spirv {
 namespace {
 
@@ -89,10 +91,12 @@ TEST(Tools, ErrorsInGlslNameTheLine) {
 }
 
 TEST(Tools, ErrorsInOpenClNameTheLine) {
+  testing::needs_opencl_c();
   expect_error(compile_opencl({"kernel void k() {\n  x = 1;\n}\n", "t.cl", 5}), "t.cl:6:3: error: use of undeclared");
 }
 
 TEST(Tools, OnlyHarmlessBuildOptionsReachClang) {
+  testing::needs_opencl_c();
   const Source source{"kernel void k(global TYPE* p) { *p = VALUE; }", "t.cl"};
   EXPECT_TRUE(compile_opencl(source, "-D TYPE=int \"-DVALUE=1 + 2\" -cl-mad-enable -w"));
   for (const char* option : {"-fplugin=x.so", "-Xclang", "@options", "-o", "-Wl,x", "other.cl"}) {

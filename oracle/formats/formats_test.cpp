@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "compiler/ir/text.h"
+#include "compiler/spirv/needs_testing.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
@@ -34,6 +35,9 @@ void PrintTo(const Sample& sample, std::ostream* out) { *out << sample.name; }
 
 class Samples : public ::testing::TestWithParam<Sample> {
  protected:
+  void SetUp() override {
+    if (GetParam().name.ends_with(".cl")) testing::needs_opencl_c();
+  }
   std::string text() const { return read_file(sample_path(GetParam().name)).or_throw(); }
   Result<lockstep::Test> parse(std::string_view contents) const {
     return parse_test(contents, sample_path(GetParam().name));
@@ -99,6 +103,7 @@ TEST(Formats, AcceptsOrRejectsEveryPrefix) {
 }
 
 TEST(Formats, ReadsNumbersAsPiglitDoes) {
+  testing::needs_opencl_c();
   const Verdict verdict =
       run(parse_test(
               "/*!\n[config]\n[test]\nkernel_name: k\nglobal_size: 1 0 0\narg_in: 1 uchar 0x103\n"

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "compiler/spirv/needs_testing.h"
 #include "oracle/formats/formats.h"
 #include "oracle/reference/reference.h"
 
@@ -59,6 +60,7 @@ TEST(Inputs, DoNotHideARaceBehindEqualValues) {
 }
 
 TEST(Inputs, GiveEachKernelAShapeAndArguments) {
+  testing::needs_opencl_c();
   const lockstep::Test test = parse_test(R"(
     /*! Not a header. */
     kernel void task(global int* total, int step) { *total += step; }

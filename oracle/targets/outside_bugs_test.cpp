@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <filesystem>
 
+#include "compiler/spirv/needs_testing.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
 #include "support/files.h"
@@ -28,16 +30,6 @@ std::vector<std::string> known_bugs() {
   return files;
 }
 
-void expect_finding(const std::string& path, const Words& finding, const Target& target) {
-  const auto is_installed = [&](const std::string& version) {
-    return target.description().find(version) != std::string::npos;
-  };
-  if (std::none_of(finding.begin() + 3, finding.end(), is_installed)) return;
-  const Verdict verdict = check(load_test(path).or_throw(), target);
-  EXPECT_EQ(name_of(verdict.kind), finding[0]) << path << ": " << verdict.message;
-  EXPECT_EQ(verdict.blame, finding[1]) << path;
-}
-
 TEST(OutsideBugs, SelfHasNone) {
   const auto self = make_target("self").or_throw();
   ASSERT_GE(known_bugs().size(), 8U);
@@ -47,27 +39,44 @@ TEST(OutsideBugs, SelfHasNone) {
   }
 }
 
-TEST(OutsideBugs, AreFoundInTheVersionsThatHaveThem) {
-  const auto lavapipe = make_target("vulkan:lavapipe").or_throw();
-  const std::string cpu = read_file("/proc/cpuinfo").or_throw();
-  for (const std::string& path : known_bugs()) {
-    const std::string text = read_file(path).or_throw(), target = field(text, "target"),
-                      cure = field(text, "unless the CPU has");
-    const Words finding = split_words(field(text, "finding")).or_throw();
-    ASSERT_GT(finding.size(), 3U) << path;
-    if (!cure.empty() && cpu.find(cure) != std::string::npos) continue;
-    if (target == "vulkan") {
-      expect_finding(path, finding, *lavapipe);
+class OutsideBug : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(OutsideBug, IsFoundInTheVersionsThatHaveIt) {
+  const std::string text = read_file(GetParam()).or_throw(), spec = field(text, "target"),
+                    cure = field(text, "unless the CPU has");
+  const Words finding = split_words(field(text, "finding")).or_throw();
+  ASSERT_GT(finding.size(), 3U);
+  if (!cure.empty() && read_file("/proc/cpuinfo")->find(cure) != std::string::npos)
+    GTEST_SKIP() << "this CPU has " << cure;
+  if (spec == "igc") testing::needs_ocloc();
+
+  const bool is_driver = spec == "vulkan" || spec == "anv" || spec == "igc";
+  const double timeout = is_driver && finding[0] == "hang" ? 2 : TargetOptions().timeout;
+  std::string others;
+  bool was_tried = false;
+  for (const std::string& tool : is_driver ? Words{""} : Words{"", "spirv-opt"}) {
+    const auto target = make_target(spec == "vulkan" ? "vulkan:lavapipe" : spec, {}, tool, timeout).or_throw();
+    const std::string description = target->description();
+    const auto is_installed = [&](const std::string& version) {
+      return description.find(version) != std::string::npos;
+    };
+    if (std::none_of(finding.begin() + 3, finding.end(), is_installed)) {
+      others += "\n  " + description;
       continue;
     }
-    if (target == "anv" || target == "igc") {
-      const double timeout = finding[0] == "hang" ? 2 : TargetOptions().timeout;
-      expect_finding(path, finding, *make_target(target, {}, "", timeout).or_throw());
-      continue;
-    }
-    for (const char* tool : {"", "spirv-opt"}) expect_finding(path, finding, *make_target(target, {}, tool).or_throw());
+    was_tried = true;
+    const Verdict verdict = check(load_test(GetParam()).or_throw(), *target);
+    EXPECT_EQ(name_of(verdict.kind), finding[0]) << description << ": " << verdict.message;
+    EXPECT_EQ(verdict.blame, finding[1]) << description;
   }
+  if (!was_tried) GTEST_SKIP() << "the bug is not known in what is installed:" << others;
 }
+
+INSTANTIATE_TEST_SUITE_P(Corpus, OutsideBug, ::testing::ValuesIn(known_bugs()), [](const auto& file) {
+  std::string name = std::filesystem::path(file.param).stem();
+  std::replace(name.begin(), name.end(), '-', '_');
+  return name;
+});
 
 }  // namespace
 }  // namespace lockstep

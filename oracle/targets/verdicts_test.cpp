@@ -5,6 +5,7 @@
 #include <set>
 
 #include "compiler/ir/text.h"
+#include "compiler/spirv/needs_testing.h"
 #include "compiler/spirv/opencl_calls.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
@@ -65,6 +66,8 @@ bool is_fixed_by(Rules rules, const Test& test) {
 }
 
 TEST(Verdicts, IntelsBuiltInsNeedNotGiveTheBitsOfLibclc) {
+  testing::needs_opencl_c();
+  testing::needs_ocloc();
   const auto igc = make_target("igc").or_throw();
   for (const char* name : {"cl-sin.cl", "cl-mix.cl", "cl-mad.cl"}) {
     const Verdict verdict = check(load_test(sample(name)).or_throw(), *igc);
@@ -77,6 +80,7 @@ TEST(Verdicts, IntelsBuiltInsNeedNotGiveTheBitsOfLibclc) {
 }
 
 TEST(Verdicts, WhatOpenclLeavesOpenIsFixedOnlyForOurOwnCompiler) {
+  testing::needs_opencl_c();
   for (const char* result : {"(int)x[0]", "(uchar)-x[1]", "clamp(x[1], 3.0f, 2.0f)", "clamp((int)x[1], 3, 2)",
                              "max(x[2], x[1])", "fmin(1.0f, 2.0f) + min(x[2], x[1])", "mul24(1 << 24, (int)x[1])",
                              "x[3] * x[3] - x[1]", "sin(x[1])", "get_global_size(2 + (int)x[1])"}) {
@@ -91,17 +95,23 @@ TEST(Verdicts, WhatOpenclLeavesOpenIsFixedOnlyForOurOwnCompiler) {
 }
 
 TEST(Verdicts, OpenclsBuildOptionsGiveTheirLiberties) {
+  testing::needs_opencl_c();
   EXPECT_TRUE(is_fixed_by(Rules::opencl, kernel("x[0] += x[1];", "inf 1")));
   EXPECT_FALSE(is_fixed_by(Rules::opencl, kernel("x[0] += x[1];", "inf 1", "-cl-finite-math-only")));
   EXPECT_FALSE(is_fixed_by(Rules::opencl, kernel("x[0] *= x[1];", "0 -1", "-cl-no-signed-zeros")));
   const Reference flushing =
       run_reference(kernel("x[0] *= x[1];", "1e-30 1e-10", "-cl-denorms-are-zero"), {.rules = Rules::opencl});
   EXPECT_TRUE(flushing.expectations[0].ranges.at(0).legal.contains(std::bit_cast<uint32_t>(1e-30F * 1e-10F), 32));
+}
+
+TEST(Verdicts, IgcsBuildOptionsGiveTheirLibertiesToo) {
+  testing::needs_ocloc();
   EXPECT_TRUE((make_target("igc:-cl-fast-relaxed-math").or_throw())->limits().dialect.fast_math);
 }
 
 // libclc is a third implementation, so this finds a built-in that is read, written or bounded as another.
 TEST(Verdicts, EveryBuiltInKeepsItsNameAndMeaningThroughTheIr) {
+  testing::needs_opencl_c();
   std::string body = "float a = x[0], b = x[1], t; int n; float3 v = (float3)(a, b, 2); global float* o = x + 2;\n";
   for (const spirv::OpenclCall& call : spirv::opencl_calls()) {
     if (call.set == spirv::OpenclCall::Set::core || call.is_stored || call.signature[2] != 'f') continue;
@@ -135,6 +145,7 @@ TEST(Verdicts, EveryBuiltInKeepsItsNameAndMeaningThroughTheIr) {
 }
 
 TEST(Verdicts, AMisalignedAccessIsTheKernelsFault) {
+  testing::needs_opencl_c();
   const auto self = make_target("self").or_throw();
   EXPECT_NE(check(load_test(sample("misaligned.cl")).or_throw(), *self).judgement, Judgement::finding);
   const std::pair<const char*, const char*> cases[] = {
@@ -268,6 +279,7 @@ TEST(LegalRewrites, TakeVulkansLibertiesWithFloats) {
 }
 
 TEST(LegalRewrites, TakeOpenclsLiberties) {
+  testing::needs_opencl_c();
   const std::pair<std::string, std::string> cases[] = {
       {"correct_built_ins", "clamp(7, 3, 2)"},
       {"fuse_or_split", "mad(x[1], x[1], -1.0f)"},
@@ -283,6 +295,7 @@ TEST(LegalRewrites, TakeOpenclsLiberties) {
 }
 
 TEST(LegalRewrites, DrawNoFindingOnKernels) {
+  testing::needs_libclc();
   const auto target = make_target("legal-rewrites:opencl").or_throw();
   unsigned with_built_ins = 0;
   for (uint64_t index = 0; index < 100; ++index) {

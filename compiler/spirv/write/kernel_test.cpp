@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "compiler/spirv/kernel_built_ins.h"
+#include "compiler/spirv/needs_testing.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
 #include "oracle/check.h"
@@ -14,6 +15,7 @@ namespace {
 GeneratorPolicy kernel_policy() { return {.rules = Rules::opencl, .limits = {.needs_spirv = true}}; }
 
 TEST(KernelWriter, GeneratedKernelsAreValidAndReadBackWithTheirMeaning) {
+  testing::needs_libclc();
   const char* count = std::getenv("LOCKSTEP_TEST_COUNT");
   const auto self = make_target("self");
   for (uint64_t index = 0; index < (count != nullptr ? std::strtoull(count, nullptr, 10) : 40); ++index) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "compiler/eu/isa/gen9/device.h"
+#include "compiler/spirv/needs_testing.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/gen/generator.h"
 #include "interpreter/trace.h"
@@ -77,18 +78,26 @@ TEST(Anv, AFindingCarriesTheDriversListings) {
   EXPECT_EQ(verdict.rewrite, "") << "a release build cannot skip a pass";
 }
 
-TEST(IntelTargets, PassGeneratedTests) {
-  for (const auto& [name, count] : {std::pair("anv", 6U), {"igc", 1U}}) {
-    const auto target = make_target(name).or_throw();
-    const Features allowed = Features().with(Feature::ifs).with(Feature::shared_memory).with(Feature::opencl);
-    for (uint32_t index = 0; index < count; ++index) {
-      const Verdict verdict = check(generate(1, index, {target->rules(), allowed, target->limits()}), *target);
-      EXPECT_EQ(verdict.judgement, Judgement::pass) << name << " " << index << ": " << verdict.message;
-    }
+void expect_generated_tests_to_pass(const std::string& name, uint32_t count) {
+  const auto target = make_target(name).or_throw();
+  const Features allowed = Features().with(Feature::ifs).with(Feature::shared_memory).with(Feature::opencl);
+  for (uint32_t index = 0; index < count; ++index) {
+    const Verdict verdict = check(generate(1, index, {target->rules(), allowed, target->limits()}), *target);
+    EXPECT_EQ(verdict.judgement, Judgement::pass) << index << ": " << verdict.message;
   }
 }
 
+TEST(Anv, PassesGeneratedTests) { expect_generated_tests_to_pass("anv", 6); }
+
+TEST(Igc, PassesGeneratedTests) {
+  testing::needs_libclc();
+  testing::needs_ocloc();
+  expect_generated_tests_to_pass("igc", 1);
+}
+
 TEST(Igc, BindsConstantsLocalMemoryAndValues) {
+  testing::needs_opencl_c();
+  testing::needs_ocloc();
   const auto target = make_target("igc").or_throw();
   const Verdict verdict = check(test_from("a.cl", table_kernel), *target);
   EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
@@ -96,6 +105,7 @@ TEST(Igc, BindsConstantsLocalMemoryAndValues) {
 }
 
 TEST(Igc, ACrashIsAFindingAndARefusalIsNot) {
+  testing::needs_ocloc();
   const lockstep::Test test = load_test(testing::source_path("corpus/outside/igc-logical-not.spvasm")).or_throw();
   EXPECT_EQ(check(test, *make_target("igc").or_throw()).kind, FindingKind::crash);
 
@@ -109,6 +119,8 @@ TEST(Igc, ACrashIsAFindingAndARefusalIsNot) {
 }
 
 TEST(Zebin, DamagedFilesAreRejectedOrStayInBounds) {
+  testing::needs_opencl_c();
+  testing::needs_ocloc();
   const TemporaryFolder folder;
   const std::vector<uint32_t> words = spirv::compile_opencl({table_kernel, "a.cl"})->words;
   write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(words.data()), 4 * words.size()}).or_throw();
