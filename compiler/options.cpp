@@ -104,6 +104,10 @@ void set(CompileOptions& options, std::string_view key, std::string_view value) 
     options.registers = parse_number(key, value, min_registers, max_registers);
   } else if (key == "compact") {
     options.compact = parse_number(key, value, 0, 1) != 0;
+  } else if (key == "robust") {
+    for (std::string_view name : split(value, ",")) {
+      if (!options.robustness.enable(name)) reject(fmt::format("'{}' is no feature like robustBufferAccess", name));
+    }
   } else {
     reject(fmt::format("'{}' is no compile option; choose from passes, skip, keep, simd, registers and compact", key));
   }
@@ -151,6 +155,7 @@ std::string to_string(const CompileOptions& options) {
   if (options.simd != defaults.simd) text += fmt::format(" simd={}", options.simd);
   if (options.registers != defaults.registers) text += fmt::format(" registers={}", options.registers);
   if (!options.compact) text += " compact=0";
+  if (options.robustness != defaults.robustness) text += fmt::format(" robust={}", join(options.robustness.features()));
   return text.erase(0, 1);
 }
 

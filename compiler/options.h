@@ -1,4 +1,4 @@
-// The choices that a campaign varies from test to test and a reproducer records. None may change a result.
+// The choices that a campaign varies from test to test and a reproducer records. Only `robustness` may change a result.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/robustness.h"
 #include "support/random.h"
 #include "support/result.h"
 
@@ -35,6 +36,7 @@ struct CompileOptions {
   uint32_t registers = 128;                                              // What the allocator may use.
   bool compact = true;                                                   // Use 8-byte encodings where they exist.
   std::vector<std::string> skipped;  // Optimizations, back-end passes and algebraic rules that do not run.
+  Robustness robustness;             // That the test asks of a device.
 
   bool lowers(Lower what) const { return (lowerings >> static_cast<unsigned>(what)) & 1; }
   bool operator==(const CompileOptions&) const = default;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "compiler/ir/ir.h"
+#include "compiler/robustness.h"
 #include "interpreter/graphics/state.h"
 
 namespace lockstep {
@@ -59,6 +60,7 @@ struct Launch {
   std::array<uint32_t, 3> groups{1, 1, 1};
   std::vector<Binding> bindings;
   std::optional<graphics::Draw> draw;
+  Robustness robustness;  // Set only while a script runs.
 
   const Binding* find(const ir::Resource& resource) const {
     for (const Binding& binding : bindings) {

@@ -6,6 +6,9 @@
 //
 // A fragment thread has 2 or 4 quads, whose lanes all run. Bit 15 of r0.0 is set for a back face. In r1, dwords 2 to 5
 // hold each quad's x and y as words, and dword 7 the mask of covered pixels. Its outputs are its render target writes.
+//
+// A vertex thread has a vertex in each lane. It reads its attributes from the URB and writes its outputs there.
+// In every thread, r0.3 is the address of the samplers' states, which is 0.
 #pragma once
 
 #include <array>
@@ -29,6 +32,8 @@ enum class PayloadKind : uint8_t {
   depth,              // These three have a dword for each lane.
   inverse_w,          // Hardware gives W here. We give 1/W, which a shader could not compute exactly.
   coverage,
+  urb_handles,   // These two also have a dword for each lane.
+  vertex_value,  // The resource's element is the `ir::Op`, counted from `vertex_index`.
   plane,       // As `pln` takes it. The resource's element is the input's slot.
   flat_plane,  // Its r holds the bits of the first vertex.
 };
@@ -50,7 +55,7 @@ struct KernelInterface {
   Bytes constants;
   std::vector<ir::Resource> binding_table;
   std::vector<PayloadItem> payload;
-  bool is_fragment = false, early_fragment_tests = false;
+  bool is_fragment = false, early_fragment_tests = false, is_vertex = false;
   bool operator==(const KernelInterface&) const = default;
 };
 

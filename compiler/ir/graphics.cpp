@@ -65,7 +65,7 @@ std::optional<uint32_t> slot_of(const Module& module, const Function& fn, Value 
 ImageOperands::ImageOperands(Op op, unsigned sources) : count(1) {
   const bool filters = op <= Op::gather;
   if (filters) sampler = count++;
-  if (op != Op::image_size && op != Op::image_levels) coordinate = count++;
+  if (op < Op::image_size || op > Op::attachment_load) coordinate = count++;
   const bool may_name_level = op == Op::fetch || op == Op::image_size;
   if (op == Op::sample_bias || op == Op::sample_lod || (may_name_level && sources > count)) level = count++;
   if (op == Op::sample_grad) gradient = std::exchange(count, count + 2);

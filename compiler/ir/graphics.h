@@ -13,7 +13,9 @@ namespace lockstep::ir {
 struct Slots {
   static constexpr uint32_t locations = 32, user = 4 * locations;
   static constexpr uint32_t position = user, point_size = user + 4, depth = user + 8, sample_mask = user + 12;
-  static constexpr uint32_t count = user + 16;
+  // Each distance has a location to itself.
+  static constexpr uint32_t distances = 8, clip_distance = user + 16, cull_distance = clip_distance + 4 * distances;
+  static constexpr uint32_t count = cull_distance + 4 * distances;
 };
 
 inline constexpr uint32_t max_color_attachments = 8;
@@ -43,7 +45,7 @@ struct ImageOperands {
   static constexpr unsigned absent = ~0U;
   unsigned sampler = absent, coordinate = absent;
   unsigned level = absent;     // A bias, a level of detail, or for `fetch` and `image_size` an integer.
-  unsigned gradient = absent;  // Along x. The one along y follows.
+  unsigned gradient = absent;  // Along x. The one along y follows. Neither has a component for the layer.
   unsigned reference = absent;
   unsigned data = absent;  // What is stored; or an atomic's operands.
   unsigned count = 0;      // How many sources that makes.

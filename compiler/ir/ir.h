@@ -232,14 +232,20 @@ enum class Interpolation : uint8_t { perspective, centroid, sample, linear, line
 
 // What an opaque variable stands for.
 struct ImageType {
-  enum class Kind : uint8_t { none, sampler, sampled, combined, storage };
+  enum class Kind : uint8_t { none, sampler, sampled, combined, storage, attachment };
   enum class Texels : uint8_t { floats, signed_ints, unsigned_ints };
 
   Kind kind = Kind::none;
   Texels texels = Texels::floats;
   uint8_t dimensions = 0;  // 0 for a texel buffer.
   uint8_t format = 0;      // Of a storage image, as SPIR-V numbers them.
+  bool is_cube = false;    // It has two dimensions.
+  bool is_layered = false;
+  uint8_t attachment = 0;  // Its index among the input attachments.
 
+  unsigned size_components() const { return (dimensions == 0 ? 1U : dimensions) + is_layered; }
+  // To sample a cube, a direction and a layer. To reach one of its texels, a place in a face and the face's number.
+  unsigned coordinates(bool is_sampled) const { return is_cube ? 3U + (is_sampled && is_layered) : size_components(); }
   bool operator==(const ImageType&) const = default;
 };
 
@@ -250,6 +256,7 @@ struct VariableData {
   FunctionId owner = FunctionId::none;  // In Space::function.
   Resource resource;                    // In the storage, uniform, push and opaque spaces.
   uint32_t descriptors = 0;             // The length of an array of descriptors; 0 for a single one.
+  bool is_unsized = false;              // That length is the pipeline's, and SPIR-V does not state it.
   // Buffers: it may overlap any other variable so marked. Shared memory: all those so marked start at one address.
   bool aliased = false;
   Bytes contents;     // In Space::global, where a variable is a read-only table. All others start undefined.

@@ -213,7 +213,7 @@
   X(reduce, 1, convergent)     /* combine; imm: the cluster size, or 0 for the whole subgroup. */                     \
   X(inclusive_scan, 1, convergent) X(exclusive_scan, 1, convergent)  /* combine */                                    \
   /* System values of a vertex, and of a fragment: f32x4, a boolean, u32, f32x2, u32. A pixel has one sample. */      \
-  X(vertex_index, 0, pure) X(instance_index, 0, pure)                                                                 \
+  X(vertex_index, 0, pure) X(instance_index, 0, pure) X(base_vertex, 0, pure) X(base_instance, 0, pure)               \
   X(frag_coord, 0, pure) X(front_facing, 0, pure) X(sample_id, 0, pure) X(sample_position, 0, pure)                   \
   X(sample_mask, 0, pure)                                                                                             \
   X(is_helper, 0, reads)       /* A helper runs only for derivatives. Its writes to buffers and images vanish. */     \
@@ -233,6 +233,7 @@
   X(gather, -1, pure)          /* mode: the component. */                                                             \
   X(fetch, -1, pure)           /* Undefined outside the image, like `image_load`. */                                  \
   X(image_size, -1, pure) X(image_levels, 1, pure)                                                                    \
+  X(attachment_load, 1, pure)  /* The texel of an input attachment at the fragment's own pixel. */                    \
   X(image_load, 2, reads) X(image_store, 3, writes)                                                                   \
   X(image_atomic, -1, updates) /* combine; or with two operands, compare and exchange. */                             \
   /* A `branch` ends the block before an if: condition. Before a switch: selector, then a constant for each case */   \
@@ -305,6 +306,7 @@ constexpr bool is_blockless(Op op) { return op >= Op::constant && op <= Op::para
 constexpr bool is_deref(Op op) { return op >= Op::deref_var && op <= Op::deref_cast; }
 constexpr bool is_system_value(Op op) { return op >= Op::workgroup_id && op <= Op::num_subgroups; }
 constexpr bool is_graphics(Op op) { return op >= Op::vertex_index && op <= Op::image_atomic; }
+constexpr bool is_vertex_value(Op op) { return op >= Op::vertex_index && op <= Op::base_instance; }
 constexpr bool is_derivative(Op op) { return op >= Op::ddx_fine && op <= Op::ddy_coarse; }
 constexpr bool is_image_access(Op op) { return op >= Op::sample && op <= Op::image_atomic; }
 constexpr bool is_approximate(Op op) { return op >= Op::fdiv && op <= Op::fatan2; }

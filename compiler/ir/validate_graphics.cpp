@@ -19,9 +19,23 @@ bool belongs_to_stage(Op op, ShaderStage stage) {
   if (op == Op::barrier || (op >= Op::workgroup_id && op <= Op::subgroup_id) || op == Op::num_subgroups) {
     return stage == ShaderStage::compute;
   }
-  if (op == Op::vertex_index || op == Op::instance_index) return stage == ShaderStage::vertex;
+  if (is_vertex_value(op)) return stage == ShaderStage::vertex;
   if (op == Op::load_input || op == Op::store_output) return stage != ShaderStage::compute;
   return !is_fragment_only(op) || stage == ShaderStage::fragment;
+}
+
+bool are_gradients(Type along_x, Type along_y, Type coordinate) {
+  const bool skips_layer = coordinate.components > 1 && along_x == coordinate.vector(coordinate.components - 1U);
+  return along_x == along_y && along_x.components <= 3 && (along_x == coordinate || skips_layer);
+}
+
+const char* check_image_type(ImageType image, ShaderStage stage) {
+  if (image.is_cube && image.dimensions != 2) return "a cube has two dimensions";
+  if (image.is_layered && image.dimensions != 1 && image.dimensions != 2) return "only 1D and 2D images have layers";
+  const bool is_flat = image.dimensions == 2 && !image.is_cube && !image.is_layered;
+  if (image.kind == ImageType::Kind::attachment && (!is_flat || stage != ShaderStage::fragment))
+    return "an input attachment is a 2D image of a fragment shader";
+  return nullptr;
 }
 
 class GraphicsChecker {
@@ -69,11 +83,12 @@ class GraphicsChecker {
     if (instr_.mode > (op == Op::gather ? 3 : 0)) return false;
     if (op == Op::image_size) return type_.scalar() == u32 && type_.components <= 3;
     if (op == Op::image_levels) return type_ == u32;
+    if (op == Op::attachment_load) return is_words(type_) && type_.components == 4;
 
     const Type coordinate = src(at.coordinate);
-    if (coordinate.scalar() != scalar || coordinate.components > 3) return false;
-    if (op == Op::sample_grad && (src(at.gradient) != coordinate || src(at.gradient + 1) != coordinate)) return false;
-    if (op == Op::gather && coordinate.components != 2) return false;
+    if (coordinate.scalar() != scalar || coordinate.components > (filters ? 4 : 3)) return false;
+    if (op == Op::sample_grad && !are_gradients(src(at.gradient), src(at.gradient + 1), coordinate)) return false;
+    if (op == Op::gather && coordinate.components < 2) return false;
     if (op == Op::image_atomic) return type_ == u32 && src(at.data) == u32 && src(at.count - 1) == u32 && combines();
     if (op == Op::image_store) return type_.is_none() && is_words(src(at.data)) && src(at.data).components == 4;
     if (at.reference != ImageOperands::absent) return type_ == f32.vector(op == Op::gather ? 4 : 1);
@@ -107,13 +122,14 @@ const char* check_graphics(const Module& module, const VariableData& variable) {
   if (variable.space == Space::opaque) {
     const bool fits =
         variable.type == u32 && variable.image.kind != ImageType::Kind::none && variable.image.dimensions <= 3;
-    return fits ? nullptr : "an opaque variable is a u32 that says what kind of image or sampler it is";
+    return fits ? check_image_type(variable.image, module.stage) : "an opaque variable is a u32 that says what kind of image or sampler it is";
   }
   if (variable.space != Space::input && variable.space != Space::output) return nullptr;
   if (is_compute) return "a compute shader has no inputs or outputs";
   const bool is_input = variable.space == Space::input;
   const uint64_t end = uint64_t{variable.slot} / 4 + locations_taken(module.types, variable.type);
   if (4 * end > (is_input ? Slots::user : Slots::count)) return "an input or an output lies beyond the last location";
+  if (variable.slot == Slots::clip_distance && 4 * end > Slots::cull_distance) return "more than 8 clip distances";
   const bool interpolates =
       is_input && module.stage == ShaderStage::fragment && variable.interpolation != Interpolation::flat;
   for (const Varying& part : varyings_of(module.types, variable)) {

@@ -39,7 +39,7 @@ void optimize_vectors(Runner& runner) {
 }
 
 void lower_to_pieces(Runner& runner) {
-  runner.run({"locals_to_regs", "lower_io", "lower_helper_writes", "lower_atomics"});
+  runner.run({"locals_to_regs", "lower_robust_access", "lower_io", "lower_helper_writes", "lower_atomics"});
   runner.run({"scalarize_alu", "scalarize_phis", "lower_alu", "lower_doubles", "lower_int64"});
 }
 

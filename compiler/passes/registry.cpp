@@ -26,6 +26,7 @@ constexpr std::array passes{
     LOCKSTEP_PASS(lower_system_values, lowering, control_flow),
     LOCKSTEP_PASS(lower_subgroups, lowering, control_flow),
     LOCKSTEP_PASS(locals_to_regs, lowering, control_flow),
+    LOCKSTEP_PASS(lower_robust_access, lowering, nothing),
     LOCKSTEP_PASS(lower_io, lowering, control_flow),
     LOCKSTEP_PASS(lower_atomics, lowering, nothing),
     LOCKSTEP_PASS(scalarize_alu, lowering, control_flow),

@@ -14,6 +14,7 @@ bool lower_var_copies(ir::Function& fn, const PassContext& ctx);
 bool lower_aggregates(ir::Function& fn, const PassContext& ctx);
 bool vars_to_ssa(ir::Function& fn, const PassContext& ctx);
 bool locals_to_regs(ir::Function& fn, const PassContext& ctx);
+bool lower_robust_access(ir::Function& fn, const PassContext& ctx);
 bool lower_io(ir::Module& module, const PassContext& ctx);
 bool lower_atomics(ir::Function& fn, const PassContext& ctx);
 bool opt_dead_variables(ir::Module& module, const PassContext& ctx);

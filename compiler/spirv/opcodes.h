@@ -266,6 +266,8 @@ inline constexpr Correspondence<GLSLstd450> interpolations[] = {
 inline constexpr Correspondence<spv::BuiltIn> system_values[] = {
     {spv::BuiltIn::VertexIndex, ir::Op::vertex_index},
     {spv::BuiltIn::InstanceIndex, ir::Op::instance_index},
+    {spv::BuiltIn::BaseVertex, ir::Op::base_vertex},
+    {spv::BuiltIn::BaseInstance, ir::Op::base_instance},
     {spv::BuiltIn::FragCoord, ir::Op::frag_coord},
     {spv::BuiltIn::FrontFacing, ir::Op::front_facing},
     {spv::BuiltIn::SampleId, ir::Op::sample_id},

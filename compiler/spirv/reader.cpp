@@ -164,6 +164,7 @@ bool adds_floats(const Binary& binary) {
 
 ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t& position) {
   Translation translation(binary, entry, position);
+  translation.user.descriptor_counts = entry.descriptor_counts;
   const Instruction entry_point = find_entry_point(translation);
   const std::optional<ir::ShaderStage> stage = stage_of(entry_point);
   if (!stage) refuse_stage(entry_point);

@@ -28,11 +28,20 @@ struct KernelShape {
   bool operator==(const KernelShape&) const = default;
 };
 
+// What the pipeline binds to an array of descriptors that has no length.
+struct DescriptorCount {
+  uint32_t set = 0, binding = 0, count = usual;
+
+  static constexpr uint32_t usual = 8;  // Where no pipeline says.
+  bool operator==(const DescriptorCount&) const = default;
+};
+
 struct EntryPoint {
   std::string name;  // Empty: the only one, or else "main".
   std::vector<Specialization> specializations;
   KernelShape kernel;
   ir::ShaderStage stage = ir::ShaderStage::compute;  // Which to take of several with that name.
+  std::vector<DescriptorCount> descriptor_counts;
   bool operator==(const EntryPoint&) const = default;
 };
 

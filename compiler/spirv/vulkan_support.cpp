@@ -89,7 +89,9 @@ constexpr CapabilitySupport capabilities[] = {
      vk_atomic_min_max},
 
     {ShaderNonUniform, "", "SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing"},
-    {RuntimeDescriptorArray, "runtimeDescriptorArray"},
+    {RuntimeDescriptorArray, "runtimeDescriptorArray", "SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing", indexing},
+    {InputAttachmentArrayDynamicIndexing, "shaderInputAttachmentArrayDynamicIndexing"},
+    {InputAttachmentArrayNonUniformIndexing, "shaderInputAttachmentArrayNonUniformIndexing"},
     {UniformBufferArrayDynamicIndexing, "shaderUniformBufferArrayDynamicIndexing", "", "", no_structure},
     {StorageBufferArrayDynamicIndexing, "shaderStorageBufferArrayDynamicIndexing", "", "", no_structure},
     {SampledImageArrayDynamicIndexing, "shaderSampledImageArrayDynamicIndexing", "", "", no_structure},
@@ -122,6 +124,11 @@ constexpr CapabilitySupport capabilities[] = {
     {DemoteToHelperInvocation, "shaderDemoteToHelperInvocation", "SPV_EXT_demote_to_helper_invocation", vk_demote},
     {SampleRateShading, "sampleRateShading", "", "", no_structure},
     {InterpolationFunction, "sampleRateShading", "", "", no_structure},
+    {ClipDistance, "shaderClipDistance", "", "", no_structure},
+    {CullDistance, "shaderCullDistance", "", "", no_structure},
+    {ImageCubeArray, "imageCubeArray", "", "", no_structure},
+    {SampledCubeArray, "imageCubeArray", "", "", no_structure},
+    {DrawParameters, "shaderDrawParameters", "", "VK_KHR_shader_draw_parameters"},
     {ImageGatherExtended, "shaderImageGatherExtended"},
     {StorageImageReadWithoutFormat, "shaderStorageImageReadWithoutFormat or VK_KHR_format_feature_flags2"},
     {StorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat or VK_KHR_format_feature_flags2"},
@@ -129,15 +136,10 @@ constexpr CapabilitySupport capabilities[] = {
     // A module may declare these without using them, or for another entry point.
     {Geometry, "geometryShader"},
     {Tessellation, "tessellationShader"},
-    {ClipDistance, "shaderClipDistance"},
-    {CullDistance, "shaderCullDistance"},
     {MinLod, "shaderResourceMinLod"},
-    {ImageCubeArray, "imageCubeArray"},
-    {SampledCubeArray, "imageCubeArray"},
     {StorageImageMultisample, "shaderStorageImageMultisample"},
     {MultiViewport, "multiViewport"},
     {MultiView, "multiview"},
-    {DrawParameters, "shaderDrawParameters"},
 };
 
 constexpr std::pair<std::string_view, std::string_view> extensions[] = {

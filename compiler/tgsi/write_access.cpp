@@ -148,6 +148,8 @@ const VariableData& Writer::opaque_variable(uint32_t resource) const {
   for (const VariableData& data : source_.variables.items()) {
     if (data.space == Space::opaque && data.resource.set == wanted.set && data.resource.binding == wanted.binding &&
         wanted.element - data.resource.element < std::max(data.descriptors, 1U)) {
+      if (data.image.is_cube || data.image.is_layered || data.image.kind == ImageType::Kind::attachment)
+        cannot_express("cube maps, layered images and input attachments, as we write it");
       return data;
     }
   }

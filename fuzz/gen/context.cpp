@@ -22,12 +22,13 @@ Value linear_index(ir::Builder& b, Op id, const std::array<uint32_t, 3>& extent)
 
 Value build_local_index(Context& c) {
   if (c.has(Feature::fragments)) return pixel_index(c);
+  if (c.has(Feature::vertices)) return point_index(c);
   if (c.random.percent(65)) return c.b().system_value(Op::local_index);
   return linear_index(c.b(), Op::local_id, c.profile.workgroup_size);
 }
 
 Value build_global_index(Context& c) {
-  if (c.has(Feature::fragments)) return pixel_index(c);
+  if (c.profile.draws()) return build_local_index(c);
   const Profile& profile = c.profile;
   const bool in_a_row =
       profile.workgroup_size[0] == profile.invocations() && profile.groups[0] == profile.group_count();
@@ -59,8 +60,9 @@ Context::Context(const Random& choices, const GeneratorPolicy& policy)
                .style = random.next()} {
   module.functions.reserve(max_functions + 1);  // A frame holds a reference to its function.
   module.language = profile.is_opencl() ? ir::Language::opencl : ir::Language::vulkan;
-  if (has(Feature::fragments)) {
-    module.stage = ir::ShaderStage::fragment;
+  settings.compile.robustness = profile.robustness;
+  if (profile.draws()) {
+    module.stage = has(Feature::fragments) ? ir::ShaderStage::fragment : ir::ShaderStage::vertex;
   } else {
     module.workgroup_size = profile.workgroup_size;
   }

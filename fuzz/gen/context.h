@@ -64,6 +64,12 @@ struct Texture {
   Binding binding;
 };
 
+// A buffer that is bound shorter than it is, for robust accesses to overrun.
+struct ShortBuffer {
+  ir::Variable variable = ir::Variable::none;
+  uint32_t bound_bytes = 0;
+};
+
 struct Frame {
   Frame(ir::Module& module, ir::FunctionId function) : id(function), builder(module, module.functions[function]) {}
 
@@ -114,6 +120,7 @@ struct Context {
   uint32_t bindings = 0;
   std::vector<Texture> textures;
   std::vector<ir::Variable> varyings, outputs;
+  std::vector<ShortBuffer> short_buffers;
   std::vector<Object> globals;           // Objects that every function may use.
   std::vector<ir::FunctionId> reusable;  // Functions that may be called from anywhere.
   std::vector<Constant> constants;       // In the order in which they were drawn.

@@ -77,6 +77,15 @@ void set_output(Context& c, ir::Variable output) {
   if (data.slot == ir::Slots::depth) {
     const Value sixteenth = c.b().number(ir::f32, 1.0 / 16);
     value = c.b().alu(Op::fmul, c.b().convert(Op::u2f, ir::f32, some_index(c, 17)), sixteenth);
+  } else if (data.slot >= ir::Slots::clip_distance) {
+    std::vector<Value> distances;
+    while (distances.size() < c.module.types.length(data.type)) {
+      const Value test = rare_condition(c);
+      const Value drops = c.b().alu(Op::iand, test, c.b().alu_imm(Op::ine, local_index(c), 0));
+      const Value outside = c.b().number(ir::f32, -1);
+      distances.push_back(c.b().select(drops, outside, c.b().number(ir::f32, 0.5)));
+    }
+    value = c.b().construct(data.type, distances);
   } else if (data.slot == ir::Slots::sample_mask) {
     pointer = c.b().deref_element(pointer, 0);
     value = apply(c, Op::b2i, {apply(c, Op::inot, {rare_condition(c)})}, ir::u32);
@@ -98,23 +107,34 @@ Value pixel_index(Context& c) {
   return b.alu(Op::iadd, row, along(0));
 }
 
+void add_output(Context& c, Type type, uint32_t slot) {
+  c.outputs.push_back(c.module.variables.add({.type = type, .space = ir::Space::output, .slot = slot}));
+  set_output(c, c.outputs.back());
+}
+
+uint32_t some_attribute(Context& c, Type scalar) {
+  return static_cast<uint32_t>(scalar.is_float() ? small_float(c.bulk, 32, small_input_max(32), small_input_scale)
+                                                 : input_integer(c.bulk, 32));
+}
+
+Value load_attribute(Context& c, ir::Variable input) {
+  const Value loaded = c.b().load(c.b().deref_var(input));
+  return c.know(loaded, c.type(loaded).is_float() ? attribute_facts() : Facts());
+}
+
 void begin_fragment(Context& c) {
-  const auto add = [&](Type type, uint32_t slot) {
-    c.outputs.push_back(c.module.variables.add({.type = type, .space = ir::Space::output, .slot = slot}));
-    set_output(c, c.outputs.back());
-  };
-  add(ir::u32.vector(4), 0);
+  add_output(c, ir::u32.vector(4), 0);
   if (c.random.percent(odds::fragments::second_color)) {
     const uint32_t location = c.random.between(1, 3);
     const Type scalar = c.random.pick({ir::f32, ir::u32});
-    add(scalar.vector(c.random.between(1, 4)), 4 * location);
+    add_output(c, scalar.vector(c.random.between(1, 4)), 4 * location);
   }
-  if (c.random.percent(odds::fragments::writes_depth)) add(ir::f32, ir::Slots::depth);
+  if (c.random.percent(odds::fragments::writes_depth)) add_output(c, ir::f32, ir::Slots::depth);
   if (c.random.percent(odds::fragments::writes_sample_mask))
-    add(c.module.types.array(ir::u32, 1), ir::Slots::sample_mask);
+    add_output(c, c.module.types.array(ir::u32, 1), ir::Slots::sample_mask);
 }
 
-void end_fragment(Context& c) {
+void output_checksum(Context& c) {
   const uint32_t channel = c.random.below(4);
   const Value color = c.b().deref_element(c.b().deref_var(c.outputs[0]), channel);
   c.b().store(color, read(c, c.frame->checksum));
@@ -123,16 +143,16 @@ void end_fragment(Context& c) {
 void finish_graphics(Context& c, Test& test) {
   std::string suffix;
   for (Command& command : test.commands) {
-    Launch& launch = std::get<Dispatch>(command).launch;
+    auto& dispatch = std::get<Dispatch>(command);
+    Launch& launch = dispatch.launch;
     bind_textures(c, test, launch, suffix);
+    bind_short_buffers(c, test, launch, suffix);
+    if (c.has(Feature::vertices)) add_point_draw(c, test, dispatch, suffix);
     if (!c.has(Feature::fragments)) {
       suffix += "_again";
       continue;
     }
-    const auto value = [&](Type scalar) {
-      return static_cast<uint32_t>(scalar.is_float() ? small_float(c.bulk, 32, small_input_max(32), small_input_scale)
-                                                     : input_integer(c.bulk, 32));
-    };
+    const auto value = [&](Type scalar) { return some_attribute(c, scalar); };
     FullScreen shape{c.profile.workgroup_size[0],
                      c.profile.workgroup_size[1],
                      c.bulk.percent(50),
@@ -156,13 +176,11 @@ bool fragment_input(Context& c, uint32_t) {
   const bool is_new =
       c.varyings.empty() || (c.varyings.size() < most_varyings && c.random.percent(odds::fragments::new_varying));
   const ir::Variable variable = is_new ? new_varying(c) : c.random.pick(c.varyings);
-  const ir::VariableData data = c.module.variables[variable];
-  const Value pointer = c.b().deref_var(variable);
-  if (data.interpolation != Interpolation::flat) {
-    output(c, interpolated(c, pointer));
-    return true;
+  if (c.module.variables[variable].interpolation == Interpolation::flat) {
+    c.offer(load_attribute(c, variable));
+  } else {
+    output(c, interpolated(c, c.b().deref_var(variable)));
   }
-  c.offer(c.know(c.b().load(pointer), data.type.is_float() ? attribute_facts() : Facts()));
   return true;
 }
 

@@ -35,6 +35,7 @@ void generate_main(Context& c, uint32_t scale) {
   Nested body(c);
   begin_function(c);
   if (c.has(Feature::fragments)) begin_fragment(c);
+  if (c.has(Feature::vertices)) begin_vertex(c);
   if (c.has(Feature::private_variables)) {
     for (uint32_t n = odds::memory::private_variables.draw(c.random); n > 0; --n) {
       const Type type = c.random.percent(odds::memory::private_aggregate) ? some_aggregate(c, 6) : some_numeric(c);
@@ -45,7 +46,7 @@ void generate_main(Context& c, uint32_t scale) {
   for (const Object& object : std::vector(c.globals)) offer_contents(c, object);
   body.close();
   output(c, read(c, frame.checksum));
-  if (c.has(Feature::fragments)) end_fragment(c);
+  if (c.profile.draws()) output_checksum(c);
   c.frame = nullptr;
 }
 
@@ -107,6 +108,7 @@ bool has_unavailable_spelling(const DeviceNeeds& needs, const Profile& profile) 
 
 Test finish(Context& c, std::string origin) {
   Test test{.programs = {{.name = "generated"}}, .settings = std::move(c.settings), .generated = true};
+  if (c.has(Feature::vertices)) test.programs.insert(test.programs.begin(), Program());
   finish_records(c, test);
   finish_graphics(c, test);
   finish_functions(c);
@@ -115,7 +117,10 @@ Test finish(Context& c, std::string origin) {
   test.settings.subgroup_size = c.module.subgroup_size;
   if (c.module.subgroup_size != 0) test.settings.compile.simd = c.module.subgroup_size;
 
-  Program& program = test.programs[0];
+  for (const ir::Variable id : c.module.variables.ids())
+    c.module.variables[id].is_unsized = c.has(Feature::unsized_descriptors) && c.module.variables[id].descriptors != 0;
+
+  Program& program = test.programs[c.has(Feature::vertices) ? 1 : 0];
   program.module = std::move(c.module);
   if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
     Result<DeviceNeeds> needs = write_spirv(program, test.settings.style);

@@ -97,15 +97,14 @@ INSTANTIATE_TEST_SUITE_P(Rules, GeneratorUnder, ::testing::Values(Rules::ieee, R
 TEST(Generator, ProducesEveryOperationThatAFrontEndCan) {
   std::array<bool, ir::op_count> seen{};
   for (uint64_t index = 0; index < 1500; ++index) {
-    for_each_instruction(generate(seed, index, {.limits = {.takes_graphics = true}}).programs[0].module,
-                         [&](const ir::Instr& instr) { seen[static_cast<size_t>(instr.op)] = true; });
+    for (const Program& program : generate(seed, index, {.limits = {.takes_graphics = true}}).programs)
+      for_each_instruction(program.module, [&](const ir::Instr& instr) { seen[static_cast<size_t>(instr.op)] = true; });
   }
   for (size_t i = 1; i < seen.size(); ++i) {
     const auto op = static_cast<Op>(i);
     const bool is_lowered =
         (op >= Op::load_at && op <= Op::store_reg) || (op >= Op::load_input && op <= Op::store_output);
-    const bool is_for_vertices = op == Op::vertex_index || op == Op::instance_index;
-    EXPECT_EQ(seen[i], !is_lowered && !is_for_vertices && !ir::is_blockless(op)) << ir::name_of(op);
+    EXPECT_EQ(seen[i], !is_lowered && !ir::is_blockless(op)) << ir::name_of(op);
   }
 }
 

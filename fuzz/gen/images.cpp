@@ -46,6 +46,25 @@ graphics::Sampler some_sampler(Context& c, const graphics::Format& format) {
   return sampler;
 }
 
+void add_slices(Context& c, graphics::View& view) {
+  if (!c.has(Feature::layered_images) || view.dimensions == 0 || view.dimensions == 3) return;
+  view.is_cube = view.dimensions == 2 && c.random.percent(50);
+  if (view.is_cube) view.size[1] = view.size[0];
+  if (!view.is_cube || (c.random.percent(40) && c.profile.can("imageCubeArray"))) view.layers = c.random.between(1, 3);
+}
+
+Robustness::Level robustness_of(const Context& c, const graphics::View& view) {
+  return view.dimensions == 0 ? c.profile.robustness.buffers : c.profile.robustness.images;
+}
+
+bool draws_stray_texel(Context& c, const graphics::View& view) {
+  return robustness_of(c, view) != Robustness::Level::none && c.random.percent(odds::bounds::stray_texel);
+}
+
+Texels texels_of(const graphics::Format& format) {
+  return !format.is_integer() ? Texels::floats : format.channels[0].is_signed() ? Texels::signed_ints : Texels::unsigned_ints;
+}
+
 Texture new_texture(Context& c) {
   Texture texture;
   graphics::View& view = texture.binding.view;
@@ -56,14 +75,12 @@ Texture new_texture(Context& c) {
   view.dimensions = format.has_depth ? 2 : c.random.pick<uint8_t>({2, 2, 2, 2, 1, 3, 0});
   for (size_t axis = 0; axis < std::max<size_t>(view.dimensions, 1); ++axis)
     view.size[axis] = c.random.pick({4U, view.dimensions == 3 ? 2U : 8U});
+  add_slices(c, view);
   if (view.dimensions != 0 && c.random.percent(odds::images::mipmapped))
     view.levels = static_cast<uint8_t>(std::bit_width(view.size[0]));
-  const Texels texels = !format.is_integer()             ? Texels::floats
-                        : format.channels[0].is_signed() ? Texels::signed_ints
-                                                         : Texels::unsigned_ints;
   const ir::ImageType image{
-      view.dimensions != 0 && c.random.percent(odds::images::combined_sampler) ? Kind::combined : Kind::sampled, texels,
-      view.dimensions};
+      view.dimensions != 0 && c.random.percent(odds::images::combined_sampler) ? Kind::combined : Kind::sampled, texels_of(format),
+      view.dimensions, 0, view.is_cube, view.layers != 0};
   view.usage = usage_of(image);
   texture.binding.sampler = some_sampler(c, format);
   const bool is_array = view.dimensions != 0 && c.random.percent(odds::images::descriptor_array);
@@ -76,7 +93,7 @@ Texture new_texture(Context& c) {
 Texture some_texture(Context& c) {
   std::vector<Texture> sampled;
   for (const Texture& texture : c.textures) {
-    if (c.module.variables[texture.variable].image.kind != Kind::storage) sampled.push_back(texture);
+    if (c.module.variables[texture.variable].image.kind < Kind::storage) sampled.push_back(texture);
   }
   const bool is_new =
       sampled.empty() || (sampled.size() < most_textures && c.random.percent(odds::images::new_texture));
@@ -95,7 +112,7 @@ class Lookup {
   void build() {
     const uint32_t roll = c_.random.below(20);
     if (roll == 0) return query();
-    if (view_.dimensions == 0 || (roll < 5 && !texture_.binding.sampler.compares)) return fetch();
+    if (view_.dimensions == 0 || (roll < 5 && !texture_.binding.sampler.compares && !view_.is_cube)) return fetch();
     if (roll < 8 && view_.dimensions == 2) return filter(Op::gather);
     if (roll < 14 && c_.has(Feature::derivatives) && c_.is_uniform_flow())
       return filter(c_.random.pick({Op::sample, Op::sample_bias}));
@@ -110,9 +127,9 @@ class Lookup {
   Value plus(Value number, double term) const { return b_.alu(Op::fadd, number, b_.number(ir::f32, term)); }
 
   template <class Make>
-  Value for_each_axis(const Make& make) const {
+  Value for_each_axis(const Make& make, unsigned count) const {
     std::vector<Value> parts;
-    for (unsigned axis = 0; axis < axes(); ++axis) parts.push_back(make(axis));
+    for (unsigned axis = 0; axis < count; ++axis) parts.push_back(make(axis));
     return parts.size() == 1 ? parts[0] : b_.vec(parts);
   }
 
@@ -139,7 +156,7 @@ class Lookup {
     const Value handle = image(true);
     if (view_.dimensions == 0) return c_.offer(b_.emit(Op::image_size, ir::u32, {handle}));
     if (c_.random.percent(30)) return c_.offer(b_.emit(Op::image_levels, ir::u32, {handle}));
-    c_.offer(b_.emit(Op::image_size, ir::u32.vector(axes()),
+    c_.offer(b_.emit(Op::image_size, ir::u32.vector(data_.image.size_components()),
                      {handle, view_.levels == 1 ? b_.word(0) : some_index(c_, view_.levels)}));
   }
 
@@ -148,49 +165,72 @@ class Lookup {
     const graphics::Extent size = graphics::level_size(view_, level);
     const bool shifts = view_.dimensions != 0 && c_.random.percent(30);
     const ir::TexelOffsets offsets{shifts ? -1 : 0};
+    const bool strays = draws_stray_texel(c_, view_);
     const Value coordinate = for_each_axis([&](unsigned axis) {
+      if (strays) return b_.alu_imm(Op::isub, some_index(c_, size[axis] + 2), view_.dimensions == 0 ? 0 : 1);
       const Value inside = size[axis] == 1 ? b_.word(0) : some_index(c_, size[axis]);
       return offsets[axis] == 0 ? inside : b_.alu_imm(Op::iadd, inside, 1);
-    });
+    }, data_.image.size_components());
     std::vector<ir::Src> srcs{image(true), coordinate};
     if (view_.dimensions != 0) srcs.emplace_back(b_.word(level));
-    use(b_.emit({.op = Op::fetch, .type = texel_type(), .imm = ir::pack_offsets(offsets)}, srcs), true);
+    use(b_.emit({.op = Op::fetch, .type = texel_type(), .imm = ir::pack_offsets(offsets)}, srcs), !strays || robustness_of(c_, view_) == Robustness::Level::exact);
   }
 
   // Normalized coordinates from -1 to 2, so that the address modes matter. They are texel centres, except that a
   // gather's lie between four texels.
-  Value coordinate(Op op) const {
+  Value coordinate(Op op, bool ties) const {
+    if (view_.is_cube) return direction(op, ties);
     const double step = c_.random.pick({1.0, 2.0, 4.0});
     const bool follows_pixel = op <= Op::sample_bias && c_.random.percent(80);
     return for_each_axis([&](unsigned axis) {
+      if (axis == axes()) return layer(ties);
       const double side = view_.size[axis];
       if (follows_pixel) {
         const Value pixel = b_.component(b_.emit(Op::frag_coord, ir::f32.vector(4)), axis % 2);
         return plus(times(pixel, axis < 2 ? step / side : 0), 0.25 / side);
       }
       return times(plus(real(some_index(c_, 3 * view_.size[axis])), (op == Op::gather ? 0 : 0.5) - side), 1 / side);
-    });
+    }, data_.image.size_components());
+  }
+
+  // From before the first to beyond the last.
+  Value layer(bool ties) const { return plus(real(some_index(c_, view_.layers + 2)), ties ? -0.5 : c_.random.pick({-1.0, -0.75, -1.25})); }
+
+  // Towards the centre of a texel on any face, or for a gather or a tie to where texels and faces meet.
+  Value direction(Op op, bool ties) const {
+    const uint32_t side = view_.size[0];
+    const bool is_between = ties || op == Op::gather;
+    const auto across = [&] { return plus(times(real(some_index(c_, side + is_between)), 2), (is_between ? 0.0 : 1.0) - side); };
+    const std::array<Value, 3> parts{plus(times(real(some_index(c_, 2)), 2.0 * side), -1.0 * side), across(), across()};
+    const Value major = some_index(c_, 3);
+    return for_each_axis([&](unsigned axis) {
+      if (axis == 3) return layer(ties);
+      const Value minor = b_.select(b_.alu_imm(Op::ieq, major, (axis + 1) % 3), parts[1], parts[2]);
+      return b_.select(b_.alu_imm(Op::ieq, major, axis), parts[0], minor);
+    }, data_.image.coordinates(true));
   }
 
   void filter(Op op) const {
     const graphics::Sampler& sampler = texture_.binding.sampler;
+    const bool ties = view_.has_slices() && c_.random.percent(odds::images::tie);
     const Value handle = image(op > Op::sample_bias);
     std::vector<ir::Src> srcs{handle, texture_.sampler == texture_.variable ? handle : b_.deref_var(texture_.sampler),
-                              coordinate(op)};
+                              coordinate(op, ties)};
     if (op == Op::sample_lod || op == Op::sample_bias) srcs.emplace_back(plus(real(some_index(c_, 4)), -1));
     for (unsigned along = 0; along < 2 && op == Op::sample_grad; ++along) {
       const Value texels = real(apply(c_, Op::ishl, {b_.word(1), some_index(c_, 3)}));
       srcs.emplace_back(
-          for_each_axis([&](unsigned axis) { return times(texels, axis == along ? 1.0 / view_.size[axis] : 0); }));
+          for_each_axis([&](unsigned axis) { return times(texels, axis == along ? 1.0 / view_.size[axis] : 0); }, view_.is_cube ? 3 : axes()));
     }
     if (sampler.compares) srcs.emplace_back(times(real(some_index(c_, 5)), 0.25));
     ir::TexelOffsets offsets{};
-    for (unsigned axis = 0; axis < axes() && c_.random.percent(30); ++axis)
+    for (unsigned axis = 0; axis < axes() && !view_.is_cube && c_.random.percent(30); ++axis)
       offsets[axis] = static_cast<int32_t>(c_.random.below(16)) - 8;
     const auto component = static_cast<uint8_t>(op == Op::gather && !sampler.compares ? c_.random.below(4) : 0);
     const Type type = sampler.compares && op != Op::gather ? ir::f32 : texel_type();
     const Value result = b_.emit({.op = op, .type = type, .mode = component, .imm = ir::pack_offsets(offsets)}, srcs);
-    use(result, op == Op::gather || (op == Op::sample_lod && sampler.mag_filter == graphics::Filter::nearest));
+    const bool is_nearest = op == Op::sample_lod && sampler.mag_filter == graphics::Filter::nearest;
+    use(result, !ties && (is_nearest || (op == Op::gather && !view_.is_cube)));
   }
 
   Context& c_;
@@ -216,40 +256,63 @@ bool texture_lookup(Context& c, uint32_t) {
   return true;
 }
 
-// A new image with a texel for each invocation. A fragment does not read back what it wrote.
+// A new image with a texel for each invocation. A shader of a draw does not read back what it wrote.
 bool storage_texel(Context& c, uint32_t) {
   if (c.textures.size() >= 2 * most_textures) return false;
   ir::Builder& b = c.b();
   const bool is_word = c.random.percent(odds::images::single_channel);
   const uint32_t count = c.profile.invocations() * c.profile.group_count();
-  const ir::ImageType image{Kind::storage, Texels::unsigned_ints, c.random.pick<uint8_t>({2, 2, 0}),
-                            is_word ? spirv_r32ui : spirv_rgba32ui};
-  Texture texture{declare(c, "image", image, 0)};
-  texture.binding.view = {.usage = usage_of(image),
-                          .format = graphics::format_in_spirv(image.format).value_or(0),
-                          .dimensions = image.dimensions,
-                          .size = {image.dimensions == 0 ? count : storage_row,
-                                   image.dimensions == 0 ? 1 : align_up(count, storage_row) / storage_row, 1}};
+  graphics::View view{.dimensions = c.random.pick<uint8_t>({2, 2, 0})};
+  view.size = {view.dimensions == 0 ? count : storage_row, view.dimensions == 0 ? 1 : align_up(count, storage_row) / storage_row, 1};
+  add_slices(c, view);
+  const uint32_t rows = view.size[1];
+  const ir::ImageType image{Kind::storage, Texels::unsigned_ints, view.dimensions, is_word ? spirv_r32ui : spirv_rgba32ui, view.is_cube, view.layers != 0};
+  view.usage = usage_of(image);
+  view.format = graphics::format_in_spirv(image.format).value_or(0);
+  const Texture texture{.variable = declare(c, "image", image, 0), .binding = {.view = view}};
   c.textures.push_back(texture);
   Value at = global_index(c);
-  if (image.dimensions == 2) at = b.vec({b.alu_imm(Op::umod, at, storage_row), b.alu_imm(Op::udiv, at, storage_row)});
-  const bool is_fragment = c.has(Feature::fragments);
-  for (uint32_t left = is_fragment ? 1 : c.random.between(1, 3); left != 0; --left) {
+  const bool strays = draws_stray_texel(c, view), is_exact = !strays || robustness_of(c, view) == Robustness::Level::exact;
+  if (strays) {
+    const Value leaves = condition(c);
+    at = b.select(leaves, b.alu_imm(Op::iadd, at, std::max(count, storage_row * rows * view.slices())), at);
+  }
+  if (view.has_slices()) {
+    const Value texel = b.alu_imm(Op::udiv, at, view.slices());
+    at = b.vec({b.alu_imm(Op::umod, texel, storage_row), b.alu_imm(Op::udiv, texel, storage_row), b.alu_imm(Op::umod, at, view.slices())});
+  } else if (image.dimensions == 2) {
+    at = b.vec({b.alu_imm(Op::umod, at, storage_row), b.alu_imm(Op::udiv, at, storage_row)});
+  }
+  const auto use = [&](Value result, bool is_fixed) { is_fixed ? c.offer(result) : output(c, result); };
+  const bool is_drawn = c.profile.draws(), has_fixed_atomics = !strays || view.dimensions != 0;
+  for (uint32_t left = is_drawn ? 1 : c.random.between(1, 3); left != 0; --left) {
     const Value handle = b.deref_var(texture.variable);
-    const uint32_t roll = c.random.below(is_word && !is_fragment ? 5 : 3);
+    const uint32_t roll = c.random.below(is_word && !is_drawn ? 5 : 3);
     if (roll == 0) {
-      c.offer(b.emit(Op::image_load, ir::u32.vector(4), {handle, at}));
+      use(b.emit(Op::image_load, ir::u32.vector(4), {handle, at}), is_exact);
     } else if (roll < 3) {
       b.emit(Op::image_store, ir::no_type, {handle, at, varying(c, ir::u32.vector(4), 1)});
     } else if (c.random.percent(20)) {
-      c.offer(b.emit(Op::image_atomic, ir::u32, {handle, at, operand(c, ir::u32, 0), operand(c, ir::u32, 0)}));
+      use(b.emit(Op::image_atomic, ir::u32, {handle, at, operand(c, ir::u32, 0), operand(c, ir::u32, 0)}), has_fixed_atomics);
     } else {
       const Op combine =
           c.random.pick({Op::mov, Op::iadd, Op::imin, Op::imax, Op::umin, Op::umax, Op::iand, Op::ior, Op::ixor});
-      c.offer(
-          b.emit({.op = Op::image_atomic, .type = ir::u32, .combine = combine}, {handle, at, operand(c, ir::u32, 0)}));
+      use(b.emit({.op = Op::image_atomic, .type = ir::u32, .combine = combine}, {handle, at, operand(c, ir::u32, 0)}), has_fixed_atomics);
     }
   }
+  return true;
+}
+
+// A helper beyond the framebuffer's edge reads nothing certain, so the texel goes straight to the results.
+bool read_attachment(Context& c, uint32_t) {
+  const auto is_attachment = [](const Texture& texture) { return texture.binding.view.usage == Usage::input_attachment; };
+  const auto index = static_cast<uint8_t>(std::ranges::count_if(c.textures, is_attachment));
+  if (index == most_textures) return false;
+  const uint8_t format = graphics::format_named(c.random.pick({"R32G32B32A32_UINT", "R32G32B32A32_SFLOAT", "R8G8B8A8_UNORM", "R32_SINT", "D16_UNORM"})).value_or(0);
+  const Texels texels = texels_of(graphics::format_of(format));
+  const ir::Variable variable = declare(c, "attachment", {.kind = Kind::attachment, .texels = texels, .dimensions = 2, .attachment = index}, 0);
+  c.textures.push_back({.variable = variable, .binding = {.view = {.usage = Usage::input_attachment, .format = format, .dimensions = 2, .size = c.profile.workgroup_size}}});
+  output(c, c.b().emit(Op::attachment_load, (texels == Texels::floats ? ir::f32 : ir::u32).vector(4), {c.b().deref_var(variable)}));
   return true;
 }
 

@@ -63,7 +63,7 @@ Value system_word(Context& c) {
     return c.know(c.b().component(c.b().system_value(op), axis), {.max = max, .uniform = uniform});
   };
   if (c.has(Feature::array_length) && c.random.percent(50)) return c.know(input_length(c), {.uniform = true});
-  if (c.has(Feature::fragments)) return local_index(c);
+  if (c.profile.draws()) return local_index(c);
   switch (c.random.below(7)) {
     case 0: return along_axis(Op::local_id, profile.workgroup_size[axis] - 1, false);
     case 1: return along_axis(Op::global_id, profile.workgroup_size[axis] * profile.groups[axis] - 1, false);

@@ -118,7 +118,7 @@ Object new_variable(Context& c, Type type, Space space) {
 }
 
 Object new_buffer_object(Context& c, Type type) {
-  if (c.has(Feature::fragments)) return new_variable(c, type, Space::function);
+  if (c.profile.draws()) return new_variable(c, type, Space::function);
   RecordKind kind = RecordKind::work;
   if (c.has(Feature::device_addresses) && c.random.percent(odds::memory::by_address)) kind = RecordKind::addressed;
   if (c.has(Feature::descriptor_arrays) && c.random.percent(odds::memory::in_descriptor_array))
@@ -177,7 +177,7 @@ bool access_object(Context& c, uint32_t) {
 
 // One invocation of the whole dispatch has a fixed place in a buffer to itself.
 bool lone_writer(Context& c, uint32_t) {
-  if (c.has(Feature::fragments)) return false;
+  if (c.profile.draws()) return false;
   const Object object{.field = add_field(c, RecordKind::counters, some_aggregate(c, c.random.between(1, 6)))};
   const uint32_t chosen = c.random.percent(50) ? 0 : c.random.below(c.profile.invocations());
   only_if(c, apply_constant(c, Op::ieq, global_index(c), chosen), [&] {

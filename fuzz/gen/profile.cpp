@@ -169,6 +169,15 @@ void keep_to_limits(Profile& profile) {
   }
 }
 
+// A helper's writes vanish and a vertex may be shaded twice, so neither can read back what it wrote to a buffer. Nor
+// have they a workgroup.
+void keep_to_draws(Features& features) {
+  for (const Feature lacking : {Feature::descriptor_arrays, Feature::variable_pointers, Feature::device_addresses,
+                                Feature::aliasing, Feature::shared_memory, Feature::atomics, Feature::subgroups}) {
+    features = features.without(lacking);
+  }
+}
+
 // Draws from a copy of the random source, so that a seed's compute tests are the same whether or not the target takes
 // graphics.
 void draw_graphics(Random choices, const GeneratorPolicy& policy, Features& features) {
@@ -187,11 +196,34 @@ void draw_graphics(Random choices, const GeneratorPolicy& policy, Features& feat
   draw(Feature::images, odds::fragments::images);
   draw(Feature::derivatives, odds::fragments::derivatives);
   draw(Feature::discards, odds::fragments::discards);
-  // A helper's writes vanish, so a fragment cannot read back what it wrote to a buffer. Nor has it a workgroup.
-  for (const Feature lacking : {Feature::descriptor_arrays, Feature::variable_pointers, Feature::device_addresses,
-                                Feature::aliasing, Feature::shared_memory, Feature::atomics, Feature::subgroups}) {
-    features = features.without(lacking);
+  keep_to_draws(features);
+}
+
+// Likewise from a copy, so that a test without these features is the same whether or not they are allowed.
+void draw_vertices_and_bounds(Random choices, const GeneratorPolicy& policy, Profile& profile) {
+  Random random(mix(choices.next(), 2));
+  Features& features = profile.features;
+  if (features.has(Feature::opencl) || policy.rules == Rules::opencl) return;
+  const auto draw = [&](Feature feature, uint32_t percent, bool is_possible) {
+    const bool drawn = random.percent(percent) && is_possible && policy.allowed.has(feature);
+    if (drawn) features = features.with(feature);
+    return drawn;
+  };
+  const bool has_floats = policy.allowed.has(Feature::float32) && policy.allowed.has(Feature::relaxed_floats);
+  if (draw(Feature::vertices, odds::vertices::shader, has_floats && !profile.draws() && profile.can("vertexPipelineStoresAndAtomics"))) {
+    features = features.with(Feature::float32);
+    draw(Feature::images, odds::vertices::images, true);
+    keep_to_draws(features);
   }
+  const bool has_images = features.has(Feature::images);
+  draw(Feature::layered_images, odds::images::layered, has_images);
+  draw(Feature::input_attachments, odds::images::input_attachments, features.has(Feature::fragments));
+  draw(Feature::unsized_descriptors, odds::bounds::unsized,
+       (has_images || features.has(Feature::descriptor_arrays)) && profile.can("runtimeDescriptorArray"));
+  if (!draw(Feature::robustness, has_images ? odds::bounds::robust_with_images : odds::bounds::robust, profile.can("robustBufferAccess"))) return;
+  profile.robustness.enable(random.percent(65) && profile.can("robustBufferAccess2") ? "robustBufferAccess2" : "robustBufferAccess");
+  const char* for_images = random.percent(65) && profile.can("robustImageAccess2") ? "robustImageAccess2" : "robustImageAccess";
+  if (has_images && profile.can(for_images)) profile.robustness.enable(for_images);
 }
 
 void draw_features(Random& random, const GeneratorPolicy& policy, Features wanted, Profile& profile) {
@@ -204,7 +236,10 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Features wante
     const bool drawn = random.percent(percent) || wanted.has(feature);
     if (drawn && policy.allowed.has(feature)) features = features.with(feature);
   }
-  if (policy.limits.takes_graphics) draw_graphics(random, policy, features);
+  if (policy.limits.takes_graphics) {
+ draw_graphics(random, policy, features);
+ draw_vertices_and_bounds(random, policy, profile);
+}
   keep_to_limits(profile);
   if (!features.has(Feature::strict_floats) && policy.allowed.has(Feature::relaxed_floats)) {
     features = features.with(Feature::relaxed_floats);
@@ -262,6 +297,10 @@ void draw_menus(Random& random, Profile& profile) {
 
 void draw_shape(Random& random, Profile& profile) {
   using Size = std::array<uint32_t, 3>;
+  if (profile.has(Feature::vertices)) {
+    profile.workgroup_size = random.pick<Size>({{32, 1, 1}, {16, 2, 1}, {11, 3, 1}, {9, 4, 1}, {23, 3, 1}});
+    return;
+  }
   if (profile.has(Feature::fragments)) {
     // With an odd width or height, the quads at the edge have helper invocations.
     profile.workgroup_size =

@@ -40,8 +40,9 @@ struct Profile {
   // ALU operations by the kind of their result, repeated by weight.
   std::vector<ir::Op> integer_menu, float_menu, boolean_menu;
 
-  std::array<uint32_t, 3> workgroup_size{1, 1, 1}, groups{1, 1, 1};  // For fragments, the first is the framebuffer.
+  std::array<uint32_t, 3> workgroup_size{1, 1, 1}, groups{1, 1, 1};  // For a draw, the first counts its pixels.
   uint32_t subgroup_size = 0;
+  Robustness robustness;
   std::array<ir::FloatControls, 3> float_controls;
 
   uint32_t variable_percent = 0;  // Of locals, those that are variables and not SSA values.
@@ -59,6 +60,7 @@ struct Profile {
   bool has_integer(unsigned bits) const;
   // Whether lanes that left early would be missed by a barrier or a derivative.
   bool needs_all_lanes() const { return has(Feature::shared_memory) || has(Feature::derivatives); }
+  bool draws() const { return has(Feature::fragments) || has(Feature::vertices); }
   bool is_opencl() const { return has(Feature::opencl); }
   // Whether a float in memory or in a local can be any bit pattern. Otherwise it is small; see `Facts`.
   bool is_strict() const { return has(Feature::strict_floats); }

@@ -90,6 +90,11 @@ constexpr StatementRow statement_rows[] = {
     {discard, Feature::discards, Sort::effect, 1, any_theme},
     {texture_lookup, Feature::images, Sort::effect, 5, any_theme},
     {storage_texel, Feature::images, Sort::effect, 1, any_theme},
+    {read_attachment, Feature::input_attachments, Sort::effect, 2, any_theme},
+    {vertex_input, Feature::vertices, Sort::effect, 5, any_theme},
+    {write_output, Feature::vertices, Sort::effect, 2, any_theme},
+    {stray_load, Feature::robustness, Sort::effect, 3, any_theme},
+    {stray_store, Feature::robustness, Sort::effect, 2, any_theme},
 };
 
 bool is_allowed(const Context& c, Sort sort, uint32_t room) {

@@ -127,14 +127,14 @@ void vary_settings(Test& test, const Study& study, Random& random) {
   settings.subgroup_size = study.subgroup_size;
   test.generated = !study.has_benign_race;
   if (random.percent(25)) return;
-  const uint32_t simd = settings.compile.simd;
-  settings.compile = random_compile_options(random);
+  const CompileOptions given = std::exchange(settings.compile, random_compile_options(random));
+  settings.compile.robustness = given.robustness;
   settings.tool_passes.clear();
   // A workgroup of narrow threads may not fit on the GPU.
   const auto fixes_width = [&](const Program& program) {
     return pinned_subgroup_size(program.module, settings) != 0 || program.module.invocations() > 256;
   };
-  if (std::any_of(test.programs.begin(), test.programs.end(), fixes_width)) settings.compile.simd = simd;
+  if (std::any_of(test.programs.begin(), test.programs.end(), fixes_width)) settings.compile.simd = given.simd;
 }
 
 // One attempt at a mutant. It throws, as `reject` does, if the mutant turns out unfit.

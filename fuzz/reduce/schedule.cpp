@@ -44,6 +44,7 @@ constexpr Step steps[] = {
     {"delete nodes", of<delete_nodes>, batched | drastic},
     {"zero values", of<zero_values>, batched | drastic},
     {"keep one workgroup", of<keep_one_workgroup>},
+    {"halve points", of<halve_points>},
     {"halve draws", of<halve_draws>},
     {"draws to dispatches", of<draws_to_dispatches>},
     {"shrink workgroups", of<shrink_workgroups>},

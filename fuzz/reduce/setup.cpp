@@ -92,6 +92,8 @@ Edits simplify_settings(const Test& test) {
       [](Test& edited) { edited.settings.compile.simd = CompileOptions().simd; },
       [](Test& edited) { edited.settings.compile.registers = CompileOptions().registers; },
       [](Test& edited) { edited.settings.compile.compact = CompileOptions().compact; },
+      [](Test& edited) { edited.settings.compile.robustness.buffers = {}; },
+      [](Test& edited) { edited.settings.compile.robustness.images = {}; },
   };
   if (std::ranges::any_of(test.programs, &Program::is_vertex_shader)) edits.emplace_back(forward_vertices);
   for (const std::string& name : test.settings.compile.skipped) {
@@ -103,6 +105,10 @@ Edits simplify_settings(const Test& test) {
   }
   for (size_t program = 0; program < test.programs.size(); ++program) {
     edits.push_back([=](Test& edited) { edited.programs[program].module.subgroup_size = 0; });
+    for (const ir::Variable id : test.programs[program].module.variables.ids()) {
+      if (test.programs[program].module.variables[id].is_unsized)
+        edits.push_back([=](Test& edited) { edited.programs[program].module.variables[id].is_unsized = false; });
+    }
     for (unsigned bit = 0; bit < ir::Mode::count; ++bit) {
       const auto mode = static_cast<ir::Modes>(1U << bit);
       if (test.programs[program].module.has(mode))

@@ -44,6 +44,7 @@ void add_module(Size& size, const Module& module) {
   size.invocations += module.invocations();
   for (const VariableData& variable : module.variables.items()) {
     size.declarations += !variable.type.is_none();
+    size.settings += variable.is_unsized;
     add_type(size, module.types, variable.type);
   }
   size.settings += (module.subgroup_size != 0) + std::popcount(module.modes);
@@ -67,7 +68,8 @@ uint64_t count_settings(const Settings& settings, bool needs_pressure) {
                                 : (options.simd != defaults.simd) + (options.registers != defaults.registers);
   return settings.tool_passes.size() + passes + back_end + options.skipped.size() +
          std::popcount(options.lowerings ^ defaults.lowerings) + (options.compact != defaults.compact) +
-         (settings.subgroup_size != 0) + (settings.garbage_seed != 0) + (settings.style != 0);
+         (settings.subgroup_size != 0) + (settings.garbage_seed != 0) + (settings.style != 0) +
+ static_cast<uint64_t>(options.robustness.buffers) + static_cast<uint64_t>(options.robustness.images);
 }
 
 }  // namespace
@@ -88,6 +90,7 @@ Size size_of(const Test& test, const Verdict& finding) {
     const Launch& launch = dispatch->launch;
     size.workgroups += launch.draw ? uint64_t{launch.draw->width} * launch.draw->height
                                    : uint64_t{launch.groups[0]} * launch.groups[1] * launch.groups[2];
+    if (launch.draw) size.workgroups += uint64_t{launch.draw->count} * launch.draw->instances;
     size.declarations += launch.bindings.size();
   }
   for (const Program& program : test.programs) add_module(size, program.module);

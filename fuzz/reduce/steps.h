@@ -37,6 +37,7 @@ Edits values_to_local_index(const Test& test);
 // draws.cpp
 Edits shrink_draws(const Test& test);  // To their top left corner.
 Edits halve_draws(const Test& test);   // To any half, which goes on seeing the coordinates that it had.
+Edits halve_points(const Test& test);  // The vertices or the instances of a list of points.
 Edits draws_to_dispatches(const Test& test);
 void forward_vertices(Test& test);  // The vertex shader then passes on only what the fragment shader still reads.
 

@@ -59,6 +59,7 @@ void write_item(Thread& thread, const FragmentWork& work, const eu::PayloadItem&
 void write_fragment_payload(Thread& thread, const FragmentWork& work) {
   auto header = thread.get<std::array<uint32_t, 16>>(Storage::grf);
   header[0] = (header[0] & ~back_face) | (work.batch->triangle.is_front() ? 0 : back_face);
+  header[eu::sampler_address_dword] = 0;
   header[5] = (header[5] & ~scratch_offset_mask) | thread.scratch_base();
   for (uint32_t quad = 0; 4 * quad < work.lanes; ++quad) {
     const graphics::Quad& place = work.batch->quads[work.first_lane / 4 + quad];
@@ -73,7 +74,7 @@ void write_fragment_payload(Thread& thread, const FragmentWork& work) {
 
 }  // namespace
 
-Outcome draw(const Executable& executable, const eu::KernelInterface& interface, Dispatch& dispatch,
+Outcome draw_fragments(const Executable& executable, const eu::KernelInterface& interface, Dispatch& dispatch,
              const Launch& launch, const std::function<void(Thread&)>& write_payload, const RunOptions& options) {
   FragmentWork work{interface};
   dispatch.fragments = &work;

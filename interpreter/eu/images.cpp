@@ -27,7 +27,7 @@ class ImageMessage {
       : exchange_(exchange),
         kind_(exchange.message.kind),
         binding_(bound_at(exchange, exchange.message.surface)),
-        image_(binding_, exchange.thread.dispatch.memory, nullptr) {
+        image_(binding_, exchange.thread.dispatch.memory, nullptr, exchange.thread.dispatch.robustness) {
     const ir::TexelOffsets offsets = ir::unpack_offsets(exchange.header(2));
     offsets_ = {offsets[2], offsets[1], offsets[0]};
   }
@@ -35,14 +35,10 @@ class ImageMessage {
   Texel serve(unsigned lane) const {
     switch (kind_) {
       case sampler_size: {
-        const auto [x, y, z] = image_.size(parameter(0, lane).bits);
+        const auto [x, y, z] = image_.queried_size(parameter(0, lane).bits);
         return {{{x}, {y}, {z}, {image_.levels()}}};
       }
-      case sampler_load: {
-        const graphics::Position at = position(lane, {0, 1, 3});
-        const std::optional<graphics::TexelPlace> place = image_.place(at, parameter(2, lane).bits);
-        return place ? read_texel(image_.format, *place) : Texel{};
-      }
+      case sampler_load: return image_.fetch(position(lane, {0, 1, 3}), parameter(2, lane).bits);
       case typed_read: return image_.load(position(lane), exchange_.access);
       case typed_write: {
         Texel texel;
@@ -55,8 +51,9 @@ class ImageMessage {
     }
   }
 
-  uint64_t address(unsigned lane) const {
+  std::optional<uint64_t> address(unsigned lane) const {
     const std::optional<graphics::TexelPlace> place = image_.place(position(lane));
+    if (!place && image_.is_robust()) return std::nullopt;
     if (!place) exchange_.undefined("an atomic lies outside its image");
     return Memory::address_of(place->buffer, place->offset);
   }
@@ -82,17 +79,18 @@ class ImageMessage {
                           kind_ == gather_compare;
     const unsigned first = compares + (has_lod || has_bias), stride = has_gradients ? 3 : 1;
     const auto vector = [&](unsigned start, unsigned of) {
-      return graphics::Vector{parameter(start, of), parameter(start + stride, of), parameter(start + 2 * stride, of)};
+      return graphics::Vector{parameter(start, of), parameter(start + stride, of), parameter(start + 2 * stride, of), parameter(start + 3 * stride, of)};
     };
     graphics::Lookup lookup{std::min((exchange_.message.count - first) / stride, 3U), vector(first, lane), offsets_};
     if (compares) lookup.reference = parameter(0, lane);
     if (has_lod || has_bias) lookup.lod = parameter(first - 1, lane);
-    const graphics::Sampler& sampler = bound_at(exchange_, exchange_.message.sampler).sampler;
+    const uint32_t skipped = exchange_.header(eu::sampler_address_dword) / eu::sampler_state_bytes;
+    const graphics::Sampler& sampler = bound_at(exchange_, size_t{skipped} + exchange_.message.sampler).sampler;
     if (kind_ >= eu::MessageKind::gather) {
       return graphics::gather(image_, sampler, lookup, exchange_.header(2) >> eu::gather_component_bit & 3);
     }
     if (has_gradients) {
-      lookup.lod = level_of_detail(image_, vector(first + 1, lane), vector(first + 2, lane));
+      lookup.lod = level_of_detail(image_, lookup.coordinate, vector(first + 1, lane), vector(first + 2, lane));
     } else if (!has_lod) {
       std::array<graphics::Vector, 4> quad;
       for (unsigned i = 0; i < 4; ++i) quad[i] = vector(first, (lane & ~3U) + i);
@@ -120,6 +118,6 @@ void access_image(const Exchange& exchange) {
   }
 }
 
-uint64_t texel_address(const Exchange& exchange, unsigned lane) { return ImageMessage(exchange).address(lane); }
+std::optional<uint64_t> texel_address(const Exchange& exchange, unsigned lane) { return ImageMessage(exchange).address(lane); }
 
 }  // namespace lockstep::simulator

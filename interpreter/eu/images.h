@@ -6,6 +6,6 @@
 namespace lockstep::simulator {
 
 void access_image(const Exchange& exchange);
-uint64_t texel_address(const Exchange& exchange, unsigned lane);  // For an atomic.
+std::optional<uint64_t> texel_address(const Exchange& exchange, unsigned lane);  // For an atomic.
 
 }  // namespace lockstep::simulator

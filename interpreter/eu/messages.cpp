@@ -16,6 +16,7 @@
 #include "interpreter/eu/fragments.h"
 #include "interpreter/eu/images.h"
 #include "interpreter/eu/thread.h"
+#include "interpreter/eu/vertices.h"
 
 namespace lockstep::simulator {
 namespace {
@@ -93,6 +94,8 @@ class Sender {
       case MessageKind::interpolate_at_sample:
       case MessageKind::interpolate_at_offset: return interpolate(exchange());
       case MessageKind::render_target_write: return write_render_target(exchange());
+      case MessageKind::urb_read:
+      case MessageKind::urb_write: return access_urb(exchange());
       case MessageKind::fence: return fence();
       case MessageKind::barrier: return signal_barrier();
       case MessageKind::end_of_thread: return;
@@ -307,7 +310,10 @@ class Sender {
     const Exchange lanes = exchange();
     access_.atomic = true;
     for (const unsigned lane : SetBits{enabled_}) {
-      const Memory::Place place = memory_.locate(texel_address(lanes, lane), access_);
+      const std::optional<uint64_t> address = texel_address(lanes, lane);
+      if (!address && message_.reply) lanes.answer(0, lane, 0);
+      if (!address) continue;
+      const Memory::Place place = memory_.locate(*address, access_);
       const uint64_t old = memory_.load(place.window, place.offset, 4, access_);
       const uint64_t updated = atomic_result(message_.atomic, 32, old, lanes.dword(message_.count, lane),
                                              lanes.dword(message_.count + 1U, lane));

@@ -2,6 +2,7 @@
 
 #include "interpreter/eu/decoder.h"
 #include "interpreter/eu/fragments.h"
+#include "interpreter/eu/vertices.h"
 #include "interpreter/eu/workgroups.h"
 
 namespace lockstep::simulator {
@@ -22,7 +23,7 @@ void write_item(Thread& thread, const Launch& launch, const eu::PayloadItem& ite
       const std::optional<Window> window = memory.bound(launch, item.resource);
       return write(window ? Memory::address_of(*window) : 0);
     }
-    default: return;  // A fragment thread's.
+    default: return;  // A fragment thread's or a vertex thread's.
   }
 }
 
@@ -38,7 +39,7 @@ struct Prepared {
 Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, const RunOptions& options,
                  Disturbance disturbance) {
   const eu::KernelInterface& interface = kernel.interface;
-  Dispatch dispatch{.memory = memory, .scratch_bytes = interface.scratch_bytes, .disturbance = disturbance};
+  Dispatch dispatch{.memory = memory, .scratch_bytes = interface.scratch_bytes, .disturbance = disturbance, .robustness = launch.robustness};
   for (const ir::Resource& resource : interface.binding_table) {
     dispatch.surfaces.push_back(memory.bound(launch, resource));
     dispatch.bindings.push_back(launch.find(resource));
@@ -48,9 +49,9 @@ Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, c
     for (const eu::PayloadItem& item : interface.payload) write_item(thread, launch, item);
   };
   const Executable executable(kernel.device, kernel.code, kernel.level, kernel.registers, paths_for(options));
-  if (interface.is_fragment != launch.draw.has_value())
-    return {Status::undefined, "a draw needs a fragment program, and only a draw takes one"};
-  if (launch.draw) return draw(executable, interface, dispatch, launch, write_payload, options);
+  if ((interface.is_fragment || interface.is_vertex) != launch.draw.has_value())
+    return {Status::undefined, "a draw needs a fragment or a vertex program, and only a draw takes one"};
+  if (launch.draw) return (interface.is_vertex ? draw_vertices : draw_fragments)(executable, interface, dispatch, launch, write_payload, options);
   return run_workgroups(executable, dispatch, grid_of(launch.groups, x * y * z, interface.simd),
                         {.shared_bytes = interface.shared_bytes, .constants = interface.constants}, write_payload,
                         options);

@@ -18,6 +18,7 @@
 namespace lockstep::simulator {
 
 struct FragmentWork;
+struct VertexWork;
 
 // What the threads of a run share.
 struct Dispatch {
@@ -33,7 +34,9 @@ struct Dispatch {
   Model model = Model::usual;
   Trace* trace = nullptr;
   std::vector<const Binding*> bindings;  // For images and samplers, by binding table index.
+  Robustness robustness;
   FragmentWork* fragments = nullptr;
+  VertexWork* vertices = nullptr;
   std::vector<bool> reached;  // By instruction, if there is a trace.
 };
 

@@ -77,6 +77,7 @@ class Dispatcher {
     auto header = thread.get<std::array<uint32_t, 8>>(Storage::grf);
     header[1] = group[0];
     header[2] = (header[2] & ~barrier_id_mask) | thread.barrier_id;
+    if (!dispatch_.device_memory) header[eu::sampler_address_dword] = 0;
     // The low bits tell the live threads apart. Our own kernels are promised nothing there.
     header[5] = (dispatch_.device_memory ? thread.index : header[5] & ~scratch_offset_mask) | thread.scratch_base();
     header[6] = group[1];

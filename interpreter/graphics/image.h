@@ -10,21 +10,32 @@ using Extent = std::array<uint32_t, 3>;
 using Position = std::array<int32_t, 3>;
 
 // These three count levels from the buffer's first. The offset of level `view.levels` is the size of all.
+// The axis after an image's last counts its slices.
 Extent level_size(const View& view, uint32_t level);
 size_t level_offset(const View& view, uint32_t level);
 inline size_t image_bytes(const View& view) { return level_offset(view, view.levels); }
 
+// What a robust access reads out of bounds.
+Texel blank_texel(const Format& format, bool has_either_alpha);
+
 class Image {
  public:
   // Stops the run if the binding is no image that fits its buffer.
-  Image(const Binding& binding, Memory& memory, Ledger* ledger);
+  Image(const Binding& binding, Memory& memory, Ledger* ledger, Robustness robustness = {});
+
+  const View& view() const { return view_; }
 
   // These count levels from the view's first.
   uint32_t levels() const { return view_.levels - view_.base_level; }
   Extent size(uint32_t level = 0) const { return level_size(view_, view_.base_level + level); }
   std::optional<TexelPlace> place(Position position, uint32_t level = 0) const;  // None outside the image.
+  Extent queried_size(uint32_t level) const;  // It counts cubes, and not faces.
 
-  // For storage images, through the race detector. Outside the image a load is undefined and a store vanishes.
+  Texel fetch(Position position, uint32_t level) const;
+  bool is_robust() const { return robustness_ != Robustness::Level::none; }
+  void note_stray_write() const;
+
+  // For storage images, through the race detector. Outside the image a store vanishes.
   Texel load(Position position, Access who) const;
   void store(Position position, const Texel& texel, Access who) const;
 
@@ -32,7 +43,10 @@ class Image {
   Ledger* const ledger;
 
  private:
+  Texel outside(uint32_t level) const;
+
   View view_;
+  Robustness::Level robustness_;
   Memory& memory_;
   uint32_t buffer_;
   std::array<uint32_t, 16> starts_{};  // Of each level.

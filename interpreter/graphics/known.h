@@ -51,6 +51,7 @@ class Ledger {
   // Of 1, 2 or 4 bytes. The bounds are a float's of that size, or else an integer's.
   virtual Known doubt_at(uint32_t buffer, uint32_t offset, unsigned size, bool is_float) = 0;
   virtual void note(uint32_t buffer, uint32_t offset, unsigned size, bool is_float, const Known& value) = 0;
+  virtual void lose_buffer(uint32_t buffer) = 0;  // A write of this dispatch or draw may land anywhere in it.
 };
 
 inline bool is_loose(const Ledger* ledger) { return ledger && ledger->is_loose(); }

@@ -29,17 +29,32 @@ class VertexBatch final : public Batch {
     const Binding* binding = launch_.find(vertex_data(slot / 4));
     if (!binding) return {0, Doubt::undefined};
     const uint32_t index = binding->view.per_instance ? instance(lane) : vertex(lane);
-    return read_texel(format_of(binding->view.format),
-                      element_of(*binding, index, binding->view.stride, memory_, ledger))[slot % 4];
+    return attribute(*binding, index)[slot % 4];
   }
 
   Known system_value(uint32_t lane, ir::Op op, unsigned /*component*/) const override {
+    if (op == ir::Op::base_vertex) return {state_.is_indexed ? 0 : state_.first};
+    if (op == ir::Op::base_instance) return {state_.first_instance};
     return {op == ir::Op::vertex_index ? vertex(lane) : instance(lane)};
   }
 
   uint32_t first = 0;
 
  private:
+  // With robustness, a device may count the buffer in whole strides.
+  Texel attribute(const Binding& binding, uint64_t index) const {
+    const Format& format = format_of(binding.view.format);
+    const Robustness::Level robustness = launch_.robustness.buffers;
+    const uint64_t start = binding.offset + index * binding.view.stride, size = memory_.whole(binding.buffer).size;
+    const bool is_inside = start + format.bytes <= size, is_robust = robustness != Robustness::Level::none;
+    Texel texel = is_inside || !is_robust ? read_texel(format, element_of(binding, index, binding.view.stride, memory_, ledger))
+                                          : blank_texel(format, is_loose(ledger));
+    const bool is_open = is_inside ? is_loose(ledger) && start + binding.view.stride > size
+                                   : robustness == Robustness::Level::safe || (is_loose(ledger) && start < size);
+    for (Known& component : texel) component = component.with(is_robust && is_open ? Doubt::unknown : Doubt::none);
+    return texel;
+  }
+
   uint32_t instance(uint32_t lane) const { return state_.first_instance + (first + lane) / state_.count; }
 
   uint32_t vertex(uint32_t lane) const {
@@ -74,7 +89,7 @@ class Pipeline {
   }
 
  private:
-  std::vector<Vertex> shade_vertices() const {
+  std::vector<Vertex> shade_vertices() {
     if (uint64_t{state_.count} * state_.instances > max_vertices) {
       throw StopRun(Status::unsupported, fmt::format("a draw of more than {} vertices", max_vertices));
     }
@@ -90,12 +105,36 @@ class Pipeline {
           vertices[batch.first + lane][slot] = outputs.at(slot, lane);
       }
     }
+    for (uint32_t slot = ir::Slots::clip_distance; slot < ir::Slots::count; slot += 4) {
+      if (outputs.has(slot)) distances_.push_back(slot);
+    }
     return vertices;
+  }
+
+  // None if a distance is negative at every vertex. Otherwise the clip distances that may be so at some.
+  std::optional<std::vector<uint32_t>> cutting_distances(std::span<const Vertex* const> vertices) const {
+    std::vector<uint32_t> cutting;
+    bool is_in_doubt = false;
+    for (const uint32_t slot : distances_) {
+      size_t outside = 0, inside = 0;
+      for (const Vertex* vertex : vertices) {
+        const Known& distance = (*vertex)[slot];
+        outside += !distance.is_lost() && distance.most() < 0;
+        inside += !distance.is_lost() && distance.least() >= 0;
+      }
+      if (outside == vertices.size()) return std::nullopt;
+      const bool cuts = slot < ir::Slots::cull_distance && vertices.size() > 1;
+      if (cuts && inside < vertices.size()) cutting.push_back(slot);
+      is_in_doubt |= !cuts && inside == 0;
+    }
+    if (is_in_doubt && ledger_) throw StopRun(Status::undecided, "a clip or cull distance may or may not drop a primitive");
+    return cutting;
   }
 
   void assemble(std::span<const Vertex> vertices) {
     const auto triangle = [&](size_t a, size_t b, size_t c) {
-      rasterize(Triangle(state_, {&vertices[a], &vertices[b], &vertices[c]}, is_loose(ledger_)));
+      const std::array corners{&vertices[a], &vertices[b], &vertices[c]};
+      if (const auto clips = cutting_distances(corners)) rasterize(Triangle(state_, corners, is_loose(ledger_), *clips));
     };
     for (size_t i = 0; i < vertices.size(); ++i) {
       if (state_.topology == Topology::point_list) point(vertices[i]);
@@ -119,12 +158,13 @@ class Pipeline {
   }
 
   void point(const Vertex& vertex) {
+    if (!cutting_distances(std::array{&vertex})) return;
     const Known& size = vertex[ir::Slots::point_size];
     if (!size.is_exact()) throw StopRun(Status::undecided, "a point has no fixed size");
     if (is_loose(ledger_)) require_portable(vertex);
     const double r = size.real() / 2.0;
     for (const double side : {-r, r}) {
-      rasterize(Triangle(state_, {&vertex, &vertex, &vertex}, is_loose(ledger_), {{{-r, -r}, {side, -side}, {r, r}}}));
+      rasterize(Triangle(state_, {&vertex, &vertex, &vertex}, is_loose(ledger_), {}, {{{-r, -r}, {side, -side}, {r, r}}}));
     }
   }
 
@@ -189,6 +229,7 @@ class Pipeline {
   const Shaders& shaders_;
   Ledger* ledger_;
   Merger merger_;
+  std::vector<uint32_t> distances_;  // The slots of the clip and cull distances that the vertices have.
   std::vector<Quad> quads_;
   Outputs outputs_;
 };

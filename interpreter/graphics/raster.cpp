@@ -31,9 +31,9 @@ Known projected(const Known& a, const Known& b, double scale, double shift, bool
 
 }  // namespace
 
-Triangle::Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices, bool is_loose,
+Triangle::Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices, bool is_loose, std::vector<uint32_t> clips,
                    const std::array<std::array<double, 2>, 3>& shifts)
-    : state_(state), vertices_(vertices), is_loose_(is_loose) {
+    : state_(state), vertices_(vertices), clips_(std::move(clips)), is_loose_(is_loose) {
   const Viewport viewport = viewport_of(state);
   for (size_t i = 0; i < 3; ++i) {
     const Known* position = &(*vertices[i])[ir::Slots::position];
@@ -57,9 +57,25 @@ Triangle::Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices
     inverse_ws_[i] = projected(Known::of(1), w, 1, 0, is_loose);
     is_flat_in_w_ &= w.is_exact() && w.real() == 1;
   }
+  if (is_loose && !clips_.empty()) slack_ = std::max(slack_, least_precision);  // Clipping makes new vertices.
   const auto& [a, b, c] = corners_;
   area_ = (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1]);
   is_front_ = area_ < 0 || shifts != decltype(shifts){};
+}
+
+Known Triangle::is_unclipped(double x, double y) const {
+  Known stays{1};
+  for (const uint32_t slot : clips_) {
+    Known distance = input(slot, ir::Interpolation::perspective, x, y);
+    for (unsigned n = 0; n < 4 && is_loose_; ++n) {
+      const Known nearby = input(slot, ir::Interpolation::perspective, x + (n % 2 ? slack_ : -slack_), y + (n / 2 ? slack_ : -slack_));
+      distance = distance.or_else(nearby, true);
+    }
+    if (!distance.is_lost() && distance.most() < 0) return {0};
+    const bool is_sure = !distance.is_lost() && distance.least() >= 0;
+    stays = Known{stays.bits & (distance.real() >= 0), is_sure ? stays.doubt : Doubt::unknown};
+  }
+  return stays;
 }
 
 // A centre on an edge belongs to the triangle below it, or to its right.
@@ -87,7 +103,10 @@ void Triangle::classify(Quad& quad) const {
     const float z =
         may_be_inside && !state_.depth.clamps ? depth(x + viewport.x, y + viewport.y).real() : viewport.min_depth;
     if ((z - viewport.min_depth) * (z - viewport.max_depth) > 0) continue;  // Clipped.
-    quad.covered |= static_cast<uint8_t>(is_inside << pixel);
+    const Known stays = may_be_inside ? is_unclipped(x + viewport.x, y + viewport.y) : Known{1};
+    if (stays.is_exact() && stays.bits == 0) continue;
+    quad.covered |= static_cast<uint8_t>((is_inside && stays.bits != 0) << pixel);
+    quad.contested |= static_cast<uint8_t>(!stays.is_exact() << pixel);
     if (is_loose_ || slack_ > 0) quad.contested |= static_cast<uint8_t>((may_be_inside && may_be_outside) << pixel);
   }
 }

@@ -26,12 +26,13 @@ struct Plane {
 class Triangle {
  public:
   // The first vertex gives the flat values. `shifts` move the corners, in pixels, to make up a point.
-  Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices, bool is_loose,
+  // `clips` are the slots of the clip distances that cut it.
+  Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices, bool is_loose, std::vector<uint32_t> clips,
            const std::array<std::array<double, 2>, 3>& shifts = {});
 
   void for_each_quad(const std::function<void(Quad)>& visit) const;
   bool is_front() const { return is_front_; }
-  bool has_doubtful_edges() const { return slack_ > 0; }
+  bool has_doubtful_edges() const { return slack_ > 0 || !clips_.empty(); }
 
   // These take a point of the framebuffer.
   std::array<float, 2> barycentrics(double x, double y, bool is_linear) const;
@@ -47,9 +48,11 @@ class Triangle {
   Weights weights(double x, double y, bool is_linear) const;
   Known bound(float value, const std::array<Known, 3>& corners, double x, double y, bool is_linear) const;
   void classify(Quad& quad) const;
+  Known is_unclipped(double x, double y) const;  // 0 or 1.
 
   const DrawState& state_;
   std::array<const Vertex*, 3> vertices_;
+  std::vector<uint32_t> clips_;
   std::array<std::array<int64_t, 2>, 3> corners_{};  // In subpixels.
   std::array<Known, 3> depths_, inverse_ws_;
   int64_t area_ = 0;  // Twice it, and signed.

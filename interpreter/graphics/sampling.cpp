@@ -1,5 +1,7 @@
 #include "interpreter/graphics/sampling.h"
 
+#include "interpreter/graphics/cube.h"
+
 namespace lockstep::graphics {
 namespace {
 
@@ -31,10 +33,15 @@ Texel with_doubt(Texel texel, Doubt doubt) {
   return texel;
 }
 
+void join_texels(const Image& image, Texel& result, const Texel& other) {
+  for (size_t c = 0; c < 4; ++c) result[c] = result[c].or_else(other[c], !image.format.is_integer());
+}
+
+// For one layer, or one face of a cube.
 class TextureUnit {
  public:
-  TextureUnit(const Image& image, const Sampler& sampler, const Lookup& lookup)
-      : image_(image), sampler_(sampler), lookup_(lookup), is_loose_(is_loose(image.ledger)) {}
+  TextureUnit(const Image& image, const Sampler& sampler, const Lookup& lookup, int32_t slice)
+      : image_(image), sampler_(sampler), lookup_(lookup), slice_(slice), is_loose_(is_loose(image.ledger)) {}
 
   Texel sample() const {
     const Choice chosen = choice_for(lookup_.lod.real());
@@ -58,7 +65,13 @@ class TextureUnit {
   Texel gather(unsigned component) const {
     return around(0, Filter::linear, [&](const Point& at) {
       const Position first = corner(at, 0.5);
-      const auto one = [&](int32_t x, int32_t y) { return texel({first[0] + x, first[1] + y, 0}, 0)[component]; };
+      const auto one = [&](int32_t x, int32_t y) {
+        const Position position{first[0] + x, first[1] + y, 0};
+        const Known value = seamless_texel(position, 0)[component];
+        // Vulkan's rule for the edges of a cube goes by the filter, of which a gather has none.
+        const bool may_clamp = is_loose_ && (sampler_.mag_filter == Filter::nearest || sampler_.min_filter == Filter::nearest);
+        return may_clamp && image_.view().is_cube ? value.or_else(texel(position, 0)[component], gives_floats()) : value;
+      };
       return Texel{one(0, 1), one(1, 1), one(1, 0), one(0, 0)};
     });
   }
@@ -78,9 +91,7 @@ class TextureUnit {
 
   bool gives_floats() const { return !image_.format.is_integer(); }
 
-  void join(Texel& result, const Texel& other) const {
-    for (size_t c = 0; c < 4; ++c) result[c] = result[c].or_else(other[c], gives_floats());
-  }
+  void join(Texel& result, const Texel& other) const { join_texels(image_, result, other); }
 
   double in_texels(double coordinate, unsigned axis, uint32_t level) const {
     const double scaled = sampler_.unnormalized ? coordinate : coordinate * image_.size(level)[axis];
@@ -137,9 +148,39 @@ class TextureUnit {
 
   Texel texel(Position position, uint32_t level) const {
     for (unsigned axis = 0; axis < lookup_.dimensions; ++axis) {
-      position[axis] =
-          wrapped(position[axis], static_cast<int32_t>(image_.size(level)[axis]), sampler_.address_modes[axis]);
+      const AddressMode mode = image_.view().is_cube ? AddressMode::clamp_to_edge : sampler_.address_modes[axis];
+      position[axis] = wrapped(position[axis], static_cast<int32_t>(image_.size(level)[axis]), mode);
     }
+    if (image_.view().has_slices()) position[lookup_.dimensions] = slice_;
+    return texel_at(position, level);
+  }
+
+  // Beyond the edge of a cube's face lies the next face. Beyond a corner, Vulkan fixes the result only if the three
+  // texels there are equal.
+  Texel seamless_texel(Position position, uint32_t level) const {
+    if (!image_.view().is_cube) return texel(position, level);
+    const auto side = static_cast<int32_t>(image_.size(level)[0]);
+    const int32_t x = std::clamp(position[0], 0, side - 1), y = std::clamp(position[1], 0, side - 1);
+    const auto beyond = [&](int32_t s, int32_t t) {
+      Position next = across_edge({std::clamp(s, -1, side), std::clamp(t, -1, side), slice_ % 6}, side);
+      next[2] += slice_ / 6 * 6;
+      return texel_at(next, level);
+    };
+    if (x == position[0] && y == position[1]) return texel(position, level);
+    if (x == position[0] || y == position[1]) return beyond(position[0], position[1]);
+    Texel mean = texel(position, level);
+    const Texel a = beyond(position[0], y), b = beyond(x, position[1]);
+    for (size_t c = 0; c < 4; ++c) {
+      const Known span = mean[c].or_else(a[c], gives_floats()).or_else(b[c], gives_floats());
+      if (span.is_exact()) continue;
+      const bool is_open = is_loose_ || !mean[c].is_exact() || !a[c].is_exact() || !b[c].is_exact();
+      if (gives_floats()) mean[c] = Known::of(static_cast<float>((double{mean[c].real()} + a[c].real() + b[c].real()) / 3));
+      if (is_open) mean[c] = mean[c].with(std::max(span.doubt, Doubt::unknown));
+    }
+    return mean;
+  }
+
+  Texel texel_at(Position position, uint32_t level) const {
     const std::optional<TexelPlace> place = image_.place(position, level);
     Texel value = place ? read_texel(image_.format, *place) : border();
     if (image_.format.has_depth) value[1] = {};
@@ -156,7 +197,7 @@ class TextureUnit {
   Texel filter(Choice choice, const Point& at) const {
     if (choice.filter == Filter::nearest) return texel(corner(at, 0), choice.level);
     const Position first = corner(at, 0.5);
-    const Texel base = texel(first, choice.level);
+    const Texel base = seamless_texel(first, choice.level);
     if (!gives_floats()) return with_doubt(base, Doubt::undefined);
     Texel span = base;
     std::array<double, 4> sum{}, low{}, high{};
@@ -169,7 +210,7 @@ class TextureUnit {
         position[axis] += static_cast<int32_t>(n >> axis & 1);
       }
       if (weight == 0) continue;
-      const Texel one = n == 0 ? base : texel(position, choice.level);
+      const Texel one = n == 0 ? base : seamless_texel(position, choice.level);
       if (image_.ledger) join(span, one);
       for (size_t c = 0; c < 4; ++c) {
         sum[c] += weight * one[c].real();
@@ -197,8 +238,40 @@ class TextureUnit {
   const Image& image_;
   const Sampler& sampler_;
   const Lookup& lookup_;
+  int32_t slice_;
   bool is_loose_;
 };
+
+// What `look` gives in our layer and face, joined with what it gives in any other that a device may choose. A layer
+// halfway between two may round to the even one or up.
+template <class Look>
+Texel over_slices(const Image& image, const Sampler& sampler, Lookup lookup, const Look& look) {
+  const View& view = image.view();
+  lookup.dimensions = view.has_slices() ? view.dimensions : std::min(lookup.dimensions, 3U);
+  if (!view.has_slices()) return look(TextureUnit(image, sampler, lookup, 0));
+  const bool is_open = is_loose(image.ledger);
+  const Known layer = view.layers == 0 ? Known() : lookup.coordinate[view.is_cube ? 3 : view.dimensions];
+  const auto clamped = [&](double rounded) {
+    return std::isnan(rounded) ? 0 : static_cast<int32_t>(std::clamp(rounded, 0.0, std::max(view.layers, 1U) - 1.0));
+  };
+  const auto to_even = [](double value) { return std::isinf(value) ? value : value - std::remainder(value, 1.0); };
+  const int32_t own = clamped(to_even(layer.real())), first = clamped(to_even(layer.least()));
+  const int32_t last = clamped(is_open ? std::floor(static_cast<float>(layer.most()) + 0.5F) : to_even(layer.most()));
+  const std::vector<FacePoint> points =
+      view.is_cube ? face_points(lookup.coordinate, is_open) : std::vector<FacePoint>{{0, lookup.coordinate[0], lookup.coordinate[1]}};
+  const auto in = [&](int32_t chosen, const FacePoint& point) {
+    lookup.coordinate = {point.s, point.t};
+    return look(TextureUnit(image, sampler, lookup, (view.is_cube ? 6 : 1) * chosen + static_cast<int32_t>(point.face)));
+  };
+  Texel result = in(own, points[0]);
+  for (int32_t other = first; other <= last; ++other) {
+    for (const FacePoint& point : points) {
+      if (other != own || point.face != points[0].face) join_texels(image, result, in(other, point));
+    }
+  }
+  const bool is_lost = layer.is_lost() || (is_open && !(std::fabs(layer.real()) < 0x1p31F));
+  return is_lost ? with_doubt(result, std::max(layer.doubt, Doubt::unknown)) : result;
+}
 
 double lod_of(double scale) { return std::max(std::log2(scale), least_lod); }
 
@@ -212,21 +285,23 @@ Known difference(const Known& a, const Known& b) {
 }  // namespace
 
 Texel sample(const Image& image, const Sampler& sampler, const Lookup& lookup) {
-  return TextureUnit(image, sampler, lookup).sample();
+  return over_slices(image, sampler, lookup, [](const TextureUnit& unit) { return unit.sample(); });
 }
 
 Texel gather(const Image& image, const Sampler& sampler, const Lookup& lookup, unsigned component) {
-  return TextureUnit(image, sampler, lookup).gather(component);
+  return over_slices(image, sampler, lookup, [&](const TextureUnit& unit) { return unit.gather(component); });
 }
 
 // Vulkan lets the length of a gradient be anything from its longest component to 2^0.5 times their sum.
-Known level_of_detail(const Image& image, const Vector& along_x, const Vector& along_y) {
+Known level_of_detail(const Image& image, const Vector& at, const Vector& along_x, const Vector& along_y) {
   double length = 0, shortest = 0, longest = 0;
   Doubt doubt = is_loose(image.ledger) ? Doubt::bounded : Doubt::none;
-  for (const Vector* gradient : {&along_x, &along_y}) {
+  const View& view = image.view();
+  for (const Vector* given : {&along_x, &along_y}) {
+    const Vector gradient = view.is_cube ? face_gradient(at, *given, is_loose(image.ledger)) : *given;
     double squares = 0, sum = 0;
-    for (size_t axis = 0; axis < 3; ++axis) {
-      const Known& step = (*gradient)[axis];
+    for (size_t axis = 0; axis < (view.has_slices() ? view.dimensions : 3U); ++axis) {
+      const Known& step = gradient[axis];
       const double texels = image.size()[axis];
       squares += step.real() * texels * step.real() * texels;
       sum += std::max(-step.least(), step.most()) * texels;
@@ -241,15 +316,16 @@ Known level_of_detail(const Image& image, const Vector& along_x, const Vector& a
 }
 
 Known level_of_detail(const Image& image, const std::array<Vector, 4>& quad) {
-  Vector along_x, along_y;
+  Vector at = quad[0], along_x, along_y;
   for (size_t axis = 0; axis < 3; ++axis) {
     along_x[axis] = difference(quad[1][axis], quad[0][axis]);
     along_y[axis] = difference(quad[2][axis], quad[0][axis]);
     if (!is_loose(image.ledger)) continue;
+    for (const Vector& pixel : quad) at[axis] = at[axis].or_else(pixel[axis], true);
     along_x[axis] = along_x[axis].or_else(difference(quad[3][axis], quad[2][axis]), true);
     along_y[axis] = along_y[axis].or_else(difference(quad[3][axis], quad[1][axis]), true);
   }
-  return level_of_detail(image, along_x, along_y);
+  return level_of_detail(image, at, along_x, along_y);
 }
 
 // No device need take a bias of more than 2.

@@ -5,10 +5,10 @@
 
 namespace lockstep::graphics {
 
-using Vector = std::array<Known, 3>;
+using Vector = std::array<Known, 4>;
 
 struct Lookup {
-  unsigned dimensions = 2;
+  unsigned dimensions = 2;  // A layered image or a cube goes by its own.
   Vector coordinate;
   Position offsets{};
   Known lod;  // Before the sampler clamps it.
@@ -19,7 +19,7 @@ struct Lookup {
 Texel sample(const Image& image, const Sampler& sampler, const Lookup& lookup);
 Texel gather(const Image& image, const Sampler& sampler, const Lookup& lookup, unsigned component);
 
-Known level_of_detail(const Image& image, const Vector& along_x, const Vector& along_y);
+Known level_of_detail(const Image& image, const Vector& at, const Vector& along_x, const Vector& along_y);
 // From the coordinates of a quad's four pixels.
 Known level_of_detail(const Image& image, const std::array<Vector, 4>& quad);
 Known biased(const Known& lod, const Known& bias);

@@ -11,6 +11,7 @@ enum class Usage : uint8_t {
   sampler,  // Its buffer is empty.
   sampled_image,
   combined_image_sampler,
+  input_attachment,
   storage_image,
   uniform_texel_buffer,
   storage_texel_buffer,
@@ -20,7 +21,7 @@ enum class Usage : uint8_t {
   indices,
 };
 
-// An image lies in its buffer row by row, and level by level, without padding.
+// An image lies in its buffer row by row, layer by layer, and level by level, without padding.
 struct View {
   Usage usage = Usage::buffer;
   uint8_t format = 0;      // See formats.h.
@@ -29,7 +30,11 @@ struct View {
   bool per_instance = false;  // Of vertices, like the stride.
   uint32_t stride = 0;
   std::array<uint32_t, 3> size{1, 1, 1};  // Of level 0.
+  uint32_t layers = 0;                    // Of an array of 1D images, 2D images or cubes; 0 for a single one.
+  bool is_cube = false;                   // Its faces lie like layers: +x, -x, +y, -y, +z, -z.
 
+  bool has_slices() const { return layers != 0 || is_cube; }
+  uint32_t slices() const { return (layers == 0 ? 1 : layers) * (is_cube ? 6 : 1); }  // Vulkan's array layers.
   bool operator==(const View&) const = default;
 };
 

@@ -66,7 +66,7 @@ enum class Action : uint8_t {
 };
 
 struct ImageAccess {
-  using Vector = std::array<Slot, 3>;
+  using Vector = std::array<Slot, 4>;
 
   unsigned dimensions = 0, component = 0;
   std::array<int32_t, 3> offsets{};
@@ -84,10 +84,19 @@ struct BuiltInCall {
   size_t count = 0;
 };
 
+// Whether robustness keeps an address or an access within its binding, and of what kind that is.
+enum class Bounds : uint8_t { unchecked, storage, uniform, texel };
+
+// In place of the address of a texel that a robust atomic misses.
+struct MissedTexel {
+  static constexpr uint64_t reads_zero = 0, reads_anything = 1;
+};
+
 struct Step {
   Action action = Action::alu;
   bool is_float = false;  // A copy, store or subgroup step whose data is a float.
   bool skips_helpers = false;
+  Bounds bounds = Bounds::unchecked;  // A checked access has in `target` how far its whole instruction reaches.
   ir::Flags flags = 0;
   ir::Op op = ir::Op::none;
   ir::AluForm form;

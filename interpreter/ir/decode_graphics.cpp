@@ -148,6 +148,7 @@ void Decoder::decode_image_access(Value id) {
   const bool compares = instr.num_srcs == 4;
   emit_atomic({.action = Action::atomic,
                .skips_helpers = skips_helpers,
+               .bounds = launch_.robustness == Robustness() ? Bounds::unchecked : Bounds::texel,
                .op = compares ? Op::atomic_cmpxchg : Op::atomic,
                .form = alu_form(module_, compares ? Op::mov : instr.combine, 32, 32),
                .dst = !observed_ || is_used_[id] ? slot(id) : Slot::none,

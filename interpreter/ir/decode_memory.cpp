@@ -56,6 +56,8 @@ std::optional<uint64_t> Decoder::fixed_address(Value id) {
   if (!base || !index) return std::nullopt;
   const Indexing indexing = indexing_of(module_, fn(), id);
   if (indexing.limit != 0 && *index >= indexing.limit) return std::nullopt;  // An error only if it is executed.
+  const bool is_far = *index >= (uint64_t{1} << 28) / std::max<uint64_t>(indexing.stride, 1);
+  if (is_far && instr.op != Op::deref_var && bounds_in(instr.type.space) != Bounds::unchecked) return std::nullopt;
   return *base + *index * indexing.stride;
 }
 
@@ -79,6 +81,8 @@ void Decoder::decode_deref(Value id) {
   const Slot index = instr.op == Op::deref_struct ? constant(32, 1) : slot(fn().operand(id, instr.num_srcs - 1U));
   const Indexing indexing = indexing_of(module_, fn(), id);
   index_into(base, index, indexing.stride, indexing.limit, result);
+  code_.steps.back().op = instr.op;
+  if (instr.op != Op::deref_var) code_.steps.back().bounds = bounds_in(instr.type.space);
 }
 
 void Decoder::transfer(Action action, Address address, Type layout, uint32_t first_part, Flags flags) {
@@ -107,6 +111,26 @@ Decoder::Address Decoder::lowered_address(Value id) {
   return {base, AreaPointer::to(code_.first_resource_area + static_cast<uint32_t>(instr.imm))};
 }
 
+Bounds Decoder::bounds_in(Space space) const {
+  if (launch_.robustness.buffers == Robustness::Level::none || module_.language != Language::vulkan) return Bounds::unchecked;
+  return space == Space::storage ? Bounds::storage : space == Space::uniform ? Bounds::uniform : Bounds::unchecked;
+}
+
+void Decoder::check_bounds(Value id, uint32_t first_step) {
+  const std::span<Step> steps = std::span(code_.steps).subspan(first_step);
+  std::array<uint64_t, 2> reach{};  // Of the loads, and of the rest.
+  for (Step& step : steps) {
+    if (!is_access(step)) continue;
+    const bool loads = step.action == Action::load;
+    step.bounds = bounds_in(fn().type(fn().operand(id, loads && fn().op(id) == Op::copy)).space);
+    const unsigned size = bits(loads ? step.dst : step.src[1]);
+    reach[!loads] = std::max(reach[!loads], step.offset + (size == 1 ? 4 : size / 8));
+  }
+  for (Step& step : steps) {
+    if (is_access(step)) step.target = static_cast<uint32_t>(reach[step.action != Action::load]);
+  }
+}
+
 void Decoder::decode_access(Value id) {
   const Op op = fn().op(id);
   const Value pointer = fn().operand(id, 0);
@@ -116,6 +140,7 @@ void Decoder::decode_access(Value id) {
   // Only a kernel's pointers and device addresses can come from a cast or from a number.
   const bool may_be_misaligned = module_.language == Language::opencl || space == Space::global;
   if (observed_ && op < Op::load_at && may_be_misaligned) require_alignment(id, first);
+  if (op < Op::load_at && launch_.robustness.buffers != Robustness::Level::none) check_bounds(id, first);
   if (module_.stage != ShaderStage::fragment || (space != Space::storage && space != Space::global)) return;
   for (uint32_t at = first; at < next_step(); ++at) {
     Step& step = code_.steps[at];

@@ -84,6 +84,8 @@ class Decoder {
   // decode_memory.cpp
   void decode_deref(ir::Value id);
   std::optional<uint64_t> fixed_address(ir::Value id);
+  Bounds bounds_in(ir::Space space) const;
+  void check_bounds(ir::Value id, uint32_t first_step);
   void decode_access(ir::Value id);
   void require_alignment(ir::Value id, uint32_t first_step);
   void decode_transfer(ir::Value id);

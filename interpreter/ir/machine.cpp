@@ -58,6 +58,7 @@ Machine::Machine(const Code& code, const Launch& launch, Memory& memory, const R
       garbage_(mix(options.garbage_seed, 1)),
       slots_(code.slots.size()),
       locations_(observers.empty() ? 0 : invocations_),
+      overruns_(launch.robustness == Robustness() ? 0 : invocations_),
       offsets_(invocations_),
       active_list_(invocations_),
       blend_(padded_) {

@@ -38,10 +38,17 @@ class Observer {
 
 // Where an invocation's access went.
 struct Location {
-  uint32_t region = 0;  // Of `Memory`, or `frames`.
+  uint32_t region = 0;  // Of `Memory`, or `frames`, or `nowhere`.
   uint32_t offset = 0;  // In `frames`, as if they lay one after another.
 
-  static constexpr uint32_t frames = ~0U;
+  static constexpr uint32_t frames = ~0U, nowhere = ~1U;
+};
+
+// How a robust access lay to its binding.
+struct Overrun {
+  Window window;
+  uint64_t offset = 0;
+  bool is_cut = false;  // Some of its instruction's bytes are out of bounds.
 };
 
 class Machine {
@@ -66,6 +73,8 @@ class Machine {
     return is_wide(slot) ? read_bytes(reinterpret_cast<const uint8_t*>(lanes + size_t{2} * lane), 8) : lanes[lane];
   }
   Location location(uint32_t lane) const { return locations_[lane]; }  // After an access.
+  const Overrun& overrun(uint32_t lane) const { return overruns_[lane]; }  // After one with `Step::bounds`.
+  Robustness robustness() const { return launch_.robustness; }
   unsigned access_bytes(const Step& step) const;
   uint32_t index_of_step(const Step& step) const { return static_cast<uint32_t>(&step - code_.steps.data()); }
   [[noreturn]] void stop(Status status, const Step& step, uint32_t lane, std::string_view what) const;
@@ -121,6 +130,7 @@ class Machine {
   void address(const Step& step);
   void array_length(const Step& step);
   void access(const Step& step);
+  bool misses(const Step& step, uint32_t lane, unsigned size);
   bool access_one_window(const Step& step, unsigned size);
   bool find_offsets(const Step& step, const Target& first, unsigned size);
   void access_frames(const Step& step, Target target, unsigned size);
@@ -162,6 +172,7 @@ class Machine {
   uint32_t* temporary_ = nullptr;  // Five wide slots: a result and its sources.
   uint32_t* frames_ = nullptr;     // Word N of every invocation's frame, then word N + 1.
   std::vector<Location> locations_;
+  std::vector<Overrun> overruns_;
   std::vector<uint32_t> offsets_;
 
   Lanes active_;

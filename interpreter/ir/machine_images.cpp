@@ -27,7 +27,7 @@ const Binding& Machine::bound_to(const Step& step, Slot handle, uint32_t lane) c
 Texel Machine::filter(const Step& step, const graphics::Image& image, uint32_t lane) const {
   const ImageAccess& access = code_.image_accesses[step.offset];
   const auto vector = [&](const ImageAccess::Vector& slots, uint32_t of) {
-    return graphics::Vector{known(slots[0], of), known(slots[1], of), known(slots[2], of)};
+    return graphics::Vector{known(slots[0], of), known(slots[1], of), known(slots[2], of), known(slots[3], of)};
   };
   graphics::Lookup lookup{access.dimensions, vector(access.coordinate, lane), access.offsets,
                           known(access.level, lane)};
@@ -35,7 +35,7 @@ Texel Machine::filter(const Step& step, const graphics::Image& image, uint32_t l
   const graphics::Sampler& sampler = bound_to(step, access.sampler, lane).sampler;
   if (step.op == Op::gather) return gather(image, sampler, lookup, access.component);
   if (step.op == Op::sample_grad) {
-    lookup.lod = level_of_detail(image, vector(access.along_x, lane), vector(access.along_y, lane));
+    lookup.lod = level_of_detail(image, lookup.coordinate, vector(access.along_x, lane), vector(access.along_y, lane));
   } else if (step.op != Op::sample_lod) {
     if (!is_quad_active(lane)) return graphics::undefined_texel;
     std::array<graphics::Vector, 4> quad;
@@ -50,6 +50,8 @@ Texel Machine::access_texel(const Step& step, const graphics::Image& image, uint
   const Known level = known(access.level, lane);
   if (step.op == Op::image_levels) return {{{image.levels()}}};
   graphics::Position position = access.offsets;
+  for (unsigned axis = 0; axis < 2 && step.op == Op::attachment_load; ++axis)
+    position[axis] = static_cast<int32_t>(batch_->system_value(lane, Op::frag_coord, axis).real());
   Doubt doubt = level.doubt;
   for (size_t axis = 0; axis < 3; ++axis) {
     const Known one = known(access.coordinate[axis], lane);
@@ -64,15 +66,17 @@ Texel Machine::access_texel(const Step& step, const graphics::Image& image, uint
   const std::optional<graphics::TexelPlace> place = image.place(position, level.bits);
   switch (step.op) {
     case Op::image_size: {
-      const auto [x, y, z] = image.size(level.bits);
+      const auto [x, y, z] = image.queried_size(level.bits);
       return level.bits < image.levels() ? Texel{{{x}, {y}, {z}}} : graphics::undefined_texel;
     }
-    case Op::fetch: return place ? read_texel(image.format, *place) : graphics::undefined_texel;
+    case Op::attachment_load:
+    case Op::fetch: return image.fetch(position, level.bits);
     case Op::image_load: return image.load(position, who);
     default: break;
   }
   // Without robustness, Vulkan lets a write outside a texel buffer land anywhere.
-  if (!place) stop(Status::undefined, step, lane, "writes outside an image");
+  if (!place && !image.is_robust()) stop(Status::undefined, step, lane, "writes outside an image");
+  if (!place) image.note_stray_write();
   if (step.op == Op::image_store) {
     image.store(position,
                 {known(access.data[0], lane), known(access.data[1], lane), known(access.data[2], lane),
@@ -82,7 +86,8 @@ Texel Machine::access_texel(const Step& step, const graphics::Image& image, uint
     if (image.format.bytes != 4 || image.format.channels.size() != 1)
       stop(Status::undefined, step, lane, "makes an atomic access to a texel that is not one word");
     set_known(step.dst, lane, {});
-    set(step.dst, lane, Memory::address_of(place->buffer, place->offset));
+    const uint64_t missed = image.view().dimensions == 0 ? MissedTexel::reads_anything : MissedTexel::reads_zero;
+    set(step.dst, lane, place ? Memory::address_of(place->buffer, place->offset) : missed);
   }
   return {};
 }
@@ -93,7 +98,7 @@ void Machine::image(const Step& step) {
   std::optional<graphics::Image> image;
   for (const uint32_t lane : active()) {
     const Binding& binding = bound_to(step, access.image, lane);
-    if (std::exchange(last, &binding) != &binding) image.emplace(binding, memory_, ledger_);
+    if (std::exchange(last, &binding) != &binding) image.emplace(binding, memory_, ledger_, launch_.robustness);
     const Texel result = step.op <= Op::gather ? filter(step, *image, lane) : access_texel(step, *image, lane);
     for (size_t c = 0; c < 4 && step.op != Op::image_store && access.data[c] != Slot::none; ++c)
       set_known(access.data[c], lane, result[c]);

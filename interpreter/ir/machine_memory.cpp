@@ -1,9 +1,27 @@
 // The machine's addresses and memory accesses.
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "interpreter/ir/machine.h"
 
 namespace lockstep::interpreter {
+
+namespace {
+
+// A robust pointer that strays far is parked at this offset, plus the low bits of its own. So it stays in its area.
+constexpr uint64_t far_offset = uint64_t{1} << 30, kept_offset_bits = (uint64_t{1} << 29) - 1;
+
+uint64_t robust_address(const Step& step, uint64_t base, uint64_t index) {
+  const uint64_t start = AreaPointer::to(static_cast<uint32_t>(AreaPointer::area_of(base)));
+  const auto from = static_cast<int64_t>(base - start), steps = static_cast<int64_t>(index);
+  const double distance = static_cast<double>(from) + static_cast<double>(steps) * static_cast<double>(step.offset);
+  const bool is_far = from >= int64_t{far_offset} || std::fabs(distance) >= far_offset || (steps < 0 && step.op == ir::Op::deref_array);
+  const uint64_t sum = base + index * step.offset;
+  return is_far ? start + far_offset + ((sum - start) & kept_offset_bits) : sum;
+}
+
+}  // namespace
 
 unsigned Machine::access_bytes(const Step& step) const {
   const unsigned bits = code_.slots[step.action == Action::load ? step.dst : step.src[1]].bits;
@@ -22,7 +40,8 @@ void Machine::address(const Step& step) {
       stop(Status::undefined, step, lane,
            fmt::format("uses index {} of {} elements", static_cast<int64_t>(index), step.limit));
     }
-    write_bytes(results + size_t{8} * lane, 8, read_bytes(bases + size_t{8} * lane, 8) + index * stride);
+    const uint64_t base = read_bytes(bases + size_t{8} * lane, 8);
+    write_bytes(results + size_t{8} * lane, 8, step.bounds == Bounds::unchecked ? base + index * stride : robust_address(step, base, index));
   }
 }
 
@@ -153,12 +172,34 @@ void Machine::note_location(const Target& target, uint32_t lane) {
                                        : Location{target.window.region, at};
 }
 
+// Whether a robust access lies out of bounds. It then gives zero and changes nothing.
+bool Machine::misses(const Step& step, uint32_t lane, unsigned size) {
+  const uint64_t pointer = get(step.src[0], lane);
+  Overrun& overrun = overruns_[lane];
+  if (step.bounds == Bounds::texel) {
+    overrun = {.offset = pointer};
+    if (pointer > MissedTexel::reads_anything) return false;
+  } else {
+    const Target target = resolve(step, lane, pointer + step.offset, size);
+    const auto fits = [&](uint64_t offset, uint64_t bytes) { return offset <= target.window.size && target.window.size - offset >= bytes; };
+    overrun = {target.window, target.offset, !fits(target.offset - step.offset, step.target)};
+    if (fits(target.offset, size)) return false;
+    if (ledger_ && target.offset > kept_offset_bits && (target.offset & kept_offset_bits) < target.window.size)
+      stop(Status::undecided, step, lane, "uses an offset that may wrap around into its buffer");
+  }
+  if (step.dst != Slot::none) set(step.dst, lane, 0);
+  if (!observers_.empty()) locations_[lane] = {Location::nowhere};
+  return true;
+}
+
 void Machine::access(const Step& step) {
   const unsigned size = access_bytes(step);
   const bool loads_boolean = code_.slots[step.dst].bits == 1;
   Access who{0, index_of_step(step), step.action == Action::atomic || (step.flags & ir::Flag::atomic) != 0};
-  if (!who.atomic && access_one_window(step, size)) return;
+  const bool is_robust = step.bounds != Bounds::unchecked;
+  if (!who.atomic && !is_robust && access_one_window(step, size)) return;
   for (const uint32_t lane : active()) {
+    if (is_robust && misses(step, lane, size)) continue;
     who.agent = lane;
     const Target target = resolve(step, lane, get(step.src[0], lane) + step.offset, size);
     if (step.action == Action::store) {

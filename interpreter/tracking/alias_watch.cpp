@@ -162,6 +162,7 @@ void ParameterWatch::after(const Machine& machine, const Step& step) {
   Root root = root_of(fn, fn.operand(origin.value, reads_source));
   for (auto call = calls_.rbegin(); call != calls_.rend() && root != Root(); ++call) {
     for (const uint32_t lane : machine.active()) {
+      if (machine.location(lane).region == Location::nowhere) continue;
       if (!call->conflicts(machine.location(lane), machine.access_bytes(step), {root, step.action != Action::load}))
         continue;
       machine.stop(Status::undefined, step, lane,

@@ -21,10 +21,15 @@ void Tracker::begin_dispatch(bool promises_alignment) {
   promises_alignment_ = promises_alignment;
   ++dispatch_;
   atomic_uses_.clear();
+  for (const auto& [dispatch, buffer] : lost_buffers_) {
+    if (dispatch == dispatch_) regions_[buffer].assign(regions_[buffer].size(), {index_of(Tag::ambiguous), 0, 1});
+  }
 }
 
 bool Tracker::must_start_over() {
-  if (!std::exchange(found_contention_, false) || !std::exchange(trusted_an_atomic_, false)) return false;
+  const bool trusted_in_vain = std::exchange(found_contention_, false) && std::exchange(trusted_an_atomic_, false);
+  if (!std::exchange(found_overrun_, false) && !trusted_in_vain) return false;
+  stray_stores_.clear();
   for (Shadow& shadow : regions_) shadow.assign(shadow.size(), {});
   dispatch_ = workgroup_ = epoch_ = 0;
   return true;

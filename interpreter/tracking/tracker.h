@@ -27,6 +27,7 @@ class Tracker final : public Observer, private SlotLedger {
 
   // An atomic's result is fixed only if no other invocation touches its location, which a run learns too late. While
   // this returns true, the run took such a result as exact and must be made again; the tracker is then ready for that.
+  // The same goes for a robust access out of bounds, which can put earlier ones in doubt.
   bool must_start_over();
 
   Expectation expectation(uint32_t buffer, const Bytes& bytes) const;
@@ -83,6 +84,11 @@ class Tracker final : public Observer, private SlotLedger {
   bool is_contended(Location location, uint32_t lane, ir::Op op, uint64_t operand);
   void forget(const Machine& machine, const Step& step);
 
+  // tracker_bounds.cpp
+  bool is_settled_by_bounds(const Machine& machine, const Step& step, uint32_t lane);
+  Tag stray_load(const Machine& machine, const Step& step, uint32_t lane);
+  void lose_buffer(uint32_t buffer) override;
+
   // tracker_graphics.cpp
   bool is_loose() const override { return rules_ != Rules::ieee; }
   graphics::Known doubt_at(uint32_t buffer, uint32_t offset, unsigned size, bool is_float) override;
@@ -111,6 +117,12 @@ class Tracker final : public Observer, private SlotLedger {
   uint32_t dispatch_ = 0, workgroup_ = 0, epoch_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, AtomicUse> atomic_uses_;
   std::set<Contention> contended_;
+
+  using Touch = std::tuple<uint32_t, uint32_t, uint32_t, uint64_t>;  // Workgroup, lane, region, byte.
+  std::set<Touch> stray_stores_, beside_stray_loads_;
+  std::set<std::pair<uint32_t, uint32_t>> lost_buffers_;  // With their dispatch first.
+  bool found_overrun_ = false;
+
   bool promises_alignment_ = false;
   bool trusted_an_atomic_ = false, found_contention_ = false;
 };

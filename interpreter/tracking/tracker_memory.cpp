@@ -23,6 +23,7 @@ Tag Tracker::load_tag(Location location, unsigned size) {
 }
 
 void Tracker::store_tag(Location location, unsigned size, Tag value) {
+  if (!lost_buffers_.empty() && lost_buffers_.contains({dispatch_, location.region})) value = Tag::ambiguous;
   ByteTag* bytes = shadow_at(location);
   for (unsigned i = 0; i < size; ++i) bytes[i] = {index_of(value) & 0xFFFFFFF, i & 7, 1};
 }
@@ -31,6 +32,7 @@ void Tracker::access(const Machine& machine, const Step& step) {
   const unsigned size = machine.access_bytes(step);
   const bool is_atomic = step.action == Action::atomic || step.flags & ir::Flag::atomic;
   for (const uint32_t lane : machine.active()) {
+    if (step.bounds != Bounds::unchecked && is_settled_by_bounds(machine, step, lane)) continue;
     const Location location = machine.location(lane);
     if (is_atomic && location.region != Location::frames) {
       atomic(machine, step, lane);

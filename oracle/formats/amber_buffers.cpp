@@ -279,6 +279,11 @@ void read_image(Script& script) {
       type = take_type(script);
     } else if (is_among(in.peek(), "DIM_1D DIM_2D DIM_3D")) {
       image.dimensions = static_cast<uint8_t>(in.take("a dimension")[4] - '0');
+    } else if (in.accept("DIM_CUBE")) {
+      image.is_cube = true;
+    } else if (in.accept("LAYERS")) {
+      image.layers = in.take_u32("a number of layers");
+      if (image.layers == 0 || image.layers > 2048) in.fail("an image has 1 to 2048 layers");
     } else if (is_among(in.peek(), "WIDTH HEIGHT DEPTH")) {
       const size_t axis = std::string_view("WHD").find(in.take("a side")[0]);
       image.size[axis] = in.take_u32("a number of texels");
@@ -287,11 +292,13 @@ void read_image(Script& script) {
     }
   }
   if (!type) in.fail_expected("FORMAT or DATA_TYPE");
+  if (image.is_cube && (image.dimensions != 2 || image.size[0] != image.size[1])) in.fail("the faces of a cube are squares");
+  if (image.has_slices() && (image.dimensions == 3 || image.size[image.dimensions] != 1)) in.fail("only 1D and 2D images have layers");
   const uint32_t added = add_typed_buffer(script, std::move(buffer), *type);
   script.images[added] = image;
   resize_image(script, added, image.size);
   if (in.at_line_end()) return;
-  const size_t texels = size_t{image.size[0]} * image.size[1] * image.size[2];
+  const size_t texels = size_t{image.size[0]} * image.size[1] * image.size[2] * image.slices();
   const Bytes contents = in.accept("DATA") ? take_data(in, *type) : take_elements(in, *type, texels);
   if (contents.size() != texels * type->bytes())
     in.fail(fmt::format("the image has {} texels, and the data {}", texels, contents.size() / type->bytes()));

@@ -278,6 +278,8 @@ void complete_views(Script& script, Launch& launch) {
     view.dimensions = image.dimensions;
     view.levels = image.levels;
     view.size = image.size;
+    view.layers = image.layers;
+    view.is_cube = image.is_cube;
   }
 }
 

@@ -52,6 +52,8 @@ void AmberGraphics::note(const Launch& launch) {
     graphics::View& known = views_[binding.buffer];
     has_color |= view.usage == Usage::color;
     if (view.usage == Usage::buffer) continue;
+    if (view.has_slices()) obstacle_ = "a cube map or a layered image";
+    if (view.usage == Usage::input_attachment) obstacle_ = "an input attachment";
     const bool has_sampler = view.usage == Usage::sampler || view.usage == Usage::combined_image_sampler;
     if (has_sampler && std::count(samplers_.begin(), samplers_.end(), binding.sampler) == 0)
       samplers_.push_back(binding.sampler);

@@ -124,7 +124,7 @@ class PipelineReader {
     if (!is_among(
             usage,
             "storage uniform storage_dynamic uniform_dynamic push_constant uniform_texel_buffer storage_texel_buffer "
-            "storage_image sampled_image combined_image_sampler color depth_stencil")) {
+            "storage_image sampled_image combined_image_sampler input_attachment color depth_stencil")) {
       in_.fail_expected("a kind of binding such as storage, uniform, push_constant, sampled_image or color");
     }
     return in_.take("a kind of buffer");
@@ -277,7 +277,7 @@ class PipelineReader {
     Shader& shader = script_.shaders[*parts.vertex_shader];
     const bool is_ours = shader.format.empty();
     const uint32_t program = add_program(script_.test, shader.name, is_ours ? *shader.binary : compile(shader),
-                                         is_ours ? spirv::EntryPoint() : parts.vertex_entry)
+                                         is_ours ? spirv::EntryPoint() : parts.vertex_entry, pipeline_.bindings)
                                  .or_throw();
     if (!script_.test.programs[program].is_vertex_shader())
       in_.fail(fmt::format("{} is no vertex shader", shader.name));
@@ -293,7 +293,7 @@ class PipelineReader {
     Shader& shader = script_.shaders[*pipeline_.shader];
     const spirv::EntryPoint entry = shader.format == "OPENCL-C" ? kernel_entry(pipeline_.entry) : pipeline_.entry;
     Dispatch& dispatch = pipeline_.dispatch;
-    dispatch = {add_program(script_.test, shader.name, compile(shader), entry).or_throw(),
+    dispatch = {add_program(script_.test, shader.name, compile(shader), entry, pipeline_.bindings).or_throw(),
                 {.bindings = pipeline_.bindings}};
     if (pipeline_.graphics) dispatch.launch.draw = {pipeline_.graphics->state, vertex_program(*pipeline_.graphics)};
     const ir::Module& module = script_.test.programs[dispatch.program].module;

@@ -159,7 +159,7 @@ void read_statement(Script& script) {
       {"EXPECT", read_expect},
       {"REPEAT", read_repeat},
       {"SET", read_engine_data},
-      {"DEVICE_FEATURE", [](Script& s) { s.test.features.emplace_back(s.in.take("a feature")); }},
+      {"DEVICE_FEATURE", [](Script& s) { add_feature(s.test, std::string(s.in.take("a feature"))); }},
       {"DEVICE_EXTENSION", [](Script& s) { s.test.extensions.emplace_back(s.in.take("an extension")); }},
       {"DEVICE_PROPERTY", [](Script& s) { s.in.take("a property"); }},
       {"INSTANCE_EXTENSION", [](Script& s) { s.in.take("an extension"); }},

@@ -17,7 +17,11 @@ namespace {
 
 constexpr size_t numbers_per_line = 8;
 constexpr std::string_view size_control_feature = "SubgroupSizeControl.subgroupSizeControl";
-constexpr std::string_view features_unknown_to_amber = "DescriptorIndexingFeatures.";  // It would reject the file.
+
+// It would reject the file.
+bool is_unknown_to_amber(std::string_view feature) {
+  return feature.starts_with("DescriptorIndexingFeatures.") || (feature.starts_with("robust") && feature != "robustBufferAccess");
+}
 
 // The bindings of each set and binding number, by element.
 using Descriptors = std::map<std::pair<uint32_t, uint32_t>, std::vector<Binding>>;
@@ -122,6 +126,7 @@ class AmberWriter {
 
   void write_requirements() {
     std::vector<std::string> features = test_.features;
+    for (const std::string_view feature : test_.settings.compile.robustness.features()) features.emplace_back(feature);
     const auto is_pinned = [this](const Program& program) { return subgroup_size(program) != 0; };
     if (std::any_of(test_.programs.begin(), test_.programs.end(), is_pinned) &&
         std::find(features.begin(), features.end(), size_control_feature) == features.end()) {
@@ -129,7 +134,7 @@ class AmberWriter {
     }
     for (const std::string& extension : test_.extensions) out_ += "DEVICE_EXTENSION " + extension + '\n';
     for (const std::string& feature : features) {
-      if (feature.starts_with(features_unknown_to_amber)) {
+      if (is_unknown_to_amber(feature)) {
         write_directives({"feature " + ir::text::quote(feature)});
       } else {
         out_ += "DEVICE_FEATURE " + feature + '\n';

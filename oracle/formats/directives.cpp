@@ -44,7 +44,8 @@ void read_options(Lexer& lexer, Test& test) {
   const Token token = lexer.peek();
   const Result<CompileOptions> options = parse_compile_options(lexer.take_string());
   if (!options) lexer.fail(token, options.error().message);
-  test.settings.compile = *options;
+  const Robustness asked = std::exchange(test.settings.compile, *options).robustness;
+  for (const std::string_view feature : asked.features()) test.settings.compile.robustness.enable(feature);
 }
 
 void read_subgroup_size(Lexer& lexer, Test& test) {
@@ -178,7 +179,7 @@ void read_directive(Lexer& lexer, Test& test) {
       {"garbage_seed", [](Lexer& in, Test& to) { to.settings.garbage_seed = in.take_integer(UINT64_MAX); }},
       {"style", [](Lexer& in, Test& to) { to.settings.style = in.take_integer(UINT64_MAX); }},
       {"tool_passes", read_tool_passes},
-      {"feature", [](Lexer& in, Test& to) { to.features.push_back(in.take_string()); }},
+      {"feature", [](Lexer& in, Test& to) { add_feature(to, in.take_string()); }},
       {"extension", [](Lexer& in, Test& to) { to.extensions.push_back(in.take_string()); }},
       {"type", read_type},
       {"address", read_address},
@@ -200,7 +201,9 @@ Lines setting_directives(const Test& test) {
   if (!settings.origin.empty()) lines.push_back("origin " + ir::text::quote(settings.origin));
   if (test.generated) lines.emplace_back("generated");
   if (settings.rules) lines.push_back(fmt::format("rules {}", lockstep::name_of(*settings.rules)));
-  if (settings.compile != CompileOptions{}) lines.push_back("options " + ir::text::quote(to_string(settings.compile)));
+  CompileOptions options = settings.compile;
+  options.robustness = {};  // It is written as features.
+  if (options != CompileOptions{}) lines.push_back("options " + ir::text::quote(to_string(options)));
   if (settings.subgroup_size != 0) lines.push_back(fmt::format("subgroup_size {}", settings.subgroup_size));
   if (settings.garbage_seed != 0) lines.push_back(fmt::format("garbage_seed {:#x}", settings.garbage_seed));
   if (settings.style != 0) lines.push_back(fmt::format("style {:#x}", settings.style));

@@ -15,11 +15,12 @@ namespace {
 using namespace graphics;
 using Words = std::vector<std::string_view>;
 
-constexpr std::array<std::string_view, 11> usages{"buffer",
+constexpr std::array<std::string_view, 12> usages{"buffer",
                                                   "sampler",
                                                   "sampled_image",
                                                   "combined_image_sampler",
-                                                  "storage_image",
+                                                  "input_attachment",
+"storage_image",
                                                   "uniform_texel_buffer",
                                                   "storage_texel_buffer",
                                                   "color",
@@ -135,6 +136,8 @@ Fields fields_of(View& view) {
           {"width", view.size.data()},
           {"height", &view.size[1]},
           {"depth", &view.size[2]},
+          {"layers", &view.layers},
+          flag("cube", view.is_cube),
           {"levels", &view.levels},
           {"base_level", &view.base_level},
           {"stride", &view.stride},

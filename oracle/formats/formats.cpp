@@ -24,9 +24,6 @@ Test read_amber_or_vkscript(std::string_view text, const std::string& path) {
   return at < text.size() && text[at] == '[' ? read_vkscript(text, path) : read_amber(text, path);
 }
 
-Test read_glsl(std::string_view text, const std::string& path) {
-  return bare_test(spirv::compile_glsl({text, path}).or_throw(), path);
-}
 Test read_assembly(std::string_view text, const std::string& path) {
   return bare_test(spirv::assemble({text, path}).or_throw(), path);
 }
@@ -34,16 +31,17 @@ Test read_binary(std::string_view bytes, const std::string& path) {
   return bare_test(spirv::from_bytes(bytes, path).or_throw(), path);
 }
 
-Test read_fragment_glsl(std::string_view text, const std::string& path) {
-  return bare_test(spirv::compile_glsl({text, path}, {}, ir::ShaderStage::fragment).or_throw(), path);
+template <ir::ShaderStage Stage>
+Test read_glsl_of(std::string_view text, const std::string& path) {
+  return bare_test(spirv::compile_glsl({text, path}, {}, Stage).or_throw(), path);
 }
 
 Test read_glsl_of_any_stage(std::string_view text, const std::string& path) {
   const std::optional<ir::ShaderStage> stage = stage_of_glsl(path, text);
   if (!stage) {
     unsupported(
-        fmt::format("{}:1: not supported: GLSL that is not known to be a compute or a fragment shader; "
-                    "a name that ends in .comp.glsl or .frag.glsl says which it is",
+        fmt::format("{}:1: not supported: GLSL that is not known to be a compute, fragment or vertex shader; "
+                    "a name that ends in .comp.glsl, .frag.glsl or .vert.glsl says which it is",
                     path));
   }
   return bare_test(spirv::compile_glsl({text, path}, {}, *stage).or_throw(), path);
@@ -51,10 +49,6 @@ Test read_glsl_of_any_stage(std::string_view text, const std::string& path) {
 
 Test read_tgsi(std::string_view text, const std::string& path) {
   return {.path = path, .programs = {{"main", tgsi::read(text, path).or_throw()}}};
-}
-
-Test refuse_vertex_shader(std::string_view /*text*/, const std::string& path) {
-  unsupported(fmt::format("{}:1: not supported: vertex shaders outside a draw", path));
 }
 
 struct Format {
@@ -69,13 +63,13 @@ constexpr Format known_formats[] = {
     {".ir", read_ir_script},
     {".cl", read_opencl},
     {".program_test", read_program_test},
-    {".comp", read_glsl},
+    {".comp", read_glsl_of<ir::ShaderStage::compute>},
     {".spvasm", read_assembly},
     {".spv", read_binary, false},
-    {".frag", read_fragment_glsl},
+    {".frag", read_glsl_of<ir::ShaderStage::fragment>},
     {".glsl", read_glsl_of_any_stage},
     {".tgsi", read_tgsi},
-    {".vert", refuse_vertex_shader},
+    {".vert", read_glsl_of<ir::ShaderStage::vertex>},
 };
 
 const Format* format_for(std::string_view path) {

@@ -157,7 +157,7 @@ TEST(Formats, NamesWhatIsUnsupported) {
       {"\nIMAGE i DATA_TYPE float DIM_2D WIDTH 1 HEIGHT 1 SAMPLES 4", "a.amber:2: not supported: multisampled images"},
       {"BUFFER b DATA_TYPE double SIZE 4000000000 FILL 0", "a.amber:1: not supported: more than 256 MiB of buffers"},
       {"[fragment shader]", "a.amber:1: not supported: graphics ([fragment shader])"},
-      {"void main() {}", "a.vert:1: not supported: vertex shaders outside a draw"},
+      {"void main() {}", "a.geom:1: not supported: .geom shaders"},
       {"[config]\nrequire_device_extensions: cl_amd_media_ops",
        "a.program_test:2: not supported: the extension cl_amd_media_ops"},
   };

@@ -5,11 +5,15 @@
 #include <algorithm>
 
 #include "compiler/ir/floats.h"
+#include "compiler/ir/graphics.h"
+#include "compiler/spirv/tools.h"
+#include "compiler/spirv/vertex_capture.h"
 #include "interpreter/graphics/image.h"
 #include "oracle/formats/formats.h"
 #include "oracle/formats/parts.h"
 #include "oracle/reference/reference.h"
 #include "oracle/test/full_screen.h"
+#include "oracle/test/write_spirv.h"
 #include "support/random.h"
 
 namespace lockstep {
@@ -25,22 +29,25 @@ struct Strategy {
   Integers elements;
   Floats floats;
   uint32_t elements_per_invocation;
+  uint32_t vertices;  // A shader may index a table of three or four by their numbers.
+  uint32_t descriptors = spirv::DescriptorCount::usual;  // In an array without a length.
   bool degenerate = false;  // So little happens that a real race may not show.
 };
 
 constexpr std::array<Strategy, input_attempts> strategies{{
-    {2, Integers::count, Integers::below_count, Floats::quarters, 4},
-    {2, Integers::count, Integers::own_index, Floats::positive, 16},
-    {1, Integers::count, Integers::own_index, Floats::fractions, 128},
-    {1, Integers::small, Integers::small, Floats::whole, 64},
-    {1, Integers::tiny, Integers::own_index, Floats::powers_of_two, 64},
-    {1, Integers::one, Integers::one, Floats::one, 64, true},
-    {1, Integers::count, Integers::zero, Floats::one, 128, true},
-    {1, Integers::zero, Integers::zero, Floats::zero, 64, true},
+    {2, Integers::count, Integers::below_count, Floats::quarters, 4, 16},
+    {2, Integers::count, Integers::own_index, Floats::positive, 16, 16},
+    {1, Integers::count, Integers::own_index, Floats::fractions, 128, 6},
+    {1, Integers::small, Integers::small, Floats::whole, 64, 4},
+    {1, Integers::tiny, Integers::own_index, Floats::powers_of_two, 64, 3, 64},
+    {1, Integers::one, Integers::one, Floats::one, 64, 3, 8, true},
+    {1, Integers::count, Integers::zero, Floats::one, 128, 3, 8, true},
+    {1, Integers::zero, Integers::zero, Floats::zero, 64, 1, 8, true},
 }};
 
 constexpr uint32_t min_elements = 64, max_array_bytes = 1 << 20, max_pointees = 16;
 constexpr uint32_t side = 8;  // Of a framebuffer.
+constexpr uint32_t made_up_layers = 3;
 constexpr uint64_t attempt_steps = 2'000'000;
 
 class InputMaker {
@@ -59,7 +66,7 @@ class InputMaker {
   }
 
   void run() {
-    if (program_.is_vertex_shader()) return;  // It runs in a fragment shader's draw.
+    size_descriptor_arrays();
     for (const ir::VariableData& variable : program_.module.variables.items()) {
       if (!is_buffer(variable) && variable.space != ir::Space::opaque) continue;
       for (uint32_t i = 0; i < std::max(variable.descriptors, 1U); ++i) {
@@ -75,8 +82,10 @@ class InputMaker {
     for (const ir::Resource& resource : program_.module.resources) {
       fill(buffer_at(resource, ""), types_.array(ir::u32, 0), 0, {});
     }
-    if (program_.module.stage == ir::ShaderStage::fragment) {
-      const std::string suffix = test_.programs.size() > 1 ? '_' + program_.name : "";
+    const std::string suffix = test_.programs.size() > 1 ? '_' + program_.name : "";
+    if (program_.is_vertex_shader()) {
+      add_point_draw(suffix);
+    } else if (program_.module.stage == ir::ShaderStage::fragment) {
       add_full_screen_draw(test_, dispatch_.launch, program_.module,
                            {.width = side,
                             .height = side,
@@ -87,6 +96,52 @@ class InputMaker {
   }
 
  private:
+  void size_descriptor_arrays() {
+    if (strategy_.descriptors == spirv::DescriptorCount::usual || program_.spirv.words.empty()) return;
+    for (ir::Variable id : program_.module.variables.ids()) {
+      ir::VariableData& variable = program_.module.variables[id];
+      if (!variable.is_unsized) continue;
+      variable.descriptors = strategy_.descriptors;
+      program_.entry.descriptor_counts.insert(program_.entry.descriptor_counts.begin(), {variable.resource.set, variable.resource.binding, variable.descriptors});
+    }
+  }
+
+  // Each vertex becomes a point on a pixel of its own, whose fragment shader stores all that the vertex put out. That
+  // shader joins the test's programs, so `program_` does not last.
+  void add_point_draw(const std::string& suffix) {
+    if (program_.spirv.words.empty()) unsupported(test_.path + ": not supported: a vertex shader that SPIR-V cannot express, outside a draw");
+    Launch& launch = dispatch_.launch;
+    ir::Resource results;
+    while (launch.find(results)) ++results.binding;
+    Result<spirv::VertexCapture> capture = guarded([&] { return spirv::capture_outputs(program_.spirv, program_.entry, program_.module, results); });
+    if (!capture) unsupported(fmt::format("{}: not supported: {}", test_.path, capture.error().message));
+    program_.spirv = std::move(capture->vertex_shader);
+    program_.module = spirv::read(program_.spirv, program_.entry).or_throw();
+
+    const uint32_t count = strategy_.vertices;
+    launch.groups = {1, 1, 1};
+    launch.draw = {{.width = point_columns, .height = point_rows, .topology = graphics::Topology::point_list, .count = count}, dispatch_.program};
+    add_vertex_data(test_, launch, {"points" + suffix, capture->position_attribute, {}, count}, [](unsigned vertex, unsigned c) {
+      return std::bit_cast<uint32_t>(c < 2 ? point_coordinate(c, c == 0 ? vertex : 0) : c == 2 ? 0.5F : 1.0F);
+    });
+    for (const auto& [location, numbers] : capture->attributes) {
+      add_vertex_data(test_, launch, {fmt::format("attribute{}{}", location, suffix), location, numbers, count},
+                      [&, is_float = numbers == ir::ImageType::Texels::floats](unsigned, unsigned) { return word(is_float); });
+    }
+    // Nothing is drawn to it, but AmberScript has no draw without one.
+    const graphics::View color{.usage = graphics::Usage::color, .format = wide_format({}), .dimensions = 2, .size = {point_columns, point_rows, 1}};
+    add_image(test_, launch, "framebuffer" + suffix, {.resource = ir::color_attachment(0), .view = color});
+
+    const uint32_t buffer = buffer_at(results, "outputs");
+    const spirv::Binary binary = spirv::compile_glsl({capture->fragment_shader, "the shader that stores the outputs"}, {}, ir::ShaderStage::fragment).or_throw();
+    dispatch_.program = add_program(test_, "store_outputs", {binary.words, binary.path}, {.stage = ir::ShaderStage::fragment}).or_throw();
+    const ir::Module& storing = test_.programs[dispatch_.program].module;
+    if (const ir::VariableData* block = variable_at(storing, results))
+      grow(test_.buffers[buffer].bytes, size_t{count} * storing.types.stride(storing.types.element(block->type, 0)));
+    test_.buffers[buffer].format = format_of(ir::f32);
+    DeviceNeeds{{"fragmentStoresAndAtomics"}}.add_to(test_);
+  }
+
   uint32_t new_buffer(const std::string& name) {
     const std::string base = test_.programs.size() > 1 ? program_.name + '_' + name : name;
     return add_buffer(test_,
@@ -149,6 +204,9 @@ class InputMaker {
       view.size[axis] =
           std::max(side, is_compute ? program_.module.workgroup_size[axis] * dispatch_.launch.groups[axis] : 0);
     }
+    view.is_cube = image.is_cube;
+    if (image.is_cube) view.size[0] = view.size[1] = std::max(view.size[0], view.size[1]);
+    if (image.is_layered) view.layers = std::max(made_up_layers, is_compute ? program_.module.workgroup_size[image.dimensions] : 0);
     const graphics::Format& format = graphics::format_of(view.format);
     Bytes& bytes = test_.buffers[buffer].bytes;
     grow(bytes, image.dimensions == 0 ? size_t{std::max(min_elements, invocations_)} * format.bytes
@@ -205,7 +263,7 @@ class InputMaker {
   }
 
   Test& test_;
-  const Program& program_;
+  Program& program_;
   ir::TypeTable types_;
   const Strategy& strategy_;
   Random random_;
@@ -230,16 +288,22 @@ Worth worth_of(const Reference& reference) {
   }
 }
 
+// A vertex shader has few results, so of its conclusive attempts the one that leaves the least unchecked counts.
 uint32_t best_attempt(const Test& bare, uint32_t program, uint64_t seed) {
   uint32_t best = 0;
   Worth best_worth = Worth::endless;
-  for (uint32_t attempt = 0; attempt < input_attempts && best_worth != Worth::conclusive; ++attempt) {
+  double best_share = 0;
+  const bool tries_all = bare.programs[program].is_vertex_shader();
+  for (uint32_t attempt = 0; attempt < input_attempts && (tries_all || best_worth != Worth::conclusive); ++attempt) {
     if (strategies[attempt].degenerate && best_worth >= Worth::warned) break;
     Test test{.path = bare.path, .programs = {bare.programs[program]}, .settings = bare.settings};
     InputMaker(test, 0, seed, attempt).run();
     const Rules rules = bare.settings.rules.value_or(Rules::ieee);
-    const Worth worth = worth_of(run_reference(test, {.rules = rules, .step_limit = attempt_steps}));
-    if (worth <= best_worth) continue;
+    const Reference reference = run_reference(test, {.rules = tries_all ? Rules::vulkan : rules, .step_limit = attempt_steps});
+    const Worth worth = worth_of(reference);
+    const double share = tries_all ? 1.0 * reference.checked_words / strategies[attempt].vertices : 0;
+    if (std::pair(worth, share) <= std::pair(best_worth, best_share)) continue;
+    best_share = share;
     best = attempt;
     best_worth = worth;
   }
@@ -250,7 +314,8 @@ uint32_t best_attempt(const Test& bare, uint32_t program, uint64_t seed) {
 }  // namespace formats
 
 Test make_up_inputs(Test bare, uint64_t seed, uint32_t attempt) {
-  for (uint32_t i = 0; i < bare.programs.size(); ++i) formats::InputMaker(bare, i, seed, attempt).run();
+  const size_t count = bare.programs.size();
+  for (uint32_t i = 0; i < count; ++i) formats::InputMaker(bare, i, seed, attempt).run();
   return bare;
 }
 

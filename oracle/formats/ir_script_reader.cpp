@@ -65,8 +65,6 @@ class ScriptReader {
     }
     // A dispatch that names no program runs the first.
     std::stable_partition(test_.programs.begin(), test_.programs.end(), std::not_fn(&Program::is_vertex_shader));
-    if (test_.programs[0].is_vertex_shader())
-      unsupported(test_.path + ": not supported: vertex shaders outside a draw");
     for (const Piece& directive : directives_) {
       Lexer lexer(directive.text, test_.path, directive.first_line);
       lexer.expect(".");

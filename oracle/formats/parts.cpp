@@ -86,22 +86,45 @@ Result<uint32_t> add_program(Test& test, std::string_view name, const spirv::Bin
   return count;
 }
 
+Result<uint32_t> add_program(Test& test, std::string_view name, const spirv::Binary& binary, spirv::EntryPoint entry,
+                             std::span<const Binding> bindings) {
+  const size_t known = test.programs.size();
+  Result<uint32_t> usual = add_program(test, name, binary, entry);
+  if (!usual) return usual;
+  for (const ir::VariableData& variable : test.programs[*usual].module.variables.items()) {
+    if (!variable.is_unsized) continue;
+    spirv::DescriptorCount bound{variable.resource.set, variable.resource.binding, 1};
+    for (const Binding& binding : bindings) {
+      if (binding.resource.set == bound.set && binding.resource.binding == bound.binding)
+        bound.count = std::max(bound.count, binding.resource.element + 1);
+    }
+    entry.descriptor_counts.push_back(bound);
+  }
+  if (entry.descriptor_counts.empty()) return usual;
+  test.programs.resize(known);
+  return add_program(test, name, binary, entry);
+}
+
+void add_feature(Test& test, std::string name) {
+  if (!test.settings.compile.robustness.enable(name)) test.features.push_back(std::move(name));
+}
+
 Test bare_test(const spirv::Binary& binary, const std::string& path) {
-  std::vector<std::string> entries;
+  std::vector<spirv::EntryPoint> entries;
   for (const spirv::Instruction in : spirv::Instructions(binary.words)) {
     if (in.op() != spv::Op::OpEntryPoint) continue;
     const auto model = in.as<spv::ExecutionModel>(1);
+    spirv::EntryPoint entry{.name = std::string(in.string(3))};
+    if (model == spv::ExecutionModel::Vertex) entry.stage = ir::ShaderStage::vertex;
     if (model == spv::ExecutionModel::GLCompute || model == spv::ExecutionModel::Kernel ||
-        model == spv::ExecutionModel::Fragment) {
-      entries.emplace_back(in.string(3));
+        model == spv::ExecutionModel::Fragment || model == spv::ExecutionModel::Vertex) {
+      entries.push_back(std::move(entry));
     }
   }
   if (entries.empty()) entries.emplace_back();  // The reader then says what the module has instead.
   Test test{.path = path};
-  for (const std::string& name : entries) {
-    Program& program = test.programs[add_program(test, name, binary, {.name = name}).or_throw()];
-    if (program.module.stage == ir::ShaderStage::vertex)
-      unsupported(path + ": not supported: vertex shaders outside a draw");
+  for (const spirv::EntryPoint& entry : entries) {
+    Program& program = test.programs[add_program(test, entry.name, binary, entry).or_throw()];
     if (program.module.language == ir::Language::opencl) choose_kernel_shape(program);
   }
   return test;

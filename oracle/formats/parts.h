@@ -19,7 +19,13 @@ size_t total_buffer_bytes(const Test& test);
 Result<uint32_t> add_program(Test& test, std::string_view name, const spirv::Binary& binary,
                              const spirv::EntryPoint& entry);
 
-// A test without commands, with a program for each compute or fragment entry point, or kernel.
+// The same, where each array of descriptors without a length is as long as these bindings make it.
+Result<uint32_t> add_program(Test& test, std::string_view name, const spirv::Binary& binary, spirv::EntryPoint entry,
+                             std::span<const Binding> bindings);
+
+void add_feature(Test& test, std::string name);  // Robustness goes into the settings.
+
+// A test without commands, with a program for each compute, fragment or vertex entry point, or kernel.
 Test bare_test(const spirv::Binary& binary, const std::string& path);
 
 template <class Named>

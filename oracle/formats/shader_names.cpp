@@ -43,6 +43,7 @@ std::optional<ir::ShaderStage> stage_of_glsl(std::string_view path, std::string_
   const std::filesystem::path stem = std::filesystem::path(path).stem();
   const std::string stage = extension_of(stem);
   if (stage == ".frag") return ir::ShaderStage::fragment;
+  if (stage == ".vert") return ir::ShaderStage::vertex;
   const bool has_workgroups = text.find("local_size_") != std::string_view::npos && !is_foreign_shader(stem.native());
   if (stage == ".comp" || has_workgroups) return ir::ShaderStage::compute;
   return std::nullopt;

@@ -27,18 +27,34 @@ std::map<uint32_t, ir::Type> locations_in(const ir::Module& module, ir::Space sp
   return locations;
 }
 
-uint8_t format_for(ir::Type scalar) { return wide_format(scalar.is_float() ? Texels::floats : Texels::unsigned_ints); }
+Texels numbers_of(ir::Type scalar) { return scalar.is_float() ? Texels::floats : Texels::unsigned_ints; }
 
-void add_vertices(Test& test, Launch& launch, std::string name, uint32_t location, ir::Type scalar,
-                  const std::function<uint32_t(unsigned vertex, unsigned component)>& value) {
-  const graphics::View view{.usage = Usage::vertices, .format = format_for(scalar), .stride = 16};
-  Bytes& bytes =
-      add_image(test, launch, std::move(name), {.resource = graphics::vertex_data(location), .view = view}).bytes;
-  bytes.resize(size_t{3} * view.stride);
-  for (unsigned i = 0; i < 12; ++i) write_bytes(&bytes[size_t{4} * i], 4, value(i / 4, i % 4));
+void attach(Test& test, Launch& launch, std::string name, ir::Resource place, Usage usage, uint8_t format) {
+  const graphics::Extent size{launch.draw->width, launch.draw->height, 1};
+  add_image(test, launch, std::move(name), {.resource = place, .view = {.usage = usage, .format = format, .dimensions = 2, .size = size}});
 }
 
 }  // namespace
+
+// A point's centre lies off the pixel's, which the diagonal between its two triangles would cross.
+float point_coordinate(unsigned axis, uint32_t pixel) {
+  const auto at = static_cast<float>(pixel);
+  return (axis == 0 ? (at + 0.75F) / point_columns : (at + 0.5F) / point_rows) * 2 - 1;
+}
+
+void add_vertex_data(Test& test, Launch& launch, const VertexData& data,
+                     const std::function<uint32_t(unsigned vertex, unsigned component)>& value) {
+  const graphics::View view{.usage = Usage::vertices, .format = wide_format(data.numbers), .per_instance = data.per_instance, .stride = 16};
+  Bytes& bytes = add_image(test, launch, data.name, {.resource = graphics::vertex_data(data.location), .view = view}).bytes;
+  bytes.resize(size_t{data.count} * view.stride);
+  for (unsigned i = 0; i < 4 * data.count; ++i) write_bytes(&bytes[size_t{4} * i], 4, value(i / 4, i % 4));
+}
+
+void add_color_attachments(Test& test, Launch& launch, const ir::Module& fragment_shader, const std::string& suffix) {
+  for (const auto& [location, type] : locations_in(fragment_shader, ir::Space::output)) {
+    attach(test, launch, fmt::format("color{}{}", location, suffix), ir::color_attachment(location), Usage::color, wide_format(numbers_of(type)));
+  }
+}
 
 Program forwarding_shader(const ir::Module& fragment_shader, uint64_t style) {
   Program shader{.name = "vertex1"};
@@ -74,26 +90,19 @@ void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment
   if (!shape.is_clipped)
     draw.viewport = {.width = 2 * static_cast<float>(shape.width), .height = 2 * static_cast<float>(shape.height)};
   const float far = shape.is_clipped ? 3 : 1;
-  add_vertices(test, launch, "positions" + shape.suffix, 0, ir::f32, [&](unsigned vertex, unsigned component) {
+  add_vertex_data(test, launch, {"positions" + shape.suffix}, [&](unsigned vertex, unsigned component) {
     const unsigned long_axis = vertex == 0 ? 2 : (vertex == 1) == shape.is_front;
     const float ndc = component == 3 ? 1 : component == 2 ? shape.z[vertex] : component == long_axis ? far : -1.0F;
     return std::bit_cast<uint32_t>(ndc * shape.w[vertex]);
   });
   for (const auto& [location, type] : locations_in(fragment_shader, ir::Space::input)) {
-    add_vertices(test, launch, fmt::format("attribute{}{}", location, shape.suffix), location + 1, type,
+    add_vertex_data(test, launch, {fmt::format("attribute{}{}", location, shape.suffix), location + 1, numbers_of(type)},
                  [&, scalar = type](unsigned, unsigned) { return shape.value(scalar); });
   }
-  const auto attach = [&](std::string name, ir::Resource place, Usage usage, uint8_t format) {
-    add_image(test, launch, std::move(name) + shape.suffix,
-              {.resource = place,
-               .view = {.usage = usage, .format = format, .dimensions = 2, .size = {shape.width, shape.height, 1}}});
-  };
-  for (const auto& [location, type] : locations_in(fragment_shader, ir::Space::output)) {
-    attach(fmt::format("color{}", location), ir::color_attachment(location), Usage::color, format_for(type));
-  }
+  add_color_attachments(test, launch, fragment_shader, shape.suffix);
   for (const ir::VariableData& variable : fragment_shader.variables.items()) {
     if (variable.space != ir::Space::output || variable.slot != ir::Slots::depth) continue;
-    attach("depth", graphics::depth_attachment, Usage::depth_stencil, graphics::format_named("D32_SFLOAT").value_or(0));
+    attach(test, launch, "depth" + shape.suffix, graphics::depth_attachment, Usage::depth_stencil, graphics::format_named("D32_SFLOAT").value_or(0));
     draw.depth = {.tests = true, .writes = true};
   }
   Program shader = forwarding_shader(fragment_shader, test.settings.style);
@@ -117,6 +126,7 @@ uint8_t wide_format(Texels texels) {
 Usage usage_of(ir::ImageType image) {
   using Kind = ir::ImageType::Kind;
   if (image.kind == Kind::sampler) return Usage::sampler;
+  if (image.kind == Kind::attachment) return Usage::input_attachment;
   if (image.dimensions == 0)
     return image.kind == Kind::storage ? Usage::storage_texel_buffer : Usage::uniform_texel_buffer;
   if (image.kind == Kind::storage) return Usage::storage_image;

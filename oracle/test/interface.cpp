@@ -15,6 +15,7 @@ using ir::Space;
 
 std::string name_of_slot(uint32_t slot) {
   constexpr std::array built_ins{"Position", "PointSize", "FragDepth", "SampleMask"};
+  if (slot >= ir::Slots::clip_distance) return slot < ir::Slots::cull_distance ? "ClipDistance" : "CullDistance";
   if (slot >= ir::Slots::user) return built_ins[(slot - ir::Slots::user) / 4];
   return fmt::format("location {} component {}", slot / 4, slot % 4);
 }
@@ -26,7 +27,7 @@ bool takes_same_descriptor(const ir::VariableData& before, const ir::VariableDat
   const ir::ImageType &was = before.image, &is = after.image;
   if (was.kind == Kind::combined && is.kind == Kind::sampler) return true;
   const bool is_same_kind = was.kind == is.kind || (was.kind == Kind::combined && is.kind == Kind::sampled);
-  return is_same_kind && was.dimensions == is.dimensions &&
+  return is_same_kind && was.dimensions == is.dimensions && was.is_cube == is.is_cube && was.is_layered == is.is_layered && was.attachment == is.attachment &&
          (was.texels == ir::ImageType::Texels::floats) == (is.texels == ir::ImageType::Texels::floats);
 }
 

@@ -38,6 +38,7 @@ std::vector<Binding> address_ranges(const Test& test) {
 Dispatch prepared(Dispatch dispatch, const Test& test, const ScriptHooks& hooks,
                   const std::vector<Binding>& addresses) {
   dispatch.launch.bindings.insert(dispatch.launch.bindings.end(), addresses.begin(), addresses.end());
+  dispatch.launch.robustness = test.settings.compile.robustness;
   if (!dispatch.launch.draw) return dispatch;
   uint32_t other = dispatch.launch.draw->vertex_program;
   if (hooks.under_test == other) std::swap(dispatch.program, other);
@@ -139,7 +140,7 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
   for (const Command* command : script.commands) {
     if (const auto* dispatch = std::get_if<Dispatch>(command)) {
       const uint64_t longest = run.outcome.steps;
-      run.outcome = addresses.empty() && !dispatch->launch.draw
+      run.outcome = addresses.empty() && !dispatch->launch.draw && test.settings.compile.robustness == Robustness()
                         ? hooks.dispatch(*dispatch, memory)
                         : hooks.dispatch(prepared(*dispatch, test, hooks, addresses), memory);
       run.outcome.steps = std::max(run.outcome.steps, longest);

@@ -31,7 +31,6 @@ void expect_round_trips(const GeneratorPolicy& policy) {
   for (uint64_t index = 0; index < count; ++index) {
     const lockstep::Test test = generate(1, index, policy);
     for (const Program& program : test.programs) {
-      if (program.is_vertex_shader()) continue;  // Those run on the interpreter.
       const Bytes binary = binary_of(program.module, test.settings);
       ASSERT_FALSE(binary.empty()) << "test " << index;
       ASSERT_EQ(iga::round_trip_problem(binary), "") << "test " << index;

@@ -49,6 +49,8 @@ std::string_view name(MessageKind kind) {
     case interpolate_at_sample: return "interpolation at a sample";
     case interpolate_at_offset: return "interpolation at an offset";
     case render_target_write: return "render target write";
+    case urb_read: return "URB read";
+    case urb_write: return "URB write";
   }
   LOCKSTEP_UNREACHABLE("a message has no kind");
 }

@@ -48,7 +48,7 @@ enum class MessageKind : uint8_t {
   // The sampler. The payload is `count` blocks, and the reply one block for each of `components`.
   sampler_load,  // u, v, level, r; trailing ones may be left off.
   sampler_size,  // Of a level: width, height, depth, and the number of levels.
-  // These take the reference first if they compare, then a bias or a level, then u, v and r.
+  // These take the reference first if they compare, then a bias or a level, then u, v, r and the layer of a cube.
   sample,
   sample_bias,
   sample_lod,
@@ -71,6 +71,10 @@ enum class MessageKind : uint8_t {
 
   // Four blocks of colour, and with a `count` of 5 the depth. A header is r0 and r1, whose last dword is then the mask.
   render_target_write,
+
+  // SIMD8. A register with each lane's handle, and `count` blocks for the dwords from `urb_offset` on.
+  urb_read,
+  urb_write,
 };
 
 // The integer operations have the values of their encodings. The float ones have their encodings plus 16.
@@ -111,15 +115,17 @@ struct Message {
   uint8_t sampler = 0;
   bool upper_half = false;      // A typed message is for channels 8 to 15.
   bool is_linear = false;       // Interpolation without perspective.
-  bool is_last = false;         // A render target write that ends the thread.
+  bool is_last = false;         // A render target write or a URB write that ends the thread.
   uint32_t scratch_offset = 0;  // In bytes: a multiple of 32 below 128 KiB.
+  uint8_t urb_offset = 0;       // In units of four dwords, which is a location.
 
   bool operator==(const Message&) const = default;
 };
 
 // In dword 2 of a sampler's header: the texel offsets of r, v and u from bit 0 up, and the component to gather.
 inline constexpr unsigned gather_component_bit = 16;
-inline constexpr unsigned max_samplers = 16;
+// A descriptor counts samplers from the address in dword 3 of the header, which moves in steps of 16 samplers.
+inline constexpr unsigned max_samplers = 16, sampler_state_bytes = 16, sampler_address_dword = 3;
 
 constexpr bool filters(MessageKind kind) { return kind >= MessageKind::sample && kind <= MessageKind::gather_compare; }
 std::string_view name(MessageKind kind);

@@ -135,16 +135,12 @@ void store_output(Selector& s, ir::Value id) {
     s.out.test(Condition::eq, covered, word(0));
     return kill(s, s.out.unmasked(1).converted(Type::ud, flag_register(branch_flag)));
   }
-  for (uint32_t c = 0; c < s.fn.type(s.fn.operand(id, 0)).components; ++c) {
-    Operand& output = s.fragment.outputs[first + c];
-    if (output.file == File::null) output = s.out.variable(Type::ud);
-    s.out.copy(output, s.read(id, 0, c));
-  }
+  hold_output(s, id);
 }
 
 void write_render_target(Selector& s, uint32_t location, bool is_last) {
   const unsigned simd = s.program.simd();
-  const Operand& depth = s.fragment.outputs[ir::Slots::depth];
+  const Operand& depth = s.outputs[ir::Slots::depth];
   const Message message{.kind = MessageKind::render_target_write,
                         .surface = static_cast<uint8_t>(s.program.interface.binding_table.size()),
                         .simd = static_cast<uint8_t>(simd),
@@ -159,7 +155,7 @@ void write_render_target(Selector& s, uint32_t location, bool is_last) {
     s.out.unmasked(1).mov(from_channel(payload, pixel_mask_dword), s.fragment.live);
   }
   for (unsigned c = 0; c < message.count; ++c) {
-    const Operand& output = c < 4 ? s.fragment.outputs[4 * location + c] : depth;
+    const Operand& output = c < 4 ? s.outputs[4 * location + c] : depth;
     s.out.unmasked(simd).mov(from_channel(payload, 8 * parts.header + c * simd),
                              output.file == File::null ? word(0) : output);
   }
@@ -171,7 +167,6 @@ void write_render_target(Selector& s, uint32_t location, bool is_last) {
 void begin_fragment(Selector& s) {
   reserve_payload(s);
   Selector::Fragment& fragment = s.fragment;
-  fragment.outputs.resize(ir::Slots::count);
   fragment.may_halt = true;
   for (const ir::Value id : ir::instrs(s.fn)) {
     const ir::Instr& instr = s.fn[id];
@@ -199,7 +194,7 @@ void write_render_targets(Selector& s) {
   std::vector<uint32_t> locations;
   for (uint32_t slot = 0; slot < 4 * ir::max_color_attachments; ++slot) {
     const bool is_new = locations.empty() || locations.back() != slot / 4;
-    if (is_new && s.fragment.outputs[slot].file != File::null) locations.push_back(slot / 4);
+    if (is_new && s.outputs[slot].file != File::null) locations.push_back(slot / 4);
   }
   if (locations.empty()) locations.push_back(ir::max_color_attachments);  // Nothing is bound there.
   for (const uint32_t location : locations) write_render_target(s, location, location == locations.back());

@@ -12,6 +12,8 @@ using ir::Op;
 using enum MessageKind;
 
 constexpr unsigned absent = ImageOperands::absent;
+constexpr size_t most_simd16_blocks = 5;
+constexpr unsigned descriptor_handle_bits = 12;
 
 MessageKind kind_for(Op op, bool compares) {
   switch (op) {
@@ -37,12 +39,13 @@ class ImageAccess {
         .kind = kind_for(instr_.op, at_.reference != absent),
         .simd = static_cast<uint8_t>(is_typed || instr_.op == Op::sample_grad ? 8 : std::min(s.program.simd(), 16U)),
         .components = static_cast<uint8_t>(low_mask(instr_.op == Op::image_store ? 4 : results)),
-        .header = !is_typed && (instr_.imm != 0 || instr_.mode != 0)};
+        .header = !is_typed && (instr_.imm != 0 || instr_.mode != 0 || has_far_sampler())};
     if (instr_.op == Op::image_atomic) {
       message_.atomic = atomic_op(instr_);
       message_.reply = true;
     }
     list_parameters();
+    if (blocks_.size() > most_simd16_blocks) message_.simd = 8;
     message_.count = static_cast<uint8_t>(blocks_.size());
     for (unsigned i = at_.data; i < at_.count; ++i) add(i);
   }
@@ -75,6 +78,13 @@ class ImageAccess {
     for (unsigned c = 0; c < components(i); ++c) add(i, c);
   }
 
+  // Whether the descriptor's four bits may not reach the sampler.
+  bool has_far_sampler() const {
+    if (at_.sampler == absent) return false;
+    const ir::Instr& sampler = s_.fn[s_.fn.operand(id_, at_.sampler)];
+    return sampler.op == Op::constant ? sampler.imm >= max_samplers : s_.module.resources.size() > max_samplers;
+  }
+
   void list_parameters() {
     if (message_.kind == sampler_size) return add(at_.level, 0);
     if (message_.kind == sampler_load) {
@@ -88,7 +98,7 @@ class ImageAccess {
     add(at_.level);
     for (unsigned axis = 0; axis < components(at_.coordinate); ++axis) {
       add(at_.coordinate, axis);
-      if (at_.gradient == absent) continue;
+      if (axis >= components(at_.gradient)) continue;
       add(at_.gradient, axis);
       add(at_.gradient + 1, axis);
     }
@@ -113,20 +123,29 @@ class ImageAccess {
     return payload;
   }
 
-  // The surface and the sampler, as the low bits of a descriptor have them.
+  // The surface and the sampler, as the low bits of a descriptor have them, and above those the rest of the sampler.
   Operand combined_handles() const {
     const Operand image = s_.read(id_, 0), sampler = at_.sampler == absent ? word(0) : s_.read(id_, at_.sampler);
-    if (is_immediate(sampler) ? sampler.bits >= max_samplers : s_.module.resources.size() > max_samplers) {
-      unsupported("more than 16 samplers, or with a dynamic index more than 16 bindings, in the Gen9 back end");
-    }
     if (is_immediate(image) && is_immediate(sampler))
-      return word(static_cast<uint32_t>(image.bits % 256 | sampler.bits << 8));
+      return word(static_cast<uint32_t>(image.bits % 256 | sampler.bits % 256 << 8));
     const Emitter out = stride_of(image) == 0 && stride_of(sampler) == 0 ? s_.out.unmasked(1) : s_.out;
     const Operand shifted = out.compute(Opcode::shl, out.converted(Type::ud, sampler), word(8));
-    return out.compute(Opcode::and_, out.compute(Opcode::or_, shifted, image), word(0xFFF));
+    return out.compute(Opcode::and_, out.compute(Opcode::or_, shifted, image), word(has_far_sampler() ? 0xFFFF : 0xFFF));
   }
 
-  void exchange(const Operand& handles) const {
+  // Moves the headers' addresses on to the sampler's group of 16, and gives what is left for the descriptor.
+  Operand reach_far_sampler(const Operand& handles) const {
+    const Emitter scalar = s_.out.unmasked(1);
+    const Operand all = scalar.converted(Type::ud, handles);
+    const Operand group = scalar.compute(Opcode::shr, all, word(descriptor_handle_bits));
+    const Operand offset = scalar.compute(Opcode::mul, group, word(max_samplers * sampler_state_bytes));
+    const Operand address = scalar.compute(Opcode::add, header_dword(sampler_address_dword), offset);
+    for (const Operand& payload : payloads_) scalar.mov(from_channel(payload, sampler_address_dword), address);
+    return scalar.compute(Opcode::and_, all, word((1U << descriptor_handle_bits) - 1));
+  }
+
+  void exchange(const Operand& chosen) const {
+    const Operand handles = has_far_sampler() ? reach_far_sampler(chosen) : chosen;
     for (unsigned part = 0; part < payloads_.size(); ++part) {
       const Emitter lanes = s_.out.group(message_.simd, part * message_.simd);
       Message message = message_;

@@ -67,7 +67,7 @@ void select_by_subject(Selector& s, ir::Value id) {
   if (op == Op::load_reg || op == Op::store_reg) return select_register_access(s, id);
   if (ir::info(op).traits == ir::Traits::sync) return select_barrier(s, id);
   if (ir::is_image_access(op)) return select_image(s, id);
-  if (ir::is_graphics(op)) return select_fragment(s, id);
+  if (ir::is_graphics(op)) return (s.program.interface.is_vertex ? select_vertex : select_fragment)(s, id);
   if (ir::is_convergent(op)) return select_subgroup(s, id);
   select_system_value(s, id);
 }
@@ -111,7 +111,6 @@ void select_instruction(Selector& s, ir::Value id) {
 MachineProgram select_instructions(const ir::Module& module, unsigned simd, const Plants& plants) {
   if (module.resources.size() > max_bound_surfaces) unsupported("more than 240 bound buffers");
   if (module.shared_bytes > max_shared_bytes) unsupported("more than 64 KiB of shared memory");
-  if (module.stage == ir::ShaderStage::vertex) unsupported("vertex shaders in the Gen9 back end");
   const bool is_fragment = module.stage == ir::ShaderStage::fragment;
   MachineProgram program;
   program.interface = {.simd = simd,
@@ -120,7 +119,8 @@ MachineProgram select_instructions(const ir::Module& module, unsigned simd, cons
                        .constants = module.constants,
                        .binding_table = module.resources,
                        .is_fragment = is_fragment,
-                       .early_fragment_tests = module.early_fragment_tests};
+                       .early_fragment_tests = module.early_fragment_tests,
+ .is_vertex = module.stage == ir::ShaderStage::vertex};
   program.code.reserve(size_t{2} * module.main().instrs.size());
   Selector s(module, program, plants);
   if (is_fragment) begin_fragment(s);
@@ -128,6 +128,8 @@ MachineProgram select_instructions(const ir::Module& module, unsigned simd, cons
   select_control_flow(s);
   if (is_fragment) {
     write_render_targets(s);
+  } else if (program.interface.is_vertex) {
+    write_vertices(s);
   } else {
     s.out.unmasked(8).send({.kind = MessageKind::end_of_thread}, {}, header_dword(0));
   }

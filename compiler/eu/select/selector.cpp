@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "compiler/ir/graphics.h"
+
 namespace lockstep::eu {
 namespace {
 
@@ -44,6 +46,7 @@ Selector::Selector(const ir::Module& in_module, MachineProgram& in_program, cons
       first_slot_(fn.instrs.size()),
       slots_(1) {
   slots_.reserve(fn.instrs.size());
+  if (module.stage != ir::ShaderStage::compute) outputs.resize(ir::Slots::count);
   if (program.interface.is_fragment) {
     payload_bytes_ = 2 * register_bytes;
     program.registers[payload_register].size = 2;
@@ -159,6 +162,14 @@ void Selector::round_as_fixed_function() {
 void Selector::set_float_control(uint32_t value) {
   if (std::exchange(float_control_, value) == value) return;
   out.unmasked(1).mov(source(File::control, 0, Type::ud), word(value)).thread_control = ThreadControl::switch_;
+}
+
+void hold_output(Selector& s, ir::Value id) {
+  for (uint32_t c = 0; c < s.fn.type(s.fn.operand(id, 0)).components; ++c) {
+    Operand& output = s.outputs[s.fn[id].imm + c];
+    if (output.file == File::null) output = s.out.variable(Type::ud);
+    s.out.copy(output, s.read(id, 0, c));
+  }
 }
 
 void Selector::refuse(ir::Value id) const {

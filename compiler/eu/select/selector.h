@@ -57,7 +57,6 @@ class Selector {
 
   struct Fragment {
     Operand live;                  // A scalar with a bit for each lane that is no helper.
-    std::vector<Operand> outputs;  // By slot.
     Label end = Label::none;       // Where halted lanes wait.
     bool kills = false;            // Whether `live` may differ from the coverage.
     bool may_halt = false;         // No subgroup operation counts helpers.
@@ -72,6 +71,7 @@ class Selector {
   Arena<ir::Reg, Home> homes;
   std::vector<Operand> elements;
   Operand private_base;  // The address of each lane's private memory.
+  std::vector<Operand> outputs;  // By slot.
   Fragment fragment;
 
  private:
@@ -102,12 +102,16 @@ void select_barrier(Selector& s, ir::Value id);
 void select_register_access(Selector& s, ir::Value id);
 void select_subgroup(Selector& s, ir::Value id);
 void select_fragment(Selector& s, ir::Value id);
+void select_vertex(Selector& s, ir::Value id);
 void select_image(Selector& s, ir::Value id);
 
 // The frame of a fragment program.
 void begin_fragment(Selector& s);
 void halt_dead_quads(Selector& s);  // Outside all control flow.
 void write_render_targets(Selector& s);
+
+void hold_output(Selector& s, ir::Value id);  // Keeps what a `store_output` stores until the thread ends.
+void write_vertices(Selector& s);             // Ends a vertex program.
 
 Operand active_lanes(Selector& s);                          // A scalar with a bit for each.
 Operand in_first_lane(Selector& s, const Operand& dwords);  // As a scalar.

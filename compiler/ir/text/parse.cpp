@@ -117,7 +117,10 @@ bool accept_graphics_field(Lexer& lexer, VariableData& variable) {
     const auto texels = meaning_of<ImageType::Texels>(texel_words, word);
     variable.image.kind = kind.value_or(variable.image.kind);
     variable.image.texels = texels.value_or(variable.image.texels);
-    return ((kind || texels) && lexer.accept(word)) || lexer.accept_field("dimensions", variable.image.dimensions) ||
+    variable.image.is_cube |= word == "cube";
+    variable.image.is_layered |= word == "layered";
+    const bool is_known = kind || texels || word == "cube" || word == "layered";
+    return (is_known && lexer.accept(word)) || lexer.accept_field("index", variable.image.attachment) || lexer.accept_field("dimensions", variable.image.dimensions) ||
            lexer.accept_field("format", variable.image.format);
   }
   if (variable.space != Space::input && variable.space != Space::output) return false;
@@ -222,6 +225,8 @@ void read_variable(ParseState& state, FunctionId owner) {
   while (!lexer.at_statement_end()) {
     if (lexer.accept("aliased")) {
       variable.aliased = true;
+    } else if (lexer.accept("unsized")) {
+      variable.is_unsized = true;
     } else if (lexer.accept("contents")) {
       variable.contents = take_data(lexer);
     } else if (!accept_graphics_field(lexer, variable) && !accept_resource_field(lexer, variable.resource) &&

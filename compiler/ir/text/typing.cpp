@@ -64,7 +64,7 @@ Type fixed_result(Op op) {
       {Op::local_index, Op::num_subgroups, u32},
       {Op::elect, Op::vote_any, b1},
       {Op::ballot, Op::ballot, u32.vector(4)},
-      {Op::vertex_index, Op::instance_index, u32},
+      {Op::vertex_index, Op::base_instance, u32},
       {Op::frag_coord, Op::frag_coord, f32.vector(4)},
       {Op::front_facing, Op::front_facing, b1},
       {Op::is_helper, Op::is_helper, b1},

@@ -1,6 +1,6 @@
 // Replaces each pointer to an image or a sampler with its index among the module's resources. The elements of an array
-// lie side by side there, so a dynamic index is an addition. Waits until there is one function. Leaves control flow
-// intact.
+// lie side by side there, so a dynamic index is an addition. An input attachment becomes a texture. Waits until there
+// is one function. Leaves control flow intact.
 #include <algorithm>
 
 #include "compiler/ir/builder.h"
@@ -16,6 +16,12 @@ namespace {
 
 bool has_sampler(const VariableData& data) {
   return data.image.kind == ImageType::Kind::sampler || data.image.kind == ImageType::Kind::combined;
+}
+
+Value fetch_from_attachment(Builder& b, Value id) {
+  if (b.fn.op(id) != Op::attachment_load) return Value::none;
+  const Value pixel = b.convert(Op::f2u, u32, b.read(b.emit(Op::frag_coord, f32.vector(4)), 2));
+  return b.emit(Op::fetch, b.fn.type(id), {b.fn.operand(id, 0), pixel});
 }
 
 void retype_handles(Function& fn) {
@@ -52,6 +58,7 @@ bool lower_samplers(Module& module, const PassContext&) {
     }
   }
   Function& fn = module.main();
+  rewrite_instrs(module, fn, fetch_from_attachment);
   rewrite_instrs(module, fn, [&](Builder& b, Value id) {
     if (fn.op(id) != Op::deref_var || fn.type(id).space != Space::opaque) return Value::none;
     const uint32_t base = first[fn[id].variable()];

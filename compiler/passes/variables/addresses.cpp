@@ -24,6 +24,11 @@ uint32_t allocate(uint32_t& used, uint32_t size) {
   return start;
 }
 
+// A binding may end before the offset.
+Value bytes_from(Builder& builder, Value offset, Value size) {
+  return builder.alu(Op::isub, size, builder.alu(Op::umin, offset, size));
+}
+
 }  // namespace
 
 Addresses::Addresses(Builder& builder)
@@ -156,19 +161,19 @@ Value Addresses::bytes_to_end(Value pointer) {
   const Address address = of(pointer);
   if (is_bound(address.space)) {
     const Value size = query(Op::resource_size, address.resource);
-    return builder_.alu(Op::isub, size, operand(address));
+    return bytes_from(builder_, operand(address), size);
   }
   if (address.root != Value::none && fn_[address.root].num_srcs != 0) {
     const Value offset = builder_.alu(Op::isub, bits(address), addresses_[address.root].base);
     const Value size = query_descriptor(Op::resource_size, address.root);
-    return builder_.alu(Op::isub, size, builder_.convert(Op::u2u, u32, offset));
+    return bytes_from(builder_, builder_.convert(Op::u2u, u32, offset), size);
   }
   // It is in the buffer that starts closest below it.
   const Value at = bits(address);
   Value least = fn_.constant(u64, ~uint64_t{0}), size = builder_.word(0);
   for (Variable variable : module_.variables.ids()) {
     const VariableData& data = module_.variables[variable];
-    if (data.space != Space::storage || data.type.is_none()) continue;
+    if (data.space != fn_.type(pointer).space || data.type.is_none()) continue;
     for (uint32_t i = 0; i < std::max(1U, data.descriptors); ++i) {
       const Value distance = builder_.alu(Op::isub, at, query(Op::resource_address, resource(variable, i)));
       const Value is_closer = builder_.alu(Op::ult, distance, least);
@@ -176,7 +181,7 @@ Value Addresses::bytes_to_end(Value pointer) {
       size = builder_.select(is_closer, query(Op::resource_size, resource(variable, i)), size);
     }
   }
-  return builder_.alu(Op::isub, size, builder_.convert(Op::u2u, u32, least));
+  return bytes_from(builder_, builder_.convert(Op::u2u, u32, least), size);
 }
 
 }  // namespace lockstep::passes

@@ -67,9 +67,7 @@ class IoLowering {
 
   Value array_length(Value pointer, Type array) {
     if (module_.types.length(array) != 0) return builder_.word(module_.types.length(array));
-    // A binding may end before the array starts.
-    const Value bytes = builder_.alu_imm(Op::imax, addresses_.bytes_to_end(pointer), 0);
-    return builder_.alu_imm(Op::udiv, bytes, module_.types.stride(array));
+    return builder_.alu_imm(Op::udiv, addresses_.bytes_to_end(pointer), module_.types.stride(array));
   }
 
   static Type in_memory(Type type) { return type.is_pointer() ? u64 : type.is_bool() ? type.of(u32) : type; }

@@ -27,6 +27,7 @@ Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
     case spv::BuiltIn::Layer:
     case spv::BuiltIn::ViewportIndex:
     case spv::BuiltIn::ViewIndex:
+    case spv::BuiltIn::DrawIndex:
     case spv::BuiltIn::DeviceIndex: return b.constant(type, 0);
     case spv::BuiltIn::SubgroupMaxSize: return system_value(Op::subgroup_size);
     case spv::BuiltIn::NumEnqueuedSubgroups: return system_value(Op::num_subgroups);

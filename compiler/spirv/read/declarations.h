@@ -59,6 +59,7 @@ class Declarations {
 
   const Index& index;
   ir::Module& module;
+  std::span<const DescriptorCount> descriptor_counts;
 
  private:
   class Nesting;

@@ -18,7 +18,7 @@ Instruction origin_of(const Index& index, Id id) {
   return in;
 }
 
-unsigned axes_of(const Index& index, Id type) { return std::max<unsigned>(image_type(index, type).dimensions, 1); }
+unsigned axes_of(const Index& index, Id type, bool is_sampled = false) { return image_type(index, type).coordinates(is_sampled); }
 
 Value leading(Body& body, Id vector, unsigned count) {
   const Value whole = body.number(vector);
@@ -78,7 +78,7 @@ Value read_filtered(Body& body, Instruction in) {
                         code == OpImageDrefGather;
   const Instruction pair = origin_of(body.index, in[3]);
   const Value image = body.pointer(in[3]), sampler = pair.op() == OpSampledImage ? body.pointer(pair[4]) : image;
-  const unsigned axes = axes_of(body.index, body.index.type_of(in[3]));
+  const unsigned axes = axes_of(body.index, body.index.type_of(in[3]), true);
   Value coordinate = leading(body, in[4], axes), reference = compares ? body.number(in[5]) : Value::none;
   body.set_float_flags(in, ir::f32, ir::f32);
   if (projects) {
@@ -106,6 +106,13 @@ Value read_texel(Body& body, Instruction in, Op op) {
   return body.b.read(texel, std::min<unsigned>(type.components, 4));
 }
 
+// Vulkan requires the coordinate to be 0, which is the fragment's own pixel.
+Value read_attachment(Body& body, Instruction in) {
+  const Type type = body.numeric_result(in);
+  const Value texel = emit(body, {.op = Op::attachment_load, .type = type.vector(4)}, {body.pointer(in[3])});
+  return body.b.read(texel, std::min<unsigned>(type.components, 4));
+}
+
 void write_texel(Body& body, Instruction in) {
   const Value coordinate = leading(body, in[2], axes_of(body.index, body.index.type_of(in[1])));
   const Value given = body.number(in[3]);
@@ -127,18 +134,19 @@ ir::ImageType image_type(const Index& index, Id type) {
   const bool is_combined = in.op() == spv::Op::OpTypeSampledImage;
   in = index.definition(is_combined ? in[2] : type, spv::Op::OpTypeImage);
   const auto dim = in.as<spv::Dim>(3);
-  if (dim == spv::Dim::Cube) unsupported("cube maps");
-  if (dim > spv::Dim::Dim3D && dim != spv::Dim::Buffer) unsupported("input attachments");
-  if (in[5] != 0) unsupported("images with layers");
+  const bool is_attachment = dim == spv::Dim::SubpassData, is_cube = dim == spv::Dim::Cube;
+  if (dim > spv::Dim::Cube && dim != spv::Dim::Buffer && !is_attachment) unsupported("rectangle and tile images");
+  if (in[5] != 0 && (dim == spv::Dim::Dim3D || dim > spv::Dim::Cube)) unsupported("layers in this kind of image");
   if (in[6] != 0) unsupported("multisampled images");
   const Instruction texel = index.definition(in[2]);
   return {is_combined  ? Kind::combined
+          : is_attachment ? Kind::attachment
           : in[7] == 2 ? Kind::storage
                        : Kind::sampled,
           texel.op() != spv::Op::OpTypeInt ? Texels::floats
           : texel[3] != 0                  ? Texels::signed_ints
                                            : Texels::unsigned_ints,
-          static_cast<uint8_t>(dim == spv::Dim::Buffer ? 0 : in[3] + 1), static_cast<uint8_t>(in[8])};
+          static_cast<uint8_t>(dim == spv::Dim::Buffer ? 0 : is_cube || is_attachment ? 2 : in[3] + 1), static_cast<uint8_t>(in[8]), is_cube, in[5] != 0};
 }
 
 Value image_atomic(Body& body, Id pointer, Op combine, std::initializer_list<Value> operands) {
@@ -160,7 +168,11 @@ bool read_image_operation(Body& body, Instruction in) {
     case OpImage: body.define(in, body.pointer(in[3])); break;
     case OpImageTexelPointer: break;
     case OpImageFetch: body.define(in, read_texel(body, in, Op::fetch)); break;
-    case OpImageRead: body.define(in, read_texel(body, in, Op::image_load)); break;
+    case OpImageRead: {
+      const bool is_attachment = image_type(body.index, body.index.type_of(in[3])).kind == ir::ImageType::Kind::attachment;
+      body.define(in, is_attachment ? read_attachment(body, in) : read_texel(body, in, Op::image_load));
+      break;
+    }
     case OpImageWrite: write_texel(body, in); break;
     case OpImageQuerySize: query(Op::image_size, Value::none); break;
     case OpImageQuerySizeLod: query(Op::image_size, body.number(in[4])); break;

@@ -1,6 +1,8 @@
 // Variables: where each lives, what it is bound to, and the bytes of OpenCL's constant tables.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/spirv/read/declarations.h"
 
 namespace lockstep::spirv::reading {
@@ -26,6 +28,9 @@ ir::Variable Declarations::variable(Id id, ir::FunctionId owner) {
       bind(in, data);
       const Id held = index.pointee_type(id);
       data.image = image_type(index, data.descriptors != 0 ? index.definition(held)[2] : held);
+      const uint32_t attachment = index.decoration(id, spv::Decoration::InputAttachmentIndex).value_or(0);
+      if (attachment > UINT8_MAX) unsupported("more than 256 input attachments");
+      data.image.attachment = static_cast<uint8_t>(attachment);
       data.aliased = false;
       if (data.type != ir::u32) unsupported("an array of arrays of images or samplers");
       break;
@@ -58,13 +63,19 @@ void Declarations::bind(Instruction in, ir::VariableData& data) {
   Id block = index.pointee_type(id);
   if (module.types.has_shape(data.type, ir::Shape::array)) {
     data.descriptors = module.types.length(data.type);
-    if (data.descriptors == 0) unsupported("an array of descriptors without a length (RuntimeDescriptorArray)");
+    data.is_unsized = data.descriptors == 0;
     data.type = module.types.element(data.type, 0);
     block = index.definition(block)[2];
   }
   if (data.name.empty()) data.name = index.name(block);  // GLSL's blocks need no instance name.
   data.resource.set = index.decoration(id, spv::Decoration::DescriptorSet).value_or(0);
   data.resource.binding = index.decoration(id, spv::Decoration::Binding).value_or(0);
+  if (data.is_unsized) {
+    const auto bound = std::ranges::find_if(descriptor_counts, [&](const DescriptorCount& one) {
+      return one.set == data.resource.set && one.binding == data.resource.binding;
+    });
+    data.descriptors = bound == descriptor_counts.end() ? DescriptorCount::usual : bound->count;
+  }
   data.aliased = index.has(id, spv::Decoration::Aliased);
   // GLSL has no way to say Aliased, and shaders do declare one binding twice to view it as two types.
   for (const ir::Variable other : module.variables.ids()) {

@@ -13,8 +13,8 @@ uint32_t built_in_slot(uint32_t which) {
     case spv::BuiltIn::PointSize: return ir::Slots::point_size;
     case spv::BuiltIn::FragDepth: return ir::Slots::depth;
     case spv::BuiltIn::SampleMask: return ir::Slots::sample_mask;
-    case spv::BuiltIn::ClipDistance:
-    case spv::BuiltIn::CullDistance: unsupported("clip and cull distances");
+    case spv::BuiltIn::ClipDistance: return ir::Slots::clip_distance;
+    case spv::BuiltIn::CullDistance: return ir::Slots::cull_distance;
     default: unsupported(fmt::format("built-in {} as an output", which));
   }
 }

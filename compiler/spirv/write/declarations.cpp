@@ -191,6 +191,8 @@ void Declarations::describe_variable(Id id, ir::Variable variable) {
     assembly.decorate(id, spv::Decoration::DescriptorSet, {data.resource.set});
     assembly.decorate(id, spv::Decoration::Binding, {data.resource.binding});
   }
+  if (data.image.kind == ir::ImageType::Kind::attachment)
+    assembly.decorate(id, spv::Decoration::InputAttachmentIndex, {data.image.attachment});
 }
 
 Id Declarations::variable(ir::Variable variable, Id initializer) {
@@ -206,7 +208,10 @@ Id Declarations::variable(ir::Variable variable, Id initializer) {
 
   const uint32_t storage = word(class_of(data.space));
   Id pointee = data.space == Space::opaque ? image_type(data.image) : memory_type(data.type, data.space);
-  if (data.descriptors != 0) {
+  if (data.descriptors != 0 && data.is_unsized) {
+    assembly.require(spv::Capability::RuntimeDescriptorArray);
+    pointee = assembly.distinct_type(spv::Op::OpTypeRuntimeArray, {pointee});
+  } else if (data.descriptors != 0) {
     pointee = assembly.distinct_type(spv::Op::OpTypeArray, {pointee, unsigned_word(data.descriptors)});
   }
   Words operands{assembly.type(spv::Op::OpTypePointer, {storage, pointee}), storage};

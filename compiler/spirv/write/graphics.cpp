@@ -61,6 +61,11 @@ void legalize_discards(ir::Module& module, ir::Function& fn) {
 }
 
 void Declarations::describe_varying(Id id, const ir::VariableData& data) {
+  if (data.slot >= ir::Slots::clip_distance) {
+    const bool clips = data.slot < ir::Slots::cull_distance;
+    assembly.require(clips ? Capability::ClipDistance : Capability::CullDistance);
+    return assembly.decorate(id, Decoration::BuiltIn, {word(clips ? spv::BuiltIn::ClipDistance : spv::BuiltIn::CullDistance)});
+  }
   if (data.slot >= ir::Slots::user) {
     constexpr std::array built_ins{spv::BuiltIn::Position, spv::BuiltIn::PointSize, spv::BuiltIn::FragDepth,
                                    spv::BuiltIn::SampleMask};
@@ -83,9 +88,12 @@ Id Declarations::image_type(ImageType image, bool as_image) {
   if (image.dimensions == 1) assembly.require(is_storage ? Capability::Image1D : Capability::Sampled1D);
   if (is_storage && image.format == 0) unsupported("a storage image without a format, in SPIR-V");
   if (is_storage) assembly.require(Capability::StorageImageExtendedFormats);
-  const uint32_t dim = image.dimensions == 0 ? word(spv::Dim::Buffer) : image.dimensions - 1U;
+  if (image.is_cube && image.is_layered) assembly.require(is_storage ? Capability::ImageCubeArray : Capability::SampledCubeArray);
+  const bool is_attachment = image.kind == ImageType::Kind::attachment;
+  if (is_attachment) assembly.require(Capability::InputAttachment);
+  const uint32_t dim = is_attachment ? word(spv::Dim::SubpassData) : image.is_cube ? word(spv::Dim::Cube) : image.dimensions == 0 ? word(spv::Dim::Buffer) : image.dimensions - 1U;
   const Id plain = assembly.type(spv::Op::OpTypeImage,
-                                 {texel_type(*this, image, 1), dim, 0, 0, 0, is_storage ? 2U : 1U, image.format});
+                                 {texel_type(*this, image, 1), dim, 0, image.is_layered, 0, is_storage || is_attachment ? 2U : 1U, image.format});
   return image.kind == ImageType::Kind::combined && !as_image ? assembly.type(spv::Op::OpTypeSampledImage, {plain})
                                                               : plain;
 }
@@ -99,6 +107,7 @@ Id FunctionWriter::image_pointer(Value handle, bool& is_divergent) {
     if (data.image.dimensions == 0 && data.image.kind != ImageType::Kind::sampler) {
       unsupported("an array of texel buffers with a dynamic index, in SPIR-V");
     }
+    if (data.image.kind == ImageType::Kind::attachment) unsupported("an array of input attachments with a dynamic index, in SPIR-V");
     assembly_.require(is_storage ? Capability::StorageImageArrayDynamicIndexing
                                  : Capability::SampledImageArrayDynamicIndexing);
   }
@@ -148,7 +157,8 @@ Words FunctionWriter::image_operands(Value id) {
     add(instr.op == Op::sample_bias ? Mask::Bias : Mask::Lod, {operand(id, at.level)});
   if (at.gradient != ImageOperands::absent) add(Mask::Grad, {operand(id, at.gradient), operand(id, at.gradient + 1)});
   if (instr.imm != 0) {
-    const unsigned axes = fn_.type(fn_.operand(id, at.coordinate)).components;
+    const ImageType image = variable_behind(module_, fn_, fn_.operand(id, 0)).image;
+    const unsigned axes = image.size_components() - image.is_layered;
     const Id integer = declarations_.type_of_other_sign(ir::u32);
     Words parts{declarations_.type_of_other_sign(ir::u32.vector(axes))};
     for (unsigned axis = 0; axis < axes; ++axis) {
@@ -204,6 +214,10 @@ Id FunctionWriter::write_image_access(Value id) {
     emit(spv::Op::OpImageWrite, operands);
     return 0;
   }
+  if (instr.op == Op::attachment_load) {
+    const Id read = compute(spv::Op::OpImageRead, {texel, image, declarations_.literal(ir::u32.vector(2), 0)});
+    return cast(type(of), read);
+  }
   Words operands{texel, image, operand(id, at.coordinate)};
   if (at.reference != ImageOperands::absent) {
     operands.push_back(operand(id, at.reference));
@@ -239,6 +253,7 @@ Id FunctionWriter::write_graphics(Value id) {
   const auto* row = find_row(system_values, op);
   if (!row) unsupported(fmt::format("the lowered operation {} in SPIR-V", ir::name_of(op)));
   if (op == Op::sample_id || op == Op::sample_position) assembly_.require(Capability::SampleRateShading);
+  if (op == Op::base_vertex || op == Op::base_instance) assembly_.require(Capability::DrawParameters);
   if (op != Op::sample_mask)
     return compute(spv::Op::OpLoad, {type(instr.type), declarations_.built_in(row->code, instr.type)});
   const Id words = assembly_.type(spv::Op::OpTypeArray, {type(ir::u32), declarations_.unsigned_word(1)});

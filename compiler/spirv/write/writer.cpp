@@ -171,6 +171,10 @@ Written write_shader(ir::Module module, Style style) {
   }
   Written written = write_legal_shader(module, style);
   renumber(written.words);
+  for (const ir::VariableData& data : module.variables.items()) {
+    if (data.is_unsized && data.descriptors != 0)
+      written.entry.descriptor_counts.push_back({data.resource.set, data.resource.binding, data.descriptors});
+  }
   return written;
 }
 

@@ -48,7 +48,8 @@ struct Instance {
 };
 
 struct Device {
-  Device(const Instance& instance, VkPhysicalDevice chosen);  // With all of `DeviceInfo::abilities`.
+  // With all of `DeviceInfo::abilities`, but of robustness only what is asked for.
+  Device(const Instance& instance, VkPhysicalDevice chosen, Robustness robustness);
 
   const Instance& vk;
   VkPhysicalDevice physical;

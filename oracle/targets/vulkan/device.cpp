@@ -39,6 +39,8 @@ constexpr Extension known_extensions[] = {
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES,
      "shaderZeroInitializeWorkgroupMemory"},
     {"VK_KHR_maintenance4", true, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES, "maintenance4"},
+    {"VK_EXT_image_robustness", true, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES, "robustImageAccess"},
+    {"VK_EXT_robustness2", false, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, "robustBufferAccess2 robustImageAccess2"},
     {"VK_KHR_maintenance8", false, 1000574000, "maintenance8"},
     {"VK_KHR_shader_expect_assume", false, 1000544000, "shaderExpectAssume"},
     {"VK_KHR_shader_float_controls2", false, 1000528000, "shaderFloatControls2"},
@@ -97,13 +99,22 @@ struct Abilities {
     }
     vk.GetPhysicalDeviceFeatures2(device, &features);
     vk.GetPhysicalDeviceProperties2(device, &properties);
-    features.features.robustBufferAccess = VK_FALSE;  // Test the code that games get.
     // With the one but not the other, no shader at all could use the Device scope.
     if (!v12.vulkanMemoryModelDeviceScope)
       v12.vulkanMemoryModel = v12.vulkanMemoryModelAvailabilityVisibilityChains = VK_FALSE;
   }
   Abilities(const Abilities&) = delete;
   Abilities& operator=(const Abilities&) = delete;
+
+  // Most tests are to get the code that games get.
+  void keep_only(Robustness robustness) {
+    using enum Robustness::Level;
+    features.features.robustBufferAccess = robustness.buffers != none;
+    for (auto& [extension, its] : present) {
+      if (its.sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES) its.has = {robustness.images == safe};
+      if (its.sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT) its.has = {robustness.buffers == exact, robustness.images == exact};
+    }
+  }
 
   VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
   VkPhysicalDeviceVulkan11Features v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
@@ -154,6 +165,7 @@ std::vector<std::string> names_of(const Abilities& all) {
       LOCKSTEP_HAS(v10, geometryShader), LOCKSTEP_HAS(v10, tessellationShader), LOCKSTEP_HAS(v10, multiViewport),
       LOCKSTEP_HAS(v10, shaderClipDistance), LOCKSTEP_HAS(v10, shaderCullDistance),
       LOCKSTEP_HAS(v10, shaderResourceMinLod), LOCKSTEP_HAS(v10, imageCubeArray),
+      LOCKSTEP_HAS(v10, robustBufferAccess), LOCKSTEP_INDEXING(v12, InputAttachment),
       LOCKSTEP_INDEXING(v10, UniformBuffer), LOCKSTEP_INDEXING(v10, StorageBuffer),
       LOCKSTEP_INDEXING(v10, SampledImage), LOCKSTEP_INDEXING(v10, StorageImage),
       LOCKSTEP_INDEXING(v12, UniformTexelBuffer), LOCKSTEP_INDEXING(v12, StorageTexelBuffer),
@@ -213,7 +225,7 @@ DeviceInfo describe(const Instance& vk, VkPhysicalDevice device) {
   return info;
 }
 
-Device::Device(const Instance& instance, VkPhysicalDevice chosen) : vk(instance), physical(chosen) {
+Device::Device(const Instance& instance, VkPhysicalDevice chosen, Robustness robustness) : vk(instance), physical(chosen) {
   uint32_t count = 32;
   std::vector<VkQueueFamilyProperties> families(count);
   vk.GetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
@@ -226,7 +238,8 @@ Device::Device(const Instance& instance, VkPhysicalDevice chosen) : vk(instance)
   }
   if (queue_family == count) unsupported("the device has no compute queue");
 
-  const Abilities all(vk, physical);
+  Abilities all(vk, physical);
+  all.keep_only(robustness);
   has_wide_format_features = std::ranges::count(names_of(all), VK_KHR_FORMAT_FEATURE_FLAGS_2_EXTENSION_NAME) != 0;
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue_info{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,

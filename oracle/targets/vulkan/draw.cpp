@@ -37,19 +37,27 @@ uint32_t Session::make_render_pass(const graphics::DrawState& state) {
   constexpr VkAttachmentReference unused{VK_ATTACHMENT_UNUSED, VK_IMAGE_LAYOUT_GENERAL};
   std::vector<VkAttachmentDescription> attachments;
   std::vector<VkImageView> views;
-  std::vector<VkAttachmentReference> colors;
+  std::vector<VkAttachmentReference> colors, inputs;
   VkAttachmentReference depth = unused;
-  for (const Binding& binding : job_.bindings) {
-    const bool is_color = binding.view.usage == Usage::color;
-    if (!is_color && binding.view.usage != Usage::depth_stencil) continue;
-    if (is_color) colors.resize(std::max(count_of(colors), binding.resource.element + 1), unused);
-    (is_color ? colors[binding.resource.element] : depth).attachment = count_of(attachments);
+  const auto attach = [&](const Binding& binding, VkAttachmentReference& reference) {
+    reference.attachment = count_of(attachments);
     attachments.push_back({0, static_cast<VkFormat>(binding.view.format), VK_SAMPLE_COUNT_1_BIT,
                            VK_ATTACHMENT_LOAD_OP_LOAD, VK_ATTACHMENT_STORE_OP_STORE, VK_ATTACHMENT_LOAD_OP_LOAD,
                            VK_ATTACHMENT_STORE_OP_STORE, VK_IMAGE_LAYOUT_GENERAL, VK_IMAGE_LAYOUT_GENERAL});
     views.push_back(make_view(binding));
+  };
+  const auto slot = [&](std::vector<VkAttachmentReference>& references, uint32_t index) -> VkAttachmentReference& {
+    references.resize(std::max(count_of(references), index + 1), unused);
+    return references[index];
+  };
+  for (const Binding& binding : job_.bindings) {
+    if (binding.view.usage == Usage::color) attach(binding, slot(colors, binding.resource.element));
+    if (binding.view.usage == Usage::depth_stencil) attach(binding, depth);
+    for (const InputAttachment& input : job_.input_attachments) {
+      if (input.resource == binding.resource) attach(binding, slot(inputs, input.index));
+    }
   }
-  const VkSubpassDescription subpass{
+  const VkSubpassDescription subpass{.inputAttachmentCount = count_of(inputs), .pInputAttachments = inputs.data(),
       .colorAttachmentCount = count_of(colors), .pColorAttachments = colors.data(), .pDepthStencilAttachment = &depth};
   const VkRenderPassCreateInfo pass{
       VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, count_of(attachments), attachments.data(), 1, &subpass};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "oracle/targets/vulkan/api.h"
@@ -19,7 +20,7 @@ auto fields(Job& j) {
   return std::tie(j.words, j.entry, j.specializations, j.subgroup_size, j.full_subgroups, j.uses_addresses, j.addresses,
                   j.groups, j.bindings, j.uniforms, j.buffers, j.garbage_seed, j.step_limit, j.is_debugged, j.is_traced,
                   j.invocations, j.push_bytes, j.format_uses, j.model, j.draw, j.vertex_words, j.vertex_entry,
-                  j.vertex_specializations);
+                  j.vertex_specializations, j.robustness, j.input_attachments);
 }
 auto fields(JobResult& r) {
   return std::tie(r.status, r.message, r.buffers, r.compile_seconds, r.steps, r.traced_lines, r.warnings, r.forms);
@@ -71,14 +72,21 @@ class Server {
     return devices;
   }
 
+  // Robustness changes the code that a driver makes, so each kind has a device of its own.
+  const Device& device_with(Robustness robustness) {
+    const std::pair key(robustness.buffers, robustness.images);
+    if (!devices_.contains(key)) {
+      const size_t index = index_of_choice(list(), choice_.device);
+      devices_.try_emplace(key, *instance_, instance_->devices[index], robustness);
+    }
+    return devices_.at(key);
+  }
+
   JobResult run(const Job& job, Activity& activity) {
     try {
-      if (!device_) {
-        const size_t index = index_of_choice(list(), choice_.device);
-        device_.emplace(*instance_, instance_->devices[index]);
-      }
+      const Device& device = device_with(job.robustness);
       if (choice_.emulator) choice_.emulator->begin(job);
-      JobResult result = dispatch(*device_, job, activity);
+      JobResult result = dispatch(device, job, activity);
       if (choice_.emulator) choice_.emulator->end(result);
       return result;
     } catch (const ErrorException& error) {
@@ -95,7 +103,7 @@ class Server {
 
   DeviceChoice choice_;
   std::optional<Instance> instance_;
-  std::optional<Device> device_;
+  std::map<std::pair<Robustness::Level, Robustness::Level>, Device> devices_;
 };
 
 }  // namespace
@@ -114,7 +122,7 @@ void DeviceInfo::require(std::string_view ability) const {
 VkDescriptorType Job::descriptor_type(const Binding& binding) const {
   constexpr std::array by_usage{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      VK_DESCRIPTOR_TYPE_SAMPLER,
                                 VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,       VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-                                VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,       VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+                                VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,       VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
                                 VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
   const bool is_uniform = std::ranges::count(uniforms, ir::Resource{binding.resource.set, binding.resource.binding});
   return is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : by_usage[static_cast<size_t>(binding.view.usage)];
@@ -154,6 +162,8 @@ Result<DeviceInfo> Driver::device() const {
 }
 
 JobResult Driver::run(const Job& job) const {
+  // An emulator stands in for one device.
+  if (std::exchange(robustness_, job.robustness) != job.robustness && choice_.emulator) worker_.stop();
   const Reply reply = worker_.run(wire::pack(job), timeout_);
   if (!reply.answered()) {
     return {.status = reply.end == Reply::End::hung ? Status::out_of_steps : Status::crashed,

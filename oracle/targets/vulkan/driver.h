@@ -60,6 +60,11 @@ struct FormatUse {
   VkFormatFeatureFlags2 feature = 0;
 };
 
+struct InputAttachment {
+  uint32_t index = 0;
+  ir::Resource resource;
+};
+
 struct Job {
   std::vector<uint32_t> words;
   std::string entry;
@@ -75,12 +80,14 @@ struct Job {
   uint32_t push_bytes = 0;             // That the shaders declare.
   std::vector<FormatUse> format_uses;
   std::vector<Bytes> buffers;
+  Robustness robustness;
 
   // Of a draw, whose fragment shader is the one above.
   std::optional<graphics::DrawState> draw;
   std::vector<uint32_t> vertex_words;
   std::string vertex_entry;
   std::vector<spirv::Specialization> vertex_specializations;
+  std::vector<InputAttachment> input_attachments;
 
   // `RunOptions`, for an emulator.
   uint64_t garbage_seed = 0, step_limit = 0;
@@ -121,6 +128,7 @@ class Driver {
   double timeout_;
   mutable SideWorker worker_;
   mutable double compile_seconds_ = 0;
+  mutable Robustness robustness_;  // Of the last job.
 };
 
 }  // namespace lockstep::vulkan

@@ -20,7 +20,14 @@ VkImageAspectFlags aspect_of(const graphics::View& view) {
 VkImageUsageFlags flags_for(Usage usage) {
   if (usage == Usage::color) return VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
   if (usage == Usage::depth_stencil) return VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
+  if (usage == Usage::input_attachment) return VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
   return usage == Usage::storage_image ? VK_IMAGE_USAGE_STORAGE_BIT : VK_IMAGE_USAGE_SAMPLED_BIT;
+}
+
+VkImageViewType view_type_of(const graphics::View& view) {
+  if (view.is_cube) return view.layers == 0 ? VK_IMAGE_VIEW_TYPE_CUBE : VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+  if (view.layers != 0) return view.dimensions == 1 ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_2D_ARRAY;
+  return static_cast<VkImageViewType>(view.dimensions - 1);
 }
 
 std::string_view name_of_feature(VkFormatFeatureFlags2 feature) {
@@ -47,6 +54,9 @@ std::vector<VkFormatFeatureFlags2> features_for(const graphics::View& view, cons
     case Usage::storage_image: features = {VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT}; break;
     case Usage::color: features = {VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT}; break;
     case Usage::depth_stencil: features = {VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT}; break;
+    case Usage::input_attachment:
+      features = {graphics::format_of(view.format).has_depth ? VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT : VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT};
+      break;
     case Usage::uniform_texel_buffer: return {VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT};
     case Usage::storage_texel_buffer: return {VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT};
     case Usage::vertices: return {VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT};
@@ -80,9 +90,9 @@ void Session::require_format(const FormatUse& use) const {
 void Session::require_image(const VkImageCreateInfo& info) const {
   VkImageFormatProperties most{};
   const VkResult result = vk_.GetPhysicalDeviceImageFormatProperties(device_.physical, info.format, info.imageType,
-                                                                     info.tiling, info.usage, 0, &most);
+                                                                     info.tiling, info.usage, info.flags, &most);
   const auto [x, y, z] = info.extent;
-  const bool fits = x <= most.maxExtent.width && y <= most.maxExtent.height && z <= most.maxExtent.depth &&
+  const bool fits = x <= most.maxExtent.width && y <= most.maxExtent.height && z <= most.maxExtent.depth && info.arrayLayers <= most.maxArrayLayers &&
                     info.mipLevels <= std::min<uint32_t>(most.maxMipLevels, std::bit_width(std::max({x, y, z})));
   if (result == VK_SUCCESS && fits) return;
   unsupported(fmt::format("the device has no {}D image of {} by {} by {} with {} levels in {}, for that use",
@@ -102,18 +112,19 @@ void Session::make_images() {
     for (const Binding& other : job_.bindings) {
       if (other.buffer != binding.buffer) continue;
       const bool agrees = other.view.format == view.format && other.view.size == view.size &&
-                          other.view.levels == view.levels && other.view.dimensions == view.dimensions;
+                          other.view.levels == view.levels && other.view.dimensions == view.dimensions && other.view.slices() == view.slices() && other.view.is_cube == view.is_cube;
       if (!agrees || other.offset != 0)
         unsupported("a buffer that is an image and something else at once, on a device");
       flags |= flags_for(other.view.usage);
       is_written |= other.view.usage >= Usage::storage_image;
     }
     const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                 .imageType = static_cast<VkImageType>(view.dimensions - 1),
+ .flags = view.is_cube ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,
+ .imageType = static_cast<VkImageType>(view.dimensions - 1),
                                  .format = static_cast<VkFormat>(view.format),
                                  .extent = {view.size[0], view.size[1], view.size[2]},
                                  .mipLevels = view.levels,
-                                 .arrayLayers = 1,
+                                 .arrayLayers = view.slices(),
                                  .samples = VK_SAMPLE_COUNT_1_BIT,
                                  .usage = flags};
     require_image(info);
@@ -131,12 +142,12 @@ void Session::make_images() {
 
 VkImageView Session::make_view(const Binding& binding) {
   const graphics::View& view = binding.view;
-  const uint32_t levels = view.usage >= Usage::storage_image ? 1 : view.levels - view.base_level;
+  const uint32_t levels = view.usage >= Usage::input_attachment ? 1 : view.levels - view.base_level;
   const VkImageViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
                                    .image = images_.at(binding.buffer).handle,
-                                   .viewType = static_cast<VkImageViewType>(view.dimensions - 1),
+                                   .viewType = view_type_of(view),
                                    .format = static_cast<VkFormat>(view.format),
-                                   .subresourceRange = {aspect_of(view), view.base_level, levels, 0, 1}};
+                                   .subresourceRange = {aspect_of(view), view.base_level, levels, 0, view.slices()}};
   return make("vkCreateImageView", vk_.CreateImageView, vk_.DestroyImageView, info);
 }
 
@@ -183,15 +194,15 @@ void Session::copy_images(VkCommandBuffer commands, bool to_device) const {
                                          VK_QUEUE_FAMILY_IGNORED,
                                          VK_QUEUE_FAMILY_IGNORED,
                                          image.handle,
-                                         {aspect, 0, image.view.levels, 0, 1}};
+                                         {aspect, 0, image.view.levels, 0, image.view.slices()}};
     if (to_device) {
       vk_.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, nullptr,
                              0, nullptr, 1, &first_use);
     }
     for (uint32_t level = 0; level < image.view.levels && (to_device || image.is_written); ++level) {
-      const auto [x, y, z] = graphics::level_size(image.view, level);
+      const auto [x, y, z] = graphics::level_size({.size = image.view.size}, level);  // Of one slice.
       const VkBufferImageCopy region{
-          graphics::level_offset(image.view, level), 0, 0, {aspect, level, 0, 1}, {}, {x, y, z}};
+          graphics::level_offset(image.view, level), 0, 0, {aspect, level, 0, image.view.slices()}, {}, {x, y, z}};
       if (to_device) {
         vk_.CmdCopyBufferToImage(commands, buffers_[buffer].handle, image.handle, VK_IMAGE_LAYOUT_GENERAL, 1, &region);
       } else {

@@ -86,6 +86,7 @@ void require_descriptors(const Limits& limits, const Job& job) {
   const uint64_t images = of_type[VK_DESCRIPTOR_TYPE_STORAGE_IMAGE] + of_type[VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER];
   const uint64_t uniform = of_type[VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER],
                  storage = of_type[VK_DESCRIPTOR_TYPE_STORAGE_BUFFER];
+  const uint64_t attachments = of_type[VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT];
   LOCKSTEP_AT_MOST(samplers, maxPerStageDescriptorSamplers);
   LOCKSTEP_AT_MOST(samplers, maxDescriptorSetSamplers);
   LOCKSTEP_AT_MOST(samplers, maxSamplerAllocationCount);
@@ -97,7 +98,9 @@ void require_descriptors(const Limits& limits, const Job& job) {
   LOCKSTEP_AT_MOST(uniform, maxDescriptorSetUniformBuffers);
   LOCKSTEP_AT_MOST(storage, maxPerStageDescriptorStorageBuffers);
   LOCKSTEP_AT_MOST(storage, maxDescriptorSetStorageBuffers);
-  LOCKSTEP_AT_MOST(sampled + images + uniform + storage + colors, maxPerStageResources);
+  LOCKSTEP_AT_MOST(sampled + images + uniform + storage + colors + attachments, maxPerStageResources);
+  LOCKSTEP_AT_MOST(attachments, maxPerStageDescriptorInputAttachments);
+  for (const InputAttachment& input : job.input_attachments) LOCKSTEP_AT_MOST(input.index + 1, maxPerStageDescriptorInputAttachments);
   LOCKSTEP_AT_MOST(colors, maxColorAttachments);
   if (job.draw) LOCKSTEP_AT_MOST(images + storage + colors, maxFragmentCombinedOutputResources);
 }
@@ -147,6 +150,10 @@ void require_within(const Limits& limits, const ir::Module& shader) {
     const Varyings outputs = varyings_in(shader, ir::Space::output);
     const auto built_in = std::distance(outputs.lower_bound(ir::Slots::user), outputs.end());
     LOCKSTEP_AT_MOST(4 * locations_of(shader, ir::Space::output) + built_in, maxVertexOutputComponents);
+    const auto culls = outputs.lower_bound(ir::Slots::cull_distance), clips = outputs.lower_bound(ir::Slots::clip_distance);
+    LOCKSTEP_AT_MOST(std::distance(clips, culls), maxClipDistances);
+    LOCKSTEP_AT_MOST(std::distance(culls, outputs.end()), maxCullDistances);
+    LOCKSTEP_AT_MOST(std::distance(clips, outputs.end()), maxCombinedClipAndCullDistances);
   } else if (shader.stage == ir::ShaderStage::fragment) {
     LOCKSTEP_AT_MOST(4 * locations_of(shader, ir::Space::input), maxFragmentInputComponents);
     LOCKSTEP_AT_MOST(locations_of(shader, ir::Space::output), maxFragmentOutputAttachments);

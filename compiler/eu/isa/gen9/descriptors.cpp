@@ -19,6 +19,7 @@ enum Unit : uint8_t {
   sampler = 2,
   gateway = 3,
   render_cache = 5,
+  urb = 6,
   spawner = 7,
   constant_cache = 9,
   data_port0 = 0xA,
@@ -40,20 +41,21 @@ enum class Family : uint8_t {
   sampling,
   typed,
   interpolation,
-  rendering
+  rendering,
+  vertex_data
 };
 
 struct KindInfo {
   MessageKind kind;
   Unit unit;
-  // Bits 18:14, the sampler's 16:12 or the interpolator's 13:12; or, for the fixed kinds, all of bits 18:0.
+  // Bits 18:14, the sampler's 16:12, the interpolator's 13:12 or the URB's 3:0. For the fixed kinds, all of 18:0.
   uint8_t type;
   Family family;
   uint8_t address_bytes;
   bool writes;
 };
 
-constexpr std::array<KindInfo, 42> kinds{{
+constexpr std::array<KindInfo, 44> kinds{{
     {untyped_read, data_port1, 0x01, Family::untyped, 4, false},
     {untyped_write, data_port1, 0x09, Family::untyped, 4, true},
     {atomic, data_port1, 0x02, Family::atomics, 4, false},
@@ -96,6 +98,8 @@ constexpr std::array<KindInfo, 42> kinds{{
     {interpolate_at_sample, interpolator, 0x01, Family::interpolation, 0, false},
     {interpolate_at_offset, interpolator, 0x03, Family::interpolation, 0, false},
     {render_target_write, render_cache, 0x0C, Family::rendering, 0, true},
+    {urb_read, urb, 0x08, Family::vertex_data, 0, false},
+    {urb_write, urb, 0x07, Family::vertex_data, 0, true},
 }};
 static_assert(std::ranges::is_sorted(kinds, {}, &KindInfo::kind), "`info` indexes the rows by their kind");
 
@@ -115,6 +119,7 @@ uint32_t function_control(const Message& m) {
   unsigned type = kind.type, control = 0;
   switch (kind.family) {
     case Family::fixed: return type;
+    case Family::vertex_data: return unsigned{m.urb_offset} << 4 | type;
     case Family::sampling: return (simd16 ? 2U : 1U) << 17 | type << 12 | unsigned{m.sampler} << 8 | m.surface;
     case Family::interpolation: return bit(simd16, 16) | bit(m.is_linear, 14) | type << 12;
     case Family::rendering: control = (simd16 ? 0 : 4) | bit(m.is_last, 4); break;
@@ -160,6 +165,7 @@ std::optional<MessageKind> kind_of(Descriptor descriptor) {
   const unsigned unit = descriptor.extended & 0xF;
   unsigned type = bits(descriptor.message, 18, 14);
   if (unit == sampler) type = bits(descriptor.message, 16, 12);
+  if (unit == urb) type = bits(descriptor.message, 3, 0);
   if (unit == interpolator) type = bits(descriptor.message, 13, 12);
   if (unit == data_port1 && type == float_atomic_type) return atomic;
   if (unit == data_port1 && type == a64_float_atomic_type) return a64_atomic;
@@ -219,7 +225,7 @@ bool read_fields(Descriptor descriptor, Message& m) {
       m.sampler = bits(word, 11, 8);
       m.count = blocks_besides(m.header);
       m.components = static_cast<uint8_t>(low_mask(replied));
-      return m.count != 0 && m.count <= 10 && replied <= 4;
+      return m.count != 0 && m.count <= 11 && replied <= 4;
     }
     case Family::typed:
       if (m.kind == typed_atomic) {
@@ -241,6 +247,11 @@ bool read_fields(Descriptor descriptor, Message& m) {
       m.is_last = bits(word, 12, 12) != 0;
       m.count = blocks_besides(2 * m.header);
       return m.count == 4 || m.count == 5;
+    case Family::vertex_data:
+      m.urb_offset = bits(word, 11, 4);
+      m.is_last = kind.writes && descriptor.ends_thread();
+      m.count = kind.writes ? blocks_besides(1) : static_cast<uint8_t>(descriptor.reply_length());
+      return m.count >= 1 && m.count <= 8;
     case Family::scattered:
       set_simd(bits(word, 12, 12) != 0);
       m.element_bytes = std::max<uint8_t>(1, 4 * bits(word, 9, 8));
@@ -276,6 +287,7 @@ MessageLayout layout(const Message& m) {
     case Family::bytes:
     case Family::dwords: moved = block(4); break;
     case Family::scattered: moved = m.element_bytes == 1 ? block(4) : m.count * block(m.element_bytes); break;
+    case Family::vertex_data:
     case Family::scratch: moved = m.count; break;
     case Family::block: moved = (m.count + 1U) / 2; break;
     case Family::atomics:
