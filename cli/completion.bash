@@ -10,6 +10,7 @@ _lockstep() {
     case $previous in
       --target) choices='self spirv-opt vulkan anv igc legal-rewrites' ;;
       --on) choices='ir eu vulkan anv igc' ;;
+      --tool | --base-tool | --second-opinion | --validator) [[ $current != @* ]] || choices=@newest ;;
       --plant) choices=$("$program" bugs --json | sed 's/.*"id":"\([^"]*\)".*/\1/') ;;
       --emit | --rules | --simd | --with)
         choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n "s/^  $previous \([^ ]*\).*/\1/p" | tr '|' ' ')

@@ -1,13 +1,21 @@
 // lockstep doctor: which targets and inputs work on this machine. Each is tried, in a worker, and not just looked for.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "cli/commands/all.h"
 #include "cli/options/values.h"
 #include "cli/output/json.h"
 #include "cli/output/output.h"
+#include "compiler/spirv/extensions.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/campaign/campaign.h"
+#include "oracle/targets/newest.h"
+#include "oracle/targets/tool_process.h"
 #include "oracle/targets/vulkan/vulkan.h"
+#include "support/files.h"
+#include "support/program_path.h"
 
 namespace lockstep::cli {
 namespace {
@@ -40,6 +48,50 @@ std::string try_opencl() {
   return "OpenCL C input, through clang, llvm-spirv and libclc";
 }
 
+std::string try_library(const spirv::Library& library) {
+  if (library.lacking.empty()) return fmt::format("{}, built in", library.name);
+  unsupported(
+      fmt::format("{} is built in, so tests with these extensions are unsupported: {}. Run ci/install, which finds a "
+                  "newer one, and build again",
+                  library.name, fmt::join(library.lacking, ", ")));
+}
+
+// In another lockstep, which can start again on the driver's own libraries.
+std::string try_newest_driver(const std::string& target) {
+  const TemporaryFolder folder;
+  const std::string shader = folder.file("trial.comp");
+  write_file(shader, "#version 450\nlayout(binding = 0) buffer B { uint w; };\nvoid main() { w += 1; }\n").or_throw();
+  const ProcessResult result = run_compiler_process(
+      {program_path(), "check", shader, "--target", target, "--tool", std::string(newest_name), "--jobs", "1"},
+      default_timeout);
+  constexpr std::string_view mark = "Target: ";
+  const size_t found = result.out.find(mark), start = found + mark.size();
+  if (!result.succeeded() || found == std::string::npos) unsupported(printed_by(result));
+  return result.out.substr(start, result.out.find('\n', start) - start);
+}
+
+std::string try_newest_program(const std::string& name) {
+  const std::string path = path_or_newest(std::string(newest_name), "bin/" + name).or_throw();
+  const ProcessResult result = run_compiler_process({path, "--help"}, default_timeout);
+  // glslang exits with 1 after printing its usage.
+  if (printed_by(result).find("Usage:") == std::string::npos && !result.succeeded())
+    unsupported(fmt::format("{} {}: {}", path, result.ending(), printed_by(result)));
+  return fmt::format("{} from {}", newest_package(name).or_throw(), path);
+}
+
+void add_newest(std::vector<Probe>& list) {
+  if (!newest_folder()) return list.push_back({std::string(newest_name), [] { return newest_folder().or_throw(); }});
+  for (const NewestBuild& build : newest_builds) {
+    const std::string target(build.target), tool(newest_name);
+    list.push_back({target + tool, [=, is_driver = build.is_driver] {
+                      return is_driver ? try_newest_driver(target)
+                                       : try_target(*make_target(target, {}, tool).or_throw());
+                    }});
+  }
+  for (const std::string name : {"glslang", "spirv-cross"})
+    list.push_back({name + std::string(newest_name), [name] { return try_newest_program(name); }});
+}
+
 std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
   std::vector<Probe> list;
   for (const TargetKind& kind : target_kinds()) {
@@ -51,6 +103,9 @@ std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
     list.push_back({fmt::format("vulkan:{}", i), [&device = *devices[i]] { return try_target(device); }});
   }
   list.push_back({"opencl-c", try_opencl});
+  list.push_back({"spirv-tools", [] { return try_library(spirv::linked_spirv_tools()); }});
+  list.push_back({"glslang", [] { return try_library(spirv::linked_glslang()); }});
+  add_newest(list);
   return list;
 }
 
@@ -63,7 +118,7 @@ ExitStatus doctor_command(const DoctorArguments& arguments) {
         const std::string& name = list[i].name;
         print_result(arguments.json
                          ? health_json(name, reply.answered(), reply.text)
-                         : fmt::format("{:16}{:9}{}\n", name, reply.answered() ? "works" : "missing", reply.text));
+                         : fmt::format("{:20}{:9}{}\n", name, reply.answered() ? "works" : "missing", reply.text));
       });
   return ExitStatus::nothing_found;
 }

@@ -103,7 +103,8 @@ void Options::rules(std::optional<Rules>& field) {
 }
 
 void Options::tool(std::string& field) {
-  text("--tool", "PATH", field, "Your own build of it: a binary, or a driver's library or ICD file");
+  text("--tool", "PATH", field,
+       "Your own build of it: a binary, or a driver's library or ICD file. @newest: the one from ci/newest");
 }
 
 void Options::trace(bool& field) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/options/values.h"
+#include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/vulkan/vulkan.h"
 
 namespace lockstep::cli {
@@ -16,6 +17,8 @@ void declare_target(Options& options, SubjectArguments& arguments) {
   options.text("--target", "T", arguments.target,
                "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], anv or igc[:OPTIONS]");
   options.tool(arguments.tool);
+  options.text("--validator", "PATH", arguments.validator,
+               "The spirv-val for a tool's output (default: the one beside the tool, or else the built-in one)");
   options.rules(arguments.rules);
 }
 
@@ -46,6 +49,11 @@ Subject::Subject(const SubjectArguments& arguments) {
   parse_choice("target", name, {known.begin(), known.end()});
   target = make_target(arguments.target, plants, arguments.tool, arguments.timeout).or_throw();
   if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
+  if (!arguments.validator.empty()) {
+    auto* tool = dynamic_cast<SpirvTool*>(target.get());
+    if (!tool) reject("--validator is for the targets that write SPIR-V: spirv-opt and cmd");
+    tool->validate_with(arguments.validator);
+  }
   checker = {.target = target.get(),
              .rules = arguments.rules,
              .timeout = arguments.timeout,

@@ -19,14 +19,14 @@ struct WorkerArguments {
 
 struct SubjectArguments : WorkerArguments {
   std::string target{default_target};
-  std::string tool;
+  std::string tool, validator;
   std::optional<Rules> rules;
   std::vector<std::string> plants, second_opinions;
   bool must_compile = false, only_fragments = false;
 };
 
 void declare_workers(Options& options, WorkerArguments& arguments);
-void declare_target(Options& options, SubjectArguments& arguments);   // --target, --tool and --rules.
+void declare_target(Options& options, SubjectArguments& arguments);   // --target, --tool, --validator and --rules.
 void declare_subject(Options& options, SubjectArguments& arguments);  // Those, --second-opinion and --plant.
 void declare_must_compile(Options& options, SubjectArguments& arguments);
 

@@ -2,11 +2,15 @@
 #include <fmt/format.h>
 #include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
+#include <glslang/build_info.h>
 
+#include <algorithm>
 #include <charconv>
 #include <memory>
 
 #include "compiler/spirv/environment.h"
+#include "compiler/spirv/extensions.h"
+#include "compiler/spirv/glslang_repairs.h"
 #include "compiler/spirv/source_limits.h"
 #include "compiler/spirv/words.h"
 
@@ -14,6 +18,27 @@ namespace lockstep::spirv {
 namespace {
 
 constexpr const char* file_name = "shader";
+
+// Published after glslang 12.
+constexpr std::string_view recent_glsl_extensions[] = {
+    "GL_EXT_bfloat16",
+    "GL_EXT_control_flow_attributes2",
+    "GL_EXT_expect_assume",
+    "GL_EXT_float_e4m3",
+    "GL_EXT_float_e5m2",
+    "GL_EXT_integer_dot_product",
+    "GL_EXT_long_vector",
+    "GL_EXT_maximal_reconvergence",
+    "GL_EXT_shader_64bit_indexing",
+    "GL_EXT_shader_quad_control",
+    "GL_EXT_spec_constant_composites",
+    "GL_KHR_cooperative_matrix",
+    "GL_KHR_shader_subgroup_rotate",
+};
+
+std::string glslang_name() {
+  return fmt::format("glslang {}.{}.{}", GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH);
+}
 
 // The first error of a log, whose lines read "ERROR: 0:12: 'x' : undeclared identifier".
 std::string first_glsl_error(const Source& source, std::string_view log) {
@@ -76,11 +101,28 @@ Binary compile_as(const Source& source, unsigned minor, ir::ShaderStage stage) {
   const std::span<const uint32_t> words(glslang_program_SPIRV_get_ptr(program.get()),
                                         glslang_program_SPIRV_get_size(program.get()));
   Binary binary = without_debug_info(words, source.path, source.first_line - 1, file_name);
-  *validate(binary);
+  if (const Result<Done> valid = validate(binary); !valid) {
+    unsupported(fmt::format("{}: {} accepts the shader, but its translation is invalid: {}", source.path,
+                            glslang_name(), valid.error().message));
+  }
+  widen_unsigned_indices(binary);
   return binary;
 }
 
 }  // namespace
+
+const Library& linked_glslang() {
+  static const Library linked = [] {
+    Library library{glslang_name()};
+    for (const std::string_view extension : recent_glsl_extensions) {
+      const std::string text = fmt::format("#version 450\n#extension {} : require\nvoid main() {{}}", extension);
+      const Result<Binary> binary = guarded([&] { return compile_as({text}, 6, ir::ShaderStage::compute); });
+      if (!binary && binary.error().kind == ErrorKind::bad_input) library.lacking.push_back(extension);
+    }
+    return library;
+  }();
+  return linked;
+}
 
 Result<Binary> compile_glsl(const Source& source, std::string_view environment, ir::ShaderStage stage) {
   return guarded([&] {
@@ -91,7 +133,9 @@ Result<Binary> compile_glsl(const Source& source, std::string_view environment, 
     if (!binary && environment.empty() && binary.error().message.find("SPIR-V") != std::string::npos) {
       binary = guarded([&] { return compile_as(source, 5, stage); });
     }
-    if (!binary) blame_newer_extension(source, "glslang");
+    const auto is_named = [&](std::string_view extension) { return source.text.find(extension) != source.text.npos; };
+    if (!binary && std::ranges::any_of(recent_glsl_extensions, is_named))
+      blame_newer_extension(source, linked_glslang());
     return *std::move(binary);
   });
 }

@@ -11,7 +11,11 @@
 #include <memory>
 
 #include "compiler/spirv/environment.h"
+#include "compiler/spirv/extensions.h"
+#include "compiler/spirv/output_checks.h"
+#include "compiler/spirv/validation.h"
 #include "compiler/spirv/words.h"
+#include "support/characters.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -56,7 +60,32 @@ struct ScalarLayouts {
   bool in_buffers = true, in_shared_memory = true;
 };
 
-std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {}) {
+struct Relaxation {
+  std::string_view flag;
+  void (*set)(spv_validator_options, bool);  // Null if our library is too old to have the rule.
+};
+
+constexpr Relaxation relaxations[] = {
+    {before_legalization_flag, spvValidatorOptionsSetBeforeHlslLegalization},
+    {"--relax-logical-pointer", spvValidatorOptionsSetRelaxLogicalPointer},
+    {"--relax-block-layout", spvValidatorOptionsSetRelaxBlockLayout},
+    {"--relax-struct-store", spvValidatorOptionsSetRelaxStoreStruct},
+    {"--skip-block-layout", spvValidatorOptionsSetSkipBlockLayout},
+    {"--scalar-block-layout", spvValidatorOptionsSetScalarBlockLayout},
+    {"--workgroup-scalar-block-layout", spvValidatorOptionsSetWorkgroupScalarBlockLayout},
+    {"--uniform-buffer-standard-layout", spvValidatorOptionsSetUniformBufferStandardLayout},
+    {"--allow-localsizeid", spvValidatorOptionsSetAllowLocalSizeId},
+#if LOCKSTEP_SPIRV_TOOLS_VERSION >= 202502
+    {"--allow-offset-texture-operand", spvValidatorOptionsSetAllowOffsetTextureOperand},
+    {"--allow-vulkan-32-bit-bitwise", spvValidatorOptionsSetAllowVulkan32BitBitwise},
+#else
+    {"--allow-offset-texture-operand", nullptr},
+    {"--allow-vulkan-32-bit-bitwise", nullptr},
+#endif
+};
+
+std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
+                                std::span<const std::string> flags = {}) {
   bool kernel = false;
   uint32_t count = 0;
   const Result<Done> framed = guarded([&] {
@@ -71,12 +100,22 @@ std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {})
   }
 
   // Each OpenCL environment refuses some SPIR-V version or capability that a kernel may use.
-  const Context context(spvContextCreate(kernel ? SPV_ENV_UNIVERSAL_1_6 : SPV_ENV_VULKAN_1_3));
+  spv_target_env environment = kernel ? SPV_ENV_UNIVERSAL_1_6 : SPV_ENV_VULKAN_1_3;
   const Owned<spv_validator_options_t, spvValidatorOptionsDestroy> options(spvValidatorOptionsCreate());
   spvValidatorOptionsSetScalarBlockLayout(options.pointer, scalar.in_buffers);
   spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.pointer, scalar.in_shared_memory);
   spvValidatorOptionsSetUniformBufferStandardLayout(options.pointer, true);
   spvValidatorOptionsSetAllowLocalSizeId(options.pointer, true);
+  for (const std::string& flag : flags) {
+    const Relaxation* relaxation = std::ranges::find(relaxations, flag, &Relaxation::flag);
+    if (relaxation != std::end(relaxations)) {
+      if (relaxation->set) relaxation->set(options.pointer, true);
+    } else if (!flag.starts_with(environment_flag) ||
+               !spvParseTargetEnv(&flag[environment_flag.size()], &environment)) {
+      return Fault{0, fmt::format("{} does not know {}", linked_spirv_tools().name, flag)};
+    }
+  }
+  const Context context(spvContextCreate(environment));
   spv_const_binary_t words{binary.words.data(), binary.words.size()};
   Diagnostic diagnostic;
   if (spvValidateWithOptions(context.pointer, options.pointer, &words, &diagnostic.pointer) == SPV_SUCCESS) return {};
@@ -86,6 +125,32 @@ std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {})
   const uint32_t at = position > 0 && position <= count ? position - 1 : 0;
   const std::string where = position == 0 && binary.lines.empty() ? binary.path : location(binary, at);
   return Fault{position ? at : count, fmt::format("{}: {}", where, one_line(diagnostic))};
+}
+
+bool is_valid_before_legalization(const Binary& binary) {
+  return !find_fault(binary, {}, std::array{std::string(before_legalization_flag)});
+}
+
+// A file may hold a module that has yet to be legalized. Each target says whether it takes one.
+std::optional<Fault> find_fault_in_file(Binary& binary) {
+  forget_newer_source_language(binary);
+  std::optional<Fault> fault = find_fault(binary);
+  return fault && is_valid_before_legalization(binary) ? std::nullopt : fault;
+}
+
+// The assembler knows a source language by name only if it is newer than the language. Lines stay where they are.
+std::string with_known_source_language(std::string_view text) {
+  constexpr std::string_view opcode = "OpSource ";
+  constexpr std::array<std::string_view, 7> known{"Unknown", "ESSL", "GLSL", "OpenCL_C", "OpenCL_CPP", "HLSL", "SYCL"};
+  std::string plain(text);
+  for (size_t at = plain.find(opcode); at != std::string::npos; at = plain.find(opcode, at + 1)) {
+    const size_t start = std::min(plain.find_first_not_of(' ', at + opcode.size()), plain.size());
+    size_t end = start;
+    while (end < plain.size() && is_word_character(plain[end])) ++end;
+    if (end > start && std::ranges::count(known, plain.substr(start, end - start)) == 0)
+      plain.replace(start, end - start, known[0]);
+  }
+  return plain;
 }
 
 // The line of each opcode in assembly text.
@@ -118,14 +183,14 @@ std::optional<Fault> assemble_as(const Source& source, unsigned minor, Binary& b
   const Context context(spvContextCreate(universal_environments[minor]));
   Owned<spv_binary_t, spvBinaryDestroy> made;
   Diagnostic diagnostic;
-  if (spvTextToBinary(context.pointer, source.text.data(), source.text.size(), &made.pointer, &diagnostic.pointer) !=
-      SPV_SUCCESS) {
+  const std::string text = with_known_source_language(source.text);
+  if (spvTextToBinary(context.pointer, text.data(), text.size(), &made.pointer, &diagnostic.pointer) != SPV_SUCCESS) {
     const auto line = static_cast<uint32_t>(source.first_line + (diagnostic.pointer ? diagnostic->position.line : 0));
     const auto progress = std::lower_bound(binary.lines.begin(), binary.lines.end(), line) - binary.lines.begin();
     return Fault{static_cast<uint32_t>(progress), fmt::format("{}:{}: {}", source.path, line, one_line(diagnostic))};
   }
   binary.words.assign(made->code, made->code + made->wordCount);
-  return find_fault(binary);
+  return find_fault_in_file(binary);
 }
 
 // Assembly does not state its version, except in the comment that the disassembler writes.
@@ -165,7 +230,7 @@ Result<Binary> assemble(const Source& source, std::string_view environment) {
       if (!fault) return binary;
       if (!furthest || fault->progress > furthest->progress) furthest = std::move(fault);
     }
-    blame_newer_extension(source, "SPIRV-Tools");
+    blame_newer_extension(source, linked_spirv_tools());
     reject(furthest->message);
   });
 }
@@ -181,19 +246,26 @@ Result<Binary> from_bytes(std::string_view bytes, const std::string& path) {
     if (binary.words[0] == __builtin_bswap32(spv::MagicNumber)) {
       for (uint32_t& word : binary.words) word = __builtin_bswap32(word);
     }
-    if (const std::optional<Fault> fault = find_fault(binary)) {
+    if (const std::optional<Fault> fault = find_fault_in_file(binary)) {
       const std::string_view strings(reinterpret_cast<const char*>(binary.words.data()), bytes.size());
-      blame_newer_extension({strings, path}, "SPIRV-Tools");
+      blame_newer_extension({strings, path}, linked_spirv_tools());
       reject(fault->message);
     }
     return binary;
   });
 }
 
-Result<Done> validate(const Binary& binary) {
-  if (std::optional<Fault> fault = find_fault(binary)) return Error{ErrorKind::bad_input, std::move(fault->message)};
+Result<Done> validate(const Binary& binary) { return validate(binary, {}); }
+
+Result<Done> validate(const Binary& binary, std::span<const std::string> flags) {
+  std::optional<Fault> fault = find_fault(binary, {}, flags);
+  if (fault) return Error{ErrorKind::bad_input, std::move(fault->message)};
   return Done();
 }
+
+bool relaxes_validation(std::string_view flag) { return std::ranges::count(relaxations, flag, &Relaxation::flag) != 0; }
+
+bool needs_legalization(const Binary& binary) { return find_fault(binary) && is_valid_before_legalization(binary); }
 
 bool needs_scalar_layout(const Binary& binary, bool in_shared_memory) {
   return find_fault(binary, {.in_buffers = in_shared_memory, .in_shared_memory = !in_shared_memory}).has_value();

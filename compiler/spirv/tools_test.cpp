@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstring>
+
+#include "compiler/spirv/extensions.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -65,8 +68,30 @@ TEST(Tools, ErrorsInAssemblyNameTheLine) {
   expect_error(assemble({edited("OpIAdd", "OpIAd"), "t", 11}), "t:23: Invalid Opcode name 'OpIAd'");
   expect_error(assemble({edited("OpIAdd", "OpFAdd"), "t"}), "t:13: Expected floating");
   expect_error(assemble({edited("Shader", "Shadre"), "t"}), "t:1: Invalid capability");
-  expect_error(assemble({edited("Shader", "FloatControls2\nOpExtension \"SPV_KHR_float_controls2\""), "t"}),
-               "t:2: SPV_KHR_float_controls2 is newer", ErrorKind::unsupported);
+}
+
+TEST(Tools, OnlyAnExtensionThatALibraryLacksIsBlamedOnIt) {
+  const auto expect_blame = [](const Result<Binary>& result, const Library& library, const std::string& extension) {
+    if (std::ranges::count(library.lacking, extension) == 0) return expect_error(result, "t:3: ");
+    expect_error(result, "t:2: " + extension + " is newer than our " + library.name, ErrorKind::unsupported);
+  };
+  expect_blame(assemble({edited("Shader", "FloatControls2\nOpExtension \"SPV_KHR_float_controls2\"\nOpMistake"), "t"}),
+               linked_spirv_tools(), "SPV_KHR_float_controls2");
+  expect_blame(compile_glsl({"#version 450\n#extension GL_EXT_maximal_reconvergence : require\nmistake;\n", "t"}),
+               linked_glslang(), "GL_EXT_maximal_reconvergence");
+  const Library old{"tool 1", {"SPV_X"}};
+  const auto blame = [&](const char* text) {
+    return guarded([&] { return blame_newer_extension({text, "t"}, old), Binary(); });
+  };
+  expect_error(blame("\nSPV_X"), "t:2: SPV_X is newer than our tool 1", ErrorKind::unsupported);
+  EXPECT_TRUE(blame("SPV_X2"));
+}
+
+TEST(Tools, AnUnknownSourceLanguageIsNoError) {
+  EXPECT_TRUE(assemble({edited("OpName", "OpSource Slang 1\nOpName"), "t"}));
+  std::vector<uint32_t> words = assemble({edited("OpName", "OpSource GLSL 7777\nOpName"), "t"})->words;
+  std::ranges::find(words, 7777U)[-1] = 25;
+  EXPECT_TRUE(from_bytes(bytes_of(words), "t"));
 }
 
 TEST(Tools, BinariesComeInEitherByteOrder) {

@@ -17,16 +17,26 @@ spirv::Binary as_output(std::vector<uint32_t> words) {
   return binary;
 }
 
-// The validator's parser stops at a number that it has no name for, which an extension may have defined since.
-void require_valid(const spirv::Binary& output, const spirv::Binary& input) {
+// A validator's parser stops at a number that it has no name for, which a later release may have defined.
+bool is_unknown_number(const std::string& why) {
+  return why.find(": Invalid opcode") != std::string::npos ||
+         (why.find(": Invalid ") != std::string::npos && why.find(" operand: ") != std::string::npos);
+}
+
+void require_valid(const spirv::Binary& output, const spirv::Binary& input, const Validator& validator) {
+  const std::optional<std::string> why = validator.fault_in(output);
+  if (!why) return;
+  validator.require_valid_input(input);
+  if (const auto extension = is_unknown_number(*why) ? spirv::find_new_extension(input, output) : std::nullopt)
+    unsupported(fmt::format("the output declares {}, and is newer than the validator: {}", *extension, *why));
+  reject(*why);
+}
+
+// Our reader cannot tell what is wrong from what is newer than itself.
+void require_known_to_us(const spirv::Binary& output) {
   const Result<Done> valid = spirv::validate(output);
-  if (valid) return;
-  const std::string& why = valid.error().message;
-  const bool is_unknown = why.find(": Invalid opcode") != std::string::npos ||
-                          (why.find(": Invalid ") != std::string::npos && why.find(" operand: ") != std::string::npos);
-  if (const auto extension = is_unknown ? spirv::find_new_extension(input, output) : std::nullopt)
-    unsupported(fmt::format("the output declares {}, and is newer than our SPIRV-Tools: {}", *extension, why));
-  reject(why);
+  if (!valid && is_unknown_number(valid.error().message))
+    unsupported("the output is newer than our SPIRV-Tools: " + valid.error().message);
 }
 
 std::optional<std::string> misfit_of(const Program& program, const ir::Module& output) {
@@ -38,16 +48,17 @@ std::optional<std::string> misfit_of(const Program& program, const ir::Module& o
 
 }  // namespace
 
-SpirvStage::SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings)
-    : binary_(as_output(std::move(words))), module_(read(program)) {
+SpirvStage::SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings,
+                       const Validator& validator)
+    : binary_(as_output(std::move(words))), module_(read(program, validator)) {
   if (!module_) return;
   module_->subgroup_size = pinned_subgroup_size(program.module, settings);
   misfit_ = misfit_of(program, *module_);
 }
 
-Result<ir::Module> SpirvStage::read(const Program& program) const {
+Result<ir::Module> SpirvStage::read(const Program& program, const Validator& validator) const {
   return guarded([&] {
-    require_valid(binary_, program.spirv);
+    require_valid(binary_, program.spirv, validator);
     spirv::EntryPoint entry = program.entry;
     entry.stage = program.module.stage;
     if (entry.name.empty()) entry.name = spirv::default_entry_point(program.spirv.words);
@@ -59,6 +70,7 @@ Result<ir::Module> SpirvStage::read(const Program& program) const {
     Result<ir::Module> module = spirv::read(binary_, entry);
     if (const auto place = module ? std::nullopt : spirv::find_new_place(program.spirv, binary_))
       reject(fmt::format("the output declares {}, which the input does not", *place));
+    if (!module && module.error().kind == ErrorKind::bad_input) require_known_to_us(binary_);
     return *std::move(module);
   });
 }

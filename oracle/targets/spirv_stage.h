@@ -6,15 +6,16 @@
 #include <vector>
 
 #include "oracle/target.h"
+#include "oracle/targets/validator.h"
 
 namespace lockstep {
 
-// A tool's output: checked by spirv-val, then read by our front end and run on the interpreter. It is invalid if it
+// A tool's output: checked by its validator, then read by our front end and run on the interpreter. It is invalid if it
 // breaks a rule of SPIR-V, or no longer fits the program's pipeline. If it only needs something that we lack, its runs
 // are unsupported.
 class SpirvStage final : public Stage {
  public:
-  SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings);
+  SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings, const Validator& validator);
   std::optional<std::string> validate() const override;
   Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override;
   std::string listing() const override;
@@ -22,7 +23,7 @@ class SpirvStage final : public Stage {
   const spirv::Binary* spirv() const override { return &binary_; }
 
  private:
-  Result<ir::Module> read(const Program& program) const;
+  Result<ir::Module> read(const Program& program, const Validator& validator) const;
 
   spirv::Binary binary_;
   Result<ir::Module> module_;          // An error that is not `unsupported` says why the output is invalid.

@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#define XXH_INLINE_ALL
-#define XXH_NO_XXH3
-#include <xxhash.h>
+#include <cstring>
 
-#include "oracle/targets/tool_process.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -37,6 +34,25 @@ Result<Done> VulkanSpirvTarget::compile(const Program& program, const Settings& 
   });
 }
 
+void SpirvTool::introduce(std::string description, Validator::Choice choice) {
+  description_ = std::move(description);
+  choice_ = std::move(choice);
+  validator_ = Validator(choice_);
+}
+
+void SpirvTool::validate_with(const std::string& program) {
+  choice_.given = program;
+  validator_ = Validator(choice_);
+  extensions_.clear();
+}
+
+bool SpirvTool::takes_extension(std::string_view name) const {
+  if (const auto known = extensions_.find(name); known != extensions_.end()) return known->second;
+  const bool takes = validator_.takes_extension(name) && tool_takes_extension(name);
+  extensions_.emplace(name, takes);
+  return takes;
+}
+
 ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout) {
   const TemporaryFolder folder;
   const std::string in = folder.file("in.spv"), out = folder.file("out.spv");
@@ -64,16 +80,13 @@ ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32
 }
 
 bool yield(const ToolOutput& output, std::string_view name, const Program& program, const Settings& settings,
-           StageSink& sink) {
+           StageSink& sink, const Validator& validator) {
   if (output.refused) unsupported(output.message);
-  if (output.fault == FindingKind::none) return sink.stage(name, SpirvStage(output.words, program, settings));
+  if (output.fault == FindingKind::none)
+    return sink.stage(name, SpirvStage(output.words, program, settings, validator));
+  validator.require_valid_input(program.spirv);
   sink.failed(name, output.fault, output.message);
   return false;
-}
-
-std::string identify_file(const std::string& path) {
-  const std::string contents = read_file(path).or_throw();
-  return fmt::format("{}, xxh64 {:016x}", path, XXH64(contents.data(), contents.size(), 0));
 }
 
 }  // namespace lockstep

@@ -1,12 +1,15 @@
 // What the targets that take SPIR-V have in common.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "oracle/target.h"
 #include "oracle/targets/spirv_stage.h"
+#include "oracle/targets/tool_process.h"
+#include "oracle/targets/validator.h"
 
 namespace lockstep {
 
@@ -26,6 +29,27 @@ class VulkanSpirvTarget : public Target {
   virtual void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const = 0;
 };
 
+// One that writes SPIR-V, and so has a validator.
+class SpirvTool : public VulkanSpirvTarget {
+ public:
+  std::string description() const final { return description_ + validator_.remark(); }
+  bool takes_extension(std::string_view name) const final;
+  void validate_with(const std::string& program);  // In place of the one beside the tool. Rejects one that is none.
+
+ protected:
+  void introduce(std::string description,
+                 Validator::Choice choice);  // For the constructor, once it has found the tool.
+  const Validator& validator() const { return validator_; }
+
+ private:
+  virtual bool tool_takes_extension(std::string_view name) const = 0;  // Asked once, if there is a `probe_module`.
+
+  std::string description_;
+  Validator::Choice choice_;
+  Validator validator_;
+  mutable std::map<std::string, bool, std::less<>> extensions_;
+};
+
 // What came of running a tool once.
 struct ToolOutput {
   std::vector<uint32_t> words;
@@ -39,9 +63,6 @@ ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32
 
 // Hands the output to the sink as the stage `name`. Returns whether more stages are wanted.
 bool yield(const ToolOutput& output, std::string_view name, const Program& program, const Settings& settings,
-           StageSink& sink);
-
-// "PATH, xxh64 HASH", so that a report says which build was tested.
-std::string identify_file(const std::string& path);
+           StageSink& sink, const Validator& validator = {});
 
 }  // namespace lockstep

@@ -22,37 +22,38 @@ Verdict check_file(const std::string& name, const std::string& target, const std
 }
 
 TEST(SpirvOpt, NamesThePassWithinAStandardPipelineAndInAUsersBinary) {
-  EXPECT_EQ(check_file("opt-negate-udiv", "spirv-opt:-O").blame, "simplify-instructions");
-  EXPECT_EQ(check_file("opt-negate-udiv", "spirv-opt:-O", "spirv-opt").blame, "simplify-instructions");
-  EXPECT_EQ(check_file("opt-negate-udiv", "spirv-opt:--ccp").judgement, Judgement::pass);
+  EXPECT_EQ(check_file("opt-fold-min-signedness", "spirv-opt:-O").blame, "ccp");
+  EXPECT_EQ(check_file("opt-fold-min-signedness", "spirv-opt:-O", "spirv-opt").blame, "ccp");
+  EXPECT_EQ(check_file("opt-fold-min-signedness", "spirv-opt:--merge-blocks").judgement, Judgement::pass);
   EXPECT_EQ(make_target("spirv-opt:--no-such-pass").error().kind, ErrorKind::bad_input);
 }
 
 TEST(SpirvOpt, CanDoWithoutTheBlamedPass) {
-  const auto target = make_target("spirv-opt:-O").or_throw();
-  lockstep::Test test = load_test(known_bug("opt-negate-udiv")).or_throw();
+  const auto target = make_target("spirv-opt:--merge-blocks --ccp").or_throw();
+  lockstep::Test test = load_test(known_bug("opt-fold-min-signedness")).or_throw();
+  test.settings.tool_passes.clear();
   const Verdict finding = check(test, *target);
   test.settings = target->without(finding, target->settle(test)).value();
   EXPECT_EQ(check(test, *target).judgement, Judgement::pass);
   EXPECT_FALSE(target->without(finding, test.settings));
-  EXPECT_FALSE(target->without(finding, {.tool_passes = {"--simplify-instructions"}}));
+  EXPECT_FALSE(target->without(finding, {.tool_passes = {"--ccp"}}));
 }
 
 TEST(SpirvOpt, AnInterruptIsNoCrash) {
   const InterruptGuard guard;
   std::raise(SIGINT);
-  EXPECT_EQ(check_file("opt-negate-udiv", "spirv-opt:--ccp").judgement, Judgement::pass);
+  EXPECT_EQ(check_file("opt-fold-min-signedness", "spirv-opt:--merge-blocks").judgement, Judgement::pass);
 }
 
 TEST(SpirvOpt, AFileCannotPassOptions) {
-  lockstep::Test test = load_test(known_bug("opt-negate-udiv")).or_throw();
+  lockstep::Test test = load_test(known_bug("opt-fold-min-signedness")).or_throw();
   test.settings.tool_passes = {"-Oconfig=flags.txt"};
   EXPECT_EQ(check(test, *make_target("spirv-opt", {}, "spirv-opt").or_throw()).judgement, Judgement::unsupported);
 }
 
 TEST(Command, TellsEachEndingApart) {
   const auto run = [](const std::string& command, double timeout = 60) {
-    return check_file("opt-negate-udiv", "cmd:" + command, {}, timeout);
+    return check_file("opt-fold-min-signedness", "cmd:" + command, {}, timeout);
   };
   EXPECT_EQ(run("cp {in} {out}").judgement, Judgement::pass);
   EXPECT_EQ(run("spirv-opt -O {in} -o {out}").kind, FindingKind::wrong_result);
@@ -82,7 +83,7 @@ TEST(SecondOpinion, ADeviceConfirmsAWrongResultButNeverJudgesItself) {
   const auto lavapipe = make_target("vulkan:lavapipe").or_throw();
   const CheckOptions options{.judges = {lavapipe.get()}};
   const Verdict verdict =
-      check(load_test(known_bug("opt-negate-udiv")).or_throw(), *make_target("spirv-opt:-O").or_throw(), options);
+      check(load_test(known_bug("opt-fold-min-signedness")).or_throw(), *make_target("spirv-opt:-O").or_throw(), options);
   ASSERT_EQ(verdict.explanation.opinions.size(), 1U);
   EXPECT_NE(verdict.explanation.opinions[0].find("and the compiler's output does not"), std::string::npos)
       << verdict.explanation.opinions[0];

@@ -2,12 +2,18 @@
 
 #include <fmt/format.h>
 
+#define XXH_INLINE_ALL
+#define XXH_NO_XXH3
+#include <xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <sstream>
 
 #include "support/children.h"
+#include "support/files.h"
 
 namespace lockstep {
 namespace {
@@ -75,5 +81,12 @@ std::string printed_by(const ProcessResult& result) {
   }
   return joined;
 }
+
+std::string identify_file(const std::string& path) {
+  const std::string contents = read_file(path).or_throw();
+  return fmt::format("{}, xxh64 {:016x}", path, XXH64(contents.data(), contents.size(), 0));
+}
+
+bool is_script(const std::string& path) { return std::ifstream(path).get() != '\177'; }
 
 }  // namespace lockstep

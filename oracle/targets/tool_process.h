@@ -18,4 +18,9 @@ FindingKind fault_of(const ProcessResult& result);
 // All that it printed, as one line with " | " between its lines. Of a very long text the middle is left out.
 std::string printed_by(const ProcessResult& result);
 
+// "PATH, xxh64 HASH", so that a report says which build was tested.
+std::string identify_file(const std::string& path);
+
+bool is_script(const std::string& path);  // A program that is not machine code.
+
 }  // namespace lockstep

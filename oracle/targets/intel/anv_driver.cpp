@@ -13,6 +13,7 @@
 #include "compiler/eu/isa/gen9/device.h"
 #include "interpreter/trace.h"
 #include "oracle/targets/intel/gpu.h"
+#include "oracle/targets/newest.h"
 #include "support/activity.h"
 
 namespace lockstep::intel {
@@ -99,7 +100,7 @@ class SimulatedSkylake final : public vulkan::Emulator {
 }  // namespace
 
 Result<std::string> find_anv(const std::string& tool) {
-  if (!tool.empty()) return tool;
+  if (!tool.empty()) return locate_tool("anv", tool);
   utsname system{};
   uname(&system);
   for (const char* prefix : {"/etc", "/usr/local/share", "/usr/share"}) {

@@ -8,7 +8,7 @@
 
 namespace lockstep::intel {
 
-// `tool` if it is not empty, and otherwise the installed driver's ICD file.
+// What `tool` names if it is not empty, and otherwise the installed driver's ICD file.
 Result<std::string> find_anv(const std::string& tool);
 
 // Mesa reads these from its environment once, so each combination needs a process of its own.

@@ -14,8 +14,11 @@
 #include "compiler/eu/isa/gen9/device.h"
 #include "oracle/targets/intel/gpu.h"
 #include "oracle/targets/intel/node_socket.h"
+#include "oracle/targets/tool_process.h"
 #include "oracle/targets/vulkan/driver.h"
+#include "oracle/targets/vulkan/driver_libraries.h"
 #include "support/files.h"
+#include "support/program_path.h"
 
 namespace lockstep::intel {
 namespace {
@@ -68,8 +71,9 @@ class Client {
 // The library to preload lies under lib once installed, and beside the program in a build. LD_PRELOAD cannot hold a
 // path with a space or a colon, so it gets a link in `folder`.
 void preload_node(const TemporaryFolder& folder) {
-  std::string library = program_folder() + "/../lib/lockstep/liblockstep_node.so";
-  if (access(library.c_str(), R_OK) != 0) library = program_folder() + "/liblockstep_node.so";
+  const std::string ours = std::filesystem::path(program_path()).parent_path();
+  std::string library = ours + "/../lib/lockstep/liblockstep_node.so";
+  if (access(library.c_str(), R_OK) != 0) library = ours + "/liblockstep_node.so";
   const std::string link = folder.file("node.so");
   if (access(library.c_str(), R_OK) != 0) unsupported(fmt::format("{} is missing; the build puts it there", library));
   if (symlink(library.c_str(), link.c_str()) != 0) fail("make a link in a temporary folder");
@@ -86,6 +90,17 @@ void listen_at(int socket, const std::string& path) {
     fail("listen on a socket");
   }
   setenv(node_socket_variable, path.c_str(), 1);
+}
+
+// A loader starts only machine code, and what that starts in turn gets the system's libraries.
+std::vector<std::string> fit_for(const std::string& driver, const std::vector<std::string>& arguments) {
+  const std::optional<std::string> loader = vulkan::own_loader_of(driver), program = find_program(arguments[0]);
+  if (!loader || !program || !vulkan::runs_under(*loader)) return arguments;
+  if (is_script(*program)) {
+    unsupported(fmt::format("{} is a script, but {} needs its own C library; name the program that uses Vulkan",
+                            *program, driver));
+  }
+  return vulkan::under_loader(*loader, *program, arguments);
 }
 
 pid_t start(std::vector<std::string> arguments) {
@@ -109,7 +124,7 @@ Result<Hosted> host_program(const std::vector<std::string>& arguments, const std
     listen_at(listener.fd, folder.file("node"));
     vulkan::select_driver(driver, folder);
     preload_node(folder);
-    const pid_t child = start(arguments);
+    const pid_t child = start(fit_for(driver, arguments));
 
     Hosted hosted;
     std::list<Client> clients;

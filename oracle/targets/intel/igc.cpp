@@ -83,9 +83,14 @@ class IgcTarget final : public Target {
     run_ocloc(folder, {"query", "OCL_DRIVER_VERSION"});
     const Result<std::string> version = read_file(folder.file("OCL_DRIVER_VERSION"));
     if (!version) unsupported(fmt::format("{} does not tell its version, as ocloc would", ocloc_));
+    const std::string number = version->substr(0, version->find_first_of(std::string_view(" \n\0", 3)));
+    if (printed_by(run_ocloc(folder, {"ids", "skl"})).find("Unknown acronym") != std::string::npos) {
+      unsupported(
+          fmt::format("ocloc {} from {} no longer compiles for Skylake (skl), which is the GPU that lockstep simulates",
+                      number, ocloc_));
+    }
     description_ =
-        fmt::format("igc{}{}: ocloc {} from {}", options_.empty() ? "" : ":", options_,
-                    version->substr(0, version->find_first_of(std::string_view(" \n\0", 3))), identify_file(ocloc_));
+        fmt::format("igc{}{}: ocloc {} from {}", options_.empty() ? "" : ":", options_, number, identify_file(ocloc_));
   }
 
   std::string description() const override { return description_; }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "compiler/spirv/validation.h"
 #include "oracle/targets/recipes.h"
+#include "oracle/targets/spirv_opt/arguments.h"
 #include "support/quoting.h"
 
 namespace lockstep {
@@ -14,6 +16,16 @@ bool is_pass_flag(std::string_view flag) {
   const std::string_view name = flag.substr(0, flag.find('='));
   return name.size() > 2 && name.starts_with("--") && plain_word(name) == name &&
          flag.find_first_not_of("0123456789", name.size() + 1) == std::string_view::npos;
+}
+
+// Each with a space before it. The parser has already held them to the flags that we know, but not their values.
+std::string plain_flags(const std::vector<std::string>& flags) {
+  std::string text;
+  for (const std::string& flag : flags) {
+    const std::string value = flag.substr(std::min(flag.find('='), flag.size() - 1) + 1);
+    if (value.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.") == std::string::npos) text += ' ' + flag;
+  }
+  return text;
 }
 
 }  // namespace
@@ -33,15 +45,25 @@ Recipe spirv_opt_recipe(const Reproduction& finding) {
   if (flags.empty() || !std::all_of(flags.begin(), flags.end(), is_pass_flag)) {
     unsupported("the reproducer does not record a list of plain passes");
   }
+  SpirvOptArguments arguments = parse_spirv_opt_arguments(finding.argument, false);
+  const auto is_not_legal = [](const Program& program) { return spirv::needs_legalization(program.spirv); };
+  if (std::ranges::any_of(test.programs, is_not_legal))
+    arguments.for_validator.emplace_back(spirv::before_legalization_flag);
+  // spirv-val takes the environment as a word of its own, and spirv-opt only some of the validator's flags.
+  std::string for_validator = plain_flags(arguments.for_validator);
+  std::ranges::replace(for_validator, '=', ' ');
+  const std::string options = plain_flags(arguments.options) + (for_validator.empty() ? "" : " --skip-validation");
+
   Recipe recipe;
   for (const AssembledModule& module : add_modules(test, recipe)) {
-    recipe.commands += fmt::format("spirv-opt {0} {1}.spv -o {1}.opt.spv\n", shell_line(flags), module.stem);
+    recipe.commands +=
+        fmt::format("spirv-opt{2} {0} {1}.spv -o {1}.opt.spv\n", shell_line(flags), module.stem, options);
     if (verdict.kind == FindingKind::crash || verdict.kind == FindingKind::hang || verdict.kind == FindingKind::refusal)
       continue;
-    recipe.commands +=
-        verdict.kind == FindingKind::invalid
-            ? fmt::format("spirv-val --target-env vulkan1.3 --scalar-block-layout {}.opt.spv\n", module.stem)
-            : fmt::format("spirv-dis {0}.opt.spv -o {0}.opt.spvasm\n", module.stem);
+    recipe.commands += verdict.kind == FindingKind::invalid
+                           ? fmt::format("spirv-val --target-env vulkan1.3 --scalar-block-layout{} {}.opt.spv\n",
+                                         for_validator, module.stem)
+                           : fmt::format("spirv-dis {0}.opt.spv -o {0}.opt.spvasm\n", module.stem);
   }
   if (verdict.kind != FindingKind::wrong_result && verdict.kind != FindingKind::undefined) return recipe;
 

@@ -36,6 +36,18 @@ std::string icd_file_for(const std::string& driver, const TemporaryFolder& folde
   return folder.file("icd.json");
 }
 
+// The loader keeps to itself why it passed over a library.
+std::string why_it_does_not_load(const std::string& driver) {
+  const std::string path = driver.find('/') == std::string::npos ? "./" + driver : driver;
+  if (driver.ends_with(".json") || dlopen(path.c_str(), RTLD_NOW)) return "";
+  const std::string why = dlerror();
+  if (why.find("not found") == std::string::npos) return ": " + why;
+  return fmt::format(
+      ": {}. It needs newer libraries: unpack them into its folder, with the C library and its loader, as ci/newest "
+      "does. lockstep can use only one such folder at a time",
+      why);
+}
+
 }  // namespace
 
 CallFailed::CallFailed(const char* call, VkResult code)
@@ -76,9 +88,10 @@ Instance::Instance(const std::string& driver) {
     return properties.apiVersion < VK_API_VERSION_1_2;
   });
   if (!devices.empty()) return;
-  unsupported(driver.empty()
-                  ? "there is no Vulkan 1.2 device; the package mesa-vulkan-drivers has lavapipe, which needs no GPU"
-                  : fmt::format("{}: no Vulkan 1.2 device can be loaded from it", driver));
+  unsupported(
+      driver.empty()
+          ? "there is no Vulkan 1.2 device; the package mesa-vulkan-drivers has lavapipe, which needs no GPU"
+          : fmt::format("{}: no Vulkan 1.2 device can be loaded from it{}", driver, why_it_does_not_load(driver)));
 }
 
 }  // namespace lockstep::vulkan

@@ -7,9 +7,11 @@
 
 #include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/tools.h"
+#include "compiler/spirv/validation.h"
 #include "compiler/spirv/vulkan_support.h"
 #include "interpreter/trace.h"
 #include "oracle/target_kind.h"
+#include "oracle/targets/newest.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/vulkan/filing.h"
 #include "oracle/targets/vulkan/limits.h"
@@ -31,6 +33,8 @@ bool has_shared_blocks(const ir::Module& module) {
 // Gives the words to hand to the driver.
 std::vector<uint32_t> words_for(const vulkan::DeviceInfo& device, const ir::Module& module,
                                 const spirv::Binary& binary) {
+  if (!binary.path.empty() && spirv::needs_legalization(binary))  // Only a file can hold such a module.
+    unsupported("the module is valid only before legalization; `spirv-opt --legalize-hlsl` makes it fit for a device");
   std::vector<uint32_t> words = spirv::with_scalars_first(spirv::without_no_wrap_extension(binary.words));
   if (const uint32_t minor = words[1] >> 8 & 0xFF; minor > device.spirv_minor) {
     unsupported(fmt::format("the device lacks SPIR-V 1.{}", minor));
@@ -206,7 +210,8 @@ StageKind kind_of_driver_stage(std::string_view stage) {
 
 Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::string>& drivers, double timeout) {
   return guarded([&] {
-    std::vector<std::string> all = drivers;
+    std::vector<std::string> all;
+    for (const std::string& driver : drivers) all.push_back(locate_tool("vulkan", driver).or_throw());
     all.emplace_back();
     std::vector<std::unique_ptr<Target>> judges;
     for (const std::string& driver : all) {

@@ -1,0 +1,70 @@
+#include "cli/options/restart.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "oracle/target_kind.h"
+#include "oracle/targets/newest.h"
+#include "oracle/targets/vulkan/driver_libraries.h"
+#include "support/process.h"
+#include "support/program_path.h"
+
+namespace lockstep::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr double seconds_to_start = 20;
+
+// As "--option VALUE" or "--option=VALUE".
+Words values_of(const Words& words, const std::string& option) {
+  Words values;
+  const auto end = std::ranges::find(words, "--");
+  for (auto word = words.begin(); word != end; ++word) {
+    if (*word == option && word + 1 != end) values.push_back(word[1]);
+    if (word->starts_with(option + '=')) values.push_back(word->substr(option.size() + 1));
+  }
+  return values;
+}
+
+Words drivers_named_in(const Words& words) {
+  std::string target = words.size() > 1 && words[1] == "exec" ? "anv" : "";
+  for (const char* option : {"--target", "--on"}) {
+    for (const std::string& value : values_of(words, option)) target = value;
+  }
+  Words drivers;
+  const auto add = [&](std::string_view name, const std::string& option) {
+    const NewestBuild* build = std::ranges::find(newest_builds, name, &NewestBuild::target);
+    if (build == std::end(newest_builds) || !build->is_driver) return;
+    for (const std::string& tool : values_of(words, option)) {
+      if (const Result<std::string> path = locate_tool(name, tool)) drivers.push_back(*path);
+    }
+  };
+  add(name_in_spec(target), "--tool");
+  add(name_in_spec(target), "--base-tool");
+  add("vulkan", "--second-opinion");
+  return drivers;
+}
+
+}  // namespace
+
+void restart_for_drivers(const Words& words) {
+  for (const std::string& driver : drivers_named_in(words)) {
+    const std::optional<std::string> loader = vulkan::own_loader_of(driver);
+    if (!loader) continue;
+    if (vulkan::runs_under(*loader)) return;
+    // Libraries that are older than the system's will not do for lockstep, and the driver does not need them.
+    const Result<ProcessResult> trial =
+        run_process(vulkan::under_loader(*loader, program_path(), {"lockstep", "--version"}), seconds_to_start);
+    if (!trial || !trial->succeeded()) continue;
+
+    Words command = vulkan::under_loader(*loader, program_path(), words);
+    std::vector<char*> pointers(command.size() + 1);
+    for (size_t i = 0; i < command.size(); ++i) pointers[i] = command[i].data();
+    execv(pointers[0], pointers.data());
+    return;
+  }
+}
+
+}  // namespace lockstep::cli
