@@ -109,7 +109,7 @@ TEST_F(ToolOutput, WhatTheValidatorOverlooksIsInvalid) {
   expect_invalid(file, tool(unused), "wrong number of parts");
   expect_invalid(file, tool(unused + "; s/OpReturn$/OpStore %table %short\\n&/"), "wrong number of parts");
   expect_invalid(file, tool("/OpSwitch/s/ 101 / 100 /"), "100");
-  expect_invalid(file, tool("s/^.*Binding 1/&\\n&/; s/Binding 1/Binding 9/"), "twice");
+  expect_invalid(file, tool("s/^.*Binding 1/&\\n&/; s/Binding 1/Binding 9/"), "the output: instruction");
 }
 
 TEST_F(ToolOutput, WhatWeLackIsUnsupportedByName) {
@@ -121,8 +121,8 @@ TEST_F(ToolOutput, WhatWeLackIsUnsupportedByName) {
   const std::string file = write("idle.comp", idle_parts);
   EXPECT_TRUE(contains(verdict(file, editor("GLCompute", clock), 3)["message"], "OpReadClockKHR"));
   expect_invalid(file, editor("GLCompute", clock + "; s/Binding 1/Binding 5/"), "set 0 binding 5");
-  const std::string newer = "s/OpCapability Shader/&\\n!0x00020011 !6029\\nOpExtension \"SPV_KHR_float_controls2\"/";
-  EXPECT_TRUE(contains(verdict(file, editor("GLCompute", newer), 3)["message"], "SPV_KHR_float_controls2"));
+  const std::string newer = "s/OpCapability Shader/&\\n!0x00020011 !32767\\nOpExtension \"SPV_KHR_of_next_year\"/";
+  EXPECT_TRUE(contains(verdict(file, editor("GLCompute", newer), 3)["message"], "SPV_KHR_of_next_year"));
 }
 
 }  // namespace

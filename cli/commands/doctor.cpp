@@ -9,6 +9,7 @@
 #include "cli/output/json.h"
 #include "cli/output/output.h"
 #include "compiler/spirv/extensions.h"
+#include "compiler/spirv/libclc.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/campaign/campaign.h"
 #include "oracle/targets/newest.h"
@@ -103,6 +104,7 @@ std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
     list.push_back({fmt::format("vulkan:{}", i), [&device = *devices[i]] { return try_target(device); }});
   }
   list.push_back({"opencl-c", try_opencl});
+  list.push_back({"libclc", [] { return "OpenCL's built-ins, from " + spirv::find_libclc().or_throw(); }});
   list.push_back({"spirv-tools", [] { return try_library(spirv::linked_spirv_tools()); }});
   list.push_back({"glslang", [] { return try_library(spirv::linked_glslang()); }});
   add_newest(list);

@@ -127,15 +127,30 @@ std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
   return Fault{position ? at : count, fmt::format("{}: {}", where, one_line(diagnostic))};
 }
 
-bool is_valid_before_legalization(const Binary& binary) {
-  return !find_fault(binary, {}, std::array{std::string(before_legalization_flag)});
+// With each non-semantic instruction set under a name that the validator has no rules for.
+Binary with_nameless_notes(Binary binary) {
+  constexpr std::string_view prefix = "NonSemantic.";
+  (void)guarded([&] {  // What is wrong with a broken module is for the validator to say.
+    for (const Instruction in : Instructions(binary.words)) {
+      if (in.op() != spv::Op::OpExtInstImport || !in.string(2).starts_with(prefix) || in.string(2) == prefix) continue;
+      reinterpret_cast<char*>(&binary.words[in.words().data() - binary.words.data() + 2])[prefix.size()] = '_';
+    }
+    return Done();
+  });
+  return binary;
 }
 
-// A file may hold a module that has yet to be legalized. Each target says whether it takes one.
+// Apart from mistakes in its debug information, which glslang 12 makes and later validators look for.
+bool is_sound(const Binary& binary, bool before_legalization) {
+  const std::vector<std::string> flags(before_legalization ? 1 : 0, std::string(before_legalization_flag));
+  return !find_fault(binary, {}, flags) || !find_fault(with_nameless_notes(binary), {}, flags);
+}
+
+// A file may hold any module that has a meaning. Each target says whether it takes one that is not quite valid.
 std::optional<Fault> find_fault_in_file(Binary& binary) {
   forget_newer_source_language(binary);
   std::optional<Fault> fault = find_fault(binary);
-  return fault && is_valid_before_legalization(binary) ? std::nullopt : fault;
+  return fault && is_sound(binary, true) ? std::nullopt : fault;
 }
 
 // The assembler knows a source language by name only if it is newer than the language. Lines stay where they are.
@@ -265,7 +280,7 @@ Result<Done> validate(const Binary& binary, std::span<const std::string> flags) 
 
 bool relaxes_validation(std::string_view flag) { return std::ranges::count(relaxations, flag, &Relaxation::flag) != 0; }
 
-bool needs_legalization(const Binary& binary) { return find_fault(binary) && is_valid_before_legalization(binary); }
+bool needs_legalization(const Binary& binary) { return !is_sound(binary, false) && is_sound(binary, true); }
 
 bool needs_scalar_layout(const Binary& binary, bool in_shared_memory) {
   return find_fault(binary, {.in_buffers = in_shared_memory, .in_shared_memory = !in_shared_memory}).has_value();

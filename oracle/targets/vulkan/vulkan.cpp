@@ -30,11 +30,17 @@ bool has_shared_blocks(const ir::Module& module) {
   });
 }
 
+void require_fit_for_a_driver(const spirv::Binary& binary) {
+  const Result<Done> valid = spirv::validate(binary);
+  if (valid) return;
+  const char* state = spirv::needs_legalization(binary) ? "valid only before legalization" : "not valid";
+  unsupported(fmt::format("a driver may do anything with a module that is {}: {}", state, valid.error().message));
+}
+
 // Gives the words to hand to the driver.
 std::vector<uint32_t> words_for(const vulkan::DeviceInfo& device, const ir::Module& module,
                                 const spirv::Binary& binary) {
-  if (!binary.path.empty() && spirv::needs_legalization(binary))  // Only a file can hold such a module.
-    unsupported("the module is valid only before legalization; `spirv-opt --legalize-hlsl` makes it fit for a device");
+  if (!binary.path.empty()) require_fit_for_a_driver(binary);  // What we write ourselves is.
   std::vector<uint32_t> words = spirv::with_scalars_first(spirv::without_no_wrap_extension(binary.words));
   if (const uint32_t minor = words[1] >> 8 & 0xFF; minor > device.spirv_minor) {
     unsupported(fmt::format("the device lacks SPIR-V 1.{}", minor));
