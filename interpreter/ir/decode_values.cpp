@@ -39,7 +39,7 @@ bool Decoder::is_alias(Value id) const {
       for (const Src& src : fn().srcs(id)) {
         if (src.tag != 0) return false;
       }
-      return !instr.has(Flag::saturate);
+      return !instr.has(Flag::saturate) && instr.promised_fast_math() == 0;
     case Op::bitcast: {
       const Type from = fn().type(fn().operand(id, 0));
       return from.bits == instr.type.bits && !(observed_ && from.is_float());
@@ -119,7 +119,8 @@ inline Slot Decoder::read(Src src, unsigned component) {
 void Decoder::decode_alu(Value id) {
   const Instr& instr = fn()[id];
   const auto srcs = fn().srcs(id);
-  Step step{.flags = instr.flags, .op = instr.op, .form = alu_form(module_, fn(), id)};
+  Step step{
+      .flags = instr.flags, .op = instr.op, .form = alu_form(module_, fn(), id), .offset = instr.promised_fast_math()};
   step.form.saturate = false;
   const uint32_t count = instr.type.is_aggregate() ? types_.scalar_count(instr.type) : instr.type.components;
   for (uint32_t c = 0; c < count; ++c) {

@@ -68,10 +68,14 @@ class CommandTarget final : public SpirvTool {
     return words_[0];
   }
 
-  // A tool that turns down the plain module too tells nothing. One that crashes has a bug for tests to find.
+  // A tool that turns down the plain module too, or this one only now and then, tells nothing. One that crashes or
+  // hangs has a bug for tests to find.
   bool tool_takes_extension(std::string_view name) const override {
     const auto refuses = [&](std::string_view extension) {
-      return run_tool(words_, spirv::probe_module(extension).value().words, timeout_).refused;
+      if (hangs_on_trials_) return false;
+      const ToolOutput output = run_tool(words_, spirv::probe_module(extension).value().words, timeout_);
+      hangs_on_trials_ = output.fault == FindingKind::hang;
+      return output.refused;
     };
     return !refuses(name) || refuses("") || !refuses(name);
   }
@@ -85,6 +89,7 @@ class CommandTarget final : public SpirvTool {
   std::vector<std::string> words_;
   double timeout_;
   std::string name_;
+  mutable bool hangs_on_trials_ = false;
 };
 
 Result<std::unique_ptr<Target>> make_command_target(const TargetOptions& options) {
