@@ -12,10 +12,10 @@ namespace {
 using ir::Op;
 using Range = std::optional<Interval>;
 
-class Bounds {
+class ErrorBounds {
  public:
   // Vulkan promises a double no more than a float's precision. Our own division and square root keep a double's.
-  Bounds(Op op, unsigned bits, Rules rules)
+  ErrorBounds(Op op, unsigned bits, Rules rules)
       : bits_(bits),
         precision_(bits == 64 && (rules == Rules::vulkan || op > Op::frem) ? 32 : bits),
         is_vulkan_(rules == Rules::vulkan) {}
@@ -108,7 +108,7 @@ class Bounds {
 }  // namespace
 
 std::optional<Interval> approximate(Op op, Interval a, Interval b, unsigned bits, Rules rules) {
-  const Bounds bounds(op, bits, rules);
+  const ErrorBounds bounds(op, bits, rules);
   switch (op) {
     case Op::fdiv: return bounds.divide(a, b);
     case Op::frcp: return bounds.divide({1, 1}, a);
