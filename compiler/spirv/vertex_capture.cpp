@@ -16,9 +16,13 @@ namespace {
 class OutputCapturer {
  public:
   OutputCapturer(const Binary& binary, const EntryPoint& entry, const ir::Module& module)
-      : binary_(binary), index_(binary.words, position_), unit_(index_, scratch_, entry.specializations), bound_(index_.bound()) {
+      : binary_(binary),
+        index_(binary.words, position_),
+        unit_(index_, scratch_, entry.specializations),
+        bound_(index_.bound()) {
     for (const Instruction one : index_.entry_points) {
-      const bool is_named = entry.name.empty() ? entry_.op() == Op::OpNop || one.string(3) == "main" : one.string(3) == entry.name;
+      const bool is_named =
+          entry.name.empty() ? entry_.op() == Op::OpNop || one.string(3) == "main" : one.string(3) == entry.name;
       if (is_named && one.as<spv::ExecutionModel>(1) == spv::ExecutionModel::Vertex) entry_ = one;
     }
     for (const ir::VariableData& data : module.variables.items()) {
@@ -33,7 +37,7 @@ class OutputCapturer {
     writing::append(body_, Op::OpFunction, {old[1], function, 0, old[4]});
     writing::append(body_, Op::OpLabel, {bound_++});
     compute(Op::OpFunctionCall, {old[1], entry_[2]});
-    for (const auto& [slot, output] : built_ins_) {
+    for (auto& [slot, output] : built_ins_) {
       if (used_slots_.contains(slot)) capture(slot, output);
     }
     make_point();
@@ -57,8 +61,8 @@ class OutputCapturer {
   using Words = writing::Words;
 
   struct BuiltInOutput {
-    Id variable = 0, type = 0;
-    std::optional<uint32_t> member;
+    Id pointer = 0, type = 0;
+    std::optional<uint32_t> member;  // Of the block, if `pointer` is still to that.
   };
   struct Part {  // A scalar or a vector.
     Id type;
@@ -69,7 +73,9 @@ class OutputCapturer {
   Instruction scalar_of(Id id) const { return type(id).op() == Op::OpTypeVector ? type(type(id)[2]) : type(id); }
   Texels texels_of(Id id) const {
     const Instruction scalar = scalar_of(id);
-    return scalar.op() == Op::OpTypeFloat ? Texels::floats : scalar[3] != 0 ? Texels::signed_ints : Texels::unsigned_ints;
+    return scalar.op() == Op::OpTypeFloat ? Texels::floats
+           : scalar[3] != 0               ? Texels::signed_ints
+                                          : Texels::unsigned_ints;
   }
 
   std::optional<uint32_t> of_member(Id structure, uint32_t member, Decoration kind) const {
@@ -118,9 +124,10 @@ class OutputCapturer {
     return std::array{"float", "int", "uint"}[kind];
   }
 
-  std::string glsl_input(Id id, uint32_t location, uint32_t component, std::string_view rest) {
-    return fmt::format("layout(location = {}{}) flat in {} {};\n", location,
-                       component == 0 ? "" : fmt::format(", component = {}", component), glsl_type(id), rest);
+  static std::string glsl_layout(std::optional<uint32_t> location, uint32_t component = 0) {
+    if (!location) return "";
+    return fmt::format("layout(location = {}{}) ", *location,
+                       component == 0 ? "" : fmt::format(", component = {}", component));
   }
 
   void store_in_fragment(const std::vector<Part>& parts) {
@@ -150,17 +157,21 @@ class OutputCapturer {
     return end;
   }
 
-  void survey_block(Id variable, Id block, uint32_t location) {
+  void survey_block(Id variable, Id block, std::optional<uint32_t> start) {
     std::string members;
+    uint32_t location = start.value_or(0);
     for (uint32_t i = 0; i + 2 < type(block).size(); ++i) {
       const Id member = type(block)[i + 2];
       if (note_built_in(of_member(block, i, Decoration::BuiltIn), {variable, member, i})) continue;
-      location = of_member(block, i, Decoration::Location).value_or(location);
+      const std::optional<uint32_t> own = of_member(block, i, Decoration::Location);
+      location = own.value_or(location);
       const uint32_t component = of_member(block, i, Decoration::Component).value_or(0);
-      members += "  " + glsl_input(member, location, component, fmt::format("m{}", i));
+      members += fmt::format("  {}flat {} m{};\n", glsl_layout(component == 0 ? own : location, component),
+                             glsl_type(member), i);
       location = note_output(member, location, component, fmt::format("v{}.m{}", variable, i));
     }
-    if (!members.empty()) declarations_ += fmt::format("in B{0} {{\n{1}}} v{0};\n", variable, members);
+    if (!members.empty())
+      declarations_ += fmt::format("{2}in B{0} {{\n{1}}} v{0};\n", variable, members, glsl_layout(start));
   }
 
   void survey(Id variable) {
@@ -172,14 +183,15 @@ class OutputCapturer {
       for (const Part& part : parts_of(held, "")) made_.attributes[at++] = texels_of(part.type);
     }
     if (storage != spv::StorageClass::Output) return;
-    if (index_.has(held, Decoration::Block)) return survey_block(variable, held, location.value_or(0));
+    if (index_.has(held, Decoration::Block)) return survey_block(variable, held, location);
     if (note_built_in(index_.decoration(variable, Decoration::BuiltIn), {variable, held})) return;
-    declare_output(held, location.value_or(0), index_.decoration(variable, Decoration::Component).value_or(0), variable);
+    declare_output(held, location.value_or(0), index_.decoration(variable, Decoration::Component).value_or(0),
+                   variable);
   }
 
   void declare_output(Id held, uint32_t location, uint32_t component, Id variable) {
-    const std::string name = fmt::format("v{}", variable), input = glsl_input(held, location, component, name);
-    declarations_ += input;
+    const std::string name = fmt::format("v{}", variable), spelling = glsl_type(held);
+    declarations_ += fmt::format("{}flat in {} {};\n", glsl_layout(location, component), spelling, name);
     note_output(held, location, component, name);
   }
 
@@ -196,7 +208,9 @@ class OutputCapturer {
     return id;
   }
 
-  Id pointer_type(spv::StorageClass storage, Id to) { return find_type(Op::OpTypePointer, {writing::word(storage), to}); }
+  Id pointer_type(spv::StorageClass storage, Id to) {
+    return find_type(Op::OpTypePointer, {writing::word(storage), to});
+  }
 
   Id declare(Op op, const Words& type_and_operands) {
     writing::append_result(globals_, op, bound_, type_and_operands);
@@ -214,17 +228,20 @@ class OutputCapturer {
     return interface_.emplace_back(id);
   }
 
-  Id pointer_to(const BuiltInOutput& output) {
-    if (!output.member) return output.variable;
+  Id pointer_to(BuiltInOutput& output) {
+    if (!output.member) return output.pointer;
     const Id member = declare(Op::OpConstant, {find_type(Op::OpTypeInt, {32, 1}), *output.member});
-    return compute(Op::OpAccessChain, {pointer_type(spv::StorageClass::Output, output.type), output.variable, member});
+    output.member.reset();
+    return output.pointer = compute(Op::OpAccessChain,
+                                    {pointer_type(spv::StorageClass::Output, output.type), output.pointer, member});
   }
 
-  void capture(uint32_t slot, const BuiltInOutput& output) {
+  void capture(uint32_t slot, BuiltInOutput& output) {
     const auto length = static_cast<uint32_t>(parts_of(output.type, "").size());
     uint32_t location = 0;
     for (const uint32_t taken : taken_locations_) location = taken < location + length ? taken + 1 : location;
-    if (location + length > ir::Slots::locations) unsupported("a vertex shader that leaves no location free, outside a draw");
+    if (location + length > ir::Slots::locations)
+      unsupported("a vertex shader that leaves no location free, outside a draw");
     const Id copy = new_variable(spv::StorageClass::Output, output.type, Decoration::Location, location);
     const Id pointer = pointer_to(output);
     writing::append(body_, Op::OpStore, {copy, compute(Op::OpLoad, {output.type, pointer})});
@@ -256,13 +273,15 @@ class OutputCapturer {
     Binary out{{binary_.words.begin(), binary_.words.begin() + header_words}, binary_.path};
     out.words[3] = bound_;
     const auto add = [&](const Words& words, uint32_t line) {
-      for (size_t at = 0; at < words.size() && !binary_.lines.empty(); at += words[at] >> spv::WordCountShift) out.lines.push_back(line);
+      for (size_t at = 0; at < words.size() && !binary_.lines.empty(); at += words[at] >> spv::WordCountShift)
+        out.lines.push_back(line);
       out.words.insert(out.words.end(), words.begin(), words.end());
     };
     size_t number = 0;
     for (const Instruction in : Instructions(binary_.words)) {
       const Op op = in.op();
-      if (op == Op::OpLine || op == Op::OpNoLine || (op >= Op::OpTypeVoid && op <= Op::OpTypeForwardPointer)) add(std::exchange(annotations_, {}), 0);
+      if (op == Op::OpLine || op == Op::OpNoLine || (op >= Op::OpTypeVoid && op <= Op::OpTypeForwardPointer))
+        add(std::exchange(annotations_, {}), 0);
       if (op == Op::OpFunction) add(std::exchange(globals_, {}), 0);
       Words words(in.words().begin(), in.words().end());
       if ((op == Op::OpExecutionMode || op == Op::OpExecutionModeId) && in[1] == entry_[2]) words[1] = function;
@@ -296,7 +315,8 @@ class OutputCapturer {
 
 }  // namespace
 
-VertexCapture capture_outputs(const Binary& binary, const EntryPoint& entry, const ir::Module& module, ir::Resource results) {
+VertexCapture capture_outputs(const Binary& binary, const EntryPoint& entry, const ir::Module& module,
+                              ir::Resource results) {
   return OutputCapturer(binary, entry, module).run(results);
 }
 

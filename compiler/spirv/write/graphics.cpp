@@ -64,7 +64,8 @@ void Declarations::describe_varying(Id id, const ir::VariableData& data) {
   if (data.slot >= ir::Slots::clip_distance) {
     const bool clips = data.slot < ir::Slots::cull_distance;
     assembly.require(clips ? Capability::ClipDistance : Capability::CullDistance);
-    return assembly.decorate(id, Decoration::BuiltIn, {word(clips ? spv::BuiltIn::ClipDistance : spv::BuiltIn::CullDistance)});
+    return assembly.decorate(id, Decoration::BuiltIn,
+                             {word(clips ? spv::BuiltIn::ClipDistance : spv::BuiltIn::CullDistance)});
   }
   if (data.slot >= ir::Slots::user) {
     constexpr std::array built_ins{spv::BuiltIn::Position, spv::BuiltIn::PointSize, spv::BuiltIn::FragDepth,
@@ -88,12 +89,16 @@ Id Declarations::image_type(ImageType image, bool as_image) {
   if (image.dimensions == 1) assembly.require(is_storage ? Capability::Image1D : Capability::Sampled1D);
   if (is_storage && image.format == 0) unsupported("a storage image without a format, in SPIR-V");
   if (is_storage) assembly.require(Capability::StorageImageExtendedFormats);
-  if (image.is_cube && image.is_layered) assembly.require(is_storage ? Capability::ImageCubeArray : Capability::SampledCubeArray);
+  if (image.is_cube && image.is_layered)
+    assembly.require(is_storage ? Capability::ImageCubeArray : Capability::SampledCubeArray);
   const bool is_attachment = image.kind == ImageType::Kind::attachment;
   if (is_attachment) assembly.require(Capability::InputAttachment);
-  const uint32_t dim = is_attachment ? word(spv::Dim::SubpassData) : image.is_cube ? word(spv::Dim::Cube) : image.dimensions == 0 ? word(spv::Dim::Buffer) : image.dimensions - 1U;
-  const Id plain = assembly.type(spv::Op::OpTypeImage,
-                                 {texel_type(*this, image, 1), dim, 0, image.is_layered, 0, is_storage || is_attachment ? 2U : 1U, image.format});
+  const uint32_t dim = is_attachment           ? word(spv::Dim::SubpassData)
+                       : image.is_cube         ? word(spv::Dim::Cube)
+                       : image.dimensions == 0 ? word(spv::Dim::Buffer)
+                                               : image.dimensions - 1U;
+  const Id plain = assembly.type(spv::Op::OpTypeImage, {texel_type(*this, image, 1), dim, 0, image.is_layered, 0,
+                                                        is_storage || is_attachment ? 2U : 1U, image.format});
   return image.kind == ImageType::Kind::combined && !as_image ? assembly.type(spv::Op::OpTypeSampledImage, {plain})
                                                               : plain;
 }
@@ -107,7 +112,8 @@ Id FunctionWriter::image_pointer(Value handle, bool& is_divergent) {
     if (data.image.dimensions == 0 && data.image.kind != ImageType::Kind::sampler) {
       unsupported("an array of texel buffers with a dynamic index, in SPIR-V");
     }
-    if (data.image.kind == ImageType::Kind::attachment) unsupported("an array of input attachments with a dynamic index, in SPIR-V");
+    if (data.image.kind == ImageType::Kind::attachment)
+      unsupported("an array of input attachments with a dynamic index, in SPIR-V");
     assembly_.require(is_storage ? Capability::StorageImageArrayDynamicIndexing
                                  : Capability::SampledImageArrayDynamicIndexing);
   }
@@ -215,7 +221,8 @@ Id FunctionWriter::write_image_access(Value id) {
     return 0;
   }
   if (instr.op == Op::attachment_load) {
-    const Id read = compute(spv::Op::OpImageRead, {texel, image, declarations_.literal(ir::u32.vector(2), 0)});
+    const Id own_pixel = assembly_.constant(spv::Op::OpConstantNull, {type(ir::u32.vector(2))});
+    const Id read = compute(spv::Op::OpImageRead, {texel, image, own_pixel});
     return cast(type(of), read);
   }
   Words operands{texel, image, operand(id, at.coordinate)};
