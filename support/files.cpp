@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <memory>
 
+#include "support/program_path.h"
+
 namespace lockstep {
 namespace {
 
@@ -47,8 +49,7 @@ Result<std::string> read_file(const std::string& path) {
 }
 
 std::string program_folder() {
-  std::string path(4096, '\0');
-  path.resize(std::max<ssize_t>(0, readlink("/proc/self/exe", path.data(), path.size())));
+  const std::string path = program_path();
   return path.substr(0, path.rfind('/'));
 }
 

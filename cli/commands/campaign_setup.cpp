@@ -36,6 +36,7 @@ Provenance provenance_of(const CampaignArguments& arguments, const Checker& chec
   return {.program = arguments.program,
           .target = arguments.target,
           .tool = arguments.tool,
+          .validator = arguments.validator,
           .target_description = checker.target->description(),
           .plants = arguments.plants,
           .rules = policy_for(checker).rules,

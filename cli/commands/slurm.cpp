@@ -15,6 +15,7 @@
 #include "support/files.h"
 #include "support/interrupt.h"
 #include "support/process.h"
+#include "support/program_path.h"
 #include "support/quoting.h"
 
 namespace lockstep::cli {
@@ -126,7 +127,7 @@ class JobArray {
 
   std::string script(uint64_t first) const {
     Words words = shared_words(arguments_);
-    words.insert(words.begin(), fs::canonical("/proc/self/exe"));
+    words.insert(words.begin(), program_path());
     // Without CPU binding a task sees all of its node's cores.
     return fmt::format(
         "#!/bin/sh\nshard=$(({} + SLURM_ARRAY_TASK_ID))\nexec {} --seed {} --shard \"$shard/{}\" --out "

@@ -8,13 +8,14 @@
 #include "oracle/target_kind.h"
 #include "reports/findings/folder.h"
 #include "reports/findings/standard.h"
+#include "support/program_path.h"
 
 namespace lockstep {
 namespace {
 
 Provenance identity_of(const FindingStore& store, const CampaignOptions& options) {
-  static const std::string build = hash_of_file("/proc/self/exe");
-  if (build.empty()) unsupported("/proc/self/exe cannot be read, so there is no telling which campaign this is");
+  static const std::string build = hash_of_file(program_path());
+  if (build.empty()) unsupported(program_path() + " cannot be read, so there is no telling which campaign this is");
   Provenance identity = store.provenance();
   identity.build = build + options.tool_files;
   identity.seed = options.seed;

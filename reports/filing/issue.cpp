@@ -91,6 +91,7 @@ std::string steps(const StoredFinding& finding, const Recipe& recipe) {
   theirs.folder = ".";
   theirs.provenance.program = "lockstep";
   theirs.provenance.tool.clear();
+  theirs.provenance.validator.clear();
   return text + (recipe.commands.empty() ? "" : "Or with lockstep:\n\n") +
          markdown_block(replay_command(theirs, theirs.provenance), "sh");
 }

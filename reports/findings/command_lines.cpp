@@ -10,6 +10,7 @@ std::string target_command(std::vector<std::string> words, const Provenance& pro
   words.insert(words.begin(), provenance.program);
   if (provenance.target != default_target) words.insert(words.end(), {"--target", provenance.target});
   if (!provenance.tool.empty()) words.insert(words.end(), {"--tool", provenance.tool});
+  if (!provenance.validator.empty()) words.insert(words.end(), {"--validator", provenance.validator});
   return shell_line(words);
 }
 
