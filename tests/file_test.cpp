@@ -3,6 +3,7 @@
 
 #include "fuzz/witness.h"
 #include "oracle/formats/formats.h"
+#include "oracle/targets/old_tools_testing.h"
 #include "reports/findings/paths.h"
 #include "reports/store.h"
 #include "support/paths_testing.h"
@@ -14,7 +15,7 @@ namespace {
 
 // What Debian 12's spirv-opt makes of a test of corpus/outside.
 StoredFinding finding_of(const std::string& name, const std::string& flags) {
-  const std::unique_ptr<Target> target = make_target("spirv-opt:" + flags).or_throw();
+  const std::unique_ptr<Target> target = make_target("spirv-opt:" + flags, {}, old_spirv_opt()).or_throw();
   Test test = load_test(source_path("corpus/outside/" + name)).or_throw();
   test.settings = target->settle(test);
   const Verdict verdict = check(test, *target);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "compiler/spirv/needs_testing.h"
+#include "oracle/targets/old_tools_testing.h"
 #include "support/paths_testing.h"
 #include "tests/program_testing.h"
 
@@ -188,19 +189,19 @@ TEST_F(MemoryRules, ADeviceChoosesItsOwnAddresses) {
 }
 
 TEST_F(MemoryRules, AReproducerHoldsNoSimulatedAddress) {
-  const auto expect_portable = [&](const std::string& file, const std::string& target) {
+  const auto expect_portable = [&, tool = old_spirv_opt()](const std::string& file) {
     const ProcessResult result =
-        lockstep({"reduce", file, "--target", target, "--jobs", "1", "-o", path("small.amber")});
+        lockstep({"reduce", file, "--target", "spirv-opt", "--tool", tool, "--jobs", "1", "-o", path("small.amber")});
     ASSERT_EQ(result.exit_status, 0) << result.err;
-    json_of({"check", path("small.amber"), "--target", target}, 1);
+    json_of({"check", path("small.amber"), "--target", "spirv-opt", "--tool", tool}, 1);
     EXPECT_EQ(lockstep({"run", path("small.amber"), "--on", "vulkan"}).exit_status, 0);
     for (const char* part : {"0xffffff00", "4294967040", "%uint 4\n"})
       EXPECT_FALSE(contains(read_file(path("small.amber")).or_throw(), part));
   };
-  expect_portable(source_path("tests/samples/pointer-in-local-struct.amber"), "spirv-opt");
+  expect_portable(source_path("tests/samples/pointer-in-local-struct.amber"));
   const std::string copies =
       addressing + std::string("void main() { x[0] = address.x; x[1] = -(address.x / 5u); x[2] = 6u; }");
-  expect_portable(with_address(compute(copies, bound("a", 0))), "spirv-opt");
+  expect_portable(with_address(compute(copies, bound("a", 0))));
 }
 
 // Each invocation reads what its neighbour wrote.
@@ -224,6 +225,14 @@ TEST_F(MemoryRules, AFenceCoversOnlyWhatItsInvocationDidBeforeIt) {
   expect_pass(right);
   const std::string hoist = "/OpMemoryBarrier/d; s/^.*= OpIMul.*/OpMemoryBarrier %uint_1 %uint_72\\n&/";
   EXPECT_EQ(json_of({"check", right, "--target", editor(hoist)}, 1).at(0)["kind"], "undefined");
+}
+
+// Whether the old idiom is enough under the new model is a question about the model, and no fault of the tool.
+TEST_F(MemoryRules, AFenceBeforeABarrierIsStillEnoughAfterAnUpgrade) {
+  const std::string header = "layout(binding = 0) coherent buffer A { uint x[]; };";
+  const std::string file =
+      compute(exchange(header, "", "memoryBarrierBuffer(); barrier();"), bound("a", 0) + bound("b", 1));
+  json_of({"check", file, "--target", "spirv-opt:--upgrade-memory-model"}, 0);
 }
 
 TEST_F(MemoryRules, TexelsNeedTheirFenceToo) {

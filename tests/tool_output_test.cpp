@@ -1,4 +1,5 @@
 // What a SPIR-V tool makes of each shader of a test, end to end. The stand-in tools edit the assembly.
+#include "oracle/targets/old_tools_testing.h"
 #include "support/paths_testing.h"
 #include "tests/program_testing.h"
 
@@ -32,7 +33,7 @@ class ToolOutput : public ProgramTest {
 
 TEST_F(ToolOutput, AVertexShaderGoesThroughTheTool) {
   for (const char* target : {"spirv-opt", "cmd:spirv-opt -O {in} -o {out}"}) {
-    const nlohmann::json found = verdict(draw_, target, 1);
+    const nlohmann::json found = json_of({"check", draw_, "--target", target, "--tool", old_spirv_opt()}, 1).at(0);
     EXPECT_EQ(found["kind"], "wrong-result");
     EXPECT_TRUE(contains(found["message"], "in the vertex shader vs"));
   }
@@ -42,9 +43,11 @@ TEST_F(ToolOutput, AVertexShaderGoesThroughTheTool) {
 
 TEST_F(ToolOutput, AVertexShaderIsReducedAndReplays) {
   for (const std::string name : {"small.amber", "small.ir"}) {
-    const ProcessResult result = lockstep({"reduce", draw_, "--target", "spirv-opt", "--jobs", "1", "-o", path(name)});
+    const ProcessResult result = lockstep(
+        {"reduce", draw_, "--target", "spirv-opt", "--tool", old_spirv_opt(), "--jobs", "1", "-o", path(name)});
     ASSERT_EQ(result.exit_status, 0) << result.err;
-    const nlohmann::json found = verdict(path(name), "spirv-opt", 1);
+    const nlohmann::json found =
+        json_of({"check", path(name), "--target", "spirv-opt", "--tool", old_spirv_opt()}, 1).at(0);
     EXPECT_EQ(found["blame"], "simplify-instructions");
     EXPECT_TRUE(contains(found["message"], "in the vertex shader"));
     verdict(path(name), "vulkan", 0);
@@ -54,10 +57,11 @@ TEST_F(ToolOutput, AVertexShaderIsReducedAndReplays) {
 }
 
 TEST_F(ToolOutput, ACampaignReportsAVertexShaderWithItsListings) {
-  const nlohmann::json summary = json_of({"fuzz", "--corpus", draw_, "--target", "spirv-opt:-O", "--seed", "1",
-                                          "--count", "20", "--max-findings", "1", "--jobs", "1", "--out", path("out")},
-                                         1)
-                                     .at(0);
+  const nlohmann::json summary =
+      json_of({"fuzz", "--corpus", draw_, "--target", "spirv-opt:-O", "--tool", old_spirv_opt(), "--seed", "1",
+               "--count", "20", "--max-findings", "1", "--jobs", "1", "--out", path("out")},
+              1)
+          .at(0);
   const nlohmann::json& finding = summary["findings"].at(0);
   EXPECT_EQ(finding["replay"], "confirmed");
   EXPECT_TRUE(contains(read_file(finding["report"]).or_throw(), "in the vertex shader"));

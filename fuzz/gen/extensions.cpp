@@ -35,6 +35,16 @@ constexpr Extension extensions[] = {
     {Feature::before_legalization, 60, Mode::before_legalization, "", ""},
 };
 
+// The other features that a module declares an extension for.
+constexpr std::pair<std::string_view, Feature> older_extensions[] = {
+    {"SPV_KHR_float_controls", Feature::strict_floats},
+    {"SPV_KHR_float_controls", Feature::float_controls},
+    {"SPV_KHR_8bit_storage", Feature::int8},
+    {"SPV_KHR_physical_storage_buffer", Feature::device_addresses},
+    {"SPV_EXT_demote_to_helper_invocation", Feature::discards},
+    {"SPV_EXT_shader_atomic_float_add", Feature::atomics},
+};
+
 bool can_keep_special_values(const Profile& profile) {
   return profile.can("shaderSignedZeroInfNanPreserveFloat32") &&
          (!profile.has(Feature::float16) || profile.can("shaderSignedZeroInfNanPreserveFloat16")) &&
@@ -105,6 +115,9 @@ Features features_for(const Target& target) {
   Features features = Features::all();
   for (const gen::Extension& one : gen::extensions) {
     if (!one.name.empty() && !target.takes_extension(one.name)) features = features.without(one.feature);
+  }
+  for (const auto& [name, feature] : gen::older_extensions) {
+    if (!target.takes_extension(name)) features = features.without(feature);
   }
   return features;
 }

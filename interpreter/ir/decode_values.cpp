@@ -208,7 +208,7 @@ void Decoder::decode_instruction(Value id) {
     decode_graphics(id);
   } else if (is_system_value(op)) {
     for (unsigned c = 0; c < instr.type.components; ++c) {
-      emit({.action = Action::system_value, .op = op, .dst = slot(id, c), .offset = c});
+      emit({.action = Action::system_value, .flags = instr.flags, .op = op, .dst = slot(id, c), .offset = c});
     }
   } else {
     LOCKSTEP_CHECK(is_convergent(op) && !is_macro(op));

@@ -61,7 +61,8 @@ void FenceWatch::synchronize(const Machine& machine, const Step& step) {
         if (covers && ordering.acquires) own.acquired = now_;
         if (covers && ordering.acquires && ordering.makes_visible) own.made_visible = now_;
         if (meets) own.offers.push_back({now_, own.released, own.made_available});
-        if (waits && !orderings_) own.acquired = own.made_visible = now_;
+        if (waits && barriers_acquire_) own.acquired = now_;
+        if (waits && !orderings_) own.made_visible = now_;
       }
     }
   }
@@ -74,7 +75,7 @@ const char* FenceWatch::what_is_missing(const Event& earlier, const Event& later
   const Reach needed = reach_between(earlier.lane, later.lane);
   const std::vector<Offer>& offers = fences_[fences_for(is_shared, needed)][earlier.lane].offers;
   const Fences& taker = fences_[fences_for(is_shared, needed)][later.lane];
-  const auto first_barrier = [&](uint64_t Offer::*fence) -> std::optional<uint64_t> {
+  const auto first_barrier = [&](uint64_t Offer::* fence) -> std::optional<uint64_t> {
     const auto is_too_early = [&](const Offer& offer) { return offer.*fence < earlier.time; };
     const auto found = std::partition_point(offers.begin(), offers.end(), is_too_early);
     return found == offers.end() ? std::nullopt : std::optional(found->barrier);

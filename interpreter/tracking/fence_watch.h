@@ -18,7 +18,9 @@ class FenceWatch final : public Observer {
   using Orderings = std::function<spirv::Ordering(const Origin&)>;
 
   // Without `orderings` the model is GLSL's, in which a fence before a barrier needs none after it.
-  explicit FenceWatch(Orderings orderings = {}) : orderings_(std::move(orderings)) {}
+  // That also holds for a module that a tool has `upgraded` from that model.
+  explicit FenceWatch(Orderings orderings = {}, bool upgraded = false)
+      : orderings_(std::move(orderings)), barriers_acquire_(upgraded || !orderings_) {}
 
   void begin_workgroup(const Machine& machine) override;
   void before(const Machine& /*machine*/, const Step& /*step*/) override {}
@@ -65,6 +67,7 @@ class FenceWatch final : public Observer {
   const char* what_is_missing(const Event& earlier, const Event& later, bool is_shared) const;  // Null if nothing.
 
   Orderings orderings_;
+  bool barriers_acquire_;
   uint64_t now_ = 0, last_barrier_ = 0;
   uint32_t granule_ = 4, subgroup_size_ = 1, workgroup_ = 0;
   bool has_narrow_atomics_ = false;  // Narrower than the workgroup.

@@ -226,8 +226,8 @@ Tag AluRules::comparison(const Operands& operands, Sets sets) const {
     if (const auto set = results_of(difference, precision(bits))) sets = {*set, set_of(0, bits)};
   }
   const Interval a = hull(sets[0]), b = hull(sets[1]);
-  const bool are_points = a.low == a.high && b.low == b.high;
-  if ((op_ == Op::feq || op_ == Op::fneu) && !are_points && a.low <= b.high && b.low <= a.high) return Tag::ambiguous;
+  const bool are_listed = is_listed(sets[0]) && is_listed(sets[1]);  // Then the samples are all that they can be.
+  if ((op_ == Op::feq || op_ == Op::fneu) && !are_listed && a.low <= b.high && b.low <= a.high) return Tag::ambiguous;
   const ir::AluForm form{op_, form_.source_bits, 1};
   std::array<bool, 2> seen{};
   for (const uint64_t x : Samples(sets[0], bits)) {

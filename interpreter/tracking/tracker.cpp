@@ -147,6 +147,10 @@ void Tracker::after(const Machine& machine, const Step& step) {
     case Action::quad:
     case Action::either:
     case Action::image: return;  // The machine has told the ledger.
+    case Action::system_value:
+      if (has_fixed_lanes(machine, step)) break;
+      for (const uint32_t lane : machine.active()) set_tag(step.dst, lane, Tag::ambiguous);
+      return;
     case Action::forget: return forget(machine, step);
     case Action::subgroup: return machine.for_each_subgroup(step, [&](auto lanes) { subgroup(machine, step, lanes); });
     case Action::barrier: epoch_ += step.op == Op::barrier; return;
@@ -176,14 +180,17 @@ Tag Tracker::after_moving_float(Operand value, unsigned bits) {
   return after_move(value, bits, moves_[bits / 32], facts_);
 }
 
+// A device puts a draw's invocations into subgroups as it likes, but it can be asked to keep each quad whole.
+bool Tracker::has_fixed_lanes(const Machine& machine, const Step& step) const {
+  return rules_ == Rules::ieee || machine.code().module->stage == ir::ShaderStage::compute ||
+         (has_whole_quads_ && step.flags & ir::Mark::within_quad);
+}
+
 void Tracker::subgroup(const Machine& machine, const Step& step, std::span<const uint16_t> lanes) {
   const auto give_all = [&](Tag value) {
     for (const uint32_t lane : lanes) set_tag(step.dst, lane, value);
   };
-  // A device puts a draw's invocations into subgroups as it likes, but it can be asked to keep each quad whole.
-  const bool has_fixed_lanes = machine.code().module->stage == ir::ShaderStage::compute ||
-                               (has_whole_quads_ && step.flags & ir::Mark::within_quad);
-  if (convergence_ && (!has_fixed_lanes || !convergence_->is_promised(machine, lanes)))
+  if (convergence_ && (!has_fixed_lanes(machine, step) || !convergence_->is_promised(machine, lanes)))
     return give_all(Tag::ambiguous);  // Who takes part is not fixed.
   if (step.op == Op::broadcast_first) return give_all(tag(step.src[0], lanes[0]));
   if (step.op >= Op::reduce) return scan(machine, step, lanes);

@@ -67,6 +67,7 @@ class Tracker final : public Observer, private SlotLedger {
   Tag accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling) const;
   void alu(const Machine& machine, const Step& step);
   Tag after_moving_float(Operand value, unsigned bits);
+  bool has_fixed_lanes(const Machine& machine, const Step& step) const;
   void subgroup(const Machine& machine, const Step& step, std::span<const uint16_t> lanes);
   void scan(const Machine& machine, const Step& step, std::span<const uint16_t> lanes);
   void collect_garbage();

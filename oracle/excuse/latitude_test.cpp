@@ -9,6 +9,7 @@
 #include "compiler/spirv/tools.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
+#include "oracle/targets/old_tools_testing.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/stages.h"
 
@@ -41,7 +42,9 @@ RUN p 1 1 1
 }
 
 TEST(Latitude, RelaxedPrecisionExcusesOnlyWhatNeedsIt) {
-  const auto halves = make_target("spirv-opt:--convert-relaxed-to-half --simplify-instructions").or_throw();
+  const auto halves =
+      make_target("spirv-opt:--convert-relaxed-to-half --simplify-instructions", {}, testing::old_spirv_opt())
+          .or_throw();
   const std::string relaxed = "mediump float x = float(w[id]); f[id] = x * x * 9.0;";
   const Verdict excused = check(test_of(relaxed), *halves);
   EXPECT_EQ(excused.judgement, Judgement::inconclusive);

@@ -227,7 +227,8 @@ class MemoryRules {
     const bool overlaps = may_overlap(dispatch), is_kernel = shader.module().language == ir::Language::opencl;
     std::optional<interpreter::AliasWatch> aliases;
     interpreter::ParameterWatch parameters;
-    interpreter::FenceWatch fences(shader.orderings());
+    interpreter::FenceWatch fences(shader.orderings(),
+                                   !spirv::uses_vulkan_memory_model(test_.programs[dispatch.program].spirv));
     std::vector<interpreter::Observer*> observers;
     std::vector<Bytes> before;
     if (overlaps && is_kernel) {

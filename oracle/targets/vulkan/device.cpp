@@ -173,6 +173,8 @@ std::vector<std::string> names_of(const Abilities& all) {
       LOCKSTEP_EACH_WIDTH(shaderRoundingModeRTZ),
       LOCKSTEP_INDEPENDENCE(denormBehaviorIndependence), LOCKSTEP_INDEPENDENCE(roundingModeIndependence),
       {"subgroupBasic", subgroups & VK_SUBGROUP_FEATURE_BASIC_BIT},
+      {"subgroupsInVertexShaders", all.p11.subgroupSupportedStages & VK_SHADER_STAGE_VERTEX_BIT},
+      {"subgroupsInFragmentShaders", all.p11.subgroupSupportedStages & VK_SHADER_STAGE_FRAGMENT_BIT},
       {"subgroupVote", subgroups & VK_SUBGROUP_FEATURE_VOTE_BIT},
       {"subgroupArithmetic", subgroups & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT},
       {"subgroupBallot", subgroups & VK_SUBGROUP_FEATURE_BALLOT_BIT},

@@ -52,7 +52,7 @@ std::vector<uint32_t> words_for(const vulkan::DeviceInfo& device, const ir::Modu
   if (!device.has(in_shared_memory) && has_shared_blocks(module) && spirv::needs_scalar_layout(binary, true))
     device.require(in_shared_memory);
   if (module.stage != ir::ShaderStage::compute && ir::observes_subgroups(module))
-    unsupported("subgroup operations in a draw on a device, which may group its invocations in any way");
+    device.require(module.stage == ir::ShaderStage::vertex ? "subgroupsInVertexShaders" : "subgroupsInFragmentShaders");
   vulkan::require_within(device.limits, module);
   return words;
 }
@@ -171,7 +171,8 @@ class VulkanTarget final : public VulkanSpirvTarget {
   }
 
   void pin_subgroups(const ir::Module& module, uint32_t size, vulkan::Job& job) const {
-    if (size == 0 || !ir::observes_subgroups(module)) return;
+    // In a draw the size is the device's choice, and the reference run leaves open what depends on it.
+    if (size == 0 || module.stage != ir::ShaderStage::compute || !ir::observes_subgroups(module)) return;
     const TargetLimits allowed = limits();
     if (size < allowed.min_subgroup_size || size > allowed.max_subgroup_size) {
       unsupported(fmt::format("the device has no subgroups of {} invocations", size));
