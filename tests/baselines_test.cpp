@@ -21,6 +21,7 @@ TEST_F(Baselines, EachOpensNamesTestsThatExistAndIsFoundByItsTool) {
     EXPECT_EQ(find_baseline(source_path("corpus/baselines"), target, "a build of " + baseline->tool), file);
   }
   EXPECT_EQ(find_baseline(source_path("corpus/baselines"), "spirv-opt", "SPIRV-Tools v1999.1"), "");
+  EXPECT_NE(find_baseline(source_path("corpus/baselines"), "spirv-opt", "SPIRV-Tools 2026.4, built in"), "");
   EXPECT_EQ(find_baseline(path("missing"), "anv", "Mesa 22.3.6"), "");
 }
 

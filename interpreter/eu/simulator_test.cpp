@@ -51,6 +51,8 @@ struct Ran {
 Ran run_text(const std::string& body, uint32_t invocations = 8, std::array<uint32_t, 3> groups = {1, 1, 1},
              RunOptions options = {.step_limit = 10000}) {
   const ir::Resource output{0, 0}, data{0, 1};
+  // Apart from the kernel, because GCC destroys a nested aggregate twice if a later initializer throws.
+  const Bytes binary = eu::iga::assemble(prologue + body + epilogue, true).or_throw();
   const eu::Kernel kernel{.device = &eu::gen9::device,
                           .interface = {.workgroup_size = {invocations, 1, 1},
                                         .shared_bytes = 256,
@@ -62,7 +64,7 @@ Ran run_text(const std::string& body, uint32_t invocations = 8, std::array<uint3
                                                     {64, PayloadKind::resource_address, data},
                                                     {72, PayloadKind::resource_size, data},
                                                     {96, PayloadKind::constants_address}}},
-                          .binary = eu::iga::assemble(prologue + body + epilogue, true).or_throw()};
+                          .binary = binary};
   Bytes numbers(64);
   for (size_t i = 0; i < 16; ++i) write_bytes(&numbers[4 * i], 4, 100 + i);
   Memory memory({Bytes(size_t{4} * invocations), numbers}, groups[2] == 1 ? RacePolicy::report : RacePolicy::ignore);

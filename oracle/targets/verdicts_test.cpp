@@ -81,9 +81,9 @@ TEST(Verdicts, IntelsBuiltInsNeedNotGiveTheBitsOfLibclc) {
 
 TEST(Verdicts, WhatOpenclLeavesOpenIsFixedOnlyForOurOwnCompiler) {
   testing::needs_opencl_c();
-  for (const char* result : {"(int)x[0]", "(uchar)-x[1]", "clamp(x[1], 3.0f, 2.0f)", "clamp((int)x[1], 3, 2)",
-                             "max(x[2], x[1])", "fmin(1.0f, 2.0f) + min(x[2], x[1])", "mul24(1 << 24, (int)x[1])",
-                             "x[3] * x[3] - x[1]", "sin(x[1])", "get_global_size(2 + (int)x[1])"}) {
+  for (const char* result :
+       {"(int)x[0]", "(uchar)-x[1]", "clamp(x[1], 3.0f, 2.0f)", "clamp((int)x[1], 3, 2)", "max(x[2], x[1])",
+        "fmin(1.0f, 2.0f) + min(x[2], x[1])", "mul24(1 << 24, (int)x[1])", "x[3] * x[3] - x[1]", "sin(x[1])"}) {
     const lockstep::Test test = kernel(fmt::format("x[0] = {};", result), "3e9 1 nan 1.0001");
     EXPECT_TRUE(is_fixed_by(Rules::ieee, test)) << result;
     EXPECT_FALSE(is_fixed_by(Rules::opencl, test)) << result;
@@ -92,6 +92,16 @@ TEST(Verdicts, WhatOpenclLeavesOpenIsFixedOnlyForOurOwnCompiler) {
        {"convert_int_sat(x[0])", "fmax(x[2], x[1])", "fma(x[3], x[3], -x[1])", "fmax(x[2], 1.0f) +\nmax(x[1], 2.0f)"}) {
     EXPECT_TRUE(is_fixed_by(Rules::opencl, kernel(fmt::format("x[0] = {};", result), "3e9 1 nan 1.0001"))) << result;
   }
+}
+
+// OpenCL C says that it is 1, but only later releases of llvm-spirv write that into the SPIR-V.
+TEST(Verdicts, TheSizeOfAFourthDimensionIsOneOrOpen) {
+  testing::needs_opencl_c();
+  const lockstep::Test test = kernel("x[0] = get_global_size(2 + (int)x[1]);", "7 1");
+  EXPECT_TRUE(is_fixed_by(Rules::ieee, test));
+  EXPECT_EQ(read_bytes(execute(test, Executor::ir).buffers.at(0).data(), 4), std::bit_cast<uint32_t>(1.0F));
+  const bool is_guarded = spirv::disassemble(test.programs[0].spirv.words).find("OpSelect") != std::string::npos;
+  EXPECT_EQ(is_fixed_by(Rules::opencl, test), is_guarded);
 }
 
 TEST(Verdicts, OpenclsBuildOptionsGiveTheirLiberties) {

@@ -154,10 +154,16 @@ Result<Baseline> read_baseline(const std::string& path, std::string_view target)
 }
 
 std::string find_baseline(const std::string& folder, std::string_view target, std::string_view description) {
+  // Builds of one release differ in whether they write "v2026.4" or "2026.4".
+  const auto plain = [](std::string text) {
+    for (size_t at = 0; (at = text.find(" v", at)) != std::string::npos; ++at) text.erase(at + 1, 1);
+    return text;
+  };
+  const std::string wanted = plain(std::string(description));
   std::error_code missing;
   for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
     const Result<Baseline> baseline = read_baseline(entry.path(), target);
-    if (baseline && !baseline->tool.empty() && description.find(baseline->tool) != std::string_view::npos) {
+    if (baseline && !baseline->tool.empty() && wanted.find(plain(baseline->tool)) != std::string::npos) {
       return entry.path().lexically_normal();
     }
   }

@@ -227,7 +227,7 @@ std::vector<std::string> FunctionPrinter::operands(Value id, bool typed) {
     order.push_back(static_cast<unsigned>(known.size()));
     known.push_back(is_constant_or_undef(src.value) ? no_type : type_of(src.value));
   }
-  if (as_parsed.op == Op::branch && !order.empty()) order.resize(1);
+  if (as_parsed.op == Op::branch && !order.empty()) order.erase(order.begin() + 1, order.end());
   const bool labelled = as_parsed.op == Op::phi && !follows_source_order(id);
   if (as_parsed.op == Op::phi) {
     const auto position = [&](unsigned i) {

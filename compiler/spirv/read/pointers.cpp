@@ -62,6 +62,9 @@ Value cast(Body& body, Value from, Type to) {
 }
 
 Value read_bitcast(Body& body, Instruction in) {
+  // llvm-spirv casts generic pointers to their own type, for which the IR has none.
+  const Id from_type = body.index.type_of(in[3]);
+  if (in[1] == from_type && body.index.definition(from_type).op() == spv::Op::OpTypePointer) return body.value(in[3]);
   const Type to = body.result_type(in);
   const bool from_pointer = body.fn.type(body.value(in[3])).is_pointer();
   if (to.is_pointer())
