@@ -9,6 +9,40 @@
 #include "reports/version.h"
 
 namespace lockstep::cli {
+namespace {
+
+// The man page and the completion are made from the help, whose layout CLI11 changes from release to release.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode) const override {
+    std::string usage = name + " [OPTIONS]", positionals, options, commands;
+    for (const CLI::Option* option : app->get_options()) {
+      const bool is_positional = !option->nonpositional();
+      if (is_positional) usage += ' ' + make_option_usage(option);
+      (is_positional ? positionals : options) +=
+          entry(make_option_name(option, is_positional) + make_option_opts(option), option->get_description());
+    }
+    for (const CLI::App* command : app->get_subcommands({}))
+      commands += entry(command->get_name(), command->get_description());
+
+    std::string help =
+        fmt::format("{}\nUsage: {}{}\n", app->get_description(), usage, commands.empty() ? "" : " [SUBCOMMAND]");
+    if (!positionals.empty()) help += "\nPositionals:\n" + positionals;
+    help += "\nOptions:\n" + options;
+    if (!commands.empty()) help += "\nSubcommands:\n" + commands;
+    const std::string footer = app->get_footer();
+    return fmt::format("{}\n{}{}", help, footer, footer.empty() ? "" : "\n");
+  }
+
+ private:
+  static std::string entry(const std::string& name, const std::string& help) {
+    constexpr size_t width = 30;
+    if (name.size() + 2 <= width) return fmt::format("  {:{}}{}\n", name, width, help);
+    return fmt::format("  {}\n  {:{}}{}\n", name, "", width, help);
+  }
+};
+
+}  // namespace
 
 Option Option::required() const { return Option(option_->required()); }
 Option Option::exactly_one() const { return Option(option_->expected(1)); }
@@ -90,9 +124,7 @@ void Options::time(std::optional<double>& field, const std::string& help) {
 
 void Options::simd(std::optional<uint32_t>& field) {
   value("--simd", "8|16|32", "SIMD width (default: the file's, or the back end's choice)",
-        [&field](const std::string& given) {
-          field = 8U << parse_choice("SIMD width", given, {"8", "16", "32"});
-        });
+        [&field](const std::string& given) { field = 8U << parse_choice("SIMD width", given, {"8", "16", "32"}); });
 }
 
 void Options::rules(std::optional<Rules>& field) {
@@ -116,7 +148,7 @@ Action parse_command_line(std::span<const std::string> words, std::span<const Su
   CLI::App app("A differential fuzzer for shader compilers: it runs every stage and blames the first wrong one.",
                "lockstep");
   app.set_version_flag("--version", fmt::format("lockstep {}", version));
-  app.get_formatter()->column_width(32);
+  app.formatter(std::make_shared<HelpFormatter>());
   app.require_subcommand(0, 1);
   Names names;
   std::vector<Action> actions;

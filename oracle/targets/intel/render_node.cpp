@@ -99,8 +99,8 @@ std::vector<uint8_t> topology() {
 
 // A count of one and then all zeros, which describe the first render engine.
 std::vector<uint8_t> engines() {
-  std::vector<uint8_t> bytes{1};
-  bytes.resize(sizeof(drm_i915_query_engine_info) + sizeof(drm_i915_engine_info));
+  std::vector<uint8_t> bytes(sizeof(drm_i915_query_engine_info) + sizeof(drm_i915_engine_info));
+  bytes[0] = 1;
   return bytes;
 }
 
@@ -141,7 +141,7 @@ class Node {
   }
 
   bool is(int fd) const {
-    struct stat file {};
+    struct stat file{};
     return memory_ >= 0 && fstat(fd, &file) == 0 && file.st_dev == identity_.st_dev && file.st_ino == identity_.st_ino;
   }
 
@@ -313,7 +313,7 @@ class Node {
   Submit submit_;
   std::mutex mutex_;
   std::atomic<int> memory_ = -1;
-  struct stat identity_ {};
+  struct stat identity_{};
 
   std::string path_;
   std::array<char*, DRM_NODE_MAX> paths_{};
