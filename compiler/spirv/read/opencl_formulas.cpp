@@ -1,4 +1,5 @@
-// The OpenCL.std built-ins that libclc leaves to the compiler, each as an exact formula.
+// The OpenCL.std built-ins that libclc leaves to the compiler, each as an exact formula. So are all others with
+// one right result that the generator calls, lest a verdict depend on the release of libclc.
 #include <spirv/unified1/OpenCL.std.h>
 
 #include "compiler/ir/floats.h"
@@ -107,6 +108,20 @@ Value round_away(Builder& b, Value x) {
   return b.select(b.alu(Op::fge, rest, b.number(type, 0.5)), away, whole);
 }
 
+// libclc 21 gives -0.0 for a negative NaN, where OpenCL says 0.0.
+Value unit_sign(Builder& b, Value x) {
+  const Type type = b.fn.type(x);
+  const Value zero = b.constant(type, 0), one = copy_sign(b, b.number(type, 1), x);
+  const Value otherwise = b.select(b.alu(Op::feq, x, zero), x, one);
+  return b.select(b.alu(Op::fisnan, x), zero, otherwise);
+}
+
+Value step_at(Builder& b, Value edge, Value x) {
+  const Type type = b.fn.type(x);
+  const Value zero = b.constant(type, 0), one = b.number(type, 1);
+  return b.select(b.alu(Op::flt, x, edge), zero, one);
+}
+
 Value by_magnitude(Builder& b, Value x, Value y, bool larger) {
   Value a = b.alu(Op::fabs, x), c = b.alu(Op::fabs, y);
   if (larger) std::swap(a, c);
@@ -190,6 +205,8 @@ Value build_opencl_float(Builder& b, uint32_t code, Type result, const std::vect
   switch (code) {
     case Copysign: return copy_sign(b, x, y);
     case Round: return round_away(b, x);
+    case Sign: return unit_sign(b, x);
+    case Step: return step_at(b, x, y);
     case Maxmag:
     case Minmag: return by_magnitude(b, x, y, code == Maxmag);
     case Nextafter: return next_after(b, x, y);

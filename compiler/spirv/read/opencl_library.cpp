@@ -32,8 +32,8 @@ constexpr LibraryFunction library_functions[] = {
     {Half_cos, "cos"}, {Half_exp, "exp"}, {Half_exp2, "exp2"}, {Half_exp10, "exp10"}, {Half_log, "log"},
     {Half_log2, "log2"}, {Half_log10, "log10"}, {Half_powr, "powr"}, {Half_sin, "sin"}, {Half_tan, "tan"},
     {Native_exp10, "exp10"}, {Native_log10, "log10"},
-    {Degrees, "degrees"}, {Radians, "radians"}, {Mix, "mix"}, {Step, "step"}, {Smoothstep, "smoothstep"},
-    {Sign, "sign"}, {Distance, "distance"}, {Length, "length"}, {Normalize, "normalize"},
+    {Degrees, "degrees"}, {Radians, "radians"}, {Mix, "mix"}, {Smoothstep, "smoothstep"},
+    {Distance, "distance"}, {Length, "length"}, {Normalize, "normalize"},
     {Fast_distance, "fast_distance"}, {Fast_length, "fast_length"}, {Fast_normalize, "fast_normalize"},
 };
 // clang-format on
