@@ -13,7 +13,7 @@ lockstep-gate:
   variables:
     BUILD: >-
       python3 utils/git-sync-deps && cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DSPIRV_SKIP_TESTS=ON &&
-      cmake --build build --target spirv-opt
+      cmake --build build --target spirv-opt spirv-val
     TOOL: build/tools/spirv-opt # What BUILD makes.
     TARGET: spirv-opt
     PACKAGES: cmake g++ ninja-build python3 # What BUILD needs.
