@@ -25,6 +25,7 @@ struct Checker {
   std::vector<const Target*> judges;  // For second opinions on files.
   bool only_fragments = false;        // Among generated tests.
   bool must_compile = false;          // A refusal is a finding.
+  const Target* base = nullptr;       // The build before a change. What it takes is generated too.
 
   Rules rules_for(const Test& test) const { return rules.value_or(test.settings.rules.value_or(target->rules())); }
 

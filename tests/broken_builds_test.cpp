@@ -109,6 +109,12 @@ TEST_F(Green, IsNotLeftInTheGatesFilesByAnEarlierRun) {
   EXPECT_FALSE(read_file("lockstep-gate/junit.xml"));
 }
 
+TEST_F(Green, IsNotWhatABuildGetsThatHasLostAnExtension) {
+  const std::string tool = build("new", R"(grep -q SPV_KHR_integer_dot_product "$in" && )" + refuse);
+  const Words gate{"gate", "--seed", "1", "--count", "200", "--max-findings", "1", "--no-reduce"};
+  EXPECT_EQ(status_of(gate + Words{"--base-tool", build("base", "")} + testing(tool)), red);
+}
+
 TEST_F(Green, ANewRefusalIsReducedAndQuotedWhole) {
   const std::string base = build("base", R"(spirv-dis "$in" | grep -q OpIAdd || { echo 'too small' >&2; exit 1; })");
   const std::string tool = build("new", R"(spirv-dis "$in" | grep -q OpLoopMerge &&

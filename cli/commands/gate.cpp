@@ -115,7 +115,8 @@ ExitStatus gate_command(const GateArguments& arguments) {
   subject.checker.must_compile = !arguments.base_tool.empty();
   subject.seat_judges(arguments);
   std::optional<BaseBuild> base;
-  if (!arguments.base_tool.empty()) base.emplace(arguments.target, arguments.base_tool, subject.checker);
+  if (!arguments.base_tool.empty())
+    subject.checker.base = base.emplace(arguments.target, arguments.base_tool, subject.checker).target();
   std::optional<Baseline> baseline = baseline_from(arguments);
   const std::vector<std::string> files = corpus_files(arguments.corpus);
 

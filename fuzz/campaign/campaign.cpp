@@ -305,7 +305,7 @@ class Campaign {
 
 GeneratorPolicy policy_for(const Checker& checker) {
   return {.rules = checker.rules.value_or(checker.target->rules()),
-          .allowed = features_for(*checker.target),
+          .allowed = features_for(*checker.target, checker.base),
           .limits = checker.target->limits(),
           .only_fragments = checker.only_fragments};
 }

@@ -16,6 +16,7 @@ class BaseBuild {
   BaseBuild(const std::string& target, const std::string& tool, const Checker& changed);
 
   const std::string& description() const { return description_; }
+  const Target* target() const { return target_.get(); }  // Null for another lockstep.
 
   // For a worker's handler. Of another lockstep's verdict only the judgement and the message are known.
   Verdict check_file(const std::string& path, Activity& activity) const;

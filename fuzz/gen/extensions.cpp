@@ -111,13 +111,16 @@ void apply_extensions(Context& c) {
 
 }  // namespace gen
 
-Features features_for(const Target& target) {
+Features features_for(const Target& target, const Target* base) {
+  const auto is_taken = [&](std::string_view name) {
+    return target.takes_extension(name) || (base != nullptr && base->takes_extension(name));
+  };
   Features features = Features::all();
   for (const gen::Extension& one : gen::extensions) {
-    if (!one.name.empty() && !target.takes_extension(one.name)) features = features.without(one.feature);
+    if (!one.name.empty() && !is_taken(one.name)) features = features.without(one.feature);
   }
   for (const auto& [name, feature] : gen::older_extensions) {
-    if (!target.takes_extension(name)) features = features.without(feature);
+    if (!is_taken(name)) features = features.without(feature);
   }
   return features;
 }

@@ -66,8 +66,9 @@ struct GeneratorPolicy {
   bool only_fragments = false;  // If the limits admit them.
 };
 
-// All features but those that need a SPIR-V extension which the target lacks.
-Features features_for(const Target& target);
+// All features but those that need a SPIR-V extension which the target lacks. One that only `base` has stays,
+// so that a gate sees its loss.
+Features features_for(const Target& target, const Target* base);
 
 // Test `index` of `seed`: the same on every machine and with every C++ compiler, except that a SPIRV-Tools from
 // before 2024.3 rules out some extensions. It has no `Expect` commands.

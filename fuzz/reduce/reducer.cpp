@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/tools.h"
+#include "compiler/spirv/validation.h"
 #include "fuzz/reduce/fallback.h"
 #include "fuzz/reduce/schedule.h"
 #include "fuzz/reduce/trials.h"
@@ -21,8 +22,10 @@ bool has_spirv(const Test& test) {
 }
 
 bool has_valid_spirv(const Test& test) {
-  return std::all_of(test.programs.begin(), test.programs.end(),
-                     [](const Program& program) { return static_cast<bool>(spirv::validate(program.spirv)); });
+  return std::ranges::all_of(test.programs, [](const Program& program) {
+    const bool may_be_illegal = program.module.has(ir::Mode::before_legalization);
+    return spirv::validate(program.spirv) || (may_be_illegal && spirv::needs_legalization(program.spirv));
+  });
 }
 
 class Reducer {

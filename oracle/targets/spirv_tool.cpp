@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
+#include "compiler/spirv/validation.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -44,6 +46,14 @@ void SpirvTool::validate_with(const std::string& program) {
   choice_.given = program;
   validator_ = Validator(choice_);
   extensions_.clear();
+}
+
+TargetLimits SpirvTool::limits() const {
+  TargetLimits limits = VulkanSpirvTarget::limits();
+  // The tool validates its input first, so it must have been told to let such a module in.
+  limits.takes_unlegalized =
+      choice_.legalizes && std::ranges::count(choice_.flags, spirv::before_legalization_flag) != 0;
+  return limits;
 }
 
 bool SpirvTool::takes_extension(std::string_view name) const {
