@@ -1,5 +1,4 @@
 // Vertex shaders under test: bare ones, clipping, and generated ones.
-#include "compiler/ir/query.h"
 #include "fuzz/gen/generator.h"
 #include "oracle/formats/formats.h"
 #include "tests/program_testing.h"
@@ -93,7 +92,7 @@ EXPECT frame IDX 0 3 SIZE 1 1 EQ_RGB )" +
   verdict(draw("gl_ClipDistance[0] = position.x;", white, white), "self", 1);
 }
 
-TEST_F(VertexShaders, AGeneratedOneIsJudgedAndReduced) {
+TEST_F(VertexShaders, AGeneratedOneIsJudged) {
   const GeneratorPolicy policy{.rules = Rules::vulkan, .limits = {.needs_spirv = true, .takes_graphics = true}};
   uint64_t index = 0;
   while (!drawn_features(1, index, policy).has(Feature::vertices)) ++index;
@@ -101,12 +100,7 @@ TEST_F(VertexShaders, AGeneratedOneIsJudgedAndReduced) {
   ASSERT_TRUE(test.programs.at(1).is_vertex_shader());
   const std::string file = write("test" + std::string(extension_for(test)), write_test(test));
   for (const char* target : {"self", "legal-rewrites"}) verdict(file, target, 0);
-
-  const std::string tool = breaking("s/OpIAdd/OpISub/");
-  EXPECT_TRUE(contains(verdict(file, tool, 1)["message"], "in the vertex shader"));
-  ASSERT_EQ(lockstep({"reduce", file, "--target", tool, "--jobs", "1", "-o", path("small.ir")}).exit_status, 0);
-  verdict(path("small.ir"), tool, 1);
-  EXPECT_LT(ir::count_instructions(load_test(path("small.ir"))->programs.at(1).module), 40U);
+  EXPECT_TRUE(contains(verdict(file, breaking("s/OpIAdd/OpISub/"), 1)["message"], "in the vertex shader"));
 }
 
 }  // namespace

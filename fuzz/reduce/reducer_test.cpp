@@ -65,6 +65,35 @@ TEST(Reducer, LeavesLittleButTheFaultyInstruction) {
   }
 }
 
+// Breaks vertex shaders alone.
+class VertexTarget final : public Target {
+ public:
+  std::string description() const override { return faulty_->description(); }
+  Rules rules() const override { return Rules::ieee; }
+  TargetLimits limits() const override { return {.takes_graphics = true}; }
+  Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
+    return program.is_vertex_shader() ? faulty_->compile(program, settings, sink) : Done{};
+  }
+
+ private:
+  std::unique_ptr<Target> faulty_ = faulty_target([](ir::Module& module) {
+    for (const ir::Value id : ir::instrs(module.main())) {
+      if (module.main().op(id) == ir::Op::ixor) module.main()[id].op = ir::Op::iand;
+    }
+  });
+};
+
+TEST(Reducer, LeavesOnePointOfAVertexShader) {
+  const VertexTarget target;
+  const Failure failure = first_wrong_result(0, target, {.limits = target.limits()});
+  const Reduction reduction = reduce(failure.test, failure.verdict, {&target}).or_throw();
+  SCOPED_TRACE(write_ir_test(reduction.test));
+  const std::optional<graphics::Draw>& draw = std::get<Dispatch>(reduction.test.commands.at(0)).launch.draw;
+  EXPECT_TRUE(draw && draw->count == 1 && draw->instances == 1);
+  EXPECT_LE(count_instructions(reduction.test), 20U);
+  EXPECT_TRUE(same_finding(check(reduction.test, target), failure.verdict));
+}
+
 TEST(Reducer, MakesADispatchOfADrawWhoseBugNeedsNoFragment) {
   const auto target = faulty_target(subtract_by_adding);
   GeneratorPolicy policy = policy_for({.target = make_target("self")->get()});
