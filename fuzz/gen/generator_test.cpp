@@ -9,6 +9,7 @@
 #include "compiler/ir/query.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
+#include "compiler/spirv/recent.h"
 #include "compiler/spirv/tools.h"
 #include "oracle/formats/formats.h"
 #include "oracle/reference/memory_rules.h"
@@ -192,6 +193,7 @@ TEST(Generator, GivesTheSameSpirvAgainFromItsFile) {
 }
 
 TEST(Generator, IsTheSameEverywhere) {
+  if (!spirv::recent::are_known_to_our_tools()) GTEST_SKIP() << "an older SPIRV-Tools leaves out the newest features";
   uint64_t hash = 0;
   const auto add = [&](const auto& numbers) {
     for (auto number : numbers) hash = mix(hash, static_cast<uint32_t>(number));

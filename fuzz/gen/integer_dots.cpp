@@ -1,4 +1,5 @@
 // Integer dot products, of vectors and of packed bytes.
+#include "fuzz/gen/layout.h"
 #include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
 

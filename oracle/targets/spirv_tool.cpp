@@ -7,6 +7,8 @@
 
 #include "compiler/spirv/validation.h"
 #include "support/files.h"
+#include "support/wire.h"
+#include "support/worker.h"
 
 namespace lockstep {
 namespace {
@@ -58,9 +60,18 @@ TargetLimits SpirvTool::limits() const {
 
 bool SpirvTool::takes_extension(std::string_view name) const {
   if (const auto known = extensions_.find(name); known != extensions_.end()) return known->second;
-  const bool takes = validator_.takes_extension(name) && tool_takes_extension(name);
-  extensions_.emplace(name, takes);
-  return takes;
+  // In a worker, so that all that the tool starts ends with lockstep.
+  Worker worker([&](std::string_view, Activity&) {
+    const Result<Trial> trial = guarded([&] {
+      if (!validator_.takes_extension(name)) return Trial::refused;
+      return hangs_on_trials_ ? Trial::hung : try_extension(name);
+    });
+    return wire::pack(trial ? *trial : Trial::taken);  // Tests will meet the same error, and report it.
+  });
+  const std::optional<Reply> reply = worker.call("", never);
+  const Trial trial = reply && reply->answered() ? wire::unpack<Trial>(reply->text) : Trial::taken;
+  hangs_on_trials_ |= trial == Trial::hung;
+  return extensions_.emplace(name, trial != Trial::refused).first->second;
 }
 
 ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout) {

@@ -38,17 +38,20 @@ class SpirvTool : public VulkanSpirvTarget {
   void validate_with(const std::string& program);  // In place of the one beside the tool. Rejects one that is none.
 
  protected:
+  enum class Trial : uint8_t { taken, refused, hung };
+
   void introduce(std::string description,
                  Validator::Choice choice);  // For the constructor, once it has found the tool.
   const Validator& validator() const { return validator_; }
 
  private:
-  virtual bool tool_takes_extension(std::string_view name) const = 0;  // Asked once, if there is a `probe_module`.
+  virtual Trial try_extension(std::string_view name) const = 0;  // Asked once, if there is a `probe_module`.
 
   std::string description_;
   Validator::Choice choice_;
   Validator validator_;
   mutable std::map<std::string, bool, std::less<>> extensions_;
+  mutable bool hangs_on_trials_ = false;
 };
 
 // What came of running a tool once.

@@ -70,14 +70,16 @@ class CommandTarget final : public SpirvTool {
 
   // A tool that turns down the plain module too, or this one only now and then, tells nothing. One that crashes or
   // hangs has a bug for tests to find.
-  bool tool_takes_extension(std::string_view name) const override {
-    const auto refuses = [&](std::string_view extension) {
-      if (hangs_on_trials_) return false;
+  Trial try_extension(std::string_view name) const override {
+    const auto attempt = [&](std::string_view extension) {
       const ToolOutput output = run_tool(words_, spirv::probe_module(extension).value().words, timeout_);
-      hangs_on_trials_ = output.fault == FindingKind::hang;
-      return output.refused;
+      if (output.fault == FindingKind::hang) return Trial::hung;
+      return output.refused ? Trial::refused : Trial::taken;
     };
-    return !refuses(name) || refuses("") || !refuses(name);
+    if (const Trial first = attempt(name); first != Trial::refused) return first;
+    const Trial plain = attempt("");
+    if (plain == Trial::taken) return attempt(name);
+    return plain == Trial::hung ? Trial::hung : Trial::taken;
   }
 
   void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {
@@ -89,7 +91,6 @@ class CommandTarget final : public SpirvTool {
   std::vector<std::string> words_;
   double timeout_;
   std::string name_;
-  mutable bool hangs_on_trials_ = false;
 };
 
 Result<std::unique_ptr<Target>> make_command_target(const TargetOptions& options) {

@@ -49,8 +49,9 @@ class SpirvOptTarget final : public SpirvTool {
 
  private:
   // One that only some of the passes skip is still worth having, for the others.
-  bool tool_takes_extension(std::string_view name) const override {
-    return optimizer_.reads_extension(name) && !optimizer_.skips_modules_with(name, passes_.given());
+  Trial try_extension(std::string_view name) const override {
+    const bool is_taken = optimizer_.reads_extension(name) && !optimizer_.skips_modules_with(name, passes_.given());
+    return is_taken ? Trial::taken : Trial::refused;
   }
 
   void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const override {
