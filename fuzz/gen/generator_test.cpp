@@ -204,7 +204,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 7707690785401830974U);
+  EXPECT_EQ(hash, 7903505979215128812U);
 }
 
 }  // namespace
