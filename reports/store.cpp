@@ -89,9 +89,7 @@ class FindingStore::Locks {
 
  private:
   bool set(int command, short type, off_t byte) const {
-    struct flock range {
-      .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1
-    };
+    struct flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     return fcntl(file_, command, &range) == 0;
   }
 

@@ -83,8 +83,7 @@ std::string markdown_block(std::string_view text, std::string_view language) {
 
 std::string markdown_code(std::string_view text) {
   std::string line(text), ticks = "`";
-  std::replace_if(
-      line.begin(), line.end(), [](char c) { return std::iscntrl(static_cast<unsigned char>(c)); }, ' ');
+  std::replace_if(line.begin(), line.end(), [](char c) { return std::iscntrl(static_cast<unsigned char>(c)); }, ' ');
   while (line.find(ticks) != std::string::npos) ticks += '`';
   return fmt::format("{0}{1}{2}{1}{0}", ticks, ticks.size() > 1 || line.empty() ? " " : "", valid_text(line));
 }
@@ -99,8 +98,7 @@ std::string xml_text(std::string_view text) {
 std::string plain_word(std::string_view text) {
   constexpr size_t longest = 100;
   std::string word(text.substr(0, longest));
-  std::replace_if(
-      word.begin(), word.end(), [](char c) { return !is_alphanumeric(c) && c != '-'; }, '_');
+  std::replace_if(word.begin(), word.end(), [](char c) { return !is_alphanumeric(c) && c != '-'; }, '_');
   return word;
 }
 

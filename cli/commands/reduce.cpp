@@ -85,7 +85,7 @@ class Output {
 
  private:
   static bool is_replaceable(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     return path != "-" && (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode));
   }
 

@@ -18,7 +18,7 @@ struct ShaderStats {
 
 struct Metric {
   std::string_view name;
-  uint32_t eu::Statistics::*figure;
+  uint32_t eu::Statistics::* figure;
 };
 
 // Less is better in each. The SIMD width is not among them: it decides which shaders can be compared.

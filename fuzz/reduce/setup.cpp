@@ -34,8 +34,7 @@ void drop_mode(ir::Module& module, ir::Modes mode) {
 }  // namespace
 
 Edits drop_commands(const Test& test) {
-  return drop_each(
-      test.commands.size(), +[](Test& edited) -> auto& { return edited.commands; });
+  return drop_each(test.commands.size(), +[](Test& edited) -> auto& { return edited.commands; });
 }
 
 // The first half of a list runs before the lowering to scalars, and the second after it.
@@ -74,8 +73,8 @@ Edits drop_passes(const Test& test) {
 }
 
 Edits drop_tool_passes(const Test& test) {
-  Edits edits = drop_each(
-      test.settings.tool_passes.size(), +[](Test& edited) -> auto& { return edited.settings.tool_passes; });
+  Edits edits =
+      drop_each(test.settings.tool_passes.size(), +[](Test& edited) -> auto& { return edited.settings.tool_passes; });
   for (Edit& edit : edits) {
     edit = [drop = std::move(edit)](Test& edited) {
       if (edited.settings.tool_passes.size() > 1) drop(edited);  // An empty list asks the target to choose.

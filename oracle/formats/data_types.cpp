@@ -38,7 +38,7 @@ constexpr ScalarNames scalar_names[] = {
     {{Kind::floating, 64}, "double", "double", "d", "double"},
 };
 
-std::optional<NumberFormat> scalar_named(std::string_view ScalarNames::*language, std::string_view name) {
+std::optional<NumberFormat> scalar_named(std::string_view ScalarNames::* language, std::string_view name) {
   for (const ScalarNames& names : scalar_names) {
     if (names.*language == name) return names.format;
   }

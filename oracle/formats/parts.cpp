@@ -16,8 +16,7 @@ namespace {
 constexpr uint32_t bare_kernel_items = 64;
 
 std::string identifier_for(std::string name) {
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char c) { return c > 127 || std::isalnum(c) == 0; }, '_');
+  std::replace_if(name.begin(), name.end(), [](unsigned char c) { return c > 127 || std::isalnum(c) == 0; }, '_');
   if (name.empty() || std::isdigit(name[0]) != 0) name.insert(name.begin(), '_');
   // AmberScript's keywords are in capitals, and it takes "nan" in any case for a number.
   const bool reserved = name == "with" || name == "nan" || name == "NaN" ||

@@ -82,8 +82,8 @@ TEST(Vulkan, LeavesAloneDataThatLooksLikeAnAddress) {
 TEST(SecondOpinion, ADeviceConfirmsAWrongResultButNeverJudgesItself) {
   const auto lavapipe = make_target("vulkan:lavapipe").or_throw();
   const CheckOptions options{.judges = {lavapipe.get()}};
-  const Verdict verdict =
-      check(load_test(known_bug("opt-fold-min-signedness")).or_throw(), *make_target("spirv-opt:-O").or_throw(), options);
+  const Verdict verdict = check(load_test(known_bug("opt-fold-min-signedness")).or_throw(),
+                                *make_target("spirv-opt:-O").or_throw(), options);
   ASSERT_EQ(verdict.explanation.opinions.size(), 1U);
   EXPECT_NE(verdict.explanation.opinions[0].find("and the compiler's output does not"), std::string::npos)
       << verdict.explanation.opinions[0];

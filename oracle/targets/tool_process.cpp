@@ -72,8 +72,7 @@ std::string printed_by(const ProcessResult& result) {
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     // Colours and carriage returns must not reach the user's terminal.
-    std::replace_if(
-        line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    std::replace_if(line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
     const size_t first = line.find_first_not_of(' ');
     if (first == std::string::npos) continue;
     if (!joined.empty()) joined += between_lines;

@@ -19,7 +19,7 @@ namespace {
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 bool is_folder(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
@@ -86,9 +86,8 @@ std::vector<Group> grouped(std::vector<StoredFinding> findings) {
                           [&](const Finding& member) { return are_siblings(member, finding); });
     };
     // Copies of one finding go together whatever they say, or its hits would count twice.
-    const auto seen = std::find_if(finding.sources.begin(), finding.sources.end(), [&](const Source& s) {
-      return by_source.contains({s.campaign, s.label});
-    });
+    const auto seen = std::find_if(finding.sources.begin(), finding.sources.end(),
+                                   [&](const Source& s) { return by_source.contains({s.campaign, s.label}); });
     const size_t index = seen != finding.sources.end()
                              ? by_source[{seen->campaign, seen->label}]
                              : static_cast<size_t>(std::find_if(groups.begin(), groups.end(), fits) - groups.begin());

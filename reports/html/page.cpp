@@ -86,7 +86,7 @@ void add_matrix(const std::vector<StoredFinding>& findings, View& page) {
   }
 }
 
-Plot count_plot(std::string title, const std::vector<Sample>& series, uint64_t Sample::*count, uint64_t ceiling = 0) {
+Plot count_plot(std::string title, const std::vector<Sample>& series, uint64_t Sample::* count, uint64_t ceiling = 0) {
   Plot plot{std::move(title), {{0, 0}}, true, static_cast<double>(ceiling)};
   for (const Sample& sample : series) plot.points.push_back({sample.seconds, static_cast<double>(sample.*count)});
   return plot;

@@ -123,7 +123,7 @@ Symbol SmtScript::apply(const AluForm& form, const Conditions& conditions, Type 
                         const std::array<Symbol, 4>& sources) {
   Symbol out{define(sort_of(result), result_value(form, conditions, result, sources))};
   if (form.op == Op::select) {
-    const auto chosen = [&](std::string Symbol::*part) {
+    const auto chosen = [&](std::string Symbol::* part) {
       return fmt::format("(ite (= {} #b1) {} {})", sources[0].value, sources[1].*part, sources[2].*part);
     };
     return {out.value, chosen(&Symbol::any_nan), chosen(&Symbol::either_zero),
