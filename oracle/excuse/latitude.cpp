@@ -42,6 +42,8 @@ bool may_have_an_excuse(const Verdict& verdict, const Target& target) {
 }
 
 std::string_view choice_that_explains(const Verdict& finding, const Test& test, const Target& target, Rules rules) {
+  if (finding.blame == "graphics-robust-access" && test.settings.compile.robustness != Robustness())
+    return "the test may go out of bounds, and this pass is meant to move such accesses";
   if (finding.kind != FindingKind::wrong_result) return "";
   if (target.is_device() && std::ranges::any_of(test.programs, updates_memory_per_vertex))
     return "the vertex shader updates memory, and a device may run it more than once for a vertex";
