@@ -73,9 +73,10 @@ class Target {
   virtual void investigate(const Test& /*test*/, Verdict& /*finding*/, bool /*in_full*/) const {}
 };
 
-// Whether `compile` is called for the program. Only a tool that takes SPIR-V is given a vertex shader by itself.
+// Whether `compile` is called for the program. A device is given a vertex shader only with the rest of its draw.
 inline bool is_compiled_by(const Target& target, const Program& program) {
-  return !program.is_vertex_shader() || (target.limits().needs_spirv && !target.is_device());
+  if (!program.is_vertex_shader()) return true;
+  return !target.is_device() && (target.limits().needs_spirv || target.limits().takes_graphics);
 }
 
 // From the command line, and nowhere else.

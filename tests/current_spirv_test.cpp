@@ -112,6 +112,13 @@ TEST_F(CurrentSpirv, ASaturatingDotProductThatOverflowsOnItsWayIsUndefined) {
   EXPECT_TRUE(contains(message_of(dot("0x10000u"), 3, "self"), "nothing to check"));
 }
 
+TEST_F(CurrentSpirv, AFaultIsNamedThoughTheDebugInformationHasNoSourceText) {
+  std::string text = read_file(source_path("corpus/outside/invalid-strip-debug.amber")).or_throw();
+  const std::string store = "OpStore %24 %uint_0";
+  text.replace(text.find(store), store.size(), "OpStore %24 %24");
+  expect_refusal({"check", write("faulty.amber", text)}, 2, "OpStore");
+}
+
 TEST_F(CurrentSpirv, WhatRemainsIsUnsupportedByName) {
   const std::pair<std::string, std::string> cases[] = {
       {"#extension GL_KHR_cooperative_matrix : require\n#pragma use_vulkan_memory_model\n"

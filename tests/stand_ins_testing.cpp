@@ -24,7 +24,8 @@ std::string StandInTest::build(const std::string& name, const std::string& fault
   constexpr std::string_view helpers = R"sh(in=$1 out=$2
 chosen() { [ $(($(cksum <"$in" | cut -d' ' -f1) % 10)) -lt 3 ]; }
 one_in() { [ $(($(od -An -N2 -tu2 /dev/urandom) % $1)) = 0 ]; }
-run_number() { flock "$0.runs" sh -c 'echo >>"$0"; wc -l <"$0"' "$0.runs"; }
+is_a_trial() { grep -q 'a trial by lockstep' "$in"; }
+run_number() { is_a_trial && echo 0 || flock "$0.runs" sh -c 'echo >>"$0"; wc -l <"$0"' "$0.runs"; }
 version() { echo "spv1.$(($(od -An -j5 -N1 -tu1 "$in")))"; }
 edit() { spirv-dis --raw-id "$in" | sed -E "$1" | spirv-as --target-env "$(version)" - -o "$out"; exit; }
 )sh";

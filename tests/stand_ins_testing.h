@@ -21,7 +21,7 @@ class StandInTest : public ProgramTest {
   // A compiler that runs `fault` and then copies its input "$1" to its output "$2". The fault may use these:
   //   chosen     true for three inputs in ten
   //   one_in N   true by chance
-  //   run_number prints how often this build has asked for it
+  //   run_number prints how often this build has asked for it, or 0 while lockstep tries which extensions it takes
   //   edit SED   makes that change to the assembly, and ends
   std::string build(const std::string& name, const std::string& fault) const;
 

@@ -50,9 +50,13 @@ void check_compile_arguments(const CompileArguments& arguments) {
 Test load_shaders(const std::string& path, const CompileArguments& arguments, Activity& activity) {
   activity.enter(HarnessStage::loader);
   Test test = load_programs(path).or_throw();
-  std::erase_if(test.programs, [](const Program& program) { return program.is_vertex_shader(); });
-  if (test.programs.empty()) unsupported(fmt::format("{}: it has no compute shader to compile", path));
-  if (arguments.shader.empty()) return test;
+  if (test.programs.empty()) unsupported(fmt::format("{}: it has no shader to compile", path));
+  if (arguments.shader.empty()) {
+    // A draw stands for its fragment shader.
+    const auto is_vertex = [](const Program& program) { return program.is_vertex_shader(); };
+    if (!std::ranges::all_of(test.programs, is_vertex)) std::erase_if(test.programs, is_vertex);
+    return test;
+  }
   Names names;
   for (const Program& program : test.programs) names.push_back(program.name);
   test.programs = {test.programs[parse_choice("shader", arguments.shader, names)]};

@@ -54,6 +54,7 @@ constexpr std::string_view probe_text = R"(
   OpEntryPoint GLCompute %main "main"
   OpExecutionMode %main LocalSize 1 1 1
   {mode}
+  OpSourceExtension "a trial by lockstep"
   %void = OpTypeVoid
   %signature = OpTypeFunction %void
   %uint = OpTypeInt 32 0

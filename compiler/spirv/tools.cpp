@@ -9,6 +9,7 @@
 #include <cctype>
 #include <cstring>
 #include <memory>
+#include <stdexcept>
 
 #include "compiler/spirv/environment.h"
 #include "compiler/spirv/extensions.h"
@@ -84,6 +85,19 @@ constexpr Relaxation relaxations[] = {
 #endif
 };
 
+// With each non-semantic instruction set under a name that the validator has no rules for.
+Binary with_nameless_notes(Binary binary) {
+  constexpr std::string_view prefix = "NonSemantic.";
+  (void)guarded([&] {  // What is wrong with a broken module is for the validator to say.
+    for (const Instruction in : Instructions(binary.words)) {
+      if (in.op() != spv::Op::OpExtInstImport || !in.string(2).starts_with(prefix) || in.string(2) == prefix) continue;
+      reinterpret_cast<char*>(&binary.words[in.words().data() - binary.words.data() + 2])[prefix.size()] = '_';
+    }
+    return Done();
+  });
+  return binary;
+}
+
 std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
                                 std::span<const std::string> flags = {}) {
   bool kernel = false;
@@ -116,28 +130,23 @@ std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
     }
   }
   const Context context(spvContextCreate(environment));
-  spv_const_binary_t words{binary.words.data(), binary.words.size()};
   Diagnostic diagnostic;
-  if (spvValidateWithOptions(context.pointer, options.pointer, &words, &diagnostic.pointer) == SPV_SUCCESS) return {};
+  const auto is_valid = [&](const Binary& module) {
+    spv_const_binary_t words{module.words.data(), module.words.size()};
+    return spvValidateWithOptions(context.pointer, options.pointer, &words, &diagnostic.pointer) == SPV_SUCCESS;
+  };
+  try {
+    if (is_valid(binary)) return {};
+  } catch (const std::out_of_range&) {
+    // Release 2026.4 has then found a fault, and tried to quote a source whose text the debug information leaves out.
+    if (is_valid(with_nameless_notes(binary))) return Fault{count, binary.path + ": its debug information is invalid"};
+  }
 
   // The position counts instructions from 1; 0 stands for the whole module.
   const auto position = static_cast<uint32_t>(diagnostic.pointer ? diagnostic->position.index : 0);
   const uint32_t at = position > 0 && position <= count ? position - 1 : 0;
   const std::string where = position == 0 && binary.lines.empty() ? binary.path : location(binary, at);
   return Fault{position ? at : count, fmt::format("{}: {}", where, one_line(diagnostic))};
-}
-
-// With each non-semantic instruction set under a name that the validator has no rules for.
-Binary with_nameless_notes(Binary binary) {
-  constexpr std::string_view prefix = "NonSemantic.";
-  (void)guarded([&] {  // What is wrong with a broken module is for the validator to say.
-    for (const Instruction in : Instructions(binary.words)) {
-      if (in.op() != spv::Op::OpExtInstImport || !in.string(2).starts_with(prefix) || in.string(2) == prefix) continue;
-      reinterpret_cast<char*>(&binary.words[in.words().data() - binary.words.data() + 2])[prefix.size()] = '_';
-    }
-    return Done();
-  });
-  return binary;
 }
 
 // Apart from mistakes in its debug information, which glslang 12 makes and later validators look for.

@@ -59,7 +59,7 @@ bool applies(const Profile& profile, Feature feature) {
     case Feature::maximal_reconvergence: return profile.has(Feature::subgroups) || profile.has(Feature::derivatives);
     case Feature::quad_control: return profile.has(Feature::maximal_reconvergence);
     case Feature::rotation: return profile.has(Feature::subgroups);
-    case Feature::local_size_id: return !profile.has(Feature::fragments);
+    case Feature::local_size_id: return !profile.draws();
     case Feature::before_legalization: return profile.limits->takes_unlegalized;
     default: return true;
   }

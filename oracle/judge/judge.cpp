@@ -92,11 +92,6 @@ class Judge final : public StageSink {
   const Stage* approved_ = nullptr;  // So that a pipeline that was tried as a whole does not run twice.
 };
 
-// A compiler that takes draws and is no driver is given each of their shaders by itself.
-bool is_judged(const Target& target, const Program& program) {
-  return is_compiled_by(target, program) || (target.limits().takes_graphics && !target.is_device());
-}
-
 }  // namespace
 
 ReferenceOptions reference_options(const Test& test, const Target& target, const CheckOptions& options) {
@@ -110,7 +105,7 @@ Ruling judge(const Test& test, const Target& target, const CheckOptions& options
   if (so_far.judgement != Judgement::pass) return {{std::move(so_far)}};
   const ReferenceOptions reference = reference_options(test, target, options);
   for (uint32_t program = 0; program < test.programs.size(); ++program) {
-    if (!is_judged(target, test.programs[program])) continue;
+    if (!is_compiled_by(target, test.programs[program])) continue;
     Ruling ruling = Judge({test, target, reference, program}, options, examiner).compile();
     Verdict& verdict = ruling.examination.verdict;
     so_far.stages += verdict.stages;

@@ -53,7 +53,7 @@ class AnvTarget final : public Target {
     const CompileOptions& given = test.settings.compile;
     if (test.settings.subgroup_size == 0 && settings.subgroup_size != 0 && given.simd != 0)
       settings.subgroup_size = given.simd;
-    settings.compile = {.simd = given.simd, .compact = given.compact};
+    settings.compile = {.simd = given.simd, .compact = given.compact, .robustness = given.robustness};
     // Spilling everything takes Mesa ten times as long, and at SIMD32 up to a thousand times.
     const bool is_wide = given.simd == 32 || settings.subgroup_size == 32;
     const bool is_affordable = !test.generated || (given.registers % 8 == 0 && !is_wide);
