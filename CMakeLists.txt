@@ -18,7 +18,8 @@ include(cmake/Batches.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may use the ones above it in this list, and no other.
-lockstep_layer(support PUBLIC fmt::fmt lockstep_header_libraries)
+lockstep_layer(support PUBLIC fmt::fmt lockstep_header_libraries
+               PRIVATE $<BUILD_INTERFACE:lockstep_found::dw> $<INSTALL_INTERFACE:dw>)
 lockstep_layer(compiler PUBLIC lockstep_support PRIVATE lockstep_spirv_libraries)
 lockstep_layer(interpreter PUBLIC lockstep_compiler PRIVATE hwy::hwy)
 lockstep_layer(oracle PUBLIC lockstep_interpreter PRIVATE ${LOCKSTEP_YAML})

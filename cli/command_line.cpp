@@ -22,6 +22,7 @@ const std::vector<Subcommand> commands{
     {"reduce", "Shrink a test while its finding stays the same", prepare_reduce},
     {"gate", "Replay a corpus, fuzz for a while, and fail only on what is new", prepare_gate},
     {"keep", "Copy a finding's reproducer into the corpus, or into a baseline", prepare_keep},
+    {"recheck", "Say which findings of a campaign another build has fixed", prepare_recheck},
     {"report", "Write a campaign's HTML page", prepare_report},
     {"merge", "Join the folders of shards and campaigns into one", prepare_merge},
     {"file", "Write a finding up as an issue, and post it if asked", prepare_file},

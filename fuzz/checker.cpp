@@ -62,6 +62,8 @@ Verdict Checker::check_file(const std::string& path, uint64_t input_seed, Activi
 
 bool same_finding(const Verdict& a, const Verdict& b) {
   if (a.judgement != Judgement::finding || b.judgement != Judgement::finding) return false;
+  const std::vector<std::string> first = top_frames(a), second = top_frames(b);
+  if (!first.empty() && !second.empty() && first != second) return false;
   if (a.kind != b.kind || a.blame != b.blame || a.rewrite != b.rewrite) return false;
   return a.kind != FindingKind::refusal || pattern_of(a) == pattern_of(b);
 }

@@ -37,7 +37,7 @@ Verdict verdict_of(const Error& error);
 Verdict verdict_of_death(const Reply& reply);
 Verdict verdict_of(const Reply& reply);  // From a handler that answers with a packed `Verdict`.
 
-// The same kind, pass and rule. Refusals must also give the same reason.
+// The same kind, pass and rule. Refusals must also give the same reason, and stacks have the same top.
 bool same_finding(const Verdict& a, const Verdict& b);
 
 }  // namespace lockstep

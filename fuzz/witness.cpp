@@ -88,6 +88,13 @@ uint32_t count_instructions(const Test& test) {
   return count;
 }
 
+void renew_expectations(Test& test, const Verdict& finding) {
+  const auto is_expect = [](const Command& command) { return std::holds_alternative<Expect>(command); };
+  const bool are_the_finding =
+      finding.promise == Promise::own_expectation && std::ranges::any_of(test.commands, is_expect);
+  if (!are_the_finding && finding.blame != HarnessStage::reference) record_expectations(test);
+}
+
 Witness replayed_witness(Test test, const Verdict& finding, const Checker& checker, const std::string& scratch_folder,
                          Deadline deadline, std::string_view extension) {
   test.settings = checker.target->settle(test);
@@ -96,8 +103,7 @@ Witness replayed_witness(Test test, const Verdict& finding, const Checker& check
     if (test.settings.subgroup_size == 0)
       test.settings.subgroup_size = pinned_subgroup_size(program.module, test.settings);
   }
-  // Where the file's own expectations fail, they are the finding.
-  if (finding.blame != HarnessStage::reference) record_expectations(test);
+  renew_expectations(test, finding);
 
   const std::string_view first = extension.empty() ? extension_for(test) : extension;
   Witness witness = replay(test, first, finding, checker, scratch_folder, deadline);

@@ -17,6 +17,9 @@ inline auto fields(Witness& w) {
 
 uint32_t count_instructions(const Test& test);
 
+// Replaces the test's expected values with those that the rules fix, unless its own are the finding.
+void renew_expectations(Test& test, const Verdict& finding);
+
 // Writes the test, with its expected values, below `scratch_folder` and checks that file in a worker. It is written as
 // AmberScript if that holds it and shows `finding`, or else in the IR's form; or only as `extension` says.
 Witness replayed_witness(Test test, const Verdict& finding, const Checker& checker, const std::string& scratch_folder,

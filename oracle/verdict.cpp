@@ -1,6 +1,11 @@
 #include "oracle/verdict.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <array>
+
+#include "support/stack.h"
 
 namespace lockstep {
 
@@ -28,7 +33,12 @@ Verdict failure_of_compiler(FindingKind kind, std::string_view stage, std::strin
   Promise promise = Promise::no_crash;
   if (kind == FindingKind::invalid) promise = Promise::valid_output;
   if (kind == FindingKind::hang) promise = Promise::compiler_finishes;
-  return make_finding(kind, promise, stage, std::move(message));
+  const std::vector<std::string> stack = take_stack(message);
+  Verdict verdict = make_finding(kind, promise, stage, std::move(message));
+  if (stack.empty()) return verdict;
+  verdict.message += fmt::format("{}in {}", between_lines, stack.front());
+  verdict.explanation.attachments = {{std::string(stack_file), fmt::format("{}\n", fmt::join(stack, "\n"))}};
+  return verdict;
 }
 
 }  // namespace lockstep

@@ -14,6 +14,7 @@
 #include <filesystem>
 
 #include "oracle/target_kind.h"
+#include "reports/findings/paths.h"
 #include "reports/markdown/markdown.h"
 
 namespace lockstep {
@@ -30,6 +31,20 @@ void move(const std::string& from, const std::string& to) {
 void remove_draft(const std::string& draft) {
   std::error_code ignored;
   std::filesystem::remove_all(draft, ignored);
+}
+
+std::string name_for(const Finding& finding, const Provenance& provenance) {
+  const Verdict& verdict = finding.witness.verdict;
+  return fmt::format("{}-{}-{}", file_name_part(name_in_spec(provenance.target)), name_of(verdict.kind),
+                     file_name_part(verdict.blame));
+}
+
+std::string free_name(const std::string& folder, const std::string& name) {
+  std::string chosen = name;
+  for (unsigned attempt = 2; path_exists(fmt::format("{}/{}", folder, chosen)); ++attempt) {
+    chosen = fmt::format("{}.{}", name, attempt);
+  }
+  return chosen;
 }
 
 bool belongs_to_witness(std::string_view name) {
@@ -89,9 +104,7 @@ class FindingStore::Locks {
 
  private:
   bool set(int command, short type, off_t byte) const {
-    struct flock range {
-      .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1
-    };
+    struct flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     return fcntl(file_, command, &range) == 0;
   }
 
@@ -129,15 +142,9 @@ void FindingStore::write_draft(const std::string& draft, const Finding& finding)
 }
 
 void FindingStore::publish(const std::string& draft, Finding& finding) const {
-  const Verdict& verdict = finding.witness.verdict;
-  const std::string_view target = name_in_spec(provenance_.target);
-  const std::string name =
-      fmt::format("{}-{}-{}", file_name_part(target), name_of(verdict.kind), file_name_part(verdict.blame));
   Finding named = finding;
-  for (unsigned attempt = 1; named.id.empty() || access(named.folder.c_str(), F_OK) == 0; ++attempt) {
-    named.id = attempt == 1 ? name : fmt::format("{}.{}", name, attempt);
-    named.folder = fmt::format("{}/{}", folder_, named.id);
-  }
+  named.id = free_name(folder_, name_for(finding, provenance_));
+  named.folder = fmt::format("{}/{}", folder_, named.id);
   write_draft(draft, named);
   move(draft, named.folder);
   finding = std::move(named);
@@ -159,6 +166,26 @@ Result<Done> FindingStore::save(Finding& finding) const {
     });
     if (!saved) remove_draft(draft);
     *saved;
+  });
+}
+
+Result<Done> FindingStore::rename(Finding& finding) const {
+  const std::string name = name_for(finding, provenance_);
+  if (finding.id.substr(0, finding.id.find('.')) == name || !path_exists(finding.folder)) return Done{};
+  return locks_->exclusively([&] {
+    const std::string id = free_name(folder_, name), folder = fmt::format("{}/{}", folder_, id);
+    move(finding.folder, folder);
+    finding.id = id;
+    finding.folder = folder;
+  });
+}
+
+Result<Done> FindingStore::move_into(const Finding& duplicate, const Finding& kept) const {
+  return locks_->exclusively([&] {
+    if (!path_exists(duplicate.folder)) return;
+    const std::string place = kept.folder + "/same-bug";
+    make_folders(place).or_throw();
+    move(duplicate.folder, fmt::format("{}/{}", place, free_name(place, duplicate.id)));
   });
 }
 

@@ -20,6 +20,10 @@ class FindingStore {
   // The first call gives the finding its id and its folder.
   Result<Done> save(Finding& finding) const;
   Result<Done> save(const CampaignRecord& record) const;
+  // Renames its folder, if a new witness has another kind or blame than that name says.
+  Result<Done> rename(Finding& finding) const;
+  // Moves a folder into that of the finding which now stands for it.
+  Result<Done> move_into(const Finding& duplicate, const Finding& kept) const;
   // Completes a save that was cut short after its point of no return.
   Result<Done> settle(const Finding& finding) const;
 

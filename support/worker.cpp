@@ -142,6 +142,7 @@ void Worker::serve(pid_t parent) {
   dup2(STDERR_FILENO, STDOUT_FILENO);  // What a target prints is not among our results.
   socket_to_parent = socket_;
   activity_->make_current();
+  crash_->take_faults_of_this_process();
 
   while (const auto request = receive_message(socket_)) {
     Reply reply = answer(*request);
@@ -180,7 +181,10 @@ void Worker::send(std::string_view request, double timeout) {
 void Worker::send_request() {
   activity_->enter(OwnStage());
   activity_->work_on(Activity::current() ? Activity::current()->subject() : "");
-  if (pid_ == 0) start();
+  if (pid_ == 0) {
+    crash_->take_text();  // Of a worker that was stopped as it crashed.
+    start();
+  }
   watch_ = {.checked_at = now(), .timeout = watch_.timeout};
   busy_ = true;
   ++attempts_;
@@ -242,11 +246,12 @@ std::optional<Reply> Worker::bury() {
   siginfo_t info{};
   while (waitid(P_PID, pid_, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
   }
+  const std::string note = crash_->take_text();
   if (info.si_code == CLD_EXITED) {
     return end_with(Reply::End::crashed, fmt::format("exited with status {}", info.si_status));
   }
   const std::string what = fmt::format("killed by signal {} ({})", info.si_status, strsignal(info.si_status));
-  if (!is_sent_from_outside(info.si_status)) return end_with(Reply::End::crashed, what);
+  if (!is_sent_from_outside(info.si_status)) return end_with(Reply::End::crashed, what + note);
   if (attempts_ < most_attempts) {
     stop();
     send_request();

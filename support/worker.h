@@ -20,6 +20,7 @@
 #include "support/activity.h"
 #include "support/interrupt.h"
 #include "support/shared_memory.h"
+#include "support/stack.h"
 
 namespace lockstep {
 
@@ -36,7 +37,7 @@ struct Reply {
     failed,  // For want of memory or disk, say, or by an internal error, which has been logged.
   };
   End end = End::answered;
-  std::string text;   // The handler's answer, or else what happened: "killed by signal 11 (Segmentation fault)".
+  std::string text;   // The handler's answer, or else what happened: "killed by signal 6 (Aborted) [stack: ...]".
   std::string stage;  // The last one entered, unless it answered.
 
   bool answered() const { return end == End::answered; }
@@ -80,6 +81,7 @@ class Worker {
 
   Handler handler_;
   SharedMemory<Activity> activity_;
+  SharedMemory<CrashNote> crash_;
   pid_t pid_ = 0;
   int socket_ = -1;
   bool busy_ = false;

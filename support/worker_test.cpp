@@ -3,6 +3,12 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+// <cassert> declares it only where assertions are on.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,readability-redundant-declaration)
+extern "C" [[gnu::noreturn]] void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+
 namespace lockstep {
 namespace {
 
@@ -18,11 +24,25 @@ TEST(Workers, ReplyInOrderWhateverHappensToThem) {
         return std::string(item == 3 ? 1 << 20 : 0, 'x');
       },
       [&](size_t, const Reply& reply) {
-        seen.push_back(reply.answered() ? std::to_string(reply.text.size()) : reply.stage + ": " + reply.text);
+        std::string text = reply.text;
+        EXPECT_EQ(take_stack(text).empty(), reply.stage != "stage 1");
+        seen.push_back(reply.answered() ? std::to_string(text.size()) : reply.stage + ": " + text);
       });
   EXPECT_EQ(seen,
             (std::vector<std::string>{"stage 0: did not finish within 0.05 s", "stage 1: killed by signal 6 (Aborted)",
                                       "stage 2: thrown", "1048576", "0"}));
+}
+
+TEST(Workers, SayWhichAssertionFailedAndWhere) {
+  Worker worker([](std::string_view, Activity& activity) -> std::string {
+    activity.enter("stage");
+    close(STDERR_FILENO);
+    __assert_fail("size > 0", "pass.cpp", 7, "run");
+  });
+  std::string text = worker.call("", 60).value().text;
+  const std::vector<std::string> stack = take_stack(text);
+  EXPECT_TRUE(text.ends_with("pass.cpp:7: run: Assertion `size > 0' failed.")) << text;
+  EXPECT_EQ(std::ranges::count(stack, "lockstep::Worker::call"), 1);
 }
 
 TEST(Workers, DieWithTheirParent) {

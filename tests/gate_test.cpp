@@ -130,6 +130,30 @@ TEST_F(Gate, ABaselineLearnsABugAndForgetsItOnceItIsFixed) {
   EXPECT_EQ(Json::parse(read_file(path("bugs/known.json")).or_throw())["known"], Json::array());
 }
 
+TEST_F(Gate, ABaselinesListIsRedOnlyForATestThatUsedToPass) {
+  const Words baseline{"--baseline", path("known.json")};
+  gate(testing(crashing_if("old", "chosen")) + baseline + Words{"--update-baseline"}, 0, "8");
+  const Words other_seed = Words{"gate", "--seed", "77", "--no-reduce", "--out", path("out")} + baseline;
+  const Words harmless = testing(crashing_if("harmless", "true && chosen"));
+  EXPECT_EQ(json_of(other_seed + harmless, 0).at(0)["tests"], 8);
+  // The new crash has the stage and the message of the old one.
+  const Words worse = testing(crashing_if("worse", "chosen || [ $(($(wc -c <\"$in\") % 12)) = 0 ]"));
+  EXPECT_EQ(cases_of(json_of(other_seed + worse, 1).at(0), true), (Words{"new tool", "known tool"}));
+
+  Json outdated = Json::parse(read_file(path("known.json")).or_throw());
+  outdated["list"]["generator"] = outdated["list"]["tests"] = "of another release";
+  outdated["known"] = Json::array();
+  write("known.json", outdated.dump());
+  EXPECT_TRUE(contains(gate(harmless + baseline, 3, "8")["message"], "--update-baseline"));
+}
+
+TEST_F(Gate, TheBuildThatABaselineWasWrittenForIsGreenOnAnyTests) {
+  const Words baseline{"--baseline", path("known.json")}, corpus{"--corpus", witness};
+  gate(plant + baseline + Words{"--update-baseline"}, 0);
+  EXPECT_EQ(cases_of(gate(plant + baseline + corpus, 0), false).back(), "known lower_doubles");
+  gate(plant + Words{"--plant", "idiv-pow2-negative"} + baseline + corpus, 1);
+}
+
 TEST_F(Gate, ReadsBaselinesAsPeopleSaveThemAndNamesEachMistake) {
   write("corpus/a.amber", read_file(witness).or_throw());
   const auto with = [&](const std::string& entry, const std::string& head = R"("format": 1, "target": "self")") {
@@ -145,7 +169,8 @@ TEST_F(Gate, ReadsBaselinesAsPeopleSaveThemAndNamesEachMistake) {
   expect_refusal(start + with(R"({"kind": "bad", "blame": "a"})"), 2, "unknown kind 'bad'");
   expect_refusal(start + with("{"), 2, "line 2");
   expect_refusal(start + with(std::string(100'000, '[')), 2, "too deeply");
-  expect_refusal(start + with("", R"("format": 2)"), 2, "has format 2");
+  expect_refusal(start + with("", R"("format": 3)"), 2, "has format 3");
+  expect_refusal(start + with("", R"("format": 2, "target": "self", "list": {"seed": -1})"), 2, "list: 'seed' must");
   expect_refusal(start + with("", R"("format": 1, "target": "igc")"), 2, "for the target 'igc'");
 }
 

@@ -61,7 +61,7 @@ TEST_F(Release, ItsReproducersShowTheirFindings) {
 }
 
 TEST_F(Release, ItsFindingsCanBeFiledKeptAndAvoided) {
-  EXPECT_TRUE(contains(lockstep({"file", outside}).out, "spirv-opt: wrong result in ccp with imin"));
+  EXPECT_TRUE(contains(lockstep({"file", outside}).out, "spirv-opt: ccp folds SMin of constants as unsigned"));
   EXPECT_TRUE(lockstep({"keep", own}).succeeded());
   const std::string before = read_file(own + "/finding.json").or_throw();
   EXPECT_TRUE(lockstep({"fuzz", "--seed", "8", "--count", "5", "--avoid", own, "--out", "campaigns"}).succeeded());

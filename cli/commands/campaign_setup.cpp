@@ -52,6 +52,21 @@ std::string opening_line(const CampaignOptions& options, const Provenance& prove
   return line;
 }
 
+std::string basis_line(const KnownBugs& known) {
+  const Baseline& baseline = known.baseline();
+  switch (known.basis()) {
+    case KnownBugs::Basis::same_build: return "The baseline was written for this very build, so all its bugs are known";
+    case KnownBugs::Basis::other_build: return "Known is what also fails on " + known.other_build()->description();
+    case KnownBugs::Basis::list:
+      return fmt::format("Running the baseline's list, in which {} of {} may fail",
+                         baseline.list.value().failing.size(), counted(baseline.list.value().count, "test"));
+    case KnownBugs::Basis::outdated_list:
+      return "lockstep: warning: this version of lockstep cannot generate the baseline's list of tests";
+    case KnownBugs::Basis::entries: break;
+  }
+  return "Known is what fails in the same way as one of the baseline's entries";
+}
+
 std::string totals_line(const CampaignState& state) {
   const Tally& tally = state.tally;
   return fmt::format("{} in {:.1f} s ({:.0f}/s): {}, {} inconclusive, {} unsupported", counted(tally.tests, "test"),

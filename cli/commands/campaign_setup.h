@@ -5,6 +5,7 @@
 
 #include "cli/options/subject.h"
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/gate/known_bugs.h"
 
 namespace lockstep::cli {
 
@@ -22,6 +23,7 @@ CampaignOptions campaign_options(const CampaignArguments& arguments, double seco
 Provenance provenance_of(const CampaignArguments& arguments, const Checker& checker);
 
 std::string opening_line(const CampaignOptions& options, const Provenance& provenance);
+std::string basis_line(const KnownBugs& known);  // How the baseline tells old from new in this run.
 std::string totals_line(const CampaignState& state);
 
 // Also rewrites report.html now and then, but not at the end.

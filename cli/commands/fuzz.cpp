@@ -88,14 +88,11 @@ void mention_shipped_baseline(const FuzzArguments& arguments, const Target& targ
   }
 }
 
-void add_known_findings(const FuzzArguments& arguments, const Checker& checker, CampaignOptions& options) {
-  for (const std::string& name : arguments.avoided)
-    options.avoided.push_back(finding_to_avoid(name, arguments, checker));
-  if (arguments.baseline.empty()) return mention_shipped_baseline(arguments, *checker.target);
-  options.known_as = [baseline = read_baseline(arguments.baseline, arguments.target).or_throw()](const Cause& cause) {
-    const KnownBug* bug = baseline.find(cause);
-    return bug ? bug->name() : "";
-  };
+std::optional<KnownBugs> known_bugs_of(const FuzzArguments& arguments, const Checker& checker, Provenance provenance) {
+  if (arguments.baseline.empty()) return std::nullopt;
+  provenance.reduce = !arguments.no_reduce;
+  return KnownBugs(read_baseline(arguments.baseline, arguments.target).or_throw(), KnownBugs::Use::campaign, provenance,
+                   checker, arguments.jobs());
 }
 
 std::unique_ptr<Corpus> load_corpus(const FuzzArguments& arguments, const Checker& checker) {
@@ -162,9 +159,17 @@ ExitStatus fuzz_command(const FuzzArguments& arguments) {
   options.shard = arguments.shard - 1;
   options.shards = arguments.shards;
   options.fresh = arguments.fresh;
-  add_known_findings(arguments, subject.checker, options);
+  for (const std::string& name : arguments.avoided)
+    options.avoided.push_back(finding_to_avoid(name, arguments, subject.checker));
   if (subject.target->is_outside()) options.tool_files = hash_of_tool_files(tool_command(arguments));
   Provenance provenance = provenance_of(arguments, subject.checker);
+  const std::optional<KnownBugs> known = known_bugs_of(arguments, subject.checker, provenance);
+  if (known) {
+    print_note(basis_line(*known));
+    known->screen(options);
+  } else {
+    mention_shipped_baseline(arguments, *subject.target);
+  }
   const std::unique_ptr<TestSource> source = choose_source(arguments, subject.checker);
   if (source) {
     options.source = source.get();

@@ -106,25 +106,46 @@ std::optional<Baseline> baseline_from(const GateArguments& arguments) {
   return open_baseline(arguments.baseline, arguments.target).or_throw();
 }
 
+// A list is run whole, and is kept by an update unless the command line asks for other tests.
+void choose_tests(const GateArguments& arguments, const KnownBugs* known, CampaignOptions& options) {
+  options.seed = arguments.seed ? *arguments.seed : std::random_device()();
+  if (!known || !known->baseline().list || !arguments.base_tool.empty()) return;
+  const bool asks_for_tests = arguments.seed || arguments.count || arguments.seconds;
+  if (asks_for_tests && known->basis() != KnownBugs::Basis::list) return;
+  const TestList& list = known->baseline().list.value();
+  options.seed = list.seed;
+  options.count = std::max(list.count, arguments.count.value_or(1));
+  options.seconds = never;
+}
+
 ExitStatus gate_command(const GateArguments& arguments) {
   const double start = now();
   std::string out = arguments.output.empty() ? "lockstep-gate" : arguments.output;
   while (out.size() > 1 && out.ends_with('/')) out.pop_back();
   remove_outputs(out);
   Subject subject(arguments);
-  subject.checker.must_compile = !arguments.base_tool.empty();
   subject.seat_judges(arguments);
-  std::optional<BaseBuild> base;
-  if (!arguments.base_tool.empty()) base.emplace(arguments.target, arguments.base_tool, subject.checker);
+  std::optional<BaseBuild> given_base;
+  if (!arguments.base_tool.empty()) given_base.emplace(arguments.target, arguments.base_tool, subject.checker);
   std::optional<Baseline> baseline = baseline_from(arguments);
   const std::vector<std::string> files = corpus_files(arguments.corpus);
 
   CampaignOptions options = campaign_options(arguments, arguments.count ? never : default_seconds);
   Provenance provenance = provenance_of(arguments, subject.checker);
   provenance.reduce = options.reduce;
-  provenance.seed = options.seed = arguments.seed ? *arguments.seed : std::random_device()();
+  std::optional<KnownBugs> known;
+  if (baseline) {
+    using Use = KnownBugs::Use;
+    const Use use = given_base ? Use::tests_only : arguments.update_baseline ? Use::update : Use::gate;
+    known.emplace(*std::move(baseline), use, provenance, subject.checker, arguments.jobs());
+    if (use == Use::gate) print_note(basis_line(*known));
+  }
+  const BaseBuild* base = given_base ? &*given_base : known ? known->other_build() : nullptr;
+  subject.checker.must_compile = base != nullptr;
+  choose_tests(arguments, known ? &*known : nullptr, options);
+  provenance.seed = options.seed;
   const FindingStore store = FindingStore::open(start_run(out), provenance).or_throw();
-  Gate gate(subject.checker, base ? &*base : nullptr, std::move(baseline), store, arguments.jobs());
+  Gate gate(subject.checker, base, known ? &*known : nullptr, store, arguments.jobs());
 
   if (!files.empty()) print_note("Replaying " + counted(files.size(), "file"));
   gate.replay(files);
@@ -133,7 +154,7 @@ ExitStatus gate_command(const GateArguments& arguments) {
   print_note(opening_line(options, provenance));
   CampaignState state = run_with_progress(options, subject.checker, store);
   gate.take(state);
-  if (arguments.update_baseline) gate.update_baseline();
+  if (arguments.update_baseline) gate.update_baseline(!interrupted() && !arguments.max_findings);
 
   GateOutcome outcome = gate.outcome();
   outcome.seconds = now() - start;

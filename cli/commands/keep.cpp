@@ -1,6 +1,8 @@
 // lockstep keep: findings into the corpus, and into a baseline.
 #include <fmt/format.h>
 
+#include <set>
+
 #include "cli/commands/all.h"
 #include "cli/output/output.h"
 #include "reports/findings/folder.h"
@@ -46,6 +48,17 @@ std::string destination(const KeepArguments& arguments, const std::optional<Base
   return path_exists("corpus/regressions") ? "corpus/regressions" : "corpus";
 }
 
+void add_to_baseline(const StoredFinding& finding, const std::string& test, const std::string& note,
+                     Baseline& baseline) {
+  add_known_bug(baseline, finding.cause, test, note);
+  for (const Cause& other : finding.also) add_known_bug(baseline, other, test, note);
+  if (baseline.build.empty() && !baseline.released) baseline.tool = subject_of(finding.provenance);
+  if (!baseline.list || baseline.list->seed != finding.provenance.seed || !finding.provenance.corpus.empty()) return;
+  std::set<uint64_t> failing(baseline.list->failing.begin(), baseline.list->failing.end());
+  failing.insert(finding.hit_tests.begin(), finding.hit_tests.end());
+  baseline.list->failing.assign(failing.begin(), failing.end());
+}
+
 ExitStatus keep_command(const KeepArguments& arguments) {
   const std::vector<StoredFinding> findings = findings_in(arguments.files);
   if (!arguments.name.empty() && findings.size() > 1) {
@@ -72,8 +85,7 @@ ExitStatus keep_command(const KeepArguments& arguments) {
       continue;
     }
     if (baseline) {
-      add_known_bug(*baseline, finding.cause, *path, arguments.note);
-      baseline->tool = subject_of(finding.provenance);
+      add_to_baseline(finding, *path, arguments.note, *baseline);
       write_baseline(*baseline).or_throw();
     }
     print_result(*path + '\n');

@@ -9,6 +9,7 @@
 #include "cli/options/values.h"
 #include "cli/output/output.h"
 #include "cli/output/progress.h"
+#include "fuzz/gate/base_build.h"
 #include "fuzz/reduce/reducer.h"
 #include "fuzz/witness.h"
 #include "oracle/formats/formats.h"
@@ -19,7 +20,7 @@ namespace {
 
 struct ReduceArguments : SubjectArguments {
   std::vector<std::string> files;
-  std::string output;
+  std::string output, base_tool;
   std::optional<double> seconds;
   std::optional<uint64_t> seed;
 };
@@ -28,6 +29,7 @@ void declare(Options& options, ReduceArguments& to) {
   options.files(to.files, "A test or a shader that `check` has a finding for").exactly_one();
   options.text("-o,--output", "FILE", to.output, "Where to write the reduced test: .amber or .ir").required();
   options.time(to.seconds, "Write the smallest test so far after this long (default: no limit)");
+  options.text("--base-tool", "PATH", to.base_tool, "A build that passes the test, and must pass it at every step");
   declare_must_compile(options, to);
   declare_subject(options, to);
   options.input_seed(to.seed);
@@ -85,7 +87,7 @@ class Output {
 
  private:
   static bool is_replaceable(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     return path != "-" && (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode));
   }
 
@@ -99,7 +101,8 @@ class Output {
 };
 
 reduce::Reduction reduce_with_progress(const ReduceArguments& arguments, const Test& test, const Verdict& finding,
-                                       const Checker& checker, Deadline deadline, Output& output) {
+                                       const Checker& checker, const BaseBuild* base, Deadline deadline,
+                                       Output& output) {
   ProgressLine progress;
   const auto listener = [&](const reduce::Reduction& so_far, std::string_view step) {
     output.keep_up(so_far, checker);
@@ -108,8 +111,18 @@ reduce::Reduction reduce_with_progress(const ReduceArguments& arguments, const T
                               counted(so_far.trials, "trial"), step));
   };
   return reduce::reduce(test, finding, checker, deadline, listener,
-                        {arguments.jobs(), holder_of(extension_asked_for(arguments.output))})
+                        {arguments.jobs(), holder_of(extension_asked_for(arguments.output)),
+                         base ? base->passes() : reduce::Condition()})
       .or_throw();
+}
+
+void require_pass(const BaseBuild& base, Test test, const Verdict& finding, const Checker& checker) {
+  test.settings = checker.target->settle(test);
+  Worker worker([&](std::string_view, Activity& activity) { return wire::pack(base.judge(test, finding, activity)); });
+  const Reply reply = worker.call("", checker.timeout).value();
+  const Judgement judgement = reply.answered() ? wire::unpack<Judgement>(reply.text) : Judgement::inconclusive;
+  if (judgement == Judgement::finding) reject(test.path + ": the base fails it too; reduce it without --base-tool");
+  if (judgement != Judgement::pass) unsupported(test.path + ": the base cannot judge it; `check --tool` says why");
 }
 
 ExitStatus reduce_command(const ReduceArguments& arguments) {
@@ -127,10 +140,15 @@ ExitStatus reduce_command(const ReduceArguments& arguments) {
   if (extension == ".ir" && subject.target->limits().needs_spirv && !ir_text_keeps_spirv(test.programs.at(0).module)) {
     reject("this target takes SPIR-V, which .ir holds only for an OpenCL kernel, a draw, or a shader with images");
   }
+  std::optional<BaseBuild> base;
+  if (!arguments.base_tool.empty()) {
+    require_pass(base.emplace(arguments.target, arguments.base_tool, subject.checker), test, finding, subject.checker);
+  }
   const InterruptGuard interrupts;
   Output output(arguments, finding);
-  const reduce::Reduction reduction = reduce_with_progress(arguments, test, finding, subject.checker,
-                                                           {start + arguments.seconds.value_or(never)}, output);
+  const reduce::Reduction reduction =
+      reduce_with_progress(arguments, test, finding, subject.checker, base ? &*base : nullptr,
+                           {start + arguments.seconds.value_or(never)}, output);
   if (!output.confirm(reduction.test, subject.checker, {.after_interrupt = never})) {
     if (!output.best()) {
       print_note("lockstep: could not judge: the reduced test does not show the finding when it is read back");

@@ -1,8 +1,10 @@
 #include "cli/output/findings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/output/output.h"
+#include "reports/findings/title.h"
 #include "reports/html/page.h"
 
 namespace lockstep::cli {
@@ -10,6 +12,10 @@ namespace lockstep::cli {
 std::string finding_text(const Finding& finding, const Provenance& provenance) {
   const Witness& witness = finding.witness;
   std::string text = '\n' + headline(witness.verdict);
+  text += "\n  title: " + title_of(finding);
+  if (const std::vector<std::string> stages = finding.other_stages(); !stages.empty()) {
+    text += fmt::format("\n  same bug in: {}", fmt::join(stages, ", "));
+  }
   if (!finding.known.empty()) text += "\n  known: " + finding.known;
   const std::string needs = to_string(finding.cause.signature.value_or(Signature()));
   if (!needs.empty()) text += "\n  needs: " + needs;

@@ -8,6 +8,7 @@
 
 #include "cli/output/output.h"
 #include "reports/ci/outcome.h"
+#include "reports/findings/title.h"
 #include "support/files.h"
 
 namespace lockstep::cli {
@@ -61,6 +62,10 @@ Json finding_json(const Finding& finding) {
           {"one_off", finding.one_off},
           {"known", text_or_null(finding.known)},
           {"needs", finding.cause.signature ? Json(to_string(*finding.cause.signature)) : Json()},
+          {"title", title_of(finding)},
+          {"stack", stack_of(witness.verdict)},
+          {"also_in", finding.other_stages()},
+          {"off_default", finding.off_default},
           {"hit_tests", finding.hit_tests}};
 }
 
@@ -78,6 +83,7 @@ Json gate_case_json(const GateCase& one) {
           {"kind", text_or_null(name_of(one.verdict.kind))},
           {"blame", text_or_null(one.verdict.blame)},
           {"message", one.verdict.message},
+          {"stack", stack_of(one.verdict)},
           {"hits", one.hits},
           {"folder", text_or_null(one.folder)},
           {"replay", text_or_null(one.replay)}};
@@ -117,6 +123,7 @@ std::string verdict_json(const std::string& file, const std::string& target, con
   if (!verdict.explanation.opinions.empty()) json["opinions"] = verdict.explanation.opinions;
   if (!verdict.rule.empty()) json["rule"] = verdict.rule;
   if (!verdict.rewrite.empty()) json["rewrite"] = verdict.rewrite;
+  if (verdict.kind == FindingKind::crash) json["stack"] = stack_of(verdict);
   if (!verdict.words.empty()) json["words"] = array_of(verdict.words, word_json);
   if (!verdict.warnings.empty()) json["warnings"] = verdict.warnings;
   if (!buffers.empty()) json["buffers"] = array_of(buffers, buffer_json);
@@ -176,6 +183,15 @@ std::string gate_json(const GateOutcome& outcome) {
                {"judged", outcome.generated.judged()},
                {"seconds", to_thousandths(outcome.seconds)},
                {"cases", array_of(notable, gate_case_json)}});
+}
+
+std::string recheck_json(const Finding& finding) {
+  const Recheck& latest = finding.rechecks.back();
+  return line({{"id", finding.id},
+               {"title", title_of(finding)},
+               {"result", name_of(latest.cure)},
+               {"message", latest.message},
+               {"target", latest.build}});
 }
 
 std::string bug_json(const BugInfo& bug) {

@@ -22,6 +22,7 @@ std::string verdict_json(const std::string& file, const std::string& target, con
 std::string campaign_json(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance);
 std::string merged_json(const Folder& merged);
 std::string gate_json(const GateOutcome& outcome);
+std::string recheck_json(const Finding& finding);  // Of its latest recheck.
 std::string bug_json(const BugInfo& bug);
 std::string health_json(std::string_view name, bool works, const std::string& detail);
 

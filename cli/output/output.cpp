@@ -10,6 +10,7 @@
 #include "cli/output/json.h"
 #include "compiler/ir/floats.h"
 #include "oracle/formats/formats.h"
+#include "reports/findings/cause.h"
 #include "support/files.h"
 #include "support/internal_errors.h"
 
@@ -49,6 +50,9 @@ std::string finding_text(const Verdict& verdict) {
   if (verdict.wrong_words > verdict.words.size()) {
     text += fmt::format("  and {} more\n", verdict.wrong_words - verdict.words.size());
   }
+  constexpr size_t most_frames = 8;
+  const std::vector<std::string> stack = stack_of(verdict);
+  for (size_t i = 0; i < std::min(stack.size(), most_frames); ++i) text += fmt::format("  #{} {}\n", i, stack[i]);
   return text + opinions_text(verdict);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "fuzz/campaign/signature.h"
+#include "reports/findings/code_change.h"
 
 namespace lockstep {
 namespace {
@@ -47,13 +48,15 @@ Buckets::Buckets(const CampaignOptions& options, const Target& target, const Cam
 
 size_t Buckets::bucket_for(Cause key) {
   key.signature.reset();
+  key.edit.clear();
   size_t patterns = 0;
   for (size_t i = 0; i < buckets_.size(); ++i) {
-    if (same_key(buckets_[i].key, key)) return i;
+    if (same_key(buckets_[i].key, key) && buckets_[i].key.is_old == key.is_old) return i;
     patterns += buckets_[i].key.blame == key.blame && !buckets_[i].key.pattern.empty();
   }
   if (patterns >= most_patterns && !key.pattern.empty()) {
     key.pattern.clear();
+    key.frames.clear();
     return bucket_for(std::move(key));
   }
   buckets_.push_back({{.key = std::move(key)}});
@@ -88,7 +91,9 @@ bool Buckets::is_open(size_t index) const {
 }
 
 void Buckets::add(Hit hit) {
-  Bucket& bucket = buckets_[bucket_for(cause_of(target_name_, hit.verdict))];
+  Cause key = cause_of(target_name_, hit.verdict);
+  key.is_old = hit.is_old;
+  Bucket& bucket = buckets_[bucket_for(std::move(key))];
   bucket.waiting.push_back(std::move(hit));
   if (bucket.waiting.size() > most_waiting && !bucket.findings.empty()) make_room(bucket);
 }
@@ -163,7 +168,8 @@ std::optional<Buckets::Task> Buckets::next_task(Need need, double seconds) {
   buckets_[*chosen].busy = true;
   const Hit& hit = buckets_[*chosen].waiting.front();
   const Job::Kind kind = need == Need::record ? Job::Kind::record : Job::Kind::reduce;
-  return Task{*chosen, {.kind = kind, .test = hit.test, .finding = hit.verdict, .steering = hit.steering}};
+  return Task{*chosen,
+              {.kind = kind, .test = hit.test, .finding = hit.verdict, .steering = hit.steering, .is_old = hit.is_old}};
 }
 
 void Buckets::count(Bucket& bucket, Hit& hit, std::optional<size_t> finding) {
@@ -221,6 +227,7 @@ bool Buckets::offer(Finding& finding, const Hit& hit, Evidence evidence) const {
   const bool names_cause = evidence.has_signature && !finding.cause.signature;
   if (names_cause) {
     finding.cause.signature = std::move(evidence.signature);
+    finding.cause.edit = change_in(evidence.witness.verdict).marked();
     finding.known = known_as(finding.cause);
   }
   const bool as_good = !is_better(finding.witness, evidence.witness);
@@ -231,6 +238,8 @@ bool Buckets::offer(Finding& finding, const Hit& hit, Evidence evidence) const {
   finding.witness = std::move(evidence.witness);
   finding.steering = hit.steering;
   finding.minimal = evidence.minimal;
+  finding.off_default = evidence.off_default;
+  finding.rechecks.clear();
   return true;
 }
 
@@ -253,8 +262,13 @@ void Buckets::take_sample(Bucket& bucket, Evidence evidence, bool cut_short) {
   const std::optional<size_t> explained = explanation(bucket, hit);
   Cause cause = bucket.key;
   cause.signature = evidence.signature;
-  const auto alike = std::find_if(bucket.findings.begin(), bucket.findings.end(),
-                                  [&](size_t index) { return same_cause(findings_[index].cause, cause); });
+  if (evidence.has_signature) cause.edit = change_in(evidence.witness.verdict).marked();
+  // A known finding must not take in a sample that the evidence does not show to be known.
+  const bool is_known = !known_as(cause).empty();
+  const auto alike = std::find_if(bucket.findings.begin(), bucket.findings.end(), [&](size_t index) {
+    const Finding& finding = findings_[index];
+    return same_cause(finding.cause, cause) && (is_known || finding.known.empty() || !finding.cause.signature);
+  });
   const bool is_alike = evidence.has_signature && alike != bucket.findings.end();
   const bool is_new = evidence.has_signature && !is_alike && bucket.findings.size() < most_findings_of_a_key;
   bucket.held = is_new && has_enough_findings();

@@ -7,9 +7,11 @@
 #include <utility>
 
 #include "fuzz/campaign/buckets.h"
+#include "fuzz/campaign/duplicates.h"
 #include "fuzz/campaign/resume.h"
 #include "fuzz/campaign/signature.h"
 #include "fuzz/campaign/test_queue.h"
+#include "reports/findings/title.h"
 #include "support/internal_errors.h"
 
 namespace lockstep {
@@ -198,6 +200,8 @@ class Campaign {
       if (!test) return;
       state_.tally.add(test->number, test->result.verdict, test->result.coverage);
       state_.steered_checks += test->steered_checks;
+      if (options_.on_failure && test->result.verdict.judgement == Judgement::finding)
+        options_.on_failure(test->number);
       if (test->excused) count_excused(*test->excused);
       for (Hit& hit : test->hits) buckets_.add(std::move(hit));
     }
@@ -259,6 +263,7 @@ class Campaign {
   void announce(Finding& finding) {
     if (finding.id.empty()) finding.first_seen = state_.seconds;
     inherited_.erase(finding.id);
+    if (!finding.id.empty()) store_.rename(finding).or_throw();
     save(finding);
     checkpoint_at_ = 0;
     if (listener_.on_saved) listener_.on_saved(finding);
@@ -277,6 +282,36 @@ class Campaign {
       if (finding.sources[0].hits != finding.hits || relabelled) save(finding);
     }
     std::stable_sort(state_.findings.begin(), state_.findings.end(), ranks_before);
+    unite_duplicates();
+    save_titles();
+  }
+
+  // The finding that stays is saved first, then the record, and the other folder moves last. Whenever a kill comes,
+  // each hit has a finding and counts once.
+  void unite_duplicates() {
+    constexpr double seconds_past_the_limit = 2;
+    std::vector<Finding>& findings = state_.findings;
+    const std::vector<size_t> originals =
+        find_originals(findings, checker_, {std::max(now(), start_ + options_.seconds) + seconds_past_the_limit, 0});
+    for (size_t i = findings.size(); i-- > 0;) {
+      if (originals[i] == i) continue;
+      const Finding duplicate = std::move(findings[i]);
+      findings.erase(findings.begin() + static_cast<ptrdiff_t>(i));
+      absorb(duplicate, findings[originals[i]]);
+      save(findings[originals[i]]);
+      checkpoint();
+      store_.move_into(duplicate, findings[originals[i]]).or_throw();
+    }
+    std::stable_sort(findings.begin(), findings.end(), ranks_before);
+  }
+
+  void save_titles() {
+    std::vector<uint64_t> before;
+    for (const Finding& finding : state_.findings) before.push_back(finding.namesakes);
+    tell_titles_apart(state_.findings);
+    for (size_t i = 0; i < before.size(); ++i) {
+      if (state_.findings[i].namesakes != before[i]) save(state_.findings[i]);
+    }
   }
 
   const CampaignOptions& options_;

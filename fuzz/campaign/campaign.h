@@ -42,7 +42,9 @@ struct CampaignOptions {
   // What a baseline calls a cause; empty if it is new. Known findings do not count towards `max_findings`.
   std::function<std::string(const Cause& cause)> known_as;
   // Asked in a worker about each failing test. True: it is only counted, as excused.
-  std::function<bool(const Test& test, const Verdict& finding, Activity& activity)> is_known;
+  std::function<bool(uint64_t number, const Test& test, const Verdict& finding, Activity& activity)> is_known;
+  bool keeps_known = false;  // Such tests become findings after all, apart from the others, whose cause `is_old`.
+  std::function<void(uint64_t number)> on_failure;  // Told of each failing test, in order.
   // Asked in a worker about each step of a reduction. False: it has slid to a known bug, and is not taken.
   reduce::Condition stays_new;
 };

@@ -13,6 +13,15 @@ namespace {
 constexpr uint32_t largest_with_signature = 60;
 constexpr int further_replays = 2, runs_to_rule_out_a_fault = 10;
 
+// The default pipeline is the one that the target chooses for a user's own test.
+bool is_off_default(Test test, const Verdict& finding, const Target& target) {
+  const Settings own = target.settle(test);
+  test.generated = false;
+  test.settings.tool_passes.clear();
+  const Settings usual = target.settle(test);
+  return usual.tool_passes != own.tool_passes && !target.without(finding, usual);
+}
+
 }  // namespace
 
 JobRunner::JobRunner(const CampaignOptions& options, const Checker& checker)
@@ -27,7 +36,7 @@ std::string JobRunner::answer(const Job& job, Activity& activity) const {
   }
   LOCKSTEP_CHECK(test);
   activity.enter(HarnessStage::reducer);
-  if (job.kind == Job::Kind::excuse) return wire::pack(options_.is_known(*test, job.finding, activity));
+  if (job.kind == Job::Kind::excuse) return wire::pack(options_.is_known(job.test, *test, job.finding, activity));
   return wire::pack(evidence(*test, job));
 }
 
@@ -68,8 +77,8 @@ Evidence JobRunner::evidence(const Test& test, const Job& job) const {
   reduce::Reduction shown{test};
   const bool reduced = job.kind == Job::Kind::reduce;
   if (reduced) {
-    shown =
-        reduce::reduce(test, job.finding, checker_, job.reduce_by, {}, {.condition = options_.stays_new}).or_throw();
+    const reduce::ReduceOptions how{.condition = job.is_old ? reduce::Condition() : options_.stays_new};
+    shown = reduce::reduce(test, job.finding, checker_, job.reduce_by, {}, how).or_throw();
   }
   Checker replayer = checker_;
   if (!reduced) replayer.judges.clear();  // On a whole test, a driver's own bugs would drown the one in question.
@@ -78,6 +87,7 @@ Evidence JobRunner::evidence(const Test& test, const Job& job) const {
   witness.test = job.test;
   if (options_.source) witness.made_from = options_.source->file_of(job.test);
   witness.reduced = reduced;
+  made.off_default = is_off_default(test, witness.verdict, *checker_.target);
   // A deadline that has passed writes the file and skips its replay.
   witness.original = reduced ? replayed_witness(test, job.finding, checker_, scratch_.path(), {.at = 0}).reproducer
                              : witness.reproducer;
@@ -86,7 +96,7 @@ Evidence JobRunner::evidence(const Test& test, const Job& job) const {
 
   made.intermittent = is_intermittent(witness, job.replay_by);
   if (reduced && !made.intermittent && count_instructions(shown.test) <= largest_with_signature &&
-      needs_signature(*checker_.target, cause_of("", job.finding))) {
+      needs_signature(*checker_.target, cause_of("", witness.verdict))) {
     made.signature = signature_of(shown.test, job.finding, checker_, job.replay_by);
     made.has_signature = !job.replay_by.passed();
   }

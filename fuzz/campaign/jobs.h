@@ -23,6 +23,7 @@ struct Job {
   Verdict finding;  // That the witness must show.
   Deadline reduce_by, replay_by;
   Steering steering;
+  bool is_old = false;  // As in `Cause`.
 };
 
 struct TestResult {
@@ -38,20 +39,23 @@ struct Evidence {
   bool minimal = false, intermittent = false, one_off = false;  // As in `Finding`.
   bool has_signature = false;
   Signature signature;
+  bool off_default = false;  // As in `Finding`.
 };
 
 inline auto fields(Signature& s) { return std::tie(s.operations, s.constructs); }
 inline auto fields(Steering& s) { return std::tie(s.behind, s.avoided); }
-inline auto fields(Job& j) { return std::tie(j.kind, j.test, j.finding, j.reduce_by, j.replay_by, j.steering); }
+inline auto fields(Job& j) {
+  return std::tie(j.kind, j.test, j.finding, j.reduce_by, j.replay_by, j.steering, j.is_old);
+}
 inline auto fields(TestResult& r) { return std::tie(r.verdict, r.instructions, r.coverage, r.contents, r.steerable); }
 inline auto fields(Evidence& e) {
-  return std::tie(e.witness, e.minimal, e.intermittent, e.one_off, e.has_signature, e.signature);
+  return std::tie(e.witness, e.minimal, e.intermittent, e.one_off, e.has_signature, e.signature, e.off_default);
 }
 
-// Whether one key can stand for several bugs. One of our own rules cannot, nor a validator's complaint, but a driver's
-// pass can.
+// Whether one key can stand for several bugs. One of our own rules cannot, nor a validator's complaint, nor the top
+// of a stack, but a driver's pass can.
 inline bool needs_signature(const Target& target, const Cause& key) {
-  return key.kind != FindingKind::invalid && (key.rewrite.empty() || target.is_outside());
+  return key.kind != FindingKind::invalid && key.frames.empty() && (key.rewrite.empty() || target.is_outside());
 }
 
 class JobRunner {

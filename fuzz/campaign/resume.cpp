@@ -72,7 +72,11 @@ std::vector<StoredFinding> findings_of(const CampaignRecord& record, const Folde
                                        const FindingStore& store) {
   std::vector<StoredFinding> findings;
   std::vector<std::string> labels;
-  for (const StoredFinding& entry : index.findings) {
+  // A finding that has taken in another comes first, in case a kill has left the other's folder behind.
+  std::vector<StoredFinding> entries = index.findings;
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const Finding& a, const Finding& b) { return a.sources.size() > b.sources.size(); });
+  for (const StoredFinding& entry : entries) {
     if (!is_part_of(entry, record)) continue;
     StoredFinding finding = own_share(read_finding(entry.folder).or_throw(), record);
     if (std::find(labels.begin(), labels.end(), finding.sources[0].label) != labels.end()) continue;  // A copy.

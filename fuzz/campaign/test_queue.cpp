@@ -54,11 +54,13 @@ void TestQueue::take(uint64_t number, const Reply& reply) {
   entry.status = Status::checked;
   if (entry.job.kind == Job::Kind::test) {
     take_result(entry, reply.answered() ? wire::unpack<TestResult>(reply.text) : TestResult{verdict_of_death(reply)});
-  } else if (reply.answered() && wire::unpack<bool>(reply.text)) {
+  } else if (const bool is_known = reply.answered() && wire::unpack<bool>(reply.text);
+             is_known && !options_.keeps_known) {
     // Not looked behind: the pass that has the old bug may have a new one too, and its other hits will show that.
     if (entry.job.steering.behind.empty()) entry.test.excused = entry.job.finding;
     entry.test.hits.pop_back();
   } else {
+    entry.test.hits.back().is_old = is_known;
     look_behind(entry, entry.job.finding);
   }
   if (entry.status == Status::due) idle_.push_back(number);

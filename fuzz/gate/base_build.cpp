@@ -1,10 +1,13 @@
 #include "fuzz/gate/base_build.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "fuzz/witness.h"
+#include "oracle/formats/formats.h"
 #include "oracle/target_kind.h"
 #include "oracle/targets/spirv_tool.h"
 #include "reports/findings/paths.h"
@@ -23,7 +26,7 @@ std::string first_line(const std::string& text) { return text.substr(0, std::min
 }  // namespace
 
 BaseBuild::BaseBuild(const std::string& target, const std::string& tool, const Checker& changed)
-    : checker_{.rules = changed.rules, .timeout = share_of_timeout * changed.timeout} {
+    : changed_(changed), checker_{.rules = changed.rules, .timeout = share_of_timeout * changed.timeout} {
   if (!kind_of_target(target).is_lockstep_itself) {
     target_ = make_target(target, {}, tool, checker_.timeout).or_throw();
     checker_.target = target_.get();
@@ -43,6 +46,26 @@ Verdict BaseBuild::check_file(const std::string& path, Activity& activity) const
   if (target_) return checker_.check_file(path, 0, activity, {.investigate = false});
   activity.enter(OwnStage{"base"});
   return ask_other_lockstep(path);
+}
+
+// Without expected values, a base whose front end has the same bug would agree with its own reference run.
+TestFile BaseBuild::file_for(Test test, const Verdict& finding) const {
+  test.settings.rules = changed_.rules_for(test);
+  renew_expectations(test, finding);
+  return {std::string(extension_for(test)), write_test(test)};
+}
+
+Judgement BaseBuild::judge(const Test& test, const Verdict& finding, Activity& activity) const {
+  const TestFile file = file_for(test, finding);
+  const std::string path = scratch_.file(fmt::format("base-{}{}", getpid(), file.extension));
+  write_file(path, file.text).or_throw();
+  return check_file(path, activity).judgement;
+}
+
+reduce::Condition BaseBuild::passes() const {
+  return [this](const Test& test, const Verdict& finding, Activity& activity) {
+    return judge(test, finding, activity) == Judgement::pass;
+  };
 }
 
 // It uses only what every release has.

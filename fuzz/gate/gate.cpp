@@ -11,7 +11,6 @@
 #include "fuzz/reduce/reducer.h"
 #include "fuzz/witness.h"
 #include "oracle/formats/formats.h"
-#include "oracle/reference/reference.h"
 #include "reports/findings/command_lines.h"
 #include "reports/findings/facts.h"
 #include "reports/findings/folder.h"
@@ -63,23 +62,30 @@ bool same_test(const std::string& a, const std::string& b) {
 
 }  // namespace
 
-Gate::Gate(const Checker& checker, const BaseBuild* base, std::optional<Baseline> baseline, const FindingStore& store,
+Gate::Gate(const Checker& checker, const BaseBuild* base, const KnownBugs* known, const FindingStore& store,
            unsigned jobs)
-    : checker_(checker), base_(base), baseline_(std::move(baseline)), store_(store), jobs_(jobs) {}
+    : checker_(checker),
+      base_(base),
+      known_(known),
+      baseline_(known ? &known->baseline() : nullptr),
+      store_(store),
+      jobs_(jobs) {}
 
-// `bug` is the entry of the baseline that covers it, if one does.
-void Gate::decide(const Trial& trial, const KnownBug* bug, GateCase& shown) const {
+// `known_as` is what the baseline calls it, if anything.
+void Gate::decide(const Trial& trial, const std::string& known_as, GateCase& shown) const {
   const auto say = [&](Standing standing, std::string reason) {
     shown.standing = standing;
     shown.reason = std::move(reason);
   };
-  if (bug && !base_) return say(Standing::known, "the baseline has it: " + bug->name());
+  if (!known_as.empty() && !base_) return say(Standing::known, "the baseline has it: " + known_as);
   const std::string how_often = fmt::format("it fails {} of {}", trial.failures, counted(trial.runs, "run"));
   if (trial.shows_regression()) {
     const std::string why_new = trial.base_failures > 0 ? fmt::format("the base fails only {}", trial.base_failures)
                                 : base_                 ? "the base passes the same test"
-                                : baseline_             ? "the baseline does not have it"
-                                                        : "no base or baseline says that it is old";
+                                : shown.generated && has_basis(KnownBugs::Basis::list)
+                                    ? "the baseline does not expect its tests to fail"
+                                : baseline_ ? "the baseline does not have it"
+                                            : "no base or baseline says that it is old";
     return say(Standing::is_new,
                trial.failures == trial.runs ? why_new : fmt::format("{}, and {}", how_often, why_new));
   }
@@ -99,13 +105,16 @@ Gate::Entry Gate::file_entry(const std::string& file, const Trial& trial) const 
   const KnownBug* cover = nullptr;
   for (size_t i = 0; baseline_ && !cover && i < baseline_->bugs.size(); ++i) {
     const KnownBug& bug = baseline_->bugs[i];
-    const bool covers = verdict.judgement == Judgement::finding && bug.covers(entry.finding.cause);
-    if (covers && (bug.test.empty() || same_test(baseline_->test_path(bug), file))) cover = &bug;
+    const Cause& cause = entry.finding.cause;
+    if (bug.test.empty() ? !baseline_->released && bug.covers(cause)
+                         : bug.cause.kind == cause.kind && same_test(baseline_->test_path(bug), file))
+      cover = &bug;
     if (!bug.test.empty() && canonical_path(baseline_->test_path(bug)) == canonical_path(file)) entry.bug = &bug;
   }
 
   if (verdict.judgement == Judgement::finding) {
-    decide(trial, cover, shown);
+    const bool is_unchanged = has_basis(KnownBugs::Basis::same_build);
+    decide(trial, cover ? cover->name() : is_unchanged ? known_->name_of(entry.finding.cause) : "", shown);
     shown.replay = check_file_command(file, verdict, store_.provenance());
     if (checker_.rules) shown.replay += fmt::format(" --rules {}", name_of(*checker_.rules));
   } else if (verdict.judgement != Judgement::pass) {
@@ -185,33 +194,15 @@ void Gate::store_new_files() {
                  });
 }
 
-// Without expected values, a base whose front end has the same bug would agree with its own reference run.
-TestFile Gate::for_base(Test test, const Verdict& finding) const {
-  test.settings.rules = checker_.rules_for(test);
-  if (finding.blame != HarnessStage::reference) record_expectations(test);
-  return {std::string(extension_for(test)), write_test(test)};
-}
-
-Judgement Gate::on_base(const TestFile& test, Activity& activity) const {
-  const std::string path = scratch_.file(fmt::format("base-{}{}", getpid(), test.extension));
-  write_file(path, test.text).or_throw();
-  return base_->check_file(path, activity).judgement;
-}
-
-reduce::Condition Gate::base_passes() const {
-  if (!base_) return {};
-  return [this](const Test& test, const Verdict& finding, Activity& activity) {
-    return on_base(for_base(test, finding), activity) == Judgement::pass;
-  };
-}
+reduce::Condition Gate::base_passes() const { return base_ ? base_->passes() : reduce::Condition(); }
 
 // Asked of every failing test, not once for each bucket: a frequent old bug would else hide a new one in its pass.
 bool Gate::is_old(const Test& test, const Verdict& finding, Activity& activity) const {
-  const TestFile file = for_base(test, finding);
-  const Judgement judgement = on_base(file, activity);
+  const Judgement judgement = base_->judge(test, finding, activity);
   if (judgement == Judgement::pass) return false;
   if (judgement == Judgement::finding || finding.kind == FindingKind::refusal) return true;
   // In a bucket it could become the witness of tests that are new, so it is kept apart.
+  const TestFile file = base_->file_for(test, finding);
   const std::string name = undecided_name(finding.kind, finding.blame);
   const std::string kept = fmt::format("{}/{}{}", store_.folder(), name, file.extension);
   count_in_file(scratch_.file(name));
@@ -219,25 +210,22 @@ bool Gate::is_old(const Test& test, const Verdict& finding, Activity& activity) 
   return true;
 }
 
-void Gate::screen(CampaignOptions& options) const {
+void Gate::screen(CampaignOptions& options) {
   options.fresh = true;
   options.overtime = never;  // No later run will finish its tests.
   options.stays_new = base_passes();
+  options.on_failure = [this](uint64_t number) { failing_tests_.push_back(number); };
   if (base_) {
-    options.is_known = [this](const Test& test, const Verdict& finding, Activity& activity) {
+    options.is_known = [this](uint64_t /*number*/, const Test& test, const Verdict& finding, Activity& activity) {
       return is_old(test, finding, activity);
     };
-  } else if (baseline_) {
-    options.known_as = [this](const Cause& cause) {
-      const KnownBug* bug = baseline_->find(cause);
-      return bug ? bug->name() : "";
-    };
+  } else if (known_) {
+    known_->screen(options);
   }
 }
 
 void Gate::take_finding(Finding& finding, const std::optional<Trial>& trial) {
   const Provenance& provenance = store_.provenance();
-  const KnownBug* bug = baseline_ ? baseline_->find(finding.cause) : nullptr;
   GateCase shown{.standing = Standing::undecided,
                  .generated = true,
                  .file = finding.reproducer_path(),
@@ -247,7 +235,12 @@ void Gate::take_finding(Finding& finding, const std::optional<Trial>& trial) {
                  .folder = finding.folder,
                  .fingerprint = fingerprint_of(finding, provenance)};
   shown.replay = shown.file.empty() ? generate_command(finding, provenance) : replay_command(finding, provenance);
-  if (trial || (bug && !base_)) decide(trial.value_or(Trial()), bug, shown);
+  if (trial || !finding.known.empty()) decide(trial.value_or(Trial()), finding.known, shown);
+  if (shown.standing == Standing::is_new && has_basis(KnownBugs::Basis::outdated_list)) {
+    shown.standing = Standing::undecided;
+    shown.reason = "the baseline's build never ran this test";
+    totals_.list_is_outdated = true;
+  }
 
   const bool fails_only_in_memory = finding.witness.replay == Replay::lost && !finding.intermittent && !finding.one_off;
   if (shown.standing == Standing::flaky && trial->failures == 0 && fails_only_in_memory) {
@@ -265,11 +258,6 @@ void Gate::take_finding(Finding& finding, const std::optional<Trial>& trial) {
   if (shown.standing == Standing::known && base_) finding.known = shown.reason;
   if (trial) store_.with(read_finding(finding.folder)->provenance).save(finding).or_throw();
 
-  for (Entry& entry : entries_) {
-    if (base_ || !bug || entry.bug != bug || entry.shown.standing != Standing::fixed) continue;
-    entry.shown.standing = Standing::passed;  // Its test passes, but the bug is still there.
-    entry.shown.reason.clear();
-  }
   totals_.failing += finding.hits;
   if (shown.standing == Standing::undecided) totals_.failing_and_undecided += finding.hits;
   entries_.push_back({std::move(shown), finding});
@@ -290,14 +278,15 @@ void Gate::take_excused(const Excused& excused) {
   totals_.failing_and_undecided += undecided;
 
   if (undecided < excused.hits) {
-    entries_.push_back({{Standing::known, true, "", verdict, "the base fails there too", excused.hits - undecided}});
+    const char* reason = base_ ? "the base fails there too" : "the baseline expects them to fail";
+    entries_.push_back({{Standing::known, true, "", verdict, reason, excused.hits - undecided}});
   }
   if (undecided == 0) return;
   const std::string stem = store_.folder() + '/' + name, file = stem + (path_exists(stem + ".ir") ? ".ir" : ".amber");
   GateCase shown{.generated = true, .file = file, .verdict = verdict, .hits = undecided};
   const Trial trial = try_files({file}, checker_, base_, 1).front();
   if (trial.verdict.judgement == Judgement::finding) shown.verdict = trial.verdict;
-  decide(trial, nullptr, shown);
+  decide(trial, "", shown);
   shown.replay = check_file_command(file, verdict, store_.provenance());
   entries_.push_back({std::move(shown)});
 }
@@ -350,8 +339,14 @@ void Gate::take(CampaignState& campaign) {
   if (base_) question_base(campaign);
 }
 
-void Gate::update_baseline() {
-  Baseline updated = baseline_.value();
+void Gate::update_baseline(bool is_whole) {
+  Baseline updated = *baseline_;
+  updated.released = false;
+  updated.build = identity_of_build(store_.provenance(), checker_);
+  if (is_whole) {
+    updated.list = list_of_tests(store_.provenance().seed, totals_.generated.tests, checker_);
+    updated.list->failing = failing_tests_;
+  }
   updated.tool = subject_of(store_.provenance());
   make_folders(folder_of(updated.path)).or_throw();
   for (Entry& entry : entries_) {
@@ -363,8 +358,10 @@ void Gate::update_baseline() {
       // A file is not reduced, so it cannot speak for every other bug of its pass.
       Cause cause = entry.finding.cause;
       if (!shown.generated && needs_signature(*checker_.target, cause)) cause.signature.emplace();
-      add_known_bug(updated, cause,
-                    shown.generated ? keep_test(entry.finding, tests_folder(updated)).or_throw() : shown.file);
+      const std::string test =
+          shown.generated ? keep_test(entry.finding, tests_folder(updated)).or_throw() : shown.file;
+      add_known_bug(updated, cause, test);
+      for (const Cause& other : entry.finding.also) add_known_bug(updated, other, test);
       shown.standing = Standing::known;
       shown.reason = "now added to the baseline";
     }

@@ -20,6 +20,11 @@ Test as_read_back(Test test) {
   return test;
 }
 
+bool has_dispatch(const Test& test) {
+  return std::ranges::any_of(test.commands,
+                             [](const Command& command) { return std::holds_alternative<Dispatch>(command); });
+}
+
 }  // namespace
 
 void Goal::calibrate(const Test& test) {
@@ -28,9 +33,17 @@ void Goal::calibrate(const Test& test) {
   step_limit_ = std::min(step_limit_, 2 * reference.outcome.steps + 2000);
   // Showing a crash needs no output, but keep one: a test that checks nothing could not pass once the crash is fixed.
   needs_output_ = finding_.kind != FindingKind::wrong_result && reference.checked_words > 0;
+  needs_dispatch_ = has_dispatch(test);  // A file holds a shader only as a part of one.
 }
 
 bool Goal::is_met(const Test& candidate, Activity& activity) const {
+  if (needs_dispatch_ && !has_dispatch(candidate)) return false;
+  if (!expectation_) return is_met_as_it_is(candidate, activity);
+  const std::optional<Test> whole = expectation_->added_to(candidate);
+  return whole && expectation_->is_computed_by(candidate, step_limit_) && is_met_as_it_is(*whole, activity);
+}
+
+bool Goal::is_met_as_it_is(const Test& candidate, Activity& activity) const {
   const auto satisfies_condition = [&] { return !condition_ || condition_(candidate, finding_, activity); };
   // The condition is the dearer test and so comes last, unless showing the finding may end this process.
   const bool may_be_fatal = checker_.target->compiles_in_this_process() &&

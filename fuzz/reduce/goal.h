@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/checker.h"
+#include "fuzz/reduce/kept_expectation.h"
 
 namespace lockstep::reduce {
 
@@ -15,6 +16,7 @@ class Goal {
 
   // Takes limits from a test that meets the goal: later ones may not run much longer.
   void calibrate(const Test& test);
+  void keep(const KeptExpectation* expectation) { expectation_ = expectation; }  // It is added to each candidate.
   // Compile all stages but run only the blamed one, before the full check. That is quicker, but misses a stage that
   // adds undefined behaviour which only a later one shows.
   void screen(bool on) { screens_ = on; }
@@ -25,13 +27,15 @@ class Goal {
   double timeout() const;
 
  private:
+  bool is_met_as_it_is(const Test& candidate, Activity& activity) const;
   bool is_shown_by(const Test& candidate, Activity& activity) const;
 
   const Verdict& finding_;
   const Checker& checker_;
   Condition condition_;
   uint64_t step_limit_ = CheckOptions().step_limit;
-  bool screens_ = false, needs_output_ = false;
+  const KeptExpectation* expectation_ = nullptr;
+  bool screens_ = false, needs_output_ = false, needs_dispatch_ = false;
 };
 
 }  // namespace lockstep::reduce

@@ -30,6 +30,7 @@ class Reducer {
   Reducer(const Test& test, const Verdict& finding, const Checker& checker, Deadline deadline,
           const ProgressListener& on_progress, const ReduceOptions& options)
       : finding_(finding),
+        checker_(checker),
         target_(*checker.target),
         deadline_(deadline),
         on_progress_(on_progress),
@@ -43,13 +44,21 @@ class Reducer {
     // An outside compiler does not know our passes' names; only "none" can apply to it.
     std::vector<std::string>& passes = test.settings.compile.passes;
     if (target_.is_outside()) std::erase_if(passes, [](const std::string& name) { return name != "none"; });
+    expectation_ = KeptExpectation::take_from(test, finding_, checker_);
+    goal_.keep(expectation_ ? &*expectation_ : nullptr);
     std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
     if (!search_in_ir(test)) search_around_spirv(test);
     result_.finished = !deadline_.passed();
-    return std::move(result_);
+    return with_expectation(std::move(result_));
   }
 
  private:
+  Reduction with_expectation(Reduction reduction) const {
+    if (!expectation_ || reduction.improvements == 0) return reduction;
+    reduction.test = expectation_->added_to(reduction.test).value_or(reduction.test);
+    return reduction;
+  }
+
   bool can_hold_spirv(const Test& test) const {
     return options_.holder != Holder::ir || ir_text_keeps_spirv(test.programs.at(0).module);
   }
@@ -191,15 +200,18 @@ class Reducer {
   }
 
   void report(std::string_view step) const {
-    if (on_progress_) on_progress_(result_, step);
+    if (!on_progress_) return;
+    expectation_ ? on_progress_(with_expectation(result_), step) : on_progress_(result_, step);
   }
 
   const Verdict& finding_;
+  const Checker& checker_;
   const Target& target_;
   Deadline deadline_;
   const ProgressListener& on_progress_;
   const ReduceOptions& options_;
 
+  std::optional<KeptExpectation> expectation_;
   Goal goal_;
   Reduction result_;
   std::optional<Draft> draft_;

@@ -11,7 +11,7 @@
 namespace lockstep::reduce {
 
 struct Reduction {
-  Test test;  // Without expected values, which described the original.
+  Test test;  // Without expected values, which described the original, but for one that the finding rests on.
   uint64_t trials = 0;
   bool finished = false;      // No step helps any more; otherwise the deadline came first.
   uint64_t improvements = 0;  // How often `test` has changed.
@@ -29,7 +29,7 @@ struct ReduceOptions {
 };
 
 // The result does not depend on the number of jobs, nor on time unless the deadline cuts it short. It is unsupported
-// if only the file's own expected values show the finding, since any change to the code would fail those.
+// if the finding rests on expected pixels, or on a comparison of two buffers.
 Result<Reduction> reduce(const Test& test, const Verdict& finding, const Checker& checker, Deadline deadline = {},
                          const ProgressListener& on_progress = {}, const ReduceOptions& options = {});
 

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "oracle/check.h"
+#include "support/text.h"
 
 namespace lockstep {
 namespace {
@@ -13,13 +16,33 @@ std::string device_of(const Target& target) {
   return description.substr(0, description.find(" from "));
 }
 
-std::string opinion_of(const Target& judge, const Failure& failure, const spirv::Binary& output) {
+bool is_mesa(const Target& target) { return contains_in_any_case(device_of(target), "Mesa"); }
+
+bool has_same_wrong_words(const Verdict& a, const Verdict& b) {
+  return !a.words.empty() && std::ranges::equal(a.words, b.words, [](const WrongWord& x, const WrongWord& y) {
+    return x.buffer == y.buffer && x.offset == y.offset && x.actual == y.actual;
+  });
+}
+
+// Two of Mesa's drivers that agree are one witness, not two.
+std::string dissent_of(const Target& judge, const Target& target, const Verdict& own, const Verdict& finding) {
+  if (own.judgement != Judgement::finding) return "cannot run the test";
+  if (own.kind != FindingKind::wrong_result) return "fails on the test itself, and so has no opinion";
+  if (is_mesa(judge) && is_mesa(target)) {
+    return fmt::format("shares Mesa's SPIR-V reader and NIR with the target, and {}, so the bug is likely in that code",
+                       has_same_wrong_words(own, finding) ? "gives the same wrong result" : "is wrong too");
+  }
+  return has_same_wrong_words(own, finding)
+             ? "gives the same result as the target: either it has the same bug, or lockstep is wrong"
+             : "disagrees with lockstep on the input, and with the target too";
+}
+
+std::string opinion_of(const Target& judge, const Failure& failure, const Verdict& finding,
+                       const spirv::Binary& output) {
   const CheckOptions options{.rules = failure.options.rules};
   const Verdict on_input = check(failure.test, judge, options);
   if (on_input.judgement != Judgement::pass) {
-    const bool disagrees = on_input.kind == FindingKind::wrong_result;
-    return fmt::format("{}: {}", disagrees ? "disagrees with lockstep on the input" : "cannot run the test",
-                       on_input.message);
+    return fmt::format("{}: {}", dissent_of(judge, failure.target, on_input, finding), on_input.message);
   }
   if (output.words.empty()) return "agrees with lockstep: it gives the expected result";
   Test transformed = failure.test;
@@ -27,6 +50,9 @@ std::string opinion_of(const Target& judge, const Failure& failure, const spirv:
   const Verdict on_output = check(transformed, judge, options);
   if (on_output.kind == FindingKind::wrong_result) {
     return "agrees with lockstep: the input gives the expected result, and the compiler's output does not";
+  }
+  if (on_output.judgement == Judgement::pass && finding.kind == FindingKind::undefined) {
+    return "agrees with lockstep on the input, and happens to get the output right, as undefined behaviour allows";
   }
   return fmt::format("agrees with lockstep on the input, but {} the compiler's output",
                      on_output.judgement == Judgement::pass ? "shows no fault in" : "cannot run");
@@ -41,7 +67,7 @@ void add_second_opinions(const Failure& failure, std::span<const Target* const> 
   for (const Target* judge : judges) {
     if (device_of(*judge) == device_of(failure.target)) continue;
     verdict.explanation.opinions.push_back(
-        fmt::format("{} {}", device_of(*judge), opinion_of(*judge, failure, output)));
+        fmt::format("{} {}", device_of(*judge), opinion_of(*judge, failure, verdict, output)));
   }
 }
 

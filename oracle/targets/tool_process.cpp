@@ -14,6 +14,8 @@
 
 #include "support/children.h"
 #include "support/files.h"
+#include "support/stack.h"
+#include "support/tracer.h"
 
 namespace lockstep {
 namespace {
@@ -47,7 +49,12 @@ ProcessResult run_compiler_process(const std::vector<std::string>& arguments, do
   for (int attempt = 1;; ++attempt) {
     ProcessResult result = run_process(arguments, timeout, {}, compiler_memory_limit).or_throw();
     const bool was_killed = !result.timed_out && !result.out_of_memory && is_sent_from_outside(signal_of(result));
-    if (!was_killed || attempt == most_attempts) return result;
+    if (was_killed && attempt < most_attempts) continue;
+    const bool has_report = result.err.find("Sanitizer: ") != std::string::npos;
+    if (is_fault_signal(signal_of(result)) || (has_report && !result.succeeded())) {
+      result.out += '\n' + trace_crash(arguments, timeout);
+    }
+    return result;
   }
 }
 
@@ -72,8 +79,7 @@ std::string printed_by(const ProcessResult& result) {
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     // Colours and carriage returns must not reach the user's terminal.
-    std::replace_if(
-        line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    std::replace_if(line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
     const size_t first = line.find_first_not_of(' ');
     if (first == std::string::npos) continue;
     if (!joined.empty()) joined += between_lines;

@@ -9,7 +9,8 @@
 
 namespace lockstep {
 
-// Within the limits on time and memory. A run that is killed from outside is repeated.
+// Within the limits on time and memory. A run that is killed from outside is repeated. So is one that crashes, under a
+// tracer, and its stack is then the last line of what it printed.
 ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout);
 
 // For a run that did not succeed: `crash` or `hang`, or `none` if the compiler refused its input in good order.

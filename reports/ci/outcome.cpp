@@ -51,6 +51,9 @@ uint64_t GateOutcome::files() const {
 // A large corpus that passes must not make up for a campaign that judged nothing, so the campaign also counts alone.
 std::string GateOutcome::why_not_judged() const {
   if (interrupted) return "it was interrupted";
+  if (list_is_outdated) {
+    return "the baseline lists the tests of another version of lockstep; run --update-baseline on a trusted build";
+  }
   if (base_is_broken) return "the base passes next to no test, so it cannot tell which failures are old";
   if (const std::string why = lockstep::why_not_judged(generated); !why.empty()) return why;
   const uint64_t all = generated.tests + files();

@@ -50,7 +50,8 @@ struct GateOutcome {
   Totals generated;
   bool base_is_broken = false;                      // It passes next to nothing, so that it fails a test says nothing.
   uint64_t failing = 0, failing_and_undecided = 0;  // Tests, whether files or generated.
-  uint64_t foreign_files = 0;  // In a language that the target does not take. They are not among the cases.
+  uint64_t foreign_files = 0;     // In a language that the target does not take. They are not among the cases.
+  bool list_is_outdated = false;  // The baseline's tests can no longer be generated, and a failure is undecided so.
   double seconds = 0;
   bool interrupted = false;
   std::string rerun;            // A command line that runs the same tests.

@@ -1,10 +1,9 @@
 #include "reports/filing/issue.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include <array>
 
 #include "oracle/formats/formats.h"
 #include "reports/explain/diff.h"
@@ -14,6 +13,7 @@
 #include "reports/findings/facts.h"
 #include "reports/findings/folder_files.h"
 #include "reports/findings/paths.h"
+#include "reports/findings/title.h"
 #include "support/files.h"
 #include "support/quoting.h"
 
@@ -23,25 +23,6 @@ namespace {
 bool blames_a_pass(const StoredFinding& finding) {
   const TargetKind& target = kind_of_target(finding.provenance.target);
   return kind_of_stage(target, finding.witness.verdict.blame) != StageKind::whole_compiler;
-}
-
-// Plain words only: a tracker does not escape titles in all the places where it shows them.
-std::string title_for(const StoredFinding& finding) {
-  constexpr std::array<std::string_view, 7> faults{
-      "fault", "wrong result", "undefined behaviour added", "invalid output", "crash", "hang", "valid shader refused"};
-  constexpr size_t longest = 200;
-  const Verdict& verdict = finding.witness.verdict;
-  const std::string tool = tool_name(finding.provenance);
-  std::string title = fmt::format("{}: {}", tool, faults.at(static_cast<size_t>(verdict.kind)));
-  if (blames_a_pass(finding)) title += " in " + plain_word(verdict.blame);
-  if (!verdict.rewrite.empty()) title += fmt::format(" ({})", plain_word(verdict.rewrite));
-  const Signature needs = finding.cause.signature.value_or(Signature());
-  std::string_view separator = " with ";
-  for (const auto* names : {&needs.operations, &needs.constructs}) {
-    for (const std::string& name : *names)
-      title += fmt::format("{}{}", std::exchange(separator, ", "), plain_word(name));
-  }
-  return title.substr(0, longest);
 }
 
 std::string section(std::string_view heading, const std::string& text) {
@@ -57,6 +38,9 @@ std::string description(const StoredFinding& finding) {
   const Verdict& verdict = finding.witness.verdict;
   std::string text = markdown_block(fmt::format("{}: {}", title_of(verdict), verdict.message));
   if (!verdict.rule.empty()) text += fmt::format("\nThe rule that this breaks: {}.\n", markdown_code(verdict.rule));
+  if (const std::vector<std::string> stack = stack_of(verdict); !stack.empty()) {
+    text += "\nThe stack:\n\n" + markdown_block(fmt::format("{}\n", fmt::join(stack, "\n")));
+  }
   const std::string doubt = doubt_about(finding);
   return text +
          (doubt.empty() ? "\nIt showed again when the test was replayed from its file.\n" : "\n**" + doubt + "**\n");
@@ -86,11 +70,10 @@ std::string expected_and_actual(const Verdict& verdict) {
 std::string steps(const StoredFinding& finding, const Recipe& recipe) {
   std::string text = recipe.commands.empty() ? "" : markdown_block(recipe.commands, "sh") + '\n';
   if (!recipe.remark.empty()) text += recipe.remark + "\n\n";
-  // The reader has neither our folders nor our build of the tool.
+  // The reader does not have our folders. Without --tool, though, the command would check another compiler.
   StoredFinding theirs = finding;
   theirs.folder = ".";
   theirs.provenance.program = "lockstep";
-  theirs.provenance.tool.clear();
   theirs.provenance.validator.clear();
   return text + (recipe.commands.empty() ? "" : "Or with lockstep:\n\n") +
          markdown_block(replay_command(theirs, theirs.provenance), "sh");
@@ -137,7 +120,7 @@ Draft draft_for(const StoredFinding& finding) {
     files.push_back({std::string(attachment_prefix) + file.name, file.text});
   }
 
-  Issue issue{.title = title_for(finding),
+  Issue issue{.title = fmt::format("{}: {}", tool_name(finding.provenance), title_of(finding)),
               .marker = "lockstep-" + fingerprint_of(finding, finding.provenance),
               .keyword = plain_word(blames_a_pass(finding) ? witness.verdict.blame : witness.verdict.rewrite)};
   issue.body = section(project.description_heading, description(finding)) +

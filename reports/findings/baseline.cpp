@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -39,6 +40,16 @@ class Fields {
     const Json& value = json_.contains(name) ? json_[name] : none;
     if (!value.is_array()) fail(fmt::format("'{}' must be a list", name));
     return value;
+  }
+  uint64_t number_in(const Json& value, const std::string& name) const {
+    if (!value.is_number_unsigned()) fail(fmt::format("'{}' must hold whole numbers", name));
+    return value.get<uint64_t>();
+  }
+  uint64_t number(const std::string& name) const { return number_in(json_.value(name, Json()), name); }
+  bool flag(const std::string& name) const {
+    const Json value = json_.value(name, Json(false));
+    if (!value.is_boolean()) fail(fmt::format("'{}' must be true or false", name));
+    return value.get<bool>();
   }
   std::vector<std::string> sorted_texts(const std::string& name) const {
     std::vector<std::string> texts;
@@ -78,6 +89,24 @@ KnownBug bug_from(const Json& json, std::string place, const std::string& target
         fmt::format("unknown kind '{}'; choose from wrong-result, undefined, invalid, crash, hang, refusal", name));
   }
   return {std::move(cause), fields.text("test"), fields.text("note")};
+}
+
+TestList list_from(const Json& json, const std::string& path) {
+  const Fields fields(json, path + ": list", {"seed", "count", "generator", "tests", "failing"});
+  TestList list{fields.number("seed"), fields.number("count"), fields.required_text("generator"),
+                fields.required_text("tests")};
+  for (const Json& item : fields.list("failing")) list.failing.push_back(fields.number_in(item, "failing"));
+  std::ranges::sort(list.failing);
+  return list;
+}
+
+// Some packages of one release write a "v" before its number, and some do not.
+std::string without_v(std::string_view description) {
+  std::string text(description);
+  for (size_t at = 0; (at = text.find(" v", at)) != std::string::npos; ++at) {
+    if (std::isdigit(static_cast<unsigned char>(text[at + 2])) != 0) text.erase(at + 1, 1);
+  }
+  return text;
 }
 
 Json bug_json(const KnownBug& bug) {
@@ -126,6 +155,12 @@ const KnownBug* Baseline::find(const Cause& cause) const {
   return found == bugs.end() ? nullptr : &*found;
 }
 
+bool Baseline::is_for(std::string_view description) const {
+  const std::string text = without_v(description), name = without_v(tool);
+  const size_t at = name.empty() ? std::string::npos : text.find(name);
+  return at != std::string::npos && std::isalnum(static_cast<unsigned char>(text[at + name.size()])) == 0;
+}
+
 std::string Baseline::test_path(const KnownBug& bug) const {
   return bug.test.empty() ? "" : formats::beside(path, bug.test);
 }
@@ -136,15 +171,18 @@ Result<Baseline> read_baseline(const std::string& path, std::string_view target)
     if (!json.contains("format") || !json["format"].is_number_unsigned() || !json.contains("known")) {
       reject(path + ": not a baseline: it needs a 'format' number and a 'known' list");
     }
-    if (json["format"] != baseline_format) {
-      reject(fmt::format("{}: this baseline has format {}, and this lockstep reads format {}", path,
+    if (json["format"] == 0 || json["format"] > baseline_format) {
+      reject(fmt::format("{}: this baseline has format {}, and this lockstep reads formats 1 to {}", path,
                          json["format"].dump(), baseline_format));
     }
-    const Fields fields(json, path, {"format", "target", "tool", "known"});
+    const Fields fields(json, path, {"format", "target", "tool", "known", "build", "released", "list"});
     Baseline baseline{path, fields.required_text("target"), fields.text("tool")};
     if (const std::string_view name = name_in_spec(target); baseline.target != name) {
       fields.fail(fmt::format("this baseline is for the target '{}', not '{}'", baseline.target, name));
     }
+    baseline.build = fields.text("build");
+    baseline.released = fields.flag("released");
+    if (json.contains("list")) baseline.list = list_from(json["list"], path);
     for (const Json& entry : fields.list("known")) {
       baseline.bugs.push_back(
           bug_from(entry, fmt::format("{}: entry {}", path, baseline.bugs.size() + 1), baseline.target));
@@ -154,16 +192,10 @@ Result<Baseline> read_baseline(const std::string& path, std::string_view target)
 }
 
 std::string find_baseline(const std::string& folder, std::string_view target, std::string_view description) {
-  // Builds of one release differ in whether they write "v2026.4" or "2026.4".
-  const auto plain = [](std::string text) {
-    for (size_t at = 0; (at = text.find(" v", at)) != std::string::npos; ++at) text.erase(at + 1, 1);
-    return text;
-  };
-  const std::string wanted = plain(std::string(description));
   std::error_code missing;
   for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
     const Result<Baseline> baseline = read_baseline(entry.path(), target);
-    if (baseline && !baseline->tool.empty() && wanted.find(plain(baseline->tool)) != std::string::npos) {
+    if (baseline && baseline->is_for(description)) {
       return entry.path().lexically_normal();
     }
   }
@@ -173,7 +205,18 @@ std::string find_baseline(const std::string& folder, std::string_view target, st
 Result<Done> write_baseline(const Baseline& baseline) {
   Json known = Json::array();
   for (const KnownBug& bug : baseline.bugs) known.push_back(bug_json(bug));
-  const Json json{{"format", baseline_format}, {"target", baseline.target}, {"tool", baseline.tool}, {"known", known}};
+  const bool has_only_entries = baseline.build.empty() && !baseline.released && !baseline.list;
+  Json json{{"format", has_only_entries ? 1 : baseline_format}, {"target", baseline.target}, {"tool", baseline.tool}};
+  if (!baseline.build.empty()) json["build"] = baseline.build;
+  if (baseline.released) json["released"] = true;
+  json["known"] = known;
+  if (const std::optional<TestList>& list = baseline.list) {
+    json["list"] = {{"seed", list->seed},
+                    {"count", list->count},
+                    {"generator", list->generator},
+                    {"tests", list->tests},
+                    {"failing", list->failing}};
+  }
   return write_file(baseline.path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <set>
+#include <sstream>
 
 #include "compiler/ir/opcodes.h"
 #include "oracle/target_kind.h"
 #include "support/characters.h"
+#include "support/stack.h"
 
 namespace lockstep {
 namespace {
@@ -29,13 +32,15 @@ bool overlap(const Names& a, const Names& b) {
 }
 
 // Compilers treat the members of each row with common code, so a bug in one tends to be in the others.
-constexpr std::array<std::string_view, 11> kindred{
+constexpr std::array<std::string_view, 13> kindred{
     " loop goto ",
     " ishl ishr ushr ",
     " ubfe ibfe ",
     " ufind_msb ifind_msb ",
     " umul_high imul_high ",
     " fmin fmax fclamp ",
+    " imin imax umin umax iclamp uclamp ",
+    " i2f u2f ",
     " atomic atomic_cmpxchg ",
     " barrier memory_barrier subgroup_barrier ",
     " reduce inclusive_scan exclusive_scan ",
@@ -73,6 +78,14 @@ bool alike(const Signature& a, const Signature& b) {
   return overlap(families(common), families(b.constructs));
 }
 
+// Nearly any test may keep a variable or a branch, so edits that have nothing in common outweigh those. Only in a loop
+// does one mistake change all manner of instructions.
+bool are_edits_unrelated(const Cause& a, const Cause& b) {
+  const auto loops = [](const Cause& cause) { return overlap(cause.signature->constructs, {"loop", "goto"}); };
+  return !a.edit.empty() && !b.edit.empty() && !overlap(a.edit, b.edit) && !(loops(a) && loops(b)) &&
+         !overlap(families(a.signature->operations), families(b.signature->operations));
+}
+
 }  // namespace
 
 // Validators quote the whole instruction after their complaint, so only the first words count.
@@ -102,22 +115,52 @@ std::string pattern_of(const Verdict& finding) {
   return message_pattern(message.substr(0, message.find(between_lines)));
 }
 
+std::vector<std::string> stack_of(const Verdict& finding) {
+  Names frames;
+  for (const Attachment& file : finding.explanation.attachments) {
+    if (file.name != stack_file) continue;
+    std::istringstream lines(file.text);
+    for (std::string line; std::getline(lines, line);) frames.push_back(line);
+  }
+  return frames;
+}
+
+// One frame is often a helper that many callers misuse, and by the third the callers of shared code differ.
+std::vector<std::string> top_frames(const Verdict& finding) {
+  constexpr size_t how_many = 2;
+  constexpr ptrdiff_t turns_of_a_recursion = 5;
+  Names frames = stack_of(finding);
+  if (frames.empty() || frames.front() == unknown_frame) return {};
+  std::erase_if(frames, [](const std::string& name) { return name.starts_with("std::") || name.starts_with("__"); });
+  // A recursion without end overflows the stack in any of its functions.
+  std::set<std::string> recurring;
+  for (const std::string& name : frames) {
+    if (std::ranges::count(frames, name) >= turns_of_a_recursion) recurring.insert(name);
+  }
+  if (!recurring.empty() && recurring.contains(frames.back())) return {recurring.begin(), recurring.end()};
+  frames.resize(std::min(frames.size(), how_many));
+  return frames;
+}
+
 Cause cause_of(std::string_view target, const Verdict& finding) {
   return {.target = std::string(name_in_spec(target)),
           .kind = misbehaves(finding) ? FindingKind::wrong_result : finding.kind,
           .blame = finding.blame,
           .rewrite = finding.rewrite,
-          .pattern = pattern_of(finding)};
+          .pattern = pattern_of(finding),
+          .frames = top_frames(finding)};
 }
 
 bool same_key(const Cause& a, const Cause& b) {
   return a.target == b.target && a.kind == b.kind && a.blame == b.blame && a.rewrite == b.rewrite &&
-         a.pattern == b.pattern;
+         a.pattern == b.pattern && (a.frames.empty() || b.frames.empty() || a.frames == b.frames);
 }
 
 bool same_cause(const Cause& a, const Cause& b) {
   if (!same_key(a, b)) return false;
   if (!a.signature || !b.signature) return true;
+  if (!a.edit.empty() && a.edit == b.edit) return true;
+  if (are_edits_unrelated(a, b)) return false;
   return sees_operations(a) ? alike(*a.signature, *b.signature)
                             : has_branches(*a.signature) == has_branches(*b.signature);
 }

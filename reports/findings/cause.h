@@ -1,5 +1,4 @@
-// What decides whether two failing tests show one bug. A cause holds nothing that depends on a seed or a build, so a
-// baseline can store it.
+// What decides whether two failing tests show one bug. A cause holds nothing that depends on a seed.
 #pragma once
 
 #include <optional>
@@ -27,14 +26,21 @@ struct Cause {
   std::string pattern;  // Of a crash, a refusal or invalid output: the message without what varies from test to test.
 
   std::optional<Signature> signature;  // None: the test is not reduced, or the key says all.
+
+  // A baseline stores none of these three.
+  std::vector<std::string> frames;  // A part of the key: the top of a crash's stack. Without them it fits any stack.
+  std::vector<std::string> edit;    // With the signature: what the stage did to the reduced test, as "-OpSMin".
+  bool is_old = false;              // The build that a baseline was written for fails the same tests.
 };
 
 std::string message_pattern(std::string_view message);
 std::string pattern_of(const Verdict& finding);
+std::vector<std::string> stack_of(const Verdict& finding);  // The innermost frame first. Empty if it has none.
+std::vector<std::string> top_frames(const Verdict& finding);
 Cause cause_of(std::string_view target, const Verdict& finding);  // The key alone.
 
 bool same_key(const Cause& a, const Cause& b);
-// The keys are equal, and the signatures are alike unless one is missing. This is not transitive.
+// The keys are equal, and the signatures and edits are alike unless a signature is missing. This is not transitive.
 bool same_cause(const Cause& a, const Cause& b);
 
 std::string to_string(const Signature& signature);  // "ubfe, loop"

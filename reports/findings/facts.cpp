@@ -1,6 +1,9 @@
 #include "reports/findings/facts.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
 
 #include "reports/findings/folder_files.h"
 
@@ -26,11 +29,14 @@ std::vector<Fact> facts_about(const Finding& finding, const Provenance& provenan
   std::vector<Fact> facts{{fmt::format("Rule broken ({})", name_of(provenance.rules)), verdict.rule},
                           {"Right without", verdict.rewrite},
                           {"Needs", finding.cause.signature ? to_string(*finding.cause.signature) : ""},
+                          {"Same bug in", fmt::format("{}", fmt::join(finding.other_stages(), ", "))},
+                          {"Reach", finding.off_default ? "The default pipeline does not run this pass" : ""},
                           {"Known as", finding.known},
                           {"Target", provenance.target_description}};
   Fact plants{provenance.plants.size() == 1 ? "Planted bug" : "Planted bugs"};
   for (const std::string& plant : provenance.plants) plants.value += (plants.value.empty() ? "" : ", ") + plant;
   facts.push_back(std::move(plants));
+  for (const Recheck& recheck : finding.rechecks) facts.push_back({"Rechecked", to_string(recheck)});
   for (const std::string& opinion : verdict.explanation.opinions) facts.push_back({"Second opinion", opinion});
   for (const Verdict& other : finding.steering.behind) facts.push_back({"Hidden behind", title_of(other)});
   facts.insert(facts.end(), {{"Found by", origin_of(finding, provenance)},
@@ -57,6 +63,13 @@ std::string title_of(const Verdict& finding) {
   return finding.rewrite.empty() ? title : fmt::format("{} ({})", title, finding.rewrite);
 }
 
+std::string to_string(const Recheck& recheck) {
+  constexpr std::array<std::string_view, 4> phrases{"fixed in", "still fails in", "fails in another way in",
+                                                    "cannot be judged in"};
+  return fmt::format("{} {}{}{}", phrases.at(static_cast<size_t>(recheck.cure)), recheck.build,
+                     recheck.message.empty() ? "" : ": ", recheck.message);
+}
+
 std::string subject_of(const Provenance& provenance) {
   std::string text = provenance.target_description;
   for (size_t i = 0; i < provenance.plants.size(); ++i) text += (i == 0 ? ", planted " : ", ") + provenance.plants[i];
@@ -74,6 +87,7 @@ std::string fingerprint_of(const Finding& finding, const Provenance& provenance)
   std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", cause.target, name_of(cause.kind), cause.blame,
                                 cause.rewrite, cause.pattern, to_string(cause.signature.value_or(Signature())),
                                 is_vague ? finding.witness.reproducer.text : "");
+  for (const std::string& frame : cause.frames) key += '\n' + frame.substr(0, frame.find('+'));  // No build's offsets.
   for (const std::string& plant : provenance.plants) key += '\n' + plant;
   return text_hash(key);
 }

@@ -19,6 +19,7 @@ std::vector<Fact> facts_about(const Finding& finding, const Provenance& provenan
 std::string doubt_about(const Finding& finding);
 
 std::string title_of(const Verdict& finding);          // "wrong-result in opt_algebraic (idiv_pow2)"
+std::string to_string(const Recheck& recheck);         // "fixed in BUILD"
 std::string subject_of(const Provenance& provenance);  // The target's description, with its plants.
 
 // Whether the gate met it in a file, which `Provenance::corpus` then names, and not in a campaign.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <tuple>
 
 #include "reports/findings/command_lines.h"
@@ -17,6 +18,19 @@ void Finding::note_hit_test(uint64_t test) {
   if (hit_tests.size() > most_hit_tests) hit_tests.pop_back();
 }
 
+void Finding::add_cause(const Cause& other) {
+  const auto is_it = [&](const Cause& own) { return same_key(own, other); };
+  if (!is_it(cause) && std::ranges::none_of(also, is_it)) also.push_back(other);
+}
+
+std::vector<std::string> Finding::other_stages() const {
+  std::set<std::string> stages{cause.blame};
+  for (const Cause& other : also) stages.insert(other.blame);
+  stages.erase(witness.verdict.blame);
+  stages.erase("");
+  return {stages.begin(), stages.end()};
+}
+
 std::string Finding::reproducer_path() const {
   return witness.reproducer.text.empty() ? "" : fmt::format("{}/reproducer{}", folder, witness.reproducer.extension);
 }
@@ -24,6 +38,11 @@ std::string Finding::reproducer_path() const {
 std::string_view name_of(Replay replay) {
   constexpr std::array<std::string_view, 4> names{"not-tried", "lost", "unfinished", "confirmed"};
   return names[static_cast<size_t>(replay)];
+}
+
+std::string_view name_of(Cure cure) {
+  constexpr std::array<std::string_view, 4> names{"fixed", "fails", "changed", "unjudged"};
+  return names[static_cast<size_t>(cure)];
 }
 
 bool is_better(const Witness& a, const Witness& b) {
@@ -36,7 +55,8 @@ bool is_better(const Witness& a, const Witness& b) {
 
 bool ranks_before(const Finding& a, const Finding& b) {
   const auto rank = [](const Finding& f) {
-    return std::tuple(!f.known.empty(), f.witness.replay != Replay::confirmed, f.witness.verdict.kind, f.first_test);
+    return std::tuple(f.is_fixed(), !f.known.empty(), f.witness.replay != Replay::confirmed, f.off_default,
+                      f.witness.verdict.kind, f.first_test);
   };
   return rank(a) < rank(b);
 }

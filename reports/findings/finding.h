@@ -69,6 +69,15 @@ struct Source {
   uint64_t hits = 0;
 };
 
+enum class Cure : uint8_t { fixed, fails, changed, unjudged };  // `changed`: it fails in another way.
+
+// What another build made of a finding.
+struct Recheck {
+  std::string build;  // As `subject_of` gives it.
+  Cure cure = Cure::unjudged;
+  std::string message;
+};
+
 struct Finding {
   std::string id;      // The name of its folder.
   std::string folder;  // The path of that.
@@ -86,6 +95,14 @@ struct Finding {
   std::string known;          // What a baseline calls it; empty if it is new.
   std::vector<Source> sources;
 
+  std::vector<Cause> also;        // Those of the findings that proved to be the same bug.
+  bool off_default = false;       // The target's default pipeline does not have the blamed pass.
+  uint64_t namesakes = 0;         // Findings with the same title that rank before it.
+  std::vector<Recheck> rechecks;  // One for each build, the latest last.
+
+  void add_cause(const Cause& other);             // To `also`, unless it has that key.
+  std::vector<std::string> other_stages() const;  // That show the same bug.
+  bool is_fixed() const { return !rechecks.empty() && rechecks.back().cure == Cure::fixed; }
   void note_hit_test(uint64_t test);
   std::string reproducer_path() const;  // Empty if there is none.
   bool flaky() const { return intermittent || witness.replay == Replay::lost; }
@@ -96,11 +113,13 @@ struct StoredFinding : Finding {
 };
 
 std::string_view name_of(Replay replay);
+std::string_view name_of(Cure cure);
 
 // In order: it replays, it is reduced, it is not a hang, it has fewer instructions.
 bool is_better(const Witness& a, const Witness& b);
 
-// New before known, confirmed before unconfirmed, wrong results before other kinds; then by their first tests.
+// Open before fixed, new before known, confirmed before unconfirmed, the default pipeline before other passes, wrong
+// results before other kinds; then by their first tests.
 bool ranks_before(const Finding& a, const Finding& b);
 
 // Command lines for a POSIX shell: the one that checks the reproducer, and the one that generates the test again.

@@ -11,6 +11,7 @@
 
 #include "reports/findings/folder_files.h"
 #include "reports/findings/standard.h"
+#include "reports/findings/title.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -19,7 +20,7 @@ namespace {
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 bool is_folder(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
@@ -68,8 +69,17 @@ struct Group {
 
 // A campaign has told its own findings apart with more to go on than their signatures.
 bool are_siblings(const Finding& a, const Finding& b) {
-  return a.sources.size() == 1 && b.sources.size() == 1 && !a.sources[0].campaign.empty() &&
-         a.sources[0].campaign == b.sources[0].campaign;
+  const auto is_of_it = [&](const Source& source) { return source.campaign == a.sources.at(0).campaign; };
+  return !a.sources.at(0).campaign.empty() && std::ranges::all_of(a.sources, is_of_it) &&
+         std::ranges::all_of(b.sources, is_of_it);
+}
+
+bool has_cause(const Finding& finding, const Cause& cause) {
+  const auto is_it = [&](const Cause& own) {
+    return own.is_old == cause.is_old &&
+           (same_cause(own, cause) || (!own.frames.empty() && own.frames == cause.frames));
+  };
+  return is_it(finding.cause) || std::ranges::any_of(finding.also, is_it);
 }
 
 std::vector<Group> grouped(std::vector<StoredFinding> findings) {
@@ -81,14 +91,14 @@ std::vector<Group> grouped(std::vector<StoredFinding> findings) {
   std::map<std::pair<std::string, std::string>, size_t> by_source;
   for (StoredFinding& finding : findings) {
     const auto fits = [&](const Group& group) {
-      return same_cause(group.cause, finding.cause) && same_subject(group.members[0].provenance, finding.provenance) &&
+      return (has_cause(finding, group.cause) || has_cause(group.members[0], finding.cause)) &&
+             same_subject(group.members[0].provenance, finding.provenance) &&
              std::none_of(group.members.begin(), group.members.end(),
                           [&](const Finding& member) { return are_siblings(member, finding); });
     };
     // Copies of one finding go together whatever they say, or its hits would count twice.
-    const auto seen = std::find_if(finding.sources.begin(), finding.sources.end(), [&](const Source& s) {
-      return by_source.contains({s.campaign, s.label});
-    });
+    const auto seen = std::find_if(finding.sources.begin(), finding.sources.end(),
+                                   [&](const Source& s) { return by_source.contains({s.campaign, s.label}); });
     const size_t index = seen != finding.sources.end()
                              ? by_source[{seen->campaign, seen->label}]
                              : static_cast<size_t>(std::find_if(groups.begin(), groups.end(), fits) - groups.begin());
@@ -140,6 +150,8 @@ void unite(Group& group, const Campaigns& campaigns, Folder& folder) {
       if (member.provenance.seed == united->provenance.seed) {
         for (uint64_t test : member.hit_tests) united->note_hit_test(test);
       }
+      united->add_cause(member.cause);
+      for (const Cause& other : member.also) united->add_cause(other);
       united->intermittent |= member.intermittent;
       united->one_off &= member.one_off;
       if (united->known.empty()) united->known = member.known;
@@ -224,6 +236,7 @@ Result<Folder> read_folders(const std::vector<std::string>& paths) {
     for (CampaignRecord& campaign : folder.campaigns) campaigns[campaign.id] = &campaign;
     for (Group& group : groups) unite(group, campaigns, folder);
     std::stable_sort(folder.findings.begin(), folder.findings.end(), ranks_before);
+    tell_titles_apart(folder.findings);
     return folder;
   });
 }

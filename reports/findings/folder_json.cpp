@@ -6,6 +6,7 @@
 
 #include "reports/findings/folder_files.h"
 #include "reports/findings/tally_json.h"
+#include "reports/findings/title.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -22,6 +23,8 @@ struct FileNames {
 struct FindingFile {
   StoredFinding finding;
   FileNames files;
+  std::string title;  // These two are for other programs. lockstep has them from the files.
+  std::vector<std::string> stack;
 };
 
 // `field` must be in the file, while a file from before its time may lack an `added` one.
@@ -38,6 +41,15 @@ void layout(Fields& f, Cause& c) {
   f.field("rewrite", c.rewrite);
   f.field("pattern", c.pattern);
   f.field("signature", c.signature);
+  f.added("frames", c.frames);
+  f.added("edit", c.edit);
+  f.added("old", c.is_old);
+}
+template <class Fields>
+void layout(Fields& f, Recheck& r) {
+  f.field("build", r.build);
+  f.field("result", r.cure);
+  f.field("message", r.message);
 }
 template <class Fields>
 void layout(Fields& f, Verdict& v) {
@@ -125,6 +137,12 @@ void layout(Fields& f, FindingFile& file) {
   f.added("before", file.files.before);
   f.added("after", file.files.after);
   f.added("attachments", file.files.attachments);
+  f.added("also", finding.also);
+  f.added("off_default", finding.off_default);
+  f.added("namesakes", finding.namesakes);
+  f.added("rechecks", finding.rechecks);
+  f.added("title", file.title);
+  f.added("stack", file.stack);
   f.added("hit_tests", finding.hit_tests);
 }
 template <class Fields>
@@ -172,6 +190,7 @@ void layout(Fields& f, Hit& h) {
   f.field("contents", h.contents);
   f.field("counts", h.counts);
   f.field("looked_behind", h.looked_behind);
+  f.added("old", h.is_old);
 }
 template <class Fields>
 void layout(Fields& f, Pace& p) {
@@ -207,6 +226,7 @@ void layout(Fields& f, CampaignRecord& r) {
 
 constexpr FindingKind last_of(FindingKind /*type*/) { return FindingKind::refusal; }
 constexpr Promise last_of(Promise /*type*/) { return Promise::keeps_accepting; }
+constexpr Cure last_of(Cure /*type*/) { return Cure::unjudged; }
 constexpr Replay last_of(Replay /*type*/) { return Replay::confirmed; }
 constexpr Rules last_of(Rules /*type*/) { return static_cast<Rules>(rules_names.size() - 1); }
 
@@ -389,7 +409,8 @@ std::vector<Attachment> finding_files(const Finding& finding, const Provenance& 
   for (const Attachment& attachment : witness.verdict.explanation.attachments) {
     if (add(attachment_file(attachment.name), attachment.text)) names.attachments.push_back(attachment.name);
   }
-  add(std::string(finding_file), dumped(written(finding_format, FindingFile{{finding, provenance}, names}), 2));
+  const FindingFile file{{finding, provenance}, names, title_of(finding), stack_of(witness.verdict)};
+  add(std::string(finding_file), dumped(written(finding_format, file), 2));
   return files;
 }
 

@@ -60,6 +60,7 @@ struct Hit {
   Signature contents;          // All that it contains.
   bool counts = true;          // False: only a sample, since its test is counted already.
   bool looked_behind = false;  // Its test was checked again without the cause.
+  bool is_old = false;         // As in `Cause`.
 };
 
 // Spaces out the samples of a bucket, further after each that shows nothing new.

@@ -9,6 +9,7 @@
 #include "reports/explain/glsl.h"
 #include "reports/explain/words.h"
 #include "reports/findings/facts.h"
+#include "reports/findings/title.h"
 #include "reports/html/layout.h"
 #include "support/quoting.h"
 #include "support/wire.h"
@@ -160,14 +161,14 @@ void add_files(const Witness& witness, const Study& study, View& view) {
 View finding_summary(const StoredFinding& finding, size_t rank) {
   const Witness& witness = finding.witness;
   const Verdict& verdict = witness.verdict;
-  const std::optional<Signature>& signature = finding.cause.signature;
   View view{{"rank", std::to_string(rank)},
             {"kind", std::string(name_of(verdict.kind))},
             {"blame", verdict.blame},
-            {"cause", verdict.rewrite.empty() && signature ? to_string(*signature) : verdict.rewrite},
+            {"summary", title_of(finding)},
             {"message", verdict.message},
             {"instructions", witness.reproducer.text.empty() ? "" : std::to_string(witness.reproducer.instructions)},
             {"hits", std::to_string(finding.hits)}};
+  if (finding.is_fixed()) view.add_texts("tags", {"fixed"});
   if (!finding.known.empty()) view.add_texts("tags", {"known"});
   if (witness.replay != Replay::confirmed) view.add_texts("tags", {finding.flaky() ? "flaky" : "unconfirmed"});
   return view;

@@ -33,7 +33,7 @@ const std::string_view page_layout = R"html(<!DOCTYPE html>
     {{#rows}}
       <tr><td class="number">{{rank}}</td><td><span class="tag {{kind}}">{{kind}}</span></td>
         <td><a href="#finding-{{rank}}">{{blame}}</a>{{#tags}} <span class="tag">{{text}}</span>{{/tags}}
-          <div class="hint">{{cause}}</div></td>
+          <div class="hint">{{summary}}</div></td>
         <td class="wide"><div class="clip">{{message}}</div></td><td class="number wide">{{instructions}}</td>
         <td class="number">{{hits}}</td></tr>
     {{/rows}}
@@ -92,6 +92,7 @@ const std::string_view finding_layout = R"html(<article id="finding-{{rank}}" cl
   <h2><a class="up" href="#findings">all findings</a><span class="rank">{{rank}}</span>
     <span class="tag {{kind}}">{{kind}}</span> <span class="blame">{{blame}}</span>
     {{#tags}} <span class="tag">{{text}}</span>{{/tags}}</h2>
+  <p><strong>{{summary}}</strong></p>
   <p class="message">{{message}}</p>
   {{#doubt}}<p class="warning">{{doubt}}</p>{{/doubt}}
   {{#command}}<pre class="command">{{command}}</pre>{{/command}}

@@ -1,10 +1,12 @@
 #include "reports/markdown/markdown.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "reports/explain/diff.h"
 #include "reports/findings/facts.h"
 #include "reports/findings/folder_files.h"
+#include "reports/findings/title.h"
 #include "support/quoting.h"
 
 namespace lockstep {
@@ -17,8 +19,8 @@ std::string file_link(std::string_view name, const TestFile& file) {
 std::string summary(const Finding& finding, const Provenance& provenance) {
   const Witness& witness = finding.witness;
   const Verdict& verdict = witness.verdict;
-  std::string text =
-      fmt::format("# {} in {}\n\n| | |\n|---|---|\n", name_of(verdict.kind), markdown_text(verdict.blame));
+  std::string text = fmt::format("# {} in {}\n\n**{}**\n\n| | |\n|---|---|\n", name_of(verdict.kind),
+                                 markdown_text(verdict.blame), markdown_text(title_of(finding)));
   const auto row = [&](std::string_view label, const std::string& cell) {
     if (!cell.empty()) text += fmt::format("| {} | {} |\n", label, cell);
   };
@@ -63,6 +65,11 @@ std::string pictures_section(const Verdict& verdict) {
   return names.empty() ? "" : fmt::format("\n## Pixels\n\n{}|\n{}|\n{}|\n", names, rule, pictures);
 }
 
+std::string stack_section(const Verdict& verdict) {
+  const std::vector<std::string> stack = stack_of(verdict);
+  return stack.empty() ? "" : "\n## Stack\n\n" + markdown_block(fmt::format("{}\n", fmt::join(stack, "\n")));
+}
+
 std::string stages_section(const Verdict& verdict) {
   if (verdict.explanation.stage_names.empty()) return "";
   std::string text = "\n## Stages\n\n";
@@ -90,7 +97,7 @@ std::string code_section(const Verdict& verdict) {
 std::string markdown_report(const Finding& finding, const Provenance& provenance) {
   const Verdict& verdict = finding.witness.verdict;
   return summary(finding, provenance) + replay_section(finding, provenance) + words_section(verdict) +
-         pictures_section(verdict) + code_section(verdict) + stages_section(verdict);
+         stack_section(verdict) + pictures_section(verdict) + code_section(verdict) + stages_section(verdict);
 }
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "compiler/spirv/validation.h"
 #include "oracle/targets/recipes.h"
@@ -54,7 +55,7 @@ Recipe spirv_opt_recipe(const Reproduction& finding) {
   std::ranges::replace(for_validator, '=', ' ');
   const std::string options = plain_flags(arguments.options) + (for_validator.empty() ? "" : " --skip-validation");
 
-  Recipe recipe;
+  Recipe recipe{.commands = "spirv-opt --version  # Put the build in question first on the PATH.\n"};
   for (const AssembledModule& module : add_modules(test, recipe)) {
     recipe.commands +=
         fmt::format("spirv-opt{2} {0} {1}.spv -o {1}.opt.spv\n", shell_line(flags), module.stem, options);
@@ -63,19 +64,29 @@ Recipe spirv_opt_recipe(const Reproduction& finding) {
     recipe.commands += verdict.kind == FindingKind::invalid
                            ? fmt::format("spirv-val --target-env vulkan1.3 --scalar-block-layout{} {}.opt.spv\n",
                                          for_validator, module.stem)
-                           : fmt::format("spirv-dis {0}.opt.spv -o {0}.opt.spvasm\n", module.stem);
+                           : fmt::format(
+                                 "spirv-dis {0}.opt.spv -o {0}.opt.spvasm\n"
+                                 "spirv-dis {0}.spv | diff -U 8 - {0}.opt.spvasm || true\n",
+                                 module.stem);
   }
   if (verdict.kind != FindingKind::wrong_result && verdict.kind != FindingKind::undefined) return recipe;
 
+  for (const WrongWord& word : std::span(verdict.words).first(std::min<size_t>(verdict.words.size(), 1))) {
+    recipe.commands +=
+        fmt::format("printf '%s\\n' {}\n",
+                    shell_word(fmt::format("Byte {} of {} should be {}. After this change it is 0x{:0{}x}.",
+                                           word.offset, word.buffer, word.expected, word.actual, 2 * word.size)));
+  }
   recipe.remark = fmt::format("The fault is in {}. `reproducer.amber` has the inputs.",
                               test.programs.size() == 1 ? "`shader.opt.spvasm`" : "one of the `.opt.spvasm` files");
   if (test.programs.size() != 1 || !amber_sees_it(test, verdict)) return recipe;
   recipe.commands += fmt::format(
+      "command -v amber >/dev/null || exit 0  # The rest only confirms it on a driver.\n"
       "# The same test, with the optimized shader in place of the original.\n"
       "{{ sed '/^SHADER/q' reproducer.amber; cat shader.opt.spvasm; sed -n '/^END/,$p' reproducer.amber; }} "
       "> optimized.amber\n{}  # Should pass on any Vulkan driver.\n{}   # Should too, and fails.\n",
       amber_command(test, "reproducer.amber"), amber_command(test, "optimized.amber"));
-  recipe.remark += " The last two commands need [Amber](https://github.com/google/amber), and only confirm it.";
+  recipe.remark += " If [Amber](https://github.com/google/amber) is installed, the last two commands confirm it.";
   return recipe;
 }
 

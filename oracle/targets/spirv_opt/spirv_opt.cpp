@@ -10,17 +10,12 @@
 #include "oracle/targets/spirv_opt/filing.h"
 #include "oracle/targets/spirv_opt/optimizer.h"
 #include "oracle/targets/spirv_opt/spirv_opt_passes.h"
+#include "oracle/targets/spirv_opt/stale.h"
 
 namespace lockstep {
 namespace {
 
 using Flags = SpirvOptPasses::Flags;
-
-// "--loop-fusion=20" is the stage "loop-fusion".
-std::string stage_name(const std::string& flag) {
-  const size_t start = std::min(flag.find_first_not_of('-'), flag.size());
-  return flag.substr(start, flag.find('=') - start);
-}
 
 class SpirvOptTarget final : public SpirvTool {
  public:
@@ -45,6 +40,10 @@ class SpirvOptTarget final : public SpirvTool {
     // An empty pipeline would leave the choice to `settle` again.
     if (std::erase_if(rest.tool_passes, is_blamed) == 0 || rest.tool_passes.empty()) return std::nullopt;
     return rest;
+  }
+
+  void investigate(const Test& test, Verdict& finding, bool in_full) const override {
+    blame_stale_analysis(optimizer_, validator(), test, finding, in_full);
   }
 
  private:

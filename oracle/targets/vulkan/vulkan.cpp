@@ -14,6 +14,7 @@
 #include "oracle/targets/newest.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/vulkan/filing.h"
+#include "oracle/targets/vulkan/lavapipe_nir.h"
 #include "oracle/targets/vulkan/limits.h"
 #include "oracle/targets/vulkan/pipeline_rules.h"
 #include "oracle/targets/vulkan/requirements.h"
@@ -126,8 +127,11 @@ class DeviceStage final : public Stage {
 
 class VulkanTarget final : public VulkanSpirvTarget {
  public:
-  VulkanTarget(vulkan::DeviceInfo device, std::string source, DriverRoute route)
-      : source_(std::move(source)), device_(std::move(device)), route_(std::move(route)) {}
+  VulkanTarget(vulkan::DeviceInfo device, std::string source, DriverRoute route, TargetOptions options = {})
+      : source_(std::move(source)),
+        device_(std::move(device)),
+        route_(std::move(route)),
+        options_(std::move(options)) {}
 
   std::string description() const override {
     return fmt::format("vulkan: {}, {} from {}", device_.name, device_.driver, source_);
@@ -152,6 +156,12 @@ class VulkanTarget final : public VulkanSpirvTarget {
       settings.subgroup_size = std::clamp(device_.subgroup_size, 8U, 32U);
     }
     return settings;
+  }
+
+  void investigate(const Test& test, Verdict& finding, bool in_full) const override {
+    if (!in_full || finding.kind == FindingKind::hang || !device_.name.starts_with("llvmpipe")) return;
+    std::string nir = nir_from_lavapipe(options_, test);
+    if (!nir.empty()) finding.explanation.attachments.push_back({"final.nir", std::move(nir)});
   }
 
  private:
@@ -184,16 +194,17 @@ class VulkanTarget final : public VulkanSpirvTarget {
   std::string source_;
   vulkan::DeviceInfo device_;
   DriverRoute route_;
+  TargetOptions options_;  // That start the same driver again.
 };
 
 Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& options) {
-  return guarded([&] {
+  return guarded([&]() -> std::unique_ptr<Target> {
     std::string source = options.tool.empty() ? "the installed drivers" : identify_file(options.tool);
     const auto driver =
         std::make_shared<vulkan::Driver>(vulkan::DeviceChoice{options.argument, options.tool}, options.timeout);
-    return make_device_target(
+    return std::make_unique<VulkanTarget>(
         *driver->device(), std::move(source),
-        [driver](const Program&, const Settings&, vulkan::Job&) -> const vulkan::Driver& { return *driver; });
+        [driver](const Program&, const Settings&, vulkan::Job&) -> const vulkan::Driver& { return *driver; }, options);
   });
 }
 

@@ -1,0 +1,102 @@
+#include "fuzz/campaign/duplicates.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "oracle/formats/formats.h"
+
+namespace lockstep {
+namespace {
+
+// A finding as its reproducer shows it, which may not be as its first hit did.
+struct Exhibit {
+  const Finding& finding;
+  Cause cause;
+  Test test;
+  std::string plain_text;  // The test without what only says where it came from, or which passes it gets.
+};
+
+std::optional<Exhibit> exhibit_of(const Finding& finding) {
+  if (!finding.minimal || finding.witness.replay != Replay::confirmed) return std::nullopt;
+  Result<Test> test = parse_test(finding.witness.reproducer.text, finding.reproducer_path());
+  if (!test) return std::nullopt;
+  Cause cause = cause_of(finding.cause.target, finding.witness.verdict);
+  cause.signature = finding.cause.signature;
+  cause.edit = finding.cause.edit;
+  Test plain = *test;
+  plain.settings = {.compile = plain.settings.compile};
+  return Exhibit{finding, std::move(cause), *std::move(test), write_ir_test(plain)};
+}
+
+bool have_same_symptom(const Verdict& a, const Verdict& b) {
+  const auto is_equal = [](const WrongWord& x, const WrongWord& y) {
+    return x.offset == y.offset && x.actual == y.actual;
+  };
+  return a.kind == b.kind && pattern_of(a) == pattern_of(b) && std::ranges::equal(a.words, b.words, is_equal);
+}
+
+// Whether the first reproducer fails as before when the last of its passes gives way to that of the second.
+bool fails_under_pass_of(const Exhibit& a, const Exhibit& b, const Checker& checker, Deadline deadline) {
+  const Verdict& own = a.finding.witness.verdict;
+  if (a.test.settings.tool_passes.empty() || b.test.settings.tool_passes.empty() || deadline.passed()) return false;
+  if (own.promise == Promise::compiler_finishes) return false;  // It would take a whole timeout.
+  Worker worker([&](std::string_view /*request*/, Activity& activity) {
+    Test test = a.test;
+    test.settings.tool_passes.back() = b.test.settings.tool_passes.back();
+    return wire::pack(checker.check(test, activity));
+  });
+  const std::optional<Reply> reply = worker.call("", checker.timeout, deadline);
+  const Verdict verdict = reply ? verdict_of(*reply) : Verdict();
+  return verdict.blame == b.cause.blame && have_same_symptom(verdict, own);
+}
+
+bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Deadline deadline) {
+  if (a.finding.known.empty() != b.finding.known.empty()) return false;
+  // Skipping one of our own rules cures both, whichever stages apply it and whatever harm it does.
+  if (!checker.target->is_outside() && !a.cause.rewrite.empty() && a.cause.rewrite == b.cause.rewrite) return true;
+  if (a.cause.kind != b.cause.kind) return false;
+  if (!a.cause.frames.empty() && !b.cause.frames.empty()) return a.cause.frames == b.cause.frames;
+  if (a.plain_text == b.plain_text && have_same_symptom(a.finding.witness.verdict, b.finding.witness.verdict))
+    return true;
+
+  // The other pass may have this bug too, and yet its finding be another one. So the two must also be alike.
+  const bool can_be_compared = a.cause.kind == FindingKind::invalid || (a.cause.signature && b.cause.signature);
+  Cause moved = a.cause;
+  moved.blame = b.cause.blame;
+  if (!can_be_compared || !same_cause(moved, b.cause)) return false;
+  return a.cause.blame == b.cause.blame || fails_under_pass_of(a, b, checker, deadline) ||
+         fails_under_pass_of(b, a, checker, deadline);
+}
+
+}  // namespace
+
+std::vector<size_t> find_originals(const std::vector<Finding>& findings, const Checker& checker, Deadline deadline) {
+  std::vector<std::optional<Exhibit>> exhibits;
+  std::vector<size_t> originals;
+  for (const Finding& finding : findings) {
+    const size_t own = originals.emplace_back(originals.size());
+    const std::optional<Exhibit>& later = exhibits.emplace_back(exhibit_of(finding));
+    for (size_t i = 0; later && i < own; ++i) {
+      const std::optional<Exhibit>& earlier = exhibits[i];
+      if (!earlier || originals[i] == originals[own] || !are_one_bug(*earlier, *later, checker, deadline)) continue;
+      const size_t first = std::min(originals[i], originals[own]), second = std::max(originals[i], originals[own]);
+      std::ranges::replace(originals, second, first);
+    }
+  }
+  return originals;
+}
+
+void absorb(const Finding& duplicate, Finding& kept) {
+  kept.hits += duplicate.hits;
+  for (const uint64_t test : duplicate.hit_tests) kept.note_hit_test(test);
+  kept.first_test = std::min(kept.first_test, duplicate.first_test);
+  kept.first_seen = std::min(kept.first_seen, duplicate.first_seen);
+  for (Source source : duplicate.sources) {
+    if (source.campaign == kept.sources[0].campaign) source.hits = 0;  // The first source has all of this campaign's.
+    kept.sources.push_back(std::move(source));
+  }
+  kept.add_cause(duplicate.cause);
+  for (const Cause& cause : duplicate.also) kept.add_cause(cause);
+}
+
+}  // namespace lockstep
