@@ -142,6 +142,7 @@ ExitStatus gate_command(const GateArguments& arguments) {
   }
   const BaseBuild* base = given_base ? &*given_base : known ? known->other_build() : nullptr;
   subject.checker.must_compile = base != nullptr;
+  subject.checker.base = base ? base->target() : nullptr;
   choose_tests(arguments, known ? &*known : nullptr, options);
   provenance.seed = options.seed;
   const FindingStore store = FindingStore::open(start_run(out), provenance).or_throw();

@@ -52,15 +52,23 @@ std::string miscompilation(const Finding& finding) {
   return "gives a wrong result" + matter_of(finding, " for ");
 }
 
+// A validator's message opens with the place, of which only these words are left.
+std::string complaint_of(const Verdict& verdict) {
+  constexpr std::string_view place = "the output instruction ";
+  const std::string pattern = pattern_of(verdict);
+  return pattern.starts_with(place) ? pattern.substr(place.size()) : pattern;
+}
+
 std::string harm_of(const Finding& finding) {
   const Verdict& verdict = finding.witness.verdict;
   const std::vector<std::string> frames = top_frames(verdict);
   switch (verdict.kind) {
     case FindingKind::undefined: return "adds undefined behaviour" + matter_of(finding, " to ");
-    case FindingKind::invalid: return "writes invalid code: " + pattern_of(verdict);
+    case FindingKind::invalid: return "writes invalid code: " + complaint_of(verdict);
     case FindingKind::refusal: return "refuses a valid shader: " + pattern_of(verdict);
     case FindingKind::crash:
-      if (!frames.empty() && frames[0].find('+') == std::string::npos) return "crashes in " + frames[0];
+      if (!frames.empty() && frames[0].find('+') == std::string::npos)
+        return "crashes in " + frames[0].substr(0, frames[0].find("::{lambda"));
       return "crashes" + matter_of(finding, " on ");
     case FindingKind::hang:
       return verdict.promise == Promise::terminates ? "makes code that never ends" + matter_of(finding, " from ")
