@@ -59,16 +59,23 @@ class File : public ProgramTest {
 };
 
 TEST_F(File, WritesAnIssueWhoseCommandsShowTheWrongResult) {
+  finding.provenance.tool = "build/spirv-opt";
   const std::string folder = stored(finding);
   EXPECT_TRUE(contains(file({folder}, 0).out, "Nothing was posted"));
   EXPECT_EQ(tracker.state().requests, Words());
   const std::string issue = read_file(folder + "/issue/issue.md").or_throw();
-  for (const char* part :
-       {"# spirv-opt: wrong result in simplify-instructions", "expected 0xfffffff9", "signed -7",
-        "spirv-opt --simplify-instructions shader.spv", "SPIRV-Tools v20", "OpUDiv", "#version 450"}) {
+  for (const char* part : {"# spirv-opt: simplify-instructions gives a wrong result", "expected 0xfffffff9",
+                           "signed -7", "spirv-opt --simplify-instructions shader.spv", "SPIRV-Tools v20", "OpUDiv",
+                           "#version 450", "--tool build/spirv-opt"}) {
     EXPECT_TRUE(contains(issue, part));
   }
   EXPECT_FALSE(contains(issue, path("")));
+
+  const ProcessResult without_amber = reproduce(folder);
+  EXPECT_EQ(without_amber.err.find("not found"), std::string::npos);
+  for (const char* part : {"-         %22 = OpSNegate", "Byte 4 of words should be 0xfffffff9"}) {
+    EXPECT_TRUE(contains(without_amber.out, part));
+  }
 
   stand_in("amber", fmt::format("for last; do :; done; exec '{}' run \"$last\"", build_path("lockstep")));
   const ProcessResult result = reproduce(folder);

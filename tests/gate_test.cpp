@@ -103,7 +103,8 @@ TEST_F(Gate, WhatCannotBeJudgedIsNeitherNewNorAPass) {
 
 TEST_F(Gate, LuckFailsNoChange) {
   write("corpus/a.amber", read_file(source_path("corpus/outside/opt-negate-udiv.amber")).or_throw());
-  EXPECT_EQ(cases_of(gate(testing(crashing_if("flaky", "[ $(run_number) -le 2 ]")), 0), false), Words{"flaky tool"});
+  const std::string flaky = crashing_if("flaky", "spirv-dis \"$in\" | grep -q OpUDiv && [ $(run_number) -le 2 ]");
+  EXPECT_EQ(cases_of(gate(testing(flaky), 0), false), Words{"flaky tool"});
   // Both crash on that file alone, the base from its third run on.
   const std::string is_the_file = "[ $(wc -c <\"$in\") -lt 1000 ]";
   const Words lucky_base{"--base-tool", crashing_if("base", is_the_file + " && [ $(run_number) -gt 2 ]")};
