@@ -245,7 +245,9 @@ void main() {
 
   expect_refusal({"reduce", file, "-o", path("small.amber")}, 2, "no finding");
   const std::string mistaken = write("mistaken.amber", triple_test("3 6 9 13"));
-  expect_refusal({"reduce", mistaken, "-o", path("small.amber")}, 3, "own expected values");
+  EXPECT_EQ(lockstep({"reduce", mistaken, "-o", path("small.amber")}).exit_status, 0);
+  EXPECT_TRUE(contains(read_file(path("small.amber")).or_throw(), "OpIMul"));
+  EXPECT_EQ(json_of({"check", path("small.amber")}, 1).at(0)["blame"], "reference");
 }
 
 TEST_F(Commands, ReduceLeavesAReproducerWhenKilled) {
