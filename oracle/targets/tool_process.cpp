@@ -14,6 +14,8 @@
 
 #include "support/children.h"
 #include "support/files.h"
+#include "support/stack.h"
+#include "support/tracer.h"
 
 namespace lockstep {
 namespace {
@@ -47,7 +49,12 @@ ProcessResult run_compiler_process(const std::vector<std::string>& arguments, do
   for (int attempt = 1;; ++attempt) {
     ProcessResult result = run_process(arguments, timeout, {}, compiler_memory_limit).or_throw();
     const bool was_killed = !result.timed_out && !result.out_of_memory && is_sent_from_outside(signal_of(result));
-    if (!was_killed || attempt == most_attempts) return result;
+    if (was_killed && attempt < most_attempts) continue;
+    const bool has_report = result.err.find("Sanitizer: ") != std::string::npos;
+    if (is_fault_signal(signal_of(result)) || (has_report && !result.succeeded())) {
+      result.out += '\n' + trace_crash(arguments, timeout);
+    }
+    return result;
   }
 }
 
