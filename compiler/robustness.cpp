@@ -7,7 +7,7 @@ namespace {
 
 struct RobustnessFeature {
   std::string_view name;
-  Robustness::Level Robustness::*subject;
+  Robustness::Level Robustness::* subject;
   Robustness::Level level;
 };
 

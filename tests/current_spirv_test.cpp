@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "compiler/spirv/recent.h"
+#include "support/paths_testing.h"
 #include "tests/program_testing.h"
 
 namespace lockstep::testing {

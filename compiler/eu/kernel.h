@@ -34,8 +34,8 @@ enum class PayloadKind : uint8_t {
   coverage,
   urb_handles,   // These two also have a dword for each lane.
   vertex_value,  // The resource's element is the `ir::Op`, counted from `vertex_index`.
-  plane,       // As `pln` takes it. The resource's element is the input's slot.
-  flat_plane,  // Its r holds the bits of the first vertex.
+  plane,         // As `pln` takes it. The resource's element is the input's slot.
+  flat_plane,    // Its r holds the bits of the first vertex.
 };
 
 struct PayloadItem {

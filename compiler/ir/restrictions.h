@@ -5,7 +5,9 @@
 
 namespace lockstep::ir {
 
-constexpr bool is_fragment_only(Op op) { return (op >= Op::frag_coord && op <= Op::sample_bias) || op == Op::attachment_load; }
+constexpr bool is_fragment_only(Op op) {
+  return (op >= Op::frag_coord && op <= Op::sample_bias) || op == Op::attachment_load;
+}
 
 // SPIR-V leaves these undefined for some operands for which the IR does not. Unless an instruction has `Flag::partial`,
 // the writer therefore puts code around it that keeps such operands away.

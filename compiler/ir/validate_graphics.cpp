@@ -122,7 +122,8 @@ const char* check_graphics(const Module& module, const VariableData& variable) {
   if (variable.space == Space::opaque) {
     const bool fits =
         variable.type == u32 && variable.image.kind != ImageType::Kind::none && variable.image.dimensions <= 3;
-    return fits ? check_image_type(variable.image, module.stage) : "an opaque variable is a u32 that says what kind of image or sampler it is";
+    return fits ? check_image_type(variable.image, module.stage)
+                : "an opaque variable is a u32 that says what kind of image or sampler it is";
   }
   if (variable.space != Space::input && variable.space != Space::output) return nullptr;
   if (is_compute) return "a compute shader has no inputs or outputs";

@@ -20,6 +20,7 @@ struct VertexCapture {
 };
 
 // `module` is our reading of the entry point. The buffer takes `results`. Throws what is unsupported.
-VertexCapture capture_outputs(const Binary& binary, const EntryPoint& entry, const ir::Module& module, ir::Resource results);
+VertexCapture capture_outputs(const Binary& binary, const EntryPoint& entry, const ir::Module& module,
+                              ir::Resource results);
 
 }  // namespace lockstep::spirv

@@ -89,7 +89,8 @@ constexpr CapabilitySupport capabilities[] = {
      vk_atomic_min_max},
 
     {ShaderNonUniform, "", "SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing"},
-    {RuntimeDescriptorArray, "runtimeDescriptorArray", "SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing", indexing},
+    {RuntimeDescriptorArray, "runtimeDescriptorArray", "SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing",
+     indexing},
     {InputAttachmentArrayDynamicIndexing, "shaderInputAttachmentArrayDynamicIndexing"},
     {InputAttachmentArrayNonUniformIndexing, "shaderInputAttachmentArrayNonUniformIndexing"},
     {UniformBufferArrayDynamicIndexing, "shaderUniformBufferArrayDynamicIndexing", "", "", no_structure},

@@ -18,7 +18,10 @@ Value new_short_array(Context& c, ir::Space space, Type element, uint32_t length
   ir::TypeTable& types = c.module.types;
   const Type array = types.array(element, space == ir::Space::uniform ? 3 * length : 0);
   const uint32_t binding = c.bindings++;
-  const ir::Variable variable = c.module.variables.add({.name = fmt::format("short{}", binding), .type = types.structure_at({{array, 0}}), .space = space, .resource = {.binding = binding}});
+  const ir::Variable variable = c.module.variables.add({.name = fmt::format("short{}", binding),
+                                                        .type = types.structure_at({{array, 0}}),
+                                                        .space = space,
+                                                        .resource = {.binding = binding}});
   c.short_buffers.push_back({variable, length * types.size(element)});
   return c.b().deref_struct(c.b().deref_var(variable), 0);
 }
@@ -35,7 +38,8 @@ bool stray_load(Context& c, uint32_t) {
   const bool is_exact = c.profile.robustness.buffers == Robustness::Level::exact;
   const uint32_t gap = !is_exact ? stray_gap : is_uniform ? 0 : c.random.pick({0U, 0U, 0U, 1000U, 1U << 20});
   const Value index = some_index(c, 2 * length), is_inside = b.alu_imm(Op::ult, index, length);
-  const Value loaded = b.load(b.deref_array(array, gap == 0 ? index : b.select(is_inside, index, b.alu_imm(Op::iadd, index, gap))));
+  const Value loaded =
+      b.load(b.deref_array(array, gap == 0 ? index : b.select(is_inside, index, b.alu_imm(Op::iadd, index, gap))));
   c.offer(is_exact ? loaded : b.select(is_inside, loaded, b.constant(element, 0)));
   return true;
 }
@@ -50,7 +54,8 @@ bool stray_store(Context& c, uint32_t) {
   const Value index = b.alu_imm(Op::iadd, global_index(c), c.random.below(4));
   const Value pointer = b.deref_array(array, index), value = varying(c, element, 1);
   if (is_atomic) {
-    b.emit({.op = Op::atomic, .type = element, .combine = c.random.pick({Op::iadd, Op::ixor, Op::umax})}, {pointer, value});
+    b.emit({.op = Op::atomic, .type = element, .combine = c.random.pick({Op::iadd, Op::ixor, Op::umax})},
+           {pointer, value});
   } else {
     b.store(pointer, value);
   }
@@ -60,7 +65,8 @@ bool stray_store(Context& c, uint32_t) {
 void bind_short_buffers(Context& c, Test& test, Launch& launch, const std::string& suffix) {
   for (const auto& [variable, bound_bytes] : c.short_buffers) {
     const ir::VariableData& data = c.module.variables[variable];
-    launch.bindings.push_back({.resource = data.resource, .buffer = static_cast<uint32_t>(test.buffers.size()), .size = bound_bytes});
+    launch.bindings.push_back(
+        {.resource = data.resource, .buffer = static_cast<uint32_t>(test.buffers.size()), .size = bound_bytes});
     Bytes& bytes = test.buffers.emplace_back(Buffer{data.name + suffix, Bytes(bound_bytes + spare_bytes)}).bytes;
     for (size_t at = 0; at < bytes.size(); at += 4) write_bytes(&bytes[at], 4, input_integer(c.bulk, 32));
   }

@@ -62,7 +62,9 @@ bool draws_stray_texel(Context& c, const graphics::View& view) {
 }
 
 Texels texels_of(const graphics::Format& format) {
-  return !format.is_integer() ? Texels::floats : format.channels[0].is_signed() ? Texels::signed_ints : Texels::unsigned_ints;
+  return !format.is_integer()             ? Texels::floats
+         : format.channels[0].is_signed() ? Texels::signed_ints
+                                          : Texels::unsigned_ints;
 }
 
 Texture new_texture(Context& c) {
@@ -79,8 +81,12 @@ Texture new_texture(Context& c) {
   if (view.dimensions != 0 && c.random.percent(odds::images::mipmapped))
     view.levels = static_cast<uint8_t>(std::bit_width(view.size[0]));
   const ir::ImageType image{
-      view.dimensions != 0 && c.random.percent(odds::images::combined_sampler) ? Kind::combined : Kind::sampled, texels_of(format),
-      view.dimensions, 0, view.is_cube, view.layers != 0};
+      view.dimensions != 0 && c.random.percent(odds::images::combined_sampler) ? Kind::combined : Kind::sampled,
+      texels_of(format),
+      view.dimensions,
+      0,
+      view.is_cube,
+      view.layers != 0};
   view.usage = usage_of(image);
   texture.binding.sampler = some_sampler(c, format);
   const bool is_array = view.dimensions != 0 && c.random.percent(odds::images::descriptor_array);
@@ -166,14 +172,17 @@ class Lookup {
     const bool shifts = view_.dimensions != 0 && c_.random.percent(30);
     const ir::TexelOffsets offsets{shifts ? -1 : 0};
     const bool strays = draws_stray_texel(c_, view_);
-    const Value coordinate = for_each_axis([&](unsigned axis) {
-      if (strays) return b_.alu_imm(Op::isub, some_index(c_, size[axis] + 2), view_.dimensions == 0 ? 0 : 1);
-      const Value inside = size[axis] == 1 ? b_.word(0) : some_index(c_, size[axis]);
-      return offsets[axis] == 0 ? inside : b_.alu_imm(Op::iadd, inside, 1);
-    }, data_.image.size_components());
+    const Value coordinate = for_each_axis(
+        [&](unsigned axis) {
+          if (strays) return b_.alu_imm(Op::isub, some_index(c_, size[axis] + 2), view_.dimensions == 0 ? 0 : 1);
+          const Value inside = size[axis] == 1 ? b_.word(0) : some_index(c_, size[axis]);
+          return offsets[axis] == 0 ? inside : b_.alu_imm(Op::iadd, inside, 1);
+        },
+        data_.image.size_components());
     std::vector<ir::Src> srcs{image(true), coordinate};
     if (view_.dimensions != 0) srcs.emplace_back(b_.word(level));
-    use(b_.emit({.op = Op::fetch, .type = texel_type(), .imm = ir::pack_offsets(offsets)}, srcs), !strays || robustness_of(c_, view_) == Robustness::Level::exact);
+    use(b_.emit({.op = Op::fetch, .type = texel_type(), .imm = ir::pack_offsets(offsets)}, srcs),
+        !strays || robustness_of(c_, view_) == Robustness::Level::exact);
   }
 
   // Normalized coordinates from -1 to 2, so that the address modes matter. They are texel centres, except that a
@@ -182,32 +191,40 @@ class Lookup {
     if (view_.is_cube) return direction(op, ties);
     const double step = c_.random.pick({1.0, 2.0, 4.0});
     const bool follows_pixel = op <= Op::sample_bias && c_.random.percent(80);
-    return for_each_axis([&](unsigned axis) {
-      if (axis == axes()) return layer(ties);
-      const double side = view_.size[axis];
-      if (follows_pixel) {
-        const Value pixel = b_.component(b_.emit(Op::frag_coord, ir::f32.vector(4)), axis % 2);
-        return plus(times(pixel, axis < 2 ? step / side : 0), 0.25 / side);
-      }
-      return times(plus(real(some_index(c_, 3 * view_.size[axis])), (op == Op::gather ? 0 : 0.5) - side), 1 / side);
-    }, data_.image.size_components());
+    return for_each_axis(
+        [&](unsigned axis) {
+          if (axis == axes()) return layer(ties);
+          const double side = view_.size[axis];
+          if (follows_pixel) {
+            const Value pixel = b_.component(b_.emit(Op::frag_coord, ir::f32.vector(4)), axis % 2);
+            return plus(times(pixel, axis < 2 ? step / side : 0), 0.25 / side);
+          }
+          return times(plus(real(some_index(c_, 3 * view_.size[axis])), (op == Op::gather ? 0 : 0.5) - side), 1 / side);
+        },
+        data_.image.size_components());
   }
 
   // From before the first to beyond the last.
-  Value layer(bool ties) const { return plus(real(some_index(c_, view_.layers + 2)), ties ? -0.5 : c_.random.pick({-1.0, -0.75, -1.25})); }
+  Value layer(bool ties) const {
+    return plus(real(some_index(c_, view_.layers + 2)), ties ? -0.5 : c_.random.pick({-1.0, -0.75, -1.25}));
+  }
 
   // Towards the centre of a texel on any face, or for a gather or a tie to where texels and faces meet.
   Value direction(Op op, bool ties) const {
     const uint32_t side = view_.size[0];
     const bool is_between = ties || op == Op::gather;
-    const auto across = [&] { return plus(times(real(some_index(c_, side + is_between)), 2), (is_between ? 0.0 : 1.0) - side); };
+    const auto across = [&] {
+      return plus(times(real(some_index(c_, side + is_between)), 2), (is_between ? 0.0 : 1.0) - side);
+    };
     const std::array<Value, 3> parts{plus(times(real(some_index(c_, 2)), 2.0 * side), -1.0 * side), across(), across()};
     const Value major = some_index(c_, 3);
-    return for_each_axis([&](unsigned axis) {
-      if (axis == 3) return layer(ties);
-      const Value minor = b_.select(b_.alu_imm(Op::ieq, major, (axis + 1) % 3), parts[1], parts[2]);
-      return b_.select(b_.alu_imm(Op::ieq, major, axis), parts[0], minor);
-    }, data_.image.coordinates(true));
+    return for_each_axis(
+        [&](unsigned axis) {
+          if (axis == 3) return layer(ties);
+          const Value minor = b_.select(b_.alu_imm(Op::ieq, major, (axis + 1) % 3), parts[1], parts[2]);
+          return b_.select(b_.alu_imm(Op::ieq, major, axis), parts[0], minor);
+        },
+        data_.image.coordinates(true));
   }
 
   void filter(Op op) const {
@@ -220,7 +237,8 @@ class Lookup {
     for (unsigned along = 0; along < 2 && op == Op::sample_grad; ++along) {
       const Value texels = real(apply(c_, Op::ishl, {b_.word(1), some_index(c_, 3)}));
       srcs.emplace_back(
-          for_each_axis([&](unsigned axis) { return times(texels, axis == along ? 1.0 / view_.size[axis] : 0); }, view_.is_cube ? 3 : axes()));
+          for_each_axis([&](unsigned axis) { return times(texels, axis == along ? 1.0 / view_.size[axis] : 0); },
+                        view_.is_cube ? 3 : axes()));
     }
     if (sampler.compares) srcs.emplace_back(times(real(some_index(c_, 5)), 0.25));
     ir::TexelOffsets offsets{};
@@ -263,23 +281,28 @@ bool storage_texel(Context& c, uint32_t) {
   const bool is_word = c.random.percent(odds::images::single_channel);
   const uint32_t count = c.profile.invocations() * c.profile.group_count();
   graphics::View view{.dimensions = c.random.pick<uint8_t>({2, 2, 0})};
-  view.size = {view.dimensions == 0 ? count : storage_row, view.dimensions == 0 ? 1 : align_up(count, storage_row) / storage_row, 1};
+  view.size = {view.dimensions == 0 ? count : storage_row,
+               view.dimensions == 0 ? 1 : align_up(count, storage_row) / storage_row, 1};
   add_slices(c, view);
   const uint32_t rows = view.size[1];
-  const ir::ImageType image{Kind::storage, Texels::unsigned_ints, view.dimensions, is_word ? spirv_r32ui : spirv_rgba32ui, view.is_cube, view.layers != 0};
+  const ir::ImageType image{Kind::storage,   Texels::unsigned_ints,
+                            view.dimensions, is_word ? spirv_r32ui : spirv_rgba32ui,
+                            view.is_cube,    view.layers != 0};
   view.usage = usage_of(image);
   view.format = graphics::format_in_spirv(image.format).value_or(0);
   const Texture texture{.variable = declare(c, "image", image, 0), .binding = {.view = view}};
   c.textures.push_back(texture);
   Value at = global_index(c);
-  const bool strays = draws_stray_texel(c, view), is_exact = !strays || robustness_of(c, view) == Robustness::Level::exact;
+  const bool strays = draws_stray_texel(c, view),
+             is_exact = !strays || robustness_of(c, view) == Robustness::Level::exact;
   if (strays) {
     const Value leaves = condition(c);
     at = b.select(leaves, b.alu_imm(Op::iadd, at, std::max(count, storage_row * rows * view.slices())), at);
   }
   if (view.has_slices()) {
     const Value texel = b.alu_imm(Op::udiv, at, view.slices());
-    at = b.vec({b.alu_imm(Op::umod, texel, storage_row), b.alu_imm(Op::udiv, texel, storage_row), b.alu_imm(Op::umod, at, view.slices())});
+    at = b.vec({b.alu_imm(Op::umod, texel, storage_row), b.alu_imm(Op::udiv, texel, storage_row),
+                b.alu_imm(Op::umod, at, view.slices())});
   } else if (image.dimensions == 2) {
     at = b.vec({b.alu_imm(Op::umod, at, storage_row), b.alu_imm(Op::udiv, at, storage_row)});
   }
@@ -293,11 +316,13 @@ bool storage_texel(Context& c, uint32_t) {
     } else if (roll < 3) {
       b.emit(Op::image_store, ir::no_type, {handle, at, varying(c, ir::u32.vector(4), 1)});
     } else if (c.random.percent(20)) {
-      use(b.emit(Op::image_atomic, ir::u32, {handle, at, operand(c, ir::u32, 0), operand(c, ir::u32, 0)}), has_fixed_atomics);
+      use(b.emit(Op::image_atomic, ir::u32, {handle, at, operand(c, ir::u32, 0), operand(c, ir::u32, 0)}),
+          has_fixed_atomics);
     } else {
       const Op combine =
           c.random.pick({Op::mov, Op::iadd, Op::imin, Op::imax, Op::umin, Op::umax, Op::iand, Op::ior, Op::ixor});
-      use(b.emit({.op = Op::image_atomic, .type = ir::u32, .combine = combine}, {handle, at, operand(c, ir::u32, 0)}), has_fixed_atomics);
+      use(b.emit({.op = Op::image_atomic, .type = ir::u32, .combine = combine}, {handle, at, operand(c, ir::u32, 0)}),
+          has_fixed_atomics);
     }
   }
   return true;
@@ -305,14 +330,24 @@ bool storage_texel(Context& c, uint32_t) {
 
 // A helper beyond the framebuffer's edge reads nothing certain, so the texel goes straight to the results.
 bool read_attachment(Context& c, uint32_t) {
-  const auto is_attachment = [](const Texture& texture) { return texture.binding.view.usage == Usage::input_attachment; };
+  const auto is_attachment = [](const Texture& texture) {
+    return texture.binding.view.usage == Usage::input_attachment;
+  };
   const auto index = static_cast<uint8_t>(std::ranges::count_if(c.textures, is_attachment));
   if (index == most_textures) return false;
-  const uint8_t format = graphics::format_named(c.random.pick({"R32G32B32A32_UINT", "R32G32B32A32_SFLOAT", "R8G8B8A8_UNORM", "R32_SINT", "D16_UNORM"})).value_or(0);
+  const uint8_t format = graphics::format_named(c.random.pick({"R32G32B32A32_UINT", "R32G32B32A32_SFLOAT",
+                                                               "R8G8B8A8_UNORM", "R32_SINT", "D16_UNORM"}))
+                             .value_or(0);
   const Texels texels = texels_of(graphics::format_of(format));
-  const ir::Variable variable = declare(c, "attachment", {.kind = Kind::attachment, .texels = texels, .dimensions = 2, .attachment = index}, 0);
-  c.textures.push_back({.variable = variable, .binding = {.view = {.usage = Usage::input_attachment, .format = format, .dimensions = 2, .size = c.profile.workgroup_size}}});
-  output(c, c.b().emit(Op::attachment_load, (texels == Texels::floats ? ir::f32 : ir::u32).vector(4), {c.b().deref_var(variable)}));
+  const ir::Variable variable =
+      declare(c, "attachment", {.kind = Kind::attachment, .texels = texels, .dimensions = 2, .attachment = index}, 0);
+  c.textures.push_back({.variable = variable,
+                        .binding = {.view = {.usage = Usage::input_attachment,
+                                             .format = format,
+                                             .dimensions = 2,
+                                             .size = c.profile.workgroup_size}}});
+  output(c, c.b().emit(Op::attachment_load, (texels == Texels::floats ? ir::f32 : ir::u32).vector(4),
+                       {c.b().deref_var(variable)}));
   return true;
 }
 

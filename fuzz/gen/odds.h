@@ -236,27 +236,27 @@ inline constexpr Percent demote_with_derivatives = 85;  // The same, in a shader
 
 // Vertex shaders, which draw a point for each invocation.
 namespace vertices {
-inline constexpr Percent shader = 6;  // What would be a compute shader is a vertex shader.
-inline constexpr Percent images = 30;  // It uses images.
-inline constexpr Percent clips = 25;  // It writes clip distances; likewise cull distances.
+inline constexpr Percent shader = 6;         // What would be a compute shader is a vertex shader.
+inline constexpr Percent images = 30;        // It uses images.
+inline constexpr Percent clips = 25;         // It writes clip distances; likewise cull distances.
 inline constexpr Percent system_value = 25;  // An input is a system value and not an attribute.
 inline constexpr Percent per_instance = 25;  // An attribute is the instance's.
 }  // namespace vertices
 
 // Robust access and arrays of descriptors.
 namespace bounds {
-inline constexpr Percent robust = 5;  // A test asks for robustness.
+inline constexpr Percent robust = 5;               // A test asks for robustness.
 inline constexpr Percent robust_with_images = 25;  // The same, for one that uses images.
-inline constexpr Percent stray_texel = 50;  // A robust access to a texel may lie outside the image.
-inline constexpr Percent unsized = 30;  // The test's arrays of descriptors have no length.
+inline constexpr Percent stray_texel = 50;         // A robust access to a texel may lie outside the image.
+inline constexpr Percent unsized = 30;             // The test's arrays of descriptors have no length.
 }  // namespace bounds
 
 // Textures and storage images.
 namespace images {
 inline constexpr Percent in_compute = 4;             // A compute shader uses images.
-inline constexpr Percent layered = 35;  // A test with images has layers and cubes.
-inline constexpr Percent tie = 20;  // A lookup in those lies between two layers or faces.
-inline constexpr Percent input_attachments = 15;  // A fragment shader reads input attachments.
+inline constexpr Percent layered = 35;               // A test with images has layers and cubes.
+inline constexpr Percent tie = 20;                   // A lookup in those lies between two layers or faces.
+inline constexpr Percent input_attachments = 15;     // A fragment shader reads input attachments.
 inline constexpr Percent new_texture = 40;           // A lookup is in a new texture.
 inline constexpr Percent mipmapped = 45;             // A texture has all its levels.
 inline constexpr Percent combined_sampler = 70;      // It shares a descriptor with its sampler.

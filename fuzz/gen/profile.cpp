@@ -210,7 +210,8 @@ void draw_vertices_and_bounds(Random choices, const GeneratorPolicy& policy, Pro
     return drawn;
   };
   const bool has_floats = policy.allowed.has(Feature::float32) && policy.allowed.has(Feature::relaxed_floats);
-  if (draw(Feature::vertices, odds::vertices::shader, has_floats && !profile.draws() && profile.can("vertexPipelineStoresAndAtomics"))) {
+  if (draw(Feature::vertices, odds::vertices::shader,
+           has_floats && !profile.draws() && profile.can("vertexPipelineStoresAndAtomics"))) {
     features = features.with(Feature::float32);
     draw(Feature::images, odds::vertices::images, true);
     keep_to_draws(features);
@@ -220,9 +221,13 @@ void draw_vertices_and_bounds(Random choices, const GeneratorPolicy& policy, Pro
   draw(Feature::input_attachments, odds::images::input_attachments, features.has(Feature::fragments));
   draw(Feature::unsized_descriptors, odds::bounds::unsized,
        (has_images || features.has(Feature::descriptor_arrays)) && profile.can("runtimeDescriptorArray"));
-  if (!draw(Feature::robustness, has_images ? odds::bounds::robust_with_images : odds::bounds::robust, profile.can("robustBufferAccess"))) return;
-  profile.robustness.enable(random.percent(65) && profile.can("robustBufferAccess2") ? "robustBufferAccess2" : "robustBufferAccess");
-  const char* for_images = random.percent(65) && profile.can("robustImageAccess2") ? "robustImageAccess2" : "robustImageAccess";
+  if (!draw(Feature::robustness, has_images ? odds::bounds::robust_with_images : odds::bounds::robust,
+            profile.can("robustBufferAccess")))
+    return;
+  profile.robustness.enable(random.percent(65) && profile.can("robustBufferAccess2") ? "robustBufferAccess2"
+                                                                                     : "robustBufferAccess");
+  const char* for_images =
+      random.percent(65) && profile.can("robustImageAccess2") ? "robustImageAccess2" : "robustImageAccess";
   if (has_images && profile.can(for_images)) profile.robustness.enable(for_images);
 }
 
@@ -237,9 +242,9 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Features wante
     if (drawn && policy.allowed.has(feature)) features = features.with(feature);
   }
   if (policy.limits.takes_graphics) {
- draw_graphics(random, policy, features);
- draw_vertices_and_bounds(random, policy, profile);
-}
+    draw_graphics(random, policy, features);
+    draw_vertices_and_bounds(random, policy, profile);
+  }
   keep_to_limits(profile);
   if (!features.has(Feature::strict_floats) && policy.allowed.has(Feature::relaxed_floats)) {
     features = features.with(Feature::relaxed_floats);

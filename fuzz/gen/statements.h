@@ -40,9 +40,9 @@ Statement sweep_arrays, long_loop, loop_nest, search_loop, run_once;   // loop_p
 Statement phi_web;                                                     // webs.cpp
 Statement call;                                                        // functions.cpp
 Statement fragment_input, derivative, discard, write_output;           // fragments.cpp
-Statement vertex_input;  // vertices.cpp
-Statement stray_load, stray_store;  // bounds.cpp
-Statement texture_lookup, storage_texel, read_attachment;                               // images.cpp
+Statement vertex_input;                                                // vertices.cpp
+Statement stray_load, stray_store;                                     // bounds.cpp
+Statement texture_lookup, storage_texel, read_attachment;              // images.cpp
 Statement goto_graph;                                                  // gotos.cpp
 
 // assignments.cpp

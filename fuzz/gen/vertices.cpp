@@ -25,9 +25,12 @@ Program painting_shader(const ir::Module& vertex_shader, uint64_t style) {
   ir::Builder b(module, module.main());
   for (const ir::VariableData& output : vertex_shader.variables.items()) {
     if (output.space != ir::Space::output || output.slot >= ir::Slots::user) continue;
-    const Value value = b.load(b.deref_var(module.variables.add(
-        {.type = output.type, .space = ir::Space::input, .slot = output.slot, .interpolation = ir::Interpolation::flat})));
-    b.store(b.deref_var(module.variables.add({.type = output.type, .space = ir::Space::output, .slot = output.slot})), value);
+    const Value value = b.load(b.deref_var(module.variables.add({.type = output.type,
+                                                                 .space = ir::Space::input,
+                                                                 .slot = output.slot,
+                                                                 .interpolation = ir::Interpolation::flat})));
+    b.store(b.deref_var(module.variables.add({.type = output.type, .space = ir::Space::output, .slot = output.slot})),
+            value);
   }
   write_spirv(shader, style).or_throw();
   return shader;
@@ -58,7 +61,8 @@ void begin_vertex(Context& c) {
     const Type scalar = c.random.pick({ir::f32, ir::f32, ir::u32});
     if (c.random.percent(50)) add_output(c, scalar.vector(c.random.between(1, 4)), 4 * location);
   }
-  for (const auto& [slot, ability] : {std::pair(ir::Slots::clip_distance, "shaderClipDistance"), std::pair(ir::Slots::cull_distance, "shaderCullDistance")}) {
+  for (const auto& [slot, ability] : {std::pair(ir::Slots::clip_distance, "shaderClipDistance"),
+                                      std::pair(ir::Slots::cull_distance, "shaderCullDistance")}) {
     if (c.random.percent(odds::vertices::clips) && c.profile.can(ability))
       add_output(c, c.module.types.array(ir::f32, c.random.between(1, 2)), slot);
   }
@@ -72,7 +76,8 @@ bool vertex_input(Context& c, uint32_t) {
   }
   if (c.varyings.empty() || (c.varyings.size() < most_attributes && c.random.percent(odds::fragments::new_varying))) {
     const Type scalar = c.random.pick({ir::f32, ir::u32});
-    ir::VariableData data{.type = scalar.vector(c.random.between(1, 4)), .space = ir::Space::input,
+    ir::VariableData data{.type = scalar.vector(c.random.between(1, 4)),
+                          .space = ir::Space::input,
                           .slot = 4 * (first_attribute + static_cast<uint32_t>(c.varyings.size()))};
     if (c.random.percent(20)) data.slot += c.random.below(5U - data.type.components);
     c.varyings.push_back(c.module.variables.add(std::move(data)));
@@ -85,24 +90,31 @@ void add_point_draw(Context& c, Test& test, Dispatch& dispatch, const std::strin
   using Texels = ir::ImageType::Texels;
   if (test.programs[0].name.empty()) test.programs[0] = painting_shader(c.module, test.settings.style);
   Launch& launch = dispatch.launch;
-  launch.draw = {{.width = point_columns, .height = point_rows, .topology = graphics::Topology::point_list,
-                  .first = first_along(c, 0), .count = c.profile.workgroup_size[0],
-                  .first_instance = first_along(c, 1), .instances = c.profile.workgroup_size[1]}, 1};
+  launch.draw = {{.width = point_columns,
+                  .height = point_rows,
+                  .topology = graphics::Topology::point_list,
+                  .first = first_along(c, 0),
+                  .count = c.profile.workgroup_size[0],
+                  .first_instance = first_along(c, 1),
+                  .instances = c.profile.workgroup_size[1]},
+                 1};
   const auto count_along = [&](size_t axis) { return first_along(c, axis) + c.profile.workgroup_size[axis]; };
   for (const unsigned axis : {0U, 1U}) {
-    add_vertex_data(test, launch, {(axis == 0 ? "columns" : "rows") + suffix, axis, Texels::floats, count_along(axis), axis == 1},
-                    [&](unsigned index, unsigned component) {
-                      const uint32_t pixel = index - std::min(index, first_along(c, axis));
-                      return std::bit_cast<uint32_t>(component == 0 ? point_coordinate(axis, pixel) : component == 3 ? 1.0F : 0.5F);
-                    });
+    add_vertex_data(
+        test, launch, {(axis == 0 ? "columns" : "rows") + suffix, axis, Texels::floats, count_along(axis), axis == 1},
+        [&](unsigned index, unsigned component) {
+          const uint32_t pixel = index - std::min(index, first_along(c, axis));
+          return std::bit_cast<uint32_t>(component == 0 ? point_coordinate(axis, pixel) : component == 3 ? 1.0F : 0.5F);
+        });
   }
   for (const ir::Variable input : c.varyings) {
     const ir::VariableData& data = c.module.variables[input];
     const bool per_instance = c.bulk.percent(odds::vertices::per_instance);
-    add_vertex_data(test, launch,
-                    {fmt::format("attribute{}{}", data.slot / 4, suffix), data.slot / 4,
-                     data.type.is_float() ? Texels::floats : Texels::unsigned_ints, count_along(per_instance), per_instance},
-                    [&](unsigned, unsigned) { return some_attribute(c, data.type.scalar()); });
+    add_vertex_data(
+        test, launch,
+        {fmt::format("attribute{}{}", data.slot / 4, suffix), data.slot / 4,
+         data.type.is_float() ? Texels::floats : Texels::unsigned_ints, count_along(per_instance), per_instance},
+        [&](unsigned, unsigned) { return some_attribute(c, data.type.scalar()); });
   }
   add_color_attachments(test, launch, test.programs[0].module, suffix);
 }

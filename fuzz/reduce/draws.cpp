@@ -51,8 +51,9 @@ void crop(Test& test, size_t command, const Window& window) {
   draw.width = window.width;
   draw.height = window.height;
   for (Binding& binding : dispatch.launch.bindings) {
-    const bool is_attachment =
-        binding.view.usage == graphics::Usage::color || binding.view.usage == graphics::Usage::depth_stencil || binding.view.usage == graphics::Usage::input_attachment;
+    const bool is_attachment = binding.view.usage == graphics::Usage::color ||
+                               binding.view.usage == graphics::Usage::depth_stencil ||
+                               binding.view.usage == graphics::Usage::input_attachment;
     if (is_attachment && binding.view.levels == 1)
       crop_attachment(test.buffers[binding.buffer].bytes, binding.view, window);
   }
@@ -132,9 +133,11 @@ Edits halve_points(const Test& test) {
   Edits edits;
   for (size_t i = 0; i < test.commands.size(); ++i) {
     const auto* dispatch = std::get_if<Dispatch>(&test.commands[i]);
-    if (!dispatch || !dispatch->launch.draw || dispatch->launch.draw->topology != graphics::Topology::point_list) continue;
+    if (!dispatch || !dispatch->launch.draw || dispatch->launch.draw->topology != graphics::Topology::point_list)
+      continue;
     using State = graphics::DrawState;
-    for (const auto& range : {std::pair(&State::first, &State::count), std::pair(&State::first_instance, &State::instances)}) {
+    for (const auto& range :
+         {std::pair(&State::first, &State::count), std::pair(&State::first_instance, &State::instances)}) {
       for (const bool keeps_second : {false, true}) {
         edits.push_back([=](Test& edited) {
           State& draw = *std::get<Dispatch>(edited.commands[i]).launch.draw;

@@ -69,7 +69,7 @@ uint64_t count_settings(const Settings& settings, bool needs_pressure) {
   return settings.tool_passes.size() + passes + back_end + options.skipped.size() +
          std::popcount(options.lowerings ^ defaults.lowerings) + (options.compact != defaults.compact) +
          (settings.subgroup_size != 0) + (settings.garbage_seed != 0) + (settings.style != 0) +
- static_cast<uint64_t>(options.robustness.buffers) + static_cast<uint64_t>(options.robustness.images);
+         static_cast<uint64_t>(options.robustness.buffers) + static_cast<uint64_t>(options.robustness.images);
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ void write_fragment_payload(Thread& thread, const FragmentWork& work) {
 }  // namespace
 
 Outcome draw_fragments(const Executable& executable, const eu::KernelInterface& interface, Dispatch& dispatch,
-             const Launch& launch, const std::function<void(Thread&)>& write_payload, const RunOptions& options) {
+                       const Launch& launch, const std::function<void(Thread&)>& write_payload,
+                       const RunOptions& options) {
   FragmentWork work{interface};
   dispatch.fragments = &work;
   Random random(options.garbage_seed);

@@ -79,7 +79,8 @@ class ImageMessage {
                           kind_ == gather_compare;
     const unsigned first = compares + (has_lod || has_bias), stride = has_gradients ? 3 : 1;
     const auto vector = [&](unsigned start, unsigned of) {
-      return graphics::Vector{parameter(start, of), parameter(start + stride, of), parameter(start + 2 * stride, of), parameter(start + 3 * stride, of)};
+      return graphics::Vector{parameter(start, of), parameter(start + stride, of), parameter(start + 2 * stride, of),
+                              parameter(start + 3 * stride, of)};
     };
     graphics::Lookup lookup{std::min((exchange_.message.count - first) / stride, 3U), vector(first, lane), offsets_};
     if (compares) lookup.reference = parameter(0, lane);
@@ -118,6 +119,8 @@ void access_image(const Exchange& exchange) {
   }
 }
 
-std::optional<uint64_t> texel_address(const Exchange& exchange, unsigned lane) { return ImageMessage(exchange).address(lane); }
+std::optional<uint64_t> texel_address(const Exchange& exchange, unsigned lane) {
+  return ImageMessage(exchange).address(lane);
+}
 
 }  // namespace lockstep::simulator

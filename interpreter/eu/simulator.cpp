@@ -39,7 +39,10 @@ struct Prepared {
 Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, const RunOptions& options,
                  Disturbance disturbance) {
   const eu::KernelInterface& interface = kernel.interface;
-  Dispatch dispatch{.memory = memory, .scratch_bytes = interface.scratch_bytes, .disturbance = disturbance, .robustness = launch.robustness};
+  Dispatch dispatch{.memory = memory,
+                    .scratch_bytes = interface.scratch_bytes,
+                    .disturbance = disturbance,
+                    .robustness = launch.robustness};
   for (const ir::Resource& resource : interface.binding_table) {
     dispatch.surfaces.push_back(memory.bound(launch, resource));
     dispatch.bindings.push_back(launch.find(resource));
@@ -51,7 +54,9 @@ Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, c
   const Executable executable(kernel.device, kernel.code, kernel.level, kernel.registers, paths_for(options));
   if ((interface.is_fragment || interface.is_vertex) != launch.draw.has_value())
     return {Status::undefined, "a draw needs a fragment or a vertex program, and only a draw takes one"};
-  if (launch.draw) return (interface.is_vertex ? draw_vertices : draw_fragments)(executable, interface, dispatch, launch, write_payload, options);
+  if (launch.draw)
+    return (interface.is_vertex ? draw_vertices : draw_fragments)(executable, interface, dispatch, launch,
+                                                                  write_payload, options);
   return run_workgroups(executable, dispatch, grid_of(launch.groups, x * y * z, interface.simd),
                         {.shared_bytes = interface.shared_bytes, .constants = interface.constants}, write_payload,
                         options);

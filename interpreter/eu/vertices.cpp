@@ -35,7 +35,8 @@ void write_vertex_payload(Thread& thread, const eu::KernelInterface& interface, 
 }  // namespace
 
 Outcome draw_vertices(const Executable& executable, const eu::KernelInterface& interface, Dispatch& dispatch,
-             const Launch& launch, const std::function<void(Thread&)>& write_payload, const RunOptions& options) {
+                      const Launch& launch, const std::function<void(Thread&)>& write_payload,
+                      const RunOptions& options) {
   VertexWork work;
   dispatch.vertices = &work;
   Random random(options.garbage_seed);
@@ -66,7 +67,8 @@ void access_urb(const Exchange& exchange) {
   const eu::Message& message = exchange.message;
   const bool writes = message.kind == eu::MessageKind::urb_write;
   const uint32_t first = 4U * message.urb_offset;
-  if (first + message.count > (writes ? ir::Slots::count : ir::Slots::user)) exchange.undefined("it reaches beyond the vertex's entry");
+  if (first + message.count > (writes ? ir::Slots::count : ir::Slots::user))
+    exchange.undefined("it reaches beyond the vertex's entry");
   for (const size_t lane : SetBits{exchange.enabled}) {
     const auto vertex = static_cast<uint32_t>(read_bytes(exchange.payload + 4 * lane, 4) - first_urb_handle);
     if (vertex >= work->batch->lanes) exchange.undefined("a lane has no vertex's handle");

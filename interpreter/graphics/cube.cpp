@@ -20,7 +20,8 @@ constexpr std::array<FaceAxes, 6> cube_faces{{{{2, 1, 0}, {-1, -1, 1}},
 template <class Operation>
 Known over_bounds(const Known& a, const Known& b, Operation operation) {
   const auto value = static_cast<float>(operation(double{a.real()}, double{b.real()}));
-  if (a.is_lost() || b.is_lost() || (a.is_exact() && b.is_exact())) return Known::of(value).with(std::max(a.doubt, b.doubt));
+  if (a.is_lost() || b.is_lost() || (a.is_exact() && b.is_exact()))
+    return Known::of(value).with(std::max(a.doubt, b.doubt));
   const auto [low, high] = std::minmax({operation(a.least(), b.least()), operation(a.least(), b.most()),
                                         operation(a.most(), b.least()), operation(a.most(), b.most())});
   const double slack = std::max(-low, high) * 0x1p-22;
@@ -42,7 +43,8 @@ Known on_face(const Vector& vector, uint32_t face, size_t i) {
 // In a tie, z wins over y and y over x.
 uint32_t own_face(const std::array<float, 3>& direction) {
   uint32_t major = 0;
-  for (uint32_t axis = 1; axis < 3; ++axis) major = std::fabs(direction[axis]) >= std::fabs(direction[major]) ? axis : major;
+  for (uint32_t axis = 1; axis < 3; ++axis)
+    major = std::fabs(direction[axis]) >= std::fabs(direction[major]) ? axis : major;
   return 2 * major + (direction[major] < 0);
 }
 

@@ -42,11 +42,12 @@ Image::Image(const Binding& binding, Memory& memory, Ledger* in_ledger, Robustne
   const uint32_t total = memory.whole(buffer_).size, start = std::min(binding.offset, total);
   const uint32_t room = std::min(binding.size, total - start);
   if (view_.dimensions == 0 && format.bytes != 0) view_.size = {room / format.bytes, 1, 1};
-  const bool is_modest = view_.dimensions == 0 || std::max({view_.size[0], view_.size[1], view_.size[2], view_.layers}) <= 1 << 15;
+  const bool is_modest =
+      view_.dimensions == 0 || std::max({view_.size[0], view_.size[1], view_.size[2], view_.layers}) <= 1 << 15;
   const bool has_shape = view_.is_cube ? view_.dimensions == 2 && view_.size[0] == view_.size[1]
                                        : view_.layers == 0 || view_.dimensions == 1 || view_.dimensions == 2;
-  if (format.bytes == 0 || !is_modest || !has_shape || view_.base_level >= view_.levels || view_.levels > starts_.size() ||
-      image_bytes(view_) > room) {
+  if (format.bytes == 0 || !is_modest || !has_shape || view_.base_level >= view_.levels ||
+      view_.levels > starts_.size() || image_bytes(view_) > room) {
     throw StopRun(Status::undefined, fmt::format("buffer {} is used as an image, and is none", buffer_));
   }
   for (uint32_t level = 0; level < levels(); ++level) {

@@ -29,7 +29,7 @@ class Image {
   uint32_t levels() const { return view_.levels - view_.base_level; }
   Extent size(uint32_t level = 0) const { return level_size(view_, view_.base_level + level); }
   std::optional<TexelPlace> place(Position position, uint32_t level = 0) const;  // None outside the image.
-  Extent queried_size(uint32_t level) const;  // It counts cubes, and not faces.
+  Extent queried_size(uint32_t level) const;                                     // It counts cubes, and not faces.
 
   Texel fetch(Position position, uint32_t level) const;
   bool is_robust() const { return robustness_ != Robustness::Level::none; }

@@ -47,8 +47,9 @@ class VertexBatch final : public Batch {
     const Robustness::Level robustness = launch_.robustness.buffers;
     const uint64_t start = binding.offset + index * binding.view.stride, size = memory_.whole(binding.buffer).size;
     const bool is_inside = start + format.bytes <= size, is_robust = robustness != Robustness::Level::none;
-    Texel texel = is_inside || !is_robust ? read_texel(format, element_of(binding, index, binding.view.stride, memory_, ledger))
-                                          : blank_texel(format, is_loose(ledger));
+    Texel texel = is_inside || !is_robust
+                      ? read_texel(format, element_of(binding, index, binding.view.stride, memory_, ledger))
+                      : blank_texel(format, is_loose(ledger));
     const bool is_open = is_inside ? is_loose(ledger) && start + binding.view.stride > size
                                    : robustness == Robustness::Level::safe || (is_loose(ledger) && start < size);
     for (Known& component : texel) component = component.with(is_robust && is_open ? Doubt::unknown : Doubt::none);
@@ -127,14 +128,16 @@ class Pipeline {
       if (cuts && inside < vertices.size()) cutting.push_back(slot);
       is_in_doubt |= !cuts && inside == 0;
     }
-    if (is_in_doubt && ledger_) throw StopRun(Status::undecided, "a clip or cull distance may or may not drop a primitive");
+    if (is_in_doubt && ledger_)
+      throw StopRun(Status::undecided, "a clip or cull distance may or may not drop a primitive");
     return cutting;
   }
 
   void assemble(std::span<const Vertex> vertices) {
     const auto triangle = [&](size_t a, size_t b, size_t c) {
       const std::array corners{&vertices[a], &vertices[b], &vertices[c]};
-      if (const auto clips = cutting_distances(corners)) rasterize(Triangle(state_, corners, is_loose(ledger_), *clips));
+      if (const auto clips = cutting_distances(corners))
+        rasterize(Triangle(state_, corners, is_loose(ledger_), *clips));
     };
     for (size_t i = 0; i < vertices.size(); ++i) {
       if (state_.topology == Topology::point_list) point(vertices[i]);
@@ -164,7 +167,8 @@ class Pipeline {
     if (is_loose(ledger_)) require_portable(vertex);
     const double r = size.real() / 2.0;
     for (const double side : {-r, r}) {
-      rasterize(Triangle(state_, {&vertex, &vertex, &vertex}, is_loose(ledger_), {}, {{{-r, -r}, {side, -side}, {r, r}}}));
+      rasterize(
+          Triangle(state_, {&vertex, &vertex, &vertex}, is_loose(ledger_), {}, {{{-r, -r}, {side, -side}, {r, r}}}));
     }
   }
 

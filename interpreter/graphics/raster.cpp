@@ -31,8 +31,8 @@ Known projected(const Known& a, const Known& b, double scale, double shift, bool
 
 }  // namespace
 
-Triangle::Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices, bool is_loose, std::vector<uint32_t> clips,
-                   const std::array<std::array<double, 2>, 3>& shifts)
+Triangle::Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices, bool is_loose,
+                   std::vector<uint32_t> clips, const std::array<std::array<double, 2>, 3>& shifts)
     : state_(state), vertices_(vertices), clips_(std::move(clips)), is_loose_(is_loose) {
   const Viewport viewport = viewport_of(state);
   for (size_t i = 0; i < 3; ++i) {
@@ -68,7 +68,8 @@ Known Triangle::is_unclipped(double x, double y) const {
   for (const uint32_t slot : clips_) {
     Known distance = input(slot, ir::Interpolation::perspective, x, y);
     for (unsigned n = 0; n < 4 && is_loose_; ++n) {
-      const Known nearby = input(slot, ir::Interpolation::perspective, x + (n % 2 ? slack_ : -slack_), y + (n / 2 ? slack_ : -slack_));
+      const Known nearby =
+          input(slot, ir::Interpolation::perspective, x + (n % 2 ? slack_ : -slack_), y + (n / 2 ? slack_ : -slack_));
       distance = distance.or_else(nearby, true);
     }
     if (!distance.is_lost() && distance.most() < 0) return {0};

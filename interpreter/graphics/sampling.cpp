@@ -69,8 +69,10 @@ class TextureUnit {
         const Position position{first[0] + x, first[1] + y, 0};
         const Known value = seamless_texel(position, 0)[component];
         // Vulkan's rule for the edges of a cube goes by the filter, of which a gather has none.
-        const bool may_clamp = is_loose_ && (sampler_.mag_filter == Filter::nearest || sampler_.min_filter == Filter::nearest);
-        return may_clamp && image_.view().is_cube ? value.or_else(texel(position, 0)[component], gives_floats()) : value;
+        const bool may_clamp =
+            is_loose_ && (sampler_.mag_filter == Filter::nearest || sampler_.min_filter == Filter::nearest);
+        return may_clamp && image_.view().is_cube ? value.or_else(texel(position, 0)[component], gives_floats())
+                                                  : value;
       };
       return Texel{one(0, 1), one(1, 1), one(1, 0), one(0, 0)};
     });
@@ -174,7 +176,8 @@ class TextureUnit {
       const Known span = mean[c].or_else(a[c], gives_floats()).or_else(b[c], gives_floats());
       if (span.is_exact()) continue;
       const bool is_open = is_loose_ || !mean[c].is_exact() || !a[c].is_exact() || !b[c].is_exact();
-      if (gives_floats()) mean[c] = Known::of(static_cast<float>((double{mean[c].real()} + a[c].real() + b[c].real()) / 3));
+      if (gives_floats())
+        mean[c] = Known::of(static_cast<float>((double{mean[c].real()} + a[c].real() + b[c].real()) / 3));
       if (is_open) mean[c] = mean[c].with(std::max(span.doubt, Doubt::unknown));
     }
     return mean;
@@ -257,11 +260,13 @@ Texel over_slices(const Image& image, const Sampler& sampler, Lookup lookup, con
   const auto to_even = [](double value) { return std::isinf(value) ? value : value - std::remainder(value, 1.0); };
   const int32_t own = clamped(to_even(layer.real())), first = clamped(to_even(layer.least()));
   const int32_t last = clamped(is_open ? std::floor(static_cast<float>(layer.most()) + 0.5F) : to_even(layer.most()));
-  const std::vector<FacePoint> points =
-      view.is_cube ? face_points(lookup.coordinate, is_open) : std::vector<FacePoint>{{0, lookup.coordinate[0], lookup.coordinate[1]}};
+  const std::vector<FacePoint> points = view.is_cube
+                                            ? face_points(lookup.coordinate, is_open)
+                                            : std::vector<FacePoint>{{0, lookup.coordinate[0], lookup.coordinate[1]}};
   const auto in = [&](int32_t chosen, const FacePoint& point) {
     lookup.coordinate = {point.s, point.t};
-    return look(TextureUnit(image, sampler, lookup, (view.is_cube ? 6 : 1) * chosen + static_cast<int32_t>(point.face)));
+    return look(
+        TextureUnit(image, sampler, lookup, (view.is_cube ? 6 : 1) * chosen + static_cast<int32_t>(point.face)));
   };
   Texel result = in(own, points[0]);
   for (int32_t other = first; other <= last; ++other) {

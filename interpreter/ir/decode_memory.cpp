@@ -112,7 +112,8 @@ Decoder::Address Decoder::lowered_address(Value id) {
 }
 
 Bounds Decoder::bounds_in(Space space) const {
-  if (launch_.robustness.buffers == Robustness::Level::none || module_.language != Language::vulkan) return Bounds::unchecked;
+  if (launch_.robustness.buffers == Robustness::Level::none || module_.language != Language::vulkan)
+    return Bounds::unchecked;
   return space == Space::storage ? Bounds::storage : space == Space::uniform ? Bounds::uniform : Bounds::unchecked;
 }
 

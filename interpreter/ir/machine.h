@@ -72,7 +72,7 @@ class Machine {
     const uint32_t* lanes = slots_[slot];
     return is_wide(slot) ? read_bytes(reinterpret_cast<const uint8_t*>(lanes + size_t{2} * lane), 8) : lanes[lane];
   }
-  Location location(uint32_t lane) const { return locations_[lane]; }  // After an access.
+  Location location(uint32_t lane) const { return locations_[lane]; }      // After an access.
   const Overrun& overrun(uint32_t lane) const { return overruns_[lane]; }  // After one with `Step::bounds`.
   Robustness robustness() const { return launch_.robustness; }
   unsigned access_bytes(const Step& step) const;

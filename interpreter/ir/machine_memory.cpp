@@ -16,7 +16,8 @@ uint64_t robust_address(const Step& step, uint64_t base, uint64_t index) {
   const uint64_t start = AreaPointer::to(static_cast<uint32_t>(AreaPointer::area_of(base)));
   const auto from = static_cast<int64_t>(base - start), steps = static_cast<int64_t>(index);
   const double distance = static_cast<double>(from) + static_cast<double>(steps) * static_cast<double>(step.offset);
-  const bool is_far = from >= int64_t{far_offset} || std::fabs(distance) >= far_offset || (steps < 0 && step.op == ir::Op::deref_array);
+  const bool is_far =
+      from >= int64_t{far_offset} || std::fabs(distance) >= far_offset || (steps < 0 && step.op == ir::Op::deref_array);
   const uint64_t sum = base + index * step.offset;
   return is_far ? start + far_offset + ((sum - start) & kept_offset_bits) : sum;
 }
@@ -41,7 +42,8 @@ void Machine::address(const Step& step) {
            fmt::format("uses index {} of {} elements", static_cast<int64_t>(index), step.limit));
     }
     const uint64_t base = read_bytes(bases + size_t{8} * lane, 8);
-    write_bytes(results + size_t{8} * lane, 8, step.bounds == Bounds::unchecked ? base + index * stride : robust_address(step, base, index));
+    write_bytes(results + size_t{8} * lane, 8,
+                step.bounds == Bounds::unchecked ? base + index * stride : robust_address(step, base, index));
   }
 }
 
@@ -181,7 +183,9 @@ bool Machine::misses(const Step& step, uint32_t lane, unsigned size) {
     if (pointer > MissedTexel::reads_anything) return false;
   } else {
     const Target target = resolve(step, lane, pointer + step.offset, size);
-    const auto fits = [&](uint64_t offset, uint64_t bytes) { return offset <= target.window.size && target.window.size - offset >= bytes; };
+    const auto fits = [&](uint64_t offset, uint64_t bytes) {
+      return offset <= target.window.size && target.window.size - offset >= bytes;
+    };
     overrun = {target.window, target.offset, !fits(target.offset - step.offset, step.target)};
     if (fits(target.offset, size)) return false;
     if (ledger_ && target.offset > kept_offset_bits && (target.offset & kept_offset_bits) < target.window.size)

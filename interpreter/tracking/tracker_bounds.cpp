@@ -18,11 +18,13 @@ Tag Tracker::stray_load(const Machine& machine, const Step& step, uint32_t lane)
   const unsigned size = machine.access_bytes(step);
   if (machine.robustness().buffers == Robustness::Level::safe) {
     for (uint64_t at = offset - stray_load_reach + 1; at != offset + size + stray_load_reach - 1; ++at) {
-      if (at < window.size) found_overrun_ |= beside_stray_loads_.emplace(workgroup_, lane, window.region, window.offset + at).second;
+      if (at < window.size)
+        found_overrun_ |= beside_stray_loads_.emplace(workgroup_, lane, window.region, window.offset + at).second;
     }
     return Tag::ambiguous;
   }
-  if (offset < align_up(window.size, step.bounds == Bounds::uniform ? uniform_size_grain : storage_size_grain)) return Tag::ambiguous;
+  if (offset < align_up(window.size, step.bounds == Bounds::uniform ? uniform_size_grain : storage_size_grain))
+    return Tag::ambiguous;
   // A compiler may hand on what the invocation has tried to store there.
   for (unsigned i = 0; i < size; ++i) {
     if (stray_stores_.contains({workgroup_, lane, window.region, window.offset + offset + i})) return Tag::ambiguous;
@@ -41,7 +43,8 @@ bool Tracker::is_settled_by_bounds(const Machine& machine, const Step& step, uin
     if (!is_outside) return false;
     if (offset == MissedTexel::reads_zero) result = Tag::exact;
   } else if (!is_outside) {
-    if (!is_cut && !(loads && beside_stray_loads_.contains({workgroup_, lane, location.region, location.offset}))) return false;
+    if (!is_cut && !(loads && beside_stray_loads_.contains({workgroup_, lane, location.region, location.offset})))
+      return false;
     if (!loads) store_tag(location, size, Tag::ambiguous);
   } else if (loads) {
     result = stray_load(machine, step, lane);
@@ -49,7 +52,8 @@ bool Tracker::is_settled_by_bounds(const Machine& machine, const Step& step, uin
     lose_buffer(window.region);
   } else {
     // Within the rounding of the size, the write may land in the buffer beyond its binding.
-    const uint64_t rounded = std::min<uint64_t>(align_up(window.size, storage_size_grain), regions_[window.region].size() - window.offset);
+    const uint64_t rounded =
+        std::min<uint64_t>(align_up(window.size, storage_size_grain), regions_[window.region].size() - window.offset);
     for (uint64_t at = offset; at != offset + size; ++at) {
       stray_stores_.emplace(workgroup_, lane, window.region, window.offset + at);
       if (at < rounded) store_tag({window.region, static_cast<uint32_t>(window.offset + at)}, 1, Tag::ambiguous);

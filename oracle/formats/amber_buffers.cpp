@@ -292,8 +292,10 @@ void read_image(Script& script) {
     }
   }
   if (!type) in.fail_expected("FORMAT or DATA_TYPE");
-  if (image.is_cube && (image.dimensions != 2 || image.size[0] != image.size[1])) in.fail("the faces of a cube are squares");
-  if (image.has_slices() && (image.dimensions == 3 || image.size[image.dimensions] != 1)) in.fail("only 1D and 2D images have layers");
+  if (image.is_cube && (image.dimensions != 2 || image.size[0] != image.size[1]))
+    in.fail("the faces of a cube are squares");
+  if (image.has_slices() && (image.dimensions == 3 || image.size[image.dimensions] != 1))
+    in.fail("only 1D and 2D images have layers");
   const uint32_t added = add_typed_buffer(script, std::move(buffer), *type);
   script.images[added] = image;
   resize_image(script, added, image.size);

@@ -20,7 +20,8 @@ constexpr std::string_view size_control_feature = "SubgroupSizeControl.subgroupS
 
 // It would reject the file.
 bool is_unknown_to_amber(std::string_view feature) {
-  return feature.starts_with("DescriptorIndexingFeatures.") || (feature.starts_with("robust") && feature != "robustBufferAccess");
+  return feature.starts_with("DescriptorIndexingFeatures.") ||
+         (feature.starts_with("robust") && feature != "robustBufferAccess");
 }
 
 // The bindings of each set and binding number, by element.

@@ -31,7 +31,7 @@ struct Strategy {
   uint32_t elements_per_invocation;
   uint32_t vertices;  // A shader may index a table of three or four by their numbers.
   uint32_t descriptors = spirv::DescriptorCount::usual;  // In an array without a length.
-  bool degenerate = false;  // So little happens that a real race may not show.
+  bool degenerate = false;                               // So little happens that a real race may not show.
 };
 
 constexpr std::array<Strategy, input_attempts> strategies{{
@@ -102,39 +102,53 @@ class InputMaker {
       ir::VariableData& variable = program_.module.variables[id];
       if (!variable.is_unsized) continue;
       variable.descriptors = strategy_.descriptors;
-      program_.entry.descriptor_counts.insert(program_.entry.descriptor_counts.begin(), {variable.resource.set, variable.resource.binding, variable.descriptors});
+      program_.entry.descriptor_counts.insert(program_.entry.descriptor_counts.begin(),
+                                              {variable.resource.set, variable.resource.binding, variable.descriptors});
     }
   }
 
   // Each vertex becomes a point on a pixel of its own, whose fragment shader stores all that the vertex put out. That
   // shader joins the test's programs, so `program_` does not last.
   void add_point_draw(const std::string& suffix) {
-    if (program_.spirv.words.empty()) unsupported(test_.path + ": not supported: a vertex shader that SPIR-V cannot express, outside a draw");
+    if (program_.spirv.words.empty())
+      unsupported(test_.path + ": not supported: a vertex shader that SPIR-V cannot express, outside a draw");
     Launch& launch = dispatch_.launch;
     ir::Resource results;
     while (launch.find(results)) ++results.binding;
-    Result<spirv::VertexCapture> capture = guarded([&] { return spirv::capture_outputs(program_.spirv, program_.entry, program_.module, results); });
+    Result<spirv::VertexCapture> capture =
+        guarded([&] { return spirv::capture_outputs(program_.spirv, program_.entry, program_.module, results); });
     if (!capture) unsupported(fmt::format("{}: not supported: {}", test_.path, capture.error().message));
     program_.spirv = std::move(capture->vertex_shader);
     program_.module = spirv::read(program_.spirv, program_.entry).or_throw();
 
     const uint32_t count = strategy_.vertices;
     launch.groups = {1, 1, 1};
-    launch.draw = {{.width = point_columns, .height = point_rows, .topology = graphics::Topology::point_list, .count = count}, dispatch_.program};
-    add_vertex_data(test_, launch, {"points" + suffix, capture->position_attribute, {}, count}, [](unsigned vertex, unsigned c) {
-      return std::bit_cast<uint32_t>(c < 2 ? point_coordinate(c, c == 0 ? vertex : 0) : c == 2 ? 0.5F : 1.0F);
-    });
+    launch.draw = {
+        {.width = point_columns, .height = point_rows, .topology = graphics::Topology::point_list, .count = count},
+        dispatch_.program};
+    add_vertex_data(
+        test_, launch, {"points" + suffix, capture->position_attribute, {}, count}, [](unsigned vertex, unsigned c) {
+          return std::bit_cast<uint32_t>(c < 2 ? point_coordinate(c, c == 0 ? vertex : 0) : c == 2 ? 0.5F : 1.0F);
+        });
     for (const auto& [location, numbers] : capture->attributes) {
-      add_vertex_data(test_, launch, {fmt::format("attribute{}{}", location, suffix), location, numbers, count},
-                      [&, is_float = numbers == ir::ImageType::Texels::floats](unsigned, unsigned) { return word(is_float); });
+      add_vertex_data(
+          test_, launch, {fmt::format("attribute{}{}", location, suffix), location, numbers, count},
+          [&, is_float = numbers == ir::ImageType::Texels::floats](unsigned, unsigned) { return word(is_float); });
     }
     // Nothing is drawn to it, but AmberScript has no draw without one.
-    const graphics::View color{.usage = graphics::Usage::color, .format = wide_format({}), .dimensions = 2, .size = {point_columns, point_rows, 1}};
+    const graphics::View color{.usage = graphics::Usage::color,
+                               .format = wide_format({}),
+                               .dimensions = 2,
+                               .size = {point_columns, point_rows, 1}};
     add_image(test_, launch, "framebuffer" + suffix, {.resource = ir::color_attachment(0), .view = color});
 
     const uint32_t buffer = buffer_at(results, "outputs");
-    const spirv::Binary binary = spirv::compile_glsl({capture->fragment_shader, "the shader that stores the outputs"}, {}, ir::ShaderStage::fragment).or_throw();
-    dispatch_.program = add_program(test_, "store_outputs", {binary.words, binary.path}, {.stage = ir::ShaderStage::fragment}).or_throw();
+    const spirv::Binary binary = spirv::compile_glsl({capture->fragment_shader, "the shader that stores the outputs"},
+                                                     {}, ir::ShaderStage::fragment)
+                                     .or_throw();
+    dispatch_.program =
+        add_program(test_, "store_outputs", {binary.words, binary.path}, {.stage = ir::ShaderStage::fragment})
+            .or_throw();
     const ir::Module& storing = test_.programs[dispatch_.program].module;
     if (const ir::VariableData* block = variable_at(storing, results))
       grow(test_.buffers[buffer].bytes, size_t{count} * storing.types.stride(storing.types.element(block->type, 0)));
@@ -206,7 +220,8 @@ class InputMaker {
     }
     view.is_cube = image.is_cube;
     if (image.is_cube) view.size[0] = view.size[1] = std::max(view.size[0], view.size[1]);
-    if (image.is_layered) view.layers = std::max(made_up_layers, is_compute ? program_.module.workgroup_size[image.dimensions] : 0);
+    if (image.is_layered)
+      view.layers = std::max(made_up_layers, is_compute ? program_.module.workgroup_size[image.dimensions] : 0);
     const graphics::Format& format = graphics::format_of(view.format);
     Bytes& bytes = test_.buffers[buffer].bytes;
     grow(bytes, image.dimensions == 0 ? size_t{std::max(min_elements, invocations_)} * format.bytes
@@ -299,7 +314,8 @@ uint32_t best_attempt(const Test& bare, uint32_t program, uint64_t seed) {
     Test test{.path = bare.path, .programs = {bare.programs[program]}, .settings = bare.settings};
     InputMaker(test, 0, seed, attempt).run();
     const Rules rules = bare.settings.rules.value_or(Rules::ieee);
-    const Reference reference = run_reference(test, {.rules = tries_all ? Rules::vulkan : rules, .step_limit = attempt_steps});
+    const Reference reference =
+        run_reference(test, {.rules = tries_all ? Rules::vulkan : rules, .step_limit = attempt_steps});
     const Worth worth = worth_of(reference);
     const double share = tries_all ? 1.0 * reference.checked_words / strategies[attempt].vertices : 0;
     if (std::pair(worth, share) <= std::pair(best_worth, best_share)) continue;

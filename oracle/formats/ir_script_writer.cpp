@@ -77,7 +77,8 @@ std::string write_ir_test(const Test& test) {
   std::string out;
   formats::append(out, formats::setting_directives(test));
   for (const std::string& feature : test.features) out += ".feature " + ir::text::quote(feature) + '\n';
-  for (const std::string_view feature : test.settings.compile.robustness.features()) out += ".feature " + ir::text::quote(feature) + '\n';
+  for (const std::string_view feature : test.settings.compile.robustness.features())
+    out += ".feature " + ir::text::quote(feature) + '\n';
   for (const std::string& extension : test.extensions) out += ".extension " + ir::text::quote(extension) + '\n';
   for (size_t i = 0; i < test.programs.size(); ++i) {
     out += fmt::format("\n.program {}\n{}", names.programs[i], ir::print(test.programs[i].module));

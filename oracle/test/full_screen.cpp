@@ -31,7 +31,8 @@ Texels numbers_of(ir::Type scalar) { return scalar.is_float() ? Texels::floats :
 
 void attach(Test& test, Launch& launch, std::string name, ir::Resource place, Usage usage, uint8_t format) {
   const graphics::Extent size{launch.draw->width, launch.draw->height, 1};
-  add_image(test, launch, std::move(name), {.resource = place, .view = {.usage = usage, .format = format, .dimensions = 2, .size = size}});
+  add_image(test, launch, std::move(name),
+            {.resource = place, .view = {.usage = usage, .format = format, .dimensions = 2, .size = size}});
 }
 
 }  // namespace
@@ -44,15 +45,18 @@ float point_coordinate(unsigned axis, uint32_t pixel) {
 
 void add_vertex_data(Test& test, Launch& launch, const VertexData& data,
                      const std::function<uint32_t(unsigned vertex, unsigned component)>& value) {
-  const graphics::View view{.usage = Usage::vertices, .format = wide_format(data.numbers), .per_instance = data.per_instance, .stride = 16};
-  Bytes& bytes = add_image(test, launch, data.name, {.resource = graphics::vertex_data(data.location), .view = view}).bytes;
+  const graphics::View view{
+      .usage = Usage::vertices, .format = wide_format(data.numbers), .per_instance = data.per_instance, .stride = 16};
+  Bytes& bytes =
+      add_image(test, launch, data.name, {.resource = graphics::vertex_data(data.location), .view = view}).bytes;
   bytes.resize(size_t{data.count} * view.stride);
   for (unsigned i = 0; i < 4 * data.count; ++i) write_bytes(&bytes[size_t{4} * i], 4, value(i / 4, i % 4));
 }
 
 void add_color_attachments(Test& test, Launch& launch, const ir::Module& fragment_shader, const std::string& suffix) {
   for (const auto& [location, type] : locations_in(fragment_shader, ir::Space::output)) {
-    attach(test, launch, fmt::format("color{}{}", location, suffix), ir::color_attachment(location), Usage::color, wide_format(numbers_of(type)));
+    attach(test, launch, fmt::format("color{}{}", location, suffix), ir::color_attachment(location), Usage::color,
+           wide_format(numbers_of(type)));
   }
 }
 
@@ -96,13 +100,15 @@ void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment
     return std::bit_cast<uint32_t>(ndc * shape.w[vertex]);
   });
   for (const auto& [location, type] : locations_in(fragment_shader, ir::Space::input)) {
-    add_vertex_data(test, launch, {fmt::format("attribute{}{}", location, shape.suffix), location + 1, numbers_of(type)},
-                 [&, scalar = type](unsigned, unsigned) { return shape.value(scalar); });
+    add_vertex_data(test, launch,
+                    {fmt::format("attribute{}{}", location, shape.suffix), location + 1, numbers_of(type)},
+                    [&, scalar = type](unsigned, unsigned) { return shape.value(scalar); });
   }
   add_color_attachments(test, launch, fragment_shader, shape.suffix);
   for (const ir::VariableData& variable : fragment_shader.variables.items()) {
     if (variable.space != ir::Space::output || variable.slot != ir::Slots::depth) continue;
-    attach(test, launch, "depth" + shape.suffix, graphics::depth_attachment, Usage::depth_stencil, graphics::format_named("D32_SFLOAT").value_or(0));
+    attach(test, launch, "depth" + shape.suffix, graphics::depth_attachment, Usage::depth_stencil,
+           graphics::format_named("D32_SFLOAT").value_or(0));
     draw.depth = {.tests = true, .writes = true};
   }
   Program shader = forwarding_shader(fragment_shader, test.settings.style);

@@ -27,7 +27,8 @@ bool takes_same_descriptor(const ir::VariableData& before, const ir::VariableDat
   const ir::ImageType &was = before.image, &is = after.image;
   if (was.kind == Kind::combined && is.kind == Kind::sampler) return true;
   const bool is_same_kind = was.kind == is.kind || (was.kind == Kind::combined && is.kind == Kind::sampled);
-  return is_same_kind && was.dimensions == is.dimensions && was.is_cube == is.is_cube && was.is_layered == is.is_layered && was.attachment == is.attachment &&
+  return is_same_kind && was.dimensions == is.dimensions && was.is_cube == is.is_cube &&
+         was.is_layered == is.is_layered && was.attachment == is.attachment &&
          (was.texels == ir::ImageType::Texels::floats) == (is.texels == ir::ImageType::Texels::floats);
 }
 

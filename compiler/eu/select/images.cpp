@@ -130,7 +130,8 @@ class ImageAccess {
       return word(static_cast<uint32_t>(image.bits % 256 | sampler.bits % 256 << 8));
     const Emitter out = stride_of(image) == 0 && stride_of(sampler) == 0 ? s_.out.unmasked(1) : s_.out;
     const Operand shifted = out.compute(Opcode::shl, out.converted(Type::ud, sampler), word(8));
-    return out.compute(Opcode::and_, out.compute(Opcode::or_, shifted, image), word(has_far_sampler() ? 0xFFFF : 0xFFF));
+    return out.compute(Opcode::and_, out.compute(Opcode::or_, shifted, image),
+                       word(has_far_sampler() ? 0xFFFF : 0xFFF));
   }
 
   // Moves the headers' addresses on to the sampler's group of 16, and gives what is left for the descriptor.

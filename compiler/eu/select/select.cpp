@@ -120,7 +120,7 @@ MachineProgram select_instructions(const ir::Module& module, unsigned simd, cons
                        .binding_table = module.resources,
                        .is_fragment = is_fragment,
                        .early_fragment_tests = module.early_fragment_tests,
- .is_vertex = module.stage == ir::ShaderStage::vertex};
+                       .is_vertex = module.stage == ir::ShaderStage::vertex};
   program.code.reserve(size_t{2} * module.main().instrs.size());
   Selector s(module, program, plants);
   if (is_fragment) begin_fragment(s);

@@ -56,11 +56,11 @@ class Selector {
   };
 
   struct Fragment {
-    Operand live;                  // A scalar with a bit for each lane that is no helper.
-    Label end = Label::none;       // Where halted lanes wait.
-    bool kills = false;            // Whether `live` may differ from the coverage.
-    bool may_halt = false;         // No subgroup operation counts helpers.
-    bool has_demoted = false;      // Since the last halt.
+    Operand live;              // A scalar with a bit for each lane that is no helper.
+    Label end = Label::none;   // Where halted lanes wait.
+    bool kills = false;        // Whether `live` may differ from the coverage.
+    bool may_halt = false;     // No subgroup operation counts helpers.
+    bool has_demoted = false;  // Since the last halt.
   };
 
   const ir::Module& module;
@@ -70,7 +70,7 @@ class Selector {
   Emitter out;
   Arena<ir::Reg, Home> homes;
   std::vector<Operand> elements;
-  Operand private_base;  // The address of each lane's private memory.
+  Operand private_base;          // The address of each lane's private memory.
   std::vector<Operand> outputs;  // By slot.
   Fragment fragment;
 

@@ -35,7 +35,8 @@ void write_location(Selector& s, uint32_t location, bool is_last) {
     const Operand payload = urb_payload(s, lanes, 4);
     for (unsigned c = 0; c < 4; ++c) {
       const Operand& output = s.outputs[4 * location + c];
-      lanes.mov(from_channel(payload, (1 + c) * urb_lanes), output.file == File::null ? word(0) : lanes.share_of(output));
+      lanes.mov(from_channel(payload, (1 + c) * urb_lanes),
+                output.file == File::null ? word(0) : lanes.share_of(output));
     }
     lanes.send({.kind = MessageKind::urb_write,
                 .count = 4,

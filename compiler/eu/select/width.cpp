@@ -63,7 +63,8 @@ unsigned widest_that_fits(const ir::Module& module, uint32_t registers) {
 }  // namespace
 
 unsigned choose_simd(const ir::Module& module, const CompileOptions& options) {
-  if (module.subgroup_size > 16 && module.stage != ir::ShaderStage::compute) unsupported("SIMD32 fragment and vertex programs");
+  if (module.subgroup_size > 16 && module.stage != ir::ShaderStage::compute)
+    unsupported("SIMD32 fragment and vertex programs");
   if (module.subgroup_size != 0) return module.subgroup_size;
   if (module.stage == ir::ShaderStage::vertex) return 8;
   unsigned simd = options.simd != 0 ? options.simd : widest_that_fits(module, options.registers);

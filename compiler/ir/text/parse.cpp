@@ -120,7 +120,8 @@ bool accept_graphics_field(Lexer& lexer, VariableData& variable) {
     variable.image.is_cube |= word == "cube";
     variable.image.is_layered |= word == "layered";
     const bool is_known = kind || texels || word == "cube" || word == "layered";
-    return (is_known && lexer.accept(word)) || lexer.accept_field("index", variable.image.attachment) || lexer.accept_field("dimensions", variable.image.dimensions) ||
+    return (is_known && lexer.accept(word)) || lexer.accept_field("index", variable.image.attachment) ||
+           lexer.accept_field("dimensions", variable.image.dimensions) ||
            lexer.accept_field("format", variable.image.format);
   }
   if (variable.space != Space::input && variable.space != Space::output) return false;

@@ -21,8 +21,8 @@ std::string graphics_fields(const VariableData& variable) {
   if (variable.space == Space::opaque) {
     const ImageType& image = variable.image;
     return word(word_for(image_kind_words, image.kind)) + word(word_for(texel_words, image.texels)) +
-           field("dimensions", image.dimensions) + field("format", image.format) +
- word(image.is_cube ? "cube" : "") + word(image.is_layered ? "layered" : "") + field("index", image.attachment);
+           field("dimensions", image.dimensions) + field("format", image.format) + word(image.is_cube ? "cube" : "") +
+           word(image.is_layered ? "layered" : "") + field("index", image.attachment);
   }
   if (variable.space != Space::input && variable.space != Space::output) return "";
   const uint32_t location = variable.slot / 4;
@@ -40,7 +40,8 @@ std::string variable_line(const VariableData& variable, Variable id, Names& name
   if (is_buffer || variable.resource != (variable.space == Space::push ? push_constants : Resource{})) {
     text += format_resource(variable.resource);
   }
-  text += field("descriptors", variable.descriptors) + word(variable.is_unsized ? "unsized" : "") + graphics_fields(variable);
+  text += field("descriptors", variable.descriptors) + word(variable.is_unsized ? "unsized" : "") +
+          graphics_fields(variable);
   if (variable.aliased) text += " aliased";
   if (!variable.contents.empty()) text += " contents " + format_data(variable.contents);
   return text + '\n';

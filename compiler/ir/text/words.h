@@ -19,7 +19,8 @@ inline constexpr Words<11> space_words{"",     "function", "private", "shared", 
                                        "push", "global",   "input",   "output", "opaque"};
 inline constexpr Words<7> interpolation_words{"",    "centroid", "sample", "linear", "linear_centroid", "linear_sample",
                                               "flat"};
-inline constexpr Words<13> built_in_output_words{"position", "point_size", "depth", "sample_mask", "clip_distance", "", "", "", "", "", "", "", "cull_distance"};
+inline constexpr Words<13> built_in_output_words{
+    "position", "point_size", "depth", "sample_mask", "clip_distance", "", "", "", "", "", "", "", "cull_distance"};
 inline constexpr Words<6> image_kind_words{"", "sampler", "sampled", "combined", "storage", "attachment"};
 inline constexpr Words<3> texel_words{"", "signed", "unsigned"};
 inline constexpr Words<5> rounding_words{"", "nearest_even", "toward_zero", "up", "down"};

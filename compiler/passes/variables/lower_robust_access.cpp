@@ -33,7 +33,8 @@ Value lies_in_bounds(Builder& builder, Value pointer) {
 }  // namespace
 
 bool lower_robust_access(Function& fn, const PassContext& ctx) {
-  if (ctx.options.robustness.buffers == Robustness::Level::none || ctx.module.language != Language::vulkan) return false;
+  if (ctx.options.robustness.buffers == Robustness::Level::none || ctx.module.language != Language::vulkan)
+    return false;
   std::vector<Value> accesses;
   for (Value id : instrs(fn)) {
     if (reaches_bound_buffer(fn, id)) accesses.push_back(id);

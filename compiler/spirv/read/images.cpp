@@ -18,7 +18,9 @@ Instruction origin_of(const Index& index, Id id) {
   return in;
 }
 
-unsigned axes_of(const Index& index, Id type, bool is_sampled = false) { return image_type(index, type).coordinates(is_sampled); }
+unsigned axes_of(const Index& index, Id type, bool is_sampled = false) {
+  return image_type(index, type).coordinates(is_sampled);
+}
 
 Value leading(Body& body, Id vector, unsigned count) {
   const Value whole = body.number(vector);
@@ -139,14 +141,19 @@ ir::ImageType image_type(const Index& index, Id type) {
   if (in[5] != 0 && (dim == spv::Dim::Dim3D || dim > spv::Dim::Cube)) unsupported("layers in this kind of image");
   if (in[6] != 0) unsupported("multisampled images");
   const Instruction texel = index.definition(in[2]);
-  return {is_combined  ? Kind::combined
+  return {is_combined     ? Kind::combined
           : is_attachment ? Kind::attachment
-          : in[7] == 2 ? Kind::storage
-                       : Kind::sampled,
+          : in[7] == 2    ? Kind::storage
+                          : Kind::sampled,
           texel.op() != spv::Op::OpTypeInt ? Texels::floats
           : texel[3] != 0                  ? Texels::signed_ints
                                            : Texels::unsigned_ints,
-          static_cast<uint8_t>(dim == spv::Dim::Buffer ? 0 : is_cube || is_attachment ? 2 : in[3] + 1), static_cast<uint8_t>(in[8]), is_cube, in[5] != 0};
+          static_cast<uint8_t>(dim == spv::Dim::Buffer    ? 0
+                               : is_cube || is_attachment ? 2
+                                                          : in[3] + 1),
+          static_cast<uint8_t>(in[8]),
+          is_cube,
+          in[5] != 0};
 }
 
 Value image_atomic(Body& body, Id pointer, Op combine, std::initializer_list<Value> operands) {
@@ -169,7 +176,8 @@ bool read_image_operation(Body& body, Instruction in) {
     case OpImageTexelPointer: break;
     case OpImageFetch: body.define(in, read_texel(body, in, Op::fetch)); break;
     case OpImageRead: {
-      const bool is_attachment = image_type(body.index, body.index.type_of(in[3])).kind == ir::ImageType::Kind::attachment;
+      const bool is_attachment =
+          image_type(body.index, body.index.type_of(in[3])).kind == ir::ImageType::Kind::attachment;
       body.define(in, is_attachment ? read_attachment(body, in) : read_texel(body, in, Op::image_load));
       break;
     }

@@ -40,7 +40,8 @@ constexpr Extension known_extensions[] = {
      "shaderZeroInitializeWorkgroupMemory"},
     {"VK_KHR_maintenance4", true, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES, "maintenance4"},
     {"VK_EXT_image_robustness", true, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES, "robustImageAccess"},
-    {"VK_EXT_robustness2", false, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, "robustBufferAccess2 robustImageAccess2"},
+    {"VK_EXT_robustness2", false, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
+     "robustBufferAccess2 robustImageAccess2"},
     {"VK_KHR_maintenance8", false, 1000574000, "maintenance8"},
     {"VK_KHR_shader_expect_assume", false, 1000544000, "shaderExpectAssume"},
     {"VK_KHR_shader_float_controls2", false, 1000528000, "shaderFloatControls2"},
@@ -111,8 +112,10 @@ struct Abilities {
     using enum Robustness::Level;
     features.features.robustBufferAccess = robustness.buffers != none;
     for (auto& [extension, its] : present) {
-      if (its.sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES) its.has = {robustness.images == safe};
-      if (its.sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT) its.has = {robustness.buffers == exact, robustness.images == exact};
+      if (its.sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES)
+        its.has = {robustness.images == safe};
+      if (its.sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT)
+        its.has = {robustness.buffers == exact, robustness.images == exact};
     }
   }
 
@@ -227,7 +230,8 @@ DeviceInfo describe(const Instance& vk, VkPhysicalDevice device) {
   return info;
 }
 
-Device::Device(const Instance& instance, VkPhysicalDevice chosen, Robustness robustness) : vk(instance), physical(chosen) {
+Device::Device(const Instance& instance, VkPhysicalDevice chosen, Robustness robustness)
+    : vk(instance), physical(chosen) {
   uint32_t count = 32;
   std::vector<VkQueueFamilyProperties> families(count);
   vk.GetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());

@@ -94,7 +94,9 @@ void Session::make_layout() {
     sets.resize(std::max<size_t>(sets.size(), resource.set + 1));
     auto& set = sets[resource.set];
     auto entry = std::find_if(set.begin(), set.end(), [&](const auto& one) { return one.binding == resource.binding; });
-    const VkShaderStageFlags users = binding.view.usage == graphics::Usage::input_attachment ? VkShaderStageFlags{VK_SHADER_STAGE_FRAGMENT_BIT} : stages();
+    const VkShaderStageFlags users = binding.view.usage == graphics::Usage::input_attachment
+                                         ? VkShaderStageFlags{VK_SHADER_STAGE_FRAGMENT_BIT}
+                                         : stages();
     if (entry == set.end()) entry = set.insert(entry, {resource.binding, job_.descriptor_type(binding), 0, users});
     entry->descriptorCount = std::max(entry->descriptorCount, resource.element + 1);
     descriptors_.push_back({entry->descriptorType, entry->descriptorCount});

@@ -57,8 +57,11 @@ uint32_t Session::make_render_pass(const graphics::DrawState& state) {
       if (input.resource == binding.resource) attach(binding, slot(inputs, input.index));
     }
   }
-  const VkSubpassDescription subpass{.inputAttachmentCount = count_of(inputs), .pInputAttachments = inputs.data(),
-      .colorAttachmentCount = count_of(colors), .pColorAttachments = colors.data(), .pDepthStencilAttachment = &depth};
+  const VkSubpassDescription subpass{.inputAttachmentCount = count_of(inputs),
+                                     .pInputAttachments = inputs.data(),
+                                     .colorAttachmentCount = count_of(colors),
+                                     .pColorAttachments = colors.data(),
+                                     .pDepthStencilAttachment = &depth};
   const VkRenderPassCreateInfo pass{
       VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, count_of(attachments), attachments.data(), 1, &subpass};
   render_pass_ = make("vkCreateRenderPass", vk_.CreateRenderPass, vk_.DestroyRenderPass, pass);

@@ -120,10 +120,10 @@ void DeviceInfo::require(std::string_view ability) const {
 }
 
 VkDescriptorType Job::descriptor_type(const Binding& binding) const {
-  constexpr std::array by_usage{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      VK_DESCRIPTOR_TYPE_SAMPLER,
-                                VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,       VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-                                VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,       VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
-                                VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
+  constexpr std::array by_usage{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,       VK_DESCRIPTOR_TYPE_SAMPLER,
+                                VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,        VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                                VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT,     VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                                VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
   const bool is_uniform = std::ranges::count(uniforms, ir::Resource{binding.resource.set, binding.resource.binding});
   return is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : by_usage[static_cast<size_t>(binding.view.usage)];
 }

@@ -55,7 +55,8 @@ std::vector<VkFormatFeatureFlags2> features_for(const graphics::View& view, cons
     case Usage::color: features = {VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT}; break;
     case Usage::depth_stencil: features = {VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT}; break;
     case Usage::input_attachment:
-      features = {graphics::format_of(view.format).has_depth ? VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT : VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT};
+      features = {graphics::format_of(view.format).has_depth ? VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT
+                                                             : VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT};
       break;
     case Usage::uniform_texel_buffer: return {VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT};
     case Usage::storage_texel_buffer: return {VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT};
@@ -92,7 +93,8 @@ void Session::require_image(const VkImageCreateInfo& info) const {
   const VkResult result = vk_.GetPhysicalDeviceImageFormatProperties(device_.physical, info.format, info.imageType,
                                                                      info.tiling, info.usage, info.flags, &most);
   const auto [x, y, z] = info.extent;
-  const bool fits = x <= most.maxExtent.width && y <= most.maxExtent.height && z <= most.maxExtent.depth && info.arrayLayers <= most.maxArrayLayers &&
+  const bool fits = x <= most.maxExtent.width && y <= most.maxExtent.height && z <= most.maxExtent.depth &&
+                    info.arrayLayers <= most.maxArrayLayers &&
                     info.mipLevels <= std::min<uint32_t>(most.maxMipLevels, std::bit_width(std::max({x, y, z})));
   if (result == VK_SUCCESS && fits) return;
   unsupported(fmt::format("the device has no {}D image of {} by {} by {} with {} levels in {}, for that use",
@@ -112,15 +114,16 @@ void Session::make_images() {
     for (const Binding& other : job_.bindings) {
       if (other.buffer != binding.buffer) continue;
       const bool agrees = other.view.format == view.format && other.view.size == view.size &&
-                          other.view.levels == view.levels && other.view.dimensions == view.dimensions && other.view.slices() == view.slices() && other.view.is_cube == view.is_cube;
+                          other.view.levels == view.levels && other.view.dimensions == view.dimensions &&
+                          other.view.slices() == view.slices() && other.view.is_cube == view.is_cube;
       if (!agrees || other.offset != 0)
         unsupported("a buffer that is an image and something else at once, on a device");
       flags |= flags_for(other.view.usage);
       is_written |= other.view.usage >= Usage::storage_image;
     }
     const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
- .flags = view.is_cube ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,
- .imageType = static_cast<VkImageType>(view.dimensions - 1),
+                                 .flags = view.is_cube ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,
+                                 .imageType = static_cast<VkImageType>(view.dimensions - 1),
                                  .format = static_cast<VkFormat>(view.format),
                                  .extent = {view.size[0], view.size[1], view.size[2]},
                                  .mipLevels = view.levels,
@@ -201,8 +204,8 @@ void Session::copy_images(VkCommandBuffer commands, bool to_device) const {
     }
     for (uint32_t level = 0; level < image.view.levels && (to_device || image.is_written); ++level) {
       const auto [x, y, z] = graphics::level_size({.size = image.view.size}, level);  // Of one slice.
-      const VkBufferImageCopy region{
-          graphics::level_offset(image.view, level), 0, 0, {aspect, level, 0, image.view.slices()}, {}, {x, y, z}};
+      const VkBufferImageCopy region{graphics::level_offset(image.view, level), 0,  0,
+                                     {aspect, level, 0, image.view.slices()},   {}, {x, y, z}};
       if (to_device) {
         vk_.CmdCopyBufferToImage(commands, buffers_[buffer].handle, image.handle, VK_IMAGE_LAYOUT_GENERAL, 1, &region);
       } else {

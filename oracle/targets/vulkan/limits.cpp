@@ -100,7 +100,8 @@ void require_descriptors(const Limits& limits, const Job& job) {
   LOCKSTEP_AT_MOST(storage, maxDescriptorSetStorageBuffers);
   LOCKSTEP_AT_MOST(sampled + images + uniform + storage + colors + attachments, maxPerStageResources);
   LOCKSTEP_AT_MOST(attachments, maxPerStageDescriptorInputAttachments);
-  for (const InputAttachment& input : job.input_attachments) LOCKSTEP_AT_MOST(input.index + 1, maxPerStageDescriptorInputAttachments);
+  for (const InputAttachment& input : job.input_attachments)
+    LOCKSTEP_AT_MOST(input.index + 1, maxPerStageDescriptorInputAttachments);
   LOCKSTEP_AT_MOST(colors, maxColorAttachments);
   if (job.draw) LOCKSTEP_AT_MOST(images + storage + colors, maxFragmentCombinedOutputResources);
 }
@@ -150,7 +151,8 @@ void require_within(const Limits& limits, const ir::Module& shader) {
     const Varyings outputs = varyings_in(shader, ir::Space::output);
     const auto built_in = std::distance(outputs.lower_bound(ir::Slots::user), outputs.end());
     LOCKSTEP_AT_MOST(4 * locations_of(shader, ir::Space::output) + built_in, maxVertexOutputComponents);
-    const auto culls = outputs.lower_bound(ir::Slots::cull_distance), clips = outputs.lower_bound(ir::Slots::clip_distance);
+    const auto culls = outputs.lower_bound(ir::Slots::cull_distance),
+               clips = outputs.lower_bound(ir::Slots::clip_distance);
     LOCKSTEP_AT_MOST(std::distance(clips, culls), maxClipDistances);
     LOCKSTEP_AT_MOST(std::distance(culls, outputs.end()), maxCullDistances);
     LOCKSTEP_AT_MOST(std::distance(clips, outputs.end()), maxCombinedClipAndCullDistances);

@@ -43,7 +43,8 @@ bool fits(const ir::VariableData& variable, const graphics::View& view) {
       view.usage == Usage::combined_image_sampler && (wanted == Usage::sampler || wanted == Usage::sampled_image);
   if (view.usage != wanted && !is_half) return false;
   if (wanted == Usage::sampler) return true;
-  return view.dimensions == image.dimensions && view.is_cube == image.is_cube && (view.layers != 0) == image.is_layered && texels_of(view.format) == image.texels &&
+  return view.dimensions == image.dimensions && view.is_cube == image.is_cube &&
+         (view.layers != 0) == image.is_layered && texels_of(view.format) == image.texels &&
          graphics::format_in_spirv(image.format).value_or(view.format) == view.format;
 }
 
@@ -173,8 +174,10 @@ void fit_to_launch(const Shader& shader, const Launch& launch, const DeviceInfo&
     } else if (is_bound(variable)) {
       require_descriptors(variable, launch);
     }
-    for (uint32_t i = 0; variable.image.kind == ir::ImageType::Kind::attachment && i < std::max(variable.descriptors, 1U); ++i)
-      job.input_attachments.push_back({variable.image.attachment + i, {variable.resource.set, variable.resource.binding, i}});
+    for (uint32_t i = 0;
+         variable.image.kind == ir::ImageType::Kind::attachment && i < std::max(variable.descriptors, 1U); ++i)
+      job.input_attachments.push_back(
+          {variable.image.attachment + i, {variable.resource.set, variable.resource.binding, i}});
   }
   job.robustness = launch.robustness;
   for (const std::string_view feature : job.robustness.features()) device.require(feature);
@@ -221,7 +224,9 @@ void require_valid_draw(const Shader& vertex, const Shader& fragment, const Laun
   if (draw.topology == graphics::Topology::point_list && !has_only_small_points(vertex.module))
     device.require("largePoints");
   for (const Binding& binding : launch.bindings) {
-    if (binding.view.usage != Usage::color && binding.view.usage != Usage::depth_stencil && binding.view.usage != Usage::input_attachment) continue;
+    if (binding.view.usage != Usage::color && binding.view.usage != Usage::depth_stencil &&
+        binding.view.usage != Usage::input_attachment)
+      continue;
     const graphics::Extent size = graphics::level_size(binding.view, binding.view.base_level);
     if (binding.view.dimensions != 2 || binding.view.has_slices() || size[0] < draw.width || size[1] < draw.height)
       unsupported("on a device, an attachment must be a 2D image that covers the framebuffer");
