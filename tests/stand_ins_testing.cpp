@@ -27,7 +27,7 @@ one_in() { [ $(($(od -An -N2 -tu2 /dev/urandom) % $1)) = 0 ]; }
 is_a_trial() { grep -q 'a trial by lockstep' "$in"; }
 run_number() { is_a_trial && echo 0 || flock "$0.runs" sh -c 'echo >>"$0"; wc -l <"$0"' "$0.runs"; }
 version() { echo "spv1.$(($(od -An -j5 -N1 -tu1 "$in")))"; }
-edit() { spirv-dis --raw-id "$in" | sed -E "$1" | spirv-as --target-env "$(version)" - -o "$out"; exit; }
+edit() { spirv-dis --raw-id "$in" -o "$out.text" && sed -E "$1" "$out.text" | spirv-as --target-env "$(version)" - -o "$out"; exit; }
 )sh";
   return script(name + "/tool", fmt::format("{}{}\nexec cp \"$in\" \"$out\"", helpers, fault));
 }
