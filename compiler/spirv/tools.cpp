@@ -98,6 +98,26 @@ Binary with_nameless_notes(Binary binary) {
   return binary;
 }
 
+// With a DebugNoLine for each DebugLine, so that instructions keep their numbers.
+Binary without_debug_lines(const Binary& binary) {
+  constexpr uint32_t debug_line = 103, debug_no_line = 104, five_words = 5U << 16;
+  Binary plain = binary;
+  plain.words.resize(header_words);
+  uint32_t debug_set = 0;
+  for (const Instruction in : Instructions(binary.words)) {
+    const std::span<const uint32_t> words = in.words();
+    if (in.op() == spv::Op::OpExtInstImport && in.string(2).starts_with("NonSemantic.Shader.DebugInfo"))
+      debug_set = words[1];
+    if (in.op() == spv::Op::OpExtInst && words[3] == debug_set && words[4] == debug_line) {
+      const uint32_t head = five_words | static_cast<uint32_t>(spv::Op::OpExtInst);
+      plain.words.insert(plain.words.end(), {head, words[1], words[2], debug_set, debug_no_line});
+    } else {
+      plain.words.insert(plain.words.end(), words.begin(), words.end());
+    }
+  }
+  return plain;
+}
+
 std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
                                 std::span<const std::string> flags = {}) {
   bool kernel = false;
@@ -131,16 +151,19 @@ std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
   }
   const Context context(spvContextCreate(environment));
   Diagnostic diagnostic;
-  const auto is_valid = [&](const Binary& module) {
+  // Release 2026.4 throws if it has found a fault, and tries to quote a source whose text the module leaves out.
+  const auto is_valid = [&](const Binary& module) -> std::optional<bool> {
     spv_const_binary_t words{module.words.data(), module.words.size()};
-    return spvValidateWithOptions(context.pointer, options.pointer, &words, &diagnostic.pointer) == SPV_SUCCESS;
+    try {
+      return spvValidateWithOptions(context.pointer, options.pointer, &words, &diagnostic.pointer) == SPV_SUCCESS;
+    } catch (const std::out_of_range&) {
+      return std::nullopt;
+    }
   };
-  try {
-    if (is_valid(binary)) return {};
-  } catch (const std::out_of_range&) {
-    // Release 2026.4 has then found a fault, and tried to quote a source whose text the debug information leaves out.
-    if (is_valid(with_nameless_notes(binary))) return Fault{count, binary.path + ": its debug information is invalid"};
-  }
+  const std::optional<bool> answer = is_valid(binary);
+  if (answer == true) return {};
+  if (!answer && is_valid(without_debug_lines(binary)) != false)
+    return Fault{count, binary.path + ": the validator finds a fault, and fails to describe it"};
 
   // The position counts instructions from 1; 0 stands for the whole module.
   const auto position = static_cast<uint32_t>(diagnostic.pointer ? diagnostic->position.index : 0);
