@@ -206,7 +206,8 @@ class Lookup {
 
   // From before the first to beyond the last.
   Value layer(bool ties) const {
-    return plus(real(some_index(c_, view_.layers + 2)), ties ? -0.5 : c_.random.pick({-1.0, -0.75, -1.25}));
+    const double shift = ties ? -0.5 : c_.random.pick({-1.0, -0.75, -1.25});
+    return plus(real(some_index(c_, view_.layers + 2)), shift);
   }
 
   // Towards the centre of a texel on any face, or for a gather or a tie to where texels and faces meet.
