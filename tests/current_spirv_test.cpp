@@ -120,6 +120,28 @@ TEST_F(CurrentSpirv, AFaultIsNamedThoughTheDebugInformationHasNoSourceText) {
   expect_refusal({"check", write("faulty.amber", text)}, 2, "OpStore");
 }
 
+TEST_F(CurrentSpirv, ANeedlessLayoutOfSharedMemoryStillLoads) {
+  const std::string file = write("strided.spvasm", R"(OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %shared
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %array ArrayStride 4
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%two = OpConstant %uint 2
+%array = OpTypeArray %uint %two
+%pointer = OpTypePointer Workgroup %array
+%shared = OpVariable %pointer Workgroup
+%main = OpFunction %void None %signature
+%entry = OpLabel
+OpReturn
+OpFunctionEnd
+)");
+  const ProcessResult result = lockstep({"compile", file});
+  EXPECT_TRUE(result.succeeded()) << result.err;
+}
+
 TEST_F(CurrentSpirv, WhatRemainsIsUnsupportedByName) {
   const std::pair<std::string, std::string> cases[] = {
       {"#extension GL_KHR_cooperative_matrix : require\n#pragma use_vulkan_memory_model\n"

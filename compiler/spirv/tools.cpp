@@ -182,6 +182,11 @@ bool is_sound(const Binary& binary, bool before_legalization) {
 std::optional<Fault> find_fault_in_file(Binary& binary) {
   forget_newer_source_language(binary);
   std::optional<Fault> fault = find_fault(binary);
+  // Vulkan has only lately forbidden a layout where none is needed, and many modules have one.
+  if (fault && fault->message.find("VUID-StandaloneSpirv-None-10684") != std::string::npos) {
+    const std::array flags{fmt::format("{}spv1.6", environment_flag)};
+    if (!find_fault(binary, {}, flags)) return std::nullopt;
+  }
   return fault && is_sound(binary, true) ? std::nullopt : fault;
 }
 
