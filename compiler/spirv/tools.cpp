@@ -14,9 +14,9 @@
 #include "compiler/spirv/environment.h"
 #include "compiler/spirv/extensions.h"
 #include "compiler/spirv/output_checks.h"
+#include "compiler/spirv/stand_ins.h"
 #include "compiler/spirv/validation.h"
 #include "compiler/spirv/words.h"
-#include "support/characters.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -85,39 +85,6 @@ constexpr Relaxation relaxations[] = {
 #endif
 };
 
-// With each non-semantic instruction set under a name that the validator has no rules for.
-Binary with_nameless_notes(Binary binary) {
-  constexpr std::string_view prefix = "NonSemantic.";
-  (void)guarded([&] {  // What is wrong with a broken module is for the validator to say.
-    for (const Instruction in : Instructions(binary.words)) {
-      if (in.op() != spv::Op::OpExtInstImport || !in.string(2).starts_with(prefix) || in.string(2) == prefix) continue;
-      reinterpret_cast<char*>(&binary.words[in.words().data() - binary.words.data() + 2])[prefix.size()] = '_';
-    }
-    return Done();
-  });
-  return binary;
-}
-
-// With a DebugNoLine for each DebugLine, so that instructions keep their numbers.
-Binary without_debug_lines(const Binary& binary) {
-  constexpr uint32_t debug_line = 103, debug_no_line = 104, five_words = 5U << 16;
-  Binary plain = binary;
-  plain.words.resize(header_words);
-  uint32_t debug_set = 0;
-  for (const Instruction in : Instructions(binary.words)) {
-    const std::span<const uint32_t> words = in.words();
-    if (in.op() == spv::Op::OpExtInstImport && in.string(2).starts_with("NonSemantic.Shader.DebugInfo"))
-      debug_set = words[1];
-    if (in.op() == spv::Op::OpExtInst && words[3] == debug_set && words[4] == debug_line) {
-      const uint32_t head = five_words | static_cast<uint32_t>(spv::Op::OpExtInst);
-      plain.words.insert(plain.words.end(), {head, words[1], words[2], debug_set, debug_no_line});
-    } else {
-      plain.words.insert(plain.words.end(), words.begin(), words.end());
-    }
-  }
-  return plain;
-}
-
 std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
                                 std::span<const std::string> flags = {}) {
   bool kernel = false;
@@ -172,37 +139,28 @@ std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
   return Fault{position ? at : count, fmt::format("{}: {}", where, one_line(diagnostic))};
 }
 
-// Apart from mistakes in its debug information, which glslang 12 makes and later validators look for.
+// Vulkan has only lately forbidden a layout where none is needed, and many modules have one. The validator has no
+// switch for that rule, but comes to it after Vulkan's rules for instructions.
+bool is_valid_but_for_needless_layout(const Binary& binary, std::vector<std::string> flags) {
+  const std::optional<Fault> fault = find_fault(binary, {}, flags);
+  if (!fault) return true;
+  if (fault->message.find("VUID-StandaloneSpirv-None-10684") == std::string::npos) return false;
+  flags.push_back(fmt::format("{}spv1.6", environment_flag));
+  return !find_fault(binary, {}, flags);
+}
+
+// Apart from that, and from mistakes in its debug information, which glslang 12 makes and later validators look for.
 bool is_sound(const Binary& binary, bool before_legalization) {
   const std::vector<std::string> flags(before_legalization ? 1 : 0, std::string(before_legalization_flag));
-  return !find_fault(binary, {}, flags) || !find_fault(with_nameless_notes(binary), {}, flags);
+  return is_valid_but_for_needless_layout(binary, flags) ||
+         is_valid_but_for_needless_layout(with_nameless_notes(binary), flags);
 }
 
 // A file may hold any module that has a meaning. Each target says whether it takes one that is not quite valid.
 std::optional<Fault> find_fault_in_file(Binary& binary) {
   forget_newer_source_language(binary);
   std::optional<Fault> fault = find_fault(binary);
-  // Vulkan has only lately forbidden a layout where none is needed, and many modules have one.
-  if (fault && fault->message.find("VUID-StandaloneSpirv-None-10684") != std::string::npos) {
-    const std::array flags{fmt::format("{}spv1.6", environment_flag)};
-    if (!find_fault(binary, {}, flags)) return std::nullopt;
-  }
   return fault && is_sound(binary, true) ? std::nullopt : fault;
-}
-
-// The assembler knows a source language by name only if it is newer than the language. Lines stay where they are.
-std::string with_known_source_language(std::string_view text) {
-  constexpr std::string_view opcode = "OpSource ";
-  constexpr std::array<std::string_view, 7> known{"Unknown", "ESSL", "GLSL", "OpenCL_C", "OpenCL_CPP", "HLSL", "SYCL"};
-  std::string plain(text);
-  for (size_t at = plain.find(opcode); at != std::string::npos; at = plain.find(opcode, at + 1)) {
-    const size_t start = std::min(plain.find_first_not_of(' ', at + opcode.size()), plain.size());
-    size_t end = start;
-    while (end < plain.size() && is_word_character(plain[end])) ++end;
-    if (end > start && std::ranges::count(known, plain.substr(start, end - start)) == 0)
-      plain.replace(start, end - start, known[0]);
-  }
-  return plain;
 }
 
 // The line of each opcode in assembly text.

@@ -10,6 +10,7 @@
 #include "oracle/formats/formats.h"
 #include "oracle/formats/piglit_header.h"
 #include "oracle/targets/intel/zebin.h"
+#include "reports/findings/code_change.h"
 #include "support/files.h"
 
 namespace lockstep {
@@ -54,9 +55,19 @@ void parse_eu(std::string_view bytes) {
 }
 void parse_zebin(std::string_view bytes) { intel::read_zebin(Bytes(bytes.begin(), bytes.end())).or_throw(); }
 
+// Any text is a listing, if only of no instructions. One is compared with its own first half.
+void parse_listing(std::string_view bytes) {
+  Verdict finding{.words = {WrongWord()}};
+  finding.explanation.before = bytes;
+  finding.explanation.after = bytes.substr(0, bytes.size() / 2);
+  change_in(finding);
+  if (instructions_in(bytes).empty()) reject("there is no instruction");
+}
+
 constexpr ParserTarget targets[] = {
-    {"ir", parse_ir},         {"spirv", parse_spirv}, {"amber", parse_amber}, {"vkscript", parse_vkscript},
-    {"piglit", parse_piglit}, {"eu", parse_eu},       {"zebin", parse_zebin}, {"tgsi", parse_tgsi},
+    {"ir", parse_ir},           {"spirv", parse_spirv}, {"amber", parse_amber}, {"vkscript", parse_vkscript},
+    {"piglit", parse_piglit},   {"eu", parse_eu},       {"zebin", parse_zebin}, {"tgsi", parse_tgsi},
+    {"listing", parse_listing},
 };
 
 }  // namespace
