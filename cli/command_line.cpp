@@ -31,7 +31,8 @@ const std::vector<Subcommand> commands{
     {"doctor", "Say which targets work here, and what to install for the others", prepare_doctor},
 };
 
-constexpr std::string_view footer = R"(FILE is .amber, .cl, .ir, .spv, .spvasm, .tgsi or GLSL (.comp, .frag, .glsl).
+constexpr std::string_view footer =
+    R"(FILE is .amber, .cl, .ir, .spv, .spvasm, .tgsi or GLSL (.comp, .frag, .vert, .glsl); - is standard input.
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.
 
 Examples:

@@ -46,10 +46,9 @@ Verdict Checker::check(const Test& test, Activity& activity, CheckOptions option
   return allow_for_memory_limit(lockstep::check(test, *target, options));
 }
 
-Verdict Checker::check_file(const std::string& path, uint64_t input_seed, Activity& activity,
-                            CheckOptions options) const {
+Verdict Checker::check_file(const std::string& path, Activity& activity, CheckOptions options) const {
   activity.enter(HarnessStage::loader);
-  const Result<Test> test = load_test(path, input_seed);
+  const Result<Test> test = load_test(path, load);
   if (!test) return verdict_of(test.error());
   options.judges = judges;
   Verdict verdict = check(*test, activity, std::move(options));

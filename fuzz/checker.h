@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "oracle/check.h"
+#include "oracle/formats/load_options.h"
 #include "support/wire.h"
 #include "support/worker.h"
 
@@ -26,12 +27,13 @@ struct Checker {
   bool only_fragments = false;        // Among generated tests.
   bool must_compile = false;          // A refusal is a finding.
   const Target* base = nullptr;       // The build before a change. What it takes is generated too.
+  LoadOptions load;                   // For the user's files. They change nothing in a reproducer.
 
   Rules rules_for(const Test& test) const { return rules.value_or(test.settings.rules.value_or(target->rules())); }
 
   // These two are for a worker's handler.
   Verdict check(const Test& test, Activity& activity, CheckOptions options = {}) const;
-  Verdict check_file(const std::string& path, uint64_t input_seed, Activity& activity, CheckOptions options = {}) const;
+  Verdict check_file(const std::string& path, Activity& activity, CheckOptions options = {}) const;
 };
 
 Verdict verdict_of(const Error& error);

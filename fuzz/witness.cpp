@@ -68,7 +68,7 @@ Witness replay(const Test& test, std::string_view extension, const Verdict& find
   Worker worker([&](std::string_view, Activity& activity) {
     Checker as_recorded = checker;
     as_recorded.rules.reset();
-    return wire::pack(as_recorded.check_file(path, 0, activity, {.explain = true}));
+    return wire::pack(as_recorded.check_file(path, activity, {.explain = true}));
   });
   const std::optional<Reply> reply = worker.call("", checker.timeout, deadline);
   if (!reply) return witness;

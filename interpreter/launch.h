@@ -81,6 +81,7 @@ struct RunOptions {
   uint64_t step_limit = 200'000'000;  // A step is one instruction for a workgroup, or for an EU thread.
   Trace* trace = nullptr;             // Is told of every executed instruction.
   Model model = Model::usual;
+  bool is_compiled = false;  // The code is a compiler's work, so messages quote it and not the source.
 };
 
 enum class Status : uint8_t {

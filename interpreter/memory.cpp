@@ -6,14 +6,6 @@
 #include <utility>
 
 namespace lockstep {
-namespace {
-
-std::string region_name(const Memory& memory, uint32_t region) {
-  if (region < memory.shared_region()) return fmt::format("buffer {}", region);
-  return region == memory.shared_region() ? "shared memory" : "the shader's constants";
-}
-
-}  // namespace
 
 Memory::Memory(std::vector<Bytes> buffers, RacePolicy policy)
     : regions_(buffers.size() + 2), shared_region_(static_cast<uint32_t>(buffers.size())), policy_(policy) {
@@ -90,6 +82,13 @@ std::optional<Window> Memory::bound(const Launch& launch, const ir::Resource& re
   return std::nullopt;
 }
 
+std::string Memory::name_region(uint32_t region, uint64_t at) const {
+  if (region > shared_region()) return "the shader's constants";
+  const std::string whole = region == shared_region() ? "shared memory" : fmt::format("buffer {}", region);
+  const std::string part = shape_.name_of_byte && at <= UINT32_MAX ? shape_.name_of_byte(region, at) : "";
+  return part.empty() ? whole : fmt::format("{} ({})", whole, part);
+}
+
 void Memory::bad_address(uint64_t address, Access access) const {
   throw StopRun(Status::undefined, fmt::format("{} {} uses the address {:#x}, which is in no buffer, at {}",
                                                shape_.agent_noun, access.agent, address, shape_.describe(access.site)));
@@ -105,11 +104,14 @@ Memory::Place Memory::locate_moved(uint64_t address, Access access) const {
 
 void Memory::out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const {
   const bool is_read_only = writes && window.region > shared_region();
+  // Beyond a variable in shared memory lies another, which the access has nothing to do with.
+  const bool has_name = offset <= UINT32_MAX && window.region != shared_region();
   throw StopRun(Status::undefined,
                 fmt::format("out of bounds: {} {} {} {} bytes at offset {} of {} {} bytes in {}, at {}",
                             shape_.agent_noun, access.agent, writes ? "writes" : "reads", size,
                             static_cast<int64_t>(offset), is_read_only ? "read-only" : "the", window.size,
-                            region_name(*this, window.region), shape_.describe(access.site)));
+                            name_region(window.region, has_name ? window.offset + offset : UINT64_MAX),
+                            shape_.describe(access.site)));
 }
 
 void Memory::screen(uint32_t index, uint64_t at, unsigned size, uint32_t agent, RaceScreen::Kind kind) {
@@ -177,7 +179,7 @@ inline Memory::Conflict Memory::find_conflict(const FullCell& cell, Access acces
 std::string Memory::describe_race(uint32_t region, uint64_t at, Access access, bool writes, Conflict conflict) const {
   const uint32_t other = conflict.with->agent;
   return fmt::format("race on byte {} of {}: {} {} {} it at {}, and {} {}{} {} it at {}, with no barrier between", at,
-                     region_name(*this, region), shape_.agent_noun, access.agent, writes ? "writes" : "reads",
+                     name_region(region, at), shape_.agent_noun, access.agent, writes ? "writes" : "reads",
                      shape_.describe(access.site), shape_.agent_noun, other,
                      conflict.with->time < clocks_[0].workgroup ? " of another workgroup" : "", conflict.verb,
                      shape_.describe(conflict.with->site));

@@ -52,6 +52,7 @@ struct DispatchShape {
   uint64_t garbage_seed = 0;
   std::string_view agent_noun = "invocation";
   std::function<std::string(uint32_t site)> describe;
+  std::function<std::string(uint32_t region, uint64_t offset)> name_of_byte;  // Optional, and it may know none.
 };
 
 class Memory {
@@ -184,6 +185,7 @@ class Memory {
   bool unordered(const Record& earlier, uint32_t agent, bool is_shared) const;
   void note(Witnesses& witnesses, Access access, bool is_shared) const;
   Conflict find_conflict(const FullCell& cell, Access access, bool writes, bool is_shared) const;
+  std::string name_region(uint32_t region, uint64_t at) const;  // "buffer 0 (weights[3])"
   std::string describe_race(uint32_t region, uint64_t at, Access access, bool writes, Conflict conflict) const;
 
   std::vector<Detail> details_{1};

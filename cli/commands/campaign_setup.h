@@ -15,6 +15,7 @@ struct CampaignArguments : SubjectArguments {
   std::optional<uint64_t> seed, count, max_findings;
   std::optional<double> seconds;
   std::string baseline;
+  LoadOptions load;  // For the files of --corpus.
   bool no_reduce = false, json = false;
 };
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands/all.h"
+#include "cli/options/loading.h"
 #include "cli/options/subject.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
@@ -13,7 +14,7 @@ namespace {
 
 struct CheckArguments : SubjectArguments {
   std::vector<std::string> files;
-  std::optional<uint64_t> seed;
+  LoadOptions load;
   bool json = false;
   bool bisect = false;  // `run_command_line` acts on it, since it holds for bad usage too.
 };
@@ -23,26 +24,25 @@ void declare(Options& options, CheckArguments& to) {
   options.flag("--bisect", to.bisect, "Exit as `git bisect run` wants: 0 good, 1 bad, 125 cannot judge, 128 bad usage");
   declare_must_compile(options, to);
   declare_subject(options, to);
-  options.input_seed(to.seed);
+  declare_loading(options, to.load);
+  declare_input_seed(options, to.load);
   declare_workers(options, to);
   options.json(to.json);
 }
 
-Verdict check_file(const Checker& checker, const std::string& file, const CheckArguments& arguments,
-                   Activity& activity) {
+Verdict check_file(const Checker& checker, const std::string& file, Activity& activity) {
   activity.work_on(file);
-  return checker.check_file(file, arguments.seed.value_or(0), activity);
+  return checker.check_file(file, activity);
 }
 
 // A failure that no further run shows again was the machine's doing.
-Verdict allow_for_mishap(Verdict verdict, const std::string& file, Checker checker, const CheckArguments& arguments) {
+Verdict allow_for_mishap(Verdict verdict, const std::string& file, Checker checker) {
   constexpr int further_runs = 10;
   const bool is_a_death = verdict.kind == FindingKind::crash || verdict.kind == FindingKind::hang;
   const bool is_deterministic = checker.target->compiles_in_this_process() && !is_a_death;
   if (verdict.judgement != Judgement::finding || is_deterministic) return verdict;
   checker.judges.clear();
-  Worker worker(
-      [&](std::string_view, Activity& activity) { return wire::pack(check_file(checker, file, arguments, activity)); });
+  Worker worker([&](std::string_view, Activity& activity) { return wire::pack(check_file(checker, file, activity)); });
   Verdict again;
   for (int run = 0; run < further_runs; ++run) {
     again = verdict_of(worker.call("", checker.timeout).value());
@@ -55,15 +55,14 @@ Verdict allow_for_mishap(Verdict verdict, const std::string& file, Checker check
 ExitStatus check_command(const CheckArguments& arguments) {
   Subject subject(arguments);
   subject.seat_judges(arguments);
-  const std::vector<std::string> files = expand_folders(arguments.files);
+  subject.checker.load = for_paths(arguments.load, arguments.files);
+  const std::vector<std::string> files = expand_folders(arguments.files, arguments.load);
   VerdictPrinter printer(arguments.json, subject.target.get());
   map_in_workers(
       files.size(), arguments.jobs(), arguments.timeout,
-      [&](size_t i, Activity& activity) {
-        return wire::pack(check_file(subject.checker, files[i], arguments, activity));
-      },
+      [&](size_t i, Activity& activity) { return wire::pack(check_file(subject.checker, files[i], activity)); },
       [&](size_t i, const Reply& reply) {
-        printer.print(files[i], allow_for_mishap(verdict_of(reply), files[i], subject.checker, arguments));
+        printer.print(files[i], allow_for_mishap(verdict_of(reply), files[i], subject.checker));
       });
   return printer.finish();
 }

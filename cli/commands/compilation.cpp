@@ -49,7 +49,7 @@ void check_compile_arguments(const CompileArguments& arguments) {
 
 Test load_shaders(const std::string& path, const CompileArguments& arguments, Activity& activity) {
   activity.enter(HarnessStage::loader);
-  Test test = load_programs(path).or_throw();
+  Test test = load_programs(path, arguments.load).or_throw();
   if (test.programs.empty()) unsupported(fmt::format("{}: it has no shader to compile", path));
   if (arguments.shader.empty()) {
     // A draw stands for its fragment shader.

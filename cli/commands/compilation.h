@@ -15,6 +15,7 @@ struct CompileArguments : WorkerArguments {
   std::string output;  // Empty: standard output.
   std::string emit = "asm";
   std::string shader;
+  LoadOptions load;
   std::vector<std::string> passes, lowerings, plants;
   std::optional<uint32_t> simd, registers;
   bool no_compact = false, print_before_all = false, print_after_all = false;

@@ -4,6 +4,7 @@
 
 #include "cli/commands/all.h"
 #include "cli/commands/compilation.h"
+#include "cli/options/loading.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
 #include "compiler/eu/isa/listing.h"
@@ -37,6 +38,7 @@ void declare(Options& options, CompileArguments& to) {
   emit.excludes(stats);
   options.simd(to.simd);
   options.plant(to.plants);
+  declare_compiling(options, to.load);
   declare_workers(options, to);
 }
 
@@ -86,7 +88,9 @@ std::string emit_file(const CompileArguments& arguments, Form form, Activity& ac
   return contents;
 }
 
-ExitStatus compile_command(const CompileArguments& arguments) {
+ExitStatus compile_command(const CompileArguments& given) {
+  CompileArguments arguments = given;
+  arguments.load = for_paths(given.load, given.files);
   if (arguments.stats) return stats_command(arguments);
   const auto form =
       static_cast<Form>(parse_choice("output form", arguments.emit, {"ir", "spirv", "tgsi", "asm", "bin"}));

@@ -10,6 +10,7 @@
 #include "cli/commands/all.h"
 #include "cli/commands/campaign_setup.h"
 #include "cli/commands/slurm.h"
+#include "cli/options/loading.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
 #include "cli/output/coverage.h"
@@ -58,6 +59,7 @@ void declare(Options& options, FuzzArguments& to) {
   options.text("--baseline", "FILE", to.baseline,
                "Known bugs: they are marked, ranked last and do not give exit status 1");
   declare_subject(options, to);
+  declare_loading(options, to.load);
   declare_workers(options, to);
   options.json(to.json);
 }
@@ -72,7 +74,7 @@ Finding finding_to_avoid(const std::string& name, const FuzzArguments& arguments
   }
   // Without a signature, every wrong result of a driver would pass for this one.
   if (!cause.signature && finding.witness.reduced && needs_signature(*checker.target, cause)) {
-    Test test = load_test(finding.reproducer_path(), 0).or_throw();
+    Test test = load_test(finding.reproducer_path()).or_throw();
     std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
     cause.signature = signature_of(test, finding.witness.verdict, checker, {});
   }
@@ -96,7 +98,7 @@ std::optional<KnownBugs> known_bugs_of(const FuzzArguments& arguments, const Che
 }
 
 std::unique_ptr<Corpus> load_corpus(const FuzzArguments& arguments, const Checker& checker) {
-  const std::vector<std::string> files = expand_folders(arguments.mutated);
+  const std::vector<std::string> files = expand_folders(arguments.mutated, checker.load);
   auto corpus = std::make_unique<Corpus>(files, checker, arguments.jobs());
   bool all_bad = true;
   for (const auto& [path, cause] : corpus->rejected()) {
@@ -151,7 +153,10 @@ std::string summary_text(const CampaignState& state, const CampaignOptions& opti
 
 ExitStatus fuzz_command(const FuzzArguments& arguments) {
   Subject subject(arguments);
+  if (arguments.mutated.empty() && !arguments.load.words.empty())
+    reject(arguments.load.words[0] + " is for the files of --corpus, and there is none");
   if (arguments.slurm) return fuzz_on_slurm(arguments);
+  subject.checker.load = for_paths(arguments.load, arguments.mutated);
   subject.seat_judges(arguments);
   constexpr double default_seconds = 30;
   const bool has_limit = arguments.count || arguments.max_findings || !arguments.tapes.empty();

@@ -12,6 +12,7 @@
 
 #include "cli/commands/all.h"
 #include "cli/commands/campaign_setup.h"
+#include "cli/options/loading.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
 #include "cli/output/json.h"
@@ -47,6 +48,7 @@ void declare(Options& options, GateArguments& to) {
   options.text("--out", "DIR", to.output, "Where findings and summaries go (default: lockstep-gate)");
   options.flag("--no-reduce", to.no_reduce, "Keep findings as they were met");
   declare_subject(options, to);
+  declare_loading(options, to.load);
   declare_workers(options, to);
   options.json(to.json);
 }
@@ -56,11 +58,11 @@ constexpr double default_seconds = 300;
 constexpr std::array<std::pair<const char*, std::string (*)(const GateOutcome&)>, 3> outputs{
     {{"/junit.xml", junit_xml}, {"/results.sarif", sarif_json}, {"/summary.md", summary_markdown}}};
 
-std::vector<std::string> corpus_files(const std::string& given) {
+std::vector<std::string> corpus_files(const std::string& given, const LoadOptions& load) {
   if (!given.empty() && !path_exists(given)) reject(given + ": there is no such corpus");
   // A project's corpus/ may be another fuzzer's, so only one that is named must hold tests.
   const Result<std::vector<std::string>> files =
-      guarded([&] { return expand_folders({given.empty() ? "corpus" : given}); });
+      guarded([&] { return expand_folders({given.empty() ? "corpus" : given}, load); });
   if (!given.empty() || (files && path_exists("corpus/."))) return *files;
   if (!files) print_note("lockstep: warning: " + files.error().message);
   return {};
@@ -95,6 +97,7 @@ std::string rerun_command(const GateArguments& arguments, const Provenance& prov
   add("--rules", arguments.rules ? std::string(name_of(*arguments.rules)) : "");
   add("--timeout", arguments.timeout == default_timeout ? "" : fmt::format("{:.3f}s", arguments.timeout));
   for (const std::string& plant : arguments.plants) add("--plant", plant);
+  words.insert(words.end(), arguments.load.words.begin(), arguments.load.words.end());
   return target_command(std::move(words), provenance);
 }
 
@@ -125,10 +128,11 @@ ExitStatus gate_command(const GateArguments& arguments) {
   remove_outputs(out);
   Subject subject(arguments);
   subject.seat_judges(arguments);
+  subject.checker.load = arguments.load;
   std::optional<BaseBuild> given_base;
   if (!arguments.base_tool.empty()) given_base.emplace(arguments.target, arguments.base_tool, subject.checker);
   std::optional<Baseline> baseline = baseline_from(arguments);
-  const std::vector<std::string> files = corpus_files(arguments.corpus);
+  const std::vector<std::string> files = corpus_files(arguments.corpus, arguments.load);
 
   CampaignOptions options = campaign_options(arguments, arguments.count ? never : default_seconds);
   Provenance provenance = provenance_of(arguments, subject.checker);

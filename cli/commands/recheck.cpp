@@ -70,7 +70,7 @@ Recheck recheck_of(const StoredFinding& finding, Checker checker) {
   checker.must_compile = witness.verdict.kind == FindingKind::refusal;
   Worker worker([&](std::string_view path, Activity& activity) {
     activity.work_on(path);
-    return wire::pack(checker.check_file(std::string(path), 0, activity));
+    return wire::pack(checker.check_file(std::string(path), activity));
   });
   const auto verdict_on = [&](const std::string& path) {
     return verdict_of(worker.call(path, checker.timeout).value());

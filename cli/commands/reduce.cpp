@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands/all.h"
+#include "cli/options/loading.h"
 #include "cli/options/subject.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
@@ -22,7 +23,7 @@ struct ReduceArguments : SubjectArguments {
   std::vector<std::string> files;
   std::string output, base_tool;
   std::optional<double> seconds;
-  std::optional<uint64_t> seed;
+  LoadOptions load;
 };
 
 void declare(Options& options, ReduceArguments& to) {
@@ -32,14 +33,15 @@ void declare(Options& options, ReduceArguments& to) {
   options.text("--base-tool", "PATH", to.base_tool, "A build that passes the test, and must pass it at every step");
   declare_must_compile(options, to);
   declare_subject(options, to);
-  options.input_seed(to.seed);
+  declare_loading(options, to.load);
+  declare_input_seed(options, to.load);
   declare_workers(options, to);
 }
 
 Verdict check_in_worker(const ReduceArguments& arguments, Checker checker) {
   checker.judges.clear();  // They see the reduced test.
   Worker worker([&](std::string_view, Activity& activity) {
-    return wire::pack(checker.check_file(arguments.files[0], arguments.seed.value_or(0), activity));
+    return wire::pack(checker.check_file(arguments.files[0], activity));
   });
   return verdict_of(worker.call("", checker.timeout).value());
 }
@@ -128,6 +130,7 @@ void require_pass(const BaseBuild& base, Test test, const Verdict& finding, cons
 ExitStatus reduce_command(const ReduceArguments& arguments) {
   Subject subject(arguments);
   subject.seat_judges(arguments);
+  subject.checker.load = for_paths(arguments.load, arguments.files);
   const std::string& path = arguments.files[0];
   const std::string_view extension = extension_asked_for(arguments.output);
   const double start = now();
@@ -136,7 +139,7 @@ ExitStatus reduce_command(const ReduceArguments& arguments) {
   if (finding.judgement != Judgement::finding) return print_failure(path, finding);
   print_note(fmt::format("{}: {}", path, headline(finding)));
 
-  const Test test = load_test(path, arguments.seed.value_or(0)).or_throw();
+  const Test test = load_test(path, subject.checker.load).or_throw();
   if (extension == ".ir" && subject.target->limits().needs_spirv && !ir_text_keeps_spirv(test.programs.at(0).module)) {
     reject("this target takes SPIR-V, which .ir holds only for an OpenCL kernel, a draw, or a shader with images");
   }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "cli/commands/all.h"
+#include "cli/options/loading.h"
 #include "cli/options/subject.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
@@ -29,7 +30,7 @@ struct RunArguments : WorkerArguments {
   std::vector<std::string> plants;
   std::optional<uint32_t> simd;
   std::optional<Rules> rules;
-  std::optional<uint64_t> seed;
+  LoadOptions load;
   bool trace = false, opcodes = false, json = false;
 };
 
@@ -44,7 +45,8 @@ void declare(Options& options, RunArguments& to) {
   options.simd(to.simd);
   options.rules(to.rules);
   options.plant(to.plants);
-  options.input_seed(to.seed);
+  declare_loading(options, to.load);
+  declare_input_seed(options, to.load);
   declare_workers(options, to);
   options.json(to.json);
 }
@@ -61,9 +63,10 @@ bool has_expectations(const Test& test) {
                      [](const Command& command) { return std::holds_alternative<Expect>(command); });
 }
 
-Ran run_file(const std::string& path, const RunArguments& arguments, const Target* device, Activity& activity) {
+Ran run_file(const std::string& path, const LoadOptions& load, const RunArguments& arguments, const Target* device,
+             Activity& activity) {
   activity.enter(HarnessStage::loader);
-  Result<Test> test = load_test(path, arguments.seed.value_or(0));
+  Result<Test> test = load_test(path, load);
   if (!test) return {verdict_of(test.error())};
   if (arguments.simd) test->settings.compile.simd = *arguments.simd;
   if (arguments.rules) test->settings.rules = arguments.rules;
@@ -118,12 +121,15 @@ ExitStatus run_command(const RunArguments& arguments) {
   const std::unique_ptr<Target> device =
       on_device ? make_target(arguments.on, {}, arguments.tool, arguments.timeout).or_throw() : nullptr;
 
-  const std::vector<std::string> files = expand_folders(arguments.files);
+  const LoadOptions load = for_paths(arguments.load, arguments.files);
+  const std::vector<std::string> files = expand_folders(arguments.files, load);
   VerdictPrinter printer(arguments.json, device.get());
   std::map<std::string, uint32_t> files_by_form;
   map_in_workers(
       files.size(), arguments.trace ? 1 : arguments.jobs(), arguments.timeout,
-      [&](size_t i, Activity& activity) { return wire::pack(run_file(files[i], arguments, device.get(), activity)); },
+      [&](size_t i, Activity& activity) {
+        return wire::pack(run_file(files[i], load, arguments, device.get(), activity));
+      },
       [&](size_t i, const Reply& reply) {
         const Ran ran = reply.answered() ? wire::unpack<Ran>(reply.text) : Ran{verdict_of_death(reply)};
         printer.print(files[i], ran.verdict, ran.buffers);

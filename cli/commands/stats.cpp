@@ -38,7 +38,7 @@ ExitStatus stats_command(const CompileArguments& arguments) {
   check_compile_arguments(arguments);
   const bool comparing = !arguments.baseline.empty();
   const std::vector<ShaderStats> baseline = comparing ? load_run(arguments.baseline) : std::vector<ShaderStats>();
-  const std::vector<std::string> files = expand_folders(arguments.files);
+  const std::vector<std::string> files = expand_folders(arguments.files, arguments.load);
 
   ExitStatus status = ExitStatus::nothing_found;
   std::vector<ShaderStats> run;

@@ -73,24 +73,25 @@ Option Options::flag(const std::string& name, bool& field, const std::string& he
   return Option(command_.add_flag_callback(name, set, help));
 }
 
-void Options::list(const std::string& name, const std::string& placeholder, std::vector<std::string>& field,
-                   const std::string& help) {
-  const auto take = [&field](const CLI::results_t& values) {
-    for (const std::string& given : values) {
-      for (std::string& part : split_at_commas(given)) field.push_back(std::move(part));
-    }
+void Options::each(const std::string& name, const std::string& placeholder, const std::string& help,
+                   const std::function<void(const std::string&)>& take) {
+  const auto take_all = [take](const CLI::results_t& values) {
+    for (const std::string& given : values) take(given);
     return true;
   };
-  command_.add_option(name, take, help)->type_name(placeholder)->take_all();
+  command_.add_option(name, take_all, help)->type_name(placeholder)->take_all();
+}
+
+void Options::list(const std::string& name, const std::string& placeholder, std::vector<std::string>& field,
+                   const std::string& help) {
+  each(name, placeholder, help, [&field](const std::string& given) {
+    for (std::string& part : split_at_commas(given)) field.push_back(std::move(part));
+  });
 }
 
 void Options::paths(const std::string& name, const std::string& placeholder, std::vector<std::string>& field,
                     const std::string& help) {
-  const auto take = [&field](const CLI::results_t& values) {
-    field = values;
-    return true;
-  };
-  command_.add_option(name, take, help)->type_name(placeholder)->take_all();
+  each(name, placeholder, help, [&field](const std::string& given) { field.push_back(given); });
 }
 
 Option Options::files(std::vector<std::string>& field, const std::string& help, const std::string& name) {
@@ -101,10 +102,6 @@ void Options::json(bool& field) { flag("--json", field, "Print one JSON object a
 
 void Options::plant(std::vector<std::string>& field) {
   list("--plant", "BUG,...", field, "Switch on planted bugs; `lockstep bugs` lists them");
-}
-
-void Options::input_seed(std::optional<uint64_t>& field) {
-  number("--seed", field, 0, "Seed of the inputs made up for a bare shader (default: 0)");
 }
 
 void Options::jobs(std::optional<unsigned>& field) {

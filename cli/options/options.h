@@ -50,12 +50,14 @@ class Options {
             const std::string& help);
   void paths(const std::string& name, const std::string& placeholder, std::vector<std::string>& field,
              const std::string& help);
+  // Likewise, with a call for each value.
+  void each(const std::string& name, const std::string& placeholder, const std::string& help,
+            const std::function<void(const std::string&)>& take);
   Option files(std::vector<std::string>& field, const std::string& help, const std::string& name = "FILE");
 
   // Options that mean the same in every command that has them.
   void json(bool& field);
   void plant(std::vector<std::string>& field);
-  void input_seed(std::optional<uint64_t>& field);
   void jobs(std::optional<unsigned>& field);
   void timeout(double& field);
   void time(std::optional<double>& field, const std::string& help);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "cli/output/output.h"
@@ -16,11 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file that cannot be read stays in the list, and is reported in its turn.
-bool is_a_test(const std::string& path) {
-  if (!formats::is_named_glsl(path)) return has_test_extension(path) || formats::is_foreign_shader(path);
-  const Result<std::string> text = read_file(path);
-  return !text || formats::defines_main(*text);  // Otherwise it is there to be included.
+bool is_named_as_a_test(const std::string& path) {
+  return has_test_extension(path) || formats::is_foreign_shader(path);
 }
 
 class FolderWalk {
@@ -33,7 +31,7 @@ class FolderWalk {
       if (fs::is_directory(entry, dangling)) {
         if (entry.filename() != ".git") enter(entry);
       } else {
-        (dangling || is_a_test(entry) ? tests : left_out).push_back(entry);
+        (dangling || is_named_as_a_test(entry) ? tests : left_out).push_back(entry);
       }
     }
   }
@@ -46,7 +44,7 @@ class FolderWalk {
 
 void mention_left_out(const std::string& folder, std::vector<std::string> files) {
   constexpr size_t most_named = 10;
-  std::stable_partition(files.begin(), files.end(), formats::is_named_glsl);  // These are the likeliest to be missed.
+  std::stable_partition(files.begin(), files.end(), formats::can_be_included);  // These are the likeliest to be missed.
   std::string names;
   for (size_t i = 0; i < std::min(files.size(), most_named); ++i) names += (i == 0 ? "" : ", ") + files[i];
   if (files.size() > most_named) names += fmt::format(" and {} more", files.size() - most_named);
@@ -54,7 +52,25 @@ void mention_left_out(const std::string& folder, std::vector<std::string> files)
                          counted(files.size(), "file"), names));
 }
 
-std::vector<std::string> tests_below(const std::string& folder) {
+// A file that cannot be read stays in the list, and is reported in its turn.
+void leave_out_headers(FolderWalk& walk, const LoadOptions& options) {
+  std::map<std::string, formats::SourceTraits> sources;
+  std::set<std::string> included;
+  for (const std::string& path : walk.tests) {
+    if (!formats::can_be_included(path)) continue;
+    const Result<std::string> text = read_file(path);
+    if (!text) continue;
+    const formats::SourceTraits& traits = sources[path] = formats::traits_of(path, *text, options.entry);
+    included.insert(traits.includes.begin(), traits.includes.end());
+  }
+  for (const auto& [path, traits] : sources) {
+    if (!formats::is_header(path, traits, included.contains(fs::path(path).filename()))) continue;
+    std::erase(walk.tests, path);
+    walk.left_out.push_back(path);
+  }
+}
+
+std::vector<std::string> tests_below(const std::string& folder, const LoadOptions& options) {
   FolderWalk walk;
   try {
     walk.enter(folder);
@@ -62,6 +78,7 @@ std::vector<std::string> tests_below(const std::string& folder) {
     reject(fmt::format("{}: cannot read all that is below it: {}: {}", folder, error.path1().string(),
                        error.code().message()));
   }
+  leave_out_headers(walk, options);
   if (!walk.left_out.empty()) mention_left_out(folder, std::move(walk.left_out));
   if (walk.tests.empty()) reject(fmt::format("{}: no tests or shaders in this folder", folder));
   std::sort(walk.tests.begin(), walk.tests.end());
@@ -70,12 +87,12 @@ std::vector<std::string> tests_below(const std::string& folder) {
 
 }  // namespace
 
-std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths, const LoadOptions& options) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     std::error_code missing;  // Reported when it is read, in its turn.
-    if (fs::is_directory(path, missing)) {
-      for (std::string& file : tests_below(path)) files.push_back(std::move(file));
+    if (path != "-" && fs::is_directory(path, missing)) {
+      for (std::string& file : tests_below(path, options)) files.push_back(std::move(file));
     } else {
       files.push_back(path);
     }

@@ -29,9 +29,10 @@ enum class PayloadKind : uint8_t {
   resource_size,      // A dword, in bytes; 0 if nothing is bound.
   constants_address,  // A qword.
   barycentrics,       // As `pln` takes them. The resource's element is the `ir::Interpolation`.
-  depth,              // These three have a dword for each lane.
+  depth,              // These four have a dword for each lane.
   inverse_w,          // Hardware gives W here. We give 1/W, which a shader could not compute exactly.
   coverage,
+  primitive_id,  // Hardware passes it as a flat input.
   urb_handles,   // These two also have a dword for each lane.
   vertex_value,  // The resource's element is the `ir::Op`, counted from `vertex_index`.
   plane,         // As `pln` takes it. The resource's element is the input's slot.

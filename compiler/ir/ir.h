@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -127,7 +128,7 @@ struct Instr {
   uint32_t first_src = 0;  // Into Function::pool.
   uint16_t num_srcs = 0;
   uint16_t write_mask = 0;
-  uint32_t line = 0;      // In the user's file, or 0.
+  uint32_t line = 0;      // In the user's file, or a key of `Module::source`; 0 if unknown.
   Op combine = Op::none;  // The ALU operation of an atomic, a reduction or a scan.
   Space space = Space::none;
   uint8_t mode = 0;
@@ -289,6 +290,8 @@ struct Mode {
   static constexpr unsigned count = 10;
 };
 
+class SourceMap;
+
 struct Module {
   TypeTable types;
   Arena<FunctionId, Function> functions;
@@ -307,6 +310,8 @@ struct Module {
   std::vector<Resource> resources;
   uint32_t shared_bytes = 0, scratch_bytes = 0;
   Bytes constants;
+
+  std::shared_ptr<const SourceMap> source;  // Only of a user's SPIR-V.
 
   bool has(Modes wanted) const { return (modes & wanted) != 0; }
   Function& main() { return functions[entry]; }

@@ -216,6 +216,7 @@
   X(vertex_index, 0, pure) X(instance_index, 0, pure) X(base_vertex, 0, pure) X(base_instance, 0, pure)               \
   X(frag_coord, 0, pure) X(front_facing, 0, pure) X(sample_id, 0, pure) X(sample_position, 0, pure)                   \
   X(sample_mask, 0, pure)                                                                                             \
+  X(primitive_id, 0, pure)     /* u32: the number of the fragment's triangle or point within its instance. */         \
   X(is_helper, 0, reads)       /* A helper runs only for derivatives. Its writes to buffers and images vanish. */     \
   X(discard, 0, writes)        /* The invocation ends, and has no outputs. */                                         \
   X(demote, 0, writes)         /* It becomes a helper. */                                                             \

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace lockstep::spirv {
 namespace {
 
@@ -17,6 +19,8 @@ constexpr Environment environments[] = {
 };
 
 }  // namespace
+
+bool is_environment(std::string_view name) { return std::ranges::count(environments, name, &Environment::name) != 0; }
 
 unsigned minor_version(const Source& source, std::string_view environment) {
   for (const Environment& known : environments) {

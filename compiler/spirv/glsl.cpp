@@ -1,23 +1,23 @@
 // GLSL shaders, through glslang in this process.
 #include <fmt/format.h>
-#include <glslang/Include/glslang_c_interface.h>
-#include <glslang/Public/resource_limits_c.h>
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
 #include <glslang/build_info.h>
 
 #include <algorithm>
-#include <charconv>
-#include <memory>
+#include <array>
 
 #include "compiler/spirv/environment.h"
 #include "compiler/spirv/extensions.h"
+#include "compiler/spirv/glsl_includes.h"
 #include "compiler/spirv/glslang_repairs.h"
 #include "compiler/spirv/source_limits.h"
 #include "compiler/spirv/words.h"
+#include "support/characters.h"
+#include "support/text.h"
 
 namespace lockstep::spirv {
 namespace {
-
-constexpr const char* file_name = "shader";
 
 // Published after glslang 12.
 constexpr std::string_view recent_glsl_extensions[] = {
@@ -40,67 +40,111 @@ std::string glslang_name() {
   return fmt::format("glslang {}.{}.{}", GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH);
 }
 
-// The first error of a log, whose lines read "ERROR: 0:12: 'x' : undeclared identifier".
-std::string first_glsl_error(const Source& source, std::string_view log) {
-  constexpr std::string_view mark = "ERROR: ";
+// The rest of the first line of the log that has `mark`.
+std::string_view logged_after(std::string_view log, std::string_view mark) {
   if (const size_t at = log.find(mark); at != std::string_view::npos) log.remove_prefix(at + mark.size());
-  log = log.substr(0, log.find('\n'));
-  uint32_t line = 1;
-  if (log.starts_with("0:")) {
-    const char* end = std::from_chars(log.data() + 2, log.data() + log.size(), line).ptr;
-    log.remove_prefix(std::min<size_t>(log.size(), end - log.data() + 2));
-  }
-  if (log.starts_with("'' : ")) log.remove_prefix(5);
-  while (log.starts_with(' ')) log.remove_prefix(1);
-  while (log.ends_with(' ')) log.remove_suffix(1);
-  return fmt::format("{}:{}: {}", source.path, source.first_line + std::max(line, 1U) - 1, log);
+  return log.substr(0, log.find('\n'));
 }
 
-const glslang_resource_t* limits() {
-  static const glslang_resource_t resources = [] {
-    glslang_initialize_process();
-    glslang_resource_t defaults = *glslang_default_resource();
-    defaults.max_compute_work_group_size_z = ir::max_invocations;
+// Only the log tells whether an #extension was in a branch that is compiled.
+void blame_recent_extension(const GlslIncludes& includes, const std::string& log) {
+  for (const std::string_view line : split_lines(log)) {
+    const GlslIncludes::Message message = includes.parse_message(logged_after(line, ": "));
+    const std::string_view name = logged_after(message.text, "extension not supported: ");
+    if (std::ranges::count(recent_glsl_extensions, name) != 0)
+      unsupported(fmt::format("{}: {} is newer than our {}", message.place, name, glslang_name()));
+  }
+}
+
+// A word in capitals that stands where a type would, as "ELEMENT" does in "ELEMENT data[];".
+std::string_view likely_macro(std::string_view line) {
+  std::string_view last;
+  for (size_t at = 0; at < line.size();) {
+    const auto length =
+        static_cast<size_t>(std::find_if_not(line.begin() + at, line.end(), is_word_character) - line.begin()) - at;
+    if (length != 0 && !last.empty()) return last;
+    const std::string_view word = line.substr(at, length);
+    const bool is_capitals =
+        length > 1 && word[0] >= 'A' && std::ranges::none_of(word, [](char c) { return c >= 'a'; });
+    if (line[at] != ' ') last = is_capitals ? word : "";
+    at += std::max<size_t>(length, 1);
+  }
+  return {};
+}
+
+[[noreturn]] void report_first_error(const GlslIncludes& includes, const std::string& log) {
+  if (const std::optional<Error>& refusal = includes.refusal()) throw ErrorException(*refusal);
+  blame_recent_extension(includes, log);
+  const GlslIncludes::Message error = includes.parse_message(logged_after(log, "ERROR: "));
+  std::string hint;
+  if (const std::string_view name = logged_after(error.text, "for header name: "); name != error.text)
+    reject(
+        fmt::format("{}: cannot find the file '{}' to include; -I names more folders to look in", error.place, name));
+  if (const std::string_view macro = likely_macro(error.line); !macro.empty() && error.text.starts_with("syntax error"))
+    hint = fmt::format("; if {} is a macro that the build defines, give it with -D", macro);
+  reject(fmt::format("{}: {}{}", error.place, error.text, hint));
+}
+
+const TBuiltInResource* limits() {
+  static const TBuiltInResource resources = [] {
+    glslang::InitializeProcess();
+    TBuiltInResource defaults = *GetDefaultResources();
+    defaults.maxComputeWorkGroupSizeZ = ir::max_invocations;
     return defaults;
   }();
   return &resources;
 }
 
-Binary compile_as(const Source& source, unsigned minor, ir::ShaderStage stage) {
-  constexpr std::array stages{GLSLANG_STAGE_COMPUTE, GLSLANG_STAGE_FRAGMENT, GLSLANG_STAGE_VERTEX};
-  const std::string text(source.text);
-  const glslang_input_t input{
-      .language = GLSLANG_SOURCE_GLSL,
-      .stage = stages[static_cast<size_t>(stage)],
-      .client = GLSLANG_CLIENT_VULKAN,
-      .client_version = minor == 0   ? GLSLANG_TARGET_VULKAN_1_0
-                        : minor <= 4 ? GLSLANG_TARGET_VULKAN_1_1
-                        : minor == 5 ? GLSLANG_TARGET_VULKAN_1_2
-                                     : GLSLANG_TARGET_VULKAN_1_3,
-      .target_language = GLSLANG_TARGET_SPV,
-      .target_language_version = static_cast<glslang_target_language_version_t>(1 << 16 | minor << 8),
-      .code = text.c_str(),
-      .default_version = 450,
-      .default_profile = GLSLANG_NO_PROFILE,
-      .messages = static_cast<glslang_messages_t>(GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_VULKAN_RULES_BIT),
-      .resource = limits()};
-  const std::unique_ptr<glslang_shader_t, void (*)(glslang_shader_t*)> shader(glslang_shader_create(&input),
-                                                                              glslang_shader_delete);
-  if (!glslang_shader_preprocess(shader.get(), &input) || !glslang_shader_parse(shader.get(), &input)) {
-    reject(first_glsl_error(source, glslang_shader_get_info_log(shader.get())));
+// Like glslc, we take an #include without its extension. Asking for that leaves a trace in the module.
+std::string preamble_for(const Source& source) {
+  std::string preamble;
+  if (source.text.find("include") != source.text.npos) preamble = "#extension GL_GOOGLE_include_directive : enable\n";
+  for (const std::string& define : source.flags.defines) {
+    const size_t equals = define.find('=');
+    preamble += fmt::format("#define {} {}\n", define.substr(0, equals),
+                            equals == define.npos ? "1" : define.substr(equals + 1));
   }
-  const std::unique_ptr<glslang_program_t, void (*)(glslang_program_t*)> program(glslang_program_create(),
-                                                                                 glslang_program_delete);
-  glslang_program_add_shader(program.get(), shader.get());
-  if (!glslang_program_link(program.get(), input.messages)) {
-    reject(first_glsl_error(source, glslang_program_get_info_log(program.get())));
+  return preamble;
+}
+
+std::vector<uint32_t> run_glslang(const Source& source, unsigned minor, ir::ShaderStage stage,
+                                  std::string_view function) {
+  constexpr std::array languages{EShLangCompute, EShLangFragment, EShLangVertex};
+  constexpr int default_version = 450, dialect_version = 100;
+  constexpr auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | EShMsgDebugInfo);
+  const TBuiltInResource* resources = limits();
+  std::string preamble = preamble_for(source), text(source.text);
+  if (function != "main") {  // GLSL knows no other entry point.
+    preamble += "#define main main_of_the_file\n";
+    text += fmt::format("\n#undef main\nvoid main() {{ {}(); }}\n", function);
   }
-  glslang_program_set_source_file(program.get(), input.stage, file_name);
-  glslang_spv_options_t options{.generate_debug_info = true, .disable_optimizer = true};
-  glslang_program_SPIRV_generate_with_options(program.get(), input.stage, &options);
-  const std::span<const uint32_t> words(glslang_program_SPIRV_get_ptr(program.get()),
-                                        glslang_program_SPIRV_get_size(program.get()));
-  Binary binary = without_debug_info(words, source.path, source.first_line - 1, file_name);
+  const EShLanguage language = languages[static_cast<size_t>(stage)];
+  const char *const characters = text.c_str(), *const name = GlslIncludes::main_name;
+  glslang::TShader shader(language);
+  shader.setStringsWithLengthsAndNames(&characters, nullptr, &name, 1);
+  shader.setPreamble(preamble.c_str());
+  shader.setEnvInput(glslang::EShSourceGlsl, language, glslang::EShClientVulkan, dialect_version);
+  shader.setEnvClient(glslang::EShClientVulkan, minor == 0   ? glslang::EShTargetVulkan_1_0
+                                                : minor <= 4 ? glslang::EShTargetVulkan_1_1
+                                                : minor == 5 ? glslang::EShTargetVulkan_1_2
+                                                             : glslang::EShTargetVulkan_1_3);
+  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(1 << 16 | minor << 8));
+  GlslIncludes includes(source);
+  if (!shader.parse(resources, default_version, false, messages, includes))
+    report_first_error(includes, shader.getInfoLog());
+  glslang::TProgram program;
+  program.addShader(&shader);
+  if (!program.link(messages)) report_first_error(includes, program.getInfoLog());
+  glslang::SpvOptions options;
+  options.generateDebugInfo = true;
+  std::vector<uint32_t> words;
+  glslang::GlslangToSpv(*program.getIntermediate(language), words, &options);
+  return words;
+}
+
+Binary compile_as(const Source& source, unsigned minor, ir::ShaderStage stage, std::string_view function) {
+  Binary binary = without_debug_info(run_glslang(source, minor, stage, function), source.path, source.first_line - 1,
+                                     GlslIncludes::main_name);
   if (const Result<Done> valid = validate(binary); !valid) {
     unsupported(fmt::format("{}: {} accepts the shader, but its translation is invalid: {}", source.path,
                             glslang_name(), valid.error().message));
@@ -116,26 +160,25 @@ const Library& linked_glslang() {
     Library library{glslang_name()};
     for (const std::string_view extension : recent_glsl_extensions) {
       const std::string text = fmt::format("#version 450\n#extension {} : require\nvoid main() {{}}", extension);
-      const Result<Binary> binary = guarded([&] { return compile_as({text}, 6, ir::ShaderStage::compute); });
-      if (!binary && binary.error().kind == ErrorKind::bad_input) library.lacking.push_back(extension);
+      const Result<Binary> binary = guarded([&] { return compile_as({text}, 6, ir::ShaderStage::compute, "main"); });
+      if (!binary && binary.error().message.find("is newer than") != std::string::npos)
+        library.lacking.push_back(extension);
     }
     return library;
   }();
   return linked;
 }
 
-Result<Binary> compile_glsl(const Source& source, std::string_view environment, ir::ShaderStage stage) {
+Result<Binary> compile_glsl(const Source& source, std::string_view environment, ir::ShaderStage stage,
+                            std::string_view function) {
   return guarded([&] {
     require_modest_source(source);
     const unsigned minor = environment.empty() ? 3 : minor_version(source, environment);
-    Result<Binary> binary = guarded([&] { return compile_as(source, minor, stage); });
+    Result<Binary> binary = guarded([&] { return compile_as(source, minor, stage, function); });
     // Some extensions ask for a later version by name.
     if (!binary && environment.empty() && binary.error().message.find("SPIR-V") != std::string::npos) {
-      binary = guarded([&] { return compile_as(source, 5, stage); });
+      binary = guarded([&] { return compile_as(source, 5, stage, function); });
     }
-    const auto is_named = [&](std::string_view extension) { return source.text.find(extension) != source.text.npos; };
-    if (!binary && std::ranges::any_of(recent_glsl_extensions, is_named))
-      blame_newer_extension(source, linked_glslang());
     return *std::move(binary);
   });
 }

@@ -19,7 +19,7 @@ bool is_unsigned(Instruction type) { return type.op() == Op::OpTypeInt && type[3
 void widen_unsigned_indices(Binary& binary) {
   uint32_t position = 0, uint_type = 0;
   const reading::Index index(binary.words, position);
-  Binary mended{{binary.words.begin(), binary.words.begin() + header_words}, binary.path};
+  Binary mended{{binary.words.begin(), binary.words.begin() + header_words}, binary.path, {}, binary.included};
   bool has_widened = false;
   position = 0;
   for (const Instruction in : Instructions(binary.words)) {

@@ -273,6 +273,7 @@ inline constexpr Correspondence<spv::BuiltIn> system_values[] = {
     {spv::BuiltIn::SampleId, ir::Op::sample_id},
     {spv::BuiltIn::SamplePosition, ir::Op::sample_position},
     {spv::BuiltIn::SampleMask, ir::Op::sample_mask},
+    {spv::BuiltIn::PrimitiveId, ir::Op::primitive_id},
     {spv::BuiltIn::HelperInvocation, ir::Op::is_helper},
     {spv::BuiltIn::WorkgroupId, ir::Op::workgroup_id},
     {spv::BuiltIn::NumWorkgroups, ir::Op::num_workgroups},

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "compiler/spirv/source_limits.h"
@@ -104,10 +105,13 @@ std::string run_clang(const std::string& clang, const Source& source, std::strin
                                            "-x cl -cl-std=CL1.2 -target spir64 -O0 -fgnu89-inline -gline-tables-only "
                                            "-fno-discard-value-names -fno-crash-diagnostics -emit-llvm -c -o - -")
                                            .or_throw();
-  arguments.insert(arguments.begin(), clang);
+  arguments.insert(arguments.begin(), {clang, "-fdebug-compilation-dir=."});
   const std::string folder = folder_of(source.path);
   arguments.push_back((folder[0] == '/' ? "-I" : "-I./") + folder);
   append_build_options(source, build_options, arguments);
+  for (const std::string& more : source.flags.include_folders)
+    arguments.push_back((more[0] == '/' ? "-I" : "-I./") + more);
+  for (const std::string& define : source.flags.defines) arguments.push_back("-D" + define);
   const std::string text = std::string(source.first_line - 1, '\n').append(source.text);
   // Without this option, a vector of three is loaded and stored as one of four. Later releases have dropped it.
   constexpr const char* keep_vec3 = "-fpreserve-vec3-type";
@@ -179,10 +183,10 @@ void restore_common_form(Binary& binary, const Source& source, std::string_view 
                          OpenCLLIB::Entrypoints strict, OpenCLLIB::Entrypoints common) {
   if (!calls_on_floats(bitcode, function)) return;
   const bool has_both = calls_on_floats(bitcode, fmt::format("f{}", function));
-  size_t position = 0;
+  uint32_t position = 0;
   for (const Instruction in : Instructions(binary.words)) {
-    const uint32_t line = position < binary.lines.size() ? binary.lines[position] : 0;
-    ++position;
+    const SourceLine place = source_line(binary, position++);
+    const uint32_t line = place.file == source.path ? place.number : 0;
     if (in.op() != spv::Op::OpExtInst || in[4] != strict) continue;
     if (has_both && only_has_f_form(source, line, function)) continue;
     binary.words[static_cast<size_t>(in.words().data() - binary.words.data()) + 4] = common;
@@ -191,8 +195,9 @@ void restore_common_form(Binary& binary, const Source& source, std::string_view 
 
 }  // namespace
 
-Result<Binary> compile_opencl(const Source& source, std::string_view build_options) {
+Result<Binary> compile_opencl(const Source& source, std::string_view own_options) {
   return guarded([&] {
+    const std::string build_options = fmt::format("{} {}", own_options, source.flags.opencl_options);
     require_modest_source(source);
     const Toolchain tools = find_toolchain(source);
     const std::string bitcode = run_clang(tools.clang, source, build_options);
@@ -209,6 +214,7 @@ Result<Binary> compile_opencl(const Source& source, std::string_view build_optio
     const std::vector<std::string> options = split_words(build_options).or_throw();
     if (std::count(options.begin(), options.end(), "-cl-denorms-are-zero")) words = with_denormals_flushed(words);
     Binary binary = without_debug_info(words, source.path, 0, input_name);
+    for (std::string& file : binary.included) file = std::filesystem::path(file).lexically_normal();
     restore_common_form(binary, source, bitcode, "max", OpenCLLIB::Fmax, OpenCLLIB::FMax_common);
     restore_common_form(binary, source, bitcode, "min", OpenCLLIB::Fmin, OpenCLLIB::FMin_common);
     // The source was accepted, so the fault is the translator's.

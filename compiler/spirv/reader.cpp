@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/read/instructions.h"
+#include "compiler/spirv/read/source_map.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -187,6 +188,7 @@ ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t&
     translation.module.entry = translation.callee(translation.user, function, ir::FunctionId::none).function;
   }
   translation.translate_callees();
+  if (binary.is_users) translation.module.source = reading::make_source_map(translation);
   return std::move(translation.module);
 }
 

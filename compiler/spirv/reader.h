@@ -48,8 +48,14 @@ struct EntryPoint {
 // A module and where it came from.
 struct Binary {
   std::vector<uint32_t> words;
-  std::string path;             // For messages.
-  std::vector<uint32_t> lines;  // For each instruction in order, its line in that file; empty if unknown.
+  std::string path;  // For messages.
+  // For each instruction in order, its line; empty if unknown. The bits from `line_bits` on are 0 for that file, and
+  // otherwise count the `included` ones from 1.
+  std::vector<uint32_t> lines;
+  std::vector<std::string> included;
+  bool is_users = false;  // It was read from a file, so messages about it use its lines and names: see ir::SourceMap.
+
+  static constexpr unsigned line_bits = 22;
 };
 
 // The module must be valid (see tools.h). What we cannot translate is `unsupported`, by name.

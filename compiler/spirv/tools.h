@@ -5,24 +5,33 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "compiler/spirv/reader.h"
 
 namespace lockstep::spirv {
+
+// What a project's build gives its shader compiler.
+struct BuildFlags {
+  std::vector<std::string> include_folders;
+  std::vector<std::string> defines;  // "NAME" or "NAME=VALUE".
+  std::string opencl_options;        // They follow a file's own.
+};
 
 // Text that may be a part of a file.
 struct Source {
   std::string_view text;
   std::string path;
   uint32_t first_line = 1;
+  BuildFlags flags;
 };
 
 // These four validate what they return. `environment` is as in AmberScript's TARGET_ENV ("spv1.3", "vulkan1.1"), or
 // empty for a default.
 Result<Binary> assemble(const Source& source, std::string_view environment = {});
 Result<Binary> compile_glsl(const Source& source, std::string_view environment = {},
-                            ir::ShaderStage stage = ir::ShaderStage::compute);
-Result<Binary> compile_opencl(const Source& source, std::string_view build_options = {});
+                            ir::ShaderStage stage = ir::ShaderStage::compute, std::string_view function = "main");
+Result<Binary> compile_opencl(const Source& source, std::string_view own_options = {});
 Result<Binary> from_bytes(std::string_view bytes, const std::string& path);  // Either byte order.
 
 Result<Done> validate(const Binary& binary);

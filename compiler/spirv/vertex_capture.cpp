@@ -270,7 +270,11 @@ class OutputCapturer {
   }
 
   Binary spliced(Id function) {
-    Binary out{{binary_.words.begin(), binary_.words.begin() + header_words}, binary_.path};
+    Binary out{{binary_.words.begin(), binary_.words.begin() + header_words},
+               binary_.path,
+               {},
+               binary_.included,
+               binary_.is_users};
     out.words[3] = bound_;
     const auto add = [&](const Words& words, uint32_t line) {
       for (size_t at = 0; at < words.size() && !binary_.lines.empty(); at += words[at] >> spv::WordCountShift)

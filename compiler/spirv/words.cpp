@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "compiler/spirv/tools.h"
@@ -32,10 +33,16 @@ void Instructions::bad_length() const {
   reject(fmt::format("the module ends inside {}", opcode_name(first.op())));
 }
 
+SourceLine source_line(const Binary& binary, uint32_t instruction) {
+  const uint32_t packed = instruction < binary.lines.size() ? binary.lines[instruction] : 0;
+  const uint32_t file = packed >> Binary::line_bits;
+  if (file > binary.included.size()) return {binary.path};
+  return {file == 0 ? binary.path : binary.included[file - 1], packed & ((1U << Binary::line_bits) - 1)};
+}
+
 std::string location(const Binary& binary, uint32_t instruction) {
-  if (instruction < binary.lines.size() && binary.lines[instruction] != 0) {
-    return fmt::format("{}:{}", binary.path, binary.lines[instruction]);
-  }
+  if (const SourceLine line = source_line(binary, instruction); line.number != 0)
+    return fmt::format("{}:{}", line.file, line.number);
   return binary.lines.empty() ? fmt::format("{}: instruction {}", binary.path, instruction + 1) : binary.path;
 }
 
@@ -45,7 +52,25 @@ Binary without_debug_info(std::span<const uint32_t> words, const std::string& pa
   Binary binary{{words.begin(), words.begin() + header_words}, path, {}};
   uint32_t debugger_set = 0, line = 0;
   bool strings_used = false;  // As the format of a debugPrintfEXT.
-  std::vector<uint32_t> main_names;
+  std::map<uint32_t, std::string_view> strings;
+  const auto packed_line = [&](std::string_view file, uint32_t number) -> uint32_t {
+    if (number + line_offset >= 1U << Binary::line_bits) return 0;
+    if (file.ends_with(main_file)) return number + line_offset;
+    const auto known = static_cast<uint32_t>(std::ranges::find(binary.included, file) - binary.included.begin());
+    if (known + 1 >= 1U << (32 - Binary::line_bits)) return 0;
+    if (known == binary.included.size()) binary.included.emplace_back(file);
+    return (known + 1) << Binary::line_bits | number;
+  };
+  // The names of files go even where other strings stay.
+  const auto is_in_use = [&](uint32_t string) {
+    if (!strings_used) return false;
+    for (const Instruction in : all) {
+      if ((in.op() == spv::Op::OpLine && in[1] == string) ||
+          (in.op() == spv::Op::OpSource && in.word_or(3, 0) == string))
+        return false;
+    }
+    return true;
+  };
   const auto keep = [&](Instruction in) {
     switch (in.op()) {
       case spv::Op::OpExtInstImport:
@@ -53,11 +78,9 @@ Binary without_debug_info(std::span<const uint32_t> words, const std::string& pa
         if (in.string(2).find("DebugInfo") != std::string_view::npos) debugger_set = in[1];
         return in[1] != debugger_set;
       case spv::Op::OpExtInst: return in[3] != debugger_set;
-      case spv::Op::OpString:
-        if (in.string(2).ends_with(main_file)) main_names.push_back(in[1]);
-        return strings_used;
+      case spv::Op::OpString: strings[in[1]] = in.string(2); return is_in_use(in[1]);
       case spv::Op::OpLine:
-        if (in[2] != 0) line = std::count(main_names.begin(), main_names.end(), in[1]) ? in[2] + line_offset : 0;
+        if (in[2] != 0) line = packed_line(strings[in[1]], in[2]);
         return false;
       case spv::Op::OpNoLine:
       case spv::Op::OpSource:

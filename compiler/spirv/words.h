@@ -67,11 +67,17 @@ class Instructions {
   std::span<const uint32_t> rest_;
 };
 
+struct SourceLine {
+  std::string_view file;
+  uint32_t number = 0;  // 0 if unknown.
+};
+SourceLine source_line(const Binary& binary, uint32_t instruction);  // By `Binary::lines`.
+
 // "a.comp:12", or "a.spv: instruction 40" where lines are unknown. Instructions count from 0.
 std::string location(const Binary& binary, uint32_t instruction);
 
-// Makes a compiler's output independent of where its source lay: OpLine goes into `Binary::lines`, plus `line_offset`,
-// and the source text, file names and debugger information go. Lines of included files become unknown.
+// Makes a compiler's output independent of where its source lay: OpLine goes into `Binary::lines`, and the source
+// text, file names and debugger information go. `line_offset` is added to the lines of the main file.
 Binary without_debug_info(std::span<const uint32_t> words, const std::string& path, uint32_t line_offset,
                           std::string_view main_file);
 

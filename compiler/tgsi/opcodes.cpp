@@ -65,7 +65,7 @@ constexpr NamedOp system_value_rows[] = {
     {"THREAD_ID", local_id}, {"BLOCK_ID", workgroup_id}, {"GRID_SIZE", num_workgroups},
     {"SUBGROUP_SIZE", subgroup_size}, {"SUBGROUP_INVOCATION", subgroup_lane},
     {"POSITION", frag_coord}, {"FACE", front_facing}, {"SAMPLEID", sample_id}, {"SAMPLEPOS", sample_position},
-    {"SAMPLEMASK", sample_mask}, {"HELPER_INVOCATION", is_helper},
+    {"SAMPLEMASK", sample_mask}, {"HELPER_INVOCATION", is_helper}, {"PRIMID", primitive_id},
 };
 
 constexpr NamedOp atomic_rows[] = {

@@ -124,7 +124,7 @@ bool JobRunner::is_intermittent(const Witness& witness, Deadline deadline) const
   const Checker as_recorded{
       .target = checker_.target, .timeout = checker_.timeout, .must_compile = checker_.must_compile};
   Worker worker([&](std::string_view /*request*/, Activity& activity) {
-    return wire::pack(as_recorded.check_file(path, 0, activity));
+    return wire::pack(as_recorded.check_file(path, activity));
   });
   for (int i = 0; i < further_replays; ++i) {
     const std::optional<Reply> reply = worker.call("", checker_.timeout, deadline);

@@ -26,7 +26,8 @@ std::string first_line(const std::string& text) { return text.substr(0, std::min
 }  // namespace
 
 BaseBuild::BaseBuild(const std::string& target, const std::string& tool, const Checker& changed)
-    : changed_(changed), checker_{.rules = changed.rules, .timeout = share_of_timeout * changed.timeout} {
+    : changed_(changed),
+      checker_{.rules = changed.rules, .timeout = share_of_timeout * changed.timeout, .load = changed.load} {
   if (!kind_of_target(target).is_lockstep_itself) {
     target_ = make_target(target, {}, tool, checker_.timeout).or_throw();
     checker_.target = target_.get();
@@ -43,7 +44,7 @@ BaseBuild::BaseBuild(const std::string& target, const std::string& tool, const C
 }
 
 Verdict BaseBuild::check_file(const std::string& path, Activity& activity) const {
-  if (target_) return checker_.check_file(path, 0, activity, {.investigate = false});
+  if (target_) return checker_.check_file(path, activity, {.investigate = false});
   activity.enter(OwnStage{"base"});
   return ask_other_lockstep(path);
 }
@@ -68,13 +69,15 @@ reduce::Condition BaseBuild::passes() const {
   };
 }
 
-// It uses only what every release has.
+// Apart from the user's own flags for the user's files, it uses only what every release has.
 Verdict BaseBuild::ask_other_lockstep(const std::string& path) const {
   const TemporaryFolder scratch;  // It cannot remove its own files if it is killed.
   std::vector<std::string> words{
       "env", "TMPDIR=" + scratch.path(), program_, "check", canonical_path(path), "--json", "--jobs", "1"};
   words.insert(words.end(), {"--timeout", fmt::format("{:.4f}s", checker_.timeout)});
   if (checker_.rules) words.insert(words.end(), {"--rules", std::string(name_of(*checker_.rules))});
+  if (!path.starts_with(scratch_.path()))
+    words.insert(words.end(), checker_.load.words.begin(), checker_.load.words.end());
   const Result<ProcessResult> answer = run_process(words, seconds_to_start + 6 * checker_.timeout);
   if (!answer) return verdict_of(answer.error());
 

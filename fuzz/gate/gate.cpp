@@ -115,7 +115,7 @@ Gate::Entry Gate::file_entry(const std::string& file, const Trial& trial) const 
   if (verdict.judgement == Judgement::finding) {
     const bool is_unchanged = has_basis(KnownBugs::Basis::same_build);
     decide(trial, cover ? cover->name() : is_unchanged ? known_->name_of(entry.finding.cause) : "", shown);
-    shown.replay = check_file_command(file, verdict, store_.provenance());
+    shown.replay = check_file_command(file, verdict, store_.provenance(), checker_.load.words);
     if (checker_.rules) shown.replay += fmt::format(" --rules {}", name_of(*checker_.rules));
   } else if (verdict.judgement != Judgement::pass) {
     shown.standing = verdict.judgement == Judgement::error ? Standing::unreadable : Standing::unjudged;
@@ -150,7 +150,7 @@ void Gate::replay(std::vector<std::string> files) {
 Witness Gate::witness_of(const GateCase& failing, Deadline reduce_by, Activity& activity) const {
   activity.work_on(failing.file);
   activity.enter(HarnessStage::reducer);
-  Test test = load_test(failing.file).or_throw();
+  Test test = load_test(failing.file, checker_.load).or_throw();
   test.settings = checker_.target->settle(test);
   Result<reduce::Reduction> reduction = Error();
   if (store_.provenance().reduce) {
@@ -287,7 +287,7 @@ void Gate::take_excused(const Excused& excused) {
   const Trial trial = try_files({file}, checker_, base_, 1).front();
   if (trial.verdict.judgement == Judgement::finding) shown.verdict = trial.verdict;
   decide(trial, "", shown);
-  shown.replay = check_file_command(file, verdict, store_.provenance());
+  shown.replay = check_file_command(file, verdict, store_.provenance(), checker_.load.words);
   entries_.push_back({std::move(shown)});
 }
 

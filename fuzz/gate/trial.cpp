@@ -68,7 +68,7 @@ std::vector<Trial> try_files(const std::vector<std::string>& files, const Checke
   alone.judges.clear();
   Deadline deadline;
   for (unsigned round = 1; !open.empty() && !deadline.passed(); ++round) {
-    check_open([&](const std::string& file, Activity& activity) { return alone.check_file(file, 0, activity); },
+    check_open([&](const std::string& file, Activity& activity) { return alone.check_file(file, activity); },
                take_verdict);
     if (base) {
       check_open([&](const std::string& file, Activity& activity) { return base->check_file(file, activity); },

@@ -48,7 +48,7 @@ Test unwrap(const Parcel& parcel, const std::string& path) {
 Parcel load(const std::string& path, const Checker& checker, Activity& activity) {
   Result<Parcel> loaded = guarded([&] {
     activity.enter(HarnessStage::loader);
-    const Test test = load_test(path).or_throw();
+    const Test test = load_test(path, checker.load).or_throw();
     activity.enter(HarnessStage::reference);
     Parcel parcel{write_ir_test(test), {}, test.features, test.extensions, mutate::study(test, checker).or_throw()};
     for (const Program& program : test.programs) parcel.programs.push_back({program.spirv, program.entry});

@@ -50,7 +50,9 @@ void write_item(Thread& thread, const FragmentWork& work, const eu::PayloadItem&
       work.write_barycentrics(thread.bytes + at, lane, ir::is_linear(static_cast<ir::Interpolation>(number)));
       continue;
     }
-    const ir::Op op = item.kind == PayloadKind::coverage ? ir::Op::sample_mask : ir::Op::frag_coord;
+    const ir::Op op = item.kind == PayloadKind::coverage       ? ir::Op::sample_mask
+                      : item.kind == PayloadKind::primitive_id ? ir::Op::primitive_id
+                                                               : ir::Op::frag_coord;
     thread.set(at + 4 * lane,
                work.batch->system_value(work.first_lane + lane, op, item.kind == PayloadKind::depth ? 2 : 3).bits);
   }

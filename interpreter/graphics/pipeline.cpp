@@ -140,6 +140,7 @@ class Pipeline {
         rasterize(Triangle(state_, corners, is_loose(ledger_), *clips));
     };
     for (size_t i = 0; i < vertices.size(); ++i) {
+      primitive_ = static_cast<uint32_t>(state_.topology == Topology::triangle_list ? i / 3 : i);
       if (state_.topology == Topology::point_list) point(vertices[i]);
       if (i + 2 >= vertices.size()) continue;
       if (state_.topology == Topology::triangle_list && i % 3 == 0) triangle(i, i + 1, i + 2);
@@ -199,7 +200,8 @@ class Pipeline {
   }
 
   void shade(const Triangle& triangle) {
-    const FragmentBatch batch(triangle, quads_, ledger_);
+    FragmentBatch batch(triangle, quads_, ledger_);
+    batch.primitive = primitive_;
     outputs_.discarded = 0;
     shaders_.fragment(batch, outputs_);
     for (uint32_t lane = 0; lane < batch.lanes; ++lane) {
@@ -235,6 +237,7 @@ class Pipeline {
   Merger merger_;
   std::vector<uint32_t> distances_;  // The slots of the clip and cull distances that the vertices have.
   std::vector<Quad> quads_;
+  uint32_t primitive_ = 0;
   Outputs outputs_;
 };
 

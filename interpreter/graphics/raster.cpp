@@ -248,6 +248,7 @@ Known FragmentBatch::system_value(uint32_t lane, ir::Op op, unsigned component) 
              : component == 2 ? triangle.depth(x, y)
                               : triangle.inverse_w(x, y);
     case ir::Op::front_facing: return {triangle.is_front()};
+    case ir::Op::primitive_id: return {primitive};
     case ir::Op::sample_position: return Known::of(0.5);
     case ir::Op::sample_mask: return {(helpers >> lane & 1) == 0};
     default: return {};

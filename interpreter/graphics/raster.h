@@ -73,6 +73,7 @@ class FragmentBatch final : public Batch {
 
   const Triangle& triangle;
   std::span<const Quad> quads;
+  uint32_t primitive = 0;
 };
 
 }  // namespace lockstep::graphics

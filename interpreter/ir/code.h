@@ -30,6 +30,7 @@ struct Area {
   Window window;  // If private, offset and size are within one invocation's frame.
   const ir::Resource* unbound = nullptr;
   const Binding* binding = nullptr;
+  ir::Variable shared = ir::Variable::none;  // If it is a variable in shared memory.
 };
 
 // A pointer into an area names it, so that running off one variable never lands in the next.
@@ -132,7 +133,7 @@ struct Code {
   Bytes constants;
 
   uint32_t subgroup_size() const { return module->subgroup_size ? module->subgroup_size : 16; }
-  std::string describe(uint32_t step) const;  // "line 12 (store %3, %7)"
+  std::string describe(uint32_t step) const;  // "line 12 (`store %3, %7`)"
 };
 
 inline bool is_access(const Step& step) {

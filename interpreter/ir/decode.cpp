@@ -1,11 +1,8 @@
 // Lays out memory, and turns the control-flow tree into jumps.
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "compiler/ir/macros.h"
 #include "compiler/ir/query.h"
-#include "compiler/ir/text.h"
 #include "interpreter/ir/decoder.h"
 
 namespace lockstep::interpreter {
@@ -77,6 +74,7 @@ void Decoder::lay_out_variables() {
       overlaid.push_back(id);
     } else if (variable.space <= Space::shared || variable.space == Space::input || variable.space == Space::output) {
       address = AreaPointer::to(add_area(variable.space, types_.size(variable.type)));
+      if (variable.space == Space::shared) code_.areas.back().shared = id;
     } else if (variable.space == Space::global) {
       const uint32_t offset = align_up(static_cast<uint32_t>(code_.constants.size()), 128);
       code_.constants.resize(offset);
@@ -97,6 +95,7 @@ void Decoder::lay_out_variables() {
   overlaid_offset_ = align_up(code_.shared_bytes, 8);
   for (const Variable id : overlaid) {
     variable_addresses_[id] = AreaPointer::to(add_area(Space::shared, types_.size(module_.variables[id].type), true));
+    code_.areas.back().shared = id;
   }
 }
 
@@ -254,14 +253,6 @@ const Module& without_macros(const Module& module, Module& storage) {
   storage = module;
   for (const FunctionId id : storage.functions.ids()) expand_macros(storage, storage.functions[id]);
   return storage;
-}
-
-std::string Code::describe(uint32_t step) const {
-  const Origin& origin = origins[step];
-  if (origin.value == Value::none) return "the end of a block";
-  const Function& fn = module->functions[origin.function];
-  const std::string text = print(*module, fn, origin.value);
-  return fn[origin.value].line ? fmt::format("line {} (`{}`)", fn[origin.value].line, text) : fmt::format("`{}`", text);
 }
 
 }  // namespace lockstep::interpreter

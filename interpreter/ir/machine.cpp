@@ -7,6 +7,7 @@
 #include "compiler/ir/floats.h"
 #include "compiler/ir/rounding.h"
 #include "compiler/ir/signature.h"
+#include "interpreter/ir/describe.h"
 #include "interpreter/ir/draw.h"
 #include "interpreter/ir/interpreter.h"
 #include "interpreter/ir/tracer.h"
@@ -91,7 +92,13 @@ void Machine::begin() {
                           .constants = code_.constants,
                           .agents_per_subgroup = code_.subgroup_size(),
                           .garbage_seed = options_.garbage_seed,
-                          .describe = [this](uint32_t step) { return code_.describe(step); }});
+                          .describe = [this](uint32_t step) { return describe(step); },
+                          .name_of_byte =
+                              [this](uint32_t region, uint64_t offset) {
+                                return region == memory_.shared_region()
+                                           ? name_in_shared_memory(code_, offset)
+                                           : name_in_buffer(*code_.module, launch_, region, offset);
+                              }});
 }
 
 Outcome Machine::run() {
@@ -284,13 +291,17 @@ void Machine::barrier(const Step& step) {
   }
   if (!all_active()) {
     throw StopRun(Status::undefined, fmt::format("divergent barrier: {} of {} invocations reach {} together",
-                                                 active_count_, invocations_, code_.describe(index_of_step(step))));
+                                                 active_count_, invocations_, describe(index_of_step(step))));
   }
   memory_.barrier(kinds);
 }
 
+std::string Machine::describe(uint32_t step) const {
+  return options_.is_compiled ? code_.describe(step) : describe_in_source(code_, step);
+}
+
 void Machine::stop(Status status, const Step& step, uint32_t lane, std::string_view what) const {
-  throw StopRun(status, fmt::format("invocation {} {}, at {}", lane, what, code_.describe(index_of_step(step))));
+  throw StopRun(status, fmt::format("invocation {} {}, at {}", lane, what, describe(index_of_step(step))));
 }
 
 Outcome run_observed(const ir::Module& module, const Launch& launch, Memory& memory, const RunOptions& options,

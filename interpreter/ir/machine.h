@@ -77,6 +77,7 @@ class Machine {
   Robustness robustness() const { return launch_.robustness; }
   unsigned access_bytes(const Step& step) const;
   uint32_t index_of_step(const Step& step) const { return static_cast<uint32_t>(&step - code_.steps.data()); }
+  std::string describe(uint32_t step) const;  // Its place, for a message.
   [[noreturn]] void stop(Status status, const Step& step, uint32_t lane, std::string_view what) const;
 
   // Calls `body` with the active lanes of each subgroup, or of each cluster of a clustered reduction.

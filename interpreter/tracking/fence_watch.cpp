@@ -115,7 +115,7 @@ void FenceWatch::note(const Machine& machine, const Step& step, Cell& cell, cons
         Status::undefined, step, event.lane,
         fmt::format("races with invocation {}, which {} the same {} at {}: {}", earlier.lane,
                     earlier.writes ? "wrote" : "read", is_shared ? "shared memory" : "part of a buffer or an image",
-                    machine.code().describe(earlier.step), missing));
+                    machine.describe(earlier.step), missing));
   };
   const bool is_plain_write = event.writes && !is_atomic(step);
   if (is_plain_write && cell.write.time != 0 && cell.atomics.empty() && cell.write.value == event.value) {

@@ -242,7 +242,7 @@ class PipelineReader {
 
   const spirv::Binary& compile(Shader& shader) const {
     if (shader.binary && shader.options == pipeline_.options) return *shader.binary;
-    const spirv::Source source{shader.contents, shader.path, shader.first_line};
+    const spirv::Source source{shader.contents, shader.path, shader.first_line, script_.flags};
     shader.options = pipeline_.options;
     if (shader.format == "GLSL")
       return shader.binary.emplace(

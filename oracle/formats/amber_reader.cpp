@@ -217,8 +217,8 @@ spirv::Binary binary_from_hex(const spirv::Source& source) {
 
 }  // namespace amber
 
-Test read_amber(std::string_view text, const std::string& path) {
-  amber::Script script{.in = {text, path}, .test = {.path = path}};
+Test read_amber(std::string_view text, const std::string& path, const LoadOptions& options) {
+  amber::Script script{.in = {text, path}, .test = {.path = path}, .flags = options.flags};
   do {
     script.in.at_line_end() ? amber::read_comment(script) : amber::read_statement(script);
   } while (script.in.next_line());

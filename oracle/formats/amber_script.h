@@ -81,6 +81,7 @@ struct Script {
   std::vector<Pipeline> pipelines;
   size_t repeated_parts = 0, cleared_bytes = 0;
   bool is_in_repeat = false;
+  spirv::BuildFlags flags;
 };
 
 template <class Named>

@@ -18,58 +18,68 @@ namespace formats {
 namespace {
 
 // Files in the older VkScript are called .amber too. They start with a [section], after any comments.
-Test read_amber_or_vkscript(std::string_view text, const std::string& path) {
+Test read_amber_or_vkscript(std::string_view text, const std::string& path, const LoadOptions& options) {
   size_t at = 0;
   while ((at = text.find_first_not_of(" \t\n", at)) < text.size() && text[at] == '#') at = text.find('\n', at);
-  return at < text.size() && text[at] == '[' ? read_vkscript(text, path) : read_amber(text, path);
+  return at < text.size() && text[at] == '[' ? read_vkscript(text, path, options) : read_amber(text, path, options);
 }
 
-Test read_assembly(std::string_view text, const std::string& path) {
-  return bare_test(spirv::assemble({text, path}).or_throw(), path);
+Test read_assembly(std::string_view text, const std::string& path, const LoadOptions& options) {
+  return bare_test(spirv::assemble({text, path}, options.environment).or_throw(), path, options);
 }
-Test read_binary(std::string_view bytes, const std::string& path) {
-  return bare_test(spirv::from_bytes(bytes, path).or_throw(), path);
-}
-
-template <ir::ShaderStage Stage>
-Test read_glsl_of(std::string_view text, const std::string& path) {
-  return bare_test(spirv::compile_glsl({text, path}, {}, Stage).or_throw(), path);
+Test read_binary(std::string_view bytes, const std::string& path, const LoadOptions& options) {
+  return bare_test(spirv::from_bytes(bytes, path).or_throw(), path, options);
 }
 
-Test read_glsl_of_any_stage(std::string_view text, const std::string& path) {
-  const std::optional<ir::ShaderStage> stage = stage_of_glsl(path, text);
+Test read_glsl(std::string_view text, const std::string& path, const LoadOptions& options) {
+  if (is_spirv_assembly(text)) return read_assembly(text, path, options);  // SPIRV-Cross keeps it in "a.asm.comp".
+  const std::optional<ir::ShaderStage> stage = stage_of_glsl(path, text, options.stage);
   if (!stage) {
     unsupported(
         fmt::format("{}:1: not supported: GLSL that is not known to be a compute, fragment or vertex shader; "
-                    "a name that ends in .comp.glsl, .frag.glsl or .vert.glsl says which it is",
+                    "--stage says which it is, as does a name that ends in .comp.glsl, .frag.glsl or .vert.glsl",
                     path));
   }
-  return bare_test(spirv::compile_glsl({text, path}, {}, *stage).or_throw(), path);
+  LoadOptions compiled = options;
+  compiled.entry.clear();
+  const std::string function = options.entry.empty() ? "main" : options.entry;
+  return bare_test(
+      spirv::compile_glsl({text, path, 1, options.flags}, options.environment, *stage, function).or_throw(), path,
+      compiled);
 }
 
-Test read_tgsi(std::string_view text, const std::string& path) {
+Test read_kernels(std::string_view text, const std::string& path, const LoadOptions& options) {
+  return read_opencl(without_raw_string_marks(text), path, options);
+}
+
+Test read_ir(std::string_view text, const std::string& path, const LoadOptions& /*options*/) {
+  return read_ir_script(text, path);
+}
+
+Test read_tgsi(std::string_view text, const std::string& path, const LoadOptions& /*options*/) {
   return {.path = path, .programs = {{"main", tgsi::read(text, path).or_throw()}}};
 }
 
 struct Format {
   std::string_view extension;
-  Test (*read)(std::string_view contents, const std::string& path);
+  Test (*read)(std::string_view contents, const std::string& path, const LoadOptions& options);
   bool is_text = true;
 };
 
 constexpr Format known_formats[] = {
     {".amber", read_amber_or_vkscript},
     {".vkscript", read_vkscript},
-    {".ir", read_ir_script},
-    {".cl", read_opencl},
+    {".ir", read_ir},
+    {".cl", read_kernels},
+    {".opencl", read_kernels},
     {".program_test", read_program_test},
-    {".comp", read_glsl_of<ir::ShaderStage::compute>},
+    {".comp", read_glsl},
     {".spvasm", read_assembly},
     {".spv", read_binary, false},
-    {".frag", read_glsl_of<ir::ShaderStage::fragment>},
-    {".glsl", read_glsl_of_any_stage},
+    {".frag", read_glsl},
+    {".glsl", read_glsl},
     {".tgsi", read_tgsi},
-    {".vert", read_glsl_of<ir::ShaderStage::vertex>},
+    {".vert", read_glsl},
 };
 
 const Format* format_for(std::string_view path) {
@@ -92,24 +102,26 @@ std::string with_plain_spaces(std::string text) {
   return text;
 }
 
-Test read_contents(std::string_view contents, const std::string& path) {
+Test read_contents(std::string_view contents, const std::string& path, const LoadOptions& options) {
   const Format* format = format_for(path);
+  if (format == nullptr && (path == standard_input_name || (options.stage && may_be_glsl(path))))
+    format = format_for(extension_by_contents(contents));
   if (format == nullptr && is_foreign_shader(path)) {
     unsupported(fmt::format("{}:1: not supported: {} shaders", path, path.substr(path.rfind('.'))));
   }
   if (format == nullptr) {
     std::string known;
     for (const Format& each : known_formats) known += fmt::format(" {}", each.extension);
-    reject(fmt::format("{}: the name does not end in one of{}", path, known));
+    reject(fmt::format("{}: the name does not end in one of{}; for GLSL, give --stage", path, known));
   }
-  if (!format->is_text) return format->read(contents, path);
+  if (!format->is_text) return format->read(contents, path, options);
   const std::string text = with_plain_spaces(normalize_text(contents));
   if (text.find_first_not_of(" \t\n") == std::string::npos) reject(fmt::format("{}:1: the file is empty", path));
   if (const size_t zero = text.find('\0'); zero != std::string::npos) {
     reject(fmt::format("{}:{}: a zero byte; the file must be text in UTF-8", path,
                        1 + std::count(text.data(), text.data() + zero, '\n')));
   }
-  return format->read(text, path);
+  return format->read(text, path, options);
 }
 
 bool has_dispatch(const Test& test) {
@@ -117,36 +129,46 @@ bool has_dispatch(const Test& test) {
                      [](const Command& command) { return std::holds_alternative<Dispatch>(command); });
 }
 
+template <class Parse>
+Result<Test> load_with(Parse parse, const std::string& path, const LoadOptions& options) {
+  if (path == "-") return parse(options.standard_input, standard_input_name, options);
+  const Result<std::string> contents = read_file(path);
+  return contents ? parse(*contents, path, options) : contents.error();
+}
+
+Result<Test> parse_modest_programs(std::string_view contents, const std::string& path, const LoadOptions& options) {
+  return guarded([&] {
+    Test test = read_contents(contents, path, options);
+    require_modest_programs(test);
+    if (path == options.only_file) require_use_of(options.inputs, test);
+    return test;
+  });
+}
+
 }  // namespace
 }  // namespace formats
 
-Result<Test> parse_test(std::string_view contents, const std::string& path, uint64_t seed) {
+Result<Test> parse_test(std::string_view contents, const std::string& path, const LoadOptions& options) {
   return guarded([&] {
-    Test test = formats::read_contents(contents, path);
-    formats::require_modest_programs(test);
+    Test test = formats::parse_modest_programs(contents, path, options).or_throw();
     formats::require_modest_dispatches(test);
     if (formats::has_dispatch(test) || checks_pixels(test)) return test;
-    if (test.buffers.empty() && test.commands.empty()) return find_inputs(test, seed);
+    if (test.buffers.empty() && test.commands.empty()) return find_inputs(test, options.inputs);
     reject(fmt::format("{}:{}: the file ends without running a shader", path,
                        1 + std::count(contents.begin(), contents.end() - 1, '\n')));
   });
 }
 
-Result<Test> load_test(const std::string& path, uint64_t seed) {
-  const Result<std::string> contents = read_file(path);
-  return contents ? parse_test(*contents, path, seed) : contents.error();
+Result<Test> load_test(const std::string& path, const LoadOptions& options) {
+  return formats::load_with(parse_test, path, options);
 }
 
-Result<Test> load_programs(const std::string& path) {
-  return guarded([&] {
-    Test test = formats::read_contents(read_file(path).or_throw(), path);
-    formats::require_modest_programs(test);
-    return test;
-  });
+Result<Test> load_programs(const std::string& path, const LoadOptions& options) {
+  return formats::load_with(formats::parse_modest_programs, path, options);
 }
 
-Result<Test> parse_programs(std::string_view contents, const std::string& path) {
-  return guarded([&] { return formats::read_contents(contents, path); });
+Result<Test> parse_programs(std::string_view contents, const std::string& path, const LoadOptions& options) {
+  return guarded([&] { return formats::read_contents(contents, path, options); });
 }
 
 bool has_test_extension(std::string_view path) { return formats::format_for(path) != nullptr; }

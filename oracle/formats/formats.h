@@ -7,19 +7,20 @@
 #include <string_view>
 #include <vector>
 
+#include "oracle/formats/load_options.h"
 #include "oracle/test/test.h"
 #include "support/result.h"
 
 namespace lockstep {
 
 // The format follows from the extension and the contents. A bare shader, which has no dispatch of its own, gets
-// made-up inputs as by `find_inputs`; `seed` is for those alone.
-Result<Test> load_test(const std::string& path, uint64_t seed = 0);
+// made-up inputs as by `find_inputs`.
+Result<Test> load_test(const std::string& path, const LoadOptions& options = {});
 // The same for contents in memory. Files that they name are looked for beside `path`.
-Result<Test> parse_test(std::string_view contents, const std::string& path, uint64_t seed = 0);
+Result<Test> parse_test(std::string_view contents, const std::string& path, const LoadOptions& options = {});
 // For compiling only: runs nothing, so a bare shader comes with its programs and no buffers or commands.
-Result<Test> load_programs(const std::string& path);
-Result<Test> parse_programs(std::string_view contents, const std::string& path);
+Result<Test> load_programs(const std::string& path, const LoadOptions& options = {});
+Result<Test> parse_programs(std::string_view contents, const std::string& path, const LoadOptions& options = {});
 
 // Whether `load_test` knows the extension; for picking the tests out of a folder.
 bool has_test_extension(std::string_view path);
@@ -38,7 +39,7 @@ std::string write_test(const Test& test);
 inline constexpr uint32_t input_attempts = 8;
 Test make_up_inputs(Test bare, uint64_t seed, uint32_t attempt);
 // The first attempt whose reference run is decided, or else the one that best shows why none is.
-Test find_inputs(const Test& bare, uint64_t seed);
+Test find_inputs(const Test& bare, const KnownInputs& known);
 
 // Whether the IR's form of a generated test says to write its SPIR-V again. A compute shader without images is in that
 // form only by choice, to leave its SPIR-V out.

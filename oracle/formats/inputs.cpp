@@ -335,7 +335,8 @@ Test make_up_inputs(Test bare, uint64_t seed, uint32_t attempt) {
   return bare;
 }
 
-Test find_inputs(const Test& bare, uint64_t seed) {
+Test find_inputs(const Test& bare, const KnownInputs& known) {
+  const uint64_t seed = known.seed;
   Test test = bare;
   for (uint32_t i = 0; i < bare.programs.size(); ++i) {
     formats::InputMaker(test, i, seed, formats::best_attempt(bare, i, seed)).run();

@@ -12,7 +12,7 @@ Test glsl(const std::string& body, uint64_t seed = 0) {
              "#version 450\n#extension GL_EXT_buffer_reference : enable\nlayout(local_size_x = 32) in;\n"
              "#define ID gl_GlobalInvocationID.x\n" +
                  body,
-             "a.comp", seed)
+             "a.comp", {.inputs = {.seed = seed}})
       .or_throw();
 }
 

@@ -58,6 +58,24 @@ void choose_kernel_shape(Program& program) {
   program.entry = std::move(entry);
 }
 
+std::vector<spirv::EntryPoint> chosen_entry_points(const spirv::Binary& binary, const LoadOptions& options) {
+  std::vector<spirv::EntryPoint> entries;
+  for (const spirv::Instruction in : spirv::Instructions(binary.words)) {
+    if (in.op() != spv::Op::OpEntryPoint) continue;
+    const auto model = in.as<spv::ExecutionModel>(1);
+    spirv::EntryPoint entry{.name = std::string(in.string(3))};
+    if (model == spv::ExecutionModel::Vertex) entry.stage = ir::ShaderStage::vertex;
+    if (model == spv::ExecutionModel::Fragment) entry.stage = ir::ShaderStage::fragment;
+    const bool is_ours = model == spv::ExecutionModel::GLCompute || model == spv::ExecutionModel::Kernel ||
+                         entry.stage != ir::ShaderStage::compute;
+    if (is_ours && (options.entry.empty() || entry.name == options.entry)) entries.push_back(std::move(entry));
+  }
+  const auto is_of_other_stage = [&](const spirv::EntryPoint& entry) { return entry.stage != options.stage; };
+  if (!std::ranges::all_of(entries, is_of_other_stage)) std::erase_if(entries, is_of_other_stage);
+  if (entries.empty()) entries.push_back({options.entry});  // The reader then says what the module has instead.
+  return entries;
+}
+
 }  // namespace
 
 uint32_t add_buffer(Test& test, Buffer buffer) {
@@ -77,11 +95,13 @@ Result<uint32_t> add_program(Test& test, std::string_view name, const spirv::Bin
   for (uint32_t i = 0; i < count; ++i) {
     if (test.programs[i].entry == entry && test.programs[i].spirv.words == binary.words) return i;
   }
-  Result<ir::Module> module = spirv::read(binary, entry);
+  spirv::Binary users = binary;
+  users.is_users = true;
+  Result<ir::Module> module = spirv::read(users, entry);
   if (!module) return module.error();
   std::string unique(name);
   for (uint32_t suffix = 2; index_named(test.programs, unique); ++suffix) unique = fmt::format("{}_{}", name, suffix);
-  test.programs.push_back({std::move(unique), *std::move(module), binary, entry});
+  test.programs.push_back({std::move(unique), *std::move(module), std::move(users), entry});
   return count;
 }
 
@@ -108,21 +128,11 @@ void add_feature(Test& test, std::string name) {
   if (!test.settings.compile.robustness.enable(name)) test.features.push_back(std::move(name));
 }
 
-Test bare_test(const spirv::Binary& binary, const std::string& path) {
-  std::vector<spirv::EntryPoint> entries;
-  for (const spirv::Instruction in : spirv::Instructions(binary.words)) {
-    if (in.op() != spv::Op::OpEntryPoint) continue;
-    const auto model = in.as<spv::ExecutionModel>(1);
-    spirv::EntryPoint entry{.name = std::string(in.string(3))};
-    if (model == spv::ExecutionModel::Vertex) entry.stage = ir::ShaderStage::vertex;
-    if (model == spv::ExecutionModel::GLCompute || model == spv::ExecutionModel::Kernel ||
-        model == spv::ExecutionModel::Fragment || model == spv::ExecutionModel::Vertex) {
-      entries.push_back(std::move(entry));
-    }
-  }
-  if (entries.empty()) entries.emplace_back();  // The reader then says what the module has instead.
+Test bare_test(const spirv::Binary& binary, const std::string& path, const LoadOptions& options) {
+  const std::vector<spirv::Specialization> specializations = given_specializations(binary, options.inputs);
   Test test{.path = path};
-  for (const spirv::EntryPoint& entry : entries) {
+  for (spirv::EntryPoint& entry : chosen_entry_points(binary, options)) {
+    entry.specializations = specializations;
     Program& program = test.programs[add_program(test, entry.name, binary, entry).or_throw()];
     if (program.module.language == ir::Language::opencl) choose_kernel_shape(program);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "oracle/formats/limits.h"
+#include "oracle/formats/load_options.h"
 #include "oracle/test/test.h"
 #include "support/result.h"
 
@@ -25,8 +26,9 @@ Result<uint32_t> add_program(Test& test, std::string_view name, const spirv::Bin
 
 void add_feature(Test& test, std::string name);  // Robustness goes into the settings.
 
-// A test without commands, with a program for each compute, fragment or vertex entry point, or kernel.
-Test bare_test(const spirv::Binary& binary, const std::string& path);
+// A test without commands, with a program for each compute, fragment or vertex entry point, or kernel,
+// that the options leave. Each has the specializations that the user gave.
+Test bare_test(const spirv::Binary& binary, const std::string& path, const LoadOptions& options = {});
 
 template <class Named>
 std::optional<uint32_t> index_named(const std::vector<Named>& items, std::string_view name) {

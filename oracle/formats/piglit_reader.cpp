@@ -112,9 +112,10 @@ class SectionBuilder {
   Dispatch dispatch_;
 };
 
-Test build_test(const Header& header, const spirv::Source& source, const std::string& path) {
+Test build_test(const Header& header, const spirv::Source& source, const std::string& path,
+                const LoadOptions& options) {
   const spirv::Binary binary = spirv::compile_opencl(source, header.build_options).or_throw();
-  if (header.tests.empty()) return bare_test(binary, path);
+  if (header.tests.empty()) return bare_test(binary, path, options);
   Test test{.path = path};
   for (size_t i = 0; i < header.tests.size(); ++i) SectionBuilder(test, header.tests[i], i + 1).build(binary);
   return test;
@@ -123,7 +124,7 @@ Test build_test(const Header& header, const spirv::Source& source, const std::st
 }  // namespace
 }  // namespace piglit
 
-Test read_opencl(std::string_view text, const std::string& path) {
+Test read_opencl(std::string_view text, const std::string& path, const LoadOptions& options) {
   piglit::Header header;
   // Doxygen comments open in the same way.
   const size_t config = text.find("[config]");
@@ -134,13 +135,13 @@ Test read_opencl(std::string_view text, const std::string& path) {
     if (close == std::string_view::npos) reject(fmt::format("{}:{}: the header has no closing !*/", path, line));
     header = piglit::read_header({text.substr(open + 3, close - open - 3), path, line});
   }
-  return piglit::build_test(header, {text, path}, path);
+  return piglit::build_test(header, {text, path, 1, options.flags}, path, options);
 }
 
-Test read_program_test(std::string_view text, const std::string& path) {
+Test read_program_test(std::string_view text, const std::string& path, const LoadOptions& options) {
   const piglit::Header header = piglit::read_header({text, path});
   if (header.source_path.empty()) reject(fmt::format("{}:1: [config] has no program_source_file", path));
-  return piglit::build_test(header, {header.source, header.source_path}, path);
+  return piglit::build_test(header, {header.source, header.source_path, 1, options.flags}, path, options);
 }
 
 }  // namespace lockstep::formats

@@ -24,7 +24,7 @@ class VkScriptReader {
  public:
   VkScriptReader(std::string_view text, const std::string& path) : in_(text, path), test_{.path = path} {}
 
-  Test read() {
+  Test read(const spirv::BuildFlags& flags) {
     std::vector<spirv::Source> tests;
     while (in_.next_word_anywhere()) {
       const std::string_view line = in_.rest_of_line();
@@ -33,7 +33,8 @@ class VkScriptReader {
       const spirv::Source body = in_.take_lines(starts_section);
       if (section == "[test]") tests.push_back(body);
       if (section == "[require]") read_requirements({body.text, body.path, body.first_line});
-      if (section == "[compute shader]") shader_ = spirv::compile_glsl(body).or_throw();
+      if (section == "[compute shader]")
+        shader_ = spirv::compile_glsl({body.text, body.path, body.first_line, flags}).or_throw();
       if (section == "[compute shader spirv]") shader_ = spirv::assemble(body).or_throw();
       if (section == "[compute shader spirv hex]") shader_ = amber::binary_from_hex(body);
     }
@@ -211,6 +212,8 @@ class VkScriptReader {
 
 }  // namespace
 
-Test read_vkscript(std::string_view text, const std::string& path) { return VkScriptReader(text, path).read(); }
+Test read_vkscript(std::string_view text, const std::string& path, const LoadOptions& options) {
+  return VkScriptReader(text, path).read(options.flags);
+}
 
 }  // namespace lockstep::formats

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/ir/floats.h"
+#include "interpreter/ir/describe.h"
 
 namespace lockstep {
 namespace {
@@ -18,6 +19,18 @@ std::string masked_hex(const interpreter::Expectation& legal, uint32_t offset, u
   for (uint32_t at = offset + size; at-- > offset;)
     text += legal.exact[at] ? fmt::format("{:02x}", legal.bytes[at]) : "..";
   return text;
+}
+
+// " (lights[2].color.x)", by the last dispatch whose shader has a name for that byte.
+std::string name_of_byte(const Test& test, uint32_t buffer, uint32_t offset) {
+  for (auto command = test.commands.rbegin(); command != test.commands.rend(); ++command) {
+    const auto* dispatch = std::get_if<Dispatch>(&*command);
+    if (!dispatch) continue;
+    const std::string name =
+        interpreter::name_in_buffer(test.programs[dispatch->program].module, dispatch->launch, buffer, offset);
+    if (!name.empty()) return fmt::format(" ({})", name);
+  }
+  return "";
 }
 
 }  // namespace
@@ -72,8 +85,8 @@ void describe_mismatches(const Test& test, const Reference& reference, const std
   const std::string actual = mismatches[0].range && mismatches[0].range->integers ? std::to_string(first.actual)
                              : mismatches[0].range ? fmt::format("{}", ir::to_double(first.actual, 8 * first.size))
                                                    : fmt::format("0x{:0{}x}", first.actual, 2 * first.size);
-  verdict.message =
-      fmt::format("buffer {}: byte {} is {}, expected {}", first.buffer, first.offset, actual, first.expected);
+  verdict.message = fmt::format("buffer {}: byte {}{} is {}, expected {}", first.buffer, first.offset,
+                                name_of_byte(test, mismatches[0].buffer, first.offset), actual, first.expected);
   if (mismatches.size() > 1) verdict.message += fmt::format(" ({} words differ)", mismatches.size());
 }
 

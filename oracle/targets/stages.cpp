@@ -19,7 +19,9 @@ std::optional<std::string> IrStage::validate() const {
 
 Outcome IrStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
   const OwnCode interpreting;
-  return interpreter::run(module_, launch, memory, options);
+  RunOptions compiled = options;
+  compiled.is_compiled = true;
+  return interpreter::run(module_, launch, memory, compiled);
 }
 
 std::string IrStage::listing() const { return ir::print(module_); }

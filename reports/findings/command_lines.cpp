@@ -14,8 +14,10 @@ std::string target_command(std::vector<std::string> words, const Provenance& pro
   return shell_line(words);
 }
 
-std::string check_file_command(const std::string& path, const Verdict& finding, const Provenance& provenance) {
+std::string check_file_command(const std::string& path, const Verdict& finding, const Provenance& provenance,
+                               const std::vector<std::string>& more) {
   std::vector<std::string> words{"check", path.starts_with('-') ? "./" + path : path};
+  words.insert(words.end(), more.begin(), more.end());
   for (const std::string& plant : provenance.plants) words.insert(words.end(), {"--plant", plant});
   if (finding.kind == FindingKind::hang) {
     words.insert(words.end(), {"--timeout", fmt::format("{:.3f}s", provenance.timeout)});

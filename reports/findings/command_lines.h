@@ -12,6 +12,7 @@ namespace lockstep {
 std::string target_command(std::vector<std::string> words, const Provenance& provenance);
 
 // The one that checks a file, with what it takes to show `finding` there.
-std::string check_file_command(const std::string& path, const Verdict& finding, const Provenance& provenance);
+std::string check_file_command(const std::string& path, const Verdict& finding, const Provenance& provenance,
+                               const std::vector<std::string>& more = {});
 
 }  // namespace lockstep

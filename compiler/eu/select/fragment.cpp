@@ -22,6 +22,7 @@ void reserve_payload(Selector& s) {
     const ir::Instr& instr = s.fn[id];
     if (instr.op == Op::frag_coord) fixed.insert({{PayloadKind::depth, 0}, {PayloadKind::inverse_w, 0}});
     if (instr.op == Op::sample_mask) fixed.emplace(PayloadKind::coverage, 0);
+    if (instr.op == Op::primitive_id) fixed.emplace(PayloadKind::primitive_id, 0);
     if (instr.op == Op::load_input && !is_flat(instr)) fixed.emplace(PayloadKind::barycentrics, instr.mode);
     if (instr.op < Op::load_input || instr.op > Op::input_at_offset) continue;
     for (uint32_t c = 0; c < instr.type.components; ++c) {
@@ -213,6 +214,7 @@ void select_fragment(Selector& s, ir::Value id) {
       for (unsigned c = 0; c < 2; ++c) s.define(id, c, immediate(0.5F));
       return;
     case Op::sample_mask: s.out.copy(s.result(id), per_lane(s, PayloadKind::coverage, Type::ud)); return;
+    case Op::primitive_id: s.out.copy(s.result(id), per_lane(s, PayloadKind::primitive_id, Type::ud)); return;
     case Op::is_helper: {
       const Operand bits = s.out.compute(Opcode::shr, s.fragment.live, s.lane_numbers());
       return s.out.compare(Condition::eq, s.result(id), s.out.compute(Opcode::and_, bits, word(1)), word(0));

@@ -67,6 +67,7 @@ Type fixed_result(Op op) {
       {Op::vertex_index, Op::base_instance, u32},
       {Op::frag_coord, Op::frag_coord, f32.vector(4)},
       {Op::front_facing, Op::front_facing, b1},
+      {Op::primitive_id, Op::primitive_id, u32},
       {Op::is_helper, Op::is_helper, b1},
   };
   for (const Row& row : rows) {

@@ -44,7 +44,8 @@ Body::Body(Translation& in_translation, Declarations& in_unit, ir::FunctionId fu
 void Body::move_to(uint32_t position) {
   if (!is_users()) return;
   translation.position = position;
-  b.line = position < translation.binary.lines.size() ? translation.binary.lines[position] : 0;
+  const Binary& binary = translation.binary;
+  b.line = binary.is_users ? position + 1 : source_line(binary, position).number;
 }
 
 void Body::define(Instruction in, Value result) {

@@ -260,6 +260,7 @@ Id FunctionWriter::write_graphics(Value id) {
   const auto* row = find_row(system_values, op);
   if (!row) unsupported(fmt::format("the lowered operation {} in SPIR-V", ir::name_of(op)));
   if (op == Op::sample_id || op == Op::sample_position) assembly_.require(Capability::SampleRateShading);
+  if (op == Op::primitive_id) assembly_.require(Capability::Geometry);
   if (op == Op::base_vertex || op == Op::base_instance) assembly_.require(Capability::DrawParameters);
   if (op != Op::sample_mask)
     return compute(spv::Op::OpLoad, {type(instr.type), declarations_.built_in(row->code, instr.type)});
