@@ -19,7 +19,8 @@ include(cmake/Layers.cmake)
 
 # Each layer may use the ones above it in this list, and no other.
 lockstep_layer(support PUBLIC fmt::fmt lockstep_header_libraries
-               PRIVATE $<BUILD_INTERFACE:lockstep_found::dw> $<INSTALL_INTERFACE:dw>)
+               PRIVATE $<BUILD_INTERFACE:lockstep_found::dw> $<INSTALL_INTERFACE:dw>
+                       $<BUILD_INTERFACE:lockstep_found::elf> $<INSTALL_INTERFACE:elf>)
 lockstep_layer(compiler PUBLIC lockstep_support PRIVATE lockstep_spirv_libraries)
 lockstep_layer(interpreter PUBLIC lockstep_compiler PRIVATE hwy::hwy)
 lockstep_layer(oracle PUBLIC lockstep_interpreter PRIVATE ${LOCKSTEP_YAML})

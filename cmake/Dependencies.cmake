@@ -13,6 +13,7 @@ lockstep_find_files(vulkan vulkan/vulkan_core.h DEBIAN libvulkan-dev)
 lockstep_find_files(drm i915_drm.h SUFFIX libdrm DEBIAN libdrm-dev)
 lockstep_find_files(xxhash xxhash.h DEBIAN libxxhash-dev)
 lockstep_find_files(dw elfutils/libdwfl.h LIBRARY dw DEBIAN libdw-dev)
+lockstep_find_files(elf gelf.h LIBRARY elf DEBIAN libelf-dev)
 lockstep_find_files(dtl dtl/dtl.hpp DEBIAN libdtl-dev)
 lockstep_find_files(mustache kainjow/mustache.hpp DEBIAN libkainjow-mustache-dev)
 

@@ -88,6 +88,6 @@ set(spirv_packages "glslang-dev, glslang-tools, spirv-tools")
 if(LOCKSTEP_PRIVATE_LIBRARIES)
   set(spirv_packages "lockstep (= ${PROJECT_VERSION})")
 endif()
-set(CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS "${spirv_packages}, libcli11-dev, libdw-dev, libfmt-dev, libhwy-dev, \
-libspirv-cross-c-shared-dev, libyaml-cpp-dev, nlohmann-json3-dev, spirv-headers")
+set(CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS "${spirv_packages}, libcli11-dev, libdw-dev, libelf-dev, libfmt-dev, \
+libhwy-dev, libspirv-cross-c-shared-dev, libyaml-cpp-dev, nlohmann-json3-dev, spirv-headers")
 include(CPack)

@@ -6,6 +6,7 @@
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <gelf.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -14,7 +15,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -55,11 +58,51 @@ std::string bare_name(std::string_view name) {
   return bare.substr(space + 1, longest_frame);
 }
 
+// A lambda that a std::function calls is compiled into a function of the library, which has it as its last parameter:
+// "std::_Function_handler<void (int), f()::{lambda(int)#1}>::_M_invoke(...)".
+std::string_view wrapped_lambda(std::string_view name) {
+  constexpr std::string_view opening = "std::_Function_handler<";
+  const size_t end = name.rfind(">::_M_invoke(");
+  if (!name.starts_with(opening) || end == std::string_view::npos) return name;
+  int depth = 0;
+  for (size_t at = opening.size(); at < end; ++at) {
+    depth += (name[at] == '(' || name[at] == '<') - (name[at] == ')' || name[at] == '>');
+    if (depth != 0 || name[at] != ',') continue;
+    const std::string_view callable = name.substr(at + 2, end - (at + 2));
+    return callable.ends_with('}') ? callable : name;
+  }
+  return name;
+}
+
 std::string demangled(std::string_view symbol) {
   const std::string plain(symbol.substr(0, symbol.find_first_of(".@")));  // Without ".cold", or a version.
   const std::unique_ptr<char, decltype(&std::free)> name(
       plain.starts_with("_Z") ? abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
-  return bare_name(name ? name.get() : plain);
+  std::string bare = bare_name(wrapped_lambda(name ? name.get() : plain.c_str()));
+  if (bare.ends_with("}::operator")) bare.resize(bare.rfind("::"));
+  return bare;
+}
+
+// A stripped file still lists where its functions start, for unwinding. Linkers write that table in one way: after 12
+// bytes, sorted pairs of 32-bit offsets from its own start.
+std::optional<Dwarf_Addr> start_of_function(Dwfl_Module* module, Dwarf_Addr address) {
+  constexpr int32_t usual_encoding = 0x3b031b01;
+  constexpr size_t header_words = 3;
+  Dwarf_Addr bias = 0;
+  Elf* file = dwfl_module_getelf(module, &bias);
+  GElf_Phdr segment{};
+  for (int i = 0; segment.p_type != PT_GNU_EH_FRAME; ++i) {
+    if (!file || !gelf_getphdr(file, i, &segment)) return std::nullopt;
+  }
+  const Elf_Data* data =
+      elf_getdata_rawchunk(file, static_cast<int64_t>(segment.p_offset), segment.p_filesz, ELF_T_SWORD);
+  if (!data) return std::nullopt;
+  const std::span table(static_cast<const int32_t*>(data->d_buf), data->d_size / sizeof(int32_t));
+  if (table.empty() || table[0] != usual_encoding) return std::nullopt;
+  std::optional<Dwarf_Addr> found;
+  for (size_t i = header_words; i < table.size() && bias + segment.p_vaddr + table[i] <= address; i += 2)
+    found = bias + segment.p_vaddr + table[i];
+  return found;
 }
 
 struct StackFrame {
@@ -76,12 +119,14 @@ StackFrame frame_at(Dwfl* modules, Dwarf_Addr address) {
   GElf_Off offset = 0;
   GElf_Sym symbol{};
   const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-  return {file, name && offset < symbol.st_size ? demangled(name) : fmt::format("{}+{:#x}", file, address - start)};
+  if (name && offset < symbol.st_size) return {file, demangled(name)};
+  const Dwarf_Addr function = start_of_function(module, address).value_or(address);
+  return {file, fmt::format("{}+{:#x}+{:#x}", file, function - start, address - function)};
 }
 
 bool is_of_runtime(const StackFrame& frame) {
   constexpr std::array files{"libc.so", "libstdc++", "libgcc_s", "libasan", "libubsan", "libclang_rt", "[vdso"};
-  constexpr std::array names{"__asan", "__ubsan", "__sanitizer", "__interceptor"};
+  constexpr std::array names{"__asan", "__ubsan", "__sanitizer", "__interceptor", "lockstep::CrashNote::"};
   return std::ranges::any_of(files, [&](const char* file) { return frame.file.starts_with(file); }) ||
          std::ranges::any_of(names, [&](const char* name) { return frame.name.starts_with(name); });
 }
@@ -119,6 +164,11 @@ std::vector<std::string> take_stack(std::string& message) {
   return frames;
 }
 
+std::string function_of(const std::string& frame) {
+  const size_t last = frame.rfind("+0x");
+  return last == frame.find("+0x") ? frame : frame.substr(0, last);
+}
+
 bool is_fault_signal(int signal) { return std::ranges::count(fault_signals, signal) != 0; }
 
 std::string stack_of_traced(pid_t thread) {
@@ -145,6 +195,7 @@ CrashNote::CrashNote() = default;
 
 void CrashNote::take_faults_of_this_process() {
   own_crash_note = this;
+  std::set_terminate(on_uncaught_exception);
   static std::array<char, 128 << 10> spare_stack;  // For when the fault is that the usual one is full.
   stack_t present{};
   const stack_t spare{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
@@ -169,6 +220,19 @@ void CrashNote::on_fault(int signal) {
   }
   std::signal(note.signal_, SIG_DFL);
   std::raise(note.signal_);
+}
+
+void CrashNote::on_uncaught_exception() {
+  CrashNote& note = *own_crash_note;
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::exception& error) {
+    const std::string text = fmt::format("uncaught exception: {}", error.what());
+    note.assertion_size_ = text.copy(note.assertion_.data(), note.assertion_.size());
+  } catch (...) {
+    std::abort();
+  }
+  std::abort();
 }
 
 void CrashNote::record(int signal) {

@@ -1,7 +1,7 @@
 // The stack of a crash. It travels inside the crash's message, as "[stack: inner < outer]", until a verdict takes it.
 //
-// A frame is a function's name without its parameters, or "FILE+0xOFFSET" where the file has no symbols. The frames of
-// the C library and the sanitizers that lie above the fault are left out.
+// A frame is a function's name without its parameters, or "FILE+0xFUNCTION+0xOFFSET" where the file has no symbols. The
+// frames of the C library and the sanitizers that lie above the fault are left out.
 #pragma once
 
 #include <sys/types.h>
@@ -21,6 +21,8 @@ inline constexpr std::string_view unknown_frame = "(generated code)";
 // Removes the stack from a message, and gives its frames, the innermost first.
 std::vector<std::string> take_stack(std::string& message);
 
+std::string function_of(const std::string& frame);  // Without the offset within it.
+
 bool is_fault_signal(int signal);
 
 // For a thread that this process traces, and that has stopped. Empty if it cannot be unwound.
@@ -37,6 +39,7 @@ class CrashNote {
 
  private:
   static void on_fault(int signal);
+  [[noreturn]] static void on_uncaught_exception();
   void record(int signal);
 
   std::atomic<pid_t> thread_ = 0;  // That had the first fault,

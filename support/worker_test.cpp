@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
 // <cassert> declares it only where assertions are on.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,readability-redundant-declaration)
@@ -43,6 +44,22 @@ TEST(Workers, SayWhichAssertionFailedAndWhere) {
   const std::vector<std::string> stack = take_stack(text);
   EXPECT_TRUE(text.ends_with("pass.cpp:7: run: Assertion `size > 0' failed.")) << text;
   EXPECT_EQ(std::ranges::count(stack, "lockstep::Worker::call"), 1);
+}
+
+[[gnu::noinline]] std::function<void()> thrower() {
+  return [] { throw std::out_of_range("no such id"); };
+}
+
+TEST(Workers, SayWhereAnExceptionThatNothingCaughtWasThrown) {
+  Worker worker([](std::string_view, Activity& activity) {
+    activity.enter("stage");
+    std::thread(thrower()).join();
+    return std::string();
+  });
+  std::string text = worker.call("", 60).value().text;
+  const std::vector<std::string> stack = take_stack(text);
+  EXPECT_TRUE(text.ends_with("uncaught exception: no such id")) << text;
+  EXPECT_TRUE(stack.at(0).starts_with("lockstep::thrower::")) << stack[0];
 }
 
 TEST(Workers, DieWithTheirParent) {

@@ -3,6 +3,8 @@
 
 #include <set>
 
+#include "oracle/formats/formats.h"
+#include "reports/findings/complaint.h"
 #include "reports/findings/folder.h"
 #include "reports/findings/paths.h"
 #include "reports/findings/title.h"
@@ -45,6 +47,26 @@ TEST_F(Triage, CrashesOfOneStageAreToldApartByTheirStacks) {
     EXPECT_EQ(finding["title"], "tool crashes in " + finding["stack"][0].get<std::string>());
   }
   EXPECT_EQ(tops, (std::set<std::string>{"opt::first_bug", "opt::second_bug"}));
+}
+
+TEST_F(Triage, CrashesOfAStrippedToolAreToldApartByTheirFunctions) {
+  write("crash.cpp", R"(void helper(volatile int* p, int way) { if (way == 1) *p = 1; p[1] = 2; }
+      void other(volatile int* p) { *p = 3; }
+      int main(int count, char**) { count == 1 ? helper(nullptr, 1) : count == 2 ? helper(nullptr, 2) : other(nullptr); })");
+  ASSERT_TRUE(run_process({"c++", "-O0", "-s", path("crash.cpp"), "-o", path("crash")}, 300)->succeeded());
+  const auto count_findings = [&](const std::string& name, const char* words) {
+    const std::string tool = build(name, fmt::format("chosen && exec '{0}' {1}; exec '{0}'", path("crash"), words));
+    return findings_of(testing(tool) + Words{"--no-reduce"}, "10").size();
+  };
+  EXPECT_EQ(count_findings("one-function", "a"), 1U);
+  EXPECT_EQ(count_findings("two-functions", "a b"), 2U);
+}
+
+TEST_F(Triage, AReproducerKeepsOnlyTheSpellingThatItNeeds) {
+  const std::string tool = build("picky", R"(spirv-dis "$in" | grep -q 'BuiltIn WorkgroupSize' && edit /OpStore/d)");
+  const Json findings = findings_of(testing(tool) + Words{"--max-findings", "1"}, "10");
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(load_test(findings[0]["reproducer"])->settings.spellings, bit_of(spirv::Spelling::workgroup_size_constant));
 }
 
 TEST_F(Triage, ABugThatTwoPassesReachIsOneFindingThatListsThem) {
@@ -143,6 +165,20 @@ TEST_F(Triage, ARecheckRunsNoCommandThatOnlyTheFolderNames) {
   expect_refusal({"recheck", "out", "--tool", "sh"}, 2, "--target");
   EXPECT_EQ(json_of(Words{"recheck", "out"} + testing(build("new", "")), 0).at(0)["result"], "fixed");
   EXPECT_EQ(json_of(Words{"recheck", "out"} + testing(build("picky", "exit 1")), 3).at(0)["result"], "unjudged");
+}
+
+TEST(Complaints, LoseTheirPlaceAndAreComparedByTheRule) {
+  const auto invalid = [](const std::string& text) { return Verdict{.message = "the output: instruction 7: " + text}; };
+  const Verdict wrap = invalid("NoSignedWrap decoration may not be applied to Select %4 = OpSelect %uint %16 %a %b"),
+                store = invalid(
+                    "OpStore Pointer <id> '9[%9]'s type does not match Object <id> '6[%6]'s type. OpStore %9 %6"),
+                extension = invalid("operand Int8(39) requires one of these extensions: SPV_A OpCapability Int8");
+  EXPECT_EQ(complaint_in(wrap), "NoSignedWrap decoration may not be applied to Select");
+  EXPECT_EQ(complaint_in(store), "OpStore Pointer type does not match Object type");
+  EXPECT_EQ(complaint_in(extension), "operand Int8 requires one of these extensions: SPV_A");
+  EXPECT_TRUE(is_same_complaint(wrap, invalid("NoUnsignedWrap decoration may not be applied to Select")));
+  EXPECT_TRUE(is_same_complaint(store, invalid("AtomicAnd: expected Value to be of type Result Type")));
+  EXPECT_FALSE(is_same_complaint(wrap, store));
 }
 
 TEST(Titles, NameTheEditAndAreToldApart) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/spirv/reader.h"
+#include "compiler/spirv/style.h"
 
 namespace lockstep::spirv {
 
@@ -16,8 +17,8 @@ struct Written {
   std::vector<std::string> extensions;
 };
 
-// Where SPIR-V has several ways to say a thing, `style` seeds the choice; 0 takes the plainest. IR that SPIR-V cannot
-// express is `unsupported`, by name.
-Result<Written> write(const ir::Module& module, uint64_t style = 0);
+// Where SPIR-V has several ways to say a thing, `style` chooses. IR that SPIR-V cannot express is `unsupported`, by
+// name.
+Result<Written> write(const ir::Module& module, Style style = {});
 
 }  // namespace lockstep::spirv

@@ -29,10 +29,18 @@ TEST(Causes, AreEqualForOneBugAndDifferForTwo) {
     cause.signature = {{operation}, {"64-bit"}};
     return cause;
   };
+  const auto spelled = [&](Names operations, Names constructs, Names spellings) {
+    Cause cause = with({operations, std::move(constructs), std::move(spellings), true});
+    cause.edit = std::move(operations);
+    return cause;
+  };
   using enum FindingKind;
   const std::vector<std::tuple<Cause, Cause, bool>> cases{
       {with({{"ishl"}, {"64-bit"}}), with({{"ubfe", "ushr"}, {}}), true},
       {with({{"imod"}, {"64-bit"}}), with({{"find_lsb"}, {"64-bit"}}), false},
+      {spelled({"i2i"}, {"8-bit"}, {"signedness"}), spelled({"irem"}, {"16-bit"}, {"signedness"}), true},
+      {spelled({"imin"}, {}, {"signedness"}), spelled({"u2f"}, {}, {"signedness"}), false},
+      {spelled({"imax"}, {}, {"signedness"}), spelled({"imax"}, {"16-bit"}, {}), false},
       {in_back_end("ineg"), in_back_end("umod"), true},
       {with({{"ult"}, {"loop"}}), with({{"f2i"}, {"goto"}}), true},
       {with({{}, {"loop"}}), with({{"ubfe"}, {}}), false},

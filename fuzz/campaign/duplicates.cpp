@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "oracle/formats/formats.h"
+#include "reports/findings/code_change.h"
+#include "reports/findings/complaint.h"
 
 namespace lockstep {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 struct Exhibit {
   const Finding& finding;
   Cause cause;
+  CodeChange change;
   Test test;
   std::string plain_text;  // The test without what only says where it came from, or which passes it gets.
 };
@@ -25,14 +28,16 @@ std::optional<Exhibit> exhibit_of(const Finding& finding) {
   cause.edit = finding.cause.edit;
   Test plain = *test;
   plain.settings = {.compile = plain.settings.compile};
-  return Exhibit{finding, std::move(cause), *std::move(test), write_ir_test(plain)};
+  return Exhibit{finding, std::move(cause), change_in(finding.witness.verdict), *std::move(test), write_ir_test(plain)};
 }
 
 bool have_same_symptom(const Verdict& a, const Verdict& b) {
   const auto is_equal = [](const WrongWord& x, const WrongWord& y) {
     return x.offset == y.offset && x.actual == y.actual;
   };
-  return a.kind == b.kind && pattern_of(a) == pattern_of(b) && std::ranges::equal(a.words, b.words, is_equal);
+  if (a.kind != b.kind) return false;
+  if (a.kind == FindingKind::invalid) return is_same_complaint(a, b);
+  return pattern_of(a) == pattern_of(b) && std::ranges::equal(a.words, b.words, is_equal);
 }
 
 // Whether the first reproducer fails as before when the last of its passes gives way to that of the second.
@@ -50,20 +55,37 @@ bool fails_under_pass_of(const Exhibit& a, const Exhibit& b, const Checker& chec
   return verdict.blame == b.cause.blame && have_same_symptom(verdict, own);
 }
 
+// A crash that depends on the heap may neither reduce nor replay, but its stack still tells.
+bool crash_in_one_place(const Finding& a, const Finding& b) {
+  const std::vector<std::string> frames = top_frames(a.witness.verdict);
+  return !frames.empty() && frames == top_frames(b.witness.verdict);
+}
+
+bool are_invalid_alike(const Exhibit& a, const Exhibit& b) {
+  if (a.cause.pattern == b.cause.pattern) return true;
+  const std::vector<std::string>&first = a.change.removed, &second = b.change.removed;
+  const bool are_edits_related =
+      (first.empty() && second.empty()) || std::ranges::find_first_of(first, second) != first.end();
+  return are_edits_related && is_same_complaint(a.finding.witness.verdict, b.finding.witness.verdict);
+}
+
 bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Deadline deadline) {
-  if (a.finding.known.empty() != b.finding.known.empty()) return false;
   // Skipping one of our own rules cures both, whichever stages apply it and whatever harm it does.
   if (!checker.target->is_outside() && !a.cause.rewrite.empty() && a.cause.rewrite == b.cause.rewrite) return true;
+  // One rewrite of an instruction can give a wrong result here and invalid code there.
+  if (a.cause.blame == b.cause.blame && !a.change.turned.empty() && a.change.turned == b.change.turned) return true;
   if (a.cause.kind != b.cause.kind) return false;
-  if (!a.cause.frames.empty() && !b.cause.frames.empty()) return a.cause.frames == b.cause.frames;
+  if (!a.cause.frames.empty() && !b.cause.frames.empty()) return false;  // They crash in two places.
   if (a.plain_text == b.plain_text && have_same_symptom(a.finding.witness.verdict, b.finding.witness.verdict))
     return true;
 
   // The other pass may have this bug too, and yet its finding be another one. So the two must also be alike.
-  const bool can_be_compared = a.cause.kind == FindingKind::invalid || (a.cause.signature && b.cause.signature);
   Cause moved = a.cause;
   moved.blame = b.cause.blame;
-  if (!can_be_compared || !same_cause(moved, b.cause)) return false;
+  const bool are_alike = a.cause.kind == FindingKind::invalid
+                             ? are_invalid_alike(a, b)
+                             : a.cause.signature && b.cause.signature && same_cause(moved, b.cause);
+  if (!are_alike) return false;
   return a.cause.blame == b.cause.blame || fails_under_pass_of(a, b, checker, deadline) ||
          fails_under_pass_of(b, a, checker, deadline);
 }
@@ -76,9 +98,12 @@ std::vector<size_t> find_originals(const std::vector<Finding>& findings, const C
   for (const Finding& finding : findings) {
     const size_t own = originals.emplace_back(originals.size());
     const std::optional<Exhibit>& later = exhibits.emplace_back(exhibit_of(finding));
-    for (size_t i = 0; later && i < own; ++i) {
+    for (size_t i = 0; i < own; ++i) {
+      if (originals[i] == originals[own] || findings[i].known.empty() != finding.known.empty()) continue;
       const std::optional<Exhibit>& earlier = exhibits[i];
-      if (!earlier || originals[i] == originals[own] || !are_one_bug(*earlier, *later, checker, deadline)) continue;
+      if (!crash_in_one_place(findings[i], finding) &&
+          !(earlier && later && are_one_bug(*earlier, *later, checker, deadline)))
+        continue;
       const size_t first = std::min(originals[i], originals[own]), second = std::max(originals[i], originals[own]);
       std::ranges::replace(originals, second, first);
     }

@@ -42,7 +42,7 @@ struct Evidence {
   bool off_default = false;  // As in `Finding`.
 };
 
-inline auto fields(Signature& s) { return std::tie(s.operations, s.constructs); }
+inline auto fields(Signature& s) { return std::tie(s.operations, s.constructs, s.spellings, s.is_respelled); }
 inline auto fields(Steering& s) { return std::tie(s.behind, s.avoided); }
 inline auto fields(Job& j) {
   return std::tie(j.kind, j.test, j.finding, j.reduce_by, j.replay_by, j.steering, j.is_old);

@@ -93,20 +93,43 @@ std::vector<Op> stand_ins(Op op) {
   return {};
 }
 
-std::optional<Test> with_replaced(Test test, Op from, Op to) {
+// One thing to change in a reduced test. With nothing changed, its SPIR-V is only written afresh.
+struct Variation {
+  Op from = Op::none, to = Op::none;
+  bool has_signed_types = false;
+};
+
+std::optional<Test> varied(Test test, Variation variation) {
+  spirv::Style style = test.settings.spirv_style();
+  if (variation.has_signed_types) style = style.always(spirv::Spelling::signed_integers);
   for (Program& program : test.programs) {
     for (ir::FunctionId id : program.module.functions.ids()) {
       ir::Function& fn = program.module.functions[id];
       for (ir::Value value : ir::instrs(fn)) {
-        if (fn.op(value) != from) continue;
-        fn[value].op = to;
+        if (fn.op(value) != variation.from) continue;
+        fn[value].op = variation.to;
         fn[value].flags &= static_cast<ir::Flags>(~ir::Flag::promises);
       }
     }
     if (ir::validate(program.module)) return std::nullopt;
-    if (!program.spirv.words.empty() && !write_spirv(program, test.settings.style)) return std::nullopt;
+    if (!program.spirv.words.empty() && !write_spirv(program, style)) return std::nullopt;
   }
   return test;
+}
+
+// The reducer has left only those that the finding needs, unless it ran out of time.
+std::optional<Names> spellings_left_in(const Settings& settings) {
+  constexpr size_t most_spellings = 6;
+  using enum spirv::Spelling;
+  const std::vector<spirv::Spelling> left = spirv::members_of(settings.style == 0 ? 0 : settings.spellings);
+  if (left.size() > most_spellings) return std::nullopt;
+  Names names;
+  for (const spirv::Spelling spelling : left) {
+    const bool is_signedness =
+        spelling == signed_integers || spelling == mixed_signedness || spelling == other_signedness;
+    names.insert(is_signedness ? signedness_spelling : name_of(spelling));
+  }
+  return names;
 }
 
 void add_sorted(const std::vector<std::string>& names, std::vector<std::string>& to) {
@@ -148,24 +171,31 @@ bool contains(const Signature& contents, const Signature& part) {
 
 Signature signature_of(const Test& reduced, const Verdict& finding, const Checker& checker, Deadline deadline) {
   Worker worker([&](std::string_view request, Activity& activity) {
-    const auto [from, to] = wire::unpack<std::array<Op, 2>>(request);
     activity.enter(HarnessStage::reducer);
-    const std::optional<Test> changed = with_replaced(reduced, from, to);
-    return wire::pack(changed ? checker.check(*changed, activity) : Verdict());
+    const std::optional<Test> changed = varied(reduced, wire::unpack<Variation>(request));
+    return wire::pack(changed ? checker.check(*changed, activity) : Verdict{.judgement = Judgement::unsupported});
   });
+  const auto verdict_on = [&](Variation variation) {
+    const std::optional<Reply> reply = worker.call(wire::pack(variation), checker.timeout, deadline);
+    return reply ? verdict_of(*reply) : Verdict{.judgement = Judgement::inconclusive};
+  };
   const auto is_leftover = [&](const std::string& name) {
     const Op op = ir::op_named(name).value_or(Op::none);
-    const std::vector<Op> others = stand_ins(op);
-    return std::any_of(others.begin(), others.end(), [&](Op other) {
-      if (other == op) return false;
-      const std::optional<Reply> reply = worker.call(wire::pack(std::array{op, other}), checker.timeout, deadline);
-      return reply && same_finding(verdict_of(*reply), finding);
-    });
+    return std::ranges::any_of(stand_ins(op),
+                               [&](Op other) { return other != op && same_finding(verdict_on({op, other}), finding); });
   };
   Signature signature = contents_of(reduced);
   std::vector<std::string>& operations = signature.operations;
   if (finding.kind != FindingKind::hang) std::erase_if(operations, is_leftover);  // Or each trial would take seconds.
   if (!std::all_of(operations.begin(), operations.end(), is_glue)) std::erase_if(operations, is_glue);
+
+  std::optional<Names> spellings = spellings_left_in(reduced.settings);
+  const bool can_be_respelled = spellings && checker.target->limits().needs_spirv &&
+                                finding.kind != FindingKind::hang && same_finding(verdict_on({}), finding);
+  if (!can_be_respelled) return signature;
+  if (verdict_on({.has_signed_types = true}).judgement == Judgement::pass) spellings->insert(signedness_spelling);
+  signature.spellings.assign(spellings->begin(), spellings->end());
+  signature.is_respelled = true;
   return signature;
 }
 

@@ -13,7 +13,8 @@ Signature contents_of(const Test& test);
 bool contains(const Signature& contents, const Signature& part);
 
 // The contents without leftovers: operations that can give way to a plain one while `finding` stays, and glue such as
-// `select` where something more telling remains. Each trial runs in a worker.
+// `select` where something more telling remains. With them come the spellings that it needs. Each trial runs in a
+// worker.
 Signature signature_of(const Test& reduced, const Verdict& finding, const Checker& checker, Deadline deadline);
 
 // Adds to `avoided` the least that keeps `signature` out of a test: its operations if it has any, or else its

@@ -124,6 +124,7 @@ void vary_settings(Test& test, const Study& study, Random& random) {
   Settings& settings = test.settings;
   settings.garbage_seed = random.next();
   settings.style = random.next();
+  settings.spellings = spirv::all_spellings;
   settings.subgroup_size = study.subgroup_size;
   test.generated = !study.has_benign_race;
   if (random.percent(25)) return;

@@ -13,7 +13,7 @@ namespace {
 void rewrite_spirv(Test& test) {
   test.features.clear();
   test.extensions.clear();
-  for (Program& program : test.programs) write_spirv(program, test.settings.style)->add_to(test);
+  for (Program& program : test.programs) write_spirv(program, test.settings.spirv_style())->add_to(test);
 }
 
 void tidy(Test& test, bool sweep) {

@@ -69,11 +69,12 @@ class Reducer {
   // Returns false if the round trip through the IR loses the finding.
   bool search_in_ir(Test test) {
     constexpr uint64_t other_styles = 4;
-    const uint64_t own_style = test.settings.style;
+    const Settings own = test.settings;
 
     const bool writes_spirv = has_spirv(test) && can_hold_spirv(test);
     for (uint64_t i = 0; writes_spirv && i <= other_styles; ++i) {
-      test.settings.style = own_style + i;
+      test.settings.style = own.style + i;
+      if (i > 0) test.settings.spellings = spirv::all_spellings;
       if (!search(test, Code::rewritten)) continue;
       // Once it need not be SPIR-V, a shader in an IR file can also lose its draw and its images.
       const bool is_shader = test.programs[0].module.language == ir::Language::vulkan;
@@ -81,7 +82,7 @@ class Reducer {
         search(result_.test, Code::ir_only);
       return true;
     }
-    test.settings.style = own_style;
+    test.settings = own;
     const bool needs_spirv = target_.limits().needs_spirv || (writes_spirv && options_.holder == Holder::spirv);
     return !needs_spirv && search(test, Code::ir_only);
   }

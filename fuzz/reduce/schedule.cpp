@@ -49,6 +49,7 @@ constexpr Step steps[] = {
     {"draws to dispatches", of<draws_to_dispatches>},
     {"shrink workgroups", of<shrink_workgroups>},
     {"simplify settings", of<simplify_settings>, batched},
+    {"spell plainly", of<spell_plainly>, batched},
     {"choose fewer passes", choose_few_passes, around_code | own_compiler},
     {"output one value", of<output_one_value>},
     {"replace nodes by arms", of<replace_nodes_by_arms>},

@@ -85,7 +85,10 @@ Edits drop_tool_passes(const Test& test) {
 
 Edits simplify_settings(const Test& test) {
   Edits edits{
-      [](Test& edited) { edited.settings.style = 0; },
+      [](Test& edited) {
+        edited.settings.style = 0;
+        edited.settings.spellings = spirv::all_spellings;
+      },
       [](Test& edited) { edited.settings.garbage_seed = 0; },
       [](Test& edited) { edited.settings.subgroup_size = 0; },
       [](Test& edited) { edited.settings.compile.simd = CompileOptions().simd; },
@@ -117,6 +120,14 @@ Edits simplify_settings(const Test& test) {
       edits.push_back([=](Test& edited) { edited.programs[program].module.controls(bits) = {}; });
     }
   }
+  return edits;
+}
+
+Edits spell_plainly(const Test& test) {
+  Edits edits;
+  if (test.settings.style == 0) return edits;
+  for (const spirv::Spelling spelling : spirv::members_of(test.settings.spellings))
+    edits.push_back([=](Test& edited) { edited.settings.spellings &= ~bit_of(spelling); });
   return edits;
 }
 

@@ -19,6 +19,7 @@ using Edits = std::vector<Edit>;
 // setup.cpp: all that is not code.
 Edits drop_commands(const Test& test);
 Edits simplify_settings(const Test& test);
+Edits spell_plainly(const Test& test);
 Edits choose_few_passes(const Test& test, const Verdict& finding);
 Edits raise_pressure(const Test& test, const Verdict& finding);  // Leaves the allocator fewer registers.
 Edits drop_passes(const Test& test);

@@ -95,7 +95,7 @@ std::vector<Places> add_probes(Test& test) {
   for (Program& program : test.programs) {
     if (!has_lanes(program)) continue;
     report_place(program.module, resource);
-    write_spirv(program, test.settings.style).or_throw();
+    write_spirv(program, test.settings.spirv_style()).or_throw();
   }
   return all;
 }

@@ -166,6 +166,17 @@ void read_tool_passes(Lexer& lexer, Test& test) {
     test.settings.tool_passes.push_back(lexer.take_string());
 }
 
+void read_spellings(Lexer& lexer, Test& test) {
+  test.settings.spellings = 0;
+  while (!lexer.at(TokenKind::newline) && !lexer.at(TokenKind::end)) {
+    const Token token = lexer.peek();
+    const std::string name = lexer.take_string();
+    const std::optional<spirv::Spelling> spelling = spirv::spelling_named(name);
+    if (!spelling) lexer.fail(token, fmt::format("unknown spelling '{}': misspelt, or from a newer lockstep", name));
+    test.settings.spellings |= bit_of(*spelling);
+  }
+}
+
 }  // namespace
 
 void read_directive(Lexer& lexer, Test& test) {
@@ -178,6 +189,7 @@ void read_directive(Lexer& lexer, Test& test) {
       {"subgroup_size", read_subgroup_size},
       {"garbage_seed", [](Lexer& in, Test& to) { to.settings.garbage_seed = in.take_integer(UINT64_MAX); }},
       {"style", [](Lexer& in, Test& to) { to.settings.style = in.take_integer(UINT64_MAX); }},
+      {"spellings", read_spellings},
       {"tool_passes", read_tool_passes},
       {"feature", [](Lexer& in, Test& to) { add_feature(to, in.take_string()); }},
       {"extension", [](Lexer& in, Test& to) { to.extensions.push_back(in.take_string()); }},
@@ -207,6 +219,11 @@ Lines setting_directives(const Test& test) {
   if (settings.subgroup_size != 0) lines.push_back(fmt::format("subgroup_size {}", settings.subgroup_size));
   if (settings.garbage_seed != 0) lines.push_back(fmt::format("garbage_seed {:#x}", settings.garbage_seed));
   if (settings.style != 0) lines.push_back(fmt::format("style {:#x}", settings.style));
+  if (settings.spellings != spirv::all_spellings) {
+    lines.emplace_back("spellings");
+    for (const spirv::Spelling spelling : spirv::members_of(settings.spellings))
+      lines.back() += fmt::format(" \"{}\"", name_of(spelling));
+  }
   if (!settings.tool_passes.empty()) lines.emplace_back("tool_passes");
   for (const std::string& pass : settings.tool_passes) lines.back() += ' ' + ir::text::quote(pass);
   return lines;

@@ -258,6 +258,7 @@ TEST(Formats, KeepsTheSettingsOfAReproducer) {
   EXPECT_EQ(again.settings.subgroup_size, 16U);
   EXPECT_EQ(again.settings.garbage_seed, 7U);
   EXPECT_EQ(again.settings.style, 9U);
+  EXPECT_EQ(again.settings.spellings, bit_of(spirv::Spelling::null_constants) | bit_of(spirv::Spelling::copies));
   EXPECT_EQ(again.buffers[1].addresses, test.buffers[1].addresses);
 }
 

@@ -142,7 +142,7 @@ class ScriptReader {
   }
 
   void add_spirv(Program& program) const {
-    const Result<DeviceNeeds> written = write_spirv(program, test_.settings.style);
+    const Result<DeviceNeeds> written = write_spirv(program, test_.settings.spirv_style());
     if (!written) unsupported(fmt::format("{}: not supported: {}", test_.path, written.error().message));
     program.spirv.path = test_.path;
   }

@@ -60,7 +60,7 @@ void add_color_attachments(Test& test, Launch& launch, const ir::Module& fragmen
   }
 }
 
-Program forwarding_shader(const ir::Module& fragment_shader, uint64_t style) {
+Program forwarding_shader(const ir::Module& fragment_shader, spirv::Style style) {
   Program shader{.name = "vertex1"};
   ir::Module& module = shader.module;
   module.stage = ir::ShaderStage::vertex;
@@ -111,7 +111,7 @@ void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment
            graphics::format_named("D32_SFLOAT").value_or(0));
     draw.depth = {.tests = true, .writes = true};
   }
-  Program shader = forwarding_shader(fragment_shader, test.settings.style);
+  Program shader = forwarding_shader(fragment_shader, test.settings.spirv_style());
   const auto is_it = [&](const Program& other) { return other.spirv.words == shader.spirv.words; };
   draw.vertex_program = static_cast<uint32_t>(std::ranges::find_if(test.programs, is_it) - test.programs.begin());
   if (draw.vertex_program == test.programs.size()) test.programs.push_back(std::move(shader));

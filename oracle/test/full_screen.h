@@ -8,7 +8,7 @@
 namespace lockstep {
 
 // It takes the position from location 0, and each input of the fragment shader from the location after the input's own.
-Program forwarding_shader(const ir::Module& fragment_shader, uint64_t style = 0);
+Program forwarding_shader(const ir::Module& fragment_shader, spirv::Style style = {});
 
 struct FullScreen {
   uint32_t width = 1, height = 1;

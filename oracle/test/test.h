@@ -10,6 +10,7 @@
 #include "compiler/ir/ir.h"
 #include "compiler/options.h"
 #include "compiler/spirv/reader.h"
+#include "compiler/spirv/style.h"
 #include "interpreter/launch.h"
 #include "interpreter/rules.h"
 
@@ -107,9 +108,12 @@ struct Settings {
   CompileOptions compile;
   uint32_t subgroup_size = 0;  // 0: our choice, the same for every stage.
   uint64_t garbage_seed = 0;
-  uint64_t style = 0;                    // For `spirv::write`.
-  std::string origin;                    // For people: "seed 7, test 1234".
+  uint64_t style = 0;                                 // The seed of `spirv::write`'s choices,
+  spirv::Spellings spellings = spirv::all_spellings;  // and what it may choose.
+  std::string origin;                                 // For people: "seed 7, test 1234".
   std::vector<std::string> tool_passes;  // The pipeline of an outside optimizer; empty: the target chooses.
+
+  spirv::Style spirv_style() const { return {style, spellings}; }
   bool operator==(const Settings&) const = default;
 };
 

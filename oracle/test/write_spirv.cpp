@@ -17,7 +17,7 @@ void DeviceNeeds::add_to(Test& test) const {
   add_missing(test.extensions, extensions);
 }
 
-Result<DeviceNeeds> write_spirv(Program& program, uint64_t style) {
+Result<DeviceNeeds> write_spirv(Program& program, spirv::Style style) {
   Result<spirv::Written> written = spirv::write(program.module, style);
   if (!written) return written.error();
   program.spirv.words = std::move(written->words);

@@ -18,6 +18,6 @@ struct DeviceNeeds {
 
 // Replaces the program's SPIR-V and entry point with what `spirv::write` makes of its module. A failure changes
 // nothing.
-Result<DeviceNeeds> write_spirv(Program& program, uint64_t style);
+Result<DeviceNeeds> write_spirv(Program& program, spirv::Style style);
 
 }  // namespace lockstep

@@ -86,7 +86,27 @@ bool are_edits_unrelated(const Cause& a, const Cause& b) {
          !overlap(families(a.signature->operations), families(b.signature->operations));
 }
 
+bool differ_in_signedness(const Signature& a, const Signature& b) {
+  return a.is_respelled && b.is_respelled &&
+         a.needs_spelling(signedness_spelling) != b.needs_spelling(signedness_spelling);
+}
+
+// Code that reads one spelling serves many instructions. A mistake there goes with one kind of operand, or harms a test
+// whose instructions all stay.
+bool misread_one_spelling(const Cause& a, const Cause& b) {
+  const auto operands = [](const Signature& signature) {
+    return std::pair(overlap(signature.constructs, {"8-bit", "16-bit"}), overlap(signature.constructs, {"vector"}));
+  };
+  const Signature &first = *a.signature, &second = *b.signature;
+  if (first.spellings.empty() || first.spellings != second.spellings) return false;
+  if (has_branches(first) || has_branches(second)) return false;
+  return (a.edit.empty() && b.edit.empty()) ||
+         (operands(first) == operands(second) && operands(first) != std::pair(false, false));
+}
+
 }  // namespace
+
+bool Signature::needs_spelling(std::string_view name) const { return std::ranges::count(spellings, name) != 0; }
 
 // Validators quote the whole instruction after their complaint, so only the first words count.
 std::string message_pattern(std::string_view message) {
@@ -132,6 +152,7 @@ std::vector<std::string> top_frames(const Verdict& finding) {
   Names frames = stack_of(finding);
   if (frames.empty() || frames.front() == unknown_frame) return {};
   std::erase_if(frames, [](const std::string& name) { return name.starts_with("std::") || name.starts_with("__"); });
+  std::ranges::transform(frames, frames.begin(), function_of);
   // A recursion without end overflows the stack in any of its functions.
   std::set<std::string> recurring;
   for (const std::string& name : frames) {
@@ -159,6 +180,8 @@ bool same_key(const Cause& a, const Cause& b) {
 bool same_cause(const Cause& a, const Cause& b) {
   if (!same_key(a, b)) return false;
   if (!a.signature || !b.signature) return true;
+  if (differ_in_signedness(*a.signature, *b.signature)) return false;
+  if (misread_one_spelling(a, b)) return true;
   if (!a.edit.empty() && a.edit == b.edit) return true;
   if (are_edits_unrelated(a, b)) return false;
   return sees_operations(a) ? alike(*a.signature, *b.signature)

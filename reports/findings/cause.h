@@ -10,12 +10,19 @@
 
 namespace lockstep {
 
-// What a reduced test needs in order to fail. Both lists are sorted.
+// What a reduced test needs in order to fail. The lists are sorted.
 struct Signature {
   std::vector<std::string> operations;  // By the IR's names: "ubfe".
   std::vector<std::string> constructs;  // "loop", "shared-memory", "64-bit".
+  std::vector<std::string> spellings;   // Ways to say it in SPIR-V without which it passes: "null-constants".
+  bool is_respelled = false;            // Whether that was tried.
+
+  bool needs_spelling(std::string_view name) const;
   bool operator==(const Signature&) const = default;
 };
+
+// Among the spellings: the test passes once its integer types have the other signedness, which no instruction heeds.
+inline constexpr std::string_view signedness_spelling = "signedness";
 
 struct Cause {
   // The key, which every failing test has at no cost.

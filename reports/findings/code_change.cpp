@@ -27,6 +27,14 @@ bool is_in_every_shader(const std::string& name) {
   return names.find(' ' + name + ' ') != std::string_view::npos || name.starts_with("Debug");
 }
 
+bool is_rare_declaration(const ListedInstruction& one) {
+  constexpr std::string_view names = " OpConstantNull OpUndef OpDecorationGroup DebugCompilationUnit ";
+  return names.find(' ' + one.name + ' ') != std::string_view::npos || one.name.starts_with("OpSpecConstant") ||
+         one.name.ends_with("ReplicateEXT") || (one.name == "OpVariable" && one.is_in_body);
+}
+
+bool is_telling(const ListedInstruction& one) { return one.is_used && !is_in_every_shader(one.name); }
+
 class SpirvListing {
  public:
   explicit SpirvListing(std::string_view text) {
@@ -40,10 +48,9 @@ class SpirvListing {
     return found == by_result_.end() ? nullptr : &all_[found->second];
   }
 
-  std::vector<ListedInstruction> telling() const {
+  std::vector<ListedInstruction> those(bool (*is_wanted)(const ListedInstruction&)) const {
     std::vector<ListedInstruction> chosen;
-    std::ranges::copy_if(all_, std::back_inserter(chosen),
-                         [](const ListedInstruction& one) { return one.is_used && !is_in_every_shader(one.name); });
+    std::ranges::copy_if(all_, std::back_inserter(chosen), is_wanted);
     return chosen;
   }
 
@@ -94,6 +101,18 @@ bool comes_from_constants(const ListedInstruction& one, const SpirvListing& list
   });
 }
 
+// Nothing if the stage has numbered the results anew, which shows in the instructions that every shader has.
+CodeChange::Turns turned_between(const SpirvListing& before, const SpirvListing& after) {
+  CodeChange::Turns turns;
+  for (const ListedInstruction& one : after.those([](const ListedInstruction& each) { return each.is_used; })) {
+    const ListedInstruction* was = before.definition(one.result);
+    if (!was || was->name == one.name || one.name == "OpCopyObject" || one.name == "OpBitcast") continue;
+    if (!is_telling(*was) || !is_telling(one)) return {};
+    turns.emplace(was->name, one.name);
+  }
+  return turns;
+}
+
 std::optional<uint64_t> literal_of(const ListedInstruction* one, std::string_view name, size_t operand) {
   if (!one || one->name != name || one->operands.size() <= operand) return std::nullopt;
   return std::strtoull(one->operands[operand].c_str(), nullptr, 10);
@@ -124,13 +143,13 @@ std::vector<std::string> CodeChange::marked() const {
 
 CodeChange change_in(const Verdict& finding) {
   if (finding.explanation.after.empty()) return {};
-  const SpirvListing before(finding.explanation.before);
-  const std::vector<ListedInstruction> given = before.telling();
+  const SpirvListing before(finding.explanation.before), after(finding.explanation.after);
+  const std::vector<ListedInstruction> given = before.those(is_telling);
   std::map<std::string, int> growth;
   for (const ListedInstruction& one : given) --growth[one.name];
-  for (const ListedInstruction& one : SpirvListing(finding.explanation.after).telling()) ++growth[one.name];
+  for (const ListedInstruction& one : after.those(is_telling)) ++growth[one.name];
 
-  CodeChange change;
+  CodeChange change{.turned = turned_between(before, after)};
   for (const auto& [name, more] : growth) {
     if (more != 0) (more > 0 ? change.added : change.removed).push_back(name);
   }
@@ -147,7 +166,10 @@ CodeChange change_in(const Verdict& finding) {
 
 std::vector<std::string> instructions_in(std::string_view listing) {
   std::vector<std::string> names;
-  for (const ListedInstruction& one : SpirvListing(listing).telling()) names.push_back(one.name);
+  const SpirvListing parsed(listing);
+  std::vector<ListedInstruction> chosen = parsed.those(is_telling);
+  if (chosen.empty()) chosen = parsed.those(is_rare_declaration);
+  for (const ListedInstruction& one : chosen) names.push_back(one.name);
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;

@@ -2,8 +2,10 @@
 // specification, and those that every shader has, such as loads, are left out. Other listings have no instructions.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "oracle/verdict.h"
@@ -11,7 +13,10 @@
 namespace lockstep {
 
 struct CodeChange {
+  using Turns = std::set<std::pair<std::string, std::string>>;
+
   std::vector<std::string> removed, added;  // Those of which there are fewer, or more. One that nothing uses is gone.
+  Turns turned;                             // Results that one instruction gave, and then another.
   bool folds_constants = false;             // All that went was computed from constants, and nothing came.
   std::string_view misread_as;  // "signed" or "unsigned", if the wrong word is the minimum or maximum in that sense.
 
@@ -20,6 +25,7 @@ struct CodeChange {
 
 CodeChange change_in(const Verdict& finding);
 
-std::vector<std::string> instructions_in(std::string_view listing);  // Sorted, each once.
+// Sorted, each once. For a shader that has only the usual ones, it gives the declarations that few shaders have.
+std::vector<std::string> instructions_in(std::string_view listing);
 
 }  // namespace lockstep

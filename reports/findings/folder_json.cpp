@@ -32,6 +32,8 @@ template <class Fields>
 void layout(Fields& f, Signature& s) {
   f.field("operations", s.operations);
   f.field("constructs", s.constructs);
+  f.added("spellings", s.spellings);
+  f.added("respelled", s.is_respelled);
 }
 template <class Fields>
 void layout(Fields& f, Cause& c) {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "compiler/ir/ir.h"
+#include "compiler/spirv/style.h"
 #include "compiler/spirv/write/assembly.h"
-#include "compiler/spirv/write/style.h"
 
 namespace lockstep::spirv::writing {
 

@@ -6,7 +6,7 @@
 
 #include "compiler/ir/ir.h"
 #include "compiler/spirv/opcodes.h"
-#include "compiler/spirv/write/style.h"
+#include "compiler/spirv/style.h"
 
 namespace lockstep::spirv::writing {
 

@@ -181,9 +181,9 @@ Written write_shader(ir::Module module, Style style) {
 }  // namespace
 }  // namespace writing
 
-Result<Written> write(const ir::Module& module, uint64_t style) {
+Result<Written> write(const ir::Module& module, Style style) {
   const auto write_module = module.language == ir::Language::opencl ? writing::write_kernel : writing::write_shader;
-  return guarded([&] { return write_module(module, writing::Style(style)); });
+  return guarded([&] { return write_module(module, style); });
 }
 
 }  // namespace lockstep::spirv

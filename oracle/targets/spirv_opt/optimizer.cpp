@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
+#include <thread>
 
 #include "compiler/spirv/extensions.h"
 #include "compiler/spirv/optimizer.h"
@@ -25,10 +27,21 @@ struct Request {
 };
 auto fields(Request& request) { return std::tie(request.words, request.flags); }
 
+// If the library throws, it runs again in a thread. No handler lies above that, so the process ends as the program
+// would, with the stack still in place.
+Result<std::vector<uint32_t>> optimize_or_crash(const Request& request) {
+  try {
+    return spirv::optimize(request.words, request.flags);
+  } catch (const std::logic_error&) {
+    std::thread([&] { static_cast<void>(spirv::optimize(request.words, request.flags)); }).join();
+    throw;
+  }
+}
+
 std::string optimize_here(std::string_view packed, Activity& activity) {
   const auto request = wire::unpack<Request>(packed);
   activity.enter("spirv-opt");
-  const auto words = spirv::optimize(request.words, request.flags);
+  const auto words = optimize_or_crash(request);
   return wire::pack(words ? ToolOutput{*words} : ToolOutput{.refused = true, .message = words.error().message});
 }
 

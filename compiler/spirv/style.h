@@ -3,10 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
 
 #include "support/random.h"
 
-namespace lockstep::spirv::writing {
+namespace lockstep::spirv {
 
 enum class Spelling : uint8_t {
   signed_integers,       // By width.
@@ -64,27 +67,46 @@ enum class Spelling : uint8_t {
   assumed_conditions,  // Each arm of an if assumes what led there.
   debug_values,        // For phis.
   lexical_blocks,
+  count
 };
+
+using Spellings = uint64_t;  // A bit for each.
+constexpr Spellings bit_of(Spelling spelling) { return Spellings{1} << static_cast<unsigned>(spelling); }
+inline constexpr Spellings all_spellings = bit_of(Spelling::count) - 1;
+
+std::vector<Spelling> members_of(Spellings spellings);
+std::string_view name_of(Spelling spelling);  // "null-constants". Tests store these.
+std::optional<Spelling> spelling_named(std::string_view name);
 
 class Style {
  public:
-  explicit Style(uint64_t seed) : seed_(seed) {}
+  // The seed 0 takes the plainest of each.
+  Style(uint64_t seed = 0, Spellings allowed = all_spellings) : seed_(seed), allowed_(allowed) {}
 
   Style only(std::initializer_list<Spelling> spellings) const {
+    Spellings listed = 0;
+    for (const Spelling spelling : spellings) listed |= bit_of(spelling);
     Style narrowed = *this;
-    narrowed.allowed_ = 0;
-    for (const Spelling spelling : spellings) narrowed.allowed_ |= uint64_t{1} << static_cast<unsigned>(spelling);
+    narrowed.allowed_ &= listed;
     return narrowed;
   }
 
   Style without(Spelling spelling) const {
     Style narrowed = *this;
-    narrowed.allowed_ &= ~(uint64_t{1} << static_cast<unsigned>(spelling));
+    narrowed.allowed_ &= ~bit_of(spelling);
     return narrowed;
   }
 
+  Style always(Spelling spelling) const {
+    Style widened = *this;
+    widened.allowed_ |= bit_of(spelling);
+    widened.forced_ |= bit_of(spelling);
+    return widened;
+  }
+
   bool uses(Spelling spelling, uint64_t kind = 0) const {
-    if ((allowed_ >> static_cast<unsigned>(spelling) & 1) == 0) return false;
+    if ((allowed_ & bit_of(spelling)) == 0) return false;
+    if ((forced_ & bit_of(spelling)) != 0) return true;
     return seed_ != 0 && mix(mix(seed_, static_cast<uint64_t>(spelling)), kind) % 100 < percent(spelling);
   }
 
@@ -118,7 +140,8 @@ class Style {
     }
   }
 
-  uint64_t seed_, allowed_ = ~uint64_t{0};
+  uint64_t seed_;
+  Spellings allowed_, forced_ = 0;
 };
 
-}  // namespace lockstep::spirv::writing
+}  // namespace lockstep::spirv

@@ -1,0 +1,77 @@
+#include "reports/findings/complaint.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+#include <vector>
+
+namespace lockstep {
+namespace {
+
+using Words = std::vector<std::string>;
+
+bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
+bool is_prose(const std::string& word) { return word[0] >= 'a' && word[0] <= 'z'; }
+bool is_opcode(const std::string& word) { return word.size() > 2 && word.starts_with("Op") && is_capital(word[2]); }
+bool is_name(const std::string& word) { return std::any_of(word.begin() + 1, word.end(), is_capital); }
+
+// The place ends in a number and a colon, as in "the output: instruction 32: ".
+void drop_place(Words& words) {
+  constexpr size_t longest_place = 8;
+  for (size_t i = std::min(words.size(), longest_place); i-- > 1;) {
+    const bool is_number = words[i].size() > 1 && words[i].find_first_not_of("0123456789") == words[i].size() - 1;
+    if (!is_number || !words[i].ends_with(':') || (words[i - 1] != "instruction" && words[i - 1] != "line")) continue;
+    words.erase(words.begin(), words.begin() + static_cast<ptrdiff_t>(i) + 1);
+    return;
+  }
+}
+
+void keep_first_sentence(Words& words) {
+  for (size_t i = 1; i < words.size(); ++i) {
+    const auto rest = words.begin() + static_cast<ptrdiff_t>(i);
+    const bool starts_quotation = (i + 1 < words.size() && words[i + 1] == "=") ||
+                                  (is_opcode(words[i]) && std::none_of(rest, words.end(), is_prose) &&
+                                   std::none_of(rest + 1, words.end(), is_opcode) && !words.back().ends_with('.'));
+    if (words[i - 1].ends_with('.') || starts_quotation) return words.resize(i);
+  }
+}
+
+Words words_of_complaint(const Verdict& invalid) {
+  std::istringstream line(invalid.message.substr(0, invalid.message.find(between_lines)));
+  Words words{std::istream_iterator<std::string>(line), {}};
+  drop_place(words);
+  keep_first_sentence(words);
+  for (std::string& word : words) {
+    word.resize(std::min(word.find('('), word.size()));  // An enumerant's number.
+    if (word.ends_with('.')) word.pop_back();
+  }
+  std::erase_if(words, [](const std::string& word) {
+    return word.empty() || word == "<id>" || word.find_first_of("%@") != std::string::npos ||
+           word.find_first_not_of("0123456789,:'") == std::string::npos;
+  });
+  return words;
+}
+
+std::string rule_cited_in(const Verdict& invalid) {
+  Words words = words_of_complaint(invalid);
+  std::erase_if(words, is_name);
+  std::string rule = fmt::format("{}", fmt::join(words, " "));
+  const auto has = [&](std::string_view phrase) { return rule.find(phrase) != std::string::npos; };
+  // A bad operand is worded by the instruction that happens to take it.
+  if (has("not been defined") || has("requires a previous definition")) return "an operand is not defined";
+  if (has("type") && (has("does not match") || has("xpected"))) return "an operand has another type";
+  return rule;
+}
+
+}  // namespace
+
+std::string complaint_in(const Verdict& invalid) {
+  return fmt::format("{}", fmt::join(words_of_complaint(invalid), " "));
+}
+
+bool is_same_complaint(const Verdict& a, const Verdict& b) { return rule_cited_in(a) == rule_cited_in(b); }
+
+}  // namespace lockstep
