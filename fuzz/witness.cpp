@@ -10,6 +10,7 @@
 #include "oracle/reference/reference.h"
 #include "oracle/test/subgroups.h"
 #include "support/files.h"
+#include "support/replace.h"
 
 namespace lockstep {
 namespace {
@@ -75,6 +76,7 @@ Witness replay(const Test& test, std::string_view extension, const Verdict& find
   witness.replay = same_finding(verdict_of(*reply), finding) ? Replay::confirmed : Replay::lost;
   if (witness.replay == Replay::lost) return witness;
   witness.verdict = verdict_of(*reply);
+  replace_all(witness.verdict.message, path, fmt::format("reproducer{}", extension));
   if (!reply->answered() && checker.target->compiles_in_this_process())
     explain_death(witness.verdict, test, checker, path + ".trail", deadline);
   return witness;

@@ -62,7 +62,8 @@ bool crash_in_one_place(const Finding& a, const Finding& b) {
 }
 
 bool are_invalid_alike(const Exhibit& a, const Exhibit& b) {
-  if (a.cause.pattern == b.cause.pattern) return true;
+  if (a.cause.pattern == b.cause.pattern)
+    return !a.cause.signature || !b.cause.signature || same_cause(a.cause, b.cause);
   const std::vector<std::string>&first = a.change.removed, &second = b.change.removed;
   const bool are_edits_related =
       (first.empty() && second.empty()) || std::ranges::find_first_of(first, second) != first.end();
@@ -70,8 +71,10 @@ bool are_invalid_alike(const Exhibit& a, const Exhibit& b) {
 }
 
 bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Deadline deadline) {
-  // Skipping one of our own rules cures both, whichever stages apply it and whatever harm it does.
-  if (!checker.target->is_outside() && !a.cause.rewrite.empty() && a.cause.rewrite == b.cause.rewrite) return true;
+  // Skipping one of our own rules cures both, whichever stages apply it and whatever harm it does. Rules for kindred
+  // operations are written as one, or fail by the matcher that they share.
+  if (!checker.target->is_outside() && !a.cause.rewrite.empty() && are_kindred_rules(a.cause.rewrite, b.cause.rewrite))
+    return true;
   // One rewrite of an instruction can give a wrong result here and invalid code there.
   if (a.cause.blame == b.cause.blame && !a.change.turned.empty() && a.change.turned == b.change.turned) return true;
   if (a.cause.kind != b.cause.kind) return false;

@@ -5,6 +5,7 @@
 
 #include "fuzz/campaign/signature.h"
 #include "fuzz/reduce/reducer.h"
+#include "oracle/target_kind.h"
 
 namespace lockstep {
 namespace {
@@ -23,6 +24,12 @@ bool is_off_default(Test test, const Verdict& finding, const Target& target) {
 }
 
 }  // namespace
+
+bool needs_signature(const Target& target, const Cause& key) {
+  if (key.kind == FindingKind::invalid)
+    return kind_of_stage(kind_of_target(key.target), key.blame) == StageKind::register_allocator;
+  return key.frames.empty() && (key.rewrite.empty() || target.is_outside());
+}
 
 JobRunner::JobRunner(const CampaignOptions& options, const Checker& checker)
     : options_(options), checker_(checker), probe_(options.coverage) {}
@@ -96,7 +103,7 @@ Evidence JobRunner::evidence(const Test& test, const Job& job) const {
 
   made.intermittent = is_intermittent(witness, job.replay_by);
   if (reduced && !made.intermittent && count_instructions(shown.test) <= largest_with_signature &&
-      needs_signature(*checker_.target, cause_of("", witness.verdict))) {
+      needs_signature(*checker_.target, cause_of(checker_.target->description(), witness.verdict))) {
     made.signature = signature_of(shown.test, job.finding, checker_, job.replay_by);
     made.has_signature = !job.replay_by.passed();
   }

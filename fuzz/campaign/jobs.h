@@ -52,11 +52,9 @@ inline auto fields(Evidence& e) {
   return std::tie(e.witness, e.minimal, e.intermittent, e.one_off, e.has_signature, e.signature, e.off_default);
 }
 
-// Whether one key can stand for several bugs. One of our own rules cannot, nor a validator's complaint, nor the top
-// of a stack, but a driver's pass can.
-inline bool needs_signature(const Target& target, const Cause& key) {
-  return key.kind != FindingKind::invalid && key.frames.empty() && (key.rewrite.empty() || target.is_outside());
-}
+// Whether one key can stand for several bugs. One of our own rules cannot, nor the top of a stack, but a driver's pass
+// can. A validator's complaint names the mistake, but for that of a register allocator, which is the same for all.
+bool needs_signature(const Target& target, const Cause& key);
 
 class JobRunner {
  public:

@@ -23,8 +23,10 @@ struct Construct {
   std::array<Feature, 2> features;  // Without which the generator makes few of it, or none.
 };
 
-constexpr std::array<Construct, 17> constructs{{
+constexpr std::array<Construct, 19> constructs{{
     {"linear-input", {Feature::fragments, Feature::fragments}},
+    {"centroid-input", {Feature::fragments, Feature::fragments}},
+    {"chosen-descriptor", {Feature::descriptor_arrays, Feature::descriptor_arrays}},
     {"if", {Feature::ifs, Feature::ifs}},
     {"loop", {Feature::loops, Feature::loops}},
     {"switch", {Feature::switches, Feature::switches}},
@@ -46,6 +48,10 @@ constexpr std::array<Construct, 17> constructs{{
 std::string_view construct_of(ir::NodeKind kind) {
   constexpr std::array<std::string_view, 5> names{"", "if", "loop", "switch", "goto"};
   return names[static_cast<size_t>(kind)];
+}
+
+std::string_view construct_of(ir::Interpolation how) {
+  return is_linear(how) ? "linear-input" : how == ir::Interpolation::centroid ? "centroid-input" : "";
 }
 
 std::string_view construct_of(ir::Type type) {
@@ -152,8 +158,10 @@ Signature contents_of(const Test& test) {
         if (op == Op::jump_return && fn[fn[id].block].arm != fn.body) found.insert("early-return");
         if (ir::is_alu(op) && op != Op::mov && fn.type(id).components > 1) found.insert("vector");
         found.insert(construct_of(fn.type(id)));
-        if (op == Op::deref_var && is_linear(program.module.variables[fn[id].variable()].interpolation))
-          found.insert("linear-input");
+        if (op == Op::interpolate_at_centroid) found.insert("centroid-input");
+        if (op == Op::deref_var) found.insert(construct_of(program.module.variables[fn[id].variable()].interpolation));
+        if (op == Op::deref_var && fn[id].num_srcs > 0 && fn.op(fn.operand(id, 0)) != Op::constant)
+          found.insert("chosen-descriptor");
         for (const ir::Src& src : fn.srcs(id)) found.insert(construct_of(fn.type(src.value)));
       }
     }

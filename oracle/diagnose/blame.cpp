@@ -33,7 +33,9 @@ std::optional<Allowance> allows_failure(const Failure& failure, const ir::Module
   if (run.reference.outcome.status != Status::ok || !failure.run.mismatch) return std::nullopt;
   const Mismatch& wrong = *failure.run.mismatch;
   const auto* range = range_at(run.reference.expectations[wrong.buffer], wrong.offset);
-  if (range && range->bits == 8 * wrong.size && range->legal.contains(failure.run.actual, range->bits)) {
+  const bool is_half_of_it = range && range->bits == 64 && wrong.size == 4;
+  if (range && (is_half_of_it || range->bits == 8 * wrong.size) &&
+      range->legal.contains(is_half_of_it ? failure.run.around : failure.run.actual, range->bits)) {
     return Allowance{FindingKind::wrong_result, "it widens the legal results to " + range->legal.to_string()};
   }
   // A float's range often grows by a correct lowering into steps that we cannot follow; a fixed word never may.

@@ -143,7 +143,10 @@ Examination Examiner::examine(Part& part, const StagePlace& place, std::string_v
   const Promise promise = mismatches[0].range ? Promise::bounded_float : Promise::exact_bits;
   Verdict verdict = make_finding(FindingKind::wrong_result, promise, name, "", options_.rules);
   describe_mismatches(test_, part.reference, run.buffers, mismatches, verdict);
-  const FailedRun failed{&part.script, mismatches[0], verdict.words[0].actual};
+  const Bytes& bytes = run.buffers[mismatches[0].buffer];
+  const size_t start = size_t{mismatches[0].offset} / 8 * 8;
+  const FailedRun failed{&part.script, mismatches[0], verdict.words[0].actual,
+                         start + 8 <= bytes.size() ? read_bytes(&bytes[start], 8) : 0};
   return {std::move(verdict), failed, &part.reference, std::move(run.buffers), std::move(mismatches)};
 }
 

@@ -24,6 +24,7 @@ struct FailedRun {
   const Script* script = nullptr;    // Null if the stage failed before it ran.
   std::optional<Mismatch> mismatch;  // The first.
   uint64_t actual = 0;
+  uint64_t around = 0;  // The aligned eight bytes that hold it, for a word that is half of a double.
 };
 
 struct Failure : StagePlace {

@@ -7,17 +7,12 @@
 
 #include "compiler/spirv/validation.h"
 #include "support/files.h"
+#include "support/replace.h"
 #include "support/wire.h"
 #include "support/worker.h"
 
 namespace lockstep {
 namespace {
-
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-}
 
 // Without the scratch folder's name, which would differ on every run.
 std::string complaint(const ProcessResult& result, const TemporaryFolder& folder) {

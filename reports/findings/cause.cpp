@@ -32,7 +32,7 @@ bool overlap(const Names& a, const Names& b) {
 }
 
 // Compilers treat the members of each row with common code, so a bug in one tends to be in the others.
-constexpr std::array<std::string_view, 13> kindred{
+constexpr std::array<std::string_view, 14> kindred{
     " loop goto ",
     " ishl ishr ushr ",
     " ubfe ibfe ",
@@ -40,6 +40,7 @@ constexpr std::array<std::string_view, 13> kindred{
     " umul_high imul_high ",
     " fmin fmax fclamp ",
     " imin imax umin umax iclamp uclamp ",
+    " flt fge feq fneu ",
     " i2f u2f ",
     " atomic atomic_cmpxchg ",
     " barrier memory_barrier subgroup_barrier ",
@@ -127,12 +128,17 @@ std::string message_pattern(std::string_view message) {
   return pattern;
 }
 
+std::string_view first_statement_in(const Verdict& finding) {
+  const std::string_view message = finding.message;
+  return message.substr(0, std::min(message.find(between_lines), message.find(", at instruction ")));
+}
+
 std::string pattern_of(const Verdict& finding) {
   const std::string_view message = finding.message;
   // A refusal often opens with a line that says nothing, such as the file's name.
   if (finding.kind == FindingKind::refusal) return message_pattern(message);
   if (finding.kind != FindingKind::crash && finding.kind != FindingKind::invalid) return "";
-  return message_pattern(message.substr(0, message.find(between_lines)));
+  return message_pattern(first_statement_in(finding));
 }
 
 std::vector<std::string> stack_of(const Verdict& finding) {
@@ -186,6 +192,16 @@ bool same_cause(const Cause& a, const Cause& b) {
   if (are_edits_unrelated(a, b)) return false;
   return sees_operations(a) ? alike(*a.signature, *b.signature)
                             : has_branches(*a.signature) == has_branches(*b.signature);
+}
+
+bool are_kindred_rules(const std::string& a, const std::string& b) {
+  const auto parts = [](const std::string& rule) {
+    Names words;
+    std::istringstream name(rule);
+    for (std::string word; std::getline(name, word, '_');) words.push_back(word);
+    return families(std::move(words));
+  };
+  return parts(a) == parts(b);
 }
 
 std::string to_string(const Signature& signature) {

@@ -41,6 +41,7 @@ struct Cause {
 };
 
 std::string message_pattern(std::string_view message);
+std::string_view first_statement_in(const Verdict& finding);  // Without the machine instruction that it quotes.
 std::string pattern_of(const Verdict& finding);
 std::vector<std::string> stack_of(const Verdict& finding);  // The innermost frame first. Empty if it has none.
 std::vector<std::string> top_frames(const Verdict& finding);
@@ -49,6 +50,9 @@ Cause cause_of(std::string_view target, const Verdict& finding);  // The key alo
 bool same_key(const Cause& a, const Cause& b);
 // The keys are equal, and the signatures and edits are alike unless a signature is missing. This is not transitive.
 bool same_cause(const Cause& a, const Cause& b);
+
+// Whether the names differ only in operations that compilers treat alike, as "select_is_fmin" and "select_is_fmax" do.
+bool are_kindred_rules(const std::string& a, const std::string& b);
 
 std::string to_string(const Signature& signature);  // "ubfe, loop"
 

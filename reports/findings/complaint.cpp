@@ -8,6 +8,8 @@
 #include <sstream>
 #include <vector>
 
+#include "reports/findings/cause.h"
+
 namespace lockstep {
 namespace {
 
@@ -40,7 +42,7 @@ void keep_first_sentence(Words& words) {
 }
 
 Words words_of_complaint(const Verdict& invalid) {
-  std::istringstream line(invalid.message.substr(0, invalid.message.find(between_lines)));
+  std::istringstream line{std::string(first_statement_in(invalid))};
   Words words{std::istream_iterator<std::string>(line), {}};
   drop_place(words);
   keep_first_sentence(words);

@@ -164,7 +164,7 @@ class Checker {
       for (uint32_t block = 0; block < count_; ++block) {
         if (!std::exchange(pending[block], false)) continue;
         if (const uint32_t at = follow(block); at != none) {
-          return fmt::format("instruction {} may read a register that does not hold its value: {}", at,
+          return fmt::format("a register may not hold the value that is read, at instruction {}: {}", at,
                              to_string(hardware, code_[at]));
         }
         for (uint32_t next : blocks_[block].successors()) {

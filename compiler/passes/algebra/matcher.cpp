@@ -159,6 +159,7 @@ bool Matcher::holds(const Formula& guard, unsigned components) {
 
 Value Matcher::build_replacement(const ParsedRule& rule, Builder& builder, Value id) const {
   builder.flags = rule.replacement_flags(flags_);
+  builder.promised_fast_math = 0;
   return with_saturate_of(builder, id, rule.replacement.build(builder, arguments_, fn_.type(id), {.fold = true}));
 }
 

@@ -41,7 +41,7 @@ Value LoweringTable::lower(Builder& builder, Value id) const {
 }
 
 Value lower_with(const Formula& formula, Builder& builder, Value id) {
-  builder.flags = Flag::strict;
+  builder.allow(0);  // What the source promises of its own operands does not hold of the steps between.
   const BuildOptions options{.fold = true, .rounding = static_cast<Rounding>(builder.fn[id].mode)};
   return with_saturate_of(builder, id, formula.build_for(builder, id, options));
 }
