@@ -107,8 +107,15 @@ std::string preamble_for(const Source& source) {
   return preamble;
 }
 
-std::vector<uint32_t> run_glslang(const Source& source, unsigned minor, ir::ShaderStage stage,
-                                  std::string_view function) {
+struct GlslSetup {
+  unsigned minor = 0;  // Of SPIR-V's version.
+  ir::ShaderStage stage = ir::ShaderStage::compute;
+  std::string_view function = "main";
+  bool numbers_interface = false;  // Gives bindings and locations to what has none.
+};
+
+std::vector<uint32_t> run_glslang(const Source& source, const GlslSetup& setup) {
+  const auto [minor, stage, function, numbers_interface] = setup;
   constexpr std::array languages{EShLangCompute, EShLangFragment, EShLangVertex};
   constexpr int default_version = 450, dialect_version = 100;
   constexpr auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | EShMsgDebugInfo);
@@ -129,12 +136,15 @@ std::vector<uint32_t> run_glslang(const Source& source, unsigned minor, ir::Shad
                                                 : minor == 5 ? glslang::EShTargetVulkan_1_2
                                                              : glslang::EShTargetVulkan_1_3);
   shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(1 << 16 | minor << 8));
+  shader.setAutoMapBindings(numbers_interface);
+  shader.setAutoMapLocations(numbers_interface);
   GlslIncludes includes(source);
   if (!shader.parse(resources, default_version, false, messages, includes))
     report_first_error(includes, shader.getInfoLog());
   glslang::TProgram program;
   program.addShader(&shader);
-  if (!program.link(messages)) report_first_error(includes, program.getInfoLog());
+  if (!program.link(messages) || (numbers_interface && !program.mapIO()))
+    report_first_error(includes, program.getInfoLog());
   glslang::SpvOptions options;
   options.generateDebugInfo = true;
   std::vector<uint32_t> words;
@@ -142,9 +152,9 @@ std::vector<uint32_t> run_glslang(const Source& source, unsigned minor, ir::Shad
   return words;
 }
 
-Binary compile_as(const Source& source, unsigned minor, ir::ShaderStage stage, std::string_view function) {
-  Binary binary = without_debug_info(run_glslang(source, minor, stage, function), source.path, source.first_line - 1,
-                                     GlslIncludes::main_name);
+Binary compile_as(const Source& source, const GlslSetup& setup) {
+  Binary binary =
+      without_debug_info(run_glslang(source, setup), source.path, source.first_line - 1, GlslIncludes::main_name);
   if (const Result<Done> valid = validate(binary); !valid) {
     unsupported(fmt::format("{}: {} accepts the shader, but its translation is invalid: {}", source.path,
                             glslang_name(), valid.error().message));
@@ -160,7 +170,7 @@ const Library& linked_glslang() {
     Library library{glslang_name()};
     for (const std::string_view extension : recent_glsl_extensions) {
       const std::string text = fmt::format("#version 450\n#extension {} : require\nvoid main() {{}}", extension);
-      const Result<Binary> binary = guarded([&] { return compile_as({text}, 6, ir::ShaderStage::compute, "main"); });
+      const Result<Binary> binary = guarded([&] { return compile_as({text}, {6}); });
       if (!binary && binary.error().message.find("is newer than") != std::string::npos)
         library.lacking.push_back(extension);
     }
@@ -173,11 +183,21 @@ Result<Binary> compile_glsl(const Source& source, std::string_view environment, 
                             std::string_view function) {
   return guarded([&] {
     require_modest_source(source);
-    const unsigned minor = environment.empty() ? 3 : minor_version(source, environment);
-    Result<Binary> binary = guarded([&] { return compile_as(source, minor, stage, function); });
-    // Some extensions ask for a later version by name.
-    if (!binary && environment.empty() && binary.error().message.find("SPIR-V") != std::string::npos) {
-      binary = guarded([&] { return compile_as(source, 5, stage, function); });
+    GlslSetup setup{environment.empty() ? 3 : minor_version(source, environment), stage, function};
+    const auto attempt = [&] { return guarded([&] { return compile_as(source, setup); }); };
+    Result<Binary> binary = attempt();
+    const auto complains_of = [&](std::string_view words) {
+      return !binary && binary.error().message.find(words) != std::string::npos;
+    };
+    while (!binary) {
+      if (!setup.numbers_interface && (complains_of("requires location") || complains_of("layout(binding=X)"))) {
+        setup.numbers_interface = true;  // As a build does with -fauto-bind-uniforms and -fauto-map-locations.
+      } else if (environment.empty() && setup.minor == 3 && complains_of("SPIR-V")) {
+        setup.minor = 5;  // Some extensions ask for a later version by name.
+      } else {
+        break;
+      }
+      binary = attempt();
     }
     return *std::move(binary);
   });

@@ -12,6 +12,7 @@
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/words.h"
 #include "support/process.h"
+#include "support/text.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -98,7 +99,8 @@ std::string first_error(const Source& source, std::string_view log) {
   return fmt::format("{}: {}", source.path, line);
 }
 
-std::string run_clang(const std::string& clang, const Source& source, std::string_view build_options) {
+ProcessResult run_clang(const std::string& clang, const Source& source, std::string_view build_options,
+                        std::span<const std::string> more) {
   // Unoptimized code keeps the source's control flow and its undefined behaviour for our own tools to see. Nothing is
   // inlined then, so C99's `inline` would leave a function without a body.
   std::vector<std::string> arguments = split_words(
@@ -108,9 +110,10 @@ std::string run_clang(const std::string& clang, const Source& source, std::strin
   arguments.insert(arguments.begin(), {clang, "-fdebug-compilation-dir=."});
   const std::string folder = folder_of(source.path);
   arguments.push_back((folder[0] == '/' ? "-I" : "-I./") + folder);
+  arguments.insert(arguments.end(), more.begin(), more.end());
   append_build_options(source, build_options, arguments);
-  for (const std::string& more : source.flags.include_folders)
-    arguments.push_back((more[0] == '/' ? "-I" : "-I./") + more);
+  for (const std::string& named : source.flags.include_folders)
+    arguments.push_back((named[0] == '/' ? "-I" : "-I./") + named);
   for (const std::string& define : source.flags.defines) arguments.push_back("-D" + define);
   const std::string text = std::string(source.first_line - 1, '\n').append(source.text);
   // Without this option, a vector of three is loaded and stored as one of four. Later releases have dropped it.
@@ -122,8 +125,30 @@ std::string run_clang(const std::string& clang, const Source& source, std::strin
     result = run_process(arguments, time_limit, text, memory_limit).or_throw();
   }
   if (result.signal != 0) unsupported(fmt::format("{}: {} {}", source.path, clang, result.ending()));
-  if (!result.succeeded()) reject(first_error(source, result.err));
-  return std::move(result.out);
+  return result;
+}
+
+size_t count_errors(const ProcessResult& result) {
+  if (result.succeeded()) return 0;
+  return std::max<size_t>(1, std::ranges::count_if(split_lines(result.err), [](std::string_view line) {
+                            return line.find("error: ") != line.npos;
+                          }));
+}
+
+// A kernel does not state its version. clang's quick table of built-ins lacks some of the sub-group functions, which
+// its large header has. The attempt with the fewest errors is the one to report.
+std::string compile_to_bitcode(const std::string& clang, const Source& source, std::string_view build_options) {
+  std::vector<std::string> more;
+  ProcessResult best = run_clang(clang, source, build_options, more);
+  const auto try_with = [&](std::initializer_list<const char*> options) {
+    more.insert(more.end(), options.begin(), options.end());
+    ProcessResult result = run_clang(clang, source, build_options, more);
+    if (count_errors(result) <= count_errors(best)) best = std::move(result);
+  };
+  if (!best.succeeded() && best.err.find("sub_group") != std::string::npos) try_with({"-include", "opencl-c.h"});
+  if (!best.succeeded() && build_options.find("-cl-std=") == build_options.npos) try_with({"-cl-std=CL2.0"});
+  if (!best.succeeded()) reject(first_error(source, best.err));
+  return std::move(best.out);
 }
 
 // llvm-spirv drops -cl-denorms-are-zero. This says it with a float control on every entry point.
@@ -200,12 +225,16 @@ Result<Binary> compile_opencl(const Source& source, std::string_view own_options
     const std::string build_options = fmt::format("{} {}", own_options, source.flags.opencl_options);
     require_modest_source(source);
     const Toolchain tools = find_toolchain(source);
-    const std::string bitcode = run_clang(tools.clang, source, build_options);
-    // From SPIR-V 1.4 on an entry point lists every variable that it uses, and llvm-spirv 14 forgets some.
-    const ProcessResult result = run_process({tools.translator, "--spirv-max-version=1.2",
-                                              "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration", "-", "-o", "-"},
-                                             time_limit, bitcode, memory_limit)
-                                     .or_throw();
+    const std::string bitcode = compile_to_bitcode(tools.clang, source, build_options);
+    // From SPIR-V 1.4 on an entry point lists every variable that it uses, and llvm-spirv 14 forgets some. Only
+    // the non-uniform sub-group functions need 1.3.
+    const char* version =
+        bitcode.find("sub_group") == bitcode.npos ? "--spirv-max-version=1.2" : "--spirv-max-version=1.3";
+    const ProcessResult result =
+        run_process({tools.translator, version, "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration,+SPV_INTEL_subgroups",
+                     "-", "-o", "-"},
+                    time_limit, bitcode, memory_limit)
+            .or_throw();
     if (!result.succeeded()) {
       unsupported(fmt::format("{} (llvm-spirv {})", first_error(source, result.err), result.ending()));
     }

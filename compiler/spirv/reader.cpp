@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/spirv/operand_names.h"
 #include "compiler/spirv/read/instructions.h"
 #include "compiler/spirv/read/source_map.h"
 
@@ -122,7 +123,7 @@ void apply_execution_mode(Translation& translation, Instruction in, std::optiona
     case spv::ExecutionMode::VecTypeHint:
     case spv::ExecutionMode::SubgroupUniformControlFlowKHR: break;
     default:
-      if (!apply_recent_mode(translation, in)) unsupported(fmt::format("execution mode {}", in[2]));
+      if (!apply_recent_mode(translation, in)) unsupported("the execution mode " + name_of_execution_mode(in[2]));
   }
 }
 

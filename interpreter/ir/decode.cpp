@@ -81,7 +81,8 @@ void Decoder::lay_out_variables() {
       code_.constants.insert(code_.constants.end(), variable.contents.begin(), variable.contents.end());
       code_.constants.resize(offset + types_.size(variable.type));
       address = memory_.current_address(memory_.constants()) + offset;
-    } else if (module_.language == Language::opencl) {  // Its pointers can be stored and compared as numbers.
+    } else if (module_.language == Language::opencl && variable.space != Space::opaque) {
+      // Its pointers can be stored and compared as numbers.
       const std::optional<Window> window = memory_.bound(launch_, variable.resource);
       address = window ? memory_.current_address(*window) : 0;
     } else {

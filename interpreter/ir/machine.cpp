@@ -286,8 +286,16 @@ void Machine::barrier(const Step& step) {
   const auto kinds = static_cast<uint8_t>(step.offset);
   if (step.op == ir::Op::memory_barrier) return memory_.fence(kinds);
   if (step.op == ir::Op::subgroup_barrier) {
-    return for_each_subgroup(step,
-                             [&](auto lanes) { memory_.subgroup_barrier(lanes[0] / code_.subgroup_size(), kinds); });
+    return for_each_subgroup(step, [&](auto lanes) {
+      const uint32_t size = code_.subgroup_size(), subgroup = lanes[0] / size;
+      const uint32_t members = std::min(size, invocations_ - subgroup * size);
+      if (kinds == 0 && code_.module->language == ir::Language::opencl && lanes.size() != members) {
+        throw StopRun(Status::undefined,
+                      fmt::format("divergent sub-group function: {} of {} invocations reach {} together", lanes.size(),
+                                  members, describe(index_of_step(step))));
+      }
+      memory_.subgroup_barrier(subgroup, kinds);
+    });
   }
   if (!all_active()) {
     throw StopRun(Status::undefined, fmt::format("divergent barrier: {} of {} invocations reach {} together",

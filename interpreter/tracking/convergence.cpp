@@ -20,6 +20,8 @@ bool is_uniform(const Machine& machine, Slot slot) {
 void Convergence::before(const Machine& machine, const Step& step) {
   const ir::Module& module = *machine.code().module;
   const Origin& here = machine.code().origins[machine.index_of_step(step)];
+  has_met_ &= step.action == Action::subgroup || step.action == Action::alu || step.action == Action::copy;
+  has_met_ |= step.op == Op::subgroup_barrier && step.offset == 0 && module.language == ir::Language::opencl;
   if (here.value == ir::Value::none) return;
   while (!calls_.empty() && calls_.back().callee != here.function) calls_.pop_back();
   if (machine.all_active()) {
@@ -45,6 +47,7 @@ void Convergence::before(const Machine& machine, const Step& step) {
 }
 
 bool Convergence::is_promised(const Machine& machine, std::span<const uint16_t> lanes) const {
+  if (has_met_) return true;
   if (!machine.code().module->has(ir::Mode::maximal_reconvergence)) return are_all_together(machine);
   for (const Switch& one : switches_) {
     const auto differs = [&](uint32_t lane) { return one.selectors[lane] != one.selectors[lanes.front()]; };

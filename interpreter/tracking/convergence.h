@@ -7,6 +7,9 @@
 //
 // Under maximal reconvergence a device joins lanes just where the machine does, with one exception: in a switch, only
 // those with the same selector need be together.
+//
+// In a kernel, a subgroup barrier that orders no memory stands where all of a sub-group must meet. They are then
+// together for the computation that follows.
 #pragma once
 
 #include <vector>
@@ -42,6 +45,7 @@ class Convergence {
   void unsettle(const ir::Module& module, Construct construct);
   bool is_inside(const ir::Module& module, const Origin& here, Construct construct) const;
 
+  bool has_met_ = false;
   std::vector<Call> calls_;
   std::vector<Construct> unsettled_;
   std::vector<Switch> switches_;  // Under maximal reconvergence, those around the step.

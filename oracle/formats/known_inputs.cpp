@@ -164,6 +164,7 @@ void require_use_of(const KnownInputs& known, const Test& test) {
   for (const Program& program : test.programs) {
     constants.push_back(specialization_constants(program.spirv));
     parameters.push_back(parameters_of(program.module));
+    given_parameters(program, known);  // For its errors.
   }
   require_use(known.spec, constants, test.path, "--spec");
   require_use(known.push, parameters, test.path, "--push");

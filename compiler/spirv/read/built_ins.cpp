@@ -1,6 +1,5 @@
 // Built-in variables as system values. OpenCL's work-item functions add what `KernelShape` fixes.
-#include <fmt/format.h>
-
+#include "compiler/spirv/operand_names.h"
 #include "compiler/spirv/read/instructions.h"
 
 namespace lockstep::spirv::reading {
@@ -28,8 +27,19 @@ Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
     case spv::BuiltIn::ViewportIndex:
     case spv::BuiltIn::ViewIndex:
     case spv::BuiltIn::DrawIndex:
+    case spv::BuiltIn::ShadingRateKHR:
     case spv::BuiltIn::DeviceIndex: return b.constant(type, 0);
+    case spv::BuiltIn::FragSizeEXT:
+    case spv::BuiltIn::FragInvocationCountEXT:
+      return b.constant(which == spv::BuiltIn::FragSizeEXT ? type.vector(2) : type, 1);
     case spv::BuiltIn::SubgroupMaxSize: return system_value(Op::subgroup_size);
+    case spv::BuiltIn::SubgroupSize: {
+      const Value most = system_value(Op::subgroup_size);
+      if (!body.index.is_kernel) return most;
+      // A kernel's last sub-group has what is left.
+      const Value before = b.alu(Op::imul, system_value(Op::subgroup_id), most);
+      return b.alu(Op::umin, most, b.alu(Op::isub, b.constant(type, b.module.invocations()), before));
+    }
     case spv::BuiltIn::NumEnqueuedSubgroups: return system_value(Op::num_subgroups);
     case spv::BuiltIn::GlobalSize: {
       const Value groups = system_value(Op::num_workgroups);
@@ -52,7 +62,7 @@ Value whole_built_in(Body& body, spv::BuiltIn which, Type type) {
     default: break;
   }
   const Op op = find_operation(system_values, which).op;
-  if (op == Op::none) unsupported(fmt::format("built-in {}", static_cast<uint32_t>(which)));
+  if (op == Op::none) unsupported("the built-in " + name_of_built_in(static_cast<uint32_t>(which)));
   return ir::is_graphics(op) ? checked(body, b.emit(op, op == Op::frag_coord        ? ir::f32.vector(4)
                                                         : op == Op::sample_position ? ir::f32.vector(2)
                                                                                     : type))

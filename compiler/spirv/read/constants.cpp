@@ -75,6 +75,7 @@ Constant Declarations::read_constant(Instruction in) {
   switch (in.op()) {
     case spv::Op::OpUndef: result.undefined = true; return result;
     case spv::Op::OpConstantNull: return result;
+    case spv::Op::OpConstantSampler: result.bits = sampler_flags(in); return result;
     case spv::Op::OpSpecConstantOp: return fold(in, result.type);
     case spv::Op::OpConstantComposite:
     case spv::Op::OpSpecConstantComposite:

@@ -40,7 +40,7 @@ Id before_cast(const Index& index, Id pointer) {
   const Instruction in = index.definition(pointer);
   const bool casts_pointer =
       in.op() == spv::Op::OpBitcast && index.definition(index.type_of(in[3])).op() == spv::Op::OpTypePointer;
-  return casts_pointer ? in[3] : pointer;
+  return casts_pointer && !is_generic_pointer(index, pointer) ? in[3] : pointer;
 }
 
 // llvm-spirv writes a memset as a copy from a constant.

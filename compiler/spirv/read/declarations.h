@@ -38,6 +38,7 @@ struct Slot {
 };
 
 ir::ImageType image_type(const Index& index, Id type);  // Of an image, a sampler or both.
+uint32_t sampler_flags(Instruction constant);           // Of an OpConstantSampler, as OpenCL C numbers them.
 
 class Declarations {
  public:

@@ -111,6 +111,8 @@ void Index::note_in_function(Instruction in, uint32_t position) {
   } else if (ends_block(op)) {
     blocks_.back().exit = in;
     in_block_ = false;
+  } else if (op == spv::Op::OpPtrCastToGeneric || op == spv::Op::OpConvertUToPtr) {
+    casts_.push_back(in);
   } else if (op == spv::Op::OpFunctionParameter) {
     functions_.back().parameters.push_back(in);
   } else if (op == spv::Op::OpFunctionEnd) {
@@ -144,6 +146,13 @@ void Index::not_defined(Id id) const {
 
 bool Index::has(spv::Capability capability) const {
   return std::find(capabilities_.begin(), capabilities_.end(), capability) != capabilities_.end();
+}
+
+bool Index::makes_generic(spv::StorageClass storage) const {
+  return std::ranges::any_of(casts_, [&](Instruction cast) {
+    return storage_class(cast[2]) == spv::StorageClass::Generic &&
+           (cast.op() == spv::Op::OpConvertUToPtr || storage_class(cast[3]) == storage);
+  });
 }
 
 Instruction Index::definition(Id id) const {

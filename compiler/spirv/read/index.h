@@ -63,6 +63,8 @@ class Index {
 
   bool has(spv::Capability capability) const;  // As declared, and not as another implies it.
 
+  bool makes_generic(spv::StorageClass storage) const;  // Whether a generic pointer may lead there.
+
   bool is_kernel = false, has_vulkan_memory_model = false, has_debug_info = false;
   spv::AddressingModel addressing = spv::AddressingModel::Logical;
   std::vector<Instruction> entry_points, execution_modes, variables;  // Those outside functions.
@@ -98,6 +100,7 @@ class Index {
 
   std::span<const uint32_t> words_;
   std::vector<spv::Capability> capabilities_;
+  std::vector<Instruction> casts_;  // Those that can give a generic pointer.
   std::vector<Entry> entries_;
   std::vector<Decoration> decorations_{1};
   std::vector<FunctionLayout> functions_;

@@ -59,6 +59,8 @@ void read_call(Body& body, Instruction in) {
 }  // namespace
 
 void read_instruction(Body& body, Instruction in) {
+  if (body.index.is_kernel && body.index.has(spv::Capability::GenericPointer) && read_generic_operation(body, in))
+    return;
   if (read_work_item_function(body, in) || read_arithmetic(body, in) || read_memory_access(body, in) ||
       read_pointer_operation(body, in) || read_composite(body, in)) {
     return;
@@ -79,7 +81,8 @@ void read_instruction(Body& body, Instruction in) {
     default:
       if (in.op() == recent::OpExtInstWithForwardRefsKHR) return read_extended(body, in);
       if (read_synchronization(body, in) || read_subgroup_operation(body, in) || read_copy(body, in) ||
-          read_fragment_operation(body, in) || read_image_operation(body, in))
+          read_fragment_operation(body, in) ||
+          (body.index.is_kernel ? read_kernel_image_operation : read_image_operation)(body, in))
         return;
       unsupported(opcode_name(in.op()));
   }

@@ -26,6 +26,8 @@ bool read_synchronization(Body& body, Instruction in);
 bool read_subgroup_operation(Body& body, Instruction in);
 bool read_fragment_operation(Body& body, Instruction in);
 bool read_image_operation(Body& body, Instruction in);
+bool read_kernel_image_operation(Body& body, Instruction in);
+bool read_generic_operation(Body& body, Instruction in);
 
 // arithmetic.cpp
 // The one IR operation that `in` stands for, on its operands from the word `first` on.
@@ -43,6 +45,17 @@ void initialize_variables(Body& body);  // Those outside functions, at the start
 // for (i = first; i < end; i += step) carried = next(i, carried). Without an initial value nothing is carried.
 Value build_loop(ir::Builder& b, Value first, Value end, Value step, Value initial,
                  const std::function<Value(Value i, Value carried)>& next);
+
+// generic_pointers.cpp
+bool is_generic_pointer(const Index& index, Id value);
+Value address_of(Body& body, Id pointer);  // In 64 bits, of a pointer of any space.
+Value pointer_at(Body& body, Value address, Type type);
+
+// subgroups.cpp
+void meet_in_subgroup(Body& body);  // Where OpenCL demands that all of a sub-group arrive.
+
+// kernel_images.cpp
+ir::ImageType image_of_argument(const Translation& translation, Id argument);
 
 // copies.cpp
 // OpenCL passes a structure as a pointer, behind which the callee has a copy of its own.

@@ -30,6 +30,12 @@ Value fetch_argument(Body& body, Instruction parameter, uint32_t number) {
   if (type.is_none()) reject("a parameter cannot be void");
   if (!type.is_pointer()) return b.load(declare(body, id, number, Space::uniform, body.unit.type(parameter[1]).memory));
 
+  if (type.space == Space::opaque) {
+    const Value image = declare(body, id, number, Space::opaque, ir::u32);
+    b.module.variables[b.fn[image].variable()].image = image_of_argument(body.translation, id);
+    return image;
+  }
+
   const Type element = body.types.pointee(type);
   const TypeEntry& pointee = body.unit.type(body.index.pointee_type(id));
   const uint32_t stride = std::max(pointee.size, 1U);

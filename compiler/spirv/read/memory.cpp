@@ -80,8 +80,18 @@ Value read_load(Body& body, Instruction in) {
   return body.coerce(b.flagged(b.load(pointer), alignment_mark(in, 4, type)), type);
 }
 
+// The IR keeps no image in memory. clang stores each argument in a variable, once; that variable is then the image.
+bool is_image_argument(const Index& index, Id variable) {
+  return index.is_kernel && index.definition(index.pointee_type(variable)).op() == spv::Op::OpTypeImage;
+}
+
 void read_store(Body& body, Instruction in) {
+  if (is_image_argument(body.index, in[1])) {
+    if (body.has_value(in[1])) unsupported("a variable that holds one image and then another");
+    return body.define(body.index.definition(in[1], spv::Op::OpVariable), body.pointer(in[2]));
+  }
   const Value pointer = body.pointer(in[1]), value = body.value(in[2]);
+  if (body.fn.type(value).space == ir::Space::opaque) unsupported("an image or a sampler that is kept in a variable");
   if (is_misaligned(body, in, 3, body.fn.type(value))) return store_bytes(body.b, pointer, value);
   if (const Value variable = widened_variable(body, pointer); variable != Value::none) {
     return store(body, variable, body.b.read(value, 3));
@@ -170,6 +180,7 @@ bool read_memory_access(Body& body, Instruction in) {
     case spv::Op::OpLoad: body.define(in, read_load(body, in)); return true;
     case spv::Op::OpStore: read_store(body, in); return true;
     case spv::Op::OpVariable:
+      if (is_image_argument(body.index, in[2])) return true;
       body.define(in, body.b.deref_var(body.unit.variable(in[2], body.function_id)));
       if (in.size() > 4) initialize(body, in);
       return true;

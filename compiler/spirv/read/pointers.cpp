@@ -52,28 +52,23 @@ Value read_access_chain(Body& body, Instruction in) {
   return pointer;
 }
 
-Value address(Body& body, Id pointer) { return body.b.emit(Op::pointer_to_int, ir::u64, {body.pointer(pointer)}); }
-
 Value cast(Body& body, Value from, Type to) {
-  if (!to.is_pointer()) reject("the result must be a pointer");
   const Type type = body.fn.type(from);
-  if (type.is_pointer() && type.space != to.space) unsupported("a pointer that changes its address space");
+  if (type.space != to.space) unsupported("a pointer that changes its address space");
   return type == to ? from : body.b.emit(Op::deref_cast, to, {from});
 }
 
 Value read_bitcast(Body& body, Instruction in) {
-  // llvm-spirv casts generic pointers to their own type, for which the IR has none.
-  const Id from_type = body.index.type_of(in[3]);
-  if (in[1] == from_type && body.index.definition(from_type).op() == spv::Op::OpTypePointer) return body.value(in[3]);
   const Type to = body.result_type(in);
   const bool from_pointer = body.fn.type(body.value(in[3])).is_pointer();
   if (to.is_pointer())
-    return cast(body, from_pointer ? body.value(in[3]) : body.b.bitcast(ir::u64, body.number(in[3])), to);
-  return body.b.bitcast(body.numeric_result(in), from_pointer ? address(body, in[3]) : body.number(in[3]));
+    return from_pointer ? cast(body, body.value(in[3]), to)
+                        : pointer_at(body, body.b.bitcast(ir::u64, body.number(in[3])), to);
+  return body.b.bitcast(body.numeric_result(in), from_pointer ? address_of(body, in[3]) : body.number(in[3]));
 }
 
 Value read_comparison(Body& body, Instruction in) {
-  const Value left = address(body, in[3]), right = address(body, in[4]);
+  const Value left = address_of(body, in[3]), right = address_of(body, in[4]);
   if (in.op() != spv::Op::OpPtrDiff) return body.b.alu(in.op() == spv::Op::OpPtrEqual ? Op::ieq : Op::ine, left, right);
   const Value elements = body.b.alu_imm(Op::idiv, body.b.alu(Op::isub, left, right), body.unit.pointer_stride(in[3]));
   return body.b.convert(Op::i2i, body.numeric_result(in), elements);
@@ -97,14 +92,11 @@ bool read_pointer_operation(Body& body, Instruction in) {
       break;
     case spv::Op::OpBitcast: result = read_bitcast(body, in); break;
     case spv::Op::OpConvertPtrToU:
-      result = body.b.convert(Op::u2u, body.numeric_result(in), address(body, in[3]));
+      result = body.b.convert(Op::u2u, body.numeric_result(in), address_of(body, in[3]));
       break;
     case spv::Op::OpConvertUToPtr:
-      result = cast(body, body.b.convert(Op::u2u, ir::u64, body.number(in[3])), body.result_type(in));
+      result = pointer_at(body, body.b.convert(Op::u2u, ir::u64, body.number(in[3])), body.result_type(in));
       break;
-    // The pointer keeps its real space. That serves until something must hold a generic one.
-    case spv::Op::OpPtrCastToGeneric: result = body.pointer(in[3]); break;
-    case spv::Op::OpGenericCastToPtr: result = cast(body, body.pointer(in[3]), body.result_type(in)); break;
     case spv::Op::OpPtrEqual:
     case spv::Op::OpPtrNotEqual:
     case spv::Op::OpPtrDiff: result = read_comparison(body, in); break;

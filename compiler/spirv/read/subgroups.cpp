@@ -1,4 +1,5 @@
 // The GroupNonUniform instructions, and their forerunners from SPV_KHR_shader_ballot and SPV_KHR_subgroup_vote.
+// For kernels, also the Group instructions of cl_khr_subgroups and the shuffles of cl_intel_subgroups.
 #include <fmt/format.h>
 
 #include "compiler/spirv/read/instructions.h"
@@ -13,6 +14,15 @@ constexpr Correspondence<spv::Op> operations_without_scope[] = {
     {spv::Op::OpSubgroupAllKHR, Op::vote_all},
     {spv::Op::OpSubgroupAnyKHR, Op::vote_any},
     {spv::Op::OpSubgroupAllEqualKHR, Op::vote_equal},
+};
+
+constexpr Correspondence<spv::Op> group_operations[] = {
+    {spv::Op::OpGroupAll, Op::vote_all},        {spv::Op::OpGroupAny, Op::vote_any},
+    {spv::Op::OpGroupBroadcast, Op::broadcast}, {spv::Op::OpGroupIAdd, Op::iadd},
+    {spv::Op::OpGroupFAdd, Op::fadd},           {spv::Op::OpGroupFMin, Op::fmin},
+    {spv::Op::OpGroupUMin, Op::umin},           {spv::Op::OpGroupSMin, Op::imin},
+    {spv::Op::OpGroupFMax, Op::fmax},           {spv::Op::OpGroupUMax, Op::umax},
+    {spv::Op::OpGroupSMax, Op::imax},
 };
 
 Op by_group_operation(Instruction in, Op reduce, Op inclusive, Op exclusive) {
@@ -51,10 +61,37 @@ Value count_lanes(Body& body, Instruction in, Op op, Id ballot) {
   return body.b.convert(Op::u2u, body.numeric_result(in), body.b.emit(op, ir::u32, {body.number(ballot)}));
 }
 
-Value read_with_scope(Body& body, Instruction in) {
+void require_subgroup_scope(Body& body, Instruction in) {
   if (static_cast<spv::Scope>(body.unit.integer(in[3])) != spv::Scope::Subgroup) {
     unsupported(fmt::format("{} at another scope than the subgroup", opcode_name(in.op())));
   }
+}
+
+Value read_group_operation(Body& body, Instruction in, Operation operation) {
+  require_subgroup_scope(body, in);
+  meet_in_subgroup(body);
+  return ir::is_alu(operation.op) ? read_combination(body, in, operation.op) : apply(body, in, operation, 4);
+}
+
+// Up and down reach into a second value, as if two sub-groups lay side by side.
+Value read_intel_shuffle(Body& body, Instruction in) {
+  ir::Builder& b = body.b;
+  const Type type = body.numeric_result(in);
+  const Value operand = b.convert(Op::u2u, ir::u32, body.number(in[in.size() - 1]));
+  const auto from = [&](Id data, Value lane) { return b.emit(Op::shuffle, type, {body.number(data), lane}); };
+  if (in.op() == spv::Op::OpSubgroupShuffleINTEL) return from(in[3], operand);
+  const Value own = b.system_value(Op::subgroup_lane);
+  if (in.op() == spv::Op::OpSubgroupShuffleXorINTEL) return from(in[3], b.alu(Op::ixor, own, operand));
+  const Value size = b.system_value(Op::subgroup_size);
+  const Value place = in.op() == spv::Op::OpSubgroupShuffleDownINTEL
+                          ? b.alu(Op::iadd, own, operand)
+                          : b.alu(Op::isub, b.alu(Op::iadd, own, size), operand);
+  const Value first = from(in[3], place), second = from(in[4], b.alu(Op::isub, place, size));
+  return b.select(b.alu(Op::ult, place, size), first, second);
+}
+
+Value read_with_scope(Body& body, Instruction in) {
+  require_subgroup_scope(body, in);
   if (in.op() == spv::Op::OpGroupNonUniformRotateKHR) return read_rotation(body, in);
   if (in.op() == spv::Op::OpGroupNonUniformBallotBitCount) {
     const Op op = by_group_operation(in, Op::ballot_bit_count, Op::ballot_inclusive_count, Op::ballot_exclusive_count);
@@ -75,11 +112,21 @@ Value read_with_scope(Body& body, Instruction in) {
 
 }  // namespace
 
+void meet_in_subgroup(Body& body) { body.b.emit(Op::subgroup_barrier, ir::no_type); }
+
 bool read_subgroup_operation(Body& body, Instruction in) {
   const spv::Op op = in.op();
   if ((op >= spv::Op::OpGroupNonUniformElect && op <= spv::Op::OpGroupNonUniformQuadSwap) ||
       op == spv::Op::OpGroupNonUniformRotateKHR) {
     body.define(in, read_with_scope(body, in));
+    return true;
+  }
+  if (op >= spv::Op::OpSubgroupShuffleINTEL && op <= spv::Op::OpSubgroupShuffleXorINTEL) {
+    body.define(in, read_intel_shuffle(body, in));
+    return true;
+  }
+  if (const Operation group = find_operation(group_operations, op); group.op != Op::none && body.index.is_kernel) {
+    body.define(in, read_group_operation(body, in, group));
     return true;
   }
   Operation operation = find_operation(operations_without_scope, op);

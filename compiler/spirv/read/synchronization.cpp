@@ -70,7 +70,10 @@ void read_control_barrier(Body& body, Instruction in) {
   const uint64_t semantics = barrier_semantics(body, in[3]);
   switch (static_cast<spv::Scope>(body.unit.integer(in[1]))) {
     case spv::Scope::Workgroup: body.b.barrier(memory_kinds(semantics)); return;
-    case spv::Scope::Subgroup: body.b.emit({.op = Op::subgroup_barrier, .mode = memory_kinds(semantics)}); return;
+    case spv::Scope::Subgroup:
+      if (body.index.is_kernel && memory_kinds(semantics) != 0) meet_in_subgroup(body);
+      body.b.emit({.op = Op::subgroup_barrier, .mode = memory_kinds(semantics)});
+      return;
     case spv::Scope::Invocation: return fence(body, semantics);
     default: unsupported("a barrier between workgroups");
   }

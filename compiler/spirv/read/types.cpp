@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/spirv/operand_names.h"
 #include "compiler/spirv/read/declarations.h"
 
 namespace lockstep::spirv::reading {
@@ -109,7 +110,7 @@ TypeEntry Declarations::read_type(Instruction in) {
     case spv::Op::OpTypeImage:
     case spv::Op::OpTypeSampler:
     case spv::Op::OpTypeSampledImage:
-      if (index.is_kernel) unsupported(fmt::format("images and samplers in a kernel ({})", opcode_name(in.op())));
+      if (index.is_kernel && in.op() == spv::Op::OpTypeSampler) return plain(ir::u32);
       image_type(index, in[1]);
       return {ir::u32, module.types.pointer(Space::opaque, ir::u32)};
     default: unsupported(opcode_name(in.op()));
@@ -121,6 +122,7 @@ TypeEntry Declarations::read_type(Instruction in) {
 TypeEntry Declarations::component(Id container, Id id) {
   const Instruction in = index.definition(id);
   if (in.op() == spv::Op::OpTypePointer && index.position(id) > index.position(container)) {
+    if (in.as<spv::StorageClass>(2) == spv::StorageClass::Generic) return plain(ir::u64);
     return plain(module.types.pointer(space_of(in.as<spv::StorageClass>(2), in[3]), ir::u8));
   }
   if (type(id).value.is_none()) reject("an aggregate cannot hold void");
@@ -188,8 +190,7 @@ Space Declarations::space_of(spv::StorageClass storage, Id pointee) {
     case spv::StorageClass::UniformConstant: return index.is_kernel ? Space::global : Space::opaque;
     case spv::StorageClass::Input: return Space::input;
     case spv::StorageClass::Output: return Space::output;
-    case spv::StorageClass::Generic: unsupported("the generic address space");
-    default: unsupported(fmt::format("storage class {}", static_cast<uint32_t>(storage)));
+    default: unsupported("the storage class " + name_of_storage_class(static_cast<uint32_t>(storage)));
   }
 }
 
@@ -203,6 +204,7 @@ bool Declarations::has_layout(spv::StorageClass storage) const {
 
 Type Declarations::read_pointer(Instruction in) {
   const auto storage = in.as<spv::StorageClass>(2);
+  if (storage == spv::StorageClass::Generic) return ir::u64;  // See generic_pointers.cpp.
   const Space space = space_of(storage, in[3]);
   const TypeEntry& pointee = type(in[3]);
   if (pointee.value.space == Space::opaque && space != Space::opaque && has_layout(storage))

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/graphics.h"
+#include "compiler/spirv/operand_names.h"
 #include "compiler/spirv/read/declarations.h"
 
 namespace lockstep::spirv::reading {
@@ -15,7 +16,7 @@ uint32_t built_in_slot(uint32_t which) {
     case spv::BuiltIn::SampleMask: return ir::Slots::sample_mask;
     case spv::BuiltIn::ClipDistance: return ir::Slots::clip_distance;
     case spv::BuiltIn::CullDistance: return ir::Slots::cull_distance;
-    default: unsupported(fmt::format("built-in {} as an output", which));
+    default: unsupported(fmt::format("the built-in {} as an output", name_of_built_in(which)));
   }
 }
 

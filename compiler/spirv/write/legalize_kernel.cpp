@@ -84,6 +84,7 @@ void check_table_uses(const ir::Module& module, const ir::Function& fn) {
 
 void check_variable(const ir::VariableData& data) {
   constexpr uint32_t max_arguments = 128;
+  if (data.space == Space::opaque) unsupported("a kernel's images in SPIR-V");
   if (data.space == Space::push) unsupported("push constants in a kernel");
   if (data.space == Space::shared && data.aliased) unsupported("overlapping local variables in a kernel");
   if (data.space != Space::storage && data.space != Space::uniform) return;

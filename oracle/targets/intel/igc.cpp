@@ -7,6 +7,7 @@
 
 #include "compiler/eu/isa/gen9/device.h"
 #include "compiler/eu/isa/listing.h"
+#include "compiler/ir/graphics.h"
 #include "compiler/spirv/output_checks.h"
 #include "oracle/target_kind.h"
 #include "oracle/targets/intel/filing.h"
@@ -113,6 +114,7 @@ class IgcTarget final : public Target {
       if (program.spirv.words.empty() || program.module.language != ir::Language::opencl) {
         unsupported("this target takes OpenCL C or OpenCL SPIR-V, and the test has neither");
       }
+      if (ir::uses_graphics(program.module)) unsupported("this target takes no images");
       sink.entering(stage_name);
       const uint32_t subgroup_size = pinned_subgroup_size(program.module, settings);
       // Where a kernel requires a width, forcing one too gives code of one width that is labelled with the other.

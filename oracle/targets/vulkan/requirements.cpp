@@ -48,6 +48,7 @@ void add_for_declaration(Names& names, spirv::Instruction in) {
     case spv::Op::OpExtension: return add(names, spirv::ability_for_extension(in.string(1)).value_or(in.string(1)));
     case spv::Op::OpExecutionMode:
     case spv::Op::OpExecutionModeId: return add_for_mode(names, in);
+    case spv::Op::OpTypeImage: return add(names, in[6] != 0 ? "a way for lockstep to bind multisampled images" : "");
     case spv::Op::OpVariable:
       if (in.as<spv::StorageClass>(3) == spv::StorageClass::Workgroup && in.size() > 4)
         add(names, "shaderZeroInitializeWorkgroupMemory");
