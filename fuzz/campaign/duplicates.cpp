@@ -35,9 +35,7 @@ bool have_same_symptom(const Verdict& a, const Verdict& b) {
   const auto is_equal = [](const WrongWord& x, const WrongWord& y) {
     return x.offset == y.offset && x.actual == y.actual;
   };
-  if (a.kind != b.kind) return false;
-  if (a.kind == FindingKind::invalid) return is_same_complaint(a, b);
-  return pattern_of(a) == pattern_of(b) && std::ranges::equal(a.words, b.words, is_equal);
+  return a.kind == b.kind && pattern_of(a) == pattern_of(b) && std::ranges::equal(a.words, b.words, is_equal);
 }
 
 // Whether the first reproducer fails as before when the last of its passes gives way to that of the second.

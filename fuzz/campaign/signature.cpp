@@ -203,7 +203,10 @@ Signature signature_of(const Test& reduced, const Verdict& finding, const Checke
   if (!can_be_respelled) return signature;
   if (verdict_on({.has_signed_types = true}).judgement == Judgement::pass) spellings->insert(signedness_spelling);
   signature.spellings.assign(spellings->begin(), spellings->end());
-  signature.is_respelled = true;
+  // The formats of a draw or an image fix the signedness of its 32-bit types.
+  const auto has_formats = [](const Program& program) { return ir::uses_graphics(program.module); };
+  signature.is_respelled =
+      spellings->contains(signedness_spelling) || std::ranges::none_of(reduced.programs, has_formats);
   return signature;
 }
 

@@ -15,7 +15,7 @@ struct Signature {
   std::vector<std::string> operations;  // By the IR's names: "ubfe".
   std::vector<std::string> constructs;  // "loop", "shared-memory", "64-bit".
   std::vector<std::string> spellings;   // Ways to say it in SPIR-V without which it passes: "null-constants".
-  bool is_respelled = false;            // Whether that was tried.
+  bool is_respelled = false;            // Whether all of them could be tried.
 
   bool needs_spelling(std::string_view name) const;
   bool operator==(const Signature&) const = default;

@@ -167,9 +167,9 @@ CodeChange change_in(const Verdict& finding) {
 std::vector<std::string> instructions_in(std::string_view listing) {
   std::vector<std::string> names;
   const SpirvListing parsed(listing);
-  std::vector<ListedInstruction> chosen = parsed.those(is_telling);
-  if (chosen.empty()) chosen = parsed.those(is_rare_declaration);
-  for (const ListedInstruction& one : chosen) names.push_back(one.name);
+  for (const auto is_wanted : {is_telling, is_rare_declaration}) {
+    for (const ListedInstruction& one : parsed.those(is_wanted)) names.push_back(one.name);
+  }
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;

@@ -25,7 +25,7 @@ struct CodeChange {
 
 CodeChange change_in(const Verdict& finding);
 
-// Sorted, each once. For a shader that has only the usual ones, it gives the declarations that few shaders have.
+// Sorted, each once, with the declarations that few shaders have.
 std::vector<std::string> instructions_in(std::string_view listing);
 
 }  // namespace lockstep

@@ -18,6 +18,7 @@ using Words = std::vector<std::string>;
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_prose(const std::string& word) { return word[0] >= 'a' && word[0] <= 'z'; }
 bool is_opcode(const std::string& word) { return word.size() > 2 && word.starts_with("Op") && is_capital(word[2]); }
+bool has_digit(const std::string& word) { return word.find_first_of("0123456789") != std::string::npos; }
 bool is_name(const std::string& word) { return std::any_of(word.begin() + 1, word.end(), is_capital); }
 
 // The place ends in a number and a colon, as in "the output: instruction 32: ".
@@ -46,20 +47,22 @@ Words words_of_complaint(const Verdict& invalid) {
   Words words{std::istream_iterator<std::string>(line), {}};
   drop_place(words);
   keep_first_sentence(words);
-  for (std::string& word : words) {
-    word.resize(std::min(word.find('('), word.size()));  // An enumerant's number.
+  for (size_t i = words.size(); i-- > 0;) {
+    std::string& word = words[i];
+    word.resize(std::min({word.find('('), word.find("'s"), word.size()}));  // "(" opens an enumerant's number.
     if (word.ends_with('.')) word.pop_back();
+    const bool is_id = word == "<id>" || word.find_first_of("%@") != std::string::npos ||
+                       (i > 0 && words[i - 1] == "<id>" && has_digit(word));
+    if (is_id) word.clear();
   }
-  std::erase_if(words, [](const std::string& word) {
-    return word.empty() || word == "<id>" || word.find_first_of("%@") != std::string::npos ||
-           word.find_first_not_of("0123456789,:'") == std::string::npos;
-  });
+  std::erase(words, "");
   return words;
 }
 
 std::string rule_cited_in(const Verdict& invalid) {
   Words words = words_of_complaint(invalid);
   std::erase_if(words, is_name);
+  std::erase_if(words, has_digit);
   std::string rule = fmt::format("{}", fmt::join(words, " "));
   const auto has = [&](std::string_view phrase) { return rule.find(phrase) != std::string::npos; };
   // A bad operand is worded by the instruction that happens to take it.

@@ -204,6 +204,24 @@ TEST(Conversions, RoundOnceInEveryMode) {
   }
 }
 
+// Its steps compare with infinity, whatever the operand is.
+TEST(Lowering, PassesNoFastMathPromiseOnToItsSteps) {
+  Module module = parse(R"(mode fast_math_flags
+      resource binding=1
+      entry @main {
+        %x = load_at.f32 storage[0] 0
+        %y = fldexp.f32 exact preserve ninf %x, 3
+        store_at storage[0] 0, %y
+      })",
+                        "test.ir")
+                      .or_throw();
+  passes::Observer observer;
+  passes::run_passes(module, std::array{std::string("lower_alu")}, {}, {}, observer);
+  const std::string text = print(module);
+  EXPECT_NE(text.find(", inf"), std::string::npos) << text;
+  EXPECT_EQ(text.find("ninf"), std::string::npos) << text;
+}
+
 TEST(DivisionByConstants, NeedsNoDivisionAndComputesTheSame) {
   const Module module = modules_with_each_float_control()[0];
   Random random(1);
