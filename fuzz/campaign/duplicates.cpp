@@ -68,6 +68,14 @@ bool are_invalid_alike(const Exhibit& a, const Exhibit& b) {
   return are_edits_related && is_same_complaint(a.finding.witness.verdict, b.finding.witness.verdict);
 }
 
+// Branches are all that tells a back end's bugs apart. But where the reducer could not get below this size, a branch
+// may only be what keeps registers and instructions in the right places.
+bool may_have_idle_branches(const Exhibit& one) {
+  constexpr uint32_t large = 10;
+  return !sees_operations(one.cause) && one.cause.signature && has_branches(*one.cause.signature) &&
+         one.finding.witness.reproducer.instructions >= large;
+}
+
 bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Deadline deadline) {
   // Skipping one of our own rules cures both, whichever stages apply it and whatever harm it does. Rules for kindred
   // operations are written as one, or fail by the matcher that they share.
@@ -77,6 +85,7 @@ bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Dea
   if (a.cause.blame == b.cause.blame && !a.change.turned.empty() && a.change.turned == b.change.turned) return true;
   if (a.cause.kind != b.cause.kind) return false;
   if (!a.cause.frames.empty() && !b.cause.frames.empty()) return false;  // They crash in two places.
+  if (same_key(a.cause, b.cause) && (may_have_idle_branches(a) || may_have_idle_branches(b))) return true;
   if (a.plain_text == b.plain_text && have_same_symptom(a.finding.witness.verdict, b.finding.witness.verdict))
     return true;
 

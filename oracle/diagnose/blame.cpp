@@ -20,6 +20,7 @@ struct Snapshot {
 struct Allowance {
   FindingKind kind;
   std::string why;
+  bool is_only_unknown = false;  // Tracking lost sight of the result, as it does of the bits of a float with a range.
 };
 
 // How the stage allows what went wrong, if it does.
@@ -40,7 +41,7 @@ std::optional<Allowance> allows_failure(const Failure& failure, const ir::Module
   }
   // A float's range often grows by a correct lowering into steps that we cannot follow; a fixed word never may.
   if (!wrong.range && run.free_bytes[wrong.buffer][wrong.offset])
-    return Allowance{FindingKind::undefined, "it leaves the result undefined"};
+    return Allowance{FindingKind::undefined, "it leaves the result undefined", true};
   return std::nullopt;
 }
 
@@ -78,7 +79,8 @@ void blame_first_cause(Failure& failure, Verdict& verdict) {
     allowance = std::move(reason);
     cause = &*snapshot;
   }
-  if (!cause) return;
+  // The first stage reads SPIR-V, which can promise less than the IR that it was written from.
+  if (!cause || (cause->index == 0 && allowance->is_only_unknown)) return;
   verdict.kind = allowance->kind;
   verdict.promise = Promise::no_new_results;
   verdict.rule = wording_of(verdict.promise, failure.options.rules);

@@ -32,9 +32,11 @@ bool overlap(const Names& a, const Names& b) {
 }
 
 // Compilers treat the members of each row with common code, so a bug in one tends to be in the others.
-constexpr std::array<std::string_view, 14> kindred{
+constexpr std::array<std::string_view, 16> kindred{
     " loop goto ",
     " ishl ishr ushr ",
+    " idiv irem imod ",
+    " udiv umod ",
     " ubfe ibfe ",
     " ufind_msb ifind_msb ",
     " umul_high imul_high ",
@@ -59,16 +61,6 @@ Names families(Names names) {
 }
 
 bool is_type(const std::string& construct) { return construct.ends_with("-bit") || construct == "vector"; }
-
-// A pass of a back end sees only the pieces of an operation, and most operations come in the same pieces. What it can
-// tell of the test is whether lanes part.
-bool sees_operations(const Cause& cause) {
-  const StageKind kind = kind_of_stage(kind_of_target(cause.target), cause.blame);
-  return kind != StageKind::back_end_pass && kind != StageKind::register_allocator;
-}
-bool has_branches(const Signature& signature) {
-  return overlap(signature.constructs, {"if", "loop", "switch", "goto"});
-}
 
 bool alike(const Signature& a, const Signature& b) {
   if (overlap(families(a.operations), families(b.operations))) return true;
@@ -106,6 +98,15 @@ bool misread_one_spelling(const Cause& a, const Cause& b) {
 }
 
 }  // namespace
+
+bool sees_operations(const Cause& cause) {
+  const StageKind kind = kind_of_stage(kind_of_target(cause.target), cause.blame);
+  return kind != StageKind::back_end_pass && kind != StageKind::register_allocator;
+}
+
+bool has_branches(const Signature& signature) {
+  return overlap(signature.constructs, {"if", "loop", "switch", "goto"});
+}
 
 bool Signature::needs_spelling(std::string_view name) const { return std::ranges::count(spellings, name) != 0; }
 

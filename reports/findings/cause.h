@@ -47,6 +47,11 @@ std::vector<std::string> stack_of(const Verdict& finding);  // The innermost fra
 std::vector<std::string> top_frames(const Verdict& finding);
 Cause cause_of(std::string_view target, const Verdict& finding);  // The key alone.
 
+// A pass of a back end sees only the pieces of an operation, and most operations come in the same pieces. What it can
+// tell of the test is whether lanes part.
+bool sees_operations(const Cause& cause);
+bool has_branches(const Signature& signature);
+
 bool same_key(const Cause& a, const Cause& b);
 // The keys are equal, and the signatures and edits are alike unless a signature is missing. This is not transitive.
 bool same_cause(const Cause& a, const Cause& b);
