@@ -183,7 +183,7 @@ Result<Done> FindingStore::rename(Finding& finding) const {
 Result<Done> FindingStore::move_into(const Finding& duplicate, const Finding& kept) const {
   return locks_->exclusively([&] {
     if (!path_exists(duplicate.folder)) return;
-    const std::string place = kept.folder + "/same-bug";
+    const std::string place = fmt::format("{}/{}", kept.folder, same_bug_folder);
     make_folders(place).or_throw();
     move(duplicate.folder, fmt::format("{}/{}", place, free_name(place, duplicate.id)));
   });

@@ -81,6 +81,9 @@ TEST_F(Triage, ABugThatTwoPassesReachIsOneFindingThatListsThem) {
   EXPECT_TRUE(path_exists(path("out/spirv-opt-crash-ccp/same-bug/spirv-opt-crash-strip-debug/reproducer.amber")));
   const Folder folder = read_folder(path("out")).or_throw();
   EXPECT_EQ(folder.findings.at(0).hits, 2U);
+  const Words recheck{"recheck", path("out"), "--tool", tool};
+  optimizer(fmt::format("*--strip-debug*) exec '{}';;", path("crash")));
+  EXPECT_EQ(json_of(recheck, 1).at(0)["result"], "changed");
   for (const std::string& gap : folder.gaps) EXPECT_FALSE(contains(gap, "deleted"));
 }
 

@@ -13,6 +13,7 @@
 #include "oracle/target_kind.h"
 #include "reports/findings/facts.h"
 #include "reports/findings/folder.h"
+#include "reports/findings/folder_files.h"
 #include "reports/findings/paths.h"
 #include "reports/findings/title.h"
 #include "reports/html/page.h"
@@ -63,7 +64,7 @@ std::string target_for(const StoredFinding& finding, const RecheckArguments& arg
 }
 
 // A fix may be too narrow, so the test must also pass as it was generated, or else fail for another reason.
-Recheck recheck_of(const StoredFinding& finding, Checker checker) {
+Recheck recheck_alone(const StoredFinding& finding, Checker checker) {
   constexpr int usual_runs = 3, runs_if_flaky = 30;
   const Witness& witness = finding.witness;
   if (witness.reproducer.text.empty()) return {.message = "it has no reproducer"};
@@ -91,6 +92,23 @@ Recheck recheck_of(const StoredFinding& finding, Checker checker) {
     return {.cure = Cure::changed, .message = "the reproducer passes, but the unreduced test still fails there"};
   }
   return {.cure = Cure::fixed};
+}
+
+// Findings were united on the evidence of one build. Another that cures only some of them shows that they were two
+// bugs.
+Recheck recheck_of(const StoredFinding& finding, const Checker& checker) {
+  Recheck result = recheck_alone(finding, checker);
+  const std::string united = fmt::format("{}/{}", finding.folder, same_bug_folder);
+  if (result.cure != Cure::fixed || !path_exists(united)) return result;
+  const FolderIndex index = index_folder(united).or_throw();
+  for (const StoredFinding& entry : index.findings) {
+    const Cure cure = recheck_of(read_finding(entry.folder).or_throw(), checker).cure;
+    if (cure != Cure::fails && cure != Cure::changed) continue;
+    return {
+        .cure = Cure::changed,
+        .message = fmt::format("it passes, but {}/{} still fails, and so is another bug", same_bug_folder, entry.id)};
+  }
+  return result;
 }
 
 ExitStatus recheck_command(const RecheckArguments& arguments) {
