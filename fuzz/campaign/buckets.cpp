@@ -225,15 +225,18 @@ bool Buckets::offer(Finding& finding, const Hit& hit, Evidence evidence) const {
     if (finding.intermittent && witness->replay == Replay::confirmed) witness->replay = Replay::lost;
   }
   const bool names_cause = evidence.has_signature && !finding.cause.signature;
-  if (names_cause) {
-    finding.cause.signature = std::move(evidence.signature);
-    finding.cause.edit = change_in(evidence.witness.verdict).marked();
-    finding.known = known_as(finding.cause);
-  }
   const bool as_good = !is_better(finding.witness, evidence.witness);
   if (!names_cause && !is_better(evidence.witness, finding.witness) &&
       !(as_good && evidence.minimal && !finding.minimal)) {
     return std::pair(finding.intermittent, finding.one_off) != doubts_before;
+  }
+  if (evidence.has_signature) {
+    Cause cause = finding.cause;
+    cause.signature = std::move(evidence.signature);
+    cause.edit = change_in(evidence.witness.verdict).marked();
+    // A smaller test says better what the bug needs, but must not make a new finding known.
+    if (names_cause) finding.known = known_as(cause);
+    if (known_as(cause).empty() == finding.known.empty()) finding.cause = std::move(cause);
   }
   finding.witness = std::move(evidence.witness);
   finding.steering = hit.steering;

@@ -100,6 +100,18 @@ bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Dea
          fails_under_pass_of(b, a, checker, deadline);
 }
 
+// A finding that is like two others must not unite them where evidence tells them apart.
+bool are_groups_told_apart(const std::vector<Finding>& findings, const std::vector<size_t>& originals, size_t first,
+                           size_t second) {
+  for (size_t i = 0; i < originals.size(); ++i) {
+    for (size_t j = 0; originals[i] == first && j < originals.size(); ++j) {
+      const std::optional<Signature>&a = findings[i].cause.signature, &b = findings[j].cause.signature;
+      if (originals[j] == second && a && b && differ_in_signedness(*a, *b)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<size_t> find_originals(const std::vector<Finding>& findings, const Checker& checker, Deadline deadline) {
@@ -110,6 +122,7 @@ std::vector<size_t> find_originals(const std::vector<Finding>& findings, const C
     const std::optional<Exhibit>& later = exhibits.emplace_back(exhibit_of(finding));
     for (size_t i = 0; i < own; ++i) {
       if (originals[i] == originals[own] || findings[i].known.empty() != finding.known.empty()) continue;
+      if (are_groups_told_apart(findings, originals, originals[i], originals[own])) continue;
       const std::optional<Exhibit>& earlier = exhibits[i];
       if (!crash_in_one_place(findings[i], finding) &&
           !(earlier && later && are_one_bug(*earlier, *later, checker, deadline)))

@@ -79,11 +79,6 @@ bool are_edits_unrelated(const Cause& a, const Cause& b) {
          !overlap(families(a.signature->operations), families(b.signature->operations));
 }
 
-bool differ_in_signedness(const Signature& a, const Signature& b) {
-  return a.is_respelled && b.is_respelled &&
-         a.needs_spelling(signedness_spelling) != b.needs_spelling(signedness_spelling);
-}
-
 // Code that reads one spelling serves many instructions. A mistake there goes with one kind of operand, or harms a test
 // whose instructions all stay.
 bool misread_one_spelling(const Cause& a, const Cause& b) {
@@ -106,6 +101,11 @@ bool sees_operations(const Cause& cause) {
 
 bool has_branches(const Signature& signature) {
   return overlap(signature.constructs, {"if", "loop", "switch", "goto"});
+}
+
+bool differ_in_signedness(const Signature& a, const Signature& b) {
+  return a.is_respelled && b.is_respelled &&
+         a.needs_spelling(signedness_spelling) != b.needs_spelling(signedness_spelling);
 }
 
 bool Signature::needs_spelling(std::string_view name) const { return std::ranges::count(spellings, name) != 0; }

@@ -51,6 +51,7 @@ Cause cause_of(std::string_view target, const Verdict& finding);  // The key alo
 // tell of the test is whether lanes part.
 bool sees_operations(const Cause& cause);
 bool has_branches(const Signature& signature);
+bool differ_in_signedness(const Signature& a, const Signature& b);  // It cures one, and is known not to cure the other.
 
 bool same_key(const Cause& a, const Cause& b);
 // The keys are equal, and the signatures and edits are alike unless a signature is missing. This is not transitive.

@@ -67,7 +67,8 @@ std::string rule_cited_in(const Verdict& invalid) {
   const auto has = [&](std::string_view phrase) { return rule.find(phrase) != std::string::npos; };
   // A bad operand is worded by the instruction that happens to take it.
   if (has("not been defined") || has("requires a previous definition")) return "an operand is not defined";
-  if (has("type") && (has("does not match") || has("xpected"))) return "an operand has another type";
+  const bool compares = has("does not match") || has("xpected") || has("must be the same as");
+  if (compares && (has("type") || has("Type"))) return "an operand has another type";
   return rule;
 }
 
