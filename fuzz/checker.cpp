@@ -52,6 +52,7 @@ Verdict Checker::check_file(const std::string& path, uint64_t input_seed, Activi
   const Result<Test> test = load_test(path, input_seed);
   if (!test) return verdict_of(test.error());
   options.judges = judges;
+  options.surveys = true;
   Verdict verdict = check(*test, activity, std::move(options));
   const bool our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined;
   if (target->is_outside() && our_judgement && verdict.explanation.opinions.empty()) {

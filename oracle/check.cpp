@@ -10,6 +10,12 @@
 namespace lockstep {
 namespace {
 
+std::string spelled(const std::vector<spirv::Specialization>& constants) {
+  std::string text;
+  for (const spirv::Specialization& constant : constants) text += fmt::format(" {}={:#x}", constant.id, constant.bits);
+  return text;
+}
+
 // A test and what the judge made of it.
 class Case {
  public:
@@ -26,6 +32,8 @@ class Case {
     const Program& shader = ruling_.place->test.programs[ruling_.place->program];
     if (shader.is_vertex_shader())
       whole.message += fmt::format("{}in the vertex shader {}", between_lines, shader.name);
+    if (ruling_.place->test.made_up != MadeUp::nothing && !shader.entry.specializations.empty())
+      whole.warnings.push_back("the shader was specialized with" + spelled(shader.entry.specializations));
     return whole;
   }
 
@@ -39,7 +47,8 @@ Verdict excused(const Verdict& finding, std::string_view reason) {
   return {.judgement = Judgement::inconclusive,
           .stages = finding.stages,
           .message = fmt::format("{}: after {}, {}", reason, finding.blame, finding.message),
-          .warnings = finding.warnings};
+          .warnings = finding.warnings,
+          .thoroughness = finding.thoroughness};
 }
 
 Verdict check_settled(const Test& test, const Target& target, const CheckOptions& options) {

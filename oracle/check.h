@@ -16,6 +16,7 @@ struct CheckOptions {
   bool explain = false;        // Fill in a finding's listings.
   bool investigate = true;     // Narrow a finding down to its `rewrite`. Off for a target that checks to do that.
   bool must_compile = false;   // A program that the target refuses is a finding, and not unsupported.
+  bool surveys = false;  // Fill in the verdict's `thoroughness`. A weak pass on made-up inputs is then inconclusive.
   // Stages of other names are compiled but not run, and the check ends once one of this name is wrong. For a reducer,
   // which then confirms with a full check. Nothing is investigated.
   std::string_view only_stage;

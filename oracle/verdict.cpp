@@ -20,6 +20,10 @@ std::string_view name_of(FindingKind kind) {
   return names[static_cast<size_t>(kind)];
 }
 
+uint32_t percent(uint32_t part, uint32_t whole) {
+  return whole == 0 ? 0 : static_cast<uint32_t>(uint64_t{100} * part / whole);
+}
+
 Verdict make_finding(FindingKind kind, Promise promise, std::string_view stage, std::string message, Rules rules) {
   return {.judgement = Judgement::finding,
           .message = std::move(message),

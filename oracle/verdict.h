@@ -46,11 +46,25 @@ struct Explanation {
   std::vector<Attachment> attachments;
 };
 
+// How much of a test the reference run has put to the proof.
+struct Thoroughness {
+  uint32_t instructions = 0, executed = 0;  // No instructions: it was not measured.
+  uint32_t live = 0;                        // Instructions that some input could make matter,
+  uint32_t observed = 0;                    // and those of them that reached a decided result.
+  uint32_t written_words = 0, decided_words = 0;
+
+  bool is_known() const { return instructions != 0; }
+  bool is_weak() const { return 2 * observed < live; }  // A fault in most of the shader would have gone unseen.
+};
+
+uint32_t percent(uint32_t part, uint32_t whole);  // Rounded down, so that 100 means all. Of nothing, 0.
+
 struct Verdict {
   Judgement judgement = Judgement::pass;
   uint32_t stages = 0;  // That were run and compared.
   std::string message;  // One line.
   std::vector<std::string> warnings;
+  Thoroughness thoroughness;
 
   // The rest is of a finding.
   FindingKind kind = FindingKind::none;
@@ -80,8 +94,8 @@ inline auto fields(Explanation& explanation) {
   return std::tie(a, b, c, d, e, f);
 }
 inline auto fields(Verdict& verdict) {
-  auto& [a, b, c, d, e, f, g, h, i, j, k, l] = verdict;
-  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l);
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = verdict;
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m);
 }
 
 }  // namespace lockstep

@@ -36,6 +36,18 @@ Json word_json(const WrongWord& word) {
           {"actual", fmt::format("0x{:0{}x}", word.actual, 2 * word.size)}};
 }
 
+Json thoroughness_json(const Thoroughness& shown) {
+  if (!shown.is_known()) return {};
+  const auto share = [](uint32_t part, uint32_t whole) { return whole == 0 ? 0 : to_thousandths(1.0 * part / whole); };
+  return {{"executed_share", share(shown.executed, shown.instructions)},
+          {"decided_share", share(shown.decided_words, shown.written_words)},
+          {"observed_share", share(shown.observed, shown.live)},
+          {"weak", shown.is_weak()},
+          {"instructions", shown.instructions},
+          {"live_instructions", shown.live},
+          {"written_words", shown.written_words}};
+}
+
 // JSON has no number for a NaN or an infinity, so those stay strings.
 Json buffer_json(const Buffer& buffer) {
   const auto number = [](const std::string& text) { return Json::accept(text) ? Json::parse(text) : Json(text); };
@@ -118,7 +130,8 @@ std::string verdict_json(const std::string& file, const std::string& target, con
             {"stages", verdict.stages},
             {"kind", text_or_null(name_of(verdict.kind))},
             {"blame", text_or_null(verdict.blame)},
-            {"message", verdict.message}};
+            {"message", verdict.message},
+            {"checked", thoroughness_json(verdict.thoroughness)}};
   if (!target.empty()) json["target"] = target;
   if (!verdict.explanation.opinions.empty()) json["opinions"] = verdict.explanation.opinions;
   if (!verdict.rule.empty()) json["rule"] = verdict.rule;

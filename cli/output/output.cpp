@@ -56,10 +56,24 @@ std::string finding_text(const Verdict& verdict) {
   return text + opinions_text(verdict);
 }
 
+std::string thoroughness_text(const Thoroughness& shown) {
+  const std::string executed = fmt::format("{}% of instructions executed", percent(shown.executed, shown.instructions));
+  if (shown.written_words == 0) return executed + ", no written word decided";
+  return fmt::format("{}, {}% of written words decided, {}% of live instructions observed", executed,
+                     percent(shown.decided_words, shown.written_words), percent(shown.observed, shown.live));
+}
+
 std::string verdict_text(const Verdict& verdict) {
-  if (verdict.judgement == Judgement::finding) return finding_text(verdict);
-  if (verdict.judgement == Judgement::pass) return fmt::format("pass ({})\n", counted(verdict.stages, "stage"));
-  return fmt::format("{}: {}\n", name_of(verdict.judgement), verdict.message);
+  const Thoroughness& shown = verdict.thoroughness;
+  if (verdict.judgement == Judgement::pass) {
+    const std::string text = fmt::format("pass ({})", counted(verdict.stages, "stage"));
+    if (!shown.is_known()) return text + '\n';
+    return fmt::format("{}{}: {}\n", text, shown.is_weak() ? ", but a weak one" : "", thoroughness_text(shown));
+  }
+  const std::string text = verdict.judgement == Judgement::finding
+                               ? finding_text(verdict)
+                               : fmt::format("{}: {}\n", name_of(verdict.judgement), verdict.message);
+  return shown.is_known() ? fmt::format("{}  checked: {}\n", text, thoroughness_text(shown)) : text;
 }
 
 }  // namespace

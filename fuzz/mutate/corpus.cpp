@@ -1,7 +1,11 @@
 #include "fuzz/mutate/corpus.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <set>
+
+#include "fuzz/reduce/tidy.h"
 #include "oracle/formats/formats.h"
 #include "reports/findings/folder_files.h"
 
@@ -16,28 +20,36 @@ struct ProgramParcel {
 
 auto fields(ProgramParcel& p) {
   spirv::KernelShape& kernel = p.entry.kernel;
-  return std::tie(p.spirv.words, p.spirv.path, p.spirv.lines, p.entry.name, p.entry.specializations, kernel.dimensions,
-                  kernel.local_size, kernel.global_offset, kernel.local_bytes);
+  return std::tie(p.spirv.words, p.spirv.path, p.spirv.lines, p.entry.name, p.entry.specializations, p.entry.stage,
+                  p.entry.descriptor_counts, kernel.dimensions, kernel.local_size, kernel.global_offset,
+                  kernel.local_bytes);
 }
 
-// A test on its way from a worker, so that its shaders are compiled only once; or why there is none.
-struct Parcel {
+// A test on its way between processes, so that its shaders are compiled and its inputs sought only once.
+struct TestParcel {
   std::string script;
   std::vector<ProgramParcel> programs;
   std::vector<std::string> features, extensions;
+  MadeUp made_up = MadeUp::nothing;
   mutate::Study study;
+};
+
+auto fields(TestParcel& p) { return std::tie(p.script, p.programs, p.features, p.extensions, p.made_up, p.study); }
+
+// A file's tests, or why there are none.
+struct Parcel {
+  std::vector<TestParcel> tests;
   Error error;
 };
 
-auto fields(Parcel& p) {
-  return std::tie(p.script, p.programs, p.features, p.extensions, p.study, p.error.kind, p.error.message);
-}
+auto fields(Parcel& p) { return std::tie(p.tests, p.error.kind, p.error.message); }
 
-Test unwrap(const Parcel& parcel, const std::string& path) {
+Test unwrap(const TestParcel& parcel, const std::string& path) {
   Test test = parse_test(parcel.script, path + ".ir").or_throw();
   test.path = path;
   test.features = parcel.features;
   test.extensions = parcel.extensions;
+  test.made_up = parcel.made_up;
   for (size_t i = 0; i < test.programs.size(); ++i) {
     test.programs[i].spirv = parcel.programs[i].spirv;
     test.programs[i].entry = parcel.programs[i].entry;
@@ -45,59 +57,136 @@ Test unwrap(const Parcel& parcel, const std::string& path) {
   return test;
 }
 
+// A mutant of one set of made-up inputs is quicker to check than one of all, and likelier to be defined.
+std::vector<Test> split(const Test& test) {
+  if (test.made_up == MadeUp::nothing) return {test};
+  std::vector<Test> sets;
+  for (const Command& command : test.commands) {
+    Test& set = sets.emplace_back(test);
+    set.commands = {command};
+    reduce::sweep_resources(set);
+  }
+  return sets;
+}
+
 Parcel load(const std::string& path, const Checker& checker, Activity& activity) {
-  Result<Parcel> loaded = guarded([&] {
-    activity.enter(HarnessStage::loader);
-    const Test test = load_test(path).or_throw();
+  activity.enter(HarnessStage::loader);
+  const Result<Test> whole = load_test(path, checker.load);
+  if (!whole) return {.error = whole.error()};
+  Parcel parcel;
+  for (const Test& test : split(*whole)) {
     activity.enter(HarnessStage::reference);
-    Parcel parcel{write_ir_test(test), {}, test.features, test.extensions, mutate::study(test, checker).or_throw()};
-    for (const Program& program : test.programs) parcel.programs.push_back({program.spirv, program.entry});
-    return parcel;
+    const Result<mutate::Study> study = mutate::study(test, checker);
+    if (!study) {
+      parcel.error = study.error();
+      continue;
+    }
+    TestParcel& one = parcel.tests.emplace_back(
+        TestParcel{write_ir_test(test), {}, test.features, test.extensions, test.made_up, *study});
+    for (const Program& program : test.programs) one.programs.push_back({program.spirv, program.entry});
+  }
+  return parcel;
+}
+
+// Tries each of the file's shaders once. One on which the target fails stays, so that the campaign reports it.
+void require_support(const Parcel& parcel, const std::string& path, Checker checker) {
+  checker.rules = checker.rules.value_or(checker.target->rules());
+  std::set<std::string> tried;
+  for (const TestParcel& one : parcel.tests) {
+    if (!one.programs.empty() && !tried.insert(one.programs[0].entry.name).second) continue;
+    const Test test = unwrap(one, path);
+    Worker worker([&](std::string_view, Activity& activity) {
+      return wire::pack(checker.check(test, activity, {.investigate = false}));
+    });
+    const std::optional<Reply> reply = worker.call("", checker.timeout);
+    const Verdict verdict = reply ? verdict_of(*reply) : Verdict();
+    if (verdict.judgement == Judgement::unsupported || verdict.judgement == Judgement::error)
+      unsupported(verdict.message);
+  }
+}
+
+// The file is read and tried on the target in other processes, so that it cannot end this one.
+Parcel admit(const std::string& path, const Checker& checker) {
+  Worker worker([&](std::string_view, Activity& activity) { return wire::pack(load(path, checker, activity)); });
+  const std::optional<Reply> reply = worker.call("", checker.timeout);
+  if (!reply) throw NoVerdict("interrupted while reading " + path);
+  if (!reply->answered())
+    return {.error = {ErrorKind::unsupported, fmt::format("the {}: {}", reply->stage, reply->text)}};
+  Result<Parcel> parcel = guarded([&] {
+    auto loaded = wire::unpack<Parcel>(reply->text);
+    require_support(loaded, path, checker);
+    return loaded;
   });
-  return loaded ? *std::move(loaded) : Parcel{.error = loaded.error()};
+  return parcel ? *std::move(parcel) : Parcel{.error = parcel.error()};
+}
+
+std::optional<Parcel> take_from(const TemporaryFolder& shelf, size_t file) {
+  const Result<std::string> stored = read_file(shelf.file(std::to_string(file)));
+  return stored ? std::optional(wire::unpack<Parcel>(*stored)) : std::nullopt;
 }
 
 }  // namespace
 
-Corpus::Corpus(const std::vector<std::string>& files, const Checker& checker, unsigned jobs) : checker_(checker) {
-  std::vector<Member> loaded;
-  std::vector<std::string> hashes;
-  map_in_workers(
-      files.size(), jobs, checker.timeout,
-      [&](size_t i, Activity& activity) { return wire::pack(load(files[i], checker, activity)); },
-      [&](size_t i, const Reply& reply) {
-        const Parcel parcel =
-            reply.answered()
-                ? wire::unpack<Parcel>(reply.text)
-                : Parcel{.error = {ErrorKind::unsupported, fmt::format("the {}: {}", reply.stage, reply.text)}};
-        Result<Test> test = parcel.script.empty() ? parcel.error : guarded([&] { return unwrap(parcel, files[i]); });
-        if (!test) return rejected_.push_back({files[i], test.error()});
-        loaded.push_back({*std::move(test), parcel.study});
-        hashes.push_back(text_hash(parcel.script));
-      });
+Corpus::Corpus(std::vector<std::string> files, Checker checker)
+    : files_(std::move(files)),
+      checker_(std::move(checker)),
+      fingerprint_(text_hash(fmt::format("{}{}", fmt::join(checker_.load.words, "\n"), checker_.load.standard_input))) {
+  for (const std::string& path : files_) {
+    const Result<std::string> contents = read_file(path);
+    fingerprint_ = text_hash(fingerprint_ + (contents ? *contents : ""));
+  }
+}
 
-  // A file on which the target fails stays, so that the campaign reports it.
-  map_in_workers(
-      loaded.size(), jobs, checker.timeout,
-      [&](size_t i, Activity& activity) {
-        Checker as_in_campaign = checker;
-        as_in_campaign.rules = checker.rules.value_or(checker.target->rules());
-        return wire::pack(as_in_campaign.check(loaded[i].test, activity));
-      },
-      [&](size_t i, const Reply& reply) {
-        const Verdict verdict = verdict_of(reply);
-        if (verdict.judgement == Judgement::unsupported || verdict.judgement == Judgement::error) {
-          return rejected_.push_back({loaded[i].test.path, {ErrorKind::unsupported, verdict.message}});
-        }
-        members_.push_back(loaded[i]);
-        fingerprint_ = text_hash(fingerprint_ + hashes[i]);
-      });
+const std::vector<Corpus::Original>& Corpus::originals_of(size_t file) const {
+  if (const auto known = originals_.find(file); known != originals_.end()) return known->second;
+  std::optional<Parcel> parcel = take_from(shelf_, file);
+  if (!parcel) {
+    parcel = admit(files_[file], checker_);
+    const Result<Done> stored = write_file(shelf_.file(std::to_string(file)), wire::pack(*parcel));
+    if (!stored) throw NoVerdict(stored.error().message);
+  }
+  std::vector<Original> originals;
+  for (const TestParcel& one : parcel->tests) originals.push_back({unwrap(one, files_[file]), one.study});
+  return originals_[file] = std::move(originals);
+}
+
+bool Corpus::find_usable(Deadline deadline) const {
+  for (size_t file = 0; file < files_.size() && (file == 0 || !deadline.passed()); ++file) {
+    if (!originals_of(file).empty()) return true;
+  }
+  return false;
+}
+
+Corpus::Census Corpus::census() const {
+  Census census;
+  for (size_t file = 0; file < files_.size(); ++file) {
+    const std::optional<Parcel> parcel = take_from(shelf_, file);
+    if (parcel && parcel->tests.empty()) census.rejected.push_back({files_[file], parcel->error});
+    census.usable += parcel && !parcel->tests.empty();
+  }
+  return census;
+}
+
+// The stand-in is drawn at random, so that no file gains from having bad neighbours. At first it is one of the earlier
+// files, which have been read already.
+size_t Corpus::usable_for(uint64_t number, Activity* activity) const {
+  constexpr uint64_t draws = 16;
+  Random random(number);
+  size_t file = number % files_.size();
+  for (uint64_t tries = 0; tries <= draws + files_.size(); ++tries) {
+    if (activity) activity->enter(HarnessStage::loader);
+    if (!originals_of(file).empty()) return file;
+    file =
+        tries < draws ? random.below(std::min<uint64_t>(number + 1, files_.size())) : (tries - draws) % files_.size();
+  }
+  throw NoVerdict("no file of the corpus can be mutated");
 }
 
 Test Corpus::test(uint64_t seed, uint64_t number, Activity& activity) const {
-  const Member& member = members_[number % size()];
-  Test test = mutate::make_mutant(member.test, member.study, mix(seed, number), checker_, activity);
-  test.settings.origin = fmt::format("seed {}, test {}, a mutant of {}", seed, number, member.test.path);
+  const std::vector<Original>& originals = originals_of(usable_for(number, &activity));
+  const Original& original = originals[number / files_.size() % originals.size()];
+  Test test = mutate::make_mutant(original.test, original.study, mix(seed, number), checker_, activity);
+  test.settings.origin = fmt::format("seed {}, test {}, a mutant of {}", seed, number, original.test.path);
   return test;
 }
 

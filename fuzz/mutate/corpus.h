@@ -1,12 +1,15 @@
-// Existing tests as a campaign's source of new ones.
+// Existing tests as a campaign's source of new ones. A file is read when a test first needs it, by the worker that
+// makes that test, and the other workers then find the result in a temporary folder.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "fuzz/mutate/mutant.h"
 #include "fuzz/test_source.h"
+#include "support/files.h"
 
 namespace lockstep {
 
@@ -16,28 +19,38 @@ class Corpus final : public TestSource {
     std::string path;
     Error cause;
   };
+  // Of the files that any process has read so far.
+  struct Census {
+    size_t usable = 0;
+    std::vector<Rejection> rejected;
+  };
 
-  // Each file is read and tried on the target in a worker process, so none can end the program.
-  Corpus(const std::vector<std::string>& files, const Checker& checker, unsigned jobs);
+  Corpus(std::vector<std::string> files, Checker checker);
 
-  size_t size() const { return members_.size(); }  // The files that can be used.
-  const std::vector<Rejection>& rejected() const { return rejected_; }
+  // Reads files, in order, until one can be used or the deadline has passed.
+  bool find_usable(Deadline deadline = {}) const;
+  Census census() const;
 
-  // These two take the files in turn, and need at least one.
+  // These two take the files in turn, with another in place of one that cannot be used. One must be usable.
   Test test(uint64_t seed, uint64_t number, Activity& activity) const override;
-  const std::string& file_of(uint64_t number) const override { return members_[number % size()].test.path; }
+  const std::string& file_of(uint64_t number) const override { return files_[usable_for(number, nullptr)]; }
   std::string fingerprint() const override { return fingerprint_; }
 
  private:
-  struct Member {
+  // A file with inputs of its own is one, and a bare shader has one for each set of its made-up inputs.
+  struct Original {
     Test test;
     mutate::Study study;
   };
 
+  const std::vector<Original>& originals_of(size_t file) const;  // Empty if it cannot be used.
+  size_t usable_for(uint64_t number, Activity* activity) const;
+
+  std::vector<std::string> files_;
   Checker checker_;
-  std::vector<Member> members_;
-  std::vector<Rejection> rejected_;
   std::string fingerprint_;
+  TemporaryFolder shelf_;
+  mutable std::map<size_t, std::vector<Original>> originals_;  // Those that this process has needed.
 };
 
 }  // namespace lockstep

@@ -33,6 +33,9 @@ class Tracker final : public Observer, private SlotLedger {
   Expectation expectation(uint32_t buffer, const Bytes& bytes) const;
   bool was_written(uint32_t buffer, uint32_t offset) const { return regions_[buffer][offset].written; }
   bool is_checked(uint32_t buffer, uint32_t offset) const;
+  // Whether few enough values are legal that a wrong one would be noticed.
+  bool is_decided(uint32_t buffer, uint32_t offset) const;
+  bool is_decided(Slot slot, uint32_t lane) const { return is_narrow(tag(slot, lane)); }
   // Whether a compiler has been given leave to put anything there, as opposed to our having lost track.
   bool is_free(uint32_t buffer, uint32_t offset) const;
 
@@ -77,6 +80,7 @@ class Tracker final : public Observer, private SlotLedger {
   Tag built_in(const Machine& machine, const Step& step, uint32_t lane);
 
   // tracker_memory.cpp
+  bool is_narrow(Tag tag) const;
   ByteTag* shadow_at(Location location);
   Tag load_tag(Location location, unsigned size);
   void store_tag(Location location, unsigned size, Tag tag);

@@ -1,4 +1,6 @@
 // Tags on memory, atomics, and the expectation that is left at the end.
+#include <cmath>
+
 #include "interpreter/tracking/tracker.h"
 
 namespace lockstep::interpreter {
@@ -123,6 +125,20 @@ void Tracker::copy(uint32_t from, uint32_t to, uint32_t size) {
 bool Tracker::is_checked(uint32_t buffer, uint32_t offset) const {
   const auto held = static_cast<Tag>(regions_[buffer][offset].tag);
   return held == Tag::exact || Facts::names_fact(held);
+}
+
+// The fraction of a large, inexact number has a range too, but one that holds every fraction.
+bool Tracker::is_narrow(Tag held) const {
+  constexpr double relative_width = 1.0 / 8, absolute_width = 1.0 / 64, texel_codes = 4;
+  if (!Facts::names_fact(held)) return held == Tag::exact;
+  const FloatSet& set = facts_[held].set;
+  if (set.low >= set.high) return true;
+  const double allowed = relative_width * std::min(std::fabs(set.low), std::fabs(set.high));
+  return set.high - set.low <= std::max(allowed, set.integers ? texel_codes : absolute_width);
+}
+
+bool Tracker::is_decided(uint32_t buffer, uint32_t offset) const {
+  return is_narrow(static_cast<Tag>(regions_[buffer][offset].tag));
 }
 
 bool Tracker::is_free(uint32_t buffer, uint32_t offset) const {

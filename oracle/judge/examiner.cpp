@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "interpreter/ir/interpreter.h"
+#include "oracle/judge/thoroughness.h"
 #include "oracle/reference/addresses.h"
 #include "oracle/reference/memory_rules.h"
 
@@ -36,11 +37,51 @@ Verdict Examiner::learn() {
     for (const std::string& warning : part.reference.warnings) {
       if (warnings.size() < most_warnings) warnings.push_back(warning);
     }
+    if (verdict.judgement == Judgement::inconclusive && test_.made_up != MadeUp::nothing)
+      part.doubt = std::exchange(verdict, {}).message;
     if (verdict.judgement != Judgement::pass) break;
   }
+  if (!parts_.empty() && std::ranges::all_of(parts_, [](const Part& part) { return part.doubt.has_value(); }))
+    verdict = inconclusive(doubt(false).value_or(""));
   has_something_to_check_ |= checks_pixels(test_);
   verdict.warnings = std::move(warnings);
   return verdict;
+}
+
+bool Examiner::runs(uint32_t program) const {
+  return std::ranges::any_of(parts_,
+                             [&](const Part& part) { return !part.doubt && part.script.uses_program[program]; });
+}
+
+void Examiner::set_aside(uint32_t program, const std::string& why) {
+  for (Part& part : parts_) {
+    if (!part.doubt && part.script.uses_program[program]) part.doubt = why;
+  }
+}
+
+std::optional<std::string> Examiner::doubt(bool for_whole_shader) const {
+  const auto is_left = [&](const Program& shader) {
+    for (uint32_t i = 0; i < test_.programs.size(); ++i) {
+      if (runs(i) && is_same_shader(test_.programs[i], shader)) return true;
+    }
+    return false;
+  };
+  for (const Part& part : parts_) {
+    for (uint32_t i = 0; part.doubt && i < test_.programs.size(); ++i) {
+      if (part.script.uses_program[i] && !(for_whole_shader && is_left(test_.programs[i]))) return part.doubt;
+    }
+  }
+  return std::nullopt;
+}
+
+Thoroughness Examiner::thoroughness() const {
+  if (!options_.surveys) return {};
+  std::vector<const Reference*> left, all;
+  for (const Part& part : parts_) {
+    all.push_back(&part.reference);
+    if (!part.doubt) left.push_back(&part.reference);
+  }
+  return thoroughness_of(test_, left.empty() ? all : left);
 }
 
 Verdict Examiner::learn(Part& part, std::optional<FailedExpect> unmet) {
@@ -105,7 +146,7 @@ Examination Examiner::examine(const StagePlace& place, std::string_view name, co
   // SPIR-V that only has the wrong interface can run, and a wrong result tells more.
   if (!fault || (stage.spirv() && stage.module())) {
     for (Part& part : parts_) {
-      if (part.script.uses_program[place.program]) result = examine(part, place, name, stage, certainty);
+      if (!part.doubt && part.script.uses_program[place.program]) result = examine(part, place, name, stage, certainty);
       if (result.verdict.judgement != Judgement::pass) break;
     }
   }

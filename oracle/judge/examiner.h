@@ -26,8 +26,14 @@ class Examiner {
  public:
   Examiner(const Test& test, const Target& target, const ReferenceOptions& options);
 
-  // Makes the reference runs. Anything but a pass settles the test's verdict, and no stage can then be examined.
+  // Makes the reference runs. Anything but a pass settles the test's verdict, and no stage can then be examined. Of
+  // made-up inputs, a set that is undefined or undecided is only set aside, as long as another is left.
   Verdict learn();
+  bool runs(uint32_t program) const;                         // Whether any set that is left does.
+  void set_aside(uint32_t program, const std::string& why);  // The sets that run it.
+  // Why a set was set aside. `for_whole_shader`: only if none of its shader's is left.
+  std::optional<std::string> doubt(bool for_whole_shader) const;
+  Thoroughness thoroughness() const;
   bool has_something_to_check() const { return has_something_to_check_; }
 
   Examination examine(const StagePlace& place, std::string_view name, const Stage& stage, Certainty certainty);
@@ -45,6 +51,7 @@ class Examiner {
     RacePolicy races = RacePolicy::report;
     std::vector<Watch> watches;  // What the runs so far have needed.
     StepLimits limits;
+    std::optional<std::string> doubt;  // Why it is set aside.
   };
 
   // How a run differs from the first, on the usual garbage and the simulator's usual model.

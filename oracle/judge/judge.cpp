@@ -1,12 +1,22 @@
 #include "oracle/judge/judge.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "compiler/spirv/tools.h"
+#include "compiler/spirv/words.h"
 #include "support/activity.h"
 
 namespace lockstep {
 namespace {
+
+bool has_specialization_constants(const spirv::Binary& binary) {
+  for (const spirv::Instruction in : spirv::Instructions(binary.words)) {
+    if (in.op() == spv::Op::OpDecorate && in.as<spv::Decoration>(2) == spv::Decoration::SpecId) return true;
+  }
+  return false;
+}
 
 // Takes the stages of one program.
 class Judge final : public StageSink {
@@ -57,6 +67,12 @@ class Judge final : public StageSink {
     const bool is_wanted = options_.only_stage.empty() || options_.only_stage == name;
     if (is_approved || is_wanted) ++examined_;
     if (is_wanted && !is_approved) found_ = examiner_.examine(place_, name, stage, usual_certainty());
+    if (found_.verdict.judgement == Judgement::finding && has_frozen_made_up_constants(stage)) {
+      found_ = {};
+      examiner_.set_aside(place_.program,
+                          fmt::format("{} freezes the specialization constants at their defaults", name));
+      return false;
+    }
     if (!is_right_so_far()) return false;
     ++place_.stage;
     follows_machine_code_ = !stage.module();
@@ -67,6 +83,12 @@ class Judge final : public StageSink {
   const Program& program() const { return place_.test.programs[place_.program]; }
   bool is_right_so_far() const { return found_.verdict.judgement == Judgement::pass; }
   Certainty usual_certainty() const { return options_.only_stage.empty() ? Certainty::proof : Certainty::suspicion; }
+
+  // A tool may be meant to do that, and the values that it then ignores are not the file's.
+  bool has_frozen_made_up_constants(const Stage& stage) const {
+    return place_.test.made_up != MadeUp::nothing && !program().entry.specializations.empty() && stage.spirv() &&
+           stage.module() && !has_specialization_constants(*stage.spirv());
+  }
 
   Verdict verdict_on_error(const Error& error) const {
     if (error.kind == ErrorKind::unsupported) {
@@ -92,20 +114,27 @@ class Judge final : public StageSink {
   const Stage* approved_ = nullptr;  // So that a pipeline that was tried as a whole does not run twice.
 };
 
-}  // namespace
-
-ReferenceOptions reference_options(const Test& test, const Target& target, const CheckOptions& options) {
-  return {.rules = options.rules.value_or(test.settings.rules.value_or(target.rules())),
-          .step_limit = options.step_limit,
-          .dialect = target.limits().dialect};
+// For a test whose stages were all right: why that is no pass, if it is not.
+std::optional<std::string> why_no_pass(const Test& test, const Examiner& examiner, bool lacks_stages) {
+  if (std::optional<std::string> doubt = examiner.doubt(true)) return doubt;
+  const std::optional<std::string> other = examiner.doubt(false);
+  const std::string remark = other ? "; on other inputs, " + *other : "";
+  if (!examiner.has_something_to_check())
+    return "nothing to check: no dispatch leaves a defined result in a buffer" + remark;
+  if (lacks_stages) return "nothing to check: the target gave no stage to run";
+  // The author of a file with inputs has chosen what to check, and is only told how much that is.
+  const Thoroughness shown = examiner.thoroughness();
+  if (test.made_up == MadeUp::nothing || !shown.is_weak()) return std::nullopt;
+  return "too little was checked: a fault in most of the shader would not have shown" + remark;
 }
 
-Ruling judge(const Test& test, const Target& target, const CheckOptions& options, Examiner& examiner) {
+Ruling judge_programs(const Test& test, const Target& target, const CheckOptions& options, Examiner& examiner) {
   Verdict so_far = examiner.learn();
   if (so_far.judgement != Judgement::pass) return {{std::move(so_far)}};
   const ReferenceOptions reference = reference_options(test, target, options);
   for (uint32_t program = 0; program < test.programs.size(); ++program) {
     if (!is_compiled_by(target, test.programs[program])) continue;
+    if (test.made_up != MadeUp::nothing && !examiner.runs(program)) continue;
     Ruling ruling = Judge({test, target, reference, program}, options, examiner).compile();
     Verdict& verdict = ruling.examination.verdict;
     so_far.stages += verdict.stages;
@@ -114,13 +143,29 @@ Ruling judge(const Test& test, const Target& target, const CheckOptions& options
     verdict.warnings = std::move(so_far.warnings);
     return ruling;
   }
-  if (!examiner.has_something_to_check()) {
-    so_far.message = "nothing to check: no dispatch leaves a defined result in a buffer";
-  } else if (so_far.stages == 0 && !test.programs.empty() && options.only_stage.empty()) {
-    so_far.message = "nothing to check: the target gave no stage to run";
+  const bool lacks_stages = so_far.stages == 0 && !test.programs.empty() && options.only_stage.empty();
+  if (std::optional<std::string> why = why_no_pass(test, examiner, lacks_stages)) {
+    so_far.judgement = Judgement::inconclusive;
+    so_far.message = *std::move(why);
+  } else if (const std::optional<std::string> doubt = examiner.doubt(false)) {
+    so_far.warnings.push_back("some made-up inputs were left out, because " + *doubt);
   }
-  if (!so_far.message.empty()) so_far.judgement = Judgement::inconclusive;
   return {{std::move(so_far)}};
+}
+
+}  // namespace
+
+ReferenceOptions reference_options(const Test& test, const Target& target, const CheckOptions& options) {
+  return {.rules = options.rules.value_or(test.settings.rules.value_or(target.rules())),
+          .step_limit = options.step_limit,
+          .dialect = target.limits().dialect,
+          .surveys = options.surveys};
+}
+
+Ruling judge(const Test& test, const Target& target, const CheckOptions& options, Examiner& examiner) {
+  Ruling ruling = judge_programs(test, target, options, examiner);
+  ruling.examination.verdict.thoroughness = examiner.thoroughness();
+  return ruling;
 }
 
 }  // namespace lockstep

@@ -4,6 +4,7 @@
 
 #include "interpreter/tracking/live_share.h"
 #include "interpreter/tracking/marking.h"
+#include "interpreter/tracking/survey.h"
 #include "interpreter/tracking/tracker.h"
 #include "oracle/reference/addresses.h"
 #include "oracle/reference/tracked_run.h"
@@ -32,6 +33,20 @@ void read_expectations(const interpreter::Tracker& tracker, TrackedRun& run) {
     }
     reference.is_written.push_back(reference.written_words != written_before);
   }
+}
+
+uint32_t count_decided_words(const interpreter::Tracker& tracker, const Reference& reference) {
+  uint32_t count = 0;
+  for (uint32_t buffer = 0; buffer < reference.buffers.size(); ++buffer) {
+    const auto size = static_cast<uint32_t>(reference.is_written[buffer] ? reference.buffers[buffer].size() : 0);
+    for (uint32_t word = 0; word < size; word += 4) {
+      bool decided = false;
+      for (uint32_t at = word; at < std::min(word + 4, size) && !decided; ++at)
+        decided = tracker.was_written(buffer, at) && tracker.is_decided(buffer, at);
+      count += decided;
+    }
+  }
+  return count;
 }
 
 // Amber cannot check push constants, and nothing can change them or a uniform buffer.
@@ -72,7 +87,11 @@ TrackedRun run_tracked(const Test& test, const Script& script, std::span<const i
                        const ReferenceOptions& options) {
   interpreter::Tracker tracker(options.rules, options.dialect, initial_buffers(test, script));
   interpreter::LiveShare live_share;
+  interpreter::Survey survey(tracker);
+  std::vector<interpreter::Footprint> footprints;
   std::vector<interpreter::Observer*> observers{&tracker};
+  if (options.observer) observers.insert(observers.begin(), options.observer);
+  if (options.surveys) observers.push_back(&survey);
   if (options.measure_live_share) observers.push_back(&live_share);
   std::vector<std::optional<ir::Module>> marked(modules.size());
   for (size_t i = 0; i < modules.size(); ++i) {
@@ -84,7 +103,13 @@ TrackedRun run_tracked(const Test& test, const Script& script, std::span<const i
       [&](const Dispatch& dispatch, Memory& memory) {
         tracker.begin_dispatch(!test.programs[dispatch.program].spirv.words.empty());
         const RunOptions run_options{test.settings.garbage_seed, options.step_limit};
-        return interpreter::run_observed(module_of(dispatch.program), dispatch.launch, memory, run_options, observers);
+        Outcome outcome =
+            interpreter::run_observed(module_of(dispatch.program), dispatch.launch, memory, run_options, observers);
+        for (const auto& [stage, footprint] : survey.end_dispatch(outcome.status == Status::ok)) {
+          const bool is_vertex = stage == ir::ShaderStage::vertex && dispatch.launch.draw;
+          footprints[is_vertex ? dispatch.launch.draw->vertex_program : dispatch.program].merge(footprint);
+        }
+        return outcome;
       },
       [&](const WriteBuffer& write) {
         tracker.overwrite(write.buffer, write.offset, static_cast<uint32_t>(write.bytes.size()));
@@ -94,13 +119,16 @@ TrackedRun run_tracked(const Test& test, const Script& script, std::span<const i
   ScriptRun ran;
   do {
     live_share = {};
+    footprints.assign(options.surveys ? modules.size() : 0, {});
     ran = run_script(test, script, race_policy(test), hooks);
   } while (tracker.must_start_over());
 
   TrackedRun run{{std::move(ran.outcome), std::move(ran.buffers)}, std::move(ran.failed)};
+  run.reference.footprints = std::move(footprints);
   if (ran.warning) run.reference.warnings.push_back(*ran.warning);
   if (run.reference.outcome.status != Status::ok) return run;
   read_expectations(tracker, run);
+  if (options.surveys) run.reference.decided_words = count_decided_words(tracker, run.reference);
   if (options.measure_live_share) {
     run.reference.live_share =
         live_share.share([&](uint32_t buffer, uint32_t at) { return tracker.is_checked(buffer, at); });

@@ -6,15 +6,22 @@
 
 #include "interpreter/dialect.h"
 #include "interpreter/ir/expectation.h"
+#include "interpreter/tracking/footprint.h"
 #include "oracle/test/test.h"
 
 namespace lockstep {
+
+namespace interpreter {
+class Observer;
+}  // namespace interpreter
 
 struct ReferenceOptions {
   Rules rules = Rules::ieee;
   uint64_t step_limit = RunOptions().step_limit;
   bool measure_live_share = false;
   Dialect dialect;
+  bool surveys = false;                       // Fill in `footprints` and `decided_words`.
+  interpreter::Observer* observer = nullptr;  // Sees each step before the tracker can stop at it.
 };
 
 struct Reference {
@@ -26,6 +33,8 @@ struct Reference {
   uint32_t written_words = 0;  // 32-bit words that a shader wrote,
   uint32_t checked_words = 0;  // and those of them that are not undefined.
   double live_share = 0;       // Of executed instructions, those that reach a checked word.
+  uint32_t decided_words = 0;  // Checked words with so few legal values that a wrong one would be noticed.
+  std::vector<interpreter::Footprint> footprints;  // For each program.
 };
 
 Reference run_reference(const Test& test, const ReferenceOptions& options = {});

@@ -45,6 +45,7 @@ struct Program {
   // What targets compile. A test in the IR's text form has none, and `self` then starts from `module`.
   spirv::Binary spirv;
   spirv::EntryPoint entry;
+  bool is_scaffold = false;  // We added it, so that a bare shader can be drawn.
 
   bool is_vertex_shader() const { return module.stage == ir::ShaderStage::vertex; }
 };
@@ -113,6 +114,9 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
+// What lockstep has chosen for a bare shader. Each dispatch of such a test is one set of inputs.
+enum class MadeUp : uint8_t { nothing, inputs, inputs_and_constants };
+
 struct Test {
   std::string path;
   std::vector<Buffer> buffers;
@@ -121,6 +125,7 @@ struct Test {
   std::vector<std::string> features, extensions;  // That a device needs, by AmberScript's names.
   Settings settings;
   bool generated = false;  // By the generator or the reducer, which may not even race with equal values.
+  MadeUp made_up = MadeUp::nothing;
 };
 
 }  // namespace lockstep

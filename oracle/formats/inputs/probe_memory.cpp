@@ -1,0 +1,153 @@
+// The probe's part in buffers, variables and images.
+#include <algorithm>
+
+#include "compiler/ir/floats.h"
+#include "interpreter/graphics/formats.h"
+#include "oracle/formats/inputs/probe.h"
+
+namespace lockstep::inputs {
+
+using interpreter::Action;
+using interpreter::AreaPointer;
+using interpreter::Location;
+using interpreter::Slot;
+using ir::Op;
+
+namespace {
+
+// Null for a pointer or a handle that names no descriptor.
+const Binding* binding_of(const interpreter::Code& code, uint64_t pointer) {
+  const uint64_t area = AreaPointer::area_of(pointer);
+  return area < code.areas.size() ? code.areas[area].binding : nullptr;
+}
+
+}  // namespace
+
+void Probe::note_reach(const Machine& machine, const Step& step) {
+  const interpreter::Code& code = machine.code();
+  const unsigned size = machine.access_bytes(step);
+  const bool is_fixed = code.slots[step.src[0]].start == interpreter::SlotData::Start::constant;
+  for (const uint32_t lane : is_fixed ? machine.active().first(1) : machine.active()) {
+    const uint64_t pointer = machine.get(step.src[0], lane) + step.offset;
+    const uint64_t area = AreaPointer::area_of(step.offset >= AreaPointer::tag ? step.offset : pointer);
+    Memory::Place place;
+    if (area < code.areas.size()) {
+      if (!code.areas[area].binding) return;
+      place = {code.areas[area].window, pointer - AreaPointer::to(static_cast<uint32_t>(area))};
+    } else if (step.bounds == interpreter::Bounds::unchecked) {
+      is_locating_ = true;
+      place = machine.memory().locate(pointer, {lane, machine.index_of_step(step)});
+      is_locating_ = false;
+    } else {
+      return;
+    }
+    const uint64_t end = std::min<uint64_t>(place.offset, ~0U) + size;
+    is_overrun_ |= end > place.window.size;
+    if (place.window.region >= evidence_.reach.size()) return;
+    Reach& reach = evidence_.reach[place.window.region];
+    reach.bytes = std::max(reach.bytes, end);
+    reach.falls_short |= end > place.window.size;
+  }
+}
+
+void Probe::access(const Machine& machine, const Step& step, StepState& state) {
+  const auto [region, offset] = machine.location(machine.active().front());
+  if (region == Location::nowhere) return;
+  const bool is_private = region == Location::frames, is_buffer = region < test_.buffers.size();
+  Knobs& held = is_private ? frame_words_[offset % machine.code().frame_bytes / 4] : regions_[region];
+  if (step.dst != Slot::none) slots_[step.dst] = is_buffer ? held | load_from_buffer(machine, step, state) : held;
+  if (step.action == Action::load) return;
+  held = is_private ? slots_[step.src[1]] : held | slots_[step.src[1]];
+  if (is_private) return;
+  state.stores += static_cast<uint32_t>(machine.active().size());
+  evidence_.addresses |= slots_[step.src[0]];
+}
+
+Knobs Probe::load_from_buffer(const Machine& machine, const Step& step, StepState& state) {
+  constexpr uint32_t words_of_a_load = 2;  // So that a loop over an array does not make each element a knob.
+  const auto lanes = machine.active();
+  const Location first = machine.location(lanes.front()), last = machine.location(lanes.back());
+  const Place place{first.region, first.offset};
+  const unsigned bits = 8 * machine.access_bytes(step);
+  const Number number{step.is_float ? ir::float_type(bits) : ir::int_type(bits), machine.get(step.dst, lanes.front())};
+  const bool is_fixed = machine.code().slots[step.src[0]].start == interpreter::SlotData::Start::constant;
+  const bool is_uniform = first.region == last.region && first.offset == last.offset;
+  if (!is_free(place)) return {};
+  if (!is_fixed)
+    set(state.sights, Sight::negative, ((number.bits | machine.get(step.dst, lanes.back())) & sign_bit(bits)) != 0);
+  Knobs sources;
+  if (is_uniform && (state.visits <= words_of_a_load || known_knobs_.contains({Knob::Kind::word, place})))
+    sources = knob({Knob::Kind::word, place, number, state.site.instruction, is_fixed});
+  if (!is_fixed || sources.none()) sources |= knob({Knob::Kind::contents, {place.buffer}, number});
+  return sources;
+}
+
+// Neither an address, nor a push constant that the user has given.
+bool Probe::is_free(Place place) const {
+  const auto is_address = [&](const AddressOf& address) { return place.offset - address.offset < 8; };
+  if (std::ranges::any_of(test_.buffers[place.buffer].addresses, is_address)) return false;
+  const auto is_given = [&](const auto& given) { return place.offset - given.offset < given.bytes.size(); };
+  if (std::ranges::none_of(subject_.given().push, is_given)) return true;
+  const Binding* push = std::get<Dispatch>(test_.commands[0]).launch.find(ir::push_constants);
+  return !push || push->buffer != place.buffer;
+}
+
+void Probe::array_length(const Machine& machine, const Step& step) {
+  const uint32_t lane = machine.active().front();
+  const Binding* binding = binding_of(machine.code(), machine.get(step.src[0], lane));
+  if (!binding) return;
+  for (const uint32_t each : machine.active()) {
+    if (const Binding* other = binding_of(machine.code(), machine.get(step.src[0], each)))
+      evidence_.reach[other->buffer].is_measured = true;
+  }
+  slots_[step.dst] = knob({Knob::Kind::length, {binding->buffer}, {ir::u32, machine.get(step.dst, lane)}});
+}
+
+void Probe::note_texels(const Machine& machine, const Step& step) {
+  const interpreter::ImageAccess& access = machine.code().image_accesses[step.offset];
+  const bool names_texel = step.op == Op::fetch || step.op >= Op::image_load;
+  for (const uint32_t lane : machine.active()) {
+    const Binding* image = binding_of(machine.code(), machine.get(access.image, lane));
+    if (!image) continue;
+    Reach& reach = evidence_.reach[image->buffer];
+    if (access.reference != Slot::none) {
+      reach.compares = true;
+      if (const Binding* sampler = binding_of(machine.code(), machine.get(access.sampler, lane)))
+        evidence_.reach[sampler->buffer].compares = true;
+    }
+    const graphics::View& view = image->view;
+    for (unsigned axis = 0; names_texel && axis < std::min(access.dimensions, 3U); ++axis) {
+      const uint64_t at = machine.get(access.coordinate[axis], lane);
+      const uint64_t size = view.dimensions == 0
+                                ? test_.buffers[image->buffer].bytes.size() / graphics::format_of(view.format).bytes
+                            : axis < view.dimensions ? view.size[axis]
+                                                     : view.slices();
+      if (at < size) continue;
+      is_overrun_ = true;
+      if (at >= max_texels) continue;
+      reach.texels[axis] = std::max(reach.texels[axis], static_cast<uint32_t>(at) + 1);
+      reach.falls_short = true;
+    }
+  }
+}
+
+void Probe::image(const Machine& machine, const Step& step, StepState& state) {
+  const interpreter::ImageAccess& access = machine.code().image_accesses[step.offset];
+  const uint32_t lane = machine.active().back();
+  if (step.op == Op::image_store) {
+    state.stores += static_cast<uint32_t>(machine.active().size());
+    evidence_.addresses |= slots_[access.coordinate[0]] | slots_[access.coordinate[1]] | slots_[access.coordinate[2]];
+    // A normalized format hides all that lies outside this range.
+    const double red = ir::to_double(machine.get(access.data[0], lane), 32);
+    return set(state.sights, Sight::effect, red > 0 && red < 1);
+  }
+  Knobs sources = slots_[access.coordinate[0]] | slots_[access.coordinate[1]];
+  const Binding* binding = binding_of(machine.code(), machine.get(access.image, lane));
+  if (step.op == Op::image_atomic) slots_[step.dst] = sources;
+  if (binding && step.op != Op::image_size) sources |= knob({Knob::Kind::contents, {binding->buffer}});
+  for (const Slot result : access.data) {
+    if (result != Slot::none) slots_[result] = sources;
+  }
+}
+
+}  // namespace lockstep::inputs

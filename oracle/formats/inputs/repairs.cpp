@@ -1,0 +1,162 @@
+// The changes that back away from undefined behaviour, from an undecided branch, and from a run that is too long.
+#include <algorithm>
+
+#include "oracle/formats/inputs/editor.h"
+
+namespace lockstep::inputs {
+namespace {
+
+using Kind = Knob::Kind;
+
+constexpr uint32_t many_descriptors = 64;
+constexpr uint32_t most_bytes_for_all = 1 << 14;  // A shader's buffers tend to be of one size.
+
+Knobs where(const std::vector<Knob>& knobs, const auto& predicate) {
+  Knobs found;
+  for (size_t i = 0; i < knobs.size(); ++i) found[i] = predicate(knobs[i]);
+  return found;
+}
+
+// The axes of the dispatch with several workgroups, none of which the knobs tell apart.
+std::vector<size_t> idle_axes(const Trial& trial, const Knobs& used) {
+  std::vector<size_t> axes;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const auto is_axis = [&](const Knob& knob) { return knob.kind == Kind::groups && knob.place.buffer == axis; };
+    if (trial.plan.groups[axis] > 1 && (where(trial.evidence.knobs, is_axis) & used).none()) axes.push_back(axis);
+  }
+  return axes;
+}
+
+}  // namespace
+
+std::optional<Plan> with_room(const Trial& trial) {
+  Plan plan = trial.plan;
+  bool has_grown = false;
+  for (uint32_t buffer = 0; buffer < trial.evidence.reach.size(); ++buffer) {
+    const Reach& reach = trial.evidence.reach[buffer];
+    const Storage had = plan.at(buffer);
+    if (reach.compares && !had.compares) plan.edit(buffer).compares = has_grown = true;
+    if (!reach.falls_short) continue;
+    if (reach.bytes > had.bytes && reach.bytes <= max_array_bytes && reach.texels == std::array<uint32_t, 3>{}) {
+      const auto bytes = static_cast<uint32_t>(std::min<uint64_t>(3 * reach.bytes, max_array_bytes));
+      plan.edit(buffer).bytes = bytes;
+      plan.least_bytes = std::max(plan.least_bytes, std::min(bytes, most_bytes_for_all));
+      has_grown = true;
+    }
+    std::array<uint32_t, 3> texels = had.texels;
+    uint64_t count = 1;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (reach.texels[axis] > texels[axis]) texels[axis] = std::bit_ceil(reach.texels[axis]);
+      count *= std::max(texels[axis], axis < 2 ? 8U : 1U);
+    }
+    if (texels == had.texels || count > max_texels) continue;
+    plan.edit(buffer).texels = texels;
+    has_grown = true;
+  }
+  return has_grown ? std::optional(std::move(plan)) : std::nullopt;
+}
+
+bool is_race_of_idle_axis(const Trial& trial) {
+  return trial.trouble && !idle_axes(trial, trial.trouble->operands).empty();
+}
+
+void Editor::repair() {
+  if (!trial_.trouble) return;
+  const Trouble& trouble = *trial_.trouble;
+  switch (trouble.kind) {
+    case Trouble::Kind::race: return repair_race(trouble);
+    case Trouble::Kind::slow: return repair_slowness(trouble);
+    case Trouble::Kind::stray_address:
+      if (make_address(trouble)) return;
+      return repair_overrun(trouble);
+    case Trouble::Kind::descriptor:
+      if (random_.percent(50) && std::exchange(plan_.descriptors, many_descriptors) != many_descriptors) return;
+      return repair_overrun(trouble);
+    case Trouble::Kind::index: return repair_overrun(trouble);
+    case Trouble::Kind::divisor:
+      if (trouble.operands.none() || random_.percent(10)) {
+        change_constants();
+        if (plan_.constants == trial_.plan.constants) turn_constant(Way::up);
+      }
+      turn_one(trouble.operands, random_.percent(65) ? Way::up : Way::down);
+      return;
+    case Trouble::Kind::barrier:
+    case Trouble::Kind::other: break;
+  }
+  const uint32_t roll = random_.below(100);
+  if (roll < 25 && trial_.outcome.status == Status::undecided) return change_contents();
+  if (roll >= 30 && roll < 40 && !plan_.constants.empty()) return turn_constant(Way::any);
+  const bool blames_branch = trouble.kind == Trouble::Kind::barrier || trouble.operands.none() || roll >= 80;
+  if (blames_branch ? !turn_one(trouble.last_branches, Way::any) : !turn_one(trouble.operands, Way::any))
+    change_something();
+}
+
+// Two invocations have one address. So a stride is too small, or a bound lets too many through.
+void Editor::repair_race(const Trouble& trouble) {
+  if (const std::vector<size_t> axes = idle_axes(trial_, trouble.operands);
+      subject_.is_compute() && subject_.has_free_groups() && !axes.empty() && random_.percent(90)) {
+    for (const size_t axis : axes) plan_.groups[axis] = 1;
+    return;
+  }
+  const Knobs shape =
+      where(knobs_, [](const Knob& knob) { return knob.kind == Kind::groups || knob.kind == Kind::local_size; });
+  Knobs factors;
+  for (const Clue& clue : trial_.evidence.clues) {
+    for (size_t side = 0; side < 2 && clue.op == ir::Op::imul; ++side) {
+      if ((clue.sources[side] & shape).none()) factors |= clue.sources[side];
+    }
+  }
+  const uint32_t roll = random_.below(100);
+  if (roll < 45 && turn_one(trouble.operands & factors, Way::up)) return;
+  if (roll < 60 && turn_one(trouble.operands & ~shape, Way::up)) return;
+  if (roll < 75 && turn_one(trouble.operands, Way::any)) return;
+  if (roll >= 92 && !plan_.constants.empty()) return turn_constant(Way::any);
+  if (!turn_one(trial_.evidence.branches | (trouble.operands & shape), Way::down)) change_something();
+}
+
+// An index is too large, or a difference has gone below 0.
+void Editor::repair_overrun(const Trouble& trouble) {
+  const uint32_t roll = random_.below(100);
+  if (roll < 15 && trouble.operands.count() > 3) {
+    for (size_t i = 0; i < knobs_.size(); ++i) {
+      if (trouble.operands[i] && random_.percent(50)) turn(knobs_[i], Way::down);
+    }
+    return;
+  }
+  if (roll < 60 && turn_one(trouble.operands, Way::down)) return;
+  if (roll < 75 && turn_one(trouble.operands, Way::any)) return;
+  if (roll >= 92 && !plan_.constants.empty()) return turn_constant(Way::any);
+  if (!turn_one(random_.percent(60) ? trouble.last_branches : trial_.evidence.branches, Way::down)) change_something();
+}
+
+void Editor::repair_slowness(const Trouble& trouble) {
+  if (subject_.has_free_groups() && random_.percent(70)) {
+    plan_.groups =
+        subject_.program().module.stage == ir::ShaderStage::fragment ? std::array{2U, 2U, 1U} : std::array{1U, 1U, 1U};
+  }
+  for (size_t i = 0; i < knobs_.size(); ++i) {
+    if (!trouble.last_branches[i]) continue;
+    if (knobs_[i].kind == Kind::length) {
+      assign(knobs_[i], random_.between(3, 9));
+    } else if (random_.percent(50)) {
+      turn(knobs_[i], Way::down);
+    }
+  }
+  if (random_.percent(50)) turn_one(trial_.evidence.branches, Way::down);
+}
+
+// A shader may take an address as one integer of 64 bits, or as two of 32.
+bool Editor::make_address(const Trouble& trouble) {
+  std::vector<Place> places;
+  for (size_t i = 0; i < knobs_.size(); ++i) {
+    const Knob& knob = knobs_[i];
+    if (!trouble.operands[i] || knob.kind != Kind::word || !knob.number.type.is_int() || knob.place.offset % 8 != 0)
+      continue;
+    places.insert(places.end(), knob.number.type.bits == 64 ? 8 : 1, knob.place);
+  }
+  if (places.empty() || subject_.program().module.language == ir::Language::opencl) return false;
+  plan_.addresses.push_back(random_.pick(places));
+  return true;
+}
+
+}  // namespace lockstep::inputs

@@ -1,0 +1,28 @@
+// Inputs for shaders that come without any. Declarations tell their types but not what the numbers mean, so a search
+// finds that out from reference runs; docs/internals/inputs.md describes it. Its limits count work, and not time, so
+// one seed gives the same inputs on every machine.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "oracle/test/test.h"
+
+namespace lockstep {
+
+struct GivenInputs {
+  struct Push {
+    uint32_t offset = 0;
+    Bytes bytes;
+  };
+  std::vector<spirv::Specialization> constants;
+  std::vector<Push> push;
+  std::optional<std::array<uint32_t, 3>> groups;
+};
+
+// Gives each program of a test without commands some sets of inputs, each a dispatch with buffers of its own. If no set
+// is defined and decided, it gets the one that best shows why.
+Test find_inputs(const Test& bare, uint64_t seed, const GivenInputs& given = {});
+
+}  // namespace lockstep
