@@ -88,6 +88,11 @@ Parcel load(const std::string& path, const Checker& checker, Activity& activity)
   return parcel;
 }
 
+// An interrupt ends the process that waits, so no file is rejected because of one.
+Reply reply_of(Worker& worker, const Checker& checker) {
+  return worker.call("", checker.timeout, {.after_interrupt = never}).value();
+}
+
 // Tries each of the file's shaders once. One on which the target fails stays, so that the campaign reports it.
 void require_support(const Parcel& parcel, const std::string& path, Checker checker) {
   checker.rules = checker.rules.value_or(checker.target->rules());
@@ -98,8 +103,7 @@ void require_support(const Parcel& parcel, const std::string& path, Checker chec
     Worker worker([&](std::string_view, Activity& activity) {
       return wire::pack(checker.check(test, activity, {.investigate = false}));
     });
-    const std::optional<Reply> reply = worker.call("", checker.timeout);
-    const Verdict verdict = reply ? verdict_of(*reply) : Verdict();
+    const Verdict verdict = verdict_of(reply_of(worker, checker));
     if (verdict.judgement == Judgement::unsupported || verdict.judgement == Judgement::error)
       unsupported(verdict.message);
   }
@@ -108,12 +112,11 @@ void require_support(const Parcel& parcel, const std::string& path, Checker chec
 // The file is read and tried on the target in other processes, so that it cannot end this one.
 Parcel admit(const std::string& path, const Checker& checker) {
   Worker worker([&](std::string_view, Activity& activity) { return wire::pack(load(path, checker, activity)); });
-  const std::optional<Reply> reply = worker.call("", checker.timeout);
-  if (!reply) throw NoVerdict("interrupted while reading " + path);
-  if (!reply->answered())
-    return {.error = {ErrorKind::unsupported, fmt::format("the {}: {}", reply->stage, reply->text)}};
+  const Reply reply = reply_of(worker, checker);
+  if (!reply.answered())
+    return {.error = {ErrorKind::unsupported, fmt::format("the {}: {}", reply.stage, reply.text)}};
   Result<Parcel> parcel = guarded([&] {
-    auto loaded = wire::unpack<Parcel>(reply->text);
+    auto loaded = wire::unpack<Parcel>(reply.text);
     require_support(loaded, path, checker);
     return loaded;
   });
@@ -162,6 +165,7 @@ Corpus::Census Corpus::census() const {
   for (size_t file = 0; file < files_.size(); ++file) {
     const std::optional<Parcel> parcel = take_from(shelf_, file);
     if (parcel && parcel->tests.empty()) census.rejected.push_back({files_[file], parcel->error});
+    census.unread += !parcel;
     census.usable += parcel && !parcel->tests.empty();
   }
   return census;

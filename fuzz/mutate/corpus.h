@@ -19,9 +19,9 @@ class Corpus final : public TestSource {
     std::string path;
     Error cause;
   };
-  // Of the files that any process has read so far.
+  // What all processes have made of the files so far.
   struct Census {
-    size_t usable = 0;
+    size_t usable = 0, unread = 0;
     std::vector<Rejection> rejected;
   };
 

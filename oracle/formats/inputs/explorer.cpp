@@ -1,5 +1,6 @@
 #include "oracle/formats/inputs/explorer.h"
 
+#include <fmt/format.h> // DBG
 #include <algorithm>
 #include <unordered_map>
 
@@ -141,6 +142,7 @@ class Explorer {
   Trial note(Trial trial) {
     ++trials_;
     work_ += trial.work;
+    if (getenv("LSDBG")) { std::string k; for (auto& n : trial.evidence.knobs) if (n.number.type.is_int() && n.kind != Knob::Kind::contents) k += fmt::format(" {}{}", "wcLkgl"[(int)n.kind] == 'w' ? ' ' : "wcLkgl"[(int)n.kind], (int)n.number.bits); fmt::print(stderr, "#{} t{:.3f} w{}k/{}k ex{} ob{} worth{} [{}] {}\n", trials_, 1.0 * clock() / CLOCKS_PER_SEC, trial.work / 1000, work_ / 1000, trial.executed, trial.footprint.count(Footprint::observed), trial.worth, k, trial.outcome.message.substr(0, 190)); } // DBG
     if (trial.is_ok()) {
       note_success(trial);
     } else {

@@ -82,12 +82,10 @@ class Maker {
     for (const Place place : plan_.addresses) {
       if (fits(place, 8)) point_at_new_buffer(place, ir::f32);
     }
-    const Binding* push = launch_.find(ir::push_constants);
-    if (!push) return;
-    Buffer& buffer = test_.buffers[push->buffer];
-    for (const auto& [offset, given] : subject_.given().push) {
-      grow(buffer.bytes, offset + given.size());
-      std::ranges::copy(given, buffer.bytes.begin() + offset);
+    for (const GivenNumber& given : subject_.given()) {
+      const Binding* binding = launch_.find(given.resource);
+      if (binding && fits({binding->buffer, given.offset}, given.size))
+        write_bytes(&test_.buffers[binding->buffer].bytes[given.offset], given.size, given.bits);
     }
   }
 

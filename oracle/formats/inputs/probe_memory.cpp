@@ -82,14 +82,14 @@ Knobs Probe::load_from_buffer(const Machine& machine, const Step& step, StepStat
   return sources;
 }
 
-// Neither an address, nor a push constant that the user has given.
+// Neither an address, nor a parameter that the user has given.
 bool Probe::is_free(Place place) const {
   const auto is_address = [&](const AddressOf& address) { return place.offset - address.offset < 8; };
   if (std::ranges::any_of(test_.buffers[place.buffer].addresses, is_address)) return false;
-  const auto is_given = [&](const auto& given) { return place.offset - given.offset < given.bytes.size(); };
-  if (std::ranges::none_of(subject_.given().push, is_given)) return true;
-  const Binding* push = std::get<Dispatch>(test_.commands[0]).launch.find(ir::push_constants);
-  return !push || push->buffer != place.buffer;
+  return std::ranges::none_of(subject_.given(), [&](const GivenNumber& given) {
+    const Binding* binding = std::get<Dispatch>(test_.commands[0]).launch.find(given.resource);
+    return binding && binding->buffer == place.buffer && place.offset - given.offset < given.size;
+  });
 }
 
 void Probe::array_length(const Machine& machine, const Step& step) {

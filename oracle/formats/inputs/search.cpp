@@ -131,15 +131,15 @@ std::vector<Test> sets_for(Subject& subject, uint64_t seed, size_t shaders) {
 }  // namespace
 }  // namespace inputs
 
-Test find_inputs(const Test& bare, uint64_t seed, const GivenInputs& given) {
+Test find_inputs(const Test& bare, const KnownInputs& known) {
   Test test = bare;
   test.programs.clear();
   test.made_up = MadeUp::inputs;
   for (uint32_t i = 0; i < bare.programs.size(); ++i) {
-    inputs::Subject subject(bare, i, given);
+    inputs::Subject subject(bare, i, known);
     if (!subject.has_fixed_constants()) test.made_up = MadeUp::inputs_and_constants;
     const std::string prefix = bare.programs.size() > 1 ? bare.programs[i].name + '_' : "";
-    for (Test& set : inputs::sets_for(subject, seed, bare.programs.size()))
+    for (Test& set : inputs::sets_for(subject, known.seed, bare.programs.size()))
       inputs::append_set(test, std::move(set), prefix);
   }
   return test;

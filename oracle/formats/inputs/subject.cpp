@@ -12,17 +12,19 @@ namespace lockstep::inputs {
 
 using spirv::Specialization;
 
-Subject::Subject(const Test& bare, uint32_t program, const GivenInputs& given)
-    : bare_(bare), program_(bare.programs[program]), given_(given), constants_(constants_of(program_.spirv)) {
-  std::erase_if(constants_, [&](const Constant& constant) {
-    return std::ranges::count(given.constants, constant.id, &Specialization::id) != 0;
-  });
+Subject::Subject(const Test& bare, uint32_t program, const KnownInputs& known)
+    : bare_(bare), program_(bare.programs[program]), given_(given_parameters(program_, known)), given_groups_(known.groups), constants_(constants_of(program_.spirv)) {
+  if (program_.spirv.words.empty()) return;
+  for (const Specialization& given : given_specializations(program_.spirv, known)) {
+    std::erase_if(constants_, [&](const Constant& constant) { return constant.id == given.id; });
+    has_given_constants_ = true;
+  }
 }
 
 // A kernel in a group of one is a task that is meant to run once.
 bool Subject::has_free_groups() const {
   if (!is_compute()) return true;
-  return !given_.groups && (program_.module.language != ir::Language::opencl || program_.module.invocations() > 1);
+  return !given_groups_ && (program_.module.language != ir::Language::opencl || program_.module.invocations() > 1);
 }
 
 bool Subject::has_free_local_size() const {
@@ -31,7 +33,7 @@ bool Subject::has_free_local_size() const {
 
 Plan Subject::usual_plan() const {
   Plan plan{.local_size = program_.entry.kernel.local_size};
-  if (is_compute() && given_.groups) plan.groups = *given_.groups;
+  if (is_compute() && given_groups_) plan.groups = *given_groups_;
   const std::vector<Specialization>& workable = program_.entry.specializations;
   for (const Constant& constant : constants_) {
     const auto found = std::ranges::find(workable, constant.id, &Specialization::id);

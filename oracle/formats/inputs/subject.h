@@ -7,7 +7,7 @@
 #include "compiler/spirv/vertex_capture.h"
 #include "oracle/formats/inputs/constants.h"
 #include "oracle/formats/inputs/plan.h"
-#include "oracle/formats/inputs/search.h"
+#include "oracle/formats/known_inputs.h"
 
 namespace lockstep::inputs {
 
@@ -24,16 +24,16 @@ struct Variant {
 
 class Subject {
  public:
-  Subject(const Test& bare, uint32_t program, const GivenInputs& given);
+  Subject(const Test& bare, uint32_t program, const KnownInputs& known);
 
   const Test& bare() const { return bare_; }
   const Program& program() const { return program_; }
-  const GivenInputs& given() const { return given_; }
+  const std::vector<GivenNumber>& given() const { return given_; }
   const std::vector<Constant>& constants() const { return constants_; }  // That are free.
 
   bool is_compute() const { return program_.module.stage == ir::ShaderStage::compute; }
   // Whether code that a constant switches off is no part of what the user wants checked.
-  bool has_fixed_constants() const { return constants_.empty() || !given_.constants.empty(); }
+  bool has_fixed_constants() const { return constants_.empty() || has_given_constants_; }
   bool has_free_groups() const;
   bool has_free_local_size() const;
 
@@ -50,7 +50,9 @@ class Subject {
 
   const Test& bare_;
   const Program& program_;
-  const GivenInputs& given_;
+  std::vector<GivenNumber> given_;
+  std::optional<std::array<uint32_t, 3>> given_groups_;
+  bool has_given_constants_ = false;
   std::vector<Constant> constants_;
   std::deque<Variant> variants_;
   size_t words_read_ = 0;
