@@ -34,6 +34,14 @@ TEST_F(FuzzCorpus, FindsABugThatNoFileShowsAndNamesTheFile) {
   EXPECT_EQ(lockstep({"check", finding["reproducer"]}).exit_status, 0);
 }
 
+TEST_F(FuzzCorpus, ReadsOnlyTheFilesThatItGetsTo) {
+  for (const char* name : {"a.comp", "b.comp", "c.comp", "d.comp"}) write(name, straight_shader);
+  const ProcessResult result =
+      lockstep({"fuzz", "--corpus", path(""), "--seed", "1", "--count", "2", "--out", path("out")});
+  EXPECT_EQ(result.exit_status, 0) << result.err;
+  EXPECT_TRUE(contains(result.err, "Mutated 2 of 4 files; this run did not get to 2"));
+}
+
 TEST_F(FuzzCorpus, NeedsAFileThatCanBeMutated) {
   const std::string broken = write("broken.comp", "oops"), idle = write("idle.comp", "#version 450\nvoid main() {}\n");
   expect_refusal({"fuzz", "--corpus", broken, "--out", path("out")}, 2, "no file of --corpus");

@@ -110,7 +110,7 @@ TEST_F(Mutants, AreJudgedAndKeepExpectedValuesOnlyWithTheMeaning) {
   const std::optional<uint64_t> meaning = meaning_of(original, 1, Rules::vulkan, 10'000);
   for (const char* name : {"self", "spirv-opt:--ssa-rewrite", "legal-rewrites"}) {
     const auto target = make_target(name).or_throw();
-    const Corpus corpus(files, {target.get()}, 1);
+    const Corpus corpus(files, {target.get()});
     std::set<std::string> shaders;
     unsigned kept = 0, changed = 0;
     for (uint64_t index = 0; index < 20; ++index) {
@@ -153,10 +153,9 @@ TEST_F(Mutants, DependOnTheSeedTheNumberAndTheCorpusAlone) {
   add_file("a.comp", summing_shader);
   files.push_back(testing::source_path("oracle/formats/samples/script.ir"));
   const auto target = make_target("self").or_throw();
-  const Corpus one(files, {target.get()}, 1), other(files, {target.get()}, 2);
-  ASSERT_EQ(one.size(), 2U);
+  const Corpus one(files, {target.get()}), other(files, {target.get()});
   EXPECT_EQ(one.fingerprint(), other.fingerprint());
-  EXPECT_NE(one.fingerprint(), Corpus({files[0]}, {target.get()}, 1).fingerprint());
+  EXPECT_NE(one.fingerprint(), Corpus({files[0]}, {target.get()}).fingerprint());
   for (uint64_t index : {5, 0, 3}) {
     const lockstep::Test mutant = one.test(7, index, activity);
     EXPECT_EQ(write_test(mutant), write_test(other.test(7, index, activity)));
@@ -175,11 +174,16 @@ TEST_F(Mutants, ComeFromTheUsableFilesAndTheOthersAreNamedWithTheCause) {
   };
   add_file("good.comp", summing_shader);
   const auto target = make_target("self").or_throw();
-  const Corpus corpus(files, {target.get()}, 2);
-  EXPECT_EQ(corpus.size(), 1U);
-  ASSERT_EQ(corpus.rejected().size(), std::size(unusable));
+  const Corpus corpus(files, {target.get()});
+  EXPECT_EQ(corpus.census().unread, files.size());
+  EXPECT_EQ(corpus.file_of(4), files[4]);
+  EXPECT_EQ(corpus.census().unread, 4U);
+  for (uint64_t number = 0; number < 4; ++number) EXPECT_EQ(corpus.test(1, number, activity).path, files[4]);
+  const Corpus::Census census = corpus.census();
+  EXPECT_EQ(census.usable, 1U);
+  ASSERT_EQ(census.rejected.size(), std::size(unusable));
   for (size_t i = 0; i < std::size(unusable); ++i) {
-    const Corpus::Rejection& rejection = corpus.rejected()[i];
+    const Corpus::Rejection& rejection = census.rejected[i];
     EXPECT_EQ(rejection.path, unusable[i].first);
     EXPECT_NE(rejection.cause.message.find(unusable[i].second), std::string::npos) << rejection.cause.message;
   }

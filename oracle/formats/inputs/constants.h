@@ -13,6 +13,7 @@ struct Constant {
   ir::Type type;
   uint64_t usual = 0;            // Its default, or the largest of them if several constants have this id.
   bool has_one_default = true;   // If not, no pipeline leaves it alone.
+  bool is_width = false;         // Of the workgroup.
   std::vector<uint64_t> values;  // Others that are worth trying.
 };
 

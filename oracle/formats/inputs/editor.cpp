@@ -28,11 +28,21 @@ std::array<uint32_t, 3> usual_groups(const Subject& subject, uint32_t number) {
   if (module.stage == ir::ShaderStage::vertex) return {std::array{16U, 4U, 3U}[number % 3], 1, 1};
   if (module.stage == ir::ShaderStage::fragment)
     return number % 2 == 0 ? std::array{8U, 8U, 1U} : std::array{2U, 2U, 1U};
-  if (module.invocations() <= 4) return number % 2 == 0 ? std::array{5U, 3U, 2U} : std::array{2U, 2U, 2U};
-  return {number == 0 && module.invocations() <= 64 ? 2U : 1U, 1, 1};
+  if (subject.invocations() <= 4) return number % 2 == 0 ? std::array{5U, 3U, 2U} : std::array{2U, 2U, 2U};
+  return {number == 0 && subject.invocations() <= 64 ? 2U : 1U, 1, 1};
 }
 
 }  // namespace
+
+bool widen_workgroup(const Subject& subject, Plan& plan, Random& random) {
+  for (size_t i = 0; i < plan.constants.size(); ++i) {
+    if (!subject.constants()[i].is_width || subject.constants()[i].usual > 1) continue;
+    plan.constants[i] = random.pick({32U, 64U, 256U});
+    if (subject.has_free_groups()) plan.groups = {1, 1, 1};
+    return true;
+  }
+  return false;
+}
 
 Plan opening(const Subject& subject, uint32_t number, Random& random) {
   struct Styles {
@@ -58,6 +68,7 @@ Plan opening(const Subject& subject, uint32_t number, Random& random) {
   plan.parameters = styles.parameters;
   plan.filling = {styles.integers, styles.floats, random.next()};
   if (subject.has_free_groups()) plan.groups = usual_groups(subject, number);
+  if (number % 2 == 1) widen_workgroup(subject, plan, random);
   return plan;
 }
 
@@ -65,9 +76,7 @@ Plan trimmed(const Trial& trial) {
   Plan plan = trial.plan;
   for (uint32_t buffer = 0; buffer < trial.evidence.reach.size(); ++buffer) {
     const Reach& reach = trial.evidence.reach[buffer];
-    if (reach.is_measured || reach.falls_short) continue;
-    plan.edit(buffer).bytes = static_cast<uint32_t>(reach.bytes);
-    plan.edit(buffer).is_trimmed = true;
+    if (!reach.is_measured && !reach.falls_short) plan.edit(buffer).needed = static_cast<uint32_t>(reach.bytes);
   }
   return plan;
 }
@@ -156,7 +165,7 @@ uint64_t Editor::from_clues(const Knob& knob) {
 }
 
 uint64_t Editor::other_parameter() {
-  std::vector<uint64_t> values{subject_.program().module.invocations()};
+  std::vector<uint64_t> values{subject_.invocations()};
   for (const Knob& knob : knobs_) {
     if (knob.is_parameter && knob.number.type.is_int() && knob.number.bits <= largest_constant)
       values.push_back(knob.number.bits);
@@ -182,7 +191,7 @@ void Editor::assign(const Knob& knob, uint64_t value) {
       } else if (!subject_.is_compute()) {
         plan_.groups[index] = std::bit_ceil(within(2, largest_side));
       } else {
-        const bool is_large = subject_.program().module.invocations() > 16;
+        const bool is_large = subject_.invocations() > 16;
         plan_.groups[index] =
             within(1, is_large ? std::min<uint64_t>(knob.number.bits + 1, most_groups) : 2 * most_groups);
       }

@@ -9,6 +9,9 @@ namespace lockstep::inputs {
 // The plans to start from, the most promising first. There is no last.
 Plan opening(const Subject& subject, uint32_t number, Random& random);
 
+// A width of 1 is what GLSL gives a workgroup whose size is left to the pipeline. False if the shader has none such.
+bool widen_workgroup(const Subject& subject, Plan& plan, Random& random);
+
 // With buffers and images as large as the run has wanted them. None if it lacked nothing that can be given.
 std::optional<Plan> with_room(const Trial& trial);
 
@@ -50,6 +53,8 @@ class Editor {
   void repair_race(const Trouble& trouble);
   void repair_overrun(const Trouble& trouble);
   void repair_slowness(const Trouble& trouble);
+  void turn_half(const Knobs& among, Way way);
+  void shrink_dispatch();
   bool make_address(const Trouble& trouble);
 
   const Subject& subject_;
@@ -58,8 +63,5 @@ class Editor {
   Random& random_;
   Plan plan_;
 };
-
-// Whether the race is only between workgroups along an axis that its address takes no notice of.
-bool is_race_of_idle_axis(const Trial& trial);
 
 }  // namespace lockstep::inputs

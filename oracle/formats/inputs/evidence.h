@@ -60,6 +60,7 @@ struct Clue {
   ir::Type type;  // Of the operands.
   std::array<Knobs, 2> sources;
   std::array<uint64_t, 2> first{}, last{};  // The operands in two invocations, the first time.
+  uint32_t stake = 0;  // The steps that did not run because a branch on the result always went one way.
 
   bool compares() const { return (op >= ir::Op::ieq && op <= ir::Op::uge) || (op >= ir::Op::feq && op <= ir::Op::fge); }
 };
@@ -71,6 +72,7 @@ struct Trouble {
   Kind kind = Kind::other;
   Site site;
   bool is_store = false;
+  bool is_between_workgroups = false;  // Of a race.
   Knobs operands;
   Knobs last_branches;  // Those that the last few conditions came from.
 };
@@ -87,12 +89,12 @@ struct Evidence {
   std::vector<Knob> knobs;
   std::vector<Clue> clues;
   std::vector<std::pair<Site, Sights>> sights;
-  std::vector<Reach> reach;  // By buffer.
-  Knobs branches;            // Those that any condition came from,
-  Knobs addresses;           // and any place that was stored to.
-  Trouble last_step;         // Which is the trouble if the run was stopped.
-  std::optional<Trouble> race_of_equal_values;
-  uint64_t work = 0;  // See `Probe`.
+  std::vector<Reach> reach;              // By buffer.
+  Knobs branches;                        // Those that any condition came from,
+  Knobs addresses;                       // and any place that was stored to.
+  Trouble last_step;                     // Which is the trouble if the run was stopped.
+  std::optional<Trouble> first_warning;  // Of a race of equal values.
+  uint64_t work = 0;                     // See `Probe`.
 };
 
 }  // namespace lockstep::inputs

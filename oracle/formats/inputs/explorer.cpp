@@ -1,6 +1,7 @@
 #include "oracle/formats/inputs/explorer.h"
 
-#include <fmt/format.h> // DBG
+#include <fmt/format.h>  // DBG
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -11,18 +12,15 @@ namespace {
 
 using interpreter::Footprint;
 
-constexpr uint32_t most_trials = 1500, most_growths = 4;
-constexpr uint32_t flips_for_outcome = 8, flips_for_tie = 2;  // Of one comparison.
+constexpr uint32_t most_trials = 1500, most_growths = 4, further_rounds_of_constants = 4;
+constexpr uint32_t flips_for_tie = 2;  // Of one comparison.
 constexpr uint64_t least_trial_limit = 8'000'000, greatest_trial_limit = 200'000'000;
 
 class Explorer {
  public:
   Explorer(Subject& subject, Rules rules, uint64_t seed, uint64_t budget)
       : subject_(subject), rules_(rules), random_(seed), budget_(budget) {
-    for (size_t i = 0; i < subject.constants().size(); ++i) {
-      for (const uint64_t value : subject.constants()[i].values) untried_constants_.emplace_back(i, value);
-    }
-    random_.shuffle(untried_constants_);
+    list_constants();
     found_.has_fixed_constants = subject.has_fixed_constants();
   }
 
@@ -35,11 +33,18 @@ class Explorer {
   }
 
  private:
+  void list_constants() {
+    for (size_t i = 0; i < subject_.constants().size(); ++i) {
+      for (const uint64_t value : subject_.constants()[i].values) untried_constants_.emplace_back(i, value);
+    }
+    random_.shuffle(untried_constants_);
+  }
+
   bool has_result() const { return best_ && best_->worth != 0; }
 
   bool is_spent() const {
     const double share = observed_share_;
-    const uint64_t multiple = share < 0.5 ? 5 : share < 0.8 ? 2 : 1;
+    const uint64_t multiple = share < 0.5 ? 5 : share < 0.8 ? 3 : 1;
     return work_ > multiple * budget_ || trials_ >= most_trials || is_unsupported_;
   }
 
@@ -55,8 +60,14 @@ class Explorer {
 
   Plan next_plan() {
     if (!best_ || random_.percent(has_result() ? 8 : 35)) return opening(subject_, openings_++, random_);
+    // Some code needs two constants together, or inputs that suit one.
+    if (untried_constants_.empty() && found_.footprint.count(0, Footprint::enabled) != 0 &&
+        constant_rounds_++ < further_rounds_of_constants)
+      list_constants();
     const uint32_t roll = random_.below(100);
-    if (roll < 45) {
+    const bool has_much_unexecuted = 4 * found_.footprint.count(Footprint::enabled, Footprint::executed) >
+                                     found_.footprint.count(Footprint::enabled);
+    if (roll < (has_much_unexecuted ? 70 : 40)) {
       if (std::optional<Plan> plan = flip_a_comparison()) return *std::move(plan);
     }
     Editor editor(subject_, some_parent(), random_);
@@ -75,7 +86,7 @@ class Explorer {
     return editor.plan();
   }
 
-  // Takes the one with a missing outcome that has been tried least.
+  // Takes the one with a missing outcome that has been tried least for the code that it keeps from running.
   std::optional<Plan> flip_a_comparison() {
     const Trial* parent = nullptr;
     const Clue* chosen = nullptr;
@@ -87,11 +98,11 @@ class Explorer {
         const bool lacks_outcome = lacks(Sight::yes) || lacks(Sight::no);
         const bool lacks_tie = clue.op >= ir::Op::ilt && clue.op <= ir::Op::uge && lacks(Sight::tie);
         const uint32_t flips = flips_[clue.site];
-        const uint32_t allowed = !lacks_outcome ? (lacks_tie ? flips_for_tie : 0)
-                                 : has_result() ? flips_for_outcome
-                                                : most_trials;
-        const uint64_t rank =
-            uint64_t{flips + (lacks_outcome ? 0 : 3) + (clue.site.part != 0)} << 32 | random_.below(~0U);
+        const auto urgency = static_cast<uint32_t>(lacks_outcome ? 2 + std::bit_width(clue.stake) : 1);
+        const uint32_t allowed = lacks_outcome ? (has_result() ? 2 * urgency : most_trials)
+                                 : lacks_tie   ? flips_for_tie
+                                               : 0;
+        const uint64_t rank = uint64_t{1000 * (flips + 1) / (urgency * urgency)} << 32 | random_.below(~0U);
         if (flips >= allowed || rank >= lowest) continue;
         lowest = rank;
         parent = trial;
@@ -116,7 +127,7 @@ class Explorer {
         continue;
       }
       if (!trial->trouble || repairs-- == 0) return;
-      if (trial->is_ok()) repairs /= 2;
+      if (trial->is_ok() || (has_result() && trial->trouble->kind == Trouble::Kind::slow)) repairs /= 2;
       Editor editor(subject_, *trial, random_);
       editor.repair();
       std::optional<Trial> next = attempt(editor.plan());
@@ -142,7 +153,15 @@ class Explorer {
   Trial note(Trial trial) {
     ++trials_;
     work_ += trial.work;
-    if (getenv("LSDBG")) { std::string k; for (auto& n : trial.evidence.knobs) if (n.number.type.is_int() && n.kind != Knob::Kind::contents) k += fmt::format(" {}{}", "wcLkgl"[(int)n.kind] == 'w' ? ' ' : "wcLkgl"[(int)n.kind], (int)n.number.bits); fmt::print(stderr, "#{} t{:.3f} w{}k/{}k ex{} ob{} worth{} [{}] {}\n", trials_, 1.0 * clock() / CLOCKS_PER_SEC, trial.work / 1000, work_ / 1000, trial.executed, trial.footprint.count(Footprint::observed), trial.worth, k, trial.outcome.message.substr(0, 190)); } // DBG
+    if (getenv("LSDBG")) {
+      std::string k;
+      for (auto& n : trial.evidence.knobs)
+        if (n.number.type.is_int() && n.kind != Knob::Kind::contents)
+          k += fmt::format("{}{}", " cLkgl"[static_cast<int>(n.kind)], static_cast<int>(n.number.bits));
+      fmt::print(stderr, "#{} t{:.3f} w{}k/{}k ex{} ob{} worth{} [{}] {}\n", trials_,
+                 static_cast<double>(clock()) / CLOCKS_PER_SEC, trial.work / 1000, work_ / 1000, trial.executed,
+                 trial.footprint.count(Footprint::observed), trial.worth, k, trial.outcome.message.substr(0, 190));
+    }  // DBG
     if (trial.is_ok()) {
       note_success(trial);
     } else {
@@ -158,6 +177,9 @@ class Explorer {
       is_new |= is_first || feature.weight > known->second;
       known->second = std::max(known->second, feature.weight);
     }
+    const uint32_t enabled = found_.footprint.count(Footprint::enabled);
+    found_.footprint.merge(trial.footprint);
+    is_new |= found_.footprint.count(Footprint::enabled) != enabled;
     if (is_new) last_gain_ = trials_;
     const auto rank = [](const Trial& one) { return std::tuple(one.worth, !one.trouble, one.executed); };
     const bool is_best =
@@ -165,7 +187,7 @@ class Explorer {
     if (!is_new && !is_best) return;
     found_.kept.push_back(trial);
     if (is_best) best_ = &found_.kept.back();
-    found_.footprint.merge(trial.footprint);
+    if (observed_share_ < 0.8) trial_limit_ = std::clamp(2 * trial.work, trial_limit_, greatest_trial_limit);
     observed_share_ = has_result() ? found_.observed_share() : 0;
   }
 
@@ -176,8 +198,7 @@ class Explorer {
     // Some shaders are long on every input.
     if (is_slow && !has_result() && ++slow_trials_ > 1) trial_limit_ = std::min(3 * trial_limit_, greatest_trial_limit);
     const bool is_race = trial.trouble && trial.trouble->kind == Trouble::Kind::race;
-    if (is_race && !(subject_.is_compute() && subject_.has_free_groups() && is_race_of_idle_axis(trial)))
-      found_.races.try_emplace(trial.trouble->site, trial);
+    if (is_race && idle_axes(subject_, trial).empty()) found_.races.try_emplace(trial.trouble->site, trial);
     const auto rank = [](const Trial& one) {
       const bool races = one.trouble && one.trouble->kind == Trouble::Kind::race;
       return std::tuple(one.outcome.status != Status::out_of_steps, one.executed, races);
@@ -191,7 +212,7 @@ class Explorer {
   Rules rules_;
   Random random_;
   uint64_t budget_, work_ = 0, trial_limit_ = least_trial_limit;
-  uint32_t trials_ = 0, last_gain_ = 0, openings_ = 0, slow_trials_ = 0;
+  uint32_t trials_ = 0, last_gain_ = 0, openings_ = 0, slow_trials_ = 0, constant_rounds_ = 0;
   bool is_unsupported_ = false;
 
   Exploration found_;

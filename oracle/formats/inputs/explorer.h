@@ -12,7 +12,7 @@ struct Exploration {
   std::deque<Trial> kept;            // Runs that ended well, and showed something new when they were made.
   std::optional<Trial> failed;       // Of the others, the one that best shows what is wrong with the shader.
   std::map<Site, Trial> races;       // One for each access that has raced with a different value.
-  interpreter::Footprint footprint;  // Of `kept`.
+  interpreter::Footprint footprint;  // Of all runs that ended well.
   bool has_met_doubt = false;        // A run was undecided, or an instruction reached only undecided outputs.
   bool has_fixed_constants = true;
 

@@ -208,11 +208,11 @@ class Maker {
 
   uint32_t length_of_array(const Storage& storage, uint32_t offset, uint32_t stride) const {
     const auto to_fill = [&](uint32_t bytes) { return bytes > offset ? (bytes - offset + stride - 1) / stride : 1; };
-    if (storage.is_trimmed) return to_fill(storage.bytes + bytes_after_trim);
-    if (storage.length != 0) return std::max(storage.length, to_fill(storage.bytes));
     const uint32_t usual =
         std::min(std::max(least_elements, invocations_ * elements_per_invocation), to_fill(offset + usual_array_bytes));
-    return std::max({usual, to_fill(storage.bytes), to_fill(plan_.least_bytes)});
+    const uint32_t asked = storage.length != 0 ? storage.length : std::max(usual, to_fill(plan_.least_bytes));
+    const uint32_t length = std::max(asked, to_fill(storage.bytes));
+    return storage.needed == ~0U ? length : std::min(length, to_fill(storage.needed + bytes_after_trim));
   }
 
   void fill(uint32_t buffer, ir::Type type) { fill(plan_.at(buffer), type, {buffer, 0}, std::nullopt); }

@@ -37,7 +37,7 @@ struct Storage {
   uint32_t bytes = 0;                // At least.
   std::array<uint32_t, 3> texels{};  // At least. The axis after the image's last counts its layers.
   bool compares = false;             // It is a depth image, or the sampler of one.
-  bool is_trimmed = false;           // Its run-time array ends soon after `bytes`.
+  uint32_t needed = ~0U;             // Its run-time array ends soon after so many bytes, at the latest.
 };
 
 struct Place {

@@ -16,6 +16,7 @@ using ir::Op;
 namespace {
 
 constexpr uint64_t work_of_step = 16, work_of_decoding = 60;
+constexpr uint32_t largest_stake = 1 << 16;
 constexpr uint32_t visits_to_watch = 16;  // Of a step that has shown no effect yet.
 
 // For each invocation. The tracker works hardest on floats.
@@ -56,6 +57,13 @@ void Probe::start(const Machine& machine) {
     if (is_known && instruction >= parts.size()) parts.resize(size_t{instruction} + 1);
     steps_.push_back({.site = {instruction, is_known ? parts[instruction]++ : 0},
                       .lane_work = lane_work(code.steps[steps_.size()])});
+  }
+  // Callees come after their callers, mostly.
+  for (size_t i = steps_.size(); i-- > 0;) {
+    const Step& step = code.steps[i];
+    if (step.action == Action::jump_unless) steps_[i].target = step.target;
+    for (uint32_t at = step.target; step.action == Action::call && at < step.limit; ++at)
+      steps_[i].size = std::min(steps_[i].size + steps_[at].size, largest_stake);
   }
   frame_words_.resize(code.frame_bytes / 4 + 1);
   // The reader has folded the constants, so one is known only by its value, and not if that is a common one.
@@ -119,10 +127,7 @@ void Probe::after(const Machine& machine, const Step& step) {
       if (step.dst != Slot::none) slots_[step.dst] = sources_of(step);
       return;
   }
-  if (!evidence_.race_of_equal_values && machine.memory().warning()) {
-    evidence_.race_of_equal_values = trouble_at(step);
-    evidence_.race_of_equal_values->kind = Trouble::Kind::race;
-  }
+  if (!evidence_.first_warning && machine.memory().warning()) evidence_.first_warning = trouble_at(step);
 }
 
 void Probe::branch(const Machine& machine, const Step& step, StepState& state) {
@@ -145,6 +150,7 @@ void Probe::alu(const Machine& machine, const Step& step, StepState& state) {
   const bool is_float = ir::alu_signature(step.op).source(0) == ir::TypeClass::floating;
   const unsigned bits = step.form.source_bits;
   if (state.visits == 1 && bits > 1 && leaves_clue(step.op) && sources_of(step).any()) {
+    steps_of_clues_.push_back(machine.index_of_step(step));
     evidence_.clues.push_back({state.site,
                                step.op,
                                is_float ? ir::float_type(bits) : ir::int_type(bits),
@@ -173,6 +179,17 @@ void Probe::alu(const Machine& machine, const Step& step, StepState& state) {
       set(sights, Sight::effect, a != 0 && b != 0 && result != 0 && !is_operand);
     }
   }
+}
+
+// The next branch is taken to be the one on its result.
+uint32_t Probe::stake_of(uint32_t comparison) const {
+  constexpr uint32_t reach = 8;
+  uint32_t at = comparison, stake = 0;
+  while (at < steps_.size() && at < comparison + reach && steps_[at].target == 0) ++at;
+  if (at == steps_.size() || steps_[at].target == 0) return 0;
+  at = has(steps_[at].sights, Sight::yes) ? steps_[at].target : at + 1;
+  for (; at < steps_.size() && steps_[at].visits == 0 && stake < largest_stake; ++at) stake += steps_[at].size;
+  return stake;
 }
 
 void Probe::system_value(const Step& step) {
@@ -208,6 +225,7 @@ Trouble Probe::trouble_at(const Step& step) const {
 
 Evidence Probe::finish() && {
   evidence_.last_step = trouble_at(last_step_);
+  for (size_t i = 0; i < steps_of_clues_.size(); ++i) evidence_.clues[i].stake = stake_of(steps_of_clues_[i]);
   for (StepState& state : steps_) {
     if (state.visits == 0 || state.site.instruction == interpreter::no_instruction) continue;
     set(state.sights, Sight::run, state.site.part == 0);

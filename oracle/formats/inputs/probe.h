@@ -28,6 +28,8 @@ class Probe final : public interpreter::Observer {
   struct StepState {
     Site site;
     uint32_t visits = 0, stores = 0;
+    uint32_t size = 1;    // With the steps of the function that it calls.
+    uint32_t target = 0;  // Of a branch.
     uint8_t lane_work = 1;
     Sights sights;
   };
@@ -39,6 +41,7 @@ class Probe final : public interpreter::Observer {
   Trouble trouble_at(const Step& step) const;
   void branch(const Machine& machine, const Step& step, StepState& state);
   void alu(const Machine& machine, const Step& step, StepState& state);
+  uint32_t stake_of(uint32_t comparison) const;
   void system_value(const Step& step);
 
   // probe_memory.cpp
@@ -59,6 +62,7 @@ class Probe final : public interpreter::Observer {
 
   bool is_in_subject_ = false;  // And not in the other shader of a draw.
   std::vector<StepState> steps_;
+  std::vector<uint32_t> steps_of_clues_;
   Arena<interpreter::Slot, Knobs> slots_;
   std::vector<Knobs> frame_words_, regions_;
   std::array<Knobs, 3> last_branches_;

@@ -57,6 +57,8 @@ void Probe::access(const Machine& machine, const Step& step, StepState& state) {
   Knobs& held = is_private ? frame_words_[offset % machine.code().frame_bytes / 4] : regions_[region];
   if (step.dst != Slot::none) slots_[step.dst] = is_buffer ? held | load_from_buffer(machine, step, state) : held;
   if (step.action == Action::load) return;
+  // Its result is undecided if another invocation has the same address.
+  if (step.dst != Slot::none) slots_[step.dst] |= slots_[step.src[0]];
   held = is_private ? slots_[step.src[1]] : held | slots_[step.src[1]];
   if (is_private) return;
   state.stores += static_cast<uint32_t>(machine.active().size());

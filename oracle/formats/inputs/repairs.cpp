@@ -8,8 +8,9 @@ namespace {
 
 using Kind = Knob::Kind;
 
+constexpr uint32_t most_bytes_for_fixed_index = 1 << 21;  // No knob can bring that nearer.
 constexpr uint32_t many_descriptors = 64;
-constexpr uint32_t most_bytes_for_all = 1 << 14;  // A shader's buffers tend to be of one size.
+constexpr uint32_t most_bytes_for_all = 1 << 15;  // A shader's buffers tend to be of one size.
 
 Knobs where(const std::vector<Knob>& knobs, const auto& predicate) {
   Knobs found;
@@ -17,28 +18,23 @@ Knobs where(const std::vector<Knob>& knobs, const auto& predicate) {
   return found;
 }
 
-// The axes of the dispatch with several workgroups, none of which the knobs tell apart.
-std::vector<size_t> idle_axes(const Trial& trial, const Knobs& used) {
-  std::vector<size_t> axes;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    const auto is_axis = [&](const Knob& knob) { return knob.kind == Kind::groups && knob.place.buffer == axis; };
-    if (trial.plan.groups[axis] > 1 && (where(trial.evidence.knobs, is_axis) & used).none()) axes.push_back(axis);
-  }
-  return axes;
-}
-
 }  // namespace
 
 std::optional<Plan> with_room(const Trial& trial) {
   Plan plan = trial.plan;
+  const Knobs words = where(trial.evidence.knobs,
+                            [](const Knob& knob) { return knob.kind == Kind::word || knob.kind == Kind::contents; });
+  const uint64_t most_bytes =
+      (trial.evidence.last_step.operands & words).none() ? most_bytes_for_fixed_index : max_array_bytes;
   bool has_grown = false;
   for (uint32_t buffer = 0; buffer < trial.evidence.reach.size(); ++buffer) {
     const Reach& reach = trial.evidence.reach[buffer];
     const Storage had = plan.at(buffer);
     if (reach.compares && !had.compares) plan.edit(buffer).compares = has_grown = true;
     if (!reach.falls_short) continue;
-    if (reach.bytes > had.bytes && reach.bytes <= max_array_bytes && reach.texels == std::array<uint32_t, 3>{}) {
-      const auto bytes = static_cast<uint32_t>(std::min<uint64_t>(3 * reach.bytes, max_array_bytes));
+    if (reach.bytes > had.bytes && reach.bytes <= most_bytes && reach.texels == std::array<uint32_t, 3>{}) {
+      const auto bytes = static_cast<uint32_t>(
+          std::min(4 * reach.bytes, std::max<uint64_t>(max_array_bytes, reach.bytes + reach.bytes / 4)));
       plan.edit(buffer).bytes = bytes;
       plan.least_bytes = std::max(plan.least_bytes, std::min(bytes, most_bytes_for_all));
       has_grown = true;
@@ -56,10 +52,6 @@ std::optional<Plan> with_room(const Trial& trial) {
   return has_grown ? std::optional(std::move(plan)) : std::nullopt;
 }
 
-bool is_race_of_idle_axis(const Trial& trial) {
-  return trial.trouble && !idle_axes(trial, trial.trouble->operands).empty();
-}
-
 void Editor::repair() {
   if (!trial_.trouble) return;
   const Trouble& trouble = *trial_.trouble;
@@ -74,6 +66,7 @@ void Editor::repair() {
       return repair_overrun(trouble);
     case Trouble::Kind::index: return repair_overrun(trouble);
     case Trouble::Kind::divisor:
+      if (trouble.operands.none() && random_.percent(40) && widen_workgroup(subject_, plan_, random_)) return;
       if (trouble.operands.none() || random_.percent(10)) {
         change_constants();
         if (plan_.constants == trial_.plan.constants) turn_constant(Way::up);
@@ -83,8 +76,11 @@ void Editor::repair() {
     case Trouble::Kind::barrier:
     case Trouble::Kind::other: break;
   }
+  // Any one invocation can stop the run, so fewer of them are likelier to get through.
+  if (trouble.kind == Trouble::Kind::other && random_.percent(30)) shrink_dispatch();
   const uint32_t roll = random_.below(100);
-  if (roll < 25 && trial_.outcome.status == Status::undecided) return change_contents();
+  if (roll < 10 && trial_.outcome.status == Status::undecided) return change_contents();
+  if (roll < 30 && trouble.operands.count() > 1) return turn_half(trouble.operands, Way::any);
   if (roll >= 30 && roll < 40 && !plan_.constants.empty()) return turn_constant(Way::any);
   const bool blames_branch = trouble.kind == Trouble::Kind::barrier || trouble.operands.none() || roll >= 80;
   if (blames_branch ? !turn_one(trouble.last_branches, Way::any) : !turn_one(trouble.operands, Way::any))
@@ -93,8 +89,7 @@ void Editor::repair() {
 
 // Two invocations have one address. So a stride is too small, or a bound lets too many through.
 void Editor::repair_race(const Trouble& trouble) {
-  if (const std::vector<size_t> axes = idle_axes(trial_, trouble.operands);
-      subject_.is_compute() && subject_.has_free_groups() && !axes.empty() && random_.percent(90)) {
+  if (const std::vector<size_t> axes = idle_axes(subject_, trial_); !axes.empty() && random_.percent(90)) {
     for (const size_t axis : axes) plan_.groups[axis] = 1;
     return;
   }
@@ -117,23 +112,26 @@ void Editor::repair_race(const Trouble& trouble) {
 // An index is too large, or a difference has gone below 0.
 void Editor::repair_overrun(const Trouble& trouble) {
   const uint32_t roll = random_.below(100);
-  if (roll < 15 && trouble.operands.count() > 3) {
-    for (size_t i = 0; i < knobs_.size(); ++i) {
-      if (trouble.operands[i] && random_.percent(50)) turn(knobs_[i], Way::down);
-    }
-    return;
-  }
+  if (roll < 15 && trouble.operands.count() > 3) return turn_half(trouble.operands, Way::down);
   if (roll < 60 && turn_one(trouble.operands, Way::down)) return;
   if (roll < 75 && turn_one(trouble.operands, Way::any)) return;
   if (roll >= 92 && !plan_.constants.empty()) return turn_constant(Way::any);
   if (!turn_one(random_.percent(60) ? trouble.last_branches : trial_.evidence.branches, Way::down)) change_something();
 }
 
-void Editor::repair_slowness(const Trouble& trouble) {
-  if (subject_.has_free_groups() && random_.percent(70)) {
-    plan_.groups =
-        subject_.program().module.stage == ir::ShaderStage::fragment ? std::array{2U, 2U, 1U} : std::array{1U, 1U, 1U};
+void Editor::turn_half(const Knobs& among, Way way) {
+  for (size_t i = 0; i < knobs_.size(); ++i) {
+    if (among[i] && random_.percent(50)) turn(knobs_[i], way);
   }
+}
+
+void Editor::shrink_dispatch() {
+  const bool is_fragment = subject_.program().module.stage == ir::ShaderStage::fragment;
+  if (subject_.has_free_groups()) plan_.groups = is_fragment ? std::array{2U, 2U, 1U} : std::array{1U, 1U, 1U};
+}
+
+void Editor::repair_slowness(const Trouble& trouble) {
+  if (random_.percent(85)) shrink_dispatch();
   for (size_t i = 0; i < knobs_.size(); ++i) {
     if (!trouble.last_branches[i]) continue;
     if (knobs_[i].kind == Kind::length) {

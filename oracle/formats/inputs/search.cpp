@@ -7,22 +7,20 @@
 #include "oracle/formats/inputs/editor.h"
 #include "oracle/formats/inputs/explorer.h"
 #include "oracle/formats/inputs/maker.h"
-#include "oracle/reference/addresses.h"
-#include "oracle/reference/memory_rules.h"
 
 namespace lockstep {
 namespace inputs {
 namespace {
 
 // In the probe's units of work, for all shaders of a file.
-constexpr uint64_t search_budget = 30'000'000, least_search_budget = 8'000'000;
+constexpr uint64_t search_budget = 45'000'000, least_search_budget = 12'000'000;
 constexpr uint64_t test_budget = 12'000'000;  // Every stage of a compiler runs all the sets.
 constexpr uint64_t work_of_compiling = 1500;  // For each instruction that a variant has switched on.
-constexpr size_t most_sets = 24;
+constexpr size_t most_sets = 32;
 
 class Chooser {
  public:
-  Chooser(Subject& subject, const Exploration& found, Rules rules) : subject_(subject), found_(found), rules_(rules) {
+  Chooser(Subject& subject, const Exploration& found) : subject_(subject), found_(found) {
     for (const Trial& trial : found.kept) {
       // Equal inputs turn a real race into one of equal values.
       if (trial.worth != 0 && (!trial.trouble || !found.races.contains(trial.trouble->site))) left_.push_back(&trial);
@@ -38,7 +36,8 @@ class Chooser {
       take(trial);
     }
     if (const Trial* bad = failure_to_show()) sets_.push_back(make_test(subject_, bad->plan));
-    if (sets_.empty()) sets_.push_back(rejected_ ? *std::move(rejected_) : make_test(subject_, found_.kept.at(0).plan));
+    if (sets_.empty())
+      sets_.push_back(make_test(subject_, std::ranges::max_element(found_.kept, {}, &Trial::executed)->plan));
     return std::move(sets_);
   }
 
@@ -58,30 +57,24 @@ class Chooser {
     if (!taken_.empty() && spent_ + cost > budget &&
         1.0 * gain / worth_ < 0.02 * static_cast<double>(spent_ + cost) / static_cast<double>(budget))
       return 0;
+    if (trial.trouble && 8 * gain < worth_) return 0;
     // A tool may freeze the constants at their defaults, and can then be judged only on a set that has those.
-    const bool is_preferred = !trial.trouble && (!taken_.empty() || trial.plan.constants == usual_constants_);
+    const bool is_preferred = taken_.empty() && trial.plan.constants == usual_constants_;
     return (is_preferred ? 4.0 : 1.0) * gain / static_cast<double>(cost + budget);
   }
 
   void take(const Trial& trial) {
-    Test set = make_test(subject_, trimmed(trial));
-    const Script script = whole_script(set);
-    if (find_broken_memory_rule(set, script, {rules_}) || find_fixed_address(set, script, RunOptions().step_limit)) {
-      if (!rejected_) rejected_ = std::move(set);
-      return;
-    }
     spent_ += cost_of(trial);
     for (const Feature& feature : trial.features) {
       if (feature.weight != 0 && covered_.insert(feature.key).second) worth_ += feature.weight;
     }
     taken_.push_back(&trial);
-    sets_.push_back(std::move(set));
+    sets_.push_back(make_test(subject_, trimmed(trial)));
   }
 
   // A set that does not end well is kept too if it tells the user something: why the others show little, or that a
   // store races as soon as two invocations make it.
   const Trial* failure_to_show() const {
-    if (rejected_ && sets_.empty()) return nullptr;
     for (const auto& [site, trial] : found_.races) {
       const auto is_there = [&, at = site](const Trial& one) { return one.trouble && one.trouble->site == at; };
       if (sets_.empty() && std::ranges::any_of(found_.kept, is_there)) return &trial;
@@ -101,11 +94,9 @@ class Chooser {
 
   Subject& subject_;
   const Exploration& found_;
-  Rules rules_;
   const std::vector<uint64_t> usual_constants_ = subject_.usual_plan().constants;
   std::vector<const Trial*> left_, taken_;
   std::vector<Test> sets_;
-  std::optional<Test> rejected_;  // The first that breaks a rule which the search does not check.
   std::unordered_set<uint64_t> covered_;
   uint64_t spent_ = 0;
   uint32_t worth_ = 0;
@@ -116,16 +107,13 @@ class Chooser {
 std::vector<Test> sets_for(Subject& subject, uint64_t seed, size_t shaders) {
   const uint64_t budget = std::max(search_budget / shaders, least_search_budget);
   const bool is_kernel = subject.program().module.language == ir::Language::opencl;
-  Rules rules = subject.bare().settings.rules.value_or(is_kernel ? Rules::opencl : Rules::vulkan);
+  const Rules rules = subject.bare().settings.rules.value_or(is_kernel ? Rules::opencl : Rules::vulkan);
   Exploration found = explore(subject, rules, seed, budget);
   if (!subject.bare().settings.rules && found.observed_share() < 0.5 && found.has_met_doubt) {
     Exploration strict = explore(subject, Rules::ieee, seed, budget / 4);
-    if (strict.observed_share() >= 0.5) {
-      found = std::move(strict);
-      rules = Rules::ieee;
-    }
+    if (strict.observed_share() >= 0.5) found = std::move(strict);
   }
-  return Chooser(subject, found, rules).choose(test_budget / shaders);
+  return Chooser(subject, found).choose(test_budget / shaders);
 }
 
 }  // namespace

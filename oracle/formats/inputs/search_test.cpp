@@ -1,19 +1,41 @@
 #include <gtest/gtest.h>
 
 #include "compiler/spirv/needs_testing.h"
+#include "oracle/check.h"
 #include "oracle/formats/formats.h"
-#include "oracle/reference/reference.h"
+#include "oracle/reference/compare.h"
 
 namespace lockstep {
 namespace {
 
-Test glsl(const std::string& body, uint64_t seed = 0) {
-  return parse_test(
-             "#version 450\n#extension GL_EXT_buffer_reference : enable\nlayout(local_size_x = 32) in;\n"
-             "#define ID gl_GlobalInvocationID.x\n" +
-                 body,
-             "a.comp", {.inputs = {.seed = seed}})
-      .or_throw();
+std::string source_of(const std::string& body) {
+  const bool has_size = body.find("local_size") != std::string::npos;
+  return "#version 450\n#extension GL_EXT_buffer_reference : enable\n"
+         "#extension GL_EXT_shader_explicit_arithmetic_types_int64 : enable\n#define ID gl_GlobalInvocationID.x\n" +
+         std::string(has_size ? "" : "layout(local_size_x = 32) in;\n") + body;
+}
+
+Test glsl(const std::string& body, const KnownInputs& known = {}) {
+  return parse_test(source_of(body), "a.comp", {.inputs = known}).or_throw();
+}
+
+Verdict verdict_on(const Test& test) { return check(test, *make_target("self").or_throw(), {.surveys = true}); }
+
+// Expects the inputs to pass, and to tell the shader from each in which the first text is replaced by the second.
+void expect_to_notice(const std::string& body, std::initializer_list<std::pair<std::string, std::string>> faults) {
+  const Test test = glsl(body);
+  const Reference legal = run_reference(test, {.rules = Rules::vulkan});
+  ASSERT_EQ(legal.outcome.status, Status::ok) << legal.outcome.message;
+  EXPECT_TRUE(legal.warnings.empty());
+  for (const auto& [right, wrong] : faults) {
+    std::string source = source_of(body);
+    source.replace(source.rfind(right), right.size(), wrong);
+    const spirv::Binary binary = parse_programs(source, "b.comp")->programs[0].spirv;
+    Test faulty = test;
+    for (Program& program : faulty.programs) program.module = spirv::read(binary, program.entry).or_throw();
+    const Reference run = run_reference(faulty);
+    EXPECT_TRUE(run.outcome.status != Status::ok || !find_mismatches(legal, run.buffers).empty()) << wrong;
+  }
 }
 
 void expect_decided(const Test& test, uint32_t words) {
@@ -29,9 +51,9 @@ TEST(Inputs, FollowTheDeclarationsAndTheSeed) {
     layout(binding = 0) buffer In { vec4 values[]; } inputs[2];
     layout(binding = 1) buffer Out { float sums[]; };
     void main() { if (ID < count) sums[ID] = scale * dot(inputs[0].values[ID], inputs[1].values[ID]); })";
-  expect_decided(glsl(body), 64);
+  expect_decided(glsl(body), 8);
   EXPECT_EQ(write_test(glsl(body)), write_test(glsl(body)));
-  EXPECT_NE(write_test(glsl(body)), write_test(glsl(body, 1)));
+  EXPECT_NE(write_test(glsl(body)), write_test(glsl(body, {.seed = 1})));
 }
 
 TEST(Inputs, ChangeUntilAScatterHasNoRace) {
@@ -39,7 +61,7 @@ TEST(Inputs, ChangeUntilAScatterHasNoRace) {
     layout(binding = 0) buffer Order { uint order[]; };
     layout(binding = 1) buffer Out { uint result[]; };
     void main() { result[order[ID]] = ID; })"),
-                 64);
+                 32);
 }
 
 TEST(Inputs, GiveAnAddressABufferToPointAt) {
@@ -71,13 +93,183 @@ TEST(Inputs, GiveEachKernelAShapeAndArguments) {
     })",
                                          "a.cl")
                                   .or_throw();
-  ASSERT_EQ(test.programs.size(), 2U);
-  expect_decided(test, 129);
+  expect_decided(test, 5);
+  const Verdict verdict = verdict_on(test);
+  EXPECT_EQ(verdict.thoroughness.observed, verdict.thoroughness.live);
 }
 
 TEST(Inputs, ServeAModuleWithoutDirectives) {
   expect_decided(
       parse_test("resource binding=3\n%a = load_at.u32 storage[0] 0\nstore_at storage[0] 4, %a", "a.ir").or_throw(), 1);
+}
+
+TEST(Inputs, TellParametersApart) {
+  expect_to_notice(
+      R"(
+    layout(binding = 0) buffer B { uint o[]; };
+    layout(push_constant) uniform P { uint count, scale, bias; };
+    void main() { if (ID < count) o[ID] = ID * scale + bias; })",
+      {{"count, scale, bias", "scale, count, bias"}, {"scale, bias", "bias, scale"}, {"< count", "<= count"}});
+}
+
+TEST(Inputs, TakeTheValuesThatAreComparedWith) {
+  expect_to_notice(R"(
+    layout(binding = 0) buffer B { float o[]; };
+    layout(binding = 1) buffer K { uint keys[]; };
+    layout(push_constant) uniform P { uint mode, flags, count; };
+    void main() {
+      if (gl_WorkGroupID.x >= count / 256) return;
+      float x = o[ID];
+      if (mode == 0) x = x * x + 1.0; else if (mode == 70001) x = x / 4.0 - 2.0;
+      if ((flags & 0x4000) != 0) x += 8.0;
+      if (keys[ID] == 0xC0FFEE) x -= 16.0;
+      o[ID] = x;
+    })",
+                   {{"+ 1.0", "- 1.0"}, {"- 2.0", "+ 2.0"}, {"+= 8.0", "-= 8.0"}, {"-= 16.0", "+= 16.0"}});
+}
+
+TEST(Inputs, AreNotAllTame) {
+  expect_to_notice(R"(
+    layout(local_size_x = 1) in;
+    layout(binding = 0) buffer B { uint w[]; };
+    void main() { w[1] = -(w[0] / 5000u); })",
+                   {{"-(", "("}});
+}
+
+TEST(Inputs, FindStridesUnderWhichNoInvocationsRace) {
+  expect_to_notice(R"(
+    layout(local_size_x = 4, local_size_y = 4, local_size_z = 2) in;
+    layout(binding = 0) buffer In { float a[]; };
+    layout(binding = 1) buffer Out { float o[]; };
+    layout(push_constant) uniform P { uint width, height, depth, row, slice, start; };
+    void main() {
+      uvec3 at = gl_GlobalInvocationID;
+      if (at.x >= width || at.y >= height || at.z >= depth) return;
+      o[at.z * slice + at.y * row + at.x] = a[start + (at.z * height + at.y) * width + at.x] + 1.0;
+    })",
+                   {{"at.z * slice", "at.z * row"}, {"at.y * row", "at.y * slice"}, {"start + ", ""}});
+}
+
+TEST(Inputs, SpecializeTheShader) {
+  expect_to_notice(R"(
+    layout(constant_id = 0) const int kind = 0;
+    layout(constant_id = 1) const uint known_size = 0;
+    layout(constant_id = 2) const bool negates = false;
+    layout(binding = 0) buffer B { int o[]; };
+    layout(push_constant) uniform P { uint size; };
+    int apply(int how, int x) { return how == 9 ? x * 3 : how == -233 ? x + 5 : x; }
+    void main() {
+      if (ID >= (known_size == 0 ? size : known_size)) return;
+      o[ID] = apply(kind, o[ID]);
+      if (negates) o[ID] = -o[ID];
+    })",
+                   {{"x * 3", "x * 4"}, {"x + 5", "x + 6"}, {"-o[ID]", "o[ID]"}, {"? size", "? 0"}});
+}
+
+TEST(Inputs, LeaveDefaultsThatCannotWork) {
+  for (const char* body : {
+           "layout(local_size_x_id = 0) in; layout(constant_id = 1) const uint group = 0;\n"
+           "layout(binding = 0) buffer B { uint o[]; }; void main() { o[ID] = ID / group; }",
+           "layout(local_size_x = 1) in; layout(constant_id = 0) const uint rows = 1; shared uint tile[rows / 4];\n"
+           "layout(binding = 0) buffer B { uint o[]; }; void main() { tile[0] = 1; o[0] = tile[0]; }",
+           // The two constants are one, with different defaults.
+           "layout(local_size_x_id = 0) in; layout(constant_id = 0) const uint size = 8; shared uint all[size];\n"
+           "layout(binding = 0) buffer B { uint o[]; }; void main() { uint i = gl_LocalInvocationID.x;\n"
+           "all[i] = o[ID]; barrier(); o[ID] = all[size - 1 - i]; }",
+       }) {
+    const Verdict verdict = verdict_on(glsl(body));
+    EXPECT_EQ(verdict.judgement, Judgement::pass) << body << verdict.message;
+  }
+}
+
+TEST(Inputs, MakeBuffersAndImagesAsLargeAsTheShaderNeeds) {
+  expect_decided(glsl(R"(
+    layout(binding = 0) buffer B { uint o[]; };
+    layout(binding = 1, r32ui) uniform writeonly uimage2D image;
+    void main() { o[20000 + 100 * ID] = ID; imageStore(image, ivec2(3 * ID, 20), uvec4(ID)); })"),
+                 64);
+}
+
+TEST(Inputs, ShortenALoopOverAWholeArray) {
+  const lockstep::Test test = glsl(R"(
+    layout(local_size_x = 256) in;
+    layout(binding = 0) buffer A { vec4 a[]; };
+    layout(binding = 1) buffer B { float o[]; };
+    void main() { float best = 1000.0; for (int j = 0; j < a.length(); ++j) best = min(best, length(a[j] - float(ID))); o[ID] = best; })");
+  expect_decided(test, 256);
+  EXPECT_LT(run_reference(test).outcome.steps, 10'000U);
+}
+
+TEST(Inputs, NoticeThatAnIntegerIsAnAddress) {
+  expect_decided(glsl(R"(
+    layout(buffer_reference) buffer Numbers { float at[]; };
+    layout(push_constant) uniform Push { uint64_t address; };
+    void main() { Numbers(address).at[ID] *= 3.0; })"),
+                 32);
+}
+
+TEST(Inputs, GiveAShadowLookupADepthImage) {
+  const lockstep::Test test = parse_test(R"(#version 450
+    layout(binding = 0) uniform sampler2DShadow map;
+    layout(location = 0) in vec3 place;
+    layout(location = 0) out float lit;
+    void main() { lit = texture(map, place); })",
+                                         "a.frag")
+                                  .or_throw();
+  EXPECT_EQ(verdict_on(test).judgement, Judgement::pass);
+  EXPECT_EQ(verdict_on(parse_test(write_amber(test).or_throw(), "a.amber").or_throw()).judgement, Judgement::pass);
+}
+
+TEST(Inputs, KeepWhatTheUserHasGiven) {
+  const lockstep::Test test = glsl(R"(
+    layout(constant_id = 4) const uint factor = 0;
+    layout(binding = 0) buffer B { uint o[]; };
+    layout(push_constant) uniform P { uint mode, bias; };
+    void main() { o[ID] = factor == 2 || mode == 5 ? 0 : o[ID] * factor + bias; })",
+                                   {.spec = {{"4", "7"}}, .push = {{"mode", "77"}}, .groups = {{3, 1, 1}}});
+  for (const Command& command : test.commands) {
+    const auto& [program, launch] = std::get<Dispatch>(command);
+    EXPECT_EQ(test.programs[program].entry.specializations, (std::vector<spirv::Specialization>{{4, 7}}));
+    EXPECT_EQ(launch.groups, (std::array{3U, 1U, 1U}));
+    EXPECT_EQ(read_bytes(test.buffers[launch.find(ir::push_constants)->buffer].bytes.data(), 4), 77U);
+  }
+}
+
+TEST(Inputs, SayThatAShaderIsUndefinedOnAllOfThem) {
+  const Verdict verdict = verdict_on(glsl(R"(
+    layout(binding = 0) buffer B { uint o[]; };
+    layout(push_constant) uniform P { uint mode; };
+    shared uint tile[8];
+    void main() { if (mode == 3) return; tile[ID + 8] = 1; o[ID] = tile[0]; })"));
+  EXPECT_EQ(verdict.judgement, Judgement::inconclusive);
+  EXPECT_TRUE(verdict.message.starts_with("the shader is undefined")) << verdict.message;
+}
+
+TEST(Inputs, MentionARaceThatOnlyALoneInvocationAvoids) {
+  const Verdict verdict = verdict_on(glsl(R"(
+    layout(binding = 0) buffer B { uint sum; uint a[]; };
+    layout(push_constant) uniform P { uint count; };
+    void main() { if (ID < count) sum += a[ID]; })"));
+  const std::string said = verdict.warnings.empty() ? verdict.message : verdict.warnings[0];
+  EXPECT_NE(said.find("race"), std::string::npos) << said;
+}
+
+TEST(Thoroughness, LeavesOutDeadCodeAndCountsWhatDidNotRun) {
+  const auto of = [](const std::string& statements) {
+    return verdict_on(glsl("layout(binding = 0) buffer B { uint o[]; }; void main() { " + statements + " }"))
+        .thoroughness;
+  };
+  const Thoroughness plain = of("o[ID] += 1;"), wasteful = of("uint x = o[ID] * 3 + 1; o[ID] += 1;");
+  EXPECT_EQ(plain.observed, plain.instructions);
+  EXPECT_EQ(plain.decided_words, plain.written_words);
+  EXPECT_EQ(wasteful.executed, wasteful.instructions);
+  EXPECT_LT(wasteful.live, wasteful.instructions);
+  EXPECT_EQ(wasteful.observed, wasteful.live);
+
+  const Thoroughness shut =
+      of("uint x = o[ID]; x = (x * 3 + 1) * (x + 7) * (x + 9) ^ x; if (ID > 9999) o[ID] = x; o[ID] = 1;");
+  EXPECT_LT(shut.executed, shut.instructions);
+  EXPECT_TRUE(shut.is_weak());
 }
 
 }  // namespace

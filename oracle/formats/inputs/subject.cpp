@@ -13,11 +13,20 @@ namespace lockstep::inputs {
 using spirv::Specialization;
 
 Subject::Subject(const Test& bare, uint32_t program, const KnownInputs& known)
-    : bare_(bare), program_(bare.programs[program]), given_(given_parameters(program_, known)), given_groups_(known.groups), constants_(constants_of(program_.spirv)) {
+    : bare_(bare),
+      program_(bare.programs[program]),
+      given_(given_parameters(program_, known)),
+      given_groups_(known.groups),
+      constants_(constants_of(program_.spirv)) {
   if (program_.spirv.words.empty()) return;
   for (const Specialization& given : given_specializations(program_.spirv, known)) {
     std::erase_if(constants_, [&](const Constant& constant) { return constant.id == given.id; });
     has_given_constants_ = true;
+  }
+  if (const Result<uint32_t> count = guarded([&] { return variant_for(usual_plan()).program.module.invocations(); })) {
+    invocations_ = *count;
+  } else {
+    constants_.clear();  // Only the values that the shader was read with are known to work.
   }
 }
 

@@ -31,6 +31,7 @@ class Subject {
   const std::vector<GivenNumber>& given() const { return given_; }
   const std::vector<Constant>& constants() const { return constants_; }  // That are free.
 
+  uint32_t invocations() const { return invocations_; }  // Of a workgroup, under the usual plan.
   bool is_compute() const { return program_.module.stage == ir::ShaderStage::compute; }
   // Whether code that a constant switches off is no part of what the user wants checked.
   bool has_fixed_constants() const { return constants_.empty() || has_given_constants_; }
@@ -56,6 +57,7 @@ class Subject {
   std::vector<Constant> constants_;
   std::deque<Variant> variants_;
   size_t words_read_ = 0;
+  uint32_t invocations_ = program_.module.invocations();
 };
 
 }  // namespace lockstep::inputs

@@ -5,7 +5,8 @@
 #include "oracle/formats/inputs/maker.h"
 #include "oracle/formats/inputs/probe.h"
 #include "oracle/formats/parts.h"
-#include "oracle/reference/reference.h"
+#include "oracle/reference/addresses.h"
+#include "oracle/reference/memory_rules.h"
 
 namespace lockstep::inputs {
 namespace {
@@ -34,7 +35,7 @@ void add_differences(Trial& trial) {
   }
 }
 
-void add_features(Trial& trial) {
+void add_features(const Subject& subject, Trial& trial) {
   for (const auto& [site, sights] : trial.evidence.sights) {
     if (!trial.footprint.has(site.instruction, Footprint::counted)) continue;
     const bool is_observed = trial.checked_words != 0 && trial.footprint.has(site.instruction, Footprint::observed);
@@ -44,13 +45,55 @@ void add_features(Trial& trial) {
     }
   }
   if (trial.checked_words != 0) add_differences(trial);
-  for (const Feature& feature : trial.features) trial.worth += feature.weight;
+  // A race of equal values is legal for us, but it draws a warning that the user may not deserve.
+  const unsigned divisor = !trial.trouble ? 1 : idle_axes(subject, trial).empty() ? 2 : 16;
+  for (Feature& feature : trial.features) {
+    feature.weight = static_cast<uint8_t>(feature.weight / divisor);
+    trial.worth += feature.weight;
+  }
+}
+
+// These rules take runs of their own, which the probe does not follow.
+void apply_memory_rules(const Test& test, Rules rules, Trial& trial) {
+  const Script script = whole_script(test);
+  std::optional<std::string> why = find_broken_memory_rule(test, script, {rules});
+  if (!why) why = find_fixed_address(test, script, RunOptions().step_limit);
+  if (!why) return;
+  trial.outcome = {Status::undefined, *std::move(why)};
+  trial.evidence.last_step = {};
+  trial.work += trial.evidence.work;
+}
+
+std::optional<Trouble> trouble_of(const Trial& trial, const std::vector<std::string>& warnings) {
+  if (trial.is_ok() && (warnings.empty() || !trial.evidence.first_warning)) return std::nullopt;
+  Trouble trouble = trial.is_ok() ? *trial.evidence.first_warning : trial.evidence.last_step;
+  const std::string& message = trial.is_ok() ? warnings[0] : trial.outcome.message;
+  if (trial.outcome.status == Status::out_of_steps) trouble.kind = Trouble::Kind::slow;
+  if (message.starts_with("race")) {
+    trouble.kind = Trouble::Kind::race;
+    trouble.is_between_workgroups = message.find("of another workgroup") != std::string::npos;
+  }
+  return trouble;
 }
 
 }  // namespace
 
 uint64_t key_of(Site site, Sight sight) {
   return uint64_t{site.instruction} << 32 | uint64_t{site.part} << 4 | static_cast<uint64_t>(sight);
+}
+
+std::vector<size_t> idle_axes(const Subject& subject, const Trial& trial) {
+  if (!trial.trouble || !trial.trouble->is_between_workgroups || !subject.is_compute() || !subject.has_free_groups())
+    return {};
+  std::vector<size_t> axes;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (trial.plan.groups[axis] > 1) axes.push_back(axis);
+  }
+  for (size_t i = 0; i < trial.evidence.knobs.size(); ++i) {
+    const Knob& knob = trial.evidence.knobs[i];
+    if (knob.kind == Knob::Kind::groups && trial.trouble->operands[i]) std::erase(axes, knob.place.buffer);
+  }
+  return axes;
 }
 
 Result<Trial> try_plan(Subject& subject, const Plan& plan, Rules rules, uint64_t work_limit) {
@@ -67,14 +110,9 @@ Result<Trial> try_plan(Subject& subject, const Plan& plan, Rules rules, uint64_t
     trial.executed = trial.footprint.count(Footprint::executed);
     trial.work = work_of_trial + trial.evidence.work + work_of_byte * formats::total_buffer_bytes(test) +
                  work_of_word_read * (subject.words_read() - words_read);
-    if (trial.is_ok()) {
-      trial.trouble = trial.evidence.race_of_equal_values;
-      add_features(trial);
-    } else {
-      Trouble& trouble = trial.trouble.emplace(trial.evidence.last_step);
-      if (trial.outcome.message.starts_with("race")) trouble.kind = Trouble::Kind::race;
-      if (trial.outcome.status == Status::out_of_steps) trouble.kind = Trouble::Kind::slow;
-    }
+    if (trial.is_ok()) apply_memory_rules(test, rules, trial);
+    trial.trouble = trouble_of(trial, reference.warnings);
+    if (trial.is_ok()) add_features(subject, trial);
     trial.evidence.sights = {};
     return trial;
   });

@@ -34,6 +34,9 @@ struct Trial {
 
 inline constexpr uint64_t work_of_word_read = 10;  // Of SPIR-V.
 
+// The axes of the dispatch along which workgroups race only because the address takes no notice of them.
+std::vector<size_t> idle_axes(const Subject& subject, const Trial& trial);
+
 // Fails if the plan cannot be made into a test.
 Result<Trial> try_plan(Subject& subject, const Plan& plan, Rules rules, uint64_t work_limit);
 
