@@ -140,12 +140,17 @@ uint64_t Editor::turned(const Knob& knob, Way way) {
   return higher > now ? higher : now + small;
 }
 
+// Past the last if the run has not met it.
+size_t Editor::index_of(const Knob& knob) const {
+  const auto is_it = [&](const Knob& other) { return other.kind == knob.kind && other.place == knob.place; };
+  return static_cast<size_t>(std::ranges::find_if(knobs_, is_it) - knobs_.begin());
+}
+
 // A value that means something to an operation which the knob has reached.
 uint64_t Editor::from_clues(const Knob& knob) {
   const uint64_t now = knob.number.bits, few = random_.between(1, 4);
   std::vector<uint64_t> values;
-  const auto index = static_cast<size_t>(
-      std::ranges::find_if(knobs_, [&](const Knob& other) { return &other == &knob; }) - knobs_.begin());
+  const size_t index = index_of(knob);
   for (const Clue& clue : trial_.evidence.clues) {
     for (size_t side = 0; side < 2 && index < knobs_.size() && clue.type.is_int(); ++side) {
       if (!clue.sources[side][index]) continue;
@@ -214,12 +219,29 @@ void Editor::restyle(Filling& filling, Way way) {
   filling.floats = random_.pick({Floats::fractions, Floats::uneven, Floats::flat});
 }
 
+// A size that is counted in blocks gives 0 of them, until it is as large as one.
+bool Editor::raise_quotient(const Knob& knob) {
+  if (knob.kind != Kind::word || !knob.number.type.is_int()) return false;
+  for (const Clue& clue : trial_.evidence.clues) {
+    if (!clue.divides() || !clue.sources[0][index_of(knob)] || clue.last[0] >= clue.divisor()) continue;
+    assign(knob, clue.divisor() * random_.between(2, 5));
+    return true;
+  }
+  return false;
+}
+
 void Editor::flip(const Clue& clue) {
-  const size_t side = clue.sources[0].none() || (clue.sources[1].any() && random_.percent(50)) ? 1 : 0;
+  // The numbers of invocations and the constants are in most comparisons, and seldom what decides them.
+  const Knobs inputs = where(knobs_, [](const Knob& knob) { return knob.kind <= Kind::length; });
+  const bool keeps_to_inputs = ((clue.sources[0] | clue.sources[1]) & inputs).any() && random_.percent(85);
+  const Knobs allowed = keeps_to_inputs ? inputs : ~Knobs();
+  const size_t side =
+      (clue.sources[0] & allowed).none() || ((clue.sources[1] & allowed).any() && random_.percent(50)) ? 1 : 0;
   const std::array<uint64_t, 2>& operands = random_.percent(60) ? clue.last : clue.first;
   const uint64_t have = operands[side], other = operands[1 - side];
-  const Knob* knob = pick(clue.sources[side]);
+  const Knob* knob = pick(clue.sources[side] & allowed);
   if (!knob) return;
+  if (have == 0 && random_.percent(70) && raise_quotient(*knob)) return;
   const bool wants_equal =
       clue.op == ir::Op::ieq || clue.op == ir::Op::ine || clue.op == ir::Op::feq || clue.op == ir::Op::fneu;
   uint64_t want = other;

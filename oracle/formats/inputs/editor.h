@@ -44,6 +44,8 @@ class Editor {
   void turn(const Knob& knob, Way way);
   void turn_constant(Way way);
   uint64_t turned(const Knob& knob, Way way);
+  size_t index_of(const Knob& knob) const;
+  bool raise_quotient(const Knob& knob);
   uint64_t from_clues(const Knob& knob);
   uint64_t other_parameter();
   void assign(const Knob& knob, uint64_t value);

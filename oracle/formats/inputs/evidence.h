@@ -34,6 +34,12 @@ struct Knob {
 inline constexpr size_t max_knobs = 128;
 using Knobs = std::bitset<max_knobs>;  // A set of a run's knobs, such as those that a value was computed from.
 
+Knobs where(const std::vector<Knob>& knobs, const auto& predicate) {
+  Knobs found;
+  for (size_t i = 0; i < knobs.size(); ++i) found[i] = predicate(knobs[i]);
+  return found;
+}
+
 // One step of one instruction, the same under every plan.
 struct Site {
   uint32_t instruction = 0, part = 0;
@@ -62,6 +68,8 @@ struct Clue {
   std::array<uint64_t, 2> first{}, last{};  // The operands in two invocations, the first time.
   uint32_t stake = 0;  // The steps that did not run because a branch on the result always went one way.
 
+  bool divides() const { return op == ir::Op::udiv || op == ir::Op::idiv || op == ir::Op::ushr || op == ir::Op::ishr; }
+  uint64_t divisor() const { return op == ir::Op::ushr || op == ir::Op::ishr ? uint64_t{1} << last[1] % 64 : last[1]; }
   bool compares() const { return (op >= ir::Op::ieq && op <= ir::Op::uge) || (op >= ir::Op::feq && op <= ir::Op::fge); }
 };
 

@@ -1,7 +1,5 @@
 #include "oracle/formats/inputs/explorer.h"
 
-#include <fmt/format.h>  // DBG
-
 #include <algorithm>
 #include <unordered_map>
 
@@ -64,6 +62,11 @@ class Explorer {
     if (untried_constants_.empty() && found_.footprint.count(0, Footprint::enabled) != 0 &&
         constant_rounds_++ < further_rounds_of_constants)
       list_constants();
+    if (!has_result() && !subject_.constants().empty() && random_.percent(30)) {
+      Editor editor(subject_, some_parent(), random_);
+      editor.change_constants();
+      return editor.plan();
+    }
     const uint32_t roll = random_.below(100);
     const bool has_much_unexecuted = 4 * found_.footprint.count(Footprint::enabled, Footprint::executed) >
                                      found_.footprint.count(Footprint::enabled);
@@ -153,15 +156,6 @@ class Explorer {
   Trial note(Trial trial) {
     ++trials_;
     work_ += trial.work;
-    if (getenv("LSDBG")) {
-      std::string k;
-      for (auto& n : trial.evidence.knobs)
-        if (n.number.type.is_int() && n.kind != Knob::Kind::contents)
-          k += fmt::format("{}{}", " cLkgl"[static_cast<int>(n.kind)], static_cast<int>(n.number.bits));
-      fmt::print(stderr, "#{} t{:.3f} w{}k/{}k ex{} ob{} worth{} [{}] {}\n", trials_,
-                 static_cast<double>(clock()) / CLOCKS_PER_SEC, trial.work / 1000, work_ / 1000, trial.executed,
-                 trial.footprint.count(Footprint::observed), trial.worth, k, trial.outcome.message.substr(0, 190));
-    }  // DBG
     if (trial.is_ok()) {
       note_success(trial);
     } else {
@@ -196,7 +190,8 @@ class Explorer {
     found_.has_met_doubt |= trial.outcome.status == Status::undecided;
     is_unsupported_ = trial.outcome.status == Status::unsupported && trials_ == 1;
     // Some shaders are long on every input.
-    if (is_slow && !has_result() && ++slow_trials_ > 1) trial_limit_ = std::min(3 * trial_limit_, greatest_trial_limit);
+    if (is_slow && !has_result() && (++slow_trials_ > 1 || trial.evidence.branches.none()))
+      trial_limit_ = std::min(3 * trial_limit_, greatest_trial_limit);
     const bool is_race = trial.trouble && trial.trouble->kind == Trouble::Kind::race;
     if (is_race && idle_axes(subject_, trial).empty()) found_.races.try_emplace(trial.trouble->site, trial);
     const auto rank = [](const Trial& one) {

@@ -74,7 +74,7 @@ uint64_t parameter(Parameters style, uint64_t seed, uint32_t ordinal, uint32_t c
   switch (style) {
     case Parameters::small: return 2 + shuffled(seed, ordinal, 11);
     case Parameters::ascending: return 2 + ordinal;
-    case Parameters::near_count: return count + shuffled(seed, ordinal, 13);
+    case Parameters::near_count: return uint64_t{count} * (1 + ordinal % 3) + shuffled(seed, ordinal, 13);
     case Parameters::multiples: return tile * (1 + shuffled(seed, ordinal, 7));
     case Parameters::mixed:
       return parameter(Random(mix(seed, ordinal)).pick({Parameters::small, Parameters::tiny, Parameters::multiples}),

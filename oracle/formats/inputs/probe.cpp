@@ -61,7 +61,8 @@ void Probe::start(const Machine& machine) {
   // Callees come after their callers, mostly.
   for (size_t i = steps_.size(); i-- > 0;) {
     const Step& step = code.steps[i];
-    if (step.action == Action::jump_unless) steps_[i].target = step.target;
+    steps_[i].is_branch = step.action == Action::jump_unless;
+    if (steps_[i].is_branch || step.action == Action::jump) steps_[i].target = step.target;
     for (uint32_t at = step.target; step.action == Action::call && at < step.limit; ++at)
       steps_[i].size = std::min(steps_[i].size + steps_[at].size, largest_stake);
   }
@@ -185,10 +186,13 @@ void Probe::alu(const Machine& machine, const Step& step, StepState& state) {
 uint32_t Probe::stake_of(uint32_t comparison) const {
   constexpr uint32_t reach = 8;
   uint32_t at = comparison, stake = 0;
-  while (at < steps_.size() && at < comparison + reach && steps_[at].target == 0) ++at;
-  if (at == steps_.size() || steps_[at].target == 0) return 0;
+  while (at < steps_.size() && at < comparison + reach && !steps_[at].is_branch) ++at;
+  if (at == steps_.size() || !steps_[at].is_branch) return 0;
   at = has(steps_[at].sights, Sight::yes) ? steps_[at].target : at + 1;
-  for (; at < steps_.size() && steps_[at].visits == 0 && stake < largest_stake; ++at) stake += steps_[at].size;
+  while (at < steps_.size() && steps_[at].visits == 0 && stake < largest_stake) {
+    stake += steps_[at].size;
+    at = steps_[at].is_branch ? at + 1 : std::max(at + 1, steps_[at].target);
+  }
   return stake;
 }
 

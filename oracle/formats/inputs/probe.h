@@ -29,7 +29,8 @@ class Probe final : public interpreter::Observer {
     Site site;
     uint32_t visits = 0, stores = 0;
     uint32_t size = 1;    // With the steps of the function that it calls.
-    uint32_t target = 0;  // Of a branch.
+    uint32_t target = 0;  // Of a jump or a branch.
+    bool is_branch = false;
     uint8_t lane_work = 1;
     Sights sights;
   };

@@ -12,12 +12,6 @@ constexpr uint32_t most_bytes_for_fixed_index = 1 << 21;  // No knob can bring t
 constexpr uint32_t many_descriptors = 64;
 constexpr uint32_t most_bytes_for_all = 1 << 15;  // A shader's buffers tend to be of one size.
 
-Knobs where(const std::vector<Knob>& knobs, const auto& predicate) {
-  Knobs found;
-  for (size_t i = 0; i < knobs.size(); ++i) found[i] = predicate(knobs[i]);
-  return found;
-}
-
 }  // namespace
 
 std::optional<Plan> with_room(const Trial& trial) {
