@@ -135,7 +135,7 @@ constexpr CapabilitySupport capabilities[] = {
     {StorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat or VK_KHR_format_feature_flags2"},
 
     // A module may declare these without using them, or for another entry point.
-    {Geometry, "geometryShader"},
+    {Geometry, "geometryShader", "", "", no_structure},
     {Tessellation, "tessellationShader"},
     {MinLod, "shaderResourceMinLod"},
     {StorageImageMultisample, "shaderStorageImageMultisample"},

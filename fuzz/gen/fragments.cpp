@@ -61,6 +61,9 @@ void read_system_value(Context& c) {
     case 2: return output(c, has_samples ? b.emit(Op::sample_id, ir::u32) : b.word(0));
     case 3: return output(c, has_samples ? b.emit(Op::sample_position, ir::f32.vector(2)) : b.word(0));
     case 4: return output(c, b.emit(Op::frag_coord, ir::f32.vector(4)));
+    case 6:
+      if (c.profile.can("geometryShader")) return output(c, b.emit(Op::primitive_id, ir::u32));
+      [[fallthrough]];
     case 5:
       if (c.profile.can("shaderDemoteToHelperInvocation")) return c.offer(b.emit(Op::is_helper, ir::b1));
       [[fallthrough]];

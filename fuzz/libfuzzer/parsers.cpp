@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "compiler/eu/isa/gen9/device.h"
+#include "compiler/ir/source_map.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
+#include "compiler/ir/walk.h"
 #include "compiler/spirv/tools.h"
 #include "interpreter/eu/decoder.h"
 #include "oracle/formats/formats.h"
@@ -22,9 +24,24 @@ void require_valid(const ir::Module& module) {
   if (const auto violation = ir::validate(module)) LOCKSTEP_UNREACHABLE(violation->message);
 }
 
+// Debug information is parsed only once a message needs it.
+void describe_everything(const ir::Module& module) {
+  if (!module.source) return;
+  for (const ir::Variable id : module.variables.ids()) module.source->scalar_at(module, id, 4);
+  for (const ir::Function& fn : module.functions.items()) {
+    for (const ir::Value id : ir::instrs(fn)) {
+      module.source->place(fn[id].line);
+      module.source->subject(fn[id].line);
+    }
+  }
+}
+
 Test parse_as(std::string_view bytes, std::string_view name) {
   Test test = parse_programs(bytes, beside_nothing(name)).or_throw();
-  for (const Program& program : test.programs) require_valid(program.module);
+  for (const Program& program : test.programs) {
+    require_valid(program.module);
+    describe_everything(program.module);
+  }
   return test;
 }
 
