@@ -193,6 +193,29 @@ TEST_F(ProjectFiles, KnownValuesMustFitTheShader) {
                  "it has its own inputs");
 }
 
+// Both workgroups write what they read outside the image, which only happens to be the same in the reference run.
+TEST_F(ProjectFiles, RacingWritesOfAnUnfixedValueAreNotBlamedOnAStage) {
+  const std::string test = R"(#!amber
+SHADER compute s GLSL
+#version 450
+layout(binding = 0) buffer B { uint outside, own[]; };
+layout(binding = 1, r32ui) uniform uimage2D picture;
+void main() { outside = imageLoad(picture, ivec2(10)).x; own[gl_WorkGroupID.x] = 1; }
+END
+BUFFER data DATA_TYPE uint32 SIZE 3 FILL 0
+IMAGE picture FORMAT R32_UINT DIM_2D WIDTH 2 HEIGHT 2 FILL 0
+PIPELINE compute p
+  ATTACH s
+  BIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER picture AS storage_image DESCRIPTOR_SET 0 BINDING 1
+END
+RUN p 2 1 1
+)";
+  const ProcessResult result = lockstep({"check", put("a.amber", test)});
+  EXPECT_EQ(result.exit_status, 0) << result.out;
+  EXPECT_TRUE(contains(result.err, "the value is the same"));
+}
+
 TEST_F(ProjectFiles, KernelsWithSubGroupsImagesAndGenericPointersPassEveryStage) {
   needs_opencl_c();
   const std::string sum =

@@ -21,6 +21,14 @@ Verdict unsupported_verdict(std::string message) {
   return {.judgement = Judgement::unsupported, .message = std::move(message)};
 }
 
+// Writes that race may have had one value only by our choice. Where they differ in a stage, that is not its doing.
+bool may_race_with_other_values(const Reference& reference) {
+  const auto is_race = [](const std::string& warning) { return warning.starts_with("race on byte"); };
+  const auto has_ranges = [](const interpreter::Expectation& legal) { return !legal.ranges.empty(); };
+  return std::ranges::any_of(reference.warnings, is_race) &&
+         (reference.checked_words < reference.written_words || std::ranges::any_of(reference.expectations, has_ranges));
+}
+
 }  // namespace
 
 Examiner::Examiner(const Test& test, const Target& target, const ReferenceOptions& options)
@@ -59,6 +67,7 @@ Verdict Examiner::learn(Part& part, std::optional<FailedExpect> unmet) {
   if (outcome.status == Status::undefined) return inconclusive("the shader is undefined: " + outcome.message);
   if (outcome.status != Status::ok) return inconclusive("the result is undecided: " + outcome.message);
   if (unmet) return unmet_expectation(part, reference_stage, *unmet);
+  if (may_race_with_other_values(part.reference)) part.races = RacePolicy::ignore;
   has_something_to_check_ |= part.script.has_dispatch && (part.reference.checked_words > 0 || part.script.has_expect);
   part.limits = StepLimits(test_, outcome.steps);
   return {};
