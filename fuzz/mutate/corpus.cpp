@@ -20,9 +20,9 @@ struct ProgramParcel {
 
 auto fields(ProgramParcel& p) {
   spirv::KernelShape& kernel = p.entry.kernel;
-  return std::tie(p.spirv.words, p.spirv.path, p.spirv.lines, p.entry.name, p.entry.specializations, p.entry.stage,
-                  p.entry.descriptor_counts, kernel.dimensions, kernel.local_size, kernel.global_offset,
-                  kernel.local_bytes);
+  return std::tie(p.spirv.words, p.spirv.path, p.spirv.lines, p.spirv.included, p.spirv.is_users, p.entry.name,
+                  p.entry.specializations, p.entry.stage, p.entry.descriptor_counts, kernel.dimensions,
+                  kernel.local_size, kernel.global_offset, kernel.local_bytes);
 }
 
 // A test on its way between processes, so that its shaders are compiled and its inputs sought only once.
@@ -113,8 +113,7 @@ void require_support(const Parcel& parcel, const std::string& path, Checker chec
 Parcel admit(const std::string& path, const Checker& checker) {
   Worker worker([&](std::string_view, Activity& activity) { return wire::pack(load(path, checker, activity)); });
   const Reply reply = reply_of(worker, checker);
-  if (!reply.answered())
-    return {.error = {ErrorKind::unsupported, fmt::format("the {}: {}", reply.stage, reply.text)}};
+  if (!reply.answered()) return {.error = {ErrorKind::unsupported, fmt::format("the {}: {}", reply.stage, reply.text)}};
   Result<Parcel> parcel = guarded([&] {
     auto loaded = wire::unpack<Parcel>(reply.text);
     require_support(loaded, path, checker);

@@ -194,9 +194,11 @@ class Explorer {
       trial_limit_ = std::min(3 * trial_limit_, greatest_trial_limit);
     const bool is_race = trial.trouble && trial.trouble->kind == Trouble::Kind::race;
     if (is_race && idle_axes(subject_, trial).empty()) found_.races.try_emplace(trial.trouble->site, trial);
-    const auto rank = [](const Trial& one) {
+    // A race along an idle axis is our doing, and not the shader's.
+    const auto rank = [&](const Trial& one) {
       const bool races = one.trouble && one.trouble->kind == Trouble::Kind::race;
-      return std::tuple(one.outcome.status != Status::out_of_steps, one.executed, races);
+      return std::tuple(one.outcome.status != Status::out_of_steps, one.executed, idle_axes(subject_, one).empty(),
+                        races);
     };
     if (found_.failed && rank(trial) <= rank(*found_.failed)) return;
     if (!has_result()) last_gain_ = trials_;

@@ -12,8 +12,9 @@ namespace lockstep {
 namespace inputs {
 namespace {
 
-// In the probe's units of work, for all shaders of a file.
-constexpr uint64_t search_budget = 45'000'000, least_search_budget = 12'000'000;
+// In the probe's units of work, for all shaders of a file. One of several gets a fair share, within a greater total.
+constexpr uint64_t fair_search_budget = 12'000'000, greatest_search_budget = 96'000'000;
+constexpr uint64_t search_budget = 45'000'000;
 constexpr uint64_t test_budget = 12'000'000;  // Every stage of a compiler runs all the sets.
 constexpr uint64_t work_of_compiling = 1500;  // For each instruction that a variant has switched on.
 constexpr size_t most_sets = 32;
@@ -105,7 +106,8 @@ class Chooser {
 // Inputs that are decided under the rules of the shader's API serve every target. If those leave too much open, ours
 // still let our own compiler be judged.
 std::vector<Test> sets_for(Subject& subject, uint64_t seed, size_t shaders) {
-  const uint64_t budget = std::max(search_budget / shaders, least_search_budget);
+  const uint64_t budget =
+      std::max(search_budget / shaders, std::min(fair_search_budget, greatest_search_budget / shaders));
   const bool is_kernel = subject.program().module.language == ir::Language::opencl;
   const Rules rules = subject.bare().settings.rules.value_or(is_kernel ? Rules::opencl : Rules::vulkan);
   Exploration found = explore(subject, rules, seed, budget);
