@@ -124,12 +124,14 @@ std::unique_ptr<Corpus> open_corpus(const FuzzArguments& arguments, const Checke
 void report_on(const Corpus& corpus) {
   const Corpus::Census census = corpus.census();
   name_rejected(census);
-  print_note(fmt::format("Mutated {} of {}{}", census.usable, counted(census.usable + census.rejected.size() + census.unread, "file"),
+  print_note(fmt::format("Mutated {} of {}{}", census.usable,
+                         counted(census.usable + census.rejected.size() + census.unread, "file"),
                          census.unread == 0 ? "" : fmt::format("; this run did not get to {}", census.unread)));
 }
 
 // Null for the generator.
-std::unique_ptr<TestSource> choose_source(const FuzzArguments& arguments, const Checker& checker, CampaignOptions& options) {
+std::unique_ptr<TestSource> choose_source(const FuzzArguments& arguments, const Checker& checker,
+                                          CampaignOptions& options) {
   if (!arguments.mutated.empty() + !arguments.tapes.empty() + arguments.only_fragments > 1)
     reject("give only one of --corpus, --tapes and --fragments");
   if (!arguments.tapes.empty()) return std::make_unique<Tapes>(arguments.tapes, checker);

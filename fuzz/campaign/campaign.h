@@ -28,7 +28,7 @@ struct CampaignOptions {
 
   // It stops at the first of these, or at an interrupt.
   double seconds = never;
-  double seconds_spent = 0;  // Of those, on preparing for the campaign.
+  double seconds_spent = 0;     // Of those, on preparing for the campaign.
   uint64_t count = UINT64_MAX;  // For all shards together.
   uint64_t max_findings = UINT64_MAX;
   // How long a test may go on after `seconds`. By default that is enough to see one hang under the default timeout.
