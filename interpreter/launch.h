@@ -90,6 +90,7 @@ enum class Status : uint8_t {
   out_of_steps,
   unsupported,  // The message names what is missing.
   crashed,      // A driver did, or lost its device.
+  invalid,      // Machine code breaks a rule of the hardware.
 };
 
 struct Outcome {

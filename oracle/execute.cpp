@@ -26,9 +26,9 @@ eu::Kernel compile_to_binary(ir::Module module, const CompileOptions& options, c
 Verdict verdict_on(const Test& test, const ScriptRun& run, std::string_view stage) {
   Verdict verdict{.stages = 1};
   if (run.warning) verdict.warnings.push_back(*run.warning);
-  if (run.outcome.status == Status::crashed) {
+  if (run.outcome.status == Status::crashed || run.outcome.status == Status::invalid) {
     verdict.judgement = Judgement::finding;
-    verdict.kind = FindingKind::crash;
+    verdict.kind = run.outcome.status == Status::crashed ? FindingKind::crash : FindingKind::invalid;
     verdict.blame = stage;
     verdict.message = run.outcome.message;
   } else if (run.outcome.status != Status::ok) {
@@ -76,8 +76,8 @@ Execution execute(const Test& test, const Target& device, Trace* trace) {
       outcome = stage.run(launch_, memory_, options_);
       return false;
     }
-    void failed(std::string_view /*name*/, FindingKind /*kind*/, std::string_view why) override {
-      outcome = {Status::crashed, std::string(why)};
+    void failed(std::string_view /*name*/, FindingKind kind, std::string_view why) override {
+      outcome = {kind == FindingKind::invalid ? Status::invalid : Status::crashed, std::string(why)};
     }
     Outcome outcome;
 

@@ -74,11 +74,11 @@ StageKind kind_of_stage(const TargetKind& target, std::string_view stage) {
 }
 
 Result<std::unique_ptr<Target>> make_target(std::string_view spec, const Plants& plants, const std::string& tool,
-                                            double timeout) {
+                                            double timeout, const std::vector<std::string>& devices) {
   const TargetKind& kind = kind_of_target(spec);
   const Result<std::string> path = locate_tool(kind.name, tool);
   if (!path) return path.error();
-  if (kind.make) return kind.make({std::string(argument_in_spec(spec)), plants, *path, timeout});
+  if (kind.make) return kind.make({std::string(argument_in_spec(spec)), plants, *path, timeout, devices});
   std::string known;
   for (const std::string& name : target_names()) known += (known.empty() ? "" : ", ") + name;
   return Error{ErrorKind::bad_input, fmt::format("there is no target '{}'; the targets are {}", spec, known)};

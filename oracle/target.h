@@ -48,6 +48,7 @@ struct TargetLimits {
   bool takes_graphics = false;  // Fragment shaders, and images.
   Dialect dialect;
   bool takes_unlegalized = false;  // SPIR-V as DXC writes it before legalization.
+  bool has_doubles = true;         // For a target that lists no `abilities`.
 };
 
 class Target {
@@ -61,6 +62,8 @@ class Target {
   // False: the compiler has a process of its own, so it is never at fault when this one dies.
   virtual bool compiles_in_this_process() const { return true; }
   virtual TargetLimits limits() const { return {}; }
+  // A target may stand for several devices. This is the one for that test of a campaign.
+  virtual const Target& for_test(uint64_t /*index*/) const { return *this; }
   // Whether it knows a SPIR-V extension, such as "SPV_KHR_float_controls2". The generator uses no other.
   virtual bool takes_extension(std::string_view /*name*/) const { return true; }
   // The test's settings with the target's own choices filled in, for a reproducer to record and a reducer to shrink.
@@ -83,8 +86,9 @@ inline bool is_compiled_by(const Target& target, const Program& program) {
 struct TargetOptions {
   std::string argument;  // What follows the colon in NAME:ARGUMENT.
   Plants plants;
-  std::string tool;     // The user's own build; empty for the installed one.
-  double timeout = 10;  // In seconds, for one run of a tool or a driver.
+  std::string tool;                  // The user's own build; empty for the installed one.
+  double timeout = 10;               // In seconds, for one run of a tool or a driver.
+  std::vector<std::string> devices;  // Among `TargetKind::devices`. Empty: the one that each test records.
 };
 
 using TargetFactory = std::function<Result<std::unique_ptr<Target>>(const TargetOptions&)>;
@@ -93,6 +97,7 @@ void register_target(std::string name, TargetFactory factory);
 std::vector<std::string> target_names();
 // `spec` is NAME or NAME:ARGUMENT.
 Result<std::unique_ptr<Target>> make_target(std::string_view spec, const Plants& plants = {},
-                                            const std::string& tool = {}, double timeout = TargetOptions().timeout);
+                                            const std::string& tool = {}, double timeout = TargetOptions().timeout,
+                                            const std::vector<std::string>& devices = {});
 
 }  // namespace lockstep

@@ -59,6 +59,7 @@ struct TargetKind {
   std::optional<ir::Language> language;  // Of the programs that it takes. None: any, and lockstep's IR too.
   bool is_lockstep_itself = false;       // Another build of it is another build of lockstep.
   Runs runs = Runs::nowhere;
+  std::vector<std::string_view> devices;  // That --device can name. The first is the default.
 
   StageKind (*kind_of_stage)(std::string_view stage) = nullptr;  // Null: each is a pass.
   // All that it has, if it can tell. A campaign names those that no test reached.

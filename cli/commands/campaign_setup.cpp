@@ -37,6 +37,7 @@ Provenance provenance_of(const CampaignArguments& arguments, const Checker& chec
           .target = arguments.target,
           .tool = arguments.tool,
           .validator = arguments.validator,
+          .devices = arguments.devices,
           .target_description = checker.target->description(),
           .plants = arguments.plants,
           .rules = policy_for(checker).rules,

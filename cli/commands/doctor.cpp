@@ -85,8 +85,10 @@ void add_newest(std::vector<Probe>& list) {
   for (const NewestBuild& build : newest_builds) {
     const std::string target(build.target), tool(newest_name);
     list.push_back({target + tool, [=, is_driver = build.is_driver] {
-                      return is_driver ? try_newest_driver(target)
-                                       : try_target(*make_target(target, {}, tool).or_throw());
+                      if (is_driver) return try_newest_driver(target);
+                      std::vector<std::string> device;  // The newest IGC lacks the default one.
+                      if (!kind_of_target(target).devices.empty()) device.emplace_back("bmg");
+                      return try_target(*make_target(target, {}, tool, default_timeout, device).or_throw());
                     }});
   }
   for (const std::string name : {"glslang", "spirv-cross"})

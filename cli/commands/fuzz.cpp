@@ -57,6 +57,7 @@ void declare(Options& options, FuzzArguments& to) {
   options.paths("--avoid", "FINDING", to.avoided, "Steer round this finding, given by its folder; it counts as known");
   options.text("--baseline", "FILE", to.baseline,
                "Known bugs: they are marked, ranked last and do not give exit status 1");
+  to.generates_tests = true;
   declare_subject(options, to);
   declare_workers(options, to);
   options.json(to.json);

@@ -46,6 +46,7 @@ void declare(Options& options, GateArguments& to) {
       .excludes(base);
   options.text("--out", "DIR", to.output, "Where findings and summaries go (default: lockstep-gate)");
   options.flag("--no-reduce", to.no_reduce, "Keep findings as they were met");
+  to.generates_tests = true;
   declare_subject(options, to);
   declare_workers(options, to);
   options.json(to.json);

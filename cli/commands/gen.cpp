@@ -25,6 +25,7 @@ void declare(Options& options, GenArguments& to) {
                                       "Give this test of the campaign with that seed; it may be in the IR's form");
   options.flag("--fragments", to.only_fragments, "Of the campaign with this option too").needs(index);
   options.text("-o,--output", "FILE", to.output, "Where to write it (default: standard output)");
+  to.generates_tests = true;
   declare_target(options, to);
 }
 

@@ -33,6 +33,7 @@ void declare(Options& options, RecheckArguments& to) {
   options.text("--target", "T", to.target,
                "Only the findings of this target, run as it says (default: each finding's)");
   options.tool(to.tool);
+  declare_device(options, to.devices);
   options.text("--validator", "PATH", to.validator, "The spirv-val for the tool's output");
   options.plant(to.plants);
   options.timeout(to.timeout);

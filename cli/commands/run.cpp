@@ -26,7 +26,7 @@ struct RunArguments : WorkerArguments {
   std::vector<std::string> files;
   std::string on = "ir";
   std::string tool;
-  std::vector<std::string> plants;
+  std::vector<std::string> plants, devices;
   std::optional<uint32_t> simd;
   std::optional<Rules> rules;
   std::optional<uint64_t> seed;
@@ -41,6 +41,7 @@ void declare(Options& options, RunArguments& to) {
   options.flag("--opcodes", to.opcodes,
                "Count the files that reach each opcode and message of the simulator, to standard error");
   options.tool(to.tool);
+  declare_device(options, to.devices);
   options.simd(to.simd);
   options.rules(to.rules);
   options.plant(to.plants);
@@ -115,8 +116,9 @@ ExitStatus run_command(const RunArguments& arguments) {
     reject("--plant needs --on eu, since nothing else runs a pass");
   if (!on_device && !arguments.tool.empty())
     reject("--tool names a driver, so it needs --on " + one_of(executors({}, any_driver)));
+  const std::vector<std::string> gpu = devices_named(arguments.on, arguments.devices, false);
   const std::unique_ptr<Target> device =
-      on_device ? make_target(arguments.on, {}, arguments.tool, arguments.timeout).or_throw() : nullptr;
+      on_device ? make_target(arguments.on, {}, arguments.tool, arguments.timeout, gpu).or_throw() : nullptr;
 
   const std::vector<std::string> files = expand_folders(arguments.files);
   VerdictPrinter printer(arguments.json, device.get());

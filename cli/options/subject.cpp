@@ -1,8 +1,12 @@
 #include "cli/options/subject.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "cli/options/values.h"
+#include "oracle/target_kind.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/vulkan/vulkan.h"
 
@@ -13,10 +17,17 @@ void declare_workers(Options& options, WorkerArguments& arguments) {
   options.timeout(arguments.timeout);
 }
 
+void declare_device(Options& options, std::vector<std::string>& devices) {
+  options.list("--device", "GPU", devices,
+               fmt::format("For anv and igc: {} (default: the one that a file records, or else the first)",
+                           fmt::join(kind_of_target("anv").devices, ", ")));
+}
+
 void declare_target(Options& options, SubjectArguments& arguments) {
   options.text("--target", "T", arguments.target,
                "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], anv or igc[:OPTIONS]");
   options.tool(arguments.tool);
+  declare_device(options, arguments.devices);
   options.text("--validator", "PATH", arguments.validator,
                "The spirv-val for a tool's output (default: the one beside the tool, or else the built-in one)");
   options.rules(arguments.rules);
@@ -34,6 +45,20 @@ void declare_must_compile(Options& options, SubjectArguments& arguments) {
                "A shader that the target refuses is a finding, and not unsupported");
 }
 
+std::vector<std::string> devices_named(std::string_view target, const std::vector<std::string>& names,
+                                       bool generates_tests) {
+  const Names& known = kind_of_target(target).devices;
+  if (known.empty() && !names.empty()) reject("--device chooses a simulated GPU, which only anv and igc have");
+  std::vector<std::string> devices;
+  for (const std::string& name : names) {
+    parse_choice("device", name, known);
+    if (std::ranges::count(devices, name) == 0) devices.push_back(name);
+  }
+  if (devices.size() > 1 && !generates_tests) reject("--device takes several GPUs only in a campaign");
+  if (devices.empty() && !known.empty() && generates_tests) devices.emplace_back(known.front());
+  return devices;
+}
+
 Plants plants_named(const std::vector<std::string>& ids) {
   Names known;
   for (const BugInfo& bug : bug_catalogue()) known.push_back(bug.id);
@@ -47,7 +72,9 @@ Subject::Subject(const SubjectArguments& arguments) {
   const std::string_view name = name_in_spec(arguments.target);
   const std::vector<std::string> known = target_names();
   parse_choice("target", name, {known.begin(), known.end()});
-  target = make_target(arguments.target, plants, arguments.tool, arguments.timeout).or_throw();
+  target = make_target(arguments.target, plants, arguments.tool, arguments.timeout,
+                       devices_named(name, arguments.devices, arguments.generates_tests))
+               .or_throw();
   if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
   if (!arguments.validator.empty()) {
     auto* tool = dynamic_cast<SpirvTool*>(target.get());

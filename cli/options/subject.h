@@ -21,15 +21,20 @@ struct SubjectArguments : WorkerArguments {
   std::string target{default_target};
   std::string tool, validator;
   std::optional<Rules> rules;
-  std::vector<std::string> plants, second_opinions;
+  std::vector<std::string> plants, second_opinions, devices;
+  bool generates_tests = false;  // Then there may be several devices, and no file chooses one.
   bool must_compile = false, only_fragments = false;
 };
 
 void declare_workers(Options& options, WorkerArguments& arguments);
-void declare_target(Options& options, SubjectArguments& arguments);   // --target, --tool, --validator and --rules.
+void declare_target(Options& options, SubjectArguments& arguments);   // --target, --tool, --rules and the like.
 void declare_subject(Options& options, SubjectArguments& arguments);  // Those, --second-opinion and --plant.
+void declare_device(Options& options, std::vector<std::string>& devices);
 void declare_must_compile(Options& options, SubjectArguments& arguments);
 
+// What to give `make_target` for the values of --device.
+std::vector<std::string> devices_named(std::string_view target, const std::vector<std::string>& names,
+                                       bool generates_tests);
 Plants plants_named(const std::vector<std::string>& ids);
 
 struct Subject {

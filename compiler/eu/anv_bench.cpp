@@ -20,7 +20,7 @@ constexpr uint32_t simd = 16, shaders = 100;
 class Mesa {
  public:
   explicit Mesa(intel::MesaSwitches switches)
-      : driver_(intel::start_anv(intel::find_anv("").or_throw(), std::move(switches), 5)),
+      : driver_(intel::start_anv(intel::find_anv("").or_throw(), intel::platform_named("skl"), std::move(switches), 5)),
         target_(make_device_target(*driver_->device(), "",
                                    [this](const Program&, const Settings&, vulkan::Job& job) -> const vulkan::Driver& {
                                      job.subgroup_size = simd;

@@ -346,8 +346,10 @@ GeneratorPolicy policy_for(const Checker& checker) {
 }
 
 Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const Signature& avoided) {
-  Test test = generate(seed, index, avoiding(avoided, policy_for(checker)));
-  test.settings = checker.target->settle(test);
+  Checker own = checker;
+  own.target = &checker.target->for_test(index);
+  Test test = generate(seed, index, avoiding(avoided, policy_for(own)));
+  test.settings = own.target->settle(test);
   return test;
 }
 

@@ -9,6 +9,7 @@
 #include "interpreter/eu/decoder.h"
 #include "oracle/formats/formats.h"
 #include "oracle/formats/piglit_header.h"
+#include "oracle/targets/intel/platform.h"
 #include "oracle/targets/intel/zebin.h"
 #include "support/files.h"
 
@@ -50,7 +51,10 @@ void parse_piglit(std::string_view bytes) {
 }
 
 void parse_eu(std::string_view bytes) {
-  simulator::load(eu::gen9::device, Bytes(bytes.begin(), bytes.end()), eu::Level::outside).or_throw();
+  const Bytes binary(bytes.begin(), bytes.end());
+  for (const intel::Platform& platform : intel::platforms().subspan(1))
+    static_cast<void>(simulator::load(platform.device, binary, eu::Level::outside));
+  simulator::load(eu::gen9::device, binary, eu::Level::outside).or_throw();
 }
 void parse_zebin(std::string_view bytes) { intel::read_zebin(Bytes(bytes.begin(), bytes.end())).or_throw(); }
 

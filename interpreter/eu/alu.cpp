@@ -92,7 +92,9 @@ class Operands {
   }
 
   uint64_t& accumulator(const Operand& operand, unsigned element) const {
-    return thread_.accumulator[operand.byte(thread_.device().register_bytes) / size_of(operand.type) + element];
+    const unsigned size = size_of(operand.type);
+    return thread_.accumulator[32 * operand.number + accumulator_entry(thread_.device().register_bytes, size,
+                                                                       operand.offset / size + element)];
   }
 
   uint32_t indirect(const Operand& operand, unsigned row, unsigned element, bool may_stray) const {
@@ -186,6 +188,7 @@ const Step* run_alu(Thread& thread, const Step* step) {
   thread.set(Storage::channel_enable, thread.active >> inst.first_channel);
 
   Operation operation(inst, predicate, thread.get<uint32_t>(Storage::control), thread.accumulator.data());
+  operation.register_bytes = thread.device().register_bytes;
   operation.model = thread.dispatch.model;
   const uint32_t first_part = step->channels.all >> (thread.executable.runs_in_halves(inst) ? inst.exec_size / 2 : 0);
   for (const uint32_t part : {enabled & first_part, enabled & ~first_part}) {

@@ -1,6 +1,7 @@
 // The general path: any ALU instruction, a channel at a time. It defines what the vector steps must compute.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -11,13 +12,25 @@ namespace lockstep::simulator {
 
 using ChannelBits = std::array<uint64_t, 32>;  // Zero-extended.
 
+// Each accumulator has 32 entries, and uses as many as it would hold elements of this size.
+constexpr unsigned accumulator_entry(uint32_t register_bytes, unsigned element_bytes, unsigned element) {
+  const unsigned in_one = register_bytes / std::max(element_bytes, 2U);
+  return element / in_one * 32 + element % in_one;
+}
+
 // An instruction between reading its sources and writing its results.
 struct Operation {
   // It leaves the arrays unset: clearing them would cost more than most instructions.
   Operation(const eu::Inst& instruction, uint32_t predicate_bits, uint32_t cr0, uint64_t* channels_of_accumulator)
       : inst(instruction), predicate(predicate_bits), control(cr0), accumulator(channels_of_accumulator) {}
 
+  uint64_t& accumulator_of(unsigned channel) const {
+    const unsigned size = std::max(size_of(inst.dst.type), execution_type_size(inst));
+    return accumulator[accumulator_entry(register_bytes, size, channel)];
+  }
+
   const eu::Inst& inst;
+  uint32_t register_bytes = eu::min_register_bytes;
   uint32_t enabled = 0;       // The channels to compute.
   uint32_t predicate;         // For sel.
   uint32_t control;           // cr0.0

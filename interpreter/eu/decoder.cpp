@@ -43,15 +43,16 @@ Result<std::vector<Inst>> decode(const Device& device, std::span<const uint8_t> 
   return code;
 }
 
-Result<std::vector<Inst>> load(const Device& device, std::span<const uint8_t> binary, Level level) {
+Result<std::vector<Inst>> load(const Device& device, std::span<const uint8_t> binary, Level level,
+                               std::optional<uint32_t> registers) {
   Result<std::vector<Inst>> code = decode(device, binary);
   if (!code) return code;
-  const std::optional<std::string> problem = validate(device, *code, level, device.registers);
+  const std::optional<std::string> problem = validate(device, *code, level, registers.value_or(device.registers));
   if (!problem) return code;
   // The validator rejects a message that the simulator lacks, but that is no fault of the code.
   for (const Inst& inst : *code) {
-    if (!is_send(inst.op) || inst.descriptor_in_a0) continue;
-    const Result<Message> message = device.unpack(inst.descriptor);
+    if (!is_send(inst.op) || has_late_descriptor(inst)) continue;
+    const Result<Message> message = device.unpack(inst);
     if (!message && message.error().kind == ErrorKind::unsupported) return message.error();
   }
   return Error{ErrorKind::bad_input, *problem};

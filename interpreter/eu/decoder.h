@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,7 @@ namespace lockstep::simulator {
 Result<std::vector<eu::Inst>> decode(const eu::Device& device, std::span<const uint8_t> binary);
 
 // Decodes and validates. What the simulator lacks is `unsupported`; what no hardware could run is `bad_input`.
-Result<std::vector<eu::Inst>> load(const eu::Device& device, std::span<const uint8_t> binary, eu::Level level);
+Result<std::vector<eu::Inst>> load(const eu::Device& device, std::span<const uint8_t> binary, eu::Level level,
+                                   std::optional<uint32_t> registers = {});
 
 }  // namespace lockstep::simulator

@@ -12,11 +12,13 @@
 
 namespace lockstep::simulator {
 
-// A buffer in the binding table.
+// What a surface state describes.
 struct Surface {
   std::span<uint8_t> bytes;
   uint32_t elements = 0, pitch = 1;  // For the sampler.
   bool has_four_dwords = false;      // In each element: the one format that the sampler can load.
+  // From Xe-HPG a surface may stand for this part of each thread's own scratch space, and has no `bytes` then.
+  uint32_t scratch_offset = 0, scratch_bytes = 0;
 };
 
 class DeviceMemory {
@@ -24,6 +26,8 @@ class DeviceMemory {
   virtual ~DeviceMemory() = default;
   virtual std::span<uint8_t> from(uint64_t address) = 0;  // To the end of its allocation; empty if it is in none.
   virtual Surface surface(uint32_t index) = 0;            // May call it `unsupported`.
+  // The state at that offset in the bindless heap, or in the other one.
+  virtual Surface surface_at(eu::Addressing /*heap*/, uint32_t /*offset*/) { unsupported("a bindless surface"); }
 };
 
 // The threads of a dispatch.
@@ -44,7 +48,17 @@ struct DeviceDispatch {
   // A byte or word is widened before its modifiers apply, so -(-128) is 128. Intel's compiler counts on that, and
   // Mesa's on the opposite.
   bool widens_first = false;
+  uint32_t registers = 0;  // Of each thread, if not the device's usual number.
+
+  // From Xe-HPG. A thread finds the last two in r0.0 and r0.5.
+  uint64_t general_state_base = 0;
+  uint32_t indirect_data = 0, scratch_surface = 0;
 };
+
+// `scratch_surface` is the offset of a surface state, shifted up by this.
+constexpr unsigned scratch_surface_shift(const eu::Device& device) {
+  return device.generation >= eu::Generation::xe2 ? 4 : 6;
+}
 
 Outcome run(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions& options);
 

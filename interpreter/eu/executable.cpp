@@ -9,6 +9,7 @@
 #include "interpreter/eu/branches.h"
 #include "interpreter/eu/fragments.h"
 #include "interpreter/eu/messages.h"
+#include "interpreter/eu/scoreboard.h"
 #include "interpreter/eu/thread.h"
 #include "interpreter/eu/tracing.h"
 #include "interpreter/eu/vector_plan.h"
@@ -32,6 +33,7 @@ Handler general_handler(eu::Opcode op) {
   if (op == eu::Opcode::call) return run_call;
   if (op == eu::Opcode::ret) return run_return;
   if (is_branch(op)) return run_branch;
+  if (op == eu::Opcode::sync) return run_sync;
   return op == eu::Opcode::wait ? run_wait : run_nop;
 }
 
@@ -56,14 +58,17 @@ Executable::Executable(const eu::Device& its_device, std::span<const eu::Inst> i
     const eu::Inst& inst = code[site];
     entries.push_back(static_cast<uint32_t>(steps.size()));
     if (places[site] != 0) steps.push_back({.run = run_wake, .site = site, .index = places[site]});
+    if (has_scoreboard() && has_moving_footprint(inst))
+      steps.push_back({.run = run_locate, .site = site, .channels = Channels(inst)});
+    if (paths != Paths::traced && inst.op == eu::Opcode::sync && inst.sync != eu::SyncFunction::bar) continue;
     if (vectorize && is_alu(inst.op) && plan_vector_steps(*this, site)) continue;
     Step& step = steps.emplace_back();
     step.run = paths == Paths::traced ? run_traced : general_handler(inst.op);
     step.site = site;
     step.channels = Channels(inst);
-    if (is_send(inst.op) && !inst.descriptor_in_a0) {
+    if (is_send(inst.op) && !has_late_descriptor(inst)) {
       step.index = static_cast<uint32_t>(messages.size());
-      messages.push_back(device.unpack(inst.descriptor).or_throw());
+      messages.push_back(device.unpack(inst).or_throw());
     }
   }
   entries.push_back(static_cast<uint32_t>(steps.size()));

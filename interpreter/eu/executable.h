@@ -22,11 +22,12 @@ using Handler = const Step* (*)(Thread&, const Step*);
 // Where things lie in a thread's bytes. The executable's immediates follow the GRF.
 struct Storage {
   static constexpr uint32_t slot_bytes = 256;  // 32 channels of 64 bits.
-  static constexpr uint32_t address = 0, flags = 64, channel_enable = 72, state = 80, control = 96, notification = 112;
-  static constexpr uint32_t null = 128, temporaries = null + slot_bytes, grf = temporaries + 4 * slot_bytes;
+  static constexpr uint32_t address = 0, flags = 64, state = 80, control = 96, channel_enable = 108, notification = 112;
+  static constexpr uint32_t null = 128, temporaries = null + slot_bytes, scalar = temporaries + 4 * slot_bytes;
+  static constexpr uint32_t grf = scalar + eu::max_register_bytes;
   // In the order of `eu::File`.
-  static constexpr std::array<uint32_t, 10> file_starts{null,           grf,   0,       address,     0, flags,
-                                                        channel_enable, state, control, notification};
+  static constexpr std::array<uint32_t, 11> file_starts{null,           grf,   0,       address,      0,     flags,
+                                                        channel_enable, state, control, notification, scalar};
 };
 
 // An instruction's channels and normal predicate, in a form that needs no branch. The signed fields are 0 or -1.
@@ -36,6 +37,7 @@ struct Channels {
       : all(static_cast<uint32_t>(low_mask(channel_count))), count(channel_count) {}
   explicit Channels(const eu::Inst& inst) : Channels(inst.exec_size) {
     first = inst.first_channel;
+    flag_bytes = static_cast<uint8_t>(Storage::flags + inst.flag / 4 * 8);
     first_flag_bit = static_cast<uint8_t>((16 * inst.flag + first) % 64);
     no_mask = inst.no_mask ? -1 : 0;
     inverted = inst.invert_predicate ? -1 : 0;
@@ -44,6 +46,7 @@ struct Channels {
 
   uint32_t all = 0;
   uint8_t count = 0, first = 0, first_flag_bit = 0;
+  uint8_t flag_bytes = Storage::flags;  // Of the pair of flag registers that `first_flag_bit` counts in.
   int8_t no_mask = -1, inverted = 0, unpredicated = -1;
 };
 
@@ -57,8 +60,9 @@ struct Slot {
 
 struct Step {
   Handler run = nullptr;
-  uint32_t site = 0;   // The instruction's index.
-  uint32_t index = 0;  // A send's entry in `messages`, a waking step's place, or the cr0 bits that a float step needs.
+  uint32_t site = 0;  // The instruction's index.
+  // A send's entry in `messages`, a waking step's place, the cr0 bits that a float step needs, or bfn's truth table.
+  uint32_t index = 0;
   Channels channels;
   Slot dst;
   std::array<Slot, 3> src;
@@ -84,6 +88,7 @@ struct Executable {
   // Whether the second half of an instruction of two registers sees what the first wrote. Mesa says that it may, so our
   // own code must be right if it does. Intel's compiler emits `shl (16) r36:d r36:uw 2`, and needs it not to.
   bool runs_in_halves(const eu::Inst& inst) const;
+  bool has_scoreboard() const { return device.generation > eu::Generation::gen9; }
   std::string describe(uint32_t site) const;
 
   const eu::Device& device;

@@ -78,7 +78,7 @@ class FloatUnit {
         flag = finish_integer(evaluate(i), operation_.results[i]);
       }
       operation_.flags |= uint32_t{flag} << i;
-      if (inst_.writes_accumulator) operation_.accumulator[i] = operation_.results[i];
+      if (inst_.writes_accumulator) operation_.accumulator_of(i) = operation_.results[i];
     }
   }
 
@@ -149,7 +149,7 @@ class FloatUnit {
       case Opcode::mul: return rounded(product(real(0, i), real(1, i)));
       case Opcode::mad:
       case Opcode::madm: return multiply_add(real(1, i), real(2, i), real(0, i));
-      case Opcode::mac: return multiply_add(real(0, i), real(1, i), real(flushed(operation_.accumulator[i])));
+      case Opcode::mac: return multiply_add(real(0, i), real(1, i), real(flushed(operation_.accumulator_of(i))));
       case Opcode::lrp: return interpolate(i);
       case Opcode::frc: return fraction(i);
       case Opcode::rndu: return nearest(std::ceil(number(0, i)));

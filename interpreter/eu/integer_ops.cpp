@@ -66,6 +66,31 @@ Wide divide(eu::MathFunction function, Wide a, Wide b) {
   return quotient ? a / b : a % b;
 }
 
+Wide rotate(const eu::Inst& inst, Wide value, Wide count) {
+  const unsigned bits = 8 * size_of(inst.src[0].type);
+  const unsigned left = dword(inst.op == Opcode::rol ? count : -count) % bits;
+  const UnsignedWide own = static_cast<uint64_t>(value) & low_mask(bits);
+  return static_cast<uint64_t>(own << left | own >> (bits - left)) & low_mask(bits);
+}
+
+Wide apply_truth_table(uint8_t table, Wide a, Wide b, Wide c) {
+  Wide result = 0;
+  for (const unsigned row : SetBits{table})
+    result |= ((row & 1) != 0 ? a : ~a) & ((row & 2) != 0 ? b : ~b) & ((row & 4) != 0 ? c : ~c);
+  return result;
+}
+
+// Each source's type says whether its bytes are signed.
+Wide dot_product_of_bytes(const eu::Inst& inst, Wide b, Wide c) {
+  const auto byte = [](const eu::Operand& operand, Wide value, unsigned shift) -> int64_t {
+    const uint32_t bits = dword(value) >> shift & 0xFF;
+    return is_signed(operand.type) ? sign_extend(bits, 8) : int64_t{bits};
+  };
+  int64_t sum = 0;
+  for (unsigned shift = 0; shift < 32; shift += 8) sum += byte(inst.src[1], b, shift) * byte(inst.src[2], c, shift);
+  return sum;
+}
+
 // `accumulated` starts as the channel's accumulator, and ends as what AccWrEn would store if that is not the result.
 Wide evaluate(const eu::Inst& inst, Wide a, Wide b, Wide c, Wide& accumulated) {
   switch (inst.op) {
@@ -78,12 +103,22 @@ Wide evaluate(const eu::Inst& inst, Wide a, Wide b, Wide c, Wide& accumulated) {
     case Opcode::shl:
     case Opcode::shr:
     case Opcode::asr: return shift(inst, a, b);
+    case Opcode::rol:
+    case Opcode::ror: return rotate(inst, a, b);
+    case Opcode::bfn: return apply_truth_table(inst.truth_table, a, b, c);
     case Opcode::cmp: return holds(inst.condition, a, b) ? -1 : 0;
+    case Opcode::csel: return holds(inst.condition, c, Wide{0}) ? a : b;
     case Opcode::add: return a + b;
+    case Opcode::add3: return a + b + c;
+    case Opcode::mad: return a + multiply(b, c);
+    case Opcode::dp4a: return a + dot_product_of_bytes(inst, b, c);
     case Opcode::avg: return (a + b + 1) >> 1;
     case Opcode::mul: return multiply(a, b);
     case Opcode::mac: return multiply(a, b) + accumulated;
-    case Opcode::mach: accumulated += Wide{static_cast<int64_t>(a)} * (b >> 16) * 0x10000; return accumulated >> 32;
+    case Opcode::mach:
+    case Opcode::macl:
+      accumulated += Wide{static_cast<int64_t>(a)} * (b >> 16) * 0x10000;
+      return inst.op == Opcode::mach ? accumulated >> 32 : accumulated;
     case Opcode::addc: accumulated = (Wide{dword(a)} + dword(b)) >> 32; return dword(a + b);
     case Opcode::subb: accumulated = dword(a) < dword(b); return dword(a - b);
     case Opcode::math: return divide(inst.function, a, b);
@@ -134,10 +169,11 @@ void compute_integers(Operation& operation) {
   }
 
   const IntegerRange range(inst.dst.type);
+  const bool accumulates = reads_accumulator_implicitly(inst);
   const bool has_own_accumulation = inst.op == Opcode::mach || inst.op == Opcode::addc || inst.op == Opcode::subb;
   for (const unsigned i : SetBits{operation.enabled}) {
     const Wide a = values[0][i], b = count > 1 ? values[1][i] : 0, c = count > 2 ? values[2][i] : 0;
-    Wide accumulated = static_cast<int64_t>(operation.accumulator[i]);
+    Wide accumulated = accumulates ? static_cast<int64_t>(operation.accumulator_of(i)) : 0;
     if (inst.op == Opcode::sel) {
       const bool by_predicate = inst.condition == eu::Condition::none;
       const bool first = by_predicate ? (operation.predicate >> i & 1) != 0 : holds(inst.condition, a, b);
@@ -146,7 +182,7 @@ void compute_integers(Operation& operation) {
       finish(operation, range, i, evaluate(inst, a, b, c, accumulated));
     }
     if (!inst.writes_accumulator) continue;
-    operation.accumulator[i] = has_own_accumulation ? static_cast<uint64_t>(accumulated) : operation.results[i];
+    operation.accumulator_of(i) = has_own_accumulation ? static_cast<uint64_t>(accumulated) : operation.results[i];
   }
 }
 

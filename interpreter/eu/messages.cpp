@@ -9,13 +9,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "compiler/eu/isa/validate.h"
+#include "compiler/eu/isa/xe/descriptors.h"
+#include "compiler/eu/isa/xe/fields.h"
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/fragments.h"
 #include "interpreter/eu/images.h"
-#include "interpreter/eu/thread.h"
+#include "interpreter/eu/load_store.h"
+#include "interpreter/eu/port.h"
 #include "interpreter/eu/vertices.h"
 
 namespace lockstep::simulator {
@@ -24,32 +26,6 @@ namespace {
 using eu::AtomicOp;
 using eu::MessageKind;
 
-uint64_t atomic_result(AtomicOp op, unsigned bits, uint64_t old, uint64_t a, uint64_t b) {
-  const auto real = [](uint64_t value) { return std::bit_cast<float>(static_cast<uint32_t>(value)); };
-  switch (op) {
-    case AtomicOp::and_: return old & a;
-    case AtomicOp::or_: return old | a;
-    case AtomicOp::xor_: return old ^ a;
-    case AtomicOp::exchange: return a;
-    case AtomicOp::increment: return old + 1;
-    case AtomicOp::decrement:
-    case AtomicOp::predecrement: return old - 1;
-    case AtomicOp::add: return old + a;
-    case AtomicOp::subtract: return old - a;
-    case AtomicOp::reverse_subtract: return a - old;
-    case AtomicOp::imax: return sign_extend(a, bits) > sign_extend(old, bits) ? a : old;
-    case AtomicOp::imin: return sign_extend(a, bits) < sign_extend(old, bits) ? a : old;
-    case AtomicOp::umax: return std::max(old, a);
-    case AtomicOp::umin: return std::min(old, a);
-    case AtomicOp::compare_exchange: return old == a ? b : old;
-    case AtomicOp::fmax: return real(a) > real(old) || std::isnan(real(old)) ? a : old;
-    case AtomicOp::fmin: return real(a) < real(old) || std::isnan(real(old)) ? a : old;
-    case AtomicOp::fcompare_exchange: return real(old) == real(a) ? b : old;
-    case AtomicOp::none: break;
-  }
-  LOCKSTEP_UNREACHABLE("an atomic message has no operation");
-}
-
 class Sender {
  public:
   Sender(Thread& thread, const Step& step, const eu::Inst& inst, const eu::Message& message)
@@ -57,7 +33,7 @@ class Sender {
         memory_(thread.dispatch.memory),
         inst_(inst),
         message_(message),
-        access_{.agent = thread.index, .site = step.site},
+        port_(thread, step.site),
         enabled_(thread.unmasked(step.channels) & thread.any_predicate(step)),
         reply_(thread.bytes + thread.offset_of(inst_.dst)) {}
 
@@ -65,6 +41,7 @@ class Sender {
     if (enabled_ == 0) return;
     copy_payload();
     if (message_.kind <= MessageKind::dword_write) open_surface();
+    if (wide_) port_.open_memory(0);
     switch (message_.kind) {
       case MessageKind::untyped_read:
       case MessageKind::a64_untyped_read: return move_blocks(false, message_.components, 4);
@@ -96,6 +73,9 @@ class Sender {
       case MessageKind::render_target_write: return write_render_target(exchange());
       case MessageKind::urb_read:
       case MessageKind::urb_write: return access_urb(exchange());
+      case MessageKind::load:
+      case MessageKind::store:
+      case MessageKind::lsc_atomic: return load_or_store(lanes(), inst_);
       case MessageKind::fence: return fence();
       case MessageKind::barrier: return signal_barrier();
       case MessageKind::end_of_thread: return;
@@ -104,11 +84,6 @@ class Sender {
   }
 
  private:
-  // `checked` offsets are in `window_`, and all others in `bytes_`.
-  enum class Space : uint8_t { checked, scratch, surface, addressed };
-
-  [[noreturn]] void undefined(std::string_view why) const { thread_.stop(Status::undefined, access_.site, why); }
-
   // For so few bytes, a loop of fixed-size copies beats one copy of variable size.
   void copy_registers(uint8_t* to, const uint8_t* from, size_t count) const {
     const size_t size = count * register_bytes_;
@@ -119,87 +94,36 @@ class Sender {
   // The payload is copied first because the reply may overlap it.
   void copy_payload() {
     const unsigned first = inst_.descriptor.first_length();
+    if (inst_.src[0].file == eu::File::scalar) return gather_payload();
     copy_registers(payload_.data(), thread_.bytes + thread_.offset_of(inst_.src[0]), first);
     if (inst_.op != eu::Opcode::sends) return;
     copy_registers(payload_.data() + size_t{first} * register_bytes_, thread_.bytes + thread_.offset_of(inst_.src[1]),
                    inst_.descriptor.second_length());
   }
+  void gather_payload() {
+    for (uint32_t i = 0; i < inst_.descriptor.first_length(); ++i) {
+      const uint32_t at = thread_.get<uint8_t>(thread_.offset_of(inst_.src[0]) + i) * register_bytes_;
+      if (at >= thread_.executable.grf_bytes) port_.undefined("s0 names a register that the thread does not have");
+      copy_registers(&payload_[size_t{i} * register_bytes_], thread_.bytes + Storage::grf + at, 1);
+    }
+  }
   uint32_t payload_dword(size_t index) const { return static_cast<uint32_t>(read_bytes(&payload_[4 * index], 4)); }
   const uint8_t* lane_data() const { return addresses_ + size_t{message_.simd} * (wide_ ? 8 : 4); }
 
-  void open(Space space, std::span<uint8_t> bytes) {
-    space_ = space;
-    bytes_ = bytes;
-  }
-
   void open_surface() {
-    const auto& surfaces = thread_.dispatch.surfaces;
-    DeviceMemory* device_memory = thread_.dispatch.device_memory;
-    if (message_.surface == eu::shared_surface) {
-      window_ = memory_.shared();
-      if (device_memory) open(Space::surface, memory_.buffer(window_.region));
-      address_mask_ = 0xFFFF;
-    } else if (message_.surface == eu::stateless_surface) {
-      open(Space::scratch, thread_.scratch);
-      const bool has_header = message_.header || message_.kind >= MessageKind::block_read;
-      address_base_ = thread_.scratch_base() - (has_header ? payload_dword(5) & scratch_offset_mask : 0);
-    } else if (device_memory) {
-      open(Space::surface, device_memory->surface(message_.surface).bytes);
-    } else if (message_.surface < surfaces.size() && surfaces[message_.surface]) {
-      window_ = *surfaces[message_.surface];
-    } else {
-      undefined(fmt::format("nothing is bound to surface {}", message_.surface));
+    if (message_.surface == eu::shared_surface) return port_.open_shared(0xFFFF);
+    if (message_.surface != eu::stateless_surface) {
+      return thread_.dispatch.device_memory ? port_.open(surface_of(thread_, inst_, message_))
+                                            : port_.open_bound(message_.surface);
     }
+    if (thread_.device().generation >= eu::Generation::xe_hpg)
+      return port_.open_memory(thread_.dispatch.general_state_base);
+    const bool has_header = message_.header || message_.kind >= MessageKind::block_read;
+    port_.open_scratch(thread_.scratch_base() - (has_header ? payload_dword(5) & scratch_offset_mask : 0));
   }
-  uint32_t surface_offset(uint32_t address) const { return (address & address_mask_) - address_base_; }
 
   uint64_t lane_address(size_t lane) const {
     return wide_ ? read_bytes(addresses_ + 8 * lane, 8) : read_bytes(addresses_ + 4 * lane, 4);
-  }
-
-  // A 64-bit address also chooses the window.
-  uint64_t locate(uint64_t address, unsigned alignment) {
-    if ((address & (alignment - 1)) != 0) misaligned(address, alignment);
-    if (!wide_) return surface_offset(static_cast<uint32_t>(address));
-    if (DeviceMemory* device_memory = thread_.dispatch.device_memory) {
-      open(Space::addressed, device_memory->from(address));
-      return 0;
-    }
-    const Memory::Place place = memory_.locate(address, access_);
-    window_ = place.window;
-    return place.offset;
-  }
-
-  [[noreturn]] void misaligned(uint64_t address, unsigned alignment) const {
-    undefined(fmt::format("the address 0x{:X} is not aligned to {}", address, alignment));
-  }
-  [[noreturn]] void outside_scratch(uint64_t offset) const {
-    undefined(fmt::format("offset {} is outside the thread's {} bytes of scratch", offset, thread_.scratch.size()));
-  }
-
-  uint8_t* in_scratch(uint64_t offset, unsigned size) const {
-    if (offset + size > thread_.scratch.size()) outside_scratch(offset);
-    return thread_.scratch.data() + offset;
-  }
-  uint64_t load(uint64_t offset, unsigned size) const {
-    if (space_ == Space::checked) return memory_.load(window_, offset, size, access_);
-    if (offset + size <= bytes_.size()) return read_bytes(&bytes_[offset], size);
-    if (!thread_.dispatch.device_memory) outside_scratch(offset);
-    // Mesa loads three bytes as a dword, even at the end of a buffer, so the bytes that are inside must be returned.
-    uint64_t inside = 0;
-    for (uint64_t at = bytes_.size(); at-- > offset;) inside = inside << 8 | bytes_[at];
-    return inside;
-  }
-  void store(uint64_t offset, unsigned size, uint64_t value) const {
-    if (space_ == Space::checked) return memory_.store(window_, offset, size, value, access_);
-    if (space_ == Space::scratch) return write_bytes(in_scratch(offset, size), size, value);
-    if (offset + size > bytes_.size()) {
-      if (space_ == Space::addressed) undefined("it writes to an address that is in no buffer");
-      return;
-    }
-    Journal* journal = thread_.dispatch.journal;
-    if (journal && message_.surface != eu::shared_surface) journal->note(&bytes_[offset], size);
-    write_bytes(&bytes_[offset], size, value);
   }
 
   // Each lane reads `size` bytes, `skip` past its address, into its `slot` bytes of `block`. A lane with the address
@@ -210,7 +134,7 @@ class Sender {
     uint64_t value = 0;
     for (const size_t lane : SetBits{enabled_}) {
       const uint64_t address = lane_address(lane);
-      if (address != last_address) value = load(locate(address, alignment) + skip, size);
+      if (address != last_address) value = port_.load(port_.locate(address, alignment) + skip, size);
       last_address = address;
       write_bytes(block + lane * slot, slot, value | garbage);
     }
@@ -227,10 +151,10 @@ class Sender {
       return;
     }
     for (const size_t lane : SetBits{enabled_}) {
-      const uint64_t offset = locate(lane_address(lane), 4);
+      const uint64_t offset = port_.locate(lane_address(lane), 4);
       const uint8_t* data = lane_data() + lane * size;
       for (const size_t element : SetBits{elements}) {
-        store(offset + element * size, size, read_bytes(data, size));
+        port_.store(offset + element * size, size, read_bytes(data, size));
         data += block_bytes;
       }
     }
@@ -239,7 +163,8 @@ class Sender {
   void move_bytes(bool writes, unsigned size) {
     if (!writes) return read_block(reply_, 4, size, 0, 1);
     for (const size_t lane : SetBits{enabled_}) {
-      store(locate(lane_address(lane), 1), size, read_bytes(lane_data() + 4 * lane, 4) & low_mask(8 * size));
+      port_.store(port_.locate(lane_address(lane), 1), size,
+                  read_bytes(lane_data() + 4 * lane, 4) & low_mask(8 * size));
     }
   }
 
@@ -254,19 +179,15 @@ class Sender {
   }
 
   void update_atomically() {
-    access_.atomic = true;
     const unsigned size = message_.element_bytes;
     for (const size_t lane : SetBits{enabled_}) {
       std::array<uint64_t, 2> operands{};
       for (size_t i = 0; i < operand_count(message_.atomic); ++i) {
         operands[i] = read_bytes(lane_data() + (i * message_.simd + lane) * size, size);
       }
-      const uint64_t offset = locate(lane_address(lane), size);
-      const uint64_t old = load(offset, size);
-      const uint64_t updated = atomic_result(message_.atomic, 8 * size, old, operands[0], operands[1]);
-      store(offset, size, updated & low_mask(8 * size));
+      const uint64_t old = port_.update(message_.atomic, lane_address(lane), size, operands[0], operands[1]);
       if (!message_.reply) continue;
-      write_bytes(reply_ + lane * size, size, message_.atomic == AtomicOp::predecrement ? updated : old);
+      write_bytes(reply_ + lane * size, size, message_.atomic == AtomicOp::predecrement ? old - 1 : old);
     }
   }
 
@@ -275,7 +196,7 @@ class Sender {
   void move_scratch(bool writes) const {
     const uint32_t base = (payload_dword(5) & scratch_offset_mask) - thread_.scratch_base();
     const unsigned size = message_.count * register_bytes_;
-    uint8_t* space = in_scratch(uint64_t{base} + message_.scratch_offset, size);
+    uint8_t* space = port_.in_scratch(uint64_t{base} + message_.scratch_offset, size);
     const uint8_t* from = writes ? payload_.data() + register_bytes_ : space;
     uint8_t* to = writes ? space : reply_;
     if (message_.simd == 0 || enabled_ == low_mask(inst_.exec_size)) {
@@ -289,42 +210,46 @@ class Sender {
 
   void move_owords(bool writes, uint64_t address) {
     if (!wide_) open_surface();
-    const uint64_t offset = locate(address, 4);
+    const uint64_t offset = port_.locate(address, 4);
     for (size_t i = 0; i < size_t{4} * message_.count; ++i) {
       if (!moves_dword(i)) continue;
       if (writes) {
-        store(offset + 4 * i, 4, payload_dword(register_bytes_ / 4 + i));
+        port_.store(offset + 4 * i, 4, payload_dword(register_bytes_ / 4 + i));
       } else {
-        write_bytes(reply_ + 4 * i, 4, load(offset + 4 * i, 4));
+        write_bytes(reply_ + 4 * i, 4, port_.load(offset + 4 * i, 4));
       }
     }
+  }
+
+  Exchange lanes() const {
+    return {thread_, message_, port_.access, enabled_, inst_.first_channel, payload_.data(), reply_};
   }
 
   Exchange exchange() const {
     if (thread_.dispatch.device_memory)
       unsupported(fmt::format("the {} message in another compiler's code", name(message_.kind)));
-    return {thread_, message_, access_, enabled_, inst_.first_channel, payload_.data(), reply_};
+    return lanes();
   }
 
   void update_texel() {
     const Exchange lanes = exchange();
-    access_.atomic = true;
+    port_.access.atomic = true;
     for (const unsigned lane : SetBits{enabled_}) {
       const std::optional<uint64_t> address = texel_address(lanes, lane);
       if (!address && message_.reply) lanes.answer(0, lane, 0);
       if (!address) continue;
-      const Memory::Place place = memory_.locate(*address, access_);
-      const uint64_t old = memory_.load(place.window, place.offset, 4, access_);
+      const Memory::Place place = memory_.locate(*address, port_.access);
+      const uint64_t old = memory_.load(place.window, place.offset, 4, port_.access);
       const uint64_t updated = atomic_result(message_.atomic, 32, old, lanes.dword(message_.count, lane),
                                              lanes.dword(message_.count + 1U, lane));
-      memory_.store(place.window, place.offset, 4, updated & low_mask(32), access_);
+      memory_.store(place.window, place.offset, 4, updated & low_mask(32), port_.access);
       if (message_.reply) lanes.answer(0, lane, static_cast<uint32_t>(old));
     }
   }
 
   void read_buffer_surface() const {
     if (message_.header) unsupported("a sampler message with a header in another compiler's code");
-    const Surface surface = thread_.dispatch.device_memory->surface(message_.surface);
+    const Surface surface = surface_of(thread_, inst_, message_);
     const bool loads = message_.kind == MessageKind::sampler_load;
     if (loads && surface.elements != 0 && !surface.has_four_dwords) unsupported("a texel that is not four dwords");
     for (const size_t component : SetBits{message_.components}) {
@@ -345,37 +270,44 @@ class Sender {
   }
 
   void signal_barrier() const {
-    if (payload_dword(2) != thread_.barrier_id) undefined("the payload does not hold the workgroup's barrier id");
-    if (thread_.barrier_site) undefined("a second barrier message comes before the wait for the first");
-    thread_.barrier_site = access_.site;
+    constexpr uint32_t among_running_threads = 0x100;
+    const uint32_t hints = thread_.device().generation >= eu::Generation::xe2 ? among_running_threads : 0;
+    if ((payload_dword(2) & ~hints) != thread_.barrier_id)
+      port_.undefined("the payload does not hold the workgroup's barrier id");
+    if (thread_.barrier_site) port_.undefined("a second barrier message comes before the wait for the first");
+    thread_.barrier_site = port_.access.site;
   }
 
   Thread& thread_;
   Memory& memory_;
   const eu::Inst& inst_;
   const eu::Message& message_;
-  Access access_;
+  Port port_;
   uint32_t enabled_;
   uint8_t* reply_;
   uint32_t register_bytes_ = thread_.device().register_bytes;
   bool wide_ = has_wide_addresses(message_.kind);
-  Space space_ = Space::checked;
-  std::span<uint8_t> bytes_;
-  Window window_;
-  uint32_t address_mask_ = ~0U, address_base_ = 0;
-  std::array<uint8_t, size_t{2} * 15 * eu::max_register_bytes> payload_;
+  std::array<uint8_t, size_t{15 + 31} * eu::max_register_bytes> payload_;
   uint8_t* addresses_ = payload_.data() + (message_.header ? register_bytes_ : 0);
 };
+
+void send(Thread& thread, const Step& step, const eu::Inst& inst, const eu::Message& message) {
+  if (inst.extended_in_a0.form == eu::ExtendedInA0::Form::none) return Sender(thread, step, inst, message).send();
+  eu::Message completed = message;
+  if (inst.descriptor.unit() >= eu::xe::code::typed_memory)
+    eu::xe::take_extended(thread.get<uint32_t>(Storage::address + 4 * inst.extended_in_a0.dword), completed);
+  Sender(thread, step, inst, completed).send();
+}
 
 void send_through_a0(Thread& thread, const Step& step) {
   const eu::Inst inst = with_descriptor(thread, thread.executable.code[step.site]);
   const eu::Device& device = thread.device();
-  const eu::Message message = device.unpack(inst.descriptor).or_throw();
+  const eu::Message message = device.unpack(inst).or_throw();
   if (inst.descriptor.ends_thread()) unsupported("an end of thread with its descriptor in a0");
   const uint32_t registers = thread.executable.grf_bytes / device.register_bytes;
   if (const auto problem = validate_send(device, inst, thread.executable.level, registers))
     thread.stop(Status::undefined, step.site, *problem);
-  Sender(thread, step, inst, message).send();
+  send(thread, step, inst, message);
 }
 
 }  // namespace
@@ -385,23 +317,32 @@ eu::Inst with_descriptor(const Thread& thread, eu::Inst inst) {
     inst.descriptor.message = thread.get<uint32_t>(Storage::address);
     inst.descriptor_in_a0 = false;
   }
+  if (inst.extended_in_a0.form == eu::ExtendedInA0::Form::whole) {
+    constexpr uint32_t own_bits = 0x3F;
+    inst.descriptor.extended |= thread.get<uint32_t>(Storage::address + 4 * inst.extended_in_a0.dword) & ~own_bits;
+    inst.extended_in_a0 = {};
+  }
   return inst;
 }
 
 const Step* run_send(Thread& thread, const Step* step) {
   const eu::Inst& inst = thread.executable.code[step->site];
-  if (inst.descriptor_in_a0) {
+  if (has_late_descriptor(inst)) {
     if (written_channels(thread, *step) != 0) send_through_a0(thread, *step);
     return step + 1;
   }
   if (const eu::Message& message = thread.executable.messages[step->index];
       message.kind != MessageKind::end_of_thread) {
-    Sender(thread, *step, inst, message).send();
+    send(thread, *step, inst, message);
     if (!message.is_last) return step + 1;
   }
   if (thread.barrier_site) thread.stop(Status::undefined, step->site, "it ends without waiting for its barrier");
   thread.count_steps(step->site, 0);
   return nullptr;
+}
+
+const Step* run_sync(Thread& thread, const Step* step) {
+  return thread.executable.code[step->site].sync == eu::SyncFunction::bar ? run_wait(thread, step) : step + 1;
 }
 
 const Step* run_wait(Thread& thread, const Step* step) {

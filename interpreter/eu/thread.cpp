@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "interpreter/eu/scoreboard.h"
+
 namespace lockstep::simulator {
 namespace {
 
@@ -48,11 +50,12 @@ void Thread::start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t
 
   garbage = Random(garbage_seed);
   garbage.fill(bytes, Storage::control);
-  garbage.fill(accumulator.data(), sizeof accumulator);
+  garbage.fill(accumulator.data(), sizeof(uint64_t) * 32 * device().accumulators);
   fill_with_garbage(bytes + Storage::grf, executable.grf_bytes, garbage);
   fill_with_garbage(scratch.data(), scratch.size(), garbage);
   disturb(*this, dispatch.disturbance);
   std::fill(bytes + Storage::control, bytes + Storage::null, 0);
+  if (dispatch.scoreboard) dispatch.scoreboard->start(index);
   set(Storage::state + 8, std::array{dispatch_mask, dispatch_mask});
 }
 
@@ -66,6 +69,11 @@ uint32_t Thread::any_predicate(const Step& step) const {
   const eu::Inst& inst = executable.code[step.site];
   if (inst.predicate <= Predicate::normal) return predicate(step.channels);
 
+  if (inst.predicate >= Predicate::any) {
+    const uint32_t own = (predicate(step.channels) ^ step.channels.inverted) & step.channels.all;
+    const bool holds = inst.predicate == Predicate::any ? own != 0 : own == step.channels.all;
+    return (holds ? ~0U : 0) ^ step.channels.inverted;
+  }
   const auto mode = static_cast<unsigned>(inst.predicate);
   const bool needs_all = mode % 2 != 0;
   const auto flags = get<std::array<uint32_t, 2>>(Storage::flags);
@@ -84,6 +92,7 @@ uint32_t Thread::any_predicate(const Step& step) const {
 }
 
 void Thread::count_steps(uint32_t site, uint32_t target) {
+  if (dispatch.scoreboard) dispatch.scoreboard->jump(index, site, target);
   if (dispatch.trace) std::fill(dispatch.reached.begin() + run_start, dispatch.reached.begin() + site + 1, true);
   dispatch.steps += site + 1 - run_start;
   run_start = target;

@@ -17,6 +17,7 @@
 
 namespace lockstep::simulator {
 
+class Scoreboard;
 struct FragmentWork;
 struct VertexWork;
 
@@ -29,7 +30,9 @@ struct Dispatch {
 
   DeviceMemory* device_memory = nullptr;  // For outside code. `memory` then has only the shared memory.
   bool widens_first = false;              // See `DeviceDispatch`.
+  uint64_t general_state_base = 0;        // Likewise.
   Journal* journal = nullptr;             // Of stores to `device_memory`.
+  Scoreboard* scoreboard = nullptr;
   Disturbance disturbance;
   Model model = Model::usual;
   Trace* trace = nullptr;
@@ -65,13 +68,13 @@ struct Thread {
   // Bit i of these masks is the instruction's channel i. Those that take `Channels` know only the normal predicate.
   uint32_t unmasked(const Channels& c) const { return (active >> c.first | c.no_mask) & c.all; }
   uint32_t predicate(const Channels& c) const {
-    return (static_cast<uint32_t>(get<uint64_t>(Storage::flags) >> c.first_flag_bit) ^ c.inverted) | c.unpredicated;
+    return (static_cast<uint32_t>(get<uint64_t>(c.flag_bytes) >> c.first_flag_bit) ^ c.inverted) | c.unpredicated;
   }
   uint32_t enabled(const Channels& c) const { return unmasked(c) & predicate(c); }
   uint32_t any_predicate(const Step& step) const;
   void write_flag(const Channels& c, uint32_t mask, uint32_t values) {
-    const uint64_t kept = get<uint64_t>(Storage::flags) & ~(uint64_t{mask} << c.first_flag_bit);
-    set(Storage::flags, kept | uint64_t{values & mask} << c.first_flag_bit);
+    const uint64_t kept = get<uint64_t>(c.flag_bytes) & ~(uint64_t{mask} << c.first_flag_bit);
+    set(c.flag_bytes, kept | uint64_t{values & mask} << c.first_flag_bit);
   }
 
   // Instructions are counted when a straight run of them ends, at `site`, and the next starts at `target`.
@@ -92,8 +95,8 @@ struct Thread {
   uint32_t active = 0;
   uint32_t callers = 0;          // The channels that have yet to return from the innermost call.
   std::vector<uint32_t> parked;  // By place.
-  // One entry for each channel: a float's bits, or 64 bits of an integer of any type.
-  std::array<uint64_t, 64> accumulator{};
+  // One entry for each channel: a float's bits, or 64 bits of an integer of any type. See `accumulator_entry`.
+  std::array<uint64_t, 8 * 32> accumulator{};
   Bytes scratch;
   Random garbage{0};
   const Step* resume = nullptr;

@@ -15,7 +15,7 @@ std::span<uint8_t> bytes_of(Thread& thread, uint32_t place) {
   const uint32_t registers = thread.executable.grf_bytes / register_bytes;
   if (place < registers) return {thread.bytes + Storage::grf + size_t{place} * register_bytes, register_bytes};
   const std::array<std::span<uint8_t>, other_places.size()> others{{
-      {thread.bytes + Storage::flags, thread.bytes + Storage::channel_enable},
+      {thread.bytes + Storage::flags, size_t{4} * thread.device().flag_registers},
       {thread.bytes + Storage::address, thread.bytes + Storage::flags},
       {reinterpret_cast<uint8_t*>(thread.accumulator.data()), sizeof thread.accumulator},
       thread.scratch,

@@ -84,7 +84,7 @@ class Planner {
     Step& step = executable_.steps.emplace_back();
     step.run = handler;
     step.site = site_;
-    step.index = needed_control_;
+    step.index = index_;
     step.channels = channels;
     step.dst = dst;
     step.src = from;
@@ -109,7 +109,7 @@ class Planner {
     }
     if (!std::ranges::all_of(sources(), [&](const Operand& o) { return o.type == from; })) return false;
     lane_ = from == Type::hf ? Type::f : from;
-    if (inst_.op != Opcode::sel) needed_control_ = keep_denormals_bit(from);
+    if (inst_.op != Opcode::sel) index_ = keep_denormals_bit(from);
     if (inst_.op == Opcode::cmp) return dst_size_ <= size_of(lane_);
     // Rounding to f and then to hf is harmless for a sum or a product, but not for both at once.
     return to == from && (from != Type::hf || inst_.op == Opcode::add || inst_.op == Opcode::mul);
@@ -124,6 +124,7 @@ class Planner {
     }
     const unsigned size = std::max({dst_size_, execution_type_size(inst_), 4U});
     lane_ = integer_lane(size, is_signed(inst_.src[0].type));
+    if (inst_.op == Opcode::bfn) index_ = inst_.truth_table;
     if (is_shift(inst_.op)) return size == 4 || dst_size_ == 8 || size_of(inst_.src[0].type) == 8;
     if (!orders_sources()) return true;
     // -1:d is less than 1:ud, which no 32-bit lane can tell.
@@ -226,6 +227,7 @@ class Planner {
 
   Handler operation_step() const {
     if (orders_sources()) return vector_.extremum(inst_.condition, lane_);
+    if (inst_.op == Opcode::bfn) return vector_.truth_table(lane_);
     return inst_.src[0].abs && !is_float(lane_) ? vector_.integer_abs(lane_) : vector_.lanewise(inst_.op, lane_);
   }
 
@@ -264,7 +266,7 @@ class Planner {
   bool copies_bits_ = false;
   Type lane_ = Type::ud;
   uint8_t lane_size_ = 4;
-  uint32_t needed_control_ = 0;
+  uint32_t index_ = 0;  // See `Step`.
   Slot dst_;
   std::array<Slot, 3> sources_;
 };

@@ -134,7 +134,9 @@ HWY_INLINE V apply(V a, V b, V c) {
   if constexpr (op == Opcode::shr || op == Opcode::asr) return Shr(a, And(b, Set(tag<T>, last_bit)));
   if constexpr (op == Opcode::add) return canonical<T>(Add(a, b));
   if constexpr (op == Opcode::mul) return canonical<T>(Mul(a, b));
-  if constexpr (op == Opcode::mad) return canonical<T>(MulAdd(b, c, a));
+  if constexpr (op == Opcode::add3) return Add(Add(a, b), c);
+  if constexpr (op == Opcode::mad && is_real<T>) return canonical<T>(MulAdd(b, c, a));
+  if constexpr (op == Opcode::mad && !is_real<T>) return Add(Mul(b, c), a);
   if constexpr (op == Opcode::rndu) return canonical<T>(Ceil(a));
   if constexpr (op == Opcode::rndd) return canonical<T>(Floor(a));
   if constexpr (op == Opcode::rnde) return canonical<T>(Round(a));
@@ -166,6 +168,22 @@ const Step* select(Thread& thread, const Step* step) {
   for (unsigned i = 0, count = step->channels.count; i < count; i += lane_count<T>) {
     store<T>(to + i * sizeof(T), IfThenElse(spread<T>(first >> i), read<T>(bytes, a, i), read<T>(bytes, b, i)),
              mask >> i);
+  }
+  return step + 1;
+}
+
+// Each source in turn chooses between the halves of the table.
+const Step* truth_table(Thread& thread, const Step* step) {
+  using T = uint32_t;
+  uint8_t* bytes = thread.bytes;
+  const auto row = [&](unsigned number) { return Set(tag<T>, T{0} - (step->index >> number & 1)); };
+  const auto choose = [](Vector<T> by, Vector<T> one, Vector<T> zero) { return Or(And(by, one), AndNot(by, zero)); };
+  uint32_t mask = thread.enabled(step->channels);
+  for (unsigned i = 0, count = step->channels.count; i < count; i += lane_count<T>, mask >>= lane_count<T>) {
+    const auto a = read<T>(bytes, step->src[0], i), b = read<T>(bytes, step->src[1], i);
+    const auto low = choose(b, choose(a, row(3), row(2)), choose(a, row(1), row(0)));
+    const auto high = choose(b, choose(a, row(7), row(6)), choose(a, row(5), row(4)));
+    store<T>(bytes + step->dst.offset + i * sizeof(T), choose(read<T>(bytes, step->src[2], i), high, low), mask);
   }
   return step + 1;
 }
@@ -267,7 +285,9 @@ Handler integer_step(Opcode op) {
     case Opcode::shr: return lanewise<U, Opcode::shr>;
     case Opcode::asr: return lanewise<T, Opcode::asr>;
     case Opcode::add: return lanewise<U, Opcode::add>;
+    case Opcode::add3: return lanewise<U, Opcode::add3>;
     case Opcode::mul: return lanewise<U, Opcode::mul>;
+    case Opcode::mad: return lanewise<U, Opcode::mad>;
     default: return nullptr;
   }
 }
@@ -308,6 +328,8 @@ Handler lanewise_step(Opcode op, Type lane) {
 Handler integer_abs_step(Type lane) {
   return size_of(lane) == 4 ? lanewise<int32_t, Extra::abs> : lanewise<int64_t, Extra::abs>;
 }
+
+Handler truth_table_step(Type lane) { return size_of(lane) == 4 ? truth_table : nullptr; }
 
 Handler saturate_step(Type lane) {
   return lane == Type::f ? lanewise<float, Extra::saturate> : lanewise<double, Extra::saturate>;
@@ -360,8 +382,8 @@ Handler scatter_step(unsigned size) {
 }
 
 const VectorSteps* steps() {
-  static constexpr VectorSteps all{lanewise_step, integer_abs_step, saturate_step,  extremum_step,
-                                   compare_step,  gather_step,      narrow_to_half, scatter_step};
+  static constexpr VectorSteps all{lanewise_step, integer_abs_step, truth_table_step, saturate_step, extremum_step,
+                                   compare_step,  gather_step,      narrow_to_half,   scatter_step};
   return &all;
 }
 

@@ -11,6 +11,7 @@ namespace lockstep::simulator {
 struct VectorSteps {
   Handler (*lanewise)(eu::Opcode op, eu::Type lane);  // An opcode with no condition, or sel by a predicate.
   Handler (*integer_abs)(eu::Type lane);
+  Handler (*truth_table)(eu::Type lane);
   Handler (*saturate)(eu::Type lane);
   Handler (*extremum)(eu::Condition condition, eu::Type lane);
   Handler (*compare)(eu::Condition condition, eu::Type lane);  // eq, ne, lt or le. It writes the flag too.

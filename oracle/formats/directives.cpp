@@ -179,6 +179,7 @@ void read_directive(Lexer& lexer, Test& test) {
       {"garbage_seed", [](Lexer& in, Test& to) { to.settings.garbage_seed = in.take_integer(UINT64_MAX); }},
       {"style", [](Lexer& in, Test& to) { to.settings.style = in.take_integer(UINT64_MAX); }},
       {"tool_passes", read_tool_passes},
+      {"device", [](Lexer& in, Test& to) { to.settings.device = in.take_string(); }},
       {"feature", [](Lexer& in, Test& to) { add_feature(to, in.take_string()); }},
       {"extension", [](Lexer& in, Test& to) { to.extensions.push_back(in.take_string()); }},
       {"type", read_type},
@@ -204,6 +205,7 @@ Lines setting_directives(const Test& test) {
   CompileOptions options = settings.compile;
   options.robustness = {};  // It is written as features.
   if (options != CompileOptions{}) lines.push_back("options " + ir::text::quote(to_string(options)));
+  if (!settings.device.empty()) lines.push_back("device " + ir::text::quote(settings.device));
   if (settings.subgroup_size != 0) lines.push_back(fmt::format("subgroup_size {}", settings.subgroup_size));
   if (settings.garbage_seed != 0) lines.push_back(fmt::format("garbage_seed {:#x}", settings.garbage_seed));
   if (settings.style != 0) lines.push_back(fmt::format("style {:#x}", settings.style));

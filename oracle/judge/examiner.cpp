@@ -123,6 +123,7 @@ Examination Examiner::examine(Part& part, const StagePlace& place, std::string_v
     case Status::ok: break;
     case Status::unsupported: return {unsupported_verdict(fmt::format("{}: {}", name, why))};
     case Status::out_of_steps: return {make_finding(FindingKind::hang, Promise::terminates, name, why)};
+    case Status::invalid: return {failure_of_compiler(FindingKind::invalid, name, why)};
     case Status::crashed: return {failure_of_compiler(FindingKind::crash, name, why)};
     default: return {make_finding(FindingKind::undefined, Promise::defined_behaviour, name, why), {&part.script}};
   }

@@ -110,6 +110,7 @@ struct Settings {
   uint64_t style = 0;                    // For `spirv::write`.
   std::string origin;                    // For people: "seed 7, test 1234".
   std::vector<std::string> tool_passes;  // The pipeline of an outside optimizer; empty: the target chooses.
+  std::string device;                    // The simulated GPU, as --device names it; empty for the default.
   bool operator==(const Settings&) const = default;
 };
 

@@ -10,6 +10,7 @@ std::string target_command(std::vector<std::string> words, const Provenance& pro
   words.insert(words.begin(), provenance.program);
   if (provenance.target != default_target) words.insert(words.end(), {"--target", provenance.target});
   if (!provenance.tool.empty()) words.insert(words.end(), {"--tool", provenance.tool});
+  for (const std::string& device : provenance.devices) words.insert(words.end(), {"--device", device});
   if (!provenance.validator.empty()) words.insert(words.end(), {"--validator", provenance.validator});
   return shell_line(words);
 }
@@ -21,7 +22,9 @@ std::string check_file_command(const std::string& path, const Verdict& finding, 
     words.insert(words.end(), {"--timeout", fmt::format("{:.3f}s", provenance.timeout)});
   }
   if (finding.kind == FindingKind::refusal) words.emplace_back("--must-compile");
-  return target_command(std::move(words), provenance);
+  Provenance on_any_device = provenance;  // The file records its own.
+  on_any_device.devices.clear();
+  return target_command(std::move(words), on_any_device);
 }
 
 }  // namespace lockstep

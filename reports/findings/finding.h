@@ -22,6 +22,7 @@ struct Provenance {
   std::string target{default_target};  // As on the command line.
   std::string tool;                    // Likewise; empty for the installed one.
   std::string validator;               // Likewise.
+  std::vector<std::string> devices;    // Likewise.
   std::string target_description;
   std::vector<std::string> plants;
   Rules rules = Rules::ieee;

@@ -90,6 +90,7 @@ void layout(Fields& f, Provenance& p) {
   f.field("target", p.target);
   f.field("tool", p.tool);
   f.added("validator", p.validator);
+  f.added("devices", p.devices);
   f.field("target_description", p.target_description);
   f.field("plants", p.plants);
   f.field("seed", p.seed);

@@ -12,7 +12,7 @@ namespace lockstep::eu {
 // The compact field `index` picks an entry of `table`, which fills the native `fields` from its high bits down.
 struct IndexedFields {
   Field index;
-  std::span<const uint32_t> table;
+  std::span<const uint64_t> table;
   std::span<const Field> fields;
 };
 struct CopiedField {
@@ -28,7 +28,7 @@ template <const CompactForm& form>
 void expand_fields(const Native& compacted, Native& native) {
 #pragma GCC unroll 8
   for (const IndexedFields& group : form.indexed) {
-    uint32_t entry = group.table[compacted.get(group.index)];
+    uint64_t entry = group.table[compacted.get(group.index)];
     const size_t count = group.fields.size();
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; ++i) {

@@ -18,10 +18,16 @@ namespace lockstep::eu {
 // Every device's register size is a power of two within these.
 inline constexpr uint32_t min_register_bytes = 32, max_register_bytes = 64;
 
+enum class Generation : uint8_t { gen9, gen12, xe_hpg, xe2, xe3 };
+
 struct Device {
+  Generation generation;
   uint32_t register_bytes;
-  uint32_t registers;  // The general registers of one thread.
+  uint32_t registers;  // The general registers of one thread, unless its kernel asks for another number.
+  uint32_t max_registers;
+  uint32_t flag_registers = 2, accumulators = 2;
   uint32_t max_workgroup_threads;
+  bool has_int64 = true, has_doubles = true;
 
   // Decodes the instruction at the start of `bytes` into a blank `inst`, and returns its size. Branch targets come out
   // as byte offsets from the instruction's start. It calls `reject` or `unsupported` if it cannot decode the bytes.
@@ -34,7 +40,7 @@ struct Device {
   const char* (*broken_restriction)(const Inst& inst, Level level);
 
   // Lengths that do not fit the message are bad input; a message that `MessageKind` lacks is unsupported.
-  Result<Message> (*unpack)(Descriptor descriptor);
+  Result<Message> (*unpack)(const Inst& send);
   MessageLayout (*layout)(const Message& message);
 };
 

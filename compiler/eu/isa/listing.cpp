@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/eu/isa/message.h"
+#include "compiler/eu/isa/xe/spelling.h"
 #include "support/bits.h"
 
 namespace lockstep::eu {
@@ -22,14 +23,19 @@ std::string_view type_name(Type type) {
 
 std::string flag_name(const Inst& inst) { return fmt::format("f{}.{}", inst.flag / 2, inst.flag % 2); }
 
+bool is_xe(const Device& device) { return device.generation > Generation::gen9; }
+
 std::string guard(const Inst& inst) {
   if (inst.predicate == Predicate::none) return inst.no_mask ? "(W)" : "";
   const auto mode = spell(inst.predicate, {"", "", ".anyv", ".allv", ".any2h", ".all2h", ".any4h", ".all4h", ".any8h",
-                                           ".all8h", ".any16h", ".all16h", ".any32h", ".all32h"});
+                                           ".all8h", ".any16h", ".all16h", ".any32h", ".all32h", ".any", ".all"});
   return fmt::format("({}{}{}{})", inst.no_mask ? "W&" : "", inst.invert_predicate ? "~" : "", flag_name(inst), mode);
 }
 
-std::string mnemonic(const Inst& inst) {
+std::string mnemonic(const Device& device, const Inst& inst) {
+  if (is_xe(device) && is_send(inst.op)) return fmt::format("send.{}", xe::unit_name(inst.descriptor.unit()));
+  if (inst.op == Opcode::sync) return fmt::format("sync.{}", xe::function_name(inst.sync));
+  if (inst.op == Opcode::bfn) return fmt::format("bfn.0x{:02X}", inst.truth_table);
   const auto function = spell(inst.function, {"", ".inv", ".log", ".exp", ".sqt", ".rsqt", ".sin", ".cos", "?", ".fdiv",
                                               ".pow", "?", ".iqot", ".irem", ".invm", ".rsqtm"});
   return fmt::format("{}{}{}", info(inst.op).mnemonic, function, inst.backward ? ".b" : "");
@@ -38,15 +44,18 @@ std::string mnemonic(const Inst& inst) {
 std::string place(const Device& device, const Operand& operand) {
   const int64_t byte = operand.byte(device.register_bytes);
   if (operand.is_indirect()) return fmt::format("r[a0.{},{}]", operand.address, byte);
-  const auto file = spell(operand.file, {"null", "r", "?", "a", "acc", "f", "ce", "sr", "cr", "n"});
+  const auto file = spell(operand.file, {"null", "r", "?", "a", "acc", "f", "ce", "sr", "cr", "n", "s"});
   if (operand.file == File::null) return std::string(file);
   const int64_t offset = byte % device.register_bytes, size = size_of(operand.type);
   return fmt::format("{}{}.{}{}", file, byte / device.register_bytes, offset / size,
                      offset % size == 0 ? "" : fmt::format("+{}", offset % size));
 }
 
-std::string region(const Inst& inst, unsigned index) {
+std::string region(const Device& device, const Inst& inst, unsigned index) {
   const Region r = inst.src[index].region;
+  if (info(inst.op).format == Format::ternary && is_xe(device)) {
+    return index == 2 ? fmt::format("<{}>", r.vertical) : fmt::format("<{};{}>", r.vertical, r.horizontal);
+  }
   if (info(inst.op).format == Format::ternary && r.width != 0) {
     const unsigned last = r.element(inst.exec_size - 1);
     if (last == 0) return index == 2 ? "<0>" : "<0;0>";
@@ -68,7 +77,7 @@ std::string source_text(const Device& device, const Inst& inst, unsigned index) 
   const std::string_view negation = !operand.negate ? "" : is_logic(inst.op) ? "~" : "-";
   std::string value;
   if (operand.file != File::immediate) {
-    value = place(device, operand) + region(inst, index) + (index == 0 ? swizzle(inst) : "");
+    value = place(device, operand) + region(device, inst, index) + (index == 0 ? swizzle(inst) : "");
   } else if (is_signed(operand.type) && !is_packed_vector(operand.type)) {
     value = std::to_string(sign_extend(operand.bits, 8 * size_of(operand.type)));
   } else {
@@ -92,6 +101,7 @@ std::string alu_operands(const Device& device, const Inst& inst) {
 }
 
 std::string send_operands(const Device& device, const Inst& inst) {
+  if (is_xe(device)) return xe::send_operands(device, inst);
   const auto whole = [&](const Operand& operand) {
     return operand.file == File::null
                ? " null"
@@ -107,6 +117,7 @@ std::string operands(const Device& device, const Inst& inst) {
   switch (info(inst.op).format) {
     case Format::bare: return "";
     case Format::wait: return " n0.0<0;1,0>:ud";
+    case Format::sync: return inst.src[0].file == File::null ? " null" : fmt::format(" 0x{:X}", inst.src[0].bits);
     case Format::jump: return fmt::format(" L{}", inst.jip);
     case Format::jip: return fmt::format("{} L{}", channels, inst.jip);
     case Format::jip_uip: return fmt::format("{} L{} L{}", channels, inst.jip, inst.uip);
@@ -118,15 +129,16 @@ std::string operands(const Device& device, const Inst& inst) {
   }
 }
 
-std::string options(const Inst& inst) {
+std::string options(const Device& device, const Inst& inst) {
   std::string text(spell(inst.thread_control, {"", ",Atomic", ",Switch"}));
-  if (inst.writes_accumulator) text += ",AccWrEn";
+  if (inst.writes_accumulator && device.generation < Generation::xe2) text += ",AccWrEn";
   if (is_send(inst.op) && inst.descriptor.ends_thread()) text += ",EOT";
+  if (is_xe(device)) text += xe::options(device, inst);
   return text.empty() ? text : fmt::format(" {{{}}}", text.substr(1));
 }
 
 std::string unguarded(const Device& device, const Inst& inst) {
-  return mnemonic(inst) + operands(device, inst) + options(inst);
+  return mnemonic(device, inst) + operands(device, inst) + options(device, inst);
 }
 
 }  // namespace
@@ -137,9 +149,10 @@ std::string to_string(const Device& device, const Inst& inst) {
 }
 
 std::string form_of(const Device& device, const Inst& inst) {
-  if (!is_send(inst.op)) return mnemonic(inst);
-  if (inst.descriptor_in_a0) return "send: descriptor in a0";
-  const Result<Message> message = device.unpack(inst.descriptor);
+  if (inst.op == Opcode::bfn) return std::string(info(inst.op).mnemonic);
+  if (!is_send(inst.op)) return mnemonic(device, inst);
+  if (has_late_descriptor(inst)) return "send: descriptor in a0";
+  const Result<Message> message = device.unpack(inst);
   return fmt::format("send: {}", message ? name(message->kind) : "unknown");
 }
 
@@ -153,8 +166,8 @@ std::string listing(const Device& device, std::span<const Inst> code) {
   for (size_t i = 0; i < code.size(); ++i) {
     if (labelled[i]) text += fmt::format("L{}:\n", i);
     text += fmt::format("{:<9} {}", guard(code[i]), unguarded(device, code[i]));
-    if (is_send(code[i].op) && !code[i].descriptor_in_a0) {
-      if (const auto message = device.unpack(code[i].descriptor)) text += fmt::format("  // {}", name(message->kind));
+    if (is_send(code[i].op) && !has_late_descriptor(code[i])) {
+      if (const auto message = device.unpack(code[i])) text += fmt::format("  // {}", name(message->kind));
     }
     text += '\n';
   }

@@ -51,6 +51,9 @@ std::string_view name(MessageKind kind) {
     case render_target_write: return "render target write";
     case urb_read: return "URB read";
     case urb_write: return "URB write";
+    case load: return "load";
+    case store: return "store";
+    case lsc_atomic: return "LSC atomic";
   }
   LOCKSTEP_UNREACHABLE("a message has no kind");
 }
@@ -62,6 +65,7 @@ bool has_wide_addresses(MessageKind kind) {
 
 unsigned operand_count(AtomicOp op) {
   if (op == AtomicOp::compare_exchange || op == AtomicOp::fcompare_exchange) return 2;
+  if (op == AtomicOp::load) return 0;
   return op == AtomicOp::increment || op == AtomicOp::decrement || op == AtomicOp::predecrement ? 0 : 1;
 }
 

@@ -13,6 +13,7 @@ namespace lockstep::eu {
 inline constexpr uint8_t shared_surface = 254;      // Only the low 16 bits of an address count.
 inline constexpr uint8_t stateless_surface = 255;   // 64-bit addresses, or 32-bit ones into scratch space.
 inline constexpr uint8_t incoherent_surface = 253;  // The same, since the simulator has no caches.
+inline constexpr uint8_t bindless_surface = 252;
 inline constexpr unsigned max_bound_surfaces = 240;
 
 enum class MessageKind : uint8_t {
@@ -75,9 +76,24 @@ enum class MessageKind : uint8_t {
   // SIMD8. A register with each lane's handle, and `count` blocks for the dwords from `urb_offset` on.
   urb_read,
   urb_write,
+
+  // The load and store cache, from Xe-HPG. Each of `simd` lanes has an address of `address_bytes`, to which `offset` is
+  // added, and elements of `element_bytes`. In registers an element takes at least a dword, and is zero-extended.
+  load,  // A block for each of `count` consecutive elements, or else of `components`; see also `is_transposed`.
+  store,
+  lsc_atomic,
 };
 
-// The integer operations have the values of their encodings. The float ones have their encodings plus 16.
+// What the addresses of a message count from.
+enum class Addressing : uint8_t {
+  table,     // An entry of the binding table.
+  bindless,  // A surface state in the bindless heap, which the extended descriptor names,
+  state,     // or in the heap of the binding tables' states.
+  flat,      // The start of memory; for 32-bit addresses, the general state's base.
+  shared,
+};
+
+// The integer operations have the values of Gen9's encodings, and its float ones those plus 16.
 enum class AtomicOp : uint8_t {
   none,
   and_,
@@ -98,13 +114,16 @@ enum class AtomicOp : uint8_t {
   fmax = 17,
   fmin,
   fcompare_exchange,
+  fadd,
+  fsubtract,
+  load,
 };
 
 // Fields that a kind does not use keep these values.
 struct Message {
   MessageKind kind = MessageKind::end_of_thread;
   uint8_t surface = 0;     // Kinds with 64-bit addresses ignore it.
-  uint8_t simd = 8;        // 8 or 16.
+  uint8_t simd = 8;        // 8 or 16; from Xe-HPG, any execution size.
   uint8_t components = 1;  // A mask, x lowest.
   uint8_t element_bytes = 4;
   uint8_t count = 1;
@@ -118,6 +137,11 @@ struct Message {
   bool is_last = false;         // A render target write or a URB write that ends the thread.
   uint32_t scratch_offset = 0;  // In bytes: a multiple of 32 below 128 KiB.
   uint8_t urb_offset = 0;       // In units of four dwords, which is a location.
+  Addressing addressing = Addressing::table;
+  uint8_t address_bytes = 4;
+  bool is_transposed = false;  // One lane's elements are packed in one block.
+  bool at_level_0 = false;     // A sampler message has no level among its parameters.
+  int32_t offset = 0;
 
   bool operator==(const Message&) const = default;
 };
@@ -128,6 +152,7 @@ inline constexpr unsigned gather_component_bit = 16;
 inline constexpr unsigned max_samplers = 16, sampler_state_bytes = 16, sampler_address_dword = 3;
 
 constexpr bool filters(MessageKind kind) { return kind >= MessageKind::sample && kind <= MessageKind::gather_compare; }
+constexpr bool is_load_or_store(MessageKind kind) { return kind >= MessageKind::load; }
 std::string_view name(MessageKind kind);
 bool has_wide_addresses(MessageKind kind);
 unsigned operand_count(AtomicOp op);

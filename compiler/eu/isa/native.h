@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "support/bits.h"
 
@@ -27,5 +28,16 @@ struct Native {
 };
 
 inline constexpr uint32_t native_bytes = 16, compact_bytes = 8;
+
+// Zeros stand for what lies past the end.
+inline Native first_bytes(std::span<const uint8_t> bytes) {
+  Native native;
+  if (bytes.size() >= native_bytes) {
+    std::memcpy(native.words.data(), bytes.data(), native_bytes);
+  } else {
+    std::memcpy(native.words.data(), bytes.data(), bytes.size());
+  }
+  return native;
+}
 
 }  // namespace lockstep::eu

@@ -11,7 +11,21 @@
 namespace lockstep::eu {
 
 // How the operands are encoded.
-enum class Format : uint8_t { bare, basic, ternary, send, split_send, jip, jip_uip, jump, call, ret, wait, plane };
+enum class Format : uint8_t {
+  bare,
+  basic,
+  ternary,
+  send,
+  split_send,
+  jip,
+  jip_uip,
+  jump,
+  call,
+  ret,
+  wait,
+  plane,
+  sync
+};
 
 // The source types that an opcode takes.
 enum class Domain : uint8_t { any, integer, real };
@@ -73,7 +87,14 @@ enum class Domain : uint8_t { any, integer, real };
   X(pln,    "pln",   plane,      2, real,    "")    /* p * u + q * v + r; see `plane_bytes`. */                  \
   X(mad,    "mad",   ternary,    3, real,    "csm") /* src0 + src1 * src2, fused. */                             \
   X(madm,   "madm",  ternary,    3, real,    "m")   /* The mad that refines math.invm and math.rsqtm. */         \
-  X(lrp,    "lrp",   ternary,    3, real,    "csm") /* src0 * src1 + (1 - src0) * src2. */
+  X(lrp,    "lrp",   ternary,    3, real,    "csm") /* src0 * src1 + (1 - src0) * src2. */                     \
+  X(rol,    "rol",   basic,      2, integer, "c")   /* This one and those after it are not on Gen9. */           \
+  X(ror,    "ror",   basic,      2, integer, "c")                                                                \
+  X(macl,   "macl",  basic,      2, integer, "sm")  /* The low half of what mach computes. */                    \
+  X(add3,   "add3",  ternary,    3, integer, "csm")                                                              \
+  X(bfn,    "bfn",   ternary,    3, integer, "c")   /* Bit src0 + 2 * src1 + 4 * src2 of `truth_table`. */       \
+  X(dp4a,   "dp4a",  ternary,    3, integer, "cs")  /* src0 + the dot product of the bytes of src1 and src2. */  \
+  X(sync,   "sync",  sync,       0, any,     "")    /* See `SyncFunction`. */
 // clang-format on
 
 enum class Opcode : uint8_t {
@@ -150,7 +171,11 @@ enum class Predicate : uint8_t {
   all16h,
   any32h,
   all32h,
+  any,  // These two are from Xe2, and have other codes. Their group is the instruction's channels.
+  all,
 };
+// allrd and allwr wait for the tokens in the immediate src0, or for all if it is null. bar waits for the barrier.
+enum class SyncFunction : uint8_t { nop, allrd = 2, allwr, bar = 14 };
 enum class ThreadControl : uint8_t { none, atomic, switch_ };
 
 }  // namespace lockstep::eu

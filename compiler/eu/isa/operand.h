@@ -25,12 +25,13 @@ enum class File : uint8_t {
   grf,
   immediate,
   address,         // a0: 16 words.
-  accumulator,     // acc0, acc1: 8 channels each.
-  flag,            // f0, f1: 4 bytes each.
+  accumulator,     // acc0 and on: each has the size of a general register.
+  flag,            // f0 and on: 4 bytes each.
   channel_enable,  // ce: the active channels, shifted down by the first channel. AND it with the dispatch mask.
   state,           // sr0: dword 2 is the dispatch mask.
   control,         // cr0: dword 0 holds the `FloatControl` bits, and starts as 0.
   notification,    // n0
+  scalar,          // s0, from Xe3: one register's worth of bytes.
 };
 
 struct FloatControl {

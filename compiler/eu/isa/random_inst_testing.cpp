@@ -115,7 +115,7 @@ Inst end_of_thread(uint32_t payload_register) {
 Inst random_alu_inst(Random& random, Level level, uint32_t registers) {
   Opcode op = random.pick({Opcode::mov, Opcode::mov, Opcode::sel, Opcode::cmp, Opcode::add, Opcode::mul, Opcode::mad});
   if (random.percent(50)) {
-    do op = static_cast<Opcode>(random.below(opcode_table.size()));
+    do op = static_cast<Opcode>(random.below(static_cast<size_t>(Opcode::rol)));
     while (!is_alu(op) || op == Opcode::smov || op == Opcode::madm);
   }
   while (true) {

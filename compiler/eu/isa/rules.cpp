@@ -14,11 +14,11 @@ unsigned offset_in_register(const Device& device, const Operand& operand) {
   return operand.offset & (device.register_bytes - 1);
 }
 
-Broken header_meaning(const Inst& inst) {
+Broken header_meaning(const Device& device, const Inst& inst) {
   const bool predicated = inst.predicate != Predicate::none, conditional = inst.condition != Condition::none;
   const unsigned end = inst.first_channel + inst.exec_size;
   if (!is_power_of_two(inst.exec_size) || end > 32) return "the channels are not a power of two within 32";
-  if ((predicated || writes_flag(inst)) && (inst.flag > 3 || end + inst.flag % 2 * 16 > 32)) {
+  if ((predicated || writes_flag(inst)) && (inst.flag / 2U >= device.flag_registers || end + inst.flag % 2 * 16 > 32)) {
     return "the flag bits lie outside a flag register";
   }
   if ((inst.op == Opcode::math) != (inst.function != MathFunction::none)) return "math alone has a function";
@@ -60,7 +60,7 @@ Broken source_meaning(const Inst& inst, const Operand& operand) {
   return place_meaning(operand);
 }
 
-Broken alu_meaning(const Inst& inst) {
+Broken alu_meaning(const Device& device, const Inst& inst) {
   const Operand& dst = inst.dst;
   if (dst.file == File::immediate || dst.file == File::channel_enable) return "the destination is read-only";
   if (dst.has_modifier()) return "the destination has a source modifier";
@@ -72,6 +72,7 @@ Broken alu_meaning(const Inst& inst) {
   }
   Domain domain = info(inst.op).domain;
   if (inst.op == Opcode::math) domain = is_integer_division(inst) ? Domain::integer : Domain::real;
+  if (device.generation > Generation::gen9 && (inst.op == Opcode::mad || inst.op == Opcode::csel)) domain = Domain::any;
   const bool real = is_float(inst.src[0].type);
   if (domain == Domain::real && !real) return "this operation takes floats";
   if (domain == Domain::integer && (real || is_float(dst.type))) return "this operation takes integers";
@@ -79,8 +80,9 @@ Broken alu_meaning(const Inst& inst) {
 }
 
 Broken send_meaning(const Device& device, const Inst& inst) {
-  if (inst.descriptor_in_a0) return nullptr;
+  if (has_late_descriptor(inst)) return nullptr;
   const auto holds = [&](const Operand& operand, unsigned length) {
+    if (operand.file == File::scalar) return &operand == inst.src.data();
     if (length == 0) return operand.file == File::null;
     return operand.file == File::grf && !operand.is_indirect() && offset_in_register(device, operand) == 0;
   };
@@ -104,7 +106,7 @@ Broken plane_meaning(const Device& device, const Inst& inst) {
 }
 
 Broken operands_meaning(const Device& device, const Inst& inst) {
-  if (is_alu(inst.op)) return alu_meaning(inst);
+  if (is_alu(inst.op)) return alu_meaning(device, inst);
   if (is_send(inst.op)) return send_meaning(device, inst);
   return inst.op == Opcode::pln ? plane_meaning(device, inst) : nullptr;
 }
@@ -112,7 +114,7 @@ Broken operands_meaning(const Device& device, const Inst& inst) {
 }  // namespace
 
 std::optional<std::string_view> broken_rule(const Device& device, const Inst& inst, Level level) {
-  if (const Broken broken = header_meaning(inst)) return broken;
+  if (const Broken broken = header_meaning(device, inst)) return broken;
   if (const Broken broken = operands_meaning(device, inst)) return broken;
   if (level == Level::selected) return std::nullopt;
   if (const Broken broken = device.broken_restriction(inst, level)) return broken;

@@ -19,14 +19,16 @@ constexpr const char* outside_its_file = "an operand lies outside its register f
 class Bounds {
  public:
   Bounds(const Device& device, Level level, uint32_t registers)
-      : level_(level),
+      : device_(device),
+        level_(level),
         register_bytes_(device.register_bytes),
-        registers_(level >= Level::allocated ? std::min(registers, device.registers) : registers) {}
+        registers_(level >= Level::allocated ? std::min(registers, device.max_registers) : registers) {}
 
   bool hold(const Inst& inst) const {
     if (is_send(inst.op)) {
+      const unsigned listed_bytes = inst.src[0].file == File::scalar ? 1 : register_bytes_;
       return holds(inst.dst, inst.descriptor.reply_length() * register_bytes_) &&
-             holds(inst.src[0], inst.descriptor.first_length() * register_bytes_) &&
+             holds(inst.src[0], inst.descriptor.first_length() * listed_bytes) &&
              (inst.op != Opcode::sends || holds(inst.src[1], inst.descriptor.second_length() * register_bytes_));
     }
     if (inst.op == Opcode::call || inst.op == Opcode::ret)
@@ -63,8 +65,9 @@ class Bounds {
       case File::grf: return within(int64_t{registers_} * register_bytes_);
       case File::address: return within(2 * address_words());
       case File::accumulator:
-        return within(level_ == Level::selected ? 32 * size_of(operand.type) : 2 * register_bytes_);
-      case File::flag: return within_each(2, 4);
+        return within(level_ == Level::selected ? 32 * size_of(operand.type) : device_.accumulators * register_bytes_);
+      case File::flag: return within_each(device_.flag_registers, 4);
+      case File::scalar: return within(register_bytes_);
       case File::channel_enable: return within(4);
       case File::state: return within(16);
       case File::control:
@@ -73,13 +76,14 @@ class Bounds {
     }
   }
 
+  const Device& device_;
   Level level_;
   uint32_t register_bytes_, registers_;
 };
 
 Problem message_problem(const Device& device, const Inst& inst) {
-  if (inst.descriptor_in_a0) return std::nullopt;
-  const Result<Message> message = device.unpack(inst.descriptor);
+  if (has_late_descriptor(inst)) return std::nullopt;
+  const Result<Message> message = device.unpack(inst);
   if (!message) return message.error().message;
   const bool is_scratch = message->kind == MessageKind::scratch_read || message->kind == MessageKind::scratch_write;
   unsigned lanes = is_scratch && !inst.no_mask ? 16 : 32;

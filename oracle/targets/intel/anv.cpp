@@ -11,6 +11,7 @@
 #include "oracle/targets/intel/anv_driver.h"
 #include "oracle/targets/intel/filing.h"
 #include "oracle/targets/intel/mesa_log.h"
+#include "oracle/targets/intel/on_devices.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/vulkan/filing.h"
 #include "oracle/targets/vulkan/vulkan.h"
@@ -18,10 +19,10 @@
 namespace lockstep {
 namespace {
 
-constexpr uint32_t most_threads = 56;   // In one workgroup.
 constexpr uint32_t few_registers = 40;  // How a reproducer says that everything is spilled.
 
 struct Build {
+  const intel::Platform& platform;
   std::string driver, source;
   vulkan::DeviceInfo device;
   double timeout = 0;
@@ -50,7 +51,9 @@ class AnvTarget final : public Target {
 
   Settings settle(const Test& test) const override {
     Settings settings = device_->settle(test);
-    const CompileOptions& given = test.settings.compile;
+    settings.device = intel::recorded_device(build_.platform);
+    CompileOptions given = test.settings.compile;
+    if (given.simd != 0) given.simd = std::max(given.simd, build_.platform.narrowest_simd());
     if (test.settings.subgroup_size == 0 && settings.subgroup_size != 0 && given.simd != 0)
       settings.subgroup_size = given.simd;
     settings.compile = {.simd = given.simd, .compact = given.compact, .robustness = given.robustness};
@@ -88,13 +91,14 @@ class AnvTarget final : public Target {
   const vulkan::Driver& route(const Program& program, const Settings& settings, vulkan::Job& job) {
     const CompileOptions& options = settings.compile;
     // Asking for a subgroup size is Vulkan's way to choose the SIMD width.
+    const uint32_t most_threads = build_.device.limits.maxComputeWorkgroupSubgroups;
     if (job.subgroup_size == 0 && program.module.invocations() <= most_threads * options.simd)
       job.subgroup_size = options.simd;
     intel::MesaSwitches switches = switches_;
     switches.spills_all = spills_all(options);
     switches.compacts = options.compact;
     auto& driver = drivers_[{switches.spills_all, switches.compacts}];
-    if (!driver) driver = intel::start_anv(build_.driver, std::move(switches), build_.timeout);
+    if (!driver) driver = intel::start_anv(build_.driver, build_.platform, std::move(switches), build_.timeout);
     return *driver;
   }
 
@@ -132,10 +136,15 @@ Result<std::unique_ptr<Target>> make_anv_target(const TargetOptions& options) {
   return guarded([&]() -> std::unique_ptr<Target> {
     if (!options.argument.empty()) reject("the target 'anv' takes no argument");
     const std::string driver = intel::find_anv(options.tool).or_throw();
-    std::string source = options.tool.empty() ? driver : identify_file(driver);
-    const Result<vulkan::DeviceInfo> device = intel::start_anv(driver, {}, options.timeout)->device();
-    if (!device) unsupported(fmt::format("Mesa's Intel driver does not start: {}", device.error().message));
-    return std::make_unique<AnvTarget>(Build{driver, std::move(source), *device, options.timeout});
+    const std::string source = options.tool.empty() ? driver : identify_file(driver);
+    return intel::on_devices(options.devices, [=, timeout = options.timeout](const intel::Platform& platform) {
+      const Result<vulkan::DeviceInfo> device = intel::start_anv(driver, platform, {}, timeout)->device();
+      if (device) return std::make_unique<AnvTarget>(Build{platform, driver, source, *device, timeout});
+      if (intel::recorded_device(platform).empty())
+        unsupported(fmt::format("Mesa's Intel driver does not start: {}", device.error().message));
+      unsupported(fmt::format("Mesa's Intel driver does not start on {} ({}), for which it may be too old: {}",
+                              platform.title, platform.name, device.error().message));
+    });
   });
 }
 
@@ -146,6 +155,7 @@ TargetKind anv_kind() {
           .make = make_anv_target,
           .language = ir::Language::vulkan,
           .runs = Runs::on_the_simulator,
+          .devices = intel::platform_names(),
           .kind_of_stage = kind_of_driver_stage,
           .project = mesa_project,
           .recipe = anv_recipe};

@@ -10,7 +10,6 @@
 #include <cstdlib>
 #include <optional>
 
-#include "compiler/eu/isa/gen9/device.h"
 #include "interpreter/trace.h"
 #include "oracle/targets/intel/gpu.h"
 #include "oracle/targets/newest.h"
@@ -27,9 +26,9 @@ void add_to_variable(const char* name, const std::string& item) {
   setenv(name, (given && *given ? fmt::format("{},{}", given, item) : item).c_str(), 1);
 }
 
-class SimulatedSkylake final : public vulkan::Emulator {
+class SimulatedGpu final : public vulkan::Emulator {
  public:
-  explicit SimulatedSkylake(MesaSwitches switches) : switches_(std::move(switches)) {}
+  SimulatedGpu(const Platform& platform, MesaSwitches switches) : platform_(platform), switches_(std::move(switches)) {}
 
   void start() override {
     setenv("VK_ENABLE_PIPELINE_CACHE", "false", 1);  // It would keep every shader of a campaign in memory.
@@ -42,7 +41,8 @@ class SimulatedSkylake final : public vulkan::Emulator {
     }
     // Without a pass that it needs the driver complains at length.
     if (!switches_.log.empty() || !switches_.skipped_pass.empty()) redirect_output();
-    plug_in([this](int memory_fd, const Submission& submission) { return submit(memory_fd, submission); });
+    plug_in(platform_.chip,
+            [this](int memory_fd, const Submission& submission) { return submit(memory_fd, submission); });
   }
 
   void begin(const vulkan::Job& job) override {
@@ -80,7 +80,7 @@ class SimulatedSkylake final : public vulkan::Emulator {
     if (outcome_.status != Status::ok) return true;
     const Result<Outcome> outcome = guarded([&] {
       const OwnCode simulating;
-      if (!gpu_) gpu_.emplace(eu::gen9::device, memory_fd);
+      if (!gpu_) gpu_.emplace(platform_.device, memory_fd);
       return gpu_->submit(submission, options_);
     });
     const uint64_t earlier_steps = outcome_.steps;
@@ -89,6 +89,7 @@ class SimulatedSkylake final : public vulkan::Emulator {
     return true;
   }
 
+  const Platform& platform_;
   MesaSwitches switches_;
   std::optional<Gpu> gpu_;
   RunOptions options_;
@@ -113,8 +114,9 @@ Result<std::string> find_anv(const std::string& tool) {
                "Mesa's Intel driver is missing; install the package mesa-vulkan-drivers, or name a build with --tool"};
 }
 
-std::unique_ptr<vulkan::Driver> start_anv(const std::string& driver, MesaSwitches switches, double timeout) {
-  const vulkan::DeviceChoice choice{"SKL GT2", driver, std::make_shared<SimulatedSkylake>(std::move(switches))};
+std::unique_ptr<vulkan::Driver> start_anv(const std::string& driver, const Platform& platform, MesaSwitches switches,
+                                          double timeout) {
+  const vulkan::DeviceChoice choice{"Intel", driver, std::make_shared<SimulatedGpu>(platform, std::move(switches))};
   return std::make_unique<vulkan::Driver>(choice, timeout);
 }
 

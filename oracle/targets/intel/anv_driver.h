@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "oracle/targets/intel/platform.h"
 #include "oracle/targets/vulkan/driver.h"
 
 namespace lockstep::intel {
@@ -19,6 +20,7 @@ struct MesaSwitches {
   std::string log;
 };
 
-std::unique_ptr<vulkan::Driver> start_anv(const std::string& driver, MesaSwitches switches, double timeout);
+std::unique_ptr<vulkan::Driver> start_anv(const std::string& driver, const Platform& platform, MesaSwitches switches,
+                                          double timeout);
 
 }  // namespace lockstep::intel

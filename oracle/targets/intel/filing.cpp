@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "oracle/targets/intel/platform.h"
 #include "oracle/targets/recipes.h"
 #include "oracle/targets/vulkan/filing.h"
 #include "oracle/test/subgroups.h"
@@ -23,8 +24,9 @@ std::string ocloc_command(const std::string& argument, const Program& program, c
 
   const uint32_t pinned = pinned_subgroup_size(program.module, settings);
   const uint32_t simd = program.module.subgroup_size != 0 ? 0 : pinned != 0 ? pinned : settings.compile.simd;
-  return fmt::format("{}IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=dumps/ ocloc compile -device skl --format zebin{}",
+  return fmt::format("{}IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=dumps/ ocloc compile -device {} --format zebin{}",
                      simd == 0 ? "" : fmt::format("IGC_ForceOCLSIMDWidth={} ", simd),
+                     intel::platform_named(settings.device).ocloc_name,
                      options.empty() ? "" : " -options " + shell_word(shell_line(options)));
 }
 
@@ -37,15 +39,16 @@ const Project* igc_project(std::string_view /*description*/) {
       .repository = "intel/intel-graphics-compiler",
       .checklist = {"Add the versions of opencl-clang, the SPIR-V translator and LLVM that your IGC was built with.",
                     "Attach the dumps that reproduce.sh asks IGC for.",
-                    "Gen9 is a legacy platform there, so see whether a newer device has the bug too."}};
+                    "Gen9 is a legacy platform there. For a bug on skl, see whether a newer device has it too."}};
   return &project;
 }
 
 Recipe igc_recipe(const Reproduction& finding) {
   const Test& test = finding.test;
-  Recipe recipe{.remark =
-                    "ocloc only compiles the kernel, and the dumps have its assembly. The reproducer has the "
-                    "arguments. lockstep ran the Gen9 code on a simulator, not on hardware."};
+  Recipe recipe{
+      .remark = fmt::format("ocloc only compiles the kernel, and the dumps have its assembly. The reproducer has the "
+                            "arguments. lockstep ran the {} code on a simulator, not on hardware.",
+                            intel::platform_named(test.settings.device).architecture)};
   const std::vector<AssembledModule> modules = add_modules(test, recipe);
   for (size_t i = 0; i < modules.size(); ++i) {
     recipe.commands += fmt::format("{} -spirv_input -file {}.spv -out_dir compiled\n",
@@ -56,7 +59,10 @@ Recipe igc_recipe(const Reproduction& finding) {
 
 Recipe anv_recipe(const Reproduction& finding) {
   Recipe recipe = driver_recipe(finding);
-  recipe.remark += " lockstep ran the driver's Gen9 code on a simulator, not on hardware; Amber needs a Gen9 GPU.";
+  const intel::Platform& platform = intel::platform_named(finding.test.settings.device);
+  recipe.remark +=
+      fmt::format(" lockstep ran the driver's {} code on a simulator, not on hardware; Amber needs a GPU like {}.",
+                  platform.architecture, platform.title);
   return recipe;
 }
 

@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "interpreter/eu/decoder.h"
-#include "interpreter/eu/device.h"
+#include "oracle/targets/intel/platform.h"
+#include "oracle/targets/intel/walkers.h"
 
 namespace lockstep::intel {
 namespace {
@@ -32,108 +32,52 @@ enum class Mi : uint8_t {
 // Bits 31:16 of a command for the pipelines.
 enum class Pipe : uint16_t {
   state_base_address = 0x6101,
+  compute_mode = 0x6105,
   vfe_state = 0x7000,
   load_constants = 0x7001,
   load_descriptors = 0x7002,
   media_object = 0x7100,
-  walker = 0x7105,
+  gpgpu_walker = 0x7105,
+  cfe_state = 0x7200,
+  compute_walker = 0x7208,
+  binding_table_pool = 0x7919,
   control = 0x7A00,
   primitive = 0x7B00,
+  indirect_draw = 0x7C00,
+  indirect_dispatch = 0x7C01,
 };
 
+constexpr uint32_t for_streamer = 0, for_pipelines = 3, resource_barrier = 5;  // Bits 31:29 of any command.
 constexpr uint32_t group_count_register = 0x2500;  // The first of three, for an indirect dispatch.
-constexpr uint32_t descriptor_dwords = 8, surface_dwords = 16;
 
-constexpr uint32_t field(uint32_t word, unsigned high, unsigned low) {
-  return static_cast<uint32_t>(word >> low & low_mask(high - low + 1));
-}
-
-// The dwords of a command or of a piece of state.
-class Dwords {
- public:
-  explicit Dwords(std::span<const uint8_t> bytes) : bytes_(bytes) {}
-  size_t size() const { return bytes_.size() / 4; }
-  uint32_t operator[](size_t index) const {
-    if (index >= size()) reject("a command is too short");
-    return static_cast<uint32_t>(read_bytes(&bytes_[4 * index], 4));
-  }
-  // The address in dwords `index` and `index + 1`, with its lowest `flag_bits` cleared.
-  uint64_t address(size_t index, unsigned flag_bits = 2) const {
-    return (uint64_t{(*this)[index + 1]} << 32 | (*this)[index]) & gpu_address_mask & ~low_mask(flag_bits);
-  }
-
- private:
-  std::span<const uint8_t> bytes_;
-};
-
-class Streamer final : public simulator::DeviceMemory {
+class Streamer {
  public:
   Streamer(const eu::Device& device, uint8_t* memory, std::vector<Mapping> mappings, Context& context,
            const RunOptions& options)
-      : device_(device), memory_(memory), mappings_(std::move(mappings)), context_(context), options_(options) {
-    std::sort(mappings_.begin(), mappings_.end(),
-              [](const Mapping& a, const Mapping& b) { return a.address < b.address; });
-    for (const Mapping& mapping : mappings_) {
-      if (mapping.offset > device_memory_bytes || mapping.size > device_memory_bytes - mapping.offset) {
-        reject("a buffer object lies outside the device's memory");
-      }
-    }
-  }
+      : device_(device), memory_(memory, std::move(mappings), context), context_(context), options_(options) {}
 
   void run(uint64_t batch) {
     for (next_ = batch; next_ && outcome.status == Status::ok;) {
       const uint32_t header = dwords(*next_, 1)[0], type = field(header, 31, 29);
-      if (type != 0 && type != 3) unsupported(fmt::format("the command 0x{:08X}, which is for another engine", header));
-      const bool is_single =
-          type == 0 ? static_cast<Mi>(field(header, 28, 23)) < Mi::first_long : field(header, 28, 27) == 1;
+      if (type != for_streamer && type != for_pipelines && type != resource_barrier)
+        unsupported(fmt::format("the command 0x{:08X}, which is for another engine", header));
+      const bool is_single = type == for_streamer ? static_cast<Mi>(field(header, 28, 23)) < Mi::first_long
+                                                  : type == for_pipelines && field(header, 28, 27) == 1;
       const Dwords command = dwords(*next_, is_single ? 1 : field(header, 7, 0) + 2);
       *next_ += 4 * command.size();
-      if (type == 0) {
-        run_streamer_command(command);
-      } else {
-        run_pipeline_command(command);
-      }
+      if (type == for_streamer) run_streamer_command(command);
+      if (type == for_pipelines) run_pipeline_command(command);
     }
-  }
-
-  std::span<uint8_t> from(uint64_t address) override {
-    address &= gpu_address_mask;
-    const auto after = std::partition_point(mappings_.begin(), mappings_.end(),
-                                            [&](const Mapping& one) { return one.address <= address; });
-    if (after == mappings_.begin()) return {};
-    const Mapping& mapping = after[-1];
-    const uint64_t offset = address - mapping.address;
-    return offset < mapping.size ? std::span(memory_ + mapping.offset + offset, mapping.size - offset)
-                                 : std::span<uint8_t>();
-  }
-
-  simulator::Surface surface(uint32_t index) override {
-    constexpr uint32_t buffer_type = 4, null_type = 7, last_of_four_dwords = 0x002;
-    const uint32_t entry = dwords(binding_table_ + uint64_t{4} * index, 1)[0];
-    const Dwords state = dwords(context_.surface_base + (entry & ~low_mask(6)), surface_dwords);
-    const uint32_t type = field(state[0], 31, 29), format = field(state[0], 27, 18);
-    if (type == null_type) return {};
-    if (type != buffer_type) unsupported("an image");
-    const uint64_t last =
-        field(state[2], 6, 0) | field(state[2], 29, 16) << 7 | uint64_t{field(state[3], 31, 21)} << 21;
-    const uint32_t pitch = field(state[3], 17, 0) + 1;
-    const std::span<uint8_t> bytes = from(state.address(8, 0));
-    return {bytes.first(std::min<uint64_t>(bytes.size(), (last + 1) * pitch)), static_cast<uint32_t>(last + 1), pitch,
-            format <= last_of_four_dwords};
   }
 
   Outcome outcome;
   uint64_t dispatches = 0;
 
  private:
-  std::span<uint8_t> bytes(uint64_t address, size_t size) {
-    const std::span<uint8_t> rest = from(address);
-    if (rest.size() < size)
-      reject(fmt::format("the batch refers to the address 0x{:X}, which is in no buffer", address));
-    return rest.first(size);
-  }
-  Dwords dwords(uint64_t address, size_t count) { return Dwords(bytes(address, 4 * count)); }
-  void store(uint64_t address, uint32_t value) { write_bytes(bytes(address, 4).data(), 4, value); }
+  using Counts = std::optional<std::array<uint32_t, 3>>;  // Of workgroups, if the dispatch is indirect.
+
+  Dwords dwords(uint64_t address, size_t count) { return memory_.dwords(address, count); }
+  void store(uint64_t address, uint32_t value) { write_bytes(memory_.bytes(address, 4).data(), 4, value); }
 
   void run_streamer_command(const Dwords& command) {
     auto& registers = context_.registers;
@@ -156,7 +100,9 @@ class Streamer final : public simulator::DeviceMemory {
       case Mi::copy_memory: return store(command.address(1), dwords(command.address(3), 1)[0]);
       case Mi::predicate: unsupported("the command MI_PREDICATE (conditional rendering)");
       case Mi::math: unsupported("the command MI_MATH");
-      case Mi::semaphore_wait: unsupported("the command MI_SEMAPHORE_WAIT (waiting for an event)");
+      case Mi::semaphore_wait:
+        if (field(command[0], 16, 16) != 0) return;  // It polls a register, until some cache has been flushed.
+        unsupported("the command MI_SEMAPHORE_WAIT (waiting for an event)");
       default:  // The short ones are padding and hints about preemption.
         if (opcode >= Mi::first_long) unsupported(fmt::format("the command 0x{:08X}", command[0]));
     }
@@ -168,6 +114,8 @@ class Streamer final : public simulator::DeviceMemory {
     };
     switch (static_cast<Pipe>(field(command[0], 31, 16))) {
       case Pipe::state_base_address:
+        take_base(1, context_.general_base);
+        take_base(16, context_.bindless_base);
         take_base(4, context_.surface_base);
         take_base(6, context_.dynamic_base);
         return take_base(10, context_.instruction_base);
@@ -176,77 +124,72 @@ class Streamer final : public simulator::DeviceMemory {
         return;
       case Pipe::load_constants: context_.constants = command[3]; return;
       case Pipe::load_descriptors: context_.descriptors = command[3]; return;
-      case Pipe::walker: return dispatch(command);
-      case Pipe::control: return write_after_flush(command);
+      case Pipe::binding_table_pool:
+        if (device_.generation >= eu::Generation::xe_hpg || field(command[1], 11, 11) != 0)
+          context_.table_pool = command.address(1, 12);
+        return;
+      case Pipe::compute_mode:
+        if (field(command[1], 31, 31) != 0) context_.has_large_register_file = field(command[1], 15, 15) != 0;
+        return;
+      case Pipe::cfe_state: context_.scratch_surface = command[1] & ~1023U; return;
+      case Pipe::gpgpu_walker:
+        return dispatch(read_gpgpu_walker(device_, command, context_, memory_), counts_for(command));
+      case Pipe::compute_walker: return walk(command.from(1), counts_for(command));
+      case Pipe::indirect_dispatch: return walk_indirectly(command);
+      case Pipe::control: return write_afterwards(field(command[1], 15, 14), command.from(2));
       case Pipe::media_object: unsupported("the command MEDIA_OBJECT");
+      case Pipe::indirect_draw:
       case Pipe::primitive: unsupported("drawing, which the driver also uses to copy, fill and update buffers");
     }
   }
 
-  // There is no clock, so a timestamp or a count of samples is 0.
-  void write_after_flush(const Dwords& command) {
+  // There is no clock, so a timestamp or a count of samples is 0. `parts` starts with the address, then the immediate.
+  void write_afterwards(uint32_t what, const Dwords& parts) {
     constexpr uint32_t nothing = 0, immediate = 1;
-    const uint32_t what = field(command[1], 15, 14);
     if (what == nothing) return;
-    for (size_t i = 0; i < 2; ++i) store(command.address(2) + 4 * i, what == immediate ? command[4 + i] : 0);
+    for (size_t i = 0; i < 2; ++i) store(parts.address(0) + 4 * i, what == immediate ? parts[2 + i] : 0);
   }
 
-  simulator::Grid grid_of(const Dwords& walker) {
-    simulator::Grid grid{{walker[5], walker[8], walker[11]},
-                         {walker[7], walker[10], walker[12]},
-                         8U << field(walker[4], 31, 30),
-                         field(walker[4], 5, 0) + 1,
-                         walker[13]};
-    if (grid.simd > 32) reject("GPGPU_WALKER has no SIMD width");
-    if (field(walker[4], 21, 8) != 0) unsupported("a GPGPU_WALKER with threads in more than one dimension");
-    const bool is_indirect = field(walker[0], 10, 10) != 0;
-    if (is_indirect) {
-      for (uint32_t i = 0; i < 3; ++i) grid.end_group[i] = context_.registers[group_count_register + 4 * i];
-    }
-    return grid;
+  Counts counts_for(const Dwords& walker) {
+    if (field(walker[0], 10, 10) == 0) return std::nullopt;
+    const auto count = [&](uint32_t axis) { return context_.registers[group_count_register + 4 * axis]; };
+    return std::array{count(0), count(1), count(2)};
   }
 
-  // Each thread gets the rows that are common to all, and then its own.
-  std::vector<Bytes> payloads(const Dwords& descriptor, uint32_t threads) {
-    const size_t common = size_t{device_.register_bytes} * field(descriptor[7], 7, 0);
-    const size_t own = size_t{device_.register_bytes} * field(descriptor[5], 31, 16);
-    const auto rows = bytes(context_.dynamic_base + context_.constants, common + threads * own);
-    std::vector<Bytes> all(threads, Bytes(common + own));
-    for (size_t i = 0; i < threads; ++i) {
-      std::copy_n(rows.data(), common, all[i].data());
-      std::copy_n(rows.data() + common + i * own, own, all[i].data() + common);
-    }
-    return all;
+  void walk(const Dwords& body, const Counts& counts) {
+    dispatch(read_compute_walker(device_, body, context_, memory_), counts);
+    const Dwords post_sync = post_sync_of(device_, body);
+    write_afterwards(field(post_sync[0], 1, 0), post_sync.from(1));
   }
 
-  void dispatch(const Dwords& walker) {
-    const uint64_t table = context_.dynamic_base + context_.descriptors;
-    const Dwords descriptor =
-        dwords(table + uint64_t{4} * descriptor_dwords * field(walker[1], 5, 0), descriptor_dwords);
-    if (field(descriptor[2], 19, 16) != 0 || field(descriptor[6], 23, 22) != 0) {
-      unsupported("an interface descriptor that sets a floating-point mode or single program flow");
+  void walk_indirectly(const Dwords& command) {
+    if (command[1] != 1 || field(command[2], 0, 0) != 0) unsupported("an EXECUTE_INDIRECT_DISPATCH with a count");
+    const Dwords counts = dwords(command.address(4), 3);
+    walk(command.from(6), std::array{counts[0], counts[1], counts[2]});
+  }
+
+  void dispatch(Walk walk, const Counts& counts) {
+    const Result<std::vector<eu::Inst>> code =
+        load_kernel(device_, device_.up_to_end_of_thread(memory_.from(walk.kernel)), walk.dispatch.registers);
+    if (!code) {
+      outcome.status = code.error().kind == ErrorKind::unsupported ? Status::unsupported : Status::invalid;
+      outcome.message = code.error().message;
+      return;
     }
-    binding_table_ = context_.surface_base + (field(descriptor[4], 15, 5) << 5);
-    const auto binary = device_.up_to_end_of_thread(from(context_.instruction_base + descriptor.address(0, 6)));
-    const std::vector<eu::Inst> code = simulator::load(device_, binary, eu::Level::outside).or_throw();
-    const simulator::Grid grid = grid_of(walker);
-    const uint32_t shared_size = field(descriptor[6], 20, 16);
-    if (shared_size > 7) reject("an interface descriptor asks for more than 64 KiB of shared memory");
+    walk.dispatch.code = *code;
+    if (counts) walk.dispatch.grid.end_group = *counts;
+    memory_.use_binding_table(walk.binding_table);
     const uint64_t earlier_steps = outcome.steps;
-    outcome = simulator::run({device_, code, grid, shared_size == 0 ? 0 : 512U << shared_size, context_.scratch_bytes,
-                              payloads(descriptor, grid.threads)},
-                             *this, options_);
+    outcome = simulator::run(walk.dispatch, memory_, options_);
     outcome.steps += earlier_steps;
     if (outcome.status == Status::ok) ++dispatches;
   }
 
   const eu::Device& device_;
-  uint8_t* memory_;
-  std::vector<Mapping> mappings_;  // By address.
+  AddressSpace memory_;
   Context& context_;
   const RunOptions& options_;
   std::optional<uint64_t> next_, caller_;  // The next command, and the one after the call of a second-level batch.
-  uint64_t binding_table_ = 0;
 };
 
 uint8_t* map_memory(int fd) {

@@ -1,4 +1,4 @@
-// The command streamer of a Skylake: it walks a submitted batch and runs each compute dispatch on the simulator.
+// The command streamer of a GPU: it walks a submitted batch and runs each compute dispatch on the simulator.
 // State for drawing is skipped; a command with an effect that it lacks is unsupported by name.
 #pragma once
 
@@ -7,17 +7,9 @@
 
 #include "compiler/eu/isa/device.h"
 #include "interpreter/launch.h"
-#include "oracle/targets/intel/render_node.h"
+#include "oracle/targets/intel/gpu_state.h"
 
 namespace lockstep::intel {
-
-// What lasts from one batch to the next. The last two are offsets from `dynamic_base`.
-struct Context {
-  uint64_t surface_base = 0, dynamic_base = 0, instruction_base = 0;
-  uint32_t scratch_bytes = 0;
-  std::map<uint32_t, uint32_t> registers;
-  uint32_t constants = 0, descriptors = 0;
-};
 
 class Gpu {
  public:

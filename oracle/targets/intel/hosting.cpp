@@ -11,7 +11,6 @@
 #include <cstring>
 #include <list>
 
-#include "compiler/eu/isa/gen9/device.h"
 #include "oracle/targets/intel/gpu.h"
 #include "oracle/targets/intel/node_socket.h"
 #include "oracle/targets/tool_process.h"
@@ -44,7 +43,7 @@ class Client {
   uint64_t dispatches() const { return gpu_ ? gpu_->dispatches() : 0; }
 
   // Runs the process's next batch. Returns nothing if the process has gone.
-  std::optional<Outcome> serve(const RunOptions& options) {
+  std::optional<Outcome> serve(const eu::Device& device, const RunOptions& options) {
     SubmissionHeader header;
     SocketMessage first(&header, sizeof header);
     if (uninterrupted([&] { return recvmsg(socket(), &first.message, MSG_WAITALL); }) != sizeof header) return {};
@@ -57,7 +56,7 @@ class Client {
     const size_t size = header.mappings * sizeof(Mapping);
     if (recv(socket(), submission.mappings.data(), size, MSG_WAITALL) != static_cast<ssize_t>(size)) return {};
 
-    if (!gpu_) gpu_.emplace(eu::gen9::device, memory.fd);
+    if (!gpu_) gpu_.emplace(device, memory.fd);
     return gpu_->submit(submission, options);
   }
 
@@ -117,13 +116,16 @@ pid_t start(std::vector<std::string> arguments) {
 }  // namespace
 
 Result<Hosted> host_program(const std::vector<std::string>& arguments, const std::string& driver,
-                            const RunOptions& options, const std::function<void(const Outcome&)>& submitted) {
+                            const Platform& platform, const RunOptions& options,
+                            const std::function<void(const Outcome&)>& submitted) {
   return guarded([&] {
     const TemporaryFolder folder;
     const Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     listen_at(listener.fd, folder.file("node"));
     vulkan::select_driver(driver, folder);
     preload_node(folder);
+    setenv(node_chip_variable,
+           std::to_string(static_cast<int>(platform.chip.kind) << 16 | platform.chip.pci_id).c_str(), 1);
     const pid_t child = start(fit_for(driver, arguments));
 
     Hosted hosted;
@@ -137,7 +139,7 @@ Result<Hosted> host_program(const std::vector<std::string>& arguments, const std
       clients.remove_if([&](Client& client) {
         if (sockets[++index].revents == 0) return false;
         const uint64_t earlier = client.dispatches();
-        const std::optional<Outcome> outcome = client.serve(options);
+        const std::optional<Outcome> outcome = client.serve(platform.device, options);
         if (!outcome) return true;
         hosted.dispatches += client.dispatches() - earlier;
         submitted(*outcome);

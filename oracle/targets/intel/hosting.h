@@ -1,4 +1,4 @@
-// Runs another program on the simulated Skylake. The program, and any that it starts, gets the mock render node by
+// Runs another program on a simulated GPU. The program, and any that it starts, gets the mock render node by
 // LD_PRELOAD; its submissions come back to this process, which simulates them in the memory that both share.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "interpreter/launch.h"
+#include "oracle/targets/intel/platform.h"
 #include "support/result.h"
 
 namespace lockstep::intel {
@@ -18,6 +19,7 @@ struct Hosted {
 
 // `driver` is ANV's ICD file or library. `submitted` hears of each batch; after one that fails the device is lost.
 Result<Hosted> host_program(const std::vector<std::string>& arguments, const std::string& driver,
-                            const RunOptions& options, const std::function<void(const Outcome&)>& submitted);
+                            const Platform& platform, const RunOptions& options,
+                            const std::function<void(const Outcome&)>& submitted);
 
 }  // namespace lockstep::intel

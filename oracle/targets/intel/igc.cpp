@@ -1,15 +1,15 @@
-// Intel's OpenCL compiler, IGC, through its driver program ocloc. There is one stage: the Skylake binary, which runs on
-// the simulator.
+// Intel's OpenCL compiler, IGC, through its driver program ocloc. There is one stage: the binary, which runs on the
+// simulator.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "compiler/eu/isa/gen9/device.h"
 #include "compiler/eu/isa/listing.h"
 #include "compiler/spirv/output_checks.h"
 #include "oracle/target_kind.h"
 #include "oracle/targets/intel/filing.h"
+#include "oracle/targets/intel/on_devices.h"
 #include "oracle/targets/intel/opencl_launch.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/tool_process.h"
@@ -77,20 +77,25 @@ std::string find_ocloc(const std::string& tool) {
 
 class IgcTarget final : public Target {
  public:
-  explicit IgcTarget(const TargetOptions& options)
-      : ocloc_(find_ocloc(options.tool)), options_(options.argument), timeout_(slowness * options.timeout) {
+  IgcTarget(const TargetOptions& options, const intel::Platform& platform)
+      : platform_(platform),
+        ocloc_(find_ocloc(options.tool)),
+        options_(options.argument),
+        timeout_(slowness * options.timeout) {
     const TemporaryFolder folder;
     run_ocloc(folder, {"query", "OCL_DRIVER_VERSION"});
     const Result<std::string> version = read_file(folder.file("OCL_DRIVER_VERSION"));
     if (!version) unsupported(fmt::format("{} does not tell its version, as ocloc would", ocloc_));
     const std::string number = version->substr(0, version->find_first_of(std::string_view(" \n\0", 3)));
-    if (printed_by(run_ocloc(folder, {"ids", "skl"})).find("Unknown acronym") != std::string::npos) {
-      unsupported(
-          fmt::format("ocloc {} from {} no longer compiles for Skylake (skl), which is the GPU that lockstep simulates",
-                      number, ocloc_));
+    const bool is_default = intel::recorded_device(platform).empty();
+    if (printed_by(run_ocloc(folder, {"ids", std::string(platform.ocloc_name)})).find("Unknown acronym") !=
+        std::string::npos) {
+      refusal_ = fmt::format("ocloc {} from {} {} for {} ({}); choose another GPU with --device", number, ocloc_,
+                             is_default ? "no longer compiles" : "does not compile", platform.title, platform.name);
+      if (!options.devices.empty()) unsupported(refusal_);  // Otherwise each file may name a device that it has.
     }
-    description_ =
-        fmt::format("igc{}{}: ocloc {} from {}", options_.empty() ? "" : ":", options_, number, identify_file(ocloc_));
+    description_ = fmt::format("igc{}{}: ocloc {}{} from {}", options_.empty() ? "" : ":", options_, number,
+                               is_default ? "" : fmt::format(" for {}", platform.name), identify_file(ocloc_));
   }
 
   std::string description() const override { return description_; }
@@ -98,12 +103,17 @@ class IgcTarget final : public Target {
   bool is_outside() const override { return true; }
   bool compiles_in_this_process() const override { return false; }
   TargetLimits limits() const override {
-    return {.needs_spirv = true, .dialect = {.fast_math = asks_for_fast_math(options_)}};
+    return {.needs_spirv = true,
+            .min_subgroup_size = platform_.narrowest_simd(),
+            .dialect = {.fast_math = asks_for_fast_math(options_)},
+            .has_doubles = platform_.device.has_doubles};
   }
 
   Settings settle(const Test& test) const override {
     Settings settings = test.settings;
-    settings.compile = {.simd = test.settings.compile.simd};
+    settings.device = intel::recorded_device(platform_);
+    const uint32_t simd = test.settings.compile.simd;
+    settings.compile = {.simd = simd == 0 ? 0 : std::max(simd, platform_.narrowest_simd())};
     if (!optimizes(test.settings)) settings.compile.passes = {"none"};
     return settings;
   }
@@ -113,8 +123,11 @@ class IgcTarget final : public Target {
       if (program.spirv.words.empty() || program.module.language != ir::Language::opencl) {
         unsupported("this target takes OpenCL C or OpenCL SPIR-V, and the test has neither");
       }
-      sink.entering(stage_name);
+      if (!refusal_.empty()) unsupported(refusal_);
       const uint32_t subgroup_size = pinned_subgroup_size(program.module, settings);
+      if (subgroup_size != 0 && subgroup_size < platform_.narrowest_simd())
+        unsupported(fmt::format("the device has no subgroups of {} invocations", subgroup_size));
+      sink.entering(stage_name);
       // Where a kernel requires a width, forcing one too gives code of one width that is labelled with the other.
       const uint32_t simd = program.module.subgroup_size != 0 ? 0
                             : subgroup_size != 0              ? subgroup_size
@@ -151,8 +164,8 @@ class IgcTarget final : public Target {
     write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(request.words.data()), 4 * request.words.size()})
         .or_throw();
     std::vector<std::string> arguments =
-        split_words("compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix")
-            .or_throw();
+        split_words("compile -file in.spv -spirv_input --format zebin -output out -output_no_suffix").or_throw();
+    arguments.insert(arguments.end(), {"-device", std::string(platform_.ocloc_name)});
     if (!request.options.empty()) arguments.insert(arguments.end(), {"-options", request.options});
     const ProcessResult result = run_ocloc(folder, arguments, request.simd);
 
@@ -181,7 +194,7 @@ class IgcTarget final : public Target {
   void show_kernel(const Program& program, StageSink& sink) const {
     const std::string& name = program.entry.name;
     const auto kernel = intel::OpenclKernel::load(
-        eu::gen9::device, last_.zebin, name.empty() ? spirv::default_entry_point(program.spirv.words) : name);
+        platform_.device, last_.zebin, name.empty() ? spirv::default_entry_point(program.spirv.words) : name);
     if (!kernel && kernel.error().kind == ErrorKind::unsupported) unsupported(kernel.error().message);
     if (!kernel) return sink.failed(stage_name, FindingKind::invalid, kernel.error().message);
     spirv::KernelShape shape = program.entry.kernel;
@@ -189,14 +202,19 @@ class IgcTarget final : public Target {
     sink.stage(stage_name, KernelStage(*kernel, std::move(shape)));
   }
 
+  const intel::Platform& platform_;
   std::string ocloc_, options_;
   double timeout_;
-  std::string description_;
-  mutable Compilation last_;  // The kernels of one file share a module.
+  std::string description_, refusal_;  // The second says that ocloc lacks the device.
+  mutable Compilation last_;           // The kernels of one file share a module.
 };
 
 Result<std::unique_ptr<Target>> make_igc_target(const TargetOptions& options) {
-  return guarded([&]() -> std::unique_ptr<Target> { return std::make_unique<IgcTarget>(options); });
+  return guarded([&] {
+    return intel::on_devices(options.devices, [options](const intel::Platform& platform) {
+      return std::make_unique<IgcTarget>(options, platform);
+    });
+  });
 }
 
 }  // namespace
@@ -206,6 +224,7 @@ TargetKind igc_kind() {
           .make = make_igc_target,
           .language = ir::Language::opencl,
           .runs = Runs::on_the_simulator,
+          .devices = intel::platform_names(),
           .project = igc_project,
           .recipe = igc_recipe};
 }

@@ -151,7 +151,7 @@ TEST(Zebin, DamagedFilesAreRejectedOrStayInBounds) {
 
 TEST(RenderNode, LeavesOtherFilesAlone) {
   Worker worker([](std::string_view, Activity&) {
-    plug_in([](int, const Submission&) { return false; });
+    plug_in({}, [](int, const Submission&) { return false; });
     std::array<int, 2> ends{};
     int waiting = 0;
     if (pipe(ends.data()) != 0 || write(ends[1], "abc", 3) != 3 || ioctl(ends[0], FIONREAD, &waiting) != 0)

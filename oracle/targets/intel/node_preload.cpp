@@ -34,7 +34,11 @@ bool forward(int memory_fd, const Submission& submission) {
   return uninterrupted([&] { return recv(lockstep, &ran, 1, 0); }) == 1 && ran != 0;
 }
 
-[[gnu::constructor]] void start() { plug_in(forward); }
+[[gnu::constructor]] void start() {
+  const char* text = std::getenv(node_chip_variable);
+  const unsigned long chip = std::strtoul(text ? text : "", nullptr, 10);
+  plug_in({static_cast<uint16_t>(chip), static_cast<Chip::Kind>(chip >> 16)}, forward);
+}
 
 }  // namespace
 }  // namespace lockstep::intel

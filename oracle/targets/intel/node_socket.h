@@ -15,6 +15,7 @@
 namespace lockstep::intel {
 
 inline constexpr const char* node_socket_variable = "LOCKSTEP_NODE_SOCKET";
+inline constexpr const char* node_chip_variable = "LOCKSTEP_NODE_CHIP";  // The kind of a `Chip` << 16 | its id.
 
 struct SubmissionHeader {
   uint64_t batch = 0;

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
-#include "interpreter/eu/decoder.h"
 #include "interpreter/eu/device.h"
+#include "oracle/targets/intel/local_ids.h"
+#include "oracle/targets/intel/platform.h"
 
 namespace lockstep::intel {
 namespace {
@@ -13,8 +15,24 @@ namespace {
 using Kind = PayloadArgument::Kind;
 
 // The test's buffers keep the addresses that `Memory` gives them, since one may hold another's. These lie far above.
-constexpr uint64_t constants_address = 0x7000'FFFF'FF00, private_address = 0x7800'FFFF'FF00;
-constexpr uint32_t largest_element = 128;
+constexpr uint64_t general_state_base = 0x6800'0000'0000, constants_address = 0x7000'FFFF'FF00,
+                   private_address = 0x7800'FFFF'FF00;
+constexpr uint32_t largest_element = 128, indirect_data = 0x1000;
+
+// The offsets of surface states. The bindless heap has the constants and then the arguments.
+constexpr uint32_t state_bytes = 64, scratch_state = 0x1000, constants_state = state_bytes,
+                   first_argument_state = 2 * state_bytes;
+
+uint32_t common_bytes(const ZebinKernel& kernel) {
+  uint32_t end = 0;
+  for (const PayloadArgument& argument : kernel.arguments) end = std::max(end, argument.offset + argument.size);
+  return end;
+}
+
+// In the indirect data, where the threads' local ids follow the common part of the payload.
+uint32_t start_of_local_ids(const ZebinKernel& kernel) {
+  return align_up(std::max(common_bytes(kernel), kernel.inline_bytes), 32) - kernel.inline_bytes;
+}
 
 class Launcher final : public simulator::DeviceMemory {
  public:
@@ -38,15 +56,17 @@ class Launcher final : public simulator::DeviceMemory {
     const simulator::Grid grid = simulator::grid_of(launch_.groups, invocations(), kernel_.simd);
     if (grid.threads > device_.max_workgroup_threads)
       unsupported(fmt::format("a workgroup of {} SIMD{} threads", grid.threads, grid.simd));
-    private_.resize(size_t{kernel_.private_bytes} * grid.simd * grid.threads);
-    Random(options.garbage_seed).fill(private_.data(), private_.size());
+    garbage_seed_ = options.garbage_seed;
     const Bytes common = common_payload();
     if (shared_bytes_ > most_shared_bytes) unsupported("more than 64 KiB of local memory");
-    simulator::DeviceDispatch dispatch{device_, code, grid, align_up(shared_bytes_, 1024), kernel_.scratch_bytes};
+    simulator::DeviceDispatch dispatch{device_, code, grid, align_up(shared_bytes_, 1024),
+                                       kernel_.scratch_bytes[0] + kernel_.scratch_bytes[1]};
     dispatch.widens_first = true;
-    for (uint32_t thread = 0; thread < grid.threads; ++thread) {
-      Bytes& payload = dispatch.payloads.emplace_back(local_ids(thread));
-      payload.insert(payload.end(), common.begin(), common.end());
+    dispatch.registers = kernel_.registers;
+    if (device_.generation >= eu::Generation::xe_hpg) {
+      leave_in_memory(common, dispatch);
+    } else {
+      push(common, dispatch);
     }
     Outcome outcome = simulator::run(dispatch, *this, options);
     for (uint32_t i = 0; i < buffers_.size(); ++i)
@@ -58,8 +78,9 @@ class Launcher final : public simulator::DeviceMemory {
     const auto rest = [](Bytes& bytes, uint64_t offset) {
       return std::span(bytes).subspan(std::min<uint64_t>(offset, bytes.size()));
     };
-    if (address >= private_address) return rest(private_, address - private_address);
+    if (address >= private_address) return private_memory(address - private_address);
     if (address >= constants_address) return rest(constants_, address - constants_address);
+    if (address >= general_state_base) return rest(general_state_, address - general_state_base);
     constexpr uint64_t first = Memory::address_of(0), pitch = Memory::address_of(1) - first;
     const uint64_t buffer = (address - first) / pitch;
     return buffer < buffers_.size() ? rest(buffers_[buffer], (address - first) % pitch) : std::span<uint8_t>();
@@ -69,10 +90,58 @@ class Launcher final : public simulator::DeviceMemory {
     for (const auto& [entry, argument] : kernel_.surfaces) {
       if (entry == index) return {bytes_of(argument)};
     }
+    if (index == kernel_.constants_index) return {constants_};
+    if (index == eu::stateless_surface) return {general_state_};
     unsupported(fmt::format("surface {}, which belongs to no argument", index));
   }
 
+  simulator::Surface surface_at(eu::Addressing heap, uint32_t offset) override {
+    const auto [first, second] = kernel_.scratch_bytes;
+    if (heap == eu::Addressing::bindless && offset == constants_state) return {constants_};
+    if (heap == eu::Addressing::bindless && offset >= first_argument_state)
+      return {bytes_of((offset - first_argument_state) / state_bytes)};
+    if (heap == eu::Addressing::state && offset == scratch_state) return {.scratch_bytes = first};
+    if (heap == eu::Addressing::state && offset == scratch_state + state_bytes)
+      return {.scratch_offset = first, .scratch_bytes = second};
+    unsupported(fmt::format("the surface state at 0x{:X}, which belongs to no argument", offset));
+  }
+
  private:
+  // A kernel finds its part from where in the GPU its thread runs, so only a few scattered parts are used.
+  std::span<uint8_t> private_memory(uint64_t offset) {
+    constexpr uint64_t most_threads = 1 << 16;
+    const uint64_t size = uint64_t{kernel_.private_bytes} * kernel_.simd;
+    if (offset >= size * most_threads) return {};
+    const auto [part, is_new] = private_.try_emplace(offset / size, size);
+    if (is_new) Random(garbage_seed_ + part->first).fill(part->second.data(), size);
+    return std::span(part->second).subspan(offset % size);
+  }
+
+  // The local ids take at least r1, even in a kernel that does not use them.
+  void push(const Bytes& common, simulator::DeviceDispatch& dispatch) const {
+    for (uint32_t thread = 0; thread < dispatch.grid.threads; ++thread) {
+      Bytes& payload = dispatch.payloads.emplace_back(local_ids(device_, shape_.local_size, kernel_.simd, thread));
+      payload.resize(align_up(std::max(1U, kernel_.local_id_bytes), device_.register_bytes));
+      payload.insert(payload.end(), common.begin(), common.end());
+    }
+  }
+
+  void leave_in_memory(Bytes common, simulator::DeviceDispatch& dispatch) {
+    common.resize(kernel_.inline_bytes + start_of_local_ids(kernel_));
+    const auto rest = common.begin() + kernel_.inline_bytes;
+    dispatch.payloads.assign(dispatch.grid.threads, Bytes(common.begin(), rest));
+    general_state_.resize(indirect_data);
+    general_state_.insert(general_state_.end(), rest, common.end());
+    for (uint32_t thread = 0; thread < dispatch.grid.threads; ++thread) {
+      Bytes ids = local_ids(device_, shape_.local_size, kernel_.simd, thread);
+      ids.resize(align_up(kernel_.local_id_bytes, device_.register_bytes));
+      general_state_.insert(general_state_.end(), ids.begin(), ids.end());
+    }
+    dispatch.general_state_base = general_state_base;
+    dispatch.indirect_data = indirect_data;
+    dispatch.scratch_surface = scratch_state << simulator::scratch_surface_shift(device_);
+  }
+
   uint32_t invocations() const { return shape_.local_size[0] * shape_.local_size[1] * shape_.local_size[2]; }
   std::optional<Window> window_of(uint32_t argument) const { return memory_.bound(launch_, {.binding = argument}); }
 
@@ -93,6 +162,8 @@ class Launcher final : public simulator::DeviceMemory {
     return start;
   }
 
+  uint64_t handle_of(uint64_t state) const { return device_.generation >= eu::Generation::xe_hpg ? state : state << 6; }
+
   // One component of an argument that is up to three dwords, or the whole of one that is an address.
   uint64_t number_for(const PayloadArgument& argument, size_t component) {
     switch (argument.kind) {
@@ -105,14 +176,15 @@ class Launcher final : public simulator::DeviceMemory {
       case Kind::dimensions: return shape_.dimensions;
       case Kind::private_address: return private_address;
       case Kind::constants_address: return constants_address;
+      case Kind::constants_surface: return handle_of(constants_state);
+      case Kind::surface: return handle_of(first_argument_state + argument.index * state_bytes);
       default: return 0;
     }
   }
 
   Bytes common_payload() {
-    Bytes payload;
+    Bytes payload(common_bytes(kernel_));
     for (const PayloadArgument& argument : kernel_.arguments) {
-      payload.resize(std::max<size_t>(payload.size(), argument.offset + argument.size));
       uint8_t* to = payload.data() + argument.offset;
       if (argument.kind == Kind::value) {
         const std::span<uint8_t> value = bytes_of(argument.index);
@@ -128,28 +200,15 @@ class Launcher final : public simulator::DeviceMemory {
     return payload;
   }
 
-  // The local ids that start a thread's payload. They take at least r1, even in a kernel that does not use them.
-  Bytes local_ids(uint32_t thread) const {
-    const size_t block = size_t{2} * std::max(16U, kernel_.simd);
-    Bytes ids(3 * block);
-    for (size_t lane = 0; lane < kernel_.simd; ++lane) {
-      size_t rest = size_t{thread} * kernel_.simd + lane;
-      for (size_t axis = 0; axis < 3; ++axis) {
-        write_bytes(&ids[axis * block + 2 * lane], 2, rest % shape_.local_size[axis]);
-        rest /= shape_.local_size[axis];
-      }
-    }
-    ids.resize(align_up(std::max(1U, kernel_.local_id_bytes), device_.register_bytes));
-    return ids;
-  }
-
   const eu::Device& device_;
   const ZebinKernel& kernel_;
   const spirv::KernelShape& shape_;
   const Launch& launch_;
   Memory& memory_;
   std::vector<Bytes> buffers_;
-  Bytes constants_, private_;
+  Bytes constants_, general_state_;
+  std::map<uint64_t, Bytes> private_;  // By thread.
+  uint64_t garbage_seed_ = 0;
   uint32_t shared_bytes_ = kernel_.shared_bytes;
 };
 
@@ -166,9 +225,12 @@ Result<OpenclKernel> OpenclKernel::load(const eu::Device& device, const Zebin& z
     loaded.kernel_ = *found;
     loaded.constants_ = zebin.constants;
     for (const Relocation& patch : found->relocations) {
-      write_bytes(&loaded.kernel_.code[patch.offset], patch.size, (constants_address + patch.constant) >> patch.shift);
+      uint64_t value = patch.kind == Relocation::Kind::own_payload ? start_of_local_ids(*found) : 0;
+      if (patch.kind == Relocation::Kind::constant) value = (constants_address + patch.constant) >> patch.shift;
+      write_bytes(&loaded.kernel_.code[patch.offset], patch.size, value);
     }
-    loaded.code_ = simulator::load(device, loaded.kernel_.code, eu::Level::outside).or_throw();
+    loaded.code_ = load_kernel(device, loaded.kernel_.code, found->registers != 0 ? found->registers : device.registers)
+                       .or_throw();
     return loaded;
   });
 }

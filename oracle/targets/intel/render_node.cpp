@@ -25,11 +25,10 @@
 namespace lockstep::intel {
 namespace {
 
-constexpr uint16_t intel_vendor = 0x8086, skylake_gt2 = 0x1912;
+constexpr uint16_t intel_vendor = 0x8086;
 constexpr uint64_t page_bytes = 4096;
 
-constexpr std::array<std::pair<int, int>, 12> parameters{{
-    {I915_PARAM_CHIPSET_ID, skylake_gt2},
+constexpr std::array<std::pair<int, int>, 11> parameters{{
     {I915_PARAM_REVISION, 6},
     {I915_PARAM_HAS_EXECBUF2, 1},
     {I915_PARAM_HAS_WAIT_TIMEOUT, 1},
@@ -64,7 +63,12 @@ int give_version(drm_version& version) {
   return 0;
 }
 
-int give_parameter(const drm_i915_getparam& wanted) {
+int give_parameter(Chip chip, const drm_i915_getparam& wanted) {
+  if (wanted.param == I915_PARAM_CHIPSET_ID ||
+      (wanted.param == I915_PARAM_MMAP_VERSION && chip.kind != Chip::Kind::old)) {
+    *wanted.value = wanted.param == I915_PARAM_CHIPSET_ID ? chip.pci_id : 1;
+    return 0;
+  }
   const auto found =
       std::find_if(parameters.begin(), parameters.end(), [&](auto one) { return one.first == wanted.param; });
   if (found == parameters.end()) return EINVAL;
@@ -88,12 +92,28 @@ int give_context_parameter(drm_i915_gem_context_param& wanted) {
   return 0;
 }
 
-// One slice of three subslices of eight EUs.
-std::vector<uint8_t> topology() {
-  constexpr std::array<uint16_t, 8> header{0, 1, 3, 8, 1, 1, 2, 1};  // A drm_i915_query_topology_info.
-  std::vector<uint8_t> bytes(sizeof header);
+// One slice, of three subslices of 8 EUs or of four of 16.
+std::vector<uint8_t> topology(Chip chip) {
+  const uint16_t subslices = chip.kind == Chip::Kind::old ? 3 : 4, eu_bytes = chip.kind == Chip::Kind::old ? 1 : 2;
+  // A drm_i915_query_topology_info.
+  const std::array<uint16_t, 8> header{0, 1, subslices, static_cast<uint16_t>(8 * eu_bytes), 1, 1, 2, eu_bytes};
+  std::vector<uint8_t> bytes(sizeof header + 2 + size_t{subslices} * eu_bytes, 0xFF);
   std::memcpy(bytes.data(), header.data(), sizeof header);
-  for (const uint8_t mask : std::array<uint8_t, 5>{0b1, 0b111, 0xFF, 0xFF, 0xFF}) bytes.push_back(mask);
+  bytes[sizeof header] = 1;
+  bytes[sizeof header + 1] = static_cast<uint8_t>((1 << subslices) - 1);
+  return bytes;
+}
+
+// The host's memory and the device's, all of which the host can see.
+std::vector<uint8_t> memory_regions() {
+  constexpr uint64_t size = uint64_t{8} << 30;
+  std::vector<uint8_t> bytes(sizeof(drm_i915_query_memory_regions));
+  for (const uint16_t kind : {uint16_t{I915_MEMORY_CLASS_SYSTEM}, uint16_t{I915_MEMORY_CLASS_DEVICE}}) {
+    const drm_i915_memory_region_info region{.region = {kind}, .probed_size = size, .unallocated_size = size};
+    bytes.resize(bytes.size() + sizeof region);
+    std::memcpy(&bytes[bytes.size() - sizeof region], &region, sizeof region);
+    ++bytes[0];
+  }
   return bytes;
 }
 
@@ -104,13 +124,23 @@ std::vector<uint8_t> engines() {
   return bytes;
 }
 
-int answer_queries(const drm_i915_query& query) {
+// Empty if the query is refused.
+std::vector<uint8_t> answer_to(Chip chip, uint64_t query) {
+  constexpr uint64_t geometry_subslices = 6;
+  if (query == DRM_I915_QUERY_ENGINE_INFO) return engines();
+  if (query == DRM_I915_QUERY_MEMORY_REGIONS && chip.kind == Chip::Kind::discrete) return memory_regions();
+  const bool is_topology =
+      query == DRM_I915_QUERY_TOPOLOGY_INFO || (query == geometry_subslices && chip.kind != Chip::Kind::old);
+  return is_topology ? topology(chip) : std::vector<uint8_t>();
+}
+
+int answer_queries(Chip chip, const drm_i915_query& query) {
   for (drm_i915_query_item& item : items_at<drm_i915_query_item>(query.items_ptr, query.num_items)) {
-    if (item.query_id != DRM_I915_QUERY_TOPOLOGY_INFO && item.query_id != DRM_I915_QUERY_ENGINE_INFO) {
+    const std::vector<uint8_t> answer = answer_to(chip, item.query_id);
+    if (answer.empty()) {
       item.length = -EINVAL;
       continue;
     }
-    const std::vector<uint8_t> answer = item.query_id == DRM_I915_QUERY_TOPOLOGY_INFO ? topology() : engines();
     const auto length = static_cast<int32_t>(answer.size());
     if (item.length >= length)
       std::copy(answer.begin(), answer.end(), items_at<uint8_t>(item.data_ptr, length).begin());
@@ -121,7 +151,7 @@ int answer_queries(const drm_i915_query& query) {
 
 class Node {
  public:
-  explicit Node(Submit submit) : submit_(std::move(submit)) {}
+  Node(Chip chip, Submit submit) : chip_(chip), submit_(std::move(submit)) {}
 
   // Null if the memory cannot be had.
   drmDevice* device() {
@@ -135,7 +165,7 @@ class Node {
     path_ = "/proc/self/fd/" + std::to_string(memory);
     paths_.fill(path_.data() + path_.size());  // Drivers look at the primary node's path even when there is none.
     paths_[DRM_NODE_RENDER] = path_.data();
-    device_ = {paths_.data(), 1 << DRM_NODE_RENDER, DRM_BUS_PCI, {&bus_}, {&chip_}};
+    device_ = {paths_.data(), 1 << DRM_NODE_RENDER, DRM_BUS_PCI, {&bus_}, {&pci_}};
     memory_ = memory;
     return &device_;
   }
@@ -152,12 +182,15 @@ class Node {
     switch (number_of(request)) {
       case number_of(DRM_IOCTL_VERSION): return give_version(in);
       case number_of(DRM_IOCTL_GET_CAP): return give_capability(in);
-      case number_of(DRM_IOCTL_I915_GETPARAM): return give_parameter(in);
-      case number_of(DRM_IOCTL_I915_QUERY): return answer_queries(in);
+      case number_of(DRM_IOCTL_I915_GETPARAM): return give_parameter(chip_, in);
+      case number_of(DRM_IOCTL_I915_QUERY): return answer_queries(chip_, in);
       case number_of(DRM_IOCTL_I915_GEM_GET_APERTURE): return give_aperture(in);
       case number_of(DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM): return give_context_parameter(in);
       case number_of(DRM_IOCTL_I915_GEM_CONTEXT_CREATE): return create_context(in);
       case number_of(DRM_IOCTL_I915_GEM_CREATE): return create_object(in);
+      // It starts like the other request. All regions are the same memory.
+      case number_of(DRM_IOCTL_I915_GEM_CREATE_EXT):
+        return chip_.kind == Chip::Kind::discrete ? create_object(in) : EINVAL;
       case number_of(DRM_IOCTL_I915_GEM_MMAP_OFFSET): return locate_object(in);
       case number_of(DRM_IOCTL_GEM_CLOSE): return close_object(in);
       case number_of(DRM_IOCTL_I915_GEM_EXECBUFFER2): return execute(in);
@@ -310,6 +343,7 @@ class Node {
     return wait_for_points(lock, wait, wait.points);
   }
 
+  Chip chip_;
   Submit submit_;
   std::mutex mutex_;
   std::atomic<int> memory_ = -1;
@@ -318,7 +352,7 @@ class Node {
   std::string path_;
   std::array<char*, DRM_NODE_MAX> paths_{};
   drmPciBusInfo bus_{.dev = 2};
-  drmPciDeviceInfo chip_{.vendor_id = intel_vendor, .device_id = skylake_gt2, .revision_id = 6};
+  drmPciDeviceInfo pci_{.vendor_id = intel_vendor, .device_id = chip_.pci_id, .revision_id = 6};
   drmDevice device_{};
 
   uint32_t last_handle_ = 0;
@@ -343,7 +377,7 @@ Function* from_libdrm(const char* name) {
 
 }  // namespace
 
-void plug_in(Submit submit) { node = new Node(std::move(submit)); }
+void plug_in(Chip chip, Submit submit) { node = new Node(chip, std::move(submit)); }
 
 }  // namespace lockstep::intel
 

@@ -1,4 +1,4 @@
-// A mock of the i915 kernel driver's render node, for a Skylake GT2. It replaces `ioctl` and libdrm's four functions
+// A mock of the i915 kernel driver's render node. It replaces `ioctl` and libdrm's four functions
 // that list devices. Until `plug_in` is called in a process all five only forward to the real ones, and `ioctl` always
 // does for any other file. The device's memory is one sparse memfd, whose /proc path stands in for the node's.
 //
@@ -13,6 +13,13 @@ namespace lockstep::intel {
 
 inline constexpr uint64_t device_memory_bytes = uint64_t{64} << 30;
 inline constexpr uint64_t gpu_address_mask = (uint64_t{1} << 48) - 1;  // Drivers extend the sign of bit 47.
+
+struct Chip {
+  // The last two are from Xe-HPG on. Drivers accept i915 for those too, though the newest use another kernel driver.
+  enum class Kind : uint8_t { old, integrated, discrete };
+  uint16_t pci_id = 0;
+  Kind kind = Kind::old;
+};
 
 // A buffer object: where the GPU sees it, and where it lies in the memfd.
 struct Mapping {
@@ -29,6 +36,6 @@ struct Submission {
 using Submit = std::function<bool(int memory_fd, const Submission&)>;
 
 // From now on this process finds the mock, and no other GPU.
-void plug_in(Submit submit);
+void plug_in(Chip chip, Submit submit);
 
 }  // namespace lockstep::intel

@@ -18,6 +18,7 @@ using View = std::span<const uint8_t>;
 constexpr uint16_t intel_graphics_machine = 205;
 constexpr uint32_t payload_bytes = 4096 - 7 * 32;  // What r0 and the local ids leave of the registers.
 constexpr uint32_t most_scratch_bytes = 2 << 20, most_private_bytes = 1 << 20;
+constexpr uint32_t eu_register_bytes = 64, most_registers = 256;  // At most.
 constexpr uint32_t most_arguments = 4096, last_surface = 239;
 constexpr size_t longest_name = 4096;
 constexpr std::array<std::string_view, 2> constant_sections{".data.const", ".data.const.string"};
@@ -150,9 +151,12 @@ void read_argument(const YAML::Node& entry, ZebinKernel& kernel) {
   const auto known =
       std::find_if(argument_kinds.begin(), argument_kinds.end(), [&](auto one) { return one.first == type; });
   if (known != argument_kinds.end()) {
-    argument.kind = known->second;
-  } else if (type == "arg_bypointer" && space != "image" && space != "sampler" && mode != "bindless") {
-    argument.kind = mode == "slm" ? Kind::shared_offset : Kind::address;
+    const bool is_constants = known->second == Kind::constants_address;
+    argument.kind = is_constants && mode == "bindless" ? Kind::constants_surface : known->second;
+    if (is_constants && entry["bti_value"].as<int>(-1) >= 0)
+      kernel.constants_index = number(entry, "bti_value", last_surface);
+  } else if (type == "arg_bypointer" && space != "image" && space != "sampler") {
+    argument.kind = mode == "slm" ? Kind::shared_offset : mode == "bindless" ? Kind::surface : Kind::address;
   } else {
     kernel.lacks = fmt::format("an argument of the kind {}", space.empty() ? type : space);
     return;
@@ -163,13 +167,14 @@ void read_argument(const YAML::Node& entry, ZebinKernel& kernel) {
 void read_thread_needs(const YAML::Node& entry, ZebinKernel& kernel) {
   for (const YAML::Node& argument : list(entry, "per_thread_payload_arguments")) {
     if (word(argument, "arg_type") != "local_id") kernel.lacks = "the thread argument " + word(argument, "arg_type");
-    kernel.local_id_bytes = number(argument, "size", 3 * 2 * std::max(16U, kernel.simd));
+    kernel.local_id_bytes = number(argument, "size", 3 * eu_register_bytes);
   }
   for (const YAML::Node& buffer : list(entry, "per_thread_memory_buffers")) {
+    const uint32_t slot = number(buffer, "slot", 1);
     if (word(buffer, "type") == "global") {
       kernel.private_bytes = number(buffer, "size", most_private_bytes);
-    } else if (word(buffer, "type") == "scratch" && kernel.scratch_bytes == 0) {
-      kernel.scratch_bytes = number(buffer, "size", most_scratch_bytes);
+    } else if (word(buffer, "type") == "scratch" && kernel.scratch_bytes[slot] == 0) {
+      kernel.scratch_bytes[slot] = number(buffer, "size", most_scratch_bytes);
     } else {
       kernel.lacks = "a further buffer for each thread, of the type " + word(buffer, "type");
     }
@@ -203,6 +208,14 @@ void read_relocations(const Elf& elf, ZebinKernel& kernel) {
     const auto entry = entry_of<Elf64_Rel>(table->bytes, i, "a relocation");
     const auto& [name, symbol] = elf.symbol(ELF64_R_SYM(entry.r_info));
     const uint64_t type = ELF64_R_TYPE(entry.r_info);
+    if (const bool is_own = name == "__INTEL_PER_THREAD_OFF";
+        is_own || name == "__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0") {
+      part_of(kernel.code, entry.r_offset, 4, "the place of a relocation");
+      using enum Relocation::Kind;
+      kernel.relocations.push_back(
+          {.offset = entry.r_offset, .size = 4, .kind = is_own ? own_payload : common_payload});
+      continue;
+    }
     const std::optional<uint64_t> start = start_among_constants(elf, elf.at(symbol.st_shndx).name);
     if (type < whole || type > high_half || !start) {
       kernel.lacks = fmt::format("the address of '{}', which is not a constant", name);
@@ -224,6 +237,8 @@ ZebinKernel read_kernel(const Elf& elf, const YAML::Node& entry) {
   kernel.simd = number(environment, "simd_size", 32);
   if (kernel.simd != 8 && kernel.simd != 16 && kernel.simd != 32) kernel.lacks = fmt::format("SIMD{}", kernel.simd);
   if (environment["has_stack_calls"].as<bool>(false)) kernel.lacks = "a call stack";
+  kernel.registers = number(environment, "grf_count", most_registers);
+  kernel.inline_bytes = number(environment, "inline_data_payload_size", eu_register_bytes);
   kernel.shared_bytes = number(environment, "slm_size", most_shared_bytes);
   for (const YAML::Node& argument : list(entry, "payload_arguments")) read_argument(argument, kernel);
   for (const YAML::Node& surface : list(entry, "binding_table_indices")) {

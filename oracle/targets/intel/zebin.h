@@ -1,7 +1,9 @@
 // Reads a zebin: the ELF file in which Intel's compiler delivers kernels, with YAML that says how to launch each.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +22,7 @@ struct PayloadArgument {
     address,         // Of that argument's buffer.
     shared_offset,   // Of that argument's local memory, which is aligned to `alignment`.
     surface_offset,  // Of that argument's pointer within its surface.
+    surface,         // The offset of that argument's bindless surface state.
     global_offset,
     local_size,
     global_size,
@@ -27,6 +30,7 @@ struct PayloadArgument {
     dimensions,
     private_address,
     constants_address,
+    constants_surface,
   };
   Kind kind = Kind::value;
   uint32_t offset = 0, size = 0;
@@ -35,8 +39,11 @@ struct PayloadArgument {
 
 // `size` bytes of code that are to hold the address of a constant, shifted down by `shift` bits.
 struct Relocation {
+  // The last two are where the payload's common part and its local ids lie in the indirect data.
+  enum class Kind : uint8_t { constant, common_payload, own_payload };
   uint64_t offset = 0, constant = 0;
   uint8_t size = 8, shift = 0;
+  Kind kind = Kind::constant;
 };
 
 struct ZebinKernel {
@@ -44,11 +51,16 @@ struct ZebinKernel {
   Bytes code;
   uint32_t simd = 8;
   uint32_t shared_bytes = 0;
-  uint32_t scratch_bytes = 0;   // For each thread.
+  uint32_t registers = 0;  // 0 for the device's usual number.
+  // From Xe-HPG a kernel loads its payload from memory, but for this start of the common part, which is in r1.
+  uint32_t inline_bytes = 0;
+  // For each thread. The second is from Xe-HPG, and has a surface state after the first one's.
+  std::array<uint32_t, 2> scratch_bytes{};
   uint32_t private_bytes = 0;   // For each work-item, in a buffer at `private_address`.
   uint32_t local_id_bytes = 0;  // Each thread's payload starts with the 16-bit ids: all x, all y, all z.
   std::vector<PayloadArgument> arguments;
   std::vector<std::pair<uint32_t, uint32_t>> surfaces;  // A binding table index, and the argument that is bound there.
+  std::optional<uint32_t> constants_index;              // In the binding table.
   std::vector<Relocation> relocations;
   std::string lacks;  // What it needs that we cannot give it, if anything.
 };

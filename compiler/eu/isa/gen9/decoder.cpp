@@ -295,16 +295,6 @@ class InstReader {
   Inst& inst_;
 };
 
-Native first_bytes(std::span<const uint8_t> bytes) {
-  Native native;
-  if (bytes.size() >= native_bytes) {
-    std::memcpy(native.words.data(), bytes.data(), native_bytes);
-  } else {
-    std::memcpy(native.words.data(), bytes.data(), bytes.size());
-  }
-  return native;
-}
-
 uint32_t length_of(const Native& start) { return start.get(field::compacted) != 0 ? compact_bytes : native_bytes; }
 
 }  // namespace

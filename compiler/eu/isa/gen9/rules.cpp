@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "compiler/eu/isa/gen9/device.h"
+#include "compiler/eu/isa/regions.h"
 
 namespace lockstep::eu::gen9 {
 namespace {
@@ -16,7 +17,6 @@ constexpr uint32_t first_end_of_thread_register = 112;
 bool is_ternary(const Inst& inst) { return info(inst.op).format == Format::ternary; }
 bool is_dword(Type type) { return type == Type::d || type == Type::ud; }
 bool is_single(Type type) { return type == Type::f || type == Type::vf; }
-bool is_stride(unsigned stride, unsigned most) { return stride <= most && (stride & (stride - 1)) == 0; }
 unsigned offset_in_register(const Operand& operand) { return operand.offset & (register_bytes - 1); }
 unsigned stride_bytes(const Operand& dst) { return dst.region.horizontal * size_of(dst.type); }
 
@@ -34,39 +34,11 @@ Broken immediate_rules(const Inst& inst, const Operand& operand) {
   return nullptr;
 }
 
-Broken region_rules(const Operand& operand, unsigned channels) {
-  const auto [vertical, width, horizontal] = operand.region;
-  const bool per_row = vertical == Region::address_per_row;
-  if (!is_stride(horizontal, 4) || width > 16 || (!per_row && !is_stride(vertical, 32))) {
-    return "a source region has no encoding";
-  }
-  if (width > channels) return "a source is wider than the execution size";
-  if (width == 1 && horizontal != 0) return "a source of width 1 needs a horizontal stride of 0";
-  if (per_row) return nullptr;
-  if (width == channels && horizontal != 0 && vertical != width * horizontal) {
-    return "a source of one row needs a vertical stride of width * horizontal stride";
-  }
-  if (channels == 1 && vertical != 0) return "a source of one channel needs a vertical stride of 0";
-  if (vertical == 0 && horizontal == 0 && width != 1) return "a scalar source needs a width of 1";
-  if (operand.is_indirect()) return nullptr;
-
-  const unsigned size = size_of(operand.type), row_bytes = ((width - 1U) * horizontal + 1) * size;
-  const unsigned first = offset_in_register(operand), rows = channels >> std::countr_zero(width);
-  if (first + (rows - 1) * vertical * size + row_bytes > 2 * register_bytes) {
-    return "a source spans more than two registers";
-  }
-  for (unsigned row = 0; width > 1 && row < rows; ++row) {
-    if ((first + row * vertical * size) % register_bytes + row_bytes > register_bytes) {
-      return "a source row crosses a register boundary";
-    }
-  }
-  return nullptr;
-}
-
 Broken basic_source_rules(const Inst& inst) {
   for (const Operand& operand : sources_of(inst)) {
     const bool constant = operand.file == File::immediate;
-    if (const Broken broken = constant ? immediate_rules(inst, operand) : region_rules(operand, inst.exec_size)) {
+    if (const Broken broken =
+            constant ? immediate_rules(inst, operand) : broken_region_rule(operand, inst.exec_size, register_bytes)) {
       return broken;
     }
     if (operand.file > File::immediate && &operand != inst.src.data())
@@ -246,7 +218,7 @@ Broken outside_rules(const Inst& inst) {
   if (is_ternary(inst)) return nullptr;
   for (const Operand& operand : sources_of(inst)) {
     if (operand.file == File::immediate) continue;
-    if (const Broken broken = region_rules(operand, inst.exec_size)) return broken;
+    if (const Broken broken = broken_region_rule(operand, inst.exec_size, register_bytes)) return broken;
   }
   return overruns_destination(inst) ? wide_destination : nullptr;
 }

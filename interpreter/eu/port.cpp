@@ -1,0 +1,125 @@
+#include "interpreter/eu/port.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "interpreter/eu/soft_float.h"
+
+namespace lockstep::simulator {
+
+uint64_t atomic_result(eu::AtomicOp op, unsigned bits, uint64_t old, uint64_t a, uint64_t b) {
+  using eu::AtomicOp;
+  const eu::Type type = bits == 16 ? eu::Type::hf : bits == 32 ? eu::Type::f : eu::Type::df;
+  const auto real = [&](uint64_t value) { return double_from_bits(value, type); };
+  const auto add_real = [&](uint64_t value) {
+    constexpr Rounding nearest = Rounding::nearest_even;
+    return round_to(sum(real_from_bits(old, type), real_from_bits(value, type), nearest), type, nearest);
+  };
+  switch (op) {
+    case AtomicOp::and_: return old & a;
+    case AtomicOp::or_: return old | a;
+    case AtomicOp::xor_: return old ^ a;
+    case AtomicOp::exchange: return a;
+    case AtomicOp::increment: return old + 1;
+    case AtomicOp::decrement:
+    case AtomicOp::predecrement: return old - 1;
+    case AtomicOp::add: return old + a;
+    case AtomicOp::subtract: return old - a;
+    case AtomicOp::reverse_subtract: return a - old;
+    case AtomicOp::imax: return sign_extend(a, bits) > sign_extend(old, bits) ? a : old;
+    case AtomicOp::imin: return sign_extend(a, bits) < sign_extend(old, bits) ? a : old;
+    case AtomicOp::umax: return std::max(old, a);
+    case AtomicOp::umin: return std::min(old, a);
+    case AtomicOp::compare_exchange: return old == a ? b : old;
+    case AtomicOp::fmax: return real(a) > real(old) || std::isnan(real(old)) ? a : old;
+    case AtomicOp::fmin: return real(a) < real(old) || std::isnan(real(old)) ? a : old;
+    case AtomicOp::fcompare_exchange: return real(old) == real(a) ? b : old;
+    case AtomicOp::fadd: return add_real(a);
+    case AtomicOp::fsubtract: return add_real(a ^ sign_bit(bits));
+    case AtomicOp::load: return old;
+    case AtomicOp::none: break;
+  }
+  LOCKSTEP_UNREACHABLE("an atomic message has no operation");
+}
+
+Surface surface_of(const Thread& thread, const eu::Inst& send, const eu::Message& message) {
+  DeviceMemory& memory = *thread.dispatch.device_memory;
+  if (message.addressing == eu::Addressing::table) return memory.surface(message.surface);
+  using Form = eu::ExtendedInA0::Form;
+  const auto [form, dword] = send.extended_in_a0;
+  const uint32_t word =
+      form == Form::none ? send.descriptor.extended : thread.get<uint32_t>(Storage::address + 4 * dword);
+  return memory.surface_at(message.addressing, form == Form::offset ? word & ~63U : word >> 12 << 6);
+}
+
+void Port::open(Space space, std::span<uint8_t> bytes, Journal* journal) {
+  space_ = space;
+  bytes_ = bytes;
+  journal_ = journal;
+}
+
+void Port::open_shared(uint32_t address_mask) {
+  window_ = memory_.shared();
+  if (thread_.dispatch.device_memory) open(Space::surface, memory_.buffer(window_.region), nullptr);
+  address_mask_ = address_mask;
+}
+
+void Port::open_scratch(uint32_t base) {
+  open(Space::scratch, thread_.scratch, nullptr);
+  address_base_ = base;
+}
+
+void Port::open_bound(uint8_t index) {
+  const auto& surfaces = thread_.dispatch.surfaces;
+  const std::optional<Window> window = index < surfaces.size() ? surfaces[index] : std::nullopt;
+  if (!window) undefined(fmt::format("nothing is bound to surface {}", index));
+  window_ = *window;
+}
+
+void Port::open(const Surface& surface) {
+  if (surface.scratch_bytes == 0) return open(Space::surface, surface.bytes, thread_.dispatch.journal);
+  open(Space::scratch, {in_scratch(surface.scratch_offset, surface.scratch_bytes), surface.scratch_bytes}, nullptr);
+}
+
+uint64_t Port::update(eu::AtomicOp op, uint64_t address, unsigned size, uint64_t a, uint64_t b) {
+  access.atomic = true;
+  const uint64_t offset = locate(address, size), old = load(offset, size), mask = low_mask(8 * size);
+  store(offset, size, atomic_result(op, 8 * size, old, a & mask, b & mask) & mask);
+  return old;
+}
+
+uint8_t* Port::in_scratch(uint64_t offset, unsigned size) const {
+  if (offset + size > thread_.scratch.size()) outside_scratch(offset);
+  return thread_.scratch.data() + offset;
+}
+
+uint64_t Port::find_in_device(uint64_t address) {
+  open(Space::addressed, thread_.dispatch.device_memory->from(address), thread_.dispatch.journal);
+  found_at_ = address;
+  return 0;
+}
+
+// Mesa loads three bytes as a dword, even at the end of a buffer, so the bytes that are inside must be returned.
+uint64_t Port::load_across_end(uint64_t offset) const {
+  if (!thread_.dispatch.device_memory) outside_scratch(offset);
+  uint64_t inside = 0;
+  for (uint64_t at = bytes_.size(); at-- > offset;) inside = inside << 8 | bytes_[at];
+  return inside;
+}
+
+void Port::store_outside(uint64_t offset) const {
+  if (space_ == Space::scratch) outside_scratch(offset);
+  if (space_ == Space::addressed) undefined("it writes to an address that is in no buffer");
+}
+
+void Port::misaligned(uint64_t address, unsigned alignment) const {
+  undefined(fmt::format("the address 0x{:X} is not aligned to {}", address, alignment));
+}
+
+void Port::outside_scratch(uint64_t offset) const {
+  undefined(fmt::format("offset {} is outside the thread's {} bytes of scratch", offset, thread_.scratch.size()));
+}
+
+}  // namespace lockstep::simulator

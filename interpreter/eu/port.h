@@ -1,0 +1,84 @@
+// The memory that one message reaches.
+#pragma once
+
+#include "interpreter/eu/thread.h"
+
+namespace lockstep::simulator {
+
+// `a` and `b` are the operands, in the order of the payload.
+uint64_t atomic_result(eu::AtomicOp op, unsigned bits, uint64_t old, uint64_t a, uint64_t b);
+
+// The surface that a message of outside code names.
+Surface surface_of(const Thread& thread, const eu::Inst& send, const eu::Message& message);
+
+class Port {
+ public:
+  Port(Thread& thread, uint32_t site) : access{.agent = thread.index, .site = site}, thread_(thread) {}
+
+  // Each of these says what addresses count from.
+  void open_shared(uint32_t address_mask);
+  void open_scratch(uint32_t base);  // The address of its first byte.
+  void open_bound(uint8_t index);    // In our own code.
+  void open(const Surface& surface);
+  void open_memory(uint64_t base) {
+    is_flat_ = true;
+    flat_base_ = base;
+  }
+
+  // The offset for `load` and `store`. An address in all of memory also chooses the window.
+  uint64_t locate(uint64_t address, unsigned alignment) {
+    if ((address & (alignment - 1)) != 0) misaligned(address, alignment);
+    return is_flat_ ? locate_in_memory(flat_base_ + address)
+                    : (static_cast<uint32_t>(address) & address_mask_) - address_base_;
+  }
+
+  uint64_t load(uint64_t offset, unsigned size) const {
+    if (space_ == Space::checked) return memory_.load(window_, offset, size, access);
+    return offset + size <= bytes_.size() ? read_bytes(&bytes_[offset], size) : load_across_end(offset);
+  }
+
+  void store(uint64_t offset, unsigned size, uint64_t value) const {
+    if (space_ == Space::checked) return memory_.store(window_, offset, size, value, access);
+    if (offset + size > bytes_.size()) return store_outside(offset);
+    if (journal_) journal_->note(&bytes_[offset], size);
+    write_bytes(&bytes_[offset], size, value);
+  }
+
+  // Returns the old value.
+  uint64_t update(eu::AtomicOp op, uint64_t address, unsigned size, uint64_t a, uint64_t b);
+
+  uint8_t* in_scratch(uint64_t offset, unsigned size) const;
+  [[noreturn]] void undefined(std::string_view why) const { thread_.stop(Status::undefined, access.site, why); }
+
+  Access access;
+
+ private:
+  // `checked` offsets are in `window_`, and all others in `bytes_`.
+  enum class Space : uint8_t { checked, scratch, surface, addressed };
+
+  void open(Space space, std::span<uint8_t> bytes, Journal* journal);
+  uint64_t locate_in_memory(uint64_t address) {
+    if (address - found_at_ < bytes_.size()) return address - found_at_;
+    if (thread_.dispatch.device_memory) return find_in_device(address);
+    const Memory::Place place = memory_.locate(address, access);
+    window_ = place.window;
+    return place.offset;
+  }
+  uint64_t find_in_device(uint64_t address);
+  uint64_t load_across_end(uint64_t offset) const;
+  void store_outside(uint64_t offset) const;
+  [[noreturn]] void misaligned(uint64_t address, unsigned alignment) const;
+  [[noreturn]] void outside_scratch(uint64_t offset) const;
+
+  Thread& thread_;
+  Memory& memory_ = thread_.dispatch.memory;
+  Space space_ = Space::checked;
+  bool is_flat_ = false;
+  std::span<uint8_t> bytes_;
+  Window window_;
+  Journal* journal_ = nullptr;
+  uint32_t address_mask_ = ~0U, address_base_ = 0;
+  uint64_t flat_base_ = 0, found_at_ = 0;  // The second is the address of `bytes_`.
+};
+
+}  // namespace lockstep::simulator

@@ -1,0 +1,220 @@
+// The rules are those that both Mesa and Intel's compiler keep, so whatever one of them relies on is allowed:
+// - A general register or s0 is not read before its writer has finished.
+// - It is not written before its writer has finished or its reader has read it, unless both are in one in-order pipe.
+// - A unit reads the sources of its out-of-order instructions in their order.
+// - Taking a token waits for the instruction that had it.
+// - The hardware makes a reader of a flag, an accumulator or a0 wait. From Xe-HPG, another in-order pipe must not
+//   overwrite a flag or an accumulator that is being read or written, nor a0 while it is being read. On Xe3 a flag that
+//   is being read is safe.
+#include "interpreter/eu/scoreboard.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/eu/isa/xe/pipes.h"
+#include "interpreter/eu/alu.h"
+#include "interpreter/eu/thread.h"
+
+namespace lockstep::simulator {
+namespace {
+
+using eu::File;
+using Token = eu::Waits::Token;
+
+constexpr size_t most_states = 50'000;  // Then they are forgotten, to bound the memory.
+constexpr uint32_t no_site = ~0U;
+
+bool is_special(File file) { return file != File::grf && file != File::scalar; }
+
+// Of two instructions that take tokens. All that are not sends go to the math unit.
+bool share_unit(const eu::Inst& a, const eu::Inst& b) {
+  if (!is_send(a.op) || !is_send(b.op)) return is_send(a.op) == is_send(b.op);
+  return a.descriptor.unit() == b.descriptor.unit();
+}
+
+std::string register_name(const eu::Device& device, File file, uint32_t byte) {
+  if (file == File::flag) return fmt::format("f{}", byte / 4);
+  const char* prefix = file == File::grf ? "r" : file == File::scalar ? "s" : file == File::address ? "a" : "acc";
+  return fmt::format("{}{}", prefix, byte / device.register_bytes);
+}
+
+}  // namespace
+
+Scoreboard::Scoreboard(const Executable& executable)
+    : executable_(executable), moving_issues_(executable.code.size()), fixed_issues_(executable.code.size()) {
+  state_of({});
+}
+
+uint32_t Scoreboard::add_issue(uint32_t site, uint32_t first_footprint) {
+  const eu::Device& device = executable_.device;
+  Issue issue{site, first_footprint, static_cast<uint32_t>(footprints_.size()),
+              eu::xe::pipe_of(device, executable_.code[site])};
+  constexpr unsigned general_bits = 60;
+  for (const Footprint& footprint : std::span(footprints_).subspan(first_footprint)) {
+    uint64_t& hash = footprint.is_written ? issue.written : issue.read;
+    if (footprint.file != File::grf) {
+      hash |= uint64_t{1} << (general_bits + static_cast<unsigned>(footprint.file) % 4);
+      continue;
+    }
+    for (uint32_t at = footprint.begin / device.register_bytes; at * device.register_bytes < footprint.end; ++at)
+      hash |= uint64_t{1} << at % general_bits;
+  }
+  issues_.push_back(issue);
+  return static_cast<uint32_t>(issues_.size() - 1);
+}
+
+uint32_t Scoreboard::fixed_issue(uint32_t site) {
+  if (const std::optional<uint32_t> known = fixed_issues_[site]) return *known;
+  const auto first = static_cast<uint32_t>(footprints_.size());
+  add_footprints(executable_.device, executable_.code[site], footprints_);
+  return fixed_issues_[site].emplace(add_issue(site, first));
+}
+
+uint32_t Scoreboard::state_of(const Board& board) {
+  const auto [found, is_new] = numbers_.try_emplace(board, static_cast<uint32_t>(states_.size()));
+  if (is_new) states_.push_back({&found->first});
+  return found->second;
+}
+
+void Scoreboard::forget_states() {
+  const std::map<Board, uint32_t> boards = std::exchange(numbers_, {});
+  const std::vector<State> old = std::exchange(states_, {});
+  state_of({});
+  for (Cursor& cursor : cursors_) cursor.state = state_of(*old[cursor.state].board);
+}
+
+template <class Issuer>
+void Scoreboard::follow(Cursor& cursor, uint32_t first, uint32_t end, Issuer issue_all) {
+  for (const Edge& edge : states_[cursor.state].edges) {
+    if (edge.first != first || edge.end != end) continue;
+    cursor.state = edge.state;
+    return;
+  }
+  if (states_.size() > most_states) forget_states();
+  Board board = *states_[cursor.state].board;
+  issue_all(board);
+  const uint32_t next = state_of(board);
+  states_[std::exchange(cursor.state, next)].edges.push_back({first, end, next});
+}
+
+void Scoreboard::advance(Cursor& cursor, uint32_t end) {
+  if (cursor.site >= end) return;
+  follow(cursor, cursor.site, end, [&](Board& board) {
+    for (uint32_t site = cursor.site; site < end; ++site) issue(board, fixed_issue(site));
+  });
+}
+
+void Scoreboard::start(uint32_t thread) {
+  if (thread >= cursors_.size()) cursors_.resize(thread + 1);
+  cursors_[thread] = {};
+}
+
+void Scoreboard::jump(uint32_t thread, uint32_t site, uint32_t target) {
+  advance(cursors_[thread], site + 1);
+  cursors_[thread].site = target;
+}
+
+void Scoreboard::locate(const Thread& thread, const Step& step) {
+  Cursor& cursor = cursors_[thread.index];
+  advance(cursor, step.site);
+  const auto first = static_cast<uint32_t>(footprints_.size());
+  add_footprints(thread, step, footprints_);
+  std::vector<uint32_t>& known = moving_issues_[step.site];
+  const auto found = std::ranges::find_if(known, [&](uint32_t number) {
+    const auto all = footprints_.begin();
+    return std::equal(all + issues_[number].first, all + issues_[number].end, all + first, footprints_.end());
+  });
+  const bool is_new = found == known.end();
+  const uint32_t number = is_new ? known.emplace_back(add_issue(step.site, first)) : *found;
+  if (!is_new) footprints_.resize(first);
+  follow(cursor, no_site, number, [&](Board& board) { issue(board, number); });
+  cursor.site = step.site + 1;
+}
+
+void Scoreboard::issue(Board& board, uint32_t number) const {
+  const Issue& next = issues_[number];
+  const eu::Inst& inst = executable_.code[next.site];
+  wait(board, inst);
+  if (inst.op == eu::Opcode::sync) return;
+  for (Unfinished& entry : board) {
+    const Issue& earlier = issues_[entry.issue];
+    if (((earlier.written & (next.read | next.written)) | (earlier.read & next.written)) != 0) check(entry, next);
+  }
+  if (next.pipe) {
+    wait_for_pipe(board, *next.pipe, eu::xe::depth_of(*next.pipe));
+  } else {  // In a loop, one that has no token would pile up.
+    std::erase_if(board, [&](const Unfinished& entry) { return entry.issue == number; });
+  }
+  board.push_back({number});
+}
+
+void Scoreboard::wait(Board& board, const eu::Inst& inst) const {
+  const eu::Waits waits = inst.waits;
+  if (waits.distance != 0) {
+    for (const unsigned pipe : SetBits{eu::xe::awaited_pipes(executable_.device, inst)})
+      wait_for_pipe(board, static_cast<eu::Pipe>(pipe), waits.distance);
+  }
+  if (waits.use != Token::none) wait_for_tokens(board, 1U << waits.token, waits.use != Token::sources);
+  if (inst.sync == eu::SyncFunction::allrd || inst.sync == eu::SyncFunction::allwr) {
+    const uint32_t tokens = inst.src[0].file == File::null ? ~0U : static_cast<uint32_t>(inst.src[0].bits);
+    wait_for_tokens(board, tokens, inst.sync == eu::SyncFunction::allwr);
+  }
+}
+
+void Scoreboard::wait_for_pipe(Board& board, eu::Pipe pipe, unsigned distance) const {
+  unsigned seen = 0;
+  for (size_t i = board.size(); i-- > 0;) {
+    if (issues_[board[i].issue].pipe == pipe && ++seen >= distance)
+      board.erase(board.begin() + static_cast<ptrdiff_t>(i));
+  }
+}
+
+void Scoreboard::wait_for_tokens(Board& board, uint32_t tokens, bool for_results) const {
+  for (size_t i = board.size(); i-- > 0;) {
+    const eu::Inst& holder = inst_of(board[i]);
+    if (issues_[board[i].issue].pipe || holder.waits.use != Token::taken || (tokens >> holder.waits.token & 1) == 0)
+      continue;
+    for (Unfinished& entry : std::span(board).first(i + 1))
+      entry.has_read |= !issues_[entry.issue].pipe && share_unit(inst_of(entry), holder);
+    if (for_results) board.erase(board.begin() + static_cast<ptrdiff_t>(i));
+  }
+  std::erase_if(board, [&](const Unfinished& entry) { return entry.has_read && issues_[entry.issue].written == 0; });
+}
+
+void Scoreboard::check(Unfinished& entry, const Issue& next) const {
+  const Issue& earlier = issues_[entry.issue];
+  const bool are_in_pipes = earlier.pipe && next.pipe, is_in_order = are_in_pipes && earlier.pipe == next.pipe;
+  const bool reads_in_order =
+      is_in_order || (!earlier.pipe && !next.pipe && share_unit(inst_of(entry), executable_.code[next.site]));
+  // An instruction's reads come before its writes among its footprints.
+  for (const Footprint& now : std::span(footprints_).first(next.end).subspan(next.first)) {
+    for (const Footprint& old : std::span(footprints_).first(earlier.end).subspan(earlier.first)) {
+      if ((!old.is_written && !now.is_written) || !old.overlaps(now)) continue;
+      bool conflicts = old.is_written ? !now.is_written || !is_in_order : !entry.has_read && !reads_in_order;
+      if (is_special(now.file)) {
+        entry.has_set_special |= !now.is_written;
+        const bool is_settled = old.is_written
+                                    ? entry.has_set_special || now.file == File::address
+                                    : now.file == File::flag && executable_.device.generation >= eu::Generation::xe3;
+        conflicts &= are_in_pipes && !is_settled;
+      }
+      if (conflicts) report(earlier, old, next, now);
+    }
+  }
+}
+
+void Scoreboard::report(const Issue& earlier, const Footprint& old, const Issue& later, const Footprint& now) const {
+  const auto noun = [](const Footprint& footprint) { return footprint.is_written ? "write" : "read"; };
+  throw StopRun(Status::invalid,
+                fmt::format("a {} does not wait for an earlier {}, at {}, after {}, in {}", noun(now), noun(old),
+                            executable_.describe(later.site), executable_.describe(earlier.site),
+                            register_name(executable_.device, now.file, std::max(now.begin, old.begin))));
+}
+
+const Step* run_locate(Thread& thread, const Step* step) {
+  thread.dispatch.scoreboard->locate(thread, *step);
+  return step + 1;
+}
+
+}  // namespace lockstep::simulator

@@ -1,0 +1,53 @@
+#include "oracle/targets/intel/platform.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdlib>
+
+#include "compiler/eu/isa/gen9/device.h"
+#include "compiler/eu/isa/xe/device.h"
+#include "interpreter/eu/decoder.h"
+#include "support/files.h"
+
+namespace lockstep::intel {
+
+std::span<const Platform> platforms() {
+  using enum Chip::Kind;
+  static constexpr std::array<Platform, 7> all{{
+      {"skl", "Skylake", "Gen9", "skl", {0x1912, old}, eu::gen9::device},
+      {"tgl", "Tiger Lake", "Gen12", "tgllp", {0x9A49, old}, eu::xe::gen12},
+      {"dg2", "Alchemist", "Xe-HPG", "dg2", {0x56A0, discrete}, eu::xe::hpg},
+      {"mtl", "Meteor Lake", "Xe-LPG", "mtl", {0x7D55, integrated}, eu::xe::lpg},
+      {"lnl", "Lunar Lake", "Xe2", "lnl-m", {0x64A0, integrated}, eu::xe::xe2},
+      {"bmg", "Battlemage", "Xe2", "bmg", {0xE20B, discrete}, eu::xe::xe2},
+      {"ptl", "Panther Lake", "Xe3", "ptl", {0xB080, integrated}, eu::xe::xe3},
+  }};
+  return all;
+}
+
+std::vector<std::string_view> platform_names() {
+  std::vector<std::string_view> names;
+  for (const Platform& platform : platforms()) names.push_back(platform.name);
+  return names;
+}
+
+const Platform& platform_named(std::string_view name) {
+  for (const Platform& platform : platforms()) {
+    if (name.empty() || platform.name == name) return platform;
+  }
+  reject(fmt::format("there is no device '{}'; the devices are {}", name, fmt::join(platform_names(), ", ")));
+}
+
+Result<std::vector<eu::Inst>> load_kernel(const eu::Device& device, std::span<const uint8_t> binary,
+                                          uint32_t registers) {
+  if (const char* folder = std::getenv("LOCKSTEP_DUMP_KERNELS"); folder && *folder) {
+    const std::string_view bytes(reinterpret_cast<const char*>(binary.data()), binary.size());
+    const Result<Done> saved =
+        write_file(fmt::format("{}/{:016x}.krn", folder, std::hash<std::string_view>()(bytes)), bytes);
+    if (!saved) return Error{ErrorKind::unsupported, "LOCKSTEP_DUMP_KERNELS: " + saved.error().message};
+  }
+  return simulator::load(device, binary, eu::Level::outside, registers);
+}
+
+}  // namespace lockstep::intel
