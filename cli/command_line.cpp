@@ -27,6 +27,7 @@ const std::vector<Subcommand> commands{
     {"merge", "Join the folders of shards and campaigns into one", prepare_merge},
     {"file", "Write a finding up as an issue, and post it if asked", prepare_file},
     {"exec", "Run a Vulkan compute program on Mesa's Intel driver and the simulator", prepare_exec},
+    {"compare", "Check the simulator: run tests on it and on your Intel GPU, and compare the bits", prepare_compare},
     {"bugs", "List the bugs that --plant can switch on", prepare_bugs},
     {"doctor", "Say which targets work here, and what to install for the others", prepare_doctor},
 };

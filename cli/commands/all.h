@@ -9,6 +9,7 @@ namespace lockstep::cli {
 
 Action prepare_bugs(Options& options);
 Action prepare_check(Options& options);
+Action prepare_compare(Options& options);
 Action prepare_compile(Options& options);
 Action prepare_doctor(Options& options);
 Action prepare_exec(Options& options);  // Its action may give the program's own status.

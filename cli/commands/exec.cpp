@@ -32,6 +32,7 @@ ExitStatus exec_command(const ExecArguments& arguments) {
   // Says why the driver does not start, which the program could not.
   make_target("anv", {}, arguments.tool, default_timeout, devices).or_throw();
   const intel::Platform& platform = intel::platform_named(devices.empty() ? "" : devices[0]);
+  intel::make_driver_compute();
   Trace trace{.print = print_note};
   const RunOptions options{.step_limit = ~uint64_t{0}, .trace = arguments.trace ? &trace : nullptr};
   bool has_failed = false;

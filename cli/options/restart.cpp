@@ -33,6 +33,7 @@ Words drivers_named_in(const Words& words) {
   for (const char* option : {"--target", "--on"}) {
     for (const std::string& value : values_of(words, option)) target = value;
   }
+  if (words.size() > 1 && words[1] == "compare") target = "anv";
   Words drivers;
   const auto add = [&](std::string_view name, const std::string& option) {
     const NewestBuild* build = std::ranges::find(newest_builds, name, &NewestBuild::target);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "interpreter/eu/scoreboard.h"
+#include "interpreter/eu/textures.h"
 #include "interpreter/eu/unwritten.h"
 #include "interpreter/eu/workgroups.h"
 
@@ -42,9 +43,12 @@ Outcome run_once(const DeviceDispatch& launch, DeviceMemory& memory, const RunOp
                     .journal = journal,
                     .disturbance = disturbance};
   const Executable executable(launch.device, launch.code, eu::Level::outside, registers_of(launch), paths_for(options));
+  Textures textures(memory, launch.sampler_states);
+  dispatch.textures = &textures;
   std::optional<Scoreboard> scoreboard;
   if (executable.has_scoreboard()) dispatch.scoreboard = &scoreboard.emplace(executable);
   const auto write_payload = [&](Thread& thread) {
+    thread.set(Storage::grf + 4 * eu::sampler_address_dword, launch.sampler_states);
     if (launch.device.generation > eu::Generation::gen9) write_later_header(launch, thread);
     const Bytes& payload = launch.payloads[thread.index];
     std::copy(payload.begin(), payload.end(), thread.bytes + Storage::grf + launch.device.register_bytes);

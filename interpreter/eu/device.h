@@ -8,18 +8,10 @@
 #include <span>
 
 #include "compiler/eu/isa/device.h"
+#include "interpreter/eu/surface.h"
 #include "interpreter/launch.h"
 
 namespace lockstep::simulator {
-
-// What a surface state describes.
-struct Surface {
-  std::span<uint8_t> bytes;
-  uint32_t elements = 0, pitch = 1;  // For the sampler.
-  bool has_four_dwords = false;      // In each element: the one format that the sampler can load.
-  // From Xe-HPG a surface may stand for this part of each thread's own scratch space, and has no `bytes` then.
-  uint32_t scratch_offset = 0, scratch_bytes = 0;
-};
 
 class DeviceMemory {
  public:
@@ -28,6 +20,8 @@ class DeviceMemory {
   virtual Surface surface(uint32_t index) = 0;            // May call it `unsupported`.
   // The state at that offset in the bindless heap, or in the other one.
   virtual Surface surface_at(eu::Addressing /*heap*/, uint32_t /*offset*/) { unsupported("a bindless surface"); }
+  // The state at that offset from the samplers' base. With its lowest bit set, the base is that of bindless ones.
+  virtual graphics::Sampler sampler_at(uint32_t /*offset*/) { unsupported("a sampler"); }
 };
 
 // The threads of a dispatch.
@@ -49,6 +43,8 @@ struct DeviceDispatch {
   // Mesa's on the opposite.
   bool widens_first = false;
   uint32_t registers = 0;  // Of each thread, if not the device's usual number.
+
+  uint32_t sampler_states = 0;  // Their offset, which a thread finds in r0.3.
 
   // From Xe-HPG. A thread finds the last two in r0.0 and r0.5.
   uint64_t general_state_base = 0;

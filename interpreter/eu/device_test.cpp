@@ -28,7 +28,9 @@ struct SmallDevice final : DeviceMemory {
   std::span<uint8_t> from(uint64_t address) override {
     return address - 0x1000 < 48 ? bytes(data).subspan(address - 0x1000) : std::span<uint8_t>();
   }
-  Surface surface(uint32_t index) override { return {bytes(index == 0 ? output : data), 3, 16, true}; }
+  Surface surface(uint32_t index) override {
+    return {bytes(index == 0 ? output : data), 3, 16, {.format = graphics::format_named("R32G32B32A32_UINT").value()}};
+  }
 };
 
 Bytes assemble(const std::string& body, const std::string& subroutines = "") {

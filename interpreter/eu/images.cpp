@@ -24,10 +24,14 @@ const Binding& bound_at(const Exchange& exchange, size_t index) {
 class ImageMessage {
  public:
   explicit ImageMessage(const Exchange& exchange)
+      : ImageMessage(exchange, bound_at(exchange, exchange.message.surface), exchange.thread.dispatch.memory,
+                     exchange.thread.dispatch.robustness) {}
+
+  ImageMessage(const Exchange& exchange, const Binding& binding, Memory& memory, Robustness robustness)
       : exchange_(exchange),
         kind_(exchange.message.kind),
-        binding_(bound_at(exchange, exchange.message.surface)),
-        image_(binding_, exchange.thread.dispatch.memory, nullptr, exchange.thread.dispatch.robustness) {
+        binding_(binding),
+        image_(binding_, memory, nullptr, robustness) {
     const ir::TexelOffsets offsets = ir::unpack_offsets(exchange.header(2));
     offsets_ = {offsets[2], offsets[1], offsets[0]};
   }
@@ -38,7 +42,9 @@ class ImageMessage {
         const auto [x, y, z] = image_.queried_size(parameter(0, lane).bits);
         return {{{x}, {y}, {z}, {image_.levels()}}};
       }
-      case sampler_load: return image_.fetch(position(lane, {0, 1, 3}), parameter(2, lane).bits);
+      case sampler_load:
+        if (exchange_.message.at_level_0) return image_.fetch(position(lane), 0);
+        return image_.fetch(position(lane, {0, 1, 3}), parameter(2, lane).bits);
       case typed_read: return image_.load(position(lane), exchange_.access);
       case typed_write: {
         Texel texel;
@@ -59,6 +65,16 @@ class ImageMessage {
   }
 
  private:
+  bool is_outside() const { return exchange_.thread.dispatch.device_memory != nullptr; }
+
+  graphics::Sampler sampler_for(bool compares) const {
+    const uint32_t skipped = exchange_.header(eu::sampler_address_dword) / eu::sampler_state_bytes;
+    if (!is_outside()) return bound_at(exchange_, size_t{skipped} + exchange_.message.sampler).sampler;
+    graphics::Sampler sampler = binding_.sampler;
+    sampler.compares = compares;
+    return sampler;
+  }
+
   Known parameter(unsigned block, unsigned lane) const {
     return {block < exchange_.message.count ? exchange_.dword(block, lane) : 0};
   }
@@ -77,16 +93,19 @@ class ImageMessage {
     const bool has_bias = kind_ == sample_bias || kind_ == sample_bias_compare;
     const bool compares = (kind_ >= sample_compare && kind_ <= sample_lod_compare) || kind_ == sample_grad_compare ||
                           kind_ == gather_compare;
-    const unsigned first = compares + (has_lod || has_bias), stride = has_gradients ? 3 : 1;
+    const bool sends_level = (has_lod || has_bias) && !exchange_.message.at_level_0;
+    const unsigned first = compares + sends_level, stride = has_gradients ? 3 : 1;
     const auto vector = [&](unsigned start, unsigned of) {
       return graphics::Vector{parameter(start, of), parameter(start + stride, of), parameter(start + 2 * stride, of),
                               parameter(start + 3 * stride, of)};
     };
-    graphics::Lookup lookup{std::min((exchange_.message.count - first) / stride, 3U), vector(first, lane), offsets_};
+    // Other compilers leave off the last parameters if they are 0.
+    const unsigned dimensions =
+        is_outside() ? binding_.view.dimensions : std::min((exchange_.message.count - first) / stride, 3U);
+    graphics::Lookup lookup{dimensions, vector(first, lane), offsets_};
     if (compares) lookup.reference = parameter(0, lane);
-    if (has_lod || has_bias) lookup.lod = parameter(first - 1, lane);
-    const uint32_t skipped = exchange_.header(eu::sampler_address_dword) / eu::sampler_state_bytes;
-    const graphics::Sampler& sampler = bound_at(exchange_, size_t{skipped} + exchange_.message.sampler).sampler;
+    if (sends_level) lookup.lod = parameter(first - 1, lane);
+    const graphics::Sampler sampler = sampler_for(compares);
     if (kind_ >= eu::MessageKind::gather) {
       return graphics::gather(image_, sampler, lookup, exchange_.header(2) >> eu::gather_component_bit & 3);
     }
@@ -117,6 +136,12 @@ void access_image(const Exchange& exchange) {
     unsigned block = 0;
     for (const unsigned c : SetBits{exchange.message.components}) exchange.answer(block++, lane, texel[c].bits);
   }
+}
+
+void sample_copy(const Exchange& exchange, const Binding& binding, Memory& memory,
+                 const std::function<void(unsigned lane, const Texel&)>& answer) {
+  const ImageMessage message(exchange, binding, memory, {.images = Robustness::Level::exact});
+  for (const unsigned lane : SetBits{exchange.enabled}) answer(lane, message.serve(lane));
 }
 
 std::optional<uint64_t> texel_address(const Exchange& exchange, unsigned lane) {

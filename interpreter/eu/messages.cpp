@@ -18,6 +18,7 @@
 #include "interpreter/eu/images.h"
 #include "interpreter/eu/load_store.h"
 #include "interpreter/eu/port.h"
+#include "interpreter/eu/textures.h"
 #include "interpreter/eu/vertices.h"
 
 namespace lockstep::simulator {
@@ -42,6 +43,9 @@ class Sender {
     copy_payload();
     if (message_.kind <= MessageKind::dword_write) open_surface();
     if (wide_) port_.open_memory(0);
+    const bool is_for_texels = message_.kind >= MessageKind::sampler_load && message_.kind <= MessageKind::typed_atomic;
+    if (Textures* textures = thread_.dispatch.textures; textures && is_for_texels)
+      return textures->serve(lanes(), surface_of(thread_, inst_, message_));
     switch (message_.kind) {
       case MessageKind::untyped_read:
       case MessageKind::a64_untyped_read: return move_blocks(false, message_.components, 4);
@@ -64,9 +68,6 @@ class Sender {
       case MessageKind::constant_unaligned_block_read: return move_owords(false, payload_dword(2));
       case MessageKind::a64_block_read: return move_owords(false, read_bytes(payload_.data(), 8));
       case MessageKind::a64_block_write: return move_owords(true, read_bytes(payload_.data(), 8));
-      case MessageKind::sampler_load:
-      case MessageKind::sampler_size:
-        return thread_.dispatch.device_memory ? read_buffer_surface() : access_image(exchange());
       case MessageKind::typed_atomic: return update_texel();
       case MessageKind::interpolate_at_sample:
       case MessageKind::interpolate_at_offset: return interpolate(exchange());
@@ -244,23 +245,6 @@ class Sender {
                                              lanes.dword(message_.count + 1U, lane));
       memory_.store(place.window, place.offset, 4, updated & low_mask(32), port_.access);
       if (message_.reply) lanes.answer(0, lane, static_cast<uint32_t>(old));
-    }
-  }
-
-  void read_buffer_surface() const {
-    if (message_.header) unsupported("a sampler message with a header in another compiler's code");
-    const Surface surface = surface_of(thread_, inst_, message_);
-    const bool loads = message_.kind == MessageKind::sampler_load;
-    if (loads && surface.elements != 0 && !surface.has_four_dwords) unsupported("a texel that is not four dwords");
-    for (const size_t component : SetBits{message_.components}) {
-      for (const size_t lane : SetBits{enabled_}) {
-        const uint64_t element = lane_address(lane), at = element * surface.pitch + 4 * component;
-        const bool is_inside = element < surface.elements && at + 4 <= surface.bytes.size();
-        uint64_t value = 0;
-        if (loads && is_inside) value = read_bytes(&surface.bytes[at], 4);
-        if (!loads && component == 0) value = surface.elements;
-        write_bytes(reply_ + 4 * (component * message_.simd + lane), 4, value);
-      }
     }
   }
 

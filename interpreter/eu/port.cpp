@@ -79,6 +79,7 @@ void Port::open_bound(uint8_t index) {
 }
 
 void Port::open(const Surface& surface) {
+  if (surface.view.dimensions != 0) unsupported("an untyped message to an image");
   if (surface.scratch_bytes == 0) return open(Space::surface, surface.bytes, thread_.dispatch.journal);
   open(Space::scratch, {in_scratch(surface.scratch_offset, surface.scratch_bytes), surface.scratch_bytes}, nullptr);
 }

@@ -18,6 +18,7 @@
 namespace lockstep::simulator {
 
 class Scoreboard;
+class Textures;
 struct FragmentWork;
 struct VertexWork;
 
@@ -33,6 +34,7 @@ struct Dispatch {
   uint64_t general_state_base = 0;        // Likewise.
   Journal* journal = nullptr;             // Of stores to `device_memory`.
   Scoreboard* scoreboard = nullptr;
+  Textures* textures = nullptr;  // For outside code.
   Disturbance disturbance;
   Model model = Model::usual;
   Trace* trace = nullptr;

@@ -3,7 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <regex>
+#include <sstream>
 
+#include "compiler/eu/isa/listing.h"
+#include "compiler/eu/isa/native.h"
+#include "interpreter/eu/decoder.h"
+#include "oracle/targets/newest.h"
+#include "support/files.h"
+#include "support/process.h"
 #include "support/skip_testing.h"
 
 #ifdef LOCKSTEP_HAS_IGA
@@ -12,13 +21,14 @@
 
 namespace lockstep::eu::iga {
 
-#ifdef LOCKSTEP_HAS_IGA
 namespace {
 
+#ifdef LOCKSTEP_HAS_IGA
 class Context {
  public:
-  Context() {
-    const iga_context_options_t options = IGA_CONTEXT_OPTIONS_INIT(IGA_GEN9);
+  explicit Context(Generation generation) {
+    const iga_gen_t platform = std::array{IGA_GEN9, IGA_XE, IGA_XE_HPG}.at(static_cast<size_t>(generation));
+    const iga_context_options_t options = IGA_CONTEXT_OPTIONS_INIT(platform);
     LOCKSTEP_CHECK(iga_context_create(&options, &handle_) == IGA_SUCCESS);
   }
   Context(const Context&) = delete;
@@ -39,10 +49,8 @@ class Context {
   iga_context_t handle_ = nullptr;
 };
 
-}  // namespace
-
-Result<Bytes> assemble(const std::string& text, bool compacts) {
-  const Context context;
+Result<Bytes> assemble_by_library(Generation generation, const std::string& text, bool compacts) {
+  const Context context(generation);
   iga_assemble_options_t options{.cb = sizeof options, .encoder_opts = compacts ? IGA_ENCODER_OPT_AUTO_COMPACT : 0};
   void* output = nullptr;
   uint32_t size = 0;
@@ -52,8 +60,8 @@ Result<Bytes> assemble(const std::string& text, bool compacts) {
   return Bytes(static_cast<uint8_t*>(output), static_cast<uint8_t*>(output) + size);
 }
 
-Result<std::string> disassemble(const Bytes& binary) {
-  const Context context;
+Result<std::string> disassemble_by_library(Generation generation, const Bytes& binary) {
+  const Context context(generation);
   const iga_disassemble_options_t options{.cb = sizeof options, .formatting_opts = IGA_FORMATTING_OPT_PRINT_HEX_FLOATS};
   char* text = nullptr;
   const auto size = static_cast<uint32_t>(binary.size());
@@ -66,9 +74,111 @@ Result<std::string> disassemble(const Bytes& binary) {
 #else
 constexpr const char* absent = "iga64, Intel's assembler, was not found when the tests were built";
 
-Result<Bytes> assemble(const std::string&, bool) { testing::skip_test(absent); }
-Result<std::string> disassemble(const Bytes&) { testing::skip_test(absent); }
+Result<Bytes> assemble_by_library(Generation, const std::string&, bool) { testing::skip_test(absent); }
+Result<std::string> disassemble_by_library(Generation, const Bytes&) { testing::skip_test(absent); }
 #endif
+
+Result<std::string> run_newest(std::vector<std::string> arguments, std::string_view input) {
+  const Result<std::string> program = path_or_newest(std::string(newest_name), "bin/iga64");
+  if (!program) testing::skip_test("this needs the iga64 that ci/newest unpacks");
+  const TemporaryFolder folder;
+  write_file(folder.file("in"), input).or_throw();
+  arguments.insert(arguments.begin(), {*program, "-p=2", folder.file("in"), "-o", folder.file("out")});
+  const ProcessResult result = run_process(arguments, 60).or_throw();
+  if (!result.succeeded()) return Error{.message = "iga64: " + result.err};
+  return read_file(folder.file("out"));
+}
+
+// Takes out what the two listings spell differently, and what ours leaves out on purpose.
+std::string normalized(std::string line) {
+  static const std::vector<std::pair<std::regex, std::string>> changes{
+      {std::regex(R"(//.*|Compacted|NoAccSBSet|Serialize)"), ""},
+      {std::regex(R"(\bL\d+)"), "L"},
+      {std::regex(R"(\.(mme\d|nomme)(<[^>]*>)?)"), ""},
+      {std::regex(R"(\bce(0\.0)?<)"), "ce<"},
+      {std::regex(R"(,0\])"), "]"},
+      {std::regex(R"([\s,{}])"), ""},
+  };
+  static const std::regex macro(R"(madm|invm|rsqtm)"), place(R"(\.0<[^>]*>)");
+  if (std::regex_search(line, macro)) line = std::regex_replace(line, place, "");
+  for (const auto& [pattern, replacement] : changes) line = std::regex_replace(line, pattern, replacement);
+  return line;
+}
+
+// For each instruction its line, and for each branch the indices of its targets.
+struct Listed {
+  std::vector<std::string> lines;
+  std::vector<std::vector<size_t>> targets;
+};
+
+Listed split(const std::string& text) {
+  Listed listed;
+  std::map<std::string, size_t> labels;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with('L')) {
+      labels[line.substr(0, line.find(':'))] = listed.lines.size();
+    } else if (!normalized(line).empty()) {
+      listed.lines.push_back(line);
+    }
+  }
+  for (const std::string& line : listed.lines) {
+    std::vector<size_t>& targets = listed.targets.emplace_back();
+    std::istringstream words(line);
+    for (std::string word; words >> word;) {
+      if (labels.contains(word)) targets.push_back(labels.at(word));
+    }
+  }
+  return listed;
+}
+
+}  // namespace
+
+Result<Bytes> assemble(const std::string& text, bool compacts) {
+  return assemble_by_library(Generation::gen9, text, compacts);
+}
+Result<std::string> disassemble(const Bytes& binary) { return disassemble_by_library(Generation::gen9, binary); }
+
+Result<Bytes> assemble(const Device& device, const std::string& text) {
+  if (device.generation < Generation::xe2) return assemble_by_library(device.generation, text, false);
+  const Result<std::string> bytes = run_newest({"-a"}, text);
+  if (!bytes) return bytes.error();
+  return Bytes(bytes->begin(), bytes->end());
+}
+
+Result<std::string> disassemble(const Device& device, const Bytes& binary) {
+  if (device.generation < Generation::xe2) return disassemble_by_library(device.generation, binary);
+  return run_newest({"-d", "-Xprint-hex-floats", "-Xno-print-bfnexprs"}, std::string(binary.begin(), binary.end()));
+}
+
+std::string decoding_problem(const Device& device, const Bytes& binary) {
+  const Result<std::vector<Inst>> code = simulator::decode(device, binary);
+  if (!code) return code.error().message;
+  // Xe2 has no s0, so what names it is left out.
+  Bytes known = binary;
+  std::vector<Inst> expected = *code;
+  for (size_t at = 0, index = 0; at < binary.size(); ++index) {
+    Inst inst;
+    const uint32_t size = device.read_instruction(std::span(binary).subspan(at), inst);
+    if (inst.dst.file == File::scalar || inst.src[0].file == File::scalar || inst.waits.pipe == Pipe::scalar) {
+      constexpr uint64_t nop = 0x60, compact_sync = 0x20000001;
+      std::fill_n(&known[at], size, 0);
+      write_bytes(&known[at], 8, size == native_bytes ? nop : compact_sync);
+      device.read_instruction(std::span(known).subspan(at), expected[index] = {});
+    }
+    at += size;
+  }
+  const Result<std::string> text = disassemble(device, known);
+  if (!text) return text.error().message;
+  const Listed theirs = split(*text), ours = split(listing(device, expected));
+  if (theirs.lines.size() != ours.lines.size())
+    return fmt::format("iga64 has {} instructions, and we have {}", theirs.lines.size(), ours.lines.size());
+  for (size_t i = 0; i < ours.lines.size(); ++i) {
+    if (normalized(theirs.lines[i]) != normalized(ours.lines[i]) || theirs.targets[i] != ours.targets[i])
+      return fmt::format("instruction {}\niga64: {}\nours:  {}", i, theirs.lines[i], ours.lines[i]);
+  }
+  return "";
+}
 
 std::string round_trip_problem(const Bytes& binary) {
   const Result<Bytes> again = guarded([&] { return assemble(disassemble(binary).or_throw()).or_throw(); });

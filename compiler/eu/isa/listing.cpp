@@ -107,8 +107,11 @@ std::string send_operands(const Device& device, const Inst& inst) {
                ? " null"
                : fmt::format(" r{}", operand.byte(device.register_bytes) / device.register_bytes);
   };
-  return fmt::format("{}{}{} 0x{:X} {}", whole(inst.dst), whole(inst.src[0]),
-                     inst.op == Opcode::sends ? whole(inst.src[1]) : "", inst.descriptor.extended,
+  const bool is_bindless = inst.extended_in_a0.form != ExtendedInA0::Form::none;
+  return fmt::format("{}{}{} {} {}", whole(inst.dst), whole(inst.src[0]),
+                     inst.op == Opcode::sends ? whole(inst.src[1]) : "",
+                     is_bindless ? fmt::format("a0.{}", 2 * inst.extended_in_a0.dword)
+                                 : fmt::format("0x{:X}", inst.descriptor.extended),
                      inst.descriptor_in_a0 ? "a0.0" : fmt::format("0x{:08X}", inst.descriptor.message));
 }
 
@@ -117,7 +120,7 @@ std::string operands(const Device& device, const Inst& inst) {
   switch (info(inst.op).format) {
     case Format::bare: return "";
     case Format::wait: return " n0.0<0;1,0>:ud";
-    case Format::sync: return inst.src[0].file == File::null ? " null" : fmt::format(" 0x{:X}", inst.src[0].bits);
+    case Format::sync: return xe::sync_operand(inst);
     case Format::jump: return fmt::format(" L{}", inst.jip);
     case Format::jip: return fmt::format("{} L{}", channels, inst.jip);
     case Format::jip_uip: return fmt::format("{} L{} L{}", channels, inst.jip, inst.uip);

@@ -90,12 +90,12 @@ Message access_message(const Place& place, const Blocks& blocks, bool write) {
   return {.kind = write ? a64_untyped_write : a64_untyped_read, .components = components};
 }
 
-void load(Selector& s, const Place& place, std::span<const Operand> results) {
+void emit_load(Selector& s, const Place& place, std::span<const Operand> results) {
   const Blocks blocks = as_dwords(results);
   exchange(s, access_message(place, blocks, false), place, {}, blocks);
 }
 
-void store(Selector& s, const Place& place, std::span<const Operand> values) {
+void emit_store(Selector& s, const Place& place, std::span<const Operand> values) {
   const Blocks blocks = as_dwords(values);
   exchange(s, access_message(place, blocks, true), place, blocks, {});
 }
@@ -154,11 +154,11 @@ AtomicOp atomic_op(const ir::Instr& instr) {
 }
 
 void load_private(Selector& s, const Operand& offset, std::span<const Operand> results) {
-  load(s, private_place(s, offset), results);
+  emit_load(s, private_place(s, offset), results);
 }
 
 void store_private(Selector& s, const Operand& offset, std::span<const Operand> values) {
-  store(s, private_place(s, offset), values);
+  emit_store(s, private_place(s, offset), values);
 }
 
 void select_memory(Selector& s, ir::Value id) {
@@ -169,7 +169,7 @@ void select_memory(Selector& s, ir::Value id) {
   if (instr.op >= Op::atomic_at || instr.has(ir::Flag::atomic)) return select_atomic(s, id, place, type);
   std::array<Operand, ir::max_components> components;
   for (unsigned c = 0; c < type.components; ++c) components[c] = stores ? s.read(id, 1, c) : s.result(id, c);
-  (stores ? store : load)(s, place, {components.data(), type.components});
+  (stores ? emit_store : emit_load)(s, place, {components.data(), type.components});
 }
 
 // A subgroup is one thread, whose accesses stay in order, and SLM needs no fence.

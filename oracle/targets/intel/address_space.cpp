@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "oracle/targets/intel/surface_states.h"
+
 namespace lockstep::intel {
 
-AddressSpace::AddressSpace(uint8_t* memory, std::vector<Mapping> mappings, const Context& context)
-    : memory_(memory), mappings_(std::move(mappings)), context_(context) {
+AddressSpace::AddressSpace(const eu::Device& device, uint8_t* memory, std::vector<Mapping> mappings,
+                           const Context& context)
+    : device_(device), memory_(memory), mappings_(std::move(mappings)), context_(context) {
   std::ranges::sort(mappings_, {}, &Mapping::address);
   for (const Mapping& mapping : mappings_) {
     if (mapping.offset > device_memory_bytes || mapping.size > device_memory_bytes - mapping.offset) {
@@ -37,17 +40,14 @@ simulator::Surface AddressSpace::surface(uint32_t index) {
 }
 
 simulator::Surface AddressSpace::surface_at(eu::Addressing heap, uint32_t offset) {
-  constexpr uint32_t state_dwords = 16, buffer_type = 4, scratch_type = 6, null_type = 7, last_of_four_dwords = 0x002;
   const uint64_t base = heap == eu::Addressing::bindless ? context_.bindless_base : context_.surface_base;
-  const Dwords state = dwords(base + offset, state_dwords);
-  const uint32_t type = field(state[0], 31, 29), format = field(state[0], 27, 18), pitch = field(state[3], 17, 0) + 1;
-  if (type == null_type) return {};
-  if (type == scratch_type) return {.scratch_bytes = pitch};
-  if (type != buffer_type) unsupported("an image");
-  const uint64_t last = field(state[2], 6, 0) | field(state[2], 29, 16) << 7 | uint64_t{field(state[3], 31, 21)} << 21;
-  const std::span<uint8_t> rest = from(state.address(8, 0));
-  return {rest.first(std::min<uint64_t>(rest.size(), (last + 1) * pitch)), static_cast<uint32_t>(last + 1), pitch,
-          format <= last_of_four_dwords};
+  return read_surface_state(device_, dwords(base + offset, surface_state_dwords), *this);
+}
+
+graphics::Sampler AddressSpace::sampler_at(uint32_t offset) {
+  const bool is_bindless = offset % 2 != 0 && device_.generation > eu::Generation::gen9;
+  const uint64_t base = is_bindless ? context_.bindless_sampler_base : context_.dynamic_base;
+  return read_sampler_state(dwords(base + (offset & ~15U), sampler_state_dwords), context_.dynamic_base, *this);
 }
 
 }  // namespace lockstep::intel

@@ -10,11 +10,12 @@ namespace lockstep::intel {
 
 class AddressSpace final : public simulator::DeviceMemory {
  public:
-  AddressSpace(uint8_t* memory, std::vector<Mapping> mappings, const Context& context);
+  AddressSpace(const eu::Device& device, uint8_t* memory, std::vector<Mapping> mappings, const Context& context);
 
   std::span<uint8_t> from(uint64_t address) override;
   simulator::Surface surface(uint32_t index) override;
   simulator::Surface surface_at(eu::Addressing heap, uint32_t offset) override;
+  graphics::Sampler sampler_at(uint32_t offset) override;
 
   // These two `reject` an address that is in no buffer.
   std::span<uint8_t> bytes(uint64_t address, size_t size);
@@ -25,6 +26,7 @@ class AddressSpace final : public simulator::DeviceMemory {
   }
 
  private:
+  const eu::Device& device_;
   uint8_t* memory_;
   std::vector<Mapping> mappings_;  // By address.
   const Context& context_;

@@ -65,8 +65,8 @@ class AnvTarget final : public Target {
   }
 
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
-    if (ir::uses_graphics(program.module))
-      return Error{ErrorKind::unsupported, "draws and images on the simulated Intel device"};
+    if (program.module.stage != ir::ShaderStage::compute)
+      return Error{ErrorKind::unsupported, "draws on the simulated Intel device"};
     return device_->compile(program, settings, sink);
   }
 
@@ -97,7 +97,8 @@ class AnvTarget final : public Target {
     intel::MesaSwitches switches = switches_;
     switches.spills_all = spills_all(options);
     switches.compacts = options.compact;
-    auto& driver = drivers_[{switches.spills_all, switches.compacts}];
+    switches.has_images = ir::uses_graphics(program.module);
+    auto& driver = drivers_[{switches.spills_all, switches.compacts, switches.has_images}];
     if (!driver) driver = intel::start_anv(build_.driver, build_.platform, std::move(switches), build_.timeout);
     return *driver;
   }
@@ -128,8 +129,8 @@ class AnvTarget final : public Target {
   Build build_;
   intel::MesaSwitches switches_;
   std::unique_ptr<Target> device_;
-  std::map<std::pair<bool, bool>, std::unique_ptr<vulkan::Driver>> drivers_;  // By spilling and compaction.
-  mutable bool is_release_build_ = false;                                     // Once that is known.
+  std::map<std::array<bool, 3>, std::unique_ptr<vulkan::Driver>> drivers_;  // By their switches.
+  mutable bool is_release_build_ = false;                                   // Once that is known.
 };
 
 Result<std::unique_ptr<Target>> make_anv_target(const TargetOptions& options) {

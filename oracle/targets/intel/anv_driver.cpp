@@ -33,6 +33,7 @@ class SimulatedGpu final : public vulkan::Emulator {
   void start() override {
     setenv("VK_ENABLE_PIPELINE_CACHE", "false", 1);  // It would keep every shader of a campaign in memory.
     if (switches_.spills_all) add_to_variable("INTEL_DEBUG", "spill_fs");
+    if (switches_.has_images) make_driver_compute();
     if (!switches_.compacts) add_to_variable("INTEL_DEBUG", "nocompact");
     if (!switches_.skipped_pass.empty()) add_to_variable("NIR_SKIP", switches_.skipped_pass);
     if (!switches_.log.empty()) {
@@ -99,6 +100,11 @@ class SimulatedGpu final : public vulkan::Emulator {
 };
 
 }  // namespace
+
+void make_driver_compute() {
+  setenv("ANV_QUEUE_OVERRIDE", "gc=0,c=1", 0);
+  add_to_variable("INTEL_DEBUG", "noccs,nohiz");
+}
 
 Result<std::string> find_anv(const std::string& tool) {
   if (!tool.empty()) return locate_tool("anv", tool);

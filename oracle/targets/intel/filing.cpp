@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "oracle/targets/intel/platform.h"
+#include "compiler/spirv/writer.h"
+#include "oracle/targets/intel/ocloc_input.h"
 #include "oracle/targets/recipes.h"
 #include "oracle/targets/vulkan/filing.h"
 #include "oracle/test/subgroups.h"
@@ -44,11 +45,16 @@ const Project* igc_project(std::string_view /*description*/) {
 }
 
 Recipe igc_recipe(const Reproduction& finding) {
-  const Test& test = finding.test;
+  Test test = finding.test;
+  const intel::Platform& platform = intel::platform_named(test.settings.device);
+  for (Program& program : test.programs) {
+    if (program.spirv.words.empty()) program.spirv.words = spirv::write(program.module)->words;
+    program.spirv.words = intel::words_for_ocloc(platform, program.spirv.words);
+  }
   Recipe recipe{
       .remark = fmt::format("ocloc only compiles the kernel, and the dumps have its assembly. The reproducer has the "
                             "arguments. lockstep ran the {} code on a simulator, not on hardware.",
-                            intel::platform_named(test.settings.device).architecture)};
+                            platform.architecture)};
   const std::vector<AssembledModule> modules = add_modules(test, recipe);
   for (size_t i = 0; i < modules.size(); ++i) {
     recipe.commands += fmt::format("{} -spirv_input -file {}.spv -out_dir compiled\n",

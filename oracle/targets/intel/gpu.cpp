@@ -15,6 +15,7 @@ namespace {
 
 // Bits 28:23 of a command for the streamer itself.
 enum class Mi : uint8_t {
+  set_predicate = 0x01,
   batch_end = 0x0A,
   predicate = 0x0C,
   first_long = 0x10,
@@ -48,13 +49,14 @@ enum class Pipe : uint16_t {
 };
 
 constexpr uint32_t for_streamer = 0, for_pipelines = 3, resource_barrier = 5;  // Bits 31:29 of any command.
+constexpr uint32_t predicate_register = 0x2418;
 constexpr uint32_t group_count_register = 0x2500;  // The first of three, for an indirect dispatch.
 
 class Streamer {
  public:
   Streamer(const eu::Device& device, uint8_t* memory, std::vector<Mapping> mappings, Context& context,
            const RunOptions& options)
-      : device_(device), memory_(memory, std::move(mappings), context), context_(context), options_(options) {}
+      : device_(device), memory_(device, memory, std::move(mappings), context), context_(context), options_(options) {}
 
   void run(uint64_t batch) {
     for (next_ = batch; next_ && outcome.status == Status::ok;) {
@@ -65,6 +67,7 @@ class Streamer {
                                                   : type == for_pipelines && field(header, 28, 27) == 1;
       const Dwords command = dwords(*next_, is_single ? 1 : field(header, 7, 0) + 2);
       *next_ += 4 * command.size();
+      if (skips_ && (type != for_streamer || static_cast<Mi>(field(header, 28, 23)) != Mi::set_predicate)) continue;
       if (type == for_streamer) run_streamer_command(command);
       if (type == for_pipelines) run_pipeline_command(command);
     }
@@ -79,12 +82,26 @@ class Streamer {
   Dwords dwords(uint64_t address, size_t count) { return memory_.dwords(address, count); }
   void store(uint64_t address, uint32_t value) { write_bytes(memory_.bytes(address, 4).data(), 4, value); }
 
+  bool skips_under(uint32_t condition) {
+    constexpr uint32_t never = 0, if_clear = 3, if_set = 4;
+    if (condition == never) return false;
+    if (condition != if_clear && condition != if_set)
+      unsupported(fmt::format("the condition {} of MI_SET_PREDICATE", condition));
+    return (context_.registers[predicate_register] % 2 != 0) == (condition == if_set);
+  }
+
   void run_streamer_command(const Dwords& command) {
-    auto& registers = context_.registers;
+    // With that bit of the header, an address counts from the streamer's own registers.
+    const auto named = [&](size_t index, unsigned relative_bit = 19) -> uint32_t& {
+      constexpr uint32_t own_registers = 0x2000;
+      return context_.registers[command[index] + own_registers * field(command[0], relative_bit, relative_bit)];
+    };
     const auto opcode = static_cast<Mi>(field(command[0], 28, 23));
     switch (opcode) {
       case Mi::batch_end: next_ = std::exchange(caller_, std::nullopt); return;
       case Mi::batch_start:
+        if (field(command[0], 15, 15) != 0 && device_.generation < eu::Generation::xe_hpg)
+          unsupported("a predicated MI_BATCH_BUFFER_START");
         if (field(command[0], 22, 22) != 0 && !caller_) caller_ = next_;
         next_ = command.address(1);
         return;
@@ -92,14 +109,17 @@ class Streamer {
         for (size_t i = 3; i < command.size(); ++i) store(command.address(1) + 4 * (i - 3), command[i]);
         return;
       case Mi::load_register_immediate:
-        for (size_t i = 1; i < command.size(); i += 2) registers[command[i]] = command[i + 1];
+        for (size_t i = 1; i < command.size(); i += 2) named(i) = command[i + 1];
         return;
-      case Mi::store_register: return store(command.address(2), registers[command[1]]);
-      case Mi::load_register: registers[command[1]] = dwords(command.address(2), 1)[0]; return;
-      case Mi::copy_register: registers[command[2]] = registers[command[1]]; return;
+      case Mi::store_register: return store(command.address(2), named(1));
+      case Mi::load_register: named(1) = dwords(command.address(2), 1)[0]; return;
+      case Mi::copy_register: named(2) = named(1, 18); return;
       case Mi::copy_memory: return store(command.address(1), dwords(command.address(3), 1)[0]);
       case Mi::predicate: unsupported("the command MI_PREDICATE (conditional rendering)");
-      case Mi::math: unsupported("the command MI_MATH");
+      case Mi::set_predicate: skips_ = skips_under(field(command[0], 3, 0)); return;
+      case Mi::math:
+        for (size_t i = 1; i < command.size(); ++i) context_.registers.calculate(command[i]);
+        return;
       case Mi::semaphore_wait:
         if (field(command[0], 16, 16) != 0) return;  // It polls a register, until some cache has been flushed.
         unsupported("the command MI_SEMAPHORE_WAIT (waiting for an event)");
@@ -116,6 +136,7 @@ class Streamer {
       case Pipe::state_base_address:
         take_base(1, context_.general_base);
         take_base(16, context_.bindless_base);
+        if (device_.generation > eu::Generation::gen9) take_base(19, context_.bindless_sampler_base);
         take_base(4, context_.surface_base);
         take_base(6, context_.dynamic_base);
         return take_base(10, context_.instruction_base);
@@ -150,7 +171,12 @@ class Streamer {
     for (size_t i = 0; i < 2; ++i) store(parts.address(0) + 4 * i, what == immediate ? parts[2 + i] : 0);
   }
 
+  static void refuse_predicate(const Dwords& dispatch) {
+    if (field(dispatch[0], 8, 8) != 0) unsupported("a predicated dispatch (conditional rendering)");
+  }
+
   Counts counts_for(const Dwords& walker) {
+    refuse_predicate(walker);
     if (field(walker[0], 10, 10) == 0) return std::nullopt;
     const auto count = [&](uint32_t axis) { return context_.registers[group_count_register + 4 * axis]; };
     return std::array{count(0), count(1), count(2)};
@@ -163,6 +189,7 @@ class Streamer {
   }
 
   void walk_indirectly(const Dwords& command) {
+    refuse_predicate(command);
     if (command[1] != 1 || field(command[2], 0, 0) != 0) unsupported("an EXECUTE_INDIRECT_DISPATCH with a count");
     const Dwords counts = dwords(command.address(4), 3);
     walk(command.from(6), std::array{counts[0], counts[1], counts[2]});
@@ -190,6 +217,7 @@ class Streamer {
   Context& context_;
   const RunOptions& options_;
   std::optional<uint64_t> next_, caller_;  // The next command, and the one after the call of a second-level batch.
+  bool skips_ = false;                     // All commands up to the next MI_SET_PREDICATE.
 };
 
 uint8_t* map_memory(int fd) {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <span>
 
 #include "oracle/targets/intel/render_node.h"
+#include "oracle/targets/intel/streamer_registers.h"
 #include "support/bits.h"
 #include "support/result.h"
 
@@ -37,9 +37,10 @@ class Dwords {
 
 // What lasts from one batch to the next.
 struct Context {
-  uint64_t general_base = 0, surface_base = 0, dynamic_base = 0, instruction_base = 0, bindless_base = 0;
+  uint64_t general_base = 0, surface_base = 0, dynamic_base = 0, instruction_base = 0;
+  uint64_t bindless_base = 0, bindless_sampler_base = 0;
   std::optional<uint64_t> table_pool;  // Where binding tables lie, if not from `surface_base` on.
-  std::map<uint32_t, uint32_t> registers;
+  StreamerRegisters registers;
 
   // Before Xe-HPG. The last two are offsets from `dynamic_base`.
   uint32_t scratch_bytes = 0, constants = 0, descriptors = 0;

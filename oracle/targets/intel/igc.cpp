@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "compiler/eu/isa/listing.h"
 #include "compiler/spirv/output_checks.h"
 #include "oracle/target_kind.h"
 #include "oracle/targets/intel/filing.h"
+#include "oracle/targets/intel/ocloc_input.h"
 #include "oracle/targets/intel/on_devices.h"
 #include "oracle/targets/intel/opencl_launch.h"
 #include "oracle/targets/spirv_tool.h"
@@ -54,7 +56,7 @@ struct Compilation {
 
 std::string first_error(const ProcessResult& result) {
   const std::string text = result.out + result.err;
-  const size_t found = text.find("rror");
+  const size_t found = std::min(text.find("rror"), text.find("InvalidModule"));
   if (found == text.npos) return "";
   const size_t start = text.rfind('\n', found) + 1;
   return ": " + text.substr(start, std::min<size_t>(text.find('\n', start) - start, 300));
@@ -132,7 +134,7 @@ class IgcTarget final : public Target {
       const uint32_t simd = program.module.subgroup_size != 0 ? 0
                             : subgroup_size != 0              ? subgroup_size
                                                               : settings.compile.simd;
-      Request request{program.spirv.words, simd, options_};
+      Request request{intel::words_for_ocloc(platform_, program.spirv.words), simd, options_};
       if (!optimizes(settings)) request.options += " -cl-opt-disable";
       // IGC ignores the execution mode that says so.
       if (program.module.controls(32).denormals == ir::Denormals::flush) request.options += " -cl-denorms-are-zero";
@@ -180,7 +182,9 @@ class IgcTarget final : public Target {
       compilation.failure = {.fault = fault, .refused = fault == FindingKind::none, .message = message};
       return compilation;
     }
-    const Result<std::string> file = read_file(folder.file("out"));
+    // Later releases add the extension.
+    const Result<std::string> file =
+        read_file(folder.file(std::filesystem::exists(folder.file("out")) ? "out" : "out.bin"));
     if (!file) {
       compilation.failure = {.fault = FindingKind::invalid, .message = "ocloc reported success, but wrote no file"};
       return compilation;

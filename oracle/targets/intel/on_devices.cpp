@@ -17,7 +17,8 @@ class OnDevices final : public Target {
   }
 
   std::string description() const override {
-    if (names_.size() <= 1) return first_->description();
+    if (names_.empty()) return first_->description() + ", or on the device that a file records";
+    if (names_.size() == 1) return first_->description();
     return fmt::format("{}, and on {}", first_->description(), fmt::join(names_.begin() + 1, names_.end(), ", "));
   }
   Rules rules() const override { return first_->rules(); }

@@ -87,7 +87,8 @@ Walk read_gpgpu_walker(const eu::Device& device, const Dwords& command, const Co
        .shared_bytes = shared_bytes_of(device, descriptor, descriptor[6]),
        .scratch_bytes = context.scratch_bytes,
        .payloads = pushed_payloads(device, descriptor, grid.threads, context.dynamic_base + context.constants, memory),
-       .registers = device.registers},
+       .registers = device.registers,
+       .sampler_states = descriptor[3] & ~31U},
       context.instruction_base + descriptor.address(0, 6),
       field(descriptor[4], 15, 5) << 5};
 }
@@ -105,6 +106,7 @@ Walk read_compute_walker(const eu::Device& device, const Dwords& body, const Con
              .grid = grid,
              .shared_bytes = shared_bytes_of(device, descriptor, descriptor[5]),
              .registers = registers_of(device, descriptor, context),
+             .sampler_states = descriptor[3] & ~31U,
              .general_state_base = context.general_base,
              .indirect_data = body[2] & ~63U,
              .scratch_surface = context.scratch_surface},

@@ -258,7 +258,6 @@ class InstReader {
 
   void read_send() {
     const bool split = inst_.op == Opcode::sends;
-    if (split && is_set(field::send::extended_in_register)) unsupported("a bindless message");
     inst_.descriptor_in_a0 =
         split ? is_set(field::send::message_in_register) : get(field::src[1].place.file) != code::immediate_file;
     if (is_set(field::dst.indirect) || is_set(field::src[0].place.indirect)) reject("a send has an indirect operand");
@@ -267,7 +266,11 @@ class InstReader {
     if (is_set(field::send::dst_in_grf)) inst_.dst = destination(File::grf, get(field::dst.number), Type::ud);
     inst_.src[0] = source(File::grf, get(field::src[0].place.number), Type::ud);
     if (!split) return;
-    inst_.descriptor.extended |= get(field::send::second_length) << 6;
+    if (is_set(field::send::extended_in_register)) {
+      inst_.extended_in_a0 = {ExtendedInA0::Form::whole, get(field::send::extended_dword)};
+    } else {
+      inst_.descriptor.extended |= get(field::send::second_length) << 6;
+    }
     if (is_set(field::send::second_in_grf)) inst_.src[1] = source(File::grf, get(field::send::second_number), Type::ud);
   }
 

@@ -105,7 +105,15 @@ static_assert(std::ranges::is_sorted(kinds, {}, &KindInfo::kind), "`info` indexe
 
 constexpr std::array<uint8_t, 16> component_counts{0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
 constexpr unsigned float_atomic_type = 0x1B, a64_float_atomic_type = 0x1D;
-constexpr unsigned first_float_atomic = 16, end_of_thread_bit = 0x20, sampler_load_at_level_0 = 26;
+constexpr unsigned first_float_atomic = 16, end_of_thread_bit = 0x20;
+
+// The sampler's type for the same message with a level among its parameters.
+unsigned with_level(unsigned type) {
+  constexpr unsigned first_at_level_0 = 24;
+  constexpr std::array kinds_at_level_0{sample_lod, sample_lod_compare, sampler_load};
+  const unsigned index = type - first_at_level_0;
+  return index < kinds_at_level_0.size() ? kinds[static_cast<size_t>(kinds_at_level_0[index])].type : type;
+}
 
 const KindInfo& info(MessageKind kind) { return kinds[static_cast<size_t>(kind)]; }
 unsigned log2(unsigned value) { return std::countr_zero(value); }
@@ -150,7 +158,7 @@ Descriptor without_hints(Descriptor descriptor) {
   const unsigned unit = descriptor.extended & 0xF, type = bits(word, 18, 14);
   if (unit == sampler) {
     const unsigned lookup = bits(word, 16, 12);
-    if (lookup == sampler_load_at_level_0) word ^= (sampler_load_at_level_0 ^ info(sampler_load).type) << 12;
+    word ^= (lookup ^ with_level(lookup)) << 12;
     if (bits(word, 16, 12) == info(sampler_load).type || lookup == info(sampler_size).type) word &= ~0xF00U;
   } else if (unit != data_port0 || type < info(scratch_read).type) {
     if (bits(word, 7, 0) == incoherent_surface) word |= stateless_surface;
@@ -237,7 +245,7 @@ bool read_fields(Descriptor descriptor, Message& m) {
         m.components = bits(~word, 11, 8);
       }
       m.count = blocks_besides(m.header + layout(m).data);
-      return m.count >= 1 && m.count <= 3 && bits(word, 11, 8) != (m.kind == typed_atomic ? 0 : 0xF);
+      return m.count >= 1 && m.count <= 4 && bits(word, 11, 8) != (m.kind == typed_atomic ? 0 : 0xF);
     case Family::interpolation:
       set_simd(bits(word, 16, 16) != 0);
       m.is_linear = bits(word, 14, 14) != 0;
@@ -320,9 +328,11 @@ Result<Message> unpack(Descriptor given) {
   const std::optional<MessageKind> kind = kind_of(descriptor);
   if (!kind) return failure(ErrorKind::unsupported, "is of an unsupported kind");
   Message message{.kind = *kind};
+  message.at_level_0 = given.unit() == sampler && bits(given.message, 16, 12) != bits(descriptor.message, 16, 12);
   if (!read_fields(descriptor, message) || function_control(message) != descriptor.message % (1U << 19)) {
     return failure(ErrorKind::unsupported, fmt::format("is an unsupported form of {}", name(*kind)));
   }
+  if (message.surface == bindless_surface) message.addressing = Addressing::bindless;
   const MessageLayout parts = layout(message);
   const bool header_bit = parts.header != 0 && info(*kind).family != Family::fixed;
   if ((bits(descriptor.message, 19, 19) != 0) != header_bit ||

@@ -169,7 +169,8 @@ Native encode_one(const Inst& inst) {
       put_source(native, format == Format::jip_uip ? 0 : 1, immediate(Type::d, 0));
       break;
     case Format::call:
-    case Format::ret: LOCKSTEP_UNREACHABLE("only outside code has calls");
+    case Format::sync:
+    case Format::ret: LOCKSTEP_UNREACHABLE("only outside code has this instruction");
     case Format::wait:
       put_place(native, field::dst, destination(File::notification, 0, Type::ud));
       put_source(native, 0, source(File::notification, 0, Type::ud));

@@ -62,7 +62,7 @@ namespace send {
 inline constexpr Field message{126, 96}, ends_thread{127, 127};
 // Those of `sends` alone.
 inline constexpr Field dst_in_grf{35, 35}, second_in_grf{36, 36}, second_number{51, 44}, second_length{67, 64};
-inline constexpr Field message_in_register{77, 77}, extended_in_register{61, 61};
+inline constexpr Field message_in_register{77, 77}, extended_in_register{61, 61}, extended_dword{82, 80};
 }  // namespace send
 
 }  // namespace field

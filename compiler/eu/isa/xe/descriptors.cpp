@@ -62,7 +62,7 @@ class Unpacker {
     if (unit == code::sampler) return read_sampler();
     if (unit >= code::typed_memory && device_.generation > Generation::gen12) return read_cache();
     if (device_.generation >= Generation::xe2) lacks("is of an unsupported kind");
-    return read_data_port();
+    return gen9::unpack(descriptor_).or_throw();
   }
 
  private:
@@ -81,17 +81,6 @@ class Unpacker {
     return {.kind = barrier};
   }
 
-  Message with_surface(Message message) const {
-    if (message.surface == bindless_surface) message.addressing = Addressing::bindless;
-    return message;
-  }
-
-  // Gen9 has no room for a second length of 16, nor a use for the upper bits.
-  Message read_data_port() const {
-    Descriptor old{word_, descriptor_.extended & 0x3FF};
-    return with_surface(gen9::unpack(old).or_throw());
-  }
-
   Message read_sampler() const {
     const auto* type = std::ranges::find(sampler_types, part(word_, 16, 12), &SamplerType::number);
     const unsigned width = part(word_, 18, 17);
@@ -108,7 +97,8 @@ class Unpacker {
     if (sent() <= message.header || replied > 4) reject(said("has the wrong lengths for the sampler"));
     message.count = static_cast<uint8_t>((sent() - message.header) / width);
     message.components = static_cast<uint8_t>(low_mask(replied));
-    return with_surface(message);
+    if (message.surface == bindless_surface) message.addressing = Addressing::bindless;
+    return message;
   }
 
   Message read_cache() const {

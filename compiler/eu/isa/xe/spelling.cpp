@@ -29,6 +29,17 @@ std::string_view function_name(SyncFunction function) {
   }
 }
 
+std::string sync_operand(const Inst& sync) {
+  if (sync.src[0].file == File::null) return " null";
+  if (sync.sync != SyncFunction::allrd && sync.sync != SyncFunction::allwr)
+    return fmt::format(" 0x{:X}", sync.src[0].bits);
+  std::string tokens;
+  for (unsigned token = 0; token < 32; ++token) {
+    if ((sync.src[0].bits >> token & 1) != 0) tokens += fmt::format("{}${}", tokens.empty() ? "" : ",", token);
+  }
+  return fmt::format(" ({})", tokens);
+}
+
 std::string send_operands(const Device& device, const Inst& send) {
   const Descriptor descriptor = send.descriptor;
   const ExtendedInA0::Form form = send.extended_in_a0.form;

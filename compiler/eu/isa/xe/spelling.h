@@ -10,6 +10,7 @@ namespace lockstep::eu::xe {
 
 std::string_view unit_name(unsigned unit);
 std::string_view function_name(SyncFunction function);
+std::string sync_operand(const Inst& sync);                         // After a space.
 std::string send_operands(const Device& device, const Inst& send);  // Each after a space.
 std::string options(const Device& device, const Inst& inst);        // Each after a comma.
 

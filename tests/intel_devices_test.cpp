@@ -1,0 +1,129 @@
+// --device: Intel's compilers for the GPUs after Skylake. Debian 12's know tgl and dg2, and the others need ci/newest.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "compiler/eu/isa/iga_testing.h"
+#include "compiler/spirv/needs_testing.h"
+#include "oracle/targets/intel/platform.h"
+#include "oracle/targets/newest.h"
+#include "support/paths_testing.h"
+#include "support/skip_testing.h"
+#include "tests/program_testing.h"
+
+namespace lockstep::testing {
+namespace {
+
+class IntelDevices : public ProgramTest {
+ protected:
+  ~IntelDevices() override { unsetenv("LOCKSTEP_DUMP_KERNELS"); }
+
+  static Words on(const std::string& target, const std::string& device, bool is_newest, Words words) {
+    if (is_newest && !newest_folder()) skip_test(fmt::format("{} needs the compilers that ci/newest unpacks", device));
+    if (target == "igc") needs_opencl_c();
+    if (target == "igc" && !is_newest) needs_ocloc();
+    words.insert(words.end(), {"--target", target, "--device", device, "--jobs", "1"});
+    if (is_newest) words.insert(words.end(), {"--tool", std::string(newest_name)});
+    return words;
+  }
+
+  // A known shader must pass. Generated ones may find a compiler's bug, so only their decoding is checked, on as many
+  // as $LOCKSTEP_DECODED_TESTS says.
+  void try_device(const std::string& target, const std::string& device, bool is_newest) const {
+    const std::string folder = path(target + device);
+    std::filesystem::create_directory(folder);
+    setenv("LOCKSTEP_DUMP_KERNELS", folder.c_str(), 1);
+    const ProcessResult known = lockstep(on(target, device, is_newest, {"check", target == "igc" ? kernel_ : shader_}));
+    EXPECT_EQ(known.exit_status, 0) << device << known.out << known.err;
+    const char* count = std::getenv("LOCKSTEP_DECODED_TESTS");
+    lockstep(on(target, device, is_newest,
+                {"fuzz", "--seed", "1", "--count", count ? count : "2", "--no-reduce", "--out", folder + ".out"}));
+    unsigned kernels = 0;
+    for (const auto& file : std::filesystem::directory_iterator(folder)) {
+      const std::string bytes = read_file(file.path()).or_throw();
+      EXPECT_EQ(eu::iga::decoding_problem(intel::platform_named(device).device, {bytes.begin(), bytes.end()}), "")
+          << device;
+      ++kernels;
+    }
+    EXPECT_GT(kernels, 1U) << device;
+  }
+
+  const std::string shader_ = write("exchange.comp", R"(#version 450
+layout(local_size_x = 20, local_size_y = 2) in;
+layout(binding = 0) buffer Data { uint data[40]; };
+shared uint others[40];
+void main() {
+  uint i = gl_LocalInvocationIndex;
+  others[i] = data[i] / (gl_LocalInvocationID.x + 3u);
+  barrier();
+  data[i] = others[39 - i];
+})");
+  const std::string kernel_ = write("exchange.cl", R"(
+constant int table[40] = {3, 1, 4, 1, 5, 9, 2, 6};
+kernel void k(global long* x, local int* others, uint n) {
+  size_t i = get_local_id(0);
+  others[i] = table[(i + n) % 40];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  x[get_global_id(0)] *= others[i ^ 1];
+})");
+};
+
+TEST_F(IntelDevices, DebiansAnv) {
+  for (const char* device : {"tgl", "dg2"}) try_device("anv", device, false);
+}
+
+TEST_F(IntelDevices, DebiansIgc) {
+  for (const char* device : {"tgl", "dg2"}) try_device("igc", device, false);
+}
+
+TEST_F(IntelDevices, TheNewestAnv) {
+  for (const char* device : {"tgl", "dg2", "mtl", "lnl", "bmg", "ptl"}) try_device("anv", device, true);
+}
+
+TEST_F(IntelDevices, TheNewestIgc) {
+  for (const char* device : {"tgl", "dg2", "mtl", "lnl", "bmg", "ptl"}) try_device("igc", device, true);
+}
+
+TEST_F(IntelDevices, ACampaignTakesThemInTurnAndEachTestRecordsItsOwn) {
+  const auto test = [&](const char* index) {
+    return lockstep({"gen", "--seed", "1", "--index", index, "--target", "anv", "--device", "dg2,skl,tgl"}).out;
+  };
+  EXPECT_TRUE(contains(test("0"), "device \"dg2\""));
+  EXPECT_FALSE(contains(test("1"), "device \""));
+  const std::string file = write("recorded.amber", test("2"));
+  EXPECT_TRUE(contains(lockstep({"run", file, "--on", "anv", "--opcodes"}).err, "sync.nop"));
+  EXPECT_FALSE(contains(lockstep({"run", file, "--on", "anv", "--opcodes", "--device", "skl"}).err, "sync.nop"));
+}
+
+TEST_F(IntelDevices, WrongUsesAreRefused) {
+  expect_refusal({"check", shader_, "--target", "anv", "--device", "hsw"}, 2, "hsw");
+  expect_refusal({"check", shader_, "--device", "tgl"}, 2, "only anv and igc");
+  expect_refusal({"check", shader_, "--target", "anv", "--device", "tgl,dg2"}, 2, "only in a campaign");
+  expect_refusal({"compare"}, 2, "needs one --device");
+}
+
+TEST_F(IntelDevices, ImagesAreCopiedSampledAndStored) {
+  for (const char* device : {"skl", "tgl", "dg2"}) {
+    const ProcessResult result =
+        lockstep(on("anv", device, false, {"check", source_path("tests/samples/compute-images.amber")}));
+    EXPECT_EQ(result.exit_status, 0) << device << result.out << result.err;
+  }
+}
+
+// Lavapipe stands in for the hardware. Its sine is not the simulator's.
+TEST_F(IntelDevices, CompareReportsBitsThatDiffer) {
+  const auto compare = [&](const std::string& file) {
+    return lockstep({"compare", "--device", "tgl", "--on", "vulkan:lavapipe", "--tests", file});
+  };
+  EXPECT_EQ(compare(shader_).exit_status, 0);
+  const ProcessResult differing = compare(write("sine.comp", R"(#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer Data { float data[64]; };
+void main() { data[gl_LocalInvocationIndex] = sin(float(gl_LocalInvocationIndex) / 23); })"));
+  EXPECT_EQ(differing.exit_status, 1);
+  EXPECT_TRUE(contains(differing.out, "words that differ: 0 exact")) << differing.out;
+}
+
+}  // namespace
+}  // namespace lockstep::testing
