@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "compiler/eu/isa/listing.h"
+#include "compiler/ir/graphics.h"
 #include "compiler/spirv/output_checks.h"
 #include "oracle/target_kind.h"
 #include "oracle/targets/intel/filing.h"
@@ -126,6 +127,7 @@ class IgcTarget final : public Target {
         unsupported("this target takes OpenCL C or OpenCL SPIR-V, and the test has neither");
       }
       if (!refusal_.empty()) unsupported(refusal_);
+      if (ir::uses_graphics(program.module)) unsupported("this target takes no images");
       const uint32_t subgroup_size = pinned_subgroup_size(program.module, settings);
       if (subgroup_size != 0 && subgroup_size < platform_.narrowest_simd())
         unsupported(fmt::format("the device has no subgroups of {} invocations", subgroup_size));
