@@ -47,7 +47,9 @@ const Step* run_branch(Thread& thread, const Step* step) {
   // Active channels outside the instruction's own range follow the thread.
   const uint32_t range = step->channels.all << inst.first_channel;
   if (const std::optional<uint32_t> target = parking_site(inst, site)) {
-    const bool false_ones_leave = inst.op == Opcode::if_ || inst.op == Opcode::goto_ || inst.op == Opcode::while_;
+    // After Gen9, a forward goto takes the true channels.
+    const bool false_ones_leave = inst.op == Opcode::if_ || repeats(inst) ||
+                                  (inst.op == Opcode::goto_ && executable.device.generation == eu::Generation::gen9);
     const uint32_t leaving = thread.active & range & (false_ones_leave ? ~holds : holds);
     thread.parked[executable.places[*target]] |= leaving;
     thread.active &= ~leaving;

@@ -37,8 +37,8 @@ struct DeviceDispatch {
   const eu::Device& device;
   std::span<const eu::Inst> code;  // Valid at `Level::outside`.
   Grid grid;
-  uint32_t shared_bytes = 0, scratch_bytes = 0;
-  std::vector<Bytes> payloads;  // For each thread of a workgroup, its registers from r1 on.
+  uint32_t shared_bytes = 0, scratch_bytes = 0;  // From Xe-HPG, scratch space grows to the size of its surface.
+  std::vector<Bytes> payloads;                   // For each thread of a workgroup, its registers from r1 on.
   // A byte or word is widened before its modifiers apply, so -(-128) is 128. Intel's compiler counts on that, and
   // Mesa's on the opposite.
   bool widens_first = false;
@@ -50,11 +50,6 @@ struct DeviceDispatch {
   uint64_t general_state_base = 0;
   uint32_t indirect_data = 0, scratch_surface = 0;
 };
-
-// `scratch_surface` is the offset of a surface state, shifted up by this.
-constexpr unsigned scratch_surface_shift(const eu::Device& device) {
-  return device.generation >= eu::Generation::xe2 ? 4 : 6;
-}
 
 Outcome run(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions& options);
 

@@ -27,8 +27,8 @@ class Collector {
     }
     if (inst_.op == eu::Opcode::call) add_range(File::grf, start_of(inst_.dst), 8, true);
     if (inst_.op == eu::Opcode::ret) add_range(File::grf, start_of(inst_.src[0]), 8, false);
+    if (!is_alu(inst_.op)) return;  // A branch has read its flag before the next instruction starts.
     if (inst_.predicate != eu::Predicate::none) add_flag(false);
-    if (!is_alu(inst_.op)) return;
     for (const Operand& operand : sources_of(inst_)) add_operand(operand, false);
     const unsigned accumulated = inst_.exec_size * size_of(inst_.dst.type);
     if (reads_accumulator_implicitly(inst_)) add_range(File::accumulator, 0, accumulated, false);

@@ -80,7 +80,13 @@ void Port::open_bound(uint8_t index) {
 
 void Port::open(const Surface& surface) {
   if (surface.view.dimensions != 0) unsupported("an untyped message to an image");
+  if (surface.heap_bytes != 0) return open_memory(surface.heap_address, surface.heap_bytes);
   if (surface.scratch_bytes == 0) return open(Space::surface, surface.bytes, thread_.dispatch.journal);
+  Bytes& scratch = thread_.scratch;
+  if (const size_t had = scratch.size(), end = size_t{surface.scratch_offset} + surface.scratch_bytes; had < end) {
+    scratch.resize(end);
+    thread_.garbage.fill(&scratch[had], end - had);
+  }
   open(Space::scratch, {in_scratch(surface.scratch_offset, surface.scratch_bytes), surface.scratch_bytes}, nullptr);
 }
 

@@ -20,16 +20,18 @@ class Port {
   void open_scratch(uint32_t base);  // The address of its first byte.
   void open_bound(uint8_t index);    // In our own code.
   void open(const Surface& surface);
-  void open_memory(uint64_t base) {
-    is_flat_ = true;
+  void open_memory(uint64_t base, uint64_t size = ~uint64_t{0}) {
     flat_base_ = base;
+    flat_bytes_ = size;
   }
 
   // The offset for `load` and `store`. An address in all of memory also chooses the window.
   uint64_t locate(uint64_t address, unsigned alignment) {
     if ((address & (alignment - 1)) != 0) misaligned(address, alignment);
-    return is_flat_ ? locate_in_memory(flat_base_ + address)
-                    : (static_cast<uint32_t>(address) & address_mask_) - address_base_;
+    if (flat_bytes_ == 0) return (static_cast<uint32_t>(address) & address_mask_) - address_base_;
+    if (address <= flat_bytes_ - 1 || !thread_.dispatch.device_memory) return locate_in_memory(flat_base_ + address);
+    open(Space::surface, {}, nullptr);
+    return 0;
   }
 
   uint64_t load(uint64_t offset, unsigned size) const {
@@ -73,12 +75,12 @@ class Port {
   Thread& thread_;
   Memory& memory_ = thread_.dispatch.memory;
   Space space_ = Space::checked;
-  bool is_flat_ = false;
   std::span<uint8_t> bytes_;
   Window window_;
   Journal* journal_ = nullptr;
   uint32_t address_mask_ = ~0U, address_base_ = 0;
-  uint64_t flat_base_ = 0, found_at_ = 0;  // The second is the address of `bytes_`.
+  uint64_t flat_base_ = 0, flat_bytes_ = 0;  // Of `open_memory`.
+  uint64_t found_at_ = 0;                    // The address of `bytes_`, in that case.
 };
 
 }  // namespace lockstep::simulator

@@ -2,6 +2,9 @@
 // - A general register or s0 is not read before its writer has finished.
 // - It is not written before its writer has finished or its reader has read it, unless both are in one in-order pipe.
 // - A unit reads the sources of its out-of-order instructions in their order.
+// - A jump that is taken lasts until the in-order pipes are empty. Intel's compiler counts no distance along one.
+// - endif and join jump only when all channels have left, so others run next. What was issued under the execution mask
+//   is forgotten there: Mesa lets those others use their own part of a register while it is being written.
 // - Taking a token waits for the instruction that had it.
 // - The hardware makes a reader of a flag, an accumulator or a0 wait. From Xe-HPG, another in-order pipe must not
 //   overwrite a flag or an accumulator that is being read or written, nor a0 while it is being read. On Xe3 a flag that
@@ -22,8 +25,8 @@ namespace {
 using eu::File;
 using Token = eu::Waits::Token;
 
-constexpr size_t most_states = 50'000;  // Then they are forgotten, to bound the memory.
-constexpr uint32_t no_site = ~0U;
+constexpr size_t most_states = 50'000;                   // Then they are forgotten, to bound the memory.
+constexpr uint32_t no_site = ~0U, jump_mark = 1U << 31;  // For `Edge::first`.
 
 bool is_special(File file) { return file != File::grf && file != File::scalar; }
 
@@ -98,10 +101,11 @@ void Scoreboard::follow(Cursor& cursor, uint32_t first, uint32_t end, Issuer iss
   states_[std::exchange(cursor.state, next)].edges.push_back({first, end, next});
 }
 
-void Scoreboard::advance(Cursor& cursor, uint32_t end) {
+void Scoreboard::advance(Cursor& cursor, uint32_t end, bool then_jumps) {
   if (cursor.site >= end) return;
-  follow(cursor, cursor.site, end, [&](Board& board) {
+  follow(cursor, cursor.site | (then_jumps ? jump_mark : 0), end, [&](Board& board) {
     for (uint32_t site = cursor.site; site < end; ++site) issue(board, fixed_issue(site));
+    if (then_jumps) pass_jump(board, executable_.code[end - 1]);
   });
 }
 
@@ -111,13 +115,13 @@ void Scoreboard::start(uint32_t thread) {
 }
 
 void Scoreboard::jump(uint32_t thread, uint32_t site, uint32_t target) {
-  advance(cursors_[thread], site + 1);
+  advance(cursors_[thread], site + 1, true);
   cursors_[thread].site = target;
 }
 
 void Scoreboard::locate(const Thread& thread, const Step& step) {
   Cursor& cursor = cursors_[thread.index];
-  advance(cursor, step.site);
+  advance(cursor, step.site, false);
   const auto first = static_cast<uint32_t>(footprints_.size());
   add_footprints(thread, step, footprints_);
   std::vector<uint32_t>& known = moving_issues_[step.site];
@@ -147,6 +151,13 @@ void Scoreboard::issue(Board& board, uint32_t number) const {
     std::erase_if(board, [&](const Unfinished& entry) { return entry.issue == number; });
   }
   board.push_back({number});
+}
+
+void Scoreboard::pass_jump(Board& board, const eu::Inst& branch) const {
+  const bool changes_channels = branch.op == eu::Opcode::endif || branch.op == eu::Opcode::join;
+  std::erase_if(board, [&](const Unfinished& entry) {
+    return issues_[entry.issue].pipe || (changes_channels && !inst_of(entry).no_mask);
+  });
 }
 
 void Scoreboard::wait(Board& board, const eu::Inst& inst) const {

@@ -58,10 +58,11 @@ class Scoreboard {
   void forget_states();
   template <class Issuer>
   void follow(Cursor& cursor, uint32_t first, uint32_t end, Issuer issue_all);
-  void advance(Cursor& cursor, uint32_t end);
+  void advance(Cursor& cursor, uint32_t end, bool then_jumps);
 
   const eu::Inst& inst_of(const Unfinished& entry) const { return executable_.code[issues_[entry.issue].site]; }
   void issue(Board& board, uint32_t number) const;
+  void pass_jump(Board& board, const eu::Inst& branch) const;
   void wait(Board& board, const eu::Inst& inst) const;
   void wait_for_pipe(Board& board, eu::Pipe pipe, unsigned distance) const;
   void wait_for_tokens(Board& board, uint32_t tokens, bool for_results) const;

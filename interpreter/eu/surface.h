@@ -35,6 +35,8 @@ struct Surface {
   std::array<Swizzle, 4> swizzle{Swizzle::red, Swizzle::green, Swizzle::blue, Swizzle::alpha};
   // From Xe-HPG a surface may stand for this part of each thread's own scratch space, and has no `bytes` then.
   uint32_t scratch_offset = 0, scratch_bytes = 0;
+  // A buffer that covers a whole heap lies in many allocations, and has these beside `bytes`.
+  uint64_t heap_address = 0, heap_bytes = 0;
 
   // Null outside the surface. Levels count from the first in memory, and not from the view's.
   uint8_t* texel(graphics::Position position, uint32_t level) const;

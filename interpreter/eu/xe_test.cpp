@@ -71,6 +71,12 @@ TEST(XeCode, NewInstructions) {
             static_cast<uint32_t>(3 - 255 + 4));
 }
 
+TEST(XeCode, AForwardGotoTakesTheTrueChannels) {
+  EXPECT_EQ(result_of(hpg, {"mov (8) r20<1>:d 1:d", "cmp (8) (lt)f0.0 null<1>:d r10<1;1,0>:d 3:w",
+                            "(f0.0) goto (8) Over Over", "mov (8) r20<1>:d 2:d", "Over: \n join (8) Over"}),
+            (Words{1, 1, 1, 2, 2, 2, 2, 2}));
+}
+
 TEST(XeCode, LoadsStoresAndAtomics) {
   const std::vector<std::pair<std::vector<std::string>, Words>> cases{
       {{"send.ugm (8) r19 r12 null:0 0x01000000 0x62201500 {$1}"}, {101, 102, 103, 104, 105, 106, 107, 108}},
@@ -125,13 +131,19 @@ TEST(Scoreboard, FindsAMissingWait) {
        "{F@1}"},
       {"an indirect read", hpg,
        "(W) mov (1) a0.0<1>:uw 64:uw \n mov (8) r2<1>:f 1:f \n mov (8) r4<1>:d r[a0.0]<0;1,0>:d %", "{F@1}"},
-      {"a jump", hpg,
-       "mov (8) r2<1>:f 1:f \n (W) jmpi Over \n (W) sync.nop null {F@1} \n Over: \n mov (8) r4<1>:d r2<1;1,0>:d %",
+      {"a branch that is not taken", hpg,
+       "(W) mov (1) f0.0<1>:uw 0:uw \n mov (8) r2<1>:f 1:f \n (W&f0.0) jmpi Over \n mov (8) r4<1>:d r2<1;1,0>:d % \n "
+       "Over:",
        "{F@1}"},
+      {"a jump", hpg,
+       "math.inv (8) r2<1>:f r3<1;1,0>:f {$3} \n (W) jmpi Over \n (W) sync.allwr null \n Over: \n mov (8) r4<1>:d "
+       "r2<1;1,0>:d %",
+       "{$3.dst}"},
       {"the way back", hpg,
        "mov (8) r3<1>:d 0:d \n Loop: \n mov (8) r4<1>:d r2<1;1,0>:d % \n add (8) r3<1>:d r3<1;1,0>:d 1:w {I@1} \n"
-       "cmp (8) (lt)f0.0 null<1>:d r3<1;1,0>:d 3:w {I@1} \n mov (8) r2<1>:f 1:f {I@1} \n (f0.0) while (8) Loop",
-       "{F@1}"},
+       "cmp (8) (lt)f0.0 null<1>:d r3<1;1,0>:d 3:w {I@1} \n math.inv (8) r2<1>:f r5<1;1,0>:f {$3} \n (f0.0) while (8) "
+       "Loop",
+       "{$3.dst}"},
   };
   for (const auto& [what, device, text, wait] : cases) {
     const auto with = [&, &text = text](const char* filling) {
@@ -161,6 +173,7 @@ TEST(Scoreboard, AllowsWhatACompilerReliesOn) {
            "mov (8) r3<1>:d r2<1;1,0>:d \n mov (8) r2<1>:d 1:d \n mov (8) r2<1>:d 2:d",
            "mov (8) r2<2>:hf 1:hf \n mov (8) r2.1<2>:w 1:w",
            "cmp (8) (lt)f0.0 null<1>:f r2<1;1,0>:f 1:f \n (f0.0) mov (8) r3<1>:d 1:d",
+           "mov (8) r2<1>:f 1:f \n (W) jmpi Over \n nop \n Over: \n mov (8) r4<1>:d r2<1;1,0>:d",
            load + "send.ugm (8) r2 r3 null:0 0x01000000 0x62100500 {$2}",
            load + "send.ugm (8) r5 r3 null:0 0x01000000 0x62100500 {$1} \n mov (8) r6<1>:d r4<1;1,0>:d",
            load + "send.ugm (8) r5 r2 null:0 0x01000000 0x62100500 {$2} \n mov (8) r2<1>:d 1:d {$2.src}",

@@ -19,9 +19,9 @@ constexpr uint64_t general_state_base = 0x6800'0000'0000, constants_address = 0x
                    private_address = 0x7800'FFFF'FF00;
 constexpr uint32_t largest_element = 128, indirect_data = 0x1000;
 
-// The offsets of surface states. The bindless heap has the constants and then the arguments.
-constexpr uint32_t state_bytes = 64, scratch_state = 0x1000, constants_state = state_bytes,
-                   first_argument_state = 2 * state_bytes;
+// The offsets of surface states. The bindless heap has the constants and then the arguments, and the other one the two
+// slots of scratch space.
+constexpr uint32_t state_bytes = 64, constants_state = state_bytes, first_argument_state = 2 * state_bytes;
 
 uint32_t common_bytes(const ZebinKernel& kernel) {
   uint32_t end = 0;
@@ -100,8 +100,8 @@ class Launcher final : public simulator::DeviceMemory {
     if (heap == eu::Addressing::bindless && offset == constants_state) return {constants_};
     if (heap == eu::Addressing::bindless && offset >= first_argument_state)
       return {bytes_of((offset - first_argument_state) / state_bytes)};
-    if (heap == eu::Addressing::state && offset == scratch_state) return {.scratch_bytes = first};
-    if (heap == eu::Addressing::state && offset == scratch_state + state_bytes)
+    if (heap == eu::Addressing::state && offset == 0) return {.scratch_bytes = first};
+    if (heap == eu::Addressing::state && offset == state_bytes && second != 0)
       return {.scratch_offset = first, .scratch_bytes = second};
     unsupported(fmt::format("the surface state at 0x{:X}, which belongs to no argument", offset));
   }
@@ -139,7 +139,6 @@ class Launcher final : public simulator::DeviceMemory {
     }
     dispatch.general_state_base = general_state_base;
     dispatch.indirect_data = indirect_data;
-    dispatch.scratch_surface = scratch_state << simulator::scratch_surface_shift(device_);
   }
 
   uint32_t invocations() const { return shape_.local_size[0] * shape_.local_size[1] * shape_.local_size[2]; }

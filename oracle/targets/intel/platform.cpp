@@ -17,7 +17,7 @@ std::span<const Platform> platforms() {
   static constexpr std::array<Platform, 7> all{{
       {"skl", "Skylake", "Gen9", "skl", {0x1912, old}, eu::gen9::device},
       {"tgl", "Tiger Lake", "Gen12", "tgllp", {0x9A49, old}, eu::xe::gen12},
-      {"dg2", "Alchemist", "Xe-HPG", "dg2", {0x56A0, discrete}, eu::xe::hpg},
+      {"dg2", "Alchemist", "Xe-HPG", "acm-g10", {0x56A0, discrete}, eu::xe::hpg},
       {"mtl", "Meteor Lake", "Xe-LPG", "mtl", {0x7D55, integrated}, eu::xe::lpg},
       {"lnl", "Lunar Lake", "Xe2", "lnl-m", {0x64A0, integrated}, eu::xe::xe2},
       {"bmg", "Battlemage", "Xe2", "bmg", {0xE20B, discrete}, eu::xe::xe2},

@@ -143,7 +143,13 @@ simulator::Surface read_surface_state(const eu::Device& device, const Dwords& st
     const uint64_t last =
         field(state[2], 6, 0) | field(state[2], 29, 16) << 7 | uint64_t{field(state[3], 31, 21)} << 21;
     surface.elements = static_cast<uint32_t>(last + 1);
-    surface.bytes = surface.bytes.first(std::min<uint64_t>(surface.bytes.size(), (last + 1) * pitch));
+    constexpr uint64_t padding = 4096;  // A buffer's size may be rounded up past the end of its allocation.
+    const uint64_t size = (last + 1) * pitch;
+    if (size > surface.bytes.size() + padding) {
+      surface.heap_address = state.address(8, 0);
+      surface.heap_bytes = size;
+    }
+    surface.bytes = surface.bytes.first(std::min<uint64_t>(surface.bytes.size(), size));
     return surface;
   }
   if (surface.view.format == 0) unsupported(fmt::format("an image of the hardware's format 0x{:03X}", format));

@@ -114,10 +114,6 @@ Walk read_compute_walker(const eu::Device& device, const Dwords& body, const Con
             field(descriptor[4], 20, 5) << 5};
   for (uint32_t thread = 0; thread < grid.threads; ++thread)
     walk.dispatch.payloads.push_back(generated_payload(device, body, grid.simd, thread));
-  if (context.scratch_surface != 0) {
-    const uint32_t offset = context.scratch_surface >> simulator::scratch_surface_shift(device);
-    walk.dispatch.scratch_bytes = memory.surface_at(eu::Addressing::state, offset).scratch_bytes;
-  }
   return walk;
 }
 

@@ -99,7 +99,10 @@ class Rules {
       if (operand.region.vertical == Region::address_per_row && (is_float(operand.type) || size_of(operand.type) == 8))
         return "a float or 64-bit source cannot have an address for each row";
       if (operand.is_indirect() || operand.region.is_scalar() || dst.file != File::grf || dst.is_indirect()) continue;
-      if (is_fixed && !is_ternary_ && (stride_of(operand) != dst_stride() || offset_of(operand) != offset_of(dst)))
+      const bool mixes_floats =
+          is_float(operand.type) && is_float(dst.type) && size_of(operand.type) + size_of(dst.type) == 6;
+      if (is_fixed && !is_ternary_ && !mixes_floats &&
+          (stride_of(operand) != dst_stride() || offset_of(operand) != offset_of(dst)))
         return "a source of a float or 64-bit operation is scalar, or has the stride and offset of the destination";
       if (device_.generation >= Generation::xe2 && &operand != &inst_.src[2] && !can_pack(operand))
         return "bytes or words at a stride of a dword or more are packed only from the matching offset";
