@@ -192,7 +192,7 @@ TEST(OutsideCode, TheDivideMacroRoundsCorrectly) {
   }
 }
 
-TEST(OutsideCode, AnIllegalRegionIsWrongAndAnImageIsUnsupported) {
+TEST(OutsideCode, AnIllegalRegionIsWrongAndFilteringABufferIsUnsupported) {
   const Error illegal = load(eu::gen9::device, assemble("mov (8) r20<1>:d r10.4<8;8,1>:d"), eu::Level::outside).error();
   EXPECT_EQ(illegal.kind, ErrorKind::bad_input);
   EXPECT_TRUE(illegal.message.starts_with("a source row crosses a register boundary, at instruction 4"))
@@ -200,7 +200,7 @@ TEST(OutsideCode, AnIllegalRegionIsWrongAndAnImageIsUnsupported) {
   SmallDevice device;
   const Outcome image = run_on(device, assemble("send (8) r20 r4 0x2 0x04420000"));
   EXPECT_EQ(image.status, Status::unsupported);
-  EXPECT_NE(image.message.find("in another compiler's code"), std::string::npos);
+  EXPECT_NE(image.message.find("filtering a buffer"), std::string::npos);
 }
 
 TEST(Debugging, NamesUnwrittenStorageOnlyIfItReachesAnOutput) {

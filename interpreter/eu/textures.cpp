@@ -100,6 +100,7 @@ void Textures::ask_sampler(const Exchange& exchange, const Surface& surface) {
   if ((exchange.header(2) >> wants_residency_bit & 1) != 0) unsupported("a sparse image");
   const uint32_t components = ~exchange.header(2) >> left_out_components_bit & 0xF;
   if (surface.view.dimensions == 0) {
+    if (filters(message.kind) && !surface.bytes.empty()) unsupported("filtering a buffer");
     for (const unsigned lane : SetBits{exchange.enabled}) {
       const graphics::Position position{static_cast<int32_t>(exchange.dword(0, lane))};
       const bool is_size = message.kind == sampler_size;

@@ -97,6 +97,7 @@ std::string normalized(std::string line) {
       {std::regex(R"(\.(mme\d|nomme)(<[^>]*>)?)"), ""},
       {std::regex(R"(\bce(0\.0)?<)"), "ce<"},
       {std::regex(R"(,0\])"), "]"},
+      {std::regex(R"(\+\d<)"), "<"},  // iga64 does not show that an offset is misaligned.
       {std::regex(R"([\s,{}])"), ""},
   };
   static const std::regex macro(R"(madm|invm|rsqtm)"), place(R"(\.0<[^>]*>)");
@@ -166,6 +167,7 @@ std::string decoding_problem(const Device& device, const Bytes& binary) {
       write_bytes(&known[at], 8, size == native_bytes ? nop : compact_sync);
       device.read_instruction(std::span(known).subspan(at), expected[index] = {});
     }
+    if (inst.op == Opcode::macl && device.generation < Generation::xe2) expected[index].op = Opcode::mach;
     at += size;
   }
   const Result<std::string> text = disassemble(device, known);

@@ -183,7 +183,7 @@ class Streamer {
   }
 
   void walk(const Dwords& body, const Counts& counts) {
-    dispatch(read_compute_walker(device_, body, context_, memory_), counts);
+    dispatch(read_compute_walker(device_, body, context_), counts);
     const Dwords post_sync = post_sync_of(device_, body);
     write_afterwards(field(post_sync[0], 1, 0), post_sync.from(1));
   }

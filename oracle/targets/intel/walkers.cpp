@@ -93,7 +93,7 @@ Walk read_gpgpu_walker(const eu::Device& device, const Dwords& command, const Co
       field(descriptor[4], 15, 5) << 5};
 }
 
-Walk read_compute_walker(const eu::Device& device, const Dwords& body, const Context& context, AddressSpace& memory) {
+Walk read_compute_walker(const eu::Device& device, const Dwords& body, const Context& context) {
   const Dwords descriptor = body.from(descriptor_start(device));
   const simulator::Grid grid{{body[9], body[10], body[11]},
                              {body[6], body[7], body[8]},

@@ -14,7 +14,7 @@ struct Walk {
 // The group counts are those in the command, whether or not it is indirect.
 Walk read_gpgpu_walker(const eu::Device& device, const Dwords& command, const Context& context, AddressSpace& memory);
 // `body` is what follows the command's first dword.
-Walk read_compute_walker(const eu::Device& device, const Dwords& body, const Context& context, AddressSpace& memory);
+Walk read_compute_walker(const eu::Device& device, const Dwords& body, const Context& context);
 Dwords post_sync_of(const eu::Device& device, const Dwords& body);
 
 }  // namespace lockstep::intel

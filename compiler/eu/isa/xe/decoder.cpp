@@ -148,6 +148,8 @@ class InstReader {
     inst_.writes_accumulator = is_wide_
                                    ? inst_.op == Opcode::mach || inst_.op == Opcode::addc || inst_.op == Opcode::subb
                                    : is_set(field::writes_accumulator);
+    // Before macl had an opcode, it was mach without AccWrEn.
+    if (inst_.op == Opcode::mach && !inst_.writes_accumulator) inst_.op = Opcode::macl;
   }
 
   void read_condition() {

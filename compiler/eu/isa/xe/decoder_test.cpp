@@ -10,7 +10,7 @@
 namespace lockstep::eu::xe {
 namespace {
 
-// Each value of each index in turn, in `add` and in `mad`. An entry that fits neither is an error to both decoders.
+// Each value of each index in turn, in `add` and in `mad`. An entry that fits neither is an error to a decoder.
 void expect_tables_to_agree(const Device& device, std::span<const Field> basic, std::span<const Field> ternary) {
   constexpr uint64_t compact_add = 0x20000040, compact_mad = 0x2000005B, registers = 0x2000'2000'0000'0000;
   const bool is_wide = device.generation >= Generation::xe2;
@@ -25,9 +25,11 @@ void expect_tables_to_agree(const Device& device, std::span<const Field> basic, 
         Bytes binary(compact_bytes);
         write_bytes(binary.data(), compact_bytes, native.words[0]);
         ++all;
-        if (!simulator::decode(device, binary) || !iga::disassemble(device, binary)) continue;
+        if (!simulator::decode(device, binary)) continue;
+        const std::string problem = iga::decoding_problem(device, binary);
+        if (problem.starts_with("iga64: ")) continue;
         ++compared;
-        EXPECT_EQ(iga::decoding_problem(device, binary), "") << std::hex << native.words[0];
+        EXPECT_EQ(problem, "") << std::hex << native.words[0];
       }
     }
   }
