@@ -162,9 +162,9 @@ std::string decoding_problem(const Device& device, const Bytes& binary) {
     Inst inst;
     const uint32_t size = device.read_instruction(std::span(binary).subspan(at), inst);
     if (inst.dst.file == File::scalar || inst.src[0].file == File::scalar || inst.waits.pipe == Pipe::scalar) {
-      constexpr uint64_t nop = 0x60, compact_sync = 0x20000001;
+      constexpr uint64_t nop = 0x60, compact_mov = 0x20000061;
       std::fill_n(&known[at], size, 0);
-      write_bytes(&known[at], 8, size == native_bytes ? nop : compact_sync);
+      write_bytes(&known[at], 8, size == native_bytes ? nop : compact_mov);
       device.read_instruction(std::span(known).subspan(at), expected[index] = {});
     }
     if (inst.op == Opcode::macl && device.generation < Generation::xe2) expected[index].op = Opcode::mach;
