@@ -51,6 +51,7 @@ Verdict Checker::check_file(const std::string& path, Activity& activity, CheckOp
   const Result<Test> test = load_test(path, load);
   if (!test) return verdict_of(test.error());
   options.judges = judges;
+  options.surveys = true;
   Verdict verdict = check(*test, activity, std::move(options));
   const bool our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined;
   if (target->is_outside() && our_judgement && verdict.explanation.opinions.empty()) {

@@ -58,6 +58,7 @@ void declare(Options& options, FuzzArguments& to) {
   options.paths("--avoid", "FINDING", to.avoided, "Steer round this finding, given by its folder; it counts as known");
   options.text("--baseline", "FILE", to.baseline,
                "Known bugs: they are marked, ranked last and do not give exit status 1");
+  to.generates_tests = true;
   declare_subject(options, to);
   declare_loading(options, to.load);
   declare_workers(options, to);
@@ -97,29 +98,45 @@ std::optional<KnownBugs> known_bugs_of(const FuzzArguments& arguments, const Che
                    checker, arguments.jobs());
 }
 
-std::unique_ptr<Corpus> load_corpus(const FuzzArguments& arguments, const Checker& checker) {
-  const std::vector<std::string> files = expand_folders(arguments.mutated, checker.load);
-  auto corpus = std::make_unique<Corpus>(files, checker, arguments.jobs());
+// Returns whether all that were rejected are malformed.
+bool name_rejected(const Corpus::Census& census) {
   bool all_bad = true;
-  for (const auto& [path, cause] : corpus->rejected()) {
+  for (const auto& [path, cause] : census.rejected) {
     print_note(
         fmt::format("lockstep: not mutated: {}{}", cause.message.starts_with(path) ? "" : path + ": ", cause.message));
     all_bad &= cause.kind == ErrorKind::bad_input;
   }
-  if (corpus->size() == 0) {
-    throw ErrorException(
-        {all_bad ? ErrorKind::bad_input : ErrorKind::unsupported, "no file of --corpus can be mutated"});
-  }
-  print_note(fmt::format("Mutating {} of {}", corpus->size(), counted(files.size(), "file")));
-  return corpus;
+  return all_bad;
+}
+
+// The workers read the files as they come to them. Only the search for a first one holds up the campaign.
+std::unique_ptr<Corpus> open_corpus(const FuzzArguments& arguments, const Checker& checker, CampaignOptions& options) {
+  const double start = now();
+  auto corpus = std::make_unique<Corpus>(expand_folders(arguments.mutated, checker.load), checker);
+  const bool has_usable = corpus->find_usable({start + options.seconds});
+  options.seconds_spent = now() - start;
+  if (has_usable) return corpus;
+  const Corpus::Census census = corpus->census();
+  const bool all_bad = name_rejected(census);
+  if (census.unread != 0) unsupported("the time ran out before a file of --corpus was found that can be mutated");
+  throw ErrorException({all_bad ? ErrorKind::bad_input : ErrorKind::unsupported, "no file of --corpus can be mutated"});
+}
+
+void report_on(const Corpus& corpus) {
+  const Corpus::Census census = corpus.census();
+  name_rejected(census);
+  print_note(fmt::format("Mutated {} of {}{}", census.usable,
+                         counted(census.usable + census.rejected.size() + census.unread, "file"),
+                         census.unread == 0 ? "" : fmt::format("; this run did not get to {}", census.unread)));
 }
 
 // Null for the generator.
-std::unique_ptr<TestSource> choose_source(const FuzzArguments& arguments, const Checker& checker) {
+std::unique_ptr<TestSource> choose_source(const FuzzArguments& arguments, const Checker& checker,
+                                          CampaignOptions& options) {
   if (!arguments.mutated.empty() + !arguments.tapes.empty() + arguments.only_fragments > 1)
     reject("give only one of --corpus, --tapes and --fragments");
   if (!arguments.tapes.empty()) return std::make_unique<Tapes>(arguments.tapes, checker);
-  return arguments.mutated.empty() ? nullptr : load_corpus(arguments, checker);
+  return arguments.mutated.empty() ? nullptr : open_corpus(arguments, checker, options);
 }
 
 // Text that names the compiler's files.
@@ -175,7 +192,7 @@ ExitStatus fuzz_command(const FuzzArguments& arguments) {
   } else {
     mention_shipped_baseline(arguments, *subject.target);
   }
-  const std::unique_ptr<TestSource> source = choose_source(arguments, subject.checker);
+  const std::unique_ptr<TestSource> source = choose_source(arguments, subject.checker, options);
   if (source) {
     options.source = source.get();
     options.count = std::min(options.count, source->count());
@@ -188,6 +205,7 @@ ExitStatus fuzz_command(const FuzzArguments& arguments) {
   const InterruptGuard interrupts;
   print_note(opening_line(options, provenance));
   const CampaignState state = run_with_progress(options, subject.checker, store);
+  if (const auto* corpus = dynamic_cast<const Corpus*>(source.get())) report_on(*corpus);
   update_page(store.folder());
   print_result(arguments.json ? campaign_json(state, options, provenance) : summary_text(state, options, provenance));
 

@@ -318,7 +318,7 @@ class Campaign {
   const Checker& checker_;
   const CampaignListener& listener_;
   const JobRunner runner_;
-  const double start_ = now();
+  const double start_ = now() - options_.seconds_spent;
   const uint64_t internal_errors_before_ = count_internal_errors();
   double tested_until_ = 0;  // When a test was last seen running.
   double overtime_used_ = 0;
@@ -346,8 +346,10 @@ GeneratorPolicy policy_for(const Checker& checker) {
 }
 
 Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const Signature& avoided) {
-  Test test = generate(seed, index, avoiding(avoided, policy_for(checker)));
-  test.settings = checker.target->settle(test);
+  Checker own = checker;
+  own.target = &checker.target->for_test(index);
+  Test test = generate(seed, index, avoiding(avoided, policy_for(own)));
+  test.settings = own.target->settle(test);
   return test;
 }
 

@@ -8,22 +8,20 @@
 #include <span>
 
 #include "compiler/eu/isa/device.h"
+#include "interpreter/eu/surface.h"
 #include "interpreter/launch.h"
 
 namespace lockstep::simulator {
-
-// A buffer in the binding table.
-struct Surface {
-  std::span<uint8_t> bytes;
-  uint32_t elements = 0, pitch = 1;  // For the sampler.
-  bool has_four_dwords = false;      // In each element: the one format that the sampler can load.
-};
 
 class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
   virtual std::span<uint8_t> from(uint64_t address) = 0;  // To the end of its allocation; empty if it is in none.
   virtual Surface surface(uint32_t index) = 0;            // May call it `unsupported`.
+  // The state at that offset in the bindless heap, or in the other one.
+  virtual Surface surface_at(eu::Addressing /*heap*/, uint32_t /*offset*/) { unsupported("a bindless surface"); }
+  // The state at that offset from the samplers' base. With its lowest bit set, the base is that of bindless ones.
+  virtual graphics::Sampler sampler_at(uint32_t /*offset*/) { unsupported("a sampler"); }
 };
 
 // The threads of a dispatch.
@@ -39,11 +37,18 @@ struct DeviceDispatch {
   const eu::Device& device;
   std::span<const eu::Inst> code;  // Valid at `Level::outside`.
   Grid grid;
-  uint32_t shared_bytes = 0, scratch_bytes = 0;
-  std::vector<Bytes> payloads;  // For each thread of a workgroup, its registers from r1 on.
+  uint32_t shared_bytes = 0, scratch_bytes = 0;  // From Xe-HPG, scratch space grows to the size of its surface.
+  std::vector<Bytes> payloads;                   // For each thread of a workgroup, its registers from r1 on.
   // A byte or word is widened before its modifiers apply, so -(-128) is 128. Intel's compiler counts on that, and
   // Mesa's on the opposite.
   bool widens_first = false;
+  uint32_t registers = 0;  // Of each thread, if not the device's usual number.
+
+  uint32_t sampler_states = 0;  // Their offset, which a thread finds in r0.3.
+
+  // From Xe-HPG. A thread finds the last two in r0.0 and r0.5.
+  uint64_t general_state_base = 0;
+  uint32_t indirect_data = 0, scratch_surface = 0;
 };
 
 Outcome run(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions& options);

@@ -7,6 +7,7 @@
 #include "compiler/spirv/tools.h"
 #include "oracle/diagnose/first_wrong_value.h"
 #include "oracle/targets/rule_based.h"
+#include "support/bits.h"
 
 namespace lockstep {
 namespace {
@@ -33,10 +34,9 @@ std::optional<Allowance> allows_failure(const Failure& failure, const ir::Module
     return Allowance{FindingKind::undefined, run.reference.outcome.message};
   if (run.reference.outcome.status != Status::ok || !failure.run.mismatch) return std::nullopt;
   const Mismatch& wrong = *failure.run.mismatch;
-  const auto* range = range_at(run.reference.expectations[wrong.buffer], wrong.offset);
-  const bool is_half_of_it = range && range->bits == 64 && wrong.size == 4;
-  if (range && (is_half_of_it || range->bits == 8 * wrong.size) &&
-      range->legal.contains(is_half_of_it ? failure.run.around : failure.run.actual, range->bits)) {
+  const auto* range = range_at(run.reference.expectations[wrong.buffer], failure.run.wrong_byte);
+  if (range &&
+      range->legal.contains((failure.run.around >> (range->offset % 8 * 8)) & low_mask(range->bits), range->bits)) {
     return Allowance{FindingKind::wrong_result, "it widens the legal results to " + range->legal.to_string()};
   }
   // A float's range often grows by a correct lowering into steps that we cannot follow; a fixed word never may.

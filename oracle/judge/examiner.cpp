@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "interpreter/ir/interpreter.h"
+#include "oracle/judge/thoroughness.h"
 #include "oracle/reference/addresses.h"
 #include "oracle/reference/memory_rules.h"
 
@@ -19,6 +20,26 @@ Verdict inconclusive(std::string message) {
 
 Verdict unsupported_verdict(std::string message) {
   return {.judgement = Judgement::unsupported, .message = std::move(message)};
+}
+
+// Writes that race may have had one value only by our choice. Where they differ in a stage, that is not its doing.
+bool may_race_with_other_values(const Reference& reference) {
+  const auto is_race = [](const std::string& warning) { return warning.starts_with("race on byte"); };
+  const auto has_ranges = [](const interpreter::Expectation& legal) { return !legal.ranges.empty(); };
+  return std::ranges::any_of(reference.warnings, is_race) &&
+         (reference.checked_words < reference.written_words || std::ranges::any_of(reference.expectations, has_ranges));
+}
+
+void locate_wrong_byte(const Reference& reference, const std::vector<Bytes>& buffers, FailedRun& failed) {
+  const Mismatch& wrong = failed.mismatch.value();
+  const interpreter::Expectation& legal = reference.expectations[wrong.buffer];
+  const Bytes& bytes = buffers[wrong.buffer];
+  uint32_t at = wrong.offset;
+  while (!wrong.range && at + 1 < wrong.offset + wrong.size && (legal.exact[at] == 0 || bytes[at] == legal.bytes[at]))
+    ++at;
+  const size_t start = at - at % 8;
+  failed.wrong_byte = at;
+  failed.around = read_bytes(&bytes[start], std::min<size_t>(8, bytes.size() - start));
 }
 
 }  // namespace
@@ -36,11 +57,51 @@ Verdict Examiner::learn() {
     for (const std::string& warning : part.reference.warnings) {
       if (warnings.size() < most_warnings) warnings.push_back(warning);
     }
+    if (verdict.judgement == Judgement::inconclusive && test_.made_up != MadeUp::nothing)
+      part.doubt = std::exchange(verdict, {}).message;
     if (verdict.judgement != Judgement::pass) break;
   }
+  if (!parts_.empty() && std::ranges::all_of(parts_, [](const Part& part) { return part.doubt.has_value(); }))
+    verdict = inconclusive(doubt(false).value_or(""));
   has_something_to_check_ |= checks_pixels(test_);
   verdict.warnings = std::move(warnings);
   return verdict;
+}
+
+bool Examiner::runs(uint32_t program) const {
+  return std::ranges::any_of(parts_,
+                             [&](const Part& part) { return !part.doubt && part.script.uses_program[program]; });
+}
+
+void Examiner::set_aside(uint32_t program, const std::string& why) {
+  for (Part& part : parts_) {
+    if (!part.doubt && part.script.uses_program[program]) part.doubt = why;
+  }
+}
+
+std::optional<std::string> Examiner::doubt(bool for_whole_shader) const {
+  const auto is_left = [&](const Program& shader) {
+    for (uint32_t i = 0; i < test_.programs.size(); ++i) {
+      if (runs(i) && is_same_shader(test_.programs[i], shader)) return true;
+    }
+    return false;
+  };
+  for (const Part& part : parts_) {
+    for (uint32_t i = 0; part.doubt && i < test_.programs.size(); ++i) {
+      if (part.script.uses_program[i] && !(for_whole_shader && is_left(test_.programs[i]))) return part.doubt;
+    }
+  }
+  return std::nullopt;
+}
+
+Thoroughness Examiner::thoroughness() const {
+  if (!options_.surveys) return {};
+  std::vector<const Reference*> left, all;
+  for (const Part& part : parts_) {
+    all.push_back(&part.reference);
+    if (!part.doubt) left.push_back(&part.reference);
+  }
+  return thoroughness_of(test_, left.empty() ? all : left);
 }
 
 Verdict Examiner::learn(Part& part, std::optional<FailedExpect> unmet) {
@@ -59,6 +120,7 @@ Verdict Examiner::learn(Part& part, std::optional<FailedExpect> unmet) {
   if (outcome.status == Status::undefined) return inconclusive("the shader is undefined: " + outcome.message);
   if (outcome.status != Status::ok) return inconclusive("the result is undecided: " + outcome.message);
   if (unmet) return unmet_expectation(part, reference_stage, *unmet);
+  if (may_race_with_other_values(part.reference)) part.races = RacePolicy::ignore;
   has_something_to_check_ |= part.script.has_dispatch && (part.reference.checked_words > 0 || part.script.has_expect);
   part.limits = StepLimits(test_, outcome.steps);
   return {};
@@ -105,7 +167,7 @@ Examination Examiner::examine(const StagePlace& place, std::string_view name, co
   // SPIR-V that only has the wrong interface can run, and a wrong result tells more.
   if (!fault || (stage.spirv() && stage.module())) {
     for (Part& part : parts_) {
-      if (part.script.uses_program[place.program]) result = examine(part, place, name, stage, certainty);
+      if (!part.doubt && part.script.uses_program[place.program]) result = examine(part, place, name, stage, certainty);
       if (result.verdict.judgement != Judgement::pass) break;
     }
   }
@@ -123,6 +185,7 @@ Examination Examiner::examine(Part& part, const StagePlace& place, std::string_v
     case Status::ok: break;
     case Status::unsupported: return {unsupported_verdict(fmt::format("{}: {}", name, why))};
     case Status::out_of_steps: return {make_finding(FindingKind::hang, Promise::terminates, name, why)};
+    case Status::invalid: return {failure_of_compiler(FindingKind::invalid, name, why)};
     case Status::crashed: return {failure_of_compiler(FindingKind::crash, name, why)};
     default: return {make_finding(FindingKind::undefined, Promise::defined_behaviour, name, why), {&part.script}};
   }
@@ -143,10 +206,8 @@ Examination Examiner::examine(Part& part, const StagePlace& place, std::string_v
   const Promise promise = mismatches[0].range ? Promise::bounded_float : Promise::exact_bits;
   Verdict verdict = make_finding(FindingKind::wrong_result, promise, name, "", options_.rules);
   describe_mismatches(test_, part.reference, run.buffers, mismatches, verdict);
-  const Bytes& bytes = run.buffers[mismatches[0].buffer];
-  const size_t start = size_t{mismatches[0].offset} / 8 * 8;
-  const FailedRun failed{&part.script, mismatches[0], verdict.words[0].actual,
-                         start + 8 <= bytes.size() ? read_bytes(&bytes[start], 8) : 0};
+  FailedRun failed{&part.script, mismatches[0], verdict.words[0].actual};
+  locate_wrong_byte(part.reference, run.buffers, failed);
   return {std::move(verdict), failed, &part.reference, std::move(run.buffers), std::move(mismatches)};
 }
 

@@ -24,7 +24,10 @@ struct FailedRun {
   const Script* script = nullptr;    // Null if the stage failed before it ran.
   std::optional<Mismatch> mismatch;  // The first.
   uint64_t actual = 0;
-  uint64_t around = 0;  // The aligned eight bytes that hold it, for a word that is half of a double.
+  // A word may be half of a double, or two halves. So here are the place of its first wrong byte, and the eight bytes
+  // around that.
+  uint32_t wrong_byte = 0;
+  uint64_t around = 0;
 };
 
 struct Failure : StagePlace {
