@@ -39,7 +39,7 @@ void locate_wrong_byte(const Reference& reference, const std::vector<Bytes>& buf
     ++at;
   const size_t start = at - at % 8;
   failed.wrong_byte = at;
-  failed.around = read_bytes(&bytes[start], std::min<size_t>(8, bytes.size() - start));
+  failed.around = read_bytes(&bytes[start], static_cast<unsigned>(std::min<size_t>(8, bytes.size() - start)));
 }
 
 }  // namespace
