@@ -155,4 +155,20 @@ bool rounded_chain(Context& c, uint32_t) {
   return true;
 }
 
+// Adding a far larger term and taking it away again rounds a value. Only a flag lets a compiler drop the two steps.
+bool cancelling_sum(Context& c, uint32_t) {
+  if (c.profile.floats.empty()) return false;
+  const Type type = narrow_vector(c, some_float(c));
+  const Fill fill{Fill::Kind::domain, any_sign};
+  Value result = input(c, type, fill);
+  const Value term = c.random.percent(70) ? literal(c, type, fill) : input(c, type, fill);
+  const bool adds_first = c.random.percent(50);
+  for (const bool adds : {adds_first, !adds_first}) {
+    result = c.b().flagged(c.b().alu(adds ? Op::fadd : Op::fsub, result, term), ir::Flag::exact);
+    c.fn()[result].imm = some_rewrites(c.random);
+  }
+  output(c, result);
+  return true;
+}
+
 }  // namespace lockstep::gen

@@ -48,6 +48,7 @@ constexpr StatementRow statement_rows[] = {
     {rounding_operation, always, Sort::effect, 2, in(floats, folding)},
     {rounded_conversion, always, Sort::effect, 2, in(floats, folding)},
     {rounded_chain, Feature::approximate_floats, Sort::effect, 2, in(floats, folding)},
+    {cancelling_sum, Feature::fast_math_flags, Sort::effect, 2, in(floats, folding)},
     {matrix_operation, Feature::matrices, Sort::effect, 3, in(folding)},
     {kernel_built_in, Feature::opencl, Sort::pure, 10, in(integers, floats)},
     {dot, Feature::vectors, Sort::pure, 2, in(floats, folding, composites)},

@@ -13,37 +13,37 @@ void statements(Context& c, uint32_t size);  // At least one, and more until the
 // For each, `room` is about how much it should add at most.
 using Statement = bool(Context& c, uint32_t room);
 
-Statement compute, recompute, declare, assign, rotate;                 // assignments.cpp
-Statement long_lives, many_locals;                                     // pressure.cpp
-Statement idiom, approximate_idiom;                                    // idioms.cpp
-Statement tangle;                                                      // tangles.cpp
-Statement fan;                                                         // fans.cpp
-Statement range_question;                                              // ranges.cpp
-Statement approximate;                                                 // approximate.cpp
-Statement rounding_operation, rounded_conversion, rounded_chain;       // rounded.cpp
-Statement matrix_operation;                                            // matrices.cpp
-Statement kernel_built_in;                                             // built_ins.cpp
-Statement dot, reshuffle;                                              // vectors.cpp
-Statement integer_dot;                                                 // integer_dots.cpp
-Statement reshape_aggregate;                                           // aggregates.cpp
-Statement declare_object, access_object, memory_across_construct;      // memory.cpp
-Statement lone_writer, sparse_table;                                   // memory.cpp
-Statement overlapping_accesses, copy_object;                           // overlaps.cpp
-Statement derive_pointer;                                              // pointers.cpp
-Statement own_atomic, float_atomic, contended_atomic, shared_atomics;  // atomics.cpp
-Statement exchange, hand_over, tree_reduction;                         // sharing.cpp
-Statement subgroup_operation;                                          // subgroups.cpp
-Statement branch, conditional_jump, multiway_branch;                   // branches.cpp
-Statement diamond, assigned_on_one_path;                               // diamonds.cpp
-Statement loop;                                                        // loops.cpp
-Statement sweep_arrays, long_loop, loop_nest, search_loop, run_once;   // loop_patterns.cpp
-Statement phi_web;                                                     // webs.cpp
-Statement call;                                                        // functions.cpp
-Statement fragment_input, derivative, discard, write_output;           // fragments.cpp
-Statement vertex_input;                                                // vertices.cpp
-Statement stray_load, stray_store;                                     // bounds.cpp
-Statement texture_lookup, storage_texel, read_attachment;              // images.cpp
-Statement goto_graph;                                                  // gotos.cpp
+Statement compute, recompute, declare, assign, rotate;                            // assignments.cpp
+Statement long_lives, many_locals;                                                // pressure.cpp
+Statement idiom, approximate_idiom;                                               // idioms.cpp
+Statement tangle;                                                                 // tangles.cpp
+Statement fan;                                                                    // fans.cpp
+Statement range_question;                                                         // ranges.cpp
+Statement approximate;                                                            // approximate.cpp
+Statement rounding_operation, rounded_conversion, rounded_chain, cancelling_sum;  // rounded.cpp
+Statement matrix_operation;                                                       // matrices.cpp
+Statement kernel_built_in;                                                        // built_ins.cpp
+Statement dot, reshuffle;                                                         // vectors.cpp
+Statement integer_dot;                                                            // integer_dots.cpp
+Statement reshape_aggregate;                                                      // aggregates.cpp
+Statement declare_object, access_object, memory_across_construct;                 // memory.cpp
+Statement lone_writer, sparse_table;                                              // memory.cpp
+Statement overlapping_accesses, copy_object;                                      // overlaps.cpp
+Statement derive_pointer;                                                         // pointers.cpp
+Statement own_atomic, float_atomic, contended_atomic, shared_atomics;             // atomics.cpp
+Statement exchange, hand_over, tree_reduction;                                    // sharing.cpp
+Statement subgroup_operation;                                                     // subgroups.cpp
+Statement branch, conditional_jump, multiway_branch;                              // branches.cpp
+Statement diamond, assigned_on_one_path;                                          // diamonds.cpp
+Statement loop;                                                                   // loops.cpp
+Statement sweep_arrays, long_loop, loop_nest, search_loop, run_once;              // loop_patterns.cpp
+Statement phi_web;                                                                // webs.cpp
+Statement call;                                                                   // functions.cpp
+Statement fragment_input, derivative, discard, write_output;                      // fragments.cpp
+Statement vertex_input;                                                           // vertices.cpp
+Statement stray_load, stray_store;                                                // bounds.cpp
+Statement texture_lookup, storage_texel, read_attachment;                         // images.cpp
+Statement goto_graph;                                                             // gotos.cpp
 
 // assignments.cpp
 void declare_local(Context& c, Type type);  // With an initial value, in the current scope.
