@@ -76,6 +76,12 @@ bool may_have_idle_branches(const Exhibit& one) {
          one.finding.witness.reproducer.instructions >= large;
 }
 
+// A pass of ours does one job. If it goes wrong on plain loads and stores, what its other findings hold is left over.
+bool needs_nothing(const Exhibit& one, const Target& target) {
+  const std::optional<Signature>& signature = one.cause.signature;
+  return !target.is_outside() && sees_operations(one.cause) && signature && to_string(*signature).empty();
+}
+
 bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Deadline deadline) {
   // Skipping one of our own rules cures both, whichever stages apply it and whatever harm it does. Rules for kindred
   // operations are written as one, or fail by the matcher that they share.
@@ -85,7 +91,10 @@ bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Dea
   if (a.cause.blame == b.cause.blame && !a.change.turned.empty() && a.change.turned == b.change.turned) return true;
   if (a.cause.kind != b.cause.kind) return false;
   if (!a.cause.frames.empty() && !b.cause.frames.empty()) return false;  // They crash in two places.
-  if (same_key(a.cause, b.cause) && (may_have_idle_branches(a) || may_have_idle_branches(b))) return true;
+  const auto says_little = [&](const Exhibit& one) {
+    return may_have_idle_branches(one) || needs_nothing(one, *checker.target);
+  };
+  if (same_key(a.cause, b.cause) && (says_little(a) || says_little(b))) return true;
   if (a.plain_text == b.plain_text && have_same_symptom(a.finding.witness.verdict, b.finding.witness.verdict))
     return true;
 
