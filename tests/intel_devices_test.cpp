@@ -111,6 +111,38 @@ TEST_F(IntelDevices, ImagesAreCopiedSampledAndStored) {
   }
 }
 
+TEST_F(IntelDevices, TheNewestAnvUnpacksWhatTheDataPortCannot) {
+  const std::string file = write("formats.amber", R"(#!amber
+SHADER compute load GLSL
+#version 450
+layout(binding = 0, r11f_g11f_b10f) uniform image2D small;
+layout(binding = 1, rgba16) uniform image2D wide;
+layout(binding = 2) buffer Out { vec4 result; };
+void main() {
+  imageStore(small, ivec2(0), vec4(1, 2, 3, 0));
+  imageStore(wide, ivec2(0), vec4(0, 1, 0, 1));
+  memoryBarrierImage();
+  result = vec4(imageLoad(small, ivec2(0)).rgb, imageLoad(wide, ivec2(0)).a);
+}
+END
+IMAGE small FORMAT B10G11R11_UFLOAT_PACK32 DIM_2D WIDTH 2 HEIGHT 2 FILL 0
+IMAGE wide FORMAT R16G16B16A16_UNORM DIM_2D WIDTH 2 HEIGHT 2 FILL 0
+BUFFER result DATA_TYPE float SIZE 4 FILL 0
+PIPELINE compute pipeline
+  ATTACH load
+  BIND BUFFER small AS storage_image DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER wide AS storage_image DESCRIPTOR_SET 0 BINDING 1
+  BIND BUFFER result AS storage DESCRIPTOR_SET 0 BINDING 2
+END
+RUN pipeline 1 1 1
+EXPECT result IDX 0 EQ 1 2 3 1
+)");
+  for (const char* device : {"skl", "tgl", "dg2"}) {
+    const ProcessResult result = lockstep(on("anv", device, true, {"check", file}));
+    EXPECT_EQ(result.exit_status, 0) << device << result.out << result.err;
+  }
+}
+
 // Lavapipe stands in for the hardware. Its sine is not the simulator's.
 TEST_F(IntelDevices, CompareReportsBitsThatDiffer) {
   const auto compare = [&](const std::string& file) {

@@ -195,7 +195,12 @@ class Sender {
   bool moves_dword(size_t index) const { return (enabled_ >> (index & (inst_.exec_size - 1U)) & 1) != 0; }
 
   void move_scratch(bool writes) const {
-    const uint32_t base = (payload_dword(5) & scratch_offset_mask) - thread_.scratch_base();
+    uint32_t base = payload_dword(5) & scratch_offset_mask;
+    if (thread_.device().generation < eu::Generation::xe_hpg) {
+      base -= thread_.scratch_base();
+    } else if (base != 0) {  // There it names a surface state.
+      unsupported("a scratch block message to a surface other than the first");
+    }
     const unsigned size = message_.count * register_bytes_;
     uint8_t* space = port_.in_scratch(uint64_t{base} + message_.scratch_offset, size);
     const uint8_t* from = writes ? payload_.data() + register_bytes_ : space;

@@ -38,6 +38,18 @@ Texel read(const Surface& surface, uint8_t* bytes) {
   return swizzled(surface, bytes ? read_texel(format, {bytes}) : blank_texel(format, false));
 }
 
+// Older data ports can write more formats than they can read. Of those they return the bits, which Mesa then unpacks.
+Texel read_typed(eu::Generation generation, const Surface& surface, uint8_t* bytes) {
+  if (is_null(surface) || generation >= eu::Generation::xe_hpg) return read(surface, bytes);
+  const graphics::Format& format = format_of(surface);
+  if (format.channels[0].is_whole_bytes() && (generation > eu::Generation::gen9 || !format.is_normalized()))
+    return read(surface, bytes);
+  Texel raw{};
+  for (unsigned at = 0; bytes && at < format.bytes; at += 4)
+    raw[at / 4] = {static_cast<uint32_t>(read_bytes(bytes + at, std::min(format.bytes - at, 4U)))};
+  return raw;
+}
+
 // The components that a message leaves out keep their values.
 void write(const Exchange& exchange, const Surface& surface, unsigned lane, uint8_t* bytes) {
   const graphics::Format& format = format_of(surface);
@@ -81,7 +93,8 @@ void access_typed(const Exchange& exchange, const Surface& surface) {
     uint8_t* bytes =
         surface.texel({coordinate(0), coordinate(1), coordinate(2)}, surface.view.base_level + coordinate(3));
     for (unsigned at = 0; journal && bytes && at < size; at += 4) journal->note(bytes + at, std::min(size - at, 4U));
-    if (message.kind == typed_read) answer(exchange, lane, message.components, read(surface, bytes));
+    if (message.kind == typed_read)
+      answer(exchange, lane, message.components, read_typed(exchange.thread.device().generation, surface, bytes));
     if (message.kind == typed_write && bytes) write(exchange, surface, lane, bytes);
     if (message.kind == typed_atomic) update(exchange, lane, bytes);
   }
