@@ -154,6 +154,8 @@ std::optional<std::string> validate(const Device& device, std::span<const Inst> 
       problem = *broken;
     } else if (!bounds.hold(inst)) {
       problem = outside_its_file;
+    } else if (level != Level::outside && inst.extended_in_a0.form != ExtendedInA0::Form::none) {
+      problem = "only outside code has bindless messages";
     } else if (is_send(inst.op)) {
       problem = message_problem(device, inst);
     } else if (is_branch(inst.op)) {
