@@ -318,7 +318,7 @@ class Campaign {
   const Checker& checker_;
   const CampaignListener& listener_;
   const JobRunner runner_;
-  const double start_ = now();
+  const double start_ = now() - options_.seconds_spent;
   const uint64_t internal_errors_before_ = count_internal_errors();
   double tested_until_ = 0;  // When a test was last seen running.
   double overtime_used_ = 0;

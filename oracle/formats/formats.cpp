@@ -7,6 +7,7 @@
 
 #include "compiler/spirv/tools.h"
 #include "compiler/tgsi/tgsi.h"
+#include "oracle/formats/inputs/search.h"
 #include "oracle/formats/parts.h"
 #include "oracle/formats/readers.h"
 #include "oracle/formats/shader_names.h"

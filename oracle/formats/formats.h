@@ -14,7 +14,7 @@
 namespace lockstep {
 
 // The format follows from the extension and the contents. A bare shader, which has no dispatch of its own, gets
-// made-up inputs as by `find_inputs`.
+// made-up inputs from inputs/search.h.
 Result<Test> load_test(const std::string& path, const LoadOptions& options = {});
 // The same for contents in memory. Files that they name are looked for beside `path`.
 Result<Test> parse_test(std::string_view contents, const std::string& path, const LoadOptions& options = {});
@@ -33,13 +33,6 @@ std::string write_ir_test(const Test& test);
 // ".amber" if AmberScript can hold the test, else ".ir"; and the test in that format.
 std::string_view extension_for(const Test& test);
 std::string write_test(const Test& test);
-
-// Gives programs that have no commands seeded buffers and a dispatch each, made up from their declarations. Each
-// attempt follows another strategy, and there are `input_attempts` of them.
-inline constexpr uint32_t input_attempts = 8;
-Test make_up_inputs(Test bare, uint64_t seed, uint32_t attempt);
-// The first attempt whose reference run is decided, or else the one that best shows why none is.
-Test find_inputs(const Test& bare, const KnownInputs& known);
 
 // Whether the IR's form of a generated test says to write its SPIR-V again. A compute shader without images is in that
 // form only by choice, to leave its SPIR-V out.

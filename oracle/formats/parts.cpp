@@ -9,6 +9,7 @@
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 #include "compiler/spirv/words.h"
+#include "oracle/formats/inputs/constants.h"
 
 namespace lockstep::formats {
 namespace {
@@ -133,7 +134,10 @@ Test bare_test(const spirv::Binary& binary, const std::string& path, const LoadO
   Test test{.path = path};
   for (spirv::EntryPoint& entry : chosen_entry_points(binary, options)) {
     entry.specializations = specializations;
-    Program& program = test.programs[add_program(test, entry.name, binary, entry).or_throw()];
+    Result<uint32_t> added = add_program(test, entry.name, binary, entry);
+    if (!added && added.error().kind == ErrorKind::bad_input)
+      added = add_program(test, entry.name, binary, inputs::with_workable_constants(binary, entry));
+    Program& program = test.programs[added.or_throw()];
     if (program.module.language == ir::Language::opencl) choose_kernel_shape(program);
   }
   return test;
