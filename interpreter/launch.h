@@ -61,6 +61,8 @@ struct Launch {
   std::vector<Binding> bindings;
   std::optional<graphics::Draw> draw;
   Robustness robustness;  // Set only while a script runs.
+  // If there are any, the ids of the workgroups to run. Only the IR interpreter heeds them, and no file holds them.
+  std::vector<std::array<uint32_t, 3>> only_groups;
 
   const Binding* find(const ir::Resource& resource) const {
     for (const Binding& binding : bindings) {

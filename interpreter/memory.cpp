@@ -185,12 +185,20 @@ std::string Memory::describe_race(uint32_t region, uint64_t at, Access access, b
                      shape_.describe(conflict.with->site));
 }
 
+// The access that follows takes their place as a witness for other workgroups.
+inline void Memory::forget_early_reads(Cell& cell) const {
+  for (Record* read : {&cell.reads.first, &cell.reads.second}) {
+    if (read->time >= clocks_[0].workgroup && read->time < clocks_[1].barrier) *read = {};
+  }
+}
+
 void Memory::detect_on_load(uint32_t region, uint64_t at, unsigned size, Access access) {
   const bool is_shared = region == shared_region();
   for_each_cell(regions_[region], at, size, access.atomic, [&](FullCell& cell) {
     if (const Conflict conflict = find_conflict(cell, access, false, is_shared); conflict.with) {
       throw StopRun(Status::undefined, describe_race(region, at, access, false, conflict));
     }
+    if (policy_ == RacePolicy::allow_early_reads && !access.atomic) forget_early_reads(cell);
     note(access.atomic ? cell.atomic_loads : cell.reads, access, is_shared);
   });
 }
@@ -198,7 +206,14 @@ void Memory::detect_on_load(uint32_t region, uint64_t at, unsigned size, Access 
 void Memory::detect_on_store(uint32_t region, uint64_t at, unsigned size, uint64_t value, Access access) {
   const bool is_shared = region == shared_region();
   for_each_cell(regions_[region], at, size, access.atomic, [&](FullCell& cell) {
-    if (const Conflict conflict = find_conflict(cell, access, true, is_shared); conflict.with) {
+    Conflict conflict = find_conflict(cell, access, true, is_shared);
+    if (conflict.with && policy_ == RacePolicy::allow_early_reads && !access.atomic) {
+      const std::string race = warning_ ? "" : describe_race(region, at, access, true, conflict);
+      forget_early_reads(cell);
+      conflict = find_conflict(cell, access, true, is_shared);
+      if (!conflict.with && !warning_) warning_ = race + " that covers buffers; `memoryBarrierBuffer()` is missing";
+    }
+    if (conflict.with) {
       const bool changes = read_bytes(&regions_[region].bytes[at], size) != (value & low_mask(8 * size));
       if (changes || policy_ == RacePolicy::report) {
         throw StopRun(Status::undefined, describe_race(region, at, access, true, conflict));

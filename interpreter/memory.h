@@ -32,6 +32,9 @@ struct Access {
 enum class RacePolicy : uint8_t {
   report,
   allow_same_value,  // Writes of one value, and reads around them, only draw a warning.
+  // So does a write to a buffer that was read before a barrier for shared memory alone, as in a shader that works in
+  // place.
+  allow_early_reads,
   ignore,
 };
 
@@ -176,6 +179,7 @@ class Memory {
   uint32_t tick();  // Gives the new time.
   template <class Visit>
   void for_each_cell(Region& region, uint64_t at, unsigned size, bool atomic, Visit visit);
+  void forget_early_reads(Cell& cell) const;
   void detect_on_load(uint32_t region, uint64_t at, unsigned size, Access access);
   void detect_on_store(uint32_t region, uint64_t at, unsigned size, uint64_t value, Access access);
   template <bool Writes, unsigned Size, class Byte>

@@ -86,7 +86,8 @@ void merge(Test& test, const SoleView& front, const SoleView& back) {
   buffer.bytes.resize(base);
   buffer.bytes.insert(buffer.bytes.end(), tail.bytes.begin(), tail.bytes.end());
   std::erase_if(buffer.addresses, [&](const AddressOf& address) { return address.offset + 8 > base; });
-  for (const AddressOf& address : tail.addresses) buffer.addresses.push_back({base + address.offset, address.buffer});
+  for (const AddressOf& address : tail.addresses)
+    buffer.addresses.push_back({base + address.offset, address.buffer, address.within});
 
   for_sites(test, program, [&](const Site& site) {
     Function& fn = site.fn;

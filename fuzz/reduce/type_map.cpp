@@ -129,7 +129,8 @@ void TypeMap::convert(Conversion& conversion, Leaf from, Leaf to) {
     bytes.resize(std::max<size_t>(bytes.size(), to.offset + has));
     write_bytes(&bytes[to.offset], has, convert(read_bytes(&old[from.offset], had), from.type));
     for (const AddressOf& address : conversion.from.addresses) {
-      if (address.offset == from.offset && has == 8) conversion.to.addresses.push_back({to.offset, address.buffer});
+      if (address.offset == from.offset && has == 8)
+        conversion.to.addresses.push_back({to.offset, address.buffer, address.within});
     }
     return;
   }

@@ -104,8 +104,12 @@ void Machine::begin() {
 Outcome Machine::run() {
   try {
     begin();
+    for (const auto& id : launch_.only_groups) {
+      workgroup_ = id;
+      run_workgroup(invocations_);
+    }
     auto& [x, y, z] = workgroup_;
-    for (z = 0; z < launch_.groups[2]; ++z) {
+    for (z = 0; z < launch_.groups[2] && launch_.only_groups.empty(); ++z) {
       for (y = 0; y < launch_.groups[1]; ++y) {
         for (x = 0; x < launch_.groups[0]; ++x) run_workgroup(invocations_);
       }

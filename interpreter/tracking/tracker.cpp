@@ -105,8 +105,14 @@ void Tracker::require_aligned(const Machine& machine, const Step& step) const {
   }
 }
 
-Tag Tracker::accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling) const {
+Tag Tracker::accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling) {
   if (!ruling.hazard) return ruling.tag;
+  if (forgives_arithmetic_ && !(step.flags & ir::Mark::checks_index)) {
+    if (ruling.tag >= Tag::undefined && first_forgiven_.empty())
+      first_forgiven_ =
+          fmt::format("invocation {} {}, at {}", lane, ruling.hazard, machine.describe(machine.index_of_step(step)));
+    return std::max(ruling.tag, Tag::ambiguous);
+  }
   machine.stop(ruling.tag >= Tag::undefined ? Status::undefined : Status::undecided, step, lane, ruling.hazard);
 }
 

@@ -30,6 +30,10 @@ class Tracker final : public Observer, private SlotLedger {
   // The same goes for a robust access out of bounds, which can put earlier ones in doubt.
   bool must_start_over();
 
+  // From now on arithmetic that is undefined, such as a division by zero, only gives an undefined value.
+  void forgive_arithmetic() { forgives_arithmetic_ = true; }
+  const std::string& first_forgiven() const { return first_forgiven_; }  // Where and why; empty if there was none.
+
   Expectation expectation(uint32_t buffer, const Bytes& bytes) const;
   bool was_written(uint32_t buffer, uint32_t offset) const { return regions_[buffer][offset].written; }
   bool is_checked(uint32_t buffer, uint32_t offset) const;
@@ -68,7 +72,7 @@ class Tracker final : public Observer, private SlotLedger {
   void make_exact(const Machine& machine, Slot slot);
   void require_decided(const Machine& machine, const Step& step, Slot slot, const char* action) const;
   void require_aligned(const Machine& machine, const Step& step) const;
-  Tag accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling) const;
+  Tag accept(const Machine& machine, const Step& step, uint32_t lane, Ruling ruling);
   void alu(const Machine& machine, const Step& step);
   Tag after_moving_float(Operand value, unsigned bits);
   bool has_fixed_lanes(const Machine& machine, const Step& step) const;
@@ -128,7 +132,8 @@ class Tracker final : public Observer, private SlotLedger {
   std::set<std::pair<uint32_t, uint32_t>> lost_buffers_;  // With their dispatch first.
   bool found_overrun_ = false;
 
-  bool promises_alignment_ = false;
+  bool promises_alignment_ = false, forgives_arithmetic_ = false;
+  std::string first_forgiven_;
   bool trusted_an_atomic_ = false, found_contention_ = false;
 };
 

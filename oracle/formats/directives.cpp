@@ -65,6 +65,7 @@ void read_address(Lexer& lexer, Test& test) {
   lexer.accept_field("offset", address.offset);
   lexer.expect("of");
   address.buffer = take_buffer(lexer, test);
+  lexer.accept_field("plus", address.within);
   if (size_t{address.offset} + 8 > holder.bytes.size()) {
     lexer.fail(start, fmt::format("{} has no 8 bytes at offset {}", holder.name, address.offset));
   }
@@ -220,6 +221,7 @@ Lines address_directives(const Test& test, const WrittenNames& names) {
     for (const AddressOf& address : test.buffers[i].addresses) {
       lines.push_back(
           fmt::format("address {} offset={} of {}", names.buffers[i], address.offset, names.buffers[address.buffer]));
+      if (address.within != 0) lines.back() += fmt::format(" plus={}", address.within);
     }
   }
   return lines;

@@ -250,7 +250,7 @@ TEST(Formats, KeepsTheSettingsOfAReproducer) {
   const Settings settings = load_test(sample_path("script.ir"))->settings;
   test.settings = settings;
   test.buffers[0].name = "1st \"buffer\"";
-  test.buffers[1].addresses = {{8, 0}};
+  test.buffers[1].addresses = {{8, 0, 4}};
   const lockstep::Test again = parse_test(write_amber(test).or_throw(), "again.amber").or_throw();
   EXPECT_EQ(again.settings.origin, "a \"sample\"; by hand");
   EXPECT_EQ(again.settings.rules, Rules::vulkan);

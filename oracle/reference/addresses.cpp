@@ -65,8 +65,9 @@ std::vector<Bytes> results_in(const Test& test, const Script& script, Layout lay
   std::vector<Bytes> buffers = run_at(test, script, addresses, RunOptions().step_limit).buffers;
   for (uint32_t i = 0; i < buffers.size(); ++i) {
     for (const AddressOf& address : test.buffers[i].addresses) {
-      if (script.uses_buffer[i] && read_bytes(&buffers[i][address.offset], 8) == addresses[address.buffer])
-        write_bytes(&buffers[i][address.offset], 8, Memory::address_of(address.buffer));
+      if (script.uses_buffer[i] &&
+          read_bytes(&buffers[i][address.offset], 8) == addresses[address.buffer] + address.within)
+        write_bytes(&buffers[i][address.offset], 8, Memory::address_of(address.buffer, address.within));
     }
   }
   return buffers;

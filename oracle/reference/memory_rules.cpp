@@ -184,6 +184,7 @@ class MemoryRules {
   }
 
   bool may_overlap(const Dispatch& dispatch) {
+    if (!options_.checks_aliasing) return false;
     if (!shaders_[dispatch.program].module().resources.empty()) return false;  // Lowered code has no declarations.
     auto all = declarations_of(dispatch);
     std::ranges::stable_sort(all, {}, [](const auto& one) { return one.second; });
@@ -201,9 +202,9 @@ class MemoryRules {
   }
 
   bool watches_parameters(const Dispatch& dispatch) {
-    return std::ranges::any_of(stages_of(dispatch), [&](ir::ShaderStage stage) {
-      return shader_of(dispatch, stage).needs_parameters_apart();
-    });
+    return options_.checks_aliasing && std::ranges::any_of(stages_of(dispatch), [&](ir::ShaderStage stage) {
+             return shader_of(dispatch, stage).needs_parameters_apart();
+           });
   }
 
   // A kernel's pointers are plain addresses, which do not tell the argument that they came from.

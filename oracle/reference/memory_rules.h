@@ -17,6 +17,7 @@ struct MemoryRuleOptions {
   // A tool's output, which then stands in for that program.
   const Stage* stage = nullptr;
   uint32_t program = 0;
+  bool checks_aliasing = true;
 };
 
 // The undefined behaviour, if the script has any of those kinds.

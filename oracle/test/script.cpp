@@ -110,8 +110,9 @@ std::vector<Bytes> initial_buffers(const Test& test, const Script& script, std::
     buffers[i] = test.buffers[i].bytes;
     for (const AddressOf& address : test.buffers[i].addresses) {
       LOCKSTEP_CHECK(size_t{address.offset} + 8 <= buffers[i].size());
-      write_bytes(&buffers[i][address.offset], 8,
-                  addresses.empty() ? Memory::address_of(address.buffer) : addresses[address.buffer]);
+      write_bytes(
+          &buffers[i][address.offset], 8,
+          (addresses.empty() ? Memory::address_of(address.buffer) : addresses[address.buffer]) + address.within);
     }
   }
   return buffers;

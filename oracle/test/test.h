@@ -27,6 +27,7 @@ struct NumberFormat {
 struct AddressOf {
   uint32_t offset = 0;
   uint32_t buffer = 0;
+  uint32_t within = 0;  // How many bytes into that buffer it points.
   bool operator==(const AddressOf&) const = default;
 };
 

@@ -76,7 +76,10 @@ void Session::translate_addresses(bool to_device) {
       const uint64_t word = read_bytes(buffer.bytes + at, 8);
       for (uint32_t i = 0; i < buffers_.size(); ++i) {
         const uint64_t ours = Memory::address_of(i), theirs = buffers_[i].address;
-        if (word == (to_device ? ours : theirs)) write_bytes(buffer.bytes + at, 8, to_device ? theirs : ours);
+        // Only a word that the test declares an address may point past the start of a buffer.
+        const uint64_t within = word - (to_device ? ours : theirs);
+        if (within == 0 || (range.size == 8 && within < buffers_[i].size))
+          write_bytes(buffer.bytes + at, 8, (to_device ? theirs : ours) + within);
       }
     }
   }
