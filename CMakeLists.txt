@@ -20,9 +20,10 @@ include(cmake/Layers.cmake)
 # Each layer may use the ones above it in this list, and no other.
 lockstep_layer(support PUBLIC fmt::fmt lockstep_header_libraries
                PRIVATE $<BUILD_INTERFACE:lockstep_found::dw> $<INSTALL_INTERFACE:dw>)
+lockstep_layer(capture PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(compiler PUBLIC lockstep_support PRIVATE lockstep_spirv_libraries)
 lockstep_layer(interpreter PUBLIC lockstep_compiler PRIVATE hwy::hwy)
-lockstep_layer(oracle PUBLIC lockstep_interpreter PRIVATE ${LOCKSTEP_YAML})
+lockstep_layer(oracle PUBLIC lockstep_interpreter lockstep_capture PRIVATE ${LOCKSTEP_YAML})
 lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json spirv-cross-c-shared)
 lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -44,11 +45,13 @@ target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
 # An RPATH comes before LD_LIBRARY_PATH, which may well lead to the very SPIRV-Tools that is under test.
 target_link_options(lockstep_cli INTERFACE LINKER:--disable-new-dtags)
 include(cmake/RenderNode.cmake)
+include(cmake/Capture.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)
 else()  # Another project builds only what it links.
-  set_target_properties(lockstep lockstep_node lockstep_reports lockstep_fuzz lockstep_cli PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(lockstep lockstep_node lockstep_layer lockstep_reports lockstep_fuzz lockstep_cli
+                        PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 if(LOCKSTEP_COVERAGE)

@@ -16,6 +16,7 @@ namespace {
 const std::vector<Subcommand> commands{
     {"fuzz", "Run a campaign of generated tests, reducing findings as it goes", prepare_fuzz},
     {"check", "Check every stage of the given tests, and their own expected values", prepare_check},
+    {"capture", "Run a Vulkan program, and save its compute dispatches as tests", prepare_capture},
     {"run", "Execute tests once: check their expected values, or print their buffers", prepare_run},
     {"compile", "Run the compiler alone", prepare_compile},
     {"gen", "Write one generated test as AmberScript", prepare_gen},
@@ -33,7 +34,7 @@ const std::vector<Subcommand> commands{
 };
 
 constexpr std::string_view footer =
-    R"(FILE is .amber, .cl, .ir, .spv, .spvasm, .tgsi or GLSL (.comp, .frag, .vert, .glsl); - is standard input.
+    R"(FILE is .amber, .capture, .cl, .ir, .spv, .spvasm, .tgsi or GLSL (.comp, .frag, .vert, .glsl); - is standard input.
 Exit status: 0 nothing found, 1 a finding or a failed expectation, 2 bad usage or input, 3 could not judge.
 
 Examples:

@@ -3,11 +3,12 @@
 #   NAME_testing.cpp  helpers that every test program can use
 #   NAME_bench.cpp    build/lockstep_bench
 #   NAME_preload.cpp  a library of its own; see RenderNode.cmake
+#   layer/NAME.cpp    the Vulkan layer; see Capture.cmake
 #   anything else     the library of its top-level folder
 
 function(lockstep_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "(_test|_testing|_bench|_preload|/main)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_testing|_bench|_preload|/main|/capture/layer/[a-z_]+)\\.cpp$")
   add_library(lockstep_${name} STATIC ${sources})
   add_library(lockstep::${name} ALIAS lockstep_${name})
   set_target_properties(lockstep_${name} PROPERTIES EXPORT_NAME ${name})
@@ -59,7 +60,7 @@ function(lockstep_tests_and_benchmarks)
     endif()
     target_sources(test_${name} PRIVATE ${file})
   endforeach()
-  add_dependencies(test_end_to_end lockstep)
+  add_dependencies(test_end_to_end lockstep lockstep_guest)
 
   lockstep_glob(benchmarks _bench.cpp)
   add_executable(lockstep_bench ${benchmarks})

@@ -40,7 +40,7 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr,function -fno-san
 set(sanitized ${sanitizers} -O1 -gline-tables-only -fsanitize-address-outline-instrumentation)
 # The SPIR-V writer is in compiler/, but it is the generator that runs it.
 lockstep_sanitized_group(writer "^compiler/spirv/write/" ${sanitized})
-lockstep_sanitized_group(guiding "^compiler/|^oracle/formats/|/decoder\\.cpp$|/zebin[a-z_]*\\.cpp$" ${sanitized}
+lockstep_sanitized_group(guiding "^(capture|compiler)/|^oracle/formats/|/decoder\\.cpp$|/zebin[a-z_]*\\.cpp$" ${sanitized}
                          -fsanitize=fuzzer-no-link)
 lockstep_sanitized_group(checked "^(support|interpreter|fuzz/gen)/|^oracle/((test|reference|judge|diagnose)/)?[a-z_]*\\.cpp$" ${sanitized})
 lockstep_sanitized_group(plain "." ${sanitized} -O0)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "oracle/captured/excerpts.h"
 #include "oracle/formats/formats.h"
 #include "reports/findings/cause.h"
 #include "support/children.h"
@@ -48,11 +49,13 @@ Verdict Checker::check(const Test& test, Activity& activity, CheckOptions option
 
 Verdict Checker::check_file(const std::string& path, Activity& activity, CheckOptions options) const {
   activity.enter(HarnessStage::loader);
-  const Result<Test> test = load_test(path, load);
+  Result<Test> test = load_test(path, load);
   if (!test) return verdict_of(test.error());
+  const std::optional<std::string> sample = is_captured(path) ? cut_down(*test) : std::nullopt;
   options.judges = judges;
   options.surveys = true;
   Verdict verdict = check(*test, activity, std::move(options));
+  if (sample) verdict.warnings.push_back(*sample);
   const bool our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined;
   if (target->is_outside() && our_judgement && verdict.explanation.opinions.empty()) {
     verdict.explanation.opinions = {"none, so this rests on lockstep's interpreter alone"};

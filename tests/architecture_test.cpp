@@ -53,7 +53,7 @@ void expect_no_includes(const std::string& folder, Folders forbidden) {
 }
 
 TEST(Architecture, IncludesPointOneWayBetweenLayers) {
-  const Folders layers{"support", "compiler", "interpreter", "oracle", "reports", "fuzz", "cli"};
+  const Folders layers{"support", "capture", "compiler", "interpreter", "oracle", "reports", "fuzz", "cli"};
   for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
     Folders later(layer + 1, layers.end());
     later.emplace_back("..");
@@ -85,7 +85,7 @@ void expect_one_way(const std::string& layer, Folders rooms) {
 }
 
 TEST(Architecture, IncludesPointOneWayBetweenRooms) {
-  expect_one_way("oracle", {"test", "reference", "formats", "targets", "judge", "excuse", "diagnose"});
+  expect_one_way("oracle", {"test", "reference", "formats", "targets", "judge", "excuse", "diagnose", "captured"});
   expect_one_way("reports", {"findings", "explain", "markdown", "html", "ci", "filing"});
   expect_one_way("fuzz", {"gen", "reduce", "mutate", "campaign", "gate", "libfuzzer"});
   expect_one_way("cli", {"output", "options", "commands", "libfuzzer"});
@@ -106,6 +106,11 @@ TEST(Architecture, OnlyTheCompilerKnowsWhatIsPlanted) {
 
 TEST(Architecture, TheSimulatorSharesNoArithmeticWithTheCompiler) {
   expect_no_mention("interpreter/eu", {"compiler/ir/evaluate.h", "compiler/ir/semantics.h", "compiler/ir/floats.h"});
+}
+
+// It is loaded into other people's programs.
+TEST(Architecture, TheVulkanLayerUsesNoLibrary) {
+  expect_no_mention("capture", {"<fmt/", "<spirv-tools/", "support/files.h", "LOCKSTEP_CHECK"});
 }
 
 TEST(Architecture, TheVersionIsTheBuildsVersion) {

@@ -8,6 +8,7 @@
 namespace lockstep::cli {
 
 Action prepare_bugs(Options& options);
+Action prepare_capture(Options& options);  // Its action gives the program's own status.
 Action prepare_check(Options& options);
 Action prepare_compare(Options& options);
 Action prepare_compile(Options& options);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands/all.h"
+#include "cli/commands/captured_tests.h"
 #include "cli/options/loading.h"
 #include "cli/options/subject.h"
 #include "cli/options/test_files.h"
@@ -15,6 +16,7 @@ namespace {
 struct CheckArguments : SubjectArguments {
   std::vector<std::string> files;
   LoadOptions load;
+  std::optional<uint64_t> sample;
   bool json = false;
   bool bisect = false;  // `run_command_line` acts on it, since it holds for bad usage too.
 };
@@ -26,6 +28,8 @@ void declare(Options& options, CheckArguments& to) {
   declare_subject(options, to);
   declare_loading(options, to.load);
   declare_input_seed(options, to.load);
+  options.number("--sample", to.sample, 1,
+                 "Of a captured dispatch, judge the results of N workgroups (default: a second's worth)");
   declare_workers(options, to);
   options.json(to.json);
 }
@@ -60,8 +64,14 @@ ExitStatus check_command(const CheckArguments& arguments) {
   VerdictPrinter printer(arguments.json, subject.target.get());
   map_in_workers(
       files.size(), arguments.jobs(), arguments.timeout,
-      [&](size_t i, Activity& activity) { return wire::pack(check_file(subject.checker, files[i], activity)); },
+      [&](size_t i, Activity& activity) {
+        return wire::pack(is_judged_as_recorded(files[i], arguments)
+                              ? check_recorded(files[i], arguments.sample.value_or(0), arguments.timeout, activity)
+                              : check_file(subject.checker, files[i], activity));
+      },
       [&](size_t i, const Reply& reply) {
+        if (is_judged_as_recorded(files[i], arguments))
+          return printer.print(files[i], verdict_of(reply), {}, recorded_target(files[i]));
         printer.print(files[i], allow_for_mishap(verdict_of(reply), files[i], subject.checker));
       });
   return printer.finish();

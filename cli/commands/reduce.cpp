@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands/all.h"
+#include "cli/commands/captured_tests.h"
 #include "cli/options/loading.h"
 #include "cli/options/subject.h"
 #include "cli/options/values.h"
@@ -13,6 +14,7 @@
 #include "fuzz/gate/base_build.h"
 #include "fuzz/reduce/reducer.h"
 #include "fuzz/witness.h"
+#include "oracle/formats/capture_reader.h"
 #include "oracle/formats/formats.h"
 #include "support/files.h"
 
@@ -128,24 +130,27 @@ void require_pass(const BaseBuild& base, Test test, const Verdict& finding, cons
 }
 
 ExitStatus reduce_command(const ReduceArguments& arguments) {
-  Subject subject(arguments);
+  const std::string& path = arguments.files[0];
+  const bool is_as_recorded = is_judged_as_recorded(path, arguments);
+  const SubjectArguments chosen = is_as_recorded ? with_recorded_driver(arguments, path) : SubjectArguments(arguments);
+  Subject subject(chosen);
   subject.seat_judges(arguments);
   subject.checker.load = for_paths(arguments.load, arguments.files);
-  const std::string& path = arguments.files[0];
   const std::string_view extension = extension_asked_for(arguments.output);
   const double start = now();
-  const Verdict finding = check_in_worker(arguments, subject.checker);
+  const auto [finding, excerpt] = is_captured(path) ? find_failing_excerpt(path, subject.checker, is_as_recorded)
+                                                    : Excerpt{check_in_worker(arguments, subject.checker)};
   if (finding.judgement == Judgement::pass) reject(fmt::format("{}: it passes, so there is no finding to keep", path));
   if (finding.judgement != Judgement::finding) return print_failure(path, finding);
   print_note(fmt::format("{}: {}", path, headline(finding)));
 
-  const Test test = load_test(path, subject.checker.load).or_throw();
+  const Test test = is_captured(path) ? excerpt : load_test(path, subject.checker.load).or_throw();
   if (extension == ".ir" && subject.target->limits().needs_spirv && !ir_text_keeps_spirv(test.programs.at(0).module)) {
     reject("this target takes SPIR-V, which .ir holds only for an OpenCL kernel, a draw, or a shader with images");
   }
   std::optional<BaseBuild> base;
   if (!arguments.base_tool.empty()) {
-    require_pass(base.emplace(arguments.target, arguments.base_tool, subject.checker), test, finding, subject.checker);
+    require_pass(base.emplace(chosen.target, arguments.base_tool, subject.checker), test, finding, subject.checker);
   }
   const InterruptGuard interrupts;
   Output output(arguments, finding);

@@ -29,7 +29,8 @@ Words values_of(const Words& words, const std::string& option) {
 }
 
 Words drivers_named_in(const Words& words) {
-  std::string target = words.size() > 1 && words[1] == "exec" ? "anv" : "";
+  const std::string command = words.size() > 1 ? words[1] : "";
+  std::string target = command == "exec" ? "anv" : command == "capture" ? "vulkan" : "";
   for (const char* option : {"--target", "--on"}) {
     for (const std::string& value : values_of(words, option)) target = value;
   }

@@ -24,8 +24,12 @@ void declare_device(Options& options, std::vector<std::string>& devices) {
 }
 
 void declare_target(Options& options, SubjectArguments& arguments) {
-  options.text("--target", "T", arguments.target,
-               "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], anv or igc[:OPTIONS]");
+  options.value("--target", "T",
+                "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], anv or igc[:OPTIONS]",
+                [&arguments](const std::string& given) {
+                  arguments.target = given;
+                  arguments.names_target = true;
+                });
   options.tool(arguments.tool);
   declare_device(options, arguments.devices);
   options.text("--validator", "PATH", arguments.validator,

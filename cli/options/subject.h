@@ -24,6 +24,7 @@ struct SubjectArguments : WorkerArguments {
   std::vector<std::string> plants, second_opinions, devices;
   bool generates_tests = false;  // Then there may be several devices, and no file chooses one.
   bool must_compile = false, only_fragments = false;
+  bool names_target = false;  // The user gave --target.
 };
 
 void declare_workers(Options& options, WorkerArguments& arguments);

@@ -66,7 +66,8 @@ std::string thoroughness_text(const Thoroughness& shown) {
 std::string verdict_text(const Verdict& verdict) {
   const Thoroughness& shown = verdict.thoroughness;
   if (verdict.judgement == Judgement::pass) {
-    const std::string text = fmt::format("pass ({})", counted(verdict.stages, "stage"));
+    const std::string text =
+        fmt::format("pass ({})", verdict.message.empty() ? counted(verdict.stages, "stage") : verdict.message);
     if (!shown.is_known()) return text + '\n';
     return fmt::format("{}{}: {}\n", text, shown.is_weak() ? ", but a weak one" : "", thoroughness_text(shown));
   }
@@ -141,14 +142,15 @@ VerdictPrinter::VerdictPrinter(bool json, const Target* target)
   if (!json && target && target->is_outside()) print_result(fmt::format("Target: {}\n", target_));
 }
 
-void VerdictPrinter::print(const std::string& file, const Verdict& verdict, const std::vector<Buffer>& buffers) {
+void VerdictPrinter::print(const std::string& file, const Verdict& verdict, const std::vector<Buffer>& buffers,
+                           const std::string& own_target) {
   ++counts_[static_cast<size_t>(verdict.judgement)];
   status_ = lowest_nonzero(status_, exit_status(verdict.judgement));
   for (const std::string& warning : verdict.warnings) print_note("lockstep: warning: " + located(file, warning));
 
   const bool bad_input = verdict.judgement == Judgement::error;
   if (bad_input) print_failure(file, verdict);
-  if (json_) return print_result(verdict_json(file, target_, verdict, buffers));
+  if (json_) return print_result(verdict_json(file, own_target.empty() ? target_ : own_target, verdict, buffers));
   if (bad_input) return;
   std::string text = fmt::format("{}: {}", file, verdict_text(verdict));
   for (const Buffer& buffer : buffers) text += buffer_text(buffer);

@@ -36,8 +36,9 @@ class VerdictPrinter {
  public:
   VerdictPrinter(bool json, const Target* target);  // The target, if there is one, is named in the output.
 
-  // `buffers` are shown with the verdict.
-  void print(const std::string& file, const Verdict& verdict, const std::vector<Buffer>& buffers = {});
+  // `buffers` are shown with the verdict. A captured dispatch has its `own_target`.
+  void print(const std::string& file, const Verdict& verdict, const std::vector<Buffer>& buffers = {},
+             const std::string& own_target = {});
   ExitStatus finish() const;
 
  private:

@@ -56,6 +56,7 @@ void parse_ir(std::string_view bytes) {
 }
 
 void parse_spirv(std::string_view bytes) { parse_as(bytes, "input.spv"); }
+void parse_capture(std::string_view bytes) { parse_as(bytes, "input.capture"); }
 void parse_amber(std::string_view bytes) { parse_as(bytes, "input.amber"); }
 void parse_vkscript(std::string_view bytes) { parse_as(bytes, "input.vkscript"); }
 
@@ -76,8 +77,9 @@ void parse_eu(std::string_view bytes) {
 void parse_zebin(std::string_view bytes) { intel::read_zebin(Bytes(bytes.begin(), bytes.end())).or_throw(); }
 
 constexpr ParserTarget targets[] = {
-    {"ir", parse_ir},         {"spirv", parse_spirv}, {"amber", parse_amber}, {"vkscript", parse_vkscript},
-    {"piglit", parse_piglit}, {"eu", parse_eu},       {"zebin", parse_zebin}, {"tgsi", parse_tgsi},
+    {"ir", parse_ir},           {"spirv", parse_spirv}, {"amber", parse_amber}, {"vkscript", parse_vkscript},
+    {"piglit", parse_piglit},   {"eu", parse_eu},       {"zebin", parse_zebin}, {"tgsi", parse_tgsi},
+    {"capture", parse_capture},
 };
 
 }  // namespace

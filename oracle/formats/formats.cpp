@@ -7,6 +7,7 @@
 
 #include "compiler/spirv/tools.h"
 #include "compiler/tgsi/tgsi.h"
+#include "oracle/formats/capture_reader.h"
 #include "oracle/formats/inputs/search.h"
 #include "oracle/formats/parts.h"
 #include "oracle/formats/readers.h"
@@ -61,6 +62,11 @@ Test read_tgsi(std::string_view text, const std::string& path, const LoadOptions
   return {.path = path, .programs = {{"main", tgsi::read(text, path).or_throw()}}};
 }
 
+Test read_capture(std::string_view bytes, const std::string& path, const LoadOptions& /*options*/) {
+  CapturedTest captured = read_captured(bytes, path);
+  return ordinary_test(std::move(captured.test), captured.recording);
+}
+
 struct Format {
   std::string_view extension;
   Test (*read)(std::string_view contents, const std::string& path, const LoadOptions& options);
@@ -77,6 +83,7 @@ constexpr Format known_formats[] = {
     {".comp", read_glsl},
     {".spvasm", read_assembly},
     {".spv", read_binary, false},
+    {capture::extension, read_capture, false},
     {".frag", read_glsl},
     {".glsl", read_glsl},
     {".tgsi", read_tgsi},

@@ -2,22 +2,18 @@
 
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <list>
 
 #include "oracle/targets/intel/gpu.h"
 #include "oracle/targets/intel/node_socket.h"
-#include "oracle/targets/tool_process.h"
 #include "oracle/targets/vulkan/driver.h"
-#include "oracle/targets/vulkan/driver_libraries.h"
+#include "oracle/targets/vulkan/guest.h"
 #include "support/files.h"
-#include "support/program_path.h"
 
 namespace lockstep::intel {
 namespace {
@@ -67,14 +63,9 @@ class Client {
   std::optional<Gpu> gpu_;
 };
 
-// The library to preload lies under lib once installed, and beside the program in a build. LD_PRELOAD cannot hold a
-// path with a space or a colon, so it gets a link in `folder`.
+// LD_PRELOAD cannot hold a path with a space or a colon, so the library gets a link in `folder`.
 void preload_node(const TemporaryFolder& folder) {
-  const std::string ours = std::filesystem::path(program_path()).parent_path();
-  std::string library = ours + "/../lib/lockstep/liblockstep_node.so";
-  if (access(library.c_str(), R_OK) != 0) library = ours + "/liblockstep_node.so";
-  const std::string link = folder.file("node.so");
-  if (access(library.c_str(), R_OK) != 0) unsupported(fmt::format("{} is missing; the build puts it there", library));
+  const std::string library = vulkan::library_for_guests("liblockstep_node.so"), link = folder.file("node.so");
   if (symlink(library.c_str(), link.c_str()) != 0) fail("make a link in a temporary folder");
   const char* others = std::getenv("LD_PRELOAD");
   setenv("LD_PRELOAD", (others && *others ? fmt::format("{}:{}", others, link) : link).c_str(), 1);
@@ -91,28 +82,6 @@ void listen_at(int socket, const std::string& path) {
   setenv(node_socket_variable, path.c_str(), 1);
 }
 
-// A loader starts only machine code, and what that starts in turn gets the system's libraries.
-std::vector<std::string> fit_for(const std::string& driver, const std::vector<std::string>& arguments) {
-  const std::optional<std::string> loader = vulkan::own_loader_of(driver), program = find_program(arguments[0]);
-  if (!loader || !program || !vulkan::runs_under(*loader)) return arguments;
-  if (is_script(*program)) {
-    unsupported(fmt::format("{} is a script, but {} needs its own C library; name the program that uses Vulkan",
-                            *program, driver));
-  }
-  return vulkan::under_loader(*loader, *program, arguments);
-}
-
-pid_t start(std::vector<std::string> arguments) {
-  std::vector<char*> pointers(arguments.size() + 1);
-  for (size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
-  std::signal(SIGCHLD, SIG_DFL);  // If it was inherited as ignored, the exit status would be lost.
-  pid_t child = 0;
-  if (const int error = posix_spawnp(&child, pointers[0], nullptr, nullptr, pointers.data(), environ); error != 0) {
-    reject(fmt::format("cannot run {}: {}", arguments[0], std::strerror(error)));
-  }
-  return child;
-}
-
 }  // namespace
 
 Result<Hosted> host_program(const std::vector<std::string>& arguments, const std::string& driver,
@@ -126,7 +95,7 @@ Result<Hosted> host_program(const std::vector<std::string>& arguments, const std
     preload_node(folder);
     setenv(node_chip_variable,
            std::to_string(static_cast<int>(platform.chip.kind) << 16 | platform.chip.pci_id).c_str(), 1);
-    const pid_t child = start(fit_for(driver, arguments));
+    const pid_t child = vulkan::start_guest(arguments, driver);
 
     Hosted hosted;
     std::list<Client> clients;
@@ -148,7 +117,7 @@ Result<Hosted> host_program(const std::vector<std::string>& arguments, const std
       });
       if (sockets[0].revents != 0) clients.emplace_back(accept4(listener.fd, nullptr, nullptr, SOCK_CLOEXEC));
     }
-    hosted.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    hosted.exit_status = vulkan::status_as_in_a_shell(status);
     return hosted;
   });
 }

@@ -35,19 +35,6 @@ Texels texels_of(uint8_t format) {
   return !channel.is_integer() ? Texels::floats : channel.is_signed() ? Texels::signed_ints : Texels::unsigned_ints;
 }
 
-bool fits(const ir::VariableData& variable, const graphics::View& view) {
-  if (variable.space != ir::Space::opaque) return view.usage == Usage::buffer;
-  const ir::ImageType image = variable.image;
-  const Usage wanted = usage_of(image);
-  const bool is_half =
-      view.usage == Usage::combined_image_sampler && (wanted == Usage::sampler || wanted == Usage::sampled_image);
-  if (view.usage != wanted && !is_half) return false;
-  if (wanted == Usage::sampler) return true;
-  return view.dimensions == image.dimensions && view.is_cube == image.is_cube &&
-         (view.layers != 0) == image.is_layered && texels_of(view.format) == image.texels &&
-         graphics::format_in_spirv(image.format).value_or(view.format) == view.format;
-}
-
 void require_descriptors(const ir::VariableData& variable, const Launch& launch) {
   ir::Resource resource = variable.resource;
   for (uint32_t i = 0; i < std::max(variable.descriptors, 1U); ++i, ++resource.element) {
@@ -163,6 +150,19 @@ bool has_only_small_points(const ir::Module& module) {
 }
 
 }  // namespace
+
+bool fits(const ir::VariableData& variable, const graphics::View& view) {
+  if (variable.space != ir::Space::opaque) return view.usage == Usage::buffer;
+  const ir::ImageType image = variable.image;
+  const Usage wanted = usage_of(image);
+  const bool is_half =
+      view.usage == Usage::combined_image_sampler && (wanted == Usage::sampler || wanted == Usage::sampled_image);
+  if (view.usage != wanted && !is_half) return false;
+  if (wanted == Usage::sampler) return true;
+  return view.dimensions == image.dimensions && view.is_cube == image.is_cube &&
+         (view.layers != 0) == image.is_layered && texels_of(view.format) == image.texels &&
+         graphics::format_in_spirv(image.format).value_or(view.format) == view.format;
+}
 
 void fit_to_launch(const Shader& shader, const Launch& launch, const DeviceInfo& device, Job& job) {
   const ir::Module& module = shader.module;

@@ -11,6 +11,8 @@ struct Shader {
   std::span<const uint32_t> words;
 };
 
+bool fits(const ir::VariableData& variable, const graphics::View& view);  // In kind, shape and format.
+
 // Calls a launch that breaks a rule `unsupported`, by name. Notes in the job what the shader needs of the layout and of
 // formats.
 void fit_to_launch(const Shader& shader, const Launch& launch, const DeviceInfo& device, Job& job);
