@@ -57,6 +57,7 @@ void parse_ir(std::string_view bytes) {
 }
 
 void parse_spirv(std::string_view bytes) { parse_as(bytes, "input.spv"); }
+void parse_capture(std::string_view bytes) { parse_as(bytes, "input.capture"); }
 void parse_amber(std::string_view bytes) { parse_as(bytes, "input.amber"); }
 void parse_vkscript(std::string_view bytes) { parse_as(bytes, "input.vkscript"); }
 
@@ -86,9 +87,9 @@ void parse_listing(std::string_view bytes) {
 }
 
 constexpr ParserTarget targets[] = {
-    {"ir", parse_ir},           {"spirv", parse_spirv}, {"amber", parse_amber}, {"vkscript", parse_vkscript},
-    {"piglit", parse_piglit},   {"eu", parse_eu},       {"zebin", parse_zebin}, {"tgsi", parse_tgsi},
-    {"listing", parse_listing},
+    {"ir", parse_ir},           {"spirv", parse_spirv},     {"amber", parse_amber}, {"vkscript", parse_vkscript},
+    {"piglit", parse_piglit},   {"eu", parse_eu},           {"zebin", parse_zebin}, {"tgsi", parse_tgsi},
+    {"listing", parse_listing}, {"capture", parse_capture},
 };
 
 }  // namespace
