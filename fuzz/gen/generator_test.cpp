@@ -203,7 +203,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 7903505979215128812U);
+  EXPECT_EQ(hash, 12191619595741093921U);
 }
 
 }  // namespace
