@@ -105,8 +105,10 @@ bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Dea
                              ? are_invalid_alike(a, b)
                              : a.cause.signature && b.cause.signature && same_cause(moved, b.cause);
   if (!are_alike) return false;
-  return a.cause.blame == b.cause.blame || fails_under_pass_of(a, b, checker, deadline) ||
-         fails_under_pass_of(b, a, checker, deadline);
+  if (a.cause.blame == b.cause.blame) return true;
+  // A pass that only moves instructions shares no mistake with one that makes or removes them.
+  return a.cause.edit.empty() == b.cause.edit.empty() &&
+         (fails_under_pass_of(a, b, checker, deadline) || fails_under_pass_of(b, a, checker, deadline));
 }
 
 // A finding that is like two others must not unite them where evidence tells them apart.
