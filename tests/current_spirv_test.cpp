@@ -120,6 +120,30 @@ TEST_F(CurrentSpirv, AFaultIsNamedThoughTheDebugInformationHasNoSourceText) {
   expect_refusal({"check", write("faulty.amber", text)}, 2, "OpStore");
 }
 
+// spirv-opt leaves one when it removes the last member.
+TEST_F(CurrentSpirv, AStructureWithoutMembersCanBeReplicated) {
+  if (!spirv::recent::are_known_to_our_tools()) GTEST_SKIP() << "an older SPIRV-Tools lacks replicated composites";
+  const std::string file = write("empty.spvasm", R"(OpCapability Shader
+OpCapability ReplicatedCompositesEXT
+OpExtension "SPV_EXT_replicated_composites"
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%two = OpConstant %uint 2
+%empty = OpTypeStruct
+%nothing = OpConstantCompositeReplicateEXT %empty %two
+%main = OpFunction %void None %signature
+%entry = OpLabel
+OpReturn
+OpFunctionEnd
+)");
+  const ProcessResult result = lockstep({"compile", file});
+  EXPECT_TRUE(result.succeeded()) << result.err;
+}
+
 TEST_F(CurrentSpirv, ANeedlessLayoutOfSharedMemoryStillLoads) {
   const std::string file = write("strided.spvasm", R"(OpCapability Shader
 OpMemoryModel Logical GLSL450

@@ -27,6 +27,7 @@ Value read_construct(Body& body, Instruction in) {
 Value read_replication(Body& body, Instruction in) {
   const Type type = body.result_type(in);
   if (body.types.length(type) > UINT16_MAX) unsupported("a composite of more than 65535 parts");
+  if (body.types.length(type) == 0) return body.b.construct(type, std::vector<Value>());
   const Value part = body.coerce(body.value(in[3]), part_type(body, type, 0));
   return body.b.construct(type, std::vector<Value>(body.types.length(type), part));
 }

@@ -64,7 +64,7 @@ Constant Declarations::read_constant(Instruction in) {
   if (result.type.is_none()) reject("a constant cannot be void");
   if (recent::is_replicated_constant(in.op())) {
     const Constant& element = constant(in[3]);
-    if (result.type.components == 1 || module.types.length(result.type) == 0) reject("a scalar cannot be replicated");
+    if (result.type.components == 1) reject("a scalar cannot be replicated");
     if (module.types.length(result.type) > max_parts) unsupported("a constant of more than 65535 parts");
     for (uint32_t i = 0; i < module.types.length(result.type); ++i) {
       if (element.type != module.types.element(result.type, i)) reject("a replicated constant has the wrong type");
