@@ -237,5 +237,23 @@ TEST_F(ProjectFiles, KernelsWithSubGroupsImagesAndGenericPointersPassEveryStage)
                        "divergent sub-group function: 8 of 16 invocations reach " + sum + ":4"));
 }
 
+TEST_F(ProjectFiles, AScriptBindsAnImageToAKernelsArgument) {
+  needs_opencl_c();
+  const std::string file = write("image.amber", R"(#!amber
+SHADER compute paint OPENCL-C
+kernel void paint(write_only image2d_t canvas) { write_imagef(canvas, (int2)(get_global_id(0), 0), (float4)(7)); }
+END
+IMAGE canvas DATA_TYPE vec4<float> DIM_2D WIDTH 2 HEIGHT 1 FILL 0.0
+PIPELINE compute pipeline
+  ATTACH paint ENTRY_POINT paint
+  BIND BUFFER canvas KERNEL ARG_NAME canvas
+END
+RUN pipeline 2 1 1
+EXPECT canvas IDX 16 EQ 7.0 7.0 7.0 7.0
+)");
+  const ProcessResult result = lockstep({"check", file});
+  EXPECT_TRUE(result.succeeded()) << result.out << result.err;
+}
+
 }  // namespace
 }  // namespace lockstep::testing

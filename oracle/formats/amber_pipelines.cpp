@@ -6,6 +6,7 @@
 
 #include "compiler/ir/graphics.h"
 #include "oracle/formats/amber_script.h"
+#include "oracle/test/full_screen.h"
 
 namespace lockstep::formats::amber {
 namespace {
@@ -264,12 +265,16 @@ class PipelineReader {
     return entry;
   }
 
-  ir::Resource resource_of(const KernelArgument& argument, const ir::Module& module) const {
-    if (argument.name.empty()) return {.binding = argument.number};
+  Binding binding_of(const KernelArgument& argument, const ir::Module& module) const {
     for (const ir::VariableData& variable : module.variables.items()) {
-      if (is_buffer(variable) && variable.name == argument.name) return variable.resource;
+      const bool is_it = argument.name.empty() ? variable.resource == ir::Resource{.binding = argument.number}
+                                               : variable.name == argument.name;
+      if (is_it && is_buffer(variable)) return {variable.resource, argument.buffer};
+      if (is_it && variable.image.kind != ir::ImageType::Kind::none)
+        return {.resource = variable.resource, .buffer = argument.buffer, .view = {usage_of(variable.image)}};
     }
-    in_.fail(fmt::format("the kernel has no argument '{}'", argument.name));
+    if (!argument.name.empty()) in_.fail(fmt::format("the kernel has no argument '{}'", argument.name));
+    return {{.binding = argument.number}, argument.buffer};
   }
 
   uint32_t vertex_program(const Graphics& parts) {
@@ -298,7 +303,7 @@ class PipelineReader {
     if (pipeline_.graphics) dispatch.launch.draw = {pipeline_.graphics->state, vertex_program(*pipeline_.graphics)};
     const ir::Module& module = script_.test.programs[dispatch.program].module;
     for (const KernelArgument& argument : pipeline_.arguments) {
-      amber::bind(dispatch.launch.bindings, {{resource_of(argument, module), argument.buffer}});
+      amber::bind(dispatch.launch.bindings, {binding_of(argument, module)});
     }
     const bool is_narrow = module.workgroup_size[0] % 16 != 0;
     if (pipeline_.full_subgroups && is_narrow && script_.test.settings.subgroup_size == 0) require_subgroup_size(8);
