@@ -253,6 +253,8 @@ TEST_F(Capture, AWrongWordIsFoundInWhicheverWorkgroupOfALargeDispatch) {
   const nlohmann::json found = verdict(1, {"--sample", "6"});
   EXPECT_EQ(found["blame"], "driver");
   EXPECT_TRUE(contains(found["message"], "workgroup (321, 0, 0)"));
+  for (const std::string size : {"1", "2", "499"})  // The suspect is one of them.
+    EXPECT_TRUE(contains(verdict(1, {"--sample", size})["warnings"].at(0), "a sample of " + size + " of"));
   expect_refusal({"reduce", saved()[0], "-o", path("reduced.amber")}, 3, "the driver is right when lockstep runs");
 }
 

@@ -30,11 +30,10 @@ Verdict fault_of_shader(std::string what) {
   return verdict;
 }
 
-// The corners come first, where bounds go wrong, and then pairs of neighbours, which are the likeliest to race.
-WorkgroupIndices sample_of(const Workgroup& counts, uint64_t size) {
+// Adds workgroups until there are `size`, which is fewer than all. The corners come first, where bounds go wrong, and
+// then pairs of neighbours, which are the likeliest to race.
+void fill_sample(WorkgroupIndices& sample, const Workgroup& counts, uint64_t size) {
   const uint64_t total = count_workgroups(counts), row = counts[0], plane = row * counts[1];
-  WorkgroupIndices sample;
-  if (size >= total) return sample;
   const auto add = [&](uint64_t index) {
     if (sample.size() < size && index < total) sample.insert(index);
   };
@@ -45,7 +44,6 @@ WorkgroupIndices sample_of(const Workgroup& counts, uint64_t size) {
     add(index);
     add(index + 1);
   }
-  return sample;
 }
 
 class Inquiry {
@@ -149,9 +147,8 @@ class Inquiry {
     if (size >= total_) return {};
     WorkgroupIndices sample = whole_ && captured_.recording.is_finished ? suspects() : WorkgroupIndices();
     while (sample.size() > (size + 1) / 2) sample.erase(std::prev(sample.end()));
-    const WorkgroupIndices usual = sample_of(captured_.recording.groups, std::max<uint64_t>(size - sample.size(), 1));
-    sample.insert(usual.begin(), usual.end());
-    return sample.size() == total_ ? WorkgroupIndices() : sample;
+    fill_sample(sample, captured_.recording.groups, size);
+    return sample;
   }
 
   // The workgroups whose results look least like the plain run's.
