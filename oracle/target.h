@@ -47,8 +47,11 @@ struct TargetLimits {
   uint32_t min_subgroup_size = 8, max_subgroup_size = 32;
   bool takes_graphics = false;  // Fragment shaders, and images.
   Dialect dialect;
-  bool takes_unlegalized = false;  // SPIR-V as DXC writes it before legalization.
-  bool has_doubles = true;         // For a target that lists no `abilities`.
+  bool takes_unlegalized = false;    // SPIR-V as DXC writes it before legalization.
+  bool has_doubles = true;           // For a target that lists no `abilities`.
+  std::vector<std::string> lacking;  // Abilities that it does not have, whatever `abilities` says.
+  bool takes_padding = true;         // Gaps in a buffer that std140 and std430 do not call for.
+  bool starts_from_glsl = false;     // It is given `glsl_for` the program, and not its SPIR-V.
 };
 
 class Target {

@@ -54,6 +54,9 @@ struct Binary {
   std::vector<uint32_t> lines;
   std::vector<std::string> included;
   bool is_users = false;  // It was read from a file, so messages about it use its lines and names: see ir::SourceMap.
+  // The same shader as GLSL that needs no other file and no flag: what it was compiled from, or what a reproducer
+  // records. Whoever changes the module's meaning clears it.
+  std::string glsl;
 
   static constexpr unsigned line_bits = 22;
 };

@@ -7,6 +7,8 @@ namespace {
 
 uint32_t vector_alignment(Type vector) { return vector.component_bytes() * std::bit_ceil<uint32_t>(vector.components); }
 
+bool draws_padding(Context& c) { return c.random.percent(odds::types::padding) && c.profile.limits->takes_padding; }
+
 Type some_part(Context& c, uint32_t scalars) {
   if (scalars >= 3 && c.random.percent(odds::types::nested_aggregate)) return some_aggregate(c, scalars);
   const Type type = some_numeric(c);
@@ -74,14 +76,14 @@ Layout lay_out(Context& c, Type type, bool extended) {
     const Layout element = lay_out(c, info.element, extended);
     const uint32_t alignment = std::max(element.alignment, least);
     // Arrays of words stay dense, for pointer arithmetic.
-    const uint32_t padding = info.element != ir::u32 && c.random.percent(odds::types::padding) ? alignment : 0;
+    const uint32_t padding = info.element != ir::u32 && draws_padding(c) ? alignment : 0;
     return {types.array(element.type, info.length, align_up(types.size(element.type), alignment) + padding), alignment};
   }
   std::vector<ir::Member> members;
   uint32_t end = 0, alignment = least;
   for (const ir::Member& member : info.members) {
     const Layout part = lay_out(c, member.type, extended);
-    if (c.random.percent(odds::types::padding)) end += part.alignment;
+    if (draws_padding(c)) end += part.alignment;
     members.push_back({part.type, align_up(end, part.alignment)});
     end = members.back().offset + types.size(part.type);
     alignment = std::max(alignment, part.alignment);

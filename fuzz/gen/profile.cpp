@@ -382,6 +382,7 @@ bool is_exact_operation(Op op) { return !ir::is_approximate(op) && (op < Op::fre
 bool Profile::can(std::string_view ability) const {
   const auto& abilities = limits->abilities;
   if (ability == "shaderFloat64" && !limits->has_doubles) return false;
+  if (std::ranges::count(limits->lacking, ability) != 0) return false;
   return !abilities || std::find(abilities->begin(), abilities->end(), ability) != abilities->end();
 }
 

@@ -20,8 +20,8 @@ struct ProgramParcel {
 
 auto fields(ProgramParcel& p) {
   spirv::KernelShape& kernel = p.entry.kernel;
-  return std::tie(p.spirv.words, p.spirv.path, p.spirv.lines, p.spirv.included, p.spirv.is_users, p.entry.name,
-                  p.entry.specializations, p.entry.stage, p.entry.descriptor_counts, kernel.dimensions,
+  return std::tie(p.spirv.words, p.spirv.path, p.spirv.lines, p.spirv.included, p.spirv.is_users, p.spirv.glsl,
+                  p.entry.name, p.entry.specializations, p.entry.stage, p.entry.descriptor_counts, kernel.dimensions,
                   kernel.local_size, kernel.global_offset, kernel.local_bytes);
 }
 

@@ -33,8 +33,8 @@ class VulkanSpirvTarget : public Target {
 class SpirvTool : public VulkanSpirvTarget {
  public:
   std::string description() const final { return description_ + validator_.remark(); }
-  TargetLimits limits() const final;
-  bool takes_extension(std::string_view name) const final;
+  TargetLimits limits() const override;
+  bool takes_extension(std::string_view name) const override;
   void validate_with(const std::string& program);  // In place of the one beside the tool. Rejects one that is none.
 
  protected:

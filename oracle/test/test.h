@@ -115,6 +115,8 @@ struct Settings {
   std::string origin;                                 // For people: "seed 7, test 1234".
   std::vector<std::string> tool_passes;  // The pipeline of an outside optimizer; empty: the target chooses.
   std::string device;                    // The simulated GPU, as --device names it; empty for the default.
+  // What `glsl::write` may choose, by the same seed. A target that starts from source settles it.
+  std::optional<uint64_t> glsl_spellings;
 
   spirv::Style spirv_style() const { return {style, spellings}; }
   bool operator==(const Settings&) const = default;

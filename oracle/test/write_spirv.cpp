@@ -22,6 +22,7 @@ Result<DeviceNeeds> write_spirv(Program& program, spirv::Style style) {
   if (!written) return written.error();
   program.spirv.words = std::move(written->words);
   program.spirv.lines.clear();
+  program.spirv.glsl.clear();
   program.entry = std::move(written->entry);
   return DeviceNeeds{std::move(written->features), std::move(written->extensions)};
 }
