@@ -24,8 +24,8 @@ lockstep_layer(support PUBLIC fmt::fmt lockstep_header_libraries
 lockstep_layer(capture PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(compiler PUBLIC lockstep_support PRIVATE lockstep_spirv_libraries)
 lockstep_layer(interpreter PUBLIC lockstep_compiler PRIVATE hwy::hwy)
-lockstep_layer(oracle PUBLIC lockstep_interpreter lockstep_capture PRIVATE ${LOCKSTEP_YAML})
-lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json spirv-cross-c-shared)
+lockstep_layer(oracle PUBLIC lockstep_interpreter lockstep_capture PRIVATE ${LOCKSTEP_YAML} spirv-cross-c-shared)
+lockstep_layer(reports PUBLIC lockstep_oracle PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(fuzz PUBLIC lockstep_reports PRIVATE nlohmann_json::nlohmann_json)
 lockstep_layer(cli PUBLIC lockstep_fuzz PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 

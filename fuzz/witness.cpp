@@ -9,6 +9,7 @@
 #include "oracle/formats/formats.h"
 #include "oracle/reference/reference.h"
 #include "oracle/test/subgroups.h"
+#include "oracle/test/write_glsl.h"
 #include "support/files.h"
 #include "support/replace.h"
 
@@ -104,6 +105,10 @@ Witness replayed_witness(Test test, const Verdict& finding, const Checker& check
   for (const Program& program : test.programs) {
     if (test.settings.subgroup_size == 0)
       test.settings.subgroup_size = pinned_subgroup_size(program.module, test.settings);
+  }
+  for (Program& program : test.programs) {
+    if (!checker.target->limits().starts_from_glsl) break;
+    if (const Result<spirv::ShaderText> shader = glsl_for(program, test.settings)) program.spirv.glsl = shader->text;
   }
   renew_expectations(test, finding);
 

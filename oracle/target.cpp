@@ -13,9 +13,11 @@ namespace lockstep {
 #define LOCKSTEP_TARGETS(X) \
   X(anv_kind)               \
   X(command_kind)           \
+  X(glslang_kind)           \
   X(igc_kind)               \
   X(legal_rewrites_kind)    \
   X(self_kind)              \
+  X(spirv_cross_kind)       \
   X(spirv_opt_kind)         \
   X(vulkan_kind)
 

@@ -71,15 +71,6 @@ std::string try_newest_driver(const std::string& target) {
   return result.out.substr(start, result.out.find('\n', start) - start);
 }
 
-std::string try_newest_program(const std::string& name) {
-  const std::string path = path_or_newest(std::string(newest_name), "bin/" + name).or_throw();
-  const ProcessResult result = run_compiler_process({path, "--help"}, default_timeout);
-  // glslang exits with 1 after printing its usage.
-  if (printed_by(result).find("Usage:") == std::string::npos && !result.succeeded())
-    unsupported(fmt::format("{} {}: {}", path, result.ending(), printed_by(result)));
-  return fmt::format("{} from {}", newest_package(name).or_throw(), path);
-}
-
 void add_newest(std::vector<Probe>& list) {
   if (!newest_folder()) return list.push_back({std::string(newest_name), [] { return newest_folder().or_throw(); }});
   for (const NewestBuild& build : newest_builds) {
@@ -91,8 +82,6 @@ void add_newest(std::vector<Probe>& list) {
                       return try_target(*make_target(target, {}, tool, default_timeout, device).or_throw());
                     }});
   }
-  for (const std::string name : {"glslang", "spirv-cross"})
-    list.push_back({name + std::string(newest_name), [name] { return try_newest_program(name); }});
 }
 
 std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
@@ -108,7 +97,7 @@ std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
   list.push_back({"opencl-c", try_opencl});
   list.push_back({"libclc", [] { return "OpenCL's built-ins, from " + spirv::find_libclc().or_throw(); }});
   list.push_back({"spirv-tools", [] { return try_library(spirv::linked_spirv_tools()); }});
-  list.push_back({"glslang", [] { return try_library(spirv::linked_glslang()); }});
+  list.push_back({"glsl", [] { return try_library(spirv::linked_glslang()); }});
   add_newest(list);
   return list;
 }

@@ -52,7 +52,7 @@ std::string bundle_text(const Bundle& bundle) {
 }
 
 std::string advice_text(const StoredFinding& finding, const Destination& destination) {
-  const Project& project = project_for(finding.provenance);
+  const Project& project = project_for(finding);
   std::string text;
   for (std::string_view step : project.checklist) text += fmt::format("  before you file it: {}\n", step);
   const std::string objection = objection_to(finding, destination);

@@ -25,7 +25,8 @@ void declare_device(Options& options, std::vector<std::string>& devices) {
 
 void declare_target(Options& options, SubjectArguments& arguments) {
   options.value("--target", "T",
-                "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], anv or igc[:OPTIONS]",
+                "self (default), spirv-opt[:FLAGS], glslang, spirv-cross[:hlsl], cmd:COMMAND, vulkan[:DEVICE], anv or "
+                "igc[:OPTIONS]",
                 [&arguments](const std::string& given) {
                   arguments.target = given;
                   arguments.names_target = true;
@@ -82,7 +83,7 @@ Subject::Subject(const SubjectArguments& arguments) {
   if (target->is_outside() && !arguments.plants.empty()) reject("--plant switches on bugs in the target 'self' only");
   if (!arguments.validator.empty()) {
     auto* tool = dynamic_cast<SpirvTool*>(target.get());
-    if (!tool) reject("--validator is for the targets that write SPIR-V: spirv-opt and cmd");
+    if (!tool) reject("--validator is for the targets that write SPIR-V: spirv-opt, glslang, spirv-cross and cmd");
     tool->validate_with(arguments.validator);
   }
   checker = {.target = target.get(),

@@ -10,6 +10,7 @@
 #include "compiler/spirv/environment.h"
 #include "compiler/spirv/extensions.h"
 #include "compiler/spirv/glsl_includes.h"
+#include "compiler/spirv/glslang.h"
 #include "compiler/spirv/glslang_repairs.h"
 #include "compiler/spirv/source_limits.h"
 #include "compiler/spirv/words.h"
@@ -36,10 +37,6 @@ constexpr std::string_view recent_glsl_extensions[] = {
     "GL_KHR_shader_subgroup_rotate",
 };
 
-std::string glslang_name() {
-  return fmt::format("glslang {}.{}.{}", GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH);
-}
-
 // The rest of the first line of the log that has `mark`.
 std::string_view logged_after(std::string_view log, std::string_view mark) {
   if (const size_t at = log.find(mark); at != std::string_view::npos) log.remove_prefix(at + mark.size());
@@ -52,7 +49,7 @@ void blame_recent_extension(const GlslIncludes& includes, const std::string& log
     const GlslIncludes::Message message = includes.parse_message(logged_after(line, ": "));
     const std::string_view name = logged_after(message.text, "extension not supported: ");
     if (std::ranges::count(recent_glsl_extensions, name) != 0)
-      unsupported(fmt::format("{}: {} is newer than our {}", message.place, name, glslang_name()));
+      unsupported(fmt::format("{}: {} is newer than our {}", message.place, name, name_of_linked_glslang()));
   }
 }
 
@@ -114,10 +111,21 @@ struct GlslSetup {
   bool numbers_interface = false;  // Gives bindings and locations to what has none.
 };
 
+constexpr std::array languages{EShLangCompute, EShLangFragment, EShLangVertex};
+constexpr int default_version = 450;
+
+void set_environment(glslang::TShader& shader, glslang::EShSource source, unsigned minor) {
+  constexpr int dialect_version = 100;
+  shader.setEnvInput(source, shader.getStage(), glslang::EShClientVulkan, dialect_version);
+  shader.setEnvClient(glslang::EShClientVulkan, minor == 0   ? glslang::EShTargetVulkan_1_0
+                                                : minor <= 4 ? glslang::EShTargetVulkan_1_1
+                                                : minor == 5 ? glslang::EShTargetVulkan_1_2
+                                                             : glslang::EShTargetVulkan_1_3);
+  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(1 << 16 | minor << 8));
+}
+
 std::vector<uint32_t> run_glslang(const Source& source, const GlslSetup& setup) {
   const auto [minor, stage, function, numbers_interface] = setup;
-  constexpr std::array languages{EShLangCompute, EShLangFragment, EShLangVertex};
-  constexpr int default_version = 450, dialect_version = 100;
   constexpr auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | EShMsgDebugInfo);
   const TBuiltInResource* resources = limits();
   std::string preamble = preamble_for(source), text(source.text);
@@ -130,12 +138,7 @@ std::vector<uint32_t> run_glslang(const Source& source, const GlslSetup& setup) 
   glslang::TShader shader(language);
   shader.setStringsWithLengthsAndNames(&characters, nullptr, &name, 1);
   shader.setPreamble(preamble.c_str());
-  shader.setEnvInput(glslang::EShSourceGlsl, language, glslang::EShClientVulkan, dialect_version);
-  shader.setEnvClient(glslang::EShClientVulkan, minor == 0   ? glslang::EShTargetVulkan_1_0
-                                                : minor <= 4 ? glslang::EShTargetVulkan_1_1
-                                                : minor == 5 ? glslang::EShTargetVulkan_1_2
-                                                             : glslang::EShTargetVulkan_1_3);
-  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(1 << 16 | minor << 8));
+  set_environment(shader, glslang::EShSourceGlsl, minor);
   shader.setAutoMapBindings(numbers_interface);
   shader.setAutoMapLocations(numbers_interface);
   GlslIncludes includes(source);
@@ -157,17 +160,42 @@ Binary compile_as(const Source& source, const GlslSetup& setup) {
       without_debug_info(run_glslang(source, setup), source.path, source.first_line - 1, GlslIncludes::main_name);
   if (const Result<Done> valid = validate(binary); !valid) {
     unsupported(fmt::format("{}: {} accepts the shader, but its translation is invalid: {}", source.path,
-                            glslang_name(), valid.error().message));
+                            name_of_linked_glslang(), valid.error().message));
   }
   widen_unsigned_indices(binary);
+  if (setup.function == "main" && !setup.numbers_interface && preamble_for(source).empty()) binary.glsl = source.text;
   return binary;
 }
 
 }  // namespace
 
+std::string name_of_linked_glslang() {
+  return fmt::format("glslang {}.{}.{}", GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR, GLSLANG_VERSION_PATCH);
+}
+
+Result<std::vector<uint32_t>> run_linked_glslang(const ShaderText& text) {
+  const TBuiltInResource* resources = limits();
+  const auto messages =
+      static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | (text.is_hlsl ? EShMsgReadHlsl : EShMsgDefault));
+  const EShLanguage language = languages[static_cast<size_t>(text.stage)];
+  const char* const characters = text.text.c_str();
+  glslang::TShader shader(language);
+  shader.setStrings(&characters, 1);
+  set_environment(shader, text.is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, text.minor);
+  if (text.is_hlsl) shader.setEntryPoint("main");
+  if (!shader.parse(resources, default_version, false, messages))
+    return Error{ErrorKind::unsupported, shader.getInfoLog()};
+  glslang::TProgram program;
+  program.addShader(&shader);
+  if (!program.link(messages) || !program.mapIO()) return Error{ErrorKind::unsupported, program.getInfoLog()};
+  std::vector<uint32_t> words;
+  glslang::GlslangToSpv(*program.getIntermediate(language), words);
+  return words;
+}
+
 const Library& linked_glslang() {
   static const Library linked = [] {
-    Library library{glslang_name()};
+    Library library{name_of_linked_glslang()};
     for (const std::string_view extension : recent_glsl_extensions) {
       const std::string text = fmt::format("#version 450\n#extension {} : require\nvoid main() {{}}", extension);
       const Result<Binary> binary = guarded([&] { return compile_as({text}, {6}); });

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "compiler/glsl/style.h"
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/signature.h"
 #include "compiler/ir/validate.h"
@@ -128,8 +129,10 @@ std::optional<Names> spellings_left_in(const Settings& settings) {
   constexpr size_t most_spellings = 6;
   using enum spirv::Spelling;
   const std::vector<spirv::Spelling> left = spirv::members_of(settings.style == 0 ? 0 : settings.spellings);
-  if (left.size() > most_spellings) return std::nullopt;
+  const std::vector<glsl::Spelling> in_glsl = glsl::members_of(settings.glsl_spellings.value_or(0));
+  if (left.size() + in_glsl.size() > most_spellings) return std::nullopt;
   Names names;
+  for (const glsl::Spelling spelling : in_glsl) names.insert(name_of(spelling));
   for (const spirv::Spelling spelling : left) {
     const bool is_signedness =
         spelling == signed_integers || spelling == mixed_signedness || spelling == other_signedness;

@@ -24,6 +24,14 @@ Object constant_table(Context& c) {
           .writable = false};
 }
 
+// A table with an entry for every value of a byte. SPIR-V has only signed indices, so the byte is widened first, and
+// only a source language can say it in another way.
+void look_up_byte(Context& c) {
+  const Field table = add_field(c, RecordKind::common, c.module.types.array(some_integer(c), 256));
+  const Value index = apply(c, Op::u2u, {varying(c, ir::u8, 1)}, ir::u32);
+  c.offer(c.b().load(element_pointer(c, field_pointer(c, table), index)));
+}
+
 Type some_object_type(Context& c) {
   if (c.has(Feature::arrays) && c.random.percent(odds::memory::word_array)) {
     const uint32_t longest = c.random.percent(20) ? 40 : 24;
@@ -146,6 +154,8 @@ void offer_contents(Context& c, const Object& object) {
 
 bool declare_object(Context& c, uint32_t room) {
   if (room < 20 || c.frame->objects.size() + c.globals.size() >= odds::memory::ample_objects) return false;
+  if (c.profile.limits->starts_from_glsl && c.has(Feature::int8) && c.random.percent(odds::memory::word_array))
+    look_up_byte(c);
   const Type type = some_object_type(c);
   Object object;
   const uint32_t roll = c.random.below(10);

@@ -125,6 +125,7 @@ void vary_settings(Test& test, const Study& study, Random& random) {
   settings.garbage_seed = random.next();
   settings.style = random.next();
   settings.spellings = spirv::all_spellings;
+  settings.glsl_spellings.reset();
   settings.subgroup_size = study.subgroup_size;
   test.generated = !study.has_benign_race;
   if (random.percent(25)) return;

@@ -74,7 +74,11 @@ class Reducer {
     const bool writes_spirv = has_spirv(test) && can_hold_spirv(test);
     for (uint64_t i = 0; writes_spirv && i <= other_styles; ++i) {
       test.settings.style = own.style + i;
-      if (i > 0) test.settings.spellings = spirv::all_spellings;
+      if (i > 0) {
+        test.settings.spellings = spirv::all_spellings;
+        test.settings.glsl_spellings.reset();
+        test.settings = target_.settle(test);
+      }
       if (!search(test, Code::rewritten)) continue;
       // Once it need not be SPIR-V, a shader in an IR file can also lose its draw and its images.
       const bool is_shader = test.programs[0].module.language == ir::Language::vulkan;

@@ -1,6 +1,7 @@
 // Steps on all that surrounds the code: commands, settings, dispatches and inputs.
 #include <algorithm>
 
+#include "compiler/glsl/style.h"
 #include "compiler/ir/walk.h"
 #include "compiler/passes/registry.h"
 #include "fuzz/reduce/size.h"
@@ -88,6 +89,7 @@ Edits simplify_settings(const Test& test) {
       [](Test& edited) {
         edited.settings.style = 0;
         edited.settings.spellings = spirv::all_spellings;
+        if (edited.settings.glsl_spellings) edited.settings.glsl_spellings = 0;
       },
       [](Test& edited) { edited.settings.garbage_seed = 0; },
       [](Test& edited) { edited.settings.subgroup_size = 0; },
@@ -128,6 +130,11 @@ Edits spell_plainly(const Test& test) {
   if (test.settings.style == 0) return edits;
   for (const spirv::Spelling spelling : spirv::members_of(test.settings.spellings))
     edits.push_back([=](Test& edited) { edited.settings.spellings &= ~bit_of(spelling); });
+  for (const glsl::Spelling spelling : glsl::members_of(test.settings.glsl_spellings.value_or(0))) {
+    edits.push_back([=](Test& edited) {
+      edited.settings.glsl_spellings = edited.settings.glsl_spellings.value_or(0) & ~bit_of(spelling);
+    });
+  }
   return edits;
 }
 

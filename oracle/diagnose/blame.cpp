@@ -7,6 +7,7 @@
 #include "compiler/spirv/tools.h"
 #include "oracle/diagnose/first_wrong_value.h"
 #include "oracle/targets/rule_based.h"
+#include "oracle/test/write_glsl.h"
 #include "support/bits.h"
 
 namespace lockstep {
@@ -130,6 +131,8 @@ void add_listings(const Failure& failure, Verdict& verdict) {
   if (!is_listed) {
     verdict.explanation.before =
         failure.target.is_outside() ? spirv::disassemble(program.spirv.words) : ir::print(program.module);
+    if (failure.target.limits().starts_from_glsl)
+      verdict.explanation.before = glsl_for(program, failure.test.settings).or_throw().text;
   }
   ir::Module input = *ReferenceModules(failure.test).all()[failure.program];
   revisit(failure, [&](uint32_t index, std::string_view name, const Stage& stage) {

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/graphics.h"
 #include "oracle/formats/amber_script.h"
+#include "oracle/formats/directives.h"
 #include "oracle/test/full_screen.h"
 
 namespace lockstep::formats::amber {
@@ -248,8 +249,12 @@ class PipelineReader {
     if (shader.format == "GLSL")
       return shader.binary.emplace(
           spirv::compile_glsl(source, shader.environment, shader.stage.value_or(ir::ShaderStage::compute)).or_throw());
-    if (shader.format == "SPIRV-ASM")
-      return shader.binary.emplace(spirv::assemble(source, shader.environment).or_throw());
+    if (shader.format == "SPIRV-ASM") {
+      spirv::Binary& binary = shader.binary.emplace(spirv::assemble(source, shader.environment).or_throw());
+      const std::optional<uint32_t> text = index_named(script_.shaders, shader.name + std::string(amber_source_suffix));
+      if (text && script_.test.settings.glsl_spellings) binary.glsl = script_.shaders[*text].contents;
+      return binary;
+    }
     if (shader.format == "SPIRV-HEX") return shader.binary.emplace(binary_from_hex(source));
     if (shader.format == "SPIRV-BIN")
       return shader.binary.emplace(spirv::from_bytes(shader.contents, shader.path).or_throw());

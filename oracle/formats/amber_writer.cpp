@@ -115,6 +115,12 @@ class AmberWriter {
     constexpr std::array stages{"compute", "fragment", "vertex"};
     const char* stage = stages[static_cast<size_t>(program.module.stage)];
     const std::vector<uint32_t>& words = program.spirv.words;
+    if (const std::string& text = program.spirv.glsl; test_.settings.glsl_spellings && !text.empty()) {
+      out_ += fmt::format(
+          "\n# What a front end is given. The next shader says what it must mean.\n"
+          "SHADER {} {}{} GLSL TARGET_ENV {}\n{}{}END\n",
+          stage, name, amber_source_suffix, spirv::environment_of(words), text, text.ends_with('\n') ? "" : "\n");
+    }
     out_ += fmt::format("\nSHADER {} {} SPIRV-ASM TARGET_ENV {}\n{}END\n", stage, name, spirv::environment_of(words),
                         spirv::disassemble(words));
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/glsl/style.h"
 #include "compiler/ir/floats.h"
 #include "compiler/ir/text/numbers.h"
 #include "compiler/ir/text/words.h"
@@ -167,15 +168,23 @@ void read_tool_passes(Lexer& lexer, Test& test) {
     test.settings.tool_passes.push_back(lexer.take_string());
 }
 
-void read_spellings(Lexer& lexer, Test& test) {
-  test.settings.spellings = 0;
+template <class Spelling>
+uint64_t take_spellings(Lexer& lexer, std::optional<Spelling> (*named)(std::string_view)) {
+  uint64_t spellings = 0;
   while (!lexer.at(TokenKind::newline) && !lexer.at(TokenKind::end)) {
     const Token token = lexer.peek();
     const std::string name = lexer.take_string();
-    const std::optional<spirv::Spelling> spelling = spirv::spelling_named(name);
+    const std::optional<Spelling> spelling = named(name);
     if (!spelling) lexer.fail(token, fmt::format("unknown spelling '{}': misspelt, or from a newer lockstep", name));
-    test.settings.spellings |= bit_of(*spelling);
+    spellings |= bit_of(*spelling);
   }
+  return spellings;
+}
+
+template <class Spelling>
+std::string spellings_line(std::string line, const std::vector<Spelling>& spellings) {
+  for (const Spelling spelling : spellings) line += fmt::format(" \"{}\"", name_of(spelling));
+  return line;
 }
 
 }  // namespace
@@ -190,7 +199,9 @@ void read_directive(Lexer& lexer, Test& test) {
       {"subgroup_size", read_subgroup_size},
       {"garbage_seed", [](Lexer& in, Test& to) { to.settings.garbage_seed = in.take_integer(UINT64_MAX); }},
       {"style", [](Lexer& in, Test& to) { to.settings.style = in.take_integer(UINT64_MAX); }},
-      {"spellings", read_spellings},
+      {"spellings", [](Lexer& in, Test& to) { to.settings.spellings = take_spellings(in, spirv::spelling_named); }},
+      {"glsl_spellings",
+       [](Lexer& in, Test& to) { to.settings.glsl_spellings = take_spellings(in, glsl::spelling_named); }},
       {"tool_passes", read_tool_passes},
       {"device", [](Lexer& in, Test& to) { to.settings.device = in.take_string(); }},
       {"feature", [](Lexer& in, Test& to) { add_feature(to, in.take_string()); }},
@@ -222,11 +233,10 @@ Lines setting_directives(const Test& test) {
   if (settings.subgroup_size != 0) lines.push_back(fmt::format("subgroup_size {}", settings.subgroup_size));
   if (settings.garbage_seed != 0) lines.push_back(fmt::format("garbage_seed {:#x}", settings.garbage_seed));
   if (settings.style != 0) lines.push_back(fmt::format("style {:#x}", settings.style));
-  if (settings.spellings != spirv::all_spellings) {
-    lines.emplace_back("spellings");
-    for (const spirv::Spelling spelling : spirv::members_of(settings.spellings))
-      lines.back() += fmt::format(" \"{}\"", name_of(spelling));
-  }
+  if (settings.spellings != spirv::all_spellings)
+    lines.push_back(spellings_line("spellings", spirv::members_of(settings.spellings)));
+  if (settings.glsl_spellings)
+    lines.push_back(spellings_line("glsl_spellings", glsl::members_of(*settings.glsl_spellings)));
   if (!settings.tool_passes.empty()) lines.emplace_back("tool_passes");
   for (const std::string& pass : settings.tool_passes) lines.back() += ' ' + ir::text::quote(pass);
   return lines;

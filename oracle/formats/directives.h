@@ -17,6 +17,8 @@ using ir::text::Lexer;
 inline constexpr uint32_t format_version = 1;
 
 inline constexpr std::string_view amber_directive_prefix = "# lockstep:";
+// With it, the name of a shader in SPIR-V is that of the GLSL which a reproducer records for it.
+inline constexpr std::string_view amber_source_suffix = "_source";
 
 // Reads a setting, a requirement, `type`, `address` or `expect`, up to the end of its line. Any other word is an error.
 void read_directive(Lexer& lexer, Test& test);

@@ -6,6 +6,7 @@
 
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/writer.h"
+#include "support/quoting.h"
 
 namespace lockstep {
 
@@ -20,6 +21,22 @@ std::vector<AssembledModule> add_modules(const Test& test, Recipe& recipe) {
         fmt::format("spirv-as --target-env {1} {0}.spvasm -o {0}.spv\n", module.stem, module.environment);
   }
   return modules;
+}
+
+void add_inspection(const Verdict& verdict, std::string_view binary, Recipe& recipe) {
+  if (verdict.kind == FindingKind::invalid)
+    recipe.commands += fmt::format("spirv-val --target-env vulkan1.3 --scalar-block-layout {}\n", binary);
+  if (verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined)
+    recipe.commands += fmt::format("spirv-dis {}\n", binary);
+}
+
+void add_wrong_word(const Verdict& verdict, Recipe& recipe) {
+  if (verdict.words.empty()) return;
+  const WrongWord& word = verdict.words[0];
+  recipe.remark += fmt::format(
+      "The fault is in the code that this prints. With the reproducer's inputs, byte {} of {} "
+      "should be {}, and is 0x{:0{}x}.",
+      word.offset, markdown_code(word.buffer), markdown_text(word.expected), word.actual, 2 * word.size);
 }
 
 bool amber_sees_it(const Test& test, const Verdict& verdict) {

@@ -13,6 +13,10 @@ struct AssembledModule {
 // Adds the assembly of each shader, and the commands that assemble it.
 std::vector<AssembledModule> add_modules(const Test& test, Recipe& recipe);
 
+// Adds the command that shows the finding in a file of SPIR-V, if it is one that shows there.
+void add_inspection(const Verdict& verdict, std::string_view binary, Recipe& recipe);
+void add_wrong_word(const Verdict& verdict, Recipe& recipe);  // To the remark, if there is one.
+
 // Whether an EXPECT line checks a wrong word. Those lines hold only the words that Vulkan fixes exactly.
 bool amber_sees_it(const Test& test, const Verdict& verdict);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 
 #include "compiler/spirv/validation.h"
 #include "support/files.h"
@@ -69,10 +70,29 @@ bool SpirvTool::takes_extension(std::string_view name) const {
   return extensions_.emplace(name, trial != Trial::refused).first->second;
 }
 
+ToolOutput output_of(const Reply& reply) {
+  if (reply.answered()) return wire::unpack<ToolOutput>(reply.text);
+  return {.fault = reply.end == Reply::End::hung ? FindingKind::hang : FindingKind::crash, .message = reply.text};
+}
+
+std::string_view bytes_of(const std::vector<uint32_t>& words) {
+  return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
+}
+
+bool may_have_come_with_a_validator(const std::string& program) {
+  const std::filesystem::path path = program;
+  const bool is_among_all = path.parent_path() == "/usr/bin" || path.parent_path() == "/bin";
+  return !is_among_all || path.filename().string().starts_with("spirv-");
+}
+
 ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout) {
+  return run_tool(std::move(arguments), {bytes_of(input), "in.spv"}, timeout);
+}
+
+ToolOutput run_tool(std::vector<std::string> arguments, const ToolInput& input, double timeout) {
   const TemporaryFolder folder;
-  const std::string in = folder.file("in.spv"), out = folder.file("out.spv");
-  write_file(in, {reinterpret_cast<const char*>(input.data()), 4 * input.size()}).or_throw();
+  const std::string in = folder.file(input.name), out = folder.file(input.becomes_text ? "out.txt" : "out.spv");
+  write_file(in, input.contents).or_throw();
   for (std::string& argument : arguments) {
     replace_all(argument, "{in}", in);
     replace_all(argument, "{out}", out);
@@ -85,10 +105,11 @@ ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32
             .message = fmt::format("{} {}{}", arguments[0], result.ending(), complaint(result, folder))};
   }
   const Result<std::string> bytes = read_file(out);
+  if (bytes && !bytes->empty() && input.becomes_text) return {.text = *bytes};
   if (!bytes || bytes->size() % 4 != 0 || bytes->empty()) {
     return {.fault = FindingKind::invalid,
-            .message = fmt::format("{} reported success, but wrote no SPIR-V to {{out}}{}", arguments[0],
-                                   complaint(result, folder))};
+            .message = fmt::format("{} reported success, but wrote no {} to {{out}}{}", arguments[0],
+                                   input.becomes_text ? "text" : "SPIR-V", complaint(result, folder))};
   }
   ToolOutput output{std::vector<uint32_t>(bytes->size() / 4)};
   std::memcpy(output.words.data(), bytes->data(), bytes->size());

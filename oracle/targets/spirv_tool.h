@@ -60,10 +60,30 @@ struct ToolOutput {
   FindingKind fault = FindingKind::none;
   bool refused = false;  // It ended in good order with an error: it does not take this module.
   std::string message;
+  std::string text;  // In place of words, from a tool that writes source.
 };
+
+inline auto fields(ToolOutput& output) {
+  return std::tie(output.words, output.fault, output.refused, output.message, output.text);
+}
+
+struct Reply;
+ToolOutput output_of(const Reply& reply);  // Of a worker that runs a tool's library, and answers with one.
+
+struct ToolInput {
+  std::string_view contents;
+  std::string name;  // Of its file.
+  bool becomes_text = false;
+};
+
+std::string_view bytes_of(const std::vector<uint32_t>& words);
 
 // Runs a program in whose arguments {in} and {out} stand for files of SPIR-V, within limits on time and memory.
 ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout);
+ToolOutput run_tool(std::vector<std::string> arguments, const ToolInput& input, double timeout);  // For any files.
+
+// /usr/bin/spirv-val is beside everything there, but of one release only with the other SPIR-V tools.
+bool may_have_come_with_a_validator(const std::string& program);
 
 // Hands the output to the sink as the stage `name`. Returns whether more stages are wanted.
 bool yield(const ToolOutput& output, std::string_view name, const Program& program, const Settings& settings,

@@ -186,13 +186,19 @@ std::string StageCode::text() const {
   return text;
 }
 
+bool compiles_source(const Verdict& finding) {
+  constexpr std::string_view header = "; SPIR-V";
+  const Explanation& code = finding.explanation;
+  return code.after.starts_with(header) && !code.before.empty() && !code.before.starts_with(header);
+}
+
 StageCode stage_code(const Verdict& finding, size_t context_lines) {
   Lines before = lines_of(finding.explanation.before), after = lines_of(finding.explanation.after);
   for (Lines* lines : {&before, &after}) {  // Every new id changes this line of SPIR-V's header.
     std::erase_if(*lines, [](const std::string& line) { return line.starts_with("; Bound: "); });
   }
   const size_t wrong = position_of(finding.explanation.first_wrong_value, after);
-  if (!before.empty() && !after.empty()) {
+  if (!before.empty() && !after.empty() && !compiles_source(finding)) {
     StageCode diff = diff_of(before, after, context_lines, wrong);
     const auto is_change = [](const CodeLine& line) { return line.mark == '+' || line.mark == '-'; };
     if (std::any_of(diff.lines.begin(), diff.lines.end(), is_change)) return diff;

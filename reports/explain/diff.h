@@ -31,4 +31,7 @@ struct StageCode {
 
 StageCode stage_code(const Verdict& finding, size_t context_lines);
 
+// Whether the stage was given source and made SPIR-V. Its code is then only what it made.
+bool compiles_source(const Verdict& finding);
+
 }  // namespace lockstep

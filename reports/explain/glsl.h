@@ -1,4 +1,4 @@
-// A reproducer as GLSL, for reading. It says less than the SPIR-V does, so it need not show the finding.
+// A reproducer as GLSL.
 #pragma once
 
 #include <string>
@@ -8,7 +8,14 @@
 
 namespace lockstep {
 
-// Every shader of the test, through SPIRV-Cross. Where there can be no GLSL, the error says why.
-Result<std::string> glsl_of(const Test& test);
+struct GlslListing {
+  std::string text;    // Of every shader.
+  std::string origin;  // A sentence for the reader.
+  bool is_what_failed = false;
+};
+
+// The text that a front end was given, or else our writer's plain spelling, or where that cannot say the test what
+// SPIRV-Cross makes of it. If there can be no GLSL, the error says why.
+Result<GlslListing> glsl_of(const Test& test);
 
 }  // namespace lockstep

@@ -102,16 +102,16 @@ Draft draft_for(const StoredFinding& finding) {
   const Witness& witness = finding.witness;
   if (witness.reproducer.text.empty()) unsupported(finding.folder + ": this finding has no reproducer to file");
   const Test test = parse_test(witness.reproducer.text, finding.reproducer_path()).or_throw();
-  const Project& project = project_for(finding.provenance);
+  const Project& project = project_for(finding);
   const Recipe recipe = recipe_for(finding, test);
 
   std::vector<Attachment> files = recipe.inputs;
   files.push_back({"reproducer" + witness.reproducer.extension, witness.reproducer.text});
   std::string quoted;
   for (const Attachment& file : files) quoted += quoted_file(file, quoted.empty());
-  if (const Result<std::string> glsl = glsl_of(test)) {
-    files.push_back({"for-reading.comp", *glsl});
-    quoted += quoted_file({"As GLSL, from SPIRV-Cross, for reading only", *glsl}, false);
+  if (const Result<GlslListing> glsl = glsl_of(test); glsl && !glsl->is_what_failed) {
+    files.push_back({"for-reading.comp", glsl->text});
+    quoted += quoted_file({"As GLSL. " + glsl->origin, glsl->text}, false);
   }
   if (!recipe.commands.empty()) {
     files.push_back({"reproduce.sh", "#!/bin/sh\nset -eu\ncd \"$(dirname \"$0\")\"\n" + recipe.commands});
@@ -120,7 +120,7 @@ Draft draft_for(const StoredFinding& finding) {
     files.push_back({std::string(attachment_prefix) + file.name, file.text});
   }
 
-  Issue issue{.title = fmt::format("{}: {}", tool_name(finding.provenance), title_of(finding)),
+  Issue issue{.title = fmt::format("{}: {}", tool_name(finding), title_of(finding)),
               .marker = "lockstep-" + fingerprint_of(finding, finding.provenance),
               .keyword = plain_word(blames_a_pass(finding) ? witness.verdict.blame : witness.verdict.rewrite)};
   issue.body = section(project.description_heading, description(finding)) +

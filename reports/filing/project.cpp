@@ -8,11 +8,21 @@
 #include "support/text.h"
 
 namespace lockstep::filing {
+namespace {
 
-const Project& project_for(const Provenance& provenance) {
+// In a chain of tools, a stage may be another target as a whole, as glslang is behind SPIRV-Cross.
+const TargetKind& kind_at_fault(const StoredFinding& finding) {
+  const TargetKind &tested = kind_of_target(finding.provenance.target),
+                   &blamed = kind_of_target(finding.witness.verdict.blame);
+  return tested.project && blamed.project ? blamed : tested;
+}
+
+}  // namespace
+
+const Project& project_for(const StoredFinding& finding) {
   static const Project unknown;
-  const TargetKind& kind = kind_of_target(provenance.target);
-  const Project* project = kind.project ? kind.project(provenance.target_description) : nullptr;
+  const TargetKind& kind = kind_at_fault(finding);
+  const Project* project = kind.project ? kind.project(finding.provenance.target_description) : nullptr;
   return project ? *project : unknown;
 }
 
@@ -31,10 +41,11 @@ const Project* project_at(std::string_view repository) {
   return found;
 }
 
-std::string tool_name(const Provenance& provenance) {
-  const TargetKind& kind = kind_of_target(provenance.target);
+std::string tool_name(const StoredFinding& finding) {
+  const Provenance& provenance = finding.provenance;
+  const TargetKind& kind = kind_at_fault(finding);
   const std::string_view usual = kind.usual_name ? kind.usual_name(provenance.target_description) : "";
-  return plain_word(usual.empty() ? name_in_spec(provenance.target) : usual);
+  return plain_word(usual.empty() ? name_in_spec(kind.name.empty() ? provenance.target : kind.name) : usual);
 }
 
 Recipe recipe_for(const StoredFinding& finding, const Test& test) {

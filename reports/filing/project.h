@@ -9,12 +9,12 @@
 
 namespace lockstep::filing {
 
-const Project& project_for(const Provenance& provenance);
+const Project& project_for(const StoredFinding& finding);
 
 // The project that a repository on the command line belongs to; null if it is none of those that we know.
 const Project* project_at(std::string_view repository);
 
-std::string tool_name(const Provenance& provenance);  // As its maintainers call it.
+std::string tool_name(const StoredFinding& finding);  // As its maintainers call it.
 
 // How to see the finding with the tools that those maintainers have. `test` is its reproducer.
 Recipe recipe_for(const StoredFinding& finding, const Test& test);

@@ -86,7 +86,7 @@ class Tracker {
 
 std::string repository_for(const StoredFinding& finding, const Destination& destination) {
   if (!destination.repository.empty() || destination.client != Client::gh) return destination.repository;
-  return std::string(project_for(finding.provenance).repository);
+  return std::string(project_for(finding).repository);
 }
 
 // A tracker's search lags behind its issues, so the folder remembers. The receipt is created empty before posting, in
@@ -123,7 +123,7 @@ class Receipt {
 std::string objection_to(const StoredFinding& finding, const Destination& destination) {
   const std::string repository = repository_for(finding, destination);
   const Project* upstream = project_at(repository);
-  for (const Project* project : {&project_for(finding.provenance), upstream}) {
+  for (const Project* project : {&project_for(finding), upstream}) {
     if (project && project->forbids_tools) {
       return fmt::format("{} forbids tools to post. File it yourself at {}", project->name, project->tracker);
     }

@@ -24,18 +24,22 @@ constexpr size_t words_in_sight = 3, passes_in_sight = 8;
 
 // What only the reproducer itself can tell.
 struct Study {
-  std::string glsl, no_glsl;
+  std::string glsl, glsl_origin, no_glsl;
   std::vector<std::string> tool_passes;
   std::vector<std::string> doubles;  // The expected and the actual one for each word.
 };
-auto fields(Study& s) { return std::tie(s.glsl, s.no_glsl, s.tool_passes, s.doubles); }
+auto fields(Study& s) { return std::tie(s.glsl, s.glsl_origin, s.no_glsl, s.tool_passes, s.doubles); }
 
 Study study_here(const Finding& finding) {
   const Result<Test> test = parse_test(finding.witness.reproducer.text, finding.reproducer_path());
   if (!test) return {.no_glsl = "the reproducer cannot be read: " + test.error().message};
   Study study{.tool_passes = test->settings.tool_passes};
-  const Result<std::string> glsl = glsl_of(*test);
-  (glsl ? study.glsl : study.no_glsl) = glsl ? *glsl : glsl.error().message;
+  if (const Result<GlslListing> glsl = glsl_of(*test)) {
+    study.glsl = glsl->text;
+    study.glsl_origin = glsl->origin;
+  } else {
+    study.no_glsl = glsl.error().message;
+  }
   for (const WrongWord& word : enclosing_doubles(*test, finding.witness.verdict)) {
     study.doubles.insert(study.doubles.end(), {expected_readings(word).as_float, actual_readings(word).as_float});
   }
@@ -135,6 +139,7 @@ void add_code(const Verdict& verdict, View& view) {
 void add_files(const Witness& witness, const Study& study, View& view) {
   if (witness.reproducer.text.empty()) return;
   view.set("glsl", shortened(study.glsl));
+  view.set("glsl_origin", study.glsl_origin);
   view.set("no_glsl", study.no_glsl);
   const std::string text = shortened(witness.reproducer.text);
   if (study.glsl.empty()) {

@@ -130,7 +130,7 @@ const std::string_view finding_layout = R"html(<article id="finding-{{rank}}" cl
     {{/has_lines}}
     {{#glsl}}
     <div><h3>The reproducer as GLSL</h3><pre class="glsl">{{glsl}}</pre>
-      <p class="hint">From SPIRV-Cross, for reading. Compiled again, it need not show the finding.</p></div>
+      <p class="hint">{{glsl_origin}}</p></div>
     {{/glsl}}
     {{#no_glsl}}
     <div><h3>The reproducer</h3><pre>{{reproducer}}</pre><p class="hint no-glsl">No GLSL: {{no_glsl}}.</p></div>

@@ -83,6 +83,12 @@ std::string stages_section(const Verdict& verdict) {
   return text;
 }
 
+std::string source_section(const Verdict& verdict) {
+  if (!compiles_source(verdict)) return "";
+  return fmt::format("\n## What {} was given\n\n{}", markdown_text(verdict.blame),
+                     markdown_block(verdict.explanation.before, "glsl"));
+}
+
 std::string code_section(const Verdict& verdict) {
   const StageCode code = stage_code(verdict, 8);
   if (code.lines.empty()) return "";
@@ -97,7 +103,8 @@ std::string code_section(const Verdict& verdict) {
 std::string markdown_report(const Finding& finding, const Provenance& provenance) {
   const Verdict& verdict = finding.witness.verdict;
   return summary(finding, provenance) + replay_section(finding, provenance) + words_section(verdict) +
-         stack_section(verdict) + pictures_section(verdict) + code_section(verdict) + stages_section(verdict);
+         stack_section(verdict) + pictures_section(verdict) + source_section(verdict) + code_section(verdict) +
+         stages_section(verdict);
 }
 
 }  // namespace lockstep

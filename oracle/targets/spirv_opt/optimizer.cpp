@@ -12,9 +12,6 @@
 #include "support/wire.h"
 
 namespace lockstep {
-
-auto fields(ToolOutput& output) { return std::tie(output.words, output.fault, output.refused, output.message); }
-
 namespace {
 
 using Flags = Optimizer::Flags;
@@ -80,9 +77,7 @@ ToolOutput Optimizer::run(const std::vector<uint32_t>& words, const Flags& passe
   const Flags flags = joined(options_, passes);
   if (!path_.empty())
     return run_tool(joined({path_, "--skip-validation", "{in}", "-o", "{out}"}, flags), words, timeout);
-  const Reply reply = worker_.run(wire::pack(Request{words, flags}), timeout);
-  if (reply.answered()) return wire::unpack<ToolOutput>(reply.text);
-  return {.fault = reply.end == Reply::End::hung ? FindingKind::hang : FindingKind::crash, .message = reply.text};
+  return output_of(worker_.run(wire::pack(Request{words, flags}), timeout));
 }
 
 // A program names its passes when asked to print the module before each.
