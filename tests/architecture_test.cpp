@@ -62,7 +62,7 @@ TEST(Architecture, IncludesPointOneWayBetweenLayers) {
 }
 
 TEST(Architecture, IncludesPointOneWayInsideTheCompiler) {
-  const Folders users{"compiler/passes", "compiler/spirv", "compiler/eu"};
+  const Folders users{"compiler/passes", "compiler/spirv", "compiler/glsl", "compiler/eu"};
   expect_no_includes("compiler/ir", {"compiler/analysis"});
   for (const char* folder : {"compiler/ir", "compiler/analysis"}) expect_no_includes(folder, users);
 }

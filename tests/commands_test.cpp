@@ -280,7 +280,8 @@ TEST_F(Commands, AnOutsideCompilerIsNamedAndGetsASecondOpinion) {
 TEST_F(Commands, DoctorSaysWhatWorksAndWhatIsMissing) {
   std::map<std::string, bool> works;
   for (const auto& line : json_of({"doctor"}, 0)) works[line["name"]] = line["works"];
-  for (const char* name : {"self", "spirv-opt", "cmd", "vulkan:0", "anv"}) EXPECT_TRUE(works.at(name)) << name;
+  for (const char* name : {"self", "spirv-opt", "glslang", "spirv-cross", "cmd", "vulkan:0", "anv"})
+    EXPECT_TRUE(works.at(name)) << name;
 
   const ProcessResult bare = run_process({"env", "PATH=" + path(""), "VK_ICD_FILENAMES=" + path("none.json"),
                                           "VK_DRIVER_FILES=" + path("none.json"), build_path("lockstep"), "doctor"},

@@ -16,21 +16,6 @@ using ir::Value;
 
 constexpr uint32_t most_functions = 2000;  // Copies for their callers could otherwise double at every level.
 
-void require_plain_floats(const ir::Module& module) {
-  if (module.has(ir::Mode::fast_math_flags)) unsupported("fast-math flags in GLSL");
-  for (const ir::FloatControls& controls : module.float_controls) {
-    if (controls != ir::FloatControls()) unsupported("a rounding or denormal mode in GLSL");
-  }
-  for (const ir::Function& fn : module.functions.items()) {
-    for (const Value id : ir::instrs(fn)) {
-      if (fn[id].has(ir::Flag::preserve))
-        unsupported("floats that keep NaNs, infinities and the sign of zero, in GLSL");
-      if (fn.op(id) >= Op::i2f && fn.op(id) <= Op::f2f && fn[id].mode != 0)
-        unsupported("a rounding mode on a conversion in GLSL");
-    }
-  }
-}
-
 // GLSL lets two declarations of one buffer overlap, but a front end has no agreed way to pass that on to SPIR-V.
 void merge_aliases(ir::Module& module) {
   for (const ir::FunctionId function : module.functions.ids()) {
@@ -208,6 +193,21 @@ void add_with_callees(const ir::Module& module, ir::FunctionId function, std::ve
 }
 
 }  // namespace
+
+void require_plain_floats(const ir::Module& module) {
+  if (module.has(ir::Mode::fast_math_flags)) unsupported("fast-math flags in GLSL");
+  for (const ir::FloatControls& controls : module.float_controls) {
+    if (controls != ir::FloatControls()) unsupported("a rounding or denormal mode in GLSL");
+  }
+  for (const ir::Function& fn : module.functions.items()) {
+    for (const Value id : ir::instrs(fn)) {
+      if (fn[id].has(ir::Flag::preserve) && !ir::is_convergent(fn.op(id)))
+        unsupported("floats that keep NaNs, infinities and the sign of zero, in GLSL");
+      if (fn.op(id) >= Op::i2f && fn.op(id) <= Op::f2f && fn[id].mode != 0)
+        unsupported("a rounding mode on a conversion in GLSL");
+    }
+  }
+}
 
 ir::Module prepared(ir::Module module) {
   using spirv::writing::replace_each;

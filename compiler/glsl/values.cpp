@@ -8,6 +8,22 @@
 #include "support/result.h"
 
 namespace lockstep::glsl {
+namespace {
+
+ir::Type column_or_itself(const ir::TypeTable& types, ir::Type type) {
+  return types.has_shape(type, ir::Shape::matrix) ? types.info(type).element : type;
+}
+
+// Whether a float that it gives may need more digits than its operands have.
+bool may_round(ir::Op op) {
+  using enum ir::Op;
+  const bool is_exact = op == mov || op == select || op == fneg || op == fabs || (op >= ffloor && op <= fround_even) ||
+                        (op >= fsat && op <= fmax) || op == b2f || op == fclamp || op == fround || op == fstep ||
+                        op == transpose || op == extract_dynamic || op == insert_dynamic;
+  return (ir::is_alu(op) || ir::is_macro(op)) && !is_exact;
+}
+
+}  // namespace
 
 FunctionWriter::FunctionWriter(Declarations& declarations, Expressions& make, Variables& variables,
                                ir::FunctionId function)
@@ -153,15 +169,16 @@ void FunctionWriter::define(Value id, Expression value) {
   const Usage& usage = usage_[id];
   if (usage.count == 0) return value.has(Trait::acts) ? perform(value) : void();
   settle(value.traits);
+  const auto number_of = [&](Value instr) { return column_or_itself(module_.types, fn_.type(instr)); };
+  const auto is_exact = [&](Value instr) { return fn_[instr].has(ir::Flag::exact) && number_of(instr).is_float(); };
+  if (is_exact(id) && !value.is_atom) value.traits |= Trait::needs_precise | Trait::local;
+  // GLSL may evaluate a constant expression at any higher precision, and rounds only where that meets a variable.
+  const bool is_narrow = number_of(id).is_float() && number_of(id).bits < 64;
+  if (is_narrow && !value.has(Trait::varies) && may_round(fn_.op(id))) value = new_variable(value);
   if (value.is_atom && usage.home == open_.back().arm) {
     values_[id] = std::move(value);
     return;
   }
-  const auto is_exact = [&](Value instr) {
-    const ir::Type type = fn_.type(instr);
-    return fn_[instr].has(ir::Flag::exact) && (type.is_float() || module_.types.has_shape(type, ir::Shape::matrix));
-  };
-  if (is_exact(id)) value.traits |= Trait::needs_precise | Trait::local;
   const size_t longest = style_.uses(Spelling::long_expressions) ? 400 : 50;
   const bool is_nested = usage.count == 1 && !usage.leaves_block &&
                          (value.text.size() <= longest || !value.list.empty()) &&

@@ -103,6 +103,8 @@ void set_output(Context& c, ir::Variable output) {
 Value pixel_index(Context& c) {
   ir::Builder& b = c.b();
   const Value position = b.convert(Op::f2u, ir::u32, b.read(b.emit(Op::frag_coord, ir::f32.vector(4)), 2));
+  // In SPIR-V, a conversion that saturates takes that mode.
+  if (!c.profile.can("shaderSignedZeroInfNanPreserveFloat32")) b.flagged(position, ir::Flag::partial);
   const auto along = [&](unsigned axis) {
     return b.alu_imm(Op::umin, b.component(position, axis), c.profile.workgroup_size[axis] - 1);
   };

@@ -68,7 +68,9 @@ Value system_word(Context& c) {
     case 0: return along_axis(Op::local_id, profile.workgroup_size[axis] - 1, false);
     case 1: return along_axis(Op::global_id, profile.workgroup_size[axis] * profile.groups[axis] - 1, false);
     case 2: return along_axis(Op::workgroup_id, profile.groups[axis] - 1, true);
-    case 3: return along_axis(Op::num_workgroups, profile.groups[axis], true);
+    case 3:
+      if (std::ranges::count(profile.limits->lacking, "numWorkgroups") != 0) return local_index(c);
+      return along_axis(Op::num_workgroups, profile.groups[axis], true);
     default: return local_index(c);
   }
 }

@@ -50,9 +50,11 @@ Value to_integer(Context& c, Type from, bool is_signed) {
 // Vulkan lets a shader name a rounding mode only for a half that it stores. Two conversions of one value that differ in
 // nothing else are two values.
 void output_in_some_roundings(Context& c, Op op, Type to, Value from) {
-  const auto last_mode = static_cast<uint32_t>(c.profile.is_opencl()            ? ir::Rounding::down
-                                               : op == Op::f2f && to.bits == 16 ? ir::Rounding::toward_zero
-                                                                                : ir::Rounding::unspecified);
+  const bool may_name_mode = op == Op::f2f && to.bits == 16 &&
+                             std::ranges::count(c.profile.limits->lacking, "shaderRoundingModeRTZFloat16") == 0;
+  const auto last_mode = static_cast<uint32_t>(c.profile.is_opencl() ? ir::Rounding::down
+                                               : may_name_mode       ? ir::Rounding::toward_zero
+                                                                     : ir::Rounding::unspecified);
   const uint32_t first = c.random.between(0, last_mode), second = c.random.between(0, last_mode);
   const auto convert = [&](uint32_t mode) {
     const Value result = c.b().convert(op, to, from);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/text.h"
@@ -74,6 +75,7 @@ class ScriptReader {
     for (Program& program : test_.programs) {
       if (std::count(via_spirv_.begin(), via_spirv_.end(), program.name) != 0) {
         add_spirv(program);
+        program.spirv.glsl = std::move(glsl_[program.name]);
       } else if (program.is_vertex_shader()) {
         (void)write_spirv(program, 0);  // A target that needs it says so if it is missing.
       }
@@ -123,6 +125,9 @@ class ScriptReader {
       read_dispatch(lexer, true);
     } else if (lexer.accept("spirv")) {
       via_spirv_.push_back(test_.programs[take_program(lexer)].name);
+    } else if (lexer.accept("glsl")) {
+      std::string& text = glsl_[test_.programs[take_program(lexer)].name];
+      text += lexer.take_string() + '\n';
     } else if (lexer.accept("write")) {
       read_write(lexer);
     } else if (lexer.accept("copy")) {
@@ -226,6 +231,7 @@ class ScriptReader {
   Test test_;
   std::vector<Piece> modules_, directives_;
   std::vector<std::string> via_spirv_;
+  std::map<std::string, std::string> glsl_;  // By program.
   size_t data_bytes_ = 0;
 };
 

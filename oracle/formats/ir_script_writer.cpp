@@ -7,6 +7,7 @@
 #include "oracle/formats/directives.h"
 #include "oracle/formats/fields.h"
 #include "oracle/formats/formats.h"
+#include "support/text.h"
 
 namespace lockstep {
 namespace formats {
@@ -82,7 +83,10 @@ std::string write_ir_test(const Test& test) {
   for (const std::string& extension : test.extensions) out += ".extension " + ir::text::quote(extension) + '\n';
   for (size_t i = 0; i < test.programs.size(); ++i) {
     out += fmt::format("\n.program {}\n{}", names.programs[i], ir::print(test.programs[i].module));
-    if (formats::has_written_spirv(test, test.programs[i])) out += fmt::format(".spirv {}\n", names.programs[i]);
+    if (!formats::has_written_spirv(test, test.programs[i])) continue;
+    out += fmt::format(".spirv {}\n", names.programs[i]);
+    for (const std::string_view line : split_lines(test.programs[i].spirv.glsl))
+      out += fmt::format(".glsl {} {}\n", names.programs[i], ir::text::quote(line));
   }
   out += '\n';
   for (size_t i = 0; i < test.buffers.size(); ++i) {

@@ -35,7 +35,8 @@ const Counterpart* counterpart_of(std::string_view extension) {
 TargetLimits ThroughSource::limits() const {
   TargetLimits limits = SpirvTool::limits();
   limits.dialect.negative_remainders = false;
-  limits.lacking.emplace_back("variablePointers");
+  limits.lacking.insert(limits.lacking.end(),
+                        {"variablePointers", "shaderSignedZeroInfNanPreserveFloat32", "shaderRoundingModeRTZFloat16"});
   return limits;
 }
 

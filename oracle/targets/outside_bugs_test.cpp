@@ -54,7 +54,10 @@ TEST_P(OutsideBug, IsFoundInTheVersionsThatHaveIt) {
   const double timeout = is_driver && finding[0] == "hang" ? 2 : TargetOptions().timeout;
   std::string others;
   bool was_tried = false;
-  for (const std::string& tool : is_driver ? Words{""} : Words{"", "spirv-opt"}) {
+  Words tools{""};
+  if (spec == "glslang") tools.emplace_back("glslangValidator");
+  if (spec.starts_with("spirv-opt")) tools.emplace_back("spirv-opt");
+  for (const std::string& tool : tools) {
     const auto target = make_target(spec == "vulkan" ? "vulkan:lavapipe" : spec, {}, tool, timeout).or_throw();
     const std::string description = target->description();
     const auto is_installed = [&](const std::string& version) {

@@ -82,7 +82,8 @@ std::string_view bytes_of(const std::vector<uint32_t>& words) {
 bool may_have_come_with_a_validator(const std::string& program) {
   const std::filesystem::path path = program;
   const bool is_among_all = path.parent_path() == "/usr/bin" || path.parent_path() == "/bin";
-  return !is_among_all || path.filename().string().starts_with("spirv-");
+  const std::string name = path.filename();
+  return !is_among_all || name.starts_with("spirv-") || name.starts_with("glslang");
 }
 
 ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout) {

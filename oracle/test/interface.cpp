@@ -26,7 +26,9 @@ bool takes_same_descriptor(const ir::VariableData& before, const ir::VariableDat
   if (before.space != after.space || std::max(after.descriptors, 1U) > std::max(before.descriptors, 1U)) return false;
   const ir::ImageType &was = before.image, &is = after.image;
   if (was.kind == Kind::combined && is.kind == Kind::sampler) return true;
-  const bool is_same_kind = was.kind == is.kind || (was.kind == Kind::combined && is.kind == Kind::sampled);
+  // A texel buffer has no sampler, whichever way it is declared.
+  const bool is_same_kind = was.kind == is.kind || (was.kind == Kind::combined && is.kind == Kind::sampled) ||
+                            (was.dimensions == 0 && was.kind == Kind::sampled && is.kind == Kind::combined);
   return is_same_kind && was.dimensions == is.dimensions && was.is_cube == is.is_cube &&
          was.is_layered == is.is_layered && was.attachment == is.attachment &&
          (was.texels == ir::ImageType::Texels::floats) == (is.texels == ir::ImageType::Texels::floats);

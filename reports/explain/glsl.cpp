@@ -15,7 +15,7 @@ Result<GlslListing> glsl_of(const Test& test) {
     for (const Program& program : test.programs) {
       if (program.module.language != ir::Language::vulkan) unsupported("an OpenCL kernel has no form in GLSL");
       listing.is_what_failed &= !program.spirv.glsl.empty();
-      Result<std::string> text = program.spirv.glsl.empty() ? glsl::write(program.module) : program.spirv.glsl;
+      Result<std::string> text = listing.is_what_failed ? program.spirv.glsl : glsl::write(program.module);
       if (!text) {
         writer = "SPIRV-Cross";
         text = cross_compile(program.spirv.words.empty() ? spirv::write(program.module)->words : program.spirv.words);

@@ -14,9 +14,7 @@ class GlslangTarget final : public GlslTool {
   explicit GlslangTarget(const TargetOptions& options) : glslang_(options.tool, options.timeout) {
     if (!options.argument.empty())
       reject("the target 'glslang' takes no flags; for those, use 'cmd:glslang FLAGS {in.glsl} -o {out}'");
-    introduce(
-        "glslang: " + glslang_.description(),
-        {.beside = may_have_come_with_a_validator(glslang_.path()) ? glslang_.path() : "", .timeout = options.timeout});
+    introduce("glslang: " + glslang_.description(), {.beside = glslang_.path(), .timeout = options.timeout});
   }
 
  private:

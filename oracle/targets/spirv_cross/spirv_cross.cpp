@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/glsl/prepare.h"
 #include "compiler/ir/walk.h"
 #include "compiler/spirv/extensions.h"
 #include "compiler/spirv/words.h"
@@ -59,12 +60,9 @@ void mark_shared_bindings(std::vector<uint32_t>& words) {
 // A test that the language cannot hold would come back changed through nobody's fault.
 void require_translatable(const Program& program, bool is_hlsl) {
   const ir::Module& module = program.module;
-  for (const std::string& extension : spirv::declared_extensions(program.spirv.words)) {
-    if (extension.starts_with("SPV_KHR_float_controls")) unsupported("float controls do not survive in source");
-  }
-  if (std::ranges::count(module.float_controls, ir::FloatControls()) != std::ssize(module.float_controls))
-    unsupported("float controls do not survive in source");
+  glsl::require_plain_floats(module);
   if (!is_hlsl) return;
+  if (!program.entry.specializations.empty()) unsupported("specialization constants become macros in HLSL");
   if (module.stage != ir::ShaderStage::compute) unsupported("only compute shaders go through HLSL");
   for (const ir::VariableData& variable : module.variables.items()) {
     if (variable.space == ir::Space::push) unsupported("push constants come back from HLSL as a uniform buffer");
@@ -94,19 +92,19 @@ class SpirvCrossTarget final : public ThroughSource {
     limits.takes_graphics = false;
     limits.lacking.insert(limits.lacking.end(),
                           {"shaderInt8", "shaderInt16", "shaderInt64", "shaderFloat16", "bufferDeviceAddress",
-                           "shaderStorageBufferArrayDynamicIndexing", "subgroupBasic"});
+                           "shaderStorageBufferArrayDynamicIndexing", "subgroupBasic", "numWorkgroups"});
     return limits;
   }
 
   void investigate(const Test& test, Verdict& finding, bool in_full) const override {
     for (size_t i = 0; in_full && i < test.programs.size(); ++i) {
       const Program& program = test.programs[i];
-      const bool is_hlsl = finding.blame == hlsl_stage;
       const auto attach = [&](std::string_view stem, const spirv::ShaderText& shader) {
         const std::string name = fmt::format("{}{}", stem, i == 0 ? "" : std::to_string(i + 1));
         if (!shader.text.empty()) finding.explanation.attachments.push_back({file_name_for(shader, name), shader.text});
       };
-      attach(translated_stem, text_for(program, translator_.translate(program, is_hlsl).text, is_hlsl));
+      attach(translated_stem, text_for(program, translator_.translate(program, false).text, false));
+      if (is_hlsl_) attach(translated_stem, text_for(program, translator_.translate(program, true).text, true));
       const Result<spirv::ShaderText> own = glsl_for(program, {});
       if (own && finding.blame == front_end_stage) attach(own_stem, *own);
     }
@@ -117,6 +115,7 @@ class SpirvCrossTarget final : public ThroughSource {
   struct Trip {
     ToolOutput output;
     std::string_view stage;
+    bool has_inline_spirv = false;  // The text spells out instructions and capabilities, which glslang only copies.
   };
 
   Trial try_extension(std::string_view name) const override {
@@ -129,6 +128,7 @@ class SpirvCrossTarget final : public ThroughSource {
     sink.entering(translator_stage);
     ToolOutput translated = translator_.translate(program, is_hlsl);
     if (translated.text.empty()) return {std::move(translated), translator_stage};
+    const bool has_inline_spirv = translated.text.find("spirv_instruction") != std::string::npos;
     ToolOutput output = glslang_.compile(text_for(program, std::move(translated.text), is_hlsl));
     mark_shared_bindings(output.words);
     if (output.fault != FindingKind::none) return {std::move(output), front_end_stage};
@@ -136,14 +136,14 @@ class SpirvCrossTarget final : public ThroughSource {
     if (output.refused && !is_hlsl && output.message.find("extension not supported") == std::string::npos)
       output = {.fault = FindingKind::invalid,
                 .message = "its GLSL does not compile" + output.message.substr(output.message.find(':'))};
-    return {std::move(output), is_hlsl ? hlsl_stage : translator_stage};
+    return {std::move(output), is_hlsl ? hlsl_stage : translator_stage, has_inline_spirv};
   }
 
   // Returns whether more stages are wanted.
   bool yield_trip(const Trip& trip, const Program& program, const Settings& settings, StageSink& sink) const {
     if (trip.output.words.empty()) return yield(trip.output, trip.stage, program, settings, sink, validator());
     const SpirvStage stage(trip.output.words, program, settings, validator());
-    const bool is_invalid = !stage.module() && stage.validate();
+    const bool is_invalid = !stage.module() && stage.validate() && !trip.has_inline_spirv;
     return sink.stage(is_invalid ? front_end_stage : trip.stage, stage);
   }
 
