@@ -205,9 +205,9 @@ Expression FunctionWriter::write_two_results(Value id) {
 Expression FunctionWriter::write_reduction(Value id) {
   const bool is_all = fn_.op(id) == Op::all;
   const Expression each = operand(id, 0);
-  if (each.whole && each.text.starts_with(is_all ? "equal" : "notEqual") && style_.uses(Spelling::whole_comparisons))
-    return *each.whole;
-  return make_.call(is_all ? "all" : "any", ir::b1, false, {each});
+  if (!style_.uses(Spelling::whole_comparisons)) return make_.call(is_all ? "all" : "any", ir::b1, false, {each});
+  if (each.whole && each.text.starts_with(is_all ? "equal" : "notEqual")) return *each.whole;
+  return make_.binary(each, is_all ? "==" : "!=", make_.literal(each.type, is_all, false));
 }
 
 Expression FunctionWriter::write_built_in(Value id) {

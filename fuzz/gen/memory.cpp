@@ -154,8 +154,7 @@ void offer_contents(Context& c, const Object& object) {
 
 bool declare_object(Context& c, uint32_t room) {
   if (room < 20 || c.frame->objects.size() + c.globals.size() >= odds::memory::ample_objects) return false;
-  if (c.profile.limits->starts_from_glsl && c.has(Feature::int8) && c.random.percent(odds::memory::word_array))
-    look_up_byte(c);
+  if (c.profile.limits->starts_from_glsl && c.has(Feature::int8)) look_up_byte(c);
   const Type type = some_object_type(c);
   Object object;
   const uint32_t roll = c.random.below(10);
