@@ -82,6 +82,12 @@ std::string Declarations::text() const {
   return text + stage_modes() + types_ + constants_ + variables_;
 }
 
+ir::Type Declarations::element(ir::Type whole, uint32_t index) const {
+  const ir::TypeTable& types = module.types;
+  const ir::Type type = types.element(whole, index);
+  return types.has_shape(type, ir::Shape::strided_vector) ? types.element(type, 0).vector(types.length(type)) : type;
+}
+
 std::string Declarations::numeric_name(ir::Type type, bool is_signed) {
   if (type.components > 4) unsupported(fmt::format("a vector of {} components in GLSL", type.components));
   std::string scalar = "bool", prefix = "b";
@@ -101,7 +107,7 @@ std::string Declarations::numeric_name(ir::Type type, bool is_signed) {
 }
 
 std::string Declarations::matrix_name(ir::Type type, bool is_transposed) {
-  const std::string column = name(module.types.info(type).element).base;
+  const std::string column = name(element(type, 0)).base;
   const uint32_t columns = module.types.length(type), rows = module.types.length(module.types.info(type).element);
   return fmt::format("{}mat{}x{}", column.substr(0, column.find("vec")), is_transposed ? rows : columns,
                      is_transposed ? columns : rows);
@@ -119,11 +125,11 @@ TypeName Declarations::name(ir::Type type, bool is_signed) {
   if (type.is_numeric()) return {numeric_name(type, is_signed)};
   if (type.is_pointer()) return {reference(type).name};
   const ir::TypeInfo& info = module.types.info(type);
-  if (info.shape == ir::Shape::strided_vector) return name(info.element.vector(info.length));
+  if (info.shape == ir::Shape::strided_vector) unsupported("a strided vector outside a matrix");
   if (info.shape == ir::Shape::matrix) return {matrix_name(type, false)};
   if (info.shape == ir::Shape::array) {
-    const TypeName element = name(info.element);
-    return {element.base, dimension(info.length) + element.dimensions};
+    const TypeName each = name(info.element);
+    return {each.base, dimension(info.length) + each.dimensions};
   }
   std::string members;
   for (size_t i = 0; i < info.members.size(); ++i)
@@ -149,10 +155,10 @@ TypeName Declarations::stored_name(const Layout& layout) {
   if (layout.is_plain) return name(layout.type);
   if (layout.is_transposed) return {matrix_name(layout.type, true)};
   if (module.types.has_shape(layout.type, ir::Shape::array)) {
-    TypeName element = stored_name(layout.parts[0]);
+    TypeName each = stored_name(layout.parts[0]);
     if (!layout.padding.empty())
-      element = {structure_name(' ' + declarator(element, "value") + ';' + padding_members(layout.padding[0]))};
-    return {element.base, dimension(module.types.length(layout.type)) + element.dimensions};
+      each = {structure_name(' ' + declarator(each, "value") + ';' + padding_members(layout.padding[0]))};
+    return {each.base, dimension(module.types.length(layout.type)) + each.dimensions};
   }
   std::string members;
   for (size_t i = 0; i < layout.parts.size(); ++i) {

@@ -37,6 +37,8 @@ class Declarations {
   // Integers of the IR have no sign. This is the one that memory, parameters and aggregates give them.
   bool is_signed(ir::Type type) const { return type.is_int() && (signed_widths_ & type.bits) != 0; }
 
+  ir::Type element(ir::Type whole, uint32_t index) const;  // A column is a vector, however its matrix lies.
+
   TypeName name(ir::Type type, bool is_signed);  // Of a value, whatever the type's layout.
   TypeName name(ir::Type type) { return name(type, is_signed(type)); }
   std::string declarator(const TypeName& type, std::string_view variable) const;  // "uint a[4]"

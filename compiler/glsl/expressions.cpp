@@ -227,11 +227,11 @@ Expression Expressions::part(const Expression& whole, uint32_t index) {
   if (whole.type.is_numeric()) return swizzle(whole, {index});
   const bool is_member = types.has_shape(whole.type, ir::Shape::structure);
   return postfix(whole, is_member ? '.' + member_name(index) : fmt::format("[{}]", index),
-                 types.element(whole.type, index));
+                 declarations_.element(whole.type, index));
 }
 
 Expression Expressions::element(const Expression& whole, const Expression& index) const {
-  Expression result = postfix(whole, '[' + index.text + ']', declarations_.module.types.element(whole.type, 0));
+  Expression result = postfix(whole, '[' + index.text + ']', declarations_.element(whole.type, 0));
   result.traits |= index.traits;
   return result;
 }

@@ -11,6 +11,7 @@
 
 #include "compiler/glsl/declarations.h"
 #include "compiler/spirv/reader.h"
+#include "support/random.h"
 
 namespace lockstep::glsl {
 
@@ -73,7 +74,7 @@ class Expressions {
   Expressions(Declarations& declarations, std::span<const spirv::Specialization> specializations)
       : declarations_(declarations), style_(declarations.style), specializations_(specializations) {}
 
-  // literals.cpp. A constant is a literal, or a name for one.
+  // literals.cpp. A constant is a literal, a name for one, or an expression of those.
   Expression literal(ir::Type type, uint64_t bits, bool is_signed);
   Expression literal(ir::Type type, const std::vector<uint64_t>& bits, bool is_signed);
   Expression constant(ir::Type type, const std::vector<uint64_t>& bits, bool is_signed);
@@ -108,6 +109,9 @@ class Expressions {
   Expression integer_literal(ir::Type type, uint64_t bits, bool is_signed);
   Expression float_literal(ir::Type type, uint64_t bits);
   Expression named_scalar(ir::Type type, uint64_t bits, bool is_signed);
+  Expression computed_scalar(ir::Type type, uint64_t bits, bool is_signed);  // constant_expressions.cpp
+  Expression computed_integer(Random& random, ir::Type type, uint64_t bits, bool is_signed, unsigned depth);
+  Expression computed_condition(Random& random, bool truth, unsigned depth);
   Expression specialization_constant(const Expression& value);
   Expression declare_constant(const std::string& qualifiers, const Expression& value);
 

@@ -136,7 +136,7 @@ Expression Expressions::named_scalar(ir::Type type, uint64_t bits, bool is_signe
 
 Expression Expressions::constant(ir::Type type, const std::vector<uint64_t>& bits, bool is_signed) {
   Arguments parts;
-  for (const uint64_t one : bits) parts.push_back(named_scalar(type.scalar(), one, is_signed));
+  for (const uint64_t one : bits) parts.push_back(computed_scalar(type.scalar(), one, is_signed));
   if (parts.size() == 1) return parts[0];
   const bool are_literals = std::ranges::none_of(parts, [](const Expression& part) { return part.bits.empty(); });
   return are_literals ? literal(type, bits, is_signed) : construct(type, is_signed, parts);

@@ -75,9 +75,7 @@ FunctionWriter::Place FunctionWriter::step(Place whole, const Expression& index)
   const std::string subscript = '[' + index.text + ']';
   Expression& at = whole.at;
   at.traits |= index.traits;
-  at.type = module_.types.element(type, 0);
-  if (module_.types.has_shape(at.type, Shape::strided_vector))
-    at.type = module_.types.element(at.type, 0).vector(module_.types.length(at.type));
+  at.type = declarations_.element(type, 0);
   at.is_signed = whole.has_signed_parts || declarations_.is_signed(at.type);
 
   const Layout* layout = std::exchange(whole.layout, nullptr);

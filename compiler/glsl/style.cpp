@@ -52,8 +52,8 @@ Style::Style(uint64_t seed, Spellings allowed) : seed_(seed) {
   }
 }
 
-bool Style::uses(Spelling spelling, uint64_t kind) const {
-  return uses(spelling) && mix(draw_for(seed_, spelling), kind) % 100 < 50;
-}
+bool Style::uses(Spelling spelling, uint64_t kind) const { return uses(spelling) && draw(spelling, kind) % 100 < 50; }
+
+uint64_t Style::draw(Spelling spelling, uint64_t kind) const { return mix(draw_for(seed_, spelling), kind); }
 
 }  // namespace lockstep::glsl

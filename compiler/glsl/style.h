@@ -35,6 +35,7 @@ namespace lockstep::glsl {
   X(other_radix, 30)                                                                                     \
   X(named_constants, 30)        /* By value. Constant expressions get global names too. */               \
   X(spec_constants, 25)         /* By value. */                                                          \
+  X(constant_expressions, 20)   /* By value: 7u as 3u + 4u. */                                           \
   X(const_locals, 40)                                                                                    \
   X(precise, 20)                /* On floats that need not be. */                                        \
   X(parameter_qualifiers, 50)   /* const, in and out, wherever they are true. */                         \
@@ -76,7 +77,8 @@ class Style {
 
   Spellings chosen() const { return chosen_; }
   bool uses(Spelling spelling) const { return (chosen_ & bit_of(spelling)) != 0; }
-  bool uses(Spelling spelling, uint64_t kind) const;  // A style that has it uses it for half of all kinds.
+  bool uses(Spelling spelling, uint64_t kind) const;      // A style that has it uses it for half of all kinds.
+  uint64_t draw(Spelling spelling, uint64_t kind) const;  // A seed for further choices.
 
  private:
   uint64_t seed_;
