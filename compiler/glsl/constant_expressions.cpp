@@ -47,7 +47,7 @@ Expression Expressions::computed_integer(Random& random, ir::Type type, uint64_t
     return binary(sides[0], symbol, sides[1]);
   };
   const uint64_t other = 1 + random.below(small_numbers);
-  switch (random.below(9)) {
+  switch (random.below(depth > 1 ? 9 : 7)) {
     case 0: return both(bits - other, "+", other);
     case 1: return both(bits + other, "-", other);
     case 2: return both(bits ^ other, "^", other);
@@ -55,9 +55,8 @@ Expression Expressions::computed_integer(Random& random, ir::Type type, uint64_t
     case 4: return random.percent(50) ? prefix("~", number(~bits)) : prefix("-", number(0 - bits));
     case 5: return bits % other == 0 ? both(bits / other, "*", other) : both(bits & other, "|", bits & ~other);
     case 6:
-      if (bits < small_numbers - 2)
-        return random.percent(50) ? both(bits * other, "/", other) : both(bits + small_numbers, "%", small_numbers);
-      [[fallthrough]];
+      if (bits >= small_numbers - 2) return number(bits);
+      return random.percent(50) ? both(bits * other, "/", other) : both(bits + small_numbers, "%", small_numbers);
     default: {
       const bool truth = random.percent(50);
       const Arguments parts{computed_condition(random, truth, depth), number(truth ? bits : other),
