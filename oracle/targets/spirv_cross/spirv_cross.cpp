@@ -37,6 +37,10 @@ spirv::ShaderText text_for(const Program& program, std::string text, bool is_hls
           is_hlsl};
 }
 
+std::string attachment_name(std::string_view stem, size_t program, const spirv::ShaderText& shader) {
+  return file_name_for(shader, fmt::format("{}{}", stem, program == 0 ? "" : std::to_string(program + 1)));
+}
+
 // In source, two declarations of one binding may overlap without saying so, and glslang does not pass that on.
 void mark_shared_bindings(std::vector<uint32_t>& words) {
   const auto is_binding = [](spirv::Instruction in) {
@@ -100,8 +104,8 @@ class SpirvCrossTarget final : public ThroughSource {
     for (size_t i = 0; in_full && i < test.programs.size(); ++i) {
       const Program& program = test.programs[i];
       const auto attach = [&](std::string_view stem, const spirv::ShaderText& shader) {
-        const std::string name = fmt::format("{}{}", stem, i == 0 ? "" : std::to_string(i + 1));
-        if (!shader.text.empty()) finding.explanation.attachments.push_back({file_name_for(shader, name), shader.text});
+        if (!shader.text.empty())
+          finding.explanation.attachments.push_back({attachment_name(stem, i, shader), shader.text});
       };
       attach(translated_stem, text_for(program, translator_.translate(program, false).text, false));
       if (is_hlsl_) attach(translated_stem, text_for(program, translator_.translate(program, true).text, true));
@@ -192,13 +196,16 @@ const Project* spirv_cross_project(std::string_view /*description*/) {
 // Where glslang has the blame, its maintainers need only the texts that it was given.
 Recipe front_end_recipe(const Reproduction& finding) {
   Recipe recipe{.commands = "glslangValidator --version\n"};
-  for (const Attachment& file : finding.verdict.explanation.attachments) {
-    for (const Program& program : finding.test.programs) {
-      const spirv::ShaderText shader = text_for(program, "", file.name.ends_with(".hlsl"));
-      if (plain_word(file.name) != file.name || !file.name.ends_with(file_name_for(shader, ""))) continue;
-      recipe.inputs.push_back(file);
-      const std::string binary = file.name + ".spv";
-      recipe.commands += fmt::format("glslangValidator {}\n", shell_line(glslang_arguments(shader, file.name, binary)));
+  const std::vector<Attachment>& files = finding.verdict.explanation.attachments;
+  for (size_t i = 0; i < finding.test.programs.size(); ++i) {
+    for (const auto& [stem, is_hlsl] :
+         {std::pair(own_stem, false), {translated_stem, false}, {translated_stem, true}}) {
+      const spirv::ShaderText shader = text_for(finding.test.programs[i], "", is_hlsl);
+      const std::string name = attachment_name(stem, i, shader), binary = name + ".spv";
+      const auto file = std::ranges::find(files, name, &Attachment::name);
+      if (file == files.end()) continue;
+      recipe.inputs.push_back(*file);
+      recipe.commands += fmt::format("glslangValidator {}\n", shell_line(glslang_arguments(shader, name, binary)));
       add_inspection(finding.verdict, binary, recipe);
     }
   }
