@@ -49,8 +49,13 @@ Value expand_quad_vote(Builder& b, Value id) {
   const bool is_all = b.fn.op(id) == Op::quad_all;
   const Value condition = b.fn.operand(id, 0);
   const Value ballot = b.emit(Op::ballot, u32.vector(4), {is_all ? b.alu(Op::inot, condition) : condition});
-  const Value votes = b.component(ballot, 0);
-  const Value first = b.alu_imm(Op::iand, b.system_value(Op::subgroup_lane), ~3U);
+  Value votes = b.component(ballot, 0);
+  Value first = b.alu_imm(Op::iand, b.system_value(Op::subgroup_lane), ~3U);
+  if (b.module.subgroup_size > 32) {
+    const Value later_votes = b.component(ballot, 1);
+    votes = b.select(b.alu_imm(Op::ult, first, 32), votes, later_votes);
+    first = b.alu_imm(Op::iand, first, 31);
+  }
   return b.alu_imm(is_all ? Op::ieq : Op::ine, b.alu_imm(Op::iand, b.alu(Op::ushr, votes, first), 15), 0);
 }
 
@@ -63,7 +68,7 @@ Value expand_once(Builder& builder, Value id) {
   if (op == Op::vote_equal) return expand_vote_equal(builder, id);
   if (op == Op::quad_all || op == Op::quad_any) return expand_quad_vote(builder, id);
   if (is_integer_dot(op)) return expand_integer_dot(builder, id);
-  return macro_formula(op)->build_for(builder, id);
+  return macro_formula(op, builder.module.subgroup_size)->build_for(builder, id);
 }
 
 }  // namespace

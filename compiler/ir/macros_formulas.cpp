@@ -1,6 +1,8 @@
 // The macros that one formula defines for every width and number of components. The formulas are those from which
 // Vulkan says an operation inherits its accuracy, and they give `undef` where SPIR-V leaves the result open: the
 // reference run learns the legal results by executing them.
+#include <fmt/format.h>
+
 #include <optional>
 
 #include "compiler/ir/macros_parts.h"
@@ -13,11 +15,15 @@ struct Definition {
   std::string_view text;
 };
 
-// A subgroup has at most 32 lanes, so only the first word of a ballot counts.
+// `ballot` is the operand as one integer with a bit for each lane. Our own compiler's subgroups fit into 32 bits; those
+// of a captured dispatch may need 64.
+constexpr std::array<std::string_view, 2> widths{
+    "one = 1@32; lanes = ushr(-1@32, isub(32, subgroup_size())); ballot = a.x;",
+    "one = 1@64; lanes = -1@64; ballot = ior(u2u@64(a.x), ishl(u2u@64(a.y), 32));"};
+constexpr std::array<std::string_view, 2> mask_as_vector{"vec(mask, 0, 0, 0)",
+                                                         "vec(u2u@32(mask), u2u@32(ushr(mask, 32)), 0, 0)"};
 constexpr std::string_view prelude = R"(
-    lane = subgroup_lane();
-    lanes = ushr(-1@32, isub(32, subgroup_size()));
-    own = ishl(1@32, lane);
+    own = ishl(one, lane);
     below = isub(own, 1);
     up_to = ior(own, below);
 )";
@@ -28,7 +34,9 @@ constexpr Definition definitions[] = {
     {Op::uclamp, "select(ult(c, b), undef, umin(umax(a, b), c))"},
     {Op::fclamp, "select(flt(c, b), undef, fmin(fmax(a, b), c))"},
     // A tie may go either way.
-    {Op::fround, "select(feq(ffract(fabs(a)), 0.5), select(undef, ffloor(a), fceil(a)), fround_even(a))"},
+    {Op::fround, R"(t = fround_even(a);
+                    select(feq(fabs(fsub(select(fisinf(a), 0, a), select(fisinf(a), 0, t))), 0.5),
+                           select(undef, ffloor(a), fceil(a)), t))"},
     {Op::fradians, "fmul(a, 0.017453292519943295)"},
     {Op::fdegrees, "fmul(a, 57.29577951308232)"},
     {Op::fmix, "fadd(fmul(a, fsub(1, c)), fmul(b, c))"},
@@ -82,30 +90,40 @@ constexpr Definition definitions[] = {
     // Only the bits of the lane's number within a cluster change.
     {Op::rotate, R"(within = isub(select(ieq(c, 0), subgroup_size(), c), 1);
                     shuffle(a, ixor(iand(ixor(iadd(lane, b), lane), within), lane)))"},
-    {Op::inverse_ballot, "ine(iand(a.x, own), 0)"},
-    {Op::ballot_bit_extract, "i = u2u@32(b); select(uge(i, subgroup_size()), undef, ine(iand(ushr(a.x, i), 1), 0))"},
-    {Op::ballot_find_lsb, "t = iand(a.x, lanes); select(ieq(t, 0), undef, u2u(find_lsb(t)))"},
-    {Op::ballot_find_msb, "t = iand(a.x, lanes); select(ieq(t, 0), undef, u2u(ufind_msb(t)))"},
-    {Op::ballot_bit_count, "u2u(bit_count(iand(a.x, lanes)))"},
-    {Op::ballot_inclusive_count, "u2u(bit_count(iand(a.x, up_to)))"},
-    {Op::ballot_exclusive_count, "u2u(bit_count(iand(a.x, below)))"},
-    {Op::subgroup_eq_mask, "vec(own, 0, 0, 0)"},
-    {Op::subgroup_ge_mask, "vec(iand(inot(below), lanes), 0, 0, 0)"},
-    {Op::subgroup_gt_mask, "vec(iand(inot(up_to), lanes), 0, 0, 0)"},
-    {Op::subgroup_le_mask, "vec(up_to, 0, 0, 0)"},
-    {Op::subgroup_lt_mask, "vec(below, 0, 0, 0)"},
+    {Op::inverse_ballot, "ine(iand(ballot, own), 0)"},
+    {Op::ballot_bit_extract, "i = u2u@32(b); select(uge(i, subgroup_size()), undef, ine(iand(ushr(ballot, i), 1), 0))"},
+    {Op::ballot_find_lsb, "t = iand(ballot, lanes); select(ieq(t, 0), undef, u2u(find_lsb(t)))"},
+    {Op::ballot_find_msb, "t = iand(ballot, lanes); select(ieq(t, 0), undef, u2u(ufind_msb(t)))"},
+    {Op::ballot_bit_count, "u2u(bit_count(iand(ballot, lanes)))"},
+    {Op::ballot_inclusive_count, "u2u(bit_count(iand(ballot, up_to)))"},
+    {Op::ballot_exclusive_count, "u2u(bit_count(iand(ballot, below)))"},
+    // One that ends with a `mask` gives that as a vector.
+    {Op::subgroup_eq_mask, "mask = own;"},
+    {Op::subgroup_ge_mask, "mask = iand(inot(below), lanes);"},
+    {Op::subgroup_gt_mask, "mask = iand(inot(up_to), lanes);"},
+    {Op::subgroup_le_mask, "mask = up_to;"},
+    {Op::subgroup_lt_mask, "mask = below;"},
 };
 // clang-format on
 
+std::vector<std::optional<Formula>> parse_definitions(bool is_wide) {
+  std::vector<std::optional<Formula>> parsed(op_count);
+  for (const Definition& row : definitions) {
+    parsed[index_of(row.op)].emplace(fmt::format("lane = subgroup_lane(); {}{}{}{}", widths[is_wide], prelude, row.text,
+                                                 row.text.ends_with(';') ? mask_as_vector[is_wide] : ""));
+  }
+  return parsed;
+}
+
 }  // namespace
 
-const Formula* macro_formula(Op op) {
-  static const std::vector<std::optional<Formula>> by_op = [] {
-    std::vector<std::optional<Formula>> parsed(op_count);
-    for (const Definition& row : definitions) parsed[index_of(row.op)].emplace(std::string(prelude).append(row.text));
-    return parsed;
-  }();
-  const std::optional<Formula>& formula = by_op[index_of(op)];
+const Formula* macro_formula(Op op, uint32_t subgroup_size) {
+  static const auto narrow = parse_definitions(false);
+  if (subgroup_size > 32) {
+    static const auto wide = parse_definitions(true);
+    return wide[index_of(op)] ? &*wide[index_of(op)] : nullptr;
+  }
+  const std::optional<Formula>& formula = narrow[index_of(op)];
   return formula ? &*formula : nullptr;
 }
 

@@ -104,7 +104,8 @@ struct Step {
   Slot dst = Slot::none;
   std::array<Slot, 4> src{};
   Kernel kernel = nullptr;
-  uint64_t offset = 0;  // Also an address's stride, a barrier's kinds, a cluster's size, promised fast math.
+  uint64_t offset =
+      0;  // Also an address's stride, a barrier's kinds, a cluster's size, a ballot's word, promised fast math.
   uint32_t target = 0, limit = 0;
 };
 
@@ -133,11 +134,21 @@ struct Code {
   Bytes constants;
 
   uint32_t subgroup_size() const { return module->subgroup_size ? module->subgroup_size : 16; }
+  // Null for a pointer or a handle that names no descriptor.
+  const Binding* binding_at(uint64_t pointer) const {
+    const uint64_t area = AreaPointer::area_of(pointer);
+    return area < areas.size() ? areas[area].binding : nullptr;
+  }
   std::string describe(uint32_t step) const;  // "line 12 (`store %3, %7`)"
 };
 
 inline bool is_access(const Step& step) {
   return step.action == Action::load || step.action == Action::store || step.action == Action::atomic;
+}
+
+inline bool names_texel(const Step& step) {
+  return step.action == Action::image && (step.op == ir::Op::fetch || step.op == ir::Op::image_load ||
+                                          step.op == ir::Op::image_store || step.op == ir::Op::image_atomic);
 }
 
 // The module must hold no macros, and must outlive the code. An `observed` run also has a step where a float becomes

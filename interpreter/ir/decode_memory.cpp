@@ -57,7 +57,8 @@ std::optional<uint64_t> Decoder::fixed_address(Value id) {
   const Indexing indexing = indexing_of(module_, fn(), id);
   if (indexing.limit != 0 && *index >= indexing.limit) return std::nullopt;  // An error only if it is executed.
   const bool is_far = *index >= (uint64_t{1} << 28) / std::max<uint64_t>(indexing.stride, 1);
-  if (is_far && instr.op != Op::deref_var && bounds_in(instr.type.space) != Bounds::unchecked) return std::nullopt;
+  const bool is_robust = instr.op != Op::deref_var && bounds_in(instr.type.space) != Bounds::unchecked;
+  if (is_far && (is_robust || instr.op == Op::deref_array)) return std::nullopt;  // The machine parks it.
   return *base + *index * indexing.stride;
 }
 

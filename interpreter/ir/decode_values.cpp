@@ -172,11 +172,12 @@ void Decoder::decode_subgroup(Value id) {
   if (instr.op == Op::shuffle) step.src[1] = slot(fn().operand(id, 1));
   for (unsigned c = 0; c < instr.type.components; ++c) {
     step.dst = slot(id, c);
-    if (instr.op == Op::ballot && c > 0) {  // No subgroup has more than 32 lanes.
+    if (instr.op == Op::ballot) step.offset = c;
+    if (instr.op == Op::ballot && 32 * c >= code_.subgroup_size()) {
       copy(step.dst, constant(32, 0));
       continue;
     }
-    if (instr.num_srcs != 0) step.src[0] = slot(fn().operand(id, 0), c);
+    if (instr.num_srcs != 0) step.src[0] = slot(fn().operand(id, 0), instr.op == Op::ballot ? 0 : c);
     emit(step);
   }
 }

@@ -24,6 +24,8 @@ class Machine;
 class SlotLedger : public graphics::Ledger {
  public:
   virtual graphics::Known doubt_in(Slot slot, uint32_t lane) const = 0;  // Without the bits.
+  // Whether so few values are legal in each of the lanes that a wrong one would be noticed.
+  virtual bool are_decided(Slot slot, std::span<const uint16_t> lanes) const = 0;
   virtual void note_slot(Slot slot, uint32_t lane, const graphics::Known& value) = 0;
 };
 
@@ -64,6 +66,7 @@ class Machine {
   // For observers.
   const Code& code() const { return code_; }
   const Memory& memory() const { return memory_; }
+  const SlotLedger* ledger() const { return ledger_; }  // Of a tracked run.
   uint32_t invocations() const { return invocations_; }
   const std::array<uint32_t, 3>& workgroup() const { return workgroup_; }
   std::span<const uint16_t> active() const { return {active_list_.data(), active_count_}; }
@@ -72,7 +75,7 @@ class Machine {
     const uint32_t* lanes = slots_[slot];
     return is_wide(slot) ? read_bytes(reinterpret_cast<const uint8_t*>(lanes + size_t{2} * lane), 8) : lanes[lane];
   }
-  Location location(uint32_t lane) const { return locations_[lane]; }      // After an access.
+  Location location(uint32_t lane) const { return locations_[lane]; }      // After an access, or `names_texel`.
   const Overrun& overrun(uint32_t lane) const { return overruns_[lane]; }  // After one with `Step::bounds`.
   Robustness robustness() const { return launch_.robustness; }
   unsigned access_bytes(const Step& step) const;

@@ -64,6 +64,8 @@ Texel Machine::access_texel(const Step& step, const graphics::Image& image, uint
   }
   const Access who{lane, index_of_step(step)};
   const std::optional<graphics::TexelPlace> place = image.place(position, level.bits);
+  if (!locations_.empty())
+    locations_[lane] = place ? Location{place->buffer, place->offset} : Location{Location::nowhere};
   switch (step.op) {
     case Op::image_size: {
       const auto [x, y, z] = image.queried_size(level.bits);

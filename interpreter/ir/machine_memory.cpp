@@ -9,10 +9,10 @@ namespace lockstep::interpreter {
 
 namespace {
 
-// A robust pointer that strays far is parked at this offset, plus the low bits of its own. So it stays in its area.
+// A pointer that strays far is parked at this offset, plus the low bits of its own. So it stays in its area.
 constexpr uint64_t far_offset = uint64_t{1} << 30, kept_offset_bits = (uint64_t{1} << 29) - 1;
 
-uint64_t robust_address(const Step& step, uint64_t base, uint64_t index) {
+uint64_t parked_address(const Step& step, uint64_t base, uint64_t index) {
   const uint64_t start = AreaPointer::to(static_cast<uint32_t>(AreaPointer::area_of(base)));
   const auto from = static_cast<int64_t>(base - start), steps = static_cast<int64_t>(index);
   const double distance = static_cast<double>(from) + static_cast<double>(steps) * static_cast<double>(step.offset);
@@ -42,8 +42,11 @@ void Machine::address(const Step& step) {
            fmt::format("uses index {} of {} elements", static_cast<int64_t>(index), step.limit));
     }
     const uint64_t base = read_bytes(bases + size_t{8} * lane, 8);
+    const uint64_t sum = base + index * stride, area = AreaPointer::area_of(base);
+    const bool leaves_area =
+        AreaPointer::area_of(sum) != area && area < code_.areas.size() && step.op == ir::Op::deref_array;
     write_bytes(results + size_t{8} * lane, 8,
-                step.bounds == Bounds::unchecked ? base + index * stride : robust_address(step, base, index));
+                step.bounds == Bounds::unchecked && !leaves_area ? sum : parked_address(step, base, index));
   }
 }
 

@@ -28,6 +28,7 @@ void Machine::subgroup(const Step& step, std::span<const uint16_t> lanes) {
     case Op::broadcast_first: result = source(lanes[0]); break;
     case Op::ballot:
       for (const uint32_t lane : lanes) result |= source(lane) << (lane - first);
+      result = result >> 32 * step.offset & low_mask(32);
       break;
     default:
       result = ir::identity_of(step.form.op, step.form.result_bits);

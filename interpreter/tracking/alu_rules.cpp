@@ -119,6 +119,7 @@ Ruling AluRules::integer(const Operands& operands, uint64_t result) const {
   for (unsigned i = 0; i < sources_; ++i) doubt = std::max(doubt, facts_.doubt(operands[i].tag));
   if (ir::is_integer_division(op_)) return division(operands, doubt);
   if (doubt != Tag::exact) {
+    if (const std::optional<Tag> range = on_bits_of_float(operands)) return *range;
     const auto decides = [&](Operand operand) {
       return operand.tag == Tag::exact && operand.bits == (op_ == Op::ior ? low_mask(bits) : 0);
     };
@@ -130,6 +131,31 @@ Ruling AluRules::integer(const Operands& operands, uint64_t result) const {
   if (is_bit_field(op_) && operands[sources_ - 2].bits + operands[sources_ - 1].bits > bits) return Tag::poison;
   if (!wraps(operands, result)) return Tag::exact;
   return {Tag::poison, rules_ == Rules::vulkan ? "overflows where it promised not to" : nullptr};
+}
+
+// Shaders estimate a reciprocal or a root by shifting a float's bits and subtracting them from a constant. Positive
+// floats are ordered like their bits, so the results for the two ends of a range bound all others.
+std::optional<Tag> AluRules::on_bits_of_float(const Operands& operands) const {
+  const size_t side = operands[0].tag == Tag::exact ? 1 : 0;
+  const bool is_monotone =
+      op_ == Op::iadd || op_ == Op::isub || (op_ == Op::ushr && side == 0 && operands[1].bits < 32);
+  if (!is_monotone || form_.source_bits != 32 || flags_ & Flag::promises || operands[1 - side].tag != Tag::exact ||
+      !Facts::names_fact(operands[side].tag))
+    return std::nullopt;
+  const auto is_positive = [](const FloatSet& set) {
+    return is_finite(set) && !set.integers && !has_zero(set) && set.low >= smallest_normal(32);
+  };
+  const FloatSet given = facts_[operands[side].tag].set;
+  if (!is_positive(given)) return std::nullopt;
+  FloatSet results;
+  for (const double end : {given.low, given.high}) {
+    Operands at_end = operands;
+    at_end[side].bits = ir::from_double(end, 32);
+    include(results, ir::evaluate(form_, {at_end[0].bits, at_end[1].bits}), 32);
+  }
+  if (!is_positive(results)) return std::nullopt;
+  results.ends_only &= given.ends_only;
+  return facts_.add({results, {}, 32});
 }
 
 Ruling AluRules::division(const Operands& operands, Tag doubt) const {

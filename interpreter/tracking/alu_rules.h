@@ -44,6 +44,7 @@ class AluRules {
   Ruling select(const Operands& operands) const;
   Ruling integer(const Operands& operands, uint64_t result) const;
   Ruling division(const Operands& operands, Tag doubt) const;
+  std::optional<Tag> on_bits_of_float(const Operands& operands) const;
   bool wraps(const Operands& operands, uint64_t result) const;
 
   // float_rules.cpp

@@ -55,9 +55,11 @@ bool stays_within_quad(Op op) {
   return op == Op::quad_broadcast || op == Op::quad_swap || op == Op::quad_all || op == Op::quad_any;
 }
 
-// The constant of `radians` and `degrees` may be rounded to either side, as a conversion within a formula may.
+// A tie in `round` may go either way. The constant of `radians` and `degrees` may be rounded to either side, as a
+// conversion within a formula may.
 Value expand_for_vulkan(Builder& b, Value id) {
   const Op op = b.fn.op(id);
+  if (op == Op::fround) return b.flagged(b.alu(Op::fround_even, b.read_src(id, 0)), Flag::partial);
   if (op != Op::fradians && op != Op::fdegrees) return expand_macro(b, id);
   b.flags = 0;
   const Value real = b.number(f64, op == Op::fradians ? std::numbers::pi / 180 : 180 / std::numbers::pi);

@@ -42,6 +42,7 @@ void Tracker::begin_workgroup(const Machine& machine) {
   lanes_ = machine.invocations();
   tags_ = Arena<Slot, std::vector<Tag>>(code.slots.size());
   doubtful_ = Arena<Slot, uint8_t>(code.slots.size());
+  halves_.clear();
   for (const Slot slot : code.slots.ids()) {
     if (code.slots[slot].start != SlotData::Start::garbage) continue;
     tags_[slot].assign(lanes_, Tag::undefined);
@@ -135,6 +136,11 @@ void Tracker::before(const Machine& machine, const Step& step) {
 }
 
 void Tracker::after(const Machine& machine, const Step& step) {
+  tag_result(machine, step);
+  follow_halves(machine, step);
+}
+
+void Tracker::tag_result(const Machine& machine, const Step& step) {
   switch (step.action) {
     case Action::alu: return alu(machine, step);
     case Action::built_in:
@@ -256,6 +262,9 @@ void Tracker::collect_garbage() {
   };
   for (const Slot slot : tags_.ids()) {
     for (Tag& lane : tags_[slot]) lane = doubtful_[slot] ? keep(lane) : Tag::exact;
+  }
+  for (auto& [slot, lanes] : halves_) {
+    for (Halves& halves : lanes) halves = {keep(halves[0]), keep(halves[1])};
   }
   const auto keep_all = [&](Shadow& shadow) {
     for (ByteTag& byte : shadow) byte.tag = index_of(keep(static_cast<Tag>(byte.tag))) & 0xFFFFFFF;

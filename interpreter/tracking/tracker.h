@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "interpreter/ir/machine.h"
@@ -76,6 +77,7 @@ class Tracker final : public Observer, private SlotLedger {
   void alu(const Machine& machine, const Step& step);
   Tag after_moving_float(Operand value, unsigned bits);
   bool has_fixed_lanes(const Machine& machine, const Step& step) const;
+  void tag_result(const Machine& machine, const Step& step);
   void subgroup(const Machine& machine, const Step& step, std::span<const uint16_t> lanes);
   void scan(const Machine& machine, const Step& step, std::span<const uint16_t> lanes);
   void collect_garbage();
@@ -93,6 +95,13 @@ class Tracker final : public Observer, private SlotLedger {
   bool is_contended(Location location, uint32_t lane, ir::Op op, uint64_t operand);
   void forget(const Machine& machine, const Step& step);
 
+  // tracker_halves.cpp
+  using Halves = std::array<Tag, 2>;  // The low one first.
+  Halves halves_in(Slot slot, uint32_t lane) const;
+  Halves halves_of_result(const Machine& machine, const Step& step, uint32_t lane);
+  void follow_halves(const Machine& machine, const Step& step);
+  void store_halves(Slot slot, uint32_t lane, Location place);
+
   // tracker_bounds.cpp
   bool is_settled_by_bounds(const Machine& machine, const Step& step, uint32_t lane);
   Tag stray_load(const Machine& machine, const Step& step, uint32_t lane);
@@ -103,6 +112,7 @@ class Tracker final : public Observer, private SlotLedger {
   graphics::Known doubt_at(uint32_t buffer, uint32_t offset, unsigned size, bool is_float) override;
   void note(uint32_t buffer, uint32_t offset, unsigned size, bool is_float, const graphics::Known& value) override;
   graphics::Known doubt_in(Slot slot, uint32_t lane) const override;
+  bool are_decided(Slot slot, std::span<const uint16_t> lanes) const override;
   void note_slot(Slot slot, uint32_t lane, const graphics::Known& value) override;
   graphics::Known known_of(Tag tag) const;
   Tag tag_of(const graphics::Known& value, unsigned bits, bool is_float);
@@ -113,7 +123,8 @@ class Tracker final : public Observer, private SlotLedger {
   Facts facts_;
   size_t collect_at_ = size_t{1} << 20;
   Arena<Slot, std::vector<Tag>> tags_;
-  Arena<Slot, uint8_t> doubtful_;  // Whether any lane's tag may be other than exact.
+  Arena<Slot, uint8_t> doubtful_;                         // Whether any lane's tag may be other than exact.
+  std::unordered_map<Slot, std::vector<Halves>> halves_;  // They count only in a lane whose tag is `unknown`.
   uint32_t lanes_ = 0;
   std::optional<Convergence> convergence_;  // If the rules leave it open and the code can tell.
   std::array<uint8_t, 3> moves_{};          // By float width, the `FastMath::specials` that a move may lose.

@@ -48,6 +48,14 @@ void Tracker::note(uint32_t buffer, uint32_t offset, unsigned size, bool is_floa
 
 Known Tracker::doubt_in(Slot slot, uint32_t lane) const { return known_of(tag(slot, lane)); }
 
+bool Tracker::are_decided(Slot slot, std::span<const uint16_t> lanes) const {
+  if (!doubtful_[slot]) return true;
+  return std::ranges::all_of(lanes, [&](uint32_t lane) {
+    const Halves halves = halves_in(slot, lane);
+    return is_decided(slot, lane) || (is_narrow(halves[0]) && is_narrow(halves[1]));
+  });
+}
+
 void Tracker::note_slot(Slot slot, uint32_t lane, const Known& value) { set_tag(slot, lane, tag_of(value, 32, true)); }
 
 }  // namespace lockstep::interpreter

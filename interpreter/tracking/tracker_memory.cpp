@@ -41,6 +41,7 @@ void Tracker::access(const Machine& machine, const Step& step) {
     } else if (step.action == Action::store) {
       const Operand value = operand(machine, step.src[1], lane);
       store_tag(location, size, step.is_float ? after_moving_float(value, 8 * size) : value.tag);
+      if (!step.is_float && !halves_.empty()) store_halves(step.src[1], lane, location);
     } else if (step.action == Action::load) {
       set_tag(step.dst, lane, load_tag(location, size));
     } else {

@@ -59,6 +59,27 @@ TEST(Tracking, Integers) {
   });
 }
 
+TEST(Tracking, BitsOfInexactFloats) {
+  const std::string sum = "%sum = fadd exact preserve 16777216.0, 1.0\n%bits = bitcast.u32 %sum\n";
+  const std::string packed =
+      "%half = f2f.f16 exact preserve 2049.0\n%short = bitcast.u16 %half\n%low = u2u.u32 %short\n"
+      "%high = ishl %low, 16\n%word = ior %high, 0x3c00\n";
+  const auto unpacked = [&](const std::string& how) {
+    return packed + how + "\n%cut = u2u.u16 %back\n%again = bitcast.f16 %cut\n%f = f2f.f32 exact preserve %again";
+  };
+  expect_cases({
+      {sum + "%i = isub 0x7f000000, %bits", "0x33800000", "5.9604641222676946e-08 or 5.960464477539063e-08"},
+      {sum + "%i = isub 0x4b800000, %bits", "0x0", "anything"},
+      {sum + "%i = imul %bits, 3", "0xe2800000", "anything"},
+      {unpacked("%back = ushr %word, 16"), "0x45000000", "2048 or 2050"},
+      {unpacked("store @words[1], %word\n%read = load @words[1]\n%back = ushr %read, 16"), "0x45000000",
+       "2048 or 2050"},
+      {unpacked("%back = iand %word, 0xffff"), "0x3f800000"},
+      {unpacked("%back = ushr %word, 15"), "0xc2000000", "anything"},
+      {unpacked("%both = ior %word, 0x10000\n%back = ushr %both, 16"), "0x45002000", "anything"},
+  });
+}
+
 TEST(Tracking, StrictFloats) {
   expect_cases({
       {"%f = fadd exact preserve 16777216.0, 1.0", "0x4b800000", "16777216 or 16777218"},
