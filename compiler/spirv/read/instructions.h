@@ -54,6 +54,9 @@ Value pointer_at(Body& body, Value address, Type type);
 // subgroups.cpp
 void meet_in_subgroup(Body& body);  // Where OpenCL demands that all of a sub-group arrive.
 
+// work_groups.cpp: `op` is a vote, `broadcast`, or what combines two values.
+Value read_work_group_function(Body& body, Instruction in, Op op);
+
 // kernel_images.cpp
 ir::ImageType image_of_argument(const Translation& translation, Id argument);
 

@@ -61,6 +61,26 @@ Value widened_variable(Body& body, Value pointer) {
   return narrow.components == 3 && wide == narrow.vector(4) ? fn.operand(pointer, 0) : Value::none;
 }
 
+// Each member of a block of inputs or outputs is a variable of its own.
+Value load_block(Body& body, Id block, Type type) {
+  if (!body.types.has_shape(type, ir::Shape::structure)) reject("a block is read as something else");
+  std::vector<Value> members;
+  for (uint32_t i = 0; i < body.types.length(type); ++i) {
+    const Value member = body.b.load(body.b.deref_var(body.unit.block_member(block, i)));
+    members.push_back(body.coerce(member, body.types.element(type, i)));
+  }
+  return body.b.construct(type, members);
+}
+
+void store_block(Body& body, Id block, Value value) {
+  const Type type = body.fn.type(value);
+  if (!body.types.has_shape(type, ir::Shape::structure)) reject("a block is written as something else");
+  for (uint32_t i = 0; i < body.types.length(type); ++i) {
+    const Value member = body.b.deref_var(body.unit.block_member(block, i));
+    store(body, member, body.b.extract(value, i));
+  }
+}
+
 Value read_load(Body& body, Instruction in) {
   Builder& b = body.b;
   const Type type = body.result_type(in);
@@ -68,6 +88,7 @@ Value read_load(Body& body, Instruction in) {
     if (!body.types.has_shape(type, ir::Shape::array)) return load_built_in(body, in[3], body.numeric_result(in));
     return b.construct(type, {load_built_in(body, in[3], ir::u32)});  // The sample mask.
   }
+  if (body.unit.is_split_block(in[3])) return load_block(body, in[3], type);
   const Value pointer = body.pointer(in[3]);
   if (body.fn.type(pointer).space == ir::Space::opaque) return pointer;
   if (is_misaligned(body, in, 4, type)) return load_bytes(b, pointer, type);
@@ -90,6 +111,7 @@ void read_store(Body& body, Instruction in) {
     if (body.has_value(in[1])) unsupported("a variable that holds one image and then another");
     return body.define(body.index.definition(in[1], spv::Op::OpVariable), body.pointer(in[2]));
   }
+  if (body.unit.is_split_block(in[1])) return store_block(body, in[1], body.value(in[2]));
   const Value pointer = body.pointer(in[1]), value = body.value(in[2]);
   if (body.fn.type(value).space == ir::Space::opaque) unsupported("an image or a sampler that is kept in a variable");
   if (is_misaligned(body, in, 3, body.fn.type(value))) return store_bytes(body.b, pointer, value);
@@ -101,6 +123,7 @@ void read_store(Body& body, Instruction in) {
 }
 
 void initialize(Body& body, Instruction variable) {
+  if (body.unit.is_split_block(variable[2])) return store_block(body, variable[2], body.value(variable[4]));
   const Value pointer = body.pointer(variable[2]);
   if (body.index.definition(variable[4]).op() == spv::Op::OpConstantNull) return store_zero(body.b, pointer);
   store(body, pointer, body.value(variable[4]));

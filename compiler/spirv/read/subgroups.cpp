@@ -68,6 +68,8 @@ void require_subgroup_scope(Body& body, Instruction in) {
 }
 
 Value read_group_operation(Body& body, Instruction in, Operation operation) {
+  if (static_cast<spv::Scope>(body.unit.integer(in[3])) == spv::Scope::Workgroup)
+    return read_work_group_function(body, in, operation.op);
   require_subgroup_scope(body, in);
   meet_in_subgroup(body);
   return ir::is_alu(operation.op) ? read_combination(body, in, operation.op) : apply(body, in, operation, 4);

@@ -37,7 +37,7 @@ ir::Variable Declarations::variable(Id id, ir::FunctionId owner) {
     }
     case Space::input:
     case Space::output:
-      if (is_split_block(id)) unsupported("using a block of inputs or outputs as a whole");
+      if (is_split_block(id)) unsupported("a pointer to a whole block of inputs or outputs");
       place_varying(id, std::nullopt, data);
       break;
     case Space::push: data.resource = ir::push_constants; break;
