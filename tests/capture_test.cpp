@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <functional>
 
 #include "capture/recording.h"
 #include "compiler/ir/query.h"
@@ -19,8 +20,8 @@ constexpr std::string_view guest_shader = R"(#version 450
 #extension GL_EXT_buffer_reference : enable
 #extension GL_EXT_nonuniform_qualifier : enable
 #extension GL_KHR_shader_subgroup_arithmetic : enable
-layout(local_size_x = 64) in;
-layout(constant_id = 0) const uint scale = 1;
+#extension GL_KHR_shader_subgroup_ballot : enable
+layout(local_size_x = 64) in; layout(constant_id = 0) const uint scale = 1;
 layout(binding = 0) buffer Source {{ uint source[]; }};
 layout(binding = 1) buffer Result {{ uint result[]; }};
 {}
@@ -95,15 +96,28 @@ class Capture : public ProgramTest {
     return verdict(exit_status);
   }
 
-  // As a faulty driver would have left it.
-  void spoil_result(uint32_t binding, size_t word) {
+  // As another driver would have left it.
+  void edit_result(uint32_t binding, const std::function<uint32_t(uint32_t index, uint32_t word)>& edit) {
     std::string bytes = read_file(saved().at(0)).or_throw();
     const capture::Recording recording = capture::parse_recording(bytes, "").or_throw();
     const auto descriptor = std::ranges::find(recording.descriptors, binding, &capture::Descriptor::binding);
     const capture::Region& region = recording.regions.at(descriptor->region);
     ASSERT_TRUE(region.has_result);
-    bytes.at(reinterpret_cast<const char*>(region.after) - bytes.data() + 4 * word + 1) ^= 1;
+    auto* word = reinterpret_cast<uint8_t*>(&bytes.at(reinterpret_cast<const char*>(region.after) - bytes.data()));
+    for (uint32_t i = 0; i < region.size / 4; ++i, word += 4)
+      write_bytes(word, 4, edit(i, static_cast<uint32_t>(read_bytes(word, 4))));
     write_file(saved()[0], bytes).or_throw();
+  }
+
+  void spoil_result(uint32_t binding, uint32_t spoiled) {
+    edit_result(binding, [&](uint32_t index, uint32_t word) { return index == spoiled ? word ^ 0x100 : word; });
+  }
+
+  void claim_subgroup_sizes(std::string_view sizes) {
+    constexpr std::string_view key = "\"subgroup_sizes\":[";
+    std::string bytes = read_file(saved().at(0)).or_throw();
+    const size_t start = bytes.find(key) + key.size();
+    write_file(saved()[0], bytes.replace(start, bytes.find(']', start) - start, sizes)).or_throw();
   }
 };
 
@@ -176,6 +190,8 @@ TEST_F(Capture, NamesTheLineOfEachFaultOfAShader) {
   const std::pair<std::string_view, std::string_view> faults[] = {
       {"tile[lane] = source[id];\nresult[id] = tile[63 - lane];", "race"},
       {"\nresult[id] = source[id + 1];", "out of bounds"},
+      {"\nresult[id] = imageLoad(canvas, ivec2(lane, 0)).x;", "reads outside an image"},
+      {"\nif (texelFetch(picture, ivec2(-1), 0).x > 0) result[id] = 1;", "reads outside an image"},
       {"tile[lane] = 1;\nif (source[id] != 70) barrier();\nresult[id] = 1;", "divergent barrier"},
       {"source[id] = 0; barrier();\nresult[id] = source[id ^ 1];", "race"},
       {"uint x = source[id]; barrier(); x += source[id ^ 1];\nsource[id] = x;", "race"},
@@ -197,6 +213,10 @@ TEST_F(Capture, AnAccessOutOfBoundsIsNoFaultWithRobustness) {
 TEST_F(Capture, WhatProgramsCommonlyGetAwayWithIsAWarning) {
   EXPECT_TRUE(contains(verdict_on("imageStore(canvas, ivec2(lane, 0), uvec4(id));", 1, 0)["warnings"].at(0),
                        "robustImageAccess"));
+  EXPECT_TRUE(contains(
+      verdict_on("uint x = imageLoad(canvas, ivec2(lane, 0)).x; result[id] = lane < 8 ? x : 1;", 1, 0)["warnings"].at(
+          0),
+      "reads outside an image"));
   EXPECT_TRUE(contains(verdict_on("uint x = source[63 - id]; barrier(); source[id] = x;", 1, 0)["warnings"].at(0),
                        "memoryBarrierBuffer"));
   EXPECT_TRUE(contains(verdict_on("uint x = id / (add - 7); result[id] = add == 7 ? id : x;", 1, 0)["warnings"].at(0),
@@ -204,6 +224,10 @@ TEST_F(Capture, WhatProgramsCommonlyGetAwayWithIsAWarning) {
   EXPECT_TRUE(contains(verdict_on("result[id] = source[id] + 1;", 1, 0, {"in-place"})["warnings"].at(0), "Aliased"));
   spoil_result(1, 5);
   EXPECT_EQ(verdict(3)["verdict"], "inconclusive");
+}
+
+TEST_F(Capture, ATieInARoundingIsNoFault) {
+  EXPECT_FALSE(verdict_on("result[id] = uint(round(id * 0.5));", 1, 0).contains("warnings"));
 }
 
 TEST_F(Capture, AnInfinityIsNoFault) {
@@ -256,6 +280,30 @@ TEST_F(Capture, AWrongWordIsFoundInWhicheverWorkgroupOfALargeDispatch) {
   for (const std::string size : {"1", "2", "499"})  // The suspect is one of them.
     EXPECT_TRUE(contains(verdict(1, {"--sample", size})["warnings"].at(0), "a sample of " + size + " of"));
   expect_refusal({"reduce", saved()[0], "-o", path("reduced.amber")}, 3, "the driver is right when lockstep runs");
+}
+
+TEST_F(Capture, AWrongTexelNamesItsWorkgroup) {
+  capture(
+      guest("if (lane < 2) imageStore(canvas, ivec2(lane, 0) + ivec2(id / 64 % 4 * 2, id / 256), uvec4(~id));", 32));
+  spoil_result(5, 2 * 21);
+  const nlohmann::json found = nlohmann::json::parse(lockstep({"check", saved().at(0), "--json", "--sample", "2"}).out);
+  EXPECT_TRUE(contains(found["message"], "workgroup (21, 0, 0)"));
+}
+
+TEST_F(Capture, SubgroupsMayHaveFourOrSixtyFourInvocations) {
+  capture(guest(R"(
+    result[id] = subgroupAdd(1) | subgroupBallotBitCount(subgroupBallot(lane % 4 != 0)) << 8 |
+                 subgroupBallotFindMSB(gl_SubgroupLeMask) << 16 | subgroupBallot(lane == 33).y << 24;)",
+                1));
+  for (const uint32_t size : {4U, 64U}) {
+    edit_result(1, [&](uint32_t i, uint32_t word) {
+      return i < 64 ? size | size / 4 * 3 << 8 | i % size << 16 | (size == 64 ? 2U : 0U) << 24 : word;
+    });
+    claim_subgroup_sizes(fmt::format("32,{}", size));
+    EXPECT_EQ(verdict(0)["checked"]["decided_share"], 1);
+    claim_subgroup_sizes("32");
+    EXPECT_EQ(verdict(3)["verdict"], "inconclusive");
+  }
 }
 
 TEST_F(Capture, ASampleTrustsNoAtomicThatOtherWorkgroupsMayShare) {
@@ -331,7 +379,11 @@ TEST_F(Capture, RefusesBadUsageAndDamagedFiles) {
   expect_refusal({"capture", "--out", folder(), "--max-size", "1T", "--", "true"}, 2, "--max-size takes a size");
   expect_refusal({"capture", "--out", write("file", ""), "--", "true"}, 2, "cannot make the folder");
   capture(guest(simple, 1));
-  const std::string bytes = read_file(saved().at(0)).or_throw();
+  expect_refusal({"check", saved().at(0), "--push", "1"}, 2, "has its own inputs");
+  expect_refusal({"check", saved()[0], "--rules", "ieee"}, 2, "--rules needs a --target");
+  expect_refusal({"check", saved()[0], "--sample", "1", "--target", "self"}, 2, "--sample is for");
+  const std::string bytes = read_file(saved()[0]).or_throw();
+  EXPECT_TRUE(contains(json_of({"check", write("LOUD.CAPTURE", bytes)}, 0).at(0)["target"], "as captured"));
   const auto with = [&](std::string_view from, std::string_view to) {
     return write("bad.capture", std::string(bytes).replace(bytes.find(from), from.size(), to));
   };

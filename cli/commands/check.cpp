@@ -1,6 +1,8 @@
 // lockstep check: every stage of the given tests, each test in a worker process.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands/all.h"
 #include "cli/commands/captured_tests.h"
 #include "cli/options/loading.h"
@@ -56,11 +58,25 @@ Verdict allow_for_mishap(Verdict verdict, const std::string& file, Checker check
   return again;
 }
 
+// A flag that no file has a use for would let the user think that it was applied.
+void require_use_of_flags(const CheckArguments& arguments, const std::vector<std::string>& files) {
+  const auto is_recorded = [&](const std::string& file) { return is_judged_as_recorded(file, arguments); };
+  if (arguments.sample && std::ranges::none_of(files, is_recorded))
+    reject("--sample is for a captured dispatch that is checked without --target");
+  if (!std::ranges::all_of(files, is_recorded)) return;
+  const KnownInputs& given = arguments.load.inputs;
+  if (!given.spec.empty() || !given.push.empty() || given.groups)
+    reject("a captured dispatch has its own inputs; --spec, --push and --groups are for a shader that has none");
+  if (arguments.rules.value_or(Rules::vulkan) != Rules::vulkan)
+    reject("a captured result is judged by Vulkan's rules; --rules needs a --target");
+}
+
 ExitStatus check_command(const CheckArguments& arguments) {
   Subject subject(arguments);
   subject.seat_judges(arguments);
   subject.checker.load = for_paths(arguments.load, arguments.files);
   const std::vector<std::string> files = expand_folders(arguments.files, arguments.load);
+  require_use_of_flags(arguments, files);
   VerdictPrinter printer(arguments.json, subject.target.get());
   map_in_workers(
       files.size(), arguments.jobs(), arguments.timeout,

@@ -60,6 +60,12 @@ void give_each_binding_a_buffer(Test& test) {
   }
 }
 
+bool has_storage_image(Test& test) {
+  return std::ranges::any_of(launch_of(test).bindings, [](const Binding& binding) {
+    return binding.view.usage == graphics::Usage::storage_image;
+  });
+}
+
 // Takes away what programs commonly get away with, and the oracle does not allow.
 void make_defined(Test& test) {
   Robustness::Level& images = test.settings.compile.robustness.images;
@@ -70,12 +76,6 @@ void make_defined(Test& test) {
 }
 
 }  // namespace
-
-bool has_storage_image(const Test& test) {
-  return std::ranges::any_of(std::get<Dispatch>(test.commands[0]).launch.bindings, [](const Binding& binding) {
-    return binding.view.usage == graphics::Usage::storage_image;
-  });
-}
 
 std::optional<std::string> cut_down(Test& test) {
   Workgroup& counts = launch_of(test).groups;
@@ -92,7 +92,9 @@ std::vector<Test> excerpts_of(const CapturedTest& captured, uint64_t workgroup) 
   std::vector<Test> excerpts;
   const auto add = [&](const std::function<void(Test&)>& edit) {
     Test test = captured.test;
-    launch_of(test).only_groups.clear();
+    launch_of(test).only_groups.clear();  // These three are as an inquiry has left them.
+    test.settings.compile.robustness = robustness_of(recording);
+    test.programs[0].module.subgroup_size = 0;
     if (guarded([&] { return edit(test), make_defined(test), Done(); })) excerpts.push_back(std::move(test));
   };
   // The finding may need the shader's own SPIR-V, which only the second keeps.

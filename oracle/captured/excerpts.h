@@ -6,8 +6,6 @@
 
 namespace lockstep {
 
-bool has_storage_image(const Test& test);
-
 // For what `load_test` makes of a capture. It leaves the shader as it is, and keeps the workgroups nearest to the
 // first. Gives a note for the user if that is not all of them.
 std::optional<std::string> cut_down(Test& test);

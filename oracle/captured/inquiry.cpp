@@ -48,12 +48,11 @@ void fill_sample(WorkgroupIndices& sample, const Workgroup& counts, uint64_t siz
 
 class Inquiry {
  public:
-  Inquiry(CapturedTest& captured, const InquiryOptions& options, std::vector<std::string> lapses)
+  Inquiry(CapturedTest& captured, const InquiryOptions& options)
       : captured_(captured),
         options_(options),
         runner_(captured, options.on_progress),
-        total_(count_workgroups(captured.recording.groups)),
-        lapses_(std::move(lapses)) {}
+        total_(count_workgroups(captured.recording.groups)) {}
 
   CapturedVerdict hold() {
     Verdict verdict = rule();
@@ -95,6 +94,9 @@ class Inquiry {
     has_stray_store_ |= run.has_stray_store;
     if (!run.reference.warnings.empty() && !std::exchange(has_harmless_race_, true))
       lapses_.push_back(run.reference.warnings[0]);
+    // Vulkan first promised that such a write vanishes, and only later made that a matter of robustness.
+    if (run.stray_texel_write && !std::exchange(has_stray_texel_write_, true))
+      lapses_.push_back(run.stray_texel_write->message + "; that needs robustImageAccess");
     if (run.status() == Status::ok) return std::nullopt;
     if (run.status() == Status::unsupported) return Verdict{.judgement = Judgement::unsupported, .message = why};
     if (run.status() != Status::undefined) return undecided_because("the shader is " + why);
@@ -109,7 +111,7 @@ class Inquiry {
   std::optional<Verdict> judge_undefined_values(const CapturedRun& by_vulkan) {
     // Vulkan also calls an infinity undefined, unless the shader asks to keep it. Nobody takes that for a fault.
     std::optional<CapturedRun> by_ieee;
-    if (by_vulkan.status() == Status::undefined || by_vulkan.first_undefined)
+    if (by_vulkan.status() == Status::undefined || !by_vulkan.undefined_words.empty() || by_vulkan.stray_texel_read)
       by_ieee = runner_.tracked(by_vulkan.workgroups, limit_for(tracked_budget), Rules::ieee);
     const CapturedRun& tracked = by_ieee ? *by_ieee : by_vulkan;
     const std::string& cause = tracked.undefined_arithmetic;
@@ -117,15 +119,36 @@ class Inquiry {
       const std::string& what = tracked.reference.outcome.message;
       return fault_of_shader(cause.empty() ? what : fmt::format("{}; later, {}", cause, what));
     }
-    if (const std::optional<WordPlace> word = tracked.first_undefined) {
-      const std::string what = fmt::format("an undefined value is written to byte {} of buffer {}", word->offset,
-                                           captured_.test.buffers[word->buffer].name);
+    if (auto fault = judge_stray_read(tracked)) return fault;
+    if (!tracked.undefined_words.empty()) {
+      const std::string what = undefined_at(*tracked.undefined_words.begin());
       if (!cause.empty()) return fault_of_shader(fmt::format("{}, and {}", cause, what));
       warnings_.push_back(what + ", such as one from storage that was never written");
     } else if (!cause.empty()) {
       lapses_.push_back(cause + "; no result was seen to depend on it");
     }
     return std::nullopt;
+  }
+
+  // Likewise, the edge of a filter often reads a texel that it then does not use.
+  std::optional<Verdict> judge_stray_read(const CapturedRun& lenient) {
+    if (!lenient.stray_texel_read) return std::nullopt;
+    const std::string& cause = lenient.stray_texel_read->message;
+    const CapturedRun strict =
+        runner_.tracked(lenient.workgroups, limit_for(tracked_budget), Rules::ieee, graphics::Doubt::undefined);
+    if (strict.status() == Status::undefined)
+      return fault_of_shader(fmt::format("{}; later, {}", cause, strict.reference.outcome.message));
+    for (const WordPlace& word : strict.undefined_words) {
+      if (!lenient.undefined_words.contains(word))
+        return fault_of_shader(fmt::format("{}, and {}", cause, undefined_at(word)));
+    }
+    lapses_.push_back(cause + "; no result was seen to depend on it");
+    return std::nullopt;
+  }
+
+  std::string undefined_at(WordPlace word) const {
+    return fmt::format("an undefined value is written to byte {} of buffer {}", word.offset,
+                       captured_.test.buffers[word.buffer].name);
   }
 
   // Leaves `whole_` empty if that costs too much.
@@ -147,6 +170,7 @@ class Inquiry {
     if (size >= total_) return {};
     WorkgroupIndices sample = whole_ && captured_.recording.is_finished ? suspects() : WorkgroupIndices();
     while (sample.size() > (size + 1) / 2) sample.erase(std::prev(sample.end()));
+    if (whole_ && whole_->stray_texel_read && sample.size() < size) sample.insert(whole_->stray_texel_read->workgroup);
     fill_sample(sample, captured_.recording.groups, size);
     return sample;
   }
@@ -158,12 +182,9 @@ class Inquiry {
     const CapturedRun run = runner_.plain({}, 2 * whole_->cost, RacePolicy::ignore, words);
     WorkgroupIndices found;
     for (const WordPlace& word : words) {
-      const auto is_image = [&](const capture::Descriptor& one) {
-        return one.region == word.buffer && one.format != 0;
-      };
       if (const auto writer = run.writers.find(word); writer != run.writers.end()) {
         found.insert(writer->second);
-      } else if (std::ranges::none_of(captured_.recording.descriptors, is_image)) {
+      } else {
         stray_ = word;
       }
     }
@@ -283,44 +304,40 @@ class Inquiry {
   uint64_t total_, mean_cost_ = 1, suspect_ = 0;
   std::optional<CapturedRun> whole_;  // A plain run of all workgroups, which ended well.
   std::optional<WordPlace> stray_;
-  bool has_stray_store_ = false, has_harmless_race_ = false;
+  bool has_stray_store_ = false, has_stray_texel_write_ = false, has_harmless_race_ = false;
   // Breaches of rules that programs break on purpose, and that drivers forgive. They keep the driver from being blamed.
   std::vector<std::string> lapses_;
   std::vector<std::string> warnings_;
   Thoroughness thoroughness_;
 };
 
-// Vulkan first promised that a write outside an image vanishes, and later made that a matter of robustness. Many
-// programs count on it.
-CapturedVerdict inquire_at_one_size(CapturedTest& captured, const InquiryOptions& options) {
-  CapturedVerdict strict = Inquiry(captured, options, {}).hold();
-  Robustness::Level& images = captured.test.settings.compile.robustness.images;
-  if (strict.verdict.blame != shader_stage || images != Robustness::Level::none || !has_storage_image(captured.test))
-    return strict;
-  images = Robustness::Level::safe;
-  CapturedVerdict lenient =
-      Inquiry(captured, options, {strict.verdict.message + "; that needs robustImageAccess"}).hold();
-  images = Robustness::Level::none;
-  return lenient;
-}
-
 }  // namespace
 
 CapturedVerdict inquire_into(CapturedTest captured, const InquiryOptions& options) {
-  if (!ir::observes_subgroups(captured.test.programs[0].module)) return inquire_at_one_size(captured, options);
+  ir::Module& module = captured.test.programs[0].module;
+  if (!ir::observes_subgroups(module)) return Inquiry(captured, options).hold();
   // The recording cannot tell which size the driver chose, so a finding must hold for each.
+  constexpr uint32_t widest_subgroup = 64;
   std::optional<CapturedVerdict> mildest;
+  std::vector<std::string> faults;
   for (const uint32_t size : captured.recording.subgroup_sizes) {
-    captured.test.settings.subgroup_size = size;
+    module.subgroup_size = size;
     CapturedVerdict ruling{{.judgement = Judgement::unsupported,
                             .message = fmt::format("not supported: subgroups of {} invocations", size)}};
-    if (is_subgroup_size(size)) ruling = inquire_at_one_size(captured, options);
-    if (ruling.verdict.judgement == Judgement::pass) return ruling;
-    if (!mildest ||
-        (mildest->verdict.judgement == Judgement::finding && ruling.verdict.judgement != Judgement::finding))
-      mildest = std::move(ruling);
+    if (std::has_single_bit(size) && size <= widest_subgroup) ruling = Inquiry(captured, options).hold();
+    Verdict& verdict = ruling.verdict;
+    if (verdict.blame == shader_stage)
+      faults.push_back(fmt::format("with subgroups of {}, which the driver may choose: {}", size, verdict.message));
+    const bool is_milder =
+        verdict.judgement == Judgement::pass || !mildest ||
+        (mildest->verdict.judgement == Judgement::finding && verdict.judgement != Judgement::finding);
+    if (is_milder) mildest = std::move(ruling);
+    if (mildest->verdict.judgement == Judgement::pass) break;
   }
-  return mildest.value_or(CapturedVerdict{undecided_because("the size of the device's subgroups is not known")});
+  if (!mildest) return {undecided_because("the size of the device's subgroups is not known")};
+  std::vector<std::string>& warnings = mildest->verdict.warnings;
+  if (mildest->verdict.blame != shader_stage) warnings.insert(warnings.end(), faults.begin(), faults.end());
+  return *std::move(mildest);
 }
 
 }  // namespace lockstep

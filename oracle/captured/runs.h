@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "interpreter/graphics/known.h"
 #include "oracle/formats/capture_reader.h"
 #include "oracle/reference/reference.h"
 #include "oracle/test/script.h"
@@ -20,6 +21,12 @@ struct WordPlace {
 
 using WorkgroupIndices = std::set<uint64_t>;  // Empty: all.
 
+// An access outside an image, where the program has not asked for robustness.
+struct StrayTexel {
+  std::string message;
+  uint64_t workgroup = 0;
+};
+
 struct CapturedRun {
   WorkgroupIndices workgroups;
   Reference reference;  // A plain run gives only its outcome, buffers and warnings.
@@ -29,11 +36,12 @@ struct CapturedRun {
   bool has_stray_store = false;  // One out of bounds, which robustBufferAccess lets land anywhere in its buffer.
   std::set<WordPlace> updated;   // By atomics, if only some workgroups ran. The others may update them too.
   std::map<WordPlace, uint64_t> writers;  // Of the words that were asked about: the last workgroup to write each.
+  std::optional<StrayTexel> stray_texel_read, stray_texel_write;  // The first of each.
 
   // Of a tracked run, for each buffer that it wrote: whether each byte was written, and whether it is decided.
   std::vector<std::vector<bool>> is_written, is_decided;
-  std::optional<WordPlace> first_undefined;  // Of the words that it wrote.
-  std::string undefined_arithmetic;          // The first, such as a division by zero. The run goes on past it.
+  std::set<WordPlace> undefined_words;  // Of those that it wrote.
+  std::string undefined_arithmetic;     // The first, such as a division by zero. The run goes on past it.
 
   Status status() const { return reference.outcome.status; }
 };
@@ -50,7 +58,9 @@ class CapturedRunner {
   CapturedRun plain(WorkgroupIndices workgroups, uint64_t most_cost, RacePolicy races,
                     const std::vector<WordPlace>& asked_about = {});
   // It does not look for races. Under `ieee`, every operation also keeps infinities and NaNs, whatever it promises.
-  CapturedRun tracked(WorkgroupIndices workgroups, uint64_t most_cost, Rules rules = Rules::vulkan);
+  // `stray_reads` is what it takes a `stray_texel_read` to give.
+  CapturedRun tracked(WorkgroupIndices workgroups, uint64_t most_cost, Rules rules = Rules::vulkan,
+                      graphics::Doubt stray_reads = graphics::Doubt::unknown);
 
  private:
   void choose(const WorkgroupIndices& workgroups);

@@ -9,6 +9,7 @@
 #include "compiler/spirv/tools.h"
 #include "interpreter/graphics/image.h"
 #include "oracle/formats/parts.h"
+#include "oracle/formats/shader_names.h"
 #include "oracle/test/interface.h"
 #include "oracle/test/workgroups.h"
 #include "support/files.h"
@@ -27,7 +28,7 @@ class CaptureReader {
     if (std::max(recording_.regions.size(), recording_.descriptors.size()) > most_parts)
       unsupported(fmt::format("{}: not supported: more than {} buffers or descriptors", test_.path, most_parts));
     for (const capture::Region& region : recording_.regions) add_region(region);
-    for (const std::string& feature : recording_.features) test_.settings.compile.robustness.enable(feature);
+    test_.settings.compile.robustness = robustness_of(recording_);
     launch_.groups = recording_.groups;
     if (std::ranges::count(launch_.groups, 0U) != 0) fail("the dispatch has no workgroups");
     for (capture::Descriptor& descriptor : recording_.descriptors) {
@@ -195,6 +196,14 @@ CapturedTest read_captured(std::string_view contents, const std::string& path) {
 
 }  // namespace formats
 
+bool is_captured(std::string_view path) { return formats::extension_of(path) == capture::extension; }
+
+Robustness robustness_of(const capture::Recording& recording) {
+  Robustness robustness;
+  for (const std::string& feature : recording.features) robustness.enable(feature);
+  return robustness;
+}
+
 Result<CapturedTest> load_captured(const std::string& path) {
   return guarded([&] {
     CapturedTest captured = formats::read_captured(read_file(path).or_throw(), path);
@@ -214,7 +223,7 @@ Test ordinary_test(Test test, const capture::Recording& recording) {
           fmt::format("{}: not supported: {}, at set {} binding {}", test.path, one.missing, one.set, one.binding));
   }
   if (ir::observes_subgroups(test.programs[0].module)) {
-    const auto size = std::ranges::find_if(recording.subgroup_sizes, is_subgroup_size);
+    const auto size = std::ranges::find_first_of(recording.subgroup_sizes, std::array{8U, 16U, 32U});  // Of a target.
     test.settings.subgroup_size = size == recording.subgroup_sizes.end() ? 0 : *size;
   }
   if (recording.first_group != Workgroup{}) renumber_workgroups(test, 0, recording.first_group, recording.groups);

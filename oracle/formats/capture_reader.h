@@ -22,9 +22,9 @@ struct CapturedTest {
   }
 };
 
-inline bool is_captured(std::string_view path) { return path.ends_with(capture::extension); }
+bool is_captured(std::string_view path);  // By its name.
 
-inline bool is_subgroup_size(uint32_t size) { return size == 8 || size == 16 || size == 32; }  // Of the interpreter.
+Robustness robustness_of(const capture::Recording& recording);
 
 // As the target `vulkan` starts its description.
 inline std::string device_of(const capture::Recording& recording) { return recording.device + ", " + recording.driver; }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "compiler/spirv/tools.h"
 #include "compiler/tgsi/tgsi.h"
@@ -91,8 +90,7 @@ constexpr Format known_formats[] = {
 };
 
 const Format* format_for(std::string_view path) {
-  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = extension_of(path);
   for (const Format& format : known_formats) {
     if (format.extension == extension) return &format;
   }

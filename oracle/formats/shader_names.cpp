@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <filesystem>
 
 #include "support/characters.h"
 #include "support/text.h"
@@ -26,12 +25,6 @@ struct StageName {
 constexpr StageName stage_names[] = {{".comp", ".cs", "(compute)", ShaderStage::compute},
                                      {".frag", ".fs", "(fragment)", ShaderStage::fragment},
                                      {".vert", ".vs", "(vertex)", ShaderStage::vertex}};
-
-std::string extension_of(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
 
 bool is_named_opencl(std::string_view path) { return extension_of(path) == ".cl" || extension_of(path) == ".opencl"; }
 
@@ -62,6 +55,12 @@ std::vector<std::string> directives(std::string_view text, std::string_view name
 }
 
 }  // namespace
+
+std::string extension_of(const std::filesystem::path& path) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
 
 bool is_foreign_shader(std::string_view path) {
   return !may_be_glsl(path) || std::ranges::count(unclear_extensions, extension_of(path)) != 0;

@@ -1,6 +1,7 @@
 // What a shader's name and text tell about its language, its stage, and whether it is only there to be included.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,8 @@
 #include "compiler/ir/ir.h"
 
 namespace lockstep::formats {
+
+std::string extension_of(const std::filesystem::path& path);  // In lower case, with its dot.
 
 bool is_foreign_shader(std::string_view path);  // Of a stage or a language that we do not read.
 bool may_be_glsl(std::string_view path);        // Of one of our stages, if the user says so.
