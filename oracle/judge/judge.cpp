@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "compiler/ir/walk.h"
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/words.h"
 #include "support/activity.h"
@@ -114,11 +116,28 @@ class Judge final : public StageSink {
   const Stage* approved_ = nullptr;  // So that a pipeline that was tried as a whole does not run twice.
 };
 
+// By its code alone, whatever the inputs.
+bool has_no_output(const Program& program) {
+  for (const ir::Function& fn : program.module.functions.items()) {
+    for (const ir::Value id : ir::instrs(fn)) {
+      const ir::Traits traits = ir::info(fn.op(id)).traits;
+      if (traits != ir::Traits::writes && traits != ir::Traits::updates) continue;
+      const ir::Space space = fn[id].num_srcs == 0 ? ir::Space::none : fn.type(fn.operand(id, 0)).space;
+      if (space == ir::Space::none || space > ir::Space::shared) return false;
+    }
+  }
+  return true;
+}
+
 // For a test whose stages were all right: why that is no pass, if it is not.
 std::optional<std::string> why_no_pass(const Test& test, const Examiner& examiner, bool lacks_stages) {
   if (std::optional<std::string> doubt = examiner.doubt(true)) return doubt;
   const std::optional<std::string> other = examiner.doubt(false);
   const std::string remark = other ? "; on other inputs, " + *other : "";
+  const auto is_silent = [](const Program& program) { return program.is_scaffold || has_no_output(program); };
+  if (!examiner.has_something_to_check() && test.made_up != MadeUp::nothing &&
+      std::ranges::all_of(test.programs, is_silent))
+    return "nothing to check: the shader has no store to a buffer, an image or an output";
   if (!examiner.has_something_to_check())
     return "nothing to check: no dispatch leaves a defined result in a buffer" + remark;
   if (lacks_stages) return "nothing to check: the target gave no stage to run";
@@ -150,6 +169,8 @@ Ruling judge_programs(const Test& test, const Target& target, const CheckOptions
   } else if (const std::optional<std::string> doubt = examiner.doubt(false)) {
     so_far.warnings.push_back("some made-up inputs were left out, because " + *doubt);
   }
+  if (test.made_up != MadeUp::nothing && test.settings.compile.robustness.images != Robustness::Level::none)
+    so_far.warnings.emplace_back("some made-up inputs lead outside an image, so robustImageAccess is enabled");
   return {{std::move(so_far)}};
 }
 

@@ -29,6 +29,21 @@ std::map<uint32_t, ir::Type> locations_in(const ir::Module& module, ir::Space sp
 
 Texels numbers_of(ir::Type scalar) { return scalar.is_float() ? Texels::floats : Texels::unsigned_ints; }
 
+// Without a colour, only the depth shows which fragments a shader has dropped, as in a shadow pass.
+bool needs_depth(const ir::Module& module) {
+  const auto has_output = [&](uint32_t slot) {
+    return std::ranges::any_of(module.variables.items(), [&](const ir::VariableData& variable) {
+      return variable.space == ir::Space::output && variable.slot == slot;
+    });
+  };
+  if (has_output(ir::Slots::depth)) return true;
+  if (!locations_in(module, ir::Space::output).empty() || module.early_fragment_tests) return false;
+  const auto drops = [](const ir::Instr& instr) { return instr.op == ir::Op::discard || instr.op == ir::Op::demote; };
+  return has_output(ir::Slots::sample_mask) || std::ranges::any_of(module.functions.items(), [&](const auto& fn) {
+           return std::ranges::any_of(fn.instrs.items(), drops);
+         });
+}
+
 void attach(Test& test, Launch& launch, std::string name, ir::Resource place, Usage usage, uint8_t format) {
   const graphics::Extent size{launch.draw->width, launch.draw->height, 1};
   add_image(test, launch, std::move(name),
@@ -105,8 +120,7 @@ void add_full_screen_draw(Test& test, Launch& launch, const ir::Module& fragment
                     [&, scalar = type](unsigned, unsigned) { return shape.value(scalar); });
   }
   add_color_attachments(test, launch, fragment_shader, shape.suffix);
-  for (const ir::VariableData& variable : fragment_shader.variables.items()) {
-    if (variable.space != ir::Space::output || variable.slot != ir::Slots::depth) continue;
+  if (needs_depth(fragment_shader)) {
     attach(test, launch, "depth" + shape.suffix, graphics::depth_attachment, Usage::depth_stencil,
            graphics::format_named("D32_SFLOAT").value_or(0));
     draw.depth = {.tests = true, .writes = true};

@@ -106,7 +106,9 @@ class Scanner {
   }
 
   void suggest_workgroups(Instruction in) {
-    for (const size_t constant : holds_[in[3]]) constants_[constant].is_width = true;
+    for (uint32_t axis = 3; axis-- > 0;) {
+      for (const size_t constant : holds_[in[3 + axis]]) constants_[constant].axis = axis;
+    }
     for (const uint32_t size : {4, 16}) suggest(in[3], size);
     suggest(in[4], 2);
     suggest(in[5], 2);

@@ -1,6 +1,7 @@
 // A shader's specialization constants. Our reader folds them, so what they are compared with is read from the SPIR-V.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "compiler/ir/type.h"
@@ -13,7 +14,7 @@ struct Constant {
   ir::Type type;
   uint64_t usual = 0;            // Its default, or the largest of them if several constants have this id.
   bool has_one_default = true;   // If not, no pipeline leaves it alone.
-  bool is_width = false;         // Of the workgroup.
+  std::optional<uint32_t> axis;  // Of the workgroup, if it is the size along one.
   std::vector<uint64_t> values;  // Others that are worth trying.
 };
 

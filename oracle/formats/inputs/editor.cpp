@@ -35,13 +35,20 @@ std::array<uint32_t, 3> usual_groups(const Subject& subject, uint32_t number) {
 }  // namespace
 
 bool widen_workgroup(const Subject& subject, Plan& plan, Random& random) {
-  for (size_t i = 0; i < plan.constants.size(); ++i) {
-    if (!subject.constants()[i].is_width || subject.constants()[i].usual > 1) continue;
-    plan.constants[i] = random.pick({32U, 64U, 256U});
-    if (subject.has_free_groups()) plan.groups = {1, 1, 1};
-    return true;
+  using Size = std::array<uint32_t, 3>;
+  const std::vector<Constant>& constants = subject.constants();
+  const auto is_open = [](const Constant& constant) { return constant.axis && constant.usual <= 1; };
+  if (std::ranges::none_of(constants, [&](const Constant& one) { return is_open(one) && one.axis == 0U; }))
+    return false;
+  const bool has_height =
+      std::ranges::any_of(constants, [&](const Constant& one) { return is_open(one) && one.axis == 1U; });
+  const Size size = has_height && random.percent(70) ? random.pick<Size>({{8, 8, 1}, {8, 8, 1}, {16, 16, 1}, {4, 4, 4}})
+                                                     : Size{random.pick({32U, 64U, 256U}), 1, 1};
+  for (size_t i = 0; i < constants.size(); ++i) {
+    if (is_open(constants[i])) plan.constants[i] = size[constants[i].axis.value_or(0)];
   }
-  return false;
+  if (subject.has_free_groups()) plan.groups = {1, 1, 1};
+  return true;
 }
 
 Plan opening(const Subject& subject, uint32_t number, Random& random) {

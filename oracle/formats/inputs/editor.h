@@ -9,7 +9,7 @@ namespace lockstep::inputs {
 // The plans to start from, the most promising first. There is no last.
 Plan opening(const Subject& subject, uint32_t number, Random& random);
 
-// A width of 1 is what GLSL gives a workgroup whose size is left to the pipeline. False if the shader has none such.
+// A side of 1 is what GLSL gives a workgroup whose size is left to the pipeline. False if the shader has none such.
 bool widen_workgroup(const Subject& subject, Plan& plan, Random& random);
 
 // With buffers and images as large as the run has wanted them. None if it lacked nothing that can be given.
@@ -34,6 +34,7 @@ class Editor {
 
   // repairs.cpp
   void repair();  // Tries to get round the trial's trouble.
+  void rescue();  // Tries to get round one of its losses.
 
  private:
   enum class Way : uint8_t { down, up, any };
@@ -55,6 +56,8 @@ class Editor {
   void repair_race(const Trouble& trouble);
   void repair_overrun(const Trouble& trouble);
   void repair_slowness(const Trouble& trouble);
+  bool repair_loss(const Loss& loss);
+  bool single_out();
   void turn_half(const Knobs& among, Way way);
   void shrink_dispatch();
   bool make_address(const Trouble& trouble);

@@ -31,8 +31,10 @@ struct Knob {
   bool is_parameter = false;  // A word whose place the shader does not compute.
 };
 
-inline constexpr size_t max_knobs = 128;
-using Knobs = std::bitset<max_knobs>;  // A set of a run's knobs, such as those that a value was computed from.
+inline constexpr size_t max_knobs = 128, max_losses = 64;
+// A set of a run's knobs, such as those that a value was computed from. The bits past `max_knobs` are for its losses.
+using Knobs = std::bitset<max_knobs + max_losses>;
+inline Knobs without_losses(const Knobs& set) { return set << max_losses >> max_losses; }
 
 Knobs where(const std::vector<Knob>& knobs, const auto& predicate) {
   Knobs found;
@@ -73,6 +75,14 @@ struct Clue {
   bool compares() const { return (op >= ir::Op::ieq && op <= ir::Op::uge) || (op >= ir::Op::feq && op <= ir::Op::fge); }
 };
 
+// A step that has made an undecided value from decided ones, such as a quotient of two differences that may be 0.
+struct Loss {
+  Knobs causes;
+  std::optional<uint32_t> image;  // The buffer of one that it has read.
+  bool is_outside = false;        // Of that image.
+  bool is_atomic = false;
+};
+
 // Why a run did not end well, or why it has a warning.
 struct Trouble {
   enum class Kind : uint8_t { other, index, descriptor, stray_address, race, divisor, barrier, slow };
@@ -82,13 +92,15 @@ struct Trouble {
   bool is_store = false;
   bool is_between_workgroups = false;  // Of a race.
   Knobs operands;
-  Knobs last_branches;  // Those that the last few conditions came from.
+  std::vector<uint32_t> losses;  // Behind the operands.
+  Knobs last_branches;           // Those that the last few conditions came from.
 };
 
 // How far a run has gone into a buffer or an image, or has tried to.
 struct Reach {
   uint64_t bytes = 0;
   std::array<uint32_t, 3> texels{};
+  uint8_t levels = 1;
   bool falls_short = false, is_measured = false;  // The shader went past its end, or asked for its length.
   bool compares = false;
 };
@@ -96,13 +108,15 @@ struct Reach {
 struct Evidence {
   std::vector<Knob> knobs;
   std::vector<Clue> clues;
+  std::vector<Loss> losses;  // In the order of the run.
   std::vector<std::pair<Site, Sights>> sights;
   std::vector<Reach> reach;              // By buffer.
   Knobs branches;                        // Those that any condition came from,
   Knobs addresses;                       // and any place that was stored to.
   Trouble last_step;                     // Which is the trouble if the run was stopped.
   std::optional<Trouble> first_warning;  // Of a race of equal values.
-  uint64_t work = 0;                     // See `Probe`.
+  bool leaves_image = false;
+  uint64_t work = 0;  // See `Probe`.
 };
 
 }  // namespace lockstep::inputs

@@ -11,6 +11,7 @@ namespace {
 using interpreter::Footprint;
 
 constexpr uint32_t most_trials = 1500, most_growths = 4, further_rounds_of_constants = 4;
+constexpr uint32_t trials_without_robustness = 60;
 constexpr uint32_t flips_for_tie = 2;  // Of one comparison.
 constexpr uint64_t least_trial_limit = 8'000'000, greatest_trial_limit = 200'000'000;
 
@@ -42,7 +43,7 @@ class Explorer {
 
   bool is_spent() const {
     const double share = observed_share_;
-    const uint64_t multiple = share < 0.5 ? 5 : share < 0.8 ? 3 : 1;
+    const uint64_t multiple = share < 0.5 ? 12 : share < 0.8 ? 3 : 1;
     return work_ > multiple * budget_ || trials_ >= most_trials || is_unsupported_;
   }
 
@@ -81,6 +82,8 @@ class Explorer {
       untried_constants_.pop_back();
     } else if (!subject_.constants().empty() && random_.percent(15)) {
       editor.change_constants();
+    } else if (has_much_undecided && random_.percent(55)) {
+      editor.rescue();
     } else if (random_.percent(has_much_undecided ? 55 : 20)) {
       editor.change_contents();
     } else {
@@ -119,6 +122,13 @@ class Explorer {
     return editor.plan();
   }
 
+  // A filter reads left of its first texel however large the image is. Few shaders need that, so it is a late resort.
+  bool needs_robust_images(const Trial& trial) const {
+    return trial.evidence.leaves_image && !trial.plan.has_robust_images && observed_share_ < 0.8 &&
+           (work_ > budget_ / 4 || trials_ > trials_without_robustness) &&
+           subject_.program().module.language == ir::Language::vulkan;
+  }
+
   // Repairs a plan until it ends well without having gone less far.
   void pursue(std::optional<Trial> trial) {
     uint32_t repairs = !has_result() ? 12 : 5;
@@ -127,6 +137,12 @@ class Explorer {
       if (larger) {
         ++growths;
         trial = attempt(*larger);
+        continue;
+      }
+      if (needs_robust_images(*trial)) {
+        Plan robust = trial->plan;
+        robust.has_robust_images = true;
+        trial = attempt(robust);
         continue;
       }
       if (!trial->trouble || repairs-- == 0) return;
@@ -165,6 +181,7 @@ class Explorer {
   }
 
   void note_success(const Trial& trial) {
+    if (found_.hides_race(trial)) return;
     bool is_new = false;
     for (const Feature& feature : trial.features) {
       const auto [known, is_first] = features_.try_emplace(feature.key, feature.weight);
@@ -185,15 +202,29 @@ class Explorer {
     observed_share_ = has_result() ? found_.observed_share() : 0;
   }
 
+  // Runs that were thought to have a harmless race no longer count.
+  void take_stock() {
+    if (std::ranges::none_of(found_.kept, [&](const Trial& trial) { return found_.hides_race(trial); })) return;
+    found_.footprint = {};
+    best_ = nullptr;
+    for (const Trial& trial : found_.kept) {
+      if (found_.hides_race(trial)) continue;
+      found_.footprint.merge(trial.footprint);
+      if (!best_ || trial.worth > best_->worth) best_ = &trial;
+    }
+    observed_share_ = has_result() ? found_.observed_share() : 0;
+  }
+
   void note_failure(const Trial& trial) {
     const bool is_slow = trial.outcome.status == Status::out_of_steps;
     found_.has_met_doubt |= trial.outcome.status == Status::undecided;
     is_unsupported_ = trial.outcome.status == Status::unsupported && trials_ == 1;
     // Some shaders are long on every input.
-    if (is_slow && !has_result() && (++slow_trials_ > 1 || trial.evidence.branches.none()))
+    if (is_slow && !has_result() && (++slow_trials_ % 3 == 0 || trial.evidence.branches.none()))
       trial_limit_ = std::min(3 * trial_limit_, greatest_trial_limit);
     const bool is_race = trial.trouble && trial.trouble->kind == Trouble::Kind::race;
-    if (is_race && idle_axes(subject_, trial).empty()) found_.races.try_emplace(trial.trouble->site, trial);
+    if (is_race && idle_axes(subject_, trial).empty() && found_.races.try_emplace(trial.trouble->site, trial).second)
+      take_stock();
     // A race along an idle axis is our doing, and not the shader's.
     const auto rank = [&](const Trial& one) {
       const bool races = one.trouble && one.trouble->kind == Trouble::Kind::race;
@@ -221,6 +252,8 @@ class Explorer {
 };
 
 }  // namespace
+
+bool Exploration::hides_race(const Trial& trial) const { return trial.trouble && races.contains(trial.trouble->site); }
 
 double Exploration::observed_share() const {
   const uint32_t live = footprint.count_live(has_fixed_constants);

@@ -16,6 +16,8 @@ struct Exploration {
   bool has_met_doubt = false;        // A run was undecided, or an instruction reached only undecided outputs.
   bool has_fixed_constants = true;
 
+  // For a run that ended well. Equal inputs turn a real race into one of equal values.
+  bool hides_race(const Trial& trial) const;
   double observed_share() const;  // Of the live instructions.
 };
 

@@ -28,6 +28,7 @@ class Maker {
         types_(module_.types),
         test_{.path = subject.bare().path, .programs = {variant_.program}, .settings = subject.bare().settings} {
     if (subject.is_compute()) launch_.groups = plan.groups;
+    if (plan.has_robust_images) test_.settings.compile.robustness.enable("robustImageAccess");
     const double groups = 1.0 * launch_.groups[0] * launch_.groups[1] * launch_.groups[2];
     invocations_ = static_cast<uint32_t>(std::min<double>(groups * module_.invocations(), max_array_bytes));
   }
@@ -143,7 +144,9 @@ class Maker {
       return std::max({least, storage.texels[axis], static_cast<uint32_t>(std::min<uint64_t>(span, 512))});
     };
     view.dimensions = image.dimensions;
-    for (size_t axis = 0; axis < image.dimensions; ++axis) view.size[axis] = wanted(axis, least_side);
+    for (size_t axis = 0; axis < image.dimensions; ++axis)
+      view.size[axis] = wanted(axis, std::max(least_side, 1U << (storage.levels - 1)));
+    view.levels = storage.levels;
     view.is_cube = image.is_cube;
     if (image.is_cube) view.size[0] = view.size[1] = std::max(view.size[0], view.size[1]);
     if (image.is_layered) view.layers = wanted(image.dimensions, least_layers);
@@ -283,6 +286,9 @@ void append_set(Test& to, Test set, const std::string& prefix) {
   for (Binding& binding : dispatch.launch.bindings) binding.buffer += first;
   to.commands.emplace_back(std::move(dispatch));
   DeviceNeeds{set.features, set.extensions}.add_to(to);
+  to.settings.subgroup_size = set.settings.subgroup_size;
+  for (const std::string_view feature : set.settings.compile.robustness.features())
+    to.settings.compile.robustness.enable(feature);
 }
 
 }  // namespace lockstep::inputs

@@ -58,6 +58,7 @@ double some_float(Floats style, Random& random) {
 }
 
 uint64_t element(const Filling& filling, ir::Type scalar, uint64_t key, uint32_t index, uint32_t count) {
+  if (filling.background && index != 0 && scalar.is_int()) return *filling.background;
   Random random(mix(filling.seed, key));
   if (!filling.favourites.empty() && random.percent(50)) {
     const Number& favourite = random.pick(filling.favourites);

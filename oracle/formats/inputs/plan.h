@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "compiler/ir/type.h"
@@ -27,7 +28,8 @@ struct Filling {
   Integers integers = Integers::usual;
   Floats floats = Floats::quarters;
   uint64_t seed = 0;
-  std::vector<Number> favourites;  // Half of the numbers of their types are these.
+  std::vector<Number> favourites;      // Half of the numbers of their types are these.
+  std::optional<uint64_t> background;  // Every integer past an array's first element is this.
 };
 
 // A buffer or an image.
@@ -36,8 +38,9 @@ struct Storage {
   uint32_t length = 0;               // Of its run-time array. 0: the usual one, or what fills `bytes`.
   uint32_t bytes = 0;                // At least.
   std::array<uint32_t, 3> texels{};  // At least. The axis after the image's last counts its layers.
-  bool compares = false;             // It is a depth image, or the sampler of one.
-  uint32_t needed = ~0U;             // Its run-time array ends soon after so many bytes, at the latest.
+  uint8_t levels = 1;
+  bool compares = false;  // It is a depth image, or the sampler of one.
+  uint32_t needed = ~0U;  // Its run-time array ends soon after so many bytes, at the latest.
 };
 
 struct Place {
@@ -57,6 +60,7 @@ struct Plan {
   std::array<uint32_t, 3> groups{1, 1, 1};
   std::array<uint32_t, 3> local_size{1, 1, 1};           // Of a kernel.
   uint32_t descriptors = spirv::DescriptorCount::usual;  // In an array without a length.
+  bool has_robust_images = false;
 
   Storage at(uint32_t buffer) const {
     const auto found = storage.find(buffer);
@@ -66,6 +70,6 @@ struct Plan {
 };
 
 inline constexpr uint32_t vertex_attributes = ~0U;  // In place of a buffer, for all of them together.
-inline constexpr uint32_t max_array_bytes = 1 << 18, max_texels = 1 << 14;
+inline constexpr uint32_t max_array_bytes = 1 << 18, max_texels = 1 << 14, max_levels = 8;
 
 }  // namespace lockstep::inputs

@@ -44,6 +44,7 @@ Probe::Probe(const Subject& subject, const Plan& plan, const Test& test, uint64_
 void Probe::begin_workgroup(const Machine& machine) {
   const interpreter::Code& code = machine.code();
   evidence_.work += code.slots.size() + (uint64_t{code.frame_bytes} * machine.invocations() + code.shared_bytes) / 8;
+  unsettled_ = nullptr;
   is_in_subject_ = code.module->stage == subject_.program().module.stage;
   if (is_in_subject_ && steps_.empty()) start(machine);
 }
@@ -101,6 +102,8 @@ void Probe::before(const Machine& machine, const Step& step) {
   evidence_.work += work_of_step + machine.active().size() * (state ? state->lane_work : lane_work(step));
   if (evidence_.work > work_limit_) throw StopRun(Status::out_of_steps, "it runs for too long");
   if (!state) return;
+  if (unsettled_) follow_loss(machine);
+  unsettled_ = step.dst == Slot::none ? nullptr : state;
   last_step_ = step;
   last_site_ = state->site;
   is_overrun_ = false;
@@ -136,7 +139,7 @@ void Probe::branch(const Machine& machine, const Step& step, StepState& state) {
     for (const uint32_t lane : machine.active())
       set(state.sights, machine.get(step.src[0], lane) ? Sight::yes : Sight::no);
   }
-  const Knobs sources = slots_[step.src[0]];
+  const Knobs sources = without_losses(slots_[step.src[0]]);
   evidence_.branches |= sources;
   if (sources.none() || std::ranges::count(last_branches_, sources) != 0) return;
   std::shift_right(last_branches_.begin(), last_branches_.end(), 1);
@@ -150,12 +153,12 @@ void Probe::alu(const Machine& machine, const Step& step, StepState& state) {
   };
   const bool is_float = ir::alu_signature(step.op).source(0) == ir::TypeClass::floating;
   const unsigned bits = step.form.source_bits;
-  if (state.visits == 1 && bits > 1 && leaves_clue(step.op) && sources_of(step).any()) {
+  if (state.visits == 1 && bits > 1 && leaves_clue(step.op) && without_losses(sources_of(step)).any()) {
     steps_of_clues_.push_back(machine.index_of_step(step));
     evidence_.clues.push_back({state.site,
                                step.op,
                                is_float ? ir::float_type(bits) : ir::int_type(bits),
-                               {slots_[step.src[0]], slots_[step.src[1]]},
+                               {without_losses(slots_[step.src[0]]), without_losses(slots_[step.src[1]])},
                                {operand(0, lanes.front()), operand(1, lanes.front())},
                                {operand(0, lanes.back()), operand(1, lanes.back())}});
   }
@@ -208,6 +211,31 @@ void Probe::system_value(const Step& step) {
     sources |= knob({Knob::Kind::local_size, {axis}, {ir::u32, plan_.local_size[axis]}});
 }
 
+// The tracker comes after the probe, so this waits for the next step.
+void Probe::follow_loss(const Machine& machine) {
+  const Step& step = last_step_;
+  const interpreter::ImageAccess* access =
+      step.action == Action::image ? &machine.code().image_accesses[step.offset] : nullptr;
+  for (const Slot result : access ? std::span<const Slot>(access->data) : std::span(&step.dst, 1)) {
+    if (result == Slot::none) continue;
+    Knobs& sources = slots_[result];
+    const Knobs causes = without_losses(sources);
+    if (machine.ledger()->are_decided(result, machine.active())) {
+      sources = causes;
+    } else if (sources == causes && causes.any()) {
+      uint8_t& loss = unsettled_->loss;
+      if (loss == max_losses && evidence_.losses.size() < max_losses) {
+        loss = static_cast<uint8_t>(evidence_.losses.size());
+        const Binding* image =
+            access ? machine.code().binding_at(machine.get(access->image, machine.active().front())) : nullptr;
+        evidence_.losses.push_back(
+            {causes, image ? std::optional(image->buffer) : std::nullopt, is_overrun_, step.action == Action::atomic});
+      }
+      if (loss != max_losses) sources.set(max_knobs + loss);
+    }
+  }
+}
+
 Trouble Probe::trouble_at(const Step& step) const {
   using Kind = Trouble::Kind;
   Trouble trouble{.site = last_site_, .last_branches = last_branches_[0] | last_branches_[1] | last_branches_[2]};
@@ -224,6 +252,10 @@ Trouble Probe::trouble_at(const Step& step) const {
   if (step.action == Action::address) trouble.kind = step.op == Op::deref_var ? Kind::descriptor : Kind::index;
   if (is_overrun_) trouble.kind = Kind::index;
   if (is_locating_) trouble.kind = Kind::stray_address;
+  for (uint32_t i = 0; i < evidence_.losses.size(); ++i) {
+    if (trouble.operands[max_knobs + i]) trouble.losses.push_back(i);
+  }
+  trouble.operands = without_losses(trouble.operands);
   return trouble;
 }
 

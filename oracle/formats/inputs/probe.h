@@ -32,6 +32,7 @@ class Probe final : public interpreter::Observer {
     uint32_t target = 0;  // Of a jump or a branch.
     bool is_branch = false;
     uint8_t lane_work = 1;
+    uint8_t loss = max_losses;  // Its entry in `Evidence::losses`, if it has one.
     Sights sights;
   };
 
@@ -44,6 +45,7 @@ class Probe final : public interpreter::Observer {
   void alu(const Machine& machine, const Step& step, StepState& state);
   uint32_t stake_of(uint32_t comparison) const;
   void system_value(const Step& step);
+  void follow_loss(const Machine& machine);
 
   // probe_memory.cpp
   void note_reach(const Machine& machine, const Step& step);
@@ -69,8 +71,9 @@ class Probe final : public interpreter::Observer {
   std::array<Knobs, 3> last_branches_;
   Step last_step_;
   Site last_site_;
-  bool is_locating_ = false;  // The last step's address may be in no buffer.
-  bool is_overrun_ = false;   // It lies outside its buffer or its image.
+  StepState* unsettled_ = nullptr;  // Of the last step, while it is not known whether its result is decided.
+  bool is_locating_ = false;        // The last step's address may be in no buffer.
+  bool is_overrun_ = false;         // It lies outside its buffer or its image.
 };
 
 inline void set(Sights& sights, Sight sight, bool is_seen = true) {

@@ -13,16 +13,6 @@ using interpreter::Location;
 using interpreter::Slot;
 using ir::Op;
 
-namespace {
-
-// Null for a pointer or a handle that names no descriptor.
-const Binding* binding_of(const interpreter::Code& code, uint64_t pointer) {
-  const uint64_t area = AreaPointer::area_of(pointer);
-  return area < code.areas.size() ? code.areas[area].binding : nullptr;
-}
-
-}  // namespace
-
 void Probe::note_reach(const Machine& machine, const Step& step) {
   const interpreter::Code& code = machine.code();
   const unsigned size = machine.access_bytes(step);
@@ -96,10 +86,10 @@ bool Probe::is_free(Place place) const {
 
 void Probe::array_length(const Machine& machine, const Step& step) {
   const uint32_t lane = machine.active().front();
-  const Binding* binding = binding_of(machine.code(), machine.get(step.src[0], lane));
+  const Binding* binding = machine.code().binding_at(machine.get(step.src[0], lane));
   if (!binding) return;
   for (const uint32_t each : machine.active()) {
-    if (const Binding* other = binding_of(machine.code(), machine.get(step.src[0], each)))
+    if (const Binding* other = machine.code().binding_at(machine.get(step.src[0], each)))
       evidence_.reach[other->buffer].is_measured = true;
   }
   slots_[step.dst] = knob({Knob::Kind::length, {binding->buffer}, {ir::u32, machine.get(step.dst, lane)}});
@@ -107,25 +97,30 @@ void Probe::array_length(const Machine& machine, const Step& step) {
 
 void Probe::note_texels(const Machine& machine, const Step& step) {
   const interpreter::ImageAccess& access = machine.code().image_accesses[step.offset];
-  const bool names_texel = step.op == Op::fetch || step.op >= Op::image_load;
   for (const uint32_t lane : machine.active()) {
-    const Binding* image = binding_of(machine.code(), machine.get(access.image, lane));
+    const Binding* image = machine.code().binding_at(machine.get(access.image, lane));
     if (!image) continue;
     Reach& reach = evidence_.reach[image->buffer];
     if (access.reference != Slot::none) {
       reach.compares = true;
-      if (const Binding* sampler = binding_of(machine.code(), machine.get(access.sampler, lane)))
+      if (const Binding* sampler = machine.code().binding_at(machine.get(access.sampler, lane)))
         evidence_.reach[sampler->buffer].compares = true;
     }
     const graphics::View& view = image->view;
-    for (unsigned axis = 0; names_texel && axis < std::min(access.dimensions, 3U); ++axis) {
-      const uint64_t at = machine.get(access.coordinate[axis], lane);
+    const bool names_level = (step.op == Op::fetch || step.op == Op::image_size) && access.level != Slot::none;
+    uint64_t level = names_level ? machine.get(access.level, lane) : 0;
+    if (level >= (view.dimensions == 3 ? max_levels / 2 : max_levels) || view.dimensions == 0) level = 0;
+    reach.levels = std::max(reach.levels, static_cast<uint8_t>(level + 1));
+    for (unsigned axis = 0; names_texel(step) && axis < std::min(access.dimensions, 3U); ++axis) {
+      const uint64_t given = machine.get(access.coordinate[axis], lane);
+      const uint64_t at = axis < view.dimensions ? ((given + 1) << level) - 1 : given;  // Within the first level.
       const uint64_t size = view.dimensions == 0
                                 ? test_.buffers[image->buffer].bytes.size() / graphics::format_of(view.format).bytes
                             : axis < view.dimensions ? view.size[axis]
                                                      : view.slices();
       if (at < size) continue;
       is_overrun_ = true;
+      evidence_.leaves_image |= view.dimensions != 0;
       if (at >= max_texels) continue;
       reach.texels[axis] = std::max(reach.texels[axis], static_cast<uint32_t>(at) + 1);
       reach.falls_short = true;
@@ -144,7 +139,7 @@ void Probe::image(const Machine& machine, const Step& step, StepState& state) {
     return set(state.sights, Sight::effect, red > 0 && red < 1);
   }
   Knobs sources = slots_[access.coordinate[0]] | slots_[access.coordinate[1]];
-  const Binding* binding = binding_of(machine.code(), machine.get(access.image, lane));
+  const Binding* binding = machine.code().binding_at(machine.get(access.image, lane));
   if (step.op == Op::image_atomic) slots_[step.dst] = sources;
   if (binding && step.op != Op::image_size) sources |= knob({Knob::Kind::contents, {binding->buffer}});
   for (const Slot result : access.data) {

@@ -25,6 +25,10 @@ std::optional<Plan> with_room(const Trial& trial) {
     const Reach& reach = trial.evidence.reach[buffer];
     const Storage had = plan.at(buffer);
     if (reach.compares && !had.compares) plan.edit(buffer).compares = has_grown = true;
+    if (reach.levels > had.levels) {
+      plan.edit(buffer).levels = reach.levels;
+      has_grown = true;
+    }
     if (!reach.falls_short) continue;
     if (reach.bytes > had.bytes && reach.bytes <= most_bytes && reach.texels == std::array<uint32_t, 3>{}) {
       const auto bytes = static_cast<uint32_t>(
@@ -70,6 +74,10 @@ void Editor::repair() {
     case Trouble::Kind::barrier:
     case Trouble::Kind::other: break;
   }
+  if (!trouble.losses.empty() && random_.percent(70)) {
+    const uint32_t loss = random_.percent(50) ? trouble.losses[0] : random_.pick(trouble.losses);
+    if (repair_loss(trial_.evidence.losses[loss])) return;
+  }
   // Any one invocation can stop the run, so fewer of them are likelier to get through.
   if (trouble.kind == Trouble::Kind::other && random_.percent(30)) shrink_dispatch();
   const uint32_t roll = random_.below(100);
@@ -79,6 +87,40 @@ void Editor::repair() {
   const bool blames_branch = trouble.kind == Trouble::Kind::barrier || trouble.operands.none() || roll >= 80;
   if (blames_branch ? !turn_one(trouble.last_branches, Way::any) : !turn_one(trouble.operands, Way::any))
     change_something();
+}
+
+void Editor::rescue() {
+  const std::vector<Loss>& losses = trial_.evidence.losses;
+  // A tile in shared memory is filled only by a workgroup of its own size.
+  if (random_.percent(20) && widen_workgroup(subject_, plan_, random_)) return;
+  if (losses.empty() || !repair_loss(random_.percent(50) ? losses[0] : random_.pick(losses))) change_contents();
+}
+
+bool Editor::repair_loss(const Loss& loss) {
+  // It does not matter which texel a sampler takes, if they are all alike.
+  if (loss.image && !loss.is_outside && plan_.at(*loss.image).filling.floats != Floats::flat && random_.percent(40)) {
+    plan_.edit(*loss.image).filling = {.floats = Floats::flat, .seed = random_.next()};
+    return true;
+  }
+  if (loss.is_atomic && random_.percent(80)) return single_out();
+  if (random_.percent(25)) turn_half(loss.causes, Way::any);
+  return turn_one(loss.causes, loss.is_outside ? Way::down : Way::any);
+}
+
+// Tries for inputs that let only one invocation past the conditions, and so to an atomic that then has a fixed result.
+bool Editor::single_out() {
+  shrink_dispatch();
+  const Knob* knob = pick(trial_.evidence.branches);
+  if (!knob) return false;
+  if (knob->kind != Kind::contents) {
+    assign(*knob, random_.pick<uint64_t>({1, 1, 0}));
+    return true;
+  }
+  Filling& filling = plan_.edit(knob->place.buffer).filling;
+  const uint64_t background = random_.pick<uint64_t>({0, ~uint64_t{0}, from_clues(*knob)});
+  restyle(filling, Way::down);
+  filling.background = background;
+  return true;
 }
 
 // Two invocations have one address. So a stride is too small, or a bound lets too many through.

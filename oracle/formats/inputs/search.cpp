@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "compiler/ir/query.h"
 #include "oracle/formats/inputs/editor.h"
 #include "oracle/formats/inputs/explorer.h"
 #include "oracle/formats/inputs/maker.h"
@@ -18,13 +19,13 @@ constexpr uint64_t search_budget = 45'000'000;
 constexpr uint64_t test_budget = 12'000'000;  // Every stage of a compiler runs all the sets.
 constexpr uint64_t work_of_compiling = 1500;  // For each instruction that a variant has switched on.
 constexpr size_t most_sets = 32;
+constexpr uint32_t commonest_subgroup_size = 32;
 
 class Chooser {
  public:
   Chooser(Subject& subject, const Exploration& found) : subject_(subject), found_(found) {
     for (const Trial& trial : found.kept) {
-      // Equal inputs turn a real race into one of equal values.
-      if (trial.worth != 0 && (!trial.trouble || !found.races.contains(trial.trouble->site))) left_.push_back(&trial);
+      if (trial.worth != 0 && !found.hides_race(trial)) left_.push_back(&trial);
     }
   }
 
@@ -103,16 +104,28 @@ class Chooser {
   uint32_t worth_ = 0;
 };
 
-// Inputs that are decided under the rules of the shader's API serve every target. If those leave too much open, ours
-// still let our own compiler be judged.
-std::vector<Test> sets_for(Subject& subject, uint64_t seed, size_t shaders) {
+std::vector<Test> sets_for(Subject& subject, const KnownInputs& known) {
+  const Test& bare = subject.bare();
+  const size_t shaders = bare.programs.size();
   const uint64_t budget =
       std::max(search_budget / shaders, std::min(fair_search_budget, greatest_search_budget / shaders));
-  const bool is_kernel = subject.program().module.language == ir::Language::opencl;
-  const Rules rules = subject.bare().settings.rules.value_or(is_kernel ? Rules::opencl : Rules::vulkan);
-  Exploration found = explore(subject, rules, seed, budget);
-  if (!subject.bare().settings.rules && found.observed_share() < 0.5 && found.has_met_doubt) {
-    Exploration strict = explore(subject, Rules::ieee, seed, budget / 4);
+  const ir::Module& module = subject.program().module;
+  const Rules rules =
+      bare.settings.rules.value_or(module.language == ir::Language::opencl ? Rules::opencl : Rules::vulkan);
+  Exploration found = explore(subject, rules, known.seed, budget);
+  // Many shaders are written for the commonest size of a subgroup. A test has one size for all its shaders.
+  if (found.observed_share() < 0.5 && shaders == 1 && subject.is_compute() && module.subgroup_size == 0 &&
+      bare.settings.subgroup_size == 0 && ir::observes_subgroups(module)) {
+    Test wide = bare;
+    wide.settings.subgroup_size = commonest_subgroup_size;
+    Subject other(wide, 0, known);
+    const Exploration more = explore(other, rules, known.seed, budget / 2);
+    if (more.observed_share() >= 0.5) return Chooser(other, more).choose(test_budget);
+  }
+  // Inputs that are decided under the rules of the shader's API serve every target. If those leave too much open, ours
+  // still let our own compiler be judged.
+  if (found.observed_share() < 0.5 && !bare.settings.rules && found.has_met_doubt) {
+    Exploration strict = explore(subject, Rules::ieee, known.seed, budget / 4);
     if (strict.observed_share() >= 0.5) found = std::move(strict);
   }
   return Chooser(subject, found).choose(test_budget / shaders);
@@ -129,8 +142,7 @@ Test find_inputs(const Test& bare, const KnownInputs& known) {
     inputs::Subject subject(bare, i, known);
     if (!subject.has_fixed_constants()) test.made_up = MadeUp::inputs_and_constants;
     const std::string prefix = bare.programs.size() > 1 ? bare.programs[i].name + '_' : "";
-    for (Test& set : inputs::sets_for(subject, known.seed, bare.programs.size()))
-      inputs::append_set(test, std::move(set), prefix);
+    for (Test& set : inputs::sets_for(subject, known)) inputs::append_set(test, std::move(set), prefix);
   }
   return test;
 }

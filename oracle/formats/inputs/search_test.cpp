@@ -254,6 +254,120 @@ TEST(Inputs, MentionARaceThatOnlyALoneInvocationAvoids) {
   EXPECT_NE(said.find("race"), std::string::npos) << said;
 }
 
+TEST(Inputs, AskForRobustImagesOnlyWhereNoImageIsLargeEnough) {
+  const auto reading = [](const std::string& place) {
+    return glsl(
+        "layout(binding = 0) buffer B { float o[]; }; layout(binding = 1) uniform sampler2D image;\n"
+        "void main() { if (texelFetch(image, ivec2(" +
+        place + ", 0), 0).x >= 0) o[ID] += 1; }");
+  };
+  EXPECT_EQ(reading("ID + 40").settings.compile.robustness, Robustness());
+  const Verdict verdict = verdict_on(reading("int(ID) - 1"));
+  EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
+  EXPECT_NE(verdict.warnings.at(0).find("robustImageAccess"), std::string::npos);
+}
+
+TEST(Inputs, LetOneInvocationThroughToAnAtomicCounter) {
+  expect_to_notice(R"(
+    layout(binding = 0) buffer Marks { uint marks[]; };
+    layout(binding = 1) buffer List { uint count; uint list[]; };
+    void main() { if (marks[ID] != 0) list[atomicAdd(count, 1)] = 3 * ID + 7; })",
+                   {{"+ 7", "+ 8"}});
+}
+
+TEST(Inputs, GiveATileASquareWorkgroup) {
+  const Verdict verdict = verdict_on(glsl(R"(
+    layout(local_size_x_id = 0, local_size_y_id = 1) in;
+    layout(binding = 0) buffer B { uint o[]; };
+    shared uint tile[8][8];
+    void main() {
+      uvec2 at = gl_LocalInvocationID.xy;
+      tile[at.y][at.x] = o[8 * at.y + at.x];
+      barrier();
+      o[64 + 8 * at.y + at.x] = tile[7 - at.x][7 - at.y];
+    })"));
+  EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
+}
+
+TEST(Inputs, GiveAnImageTheLevelsThatAreNamed) {
+  expect_to_notice(R"(
+    layout(binding = 0) buffer B { float o[]; };
+    layout(binding = 1) uniform sampler2D image;
+    void main() { o[ID] = texelFetch(image, ivec2(ID, 1), 2).x + textureSize(image, 3).x; })",
+                   {{"1), 2)", "1), 1)"}, {"image, 3", "image, 2"}});
+}
+
+TEST(Inputs, TryTheCommonestSubgroupSize) {
+  const Verdict verdict = verdict_on(glsl(R"(
+    #extension GL_KHR_shader_subgroup_arithmetic : enable
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer B { uint o[]; };
+    shared uint sums[2];
+    void main() {
+      uint sum = subgroupAdd(o[ID]);
+      if (gl_SubgroupInvocationID == 0) sums[gl_SubgroupID] = sum;
+      barrier();
+      o[ID] = sums[0] + sums[1];
+    })"));
+  EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
+}
+
+TEST(Inputs, ShowADiscardInTheDepthIfThereIsNoColour) {
+  const auto with = [](const std::string& statement) {
+    return verdict_on(
+               parse_test("#version 450\nlayout(location = 0) flat in int x; void main() {" + statement + "}", "a.frag")
+                   .or_throw())
+        .judgement;
+  };
+  EXPECT_EQ(with("if (x > 5) discard;"), Judgement::pass);
+  EXPECT_EQ(with(""), Judgement::inconclusive);
+}
+
+TEST(Inputs, ServeABlockThatIsReadWhole) {
+  const Verdict verdict = verdict_on(parse_test(R"(
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint Fragment %main "main" %in %out
+    OpExecutionMode %main OriginUpperLeft
+    OpDecorate %Pair Block
+    OpDecorate %in Location 0
+    OpDecorate %out Location 0
+    %void = OpTypeVoid
+    %fn = OpTypeFunction %void
+    %float = OpTypeFloat 32
+    %Pair = OpTypeStruct %float %float
+    %to_in = OpTypePointer Input %Pair
+    %to_out = OpTypePointer Output %float
+    %in = OpVariable %to_in Input
+    %out = OpVariable %to_out Output
+    %main = OpFunction %void None %fn
+    %start = OpLabel
+    %pair = OpLoad %Pair %in
+    %second = OpCompositeExtract %float %pair 1
+    OpStore %out %second
+    OpReturn
+    OpFunctionEnd)",
+                                                "a.spvasm")
+                                         .or_throw());
+  EXPECT_EQ(verdict.judgement, Judgement::pass) << verdict.message;
+}
+
+TEST(Inputs, SayThatAShaderHasNoOutput) {
+  const std::string buffer = "layout(binding = 0) buffer B { uint o[]; }; ";
+  EXPECT_TRUE(verdict_on(glsl(buffer + "void main() { uint x = o[ID]; }")).message.ends_with("or an output"));
+  EXPECT_TRUE(verdict_on(glsl(buffer + "void main() { uint x; o[ID] = x; }")).message.ends_with("in a buffer"));
+}
+
+TEST(Inputs, AFarIndexNeverLandsInTheNextBuffer) {
+  for (const std::string index : {"0x40000000", "0x40000000 + ID"}) {
+    const Verdict verdict =
+        verdict_on(glsl("layout(binding = 0) buffer A { uint a[]; }; layout(binding = 1) buffer B { uint b[]; };\n"
+                        "layout(binding = 2) buffer O { uint o[]; }; void main() { o[ID] = a[" +
+                        index + "] + b[ID]; }"));
+    EXPECT_NE(verdict.message.find("out of bounds"), std::string::npos) << verdict.message;
+  }
+}
+
 TEST(Thoroughness, LeavesOutDeadCodeAndCountsWhatDidNotRun) {
   const auto of = [](const std::string& statements) {
     return verdict_on(glsl("layout(binding = 0) buffer B { uint o[]; }; void main() { " + statements + " }"))
