@@ -13,6 +13,8 @@
 namespace lockstep {
 namespace {
 
+constexpr std::string_view range_prefix = "range_of_";
+
 #define LOCKSTEP_NAME(name) std::string_view(#name),
 constexpr std::array switch_names{LOCKSTEP_LOWERING_SWITCHES(LOCKSTEP_NAME)};
 #undef LOCKSTEP_NAME
@@ -132,7 +134,14 @@ void skip_some(Random& random, const Names& names, CompileOptions& options) {
 
 }  // namespace
 
+std::string range_part_of(ir::Op op) { return fmt::format("{}{}", range_prefix, ir::name_of(op)); }
+
+std::optional<ir::Op> op_of_range_part(std::string_view name) {
+  return name.starts_with(range_prefix) ? ir::op_named(name.substr(range_prefix.size())) : std::nullopt;
+}
+
 bool can_skip(std::string_view name) {
+  if (name == inexact_rules || op_of_range_part(name)) return true;
   if (const passes::Pass* pass = passes::pass_named(name)) return pass->role == passes::Role::optimization;
   const auto is_among = [&](const std::vector<std::string_view>& names) {
     return std::find(names.begin(), names.end(), name) != names.end();

@@ -10,7 +10,7 @@
 #include "oracle/reference/reference.h"
 #include "oracle/test/subgroups.h"
 #include "support/files.h"
-#include "support/replace.h"
+#include "support/text.h"
 
 namespace lockstep {
 namespace {

@@ -1,8 +1,9 @@
-// Searching in text.
+// Searching in text, splitting it, and replacing parts of it.
 #pragma once
 
 #include <algorithm>
 #include <cctype>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,12 @@ inline std::vector<std::string_view> split_lines(std::string_view text) {
   for (size_t at = 0; at < text.size(); at += lines.back().size() + 1)
     lines.push_back(text.substr(at, text.find('\n', at) - at));
   return lines;
+}
+
+inline void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
 }
 
 }  // namespace lockstep

@@ -267,6 +267,15 @@ TEST_F(Commands, CheckNamesTheRuleAtFault) {
   EXPECT_EQ(json_of({"check", witness, "--plant", "shift-merge-mask"}, 1).at(0)["rewrite"], "ishl_ishl");
 }
 
+TEST_F(Commands, CheckNamesWhatMisledARule) {
+  const auto rewrite_of = [&](const std::string& bug) {
+    return json_of({"check", source_path("corpus/witnesses/" + bug + ".ir"), "--plant", bug}, 1).at(0)["rewrite"];
+  };
+  EXPECT_EQ(rewrite_of("range-across-bitcast"), "range_of_bitcast");
+  EXPECT_EQ(rewrite_of("range-mul-underflow"), "range_of_fmul");
+  EXPECT_EQ(rewrite_of("exact-root-only"), "inexact_rules");
+}
+
 TEST_F(Commands, AnOutsideCompilerIsNamedAndGetsASecondOpinion) {
   const std::string script =
       write("adds.sh", R"(spirv-dis "$1" | sed s/OpIMul/OpIAdd/ | spirv-as --target-env spv1.3 - -o "$2")");

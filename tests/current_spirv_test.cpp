@@ -120,49 +120,41 @@ TEST_F(CurrentSpirv, AFaultIsNamedThoughTheDebugInformationHasNoSourceText) {
   expect_refusal({"check", write("faulty.amber", text)}, 2, "OpStore");
 }
 
-// spirv-opt leaves one when it removes the last member.
-TEST_F(CurrentSpirv, AStructureWithoutMembersCanBeReplicated) {
-  if (!spirv::recent::are_known_to_our_tools()) GTEST_SKIP() << "an older SPIRV-Tools lacks replicated composites";
-  const std::string file = write("empty.spvasm", R"(OpCapability Shader
-OpCapability ReplicatedCompositesEXT
-OpExtension "SPV_EXT_replicated_composites"
-OpMemoryModel Logical GLSL450
-OpEntryPoint GLCompute %main "main"
-OpExecutionMode %main LocalSize 1 1 1
+// A shader that does nothing. It has the types %void and %uint, and the constant %two.
+std::string idle_shader(const std::string& requirements, const std::string& interface, const std::string& decorations,
+                        const std::string& declarations) {
+  return "OpCapability Shader\n" + requirements + "\nOpMemoryModel Logical GLSL450\n" +
+         "OpEntryPoint GLCompute %main \"main\" " + interface + "\nOpExecutionMode %main LocalSize 1 1 1\n" +
+         decorations + R"(
 %void = OpTypeVoid
 %signature = OpTypeFunction %void
 %uint = OpTypeInt 32 0
 %two = OpConstant %uint 2
-%empty = OpTypeStruct
-%nothing = OpConstantCompositeReplicateEXT %empty %two
+)" + declarations +
+         R"(
 %main = OpFunction %void None %signature
 %entry = OpLabel
 OpReturn
 OpFunctionEnd
-)");
-  const ProcessResult result = lockstep({"compile", file});
+)";
+}
+
+// spirv-opt leaves one when it removes the last member.
+TEST_F(CurrentSpirv, AStructureWithoutMembersCanBeReplicated) {
+  if (!spirv::recent::are_known_to_our_tools()) GTEST_SKIP() << "an older SPIRV-Tools lacks replicated composites";
+  const std::string shader =
+      idle_shader("OpCapability ReplicatedCompositesEXT\nOpExtension \"SPV_EXT_replicated_composites\"", "", "",
+                  "%empty = OpTypeStruct\n%nothing = OpConstantCompositeReplicateEXT %empty %two");
+  const ProcessResult result = lockstep({"compile", write("empty.spvasm", shader)});
   EXPECT_TRUE(result.succeeded()) << result.err;
 }
 
 TEST_F(CurrentSpirv, ANeedlessLayoutOfSharedMemoryStillLoads) {
-  const std::string file = write("strided.spvasm", R"(OpCapability Shader
-OpMemoryModel Logical GLSL450
-OpEntryPoint GLCompute %main "main" %shared
-OpExecutionMode %main LocalSize 1 1 1
-OpDecorate %array ArrayStride 4
-%void = OpTypeVoid
-%signature = OpTypeFunction %void
-%uint = OpTypeInt 32 0
-%two = OpConstant %uint 2
+  const std::string shader = idle_shader("", "%shared", "OpDecorate %array ArrayStride 4", R"(
 %array = OpTypeArray %uint %two
 %pointer = OpTypePointer Workgroup %array
-%shared = OpVariable %pointer Workgroup
-%main = OpFunction %void None %signature
-%entry = OpLabel
-OpReturn
-OpFunctionEnd
-)");
-  const ProcessResult result = lockstep({"compile", file});
+%shared = OpVariable %pointer Workgroup)");
+  const ProcessResult result = lockstep({"compile", write("strided.spvasm", shader)});
   EXPECT_TRUE(result.succeeded()) << result.err;
 }
 

@@ -137,7 +137,7 @@ Range Ranges::of(Src src, unsigned component, unsigned depth) {
 Range Ranges::of_value(Value id, unsigned depth) {
   if (const uint32_t slot = slots_.grown_to(id)) return known_[slot - 1];
   const Type type = fn_.type(id);
-  if (depth == max_depth) return Range::any(type.scalar());
+  if (depth == max_depth || std::ranges::count(ignored_, fn_.op(id)) != 0) return Range::any(type.scalar());
 
   // A phi that depends on itself meets this entry.
   const size_t index = known_.size();

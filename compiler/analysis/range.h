@@ -47,6 +47,7 @@ class Ranges {
       : module_(module), fn_(fn), plants_(plants) {}
 
   Range of(ir::Src src, unsigned component) { return of(src, component, 0); }
+  void ignore(ir::Op op) { ignored_.push_back(op); }  // From now on, its results may be anything.
 
  private:
   Range of(ir::Src src, unsigned component, unsigned depth);
@@ -57,6 +58,7 @@ class Ranges {
   const ir::Module& module_;
   const ir::Function& fn_;
   Plants plants_;
+  std::vector<ir::Op> ignored_;
   Arena<ir::Value, uint32_t> slots_;  // One more than the index into `known_`.
   std::vector<Range> known_;
 };

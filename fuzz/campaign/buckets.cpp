@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "fuzz/campaign/signature.h"
-#include "reports/findings/code_change.h"
 
 namespace lockstep {
 namespace {
@@ -233,7 +232,7 @@ bool Buckets::offer(Finding& finding, const Hit& hit, Evidence evidence) const {
   if (evidence.has_signature) {
     Cause cause = finding.cause;
     cause.signature = std::move(evidence.signature);
-    cause.edit = change_in(evidence.witness.verdict).marked();
+    cause.edit = std::move(evidence.edit);
     // A smaller test says better what the bug needs, but must not make a new finding known.
     if (names_cause) finding.known = known_as(cause);
     if (known_as(cause).empty() == finding.known.empty()) finding.cause = std::move(cause);
@@ -265,7 +264,7 @@ void Buckets::take_sample(Bucket& bucket, Evidence evidence, bool cut_short) {
   const std::optional<size_t> explained = explanation(bucket, hit);
   Cause cause = bucket.key;
   cause.signature = evidence.signature;
-  if (evidence.has_signature) cause.edit = change_in(evidence.witness.verdict).marked();
+  cause.edit = evidence.edit;
   // A known finding must not take in a sample that the evidence does not show to be known.
   const bool is_known = !known_as(cause).empty();
   const auto alike = std::find_if(bucket.findings.begin(), bucket.findings.end(), [&](size_t index) {

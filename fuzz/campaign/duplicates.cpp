@@ -38,18 +38,28 @@ bool have_same_symptom(const Verdict& a, const Verdict& b) {
   return a.kind == b.kind && pattern_of(a) == pattern_of(b) && std::ranges::equal(a.words, b.words, is_equal);
 }
 
+// Runs changed reproducers, until the deadline.
+struct Trials {
+  const Checker& checker;
+  Deadline deadline;
+
+  Verdict verdict_on(const Test& test) const {
+    if (deadline.passed()) return {.judgement = Judgement::inconclusive};
+    Worker worker(
+        [&](std::string_view /*request*/, Activity& activity) { return wire::pack(checker.check(test, activity)); });
+    const std::optional<Reply> reply = worker.call("", checker.timeout, deadline);
+    return reply ? verdict_of(*reply) : Verdict{.judgement = Judgement::inconclusive};
+  }
+};
+
 // Whether the first reproducer fails as before when the last of its passes gives way to that of the second.
-bool fails_under_pass_of(const Exhibit& a, const Exhibit& b, const Checker& checker, Deadline deadline) {
+bool fails_under_pass_of(const Exhibit& a, const Exhibit& b, const Trials& trials) {
   const Verdict& own = a.finding.witness.verdict;
-  if (a.test.settings.tool_passes.empty() || b.test.settings.tool_passes.empty() || deadline.passed()) return false;
+  if (a.test.settings.tool_passes.empty() || b.test.settings.tool_passes.empty()) return false;
   if (own.promise == Promise::compiler_finishes) return false;  // It would take a whole timeout.
-  Worker worker([&](std::string_view /*request*/, Activity& activity) {
-    Test test = a.test;
-    test.settings.tool_passes.back() = b.test.settings.tool_passes.back();
-    return wire::pack(checker.check(test, activity));
-  });
-  const std::optional<Reply> reply = worker.call("", checker.timeout, deadline);
-  const Verdict verdict = reply ? verdict_of(*reply) : Verdict();
+  Test test = a.test;
+  test.settings.tool_passes.back() = b.test.settings.tool_passes.back();
+  const Verdict verdict = trials.verdict_on(test);
   return verdict.blame == b.cause.blame && have_same_symptom(verdict, own);
 }
 
@@ -59,46 +69,46 @@ bool crash_in_one_place(const Finding& a, const Finding& b) {
   return !frames.empty() && frames == top_frames(b.witness.verdict);
 }
 
+bool overlap(const std::vector<std::string>& a, const std::vector<std::string>& b) {
+  return std::ranges::find_first_of(a, b) != a.end();
+}
+
 bool are_invalid_alike(const Exhibit& a, const Exhibit& b) {
   if (a.cause.pattern == b.cause.pattern)
     return !a.cause.signature || !b.cause.signature || same_cause(a.cause, b.cause);
-  const std::vector<std::string>&first = a.change.removed, &second = b.change.removed;
-  const bool are_edits_related =
-      (first.empty() && second.empty()) || std::ranges::find_first_of(first, second) != first.end();
+  const CodeChange &first = a.change, &second = b.change;
+  const bool are_edits_related = (first.removed.empty() && second.removed.empty()) ||
+                                 overlap(first.removed, second.removed) || overlap(first.added, second.added);
   return are_edits_related && is_same_complaint(a.finding.witness.verdict, b.finding.witness.verdict);
 }
 
-// Branches are all that tells a back end's bugs apart. But where the reducer could not get below this size, a branch
-// may only be what keeps registers and instructions in the right places.
-bool may_have_idle_branches(const Exhibit& one) {
+// One rewrite of an instruction can give a wrong result here and invalid code there.
+bool turn_same_instructions(const Exhibit& a, const Exhibit& b) {
+  return a.cause.blame == b.cause.blame && !a.change.turned.empty() && a.change.turned == b.change.turned;
+}
+
+bool are_same_test(const Exhibit& a, const Exhibit& b) {
+  return a.plain_text == b.plain_text && have_same_symptom(a.finding.witness.verdict, b.finding.witness.verdict);
+}
+
+// Branches are all that tells a back end's bugs apart. But lowering makes branches that the test does not have. And
+// where the reducer could not get below this size, one may only keep registers and instructions in the right places.
+bool differ_only_in_branches(const Exhibit& a, const Exhibit& b) {
   constexpr uint32_t large = 10;
-  return !sees_operations(one.cause) && one.cause.signature && has_branches(*one.cause.signature) &&
-         one.finding.witness.reproducer.instructions >= large;
-}
-
-// A pass of ours does one job. If it goes wrong on plain loads and stores, what its other findings hold is left over.
-bool needs_nothing(const Exhibit& one, const Target& target) {
-  const std::optional<Signature>& signature = one.cause.signature;
-  return !target.is_outside() && sees_operations(one.cause) && signature && to_string(*signature).empty();
-}
-
-bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Deadline deadline) {
-  // Skipping one of our own rules cures both, whichever stages apply it and whatever harm it does. Rules for kindred
-  // operations are written as one, or fail by the matcher that they share.
-  if (!checker.target->is_outside() && !a.cause.rewrite.empty() && are_kindred_rules(a.cause.rewrite, b.cause.rewrite))
-    return true;
-  // One rewrite of an instruction can give a wrong result here and invalid code there.
-  if (a.cause.blame == b.cause.blame && !a.change.turned.empty() && a.change.turned == b.change.turned) return true;
-  if (a.cause.kind != b.cause.kind) return false;
-  if (!a.cause.frames.empty() && !b.cause.frames.empty()) return false;  // They crash in two places.
-  const auto says_little = [&](const Exhibit& one) {
-    return may_have_idle_branches(one) || needs_nothing(one, *checker.target);
+  const auto may_have_idle_ones = [](const Exhibit& one) {
+    return one.cause.signature && has_branches(*one.cause.signature) &&
+           one.finding.witness.reproducer.instructions >= large;
   };
-  if (same_key(a.cause, b.cause) && (says_little(a) || says_little(b))) return true;
-  if (a.plain_text == b.plain_text && have_same_symptom(a.finding.witness.verdict, b.finding.witness.verdict))
-    return true;
+  const auto stage_saw_some = [](const Exhibit& one) {
+    const std::string& listing = one.finding.witness.verdict.explanation.before;
+    return listing.find(" endif") != std::string::npos || listing.find(" while") != std::string::npos;
+  };
+  return same_key(a.cause, b.cause) && !sees_operations(a.cause) &&
+         (may_have_idle_ones(a) || may_have_idle_ones(b) || (stage_saw_some(a) && stage_saw_some(b)));
+}
 
-  // The other pass may have this bug too, and yet its finding be another one. So the two must also be alike.
+// The other pass may have this bug too, and yet its finding be another one. So the two must also be alike.
+bool reach_same_code(const Exhibit& a, const Exhibit& b, const Trials& trials) {
   Cause moved = a.cause;
   moved.blame = b.cause.blame;
   const bool are_alike = a.cause.kind == FindingKind::invalid
@@ -108,7 +118,40 @@ bool are_one_bug(const Exhibit& a, const Exhibit& b, const Checker& checker, Dea
   if (a.cause.blame == b.cause.blame) return true;
   // A pass that only moves instructions shares no mistake with one that makes or removes them.
   return a.cause.edit.empty() == b.cause.edit.empty() &&
-         (fails_under_pass_of(a, b, checker, deadline) || fails_under_pass_of(b, a, checker, deadline));
+         (fails_under_pass_of(a, b, trials) || fails_under_pass_of(b, a, trials));
+}
+
+// Whether the first reproducer passes without the rule that the second one blames, in the same pass of the back end.
+bool is_cured_by_skip_of(const Exhibit& a, const Exhibit& b, const Trials& trials) {
+  if (a.cause.blame != b.cause.blame || sees_operations(a.cause) || b.cause.rewrite.empty()) return false;
+  const std::optional<Settings> skipping = trials.checker.target->without(b.finding.witness.verdict, a.test.settings);
+  if (!skipping) return false;
+  Test test = a.test;
+  test.settings = *skipping;
+  return trials.verdict_on(test).judgement == Judgement::pass;
+}
+
+// What only holds for our own compiler, whose rules are small and whose passes each do one job.
+bool are_one_bug_of_ours(const Exhibit& a, const Exhibit& b, const Trials& trials) {
+  // Skipping one rule cures both, whichever stages apply it and whatever harm it does. Rules for kindred operations are
+  // written as one.
+  if (!a.cause.rewrite.empty() && are_kindred_rules(a.cause.rewrite, b.cause.rewrite)) return true;
+  if (is_cured_by_skip_of(a, b, trials) || is_cured_by_skip_of(b, a, trials)) return true;
+  if (!same_key(a.cause, b.cause) || !sees_operations(a.cause)) return false;
+  // If a pass goes wrong on plain loads and stores, what its other findings hold is left over.
+  const auto needs_nothing = [](const Exhibit& one) {
+    return one.cause.signature && to_string(*one.cause.signature).empty();
+  };
+  const std::vector<std::string> edit = edit_of_ir(a.finding.witness.verdict);
+  return needs_nothing(a) || needs_nothing(b) || (!edit.empty() && edit == edit_of_ir(b.finding.witness.verdict));
+}
+
+bool are_one_bug(const Exhibit& a, const Exhibit& b, const Trials& trials) {
+  if (!trials.checker.target->is_outside() && are_one_bug_of_ours(a, b, trials)) return true;
+  if (turn_same_instructions(a, b)) return true;
+  const bool crash_in_two_places = !a.cause.frames.empty() && !b.cause.frames.empty();
+  if (a.cause.kind != b.cause.kind || crash_in_two_places) return false;
+  return differ_only_in_branches(a, b) || are_same_test(a, b) || reach_same_code(a, b, trials);
 }
 
 // A finding that is like two others must not unite them where evidence tells them apart.
@@ -136,7 +179,7 @@ std::vector<size_t> find_originals(const std::vector<Finding>& findings, const C
       if (are_groups_told_apart(findings, originals, originals[i], originals[own])) continue;
       const std::optional<Exhibit>& earlier = exhibits[i];
       if (!crash_in_one_place(findings[i], finding) &&
-          !(earlier && later && are_one_bug(*earlier, *later, checker, deadline)))
+          !(earlier && later && are_one_bug(*earlier, *later, {checker, deadline})))
         continue;
       const size_t first = std::min(originals[i], originals[own]), second = std::max(originals[i], originals[own]);
       std::ranges::replace(originals, second, first);

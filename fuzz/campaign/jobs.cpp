@@ -6,6 +6,7 @@
 #include "fuzz/campaign/signature.h"
 #include "fuzz/reduce/reducer.h"
 #include "oracle/target_kind.h"
+#include "reports/findings/code_change.h"
 
 namespace lockstep {
 namespace {
@@ -106,6 +107,7 @@ Evidence JobRunner::evidence(const Test& test, const Job& job) const {
       needs_signature(*checker_.target, cause_of(checker_.target->description(), witness.verdict))) {
     made.signature = signature_of(shown.test, job.finding, checker_, job.replay_by);
     made.has_signature = !job.replay_by.passed();
+    if (made.has_signature) made.edit = change_in(witness.verdict).marked();
   }
   return made;
 }

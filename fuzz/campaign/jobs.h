@@ -39,7 +39,8 @@ struct Evidence {
   bool minimal = false, intermittent = false, one_off = false;  // As in `Finding`.
   bool has_signature = false;
   Signature signature;
-  bool off_default = false;  // As in `Finding`.
+  std::vector<std::string> edit;  // As in `Cause`.
+  bool off_default = false;       // As in `Finding`.
 };
 
 inline auto fields(Signature& s) { return std::tie(s.operations, s.constructs, s.spellings, s.is_respelled); }
@@ -49,7 +50,7 @@ inline auto fields(Job& j) {
 }
 inline auto fields(TestResult& r) { return std::tie(r.verdict, r.instructions, r.coverage, r.contents, r.steerable); }
 inline auto fields(Evidence& e) {
-  return std::tie(e.witness, e.minimal, e.intermittent, e.one_off, e.has_signature, e.signature, e.off_default);
+  return std::tie(e.witness, e.minimal, e.intermittent, e.one_off, e.has_signature, e.signature, e.edit, e.off_default);
 }
 
 // Whether one key can stand for several bugs. One of our own rules cannot, nor the top of a stack, but a driver's pass

@@ -1,10 +1,15 @@
 #include "oracle/diagnose/blame.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
 
 #include "compiler/ir/text.h"
+#include "compiler/ir/walk.h"
+#include "compiler/skipping.h"
 #include "compiler/spirv/tools.h"
+#include "oracle/diagnose/false_ranges.h"
 #include "oracle/diagnose/first_wrong_value.h"
 #include "oracle/targets/rule_based.h"
 #include "support/bits.h"
@@ -61,6 +66,35 @@ size_t bisect(const std::vector<std::string_view>& rules, size_t high, const std
   return low + 1;
 }
 
+ir::Module without_strict_flags(ir::Module module) {
+  for (const ir::FunctionId function : module.functions.ids()) {
+    ir::Function& fn = module.functions[function];
+    for (const ir::Value id : ir::instrs(fn)) fn[id].flags &= static_cast<ir::Flags>(~ir::Flag::strict);
+  }
+  return module;
+}
+
+// A rule can be right, and yet be misled by what all rules share. This gives that part, or nothing. The next rule that
+// `stage` applies to `module` does the harm.
+std::string shared_part_at_fault(const Failure& failure, const RuleBased& target, const std::string& stage,
+                                 const ir::Module& module, const std::function<bool(const ir::Module&)>& is_right) {
+  const auto is_harmless_without = [&](std::string_view part) {
+    Settings settings = failure.test.settings;
+    if (!part.empty()) settings.compile.skipped.emplace_back(part);
+    ir::Module output = module;
+    target.apply_rules(output, stage, settings, 1);
+    return is_right(output) && !allows_failure(failure, output);
+  };
+  if (is_harmless_without("")) return "";
+  for (const ir::Op op : operations_with_false_ranges(failure, target, module)) {
+    if (is_harmless_without(range_part_of(op))) return range_part_of(op);
+  }
+  // The rule does only what it declares that it may, but to instructions whose flags forbid that.
+  if (is_harmless_without(inexact_rules) && allows_failure(failure, without_strict_flags(module)))
+    return std::string(inexact_rules);
+  return "";
+}
+
 }  // namespace
 
 void blame_first_cause(Failure& failure, Verdict& verdict) {
@@ -112,7 +146,16 @@ void blame_rule(const Failure& failure, Verdict& verdict, const std::function<bo
   // Plain runs are the cheaper, so tracking only asks whether an earlier rule opened the way, by dropping `exact`, say.
   size_t count = is_right(output) ? rules.size() + 1 : bisect(rules, rules.size(), is_wrong);
   if (count > 1 && failure.run.script && allows(count - 1)) count = bisect(rules, count - 1, allows);
-  if (count <= rules.size()) verdict.rewrite = rules[count - 1];
+  if (count > rules.size()) return;
+  verdict.rewrite = rules[count - 1];
+  if (!failure.run.script) return;
+
+  output = *input;
+  if (count > 1) apply(count - 1);
+  const std::string part = shared_part_at_fault(failure, *target, verdict.blame, output, is_right);
+  if (part.empty()) return;
+  verdict.message += fmt::format("; it misleads the rule {}", verdict.rewrite);
+  verdict.rewrite = part;
 }
 
 spirv::Binary spirv_of_failed_stage(const Failure& failure) {

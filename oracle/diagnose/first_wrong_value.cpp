@@ -7,17 +7,14 @@
 
 #include "compiler/ir/text.h"
 #include "compiler/ir/walk.h"
-#include "interpreter/ir/interpreter.h"
 #include "interpreter/trace.h"
 #include "oracle/diagnose/history.h"
+#include "oracle/diagnose/rerun.h"
 
 namespace lockstep {
 namespace {
 
 using EventId = History::EventId;
-using Dispatcher = std::function<Outcome(const Launch&, Memory&, RunOptions)>;
-
-constexpr uint64_t longest_run = 1'000'000;  // In steps.
 
 std::vector<std::string> lines_of(const std::string& listing) {
   std::vector<std::string> lines;
@@ -40,31 +37,10 @@ std::string line_quoted_in(std::string text, const std::string& listing) {
   return found;
 }
 
-// `failed` runs the failed program and `other` the rest.
-ScriptRun rerun(const Failure& failure, const Dispatcher& failed,
-                const std::function<Outcome(const ir::Module&, const Launch&, Memory&, RunOptions)>& other) {
-  const ReferenceModules modules(failure.test);
-  const RunOptions options{mix(failure.test.settings.garbage_seed, failure.stage), longest_run};
-  return run_script(failure.test, *failure.run.script, RacePolicy::ignore,
-                    {.dispatch =
-                         [&](const Dispatch& dispatch, Memory& memory) {
-                           return dispatch.program == failure.program
-                                      ? failed(dispatch.launch, memory, options)
-                                      : other(*modules.all()[dispatch.program], dispatch.launch, memory, options);
-                         },
-                     .module_of = std::cref(modules),
-                     .under_test = failure.program});
-}
-
 ScriptRun record(const Failure& failure, const ir::Module& module, History& history) {
-  const auto run = [&](const ir::Module& code, const Launch& launch, Memory& memory, RunOptions options) {
-    history.watch(&code == &module ? std::optional(module.stage) : std::nullopt);
-    return interpreter::run_observed(code, launch, memory, options, std::array<interpreter::Observer*, 1>{&history});
-  };
-  return rerun(
-      failure,
-      [&](const Launch& launch, Memory& memory, RunOptions options) { return run(module, launch, memory, options); },
-      run);
+  return rerun_observed(failure, module, history, [&](bool is_failed_program) {
+    history.watch(is_failed_program ? std::optional(module.stage) : std::nullopt);
+  });
 }
 
 EventId origin_of(const History& history, EventId id) {
@@ -148,7 +124,7 @@ std::string in_machine_code(const Failure& failure, const Stage& stage, const st
       options.trace = &trace;
       return stage.run(launch, memory, options);
     };
-    if (writer.empty()) rerun(failure, watch, interpreter::run);
+    if (writer.empty()) rerun(failure, watch);
   }
   return line_quoted_in(writer, listing);
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/analysis/range.h"
 #include "oracle/test/test.h"
 
 namespace lockstep {
@@ -17,6 +18,8 @@ class RuleBased {
   // one. Returns the rule of each.
   virtual std::vector<std::string_view> apply_rules(ir::Module& module, const std::string& stage,
                                                     const Settings& settings, size_t most) const = 0;
+  // What the guards of the rules take the function's values to be.
+  virtual analysis::Ranges ranges_of(const ir::Module& module, const ir::Function& fn) const { return {module, fn}; }
 };
 
 }  // namespace lockstep

@@ -7,7 +7,7 @@
 
 #include "compiler/spirv/validation.h"
 #include "support/files.h"
-#include "support/replace.h"
+#include "support/text.h"
 #include "support/wire.h"
 #include "support/worker.h"
 

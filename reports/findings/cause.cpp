@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <set>
 #include <sstream>
 
@@ -10,6 +9,7 @@
 #include "oracle/target_kind.h"
 #include "support/characters.h"
 #include "support/stack.h"
+#include "support/text.h"
 
 namespace lockstep {
 namespace {
@@ -18,9 +18,7 @@ using Names = std::vector<std::string>;
 
 // Whether it says which value, type or instruction happened to be at fault: "%sum", "u32", "iadd", "OpIAdd".
 bool varies(std::string_view word, char before) {
-  const bool has_digit = word.find_first_of("0123456789") != std::string_view::npos;
-  const bool spirv_opcode = word.size() > 2 && word.starts_with("Op") && std::isupper(word[2] & 0xFF) != 0;
-  return before == '%' || before == '@' || has_digit || spirv_opcode || ir::op_named(word).has_value();
+  return before == '%' || before == '@' || has_digit(word) || is_spirv_opcode(word) || ir::op_named(word).has_value();
 }
 
 bool misbehaves(const Verdict& finding) {
@@ -110,6 +108,12 @@ bool differ_in_signedness(const Signature& a, const Signature& b) {
 
 bool Signature::needs_spelling(std::string_view name) const { return std::ranges::count(spellings, name) != 0; }
 
+bool has_digit(std::string_view word) { return word.find_first_of("0123456789") != std::string_view::npos; }
+
+bool is_spirv_opcode(std::string_view word) {
+  return word.size() > 2 && word.starts_with("Op") && word[2] >= 'A' && word[2] <= 'Z';
+}
+
 // Validators quote the whole instruction after their complaint, so only the first words count.
 std::string message_pattern(std::string_view message) {
   constexpr size_t most_words = 12;
@@ -146,8 +150,7 @@ std::vector<std::string> stack_of(const Verdict& finding) {
   Names frames;
   for (const Attachment& file : finding.explanation.attachments) {
     if (file.name != stack_file) continue;
-    std::istringstream lines(file.text);
-    for (std::string line; std::getline(lines, line);) frames.push_back(line);
+    for (const std::string_view line : split_lines(file.text)) frames.emplace_back(line);
   }
   return frames;
 }

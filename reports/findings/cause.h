@@ -40,6 +40,10 @@ struct Cause {
   bool is_old = false;              // The build that a baseline was written for fails the same tests.
 };
 
+// Two kinds of word that vary between messages about one mistake.
+bool has_digit(std::string_view word);
+bool is_spirv_opcode(std::string_view word);
+
 std::string message_pattern(std::string_view message);
 std::string_view first_statement_in(const Verdict& finding);  // Without the machine instruction that it quotes.
 std::string pattern_of(const Verdict& finding);

@@ -7,7 +7,10 @@
 #include <optional>
 #include <sstream>
 
+#include "compiler/ir/text.h"
+#include "compiler/ir/walk.h"
 #include "support/bits.h"
+#include "support/text.h"
 
 namespace lockstep {
 namespace {
@@ -38,8 +41,7 @@ bool is_telling(const ListedInstruction& one) { return one.is_used && !is_in_eve
 class SpirvListing {
  public:
   explicit SpirvListing(std::string_view text) {
-    std::istringstream lines{std::string(text)};
-    for (std::string line; std::getline(lines, line);) add(line);
+    for (const std::string_view line : split_lines(text)) add(std::string(line));
     mark_used();
   }
 
@@ -132,6 +134,16 @@ std::string_view misreading(const ListedInstruction& one, const SpirvListing& li
   return is_signed ? "unsigned" : "signed";
 }
 
+using Growth = std::map<std::string, int>;  // How many more there are of each instruction.
+
+CodeChange change_by(const Growth& growth) {
+  CodeChange change;
+  for (const auto& [name, more] : growth) {
+    if (more != 0) (more > 0 ? change.added : change.removed).push_back(name);
+  }
+  return change;
+}
+
 }  // namespace
 
 std::vector<std::string> CodeChange::marked() const {
@@ -145,14 +157,12 @@ CodeChange change_in(const Verdict& finding) {
   if (finding.explanation.after.empty()) return {};
   const SpirvListing before(finding.explanation.before), after(finding.explanation.after);
   const std::vector<ListedInstruction> given = before.those(is_telling);
-  std::map<std::string, int> growth;
+  Growth growth;
   for (const ListedInstruction& one : given) --growth[one.name];
   for (const ListedInstruction& one : after.those(is_telling)) ++growth[one.name];
 
-  CodeChange change{.turned = turned_between(before, after)};
-  for (const auto& [name, more] : growth) {
-    if (more != 0) (more > 0 ? change.added : change.removed).push_back(name);
-  }
+  CodeChange change = change_by(growth);
+  change.turned = turned_between(before, after);
   change.folds_constants = change.added.empty() && !change.removed.empty();
   for (const ListedInstruction& one : given) {
     if (growth[one.name] >= 0) continue;
@@ -162,6 +172,19 @@ CodeChange change_in(const Verdict& finding) {
     }
   }
   return change;
+}
+
+std::vector<std::string> edit_of_ir(const Verdict& finding) {
+  const Result<ir::Module> before = ir::parse(finding.explanation.before, "before"),
+                           after = ir::parse(finding.explanation.after, "after");
+  if (!before || !after) return {};
+  Growth growth;
+  for (const auto& [module, sign] : {std::pair(&*before, -1), std::pair(&*after, 1)}) {
+    for (const ir::Function& fn : module->functions.items()) {
+      for (const ir::Value id : ir::instrs(fn)) growth[std::string(ir::name_of(fn.op(id)))] += sign;
+    }
+  }
+  return change_by(growth).marked();
 }
 
 std::vector<std::string> instructions_in(std::string_view listing) {

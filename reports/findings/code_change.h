@@ -1,5 +1,5 @@
-// What a stage did to SPIR-V, read from the listings on either side of it. Instructions are named as in the
-// specification, and those that every shader has, such as loads, are left out. Other listings have no instructions.
+// What a stage did, read from the listings on either side of it. SPIR-V instructions are named as in the
+// specification, and those that every shader has, such as loads, are left out.
 #pragma once
 
 #include <set>
@@ -24,6 +24,9 @@ struct CodeChange {
 };
 
 CodeChange change_in(const Verdict& finding);
+
+// The same as `marked`, for listings of our own IR: "+vec", "-store_at".
+std::vector<std::string> edit_of_ir(const Verdict& finding);
 
 // Sorted, each once, with the declarations that few shaders have.
 std::vector<std::string> instructions_in(std::string_view listing);

@@ -17,8 +17,6 @@ using Words = std::vector<std::string>;
 
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_prose(const std::string& word) { return word[0] >= 'a' && word[0] <= 'z'; }
-bool is_opcode(const std::string& word) { return word.size() > 2 && word.starts_with("Op") && is_capital(word[2]); }
-bool has_digit(const std::string& word) { return word.find_first_of("0123456789") != std::string::npos; }
 bool is_name(const std::string& word) { return std::any_of(word.begin() + 1, word.end(), is_capital); }
 
 // The place ends in a number and a colon, as in "the output: instruction 32: ".
@@ -35,9 +33,10 @@ void drop_place(Words& words) {
 void keep_first_sentence(Words& words) {
   for (size_t i = 1; i < words.size(); ++i) {
     const auto rest = words.begin() + static_cast<ptrdiff_t>(i);
-    const bool starts_quotation = (i + 1 < words.size() && words[i + 1] == "=") ||
-                                  (is_opcode(words[i]) && std::none_of(rest, words.end(), is_prose) &&
-                                   std::none_of(rest + 1, words.end(), is_opcode) && !words.back().ends_with('.'));
+    const bool starts_quotation =
+        (i + 1 < words.size() && words[i + 1] == "=") ||
+        (is_spirv_opcode(words[i]) && std::none_of(rest, words.end(), is_prose) &&
+         std::none_of(rest + 1, words.end(), is_spirv_opcode) && !words.back().ends_with('.'));
     if (words[i - 1].ends_with('.') || starts_quotation) return words.resize(i);
   }
 }

@@ -56,6 +56,16 @@ Range guard_operation(const AluForm& form, Type type, std::span<const Range> ope
 
 }  // namespace
 
+Matcher::Matcher(const Function& fn, const PassContext& ctx)
+    : fn_(fn),
+      ctx_(ctx),
+      ranges_(ctx.module, fn, ctx.plants),
+      assumed_flags_(skips(ctx.options, inexact_rules) ? Flag::strict : 0) {
+  for (const std::string& name : ctx.options.skipped) {
+    if (const std::optional<Op> op = op_of_range_part(name)) ranges_.ignore(*op);
+  }
+}
+
 const ParsedRule* Matcher::find(const RuleSet& rules, Value id) {
   const std::span<const ParsedRule> candidates = rules.rules_for(fn_.op(id));
   if (candidates.empty() || !fn_.type(id).is_numeric()) return nullptr;
@@ -70,7 +80,8 @@ const ParsedRule* Matcher::find(const RuleSet& rules, Value id) {
 
 bool Matcher::matches(const ParsedRule& rule, Value id) {
   for (uint32_t order = 0; order < 1U << rule.commutative_terms.size(); ++order) {
-    bound_ = swapped_ = flags_ = 0;
+    bound_ = swapped_ = 0;
+    flags_ = assumed_flags_;
     flushes_ = false;
     for (size_t i = 0; i < rule.commutative_terms.size(); ++i)
       swapped_ |= (order >> i & 1) << rule.commutative_terms[i];

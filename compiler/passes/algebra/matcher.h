@@ -45,7 +45,7 @@ const RuleSet& fusion_rule_set();
 
 class Matcher {
  public:
-  Matcher(const ir::Function& fn, const PassContext& ctx) : fn_(fn), ctx_(ctx), ranges_(ctx.module, fn, ctx.plants) {}
+  Matcher(const ir::Function& fn, const PassContext& ctx);
 
   // The first rule that may rewrite `id`, or null.
   const ParsedRule* find(const RuleSet& rules, ir::Value id);
@@ -61,6 +61,7 @@ class Matcher {
   const ir::Function& fn_;
   const PassContext& ctx_;
   analysis::Ranges ranges_;
+  ir::Flags assumed_flags_;  // Of every instruction.
 
   // Of the attempt under way. The masks have a bit for each term of the pattern.
   std::array<ir::Operand, 32> matched_;

@@ -117,6 +117,10 @@ class SelfTarget final : public Target, public RuleBased {
     return std::move(quota.fired);
   }
 
+  analysis::Ranges ranges_of(const ir::Module& module, const ir::Function& fn) const override {
+    return {module, fn, plants_};
+  }
+
  private:
   Plants plants_;
 };
