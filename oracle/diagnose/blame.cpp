@@ -29,12 +29,16 @@ struct Allowance {
   bool is_only_unknown = false;  // Tracking lost sight of the result, as it does of the bits of a float with a range.
 };
 
-// How the stage allows what went wrong, if it does.
-std::optional<Allowance> allows_failure(const Failure& failure, const ir::Module& module) {
+// With `module` for the failed program.
+TrackedRun track(const Failure& failure, const ir::Module& module) {
   const ReferenceModules reference(failure.test);
   std::vector<const ir::Module*> modules = reference.all();
   modules[failure.program] = &module;
-  const TrackedRun run = run_tracked(failure.test, *failure.run.script, modules, failure.options);
+  return run_tracked(failure.test, *failure.run.script, modules, failure.options);
+}
+
+// How the stage of that run allows what went wrong, if it does.
+std::optional<Allowance> allows_failure(const Failure& failure, const TrackedRun& run) {
   if (run.reference.outcome.status == Status::undefined)
     return Allowance{FindingKind::undefined, run.reference.outcome.message};
   if (run.reference.outcome.status != Status::ok || !failure.run.mismatch) return std::nullopt;
@@ -66,31 +70,27 @@ size_t bisect(const std::vector<std::string_view>& rules, size_t high, const std
   return low + 1;
 }
 
-ir::Module without_strict_flags(ir::Module module) {
+// Whether only the flags `exact` and `preserve` forbid what went wrong.
+bool is_allowed_without_strict_flags(const Failure& failure, ir::Module module) {
   for (const ir::FunctionId function : module.functions.ids()) {
     ir::Function& fn = module.functions[function];
     for (const ir::Value id : ir::instrs(fn)) fn[id].flags &= static_cast<ir::Flags>(~ir::Flag::strict);
   }
-  return module;
+  const TrackedRun run = track(failure, module);
+  if (allows_failure(failure, run) || run.reference.outcome.status == Status::undecided) return true;
+  const std::optional<Mismatch>& wrong = failure.run.mismatch;
+  return run.reference.outcome.status == Status::ok && wrong && run.free_bytes[wrong->buffer][wrong->offset];
 }
 
-// A rule can be right, and yet be misled by what all rules share. This gives that part, or nothing. The next rule that
-// `stage` applies to `module` does the harm.
-std::string shared_part_at_fault(const Failure& failure, const RuleBased& target, const std::string& stage,
-                                 const ir::Module& module, const std::function<bool(const ir::Module&)>& is_right) {
-  const auto is_harmless_without = [&](std::string_view part) {
-    Settings settings = failure.test.settings;
-    if (!part.empty()) settings.compile.skipped.emplace_back(part);
-    ir::Module output = module;
-    target.apply_rules(output, stage, settings, 1);
-    return is_right(output) && !allows_failure(failure, output);
-  };
-  if (is_harmless_without("")) return "";
+// A rule can be right, and yet be misled by what all rules share. This gives that part, or nothing. The rule was
+// applied to `module`, and `is_harmless_without` runs the stage as far again.
+std::string shared_part_at_fault(const Failure& failure, const RuleBased& target, const ir::Module& module,
+                                 const std::function<bool(std::string_view part)>& is_harmless_without) {
   for (const ir::Op op : operations_with_false_ranges(failure, target, module)) {
     if (is_harmless_without(range_part_of(op))) return range_part_of(op);
   }
   // The rule does only what it declares that it may, but to instructions whose flags forbid that.
-  if (is_harmless_without(inexact_rules) && allows_failure(failure, without_strict_flags(module)))
+  if (is_harmless_without(inexact_rules) && is_allowed_without_strict_flags(failure, module))
     return std::string(inexact_rules);
   return "";
 }
@@ -108,7 +108,7 @@ void blame_first_cause(Failure& failure, Verdict& verdict) {
   std::optional<Allowance> allowance;
   const Snapshot* cause = nullptr;
   for (auto snapshot = earlier.rbegin(); snapshot != earlier.rend(); ++snapshot) {
-    std::optional<Allowance> reason = allows_failure(failure, snapshot->module);
+    std::optional<Allowance> reason = allows_failure(failure, track(failure, snapshot->module));
     if (!reason) break;
     allowance = std::move(reason);
     cause = &*snapshot;
@@ -140,19 +140,27 @@ void blame_rule(const Failure& failure, Verdict& verdict, const std::function<bo
   };
   const auto allows = [&](size_t count) {
     apply(count);
-    return allows_failure(failure, output).has_value();
+    return allows_failure(failure, track(failure, output)).has_value();
   };
 
   // Plain runs are the cheaper, so tracking only asks whether an earlier rule opened the way, by dropping `exact`, say.
   size_t count = is_right(output) ? rules.size() + 1 : bisect(rules, rules.size(), is_wrong);
-  if (count > 1 && failure.run.script && allows(count - 1)) count = bisect(rules, count - 1, allows);
+  const auto was_allowed_before = [&] { return allows_failure(failure, track(failure, *input)).has_value(); };
+  if (count > 1 && failure.run.script && allows(count - 1) && !was_allowed_before())
+    count = bisect(rules, count - 1, allows);
   if (count > rules.size()) return;
   verdict.rewrite = rules[count - 1];
   if (!failure.run.script) return;
 
   output = *input;
   if (count > 1) apply(count - 1);
-  const std::string part = shared_part_at_fault(failure, *target, verdict.blame, output, is_right);
+  const std::string part = shared_part_at_fault(failure, *target, output, [&](std::string_view skipped) {
+    Settings settings = failure.test.settings;
+    settings.compile.skipped.emplace_back(skipped);
+    ir::Module module = *input;
+    target->apply_rules(module, verdict.blame, settings, count);
+    return is_right(module) && (!allows_failure(failure, track(failure, module)) || was_allowed_before());
+  });
   if (part.empty()) return;
   verdict.message += fmt::format("; it misleads the rule {}", verdict.rewrite);
   verdict.rewrite = part;
