@@ -20,6 +20,7 @@ const std::vector<Subcommand> commands{
     {"run", "Execute tests once: check their expected values, or print their buffers", prepare_run},
     {"compile", "Run the compiler alone", prepare_compile},
     {"gen", "Write one generated test as AmberScript", prepare_gen},
+    {"probe", "Say what a tool refuses, which generated tests then leave out", prepare_probe},
     {"reduce", "Shrink a test while its finding stays the same", prepare_reduce},
     {"gate", "Replay a corpus, fuzz for a while, and fail only on what is new", prepare_gate},
     {"keep", "Copy a finding's reproducer into the corpus, or into a baseline", prepare_keep},

@@ -8,8 +8,8 @@ _lockstep() {
     choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n 's/^  \(-.,\)\?\(--[a-z-]*\).*/\2/p')
   else
     case $previous in
-      --target) choices='self spirv-opt vulkan anv igc legal-rewrites' ;;
-      --on) choices='ir eu vulkan anv igc' ;;
+      --target) choices='self spirv-opt vulkan opencl anv igc legal-rewrites' ;;
+      --on) choices='ir eu vulkan opencl anv igc' ;;
       --tool | --base-tool | --second-opinion | --validator) [[ $current != @* ]] || choices=@newest ;;
       --plant) choices=$("$program" bugs --json | sed 's/.*"id":"\([^"]*\)".*/\1/') ;;
       --emit | --rules | --simd | --with)

@@ -10,6 +10,7 @@ lockstep_find_package(yaml-cpp libyaml-cpp-dev)
 lockstep_find_package(spirv_cross_c_shared libspirv-cross-c-shared-dev)
 lockstep_find_package(SPIRV-Headers spirv-headers)
 lockstep_find_files(vulkan vulkan/vulkan_core.h DEBIAN libvulkan-dev)
+lockstep_find_files(opencl CL/cl.h DEBIAN opencl-c-headers)
 lockstep_find_files(drm i915_drm.h SUFFIX libdrm DEBIAN libdrm-dev)
 lockstep_find_files(xxhash xxhash.h DEBIAN libxxhash-dev)
 lockstep_find_files(dw elfutils/libdwfl.h LIBRARY dw DEBIAN libdw-dev)
@@ -37,7 +38,7 @@ set(LOCKSTEP_YAML $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,ya
 # The libraries of which only headers are used. No header of ours that is installed needs them, but for SPIR-V's.
 add_library(lockstep_header_libraries INTERFACE)
 foreach(target SPIRV-Headers::SPIRV-Headers lockstep_found::vulkan lockstep_found::xxhash lockstep_found::dtl
-               lockstep_found::mustache)
+               lockstep_found::mustache lockstep_found::opencl)
   target_link_libraries(lockstep_header_libraries INTERFACE $<BUILD_INTERFACE:${target}>)
 endforeach()
 

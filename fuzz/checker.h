@@ -19,15 +19,18 @@ struct HarnessStage {
   static constexpr OwnStage generator{"generator"}, loader{"loader"}, reference{reference_stage}, reducer{"reducer"};
 };
 
+struct ToolProfile;
+
 struct Checker {
   const Target* target = nullptr;
-  std::optional<Rules> rules;         // Overrides the test's and the target's.
-  double timeout = default_timeout;   // In seconds, for one stage.
-  std::vector<const Target*> judges;  // For second opinions on files.
-  bool only_fragments = false;        // Among generated tests.
-  bool must_compile = false;          // A refusal is a finding.
-  const Target* base = nullptr;       // The build before a change. What it takes is generated too.
-  LoadOptions load;                   // For the user's files. They change nothing in a reproducer.
+  std::optional<Rules> rules;            // Overrides the test's and the target's.
+  double timeout = default_timeout;      // In seconds, for one stage.
+  std::vector<const Target*> judges;     // For second opinions on files.
+  bool only_fragments = false;           // Among generated tests.
+  bool must_compile = false;             // A refusal is a finding.
+  const Target* base = nullptr;          // The build before a change. What it takes is generated too.
+  LoadOptions load;                      // For the user's files. They change nothing in a reproducer.
+  const ToolProfile* profile = nullptr;  // What generated tests leave out.
 
   Rules rules_for(const Test& test) const { return rules.value_or(test.settings.rules.value_or(target->rules())); }
 

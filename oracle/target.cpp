@@ -15,6 +15,7 @@ namespace lockstep {
   X(command_kind)           \
   X(igc_kind)               \
   X(legal_rewrites_kind)    \
+  X(opencl_kind)            \
   X(self_kind)              \
   X(spirv_opt_kind)         \
   X(vulkan_kind)

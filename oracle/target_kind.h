@@ -60,6 +60,7 @@ struct TargetKind {
   bool is_lockstep_itself = false;       // Another build of it is another build of lockstep.
   Runs runs = Runs::nowhere;
   std::vector<std::string_view> devices;  // That --device can name. The first is the default.
+  bool is_probed = false;  // Its limits do not say all that it refuses, so probes find that out before a campaign.
 
   StageKind (*kind_of_stage)(std::string_view stage) = nullptr;  // Null: each is a pass.
   // All that it has, if it can tell. A campaign names those that no test reached.

@@ -87,7 +87,7 @@ void expect_one_way(const std::string& layer, Folders rooms) {
 TEST(Architecture, IncludesPointOneWayBetweenRooms) {
   expect_one_way("oracle", {"test", "reference", "formats", "targets", "judge", "excuse", "diagnose", "captured"});
   expect_one_way("reports", {"findings", "explain", "markdown", "html", "ci", "filing"});
-  expect_one_way("fuzz", {"gen", "reduce", "mutate", "campaign", "gate", "libfuzzer"});
+  expect_one_way("fuzz", {"gen", "probe", "reduce", "mutate", "campaign", "gate", "libfuzzer"});
   expect_one_way("cli", {"output", "options", "commands", "libfuzzer"});
 }
 

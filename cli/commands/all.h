@@ -20,6 +20,7 @@ Action prepare_gate(Options& options);
 Action prepare_gen(Options& options);
 Action prepare_keep(Options& options);
 Action prepare_merge(Options& options);
+Action prepare_probe(Options& options);
 Action prepare_recheck(Options& options);
 Action prepare_reduce(Options& options);
 Action prepare_report(Options& options);

@@ -37,7 +37,7 @@ void declare(Options& options, CompareArguments& to) {
 
 ExitStatus compare_command(const CompareArguments& arguments) {
   if (arguments.devices.size() != 1) reject("compare needs one --device: the simulated GPU that is like yours");
-  if (kind_of_target(arguments.on).runs != Runs::on_a_device) reject("--on names the real GPU, as vulkan[:DEVICE]");
+  if (name_in_spec(arguments.on) != "vulkan") reject("--on names the real GPU, as vulkan[:DEVICE]");
   if (!arguments.files.empty() && (arguments.count || arguments.seed))
     reject("--count and --seed choose generated tests, and --tests gives others");
   const std::vector<std::string> device = devices_named("anv", arguments.devices, false);

@@ -12,9 +12,9 @@
 #include "compiler/spirv/libclc.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/campaign/campaign.h"
+#include "oracle/targets/judges.h"
 #include "oracle/targets/newest.h"
 #include "oracle/targets/tool_process.h"
-#include "oracle/targets/vulkan/vulkan.h"
 #include "support/files.h"
 #include "support/program_path.h"
 
@@ -95,16 +95,18 @@ void add_newest(std::vector<Probe>& list) {
     list.push_back({name + std::string(newest_name), [name] { return try_newest_program(name); }});
 }
 
-std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
+std::vector<Probe> probes(const std::vector<JudgingDevice>& devices) {
   std::vector<Probe> list;
   for (const TargetKind& kind : target_kinds()) {
-    if (kind.name == "vulkan" && !devices.empty()) continue;  // Each device gets a line of its own below.
+    const auto is_of_kind = [&](const JudgingDevice& device) { return name_in_spec(device.spec) == kind.name; };
+    if (std::ranges::any_of(devices, is_of_kind)) continue;  // Each device gets a line of its own below.
     const std::string spec = fmt::format("{}:{}", kind.name, kind.trial_argument);
     list.push_back({kind.name, [spec] { return try_target(*make_target(spec).or_throw()); }});
   }
-  for (size_t i = 0; i < devices.size(); ++i) {
-    list.push_back({fmt::format("vulkan:{}", i), [&device = *devices[i]] { return try_target(device); }});
-  }
+  for (const JudgingDevice& device : devices)
+    list.push_back({device.spec, [&device] { return try_target(*device.target); }});
+  if (const std::string spec = "vulkan:swiftshader"; std::ranges::count(devices, spec, &JudgingDevice::spec) == 0)
+    list.push_back({spec, [spec] { return try_target(*make_target(spec).or_throw()); }});
   list.push_back({"opencl-c", try_opencl});
   list.push_back({"libclc", [] { return "OpenCL's built-ins, from " + spirv::find_libclc().or_throw(); }});
   list.push_back({"spirv-tools", [] { return try_library(spirv::linked_spirv_tools()); }});
@@ -114,7 +116,11 @@ std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
 }
 
 ExitStatus doctor_command(const DoctorArguments& arguments) {
-  const std::vector<std::unique_ptr<Target>> devices = find_judges({}, default_timeout).or_throw();
+  std::vector<JudgingDevice> devices;
+  for (const ir::Language language : {ir::Language::vulkan, ir::Language::opencl}) {
+    for (JudgingDevice& device : find_judges(language, {}, default_timeout).or_throw())
+      devices.push_back(std::move(device));
+  }
   const std::vector<Probe> list = probes(devices);
   map_in_workers(
       list.size(), available_cores(), default_timeout, [&](size_t i, Activity&) { return list[i].run(); },

@@ -11,6 +11,7 @@
 #include "cli/commands/campaign_setup.h"
 #include "cli/commands/slurm.h"
 #include "cli/options/loading.h"
+#include "cli/options/profiles.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
 #include "cli/output/coverage.h"
@@ -20,7 +21,6 @@
 #include "fuzz/campaign/jobs.h"
 #include "fuzz/campaign/resume.h"
 #include "fuzz/campaign/signature.h"
-#include "fuzz/campaign/tool_files.h"
 #include "fuzz/libfuzzer/tapes.h"
 #include "fuzz/mutate/corpus.h"
 #include "oracle/formats/formats.h"
@@ -60,6 +60,7 @@ void declare(Options& options, FuzzArguments& to) {
                "Known bugs: they are marked, ranked last and do not give exit status 1");
   to.generates_tests = true;
   declare_subject(options, to);
+  declare_profile(options, to);
   declare_loading(options, to.load);
   declare_workers(options, to);
   options.json(to.json);
@@ -139,11 +140,6 @@ std::unique_ptr<TestSource> choose_source(const FuzzArguments& arguments, const 
   return arguments.mutated.empty() ? nullptr : open_corpus(arguments, checker, options);
 }
 
-// Text that names the compiler's files.
-std::string tool_command(const FuzzArguments& arguments) {
-  return fmt::format("\"{}\" {}", arguments.tool, argument_in_spec(arguments.target));
-}
-
 uint64_t choose_seed(const FuzzArguments& arguments, const FindingStore& store, const CampaignOptions& options) {
   if (arguments.seed) return *arguments.seed;
   if (arguments.shards > 1) print_note("lockstep: warning: without --seed, each shard is part of a different campaign");
@@ -183,7 +179,13 @@ ExitStatus fuzz_command(const FuzzArguments& arguments) {
   options.fresh = arguments.fresh;
   for (const std::string& name : arguments.avoided)
     options.avoided.push_back(finding_to_avoid(name, arguments, subject.checker));
-  if (subject.target->is_outside()) options.tool_files = hash_of_tool_files(tool_command(arguments));
+  if (subject.target->is_outside()) options.tool_files = hash_of_tool(arguments, arguments.tool);
+  if (!arguments.mutated.empty() && !arguments.profile.empty())
+    reject("--profile is for generated tests, not for --corpus");
+  const ToolProfile profile = arguments.mutated.empty() ? chosen_profile(arguments, subject.checker) : ToolProfile();
+  subject.checker.profile = &profile;
+  announce(profile);
+  for (const std::string& name : profile.names()) options.tool_files += name;  // Other tests make another campaign.
   Provenance provenance = provenance_of(arguments, subject.checker);
   const std::optional<KnownBugs> known = known_bugs_of(arguments, subject.checker, provenance);
   if (known) {
@@ -207,7 +209,8 @@ ExitStatus fuzz_command(const FuzzArguments& arguments) {
   const CampaignState state = run_with_progress(options, subject.checker, store);
   if (const auto* corpus = dynamic_cast<const Corpus*>(source.get())) report_on(*corpus);
   update_page(store.folder());
-  print_result(arguments.json ? campaign_json(state, options, provenance) : summary_text(state, options, provenance));
+  print_result(arguments.json ? campaign_json(state, options, provenance, profile.names())
+                              : summary_text(state, options, provenance));
 
   NewFailures failures;
   for (const Finding& finding : state.findings) failures.add(finding);

@@ -13,6 +13,7 @@
 #include "cli/commands/all.h"
 #include "cli/commands/campaign_setup.h"
 #include "cli/options/loading.h"
+#include "cli/options/profiles.h"
 #include "cli/options/test_files.h"
 #include "cli/options/values.h"
 #include "cli/output/json.h"
@@ -49,6 +50,7 @@ void declare(Options& options, GateArguments& to) {
   options.flag("--no-reduce", to.no_reduce, "Keep findings as they were met");
   to.generates_tests = true;
   declare_subject(options, to);
+  declare_profile(options, to);
   declare_loading(options, to.load);
   declare_workers(options, to);
   options.json(to.json);
@@ -95,6 +97,7 @@ std::string rerun_command(const GateArguments& arguments, const Provenance& prov
   add("--corpus", arguments.corpus);
   add("--baseline", arguments.baseline);
   add("--base-tool", arguments.base_tool);
+  add("--profile", arguments.profile);
   add("--rules", arguments.rules ? std::string(name_of(*arguments.rules)) : "");
   add("--timeout", arguments.timeout == default_timeout ? "" : fmt::format("{:.3f}s", arguments.timeout));
   for (const std::string& plant : arguments.plants) add("--plant", plant);
@@ -108,6 +111,19 @@ std::optional<Baseline> baseline_from(const GateArguments& arguments) {
     reject(arguments.baseline + ": there is no such baseline; --update-baseline writes one");
   }
   return open_baseline(arguments.baseline, arguments.target).or_throw();
+}
+
+// The change must not decide alone what is left out, or it could refuse more and stay green.
+ToolProfile profile_for(const GateArguments& arguments, const Checker& checker, const BaseBuild* base,
+                        const std::optional<Baseline>& baseline) {
+  if (!arguments.profile.empty()) return chosen_profile(arguments, checker);
+  if (!base && baseline && !arguments.update_baseline) return profile_from(baseline->left_out, baseline->path);
+  ToolProfile profile = profile_of_tool(arguments, arguments.tool, checker);
+  if (!base || profile.left_out.empty()) return profile;
+  Checker of_base = checker;
+  of_base.target = base->target();
+  profile.keep_only_those_of(profile_of_tool(arguments, arguments.base_tool, of_base));
+  return profile;
 }
 
 // A list is run whole, and is kept by an update unless the command line asks for other tests.
@@ -134,6 +150,10 @@ ExitStatus gate_command(const GateArguments& arguments) {
   if (!arguments.base_tool.empty()) given_base.emplace(arguments.target, arguments.base_tool, subject.checker);
   std::optional<Baseline> baseline = baseline_from(arguments);
   const std::vector<std::string> files = corpus_files(arguments.corpus, arguments.load);
+  const ToolProfile profile = profile_for(arguments, subject.checker, given_base ? &*given_base : nullptr, baseline);
+  subject.checker.profile = &profile;
+  announce(profile);
+  if (baseline && arguments.update_baseline) baseline->left_out = profile.names();
 
   CampaignOptions options = campaign_options(arguments, arguments.count ? never : default_seconds);
   Provenance provenance = provenance_of(arguments, subject.checker);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cli/commands/all.h"
+#include "cli/options/profiles.h"
 #include "cli/options/subject.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
@@ -27,6 +28,7 @@ void declare(Options& options, GenArguments& to) {
   options.text("-o,--output", "FILE", to.output, "Where to write it (default: standard output)");
   to.generates_tests = true;
   declare_target(options, to);
+  declare_profile(options, to);
 }
 
 // A campaign's test may be an OpenCL kernel, or branch on a float that only our own rules decide. AmberScript cannot
@@ -59,7 +61,9 @@ Test numbered_test(uint64_t seed, uint64_t index, const Checker& checker) {
 }
 
 ExitStatus gen_command(const GenArguments& arguments) {
-  const Subject subject(arguments);
+  Subject subject(arguments);
+  const ToolProfile profile = chosen_profile(arguments, subject.checker);
+  subject.checker.profile = &profile;
   const Test test = arguments.index ? numbered_test(*arguments.seed, *arguments.index, subject.checker)
                                     : test_for_any_driver(*arguments.seed, subject.checker);
   require_format(arguments.output, test);

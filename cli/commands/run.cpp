@@ -36,8 +36,9 @@ struct RunArguments : WorkerArguments {
 
 void declare(Options& options, RunArguments& to) {
   options.files(to.files, "Tests, shaders, or folders of them");
-  options.text("--on", "WHAT", to.on,
-               "ir (the interpreter, default), vulkan[:DEVICE], or on the simulator eu, anv or igc[:OPTIONS]");
+  options.text(
+      "--on", "WHAT", to.on,
+      "ir (the interpreter, default), vulkan[:DEVICE], opencl[:DEVICE], or on the simulator eu, anv or igc[:OPTIONS]");
   options.trace(to.trace);
   options.flag("--opcodes", to.opcodes,
                "Count the files that reach each opcode and message of the simulator, to standard error");

@@ -7,8 +7,8 @@
 
 #include "cli/options/values.h"
 #include "oracle/target_kind.h"
+#include "oracle/targets/judges.h"
 #include "oracle/targets/spirv_tool.h"
-#include "oracle/targets/vulkan/vulkan.h"
 
 namespace lockstep::cli {
 
@@ -24,12 +24,13 @@ void declare_device(Options& options, std::vector<std::string>& devices) {
 }
 
 void declare_target(Options& options, SubjectArguments& arguments) {
-  options.value("--target", "T",
-                "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], anv or igc[:OPTIONS]",
-                [&arguments](const std::string& given) {
-                  arguments.target = given;
-                  arguments.names_target = true;
-                });
+  options.value(
+      "--target", "T",
+      "self (default), spirv-opt[:FLAGS], cmd:COMMAND, vulkan[:DEVICE], opencl[:DEVICE], anv or igc[:OPTIONS]",
+      [&arguments](const std::string& given) {
+        arguments.target = given;
+        arguments.names_target = true;
+      });
   options.tool(arguments.tool);
   declare_device(options, arguments.devices);
   options.text("--validator", "PATH", arguments.validator,
@@ -40,7 +41,7 @@ void declare_target(Options& options, SubjectArguments& arguments) {
 void declare_subject(Options& options, SubjectArguments& arguments) {
   declare_target(options, arguments);
   options.paths("--second-opinion", "PATH", arguments.second_opinions,
-                "One more Vulkan driver to ask before an outside compiler is blamed");
+                "One more Vulkan or OpenCL driver to ask before an outside compiler is blamed");
   options.plant(arguments.plants);
 }
 
@@ -99,7 +100,13 @@ void Subject::seat_judges(const SubjectArguments& arguments) {
     if (!arguments.second_opinions.empty()) reject("--second-opinion is for targets that are outside compilers");
     return;
   }
-  judges = find_judges(arguments.second_opinions, arguments.timeout).or_throw();
+  const ir::Language language = target->rules() == Rules::opencl ? ir::Language::opencl : ir::Language::vulkan;
+  for (JudgingDevice& judge : find_judges(language, arguments.second_opinions, arguments.timeout).or_throw())
+    judges.push_back(std::move(judge.target));
+  // Few machines have two OpenCL devices, and Intel's compiler needs none.
+  if (language == ir::Language::opencl && target->is_device()) {
+    if (auto simulated = make_target("igc", {}, {}, arguments.timeout)) judges.push_back(*std::move(simulated));
+  }
   for (const auto& judge : judges) checker.judges.push_back(judge.get());
 }
 

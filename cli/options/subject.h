@@ -19,7 +19,7 @@ struct WorkerArguments {
 
 struct SubjectArguments : WorkerArguments {
   std::string target{default_target};
-  std::string tool, validator;
+  std::string tool, validator, profile;
   std::optional<Rules> rules;
   std::vector<std::string> plants, second_opinions, devices;
   bool generates_tests = false;  // Then there may be several devices, and no file chooses one.
@@ -40,8 +40,7 @@ Plants plants_named(const std::vector<std::string>& ids);
 
 struct Subject {
   explicit Subject(const SubjectArguments& arguments);
-  void seat_judges(
-      const SubjectArguments& arguments);  // Loads each Vulkan driver, if the target is an outside compiler.
+  void seat_judges(const SubjectArguments& arguments);  // Loads each driver, if the target is an outside compiler.
 
   std::unique_ptr<Target> target;
   std::vector<std::unique_ptr<Target>> judges;

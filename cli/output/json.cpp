@@ -143,7 +143,8 @@ std::string verdict_json(const std::string& file, const std::string& target, con
   return line(json);
 }
 
-std::string campaign_json(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance) {
+std::string campaign_json(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance,
+                          const std::vector<std::string>& left_out) {
   const Tally& tally = state.tally;
   return line({{"tests", tally.tests},
                {"inconclusive", tally.inconclusive.total()},
@@ -163,6 +164,7 @@ std::string campaign_json(const CampaignState& state, const CampaignOptions& opt
                {"mean_stages", to_thousandths(tally.mean_stages())},
                {"inconclusive_reasons", reasons_json(tally.inconclusive)},
                {"unsupported_reasons", reasons_json(tally.unsupported)},
+               {"left_out", left_out},
                {"unreached_passes", tally.passes.unreached()},
                {"unreached_rules", tally.rules.unreached()},
                {"unreached_opcodes", tally.opcodes.unreached()},

@@ -19,7 +19,8 @@ namespace lockstep::cli {
 
 std::string verdict_json(const std::string& file, const std::string& target, const Verdict& verdict,
                          const std::vector<Buffer>& buffers);
-std::string campaign_json(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance);
+std::string campaign_json(const CampaignState& state, const CampaignOptions& options, const Provenance& provenance,
+                          const std::vector<std::string>& left_out);
 std::string merged_json(const Folder& merged);
 std::string gate_json(const GateOutcome& outcome);
 std::string recheck_json(const Finding& finding);  // Of its latest recheck.

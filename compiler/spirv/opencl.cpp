@@ -1,5 +1,7 @@
 // OpenCL C, through clang and llvm-spirv. The source and the build options come from a user's file, so the source goes
 // in by standard input and an option passes only if it is known to do no more than shape the compilation.
+#include "compiler/spirv/opencl.h"
+
 #include <fmt/format.h>
 #include <spirv/unified1/OpenCL.std.h>
 
@@ -11,6 +13,7 @@
 #include "compiler/spirv/source_limits.h"
 #include "compiler/spirv/tools.h"
 #include "compiler/spirv/words.h"
+#include "support/files.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -52,15 +55,14 @@ struct Toolchain {
 };
 
 // llvm-spirv reads the bitcode of its own LLVM release only. Debian puts the release into the programs' names.
-Toolchain find_toolchain(const Source& source) {
+Toolchain find_toolchain(std::string_view user) {
   for (int release = 1; release <= 100; ++release) {
     const std::string suffix = release < 100 ? fmt::format("-{}", release) : "";
     const auto translator = find_program("llvm-spirv" + suffix);
     if (!translator) continue;
     if (const auto clang = find_program("clang" + suffix)) return {*clang, *translator};
   }
-  unsupported(fmt::format("{}: OpenCL C needs clang and llvm-spirv of one LLVM release (Debian: clang-N, llvm-spirv-N)",
-                          source.path));
+  unsupported(fmt::format("{} needs clang and llvm-spirv of one LLVM release (Debian: clang-N, llvm-spirv-N)", user));
 }
 
 std::string folder_of(const std::string& path) {
@@ -224,7 +226,7 @@ Result<Binary> compile_opencl(const Source& source, std::string_view own_options
   return guarded([&] {
     const std::string build_options = fmt::format("{} {}", own_options, source.flags.opencl_options);
     require_modest_source(source);
-    const Toolchain tools = find_toolchain(source);
+    const Toolchain tools = find_toolchain(source.path + ": OpenCL C");
     const std::string bitcode = compile_to_bitcode(tools.clang, source, build_options);
     // From SPIR-V 1.4 on an entry point lists every variable that it uses, and llvm-spirv 14 forgets some. Only
     // the non-uniform sub-group functions need 1.3.
@@ -251,6 +253,19 @@ Result<Binary> compile_opencl(const Source& source, std::string_view own_options
       unsupported(fmt::format("{} (in the output of llvm-spirv)", valid.error().message));
     }
     return binary;
+  });
+}
+
+Result<std::string> as_llvm_bitcode(std::span<const uint32_t> kernel) {
+  return guarded([&] {
+    const TemporaryFolder folder;  // It cannot read SPIR-V from a pipe.
+    const std::string in = folder.file("kernel.spv");
+    write_file(in, {reinterpret_cast<const char*>(kernel.data()), kernel.size_bytes()}).or_throw();
+    const std::string translator = find_toolchain("a device that takes no SPIR-V").translator;
+    ProcessResult result = run_process({translator, "-r", in, "-o", "-"}, time_limit, {}, memory_limit).or_throw();
+    if (!result.succeeded())
+      unsupported(fmt::format("llvm-spirv {}: {}", result.ending(), result.err.substr(0, result.err.find('\n'))));
+    return std::move(result.out);
   });
 }
 

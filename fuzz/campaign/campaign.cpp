@@ -11,6 +11,7 @@
 #include "fuzz/campaign/resume.h"
 #include "fuzz/campaign/signature.h"
 #include "fuzz/campaign/test_queue.h"
+#include "fuzz/probe/tool_profile.h"
 #include "reports/findings/title.h"
 #include "support/internal_errors.h"
 
@@ -339,10 +340,11 @@ class Campaign {
 }  // namespace
 
 GeneratorPolicy policy_for(const Checker& checker) {
-  return {.rules = checker.rules.value_or(checker.target->rules()),
-          .allowed = features_for(*checker.target, checker.base),
-          .limits = checker.target->limits(),
-          .only_fragments = checker.only_fragments};
+  const GeneratorPolicy policy{.rules = checker.rules.value_or(checker.target->rules()),
+                               .allowed = features_for(*checker.target, checker.base),
+                               .limits = checker.target->limits(),
+                               .only_fragments = checker.only_fragments};
+  return checker.profile ? checker.profile->narrowed(policy) : policy;
 }
 
 Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const Signature& avoided) {

@@ -127,6 +127,8 @@ OperandFacts facts_of(const Context& c, Op op, const Arguments& arguments) {
 
 Value apply(Context& c, Op op, Arguments arguments, Type to) {
   if (op >= Op::i2i && op <= Op::f2f && c.type(arguments[0]).scalar() == to) return arguments[0];
+  if (op == Op::ineg && c.profile.avoids(op))
+    return apply(c, Op::isub, {c.b().constant(c.type(arguments[0]).scalar(), 0), arguments[0]});
   if (involves_floats(c, op, arguments)) return apply_to_floats(c, op, arguments, to);
   ir::Flags flags = guard(c, op, arguments);
   const Value id = emit_operation(c, op, arguments, to);

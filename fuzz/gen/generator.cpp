@@ -20,9 +20,7 @@ namespace lockstep {
 namespace gen {
 namespace {
 
-constexpr uint32_t most_drafts = 12;
-
-void generate_main(Context& c, uint32_t scale) {
+void generate_main(Context& c, const GeneratorPolicy& policy) {
   c.module.entry = c.module.functions.add({});
   Frame frame(c.module, c.module.entry);
   c.frame = &frame;
@@ -42,7 +40,7 @@ void generate_main(Context& c, uint32_t scale) {
       c.globals.push_back(new_variable(c, type, ir::Space::private_));
     }
   }
-  statements(c, scale * odds::program::size.draw(c.random));
+  statements(c, policy.scale * (policy.size != 0 ? policy.size : odds::program::size.draw(c.random)));
   for (const Object& object : std::vector(c.globals)) offer_contents(c, object);
   body.close();
   output(c, read(c, frame.checksum));
@@ -86,10 +84,11 @@ uint32_t count_avoided(const Context& c) {
 std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy) {
   std::unique_ptr<Context> best;
   uint32_t fewest = ~0U;
-  for (uint32_t n = 0; n < most_drafts && fewest != 0; ++n) {
+  for (uint32_t n = 0; n < policy.most_drafts && fewest != 0; ++n) {
     auto draft = std::make_unique<Context>(random, policy);
     draw_statement_menu(*draft);
-    generate_main(*draft, policy.scale);
+    draft->settings.spellings = policy.spellings;
+    generate_main(*draft, policy);
     random = draft->random;
     const uint32_t count = policy.avoided.empty() ? 0 : count_avoided(*draft);
     if (count >= fewest) continue;
@@ -123,8 +122,11 @@ Test finish(Context& c, std::string origin) {
   Program& program = test.programs[c.has(Feature::vertices) ? 1 : 0];
   program.module = std::move(c.module);
   if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
-    Result<DeviceNeeds> needs = write_spirv(program, test.settings.style);
-    while (needs && has_unavailable_spelling(*needs, c.profile)) needs = write_spirv(program, ++test.settings.style);
+    Result<DeviceNeeds> needs = write_spirv(program, test.settings.spirv_style());
+    while (needs && has_unavailable_spelling(*needs, c.profile)) {
+      ++test.settings.style;
+      needs = write_spirv(program, test.settings.spirv_style());
+    }
     if (!needs) LOCKSTEP_UNREACHABLE(needs.error().message);
     test.features = std::move(needs->features);
     test.extensions = std::move(needs->extensions);

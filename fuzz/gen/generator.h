@@ -65,6 +65,9 @@ struct GeneratorPolicy {
   std::vector<ir::Op> avoided;
   uint32_t scale = 1;           // Times the usual size.
   bool only_fragments = false;  // If the limits admit them.
+  uint32_t size = 0;            // In place of the usual size, in about instructions.
+  uint32_t most_drafts = 12;    // To find one without the avoided operations.
+  spirv::Spellings spellings = spirv::all_spellings;
 };
 
 // All features but those that need a SPIR-V extension which the target lacks. One that only `base` has stays,

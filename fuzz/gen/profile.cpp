@@ -142,7 +142,7 @@ constexpr std::pair<Feature, unsigned> float_widths[] = {
     {Feature::float16, 16}, {Feature::float32, 32}, {Feature::float64, 64}};
 
 bool can_control(const Profile& profile, std::string_view control, unsigned bits) {
-  return !profile.limits->abilities || profile.can(std::string(control) + "Float" + std::to_string(bits));
+  return profile.can(std::string(control) + "Float" + std::to_string(bits));
 }
 
 bool can_be_strict(const Profile& profile, unsigned bits) {

@@ -16,7 +16,7 @@ constexpr uint32_t first_attribute = 2, most_attributes = 6;
 // Of the first vertex, or for axis 1 the first instance. It varies with the shape.
 uint32_t first_along(const Context& c, size_t axis) { return c.profile.workgroup_size[axis] % 3; }
 
-Program painting_shader(const ir::Module& vertex_shader, uint64_t style) {
+Program painting_shader(const ir::Module& vertex_shader, spirv::Style style) {
   Program shader{.name = "fragment1"};
   ir::Module& module = shader.module;
   module.stage = ir::ShaderStage::fragment;
@@ -88,7 +88,7 @@ bool vertex_input(Context& c, uint32_t) {
 
 void add_point_draw(Context& c, Test& test, Dispatch& dispatch, const std::string& suffix) {
   using Texels = ir::ImageType::Texels;
-  if (test.programs[0].name.empty()) test.programs[0] = painting_shader(c.module, test.settings.style);
+  if (test.programs[0].name.empty()) test.programs[0] = painting_shader(c.module, test.settings.spirv_style());
   Launch& launch = dispatch.launch;
   launch.draw = {{.width = point_columns,
                   .height = point_rows,

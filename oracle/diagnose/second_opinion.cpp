@@ -16,7 +16,9 @@ std::string device_of(const Target& target) {
   return description.substr(0, description.find(" from "));
 }
 
-bool is_mesa(const Target& target) { return contains_in_any_case(device_of(target), "Mesa"); }
+bool is_mesa(const Target& target) {
+  return contains_in_any_case(device_of(target), "Mesa") || contains_in_any_case(device_of(target), "rusticl");
+}
 
 bool has_same_wrong_words(const Verdict& a, const Verdict& b) {
   return !a.words.empty() && std::ranges::equal(a.words, b.words, [](const WrongWord& x, const WrongWord& y) {
@@ -32,6 +34,9 @@ std::string dissent_of(const Target& judge, const Target& target, const Verdict&
     return fmt::format("shares Mesa's SPIR-V reader and NIR with the target, and {}, so the bug is likely in that code",
                        has_same_wrong_words(own, finding) ? "gives the same wrong result" : "is wrong too");
   }
+  if (judge.rules() == Rules::opencl && !is_mesa(judge) && !is_mesa(target) && has_same_wrong_words(own, finding))
+    return "gives the same wrong result; both are built on LLVM and its SPIR-V translator, so either the bug is there, "
+           "or lockstep is wrong";
   return has_same_wrong_words(own, finding)
              ? "gives the same result as the target: either it has the same bug, or lockstep is wrong"
              : "disagrees with lockstep on the input, and with the target too";

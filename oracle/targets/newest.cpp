@@ -20,9 +20,10 @@ fs::path variable_or(const char* name, const fs::path& otherwise) {
 
 }  // namespace
 
+std::string cache_folder() { return variable_or("XDG_CACHE_HOME", variable_or("HOME", "") / ".cache") / "lockstep"; }
+
 Result<std::string> newest_folder() {
-  const fs::path cache = variable_or("XDG_CACHE_HOME", variable_or("HOME", "") / ".cache");
-  const fs::path folder = variable_or("LOCKSTEP_NEWEST", cache / "lockstep/newest");
+  const fs::path folder = variable_or("LOCKSTEP_NEWEST", cache_folder() + "/newest");
   std::error_code absent;
   const fs::path set = fs::canonical(folder / "current", absent);
   if (!absent) return set.string();

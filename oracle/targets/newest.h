@@ -24,6 +24,8 @@ inline constexpr NewestBuild newest_builds[] = {{"spirv-opt", "bin/spirv-opt"},
 // The path that the value of --tool stands for. Any other target than those above gets the value as it is.
 Result<std::string> locate_tool(std::string_view target, const std::string& tool);
 
+std::string cache_folder();  // For all that lockstep could fetch or work out again. It may not exist yet.
+
 // The set that is current now, by a path that an update leaves alone. The error says what to run.
 Result<std::string> newest_folder();
 

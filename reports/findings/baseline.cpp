@@ -5,72 +5,20 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "oracle/formats/parts.h"
 #include "oracle/target_kind.h"
+#include "reports/findings/json_fields.h"
 #include "support/files.h"
 
 namespace lockstep {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// An unknown field is an error, since a misspelt "operations" would make an entry cover every bug of its pass.
-class Fields {
- public:
-  Fields(const Json& json, std::string place, std::initializer_list<std::string_view> names)
-      : json_(json), place_(std::move(place)) {
-    if (!json.is_object()) fail("expected an object");
-    for (const auto& field : json.items()) {
-      if (std::find(names.begin(), names.end(), field.key()) == names.end()) {
-        fail(fmt::format("unknown field '{}'", field.key()));
-      }
-    }
-  }
-
-  std::string text(const std::string& name) const { return json_.contains(name) ? text_in(json_[name], name) : ""; }
-  std::string required_text(const std::string& name) const {
-    std::string value = text(name);
-    if (value.empty()) fail(fmt::format("'{}' is missing", name));
-    return value;
-  }
-  const Json& list(const std::string& name) const {
-    static const Json none = Json::array();
-    const Json& value = json_.contains(name) ? json_[name] : none;
-    if (!value.is_array()) fail(fmt::format("'{}' must be a list", name));
-    return value;
-  }
-  uint64_t number_in(const Json& value, const std::string& name) const {
-    if (!value.is_number_unsigned()) fail(fmt::format("'{}' must hold whole numbers", name));
-    return value.get<uint64_t>();
-  }
-  uint64_t number(const std::string& name) const { return number_in(json_.value(name, Json()), name); }
-  bool flag(const std::string& name) const {
-    const Json value = json_.value(name, Json(false));
-    if (!value.is_boolean()) fail(fmt::format("'{}' must be true or false", name));
-    return value.get<bool>();
-  }
-  std::vector<std::string> sorted_texts(const std::string& name) const {
-    std::vector<std::string> texts;
-    for (const Json& item : list(name)) texts.push_back(text_in(item, name));
-    std::sort(texts.begin(), texts.end());
-    return texts;
-  }
-  std::string text_in(const Json& value, const std::string& name) const {
-    if (!value.is_string()) fail(fmt::format("'{}' must hold text", name));
-    return value.get<std::string>();
-  }
-  [[noreturn]] void fail(std::string_view cause) const { reject(fmt::format("{}: {}", place_, cause)); }
-
- private:
-  const Json& json_;
-  std::string place_;
-};
+using Json = OrderedJson;
 
 KnownBug bug_from(const Json& json, std::string place, const std::string& target) {
-  const Fields fields(json, std::move(place),
-                      {"kind", "blame", "rewrite", "pattern", "operations", "constructs", "test", "note"});
+  const JsonFields fields(json, std::move(place),
+                          {"kind", "blame", "rewrite", "pattern", "operations", "constructs", "test", "note"});
   Cause cause{.target = target,
               .blame = fields.required_text("blame"),
               .rewrite = fields.text("rewrite"),
@@ -92,7 +40,7 @@ KnownBug bug_from(const Json& json, std::string place, const std::string& target
 }
 
 TestList list_from(const Json& json, const std::string& path) {
-  const Fields fields(json, path + ": list", {"seed", "count", "generator", "tests", "failing"});
+  const JsonFields fields(json, path + ": list", {"seed", "count", "generator", "tests", "failing"});
   TestList list{fields.number("seed"), fields.number("count"), fields.required_text("generator"),
                 fields.required_text("tests")};
   for (const Json& item : fields.list("failing")) list.failing.push_back(fields.number_in(item, "failing"));
@@ -121,20 +69,6 @@ Json bug_json(const KnownBug& bug) {
   if (!bug.test.empty()) json["test"] = bug.test;
   if (!bug.note.empty()) json["note"] = bug.note;
   return json;
-}
-
-Json parse(const std::string& path) {
-  constexpr int deepest = 8;  // Copying a value recurses.
-  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
-    if (depth > deepest) reject(path + ": not a baseline: it nests too deeply");
-    return true;
-  };
-  try {
-    return Json::parse(normalize_text(read_file(path).or_throw()), limit_depth);
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    reject(fmt::format("{}: not a baseline:{}", path, what.substr(what.find(']') + 1)));
-  }
 }
 
 }  // namespace
@@ -167,7 +101,7 @@ std::string Baseline::test_path(const KnownBug& bug) const {
 
 Result<Baseline> read_baseline(const std::string& path, std::string_view target) {
   return guarded([&] {
-    const Json json = parse(path);
+    const Json json = read_json(path, "baseline");
     if (!json.contains("format") || !json["format"].is_number_unsigned() || !json.contains("known")) {
       reject(path + ": not a baseline: it needs a 'format' number and a 'known' list");
     }
@@ -175,13 +109,14 @@ Result<Baseline> read_baseline(const std::string& path, std::string_view target)
       reject(fmt::format("{}: this baseline has format {}, and this lockstep reads formats 1 to {}", path,
                          json["format"].dump(), baseline_format));
     }
-    const Fields fields(json, path, {"format", "target", "tool", "known", "build", "released", "list"});
+    const JsonFields fields(json, path, {"format", "target", "tool", "known", "build", "released", "list", "left_out"});
     Baseline baseline{path, fields.required_text("target"), fields.text("tool")};
     if (const std::string_view name = name_in_spec(target); baseline.target != name) {
       fields.fail(fmt::format("this baseline is for the target '{}', not '{}'", baseline.target, name));
     }
     baseline.build = fields.text("build");
     baseline.released = fields.flag("released");
+    baseline.left_out = fields.sorted_texts("left_out");
     if (json.contains("list")) baseline.list = list_from(json["list"], path);
     for (const Json& entry : fields.list("known")) {
       baseline.bugs.push_back(
@@ -205,10 +140,12 @@ std::string find_baseline(const std::string& folder, std::string_view target, st
 Result<Done> write_baseline(const Baseline& baseline) {
   Json known = Json::array();
   for (const KnownBug& bug : baseline.bugs) known.push_back(bug_json(bug));
-  const bool has_only_entries = baseline.build.empty() && !baseline.released && !baseline.list;
+  const bool has_only_entries =
+      baseline.build.empty() && !baseline.released && !baseline.list && baseline.left_out.empty();
   Json json{{"format", has_only_entries ? 1 : baseline_format}, {"target", baseline.target}, {"tool", baseline.tool}};
   if (!baseline.build.empty()) json["build"] = baseline.build;
   if (baseline.released) json["released"] = true;
+  if (!baseline.left_out.empty()) json["left_out"] = baseline.left_out;
   json["known"] = known;
   if (const std::optional<TestList>& list = baseline.list) {
     json["list"] = {{"seed", list->seed},
@@ -217,7 +154,7 @@ Result<Done> write_baseline(const Baseline& baseline) {
                     {"tests", list->tests},
                     {"failing", list->failing}};
   }
-  return write_file(baseline.path, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  return write_file(baseline.path, json_text(json));
 }
 
 }  // namespace lockstep

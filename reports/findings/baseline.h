@@ -41,6 +41,7 @@ struct Baseline {
   std::string build;      // A hash of its files.
   bool released = false;  // It is the packaged release that `tool` names.
   std::optional<TestList> list;
+  std::vector<std::string> left_out;  // The profile of that build.
 
   bool is_for(std::string_view description) const;  // Whether that names the release in `tool`.
 

@@ -114,6 +114,7 @@ TargetKind command_kind() {
           .make = make_command_target,
           .trial_argument = "/bin/cp {in} {out}",
           .language = ir::Language::vulkan,
+          .is_probed = true,
           .recipe = command_recipe};
 }
 

@@ -1,41 +1,13 @@
 #include "oracle/targets/intel/ocloc_input.h"
 
-#include "compiler/spirv/words.h"
+#include "oracle/targets/kernel_words.h"
 
 namespace lockstep::intel {
-namespace {
-
-bool is_float_control(const spirv::Instruction& in) {
-  if (in.op() == spv::Op::OpExtension) return in.string(1) == "SPV_KHR_float_controls";
-  if (in.op() == spv::Op::OpCapability) {
-    const auto capability = in.as<spv::Capability>(1);
-    return capability >= spv::Capability::DenormPreserve && capability <= spv::Capability::RoundingModeRTZ;
-  }
-  if (in.op() != spv::Op::OpExecutionMode) return false;
-  const auto mode = in.as<spv::ExecutionMode>(2);
-  return mode >= spv::ExecutionMode::DenormPreserve && mode <= spv::ExecutionMode::RoundingModeRTZ;
-}
-
-bool is_needed(const spirv::Instruction& control) {
-  if (control.op() != spv::Op::OpExecutionMode) return false;
-  const auto mode = control.as<spv::ExecutionMode>(2);
-  return mode == spv::ExecutionMode::RoundingModeRTZ ||
-         (mode == spv::ExecutionMode::DenormFlushToZero && control[3] != 32);
-}
-
-}  // namespace
 
 std::vector<uint32_t> words_for_ocloc(const Platform& platform, std::span<const uint32_t> words) {
-  if (platform.device.generation == eu::Generation::gen9) return {words.begin(), words.end()};
-  std::vector<uint32_t> kept(words.begin(), words.begin() + spirv::header_words);
-  for (const spirv::Instruction in : spirv::Instructions(words)) {
-    if (!is_float_control(in)) {
-      kept.insert(kept.end(), in.words().begin(), in.words().end());
-    } else if (is_needed(in)) {
-      return {words.begin(), words.end()};
-    }
-  }
-  return kept;
+  std::vector<uint32_t> whole(words.begin(), words.end());
+  if (platform.device.generation == eu::Generation::gen9) return whole;
+  return without_float_controls(words).value_or(std::move(whole));
 }
 
 }  // namespace lockstep::intel

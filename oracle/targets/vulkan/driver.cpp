@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "oracle/targets/device_names.h"
 #include "oracle/targets/vulkan/api.h"
 #include "support/wire.h"
 
@@ -34,23 +35,6 @@ struct Listing {
 };
 auto fields(Listing& l) { return std::tie(l.devices, l.error); }
 
-size_t index_of_choice(const std::vector<DeviceInfo>& devices, const std::string& choice) {
-  const auto lower = [](std::string text) {
-    std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
-    return text;
-  };
-  const bool is_number = choice.find_first_not_of("0123456789") == std::string::npos && !choice.empty();
-  const std::string wanted =
-      lower(choice) == "lavapipe" ? "llvmpipe" : lower(choice);  // The name that it gives itself.
-  std::string names;
-  for (size_t i = 0; i < devices.size(); ++i) {
-    const std::string name = devices[i].name + ", " + devices[i].driver;
-    if (is_number ? choice == std::to_string(i) : lower(name).find(wanted) != std::string::npos) return i;
-    names += fmt::format("; {} is {}", i, name);
-  }
-  unsupported(fmt::format("there is no Vulkan device '{}'{}", choice, names));
-}
-
 // What runs in the driver's process. An empty request asks for the devices.
 class Server {
  public:
@@ -76,7 +60,7 @@ class Server {
   const Device& device_with(Robustness robustness) {
     const std::pair key(robustness.buffers, robustness.images);
     if (!devices_.contains(key)) {
-      const size_t index = index_of_choice(list(), choice_.device);
+      const size_t index = index_of_device("Vulkan", list(), choice_.device);
       devices_.try_emplace(key, *instance_, instance_->devices[index], robustness);
     }
     return devices_.at(key);
@@ -157,7 +141,7 @@ Result<std::vector<DeviceInfo>> Driver::list_devices() const {
 Result<DeviceInfo> Driver::device() const {
   return guarded([&] {
     const std::vector<DeviceInfo> devices = list_devices().or_throw();
-    return devices[index_of_choice(devices, choice_.device)];
+    return devices[index_of_device("Vulkan", devices, choice_.device)];
   });
 }
 

@@ -21,6 +21,17 @@ const Project* mesa_project(std::string_view /*description*/) {
   return &project;
 }
 
+const Project* swiftshader_project() {
+  static const Project project{
+      .name = "SwiftShader",
+      .tracker = "https://g.co/swiftshaderbugs",
+      .marks = {"swiftshader"},
+      .checklist = {
+          "Give the version of the browser that the library came with, or the commit that it was built from.",
+          "SwiftShader has two back ends, Subzero and LLVM. The device's name says which this is; try the other."}};
+  return &project;
+}
+
 Recipe driver_recipe(const Reproduction& finding) {
   const Test& test = finding.test;
   const Verdict& verdict = finding.verdict;

@@ -6,6 +6,7 @@
 namespace lockstep {
 
 const Project* mesa_project(std::string_view description);
+const Project* swiftshader_project();
 Recipe driver_recipe(const Reproduction& finding);
 
 }  // namespace lockstep

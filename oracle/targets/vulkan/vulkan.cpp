@@ -11,13 +11,13 @@
 #include "compiler/spirv/vulkan_support.h"
 #include "interpreter/trace.h"
 #include "oracle/target_kind.h"
-#include "oracle/targets/newest.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/vulkan/filing.h"
 #include "oracle/targets/vulkan/lavapipe_nir.h"
 #include "oracle/targets/vulkan/limits.h"
 #include "oracle/targets/vulkan/pipeline_rules.h"
 #include "oracle/targets/vulkan/requirements.h"
+#include "oracle/targets/vulkan/swiftshader.h"
 #include "oracle/test/script.h"
 #include "oracle/test/subgroups.h"
 #include "support/text.h"
@@ -197,8 +197,20 @@ class VulkanTarget final : public VulkanSpirvTarget {
   TargetOptions options_;  // That start the same driver again.
 };
 
-Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& options) {
+// Empty for the installed drivers.
+std::string driver_for(const TargetOptions& options) {
+  if (!options.tool.empty() || !vulkan::is_swiftshader(options.argument)) return options.tool;
+  if (vulkan::Driver({options.argument}, options.timeout).device()) return "";
+  const std::optional<std::string> library = vulkan::find_browsers_swiftshader();
+  if (!library)
+    unsupported("SwiftShader is missing; install the package chromium-common, or name its library with --tool");
+  return *library;
+}
+
+Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& given) {
   return guarded([&]() -> std::unique_ptr<Target> {
+    TargetOptions options = given;
+    options.tool = driver_for(given);
     std::string source = options.tool.empty() ? "the installed drivers" : identify_file(options.tool);
     const auto driver =
         std::make_shared<vulkan::Driver>(vulkan::DeviceChoice{options.argument, options.tool}, options.timeout);
@@ -209,10 +221,12 @@ Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& options)
 }
 
 const Project* project_of_driver(std::string_view description) {
+  if (vulkan::is_swiftshader(description)) return swiftshader_project();
   return contains_in_any_case(description, "Mesa") ? mesa_project(description) : nullptr;
 }
 
 std::string_view usual_name_of_driver(std::string_view description) {
+  if (vulkan::is_swiftshader(description)) return "SwiftShader";
   return description.find("llvmpipe") == std::string_view::npos ? "" : "lavapipe";
 }
 
@@ -224,22 +238,6 @@ std::unique_ptr<Target> make_device_target(vulkan::DeviceInfo device, std::strin
 
 StageKind kind_of_driver_stage(std::string_view stage) {
   return stage == "driver" ? StageKind::whole_compiler : StageKind::pass;
-}
-
-Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::string>& drivers, double timeout) {
-  return guarded([&] {
-    std::vector<std::string> all;
-    for (const std::string& driver : drivers) all.push_back(locate_tool("vulkan", driver).or_throw());
-    all.emplace_back();
-    std::vector<std::unique_ptr<Target>> judges;
-    for (const std::string& driver : all) {
-      const auto devices = vulkan::Driver({.driver = driver}, timeout).list_devices();
-      if (!devices && driver.empty()) continue;
-      for (size_t i = 0; i < devices->size(); ++i)
-        judges.push_back(make_target(fmt::format("vulkan:{}", i), {}, driver, timeout).or_throw());
-    }
-    return judges;
-  });
 }
 
 TargetKind vulkan_kind() {

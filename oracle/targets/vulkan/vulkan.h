@@ -16,8 +16,4 @@ std::unique_ptr<Target> make_device_target(vulkan::DeviceInfo device, std::strin
 
 StageKind kind_of_driver_stage(std::string_view stage);
 
-// A target for each device of the given drivers (ICD files or libraries) and of the installed ones. A given driver
-// that does not load is an error; having none installed is not.
-Result<std::vector<std::unique_ptr<Target>>> find_judges(const std::vector<std::string>& drivers, double timeout);
-
 }  // namespace lockstep

@@ -1,0 +1,262 @@
+// Tests as a campaign makes them show whether the tool refuses anything. If it does, it gets small, thin tests until
+// every ingredient has been tried. One that goes with refusals gets tests of its own, and is left out if they bear that
+// out. At the end of such a round each of those is tried with nothing else that is left out, and may be let in again.
+// The thin tests grow from round to round, since a small test seldom makes full use of a feature. What is refused only
+// in some combinations is left for the end, when many tests of the usual kind show what is worth leaving out.
+#include "fuzz/probe/learn.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "fuzz/probe/probes.h"
+#include "fuzz/probe/suspects.h"
+#include "reports/findings/cause.h"
+
+namespace lockstep {
+namespace {
+
+constexpr std::array<uint32_t, 2> sizes_by_round{20, 80};
+constexpr uint64_t most_probes = 3000;
+constexpr size_t tests_to_start_a_round = 32, tests_at_the_end = 200, bearable_percent = 4;
+constexpr size_t instructions_in_a_pool = 24'000;  // Only some of a pool's tests are run.
+constexpr size_t probes_at_once = 12, probes_for_a_suspect = 4, probes_for_a_review = 6;
+constexpr unsigned tries_of_each = 3;
+
+// Among some 400 ingredients, chance alone seldom gives the second of these.
+constexpr double evidence_to_look = 3, evidence_to_leave_out = 8;
+
+// Leaving out an ingredient that the tool mostly takes would cost more than the refusals do.
+bool are_many(size_t refusals, size_t tests) { return 4 * refusals >= tests; }
+
+bool is_borne_out(const Suspect& suspect) {
+  return suspect.thin_refusals >= 2 && are_many(suspect.thin_refusals, suspect.thin_tests);
+}
+
+// A message starts with the command and the way that it ended, which are the same each time.
+std::string pattern_in(std::string_view message) {
+  const size_t colon = message.find(": ");
+  return message_pattern(colon == std::string_view::npos ? message : message.substr(colon));
+}
+
+class Learner {
+ public:
+  Learner(const Checker& checker, GeneratorPolicy policy, unsigned jobs)
+      : prober_(checker, jobs), policy_(std::move(policy)) {}
+
+  Learned learn() {
+    for (const uint32_t size : sizes_by_round) {
+      observations_.clear();
+      if (refusals_of_usual_tests(tests_to_start_a_round) == 0) return result();
+      const ToolProfile earlier = profile_;
+      try_thin_tests(size);
+      review(earlier);
+    }
+    observations_.clear();
+    if (refusals_of_usual_tests(tests_to_start_a_round) == 0) return result();
+    constexpr int most_idle_steps = 2;
+    for (int idle = 0; idle < most_idle_steps && may_go_on(); ++idle) {
+      if (refusals_of_usual_tests(tests_at_the_end) < bearable_percent * tests_at_the_end / 100) break;
+      while (leave_out_a_partial_cause()) idle = -1;
+    }
+    return result();
+  }
+
+ private:
+  Learned result() { return {std::move(profile_), prober_.runs(), !prober_.has_given_up()}; }
+
+  bool may_go_on() const { return !prober_.has_given_up() && prober_.runs() < most_probes; }
+
+  size_t count_left_out(const std::vector<Ingredient>& ingredients) const {
+    return static_cast<size_t>(
+        std::ranges::count_if(ingredients, [&](Ingredient one) { return profile_.left_out.contains(one); }));
+  }
+
+  // A crash is a finding for the campaign, and does not tell whether the tool would have refused.
+  void observe(const ProbeTest& probe, const Verdict& verdict) {
+    if (verdict.kind == FindingKind::crash || verdict.promise == Promise::compiler_finishes) return;
+    const bool is_refused = verdict.judgement == Judgement::unsupported;
+    observations_.push_back(
+        {probe.ingredients, probe.size != 0, is_refused, verdict.message, pattern_in(verdict.message)});
+  }
+
+  // All but the refusals that are explained.
+  std::vector<Observation> open_observations() const {
+    std::vector<Observation> open;
+    std::ranges::copy_if(observations_, std::back_inserter(open), [&](const Observation& one) {
+      return !one.is_refused || count_left_out(one.ingredients) == 0;
+    });
+    return open;
+  }
+
+  size_t refusals_of_usual_tests(size_t count) {
+    constexpr ptrdiff_t first_few = 2;  // A tool that always hangs takes a timeout for each.
+    std::vector<ProbeTest> tests = prober_.new_tests(count, 0, profile_.narrowed(policy_));
+    std::vector<Verdict> verdicts = prober_.run({tests.begin(), tests.begin() + first_few});
+    std::ranges::move(prober_.run({tests.begin() + first_few, tests.end()}), std::back_inserter(verdicts));
+
+    const auto refusals =
+        static_cast<size_t>(std::ranges::count(verdicts, Judgement::unsupported, &Verdict::judgement));
+    if (refusals == 0) return 0;  // So the ingredients need not be found.
+    prober_.find_ingredients(tests);
+    for (size_t i = 0; i < verdicts.size(); ++i) observe(tests[i], verdicts[i]);
+    return refusals;
+  }
+
+  void try_thin_tests(uint32_t size) {
+    pool_ = prober_.new_tests(instructions_in_a_pool / size, size, profile_.narrowed(policy_));
+    prober_.find_ingredients(pool_);
+    looks_.clear();
+    while (may_go_on() && (examine_a_suspect(false) || try_rare_ingredients() || examine_a_suspect(true))) {
+    }
+  }
+
+  // Runs up to `count` tests of the pool. Each is the one with the highest positive `worth`, and `chosen` is told of
+  // it.
+  bool run_best(size_t count, const std::function<double(const ProbeTest&)>& worth,
+                const std::function<void(const ProbeTest&)>& chosen = {}) {
+    std::vector<ProbeTest> tests;
+    while (tests.size() < count && !pool_.empty()) {
+      const auto best = std::ranges::max_element(pool_, {}, worth);
+      if (worth(*best) <= 0) break;
+      if (chosen) chosen(*best);
+      tests.push_back(std::move(*best));
+      pool_.erase(best);
+    }
+    const std::vector<Verdict> verdicts = prober_.run(tests);
+    for (size_t i = 0; i < verdicts.size(); ++i) observe(tests[i], verdicts[i]);
+    return !verdicts.empty();
+  }
+
+  // The tests that have it, nothing else that is left out, and as little else as possible.
+  void aim_at(Ingredient ingredient, size_t count) {
+    run_best(count, [&](const ProbeTest& probe) {
+      const bool fits =
+          probe.has(ingredient) && count_left_out(probe.ingredients) == profile_.left_out.count(ingredient);
+      return fits ? 1.0 / static_cast<double>(probe.ingredients.size()) : 0;
+    });
+  }
+
+  // The generator takes an operation off its menus, but some are part of how it says other things. Of several
+  // drafts one must then be without it.
+  bool can_do_without(Ingredient ingredient) {
+    constexpr size_t samples = 32, most_with_it = 12;
+    const auto [known, is_new] = is_dispensable_.try_emplace(ingredient);
+    if (!is_new) return known->second;
+    GeneratorPolicy policy = profile_.narrowed(policy_);
+    leave_out(ingredient, policy);
+    policy.most_drafts = 1;
+    policy.spellings = 0;  // They take long to find.
+    std::vector<ProbeTest> tests = prober_.new_tests(samples, 0, policy);
+    prober_.find_ingredients(tests);
+    const auto with_it = std::ranges::count_if(tests, [&](const ProbeTest& test) { return test.has(ingredient); });
+    return known->second = static_cast<size_t>(with_it) <= most_with_it;
+  }
+
+  // The one that loses the fewest tests for each refusal that it saves.
+  bool leave_out_a_partial_cause() {
+    constexpr double least_share = 0.15;
+    constexpr unsigned least_refusals = 4;  // Two large tests have much in common by chance.
+    const std::vector<Observation> open = open_observations();
+    if (100 * static_cast<size_t>(std::ranges::count_if(open, &Observation::is_refused)) <
+        bearable_percent * open.size())
+      return false;
+    const auto share_of = [](const Suspect& one) { return static_cast<double>(one.refusals) / one.tests; };
+    std::vector<Suspect> suspects = rank_suspects(open, false);
+    std::ranges::move(rank_suspects(open, true), std::back_inserter(suspects));
+    std::ranges::stable_sort(suspects, std::greater(),
+                             [&](const Suspect& one) { return one.evidence * share_of(one); });
+    for (const Suspect& one : suspects) {
+      const bool is_clear = one.evidence >= evidence_to_leave_out && one.refusals >= least_refusals;
+      if (!is_clear || share_of(one) < least_share || !can_do_without(one.ingredient)) continue;
+      profile_.left_out.emplace(one.ingredient,
+                                fmt::format("in {} of {} tests, {}", one.refusals, one.tests, one.message));
+      return true;
+    }
+    return false;
+  }
+
+  // Returns false if no suspect is left to look at.
+  bool examine_a_suspect(bool takes_refusals_together) {
+    constexpr unsigned most_looks = 2;
+    for (const Suspect& suspect : rank_suspects(open_observations(), takes_refusals_together)) {
+      if (suspect.evidence < evidence_to_look) return false;
+      unsigned& looks = looks_[suspect.ingredient];
+      if (looks > 0 && suspect.evidence >= evidence_to_leave_out && is_borne_out(suspect)) {
+        if (!can_do_without(suspect.ingredient)) continue;
+        profile_.left_out.try_emplace(suspect.ingredient);
+        return true;
+      }
+      const bool is_cleared = suspect.thin_tests >= 2 * probes_for_a_suspect && !is_borne_out(suspect);
+      if (looks == most_looks || is_cleared) continue;
+      ++looks;
+      aim_at(suspect.ingredient, probes_for_a_suspect);
+      return true;
+    }
+    return false;
+  }
+
+  bool try_rare_ingredients() {
+    std::map<Ingredient, unsigned> tries;
+    const auto count = [&](const auto& test) {
+      for (const Ingredient ingredient : test.ingredients) ++tries[ingredient];
+    };
+    for (const Observation& one : open_observations()) {
+      if (one.is_thin) count(one);
+    }
+    const auto rare_ones_in = [&](const ProbeTest& probe) {
+      const auto is_rare = [&](Ingredient one) { return tries[one] < tries_of_each; };
+      return count_left_out(probe.ingredients) != 0
+                 ? 0
+                 : static_cast<double>(std::ranges::count_if(probe.ingredients, is_rare));
+    };
+    return run_best(probes_at_once, rare_ones_in, count);
+  }
+
+  // The thin tests in which nothing else is left out.
+  std::vector<const Observation*> observations_alone(Ingredient ingredient) const {
+    std::vector<const Observation*> alone;
+    for (const Observation& one : observations_) {
+      if (one.is_thin && one.has(ingredient) && count_left_out(one.ingredients) == 1) alone.push_back(&one);
+    }
+    return alone;
+  }
+
+  // An ingredient can have been blamed for another that was found later. What stays gets its commonest message.
+  void review(const ToolProfile& earlier) {
+    for (const auto& [ingredient, no_reason_yet] : std::map(profile_.left_out)) {
+      if (earlier.left_out.contains(ingredient)) continue;
+      const size_t known = observations_alone(ingredient).size();
+      if (known < probes_for_a_review) aim_at(ingredient, probes_for_a_review - known);
+      const std::vector<const Observation*> alone = observations_alone(ingredient);
+      std::map<std::string, size_t> refusals;  // By pattern.
+      size_t all = 0, most = 0;
+      for (const Observation* one : alone) {
+        if (!one->is_refused) continue;
+        ++all;
+        if (++refusals[one->pattern] > most)
+          std::tie(most, profile_.left_out[ingredient]) = std::pair(most + 1, one->message);
+      }
+      if (all == 0 || !are_many(all, alone.size())) profile_.left_out.erase(ingredient);
+    }
+  }
+
+  Prober prober_;
+  GeneratorPolicy policy_;
+  ToolProfile profile_;
+
+  std::vector<ProbeTest> pool_;            // Thin tests that have not been run.
+  std::vector<Observation> observations_;  // Of this round.
+  std::map<Ingredient, bool> is_dispensable_;
+  std::map<Ingredient, unsigned> looks_;  // How often in this round it has had tests of its own.
+};
+
+}  // namespace
+
+Learned learn_profile(const Checker& checker, const GeneratorPolicy& policy, unsigned jobs) {
+  return Learner(checker, policy, jobs).learn();
+}
+
+}  // namespace lockstep

@@ -1,0 +1,65 @@
+#include "fuzz/probe/probes.h"
+
+#include <algorithm>
+
+namespace lockstep {
+namespace {
+
+constexpr uint64_t probe_seed = 0x70726f6265;
+
+GeneratorPolicy own_policy_of(const ProbeTest& probe) {
+  GeneratorPolicy policy = *probe.policy;
+  if (probe.size == 0) return policy;
+  policy.size = probe.size;
+  Random random(mix(probe_seed, probe.index));
+  const auto percent = random.pick<uint32_t>({10, 25, 50, 100});
+  thin_out(random, percent, policy);
+  return policy;
+}
+
+}  // namespace
+
+bool ProbeTest::has(Ingredient ingredient) const { return std::ranges::binary_search(ingredients, ingredient); }
+
+Prober::Prober(const Checker& checker, unsigned jobs)
+    : checker_{.target = checker.target, .rules = checker.rules, .timeout = checker.timeout}, jobs_(jobs) {}
+
+std::vector<ProbeTest> Prober::new_tests(size_t count, uint32_t size, const GeneratorPolicy& policy) {
+  const auto shared = std::make_shared<const GeneratorPolicy>(policy);
+  std::vector<ProbeTest> tests;
+  while (tests.size() < count) tests.push_back({next_index_++, size, shared});
+  return tests;
+}
+
+Test Prober::test_for(const ProbeTest& probe, Activity& activity) const {
+  activity.enter(HarnessStage::generator);
+  Test test = generate(probe_seed, probe.index, own_policy_of(probe));
+  test.settings = checker_.target->settle(test);
+  return test;
+}
+
+void Prober::find_ingredients(std::vector<ProbeTest>& tests) const {
+  const auto find = [&](size_t i, Activity& activity) {
+    const Test test = test_for(tests[i], activity);
+    return wire::pack(ingredients_of(test, drawn_features(probe_seed, tests[i].index, own_policy_of(tests[i]))));
+  };
+  map_in_workers(tests.size(), jobs_, default_timeout, find, [&](size_t i, const Reply& reply) {
+    if (reply.answered()) tests[i].ingredients = wire::unpack<std::vector<Ingredient>>(reply.text);
+  });
+}
+
+std::vector<Verdict> Prober::run(const std::vector<ProbeTest>& tests) {
+  std::vector<Verdict> verdicts;
+  if (has_given_up_ || tests.empty()) return verdicts;
+  const auto check = [&](size_t i, Activity& activity) {
+    return wire::pack(checker_.check(test_for(tests[i], activity), activity, {.investigate = false}));
+  };
+  map_in_workers(tests.size(), jobs_, checker_.timeout, check,
+                 [&](size_t /*i*/, const Reply& reply) { verdicts.push_back(verdict_of(reply)); });
+  runs_ += verdicts.size();
+  const auto hung = static_cast<size_t>(std::ranges::count(verdicts, Promise::compiler_finishes, &Verdict::promise));
+  has_given_up_ = (hung > 1 && 2 * hung >= tests.size()) || interrupted();
+  return verdicts;
+}
+
+}  // namespace lockstep

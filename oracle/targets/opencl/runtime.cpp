@@ -1,0 +1,102 @@
+#include "oracle/targets/opencl/runtime.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "oracle/targets/device_names.h"
+#include "oracle/targets/opencl/session.h"
+#include "support/wire.h"
+
+namespace lockstep::opencl {
+
+// For the wire.
+auto fields(DeviceInfo& device) {
+  auto& [a, b, c, d, e, f, g] = device;
+  return std::tie(a, b, c, d, e, f, g);
+}
+auto fields(JobResult& result) { return std::tie(result.status, result.message, result.buffers); }
+
+namespace {
+
+struct Listing {
+  std::vector<DeviceInfo> devices;
+  std::string error;
+};
+auto fields(Listing& listing) { return std::tie(listing.devices, listing.error); }
+
+// What runs in the runtime's process. An empty request asks for the devices.
+class Server {
+ public:
+  explicit Server(DeviceChoice choice) : choice_(std::move(choice)) {}
+
+  std::string answer(std::string_view request, Activity& activity) {
+    activity.enter("runtime");
+    if (!request.empty()) return wire::pack(run(wire::unpack<Job>(request)));
+    const auto devices = guarded([&] { return list(); });
+    return wire::pack(devices ? Listing{*devices} : Listing{.error = devices.error().message});
+  }
+
+ private:
+  std::vector<DeviceInfo> list() {
+    if (!api_) api_ = std::make_unique<Api>(choice_.driver);
+    std::vector<DeviceInfo> devices;
+    for (cl_device_id device : api_->devices) devices.push_back(api_->describe(device));
+    return devices;
+  }
+
+  JobResult run(Job job) {
+    try {
+      if (!session_) {
+        const size_t index = index_of_device("OpenCL", list(), choice_.device);
+        session_ = std::make_unique<Session>(*api_, api_->devices[index]);
+      }
+      return session_->run(std::move(job));
+    } catch (const ErrorException& error) {
+      return {Status::unsupported, error.what()};
+    } catch (const CallFailed& failure) {
+      return {Status::crashed, failure.what()};
+    }
+  }
+
+  DeviceChoice choice_;
+  std::unique_ptr<Api> api_;
+  std::unique_ptr<Session> session_;
+};
+
+}  // namespace
+
+bool DeviceInfo::has(std::string_view extension) const { return std::ranges::count(extensions, extension) != 0; }
+
+Runtime::Runtime(DeviceChoice choice, double timeout)
+    : choice_(std::move(choice)),
+      timeout_(timeout),
+      worker_([server = std::make_shared<Server>(choice_)](std::string_view request, Activity& activity) {
+        return server->answer(request, activity);
+      }) {}
+
+Result<std::vector<DeviceInfo>> Runtime::list_devices() const {
+  const Reply reply = worker_.call("", timeout_);
+  worker_.stop();  // The process that asks is seldom the one that runs the tests.
+  if (!reply.answered()) return Error{ErrorKind::unsupported, "the OpenCL runtime failed to start: " + reply.text};
+  auto listing = wire::unpack<Listing>(reply.text);
+  if (!listing.error.empty()) return Error{ErrorKind::unsupported, listing.error};
+  return std::move(listing.devices);
+}
+
+Result<DeviceInfo> Runtime::device() const {
+  return guarded([&] {
+    const std::vector<DeviceInfo> devices = list_devices().or_throw();
+    return devices[index_of_device("OpenCL", devices, choice_.device)];
+  });
+}
+
+JobResult Runtime::run(const Job& job) const {
+  const Reply reply = worker_.run(wire::pack(job), timeout_);
+  if (!reply.answered())
+    return {reply.end == Reply::End::hung ? Status::out_of_steps : Status::crashed, "the runtime: " + reply.text};
+  auto result = wire::unpack<JobResult>(reply.text);
+  if (result.status == Status::crashed) worker_.stop();
+  return result;
+}
+
+}  // namespace lockstep::opencl
