@@ -15,7 +15,7 @@ struct ProbeArguments : SubjectArguments {
 
 void declare(Options& options, ProbeArguments& to) {
   options.text("-o,--output", "FILE", to.output, "Also write it as a file for --profile");
-  options.flag("--list", to.lists, "Only list all that a profile can leave out");
+  options.flag("--list", to.lists, "Only list the features, operations and spellings that a profile can leave out");
   to.generates_tests = true;
   declare_target(options, to);
   declare_workers(options, to);
@@ -23,7 +23,7 @@ void declare(Options& options, ProbeArguments& to) {
 
 ExitStatus probe_command(const ProbeArguments& arguments) {
   if (arguments.lists) {
-    for (const Ingredient ingredient : all_ingredients()) print_result(name_of(ingredient) + '\n');
+    for (const std::string& name : listed_ingredients()) print_result(name + '\n');
     return ExitStatus::nothing_found;
   }
   const Subject subject(arguments);

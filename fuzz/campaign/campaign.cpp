@@ -350,7 +350,8 @@ GeneratorPolicy policy_for(const Checker& checker) {
 Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const Signature& avoided) {
   Checker own = checker;
   own.target = &checker.target->for_test(index);
-  Test test = generate(seed, index, avoiding(avoided, policy_for(own)));
+  const GeneratorPolicy policy = avoiding(avoided, policy_for(own));
+  Test test = checker.profile ? checker.profile->draw(seed, index, policy).test : generate(seed, index, policy);
   test.settings = own.target->settle(test);
   return test;
 }

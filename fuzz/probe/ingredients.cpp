@@ -1,11 +1,15 @@
-// Ingredients are numbered kind by kind, in the order of the table.
+// Ingredients are numbered kind by kind, in the order of the table. Forms follow, as they are met.
 #include "fuzz/probe/ingredients.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
+#include <set>
+#include <unordered_map>
 
 #include "compiler/ir/walk.h"
+#include "fuzz/probe/forms.h"
 #include "oracle/test/write_spirv.h"
 
 namespace lockstep {
@@ -65,56 +69,72 @@ constexpr Kind kinds[] = {
      [](unsigned i, GeneratorPolicy& policy) { policy.spellings &= ~bit_of(static_cast<spirv::Spelling>(i)); }},
 };
 
-struct Member {
-  const Kind& kind;
-  unsigned index;
+constexpr std::string_view form_prefix = "form:";
+
+std::string name_in(const Kind& kind, unsigned member) { return fmt::format("{}:{}", kind.name, kind.name_of(member)); }
+
+struct Numbering {
+  Numbering() {
+    for (std::string& name : listed_ingredients()) add(std::move(name));
+  }
+  Ingredient add(std::string name) {
+    names.push_back(std::move(name));
+    return numbers[names.back()] = static_cast<Ingredient>(names.size() - 1);
+  }
+
+  std::deque<std::string> names;
+  std::unordered_map<std::string, Ingredient> numbers;
 };
 
-Member member_of(Ingredient ingredient) {
-  const Kind* kind = kinds;
-  unsigned index = index_of(ingredient);
-  while (index >= kind->count) index -= kind++->count;
-  return {*kind, index};
+Numbering& numbering() {
+  static Numbering only;
+  return only;
 }
 
 }  // namespace
 
-std::vector<Ingredient> all_ingredients() {
-  std::vector<Ingredient> all;
-  for (const Kind& kind : kinds) {
-    for (unsigned i = 0; i < kind.count; ++i) all.push_back(static_cast<Ingredient>(all.size()));
-  }
-  return all;
-}
+const std::string& name_of(Ingredient ingredient) { return numbering().names[index_of(ingredient)]; }
 
-std::string name_of(Ingredient ingredient) {
-  const auto [kind, index] = member_of(ingredient);
-  return fmt::format("{}:{}", kind.name, kind.name_of(index));
-}
-
-std::optional<Ingredient> ingredient_named(std::string_view name) {
-  for (const Ingredient ingredient : all_ingredients()) {
-    if (name_of(ingredient) == name) return ingredient;
-  }
+std::optional<Ingredient> ingredient_named(const std::string& name) {
+  if (const auto known = numbering().numbers.find(name); known != numbering().numbers.end()) return known->second;
+  if (name.starts_with(fmt::format("{}Op", form_prefix)) && name.ends_with(')')) return numbering().add(name);
   return std::nullopt;
 }
 
-std::vector<Ingredient> ingredients_of(const Test& test, Features features) {
-  std::vector<Ingredient> all;
-  unsigned first = 0;
+std::vector<std::string> listed_ingredients() {
+  std::vector<std::string> names;
   for (const Kind& kind : kinds) {
-    for (const unsigned member : kind.members_in(test, features))
-      all.push_back(static_cast<Ingredient>(first + member));
-    first += kind.count;
+    for (unsigned i = 0; i < kind.count; ++i) names.push_back(name_in(kind, i));
   }
-  std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
-  return all;
+  return names;
 }
 
+std::vector<std::string> ingredients_of(const Test& test, Features features) {
+  std::vector<std::string> names = forms_of(test);
+  for (const Kind& kind : kinds) {
+    const std::vector<unsigned> members = kind.members_in(test, features);
+    for (const unsigned member : std::set(members.begin(), members.end())) names.push_back(name_in(kind, member));
+  }
+  return names;
+}
+
+std::vector<std::string> forms_of(const Test& test) {
+  std::set<std::string> forms;
+  for (const Program& program : test.programs) forms.merge(forms_in(program.spirv.words));
+  std::vector<std::string> names;
+  names.reserve(forms.size());
+  for (const std::string& form : forms) names.push_back(std::string(form_prefix) + form);
+  return names;
+}
+
+bool is_form(Ingredient ingredient) { return name_of(ingredient).starts_with(form_prefix); }
+
 void leave_out(Ingredient ingredient, GeneratorPolicy& policy) {
-  const auto [kind, index] = member_of(ingredient);
-  kind.leave_out(index, policy);
+  unsigned member = index_of(ingredient);
+  for (const Kind& kind : kinds) {
+    if (member < kind.count) return kind.leave_out(member, policy);
+    member -= kind.count;
+  }
 }
 
 void thin_out(Random& random, uint32_t percent, GeneratorPolicy& policy) {

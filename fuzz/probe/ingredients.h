@@ -1,4 +1,5 @@
-// The things that the generator can leave out of a test: its features, its operations and the ways to spell it.
+// The things that generated tests can do without. The generator can be told to leave out a feature, an operation or a
+// spelling. A test with an unwanted form of instruction is drawn again.
 #pragma once
 
 #include <cstdint>
@@ -11,16 +12,20 @@
 
 namespace lockstep {
 
-enum class Ingredient : uint16_t {};
+// The number means something only in this process. Between processes and in files, ingredients go by name:
+// "feature:int8", "operation:imul_high", "spelling:null-constants", "form:OpSNegate(u32)".
+enum class Ingredient : uint32_t {};
 
-std::vector<Ingredient> all_ingredients();
-std::string name_of(Ingredient ingredient);  // "feature:int8", "operation:imul_high", "spelling:null-constants".
-std::optional<Ingredient> ingredient_named(std::string_view name);
+const std::string& name_of(Ingredient ingredient);
+std::optional<Ingredient> ingredient_named(const std::string& name);
+std::vector<std::string> listed_ingredients();  // All but the forms, which have no end.
 
-// Sorted. `features` are those that were drawn for the test. A spelling counts if the test would differ without it.
-std::vector<Ingredient> ingredients_of(const Test& test, Features features);
+// `features` are those that were drawn for the test. A spelling counts if the test would differ without it.
+std::vector<std::string> ingredients_of(const Test& test, Features features);
+std::vector<std::string> forms_of(const Test& test);  // Those of its ingredients.
+bool is_form(Ingredient ingredient);
 
-void leave_out(Ingredient ingredient, GeneratorPolicy& policy);
+void leave_out(Ingredient ingredient, GeneratorPolicy& policy);  // For a form it does nothing.
 
 // Leaves out features and spellings at random, so that about `percent` of them remain.
 void thin_out(Random& random, uint32_t percent, GeneratorPolicy& policy);

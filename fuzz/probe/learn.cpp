@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <map>
 
 #include "fuzz/probe/probes.h"
@@ -25,7 +26,7 @@ constexpr size_t instructions_in_a_pool = 24'000;  // Only some of a pool's test
 constexpr size_t probes_at_once = 12, probes_for_a_suspect = 4, probes_for_a_review = 6;
 constexpr unsigned tries_of_each = 3;
 
-// Among some 400 ingredients, chance alone seldom gives the second of these.
+// Among hundreds of ingredients, chance alone seldom gives the second of these.
 constexpr double evidence_to_look = 3, evidence_to_leave_out = 8;
 
 // Leaving out an ingredient that the tool mostly takes would cost more than the refusals do.
@@ -53,6 +54,7 @@ class Learner {
       const ToolProfile earlier = profile_;
       try_thin_tests(size);
       review(earlier);
+      leave_out_sources_of_forms();
     }
     observations_.clear();
     if (refusals_of_usual_tests(tests_to_start_a_round) == 0) return result();
@@ -61,6 +63,7 @@ class Learner {
       if (refusals_of_usual_tests(tests_at_the_end) < bearable_percent * tests_at_the_end / 100) break;
       while (leave_out_a_partial_cause()) idle = -1;
     }
+    leave_out_sources_of_forms();
     return result();
   }
 
@@ -83,17 +86,17 @@ class Learner {
   }
 
   // All but the refusals that are explained.
-  std::vector<Observation> open_observations() const {
-    std::vector<Observation> open;
-    std::ranges::copy_if(observations_, std::back_inserter(open), [&](const Observation& one) {
-      return !one.is_refused || count_left_out(one.ingredients) == 0;
-    });
+  std::vector<const Observation*> open_observations() const {
+    std::vector<const Observation*> open;
+    for (const Observation& one : observations_) {
+      if (!one.is_refused || count_left_out(one.ingredients) == 0) open.push_back(&one);
+    }
     return open;
   }
 
   size_t refusals_of_usual_tests(size_t count) {
     constexpr ptrdiff_t first_few = 2;  // A tool that always hangs takes a timeout for each.
-    std::vector<ProbeTest> tests = prober_.new_tests(count, 0, profile_.narrowed(policy_));
+    std::vector<ProbeTest> tests = prober_.new_tests(count, 0, policy_, profile_);
     std::vector<Verdict> verdicts = prober_.run({tests.begin(), tests.begin() + first_few});
     std::ranges::move(prober_.run({tests.begin() + first_few, tests.end()}), std::back_inserter(verdicts));
 
@@ -106,7 +109,7 @@ class Learner {
   }
 
   void try_thin_tests(uint32_t size) {
-    pool_ = prober_.new_tests(instructions_in_a_pool / size, size, profile_.narrowed(policy_));
+    pool_ = prober_.new_tests(instructions_in_a_pool / size, size, policy_, profile_);
     prober_.find_ingredients(pool_);
     looks_.clear();
     while (may_go_on() && (examine_a_suspect(false) || try_rare_ingredients() || examine_a_suspect(true))) {
@@ -145,11 +148,11 @@ class Learner {
     constexpr size_t samples = 32, most_with_it = 12;
     const auto [known, is_new] = is_dispensable_.try_emplace(ingredient);
     if (!is_new) return known->second;
-    GeneratorPolicy policy = profile_.narrowed(policy_);
+    GeneratorPolicy policy = policy_;
     leave_out(ingredient, policy);
     policy.most_drafts = 1;
-    policy.spellings = 0;  // They take long to find.
-    std::vector<ProbeTest> tests = prober_.new_tests(samples, 0, policy);
+    if (!is_form(ingredient)) policy.spellings = 0;  // They take long to find.
+    std::vector<ProbeTest> tests = prober_.new_tests(samples, 0, policy, profile_);
     prober_.find_ingredients(tests);
     const auto with_it = std::ranges::count_if(tests, [&](const ProbeTest& test) { return test.has(ingredient); });
     return known->second = static_cast<size_t>(with_it) <= most_with_it;
@@ -158,8 +161,8 @@ class Learner {
   // The one that loses the fewest tests for each refusal that it saves.
   bool leave_out_a_partial_cause() {
     constexpr double least_share = 0.15;
-    constexpr unsigned least_refusals = 4;  // Two large tests have much in common by chance.
-    const std::vector<Observation> open = open_observations();
+    constexpr unsigned least_refusals = 3;  // Two large tests have much in common by chance.
+    const std::vector<const Observation*> open = open_observations();
     if (100 * static_cast<size_t>(std::ranges::count_if(open, &Observation::is_refused)) <
         bearable_percent * open.size())
       return false;
@@ -172,7 +175,7 @@ class Learner {
       const bool is_clear = one.evidence >= evidence_to_leave_out && one.refusals >= least_refusals;
       if (!is_clear || share_of(one) < least_share || !can_do_without(one.ingredient)) continue;
       profile_.left_out.emplace(one.ingredient,
-                                fmt::format("in {} of {} tests, {}", one.refusals, one.tests, one.message));
+                                fmt::format("in {} of {} tests, {}", one.refusals, one.tests, one.example->message));
       return true;
     }
     return false;
@@ -203,16 +206,41 @@ class Learner {
     const auto count = [&](const auto& test) {
       for (const Ingredient ingredient : test.ingredients) ++tries[ingredient];
     };
-    for (const Observation& one : open_observations()) {
-      if (one.is_thin) count(one);
+    for (const Observation* one : open_observations()) {
+      if (one->is_thin) count(*one);
     }
     const auto rare_ones_in = [&](const ProbeTest& probe) {
-      const auto is_rare = [&](Ingredient one) { return tries[one] < tries_of_each; };
+      const auto is_rare = [&](Ingredient one) { return !is_form(one) && tries[one] < tries_of_each; };
       return count_left_out(probe.ingredients) != 0
                  ? 0
                  : static_cast<double>(std::ranges::count_if(probe.ingredients, is_rare));
     };
     return run_best(probes_at_once, rare_ones_in, count);
+  }
+
+  // Drawing a test again costs time. So if most tests with a feature, say, would be drawn again, it is left out too.
+  void leave_out_sources_of_forms() {
+    constexpr size_t samples = 200, least_tests = 4, least_percent = 80;
+    if (std::ranges::none_of(profile_.left_out, [](const auto& entry) { return is_form(entry.first); })) return;
+    std::vector<ProbeTest> tests = prober_.new_tests(samples, 0, profile_.narrowed(policy_), {});
+    prober_.find_ingredients(tests);
+    for (const auto& [form, reason] : std::map(profile_.left_out)) {
+      std::map<Ingredient, size_t> with_form, in_all;
+      size_t tests_with_form = 0;
+      for (const ProbeTest& test : tests) {
+        const bool has_form = is_form(form) && test.has(form);
+        tests_with_form += has_form;
+        for (const Ingredient one : test.ingredients) {
+          if (is_form(one)) continue;
+          ++in_all[one];
+          with_form[one] += has_form;
+        }
+      }
+      for (const auto& [one, count] : with_form) {
+        const bool go_together = 100 * count >= least_percent * std::max(in_all[one], tests_with_form / 2);
+        if (count >= least_tests && go_together && can_do_without(one)) profile_.left_out.emplace(one, reason);
+      }
+    }
   }
 
   // The thin tests in which nothing else is left out.
@@ -247,8 +275,8 @@ class Learner {
   GeneratorPolicy policy_;
   ToolProfile profile_;
 
-  std::vector<ProbeTest> pool_;            // Thin tests that have not been run.
-  std::vector<Observation> observations_;  // Of this round.
+  std::vector<ProbeTest> pool_;           // Thin tests that have not been run.
+  std::deque<Observation> observations_;  // Of this round.
   std::map<Ingredient, bool> is_dispensable_;
   std::map<Ingredient, unsigned> looks_;  // How often in this round it has had tests of its own.
 };

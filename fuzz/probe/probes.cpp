@@ -24,27 +24,32 @@ bool ProbeTest::has(Ingredient ingredient) const { return std::ranges::binary_se
 Prober::Prober(const Checker& checker, unsigned jobs)
     : checker_{.target = checker.target, .rules = checker.rules, .timeout = checker.timeout}, jobs_(jobs) {}
 
-std::vector<ProbeTest> Prober::new_tests(size_t count, uint32_t size, const GeneratorPolicy& policy) {
-  const auto shared = std::make_shared<const GeneratorPolicy>(policy);
+std::vector<ProbeTest> Prober::new_tests(size_t count, uint32_t size, const GeneratorPolicy& policy,
+                                         const ToolProfile& profile) {
+  const auto shared = std::make_shared<const GeneratorPolicy>(profile.narrowed(policy));
+  const auto shared_profile = std::make_shared<const ToolProfile>(profile);
   std::vector<ProbeTest> tests;
-  while (tests.size() < count) tests.push_back({next_index_++, size, shared});
+  while (tests.size() < count) tests.push_back({next_index_++, size, shared, shared_profile});
   return tests;
 }
 
-Test Prober::test_for(const ProbeTest& probe, Activity& activity) const {
+ToolProfile::Draw Prober::test_for(const ProbeTest& probe, Activity& activity) const {
   activity.enter(HarnessStage::generator);
-  Test test = generate(probe_seed, probe.index, own_policy_of(probe));
-  test.settings = checker_.target->settle(test);
-  return test;
+  ToolProfile::Draw drawn = probe.profile->draw(probe_seed, probe.index, own_policy_of(probe));
+  drawn.test.settings = checker_.target->settle(drawn.test);
+  return drawn;
 }
 
 void Prober::find_ingredients(std::vector<ProbeTest>& tests) const {
   const auto find = [&](size_t i, Activity& activity) {
-    const Test test = test_for(tests[i], activity);
-    return wire::pack(ingredients_of(test, drawn_features(probe_seed, tests[i].index, own_policy_of(tests[i]))));
+    const auto [seed, test] = test_for(tests[i], activity);
+    return wire::pack(ingredients_of(test, drawn_features(seed, tests[i].index, own_policy_of(tests[i]))));
   };
   map_in_workers(tests.size(), jobs_, default_timeout, find, [&](size_t i, const Reply& reply) {
-    if (reply.answered()) tests[i].ingredients = wire::unpack<std::vector<Ingredient>>(reply.text);
+    if (!reply.answered()) return;
+    for (const std::string& name : wire::unpack<std::vector<std::string>>(reply.text))
+      tests[i].ingredients.push_back(ingredient_named(name).value());
+    std::ranges::sort(tests[i].ingredients);
   });
 }
 
@@ -52,7 +57,7 @@ std::vector<Verdict> Prober::run(const std::vector<ProbeTest>& tests) {
   std::vector<Verdict> verdicts;
   if (has_given_up_ || tests.empty()) return verdicts;
   const auto check = [&](size_t i, Activity& activity) {
-    return wire::pack(checker_.check(test_for(tests[i], activity), activity, {.investigate = false}));
+    return wire::pack(checker_.check(test_for(tests[i], activity).test, activity, {.investigate = false}));
   };
   map_in_workers(tests.size(), jobs_, checker_.timeout, check,
                  [&](size_t /*i*/, const Reply& reply) { verdicts.push_back(verdict_of(reply)); });

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fuzz/checker.h"
-#include "fuzz/probe/ingredients.h"
+#include "fuzz/probe/tool_profile.h"
 
 namespace lockstep {
 
@@ -15,7 +15,8 @@ struct ProbeTest {
   // 0 for a test as a campaign makes it. Any other is a thin one, with only some of the features and spellings.
   uint32_t size = 0;
   std::shared_ptr<const GeneratorPolicy> policy;
-  std::vector<Ingredient> ingredients;  // Sorted. Empty until they have been found.
+  std::shared_ptr<const ToolProfile> profile;  // That the policy has been narrowed by.
+  std::vector<Ingredient> ingredients;         // Sorted. Empty until they have been found.
 
   bool has(Ingredient ingredient) const;
 };
@@ -24,7 +25,8 @@ class Prober {
  public:
   Prober(const Checker& checker, unsigned jobs);
 
-  std::vector<ProbeTest> new_tests(size_t count, uint32_t size, const GeneratorPolicy& policy);
+  std::vector<ProbeTest> new_tests(size_t count, uint32_t size, const GeneratorPolicy& policy,
+                                   const ToolProfile& profile);
   void find_ingredients(std::vector<ProbeTest>& tests) const;
   std::vector<Verdict> run(const std::vector<ProbeTest>& tests);
 
@@ -32,7 +34,7 @@ class Prober {
   bool has_given_up() const { return has_given_up_; }  // The tool keeps hanging, or the user has interrupted.
 
  private:
-  Test test_for(const ProbeTest& probe, Activity& activity) const;
+  ToolProfile::Draw test_for(const ProbeTest& probe, Activity& activity) const;
 
   Checker checker_;
   unsigned jobs_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <optional>
-#include <set>
+
+#include "support/arena.h"
 
 namespace lockstep {
 namespace {
@@ -25,23 +25,35 @@ double evidence_in(Counts with, Counts all) {
   return with.log_likelihood() + without.log_likelihood() - all.log_likelihood();
 }
 
-// A refusal with another pattern says nothing, since a tool stops at the first thing that it does not take.
-void add_suspects(const std::vector<Observation>& observations, const std::optional<std::string>& pattern,
-                  std::vector<Suspect>& suspects) {
-  Counts all;
-  std::map<Ingredient, Suspect> each;
-  for (const Observation& one : observations) {
-    if (one.is_refused && pattern && one.pattern != *pattern) continue;
-    all = {all.tests + 1, all.refusals + one.is_refused};
+// The tests that the tool took.
+struct Taken {
+  void add(const Observation& one) {
+    ++tests;
     for (const Ingredient ingredient : one.ingredients) {
-      Suspect& suspect = each[ingredient];
-      ++suspect.tests;
-      if (one.is_refused && suspect.refusals++ == 0) suspect.message = one.message;
-      if (!one.is_thin) continue;
-      ++suspect.thin_tests;
-      suspect.thin_refusals += one.is_refused;
+      Suspect& counts = with.grown_to(ingredient);
+      ++counts.tests;
+      counts.thin_tests += one.is_thin;
     }
   }
+
+  size_t tests = 0;
+  Arena<Ingredient, Suspect> with;
+};
+
+// Other refusals than these say nothing, since a tool stops at the first thing that it does not take.
+void add_suspects(const std::vector<const Observation*>& refusals, Taken& taken, std::vector<Suspect>& suspects) {
+  std::map<Ingredient, Suspect> each;
+  for (const Observation* one : refusals) {
+    for (const Ingredient ingredient : one->ingredients) {
+      Suspect& suspect = each.try_emplace(ingredient, taken.with.grown_to(ingredient)).first->second;
+      suspect.example = one;
+      ++suspect.tests;
+      ++suspect.refusals;
+      suspect.thin_tests += one->is_thin;
+      suspect.thin_refusals += one->is_thin;
+    }
+  }
+  const Counts all{static_cast<double>(taken.tests + refusals.size()), static_cast<double>(refusals.size())};
   double best = 0;
   for (auto& [ingredient, suspect] : each) {
     suspect.ingredient = ingredient;
@@ -50,8 +62,8 @@ void add_suspects(const std::vector<Observation>& observations, const std::optio
   }
   // Much goes with a cause a little, and must not be left out in its place.
   constexpr double near_the_best = 0.6;
-  for (auto& [ingredient, suspect] : each) {
-    if (suspect.evidence > near_the_best * best) suspects.push_back(std::move(suspect));
+  for (const auto& [ingredient, suspect] : each) {
+    if (suspect.evidence > near_the_best * best) suspects.push_back(suspect);
   }
 }
 
@@ -59,17 +71,18 @@ void add_suspects(const std::vector<Observation>& observations, const std::optio
 
 bool Observation::has(Ingredient ingredient) const { return std::ranges::binary_search(ingredients, ingredient); }
 
-std::vector<Suspect> rank_suspects(const std::vector<Observation>& observations, bool together) {
-  std::set<std::string> patterns;
-  for (const Observation& one : observations) {
-    if (one.is_refused) patterns.insert(one.pattern);
+std::vector<Suspect> rank_suspects(const std::vector<const Observation*>& observations, bool together) {
+  Taken taken;
+  std::map<std::string_view, std::vector<const Observation*>> refusals;
+  for (const Observation* one : observations) {
+    if (one->is_refused) {
+      refusals[together ? std::string_view() : one->pattern].push_back(one);
+    } else {
+      taken.add(*one);
+    }
   }
   std::vector<Suspect> suspects;
-  if (together) {
-    add_suspects(observations, std::nullopt, suspects);
-  } else {
-    for (const std::string& pattern : patterns) add_suspects(observations, pattern, suspects);
-  }
+  for (const auto& [pattern, alike] : refusals) add_suspects(alike, taken, suspects);
   std::ranges::stable_sort(suspects, std::greater(), &Suspect::evidence);
   return suspects;
 }

@@ -20,15 +20,15 @@ struct Observation {
 
 struct Suspect {
   Ingredient ingredient{};
-  double evidence = 0;               // The logarithm of the likelihood ratio against there being no connection.
-  unsigned tests = 0, refusals = 0;  // Those that have it, and those among them that were refused in that way.
-  std::string message;               // Of one of these.
+  double evidence = 0;                   // The logarithm of the likelihood ratio against there being no connection.
+  unsigned tests = 0, refusals = 0;      // Those that have it, and those among them that were refused in that way.
+  const Observation* example = nullptr;  // One of these.
   // The same for thin tests alone. The others have too much else.
   unsigned thin_tests = 0, thin_refusals = 0;
 };
 
 // The strongest first. Refusals with one pattern are looked at by themselves. For a tool that words one cause in many
 // ways, they can be looked at `together`.
-std::vector<Suspect> rank_suspects(const std::vector<Observation>& observations, bool together);
+std::vector<Suspect> rank_suspects(const std::vector<const Observation*>& observations, bool together);
 
 }  // namespace lockstep

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "reports/findings/json_fields.h"
 
 namespace lockstep {
@@ -16,9 +18,23 @@ GeneratorPolicy ToolProfile::narrowed(GeneratorPolicy policy) const {
   return policy;
 }
 
+ToolProfile::Draw ToolProfile::draw(uint64_t seed, uint64_t index, const GeneratorPolicy& narrowed_policy) const {
+  constexpr uint64_t most_attempts = 24;
+  Draw drawn{seed, generate(seed, index, narrowed_policy)};
+  if (left_out.empty() || !is_form(left_out.rbegin()->first)) return drawn;  // Forms come last.
+  const std::string origin = drawn.test.settings.origin;
+  const auto is_left_out = [&](const std::string& form) { return left_out.contains(ingredient_named(form).value()); };
+  for (uint64_t attempt = 1; attempt < most_attempts && std::ranges::any_of(forms_of(drawn.test), is_left_out);
+       ++attempt)
+    drawn = {mix(seed, attempt), generate(mix(seed, attempt), index, narrowed_policy)};
+  drawn.test.settings.origin = origin;
+  return drawn;
+}
+
 std::vector<std::string> ToolProfile::names() const {
   std::vector<std::string> all;
   for (const auto& [ingredient, reason] : left_out) all.push_back(name_of(ingredient));
+  std::ranges::sort(all);
   return all;
 }
 

@@ -14,7 +14,13 @@ struct ToolProfile {
   std::map<Ingredient, std::string> left_out;  // With what the tool said of a test that had it, if that is known.
 
   GeneratorPolicy narrowed(GeneratorPolicy policy) const;
-  std::vector<std::string> names() const;
+  // A test without the forms that are left out, if one can be found, and the seed that `generate` was given for it.
+  struct Draw {
+    uint64_t seed = 0;
+    Test test;
+  };
+  Draw draw(uint64_t seed, uint64_t index, const GeneratorPolicy& narrowed_policy) const;
+  std::vector<std::string> names() const;  // Sorted.
   void keep_only_those_of(const ToolProfile& other);
 };
 
