@@ -50,17 +50,17 @@ class Learner {
   Learned learn() {
     for (const uint32_t size : sizes_by_round) {
       observations_.clear();
-      if (refusals_of_usual_tests(tests_to_start_a_round) == 0) return result();
+      if (refusals_of_usual_tests(tests_to_start_a_round, true) == 0) return result();
       const ToolProfile earlier = profile_;
       try_thin_tests(size);
       review(earlier);
       leave_out_sources_of_forms();
     }
     observations_.clear();
-    if (refusals_of_usual_tests(tests_to_start_a_round) == 0) return result();
+    if (refusals_of_usual_tests(tests_to_start_a_round, false) == 0) return result();
     constexpr int most_idle_steps = 2;
     for (int idle = 0; idle < most_idle_steps && may_go_on(); ++idle) {
-      if (refusals_of_usual_tests(tests_at_the_end) < bearable_percent * tests_at_the_end / 100) break;
+      if (refusals_of_usual_tests(tests_at_the_end, false) < bearable_percent * tests_at_the_end / 100) break;
       while (leave_out_a_partial_cause()) idle = -1;
     }
     leave_out_sources_of_forms();
@@ -94,7 +94,7 @@ class Learner {
     return open;
   }
 
-  size_t refusals_of_usual_tests(size_t count) {
+  size_t refusals_of_usual_tests(size_t count, bool with_spellings) {
     constexpr ptrdiff_t first_few = 2;  // A tool that always hangs takes a timeout for each.
     std::vector<ProbeTest> tests = prober_.new_tests(count, 0, policy_, profile_);
     std::vector<Verdict> verdicts = prober_.run({tests.begin(), tests.begin() + first_few});
@@ -103,14 +103,14 @@ class Learner {
     const auto refusals =
         static_cast<size_t>(std::ranges::count(verdicts, Judgement::unsupported, &Verdict::judgement));
     if (refusals == 0) return 0;  // So the ingredients need not be found.
-    prober_.find_ingredients(tests);
+    prober_.find_ingredients(tests, with_spellings);
     for (size_t i = 0; i < verdicts.size(); ++i) observe(tests[i], verdicts[i]);
     return refusals;
   }
 
   void try_thin_tests(uint32_t size) {
     pool_ = prober_.new_tests(instructions_in_a_pool / size, size, policy_, profile_);
-    prober_.find_ingredients(pool_);
+    prober_.find_ingredients(pool_, true);
     looks_.clear();
     while (may_go_on() && (examine_a_suspect(false) || try_rare_ingredients() || examine_a_suspect(true))) {
     }
@@ -151,9 +151,8 @@ class Learner {
     GeneratorPolicy policy = policy_;
     leave_out(ingredient, policy);
     policy.most_drafts = 1;
-    if (!is_form(ingredient)) policy.spellings = 0;  // They take long to find.
     std::vector<ProbeTest> tests = prober_.new_tests(samples, 0, policy, profile_);
-    prober_.find_ingredients(tests);
+    prober_.find_ingredients(tests, false);
     const auto with_it = std::ranges::count_if(tests, [&](const ProbeTest& test) { return test.has(ingredient); });
     return known->second = static_cast<size_t>(with_it) <= most_with_it;
   }
@@ -220,10 +219,10 @@ class Learner {
 
   // Drawing a test again costs time. So if most tests with a feature, say, would be drawn again, it is left out too.
   void leave_out_sources_of_forms() {
-    constexpr size_t samples = 200, least_tests = 4, least_percent = 80;
+    constexpr size_t samples = 120, least_tests = 4, least_percent = 80;
     if (std::ranges::none_of(profile_.left_out, [](const auto& entry) { return is_form(entry.first); })) return;
     std::vector<ProbeTest> tests = prober_.new_tests(samples, 0, profile_.narrowed(policy_), {});
-    prober_.find_ingredients(tests);
+    prober_.find_ingredients(tests, true);
     for (const auto& [form, reason] : std::map(profile_.left_out)) {
       std::map<Ingredient, size_t> with_form, in_all;
       size_t tests_with_form = 0;

@@ -40,9 +40,10 @@ ToolProfile::Draw Prober::test_for(const ProbeTest& probe, Activity& activity) c
   return drawn;
 }
 
-void Prober::find_ingredients(std::vector<ProbeTest>& tests) const {
+void Prober::find_ingredients(std::vector<ProbeTest>& tests, bool with_spellings) const {
   const auto find = [&](size_t i, Activity& activity) {
-    const auto [seed, test] = test_for(tests[i], activity);
+    auto [seed, test] = test_for(tests[i], activity);
+    if (!with_spellings) test.settings.spellings = 0;
     return wire::pack(ingredients_of(test, drawn_features(seed, tests[i].index, own_policy_of(tests[i]))));
   };
   map_in_workers(tests.size(), jobs_, default_timeout, find, [&](size_t i, const Reply& reply) {

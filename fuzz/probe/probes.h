@@ -27,7 +27,8 @@ class Prober {
 
   std::vector<ProbeTest> new_tests(size_t count, uint32_t size, const GeneratorPolicy& policy,
                                    const ToolProfile& profile);
-  void find_ingredients(std::vector<ProbeTest>& tests) const;
+  // Spellings take by far the longest to find.
+  void find_ingredients(std::vector<ProbeTest>& tests, bool with_spellings) const;
   std::vector<Verdict> run(const std::vector<ProbeTest>& tests);
 
   uint64_t runs() const { return runs_; }
