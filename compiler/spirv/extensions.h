@@ -10,6 +10,9 @@
 
 namespace lockstep::spirv {
 
+inline constexpr std::string_view trial_mark =
+    "a trial by lockstep";  // Every module that tries a tool holds this text.
+
 // A small compute shader that uses the SPIR-V extension, or none if the name is empty. It has dead loads and stores for
 // an optimizer to remove. There is no module if our assembler is older than the extension.
 std::optional<Binary> probe_module(std::string_view extension = {});

@@ -88,6 +88,7 @@ std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy
     auto draft = std::make_unique<Context>(random, policy);
     draw_statement_menu(*draft);
     draft->settings.spellings = policy.spellings;
+    if (policy.limits.starts_from_glsl) draft->settings.glsl_spellings = policy.glsl_spellings;
     generate_main(*draft, policy);
     random = draft->random;
     const uint32_t count = policy.avoided.empty() ? 0 : count_avoided(*draft);

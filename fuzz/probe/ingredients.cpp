@@ -8,6 +8,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "compiler/glsl/style.h"
 #include "compiler/ir/walk.h"
 #include "fuzz/probe/forms.h"
 #include "oracle/test/write_spirv.h"
@@ -45,7 +46,7 @@ std::vector<unsigned> operations_in(const Test& test, Features /*features*/) {
 std::vector<unsigned> spellings_in(const Test& test, Features /*features*/) {
   std::vector<unsigned> members;
   for (const Program& program : test.programs) {
-    if (program.spirv.words.empty()) continue;
+    if (program.spirv.words.empty() || test.settings.glsl_spellings) continue;
     Program respelled = program;
     const auto words_in = [&](spirv::Style style) {
       return write_spirv(respelled, style) ? respelled.spirv.words : std::vector<uint32_t>();
@@ -59,6 +60,17 @@ std::vector<unsigned> spellings_in(const Test& test, Features /*features*/) {
   return members;
 }
 
+std::vector<unsigned> glsl_spellings_in(const Test& test, Features /*features*/) {
+  std::vector<unsigned> members;
+  for (const glsl::Spelling spelling : glsl::members_of(test.settings.glsl_spellings.value_or(0)))
+    members.push_back(index_of(spelling));
+  return members;
+}
+
+void leave_out_glsl_spelling(unsigned i, GeneratorPolicy& policy) {
+  policy.glsl_spellings = policy.glsl_spellings.value_or(glsl::all_spellings) & ~bit_of(static_cast<glsl::Spelling>(i));
+}
+
 constexpr Kind kinds[] = {
     {"feature", feature_names.size(), true, [](unsigned i) { return feature_names[i]; }, features_in,
      [](unsigned i, GeneratorPolicy& policy) { policy.allowed = policy.allowed.without(static_cast<Feature>(i)); }},
@@ -67,6 +79,9 @@ constexpr Kind kinds[] = {
     {"spelling", index_of(spirv::Spelling::count), true,
      [](unsigned i) { return spirv::name_of(static_cast<spirv::Spelling>(i)); }, spellings_in,
      [](unsigned i, GeneratorPolicy& policy) { policy.spellings &= ~bit_of(static_cast<spirv::Spelling>(i)); }},
+    {"glsl", index_of(glsl::Spelling::count), true,
+     [](unsigned i) { return glsl::name_of(static_cast<glsl::Spelling>(i)); }, glsl_spellings_in,
+     leave_out_glsl_spelling},
 };
 
 constexpr std::string_view form_prefix = "form:";
@@ -128,6 +143,10 @@ std::vector<std::string> forms_of(const Test& test) {
 }
 
 bool is_form(Ingredient ingredient) { return name_of(ingredient).starts_with(form_prefix); }
+
+bool is_essential(Ingredient ingredient) {
+  return name_of(ingredient) == "feature:ifs" || name_of(ingredient) == "feature:loops";
+}
 
 void leave_out(Ingredient ingredient, GeneratorPolicy& policy) {
   unsigned member = index_of(ingredient);

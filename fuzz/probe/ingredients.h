@@ -13,7 +13,7 @@
 namespace lockstep {
 
 // The number means something only in this process. Between processes and in files, ingredients go by name:
-// "feature:int8", "operation:imul_high", "spelling:null-constants", "form:OpSNegate(u32)".
+// "feature:int8", "operation:imul_high", "spelling:null-constants", "glsl:increments", "form:OpSNegate(u32)".
 enum class Ingredient : uint32_t {};
 
 const std::string& name_of(Ingredient ingredient);
@@ -24,6 +24,7 @@ std::vector<std::string> listed_ingredients();  // All but the forms, which have
 std::vector<std::string> ingredients_of(const Test& test, Features features);
 std::vector<std::string> forms_of(const Test& test);  // Those of its ingredients.
 bool is_form(Ingredient ingredient);
+bool is_essential(Ingredient ingredient);  // A compiler that refuses it is broken, and must not be helped to pass.
 
 void leave_out(Ingredient ingredient, GeneratorPolicy& policy);  // For a form it does nothing.
 

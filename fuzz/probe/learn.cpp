@@ -55,10 +55,11 @@ class Learner {
       try_thin_tests(size);
       review(earlier);
       leave_out_sources_of_forms();
+      if (profile_.left_out.empty()) break;
     }
     observations_.clear();
     if (refusals_of_usual_tests(tests_to_start_a_round, false) == 0) return result();
-    constexpr int most_idle_steps = 2;
+    const int most_idle_steps = profile_.left_out.empty() ? 1 : 2;
     for (int idle = 0; idle < most_idle_steps && may_go_on(); ++idle) {
       if (refusals_of_usual_tests(tests_at_the_end, false) < bearable_percent * tests_at_the_end / 100) break;
       while (leave_out_a_partial_cause()) idle = -1;
@@ -146,6 +147,7 @@ class Learner {
   // drafts one must then be without it.
   bool can_do_without(Ingredient ingredient) {
     constexpr size_t samples = 32, most_with_it = 12;
+    if (is_essential(ingredient)) return false;
     const auto [known, is_new] = is_dispensable_.try_emplace(ingredient);
     if (!is_new) return known->second;
     GeneratorPolicy policy = policy_;

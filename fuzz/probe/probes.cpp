@@ -1,6 +1,10 @@
 #include "fuzz/probe/probes.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "compiler/spirv/extensions.h"
+#include "oracle/test/write_spirv.h"
 
 namespace lockstep {
 namespace {
@@ -15,6 +19,18 @@ GeneratorPolicy own_policy_of(const ProbeTest& probe) {
   const auto percent = random.pick<uint32_t>({10, 25, 50, 100});
   thin_out(random, percent, policy);
   return policy;
+}
+
+// By the name of a variable, for whoever watches what a tool is given.
+Test marked_as_a_trial(Test test) {
+  for (Program& program : test.programs) {
+    if (program.spirv.words.empty() || program.module.variables.items().empty()) continue;
+    std::string& name = program.module.variables[*program.module.variables.ids().begin()].name;
+    const std::string own_name = std::exchange(name, spirv::trial_mark);
+    write_spirv(program, test.settings.spirv_style()).or_throw();
+    name = own_name;
+  }
+  return test;
 }
 
 }  // namespace
@@ -58,7 +74,8 @@ std::vector<Verdict> Prober::run(const std::vector<ProbeTest>& tests) {
   std::vector<Verdict> verdicts;
   if (has_given_up_ || tests.empty()) return verdicts;
   const auto check = [&](size_t i, Activity& activity) {
-    return wire::pack(checker_.check(test_for(tests[i], activity).test, activity, {.investigate = false}));
+    return wire::pack(
+        checker_.check(marked_as_a_trial(test_for(tests[i], activity).test), activity, {.investigate = false}));
   };
   map_in_workers(tests.size(), jobs_, checker_.timeout, check,
                  [&](size_t /*i*/, const Reply& reply) { verdicts.push_back(verdict_of(reply)); });

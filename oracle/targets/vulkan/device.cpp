@@ -216,13 +216,14 @@ std::vector<std::string> names_of(const Abilities& all) {
 DeviceInfo describe(const Instance& vk, VkPhysicalDevice device) {
   const Abilities all(vk, device);
   const VkPhysicalDeviceProperties& core = all.properties.properties;
-  DeviceInfo info{.name = core.deviceName,
-                  .driver = fmt::format("{} {}", all.p12.driverName, all.p12.driverInfo),
-                  .abilities = names_of(all),
-                  .spirv_minor = core.apiVersion >= VK_API_VERSION_1_3 ? 6U : 5U,
-                  .subgroup_size = all.p11.subgroupSize,
-                  .limits = {core.limits, all.size_control.maxComputeWorkgroupSubgroups,
-                             std::min(all.maintenance4.maxBufferSize, all.p11.maxMemoryAllocationSize)}};
+  DeviceInfo info{
+      .name = core.deviceName,
+      .driver = fmt::format("{}{}{}", all.p12.driverName, all.p12.driverInfo[0] == 0 ? "" : " ", all.p12.driverInfo),
+      .abilities = names_of(all),
+      .spirv_minor = core.apiVersion >= VK_API_VERSION_1_3 ? 6U : 5U,
+      .subgroup_size = all.p11.subgroupSize,
+      .limits = {core.limits, all.size_control.maxComputeWorkgroupSubgroups,
+                 std::min(all.maintenance4.maxBufferSize, all.p11.maxMemoryAllocationSize)}};
   if (info.has("subgroupSizeControl") && all.size_control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) {
     info.min_subgroup_size = all.size_control.minSubgroupSize;
     info.max_subgroup_size = all.size_control.maxSubgroupSize;
