@@ -52,37 +52,54 @@ TEST_F(Profiles, WhatOnlyTheChangeRefusesIsARegression) {
 }
 
 TEST_F(Profiles, TheUsersOwnIsHeeded) {
-  const std::string profile = write("own.json", R"({"format": 1, "left_out": ["feature:loops", "form:OpISub(u32)"]})");
-  for (const char* index : {"0", "1", "2", "3", "4", "5"}) {
-  const std::string test =
-      lockstep({"gen", "--seed", "1", "--index", index, "--target", "spirv-opt", "--profile", profile}).out;
-  EXPECT_TRUE(contains(test, "OpStore"));
-  EXPECT_FALSE(contains(test, "OpISub %uint "));
-}
-const auto expect_error = [&](const std::string& text, const std::string& message) {
-  expect_refusal({"gen", "--seed", "1", "--profile", write("bad.json", text)}, 2, "bad.json: " + message);
-};
-expect_error(R"({"format": 1, "left_out": ["int8"]})", "'int8' cannot be left out");
-expect_error(R"({"format": 1, "leftout": []})", "unknown field 'leftout'");
-expect_error(R"({"format": 2})", "this lockstep reads only profiles of format 1");
-expect_error("feature:int8", "not a profile");
+  const std::string profile =
+      write("own.json", R"json({"format": 1, "left_out": ["form:OpBitCount(u32)", "form:OpBitCount(i32)",
+      "form:OpBitCount(u32,i32)", "form:OpBitCount(i32,u32)"]})json");
+  const auto bit_counts_with = [&](const Words& options) {
+    unsigned found = 0;
+    for (unsigned index = 0; index < 12; ++index) {
+      const ProcessResult test =
+          lockstep(Words{"gen", "--seed", "1", "--index", std::to_string(index), "--target", "spirv-opt"} + options);
+      EXPECT_TRUE(test.succeeded());
+      found += contains(test.out, "OpBitCount %uint ") || contains(test.out, "OpBitCount %int ");
+    }
+    return found;
+  };
+  EXPECT_GT(bit_counts_with({}), 0U);
+  EXPECT_EQ(bit_counts_with({"--profile", profile}), 0U);
+
+  const auto expect_error = [&](const std::string& text, const std::string& message) {
+    expect_refusal({"gen", "--seed", "1", "--profile", write("bad.json", text)}, 2, "bad.json: " + message);
+  };
+  expect_error(R"({"format": 1, "left_out": ["int8"]})", "'int8' cannot be left out");
+  expect_error(R"({"format": 1, "leftout": []})", "unknown field 'leftout'");
+  expect_error(R"({"format": 2})", "this lockstep reads only profiles of format 1");
+  expect_error("feature:int8", "not a profile");
 }
 
 TEST_F(Profiles, AShaderThatPassesThroughWgslHasItsRulesForFloats) {
-  const std::string shader = write("sum.comp", R"(#version 450
+  const std::string test = write("sum.amber", R"(#!amber
+SHADER compute sum GLSL
+#version 450
 layout(binding = 0) buffer B { float a, b, c; };
 void main() {
-  a = 1e10;
-  b = 1;
-  precise float sum = a + b, rest = sum - a;
+  precise float rest = (a + b) - a;
   c = rest;
-})");
-  // It turns (a + b) - a into b, which `precise` forbids.
-  const std::string tool = build(
-      "rearranges",
-      R"(edit 's/OpFSub (%[0-9]+) .*/OpCopyObject \1 '"$(spirv-dis --raw-id "$in" | awk '$3 == "OpConstant" && $5 == "1" && $4 == type { print $1 } $3 == "OpTypeFloat" { type = $1 }')/")");
-  EXPECT_EQ(lockstep(Words{"check", shader} + testing(tool)).exit_status, 1);
-  EXPECT_EQ(lockstep({"check", shader, "--target", "cmd:" + tool + " {in} {out} {mid.wgsl}"}).exit_status, 0);
+  a = 2;
+}
+END
+BUFFER numbers DATA_TYPE float DATA 1000000000 1 0 END
+PIPELINE compute pipeline
+  ATTACH sum
+  BIND BUFFER numbers AS storage DESCRIPTOR_SET 0 BINDING 0
+END
+RUN pipeline 1 1 1
+)");
+  // It turns the difference into b, which the sum had lost in rounding.
+  const std::string tool = build("rearranges", R"sh(b=$(spirv-dis --raw-id "$in" | awk '$3 == "OpFAdd" { print $6 }')
+edit "s/OpFSub (%[0-9]+) .*/OpCopyObject \1 $b/")sh");
+  json_of(Words{"check", test} + testing(tool), 1);
+  json_of({"check", test, "--target", "cmd:" + tool + " {in} {out} {mid.wgsl}"}, 0);
 }
 
 }  // namespace

@@ -35,6 +35,8 @@ struct Probe {
 std::string try_target(const Target& target) {
   GeneratorPolicy policy = policy_for({&target});
   policy.allowed = policy.rules == Rules::opencl ? Features().with(Feature::opencl) : Features();
+  policy.size = 1;  // So that it meets nothing that the tool refuses.
+  policy.spellings = 0;
   const Verdict verdict = check(generate(0, 0, policy), target);
   if (verdict.judgement == Judgement::pass) return target.description();
   if (verdict.kind == FindingKind::wrong_result)
@@ -87,8 +89,8 @@ void add_newest(std::vector<Probe>& list) {
 std::vector<Probe> probes(const std::vector<JudgingDevice>& devices) {
   std::vector<Probe> list;
   for (const TargetKind& kind : target_kinds()) {
-    const auto is_of_kind = [&](const JudgingDevice& device) { return name_in_spec(device.spec) == kind.name; };
-    if (std::ranges::any_of(devices, is_of_kind)) continue;  // Each device gets a line of its own below.
+    // Each installed device gets a line of its own below.
+    if (std::ranges::count(devices, kind.name + ":0", &JudgingDevice::spec) != 0) continue;
     const std::string spec = fmt::format("{}:{}", kind.name, kind.trial_argument);
     list.push_back({kind.name, [spec] { return try_target(*make_target(spec).or_throw()); }});
   }

@@ -65,7 +65,7 @@ bool float_atomic(Context& c, uint32_t) {
   if (c.profile.floats.empty()) return false;
   const Type type = some_float(c);
   const bool portable = c.profile.rules == Rules::vulkan || c.profile.limits->abilities;
-  if (type.bits == 16 || (portable && type.bits == 64)) return false;
+  if (type.bits == 16 || (portable && type.bits == 64) || !c.profile.can("shaderBufferFloat32Atomics")) return false;
   const Value cell = field_pointer(c, add_field(c, RecordKind::work, type, {Fill::Kind::small}));
   const Value old = small_operand(c, type), amount = small_operand(c, type);
   c.b().store(cell, old);
