@@ -53,20 +53,19 @@ TEST_F(Profiles, WhatOnlyTheChangeRefusesIsARegression) {
 
 TEST_F(Profiles, TheUsersOwnIsHeeded) {
   const std::string profile =
-      write("own.json", R"json({"format": 1, "left_out": ["form:OpBitCount(u32)", "form:OpBitCount(i32)",
-      "form:OpBitCount(u32,i32)", "form:OpBitCount(i32,u32)"]})json");
-  const auto bit_counts_with = [&](const Words& options) {
+      write("own.json", R"json({"format": 1, "left_out": ["form:OpBitFieldSExtract(u32)", "operation:bfi"]})json");
+  const auto bit_fields_with = [&](const Words& options) {
     unsigned found = 0;
     for (unsigned index = 0; index < 12; ++index) {
       const ProcessResult test =
           lockstep(Words{"gen", "--seed", "1", "--index", std::to_string(index), "--target", "spirv-opt"} + options);
       EXPECT_TRUE(test.succeeded());
-      found += contains(test.out, "OpBitCount %uint ") || contains(test.out, "OpBitCount %int ");
+      found += contains(test.out, "OpBitFieldSExtract %uint %") || contains(test.out, "OpBitFieldInsert");
     }
     return found;
   };
-  EXPECT_GT(bit_counts_with({}), 0U);
-  EXPECT_EQ(bit_counts_with({"--profile", profile}), 0U);
+  EXPECT_GT(bit_fields_with({}), 0U);
+  EXPECT_EQ(bit_fields_with({"--profile", profile}), 0U);
 
   const auto expect_error = [&](const std::string& text, const std::string& message) {
     expect_refusal({"gen", "--seed", "1", "--profile", write("bad.json", text)}, 2, "bad.json: " + message);

@@ -12,6 +12,7 @@
 #include "compiler/spirv/libclc.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/campaign/campaign.h"
+#include "oracle/formats/formats.h"
 #include "oracle/targets/judges.h"
 #include "oracle/targets/newest.h"
 #include "oracle/targets/tool_process.h"
@@ -32,12 +33,16 @@ struct Probe {
   std::function<std::string()> run;  // Describes what works, or throws the reason why it does not.
 };
 
-std::string try_target(const Target& target) {
-  GeneratorPolicy policy = policy_for({&target});
+// So small that it meets nothing which a tool refuses.
+Test trial_within(GeneratorPolicy policy) {
   policy.allowed = policy.rules == Rules::opencl ? Features().with(Feature::opencl) : Features();
-  policy.size = 1;  // So that it meets nothing that the tool refuses.
+  policy.size = 1;
   policy.spellings = 0;
-  const Verdict verdict = check(generate(0, 0, policy), target);
+  return generate(0, 0, policy);
+}
+
+std::string try_target(const Target& target) {
+  const Verdict verdict = check(trial_within(policy_for({&target})), target);
   if (verdict.judgement == Judgement::pass) return target.description();
   if (verdict.kind == FindingKind::wrong_result)
     return fmt::format("{}; its first test is a finding", target.description());
@@ -62,8 +67,10 @@ std::string try_library(const spirv::Library& library) {
 // In another lockstep, which can start again on the driver's own libraries.
 std::string try_newest_driver(const std::string& target) {
   const TemporaryFolder folder;
-  const std::string shader = folder.file("trial.comp");
-  write_file(shader, "#version 450\nlayout(binding = 0) buffer B { uint w; };\nvoid main() { w += 1; }\n").or_throw();
+  const Rules rules = kind_of_target(target).language == ir::Language::opencl ? Rules::opencl : Rules::vulkan;
+  const Test test = trial_within({.rules = rules, .limits = {.needs_spirv = true}});
+  const std::string shader = folder.file(fmt::format("trial{}", extension_for(test)));
+  write_file(shader, write_test(test)).or_throw();
   const ProcessResult result = run_compiler_process(
       {program_path(), "check", shader, "--target", target, "--tool", std::string(newest_name), "--jobs", "1"},
       default_timeout);

@@ -16,10 +16,13 @@ struct NewestBuild {
   bool is_driver = false;  // A library that is loaded into a process of ours, and not a program.
 };
 
-inline constexpr NewestBuild newest_builds[] = {
-    {"spirv-opt", "bin/spirv-opt"},  {"vulkan", "drivers/lavapipe.so", true},
-    {"anv", "drivers/anv.so", true}, {"igc", "bin/ocloc"},
-    {"glslang", "bin/glslang"},      {"spirv-cross", "bin/spirv-cross"}};
+inline constexpr NewestBuild newest_builds[] = {{"spirv-opt", "bin/spirv-opt"},
+                                                {"vulkan", "drivers/lavapipe.so", true},
+                                                {"anv", "drivers/anv.so", true},
+                                                {"igc", "bin/ocloc"},
+                                                {"glslang", "bin/glslang"},
+                                                {"spirv-cross", "bin/spirv-cross"},
+                                                {"opencl", "drivers/rusticl.so", true}};
 
 // The path that the value of --tool stands for. Any other target than those above gets the value as it is.
 Result<std::string> locate_tool(std::string_view target, const std::string& tool);

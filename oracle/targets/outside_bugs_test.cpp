@@ -49,6 +49,7 @@ TEST_P(OutsideBug, IsFoundInTheVersionsThatHaveIt) {
   if (!cure.empty() && read_file("/proc/cpuinfo")->find(cure) != std::string::npos)
     GTEST_SKIP() << "this CPU has " << cure;
   if (spec == "igc") testing::needs_ocloc();
+  if (spec == "opencl:pocl") testing::needs_opencl_c();  // For llvm-spirv.
 
   const bool is_driver = spec == "vulkan" || spec == "anv" || spec == "igc";
   const double timeout = is_driver && finding[0] == "hang" ? 2 : TargetOptions().timeout;
@@ -58,7 +59,9 @@ TEST_P(OutsideBug, IsFoundInTheVersionsThatHaveIt) {
   if (spec == "glslang") tools.emplace_back("glslangValidator");
   if (spec.starts_with("spirv-opt")) tools.emplace_back("spirv-opt");
   for (const std::string& tool : tools) {
-    const auto target = make_target(spec == "vulkan" ? "vulkan:lavapipe" : spec, {}, tool, timeout).or_throw();
+    auto made = make_target(spec == "vulkan" ? "vulkan:lavapipe" : spec, {}, tool, timeout);
+    if (!made && (spec == "vulkan:swiftshader" || spec == "opencl:pocl")) GTEST_SKIP() << made.error().message;
+    const auto target = std::move(made).or_throw();
     const std::string description = target->description();
     const auto is_installed = [&](const std::string& version) {
       return description.find(version) != std::string::npos;
