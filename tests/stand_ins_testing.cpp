@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <filesystem>
 
 namespace lockstep::testing {
@@ -11,9 +12,13 @@ namespace fs = std::filesystem;
 void StandInTest::SetUp() {
   started_in_ = fs::current_path();
   fs::current_path(path(""));
+  setenv("XDG_CACHE_HOME", path("cache").c_str(), 1);  // For the profiles of its tools.
 }
 
-void StandInTest::TearDown() { fs::current_path(started_in_); }
+void StandInTest::TearDown() {
+  fs::current_path(started_in_);
+  unsetenv("XDG_CACHE_HOME");
+}
 
 std::string StandInTest::script(const std::string& name, const std::string& text) const {
   fs::permissions(write(name, "#!/bin/sh\n" + text + '\n'), fs::perms::owner_all);

@@ -12,9 +12,10 @@
 #include "compiler/spirv/libclc.h"
 #include "compiler/spirv/tools.h"
 #include "fuzz/campaign/campaign.h"
+#include "oracle/formats/formats.h"
+#include "oracle/targets/judges.h"
 #include "oracle/targets/newest.h"
 #include "oracle/targets/tool_process.h"
-#include "oracle/targets/vulkan/vulkan.h"
 #include "support/files.h"
 #include "support/program_path.h"
 
@@ -32,10 +33,16 @@ struct Probe {
   std::function<std::string()> run;  // Describes what works, or throws the reason why it does not.
 };
 
-std::string try_target(const Target& target) {
-  GeneratorPolicy policy = policy_for({&target});
+// So small that it meets nothing which a tool refuses.
+Test trial_within(GeneratorPolicy policy) {
   policy.allowed = policy.rules == Rules::opencl ? Features().with(Feature::opencl) : Features();
-  const Verdict verdict = check(generate(0, 0, policy), target);
+  policy.size = 1;
+  policy.spellings = 0;
+  return generate(0, 0, policy);
+}
+
+std::string try_target(const Target& target) {
+  const Verdict verdict = check(trial_within(policy_for({&target})), target);
   if (verdict.judgement == Judgement::pass) return target.description();
   if (verdict.kind == FindingKind::wrong_result)
     return fmt::format("{}; its first test is a finding", target.description());
@@ -60,8 +67,10 @@ std::string try_library(const spirv::Library& library) {
 // In another lockstep, which can start again on the driver's own libraries.
 std::string try_newest_driver(const std::string& target) {
   const TemporaryFolder folder;
-  const std::string shader = folder.file("trial.comp");
-  write_file(shader, "#version 450\nlayout(binding = 0) buffer B { uint w; };\nvoid main() { w += 1; }\n").or_throw();
+  const Rules rules = kind_of_target(target).language == ir::Language::opencl ? Rules::opencl : Rules::vulkan;
+  const Test test = trial_within({.rules = rules, .limits = {.needs_spirv = true}});
+  const std::string shader = folder.file(fmt::format("trial{}", extension_for(test)));
+  write_file(shader, write_test(test)).or_throw();
   const ProcessResult result = run_compiler_process(
       {program_path(), "check", shader, "--target", target, "--tool", std::string(newest_name), "--jobs", "1"},
       default_timeout);
@@ -84,16 +93,18 @@ void add_newest(std::vector<Probe>& list) {
   }
 }
 
-std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
+std::vector<Probe> probes(const std::vector<JudgingDevice>& devices) {
   std::vector<Probe> list;
   for (const TargetKind& kind : target_kinds()) {
-    if (kind.name == "vulkan" && !devices.empty()) continue;  // Each device gets a line of its own below.
+    // Each installed device gets a line of its own below.
+    if (std::ranges::count(devices, kind.name + ":0", &JudgingDevice::spec) != 0) continue;
     const std::string spec = fmt::format("{}:{}", kind.name, kind.trial_argument);
     list.push_back({kind.name, [spec] { return try_target(*make_target(spec).or_throw()); }});
   }
-  for (size_t i = 0; i < devices.size(); ++i) {
-    list.push_back({fmt::format("vulkan:{}", i), [&device = *devices[i]] { return try_target(device); }});
-  }
+  for (const JudgingDevice& device : devices)
+    list.push_back({device.spec, [&device] { return try_target(*device.target); }});
+  if (const std::string spec = "vulkan:swiftshader"; std::ranges::count(devices, spec, &JudgingDevice::spec) == 0)
+    list.push_back({spec, [spec] { return try_target(*make_target(spec).or_throw()); }});
   list.push_back({"opencl-c", try_opencl});
   list.push_back({"libclc", [] { return "OpenCL's built-ins, from " + spirv::find_libclc().or_throw(); }});
   list.push_back({"spirv-tools", [] { return try_library(spirv::linked_spirv_tools()); }});
@@ -103,7 +114,11 @@ std::vector<Probe> probes(const std::vector<std::unique_ptr<Target>>& devices) {
 }
 
 ExitStatus doctor_command(const DoctorArguments& arguments) {
-  const std::vector<std::unique_ptr<Target>> devices = find_judges({}, default_timeout).or_throw();
+  std::vector<JudgingDevice> devices;
+  for (const ir::Language language : {ir::Language::vulkan, ir::Language::opencl}) {
+    for (JudgingDevice& device : find_judges(language, {}, default_timeout).or_throw())
+      devices.push_back(std::move(device));
+  }
   const std::vector<Probe> list = probes(devices);
   map_in_workers(
       list.size(), available_cores(), default_timeout, [&](size_t i, Activity&) { return list[i].run(); },

@@ -24,7 +24,7 @@ class ThroughSource : public SpirvTool {
 // A front end. The reference run stays on the IR, so it alone is judged.
 class GlslTool : public ThroughSource {
  public:
-  TargetLimits limits() const final;
+  TargetLimits limits() const override;
   Settings settle(const Test& test) const final;
 
  private:

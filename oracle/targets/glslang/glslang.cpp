@@ -53,6 +53,7 @@ TargetKind glslang_kind() {
   return {.name = "glslang",
           .make = make_glslang_target,
           .language = ir::Language::vulkan,
+          .is_probed = true,
           .kind_of_stage = [](std::string_view) { return StageKind::whole_compiler; },
           .project = glslang_project,
           .recipe = glslang_recipe};

@@ -237,6 +237,7 @@ TargetKind spirv_cross_kind() {
   return {.name = "spirv-cross",
           .make = make_spirv_cross_target,
           .language = ir::Language::vulkan,
+          .is_probed = true,
           .kind_of_stage = [](std::string_view) { return StageKind::whole_compiler; },
           .project = spirv_cross_project,
           .recipe = spirv_cross_recipe};

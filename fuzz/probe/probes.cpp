@@ -1,0 +1,88 @@
+#include "fuzz/probe/probes.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/spirv/extensions.h"
+#include "oracle/test/write_spirv.h"
+
+namespace lockstep {
+namespace {
+
+constexpr uint64_t probe_seed = 0x70726f6265;
+
+GeneratorPolicy own_policy_of(const ProbeTest& probe) {
+  GeneratorPolicy policy = *probe.policy;
+  if (probe.size == 0) return policy;
+  policy.size = probe.size;
+  Random random(mix(probe_seed, probe.index));
+  const auto percent = random.pick<uint32_t>({10, 25, 50, 100});
+  thin_out(random, percent, policy);
+  return policy;
+}
+
+// By the name of a variable, for whoever watches what a tool is given.
+Test marked_as_a_trial(Test test) {
+  for (Program& program : test.programs) {
+    if (program.spirv.words.empty() || program.module.variables.items().empty()) continue;
+    std::string& name = program.module.variables[*program.module.variables.ids().begin()].name;
+    const std::string own_name = std::exchange(name, spirv::trial_mark);
+    write_spirv(program, test.settings.spirv_style()).or_throw();
+    name = own_name;
+  }
+  return test;
+}
+
+}  // namespace
+
+bool ProbeTest::has(Ingredient ingredient) const { return std::ranges::binary_search(ingredients, ingredient); }
+
+Prober::Prober(const Checker& checker, unsigned jobs)
+    : checker_{.target = checker.target, .rules = checker.rules, .timeout = checker.timeout}, jobs_(jobs) {}
+
+std::vector<ProbeTest> Prober::new_tests(size_t count, uint32_t size, const GeneratorPolicy& policy,
+                                         const ToolProfile& profile) {
+  const auto shared = std::make_shared<const GeneratorPolicy>(profile.narrowed(policy));
+  const auto shared_profile = std::make_shared<const ToolProfile>(profile);
+  std::vector<ProbeTest> tests;
+  while (tests.size() < count) tests.push_back({next_index_++, size, shared, shared_profile});
+  return tests;
+}
+
+ToolProfile::Draw Prober::test_for(const ProbeTest& probe, Activity& activity) const {
+  activity.enter(HarnessStage::generator);
+  ToolProfile::Draw drawn = probe.profile->draw(probe_seed, probe.index, own_policy_of(probe));
+  drawn.test.settings = checker_.target->settle(drawn.test);
+  return drawn;
+}
+
+void Prober::find_ingredients(std::vector<ProbeTest>& tests, bool with_spellings) const {
+  const auto find = [&](size_t i, Activity& activity) {
+    auto [seed, test] = test_for(tests[i], activity);
+    if (!with_spellings) test.settings.spellings = 0;
+    return wire::pack(ingredients_of(test, drawn_features(seed, tests[i].index, own_policy_of(tests[i]))));
+  };
+  map_in_workers(tests.size(), jobs_, default_timeout, find, [&](size_t i, const Reply& reply) {
+    if (!reply.answered()) return;
+    for (const std::string& name : wire::unpack<std::vector<std::string>>(reply.text))
+      tests[i].ingredients.push_back(ingredient_named(name).value());
+    std::ranges::sort(tests[i].ingredients);
+  });
+}
+
+std::vector<Verdict> Prober::run(const std::vector<ProbeTest>& tests) {
+  std::vector<Verdict> verdicts;
+  if (has_given_up_ || tests.empty()) return verdicts;
+  const auto check = [&](size_t i, Activity& activity) {
+    return wire::pack(
+        checker_.check(marked_as_a_trial(test_for(tests[i], activity).test), activity, {.investigate = false}));
+  };
+  map_in_workers(tests.size(), jobs_, checker_.timeout, check,
+                 [&](size_t /*i*/, const Reply& reply) { verdicts.push_back(verdict_of(reply)); });
+  runs_ += verdicts.size();
+  const auto hung = static_cast<size_t>(std::ranges::count(verdicts, Promise::compiler_finishes, &Verdict::promise));
+  has_given_up_ = (hung > 1 && 2 * hung >= tests.size()) || interrupted();
+  return verdicts;
+}
+
+}  // namespace lockstep
