@@ -11,7 +11,7 @@
 #include "oracle/test/subgroups.h"
 #include "oracle/test/write_glsl.h"
 #include "support/files.h"
-#include "support/replace.h"
+#include "support/text.h"
 
 namespace lockstep {
 namespace {

@@ -16,6 +16,7 @@ namespace lockstep {
   X(glslang_kind)           \
   X(igc_kind)               \
   X(legal_rewrites_kind)    \
+  X(opencl_kind)            \
   X(self_kind)              \
   X(spirv_cross_kind)       \
   X(spirv_opt_kind)         \

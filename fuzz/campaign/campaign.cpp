@@ -11,6 +11,7 @@
 #include "fuzz/campaign/resume.h"
 #include "fuzz/campaign/signature.h"
 #include "fuzz/campaign/test_queue.h"
+#include "fuzz/probe/tool_profile.h"
 #include "reports/findings/title.h"
 #include "support/internal_errors.h"
 
@@ -339,16 +340,18 @@ class Campaign {
 }  // namespace
 
 GeneratorPolicy policy_for(const Checker& checker) {
-  return {.rules = checker.rules.value_or(checker.target->rules()),
-          .allowed = features_for(*checker.target, checker.base),
-          .limits = checker.target->limits(),
-          .only_fragments = checker.only_fragments};
+  const GeneratorPolicy policy{.rules = checker.rules.value_or(checker.target->rules()),
+                               .allowed = features_for(*checker.target, checker.base),
+                               .limits = checker.target->limits(),
+                               .only_fragments = checker.only_fragments};
+  return checker.profile ? checker.profile->narrowed(policy) : policy;
 }
 
 Test campaign_test(uint64_t seed, uint64_t index, const Checker& checker, const Signature& avoided) {
   Checker own = checker;
   own.target = &checker.target->for_test(index);
-  Test test = generate(seed, index, avoiding(avoided, policy_for(own)));
+  const GeneratorPolicy policy = avoiding(avoided, policy_for(own));
+  Test test = checker.profile ? checker.profile->draw(seed, index, policy).test : generate(seed, index, policy);
   test.settings = own.target->settle(test);
   return test;
 }
