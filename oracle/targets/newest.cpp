@@ -4,9 +4,6 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <sstream>
-
-#include "support/files.h"
 
 namespace lockstep {
 namespace {
@@ -47,17 +44,6 @@ Result<std::string> locate_tool(std::string_view target, const std::string& tool
     if (build.target == target) return path_or_newest(tool, build.file);
   }
   return tool;
-}
-
-Result<std::string> newest_package(std::string_view tool) {
-  return guarded([&] {
-    const std::string path = newest_folder().or_throw() + "/versions";
-    std::istringstream rows(read_file(path).or_throw());
-    for (std::string name, package, version; rows >> name >> package >> version;) {
-      if (name == tool) return fmt::format("{} {}", package, version);
-    }
-    unsupported(fmt::format("{} does not list {}; run ci/newest again", path, tool));
-  });
 }
 
 }  // namespace lockstep

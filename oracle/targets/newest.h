@@ -35,6 +35,4 @@ Result<std::string> newest_folder();
 // `path` as it is, unless it is `newest_name`: then that file of the set, such as "bin/spirv-opt".
 Result<std::string> path_or_newest(const std::string& path, std::string_view file);
 
-Result<std::string> newest_package(std::string_view tool);  // Its name and version.
-
 }  // namespace lockstep
