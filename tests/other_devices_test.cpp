@@ -51,6 +51,10 @@ TEST_F(OtherDevices, SwiftShaderIsFoundByNameAndGivesASecondOpinion) {
   EXPECT_TRUE(contains(own["target"], "SwiftShader"));
   const ProcessResult wrong = lockstep(Words{"check", shader} + testing(build("adds", "edit s/OpIMul/OpIAdd/")));
   EXPECT_TRUE(contains(wrong.out, "SwiftShader driver agrees with lockstep: the input gives the expected result"));
+
+  const ProcessResult shared =
+      lockstep({"check", source_path("corpus/outside/opt-fold-min-signedness.amber"), "--target", "spirv-opt:--ccp"});
+  EXPECT_FALSE(contains(shared.out, "lockstep is wrong"));
 }
 
 TEST_F(OtherDevices, AnOpenclDeviceRunsAKernel) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "oracle/check.h"
+#include "oracle/targets/vulkan/swiftshader.h"
 #include "support/text.h"
 
 namespace lockstep {
@@ -26,10 +27,21 @@ bool has_same_wrong_words(const Verdict& a, const Verdict& b) {
   });
 }
 
+// SwiftShader runs spirv-opt on every shader.
+bool is_misled_by_spirv_opt(const Target& judge, const Failure& failure) {
+  if (!vulkan::is_swiftshader(device_of(judge))) return false;
+  if (failure.target.description().starts_with("spirv-opt")) return true;
+  const Result<std::unique_ptr<Target>> optimizer = make_target("spirv-opt:-O");
+  return optimizer &&
+         check(failure.test, **optimizer, {.rules = failure.options.rules}).judgement == Judgement::finding;
+}
+
 // Two of Mesa's drivers that agree are one witness, not two.
-std::string dissent_of(const Target& judge, const Target& target, const Verdict& own, const Verdict& finding) {
+std::string dissent_of(const Target& judge, const Failure& failure, const Verdict& own, const Verdict& finding) {
+  const Target& target = failure.target;
   if (own.judgement != Judgement::finding) return "cannot run the test";
   if (own.kind != FindingKind::wrong_result) return "fails on the test itself, and so has no opinion";
+  if (is_misled_by_spirv_opt(judge, failure)) return "runs spirv-opt itself, and so shares its bugs and has no opinion";
   if (is_mesa(judge) && is_mesa(target)) {
     return fmt::format("shares Mesa's SPIR-V reader and NIR with the target, and {}, so the bug is likely in that code",
                        has_same_wrong_words(own, finding) ? "gives the same wrong result" : "is wrong too");
@@ -47,7 +59,7 @@ std::string opinion_of(const Target& judge, const Failure& failure, const Verdic
   const CheckOptions options{.rules = failure.options.rules};
   const Verdict on_input = check(failure.test, judge, options);
   if (on_input.judgement != Judgement::pass) {
-    return fmt::format("{}: {}", dissent_of(judge, failure.target, on_input, finding), on_input.message);
+    return fmt::format("{}: {}", dissent_of(judge, failure, on_input, finding), on_input.message);
   }
   if (output.words.empty()) return "agrees with lockstep: it gives the expected result";
   Test transformed = failure.test;

@@ -60,7 +60,8 @@ TEST_P(OutsideBug, IsFoundInTheVersionsThatHaveIt) {
   if (spec.starts_with("spirv-opt")) tools.emplace_back("spirv-opt");
   for (const std::string& tool : tools) {
     auto made = make_target(spec == "vulkan" ? "vulkan:lavapipe" : spec, {}, tool, timeout);
-    if (!made && (spec == "vulkan:swiftshader" || spec == "opencl:pocl")) GTEST_SKIP() << made.error().message;
+    if (!made && (spec == "vulkan:swiftshader" || spec == "opencl:pocl" || spec.starts_with("cmd:")))
+      GTEST_SKIP() << made.error().message;
     const auto target = std::move(made).or_throw();
     const std::string description = target->description();
     const auto is_installed = [&](const std::string& version) {
