@@ -189,6 +189,7 @@ TEST_F(ProjectFiles, KnownValuesMustFitTheShader) {
   EXPECT_EQ(lockstep({"check", file, "--push", "p.n=1,scale.y=2.5"}).exit_status, 0);
   const std::string other = put("b.comp", project_head + "void main() { o[gl_GlobalInvocationID.x] = 1; }\n");
   EXPECT_EQ(lockstep({"check", file, other, "--spec", "N=2"}).exit_status, 0);
+  expect_refusal({"check", other, file, "--push", "p.m=2"}, 2, "--push names 'p.m', which none of the shaders uses");
   expect_refusal({"check", put("c.amber", lockstep({"gen", "--seed", "1"}).out), "--groups", "2"}, 2,
                  "it has its own inputs");
 }

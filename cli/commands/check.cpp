@@ -77,6 +77,7 @@ ExitStatus check_command(const CheckArguments& arguments) {
   subject.checker.load = for_paths(arguments.load, arguments.files);
   const std::vector<std::string> files = expand_folders(arguments.files, arguments.load);
   require_use_of_flags(arguments, files);
+  require_use_of_names(subject.checker.load, files, arguments.timeout);
   VerdictPrinter printer(arguments.json, subject.target.get());
   map_in_workers(
       files.size(), arguments.jobs(), arguments.timeout,

@@ -126,6 +126,7 @@ ExitStatus run_command(const RunArguments& arguments) {
 
   const LoadOptions load = for_paths(arguments.load, arguments.files);
   const std::vector<std::string> files = expand_folders(arguments.files, load);
+  require_use_of_names(load, files, arguments.timeout);
   VerdictPrinter printer(arguments.json, device.get());
   std::map<std::string, uint32_t> files_by_form;
   map_in_workers(

@@ -8,6 +8,8 @@
 
 #include "cli/options/values.h"
 #include "compiler/spirv/environment.h"
+#include "fuzz/checker.h"
+#include "oracle/formats/formats.h"
 #include "support/characters.h"
 #include "support/files.h"
 
@@ -113,6 +115,29 @@ LoadOptions for_paths(LoadOptions options, const std::vector<std::string>& paths
   if (std::ranges::count(paths, "-") != 0) options.standard_input = read_standard_input();
   if (paths.size() == 1) options.only_file = paths[0] == "-" ? standard_input_name : paths[0];
   return options;
+}
+
+void require_use_of_names(const LoadOptions& options, const std::vector<std::string>& files, double timeout) {
+  if (!options.only_file.empty()) return;
+  for (const auto list : {&KnownInputs::spec, &KnownInputs::push}) {
+    for (const GivenValue& value : options.inputs.*list) {
+      KnownInputs alone;
+      (alone.*list).push_back(value);
+      Worker worker([&](std::string_view file, Activity& activity) {
+        activity.enter(HarnessStage::loader);
+        const Result<Test> test = load_programs(std::string(file), options);
+        // A file that cannot be read may have the name, and gets its own error.
+        return wire::pack(!test || static_cast<bool>(guarded([&] { return require_use_of(alone, *test), Done{}; })));
+      });
+      const auto may_use_it = [&](const std::string& file) {
+        const std::optional<Reply> reply = worker.call(file, timeout);
+        return !reply || !reply->answered() || wire::unpack<bool>(reply->text);
+      };
+      if (value.name.empty() || std::ranges::any_of(files, may_use_it)) continue;
+      reject(fmt::format("{} names '{}', which none of the shaders uses",
+                         list == &KnownInputs::spec ? "--spec" : "--push", value.name));
+    }
+  }
 }
 
 }  // namespace lockstep::cli

@@ -17,4 +17,7 @@ void declare_input_seed(Options& options, LoadOptions& to);
 // Completes the options for these arguments. If one is "-", it reads standard input, which workers could not share.
 LoadOptions for_paths(LoadOptions options, const std::vector<std::string>& paths);
 
+// Of several files each takes the values that it has a use for, so this rejects a name that none of them has.
+void require_use_of_names(const LoadOptions& options, const std::vector<std::string>& files, double timeout);
+
 }  // namespace lockstep::cli
