@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "compiler/ir/query.h"
 #include "compiler/spirv/kernel_built_ins.h"
 #include "compiler/spirv/needs_testing.h"
 #include "compiler/spirv/tools.h"
@@ -46,6 +47,28 @@ TEST(KernelWriter, FindsEachBuiltInInItsFormulaButNotInANearMiss) {
       EXPECT_FALSE(spirv::computes(fn, root, built_in, arguments)) << built_in.code;
     }
   }
+}
+
+TEST(KernelWriter, OnlyABroadcastTakesAVector) {
+  const auto vector_operations = [](const ir::Module& module) {
+    unsigned count = 0;
+    for (const ir::Function& fn : module.functions.items()) {
+      for (const ir::Value id : ir::instrs(fn)) {
+        const bool is_limited = ir::is_subgroup_operation(fn.op(id)) && fn.op(id) != ir::Op::broadcast;
+        count += is_limited && fn[id].num_srcs > 0 && fn.type(fn.operand(id, 0)).components > 1;
+      }
+    }
+    return count;
+  };
+  testing::needs_libclc();
+  unsigned generated = 0;
+  for (uint64_t index = 0; index < 200 && generated < 5; ++index) {
+    const Program program = generate(3, index, kernel_policy()).programs.at(0);
+    if (vector_operations(program.module) == 0) continue;
+    ++generated;
+    EXPECT_EQ(vector_operations(spirv::read(program.spirv, program.entry).or_throw()), 0U) << index;
+  }
+  EXPECT_GT(generated, 0U);
 }
 
 TEST(KernelWriter, AReproducerKeepsItsSpirv) {

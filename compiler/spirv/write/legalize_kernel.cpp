@@ -49,6 +49,27 @@ Value through_floats(ir::Builder& b, Value id) {
   return b.convert(Op::f2f, ir::f16, b.alu(instr.op, sources[0], sources[1]));
 }
 
+// OpenCL's SPIR-V environment lets only a broadcast take a vector.
+bool needs_scalars(const ir::Function& fn, Value id) {
+  const Op op = fn.op(id);
+  return ir::is_subgroup_operation(op) && op != Op::broadcast && fn[id].num_srcs > 0 &&
+         fn.type(fn.operand(id, 0)).components > 1;
+}
+
+Value by_components(ir::Builder& b, Value id) {
+  const ir::Instr whole = b.fn[id];
+  const ir::Instr scalar{
+      .op = whole.op, .flags = whole.flags, .type = whole.type.scalar(), .combine = whole.combine, .imm = whole.imm};
+  std::vector<ir::Src> sources(b.fn.srcs(id).begin(), b.fn.srcs(id).end());
+  const Value vector = sources[0].value;
+  std::vector<Value> parts;
+  for (unsigned i = 0; i < b.fn.type(vector).components; ++i) {
+    sources[0] = b.component(vector, i);
+    parts.push_back(b.emit(scalar, sources));
+  }
+  return whole.op == Op::vote_equal ? b.reduction(Op::all, b.vec(parts)) : b.vec(parts);
+}
+
 Value replacement(ir::Builder& b, Value id) {
   const ir::Instr instr = b.fn[id];
   const Op op = instr.op;
@@ -61,6 +82,7 @@ Value replacement(ir::Builder& b, Value id) {
     const Value plain = b.emit({.op = op, .type = instr.type, .mode = instr.mode}, b.fn.srcs(id));
     return b.alu(Op::fsat, plain);
   }
+  if (needs_scalars(b.fn, id)) return by_components(b, id);
   if (const ir::Formula* formula = formula_for(op)) return formula->build_for(b, id);
   if (op == Op::bit_reverse) return reversed(b, b.read_src(id, 0));
   if (op >= Op::fexp2 && op <= Op::fcos && instr.type.bits == 16) return through_floats(b, id);
