@@ -228,6 +228,9 @@ void Tracker::scan(const Machine& machine, const Step& step, std::span<const uin
   const AluRules rules(*machine.code().module, rules_, dialect_, step.form, step.flags & ir::Flag::preserve, facts_);
   const unsigned bits = step.form.result_bits;
   Operand total{ir::identity_of(step.form.op, bits)};
+  // The identity is a result like the others. Mesa multiplies a uniform value by the count of lanes, and 0 * -1 is -0.
+  const bool gives_identity = step.op == Op::exclusive_scan && step.is_float;
+  const Tag of_identity = gives_identity ? rules.apply({total, total}, total.bits).tag : Tag::exact;
   for (const uint32_t lane : lanes) {
     const Operand earlier = total, next = operand(machine, step.src[0], lane);
     if (lane == lanes[0] && !step.is_float) {
@@ -238,7 +241,8 @@ void Tracker::scan(const Machine& machine, const Step& step, std::span<const uin
       total.bits = lane == lanes[0] ? next.bits : ir::evaluate(step.form, {earlier.bits, next.bits});
       total.tag = rules.apply({earlier, next}, total.bits).tag;
     }
-    set_tag(step.dst, lane, step.op == Op::exclusive_scan ? earlier.tag : total.tag);
+    const Tag before = lane == lanes[0] ? of_identity : earlier.tag;
+    set_tag(step.dst, lane, step.op == Op::exclusive_scan ? before : total.tag);
   }
   if (step.op != Op::reduce) return;
   for (const uint32_t lane : lanes) set_tag(step.dst, lane, total.tag);
