@@ -8,6 +8,7 @@
 #include "oracle/formats/amber_script.h"
 #include "oracle/formats/directives.h"
 #include "oracle/test/full_screen.h"
+#include "oracle/test/subgroups.h"
 
 namespace lockstep::formats::amber {
 namespace {
@@ -203,7 +204,7 @@ class PipelineReader {
     take_shader();
     for (const uint32_t line = in_.line(); continues_block(in_, "SUBGROUP", line); in_.expect_line_end()) {
       if (in_.accept("REQUIRED_SIZE")) {
-        require_subgroup_size(in_.accept("MIN") ? 8 : in_.accept("MAX") ? 32 : in_.take_u32("a size, MIN or MAX"));
+        require_subgroup_size(take_subgroup_size());
         continue;
       }
       const bool is_fullness = in_.accept("FULLY_POPULATED");
@@ -215,10 +216,18 @@ class PipelineReader {
     }
   }
 
+  uint32_t take_subgroup_size() {
+    if (in_.accept("MIN")) return narrowest_subgroups;
+    if (in_.accept("MAX")) return widest_subgroups;
+    const uint32_t size = in_.take_u32("a size, MIN or MAX");
+    if (size != 8 && size != 16 && size != 32) in_.refuse(fmt::format("subgroups of {}", size));
+    return size;
+  }
+
   void require_subgroup_size(uint32_t size) {
     uint32_t& pinned = script_.test.settings.subgroup_size;
-    if (size != 8 && size != 16 && size != 32) in_.refuse(fmt::format("subgroups of {}", size));
-    if (pinned != 0 && pinned != size) in_.refuse("two subgroup sizes in one test");
+    if (pinned != 0 && std::clamp(pinned, 8U, 32U) != std::clamp(size, 8U, 32U))
+      in_.refuse("two subgroup sizes in one test");
     pinned = size;
   }
 
@@ -311,7 +320,8 @@ class PipelineReader {
       amber::bind(dispatch.launch.bindings, {binding_of(argument, module)});
     }
     const bool is_narrow = module.workgroup_size[0] % 16 != 0;
-    if (pipeline_.full_subgroups && is_narrow && script_.test.settings.subgroup_size == 0) require_subgroup_size(8);
+    if (pipeline_.full_subgroups && is_narrow && script_.test.settings.subgroup_size == 0)
+      require_subgroup_size(narrowest_subgroups);
   }
 
   Script& script_;

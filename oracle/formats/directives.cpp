@@ -7,6 +7,7 @@
 #include "compiler/ir/text/numbers.h"
 #include "compiler/ir/text/words.h"
 #include "interpreter/graphics/formats.h"
+#include "oracle/test/subgroups.h"
 
 namespace lockstep::formats {
 namespace {
@@ -230,7 +231,8 @@ Lines setting_directives(const Test& test) {
   options.robustness = {};  // It is written as features.
   if (options != CompileOptions{}) lines.push_back("options " + ir::text::quote(to_string(options)));
   if (!settings.device.empty()) lines.push_back("device " + ir::text::quote(settings.device));
-  if (settings.subgroup_size != 0) lines.push_back(fmt::format("subgroup_size {}", settings.subgroup_size));
+  if (settings.subgroup_size != 0)
+    lines.push_back(fmt::format("subgroup_size {}", subgroup_size_within(settings, 8, 32)));
   if (settings.garbage_seed != 0) lines.push_back(fmt::format("garbage_seed {:#x}", settings.garbage_seed));
   if (settings.style != 0) lines.push_back(fmt::format("style {:#x}", settings.style));
   if (settings.spellings != spirv::all_spellings)

@@ -151,6 +151,8 @@ class VulkanTarget final : public VulkanSpirvTarget {
 
   Settings settle(const Test& test) const override {
     Settings settings = test.settings;
+    const TargetLimits allowed = limits();
+    settings.subgroup_size = subgroup_size_within(settings, allowed.min_subgroup_size, allowed.max_subgroup_size);
     const auto observes = [](const Program& program) { return ir::observes_subgroups(program.module); };
     if (settings.subgroup_size == 0 && std::any_of(test.programs.begin(), test.programs.end(), observes)) {
       settings.subgroup_size = std::clamp(device_.subgroup_size, 8U, 32U);
