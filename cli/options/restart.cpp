@@ -58,10 +58,10 @@ void restart_for_drivers(const Words& words) {
     if (vulkan::runs_under(*loader)) return;
     // Libraries that are older than the system's will not do for lockstep, and the driver does not need them.
     const Result<ProcessResult> trial =
-        run_process(vulkan::under_loader(*loader, program_path(), {"lockstep", "--version"}), seconds_to_start);
+        run_process(vulkan::lockstep_under_loader(*loader, {"lockstep", "--version"}), seconds_to_start);
     if (!trial || !trial->succeeded()) continue;
 
-    Words command = vulkan::under_loader(*loader, program_path(), words);
+    Words command = vulkan::lockstep_under_loader(*loader, words);
     std::vector<char*> pointers(command.size() + 1);
     for (size_t i = 0; i < command.size(); ++i) pointers[i] = command[i].data();
     execv(pointers[0], pointers.data());

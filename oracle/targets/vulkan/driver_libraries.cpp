@@ -1,9 +1,12 @@
 #include "oracle/targets/vulkan/driver_libraries.h"
 
+#include <dlfcn.h>
 #include <gnu/lib-names.h>
 
 #include <cstdlib>
 #include <filesystem>
+
+#include "support/program_path.h"
 
 namespace lockstep::vulkan {
 namespace {
@@ -50,6 +53,13 @@ std::vector<std::string> under_loader(const std::string& loader, const std::stri
   if (variable && *variable) libraries.append(":").append(variable);
   std::vector<std::string> command{loader, "--library-path", libraries, "--argv0", words.front(), file};
   command.insert(command.end(), words.begin() + 1, words.end());
+  return command;
+}
+
+std::vector<std::string> lockstep_under_loader(const std::string& loader, const std::vector<std::string>& words) {
+  std::vector<std::string> command = under_loader(loader, program_path(), words);
+  if (Dl_info libelf{}; dladdr(dlsym(RTLD_DEFAULT, "elf_version"), &libelf) != 0)
+    command.insert(command.begin() + 1, {"--preload", libelf.dli_fname});
   return command;
 }
 

@@ -17,4 +17,7 @@ bool runs_under(const std::string& loader);  // This process.
 std::vector<std::string> under_loader(const std::string& loader, const std::string& file,
                                       const std::vector<std::string>& words);
 
+// The same for lockstep itself, which keeps its own libelf: libdw crashes on one of another release.
+std::vector<std::string> lockstep_under_loader(const std::string& loader, const std::vector<std::string>& words);
+
 }  // namespace lockstep::vulkan
