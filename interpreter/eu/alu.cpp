@@ -2,7 +2,7 @@
 //
 // Public sources leave open how an instruction of two registers runs. In our allocated code it runs as two halves, so
 // the second half reads what the first wrote, as Mesa says it may. Outside code reads all its sources first, which
-// Intel's compiler relies on. The comments below give two more guesses, on vector immediates and on negation.
+// Intel's compiler relies on. A comment below gives one more guess, on vector immediates.
 #include "interpreter/eu/alu.h"
 
 #include <fmt/format.h>
@@ -122,26 +122,6 @@ void read_swizzled(const Operands& operands, const eu::Inst& inst, uint32_t chan
   }
 }
 
-// Whether a channel negates the least integer of a type, or takes its absolute value, for a wider result. No public
-// source says whether the modifier or the widening comes first, so our answer must not be held against another
-// compiler. Bytes and words mostly pass, because Mesa counts on our answer there. The exception is a move from w to d,
-// which Mesa emits for both orders.
-bool widens_negated_least(const Operation& operation) {
-  const eu::Inst& inst = operation.inst;
-  const unsigned result_size = size_of(inst.dst.type);
-  if (is_logic(inst.op) || (result_size != 8 && inst.op != eu::Opcode::mov)) return false;
-  for (unsigned k = 0; k < source_count(inst); ++k) {
-    const eu::Type type = inst.src[k].type;
-    const bool is_word_move = type == eu::Type::w && inst.dst.type == eu::Type::d && !operation.widens_first;
-    const bool is_open = result_size == 8 ? type == eu::Type::d : is_word_move;
-    if (!inst.src[k].has_modifier() || !is_open) continue;
-    for (const unsigned i : SetBits{operation.enabled}) {
-      if (operation.sources[k][i] == sign_bit(8 * size_of(type))) return true;
-    }
-  }
-  return false;
-}
-
 void run_channels(Thread& thread, const Step& step, Operation& operation, uint32_t channels) {
   const eu::Inst& inst = operation.inst;
   const Operands operands(thread, step.site);
@@ -153,10 +133,6 @@ void run_channels(Thread& thread, const Step& step, Operation& operation, uint32
     compute_floats(operation);
   } else {
     operation.widens_first = thread.dispatch.widens_first;
-    if (thread.dispatch.device_memory && widens_negated_least(operation)) {
-      thread.stop(Status::unsupported, step.site,
-                  "a modifier on the least integer for a wider result, whose sign no public source fixes");
-    }
     compute_integers(operation);
   }
   operands.write(inst.dst, channels, operation.results);

@@ -99,6 +99,7 @@ constexpr Example examples[] = {
   {"sel (lt)f0.0 R:f A:f B:f", {one, nan}, one}, {"sel (ge)f0.0 R:f A:f B:f", {nan, one}, one},
   {"cmp (ne)f0.0 R:f A:f B:f", {nan, nan}, minus(1)}, {"cmp (ge)f0.0 R:f A:f B:f", {nan, one}, 0},
   {"cmp (eq)f0.0 R:f A:f B:f", {negative, 0}, minus(1)}, {"cmp (un)f0.0 R:f A:f B:f", {one, nan}, minus(1)},
+  {"sel (gt)f0.0 R:f A:f B:f", {one, nan}, nan}, {"sel (ne)f0.0 R:f A:f B:f", {nan, one}, nan},
   {"csel (gt)f0.0 R:f r2<0;0>:f r3<0;0>:f r4<0>:f", {5, 6, one}, 5}, {"frc R:f A:f", {0xBFA00000}, 0x3F400000},
   {"lrp R:f r2<0;0>:f r3<0;0>:f r4<0>:f", {0x3E800000, 0x41000000, 0x40800000}, 0x40A00000},
   {"mov R:f 0xC8:vf", {}, 0xC0400000}, {"mov R:w 0xE:v", {}, 0xFFFE}, {"mov R:w 0xE:uv", {}, 14},

@@ -16,7 +16,7 @@ uint32_t registers_of(const DeviceDispatch& launch) {
   return std::bit_ceil(std::max(launch.registers, launch.device.registers));
 }
 
-// What differs from Gen9 in r0 and sr0.
+// What differs from Gen9 in r0, sr0 and msg0.
 void write_later_header(const DeviceDispatch& launch, Thread& thread) {
   auto header = thread.get<std::array<uint32_t, 8>>(Storage::grf);
   if (launch.device.generation == eu::Generation::gen12) {
@@ -28,8 +28,9 @@ void write_later_header(const DeviceDispatch& launch, Thread& thread) {
     thread.barrier_id = launch.grid.threads * 0x01010000;
   }
   thread.set(Storage::grf, header);
-  // sr0.0 says where in the GPU the thread runs. These bits have a meaning in every generation.
+  // sr0.0 and msg0.0 say where in the GPU the thread runs. These bits of sr0 have a meaning in every generation.
   thread.set(Storage::state, (thread.index & 7) | (thread.index >> 3 & 3) << 4 | thread.index >> 5 << 8);
+  thread.set(Storage::message, thread.index >> 5);
 }
 
 Outcome run_once(const DeviceDispatch& launch, DeviceMemory& memory, const RunOptions& options, Disturbance disturbance,

@@ -71,6 +71,17 @@ TEST(OutsideCode, ANegatedByteIsWidenedFirstOnlyForACompilerThatCountsOnIt) {
   EXPECT_EQ(device.output[0], 128U);
 }
 
+TEST(OutsideCode, TheOtherModelsWidenAWordBeforeTheyNegateIt) {
+  const Bytes binary = assemble("(W) mov (1) r30<1>:d 0x8000:d \n mov (8) r20<1>:d -r30<0;1,0>:w");
+  EXPECT_EQ(output(binary)[0], 0xFFFF8000);
+  const std::vector<eu::Inst> code = load(eu::gen9::device, binary, eu::Level::outside).or_throw();
+  SmallDevice device;
+  EXPECT_EQ(
+      run({.device = eu::gen9::device, .code = code, .payloads = {Bytes()}}, device, {.model = Model::lower}).status,
+      Status::ok);
+  EXPECT_EQ(device.output[0], 0x8000U);
+}
+
 TEST(OutsideCode, InstructionsAndMessages) {
   const std::vector<std::tuple<const char*, const char*, Words>> cases{
       {"a read past the surface",

@@ -23,11 +23,12 @@ using Handler = const Step* (*)(Thread&, const Step*);
 struct Storage {
   static constexpr uint32_t slot_bytes = 256;  // 32 channels of 64 bits.
   static constexpr uint32_t address = 0, flags = 64, state = 80, control = 96, channel_enable = 108, notification = 112;
-  static constexpr uint32_t null = 128, temporaries = null + slot_bytes, scalar = temporaries + 4 * slot_bytes;
+  static constexpr uint32_t message = 124, null = 128, temporaries = null + slot_bytes,
+                            scalar = temporaries + 4 * slot_bytes;
   static constexpr uint32_t grf = scalar + eu::max_register_bytes;
   // In the order of `eu::File`.
-  static constexpr std::array<uint32_t, 11> file_starts{null,           grf,   0,       address,      0,     flags,
-                                                        channel_enable, state, control, notification, scalar};
+  static constexpr std::array<uint32_t, 12> file_starts{null,           grf,   0,       address,      0,      flags,
+                                                        channel_enable, state, control, notification, scalar, message};
 };
 
 // An instruction's channels and normal predicate, in a form that needs no branch. The signed fields are 0 or -1.

@@ -114,6 +114,9 @@ class FloatUnit {
     if (inst_.op == Opcode::csel) return holds(inst_.condition, number(2, i), 0.0);
     if (inst_.condition == eu::Condition::none) return (operation_.predicate >> i & 1) != 0;
     const double a = number(0, i), b = number(1, i);
+    // Only the minimum and the maximum pass over a NaN. Intel's compiler folds any other comparison into a sel.
+    if (inst_.condition != eu::Condition::lt && inst_.condition != eu::Condition::ge)
+      return holds(inst_.condition, a, b);
     if (a == 0 && b == 0 && is_other_model()) return !holds(inst_.condition, a, b);
     return !std::isnan(a) && (std::isnan(b) || holds(inst_.condition, a, b));
   }

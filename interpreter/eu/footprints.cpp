@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/eu/isa/xe/pipes.h"
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/messages.h"
 #include "interpreter/eu/thread.h"
@@ -20,6 +21,7 @@ class Collector {
       : device_(device), inst_(inst), footprints_(footprints) {}
 
   void add_fixed() {
+    if (inst_.predicate != eu::Predicate::none) add_flag(false);
     if (is_send(inst_.op)) {
       add_registers(inst_.src[0], inst_.descriptor.first_length(), false);
       add_registers(inst_.src[1], inst_.descriptor.second_length(), false);
@@ -27,11 +29,13 @@ class Collector {
     }
     if (inst_.op == eu::Opcode::call) add_range(File::grf, start_of(inst_.dst), 8, true);
     if (inst_.op == eu::Opcode::ret) add_range(File::grf, start_of(inst_.src[0]), 8, false);
-    if (!is_alu(inst_.op)) return;  // A branch has read its flag before the next instruction starts.
-    if (inst_.predicate != eu::Predicate::none) add_flag(false);
-    for (const Operand& operand : sources_of(inst_)) add_operand(operand, false);
+    if (!is_alu(inst_.op)) return;
+    if (!compares_with_itself()) {
+      for (const Operand& operand : sources_of(inst_)) add_operand(operand, false);
+    }
     const unsigned accumulated = inst_.exec_size * size_of(inst_.dst.type);
     if (reads_accumulator_implicitly(inst_)) add_range(File::accumulator, 0, accumulated, false);
+    if (reads_float_mode()) add_range(File::control, 0, 4, false);
     add_operand(as_source(inst_.dst), true);
     if (writes_flag(inst_)) add_flag(true);
     if (inst_.writes_accumulator) add_range(File::accumulator, 0, accumulated, true);
@@ -53,6 +57,17 @@ class Collector {
   static Operand as_source(Operand dst) {
     dst.region = eu::strided(dst.region.horizontal);
     return dst;
+  }
+
+  // Intel's compiler gets the execution mask so, from any register.
+  bool compares_with_itself() const {
+    return inst_.op == eu::Opcode::cmp && inst_.src[0] == inst_.src[1] && !is_float(inst_.src[0].type);
+  }
+
+  // Neither compiler waits for a token before it changes the mode.
+  bool reads_float_mode() const {
+    const bool has_floats = is_float(inst_.dst.type) || is_float(inst_.src[0].type);
+    return has_floats && !is_raw_move(inst_) && !eu::xe::takes_token(device_, inst_);
   }
 
   uint32_t start_of(const Operand& operand) const {
@@ -87,14 +102,19 @@ class Collector {
     if (operand.is_indirect()) {
       const bool per_row = operand.region.vertical == eu::Region::address_per_row;
       add_range(File::address, 2 * operand.address, per_row ? 2 * inst_.exec_size / operand.region.width : 2, false);
-    } else if (operand.file == File::grf || operand.file == File::scalar ||
-               (operand.file >= File::address && operand.file <= File::flag)) {
+    } else if (operand.file != File::null && operand.file != File::immediate) {
       add_region(operand, start_of(operand), is_written);
     }
   }
 
+  // Whether all 16 channels of the instruction's half of the thread are off. A read of the first active channel's
+  // value then has the address of channel -1, and nothing uses its result.
+  bool is_idle(const Thread& thread) const {
+    return inst_.exec_size <= 16 && (thread.active >> inst_.first_channel / 16 * 16 & 0xFFFF) == 0;
+  }
+
   void add_indirect(const Thread& thread, const Operand& operand, uint32_t channels, bool is_written) {
-    if (!operand.is_indirect()) return;
+    if (!operand.is_indirect() || (!is_written && is_idle(thread))) return;
     const auto address = [&](unsigned row) {
       return static_cast<uint16_t>(thread.get<uint16_t>(Storage::address + 2 * (operand.address + row)) +
                                    operand.offset);

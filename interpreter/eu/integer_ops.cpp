@@ -3,7 +3,8 @@
 //
 // Public sources leave these open, so they are a model, and hardware may differ:
 // - Negating the least signed integer wraps at the source's width, and an unsigned source is negated exactly. Intel's
-//   compiler counts on a byte or a word being widened first, so its code gets that.
+//   compiler counts on a byte or a word being widened first, so its code gets that. Where both compilers leave the
+//   order open, the other models widen first.
 // - Division by zero gives a quotient of all ones, and the dividend as the remainder.
 // - A flag together with saturation tests the clamped result.
 // - The accumulator has 64 bits for each channel, whatever the type.
@@ -21,6 +22,16 @@ constexpr Wide no_such_bit = 0xFFFFFFFF;
 
 uint32_t dword(Wide value) { return static_cast<uint32_t>(value); }
 
+// Mesa counts on bytes and words wrapping, except that it emits a move from w to d for both orders. Neither compiler
+// shows what a dword does for a result of 64 bits.
+bool widens_before_modifier(const Operation& operation, eu::Type type) {
+  if (operation.widens_first && size_of(type) < 4) return true;
+  if (operation.model == Model::usual) return false;
+  const eu::Inst& inst = operation.inst;
+  if (size_of(inst.dst.type) == 8) return type == eu::Type::d;
+  return inst.op == Opcode::mov && type == eu::Type::w && inst.dst.type == eu::Type::d;
+}
+
 void apply_modifiers(const Operation& operation, const eu::Operand& operand, Wide& value) {
   const eu::Inst& inst = operation.inst;
   if (is_logic(inst.op)) {
@@ -29,7 +40,7 @@ void apply_modifiers(const Operation& operation, const eu::Operand& operand, Wid
   }
   if (operand.abs && value < 0) value = -value;
   if (operand.negate) value = -value;
-  if (operation.widens_first && size_of(operand.type) < 4) return;
+  if (widens_before_modifier(operation, operand.type)) return;
   if (is_signed(operand.type)) value = IntegerRange(operand.type).wrap(value);  // -INT_MIN is INT_MIN.
 }
 

@@ -1,10 +1,12 @@
 // The rules are those that both Mesa and Intel's compiler keep, so whatever one of them relies on is allowed:
-// - A general register or s0 is not read before its writer has finished.
+// - A general register, s0, sr0 or cr0 is not read before its writer has finished. Float arithmetic reads cr0.
 // - It is not written before its writer has finished or its reader has read it, unless both are in one in-order pipe.
 // - A unit reads the sources of its out-of-order instructions in their order.
 // - A jump that is taken lasts until the in-order pipes are empty. Intel's compiler counts no distance along one.
 // - endif and join jump only when all channels have left, so others run next. What was issued under the execution mask
 //   is forgotten there: Mesa lets those others use their own part of a register while it is being written.
+// - A register may be read while a write is unfinished whose channels have all left by a branch. Intel's compiler
+//   follows results only along the ways that a channel can take.
 // - Taking a token waits for the instruction that had it.
 // - The hardware makes a reader of a flag, an accumulator or a0 wait. From Xe-HPG, another in-order pipe must not
 //   overwrite a flag or an accumulator that is being read or written, nor a0 while it is being read. On Xe3 a flag that
@@ -15,8 +17,10 @@
 
 #include <algorithm>
 
+#include "compiler/eu/isa/listing.h"
 #include "compiler/eu/isa/xe/pipes.h"
 #include "interpreter/eu/alu.h"
+#include "interpreter/eu/branches.h"
 #include "interpreter/eu/thread.h"
 
 namespace lockstep::simulator {
@@ -28,7 +32,7 @@ using Token = eu::Waits::Token;
 constexpr size_t most_states = 50'000;                   // Then they are forgotten, to bound the memory.
 constexpr uint32_t no_site = ~0U, jump_mark = 1U << 31;  // For `Edge::first`.
 
-bool is_special(File file) { return file != File::grf && file != File::scalar; }
+bool is_special(File file) { return file == File::flag || file == File::accumulator || file == File::address; }
 
 // Of two instructions that take tokens. All that are not sends go to the math unit.
 bool share_unit(const eu::Inst& a, const eu::Inst& b) {
@@ -38,8 +42,7 @@ bool share_unit(const eu::Inst& a, const eu::Inst& b) {
 
 std::string register_name(const eu::Device& device, File file, uint32_t byte) {
   if (file == File::flag) return fmt::format("f{}", byte / 4);
-  const char* prefix = file == File::grf ? "r" : file == File::scalar ? "s" : file == File::address ? "a" : "acc";
-  return fmt::format("{}{}", prefix, byte / device.register_bytes);
+  return fmt::format("{}{}", eu::prefix_of(file), byte / device.register_bytes);
 }
 
 }  // namespace
@@ -53,11 +56,11 @@ uint32_t Scoreboard::add_issue(uint32_t site, uint32_t first_footprint) {
   const eu::Device& device = executable_.device;
   Issue issue{site, first_footprint, static_cast<uint32_t>(footprints_.size()),
               eu::xe::pipe_of(device, executable_.code[site])};
-  constexpr unsigned general_bits = 60;
+  constexpr unsigned general_bits = 52;  // The others are one for each file.
   for (const Footprint& footprint : std::span(footprints_).subspan(first_footprint)) {
     uint64_t& hash = footprint.is_written ? issue.written : issue.read;
     if (footprint.file != File::grf) {
-      hash |= uint64_t{1} << (general_bits + static_cast<unsigned>(footprint.file) % 4);
+      hash |= uint64_t{1} << (general_bits + static_cast<unsigned>(footprint.file));
       continue;
     }
     for (uint32_t at = footprint.begin / device.register_bytes; at * device.register_bytes < footprint.end; ++at)
@@ -140,6 +143,7 @@ void Scoreboard::issue(Board& board, uint32_t number) const {
   const Issue& next = issues_[number];
   const eu::Inst& inst = executable_.code[next.site];
   wait(board, inst);
+  follow_channels(board, next.site);
   if (inst.op == eu::Opcode::sync) return;
   for (Unfinished& entry : board) {
     const Issue& earlier = issues_[entry.issue];
@@ -150,7 +154,19 @@ void Scoreboard::issue(Board& board, uint32_t number) const {
   } else {  // In a loop, one that has no token would pile up.
     std::erase_if(board, [&](const Unfinished& entry) { return entry.issue == number; });
   }
-  board.push_back({number});
+  // A branch has read its flag before the next instruction starts.
+  board.push_back({.issue = number, .has_read = is_branch(inst.op)});
+}
+
+void Scoreboard::follow_channels(Board& board, uint32_t site) const {
+  const eu::Inst& inst = executable_.code[site];
+  const bool may_leave = has_uip(inst.op) && inst.op != eu::Opcode::if_ && !inst.backward;
+  const bool all_leave = may_leave && inst.predicate == eu::Predicate::none;
+  for (Unfinished& entry : board) {
+    if (site >= entry.wakes_at) entry.wakes_at = 0;
+    if (entry.wakes_at == 0 && all_leave && !inst_of(entry).no_mask)
+      entry.wakes_at = parking_site(inst, site).value_or(0);
+  }
 }
 
 void Scoreboard::pass_jump(Board& board, const eu::Inst& branch) const {
@@ -190,7 +206,9 @@ void Scoreboard::wait_for_tokens(Board& board, uint32_t tokens, bool for_results
       entry.has_read |= !issues_[entry.issue].pipe && share_unit(inst_of(entry), holder);
     if (for_results) board.erase(board.begin() + static_cast<ptrdiff_t>(i));
   }
-  std::erase_if(board, [&](const Unfinished& entry) { return entry.has_read && issues_[entry.issue].written == 0; });
+  std::erase_if(board, [&](const Unfinished& entry) {
+    return entry.has_read && !issues_[entry.issue].pipe && issues_[entry.issue].written == 0;
+  });
 }
 
 void Scoreboard::check(Unfinished& entry, const Issue& next) const {
@@ -198,10 +216,11 @@ void Scoreboard::check(Unfinished& entry, const Issue& next) const {
   const bool are_in_pipes = earlier.pipe && next.pipe, is_in_order = are_in_pipes && earlier.pipe == next.pipe;
   const bool reads_in_order =
       is_in_order || (!earlier.pipe && !next.pipe && share_unit(inst_of(entry), executable_.code[next.site]));
+  const bool has_other_channels = entry.wakes_at != 0 && !executable_.code[next.site].no_mask;
   // An instruction's reads come before its writes among its footprints.
   for (const Footprint& now : std::span(footprints_).first(next.end).subspan(next.first)) {
     for (const Footprint& old : std::span(footprints_).first(earlier.end).subspan(earlier.first)) {
-      if ((!old.is_written && !now.is_written) || !old.overlaps(now)) continue;
+      if ((!now.is_written && (!old.is_written || has_other_channels)) || !old.overlaps(now)) continue;
       bool conflicts = old.is_written ? !now.is_written || !is_in_order : !entry.has_read && !reads_in_order;
       if (is_special(now.file)) {
         entry.has_set_special |= !now.is_written;

@@ -36,6 +36,7 @@ class Scoreboard {
     uint32_t issue = 0;
     bool has_read = false;         // Its sources.
     bool has_set_special = false;  // Its flag, accumulator or a0.
+    uint32_t wakes_at = 0;         // If all its channels have left by a branch: where they come back.
     auto operator<=>(const Unfinished&) const = default;
   };
   using Board = std::vector<Unfinished>;  // The oldest first.
@@ -62,6 +63,7 @@ class Scoreboard {
 
   const eu::Inst& inst_of(const Unfinished& entry) const { return executable_.code[issues_[entry.issue].site]; }
   void issue(Board& board, uint32_t number) const;
+  void follow_channels(Board& board, uint32_t site) const;
   void pass_jump(Board& board, const eu::Inst& branch) const;
   void wait(Board& board, const eu::Inst& inst) const;
   void wait_for_pipe(Board& board, eu::Pipe pipe, unsigned distance) const;

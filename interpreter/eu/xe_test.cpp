@@ -71,6 +71,12 @@ TEST(XeCode, NewInstructions) {
             static_cast<uint32_t>(3 - 255 + 4));
 }
 
+TEST(XeCode, AnInstructionThatDoesNothingMayReadNull) {
+  TwoBuffers memory;
+  EXPECT_EQ(run_text(hpg, "(W) add (1) null<1>:uw null<0;1,0>:uw 1:uw", memory).message, "");
+  EXPECT_THROW(run_text(hpg, "(W) add (1) r2<1>:uw null<0;1,0>:uw 1:uw", memory), ErrorException);
+}
+
 TEST(XeCode, AForwardGotoTakesTheTrueChannels) {
   EXPECT_EQ(result_of(hpg, {"mov (8) r20<1>:d 1:d", "cmp (8) (lt)f0.0 null<1>:d r10<1;1,0>:d 3:w",
                             "(f0.0) goto (8) Over Over", "mov (8) r20<1>:d 2:d", "Over: \n join (8) Over"}),
@@ -129,6 +135,10 @@ TEST(Scoreboard, FindsAMissingWait) {
       {"the accumulator", hpg, "mov (8) r2<1>:f acc0<1;1,0>:f \n mov (8) acc0<1>:d 1:d %", "{F@1}"},
       {"a0", hpg, "(W) mov (1) a0.0<1>:uw 64:uw \n mov (8) r4<1>:f r[a0.0]<0;1,0>:f \n (W) mov (1) a0.0<1>:uw 0:uw %",
        "{F@1}"},
+      {"a new rounding mode", hpg,
+       "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:uw \n add (8) r2<1>:f r3<1;1,0>:f 1.0:f %", "{I@1}"},
+      {"the old one", hpg, "add (8) r2<1>:f r3<1;1,0>:f 1.0:f \n (W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:uw %",
+       "{F@1}"},
       {"an indirect read", hpg,
        "(W) mov (1) a0.0<1>:uw 64:uw \n mov (8) r2<1>:f 1.0:f \n mov (8) r4<1>:d r[a0.0]<0;1,0>:d %", "{F@1}"},
       {"a branch that is not taken", hpg,
@@ -138,6 +148,11 @@ TEST(Scoreboard, FindsAMissingWait) {
       {"a jump", hpg,
        "math.inv (8) r2<1>:f r3<1;1,0>:f {$3} \n (W) jmpi Over \n (W) sync.allwr null \n Over: \n mov (8) r4<1>:d "
        "r2<1;1,0>:d %",
+       "{$3.dst}"},
+      {"the end of a branch", hpg,
+       "(W) mov (1) f0.0<1>:uw 3:uw \n (f0.0) if (8) Else End \n math.inv (8) r2<1>:f r3<1;1,0>:f {$3} \n else (8) End "
+       "End \n"
+       "Else: \n mov (8) r4<1>:d r2<1;1,0>:d \n End: \n endif (8) Next \n Next: \n mov (8) r5<1>:d r2<1;1,0>:d %",
        "{$3.dst}"},
       {"the way back", hpg,
        "mov (8) r3<1>:d 0:d \n Loop: \n mov (8) r4<1>:d r2<1;1,0>:d % \n add (8) r3<1>:d r3<1;1,0>:d 1:w {I@1} \n"
@@ -174,6 +189,10 @@ TEST(Scoreboard, AllowsWhatACompilerReliesOn) {
            "mov (8) r2<2>:hf 1.0:hf \n mov (8) r2.1<2>:w 1:w",
            "cmp (8) (lt)f0.0 null<1>:f r2<1;1,0>:f 1.0:f \n (f0.0) mov (8) r3<1>:d 1:d",
            "mov (8) r2<1>:f 1.0:f \n (W) jmpi Over \n nop \n Over: \n mov (8) r4<1>:d r2<1;1,0>:d",
+           "cmp (8) (ne)f0.0 null<1>:d r2<1;1,0>:d r2<1;1,0>:d \n (W&f0.0) jmpi Over \n Over: \n cmp (8) (lt)f0.0 "
+           "null<1>:f r2<1;1,0>:f 1.0:f",
+           load + "cmp (8) (eq)f0.0 null<1>:uw r4<0;1,0>:uw r4<0;1,0>:uw",
+           load + "(W) mov (1) a0.0<1>:uw 128:uw \n (W) mov (1|M16) r6<1>:d r[a0.0]<0;1,0>:d",
            load + "send.ugm (8) r2 r3 null:0 0x01000000 0x62100500 {$2}",
            load + "send.ugm (8) r5 r3 null:0 0x01000000 0x62100500 {$1} \n mov (8) r6<1>:d r4<1;1,0>:d",
            load + "send.ugm (8) r5 r2 null:0 0x01000000 0x62100500 {$2} \n mov (8) r2<1>:d 1:d {$2.src}",

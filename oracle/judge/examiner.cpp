@@ -177,10 +177,31 @@ Examination Examiner::examine(const StagePlace& place, std::string_view name, co
   return result;
 }
 
+// Outside code is written for the hardware, of which the simulator has only a model in places.
+bool Examiner::rests_on_model(const Stage& stage, const ScriptRun& run) const {
+  return target_.is_outside() && !stage.module() && run.outcome.steps != 0;
+}
+
+// The buffers, if the run ends well. It may take `steps` more than a run usually may.
+std::optional<std::vector<Bytes>> Examiner::run_under(Model model, Part& part, const StagePlace& place,
+                                                      const Stage& stage, uint64_t steps) const {
+  ScriptRun run = run_plain(part, place, &stage, steps + part.limits.suspicious(), {.model = model});
+  return run.outcome.status == Status::ok ? std::optional(std::move(run.buffers)) : std::nullopt;
+}
+
 Examination Examiner::examine(Part& part, const StagePlace& place, std::string_view name, const Stage& stage,
                               Certainty certainty) const {
   ScriptRun run = run_to_end(part, place, stage, certainty);
   const std::string& why = run.outcome.message;
+  constexpr const char* by_the_model = "the result is wrong or right by how the simulator models an instruction";
+  // A value that the model decides may be an address, or the count of a loop.
+  const bool went_astray = run.outcome.status == Status::undefined || run.outcome.status == Status::out_of_steps;
+  if (went_astray && rests_on_model(stage, run)) {
+    for (const Model model : {Model::lower, Model::higher}) {
+      const std::optional<std::vector<Bytes>> buffers = run_under(model, part, place, stage, 0);
+      if (buffers && find_mismatches(part.reference, *buffers).empty()) return {inconclusive(by_the_model)};
+    }
+  }
   switch (run.outcome.status) {
     case Status::ok: break;
     case Status::unsupported: return {unsupported_verdict(fmt::format("{}: {}", name, why))};
@@ -192,17 +213,11 @@ Examination Examiner::examine(Part& part, const StagePlace& place, std::string_v
   std::vector<Mismatch> mismatches = find_mismatches(part.reference, run.buffers);
   if (mismatches.empty()) return {examine_legal_run(part, place, name, stage, run)};
 
-  // Outside code is written for the hardware, of which the simulator has only a model in places.
-  if (target_.is_outside() && !stage.module() && run.outcome.steps != 0) {
-    drop_artefacts_of_model(part.reference, mismatches, [&](Model model) {
-      ScriptRun other =
-          run_plain(part, place, &stage, 2 * run.outcome.steps + part.limits.suspicious(), {.model = model});
-      return other.outcome.status == Status::ok ? std::optional(std::move(other.buffers)) : std::nullopt;
-    });
+  if (rests_on_model(stage, run)) {
+    drop_artefacts_of_model(part.reference, mismatches,
+                            [&](Model model) { return run_under(model, part, place, stage, 2 * run.outcome.steps); });
   }
-  if (mismatches.empty()) {
-    return {inconclusive("the result is wrong or right by how the simulator models a float instruction")};
-  }
+  if (mismatches.empty()) return {inconclusive(by_the_model)};
   const Promise promise = mismatches[0].range ? Promise::bounded_float : Promise::exact_bits;
   Verdict verdict = make_finding(FindingKind::wrong_result, promise, name, "", options_.rules);
   describe_mismatches(test_, part.reference, run.buffers, mismatches, verdict);

@@ -68,6 +68,9 @@ class Examiner {
   ScriptRun run_to_end(Part& part, const StagePlace& place, const Stage& stage, Certainty certainty) const;
   Examination examine(Part& part, const StagePlace& place, std::string_view name, const Stage& stage,
                       Certainty certainty) const;
+  bool rests_on_model(const Stage& stage, const ScriptRun& run) const;
+  std::optional<std::vector<Bytes>> run_under(Model model, Part& part, const StagePlace& place, const Stage& stage,
+                                              uint64_t steps) const;
   Verdict examine_legal_run(const Part& part, const StagePlace& place, std::string_view name, const Stage& stage,
                             const ScriptRun& run) const;
   Reference reference_at(const Part& part, const FailedExpect& unmet) const;

@@ -232,7 +232,8 @@ TEST(Verdicts, AnIndexOutsideAVectorIsTheShadersFault) {
 // Outside code on a simulator that gives the right word under some models.
 class Modelled final : public Target, Stage {
  public:
-  explicit Modelled(std::set<Model> right_under) : right_under_(std::move(right_under)) {}
+  explicit Modelled(std::set<Model> right_under, Status otherwise = Status::ok)
+      : right_under_(std::move(right_under)), otherwise_(otherwise) {}
   std::string description() const override { return "modelled"; }
   Rules rules() const override { return Rules::opencl; }
   bool is_outside() const override { return true; }
@@ -246,9 +247,10 @@ class Modelled final : public Target, Stage {
   std::string listing() const override { return ""; }
   Outcome run(const Launch& /*launch*/, Memory& memory, const RunOptions& options) const override {
     memory.buffer(0)[0] = right_under_.contains(options.model) ? 1 : 2;
-    return {.steps = 1};
+    return {.status = right_under_.contains(options.model) ? Status::ok : otherwise_, .steps = 1};
   }
   std::set<Model> right_under_;
+  Status otherwise_;
 };
 
 TEST(Verdicts, TheSimulatorsModelAloneBlamesNobody) {
@@ -256,6 +258,8 @@ TEST(Verdicts, TheSimulatorsModelAloneBlamesNobody) {
   EXPECT_EQ(check(test, Modelled({})).judgement, Judgement::finding);
   EXPECT_EQ(check(test, Modelled({Model::higher})).judgement, Judgement::inconclusive);
   EXPECT_EQ(check(test, Modelled({Model::usual})).judgement, Judgement::pass);
+  EXPECT_EQ(check(test, Modelled({}, Status::undefined)).kind, FindingKind::undefined);
+  EXPECT_EQ(check(test, Modelled({Model::lower}, Status::undefined)).judgement, Judgement::inconclusive);
 }
 
 // Each liberty must change a result that the ieee rules fix, or it would test nothing.

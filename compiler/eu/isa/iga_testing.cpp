@@ -89,21 +89,27 @@ Result<std::string> run_newest(std::vector<std::string> arguments, std::string_v
   return read_file(folder.file("out"));
 }
 
-// Takes out what the two listings spell differently, and what ours leaves out on purpose.
+// Without the comment, the punctuation, and the options that our listing leaves out on purpose.
+std::string bare(std::string line) {
+  line.erase(std::min(line.find("//"), line.size()));
+  for (const std::string_view option : {"Compacted", "NoAccSBSet", "Serialize"}) {
+    if (const size_t at = line.find(option); at != line.npos) line.erase(at, option.size());
+  }
+  std::erase_if(line, [](char c) { return std::string_view(" \t\r,{}").find(c) != std::string_view::npos; });
+  return line;
+}
+
+// Also takes out what the two listings spell differently. It is slow, and few lines need it.
 std::string normalized(std::string line) {
   static const std::vector<std::pair<std::regex, std::string>> changes{
-      {std::regex(R"(//.*|Compacted|NoAccSBSet|Serialize)"), ""},
-      {std::regex(R"(\bL\d+)"), "L"},
-      {std::regex(R"(\.(mme\d|nomme)(<[^>]*>)?)"), ""},
-      {std::regex(R"(\bce(0\.0)?<)"), "ce<"},
-      {std::regex(R"(,0\])"), "]"},
+      {std::regex(R"(\bL\d+)"), "L"},         {std::regex(R"(\.(mme\d|nomme)(<[^>]*>)?)"), ""},
+      {std::regex(R"(\bce(0\.0)?<)"), "ce<"}, {std::regex(R"(,0\])"), "]"},
       {std::regex(R"(\+\d<)"), "<"},  // iga64 does not show that an offset is misaligned.
-      {std::regex(R"([\s,{}])"), ""},
   };
   static const std::regex macro(R"(madm|invm|rsqtm)"), place(R"(\.0<[^>]*>)");
   if (std::regex_search(line, macro)) line = std::regex_replace(line, place, "");
   for (const auto& [pattern, replacement] : changes) line = std::regex_replace(line, pattern, replacement);
-  return line;
+  return bare(line);
 }
 
 // For each instruction its line, and for each branch the indices of its targets.
@@ -119,7 +125,7 @@ Listed split(const std::string& text) {
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with('L')) {
       labels[line.substr(0, line.find(':'))] = listed.lines.size();
-    } else if (!normalized(line).empty()) {
+    } else if (!bare(line).empty()) {
       listed.lines.push_back(line);
     }
   }
@@ -176,7 +182,9 @@ std::string decoding_problem(const Device& device, const Bytes& binary) {
   if (theirs.lines.size() != ours.lines.size())
     return fmt::format("iga64 has {} instructions, and we have {}", theirs.lines.size(), ours.lines.size());
   for (size_t i = 0; i < ours.lines.size(); ++i) {
-    if (normalized(theirs.lines[i]) != normalized(ours.lines[i]) || theirs.targets[i] != ours.targets[i])
+    const bool is_same =
+        bare(theirs.lines[i]) == bare(ours.lines[i]) || normalized(theirs.lines[i]) == normalized(ours.lines[i]);
+    if (!is_same || theirs.targets[i] != ours.targets[i])
       return fmt::format("instruction {}\niga64: {}\nours:  {}", i, theirs.lines[i], ours.lines[i]);
   }
   return "";

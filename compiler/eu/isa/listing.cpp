@@ -44,7 +44,7 @@ std::string mnemonic(const Device& device, const Inst& inst) {
 std::string place(const Device& device, const Operand& operand) {
   const int64_t byte = operand.byte(device.register_bytes);
   if (operand.is_indirect()) return fmt::format("r[a0.{},{}]", operand.address, byte);
-  const auto file = spell(operand.file, {"null", "r", "?", "a", "acc", "f", "ce", "sr", "cr", "n", "s"});
+  const std::string_view file = prefix_of(operand.file);
   if (operand.file == File::null) return std::string(file);
   const int64_t offset = byte % device.register_bytes, size = size_of(operand.type);
   return fmt::format("{}{}.{}{}", file, byte / device.register_bytes, offset / size,
@@ -145,6 +145,10 @@ std::string unguarded(const Device& device, const Inst& inst) {
 }
 
 }  // namespace
+
+std::string_view prefix_of(File file) {
+  return spell(file, {"null", "r", "?", "a", "acc", "f", "ce", "sr", "cr", "n", "s", "msg"});
+}
 
 std::string to_string(const Device& device, const Inst& inst) {
   const std::string prefix = guard(inst);

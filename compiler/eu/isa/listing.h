@@ -8,6 +8,8 @@
 
 namespace lockstep::eu {
 
+std::string_view prefix_of(File file);  // Of its registers' names.
+
 // Branch targets are labels: L12 is instruction 12.
 std::string to_string(const Device& device, const Inst& inst);
 // The opcode with its function, as "math.inv", or for a send the kind of its message.

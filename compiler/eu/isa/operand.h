@@ -32,6 +32,7 @@ enum class File : uint8_t {
   control,         // cr0: dword 0 holds the `FloatControl` bits, and starts as 0.
   notification,    // n0
   scalar,          // s0, from Xe3: one register's worth of bytes.
+  message,         // msg0, from Xe2: dword 0 holds the number of the thread's subslice.
 };
 
 struct FloatControl {

@@ -48,8 +48,11 @@ Broken place_meaning(const Operand& operand) {
   return (operand.offset & (size_of(operand.type) - 1)) == 0 ? nullptr : "an operand is not aligned to its type";
 }
 
-Broken source_meaning(const Inst& inst, const Operand& operand) {
-  if (operand.file == File::null) return "a source is null";
+Broken source_meaning(const Device& device, const Inst& inst, const Operand& operand) {
+  if (operand.file == File::null) {  // Intel's compiler leaves instructions that read and write nothing.
+    const bool does_nothing = inst.dst.file == File::null && !writes_flag(inst) && !inst.writes_accumulator;
+    if (!does_nothing || device.generation == Generation::gen9) return "a source is null";
+  }
   if (is_float(operand.type) != is_float(inst.src[0].type)) return "integer and float sources are mixed";
   if (operand.abs && is_logic(inst.op)) return "logic instructions take no abs";
   if (operand.file == File::immediate) {
@@ -68,7 +71,7 @@ Broken alu_meaning(const Device& device, const Inst& inst) {
   if (dst.region.vertical == Region::address_per_row) return "the destination has an address for each row";
   if (const Broken broken = place_meaning(dst)) return broken;
   for (const Operand& operand : sources_of(inst)) {
-    if (const Broken broken = source_meaning(inst, operand)) return broken;
+    if (const Broken broken = source_meaning(device, inst, operand)) return broken;
   }
   Domain domain = info(inst.op).domain;
   if (inst.op == Opcode::math) domain = is_integer_division(inst) ? Domain::integer : Domain::real;

@@ -68,6 +68,7 @@ class Bounds {
         return within(level_ == Level::selected ? 32 * size_of(operand.type) : device_.accumulators * register_bytes_);
       case File::flag: return within_each(device_.flag_registers, 4);
       case File::scalar: return within(register_bytes_);
+      case File::message:
       case File::channel_enable: return within(4);
       case File::state: return within(16);
       case File::control:

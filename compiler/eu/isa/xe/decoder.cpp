@@ -168,6 +168,7 @@ class InstReader {
 
   static Type type_of(unsigned number) {
     const std::optional<Type> type = code::types[number];
+    if (number == code::no_type) reject_code(number, "a type");
     if (!type) unsupported("a float type that is none of hf, f and df");
     return *type;
   }
@@ -182,19 +183,21 @@ class InstReader {
       File file;
       uint32_t first, registers;
     };
-    const std::array<Range, 9> ranges{{{File::null, 0x00, 1},
-                                       {File::address, 0x10, 1},
-                                       {File::accumulator, 0x20, device_.accumulators},
-                                       {File::flag, 0x30, device_.flag_registers},
-                                       {File::channel_enable, 0x40, 1},
-                                       {File::scalar, 0x60, device_.generation >= Generation::xe3},
-                                       {File::state, 0x70, 1},
-                                       {File::control, 0x80, 1},
-                                       {File::notification, 0x90, 1}}};
+    const std::array<Range, 10> ranges{{{File::null, 0x00, 1},
+                                        {File::address, 0x10, 1},
+                                        {File::accumulator, 0x20, device_.accumulators},
+                                        {File::flag, 0x30, device_.flag_registers},
+                                        {File::channel_enable, 0x40, 1},
+                                        {File::message, 0x50, is_wide_},
+                                        {File::scalar, 0x60, device_.generation >= Generation::xe3},
+                                        {File::state, 0x70, 1},
+                                        {File::control, 0x80, 1},
+                                        {File::notification, 0x90, 1}}};
     for (const Range& range : ranges) {
       if (operand.number - range.first >= range.registers) continue;
       operand.file = range.file;
       operand.number -= range.first;
+      if (range.file == File::null) operand.offset = 0;  // Intel's compiler aligns it with the sources.
       return operand;
     }
     // A write to tm0.4 pauses the thread, as in a spin lock. The rest of tm0 is a clock.

@@ -154,6 +154,7 @@ inline constexpr uint8_t send = 0x31;
 inline constexpr std::array<std::optional<Type>, 16> types{Type::ub,     Type::uw, Type::ud, Type::uq,
                                                            Type::b,      Type::w,  Type::d,  Type::q,
                                                            std::nullopt, Type::hf, Type::f,  Type::df};
+inline constexpr unsigned no_type = 15;  // The other codes that `types` lacks are for floats such as bfloat16.
 inline constexpr std::array vector_types{Type::uv, Type::v, Type::vf};
 
 // The units that a send can address.
