@@ -48,6 +48,7 @@ struct TargetLimits {
   bool takes_graphics = false;  // Fragment shaders, and images.
   Dialect dialect;
   bool takes_unlegalized = false;    // SPIR-V as DXC writes it before legalization.
+  bool takes_images = false;         // In compute shaders, though it does not take graphics.
   bool has_doubles = true;           // For a target that lists no `abilities`.
   std::vector<std::string> lacking;  // Abilities that it does not have, whatever `abilities` says.
   bool takes_padding = true;         // Gaps in a buffer that std140 and std430 do not call for.

@@ -39,8 +39,7 @@ bool has_faulted(pid_t thread, int signal) {
   return is_fault_signal(signal) && ptrace(PTRACE_GETSIGINFO, thread, nullptr, &info) == 0 && info.si_code != SI_USER;
 }
 
-// A program may handle a fault and go on, so the last one counts.
-std::string follow(pid_t child) {
+std::string follow(pid_t child, WhichFault which) {
   constexpr long options =
       PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
   std::set<pid_t> seen;
@@ -57,7 +56,7 @@ std::string follow(pid_t child) {
     const bool is_first_stop = seen.insert(thread).second, is_event = status >> 16 != 0;
     if (is_first_stop) ptrace(PTRACE_SETOPTIONS, thread, nullptr, options);
     const int signal = is_first_stop || is_event ? 0 : WSTOPSIG(status);
-    if (has_faulted(thread, signal)) stack = stack_of_traced(thread);
+    if ((which == WhichFault::last || stack.empty()) && has_faulted(thread, signal)) stack = stack_of_traced(thread);
     ptrace(PTRACE_CONT, thread, nullptr, long{signal});
   }
 }
@@ -65,12 +64,12 @@ std::string follow(pid_t child) {
 }  // namespace
 
 // The tracer is a worker, so that it waits for no other children, and all that it started ends with it.
-std::string trace_crash(const std::vector<std::string>& arguments, double seconds) {
+std::string trace_crash(const std::vector<std::string>& arguments, double seconds, WhichFault which) {
   Worker tracer([&](std::string_view /*request*/, Activity& activity) {
     activity.enter("unwinder");
     const pid_t child = fork();
     if (child == 0) become_traced(arguments);
-    return child < 0 ? std::string() : follow(child);
+    return child < 0 ? std::string() : follow(child, which);
   });
   const std::optional<Reply> reply = tracer.call("", seconds, {now() + seconds, never});
   return reply && reply->answered() ? reply->text : "";

@@ -17,7 +17,10 @@ namespace {
 
 class IntelDevices : public ProgramTest {
  protected:
-  ~IntelDevices() override { unsetenv("LOCKSTEP_DUMP_KERNELS"); }
+  ~IntelDevices() override {
+    unsetenv("LOCKSTEP_DUMP_KERNELS");
+    unsetenv("LOCKSTEP_READ_KERNELS");
+  }
 
   static Words on(const std::string& target, const std::string& device, bool is_newest, Words words) {
     if (is_newest && !newest_folder()) skip_test(fmt::format("{} needs the compilers that ci/newest unpacks", device));
@@ -28,25 +31,28 @@ class IntelDevices : public ProgramTest {
     return words;
   }
 
-  // A known shader must pass. Generated ones may find a compiler's bug, so only their decoding is checked, on as many
-  // as $LOCKSTEP_DECODED_TESTS says.
+  // A known shader must pass. Generated ones may find a compiler's bug, so only their decoding is checked.
   void try_device(const std::string& target, const std::string& device, bool is_newest) const {
     const std::string folder = path(target + device);
     std::filesystem::create_directory(folder);
     setenv("LOCKSTEP_DUMP_KERNELS", folder.c_str(), 1);
     const ProcessResult known = lockstep(on(target, device, is_newest, {"check", target == "igc" ? kernel_ : shader_}));
     EXPECT_EQ(known.exit_status, 0) << device << known.out << known.err;
-    const char* count = std::getenv("LOCKSTEP_DECODED_TESTS");
     lockstep(on(target, device, is_newest,
-                {"fuzz", "--seed", "1", "--count", count ? count : "2", "--no-reduce", "--out", folder + ".out"}));
+                {"fuzz", "--seed", "1", "--count", "2", "--no-reduce", "--out", folder + ".out"}));
+    EXPECT_GT(compare_decoding(folder, device), 1U) << device;
+  }
+
+  // Returns the number of kernels in the folder.
+  static unsigned compare_decoding(const std::filesystem::path& folder, const std::string& device) {
     unsigned kernels = 0;
     for (const auto& file : std::filesystem::directory_iterator(folder)) {
       const std::string bytes = read_file(file.path()).or_throw();
       EXPECT_EQ(eu::iga::decoding_problem(intel::platform_named(device).device, {bytes.begin(), bytes.end()}), "")
-          << device;
+          << device << ", " << file.path();
       ++kernels;
     }
-    EXPECT_GT(kernels, 1U) << device;
+    return kernels;
   }
 
   const std::string shader_ = write("exchange.comp", R"(#version 450
@@ -83,6 +89,80 @@ TEST_F(IntelDevices, TheNewestAnv) {
 
 TEST_F(IntelDevices, TheNewestIgc) {
   for (const char* device : {"tgl", "dg2", "mtl", "lnl", "bmg", "ptl"}) try_device("igc", device, true);
+}
+
+// For campaigns of any size. Each folder in $LOCKSTEP_SAVED_KERNELS ends in the name of its device, as anv-bmg does.
+TEST_F(IntelDevices, SavedKernelsDecodeAsInIga64) {
+  const char* saved = std::getenv("LOCKSTEP_SAVED_KERNELS");
+  if (!saved) GTEST_SKIP() << "LOCKSTEP_SAVED_KERNELS names no folder";
+  for (const auto& folder : std::filesystem::directory_iterator(saved)) {
+    const std::string name = folder.path().filename();
+    const unsigned kernels = compare_decoding(folder, name.substr(name.rfind('-') + 1));
+    EXPECT_GT(kernels, 0U) << name;
+    fmt::print("{}: {} kernels\n", name, kernels);
+  }
+}
+
+TEST_F(IntelDevices, AnEditedKernelWithoutItsWaitsIsInvalid) {
+  const std::string folder = path("kernels");
+  std::filesystem::create_directory(folder);
+  setenv("LOCKSTEP_DUMP_KERNELS", folder.c_str(), 1);
+  const Words check = on("anv", "tgl", false, {"check", shader_});
+  ASSERT_EQ(lockstep(check).exit_status, 0);
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    constexpr size_t waits_byte = 1, compact_byte = 3, compact_bit = 0x20;
+    std::string code = read_file(file.path()).or_throw();
+    for (size_t at = 0; at < code.size(); at += (code[at + compact_byte] & compact_bit) != 0 ? 8 : 16)
+      code[at + waits_byte] = 0;
+    write_file(file.path(), code).or_throw();
+  }
+  unsetenv("LOCKSTEP_DUMP_KERNELS");
+  setenv("LOCKSTEP_READ_KERNELS", folder.c_str(), 1);
+  const ProcessResult edited = lockstep(check);
+  EXPECT_EQ(edited.exit_status, 1);
+  EXPECT_TRUE(contains(edited.out, "does not wait for an earlier")) << edited.out;
+}
+
+// Without optimization the newest IGC calls functions through a stack, and they find the ids and sizes in memory.
+TEST_F(IntelDevices, TheNewestIgcCallsThroughAStack) {
+  const std::string file = write("calls.cl", R"(
+__attribute__((noinline)) uint place(uint n) {
+  return n * get_local_size(0) + get_local_id(0) + 100 * get_num_groups(0) + 1000 * get_global_id(0);
+}
+kernel void k(global uint* x) { x[get_global_id(0)] = place(x[get_global_id(0)]); })");
+  for (const char* device : {"tgl", "dg2", "bmg", "ptl"}) {
+    Words words = on("igc", device, true, {"check", file});
+    *std::ranges::find(words, "igc") = "igc:-cl-opt-disable";
+    const ProcessResult result = lockstep(words);
+    EXPECT_EQ(result.exit_status, 0) << device << result.out << result.err;
+  }
+}
+
+TEST_F(IntelDevices, TheLeastSubgroupSizeIsTheDevices) {
+  const auto script = [&](unsigned size) {
+    return write("least.amber", fmt::format(R"(#!amber
+SHADER compute size GLSL TARGET_ENV spv1.3
+#version 450
+#extension GL_KHR_shader_subgroup_basic : require
+layout(local_size_x = 32) in;
+layout(binding = 0) buffer Out {{ uint size; }};
+void main() {{ if (gl_LocalInvocationIndex == 0) size = gl_SubgroupSize; }}
+END
+BUFFER result DATA_TYPE uint32 SIZE 1 FILL 0
+PIPELINE compute pipeline
+  ATTACH size
+  SUBGROUP size
+    REQUIRED_SIZE MIN
+  END
+  BIND BUFFER result AS storage DESCRIPTOR_SET 0 BINDING 0
+END
+RUN pipeline 1 1 1
+EXPECT result IDX 0 EQ {}
+)",
+                                            size));
+  };
+  EXPECT_EQ(lockstep(on("anv", "tgl", false, {"check", script(8)})).exit_status, 0);
+  EXPECT_EQ(lockstep(on("anv", "bmg", true, {"check", script(16)})).exit_status, 0);
 }
 
 TEST_F(IntelDevices, ACampaignTakesThemInTurnAndEachTestRecordsItsOwn) {

@@ -36,7 +36,7 @@ Test test_for_any_driver(uint64_t seed, const Checker& checker) {
   GeneratorPolicy policy = policy_for(checker);
   const Rules rules = std::exchange(policy.rules, checker.rules == Rules::ieee ? Rules::ieee : Rules::vulkan);
   policy.allowed = policy.allowed.without(Feature::opencl).without(Feature::gotos);
-  policy.limits.takes_graphics = false;  // Amber cannot fill the levels of an image.
+  policy.limits.takes_graphics = policy.limits.takes_images = false;  // Amber cannot fill the levels of an image.
   for (uint64_t index = 0; index < attempts; ++index) {
     Test test = generate(seed, index, policy);
     // Amber cannot put a device address in a buffer.

@@ -73,6 +73,9 @@ Texture new_texture(Context& c) {
   const char* name = c.random.pick({"R32G32B32A32_UINT", "R32G32B32A32_UINT", "R32_UINT", "R8G8B8A8_SINT",
                                     "R32G32B32A32_SFLOAT", "R16G16B16A16_SFLOAT", "R8G8B8A8_UNORM", "D32_SFLOAT"});
   view.format = graphics::format_named(name).value_or(0);
+  // Only a graphics queue may fill a depth image.
+  if (graphics::format_of(view.format).has_depth && !c.profile.limits->takes_graphics)
+    view.format = graphics::format_named("R32_SFLOAT").value_or(0);
   const graphics::Format& format = graphics::format_of(view.format);
   view.dimensions = format.has_depth ? 2 : c.random.pick<uint8_t>({2, 2, 2, 2, 1, 3, 0});
   for (size_t axis = 0; axis < std::max<size_t>(view.dimensions, 1); ++axis)

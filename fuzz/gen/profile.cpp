@@ -244,6 +244,11 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Features wante
   if (policy.limits.takes_graphics) {
     draw_graphics(random, policy, features);
     draw_vertices_and_bounds(random, policy, profile);
+  } else if (policy.limits.takes_images) {
+    GeneratorPolicy without_draws = policy;
+    without_draws.allowed = policy.allowed.without(Feature::fragments).without(Feature::vertices);
+    draw_graphics(random, without_draws, features);
+    draw_vertices_and_bounds(random, without_draws, profile);
   }
   keep_to_limits(profile);
   if (!features.has(Feature::strict_floats) && policy.allowed.has(Feature::relaxed_floats)) {

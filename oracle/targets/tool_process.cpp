@@ -44,15 +44,17 @@ int signal_of(const ProcessResult& result) {
 
 }  // namespace
 
-ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout) {
+ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout,
+                                   bool (*has_caught_fault)(const ProcessResult&)) {
   constexpr int most_attempts = 3;
   for (int attempt = 1;; ++attempt) {
     ProcessResult result = run_process(arguments, timeout, {}, compiler_memory_limit).or_throw();
     const bool was_killed = !result.timed_out && !result.out_of_memory && is_sent_from_outside(signal_of(result));
     if (was_killed && attempt < most_attempts) continue;
     const bool has_report = result.err.find("Sanitizer: ") != std::string::npos;
-    if (is_fault_signal(signal_of(result)) || (has_report && !result.succeeded())) {
-      result.out += '\n' + trace_crash(arguments, timeout);
+    const bool is_caught = !result.succeeded() && (has_report || (has_caught_fault && has_caught_fault(result)));
+    if (is_fault_signal(signal_of(result)) || is_caught) {
+      result.out += '\n' + trace_crash(arguments, timeout, has_caught_fault ? WhichFault::first : WhichFault::last);
     }
     return result;
   }

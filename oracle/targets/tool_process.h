@@ -11,7 +11,9 @@ namespace lockstep {
 
 // Within the limits on time and memory. A run that is killed from outside is repeated. So is one that crashes, under a
 // tracer, and its stack is then the last line of what it printed.
-ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout);
+// `has_caught_fault` tells the crashes of a compiler that handles its own signals.
+ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout,
+                                   bool (*has_caught_fault)(const ProcessResult&) = nullptr);
 
 // For a run that did not succeed: `crash` or `hang`, or `none` if the compiler refused its input in good order.
 FindingKind fault_of(const ProcessResult& result);

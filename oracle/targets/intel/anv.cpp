@@ -46,6 +46,7 @@ class AnvTarget final : public Target {
   TargetLimits limits() const override {
     TargetLimits allowed = device_->limits();
     allowed.takes_graphics = false;
+    allowed.takes_images = true;
     return allowed;
   }
 

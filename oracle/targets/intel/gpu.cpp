@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "oracle/targets/intel/platform.h"
+#include "oracle/targets/intel/kernels.h"
 #include "oracle/targets/intel/walkers.h"
 
 namespace lockstep::intel {

@@ -19,6 +19,7 @@
 #include "oracle/test/subgroups.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/stack.h"
 
 namespace lockstep {
 namespace {
@@ -56,11 +57,27 @@ struct Compilation {
 };
 
 std::string first_error(const ProcessResult& result) {
-  const std::string text = result.out + result.err;
+  std::string text = result.out + '\n' + result.err;
+  take_stack(text);
   const size_t found = std::min(text.find("rror"), text.find("InvalidModule"));
   if (found == text.npos) return "";
   const size_t start = text.rfind('\n', found) + 1;
   return ": " + text.substr(start, std::min<size_t>(text.find('\n', start) - start, 300));
+}
+
+// ocloc explains a refusal. With its heap corrupted it may exit with 1 and not a word.
+bool has_crashed(const ProcessResult& result) {
+  if (result.timed_out || result.out_of_memory) return false;
+  return fault_of(result) == FindingKind::crash || result.exit_status == crash_status || first_error(result).empty();
+}
+
+ToolOutput failure_of(const ProcessResult& result) {
+  const std::string message = fmt::format("ocloc {}{}", result.ending(), first_error(result));
+  if (result.timed_out) return {.fault = FindingKind::hang, .message = message};
+  if (result.out_of_memory) return {.fault = FindingKind::crash, .message = message};
+  if (!has_crashed(result)) return {.refused = true, .message = message};
+  const std::string stack = result.out.substr(result.out.rfind('\n') + 1);
+  return {.fault = FindingKind::crash, .message = stack.empty() ? message : fmt::format("{} {}", message, stack)};
 }
 
 bool asks_for_fast_math(std::string_view options) {
@@ -115,6 +132,7 @@ class IgcTarget final : public Target {
   Settings settle(const Test& test) const override {
     Settings settings = test.settings;
     settings.device = intel::recorded_device(platform_);
+    settings.subgroup_size = subgroup_size_within(settings, platform_.narrowest_simd(), 32);
     const uint32_t simd = test.settings.compile.simd;
     settings.compile = {.simd = simd == 0 ? 0 : std::max(simd, platform_.narrowest_simd())};
     if (!optimizes(test.settings)) settings.compile.passes = {"none"};
@@ -160,7 +178,7 @@ class IgcTarget final : public Target {
     arguments.insert(arguments.begin(), ocloc_);
     if (simd != 0) arguments.insert(arguments.begin(), fmt::format("IGC_ForceOCLSIMDWidth={}", simd));
     arguments.insert(arguments.begin(), {"env", "-C", folder.path()});
-    return run_compiler_process(arguments, timeout_);
+    return run_compiler_process(arguments, timeout_, has_crashed);
   }
 
   Compilation run_compiler(Request request) const {
@@ -175,13 +193,7 @@ class IgcTarget final : public Target {
 
     Compilation compilation{std::move(request)};
     if (!result.succeeded()) {
-      const std::string complaint = first_error(result),
-                        message = fmt::format("ocloc {}{}", result.ending(), complaint);
-      // It explains a refusal. With its heap corrupted it may exit with 1 and not a word.
-      const bool crashed =
-          fault_of(result) == FindingKind::crash || result.exit_status == crash_status || complaint.empty();
-      const FindingKind fault = result.timed_out ? FindingKind::hang : crashed ? FindingKind::crash : FindingKind::none;
-      compilation.failure = {.fault = fault, .refused = fault == FindingKind::none, .message = message};
+      compilation.failure = failure_of(result);
       return compilation;
     }
     // Later releases add the extension.

@@ -18,6 +18,7 @@
 #include "support/files.h"
 #include "support/paths_testing.h"
 #include "support/process.h"
+#include "support/stack.h"
 #include "support/worker.h"
 
 namespace lockstep::intel {
@@ -107,7 +108,12 @@ TEST(Igc, BindsConstantsLocalMemoryAndValues) {
 TEST(Igc, ACrashIsAFindingAndARefusalIsNot) {
   testing::needs_ocloc();
   const lockstep::Test test = load_test(testing::source_path("corpus/outside/igc-logical-not.spvasm")).or_throw();
-  EXPECT_EQ(check(test, *make_target("igc").or_throw()).kind, FindingKind::crash);
+  const Verdict crash = check(test, *make_target("igc").or_throw());
+  EXPECT_EQ(crash.kind, FindingKind::crash);
+  // ocloc catches the fault and aborts, which must not hide where the fault was.
+  const auto stack = std::ranges::find(crash.explanation.attachments, stack_file, &Attachment::name);
+  ASSERT_NE(stack, crash.explanation.attachments.end());
+  EXPECT_NE(stack->text.find("libigc"), std::string::npos) << stack->text;
 
   const TemporaryFolder folder;
   write_file(folder.file("ocloc"), "#!/bin/sh\necho 1.0 >OCL_DRIVER_VERSION\necho 'error: not today'\nexit 1\n")

@@ -6,8 +6,9 @@
 #include <map>
 
 #include "interpreter/eu/device.h"
+#include "oracle/targets/intel/implicit_arguments.h"
+#include "oracle/targets/intel/kernels.h"
 #include "oracle/targets/intel/local_ids.h"
-#include "oracle/targets/intel/platform.h"
 
 namespace lockstep::intel {
 namespace {
@@ -17,7 +18,12 @@ using Kind = PayloadArgument::Kind;
 // The test's buffers keep the addresses that `Memory` gives them, since one may hold another's. These lie far above.
 constexpr uint64_t general_state_base = 0x6800'0000'0000, constants_address = 0x7000'FFFF'FF00,
                    private_address = 0x7800'FFFF'FF00;
-constexpr uint32_t largest_element = 128, indirect_data = 0x1000;
+constexpr uint32_t largest_element = 128;
+
+// Offsets in the general state. The indirect data has the implicit arguments, if there are any, and then the payload.
+constexpr uint32_t local_id_table = 0x1000, indirect_data = 0x8000;
+
+uint32_t start_of_payload(const ZebinKernel& kernel) { return kernel.has_stack_calls ? implicit_argument_bytes : 0; }
 
 // The offsets of surface states. The bindless heap has the constants and then the arguments, and the other one the two
 // slots of scratch space.
@@ -29,9 +35,15 @@ uint32_t common_bytes(const ZebinKernel& kernel) {
   return end;
 }
 
-// In the indirect data, where the threads' local ids follow the common part of the payload.
+// In the payload in memory, where the threads' local ids follow the common part.
 uint32_t start_of_local_ids(const ZebinKernel& kernel) {
   return align_up(std::max(common_bytes(kernel), kernel.inline_bytes), 32) - kernel.inline_bytes;
+}
+
+uint64_t value_of(const Relocation& patch, const ZebinKernel& kernel) {
+  if (patch.kind == Relocation::Kind::common_payload) return start_of_payload(kernel);
+  if (patch.kind == Relocation::Kind::own_payload) return start_of_local_ids(kernel);
+  return (constants_address + patch.constant) >> patch.shift;
 }
 
 class Launcher final : public simulator::DeviceMemory {
@@ -63,6 +75,7 @@ class Launcher final : public simulator::DeviceMemory {
                                        kernel_.scratch_bytes[0] + kernel_.scratch_bytes[1]};
     dispatch.widens_first = true;
     dispatch.registers = kernel_.registers;
+    if (kernel_.has_stack_calls) leave_implicit_arguments(grid);
     if (device_.generation >= eu::Generation::xe_hpg) {
       leave_in_memory(common, dispatch);
     } else {
@@ -117,6 +130,16 @@ class Launcher final : public simulator::DeviceMemory {
     return std::span(part->second).subspan(offset % size);
   }
 
+  void leave_implicit_arguments(const simulator::Grid& grid) {
+    append(local_id_table, local_id_table_of(shape_, grid.simd, grid.threads));
+    append(indirect_data, implicit_arguments(shape_, launch_.groups, grid.simd, general_state_base + local_id_table));
+  }
+
+  void append(size_t offset, std::span<const uint8_t> bytes) {
+    general_state_.resize(offset);
+    general_state_.insert(general_state_.end(), bytes.begin(), bytes.end());
+  }
+
   // The local ids take at least r1, even in a kernel that does not use them.
   void push(const Bytes& common, simulator::DeviceDispatch& dispatch) const {
     for (uint32_t thread = 0; thread < dispatch.grid.threads; ++thread) {
@@ -130,12 +153,11 @@ class Launcher final : public simulator::DeviceMemory {
     common.resize(kernel_.inline_bytes + start_of_local_ids(kernel_));
     const auto rest = common.begin() + kernel_.inline_bytes;
     dispatch.payloads.assign(dispatch.grid.threads, Bytes(common.begin(), rest));
-    general_state_.resize(indirect_data);
-    general_state_.insert(general_state_.end(), rest, common.end());
+    append(indirect_data + start_of_payload(kernel_), {rest, common.end()});
     for (uint32_t thread = 0; thread < dispatch.grid.threads; ++thread) {
       Bytes ids = local_ids(device_, shape_.local_size, kernel_.simd, thread);
       ids.resize(align_up(kernel_.local_id_bytes, device_.register_bytes));
-      general_state_.insert(general_state_.end(), ids.begin(), ids.end());
+      append(general_state_.size(), ids);
     }
     dispatch.general_state_base = general_state_base;
     dispatch.indirect_data = indirect_data;
@@ -175,6 +197,7 @@ class Launcher final : public simulator::DeviceMemory {
       case Kind::dimensions: return shape_.dimensions;
       case Kind::private_address: return private_address;
       case Kind::constants_address: return constants_address;
+      case Kind::implicit_arguments: return general_state_base + indirect_data;
       case Kind::constants_surface: return handle_of(constants_state);
       case Kind::surface: return handle_of(first_argument_state + argument.index * state_bytes);
       default: return 0;
@@ -224,9 +247,7 @@ Result<OpenclKernel> OpenclKernel::load(const eu::Device& device, const Zebin& z
     loaded.kernel_ = *found;
     loaded.constants_ = zebin.constants;
     for (const Relocation& patch : found->relocations) {
-      uint64_t value = patch.kind == Relocation::Kind::own_payload ? start_of_local_ids(*found) : 0;
-      if (patch.kind == Relocation::Kind::constant) value = (constants_address + patch.constant) >> patch.shift;
-      write_bytes(&loaded.kernel_.code[patch.offset], patch.size, value);
+      write_bytes(&loaded.kernel_.code[patch.offset], patch.size, value_of(patch, *found));
     }
     loaded.code_ = load_kernel(device, loaded.kernel_.code, found->registers != 0 ? found->registers : device.registers)
                        .or_throw();

@@ -3,12 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cstdlib>
-
 #include "compiler/eu/isa/gen9/device.h"
 #include "compiler/eu/isa/xe/device.h"
-#include "interpreter/eu/decoder.h"
-#include "support/files.h"
 
 namespace lockstep::intel {
 
@@ -37,17 +33,6 @@ const Platform& platform_named(std::string_view name) {
     if (name.empty() || platform.name == name) return platform;
   }
   reject(fmt::format("there is no device '{}'; the devices are {}", name, fmt::join(platform_names(), ", ")));
-}
-
-Result<std::vector<eu::Inst>> load_kernel(const eu::Device& device, std::span<const uint8_t> binary,
-                                          uint32_t registers) {
-  if (const char* folder = std::getenv("LOCKSTEP_DUMP_KERNELS"); folder && *folder) {
-    const std::string_view bytes(reinterpret_cast<const char*>(binary.data()), binary.size());
-    const Result<Done> saved =
-        write_file(fmt::format("{}/{:016x}.krn", folder, std::hash<std::string_view>()(bytes)), bytes);
-    if (!saved) return Error{ErrorKind::unsupported, "LOCKSTEP_DUMP_KERNELS: " + saved.error().message};
-  }
-  return simulator::load(device, binary, eu::Level::outside, registers);
 }
 
 }  // namespace lockstep::intel

@@ -24,8 +24,4 @@ std::span<const Platform> platforms();  // The first is the default.
 std::vector<std::string_view> platform_names();
 const Platform& platform_named(std::string_view name);  // Or the default, for no name. It may `reject` the name.
 
-// Decodes and validates, as `simulator::load` does. If $LOCKSTEP_DUMP_KERNELS names a folder, the code is saved there.
-Result<std::vector<eu::Inst>> load_kernel(const eu::Device& device, std::span<const uint8_t> binary,
-                                          uint32_t registers);
-
 }  // namespace lockstep::intel

@@ -23,7 +23,7 @@ constexpr uint32_t most_arguments = 4096, last_surface = 239;
 constexpr size_t longest_name = 4096;
 constexpr std::array<std::string_view, 2> constant_sections{".data.const", ".data.const.string"};
 
-constexpr std::array<std::pair<std::string_view, Kind>, 11> argument_kinds{{
+constexpr std::array<std::pair<std::string_view, Kind>, 12> argument_kinds{{
     {"arg_byvalue", Kind::value},
     {"buffer_address", Kind::address},
     {"buffer_offset", Kind::surface_offset},
@@ -35,6 +35,7 @@ constexpr std::array<std::pair<std::string_view, Kind>, 11> argument_kinds{{
     {"work_dimensions", Kind::dimensions},
     {"private_base_stateless", Kind::private_address},
     {"const_base", Kind::constants_address},
+    {"implicit_arg_buffer", Kind::implicit_arguments},
 }};
 
 View part_of(View bytes, uint64_t offset, uint64_t size, std::string_view what) {
@@ -88,7 +89,9 @@ class Elf {
     for (size_t i = 0; symbols && i < symbols->bytes.size() / sizeof(Elf64_Sym); ++i) {
       const auto one = entry_of<Elf64_Sym>(symbols->bytes, i, "the table of symbols");
       symbols_.emplace_back(string_at(at(symbols->header.sh_link).bytes, one.st_name), one);
-      if (ELF64_ST_TYPE(one.st_info) == STT_FUNC) function_sizes_.emplace(symbols_.back().first, one.st_size);
+      if (ELF64_ST_TYPE(one.st_info) != STT_FUNC) continue;
+      uint64_t& end = ends_of_code_[&at(one.st_shndx)];
+      end = std::max(end, one.st_value + one.st_size);
     }
   }
   Elf(const Elf&) = delete;
@@ -105,18 +108,18 @@ class Elf {
     return symbols_[index];
   }
 
-  // Without the padding that follows it in its section.
+  // The kernel and the functions that it calls, without the padding that follows them in their section.
   View code_of(const std::string& kernel) const {
     const Section* text = named(".text." + kernel);
-    if (!text || !function_sizes_.contains(kernel)) reject("its code is missing");
-    return part_of(text->bytes, 0, function_sizes_.at(kernel), "its code");
+    if (!text || !ends_of_code_.contains(text)) reject("its code is missing");
+    return part_of(text->bytes, 0, ends_of_code_.at(text), "its code");
   }
 
  private:
   std::vector<Section> sections_;
   std::map<std::string_view, const Section*> by_name_;
   std::vector<std::pair<std::string_view, Elf64_Sym>> symbols_;
-  std::map<std::string_view, uint64_t> function_sizes_;
+  std::map<const Section*, uint64_t> ends_of_code_;
 };
 
 // 0 if it is absent.
@@ -236,7 +239,7 @@ ZebinKernel read_kernel(const Elf& elf, const YAML::Node& entry) {
   const YAML::Node environment = entry["execution_env"];
   kernel.simd = number(environment, "simd_size", 32);
   if (kernel.simd != 8 && kernel.simd != 16 && kernel.simd != 32) kernel.lacks = fmt::format("SIMD{}", kernel.simd);
-  if (environment["has_stack_calls"].as<bool>(false)) kernel.lacks = "a call stack";
+  kernel.has_stack_calls = environment["has_stack_calls"].as<bool>(false);
   kernel.registers = number(environment, "grf_count", most_registers);
   kernel.inline_bytes = number(environment, "inline_data_payload_size", eu_register_bytes);
   kernel.shared_bytes = number(environment, "slm_size", most_shared_bytes);

@@ -31,6 +31,7 @@ struct PayloadArgument {
     private_address,
     constants_address,
     constants_surface,
+    implicit_arguments,  // Their address, before Xe-HPG.
   };
   Kind kind = Kind::value;
   uint32_t offset = 0, size = 0;
@@ -48,7 +49,8 @@ struct Relocation {
 
 struct ZebinKernel {
   std::string name;
-  Bytes code;
+  Bytes code;                    // The functions that it calls follow it.
+  bool has_stack_calls = false;  // Those functions read the sizes of the launch from the implicit arguments.
   uint32_t simd = 8;
   uint32_t shared_bytes = 0;
   uint32_t registers = 0;  // 0 for the device's usual number.

@@ -109,6 +109,8 @@ void Session::make_images() {
     for (const VkFormatFeatureFlags2 feature : features_for(view, job_))
       require_format({view.format, view.dimensions == 0, feature});
     if (view.dimensions == 0 || images_.contains(binding.buffer)) continue;
+    if (!device_.can_draw && aspect_of(view) != VK_IMAGE_ASPECT_COLOR_BIT)
+      unsupported("a depth or stencil image, which Vulkan lets only a graphics queue fill");
     VkImageUsageFlags flags = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
     bool is_written = false;
     for (const Binding& other : job_.bindings) {
