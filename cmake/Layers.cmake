@@ -61,6 +61,7 @@ function(lockstep_tests_and_benchmarks)
     target_sources(test_${name} PRIVATE ${file})
   endforeach()
   add_dependencies(test_end_to_end lockstep lockstep_guest)
+  add_dependencies(test_oracle_targets lockstep)
 
   lockstep_glob(benchmarks _bench.cpp)
   add_executable(lockstep_bench ${benchmarks})

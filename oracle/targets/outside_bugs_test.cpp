@@ -7,6 +7,7 @@
 #include "compiler/spirv/needs_testing.h"
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
+#include "oracle/targets/newest.h"
 #include "support/files.h"
 #include "support/paths_testing.h"
 #include "support/process.h"
@@ -73,6 +74,24 @@ TEST_P(OutsideBug, IsFoundInTheVersionsThatHaveIt) {
     EXPECT_EQ(verdict.blame, finding[1]) << description;
   }
   if (!was_tried) GTEST_SKIP() << "the bug is not known in what is installed:" << others;
+}
+
+// Only the program can load a driver that brings its own C library.
+TEST_P(OutsideBug, IsFoundInTheNewestIntelCompiler) {
+  const std::string text = read_file(GetParam()).or_throw(), spec = field(text, "target");
+  const Words finding = split_words(field(text, "finding")).or_throw();
+  if (spec != "anv" && spec != "igc") return;
+  const Result<std::string> package = newest_package(spec);
+  const auto is_newest = [&](const std::string& version) { return package->find(' ' + version) != std::string::npos; };
+  if (!package || std::none_of(finding.begin() + 3, finding.end(), is_newest))
+    GTEST_SKIP() << "the bug is not known in what ci/newest has unpacked";
+  const ProcessResult result = run_process({testing::build_path("lockstep"), "check", GetParam(), "--target", spec,
+                                            "--tool", "@newest", "--timeout", finding[0] == "hang" ? "2s" : "10s"},
+                                           120)
+                                   .or_throw();
+  EXPECT_EQ(result.exit_status, 1);
+  EXPECT_NE(result.out.find(": " + finding[0] + " in " + finding[1] + ": "), std::string::npos)
+      << result.out << result.err;
 }
 
 INSTANTIATE_TEST_SUITE_P(Corpus, OutsideBug, ::testing::ValuesIn(known_bugs()), [](const auto& file) {
