@@ -160,7 +160,8 @@ Result<std::string> disassemble(const Device& device, const Bytes& binary) {
 
 std::string decoding_problem(const Device& device, const Bytes& binary) {
   const Result<std::vector<Inst>> code = simulator::decode(device, binary);
-  if (!code) return code.error().message;
+  if (!code)
+    return code.error().kind == ErrorKind::bad_input && !disassemble(device, binary) ? "" : code.error().message;
   // Xe2 has no s0, so what names it is left out.
   Bytes known = binary;
   std::vector<Inst> expected = *code;
@@ -174,6 +175,7 @@ std::string decoding_problem(const Device& device, const Bytes& binary) {
       device.read_instruction(std::span(known).subspan(at), expected[index] = {});
     }
     if (inst.op == Opcode::macl && device.generation < Generation::xe2) expected[index].op = Opcode::mach;
+    if (inst.op == Opcode::sync) expected[index].predicate = Predicate::none;  // iga64 does not print it.
     at += size;
   }
   const Result<std::string> text = disassemble(device, known);
