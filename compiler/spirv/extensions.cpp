@@ -54,7 +54,7 @@ constexpr std::string_view probe_text = R"(
   OpEntryPoint GLCompute %main "main"
   OpExecutionMode %main LocalSize 1 1 1
   {mode}
-  OpSourceExtension "a trial by lockstep"
+  OpSourceExtension "{mark}"
   %void = OpTypeVoid
   %signature = OpTypeFunction %void
   %uint = OpTypeInt 32 0
@@ -86,11 +86,12 @@ std::optional<Binary> probe_module(std::string_view extension) {
   if (!std::ranges::all_of(extension, is_word_character)) return std::nullopt;
   const Use* found = std::ranges::find(uses, extension, &Use::extension);
   const Use use = found == std::end(uses) ? Use{} : *found;
-  const std::string text = fmt::format(
-      probe_text, fmt::arg("capability", use.capability.empty() ? "" : fmt::format("OpCapability {}", use.capability)),
-      fmt::arg("extension", extension.empty() ? "" : fmt::format("OpExtension \"{}\"", extension)),
-      fmt::arg("imports", use.imports), fmt::arg("mode", use.mode), fmt::arg("instruction", use.instruction),
-      fmt::arg("memory_model", use.memory_model));
+  const std::string text =
+      fmt::format(probe_text, fmt::arg("mark", trial_mark),
+                  fmt::arg("capability", use.capability.empty() ? "" : fmt::format("OpCapability {}", use.capability)),
+                  fmt::arg("extension", extension.empty() ? "" : fmt::format("OpExtension \"{}\"", extension)),
+                  fmt::arg("imports", use.imports), fmt::arg("mode", use.mode),
+                  fmt::arg("instruction", use.instruction), fmt::arg("memory_model", use.memory_model));
   Binary binary{.path = "a trial module"};
   if (!spvtools::SpirvTools(version_for(extension)).Assemble(text, &binary.words)) return std::nullopt;
   return binary;

@@ -17,25 +17,28 @@
 #include "oracle/targets/tool_process.h"
 #include "support/process.h"
 #include "support/quoting.h"
-#include "support/replace.h"
+#include "support/text.h"
 
 namespace lockstep {
 namespace {
 
-constexpr std::string_view glsl_input = "{in.glsl}";
+constexpr std::string_view glsl_input = "{in.glsl}", wgsl_file = "{mid.wgsl}";
 
 bool takes_glsl(std::string_view command) { return command.find(glsl_input) != std::string_view::npos; }
 
 // The words to run, and what a target says of them.
 struct CommandLine {
   explicit CommandLine(const TargetOptions& options)
-      : words(split_words(options.argument).or_throw()), timeout(options.timeout) {
+      : words(split_words(options.argument).or_throw()),
+        timeout(options.timeout),
+        passes_through_wgsl(options.argument.find(wgsl_file) != std::string::npos) {
     const bool takes_spirv = options.argument.find("{in}") != std::string::npos;
     if (takes_spirv == takes_glsl(options.argument) || options.argument.find("{out}") == std::string::npos) {
       reject(
           "the target 'cmd' takes a command with {in} and {out}, such as 'cmd:spirv-opt -O {in} -o {out}', or with "
           "{in.glsl} in place of {in}");
     }
+    for (std::string& word : words) replace_all(word, wgsl_file, "{out}.wgsl");
     validator = {.legalizes = std::ranges::count(words, spirv::legalization_flag) != 0, .timeout = timeout};
     std::ranges::copy_if(words, std::back_inserter(validator.flags), spirv::relaxes_validation);
 
@@ -69,8 +72,21 @@ struct CommandLine {
     return words[0];
   }
 
+  // WGSL cannot keep floats from being rearranged or flushed, and lets a compiler assume that all are finite.
+  TargetLimits narrowed(TargetLimits limits) const {
+    if (!passes_through_wgsl) return limits;
+    limits.dialect.fast_math = true;
+    for (const char* control :
+         {"SignedZeroInfNanPreserve", "DenormPreserve", "DenormFlushToZero", "RoundingModeRTE", "RoundingModeRTZ"}) {
+      for (const unsigned bits : {16U, 32U, 64U})
+        limits.lacking.push_back(fmt::format("shader{}Float{}", control, bits));
+    }
+    return limits;
+  }
+
   std::vector<std::string> words;
   double timeout;
+  bool passes_through_wgsl;
   std::string name, description;
   Validator::Choice validator;
 };
@@ -80,6 +96,8 @@ class CommandTarget final : public SpirvTool {
   explicit CommandTarget(const TargetOptions& options) : line_(options) {
     introduce(line_.description, line_.validator);
   }
+
+  TargetLimits limits() const override { return line_.narrowed(SpirvTool::limits()); }
 
  private:
   // A tool that turns down the plain module too, or this one only now and then, tells nothing. One that crashes or
@@ -110,6 +128,8 @@ class GlslCommandTarget final : public GlslTool {
   explicit GlslCommandTarget(const TargetOptions& options) : line_(options) {
     introduce(line_.description, line_.validator);
   }
+
+  TargetLimits limits() const override { return line_.narrowed(GlslTool::limits()); }
 
  private:
   std::string stage_name() const override { return line_.name; }
@@ -158,6 +178,7 @@ TargetKind command_kind() {
           .make = make_command_target,
           .trial_argument = "/bin/cp {in} {out}",
           .language = ir::Language::vulkan,
+          .is_probed = true,
           .recipe = command_recipe};
 }
 
