@@ -102,8 +102,11 @@ std::string bare(std::string line) {
 // Also takes out what the two listings spell differently. It is slow, and few lines need it.
 std::string normalized(std::string line) {
   static const std::vector<std::pair<std::regex, std::string>> changes{
-      {std::regex(R"(\bL\d+)"), "L"},         {std::regex(R"(\.(mme\d|nomme)(<[^>]*>)?)"), ""},
-      {std::regex(R"(\bce(0\.0)?<)"), "ce<"}, {std::regex(R"(,0\])"), "]"},
+      {std::regex(R"(\bL\d+)"), "L"},
+      {std::regex(R"(\.(mme\d|nomme)(<[^>]*>)?)"), ""},
+      {std::regex(R"(\b(null|tm0)\.\d+<)"), "null<"},  // A write to tm0 only pauses the thread.
+      {std::regex(R"(\bce(0\.0)?<)"), "ce<"},
+      {std::regex(R"(,0\])"), "]"},
       {std::regex(R"(\+\d<)"), "<"},  // iga64 does not show that an offset is misaligned.
   };
   static const std::regex macro(R"(madm|invm|rsqtm)"), place(R"(\.0<[^>]*>)");
