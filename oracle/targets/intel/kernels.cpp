@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "interpreter/eu/decoder.h"
+#include "support/bits.h"
 #include "support/files.h"
 
 namespace lockstep::intel {
