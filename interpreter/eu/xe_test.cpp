@@ -182,6 +182,7 @@ TEST(Scoreboard, NamesBothInstructions) {
 TEST(Scoreboard, AllowsWhatACompilerReliesOn) {
   std::string ten_more;
   for (int i = 0; i < 10; ++i) ten_more += "mov (8) r3<1>:d 1:d \n";
+  const std::string set_flag = "cmp (8) (ne)f0.0 null<1>:d r2<1;1,0>:d r2<1;1,0>:d \n";
   const std::string load = "send.ugm (8) r4 r2 null:0 0x01000000 0x62100500 {$1} \n";
   for (const std::string& text : std::vector<std::string>{
            "mov (8) r2<1>:d 1:d \n" + ten_more + "mov (8) r4<1>:d r2<1;1,0>:d",
@@ -189,8 +190,7 @@ TEST(Scoreboard, AllowsWhatACompilerReliesOn) {
            "mov (8) r2<2>:hf 1.0:hf \n mov (8) r2.1<2>:w 1:w",
            "cmp (8) (lt)f0.0 null<1>:f r2<1;1,0>:f 1.0:f \n (f0.0) mov (8) r3<1>:d 1:d",
            "mov (8) r2<1>:f 1.0:f \n (W) jmpi Over \n nop \n Over: \n mov (8) r4<1>:d r2<1;1,0>:d",
-           "cmp (8) (ne)f0.0 null<1>:d r2<1;1,0>:d r2<1;1,0>:d \n (W&f0.0) jmpi Over \n Over: \n cmp (8) (lt)f0.0 "
-           "null<1>:f r2<1;1,0>:f 1.0:f",
+           set_flag + "(W&f0.0) jmpi Over \n Over: \n cmp (8) (lt)f0.0 null<1>:f r2<1;1,0>:f 1.0:f",
            load + "cmp (8) (eq)f0.0 null<1>:uw r4<0;1,0>:uw r4<0;1,0>:uw",
            load + "(W) mov (1) a0.0<1>:uw 128:uw \n (W) mov (1|M16) r6<1>:d r[a0.0]<0;1,0>:d",
            load + "send.ugm (8) r2 r3 null:0 0x01000000 0x62100500 {$2}",
