@@ -56,7 +56,7 @@ TEST_F(Commands, PrintHelpAndVersion) {
 TEST_F(Commands, NameTheValidChoicesForAnUnknownValue) {
   const std::string file = write("a.amber", triple_test());
   expect_refusal({"fuz"}, 2, "choose from fuzz, check");
-  expect_refusal({"fuzz", "--target", "selfie"}, 2, "self, spirv-opt");
+  expect_refusal({"fuzz", "--target", "selfie"}, 2, "self, spirv-cross, spirv-opt");
   expect_refusal({"fuzz", "--plant", "phi-swap,nope"}, 2, "unknown bug 'nope'; choose from fneg64-keeps-nan");
   expect_refusal({"check", file, "--rules", "metal"}, 2, "ieee, vulkan, opencl");
   expect_refusal({"run", file, "--on", "gpu"}, 2, "ir, eu");

@@ -66,7 +66,7 @@ TEST_F(File, WritesAnIssueWhoseCommandsShowTheWrongResult) {
   const std::string issue = read_file(folder + "/issue/issue.md").or_throw();
   for (const char* part : {"# spirv-opt: simplify-instructions gives a wrong result", "expected 0xfffffff9",
                            "signed -7", "spirv-opt --simplify-instructions shader.spv", "SPIRV-Tools v20", "OpUDiv",
-                           "#version 450", "--tool build/spirv-opt"}) {
+                           "#version 460", "--tool build/spirv-opt"}) {
     EXPECT_TRUE(contains(issue, part));
   }
   EXPECT_FALSE(contains(issue, path("")));

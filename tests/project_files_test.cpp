@@ -58,8 +58,9 @@ TEST_F(ProjectFiles, EveryCommandTakesIncludesAndMacros) {
 TEST_F(ProjectFiles, AReproducerNeedsNoFlagsAndTheGateRepeatsThem) {
   const Words tool = testing(build("subtracts", "edit s/OpIAdd/OpISub/"));
   const std::string file = shader_with_includes("src/add.glsl");
-  const ProcessResult gate =
-      lockstep(Words{"gate", "--corpus", "src", "--count", "1", "--seed", "1", "--no-reduce", "-j1"} + tool + flags);
+  const ProcessResult gate = lockstep(
+      Words{"gate", "--corpus", "src", "--count", "1", "--seed", "1", "--no-reduce", "-j1", "--profile", "none"} +
+      tool + flags);
   EXPECT_EQ(gate.exit_status, 1);
   EXPECT_TRUE(contains(read_file("lockstep-gate/summary.md").or_throw(), "add.glsl -I include -D 'AMOUNT=4'"));
   const Words reduce{"reduce", file, "-o", "small.amber", "--stage", "comp", "--time", "1s", "-j1"};

@@ -33,6 +33,27 @@ Test marked_as_a_trial(Test test) {
   return test;
 }
 
+// A probe asks only whether the tool takes a test, so nothing is run.
+class Unjudged final : public StageSink {
+ public:
+  bool approves(const Stage& /*stage*/) override { return true; }
+  bool stage(std::string_view /*name*/, const Stage& /*stage*/) override { return true; }
+  void failed(std::string_view name, FindingKind kind, std::string_view why) override {
+    verdict = failure_of_compiler(kind, name, std::string(why));
+  }
+
+  Verdict verdict;
+};
+
+Verdict compile_only(const Test& test, const Target& target) {
+  Unjudged sink;
+  for (const Program& program : test.programs) {
+    if (!is_compiled_by(target, program) || sink.verdict.judgement != Judgement::pass) continue;
+    if (const Result<Done> done = target.compile(program, test.settings, sink); !done) return verdict_of(done.error());
+  }
+  return sink.verdict;
+}
+
 }  // namespace
 
 bool ProbeTest::has(Ingredient ingredient) const { return std::ranges::binary_search(ingredients, ingredient); }
@@ -74,8 +95,9 @@ std::vector<Verdict> Prober::run(const std::vector<ProbeTest>& tests) {
   std::vector<Verdict> verdicts;
   if (has_given_up_ || tests.empty()) return verdicts;
   const auto check = [&](size_t i, Activity& activity) {
-    return wire::pack(
-        checker_.check(marked_as_a_trial(test_for(tests[i], activity).test), activity, {.investigate = false}));
+    const Test test = marked_as_a_trial(test_for(tests[i], activity).test);
+    activity.enter(OwnStage{"probe"});
+    return wire::pack(compile_only(test, *checker_.target));
   };
   map_in_workers(tests.size(), jobs_, checker_.timeout, check,
                  [&](size_t /*i*/, const Reply& reply) { verdicts.push_back(verdict_of(reply)); });

@@ -57,7 +57,8 @@ std::vector<std::string> directives(std::string_view text, std::string_view name
 }  // namespace
 
 std::string extension_of(const std::filesystem::path& path) {
-  std::string extension = path.extension();
+  const std::string name = path.filename();
+  std::string extension = name.substr(std::min(name.rfind('.'), name.size()));  // ".glsl" alone has one too.
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return extension;
 }

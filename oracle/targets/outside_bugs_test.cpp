@@ -61,7 +61,7 @@ TEST_P(OutsideBug, IsFoundInTheVersionsThatHaveIt) {
   if (spec.starts_with("spirv-opt")) tools.emplace_back("spirv-opt");
   for (const std::string& tool : tools) {
     auto made = make_target(spec == "vulkan" ? "vulkan:lavapipe" : spec, {}, tool, timeout);
-    if (!made && (spec == "vulkan:swiftshader" || spec == "opencl:pocl" || spec.starts_with("cmd:")))
+    if (!made && (spec == "vulkan:swiftshader" || spec.starts_with("opencl:") || spec.starts_with("cmd:")))
       GTEST_SKIP() << made.error().message;
     const auto target = std::move(made).or_throw();
     const std::string description = target->description();
