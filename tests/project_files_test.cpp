@@ -58,8 +58,9 @@ TEST_F(ProjectFiles, EveryCommandTakesIncludesAndMacros) {
 TEST_F(ProjectFiles, AReproducerNeedsNoFlagsAndTheGateRepeatsThem) {
   const Words tool = testing(build("subtracts", "edit s/OpIAdd/OpISub/"));
   const std::string file = shader_with_includes("src/add.glsl");
-  const ProcessResult gate =
-      lockstep(Words{"gate", "--corpus", "src", "--count", "1", "--seed", "1", "--no-reduce", "-j1"} + tool + flags);
+  const ProcessResult gate = lockstep(
+      Words{"gate", "--corpus", "src", "--count", "1", "--seed", "1", "--no-reduce", "-j1", "--profile", "none"} +
+      tool + flags);
   EXPECT_EQ(gate.exit_status, 1);
   EXPECT_TRUE(contains(read_file("lockstep-gate/summary.md").or_throw(), "add.glsl -I include -D 'AMOUNT=4'"));
   const Words reduce{"reduce", file, "-o", "small.amber", "--stage", "comp", "--time", "1s", "-j1"};
@@ -189,6 +190,7 @@ TEST_F(ProjectFiles, KnownValuesMustFitTheShader) {
   EXPECT_EQ(lockstep({"check", file, "--push", "p.n=1,scale.y=2.5"}).exit_status, 0);
   const std::string other = put("b.comp", project_head + "void main() { o[gl_GlobalInvocationID.x] = 1; }\n");
   EXPECT_EQ(lockstep({"check", file, other, "--spec", "N=2"}).exit_status, 0);
+  expect_refusal({"check", other, file, "--push", "p.m=2"}, 2, "--push names 'p.m', which none of the shaders uses");
   expect_refusal({"check", put("c.amber", lockstep({"gen", "--seed", "1"}).out), "--groups", "2"}, 2,
                  "it has its own inputs");
 }
