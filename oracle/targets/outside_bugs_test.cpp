@@ -80,14 +80,25 @@ TEST_P(OutsideBug, IsFoundInTheVersionsThatHaveIt) {
   if (!was_tried) GTEST_SKIP() << "the bug is not known in what is installed:" << others;
 }
 
+class IntelBug : public OutsideBug {};
+
+std::vector<std::string> intel_bugs() {
+  Words files = known_bugs();
+  std::erase_if(files, [](const std::string& path) {
+    const std::string spec = field(read_file(path).or_throw(), "target");
+    return spec != "anv" && spec != "igc";
+  });
+  return files;
+}
+
 // Only the program can load a driver that brings its own C library.
-TEST_P(OutsideBug, IsFoundInTheNewestIntelCompiler) {
+TEST_P(IntelBug, IsFoundInTheNewestCompiler) {
   const std::string text = read_file(GetParam()).or_throw(), spec = field(text, "target");
   const Words finding = split_words(field(text, "finding")).or_throw();
-  if (spec != "anv" && spec != "igc") return;
-  const Result<std::string> package = newest_package(spec);
-  const auto is_newest = [&](const std::string& version) { return package->find(' ' + version) != std::string::npos; };
-  if (!package || std::none_of(finding.begin() + 3, finding.end(), is_newest))
+  const Result<std::string> path = path_or_newest(std::string(newest_name), "versions");
+  const std::string versions = path ? read_file(*path).or_throw() : "";
+  const auto is_newest = [&](const std::string& version) { return versions.find(' ' + version) != std::string::npos; };
+  if (std::none_of(finding.begin() + 3, finding.end(), is_newest))
     GTEST_SKIP() << "the bug is not known in what ci/newest has unpacked";
   const ProcessResult result = run_process({testing::build_path("lockstep"), "check", GetParam(), "--target", spec,
                                             "--tool", "@newest", "--timeout", finding[0] == "hang" ? "2s" : "10s"},
@@ -98,11 +109,14 @@ TEST_P(OutsideBug, IsFoundInTheNewestIntelCompiler) {
       << result.out << result.err;
 }
 
-INSTANTIATE_TEST_SUITE_P(Corpus, OutsideBug, ::testing::ValuesIn(known_bugs()), [](const auto& file) {
+std::string name_of_case(const ::testing::TestParamInfo<std::string>& file) {
   std::string name = std::filesystem::path(file.param).stem();
   std::replace(name.begin(), name.end(), '-', '_');
   return name;
-});
+}
+
+INSTANTIATE_TEST_SUITE_P(Corpus, OutsideBug, ::testing::ValuesIn(known_bugs()), name_of_case);
+INSTANTIATE_TEST_SUITE_P(Corpus, IntelBug, ::testing::ValuesIn(intel_bugs()), name_of_case);
 
 }  // namespace
 }  // namespace lockstep
