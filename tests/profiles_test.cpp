@@ -40,6 +40,7 @@ TEST_F(Profiles, ACampaignLeavesOutWhatTheToolRefusesAndLearnsThatOnce) {
   const Words baseline{"--baseline", path("baseline.json")};
   EXPECT_EQ(lockstep(campaign("gate", tool) + baseline + Words{"--update-baseline"}).exit_status, 0);
   EXPECT_EQ(lockstep(campaign("gate", tool) + baseline).exit_status, 0);
+  EXPECT_TRUE(contains(read_file("lockstep-gate/summary.md").or_throw(), "operation:imul_high"));
   const std::string pickier = refusing("pickier", "OpBitReverse|OpDecorationGroup|OpSMulExtended|OpSwitch|OpBitCount");
   EXPECT_EQ(lockstep(campaign("gate", pickier) + baseline).exit_status, 3);
 }

@@ -184,6 +184,7 @@ ExitStatus gate_command(const GateArguments& arguments) {
 
   GateOutcome outcome = gate.outcome();
   outcome.seconds = now() - start;
+  outcome.left_out = profile.names();
   outcome.interrupted = interrupted();
   outcome.rerun = rerun_command(arguments, provenance, state.tally.tests);
   for (const auto& [name, text_of] : outputs) write_file(out + name, text_of(outcome)).or_throw();

@@ -197,6 +197,7 @@ std::string gate_json(const GateOutcome& outcome) {
                {"tests", outcome.generated.tests},
                {"judged", outcome.generated.judged()},
                {"seconds", to_thousandths(outcome.seconds)},
+               {"left_out", outcome.left_out},
                {"cases", array_of(notable, gate_case_json)}});
 }
 

@@ -46,6 +46,7 @@ struct GateOutcome {
 
   std::string subject, reference;  // What was tested, and what says which bugs are old.
   uint64_t seed = 0;
+  std::vector<std::string> left_out;  // Of the generated tests, by the tool's profile.
   // What the base does not take either is inconclusive here, so `unsupported` is what the change has lost.
   Totals generated;
   bool base_is_broken = false;                      // It passes next to nothing, so that it fails a test says nothing.

@@ -1,5 +1,6 @@
 // The gate's outcome for people: in a terminal, and as Markdown for a CI run's page or a comment.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "reports/ci/outcome.h"
 #include "reports/explain/diff.h"
@@ -35,6 +36,9 @@ std::string case_in_full(const GateCase& one) {
 std::string summary_markdown(const GateOutcome& outcome) {
   std::string text = fmt::format("## {}\n\n{}.\n\n- Target: {}\n- Old bugs: {}\n", markdown_text(outcome.headline()),
                                  outcome.totals(), markdown_code(outcome.subject), markdown_code(outcome.reference));
+  if (!outcome.left_out.empty())
+    text += fmt::format("- Left out of the generated tests: {}\n",
+                        markdown_code(fmt::to_string(fmt::join(outcome.left_out, ", "))));
   std::string list;
   size_t shown = 0;
   for (const GateCase& one : outcome.cases) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "oracle/targets/device_listing.h"
 #include "oracle/targets/device_names.h"
 #include "oracle/targets/opencl/session.h"
 #include "support/wire.h"
@@ -18,13 +19,7 @@ auto fields(JobResult& result) { return std::tie(result.status, result.message, 
 
 namespace {
 
-struct Listing {
-  std::vector<DeviceInfo> devices;
-  std::string error;
-};
-auto fields(Listing& listing) { return std::tie(listing.devices, listing.error); }
-
-// What runs in the runtime's process. An empty request asks for the devices.
+// What runs in the runtime's process.
 class Server {
  public:
   explicit Server(DeviceChoice choice) : choice_(std::move(choice)) {}
@@ -32,8 +27,7 @@ class Server {
   std::string answer(std::string_view request, Activity& activity) {
     activity.enter("runtime");
     if (!request.empty()) return wire::pack(run(wire::unpack<Job>(request)));
-    const auto devices = guarded([&] { return list(); });
-    return wire::pack(devices ? Listing{*devices} : Listing{.error = devices.error().message});
+    return packed_listing(guarded([&] { return list(); }));
   }
 
  private:
@@ -75,12 +69,7 @@ Runtime::Runtime(DeviceChoice choice, double timeout)
       }) {}
 
 Result<std::vector<DeviceInfo>> Runtime::list_devices() const {
-  const Reply reply = worker_.call("", timeout_);
-  worker_.stop();  // The process that asks is seldom the one that runs the tests.
-  if (!reply.answered()) return Error{ErrorKind::unsupported, "the OpenCL runtime failed to start: " + reply.text};
-  auto listing = wire::unpack<Listing>(reply.text);
-  if (!listing.error.empty()) return Error{ErrorKind::unsupported, listing.error};
-  return std::move(listing.devices);
+  return ask_for_devices<DeviceInfo>(worker_, "the OpenCL runtime", timeout_);
 }
 
 Result<DeviceInfo> Runtime::device() const {

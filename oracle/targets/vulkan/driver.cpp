@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "oracle/targets/device_listing.h"
 #include "oracle/targets/device_names.h"
 #include "oracle/targets/vulkan/api.h"
 #include "support/wire.h"
@@ -29,13 +30,7 @@ auto fields(JobResult& r) {
 
 namespace {
 
-struct Listing {
-  std::vector<DeviceInfo> devices;
-  std::string error;
-};
-auto fields(Listing& l) { return std::tie(l.devices, l.error); }
-
-// What runs in the driver's process. An empty request asks for the devices.
+// What runs in the driver's process.
 class Server {
  public:
   explicit Server(DeviceChoice choice) : choice_(std::move(choice)) {}
@@ -43,8 +38,7 @@ class Server {
   std::string answer(std::string_view request, Activity& activity) {
     activity.enter("driver");
     if (!request.empty()) return wire::pack(run(wire::unpack<Job>(request), activity));
-    const auto devices = guarded([&] { return list(); });
-    return wire::pack(devices ? Listing{*devices} : Listing{.error = devices.error().message});
+    return packed_listing(guarded([&] { return list(); }));
   }
 
  private:
@@ -130,12 +124,7 @@ Driver::Driver(DeviceChoice choice, double timeout)
       }) {}
 
 Result<std::vector<DeviceInfo>> Driver::list_devices() const {
-  const Reply reply = worker_.call("", timeout_);
-  worker_.stop();  // The process that asks is seldom the one that runs the tests.
-  if (!reply.answered()) return Error{ErrorKind::unsupported, "the Vulkan driver failed to start: " + reply.text};
-  auto listing = wire::unpack<Listing>(reply.text);
-  if (!listing.error.empty()) return Error{ErrorKind::unsupported, listing.error};
-  return std::move(listing.devices);
+  return ask_for_devices<DeviceInfo>(worker_, "the Vulkan driver", timeout_);
 }
 
 Result<DeviceInfo> Driver::device() const {
