@@ -48,5 +48,19 @@ TEST_F(FuzzCorpus, NeedsAFileThatCanBeMutated) {
   expect_refusal({"fuzz", "--corpus", idle, "--out", path("out")}, 3, "nothing to check");
 }
 
+TEST_F(FuzzCorpus, AVertexShaderKeepsItsOwnSpirv) {
+  const std::string shader = write("pick.vert", R"(#version 450
+layout(location = 0) in vec4 corner;
+layout(location = 0) out vec4 colour;
+void main() {
+  colour = corner.wzyx;
+  gl_Position = corner;
+})");
+  const nlohmann::json campaign =
+      json_of({"fuzz", "--corpus", shader, "--seed", "1", "--count", "20", "--out", path("out")}, 0).at(0);
+  EXPECT_EQ(campaign["tests"], 20);
+  EXPECT_EQ(campaign["unsupported"], 0);
+}
+
 }  // namespace
 }  // namespace lockstep::testing

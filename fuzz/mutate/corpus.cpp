@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "fuzz/reduce/tidy.h"
@@ -16,13 +17,14 @@ namespace {
 struct ProgramParcel {
   spirv::Binary spirv;
   spirv::EntryPoint entry;
+  ir::ShaderStage stage = ir::ShaderStage::compute;
 };
 
 auto fields(ProgramParcel& p) {
   spirv::KernelShape& kernel = p.entry.kernel;
   return std::tie(p.spirv.words, p.spirv.path, p.spirv.lines, p.spirv.included, p.spirv.is_users, p.spirv.glsl,
                   p.entry.name, p.entry.specializations, p.entry.stage, p.entry.descriptor_counts, kernel.dimensions,
-                  kernel.local_size, kernel.global_offset, kernel.local_bytes);
+                  kernel.local_size, kernel.global_offset, kernel.local_bytes, p.stage);
 }
 
 // A test on its way between processes, so that its shaders are compiled and its inputs sought only once.
@@ -50,9 +52,13 @@ Test unwrap(const TestParcel& parcel, const std::string& path) {
   test.features = parcel.features;
   test.extensions = parcel.extensions;
   test.made_up = parcel.made_up;
-  for (size_t i = 0; i < test.programs.size(); ++i) {
-    test.programs[i].spirv = parcel.programs[i].spirv;
-    test.programs[i].entry = parcel.programs[i].entry;
+  // Reading the script keeps the order of programs only within each stage.
+  std::vector<ProgramParcel> unclaimed = parcel.programs;
+  for (Program& program : test.programs) {
+    const auto own = std::ranges::find(unclaimed, program.module.stage, &ProgramParcel::stage);
+    program.spirv = std::move(own->spirv);
+    program.entry = std::move(own->entry);
+    unclaimed.erase(own);
   }
   return test;
 }
@@ -83,7 +89,8 @@ Parcel load(const std::string& path, const Checker& checker, Activity& activity)
     }
     TestParcel& one = parcel.tests.emplace_back(
         TestParcel{write_ir_test(test), {}, test.features, test.extensions, test.made_up, *study});
-    for (const Program& program : test.programs) one.programs.push_back({program.spirv, program.entry});
+    for (const Program& program : test.programs)
+      one.programs.push_back({program.spirv, program.entry, program.module.stage});
   }
   return parcel;
 }
