@@ -103,5 +103,33 @@ TEST_F(VertexShaders, AGeneratedOneIsJudged) {
   EXPECT_TRUE(contains(verdict(file, breaking("s/OpIAdd/OpISub/"), 1)["message"], "in the vertex shader"));
 }
 
+TEST_F(VertexShaders, AnInexactDepthAtTheNearPlaneDecidesNoPixel) {
+  const auto draw_at = [&](const std::string& depth) {
+    return write("near.amber", R"(#!amber
+SHADER vertex corners GLSL
+#version 450
+layout(location = 0) in vec4 corner;
+void main() { gl_Position = vec4(corner.xy, sin(corner.z + )" +
+                                   depth + R"(), 1); }
+END
+SHADER fragment paint GLSL
+#version 450
+layout(location = 0) out vec4 colour;
+void main() { colour = vec4(1); }
+END
+BUFFER frame FORMAT B8G8R8A8_UNORM
+PIPELINE graphics pipeline
+  ATTACH corners
+  ATTACH paint
+  FRAMEBUFFER_SIZE 1 1
+  BIND BUFFER frame AS color LOCATION 0
+END
+RUN pipeline DRAW_RECT POS 0 0 SIZE 4 2
+)");
+  };
+  json_of({"check", draw_at("0.5"), "--target", "legal-rewrites"}, 0);
+  json_of({"check", draw_at("0.0"), "--target", "legal-rewrites"}, 3);
+}
+
 }  // namespace
 }  // namespace lockstep::testing

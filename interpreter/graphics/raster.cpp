@@ -1,5 +1,7 @@
 #include "interpreter/graphics/raster.h"
 
+#include <algorithm>
+
 #include "interpreter/launch.h"
 
 namespace lockstep::graphics {
@@ -82,6 +84,10 @@ Known Triangle::is_unclipped(double x, double y) const {
 // A centre on an edge belongs to the triangle below it, or to its right.
 void Triangle::classify(Quad& quad) const {
   const int64_t sign = area_ < 0 ? -1 : 1;
+  const bool has_inexact_depth = std::ranges::any_of(vertices_, [](const Vertex* vertex) {
+    const Known* position = &(*vertex)[ir::Slots::position];
+    return !position[2].is_exact() || !position[3].is_exact();
+  });
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
     const int64_t column = quad.x + pixel % 2, row = quad.y + pixel / 2;
     bool is_inside = true, may_be_inside = true, may_be_outside = false;
@@ -101,9 +107,14 @@ void Triangle::classify(Quad& quad) const {
         y < std::min(0.0F, viewport.height) || y >= std::max(0.0F, viewport.height)) {
       continue;
     }
-    const float z =
-        may_be_inside && !state_.depth.clamps ? depth(x + viewport.x, y + viewport.y).real() : viewport.min_depth;
-    if ((z - viewport.min_depth) * (z - viewport.max_depth) > 0) continue;  // Clipped.
+    const Known z =
+        may_be_inside && !state_.depth.clamps ? depth(x + viewport.x, y + viewport.y) : Known::of(viewport.min_depth);
+    const auto is_clipped = [&](double at) { return (at - viewport.min_depth) * (at - viewport.max_depth) > 0; };
+    const auto lies_within_z = [&](float plane) { return z.least() <= plane && plane <= z.most(); };
+    const bool may_be_clipped_or_not = has_inexact_depth && z.least() < z.most() &&
+                                       (lies_within_z(viewport.min_depth) || lies_within_z(viewport.max_depth));
+    quad.contested |= static_cast<uint8_t>(may_be_clipped_or_not << pixel);
+    if (is_clipped(z.real())) continue;
     const Known stays = may_be_inside ? is_unclipped(x + viewport.x, y + viewport.y) : Known{1};
     if (stays.is_exact() && stays.bits == 0) continue;
     quad.covered |= static_cast<uint8_t>((is_inside && stays.bits != 0) << pixel);
