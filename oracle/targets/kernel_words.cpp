@@ -37,4 +37,13 @@ std::optional<std::vector<uint32_t>> without_float_controls(std::span<const uint
   return kept;
 }
 
+bool optimizes(const Settings& settings) { return settings.compile.passes != std::vector<std::string>{"none"}; }
+
+std::vector<std::string> build_options_for(const Program& program, const Settings& settings) {
+  std::vector<std::string> options;
+  if (!optimizes(settings)) options.emplace_back("-cl-opt-disable");
+  if (program.module.controls(32).denormals == ir::Denormals::flush) options.emplace_back("-cl-denorms-are-zero");
+  return options;
+}
+
 }  // namespace lockstep

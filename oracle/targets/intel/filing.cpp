@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "compiler/spirv/writer.h"
 #include "oracle/targets/intel/ocloc_input.h"
+#include "oracle/targets/kernel_words.h"
 #include "oracle/targets/recipes.h"
 #include "oracle/targets/vulkan/filing.h"
 #include "oracle/test/subgroups.h"
@@ -20,8 +22,7 @@ std::string ocloc_command(const std::string& argument, const Program& program, c
   std::vector<std::string> options = split_words(argument).or_throw();
   const auto is_plain = [](const std::string& word) { return word.starts_with("-cl-") && plain_word(word) == word; };
   if (!std::all_of(options.begin(), options.end(), is_plain)) unsupported("the target has options other than -cl-*");
-  if (settings.compile.passes == std::vector<std::string>{"none"}) options.emplace_back("-cl-opt-disable");
-  if (program.module.controls(32).denormals == ir::Denormals::flush) options.emplace_back("-cl-denorms-are-zero");
+  std::ranges::move(build_options_for(program, settings), std::back_inserter(options));
 
   const uint32_t pinned = pinned_subgroup_size(program.module, settings);
   const uint32_t simd = program.module.subgroup_size != 0 ? 0 : pinned != 0 ? pinned : settings.compile.simd;

@@ -14,6 +14,7 @@
 #include "oracle/targets/intel/ocloc_input.h"
 #include "oracle/targets/intel/on_devices.h"
 #include "oracle/targets/intel/opencl_launch.h"
+#include "oracle/targets/kernel_words.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/tool_process.h"
 #include "oracle/test/subgroups.h"
@@ -155,9 +156,7 @@ class IgcTarget final : public Target {
                             : subgroup_size != 0              ? subgroup_size
                                                               : settings.compile.simd;
       Request request{intel::words_for_ocloc(platform_, program.spirv.words), simd, options_};
-      if (!optimizes(settings)) request.options += " -cl-opt-disable";
-      // IGC ignores the execution mode that says so.
-      if (program.module.controls(32).denormals == ir::Denormals::flush) request.options += " -cl-denorms-are-zero";
+      for (const std::string& option : build_options_for(program, settings)) request.options += ' ' + option;
       if (last_.request != request) last_ = run_compiler(std::move(request));
       if (last_.failure.message.empty()) {
         show_kernel(program, sink);
@@ -169,10 +168,6 @@ class IgcTarget final : public Target {
   }
 
  private:
-  static bool optimizes(const Settings& settings) {
-    return settings.compile.passes != std::vector<std::string>{"none"};
-  }
-
   // In a folder of its own, since it leaves files where it runs.
   ProcessResult run_ocloc(const TemporaryFolder& folder, std::vector<std::string> arguments, uint32_t simd = 0) const {
     arguments.insert(arguments.begin(), ocloc_);

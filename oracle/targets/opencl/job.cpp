@@ -71,8 +71,7 @@ Build build_for(const Program& program, const Settings& settings) {
   std::optional<std::vector<uint32_t>> words = without_float_controls(program.spirv.words);
   if (!words) unsupported("the kernel asks for a rounding or denormal mode that OpenCL does not have");
   Build build{*std::move(words)};
-  if (settings.compile.passes == std::vector<std::string>{"none"}) build.options += " -cl-opt-disable";
-  if (program.module.controls(32).denormals == ir::Denormals::flush) build.options += " -cl-denorms-are-zero";
+  for (const std::string& option : build_options_for(program, settings)) build.options += ' ' + option;
   return build;
 }
 

@@ -8,6 +8,7 @@
 #include "compiler/spirv/words.h"
 #include "interpreter/memory.h"
 #include "oracle/target_kind.h"
+#include "oracle/targets/kernel_words.h"
 #include "oracle/targets/opencl/filing.h"
 #include "oracle/targets/opencl/runtime.h"
 #include "oracle/targets/tool_process.h"
@@ -116,8 +117,8 @@ class OpenclTarget final : public Target {
 
   Settings settle(const Test& test) const override {
     Settings settings = test.settings;
-    if (settings.compile.passes != std::vector<std::string>{"none"}) settings.compile.passes.clear();
-    settings.compile = {.passes = settings.compile.passes};
+    settings.compile = {};
+    if (!optimizes(test.settings)) settings.compile.passes = {"none"};
     return settings;
   }
 
