@@ -3,9 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string_view>
-#include <vector>
+
+#include "compiler/spellings.h"
 
 namespace lockstep::glsl {
 
@@ -55,20 +54,14 @@ namespace lockstep::glsl {
   X(array_types, 30)            /* uint[4] a for uint a[4]. */
 // clang-format on
 
-enum class Spelling : uint8_t {
-#define LOCKSTEP_ENUMERATOR(name, percent) name,
-  LOCKSTEP_GLSL_SPELLINGS(LOCKSTEP_ENUMERATOR)
-#undef LOCKSTEP_ENUMERATOR
-      count
-};
+enum class Spelling : uint8_t { LOCKSTEP_GLSL_SPELLINGS(LOCKSTEP_SPELLING_ENUMERATOR) count };
+inline constexpr spellings::Row spelling_rows[] = {LOCKSTEP_GLSL_SPELLINGS(LOCKSTEP_SPELLING_ROW)};
+constexpr std::span<const spellings::Row> rows_of(Spelling /*any*/) { return spelling_rows; }
 
-using Spellings = uint64_t;  // A bit for each.
-constexpr Spellings bit_of(Spelling spelling) { return Spellings{1} << static_cast<unsigned>(spelling); }
-inline constexpr Spellings all_spellings = bit_of(Spelling::count) - 1;
-
-std::vector<Spelling> members_of(Spellings spellings);
-std::string_view name_of(Spelling spelling);  // "compound-assignment". Tests store these.
-std::optional<Spelling> spelling_named(std::string_view name);
+using spellings::Spellings, spellings::bit_of, spellings::name_of;
+inline constexpr Spellings all_spellings = spellings::all<Spelling>;
+inline constexpr auto members_of = spellings::members_of<Spelling>;
+inline constexpr auto spelling_named = spellings::named<Spelling>;
 
 class Style {
  public:
