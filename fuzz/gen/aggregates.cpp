@@ -71,7 +71,7 @@ Value rebuilt(Context& c, Value aggregate) {
 Value aggregate_operand(Context& c, Type type, unsigned depth) {
   const uint32_t length = c.module.types.length(type);
   if (depth > 0 && c.random.percent(30)) return c.share(with_new_part(c, operand(c, type, depth - 1)));
-  if (length > 5 || c.random.percent(45)) return c.share(input(c, type));
+  if (length > 5 || (c.frame->handed == Value::none && c.random.percent(45))) return c.share(input(c, type));
   const bool by_inserts = c.random.percent(20);
   Value whole = by_inserts ? c.fn().undef(type) : Value::none;
   std::vector<Value> parts;

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/query.h"
 #include "compiler/ir/signature.h"
+#include "fuzz/gen/sinks.h"
 #include "fuzz/gen/values.h"
 
 namespace lockstep::gen {
@@ -129,6 +130,7 @@ Value apply(Context& c, Op op, Arguments arguments, Type to) {
   if (op >= Op::i2i && op <= Op::f2f && c.type(arguments[0]).scalar() == to) return arguments[0];
   if (op == Op::ineg && c.profile.avoids(op))
     return apply(c, Op::isub, {c.b().constant(c.type(arguments[0]).scalar(), 0), arguments[0]});
+  for (const Value argument : arguments) watch_operand(c, op, argument);
   if (involves_floats(c, op, arguments)) return apply_to_floats(c, op, arguments, to);
   ir::Flags flags = guard(c, op, arguments);
   const Value id = emit_operation(c, op, arguments, to);
@@ -167,9 +169,7 @@ Value compared(Context& c, Value a, Value b) {
 
 std::optional<Value> as_other_kind(Context& c, Value number) {
   const Type from = c.type(number), to = from.is_float() ? ir::int_type(from.bits) : ir::float_type(from.bits);
-  const std::vector<Type>& types = from.is_float() ? c.profile.integers : c.profile.floats;
-  if (std::find(types.begin(), types.end(), to) == types.end() || !c.profile.allows_any_bits(from.bits))
-    return std::nullopt;
+  if (!c.profile.has_type(to) || !c.profile.allows_any_bits(from.bits)) return std::nullopt;
   return reinterpret(c, number, from.of(to));
 }
 

@@ -14,7 +14,8 @@ constexpr size_t ample_locals = 6;
 // Half of the time, a type that a value without a use has, so that results build on each other.
 Type next_type(Context& c) {
   const std::vector<Value>& pool = c.frame->pool;
-  if (!pool.empty() && c.type(pool.back()).is_numeric() && c.frame->pending[pool.back()] != 0 && c.random.percent(50)) {
+  if (!pool.empty() && c.type(pool.back()).is_numeric() && c.frame->uses[pool.back()] == Use::none &&
+      c.random.percent(50)) {
     return c.type(pool.back());
   }
   return some_numeric(c);

@@ -76,6 +76,8 @@ void jump(Context& c, Op op) {
 }
 
 Value rare_condition(Context& c) {
+  if (c.has(Feature::dead_edges) && c.random.percent(odds::branches::dead_edge))
+    return c.random.percent(70) ? c.b().boolean(false) : disguised(c, c.b().boolean(false));
   if (c.random.percent(35)) return condition(c);
   const Value word = varying(c, ir::u32, 0);
   const Value bits = apply_constant(c, Op::iand, word, c.random.pick({3, 7, 6}));
@@ -121,7 +123,10 @@ bool conditional_jump(Context& c, uint32_t room) {
   if (op == Op::none) return false;
   const Value test = rare_condition(c);
   const bool in_else = c.random.percent(20);
-  const ir::Node node = c.b().begin_if(in_else ? apply(c, Op::inot, {test}) : test);
+  const auto negated = [&] {
+    return c.fn().op(test) == Op::constant ? c.b().boolean(c.fn()[test].imm == 0) : apply(c, Op::inot, {test});
+  };
+  const ir::Node node = c.b().begin_if(in_else ? negated() : test);
   if (in_else && c.random.percent(50)) nested_statements(c, 4, false);
   if (in_else) c.b().begin_else(node);
   if (c.random.percent(odds::branches::work_before_jump)) nested_statements(c, std::min(room, 20U) / 2, false);
@@ -170,6 +175,35 @@ bool multiway_branch(Context& c, uint32_t room) {
   }
   cases.forget();
   c.b().end(node);
+  return true;
+}
+
+// A loop that never goes round, or a switch with one case: how compilers and people spell a forward goto.
+bool run_once(Context& c, uint32_t room) {
+  ir::Builder& b = c.b();
+  const bool is_switch = c.has(Feature::switches) && c.random.percent(odds::branches::run_once_is_switch),
+             tests = !is_switch && c.random.percent(60);
+  const ir::Node node = is_switch ? b.begin_switch(b.word(0)) : b.begin_loop();
+  if (is_switch) b.begin_case(node, {}, true);
+  Nested nested(c);
+  Scope& scope = c.scope();
+  scope.may_leave = is_switch;
+  scope.may_break |= !is_switch;
+  if (!is_switch) scope.may_continue = tests;
+  scope.uniform = false;
+  ++scope.depth;
+  const uint32_t size = std::min(room, 50U) / 3;
+  statements(c, size);
+  conditional_jump(c, size);
+  statements(c, size);
+  nested.close();
+  if (tests) {
+    b.begin_continue(node);
+    b.jump_if(b.boolean(true), Op::jump_break);
+  } else {
+    b.jump(is_switch ? Op::jump_leave : Op::jump_break);
+  }
+  b.end(node);
   return true;
 }
 

@@ -82,6 +82,28 @@ Value shift_count(Context& c, unsigned bits) {
                                    c.random.pick({bits - 1, bits / 2, 1U})}));
 }
 
+Key draw_key(Context& c, unsigned bits) {
+  // Code that was widened keeps the constants of 32 bits.
+  const uint32_t width = bits == 64 && c.random.percent(35) ? 32 : bits;
+  return {width,
+          c.random.pick({width / 4 * c.random.between(1, 3), c.random.between(1, 7), c.random.between(1, width - 1)})};
+}
+
+Value keyed_count(Context& c, const Key& key) {
+  if (c.random.percent(25)) return shift_count(c, key.width);
+  return c.b().word(
+      c.random.pick({key.count, key.count, key.count, key.width - key.count, key.width - key.count, key.width - 1}));
+}
+
+Value keyed_constant(Context& c, Type scalar, const Key& key) {
+  if (scalar.is_bool() || c.random.percent(30)) return constant(c, scalar);
+  if (scalar.is_float()) return c.b().number(scalar, c.random.pick({0.0, 0.0, 0.0, -0.0, 1.0, 1.0, -1.0, 0.5, 2.0}));
+  const uint64_t power = uint64_t{1} << key.count, rest = low_mask(key.width - key.count);
+  const uint64_t bits = c.random.pick<uint64_t>(
+      {0, 0, 1, ~uint64_t{0}, sign_bit(scalar.bits), power, power - 1, power - 1, 0 - power, rest, rest});
+  return c.b().constant(scalar, bits & low_mask(scalar.bits));
+}
+
 Value literal(Context& c, Type type, const Fill& fill) {
   if (type.components == 1) return c.b().constant(type, draw_scalar(c.random, c.profile, type, fill));
   if (type.is_numeric() && fill.kind != Fill::Kind::domain && c.random.percent(20)) return sparse_vector(c, type);

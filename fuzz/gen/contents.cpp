@@ -3,8 +3,10 @@
 #include "fuzz/gen/contents.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/ir/floats.h"
+#include "fuzz/gen/edges.h"
 
 namespace lockstep::gen {
 namespace {
@@ -31,16 +33,33 @@ bool takes_any_bits(const Profile& profile, Type type, const Fill& fill) {
   return type.is_int() || (type.is_float() && fill.kind == Fill::Kind::stored && profile.is_strict());
 }
 
-uint64_t beside(Context& c, Type type, uint64_t other) {
-  const uint64_t opposite = type.is_int() ? 0 - other : other ^ sign_bit(type.bits);
-  const uint64_t bits = c.bulk.pick({other, other, other, other + 1, other - 1, opposite}) & low_mask(type.bits);
-  return type.is_int() ? bits : c.profile.admitted(bits, type.bits);
-}
-
 uint64_t kept_to(const Fill& fill, uint64_t integer, unsigned bits) {
   if (integer > fill.max) integer %= fill.max + 1;
   if (fill.above_lowest && integer == sign_bit(bits)) --integer;
   return fill.nonzero && integer == 0 ? 1 : integer;
+}
+
+// In every structure.
+void draw_leaf(Context& c, const Fill& fill, ir::Leaf leaf, ir::Leaf previous, Bytes& bytes, uint32_t stride) {
+  const Type type = leaf.type;
+  const unsigned size = type.component_bytes();
+  const bool is_free = takes_any_bits(c.profile, type, fill);
+  const bool may_repeat = fill.kind == Fill::Kind::stored && previous.type == type;
+  const std::vector<uint64_t> constants = is_free ? constants_near(c, fill, type) : std::vector<uint64_t>();
+  for (uint8_t* base = bytes.data(); base != bytes.data() + bytes.size(); base += stride) {
+    const uint32_t roll = c.bulk.below(100);
+    uint64_t bits = 0;
+    if (roll < 10 && may_repeat) {
+      bits = read_bytes(base + previous.offset, size);
+      if (is_free) bits = beside(c.bulk, type, bits);
+    } else if (roll >= 82 && !constants.empty()) {
+      bits = beside(c.bulk, type, c.bulk.pick(constants));
+    } else {
+      bits = draw_scalar(c.bulk, c.profile, type, fill);
+    }
+    if (type.is_int()) bits = kept_to(fill, bits, type.bits);
+    write_bytes(base + leaf.offset, size, type.is_float() && is_free ? c.profile.admitted(bits, type.bits) : bits);
+  }
 }
 
 }  // namespace
@@ -53,9 +72,22 @@ uint64_t draw_scalar(Random& random, const Profile& profile, Type type, const Fi
   return small_float(random, type.bits, small_input_max(type.bits), small_input_scale);
 }
 
-Bytes contents(Context& c, const Record& record, uint32_t count) {
+bool is_allowed(const Profile& profile, Type type, const Fill& fill, uint64_t bits) {
+  if (!type.is_float()) return type.is_bool() || kept_to(fill, bits, type.bits) == bits;
+  if (takes_any_bits(profile, type, fill)) return profile.admitted(bits, type.bits) == bits;
+  return fill.kind != Fill::Kind::domain &&
+         is_within(constant_facts(type, bits), small_facts(small_input_max(type.bits), small_input_scale));
+}
+
+Bytes contents(Context& c, RecordKind kind, uint32_t count) {
+  const Record& record = c.record(kind);
   const uint32_t stride = record.stride();
   Bytes bytes(size_t{stride} * count, filler_byte);
+  // The first of these are steered afterwards, and the others hold each input's extremes.
+  std::vector<uint32_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  c.bulk.shuffle(rows);
+  const uint32_t steered = count * odds::inputs::steered / 100;
   std::vector<ir::Leaf> leaves;
   ir::Leaf previous;
   for (size_t m = 0; m < record.members.size(); ++m) {
@@ -64,27 +96,18 @@ Bytes contents(Context& c, const Record& record, uint32_t count) {
     leaves.clear();
     c.module.types.append_leaves(record.members[m].type, record.members[m].offset, leaves);
     for (const ir::Leaf& leaf : leaves) {
-      const Type type = leaf.type;
-      const unsigned size = type.component_bytes();
-      const bool is_free = takes_any_bits(c.profile, type, fill);
-      const bool may_repeat = fill.kind == Fill::Kind::stored && previous.type == type;
-      const std::vector<uint64_t> constants = is_free ? constants_near(c, fill, type) : std::vector<uint64_t>();
-      for (uint8_t* base = bytes.data(); base != bytes.data() + bytes.size(); base += stride) {
-        const uint32_t roll = c.bulk.below(100);
-        uint64_t bits = 0;
-        if (roll < 10 && may_repeat) {
-          bits = read_bytes(base + previous.offset, size);
-          if (is_free) bits = beside(c, type, bits);
-        } else if (roll >= 82 && !constants.empty()) {
-          bits = beside(c, type, c.bulk.pick(constants));
-        } else {
-          bits = draw_scalar(c.bulk, c.profile, type, fill);
-        }
-        write_bytes(base + leaf.offset, size, type.is_int() ? kept_to(fill, bits, type.bits) : bits);
-      }
+      draw_leaf(c, fill, leaf, previous, bytes, stride);
       if (fill.kind == Fill::Kind::stored) previous = leaf;
+      if (count == 1) continue;
+      uint32_t next = c.bulk.below(count - steered);
+      for (const uint64_t extreme : extremes_of(leaf.type)) {
+        const size_t base = size_t{rows[steered + next++ % (count - steered)]} * stride;
+        if (is_allowed(c.profile, leaf.type, fill, extreme))
+          write_bytes(&bytes[base + leaf.offset], leaf.type.component_bytes(), extreme);
+      }
     }
   }
+  if (kind == RecordKind::input) steer_to_edges(c, bytes, {rows.data(), steered});
   return bytes;
 }
 

@@ -50,9 +50,9 @@ Value once_at_start(Context& c, Value& cached, Value (*build)(Context&), uint32_
 
 }  // namespace
 
-Context::Context(const Random& choices, const GeneratorPolicy& policy)
+Context::Context(const Random& choices, const GeneratorPolicy& policy, const Aim& aim)
     : random(choices),
-      profile(draw_profile(random, policy)),
+      profile(draw_profile(random, policy, aim)),
       bulk(random.next()),
       settings{.rules = policy.rules,
                .compile = random_compile_options(random),
@@ -107,13 +107,13 @@ bool Context::is_usable(Value id) const {
 
 Value Context::share(Value id) {
   if (fn().op(id) != Op::constant) frame->pool.push_back(id);
-  frame->pending.grown_to(id) = 0;
+  frame->uses.grown_to(id) = Use::seen;
   return id;
 }
 
 void Context::offer(Value id) {
   frame->pool.push_back(id);
-  frame->pending.grown_to(id) = 1;
+  frame->uses.grown_to(id) = Use::none;
 }
 
 Value local_index(Context& c) {

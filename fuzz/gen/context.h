@@ -50,6 +50,7 @@ struct Scope {
   uint32_t depth = 0;
   uint32_t weight = 1;            // An estimate of the most times that the code runs in one invocation.
   Value iteration = Value::none;  // In an outermost loop that counts from 0, the count.
+  Value counter = Value::none;    // Of the innermost loop that counts integers, as a word.
   std::optional<Object> focus;    // Memory that the statements here are likely to use.
 };
 
@@ -70,6 +71,19 @@ struct ShortBuffer {
   uint32_t bound_bytes = 0;
 };
 
+// What has become of a value in the pool.
+enum class Use : uint8_t {
+  seen,    // A fault in it is likely to show.
+  none,    // It still needs a use.
+  unseen,  // It is about to be an operand, and that operation may hide a fault in it.
+};
+
+struct InputLoad {
+  ir::FunctionId function = ir::FunctionId::none;
+  Value load = Value::none;
+  uint32_t member = 0;  // Of the invocation's own inputs.
+};
+
 struct Frame {
   Frame(ir::Module& module, ir::FunctionId function) : id(function), builder(module, module.functions[function]) {}
 
@@ -78,7 +92,7 @@ struct Frame {
   Scope scope;
   bool has_returned = false;  // Some lanes may be gone.
   Arena<Value, Facts> facts;
-  Arena<Value, uint8_t> pending;
+  Arena<Value, Use> uses;
   std::vector<Value> pool;
   std::vector<Local> locals;
   std::vector<Object> objects;
@@ -86,12 +100,15 @@ struct Frame {
   Value local_index = Value::none, global_index = Value::none;
   Arena<ir::Variable, Value> structures;
   Arena<Value, Field> inputs;  // What a load of an input reads.
+  Facets favoured = 0;         // While two features are made to meet, those two.
+  Value handed = Value::none;  // The next operand that is asked for is made from this value.
 };
 
 struct Context {
-  Context(const Random& choices, const GeneratorPolicy& policy);
+  Context(const Random& choices, const GeneratorPolicy& policy, const Aim& aim);
 
   bool has(Feature feature) const { return profile.has(feature); }
+  bool favours(Facet facet) const { return (frame->favoured & bit_of(facet)) != 0; }
   ir::Builder& b() const { return frame->builder; }
   ir::Function& fn() const { return frame->builder.fn; }
   Scope& scope() const { return frame->scope; }
@@ -124,7 +141,9 @@ struct Context {
   std::vector<Object> globals;           // Objects that every function may use.
   std::vector<ir::FunctionId> reusable;  // Functions that may be called from anywhere.
   std::vector<Constant> constants;       // In the order in which they were drawn.
-  std::vector<uint8_t> statement_menu;   // Rows of the table of statements, repeated by weight.
+  std::vector<InputLoad> input_loads;
+  uint32_t meetings = 0;
+  std::vector<uint8_t> statement_menu;  // Rows of the table of statements, repeated by weight.
 };
 
 inline constexpr uint32_t max_functions = 5;

@@ -32,6 +32,7 @@ constexpr Extension extensions[] = {
      "shaderReplicatedComposites", true},
     {Feature::expect_assume, 6, Mode::expect_assume, "SPV_KHR_expect_assume", "shaderExpectAssume"},
     {Feature::debug_info, 8, Mode::debug_info, "SPV_KHR_non_semantic_info", "VK_KHR_shader_non_semantic_info"},
+    {Feature::scalar_layout, 6, 0, "", "scalarBlockLayout"},
     {Feature::before_legalization, 60, Mode::before_legalization, "", ""},
 };
 
@@ -60,6 +61,7 @@ bool applies(const Profile& profile, Feature feature) {
     case Feature::quad_control: return profile.has(Feature::maximal_reconvergence);
     case Feature::rotation: return profile.has(Feature::subgroups);
     case Feature::local_size_id: return !profile.draws();
+    case Feature::scalar_layout: return profile.limits->takes_padding && !profile.limits->starts_from_glsl;
     case Feature::before_legalization: return profile.limits->takes_unlegalized;
     default: return true;
   }

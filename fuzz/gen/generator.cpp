@@ -40,7 +40,12 @@ void generate_main(Context& c, const GeneratorPolicy& policy) {
       c.globals.push_back(new_variable(c, type, ir::Space::private_));
     }
   }
-  statements(c, policy.scale * (policy.size != 0 ? policy.size : odds::program::size.draw(c.random)));
+  const uint32_t size = policy.scale * (policy.size != 0 ? policy.size : odds::program::size.draw(c.random));
+  const uint32_t end = c.size() + size;
+  if (c.profile.aim.sweeps_chains) sweep_chains(c, policy.size != 0 ? size : UINT32_MAX);
+  // Once each way round, whatever else the test holds.
+  for (int n = 0; n < 2 && c.size() + odds::program::most_meeting_size < end; ++n) meeting(c, end - c.size());
+  statements(c, end - std::min(end, c.size()));
   for (const Object& object : std::vector(c.globals)) offer_contents(c, object);
   body.close();
   output(c, read(c, frame.checksum));
@@ -81,11 +86,11 @@ uint32_t count_avoided(const Context& c) {
 }
 
 // The menus leave out what is avoided, but guards and larger statements do not, so the best of several drafts counts.
-std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy) {
+std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy, const Aim& aim) {
   std::unique_ptr<Context> best;
   uint32_t fewest = ~0U;
   for (uint32_t n = 0; n < policy.most_drafts && fewest != 0; ++n) {
-    auto draft = std::make_unique<Context>(random, policy);
+    auto draft = std::make_unique<Context>(random, policy, aim);
     draw_statement_menu(*draft);
     draft->settings.spellings = policy.spellings;
     if (policy.limits.starts_from_glsl) draft->settings.glsl_spellings = policy.glsl_spellings;
@@ -141,18 +146,21 @@ Test finish(Context& c, std::string origin) {
 }  // namespace gen
 
 Test generate(uint64_t seed, uint64_t index, const GeneratorPolicy& policy) {
-  return gen::finish(*gen::best_draft(Random(mix(seed, index)), policy), fmt::format("seed {}, test {}", seed, index));
+  return gen::finish(*gen::best_draft(Random(mix(seed, index)), policy, gen::aim_of(seed, index)),
+                     fmt::format("seed {}, test {}", seed, index));
 }
 
 Test generate(std::span<const uint8_t> tape, const GeneratorPolicy& policy) {
-  return gen::finish(*gen::best_draft(Random(0, tape.data(), tape.size()), policy),
-                     fmt::format("a tape of {} bytes", tape.size()));
+  Random random(0, tape.data(), tape.size());
+  const gen::Aim aim = gen::aim_of(0, random.next());
+  return gen::finish(*gen::best_draft(random, policy, aim), fmt::format("a tape of {} bytes", tape.size()));
 }
 
 Features drawn_features(uint64_t seed, uint64_t index, const GeneratorPolicy& policy) {
   Random random(mix(seed, index));
-  if (policy.avoided.empty()) return gen::draw_profile(random, policy).features;
-  return gen::best_draft(random, policy)->profile.features;
+  const gen::Aim aim = gen::aim_of(seed, index);
+  if (policy.avoided.empty()) return gen::draw_profile(random, policy, aim).features;
+  return gen::best_draft(random, policy, aim)->profile.features;
 }
 
 }  // namespace lockstep

@@ -19,11 +19,12 @@ namespace lockstep {
   X(strict_floats) X(relaxed_floats) X(approximate_floats) X(float_controls) X(idioms)                           \
   X(ifs) X(loops) X(switches) X(functions) X(early_returns) X(variables) X(private_variables) X(pressure)        \
   X(uniform_buffers) X(push_constants) X(descriptor_arrays) X(variable_pointers) X(device_addresses)             \
-  X(array_length) X(aliasing) X(shared_memory) X(atomics) X(subgroups) X(opencl) X(gotos)                       \
+  X(array_length) X(aliasing) X(shared_memory) X(atomics) X(subgroups) X(opencl) X(gotos)                        \
+  X(dead_edges) X(odd_layouts)                                                                                   \
   X(kernel_spirv) X(fragments) X(images) X(derivatives) X(discards)                                              \
   X(fast_math_flags) X(maximal_reconvergence) X(quad_control) X(rotation) X(integer_dots) X(memory_model)        \
   X(local_size_id) X(replicated_composites) X(expect_assume) X(debug_info) X(before_legalization)          \
-  X(vertices) X(robustness) X(unsized_descriptors) X(layered_images) X(input_attachments)
+  X(vertices) X(robustness) X(unsized_descriptors) X(layered_images) X(input_attachments) X(scalar_layout)
 // clang-format on
 
 enum class Feature : uint8_t {
@@ -44,6 +45,8 @@ class Features {
   constexpr Features() = default;
 
   constexpr bool has(Feature feature) const { return (bits_ & bit(feature)) != 0; }
+  constexpr bool has_all(Features others) const { return (bits_ & others.bits_) == others.bits_; }
+  constexpr Features with_all(Features others) const { return Features(bits_ | others.bits_); }
   constexpr Features with(Feature feature) const { return Features(bits_ | bit(feature)); }
   constexpr Features without(Feature feature) const { return Features(bits_ & ~bit(feature)); }
   constexpr bool operator==(const Features&) const = default;

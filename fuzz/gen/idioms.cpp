@@ -97,10 +97,7 @@ class Instance {
         integer_(integer),
         floating_(floating),
         approximate_(approximate),
-        // Code that was widened keeps the constants of 32 bits.
-        width_(integer.bits == 64 && c.random.percent(35) ? 32 : integer.bits),
-        count_(c.random.pick(
-            {width_ / 4 * c.random.between(1, 3), c.random.between(1, 7), c.random.between(1, width_ - 1)})),
+        key_(draw_key(c, integer.bits)),
         small_(!c.profile.is_strict() || (c.has(Feature::relaxed_floats) && c.random.percent(45))) {}
 
   // The letters keep their values from one idiom to the next.
@@ -154,20 +151,20 @@ class Instance {
       if (approximate_) return literal(c_, type, {Fill::Kind::domain, {0.25, 3}});
       return constant(c_, c_.random.percent(50) ? integer_.of(type) : type);
     }
-    const unsigned width = width_;
-    const uint64_t power = uint64_t{1} << count_;
+    const unsigned width = key_.width;
+    const uint64_t power = uint64_t{1} << key_.count;
     uint64_t bits = 0;
     switch (letter) {
       case 'P': bits = uint64_t{1} << c_.random.below(c_.random.percent(60) ? 6 : width); break;
       case 'M': bits = low_mask(c_.random.between(1, width - 1)); break;
       case 'S': bits = sign_bit(width); break;
-      case 'K': bits = count_; break;
+      case 'K': bits = key_.count; break;
       // Where shifts are total, a count may exceed the width.
       case 'L': bits = c_.random.between(1, c_.random.pick({7U, width - 1, width + 8})); break;
       case 'B': bits = uint64_t{8} * c_.random.between(1, std::max(width / 8, 2U) - 1); break;
       case 'N': bits = width; break;
       case 'H': bits = width - 1; break;
-      case 'W': bits = width - count_; break;
+      case 'W': bits = width - key_.count; break;
       case 'U': bits = power; break;
       case 'J': bits = power - 1; break;
       case 'V': bits = 0 - power; break;
@@ -239,23 +236,18 @@ class Instance {
   Context& c_;
   const Type integer_, floating_;
   const bool approximate_;
-  const uint32_t width_, count_;
+  const Key key_;
   uint32_t until_miss_ = 0;  // Counts terms down to the one that deviates from the idiom; 0 if none will.
   const bool small_;
   std::array<Value, 'z' - 'A' + 1> values_{};
 };
-
-bool has_type(const Profile& profile, Type type) {
-  const std::vector<Type>& types = type.is_float() ? profile.floats : profile.integers;
-  return std::find(types.begin(), types.end(), type) != types.end();
-}
 
 bool is_avoided(const Profile& profile, const Idiom& idiom) {
   return std::any_of(idiom.operations.begin(), idiom.operations.end(), [&](Op op) { return profile.avoids(op); });
 }
 
 bool can_build(const Profile& profile, const Idiom& idiom, Type integer, Type floating) {
-  const auto is_available = [&](Type type) { return has_type(profile, type); };
+  const auto is_available = [&](Type type) { return profile.has_type(type); };
   if (!is_available(integer) || !std::all_of(idiom.needs.begin(), idiom.needs.end(), is_available)) return false;
   if (idiom.has_bitcast && (integer.bits != floating.bits || !profile.allows_any_bits(floating.bits))) return false;
   return (idiom.integer_bits == 0 || idiom.integer_bits == integer.bits) && !is_avoided(profile, idiom);

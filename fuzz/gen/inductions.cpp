@@ -97,6 +97,32 @@ Induction float_induction(Context& c, Type type, uint32_t trips) {
 
 }  // namespace
 
+Induction plain_induction(Context& c, uint32_t trips) {
+  const Type type = counter_type(c);
+  const Value zero = c.b().constant(type, 0);
+  if (c.random.percent(20))
+    return {c.b().constant(type, trips - 1),
+            zero,
+            Op::ige,
+            Op::isub,
+            false,
+            1,
+            at_most(trips - 1),
+            false,
+            0,
+            low_mask(type.bits)};
+  return {zero,
+          c.b().constant(type, trips),
+          c.random.pick({Op::ult, Op::ilt}),
+          Op::iadd,
+          false,
+          1,
+          at_most(trips - 1),
+          true,
+          0,
+          trips};
+}
+
 Induction constant_induction(Context& c, uint32_t trips, bool tests_first) {
   if (!c.profile.floats.empty() && trips <= 8 && c.random.percent(odds::loops::float_counter))
     return float_induction(c, some_float(c), trips);
@@ -136,7 +162,7 @@ Value some_limit(Context& c, uint32_t most) {
   return c.random.percent(30) ? uniform_below(c, most + 1) : index_below(c, most + 1);
 }
 
-void count_up_to(Context& c, Value limit, const Part& body, const Part& before_test) {
+void count_up_to(Context& c, Value limit, const std::function<void()>& body) {
   ir::Builder& b = c.b();
   const Local counter = new_local(c, ir::u32);
   write(c, counter, b.word(0));
@@ -151,13 +177,12 @@ void count_up_to(Context& c, Value limit, const Part& body, const Part& before_t
   scope.weight = std::min(scope.weight * static_cast<uint32_t>(c.facts(limit).max + 1), max_weight);
   ++scope.depth;
   const Value i = read(c, counter);
-  if (before_test) before_test(i);
   const Op test = c.random.pick({Op::ult, Op::ilt});
   const ir::Node exit = b.begin_if(apply(c, test, {i, limit}));
   b.begin_else(exit);
   b.jump(Op::jump_break);
   b.end(exit);
-  body(i);
+  body();
   nested.close();
   b.begin_continue(node);
   write(c, counter, apply_constant(c, Op::iadd, read(c, counter), 1));

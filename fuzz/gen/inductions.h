@@ -24,15 +24,13 @@ struct Induction {
   std::optional<uint64_t> last;  // The counter when the test fails, if it is an integer that is known.
 };
 
+Induction plain_induction(Context& c, uint32_t trips);  // Through the numbers below `trips`, up or down.
 Induction constant_induction(Context& c, uint32_t trips, bool tests_first);
 Induction run_time_induction(Context& c, uint32_t trips, bool uniform);
 
 Value goes_on(Context& c, const Induction& induction, Value counter);
 
-using Part = std::function<void(Value counter)>;
-
-Value some_limit(Context& c, uint32_t most);  // Constant, uniform or divergent.
-// for (i = 0; before_test, i < limit; ++i) body. What `before_test` computes can be used after the loop.
-void count_up_to(Context& c, Value limit, const Part& body, const Part& before_test = nullptr);
+Value some_limit(Context& c, uint32_t most);                                   // Constant, uniform or divergent.
+void count_up_to(Context& c, Value limit, const std::function<void()>& body);  // for (i = 0; i < limit; ++i) body
 
 }  // namespace lockstep::gen

@@ -22,6 +22,7 @@ Value load_field(Context& c, RecordKind kind, Type type, const Fill& fill) {
     record.fills.back().load = load;
     c.frame->inputs.grown_to(load) = field;
   }
+  if (kind == RecordKind::input && type.is_numeric()) c.input_loads.push_back({c.frame->id, load, field.member});
   Facts facts = input_facts(c, type, fill);
   facts.uniform = kind >= RecordKind::common;
   return c.know(load, facts);
@@ -50,6 +51,7 @@ Value input(Context& c, Type type, const Fill& fill) {
   const bool has_uniforms = c.has(Feature::uniform_buffers) || c.has(Feature::push_constants);
   uint32_t uniform_percent = has_uniforms ? odds::inputs::uniform_with_feature : odds::inputs::uniform;
   if (c.profile.dispatches > 1) uniform_percent = odds::inputs::uniform_with_two_dispatches;
+  if (c.profile.aim.sweeps_chains) uniform_percent = odds::inputs::uniform;
   const bool is_uniform = c.random.percent(uniform_percent);
   return load_field(c, is_uniform ? uniform_record(c, type) : RecordKind::input, type, fill);
 }

@@ -5,6 +5,7 @@
 
 namespace lockstep::gen {
 
+Type type_of(Facet facet);  // Of one up to `Facet::booleans`.
 Type some_integer(Context& c);
 Type some_float(Context& c);      // The test must have floats.
 bool prefers_floats(Context& c);  // For the next statement.
@@ -19,7 +20,8 @@ struct Layout {
   uint32_t alignment = 0;
 };
 
-// By std430, or by std140 if `extended`; now and then with more padding, and with matrices by rows.
+// By std430, by std140 if `extended`, or by the scalar rules if the test has them; now and then with more padding, and
+// with matrices by rows.
 Layout lay_out(Context& c, Type type, bool extended);
 
 }  // namespace lockstep::gen

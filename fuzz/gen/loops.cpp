@@ -1,12 +1,18 @@
 // Loops. Each has a counter that no other statement can assign, which bounds its trips whatever else leaves it early.
+//
+// A loop's counter, its form, what it goes through and the pieces that it holds are drawn apart from each other. A
+// piece may stand ahead of the test, in the body or in the continue arm. Many loops have only a piece or two, since
+// loop passes give up on a large body.
 #include <algorithm>
 
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/inductions.h"
 #include "fuzz/gen/layout.h"
+#include "fuzz/gen/memory.h"
 #include "fuzz/gen/sinks.h"
 #include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
+#include "fuzz/gen/walks.h"
 
 namespace lockstep::gen {
 namespace {
@@ -16,60 +22,121 @@ enum class Form : uint8_t {
   while_,          // Steps at the end of the body, so there is no `continue`.
   post_increment,  // while (i++ < n)
   do_while,
-  test_in_middle,
   body_in_test,  // if (i < n) { body } else break;
   flagged,       // The continue arm leaves the result of the test in a local.
 };
 
+// What two loops in a row may have in common.
+struct LoopPlan {
+  uint32_t size = 0;  // Of its statements; 0 if it has only pieces.
+  uint32_t trips = 1;
+  bool together = false;  // The whole workgroup makes every iteration, so there may be barriers.
+  bool skips = false;     // Although `together`, some lanes skip the rest of an iteration.
+  Form form = Form::for_;
+  Induction induction;
+  std::vector<Indexable> subjects;
+
+  bool has_continue_arm() const { return form != Form::while_ && form != Form::post_increment; }
+};
+
+uint32_t draw_trips(Context& c, const LoopPlan& plan) {
+  const uint32_t most = max_weight / c.scope().weight;
+  const bool may_be_long = plan.size < 12 && most == max_weight;
+  if (!plan.subjects.empty()) {
+    const uint32_t about = plan.subjects[0].length + c.random.pick({0, 0, 0, 0, -1, 1, 2});
+    return std::clamp(about, 1U, may_be_long ? odds::loops::long_trip_count.most : std::min(most, 5U));
+  }
+  if (c.random.percent(odds::loops::single_trip)) return 1;
+  if (may_be_long && c.random.percent(odds::loops::many_trips)) return odds::loops::long_trip_count.draw(c.random);
+  return c.random.between(2, std::min(most, plan.size > 50 ? 4U : 5U));
+}
+
+LoopPlan plan_loop(Context& c, uint32_t room) {
+  LoopPlan plan;
+  if (room >= 24 && !c.random.percent(odds::loops::only_pieces))
+    plan.size = c.random.between(4, std::min(room - 12, odds::loops::most_size));
+  if (const auto subject = room >= 24 && c.random.percent(odds::loops::walks) ? some_indexable(c) : std::nullopt) {
+    plan.subjects.push_back(*subject);
+    if (c.random.percent(odds::loops::walks_two)) plan.subjects.push_back(another_like(c, *subject));
+  }
+  plan.trips = draw_trips(c, plan);
+  plan.together = c.is_uniform_flow() && plan.size != 0 &&
+                  c.random.percent(c.has(Feature::shared_memory) ? odds::loops::together_with_shared_memory
+                                                                 : odds::loops::together);
+  if (!c.random.percent(odds::loops::plain_for))
+    plan.form = static_cast<Form>(c.random.between(0, static_cast<uint32_t>(Form::flagged)));
+  if (!c.random.percent(odds::loops::constant_bounds)) {
+    plan.induction = run_time_induction(c, plan.trips, plan.together || c.random.percent(15));
+  } else if (c.random.percent(plan.subjects.empty() ? odds::loops::plain_counter : odds::loops::plain_index)) {
+    plan.induction = plain_induction(c, plan.trips);
+  } else {
+    plan.induction = constant_induction(c, plan.trips, plan.form != Form::do_while);
+  }
+  // SPIR-V does not promise that lanes meet again in the continue arm.
+  plan.skips = plan.together && c.profile.rules == Rules::ieee && !c.has(Feature::gotos) && plan.has_continue_arm() &&
+               c.random.percent(odds::loops::skips);
+  plan.induction.inside.uniform = plan.together;
+  return plan;
+}
+
 class Loop {
  public:
-  Loop(Context& c, uint32_t room)
-      : c_(c), b_(c.b()), size_(c.random.between(8, std::min(room, odds::loops::most_size))) {}
+  Loop(Context& c, const LoopPlan& plan)
+      : c_(c),
+        b_(c.b()),
+        plan_(plan),
+        induction_(plan.induction),
+        quiet_(c.scope().quiet || (!plan.together && c.random.percent(odds::loops::quiet))) {}
 
   void build() {
-    choose_shape();
-    declare_carried_values();
-    const ir::Node node = b_.begin_loop();
-    if (c_.random.percent(odds::loops::hint)) c_.fn()[node].hint = c_.random.pick({ir::Hint::prefer, ir::Hint::avoid});
+    draw_pieces();
+    if (plan_.form == Form::flagged) more_ = initialized(goes_on(c_, induction_, induction_.start));
+    counter_ = initialized(induction_.start);
+    if (c_.random.percent(odds::loops::counter_used_after)) results_.push_back(counter_);
+    node_ = b_.begin_loop();
+    if (c_.random.percent(odds::loops::hint)) c_.fn()[node_].hint = c_.random.pick({ir::Hint::prefer, ir::Hint::avoid});
     Nested whole(c_);
     enter_scope();
-    body();
-    b_.begin_continue(node);
-    continue_arm();
+    iteration();
+    b_.begin_continue(node_);
+    if (plan_.has_continue_arm()) continue_arm();
     whole.forget();
-    b_.end(node);
-    if (c_.random.percent(odds::loops::counter_used_after)) c_.offer(read(c_, counter_));
-    if (follower_) c_.offer(read(c_, *follower_));
-    if (from_header_ != Value::none) c_.offer(from_header_);
+    b_.end(node_);
+    for (const Local& local : results_) use_afterwards(read(c_, local));
+    for (const Value value : escaping_) use_afterwards(value);
   }
 
  private:
-  void choose_shape() {
-    const uint32_t most = max_weight / c_.scope().weight;
-    trips_ =
-        c_.random.percent(odds::loops::single_trip) ? 1 : c_.random.between(2, std::min(most, size_ > 60 ? 4U : 6U));
-    // More trips than a compiler will unroll completely.
-    if (size_ < 20 && most == max_weight && c_.random.percent(odds::loops::many_trips))
-      trips_ = odds::loops::long_trip_count.draw(c_.random);
-    together_ = c_.is_uniform_flow() &&
-                c_.random.percent(c_.has(Feature::shared_memory) ? odds::loops::together_with_shared_memory
-                                                                 : odds::loops::together);
-    form_ = c_.random.percent(odds::loops::plain_for)
-                ? Form::for_
-                : static_cast<Form>(c_.random.between(0, static_cast<uint32_t>(Form::flagged)));
-    if (c_.random.percent(odds::loops::constant_bounds)) {
-      induction_ = constant_induction(c_, trips_, form_ != Form::do_while);
-    } else {
-      induction_ = run_time_induction(c_, trips_, together_ || c_.random.percent(15));
+  // Making one may declare things ahead of the loop. Running it builds its code inside.
+  using Piece = std::function<void()>;
+
+  void draw_pieces() {
+    static constexpr Piece (Loop::* const menu[])() = {
+        &Loop::recurrence, &Loop::recurrence,      &Loop::recurrence,  &Loop::calculation, &Loop::calculation,
+        &Loop::rotation,   &Loop::first_iteration, &Loop::conditional, &Loop::conditional, &Loop::inner_loop};
+    for (uint32_t n = c_.random.between(plan_.subjects.empty() && plan_.size == 0, 2); n > 0; --n)
+      place((this->*c_.random.pick(menu))(), true);
+    for (uint32_t n = c_.random.pick({0, 0, 0, 1, 1, 2}); n > 0; --n) place(exit(), false);
+    if (const std::optional<Object> focus = c_.scope().focus; focus && plan_.size == 0)
+      place([this, focus] { access(c_, *focus); }, true);
+    for (uint32_t n = plan_.subjects.empty() ? 0 : c_.random.between(1, 2); n > 0; --n)
+      body_.emplace_back([this] { visit_element(c_, plan_.subjects); });
+    if (c_.has(Feature::variable_pointers) && !quiet_ && plan_.trips < word_count - 1 && c_.random.percent(20))
+      body_.push_back(walking_pointer(c_));
+    if (plan_.size != 0) {
+      body_.push_back(any_statements(plan_.size / 2));
+      if (plan_.size > 16) place(any_statements(plan_.size / 3), true);
+      if (!c_.frame->locals.empty()) body_.emplace_back([this] { assign(c_, 0); });
     }
-    // SPIR-V does not promise that lanes meet again in the continue arm.
-    skips_ = together_ && c_.profile.rules == Rules::ieee && !c_.has(Feature::gotos) && has_continue_arm() &&
-             c_.random.percent(odds::loops::skips);
-    induction_.inside.uniform = together_;
-    counter_ = new_local(c_, c_.type(induction_.start));
+    c_.random.shuffle(header_);
+    c_.random.shuffle(body_);
   }
 
-  bool has_continue_arm() const { return form_ != Form::while_ && form_ != Form::post_increment; }
+  void place(Piece piece, bool may_be_in_continue_arm) {
+    if (may_be_in_continue_arm && plan_.has_continue_arm() && c_.random.percent(odds::loops::piece_in_continue_arm))
+      return continue_arm_.push_back(std::move(piece));
+    (c_.random.percent(odds::loops::piece_ahead_of_test) ? header_ : body_).push_back(std::move(piece));
+  }
 
   Local initialized(Value value) {
     const Local local = new_local(c_, c_.type(value));
@@ -77,63 +144,206 @@ class Loop {
     return local;
   }
 
-  void declare_carried_values() {
-    const Type type = c_.random.percent(odds::loops::carries_aggregate) ? some_aggregate(c_, 4) : some_numeric(c_);
-    const bool swaps = c_.random.percent(odds::loops::rotates_locals);
-    if (c_.frame->locals.size() <= (swaps ? 8U : 5U)) {
-      const uint32_t count = swaps ? c_.random.between(2, 3) : c_.random.below(2);
-      for (uint32_t i = 0; i < count; ++i) {
-        declare_local(c_, type);
-        if (swaps) ring_.push_back(c_.frame->locals.back());
-      }
-    }
-    if (c_.random.percent(odds::loops::second_counter)) follower_ = initialized(b_.word(c_.random.below(4)));
-    if (c_.random.percent(odds::loops::special_first_iteration)) is_first_ = initialized(b_.boolean(true));
-    if (form_ == Form::flagged) more_ = initialized(goes_on(c_, induction_, induction_.start));
-    write(c_, counter_, induction_.start);
+  // The pieces.
+
+  // A value that shows how often it was advanced.
+  Value advanced(Value old) {
+    const Type type = c_.type(old);
+    if (!type.is_int() || c_.random.percent(25)) return combined(c_, old);
+    if (c_.random.percent(60)) old = apply_constant(c_, Op::imul, old, c_.random.pick({3, 3, 5, 77}));
+    const Op op = c_.random.pick({Op::iadd, Op::iadd, Op::isub, Op::ixor});
+    const uint32_t roll = c_.random.below(3);
+    if (roll == 0 && counter_.type.is_int()) return apply(c_, op, {old, apply(c_, Op::u2u, {i_}, type.scalar())});
+    return roll == 1 ? apply_constant(c_, op, old, c_.random.between(1, 11))
+                     : apply(c_, op, {old, varying(c_, type, 0)});
   }
+
+  Type carried_type() {
+    if (c_.random.percent(odds::loops::carries_aggregate)) return some_aggregate(c_, 4);
+    return c_.random.percent(60) ? some_integer(c_) : some_numeric(c_);
+  }
+
+  Piece recurrence() {
+    if (!quiet_ && !c_.profile.draws() && c_.random.percent(odds::loops::recurrence_in_buffer)) {
+      const Value cell = object_pointer(c_, new_buffer_object(c_, some_integer(c_)));
+      return [this, cell] { b_.store(cell, c_.share(advanced(b_.load(cell)))); };
+    }
+    // Lanes that start alike stay alike, until they leave at different times.
+    const Type type = carried_type();
+    const uint32_t roll = type.is_int() ? c_.random.below(4) : 3;
+    const Local local = initialized(roll < 2    ? constant(c_, type)
+                                    : roll == 2 ? uniform_input(c_, type)
+                                                : storable(c_, operand(c_, type, 0)));
+    results_.push_back(local);
+    return [this, local] { write(c_, local, c_.share(advanced(read(c_, local)))); };
+  }
+
+  Piece calculation() {
+    return [this] { c_.offer(c_.random.percent(40) ? question() : expression(c_, some_numeric(c_), 0)); };
+  }
+
+  // Locals change places in each iteration.
+  Piece rotation() {
+    const Type type = carried_type();
+    std::vector<Local> ring;
+    for (uint32_t n = c_.random.between(2, 3); n > 0; --n)
+      ring.push_back(results_.emplace_back(initialized(storable(c_, operand(c_, type, 0)))));
+    return [this, ring] { rotate_locals(c_, ring); };
+  }
+
+  // Code for the first iteration only invites loop peeling.
+  Piece first_iteration() {
+    const Local flag = initialized(b_.boolean(true));
+    const Piece then = c_.random.percent(50) ? recurrence() : nullptr;
+    return [this, flag, then] {
+      const Value is_first = read(c_, flag);
+      write(c_, flag, b_.boolean(false));
+      if (then) return only_if(c_, c_.random.percent(50) ? is_first : apply(c_, Op::inot, {is_first}), then);
+      // This local is undefined in the first iteration, and the select then takes another value.
+      const Local previous = new_local(c_, c_.random.percent(40) ? ir::b1 : some_integer(c_));
+      const Value initial = constant(c_, previous.type), value = b_.select(is_first, initial, read(c_, previous));
+      write(c_, previous, c_.share(combined(c_, value)));
+      c_.offer(value);
+    };
+  }
+
+  Piece conditional() {
+    const Piece then = plan_.size > 16 ? any_statements(plan_.size / 4) : recurrence();
+    return [this, then] {
+      stop_escapes_unless_plain();
+      const Value test = counter_.type.is_int() && c_.random.percent(70) ? test_of_counter() : question();
+      only_if(c_, c_.random.percent(35) ? apply(c_, Op::inot, {test}) : test, then);
+    };
+  }
+
+  Piece inner_loop() {
+    return perhaps_jumping([this] {
+      if (c_.scope().depth >= odds::program::most_depth || !loop(c_, std::max(plan_.size / 2, 24U))) assign(c_, 0);
+    });
+  }
+
+  Piece any_statements(uint32_t size) {
+    return perhaps_jumping([this, size] { statements(c_, size); });
+  }
+
+  Piece perhaps_jumping(Piece piece) {
+    return [this, piece = std::move(piece)] {
+      const Scope outer = c_.scope();
+      if (is_before_exits_ && c_.random.percent(50)) c_.scope().may_break = c_.scope().may_continue = false;
+      stop_escapes_unless_plain();
+      piece();
+      c_.scope() = outer;
+    };
+  }
+
+  // Only a test that all lanes agree on can end a loop that they make together.
+  Piece exit() {
+    const uint32_t roll = c_.random.below(plan_.together ? 5 : 10);
+    if (roll < 2) return exit_by_second_counter();
+    return [this, roll] {
+      if (roll < 5 && counter_.type.is_int()) return leave_if(test_of_counter(), false, Op::jump_break);
+      if (plan_.together) return;
+      const Scope& scope = c_.scope();
+      Op op = scope.may_continue && c_.random.percent(25) ? Op::jump_continue : Op::jump_break;
+      if (scope.may_return && !scope.quiet && c_.random.percent(odds::loops::exit_returns)) op = Op::jump_return;
+      leave_if(roll < 8 ? question() : rare_condition(c_), false, op);
+    };
+  }
+
+  // It may end the loop in the same iteration as the first counter, or in an earlier one.
+  Piece exit_by_second_counter() {
+    const Local follower = results_.emplace_back(initialized(b_.word(c_.random.below(4))));
+    return [this, follower] {
+      const uint32_t stride = c_.random.between(1, 3);
+      const Value next = apply_constant(c_, Op::iadd, read(c_, follower), stride);
+      write(c_, follower, next);
+      leave_if(apply_constant(c_, Op::uge, next, stride * plan_.trips + c_.random.below(5)), false, Op::jump_break);
+    };
+  }
+
+  // Its result changes in some iteration, or would change in the one after the last.
+  Value test_of_counter() {
+    if (induction_.last && c_.random.percent(40)) return apply_constant(c_, Op::ieq, i_, *induction_.last);
+    const uint64_t last = std::min<uint64_t>(induction_.inside.max, 100);
+    const Op test = c_.random.pick({Op::ieq, Op::uge, Op::ige, Op::uge});
+    return apply_constant(c_, test, i_, c_.random.pick({last, last, last + 1, last / 2 + 1}));
+  }
+
+  // Whether the latest integer is the one that a lane looks for, as far as a bit or two go.
+  Value question() {
+    const std::vector<Value>& pool = c_.frame->pool;
+    const auto latest = std::find_if(pool.rbegin(), pool.rend(),
+                                     [&](Value id) { return c_.type(id).is_int() && c_.type(id).components == 1; });
+    if (latest == pool.rend()) return condition(c_);
+    const Value found = *latest, difference = apply(c_, Op::ixor, {found, input(c_, c_.type(found))});
+    return apply_constant(c_, Op::ieq, apply_constant(c_, Op::iand, difference, c_.random.between(2, 3)), 0);
+  }
+
+  // What leaves the loop.
+
+  // All that is known here dominates every exit, so the code after the loop can use it without a phi.
+  void stop_escapes() {
+    if (!std::exchange(is_before_exits_, false)) return;
+    Frame& frame = *c_.frame;
+    for (size_t i = frame.pool.size(); i-- > first_in_pool_ && escaping_.size() < 2;) {
+      if (!c_.random.percent(odds::loops::value_used_after)) continue;
+      escaping_.push_back(frame.pool[i]);
+      frame.uses[frame.pool[i]] = Use::seen;
+    }
+  }
+
+  void stop_escapes_unless_plain() {
+    if (c_.scope().may_break || c_.scope().may_continue) stop_escapes();
+  }
+
+  // Any other value leaves in a local.
+  void carry_out_latest() {
+    if (c_.frame->pool.size() == first_in_pool_ || !c_.type(c_.frame->pool.back()).is_numeric()) return;
+    const Value value = storable(c_, c_.frame->pool.back());
+    const ir::Cursor here = std::exchange(b_.cursor, ir::before_terminator(c_.fn(), c_.fn()[node_].before));
+    results_.push_back(initialized(constant(c_, c_.type(value))));
+    b_.cursor = here;
+    write(c_, results_.back(), value);
+  }
+
+  void use_afterwards(Value value) {
+    if (c_.type(value) == ir::b1 && c_.has(Feature::ifs) && c_.random.percent(odds::loops::result_decides_branch))
+      return branch_on(c_, value, 4);
+    c_.offer(value);
+  }
+
+  void leave_if(Value test, bool is_negated, Op op) {
+    stop_escapes();
+    const ir::Node node = b_.begin_if(test);
+    if (is_negated) b_.begin_else(node);
+    Nested arm(c_);
+    forbid_jumps(c_.scope());
+    c_.scope().uniform = false;
+    const uint32_t roll = c_.random.below(20);
+    if (roll < 4) carry_out_latest();
+    if (roll == 4 || roll == 5) assign(c_, 0);
+    if (roll == 6) statements(c_, 2);
+    arm.close();
+    jump(c_, op);
+    b_.end(node);
+  }
+
+  // The frame.
 
   void enter_scope() {
     Scope& scope = c_.scope();
     scope.may_leave = false;
-    scope.may_return &= !together_;
-    scope.may_break = !together_;
-    scope.may_continue = !together_ && form_ != Form::while_;
-    scope.uniform &= together_;
-    scope.quiet |= !together_ && c_.random.percent(odds::loops::quiet);
-    outermost_ = !scope.repeats;
+    scope.may_return &= !plan_.together;
+    scope.may_break = !plan_.together;
+    scope.may_continue = false;  // Ahead of the test it would skip that.
+    scope.uniform &= plan_.together;
+    scope.quiet = quiet_;
+    is_outermost_ = !scope.repeats;
     scope.repeats = true;
     scope.iteration = Value::none;
-    scope.weight = std::min(scope.weight * trips_, max_weight);
+    scope.weight = std::min(scope.weight * plan_.trips, max_weight);
     ++scope.depth;
-  }
-
-  // For the places where a `continue` would skip the test or step the counter past its limit.
-  void statements_without_jumps(uint32_t size, bool uniform) {
-    Nested nested(c_);
-    forbid_jumps(c_.scope());
-    c_.scope().uniform &= uniform;
-    statements(c_, size);
-    nested.close();
-  }
-
-  void break_if(Value test, bool is_negated, bool may_work) {
-    const ir::Node node = b_.begin_if(test);
-    if (is_negated) b_.begin_else(node);
-    if (may_work && c_.random.percent(10)) statements_without_jumps(2, false);
-    if (may_work && !c_.frame->locals.empty() && c_.random.percent(15)) {
-      Nested nested(c_);
-      c_.scope().uniform = false;
-      assign(c_, 0);
-      nested.close();
-    }
-    b_.jump(Op::jump_break);
-    b_.end(node);
-  }
-
-  void exit_unless(Value more, bool in_body) {
-    const bool inverts = c_.random.percent(25);
-    break_if(inverts ? apply(c_, Op::inot, {more}) : more, !inverts, in_body);
+    first_in_pool_ = c_.frame->pool.size();
   }
 
   Value step() {
@@ -142,107 +352,60 @@ class Loop {
     return next;
   }
 
-  // Reads a local that is undefined in the first iteration, through a select that then takes another value.
-  void carry_undefined(Value is_first) {
-    const Local previous = new_local(c_, c_.random.percent(40) ? ir::b1 : some_integer(c_));
-    const Value initial = constant(c_, previous.type);
-    const Value value = b_.select(is_first, initial, read(c_, previous));
-    write(c_, previous, c_.share(combined(c_, value)));
-    c_.offer(value);
-  }
-
-  // Code for the first iteration only, which invites loop peeling.
-  void treat_first_iteration_apart() {
-    const Value is_first = read(c_, *is_first_);
-    write(c_, *is_first_, b_.boolean(false));
-    if (c_.random.percent(50)) return carry_undefined(is_first);
-    const ir::Node node = b_.begin_if(is_first);
-    if (c_.random.percent(50)) b_.begin_else(node);
-    statements_without_jumps(size_ / 6, true);
-    b_.end(node);
-  }
-
-  // A second counter, which may end the loop in the same iteration as the first or in an earlier one.
-  void step_follower() {
-    const uint32_t stride = c_.random.between(1, 3);
-    const Value next = apply_constant(c_, Op::iadd, read(c_, *follower_), stride);
-    write(c_, *follower_, next);
-    if (c_.random.percent(odds::loops::second_counter_exits))
-      break_if(apply_constant(c_, Op::uge, next, stride * trips_ + c_.random.below(5)), false, true);
-  }
-
-  // Returns whether the loop goes on.
-  Value header(Value i) {
-    if (is_first_) treat_first_iteration_apart();
-    if (form_ == Form::test_in_middle) statements_without_jumps(size_ / 4, true);
-    if (form_ == Form::post_increment) step();
-    if (form_ == Form::do_while) return Value::none;
-    const Value more = form_ == Form::flagged ? read(c_, more_) : goes_on(c_, induction_, i);
-    if (together_ || !c_.random.percent(10)) return more;
+  Value test_at_top() {
+    const Value more = plan_.form == Form::flagged ? read(c_, more_) : goes_on(c_, induction_, i_);
+    if (plan_.together || !c_.random.percent(10)) return more;
     return apply(c_, Op::iand, {more, apply(c_, Op::inot, {rare_condition(c_)})});
   }
 
-  void body() {
+  void iteration() {
     Nested nested(c_);
-    const Value i = read(c_, counter_);
-    // It dominates every exit, so it can be used after the loop without a phi.
-    if (counter_.type.is_int() && c_.random.percent(15))
-      from_header_ = apply(c_, c_.random.pick({Op::imul, Op::iadd}), {i, i});
-    const Value more = header(i);
-    if (form_ == Form::body_in_test) {
+    i_ = c_.share(read(c_, counter_));
+    for (const Piece& piece : header_) piece();
+    const Value inside = read(c_, counter_);
+    if (plan_.form == Form::post_increment) step();
+    if (plan_.form == Form::body_in_test) {
+      const Value more = test_at_top();
+      stop_escapes();
       const ir::Node node = b_.begin_if(more);
       Nested arm(c_);
-      work(i);
+      body(inside);
       arm.close();
       b_.begin_else(node);
       b_.jump(Op::jump_break);
       b_.end(node);
     } else {
-      if (more != Value::none) exit_unless(more, true);
-      work(i);
+      if (plan_.form != Form::do_while) {
+        const Value more = test_at_top();
+        const bool inverts = c_.random.percent(25);
+        leave_if(inverts ? apply(c_, Op::inot, {more}) : more, !inverts, Op::jump_break);
+      }
+      body(inside);
     }
-    const Value again = c_.scope().may_continue && !together_ && c_.random.percent(odds::loops::ends_in_jumps)
-                            ? condition(c_)
-                            : Value::none;
+    stop_escapes();
+    const bool ends_in_jumps =
+        c_.scope().may_continue && !plan_.together && c_.random.percent(odds::loops::ends_in_jumps);
+    const Value again = ends_in_jumps ? condition(c_) : Value::none;
     nested.close();
-    if (form_ == Form::while_) step();
-    if (again != Value::none) continue_or_break(again);
+    if (plan_.form == Form::while_) step();
+    if (ends_in_jumps) continue_or_break(again);
   }
 
-  void work(Value i) {
-    // Only here does the counter have its bound.
-    const Value inside = read(c_, counter_);
-    if (form_ != Form::post_increment) c_.know(inside, induction_.inside);
-    c_.share(inside);
-    if (outermost_ && induction_.counts_iterations && form_ != Form::post_increment && counter_.type == ir::u32) {
-      c_.scope().iteration = inside;
-    }
-    const bool counts_integers = counter_.type.is_int();
-    if (counts_integers && c_.random.percent(5)) carry_undefined(apply(c_, Op::ieq, {i, induction_.start}));
-    if (follower_) step_follower();
-    if (skips_) {
-      c_.scope().uniform = false;
-      c_.scope().may_continue = true;
-      conditional_jump(c_, size_ / 4);
-    }
-    if (!ring_.empty()) rotate_locals(c_, ring_);
-    if (counts_integers && c_.random.percent(odds::loops::branch_on_counter))
-      branch_on(c_, test_of_counter(i), size_ / 4);
-    statements(c_, size_ / 2);
-    // Lanes that have skipped ahead would miss it.
-    if (counts_integers && !skips_ && c_.random.percent(odds::loops::break_on_counter))
-      break_if(test_of_counter(i), false, true);
-    if (!c_.frame->locals.empty() && (ring_.empty() || c_.random.percent(40)))
-      update(c_, Local(c_.frame->locals.back()));
-    if (size_ > 16) statements(c_, size_ / 3);
-  }
-
-  // A test whose result changes in some iteration, or would change in the one after the last.
-  Value test_of_counter(Value i) {
-    if (induction_.last && c_.random.percent(50)) return apply_constant(c_, Op::ieq, i, *induction_.last);
-    const uint64_t last = std::min<uint64_t>(induction_.inside.max, 100);
-    const Op test = c_.random.pick({Op::ieq, Op::uge, Op::ige});
-    return apply_constant(c_, test, i, c_.random.pick({last, last, last + 1, last / 2 + 1}));
+  // Only here does the counter have its bound.
+  void body(Value inside) {
+    Scope& scope = c_.scope();
+    scope.may_continue = !plan_.together && plan_.form != Form::while_;
+    c_.share(c_.know(inside, induction_.inside));
+    if (counter_.type.is_int()) scope.counter = apply(c_, Op::u2u, {inside}, ir::u32);
+    if (is_outermost_ && induction_.counts_iterations && counter_.type == ir::u32) scope.iteration = inside;
+    for (const Piece& piece : body_) piece();
+    if (!plan_.skips) return;
+    // It comes last, since lanes that have skipped ahead would miss an exit.
+    stop_escapes();
+    scope.uniform = false;
+    scope.may_continue = true;
+    conditional_jump(c_, plan_.size / 4);
+    statements(c_, plan_.size / 4);
   }
 
   // One of the jumps may be under a condition that always holds, and then code follows that never runs.
@@ -258,44 +421,52 @@ class Loop {
     }
     b_.jump_if(c_.random.percent(50) ? b_.boolean(true) : disguised(c_, b_.boolean(true)), second);
     b_.end(node);
-    statements_without_jumps(4, false);
-  }
-
-  void meet() {
-    Nested nested(c_);
-    hand_over(c_, size_ + 16);
-    nested.close();
+    Nested dead(c_);
+    forbid_jumps(c_.scope());
+    c_.scope().uniform = false;
+    statements(c_, 4);
+    dead.close();
   }
 
   void continue_arm() {
-    if (!has_continue_arm()) return;
-    if (skips_ && c_.has(Feature::shared_memory)) meet();
-    if (c_.random.percent(odds::loops::work_in_continue_arm)) statements_without_jumps(size_ / 4, true);
+    Nested nested(c_);
+    forbid_jumps(c_.scope());
+    if (plan_.skips && c_.has(Feature::shared_memory)) hand_over(c_, plan_.size + 16);
+    for (const Piece& piece : continue_arm_) piece();
+    nested.close();
     const Value next = step();
-    if (form_ == Form::do_while) exit_unless(goes_on(c_, induction_, next), false);
-    if (form_ == Form::flagged) write(c_, more_, goes_on(c_, induction_, next));
+    if (plan_.form == Form::flagged) write(c_, more_, goes_on(c_, induction_, next));
+    if (plan_.form != Form::do_while) return;
+    const Value more = goes_on(c_, induction_, next);
+    if (c_.random.percent(25)) return b_.jump_if(apply(c_, Op::inot, {more}), Op::jump_break);
+    const ir::Node node = b_.begin_if(more);
+    b_.begin_else(node);
+    b_.jump(Op::jump_break);
+    b_.end(node);
   }
 
   Context& c_;
   ir::Builder& b_;
-  const uint32_t size_;
-  uint32_t trips_ = 1;
-  bool together_ = false;  // The whole workgroup makes every iteration, so there may be barriers.
-  bool skips_ = false;     // Although `together_`, some lanes skip the rest of an iteration.
-  bool outermost_ = false;
-  Form form_ = Form::for_;
-  Induction induction_;
+  const LoopPlan& plan_;
+  const Induction& induction_;
+  const bool quiet_;
+  std::vector<Piece> header_, body_, continue_arm_;
+  ir::Node node_ = ir::Node::none;
   Local counter_, more_;
-  std::optional<Local> follower_, is_first_;
-  std::vector<Local> ring_;  // They change places in each iteration.
-  Value from_header_ = Value::none;
+  Value i_ = Value::none;  // The counter at the top of an iteration.
+  bool is_outermost_ = false, is_before_exits_ = true;
+  size_t first_in_pool_ = 0;
+  std::vector<Local> results_;  // These and the next are used after the loop.
+  std::vector<Value> escaping_;
 };
 
 }  // namespace
 
 bool loop(Context& c, uint32_t room) {
   if (c.scope().weight * 2 > max_weight) return false;
-  Loop(c, room).build();
+  const LoopPlan plan = plan_loop(c, room);
+  Loop(c, plan).build();
+  if (plan.size == 0 && c.random.percent(odds::loops::second_alike)) Loop(c, plan).build();
   return true;
 }
 

@@ -37,7 +37,9 @@ Type some_object_type(Context& c) {
     const uint32_t longest = c.random.percent(20) ? 40 : 24;
     return c.module.types.array(ir::u32, c.random.between(6, longest));
   }
-  return some_aggregate(c, odds::memory::object_scalars.draw(c.random));
+  const bool is_large = c.random.percent(odds::memory::large_object);
+  return some_aggregate(c,
+                        (is_large ? odds::memory::large_object_scalars : odds::memory::object_scalars).draw(c.random));
 }
 
 }  // namespace
@@ -48,7 +50,7 @@ Value step_into(Context& c, Value pointer) {
   const Type type = pointee(c, pointer);
   const uint32_t length = c.module.types.length(type);
   if (c.module.types.has_shape(type, ir::Shape::structure)) return c.b().deref_struct(pointer, c.random.below(length));
-  const bool dynamic = c.random.percent(c.profile.dynamic_index_percent) || length > 12;
+  const bool dynamic = indexes_at_run_time(c) || length > 12;
   const Type index_type = c.random.percent(15) ? some_integer(c) : ir::u32;
   if (!dynamic) return element_pointer(c, pointer, c.b().constant(index_type, c.random.below(length)));
   return element_pointer(c, pointer, apply(c, Op::u2u, {index_below(c, length)}, index_type));
@@ -157,7 +159,9 @@ bool declare_object(Context& c, uint32_t room) {
   if (c.profile.limits->starts_from_glsl && c.has(Feature::int8)) look_up_byte(c);
   const Type type = some_object_type(c);
   Object object;
-  const uint32_t roll = c.random.below(10);
+  // A large structure takes many instructions to fill, unless it lies in a buffer.
+  const bool is_dear = c.module.types.scalar_count(type) > 12 && c.module.types.element(type, 0) != ir::u32;
+  const uint32_t roll = c.random.below(is_dear && c.random.percent(70) ? 5 : 10);
   if (roll < 2 && c.profile.is_opencl()) {
     object = constant_table(c);
   } else if (roll < 2) {

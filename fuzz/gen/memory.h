@@ -1,6 +1,8 @@
 // Objects in every kind of memory, and paths into them.
 #pragma once
 
+#include <functional>
+
 #include "fuzz/gen/context.h"
 
 namespace lockstep::gen {
@@ -32,5 +34,7 @@ Value some_atomic(Context& c, Value pointer);
 // pointers.cpp: eight dense words of the invocation's own, in memory where pointers can be values and atomics work.
 Object new_words(Context& c);
 inline constexpr uint32_t word_count = 8;
+// For a loop of fewer trips than that: builds an access through a pointer, and steps it to the next word.
+std::function<void()> walking_pointer(Context& c);
 
 }  // namespace lockstep::gen

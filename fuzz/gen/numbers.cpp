@@ -1,6 +1,8 @@
 #include "fuzz/gen/numbers.h"
 
 #include <algorithm>
+#include <array>
+#include <vector>
 
 #include "compiler/ir/floats.h"
 
@@ -80,6 +82,27 @@ uint64_t related_integer(Random& random, uint64_t other, unsigned bits) {
   return low_mask(bits) &
          random.pick({other, other, other, other + 1, other - 1, 0 - other, ~other, other * 2, bits - other, lowest_bit,
                       uint64_t{1} << count, low_mask(count), ~low_mask(count), low_mask(bits) >> count});
+}
+
+std::span<const uint64_t> extremes_of(ir::Type type) {
+  static const auto by_kind_and_width = [] {
+    std::array<std::array<std::vector<uint64_t>, 7>, 2> all;
+    all[0][0] = {0, 1};
+    for (const unsigned bits : {8U, 16U, 32U, 64U}) {
+      const uint64_t sign = sign_bit(bits);
+      all[0][std::countr_zero(bits)] = {0, 1, low_mask(bits), sign, sign - 1};
+      if (bits == 8) continue;
+      const uint64_t one = ir::from_double(1, bits), infinity = ir::infinity_bits(bits);
+      all[1][std::countr_zero(bits)] = {0, sign, one, sign | one, infinity, sign | infinity, sign - 1};
+    }
+    return all;
+  }();
+  return by_kind_and_width[type.is_float()][std::countr_zero(type.bits)];
+}
+
+uint64_t beside(Random& random, ir::Type type, uint64_t other) {
+  const uint64_t opposite = type.is_float() ? other ^ sign_bit(type.bits) : 0 - other;
+  return random.pick({other, other, other, other + 1, other - 1, opposite}) & low_mask(type.bits);
 }
 
 uint64_t edge_float(Random& random, unsigned bits) {

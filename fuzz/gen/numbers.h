@@ -3,7 +3,9 @@
 
 #include <bit>
 #include <cstdint>
+#include <span>
 
+#include "compiler/ir/type.h"
 #include "support/random.h"
 
 namespace lockstep::gen {
@@ -13,6 +15,10 @@ uint64_t input_integer(Random& random, unsigned bits);  // More often an ordinar
 
 // Equal to `other`, beside it, its opposite, or the mask or count that goes with it.
 uint64_t related_integer(Random& random, uint64_t other, unsigned bits);
+
+// The few values that every operand should take once: 0, 1, -1, the ends of the range, and of a float a NaN.
+std::span<const uint64_t> extremes_of(ir::Type type);
+uint64_t beside(Random& random, ir::Type type, uint64_t other);  // Mostly equal to it.
 
 // Zeros, denormals, ties, limits of the other formats and of the integers, infinities, and NaNs with payloads.
 uint64_t edge_float(Random& random, unsigned bits);

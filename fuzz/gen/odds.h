@@ -32,6 +32,8 @@ inline constexpr Size least_room_to_nest = 16;     // With less room left, no st
 inline constexpr uint32_t theme_factor = 4;        // Multiplies the weight of a statement that the theme favours.
 inline constexpr Percent flattened_to_gotos = 85;  // A test with gotos has all its control flow turned into them.
 inline constexpr Percent saturation_flags = 50;    // A kernel that stays IR saturates by flags in place of `fsat`.
+inline constexpr uint32_t tests_for_each_sweep = 4;  // One test in this many sweeps chains.
+inline constexpr Size most_meeting_size = 45;        // The size of each of two statements that are made to meet.
 }  // namespace program
 
 // How the program is run.
@@ -40,6 +42,7 @@ inline constexpr Percent fragment_shader = 15;     // The test is a draw and not
 inline constexpr Percent large_workgroup = 20;     // A workgroup without shared memory has over 32 invocations anyway.
 inline constexpr Percent several_workgroups = 12;  // The dispatch has more than one workgroup.
 inline constexpr Percent second_dispatch = 12;     // A test with uniforms runs again on new buffers.
+inline constexpr Percent second_short_dispatch = 35;  // So does any with some uniform inputs and no loops.
 }  // namespace launch
 
 // The types of values.
@@ -51,10 +54,11 @@ inline constexpr Percent boolean = 7;                  // A value of any numeric
 inline constexpr Percent long_vector = 12;             // A kernel's vector has 8 or 16 components.
 inline constexpr Percent matrix = 25;                  // An aggregate is a matrix.
 inline constexpr Percent structure = 45;               // Any other aggregate is a structure and not an array.
-inline constexpr Percent single_element = 6;           // A structure or an array has only one element.
+inline constexpr Percent single_element = 10;          // A structure or an array has only one element.
 inline constexpr Percent nested_aggregate = 50;        // An element is an aggregate itself.
 inline constexpr Percent row_major = 40;               // A matrix in a buffer is stored by rows.
-inline constexpr Percent padding = 10;  // An array's elements, or a member, have a gap that alignment does not need.
+inline constexpr Percent padding = 10;     // An array's elements, or a member, have a gap that alignment does not need.
+inline constexpr Percent odd_layout = 50;  // In a test with such layouts, a structure or a matrix has one.
 }  // namespace types
 
 // Expressions and their operands.
@@ -73,6 +77,21 @@ inline constexpr Percent idiom_near_miss = 22;    // One detail of an idiom is c
 inline constexpr Percent second_idiom = 25;       // A similar idiom follows, over the same values.
 }  // namespace expressions
 
+// Chains of operations.
+namespace chains {
+inline constexpr uint32_t of_all_operations[] = {6, 14, 4};  // How many of one, two and three a sweep takes from all,
+inline constexpr uint32_t of_each_topic[] = {2, 1};          // and how many of two and three from each topic.
+inline constexpr uint32_t group_size = 6;                    // How many have their variables in common.
+inline constexpr Percent literal_operation = 35;             // All operands of a single operation are constants.
+inline constexpr Percent literal = 3;                        // The same, for a longer chain.
+inline constexpr Percent constant = 55;                      // An operand beside a variable or a result is a constant.
+inline constexpr Percent constant_count = 85;                // The same, for a count of bits.
+inline constexpr Percent repeated_operand = 35;              // Any other operand is one that the chain has used.
+inline constexpr Percent repeated_operands = 50;             // An operation takes both operands of the one before.
+inline constexpr Percent inner_result_used_again = 25;       // An inner result is among the operands to repeat.
+inline constexpr Percent inner_result_checked = 10;          // It reaches a checked word of its own.
+}  // namespace chains
+
 // Where inputs come from.
 namespace inputs {
 inline constexpr Percent reused = 20;                // The chance of each suitable earlier input to be read again.
@@ -81,20 +100,23 @@ inline constexpr Percent uniform_with_feature = 25;  // The same, in a test with
 inline constexpr Percent uniform_with_two_dispatches = 55;  // The same, in a test that runs twice.
 inline constexpr Percent push_constant = 60;                // A uniform input is a push constant.
 inline constexpr Percent system_value = 15;                 // A new 32-bit input is a system value.
+inline constexpr Percent steered = 55;  // An invocation has inputs that bring computed operands to their edges.
 }  // namespace inputs
 
 // Ifs, and jumps under a condition.
 namespace branches {
-inline constexpr Size most_size = 110;            // The size of an if with both arms.
-inline constexpr Percent has_else = 55;           // An if has an else.
-inline constexpr Percent quiet = 25;              // Its arms change only locals, so that it can be flattened.
-inline constexpr Percent repeated = 12;           // A second if on the same condition follows.
-inline constexpr Percent hint = 12;               // An if asks to be flattened, or not to be.
-inline constexpr Percent return_from_main = 15;   // A return is among the jumps to choose from in `main`.
-inline constexpr Percent work_before_jump = 40;   // Statements precede a conditional jump.
-inline constexpr Percent jump_both_ways = 15;     // The jump is an inner if, both of whose arms jump.
-inline constexpr Percent diamond_has_else = 65;   // An if that only assigns a local has an else.
-inline constexpr Percent branch_on_diamond = 60;  // A boolean that it assigns decides the next if.
+inline constexpr Size most_size = 110;             // The size of an if with both arms.
+inline constexpr Percent has_else = 55;            // An if has an else.
+inline constexpr Percent quiet = 25;               // Its arms change only locals, so that it can be flattened.
+inline constexpr Percent repeated = 12;            // A second if on the same condition follows.
+inline constexpr Percent hint = 12;                // An if asks to be flattened, or not to be.
+inline constexpr Percent return_from_main = 15;    // A return is among the jumps to choose from in `main`.
+inline constexpr Percent work_before_jump = 40;    // Statements precede a conditional jump.
+inline constexpr Percent jump_both_ways = 15;      // The jump is an inner if, both of whose arms jump.
+inline constexpr Percent diamond_has_else = 65;    // An if that only assigns a local has an else.
+inline constexpr Percent branch_on_diamond = 60;   // A boolean that it assigns decides the next if.
+inline constexpr Percent dead_edge = 35;           // In a test with such edges, a conditional jump is never taken.
+inline constexpr Percent run_once_is_switch = 40;  // A construct that runs once is a switch and not a loop.
 }  // namespace branches
 
 // Switch statements.
@@ -107,46 +129,41 @@ inline constexpr Percent arm_ends_in_jump = 70;    // An arm does not fall throu
 inline constexpr Percent any_jump = 15;            // That jump may also be a break, a continue or a return.
 }  // namespace switches
 
-// Loops with random bodies.
+// Loops.
 namespace loops {
-inline constexpr Size most_size = 130;                      // The size of a loop with its body.
-inline constexpr Percent single_trip = 6;                   // A loop runs at most once.
-inline constexpr Percent many_trips = 15;                   // A small outer loop has too many trips to be unrolled.
-inline constexpr Between long_trip_count{8, 34};            // The trips of such a loop.
-inline constexpr Percent constant_bounds = 55;              // The counter's start and limit are constants.
-inline constexpr Percent plain_for = 30;                    // The loop is a plain `for`; otherwise it has any form.
-inline constexpr Percent together = 20;                     // The whole workgroup makes every iteration.
-inline constexpr Percent together_with_shared_memory = 65;  // The same, in a test that has barriers.
-inline constexpr Percent skips = 25;                        // In such a loop, some lanes skip to the continue arm.
-inline constexpr Percent quiet = 20;                        // Any other loop changes only locals.
+inline constexpr Percent only_pieces = 45;            // A loop has a few small pieces and no other statements.
+inline constexpr Size most_size = 110;                // The size of any other loop's statements.
+inline constexpr Percent second_alike = 12;           // A loop of pieces is followed by one that counts alike.
+inline constexpr Percent walks = 30;                  // A loop goes through an array, a matrix or a vector.
+inline constexpr Percent walks_two = 30;              // It goes through two of them.
+inline constexpr Between array_length{2, 6};          // The elements of an array that is made for it.
+inline constexpr Percent single_trip = 6;             // Any other loop runs at most once.
+inline constexpr Percent many_trips = 18;             // A small outer loop has too many trips to be unrolled.
+inline constexpr Between long_trip_count{8, 34};      // The trips of such a loop.
+inline constexpr Percent constant_bounds = 55;        // The counter's start and limit are constants.
+inline constexpr Percent plain_counter = 25;          // It then goes through the numbers from 0 by ones.
+inline constexpr Percent plain_index = 75;            // The same, in a loop that goes through something.
+inline constexpr Percent float_counter = 12;          // Any other counter with constant bounds is a float.
+inline constexpr Percent arbitrary_counter = 40;      // Otherwise any start, step and test are tried, which may wrap.
+inline constexpr Percent word_counter = 80;           // An integer counter has 32 bits; otherwise any width.
+inline constexpr Percent index_follows_counter = 50;  // An index in a loop is made from its counter.
+inline constexpr Percent plain_for = 35;              // The loop is a plain `for`; otherwise it has any form.
+inline constexpr Percent together = 20;               // The whole workgroup makes every iteration.
+inline constexpr Percent together_with_shared_memory = 70;  // The same, in a test that has barriers.
+inline constexpr Percent skips = 30;                        // In such a loop, some lanes skip to the continue arm.
+inline constexpr Percent quiet = 25;                        // Any other loop changes only locals.
 inline constexpr Percent hint = 20;                         // A loop asks to be unrolled, or not to be.
-inline constexpr Percent carries_aggregate = 8;             // The locals declared for the loop are aggregates.
-inline constexpr Percent rotates_locals = 22;               // Those locals change places in each iteration.
-inline constexpr Percent second_counter = 12;               // A second counter steps beside the first.
-inline constexpr Percent second_counter_exits = 60;         // It can end the loop too.
-inline constexpr Percent special_first_iteration = 10;      // Some code runs only in the first iteration.
-inline constexpr Percent branch_on_counter = 10;            // The body has an if that tests the counter.
-inline constexpr Percent break_on_counter = 18;             // The body has a break that tests the counter.
-inline constexpr Percent ends_in_jumps = 15;                // The body ends in an if that either continues or breaks.
-inline constexpr Percent work_in_continue_arm = 15;         // The continue arm has statements besides the step.
-inline constexpr Percent counter_used_after = 25;           // The counter is read after the loop.
-inline constexpr Percent word_counter = 80;                 // An integer counter has 32 bits; otherwise any width.
-inline constexpr Percent float_counter = 12;                // A counter with constant bounds is a float.
-inline constexpr Percent arbitrary_counter = 30;  // Otherwise any start, step and test are tried, which may wrap.
+inline constexpr Percent piece_in_continue_arm = 12;        // A piece stands in the continue arm.
+inline constexpr Percent piece_ahead_of_test = 35;          // Any other stands ahead of the test.
+inline constexpr Percent carries_aggregate = 8;             // A value that goes round the loop is an aggregate.
+inline constexpr Percent recurrence_in_buffer = 30;         // It is kept in a buffer.
+inline constexpr Percent exit_returns = 35;                 // An exit on a lane's own condition is a return.
+inline constexpr Percent ends_in_jumps = 12;                // The body ends in an if that either continues or breaks.
+inline constexpr Percent counter_used_after = 15;           // The counter is read after the loop.
+inline constexpr Percent value_used_after = 35;             // A value from ahead of all exits is used after the loop.
+inline constexpr Percent result_decides_branch = 60;        // A boolean that leaves the loop decides the next if.
+inline constexpr Between web_steps{4, 9};                   // The assignments, ifs and loops in a web of phis.
 }  // namespace loops
-
-// Loops of the forms that loop passes look for.
-namespace loop_patterns {
-inline constexpr Between sweep_length{3, 5};        // The elements of an array that a loop sweeps.
-inline constexpr Percent sweep_of_two_arrays = 50;  // The loop works on two arrays.
-inline constexpr Percent sweep_overshoots = 30;     // It runs past their end, with its accesses guarded.
-inline constexpr Between long_loop_pairs{5, 16};    // Half of the trips of a loop that is to be partly unrolled.
-inline constexpr Percent nest_returns = 60;         // The inner loop of a nest may return.
-inline constexpr Percent triangular_nest = 20;      // Its limit is the outer counter.
-inline constexpr Percent search_breaks = 50;        // A search ends as soon as it finds its value.
-inline constexpr Percent run_once_is_switch = 40;   // A construct that runs once is a switch and not a loop.
-inline constexpr Between web_steps{4, 9};           // The assignments, ifs and loops in a web of phis.
-}  // namespace loop_patterns
 
 // Arbitrary graphs of gotos.
 namespace gotos {
@@ -176,6 +193,8 @@ inline constexpr Between private_variables{1, 2};       // How many a test with 
 inline constexpr Percent private_aggregate = 50;        // Such a variable is an aggregate.
 inline constexpr uint32_t ample_objects = 4;            // With this many in scope, no statement just declares another.
 inline constexpr Between object_scalars{4, 12};         // The most scalars in a declared object.
+inline constexpr Percent large_object = 20;             // It is larger,
+inline constexpr Between large_object_scalars{16, 48};  // and has at most this many.
 inline constexpr Percent word_array = 15;               // The object is a longer array of words instead.
 inline constexpr Percent observed = 70;                 // Its contents are read when its scope closes.
 inline constexpr Percent by_address = 60;               // An object in a buffer is reached through a device address.

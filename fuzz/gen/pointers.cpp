@@ -97,6 +97,19 @@ Object new_words(Context& c) {
   return c.globals.back();
 }
 
+std::function<void()> walking_pointer(Context& c) {
+  const Object words = new_words(c);
+  if (words.field.record == RecordKind::banks) return [&c, words] { access(c, words); };
+  const Value first = element_pointer(c, object_pointer(c, words), c.b().word(0));
+  const Local local = new_local(c, c.type(first));
+  write(c, local, first);
+  return [&c, local] {
+    const Value pointer = read(c, local);
+    access(c, {.pointer = pointer});
+    write(c, local, offset(c, pointer, c.b().word(1)));
+  };
+}
+
 bool derive_pointer(Context& c, uint32_t room) {
   if (room < 16) return false;
   const bool in_own_frame = c.profile.is_opencl() && c.random.percent(35);

@@ -44,6 +44,8 @@ uint32_t percent_of(Feature feature, Rules rules) {
     case Feature::device_addresses:
     case Feature::variable_pointers:
     case Feature::array_length:
+    case Feature::dead_edges:
+    case Feature::odd_layouts:
     case Feature::pressure: return 15;
     default: return 30;
   }
@@ -55,28 +57,24 @@ struct ThemeRow {
   Features features;  // Those that every test of the theme has.
 };
 
-template <class... Each>
-constexpr Features set_of(Each... each) {
-  Features features;
-  ((features = features.with(each)), ...);
-  return features;
-}
-
 constexpr ThemeRow themes[] = {
     {Theme::mixed, 25, {}},
-    {Theme::integers, 14, set_of(Feature::idioms)},
-    {Theme::floats, 16, set_of(Feature::idioms)},
+    {Theme::integers, 11, set_of(Feature::idioms)},
+    {Theme::floats, 13, set_of(Feature::idioms)},
     {Theme::folding, 8, set_of(Feature::idioms, Feature::approximate_floats)},
     {Theme::propagation, 3, set_of(Feature::ifs, Feature::loops)},
-    {Theme::composites, 6, set_of(Feature::vectors, Feature::arrays, Feature::structs)},
-    {Theme::memory, 7, set_of(Feature::aliasing, Feature::arrays)},
-    {Theme::branches, 4, set_of(Feature::ifs, Feature::early_returns)},
-    {Theme::loops, 7, set_of(Feature::loops, Feature::ifs)},
+    {Theme::composites, 7, set_of(Feature::vectors, Feature::arrays, Feature::structs)},
+    {Theme::memory, 8, set_of(Feature::aliasing, Feature::arrays)},
+    {Theme::branches, 5, set_of(Feature::ifs, Feature::early_returns)},
+    {Theme::loops, 10, set_of(Feature::loops, Feature::ifs)},
     {Theme::calls, 3, set_of(Feature::functions, Feature::early_returns)},
     {Theme::barriers, 2, set_of(Feature::shared_memory)},
     {Theme::subgroups, 3, set_of(Feature::subgroups)},
     {Theme::pressure, 2, set_of(Feature::pressure)},
 };
+
+// Every list of chains has some with floats and some with 64-bit integers.
+constexpr ThemeRow theme_of_sweeps{Theme::integers, 0, set_of(Feature::idioms, Feature::float32, Feature::int64)};
 
 const ThemeRow& draw_theme(Random& random) {
   const ThemeRow* row = themes;
@@ -90,7 +88,7 @@ const ThemeRow& draw_theme(Random& random) {
 
 // The theme's features, plus the number widths other than 32 bits that a test about arithmetic concentrates on.
 Features with_favourite_width(Random& random, const ThemeRow& row) {
-  if (row.theme == Theme::folding) {
+  if (row.theme == Theme::folding || &row == &theme_of_sweeps) {
     // Each pair of widths has conversions of its own to fold.
     Features features = row.features;
     for (Feature width :
@@ -162,6 +160,8 @@ void keep_to_limits(Profile& profile) {
   for (const Need& need : needs) keep_if(need.feature, !profile.has(need.together_with) || profile.can(need.ability));
   keep_if(Feature::opencl, !profile.limits->needs_spirv || profile.rules == Rules::opencl);
   keep_if(Feature::subgroups, profile.limits->min_subgroup_size <= 32 && profile.limits->max_subgroup_size >= 8);
+  // GLSL cannot say them.
+  keep_if(Feature::odd_layouts, profile.limits->takes_padding && !profile.limits->starts_from_glsl);
   keep_if(Feature::float_controls, controls_are_independent(profile));
   for (const auto& [feature, bits] : float_widths) {
     const bool needs_controls = profile.has(feature) || !controls_are_independent(profile);
@@ -180,16 +180,17 @@ void keep_to_draws(Features& features) {
 
 // Draws from a copy of the random source, so that a seed's compute tests are the same whether or not the target takes
 // graphics.
-void draw_graphics(Random choices, const GeneratorPolicy& policy, Features& features) {
+void draw_graphics(Random choices, const GeneratorPolicy& policy, Features wanted, Features& features) {
   Random random(mix(choices.next(), 0));
   const Features allowed = policy.allowed;
   if (policy.rules == Rules::opencl || !allowed.has(Feature::float32) || !allowed.has(Feature::relaxed_floats)) return;
   const auto draw = [&](Feature feature, uint32_t percent) {
-    const bool drawn = random.percent(percent) && allowed.has(feature);
+    const bool drawn = (random.percent(percent) || wanted.has(feature)) && allowed.has(feature);
     if (drawn) features = features.with(feature).with(Feature::float32).without(Feature::opencl);
     return drawn;
   };
-  if (!draw(Feature::fragments, policy.only_fragments ? 100 : odds::launch::fragment_shader)) {
+  const bool needs_fragments = policy.only_fragments || wanted.has(Feature::derivatives);
+  if (!draw(Feature::fragments, needs_fragments ? 100 : odds::launch::fragment_shader)) {
     if (!features.has(Feature::opencl)) draw(Feature::images, odds::images::in_compute);
     return;
   }
@@ -242,12 +243,12 @@ void draw_features(Random& random, const GeneratorPolicy& policy, Features wante
     if (drawn && policy.allowed.has(feature)) features = features.with(feature);
   }
   if (policy.limits.takes_graphics) {
-    draw_graphics(random, policy, features);
+    draw_graphics(random, policy, wanted, features);
     draw_vertices_and_bounds(random, policy, profile);
   } else if (policy.limits.takes_images) {
     GeneratorPolicy without_draws = policy;
     without_draws.allowed = policy.allowed.without(Feature::fragments).without(Feature::vertices);
-    draw_graphics(random, without_draws, features);
+    draw_graphics(random, without_draws, wanted, features);
     draw_vertices_and_bounds(random, without_draws, profile);
   }
   keep_to_limits(profile);
@@ -373,10 +374,13 @@ void draw_shares(Random& random, Profile& profile) {
   profile.literal_percent = profile.theme == Theme::folding || profile.theme == Theme::propagation
                                 ? 85
                                 : random.pick<uint32_t>({0, 0, 4, 12});
+  if (profile.aim.sweeps_chains) profile.literal_percent = 0;
   profile.bare_percent = random.pick<uint32_t>({0, 50, 90});
+  profile.watched_percent = random.pick<uint32_t>({0, 20, 50});
   // Every invocation has inputs of its own, but a uniform value is tried once in each dispatch.
   const bool has_uniforms = profile.has(Feature::uniform_buffers) || profile.has(Feature::push_constants);
-  if (has_uniforms && profile.theme != Theme::folding && random.percent(odds::launch::second_dispatch))
+  if (has_uniforms && profile.theme != Theme::folding && !profile.aim.sweeps_chains &&
+      random.percent(odds::launch::second_dispatch))
     profile.dispatches = 2;
 }
 
@@ -396,21 +400,23 @@ bool Profile::avoids(Op op) const {
   return std::find(avoided.begin(), avoided.end(), op) != avoided.end();
 }
 
-bool Profile::has_integer(unsigned bits) const {
-  return std::find(integers.begin(), integers.end(), ir::int_type(bits)) != integers.end();
+bool Profile::has_type(ir::Type number) const {
+  return std::ranges::count(number.is_float() ? floats : integers, number) != 0;
 }
 
 uint64_t Profile::admitted(uint64_t number, unsigned bits) const {
   return flushes(bits) && ir::is_denormal(number, bits) ? number | uint64_t{1} << ir::fraction_bits(bits) : number;
 }
 
-Profile draw_profile(Random& random, const GeneratorPolicy& policy) {
-  const ThemeRow& row = draw_theme(random);
+Profile draw_profile(Random& random, const GeneratorPolicy& policy, const Aim& aim) {
+  const ThemeRow& row = aim.sweeps_chains ? theme_of_sweeps : draw_theme(random);
   const Features wanted = with_favourite_width(random, row);
-  Profile profile{.rules = policy.rules, .limits = &policy.limits, .avoided = policy.avoided, .theme = row.theme};
-  draw_features(random, policy, wanted, profile);
+  const Features aimed_at = features_behind(aim.pair.from).with_all(features_behind(aim.pair.to));
+  Profile profile{
+      .rules = policy.rules, .limits = &policy.limits, .avoided = policy.avoided, .aim = aim, .theme = row.theme};
+  draw_features(random, policy, wanted.with_all(aimed_at), profile);
   draw_extensions(random, policy, profile);
-  draw_types(random, wanted, profile);
+  draw_types(random, aim.sweeps_chains ? Features() : wanted, profile);
   draw_menus(random, profile);
   draw_shape(random, profile);
   draw_float_controls(random, profile);

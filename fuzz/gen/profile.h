@@ -7,11 +7,19 @@
 #include <string_view>
 #include <vector>
 
+#include "fuzz/gen/aim.h"
 #include "fuzz/gen/generator.h"
 #include "fuzz/gen/odds.h"
 #include "support/random.h"
 
 namespace lockstep::gen {
+
+template <class... Each>
+constexpr Features set_of(Each... each) {
+  Features features;
+  ((features = features.with(each)), ...);
+  return features;
+}
 
 // The kind of code that a test concentrates on, so that rare combinations within that kind come up.
 enum class Theme : uint8_t {
@@ -34,6 +42,7 @@ struct Profile {
   Rules rules = Rules::ieee;
   const TargetLimits* limits = nullptr;
   std::span<const ir::Op> avoided;
+  Aim aim;
   Theme theme = Theme::mixed;
   Features features;
   std::vector<ir::Type> integers, floats;  // Scalars, repeated by weight. Only `floats` can be empty.
@@ -52,12 +61,15 @@ struct Profile {
   uint32_t literal_percent = 0;  // Of inputs, those that are written into the code.
   // Of inputs that need a guard against bad values, those that are given only safe values instead.
   uint32_t bare_percent = 0;
+  // Of results that go into an operation which may hide a fault in them, those that are checked on their own too.
+  uint32_t watched_percent = 0;
   uint32_t dispatches = 1;  // Each has buffers of its own.
 
   bool has(Feature feature) const { return features.has(feature); }
   bool can(std::string_view ability) const;  // By Vulkan's name for it.
   bool avoids(ir::Op op) const;
-  bool has_integer(unsigned bits) const;
+  bool has_type(ir::Type number) const;  // A scalar.
+  bool has_integer(unsigned bits) const { return has_type(ir::int_type(bits)); }
   // Whether lanes that left early would be missed by a barrier or a derivative.
   bool needs_all_lanes() const { return has(Feature::shared_memory) || has(Feature::derivatives); }
   bool draws() const { return has(Feature::fragments) || has(Feature::vertices); }
@@ -72,7 +84,7 @@ struct Profile {
   uint32_t group_count() const { return groups[0] * groups[1] * groups[2]; }
 };
 
-Profile draw_profile(Random& random, const GeneratorPolicy& policy);
+Profile draw_profile(Random& random, const GeneratorPolicy& policy, const Aim& aim);
 
 // One of a range of the opcode table, both ends included.
 inline ir::Op op_between(Random& random, ir::Op first, ir::Op last) {

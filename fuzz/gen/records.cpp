@@ -131,7 +131,7 @@ Launch bind_new_buffers(Context& c, Test& test, std::string_view suffix) {
       const auto buffer = static_cast<uint32_t>(test.buffers.size());
       const std::string number = kind == RecordKind::banks ? std::to_string(bank) : "";
       test.buffers.push_back(
-          {.name = std::string(record_names[k]).append(number).append(suffix), .bytes = contents(c, record, count)});
+          {.name = std::string(record_names[k]).append(number).append(suffix), .bytes = contents(c, kind, count)});
       for (ir::Variable variable : record.variables) {
         ir::Resource resource = c.module.variables[variable].resource;
         resource.element = bank;
@@ -147,6 +147,18 @@ Launch bind_new_buffers(Context& c, Test& test, std::string_view suffix) {
     }
   }
   return launch;
+}
+
+// Each invocation is a set of inputs, but a dispatch tries only one value of a uniform input. It costs little to run
+// a program without loops again.
+bool gains_by_second_dispatch(Context& c) {
+  size_t uniforms = 0;
+  for (const RecordKind kind : {RecordKind::common, RecordKind::uniform, RecordKind::push})
+    uniforms += c.record(kind).members.size();
+  for (const ir::Function& fn : c.module.functions.items()) {
+    if (std::ranges::count(fn.nodes.items(), ir::NodeKind::loop, &ir::NodeData::kind) != 0) return false;
+  }
+  return uniforms >= 4 && c.random.percent(odds::launch::second_short_dispatch);
 }
 
 }  // namespace
@@ -185,7 +197,8 @@ void finish_records(Context& c, Test& test) {
   for (size_t k = 0; k < record_names.size(); ++k) {
     if (!c.records[k].members.empty()) assign_types(c, static_cast<RecordKind>(k));
   }
-  for (uint32_t n = 0; n < c.profile.dispatches; ++n) {
+  const bool runs_twice = c.profile.dispatches > 1 || gains_by_second_dispatch(c);
+  for (uint32_t n = 0; n < (runs_twice ? 2 : 1); ++n) {
     test.commands.emplace_back(Dispatch{.launch = bind_new_buffers(c, test, n == 0 ? "" : "_again")});
   }
 }

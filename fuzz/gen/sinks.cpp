@@ -1,5 +1,7 @@
 #include "fuzz/gen/sinks.h"
 
+#include <algorithm>
+
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/memory.h"
 #include "fuzz/gen/statements.h"
@@ -22,6 +24,13 @@ Value component_digests(Context& c, Value value) {
   if (type.is_bool()) return apply(c, Op::b2i, {value}, ir::u32);
   if (type.bits <= 32) return apply(c, c.random.pick({Op::u2u, Op::i2i}), {value}, ir::u32);
   return apply(c, Op::isub, {apply(c, Op::unpack64_lo, {value}), apply(c, Op::unpack64_hi, {value})});
+}
+
+// Whether different values of one operand can give the same result.
+bool hides_faults(Op op) {
+  constexpr std::array faithful{Op::iadd,   Op::isub, Op::ineg, Op::ixor, Op::inot, Op::bit_reverse,
+                                Op::pack64, Op::fneg, Op::fadd, Op::fsub, Op::b2i,  Op::b2f};
+  return std::ranges::find(faithful, op) == faithful.end();
 }
 
 bool prefers_output(Context& c, Type type) {
@@ -66,6 +75,13 @@ void observe(Context& c, Value value) {
   write(c, c.frame->checksum, mix_into(c, read(c, c.frame->checksum), word));
 }
 
+void watch_operand(Context& c, Op op, Value value) {
+  Use& use = c.frame->uses.grown_to(value);
+  if (use != Use::unseen) return;
+  use = Use::seen;
+  if (hides_faults(op) && c.random.percent(c.profile.watched_percent)) observe(c, value);
+}
+
 Nested::Nested(Context& c)
     : c_(c),
       outer_(c.scope()),
@@ -79,8 +95,8 @@ void Nested::close() {
   for (size_t i = locals_; i < frame.locals.size(); ++i) c_.offer(read(c_, frame.locals[i]));
   for (size_t i = pool_; i < frame.pool.size(); ++i) {
     const Value value = frame.pool[i];
-    if (frame.pending[value] == 0) continue;
-    frame.pending[value] = 0;
+    if (frame.uses[value] != Use::none) continue;
+    frame.uses[value] = Use::seen;
     observe(c_, value);
   }
   forget();

@@ -10,6 +10,8 @@ namespace lockstep::gen {
 void output(Context& c, Value value);
 void observe(Context& c, Value value);  // Outputs the value or mixes it into the checksum.
 Value digest(Context& c, Value value);  // A word that depends on all that is fixed about the value.
+// Observes some of the results that `op` is about to take and might hide a fault in. The others keep their single use.
+void watch_operand(Context& c, Op op, Value value);
 
 // A lexical scope, with a copy of the enclosing `Scope` to change. Closing it observes the values that have no use and
 // the locals and variables that it declared, and forgets them.

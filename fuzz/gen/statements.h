@@ -16,6 +16,8 @@ using Statement = bool(Context& c, uint32_t room);
 Statement compute, recompute, declare, assign, rotate;                            // assignments.cpp
 Statement long_lives, many_locals;                                                // pressure.cpp
 Statement idiom, approximate_idiom;                                               // idioms.cpp
+Statement some_chains;                                                            // chains.cpp
+Statement meeting;                                                                // meetings.cpp
 Statement tangle;                                                                 // tangles.cpp
 Statement fan;                                                                    // fans.cpp
 Statement range_question;                                                         // ranges.cpp
@@ -33,10 +35,9 @@ Statement derive_pointer;                                                       
 Statement own_atomic, float_atomic, contended_atomic, shared_atomics;             // atomics.cpp
 Statement exchange, hand_over, tree_reduction;                                    // sharing.cpp
 Statement subgroup_operation;                                                     // subgroups.cpp
-Statement branch, conditional_jump, multiway_branch;                              // branches.cpp
+Statement branch, conditional_jump, multiway_branch, run_once;                    // branches.cpp
 Statement diamond, assigned_on_one_path;                                          // diamonds.cpp
 Statement loop;                                                                   // loops.cpp
-Statement sweep_arrays, long_loop, loop_nest, search_loop, run_once;              // loop_patterns.cpp
 Statement phi_web;                                                                // webs.cpp
 Statement call;                                                                   // functions.cpp
 Statement fragment_input, derivative, discard, write_output;                      // fragments.cpp
@@ -50,6 +51,9 @@ void declare_local(Context& c, Type type);  // With an initial value, in the cur
 void update(Context& c, const Local& local);
 Value combined(Context& c, Value old);  // A storable value of its type that depends on `old` and on something new.
 void rotate_locals(Context& c, const std::vector<Local>& ring);
+
+// chains.cpp: those that fall to the test's turn, as far as the size allows.
+void sweep_chains(Context& c, uint32_t most_size);
 
 // branches.cpp
 ir::Hint some_hint(Context& c);

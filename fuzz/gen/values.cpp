@@ -19,8 +19,8 @@ Value from_pool(Context& c, Type type, bool only_pending) {
   const std::vector<Value>& pool = c.frame->pool;
   for (size_t i = pool.size(); i-- > 0 && count < found.size();) {
     if (c.type(pool[i]) != type) continue;
-    if (c.frame->pending[pool[i]] != 0) {
-      c.frame->pending[pool[i]] = 0;
+    if (c.frame->uses[pool[i]] == Use::none) {
+      c.frame->uses[pool[i]] = Use::unseen;
       return pool[i];
     }
     if (!only_pending) found[count++] = pool[i];
@@ -98,6 +98,29 @@ Value reinterpreted(Context& c, Type type, unsigned depth) {
   return reinterpret(c, varying(c, element.vector(components), depth), type);
 }
 
+Value converted(Context& c, Value number, Type scalar) {
+  const Type from = c.type(number);
+  if (from.scalar() == scalar) return number;
+  if (scalar.is_bool()) return compared(c, number, constant(c, from.scalar()));
+  if (from.is_bool()) return apply(c, scalar.is_float() ? Op::b2f : Op::b2i, {number}, scalar);
+  if (from.is_float())
+    return apply(c, scalar.is_float() ? Op::f2f : c.random.pick({Op::f2i, Op::f2u}), {number}, scalar);
+  return apply(c, scalar.is_float() ? c.random.pick({Op::i2f, Op::u2f}) : c.random.pick({Op::i2i, Op::u2u}), {number},
+               scalar);
+}
+
+// A number of that type which depends on the value.
+Value adapted(Context& c, Value value, Type type) {
+  while (c.type(value).is_aggregate()) value = extract(c, value, c.random.below(c.module.types.length(c.type(value))));
+  const unsigned components = c.type(value).components;
+  if (components != type.components && components > 1) value = component(c, value, c.random.below(components));
+  value = converted(c, value, type.scalar());
+  if (c.type(value) == type) return value;
+  std::vector<Value> parts(type.components, value);
+  parts[c.random.below(parts.size())] = constant(c, type.scalar());
+  return gather(c, parts);
+}
+
 // A recent result against 0, or its two operands against each other. None if there is no such result.
 Value test_of_recent_work(Context& c) {
   const std::vector<Value>& pool = c.frame->pool;
@@ -127,6 +150,12 @@ bool suits(Context& c, Op op, Type type) {
 }
 
 Value varying(Context& c, Type type, unsigned depth) {
+  if (c.frame->handed != Value::none) {
+    if (type.is_aggregate()) return aggregate_operand(c, type, 0);
+    const Value handed = std::exchange(c.frame->handed, Value::none);
+    c.frame->uses.grown_to(handed) = Use::unseen;
+    return adapted(c, handed, type);
+  }
   if (c.random.percent(odds::expressions::unused_operand)) {
     if (const Value pending = from_pool(c, type, true); pending != Value::none) return pending;
   }
@@ -138,7 +167,8 @@ Value varying(Context& c, Type type, unsigned depth) {
 }
 
 Value operand(Context& c, Type type, unsigned depth) {
-  if (!c.random.percent(type.is_bool() ? 5 : c.profile.constant_percent)) return varying(c, type, depth);
+  if (c.frame->handed != Value::none || !c.random.percent(type.is_bool() ? 5 : c.profile.constant_percent))
+    return varying(c, type, depth);
   const Value fixed = constant_aggregate(c, type);
   return c.random.percent(odds::expressions::disguised_constant) ? disguised(c, fixed) : fixed;
 }
@@ -168,7 +198,9 @@ Value expression(Context& c, Type type, unsigned depth) {
     const Value operand = c.share(result);
     result = apply(c, c.random.pick({Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {operand});
   }
-  return c.share(result);
+  c.share(result);
+  c.frame->uses[result] = Use::unseen;
+  return result;
 }
 
 Value storable(Context& c, Value value) {
@@ -177,7 +209,8 @@ Value storable(Context& c, Value value) {
 }
 
 Value small_operand(Context& c, Type type) {
-  if (c.profile.is_strict() || c.random.percent(50)) return c.share(input(c, type, {Fill::Kind::small}));
+  if (c.frame->handed == Value::none && (c.profile.is_strict() || c.random.percent(50)))
+    return c.share(input(c, type, {Fill::Kind::small}));
   return within(c, operand(c, type, 0), small_facts(type.bits == 16 ? 7 : 63, 1));
 }
 
@@ -203,7 +236,25 @@ Value condition(Context& c) {
   }
 }
 
+Value counted_index(Context& c, uint32_t bound) {
+  const Value counter = c.scope().counter;
+  const uint64_t max = c.facts(counter).max;
+  if (max >= bound) return at_most(c, counter, bound - 1);
+  const uint32_t roll = c.random.below(10);
+  if (roll == 0) return c.know(apply(c, Op::isub, {c.b().word(bound - 1), counter}), at_most(bound - 1));
+  return roll < 5 && max + 1 < bound ? apply_constant(c, Op::iadd, counter, 1) : counter;
+}
+
+bool indexes_at_run_time(Context& c) {
+  if (c.favours(Facet::dynamic_indices) || c.favours(Facet::dynamic_components)) return true;
+  return c.random.percent(c.profile.dynamic_index_percent) ||
+         (c.scope().counter != Value::none && c.random.percent(35));
+}
+
 Value index_below(Context& c, uint32_t bound) {
+  if (c.frame->handed != Value::none) return c.share(at_most(c, varying(c, ir::u32, 0), bound - 1));
+  if (c.scope().counter != Value::none && c.random.percent(odds::loops::index_follows_counter))
+    return counted_index(c, bound);
   const std::vector<Value>& pool = c.frame->pool;
   for (size_t i = pool.size(); i-- > 0;) {
     const Value id = pool[i];
@@ -216,7 +267,8 @@ Value index_below(Context& c, uint32_t bound) {
 Value uniform_below(Context& c, uint32_t bound) { return c.share(at_most(c, uniform_input(c, ir::u32), bound - 1)); }
 
 Value some_index(Context& c, uint32_t bound) {
-  return c.random.percent(50) ? index_below(c, bound) : c.b().word(c.random.below(bound));
+  return c.frame->handed != Value::none || c.random.percent(50) ? index_below(c, bound)
+                                                                : c.b().word(c.random.below(bound));
 }
 
 }  // namespace lockstep::gen

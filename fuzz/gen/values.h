@@ -8,6 +8,13 @@ namespace lockstep::gen {
 // constants.cpp
 Value constant(Context& c, Type type);  // Numeric. A float is small unless the test is strict.
 Value shift_count(Context& c, unsigned bits);
+// Rewrites ask how constants relate: a mask to a count, or two counts to the width. Those of one key often do.
+struct Key {
+  uint32_t width = 0, count = 0;  // The count is below the width, and not 0.
+};
+Key draw_key(Context& c, unsigned bits);
+Value keyed_count(Context& c, const Key& key);
+Value keyed_constant(Context& c, Type scalar, const Key& key);
 // A constant drawn from the values that such an input would have.
 Value literal(Context& c, Type type, const Fill& fill);
 // The same value, computed so that only an optimizer can tell that it is constant.
@@ -26,17 +33,20 @@ Value varying(Context& c, Type type, unsigned depth);  // Not a constant, unless
 Value operand(Context& c, Type type, unsigned depth);
 Value expression(Context& c, Type type, unsigned depth);  // Numeric, with a new operation on top.
 
-Value storable(Context& c, Value value);        // Fit for memory or a local: see `Profile::is_strict`.
-Value small_operand(Context& c, Type type);     // A float with room for a few products.
-Value condition(Context& c);                    // Likely to differ between invocations.
-Value index_below(Context& c, uint32_t bound);  // Likely to differ between invocations too.
+Value storable(Context& c, Value value);          // Fit for memory or a local: see `Profile::is_strict`.
+Value small_operand(Context& c, Type type);       // A float with room for a few products.
+Value condition(Context& c);                      // Likely to differ between invocations.
+Value index_below(Context& c, uint32_t bound);    // Likely to differ between invocations too.
+Value counted_index(Context& c, uint32_t bound);  // From the counter of the loop, which must have one.
+bool indexes_at_run_time(Context& c);             // For the next access.
 Value uniform_below(Context& c, uint32_t bound);
 Value some_index(Context& c, uint32_t bound);  // A constant or not.
 // Whether to use the operation for this type. Expensive forms are refused at random.
 bool suits(Context& c, Op op, Type result);
 
-// These two pass what is known of their operands on to the result.
+// These pass what is known of their operands on to the result.
 Value component(Context& c, Value vector, unsigned i);
+Value dynamic_component(Context& c, Value vector, Value index);
 Value gather(Context& c, const std::vector<Value>& components);
 
 // aggregates.cpp

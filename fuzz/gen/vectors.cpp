@@ -71,8 +71,7 @@ Value with_new_component(Context& c, Value vector, unsigned depth) {
   const Op sign_change = type.is_float() ? c.random.pick({Op::fneg, Op::fneg, Op::fabs}) : Op::ineg;
   Value element = negates ? apply(c, sign_change, {component(c, vector, position)}) : operand(c, type.scalar(), depth);
   Facts facts = joined(c, vector, element);
-  if (negates || !c.random.percent(c.profile.dynamic_index_percent))
-    return c.know(c.b().insert(vector, element, position), facts);
+  if (negates || !indexes_at_run_time(c)) return c.know(c.b().insert(vector, element, position), facts);
   facts.uniform = false;
   return c.know(c.b().emit(Op::insert_dynamic, type, {vector, element, index_below(c, type.components)}), facts);
 }
@@ -107,6 +106,12 @@ Value dot_product(Context& c, Type type) {
 }  // namespace
 
 Value component(Context& c, Value vector, unsigned i) { return c.know(c.b().component(vector, i), c.facts(vector)); }
+
+Value dynamic_component(Context& c, Value vector, Value index) {
+  Facts facts = c.facts(vector);
+  facts.uniform = false;
+  return c.know(c.b().emit(Op::extract_dynamic, c.type(vector).scalar(), {vector, index}), facts);
+}
 
 Value gather(Context& c, const std::vector<Value>& components) {
   const Type type = c.type(components[0]);
@@ -165,10 +170,8 @@ Value reduced_vector(Context& c, Type scalar, unsigned depth) {
   if (scalar.is_float() && type.components <= 4 && c.random.percent(40)) return dot_product(c, type);
   const Value vector = varying(c, type, depth);
   if (scalar.is_bool() && c.random.percent(75)) return c.b().reduction(c.random.pick({Op::all, Op::any}), vector);
-  if (!c.random.percent(c.profile.dynamic_index_percent)) return component(c, vector, c.random.below(type.components));
-  Facts facts = c.facts(vector);
-  facts.uniform = false;
-  return c.know(c.b().emit(Op::extract_dynamic, scalar, {vector, index_below(c, type.components)}), facts);
+  if (!indexes_at_run_time(c)) return component(c, vector, c.random.below(type.components));
+  return dynamic_component(c, vector, index_below(c, type.components));
 }
 
 }  // namespace lockstep::gen

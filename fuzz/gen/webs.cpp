@@ -72,7 +72,7 @@ class Web {
       const uint32_t roll = steps_ == 0 || depth >= 3 ? 9 : c_.random.below(depth == 0 ? 6 : 10);
       if (steps_ > 0) --steps_;
       if (roll < 3 && c_.scope().weight < max_weight / 2) {
-        count_up_to(c_, limit_, [&](Value) { nested_sequence(depth, true); });
+        count_up_to(c_, limit_, [&] { nested_sequence(depth, true); });
       } else if (roll < 5) {
         choice(depth, in_loop);
       } else {
@@ -93,7 +93,7 @@ class Web {
 
 bool phi_web(Context& c, uint32_t room) {
   if (room < 50 || !c.has(Feature::ifs)) return false;
-  Web(c, odds::loop_patterns::web_steps.draw(c.random)).build();
+  Web(c, odds::loops::web_steps.draw(c.random)).build();
   return true;
 }
 
