@@ -1,6 +1,7 @@
 """Runs lockstep, times it, and reads what a campaign prints."""
 
 import json
+import os
 import resource
 import subprocess
 from dataclasses import dataclass
@@ -31,6 +32,12 @@ class Run:
 
     def last_words(self) -> str:
         return self.log.strip().rpartition("\n")[2].removeprefix("lockstep: ")
+
+
+def newest_folder() -> Path:
+    """What ci/newest has unpacked."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    return Path(os.environ.get("LOCKSTEP_NEWEST", cache / "lockstep/newest")) / "current"
 
 
 def _cpu_seconds_of_children() -> float:
