@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace lockstep::spellings {
@@ -22,15 +23,23 @@ struct Row {
 template <class Spelling>
 concept Listed = requires(Spelling spelling) { rows_of(spelling); };
 
-using Spellings = uint64_t;  // A bit for each.
+// A bit for each.
+__extension__ using WideSet = unsigned __int128;
+template <Listed Spelling>
+using Set = std::conditional_t<static_cast<unsigned>(Spelling::count) <= 64, uint64_t, WideSet>;
 
 template <Listed Spelling>
-constexpr Spellings bit_of(Spelling spelling) {
-  return Spellings{1} << static_cast<unsigned>(spelling);
+constexpr Set<Spelling> bit_of(Spelling spelling) {
+  return Set<Spelling>{1} << static_cast<unsigned>(spelling);
 }
 
 template <Listed Spelling>
-inline constexpr Spellings all = ~Spellings{0} >> (64 - static_cast<unsigned>(Spelling::count));
+constexpr Set<Spelling> first(unsigned count) {
+  return count == 0 ? 0 : ~Set<Spelling>{0} >> (8 * sizeof(Set<Spelling>) - count);
+}
+
+template <Listed Spelling>
+inline constexpr Set<Spelling> all = first<Spelling>(static_cast<unsigned>(Spelling::count));
 
 template <Listed Spelling>
 constexpr uint8_t percent_of(Spelling spelling) {
@@ -38,7 +47,7 @@ constexpr uint8_t percent_of(Spelling spelling) {
 }
 
 template <Listed Spelling>
-std::vector<Spelling> members_of(Spellings set) {
+std::vector<Spelling> members_of(Set<Spelling> set) {
   std::vector<Spelling> members;
   for (unsigned i = 0; i < static_cast<unsigned>(Spelling::count); ++i) {
     if ((set >> i & 1) != 0) members.push_back(static_cast<Spelling>(i));

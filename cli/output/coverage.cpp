@@ -21,7 +21,8 @@ std::string reach_line(const Reach& reach, std::string_view things) {
 
 std::string coverage_text(const Tally& tally) {
   std::string text = reach_line(tally.passes, "passes") + reach_line(tally.rules, "rules") +
-                     reach_line(tally.opcodes, "opcodes") + reach_line(tally.instructions, "SPIR-V instructions");
+                     reach_line(tally.opcodes, "opcodes") + reach_line(tally.instructions, "SPIR-V instructions") +
+                     reach_line(tally.pairs, "pairs of features");
   if (tally.live_samples == 0) return text;
   return text + fmt::format("  {:.0f}% of executed instructions reach a checked word, in a sample of {}\n",
                             100 * tally.live_share(), counted(tally.live_samples, "test"));

@@ -58,7 +58,8 @@ enum class Spelling : uint8_t { LOCKSTEP_GLSL_SPELLINGS(LOCKSTEP_SPELLING_ENUMER
 inline constexpr spellings::Row spelling_rows[] = {LOCKSTEP_GLSL_SPELLINGS(LOCKSTEP_SPELLING_ROW)};
 constexpr std::span<const spellings::Row> rows_of(Spelling /*any*/) { return spelling_rows; }
 
-using spellings::Spellings, spellings::bit_of, spellings::name_of;
+using Spellings = spellings::Set<Spelling>;
+using spellings::bit_of, spellings::name_of;
 inline constexpr Spellings all_spellings = spellings::all<Spelling>;
 inline constexpr auto members_of = spellings::members_of<Spelling>;
 inline constexpr auto spelling_named = spellings::named<Spelling>;

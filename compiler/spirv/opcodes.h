@@ -233,6 +233,16 @@ inline constexpr Correspondence<spv::Op> subgroup_combiners[] = {
     {spv::Op::OpGroupNonUniformLogicalXor, ir::Op::ixor, Form::boolean},
 };
 
+// Those of cl_khr_subgroups: an operation, or the `combine` of a reduction or a scan.
+inline constexpr Correspondence<spv::Op> group_operations[] = {
+    {spv::Op::OpGroupAll, ir::Op::vote_all},        {spv::Op::OpGroupAny, ir::Op::vote_any},
+    {spv::Op::OpGroupBroadcast, ir::Op::broadcast}, {spv::Op::OpGroupIAdd, ir::Op::iadd},
+    {spv::Op::OpGroupFAdd, ir::Op::fadd},           {spv::Op::OpGroupFMin, ir::Op::fmin},
+    {spv::Op::OpGroupUMin, ir::Op::umin},           {spv::Op::OpGroupSMin, ir::Op::imin},
+    {spv::Op::OpGroupFMax, ir::Op::fmax},           {spv::Op::OpGroupUMax, ir::Op::umax},
+    {spv::Op::OpGroupSMax, ir::Op::imax},
+};
+
 // The `combine` of an atomic. `negated`: of the operand's negative.
 inline constexpr Correspondence<spv::Op> atomic_combiners[] = {
     {spv::Op::OpAtomicExchange, ir::Op::mov},

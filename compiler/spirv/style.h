@@ -67,15 +67,57 @@ namespace lockstep::spirv {
   X(expected_value, 15)              /* By operation. */                                                               \
   X(assumed_conditions, 50)          /* Each arm of an if assumes what led there. */                                   \
   X(debug_values, 50)                /* For phis. */                                                                   \
-  X(lexical_blocks, 50)
+  X(lexical_blocks, 50)                                                                                                \
+  /* A stored test names how many rows its writer knew, so new ones go last. */                                        \
+  X(split_blocks, 12)                /* A block ends after some instructions, and another begins. */                   \
+  X(split_after, 7)                  /* By operation, under `split_blocks`. The next five say how the two are joined. */ \
+  X(single_input_phis, 50)           /* The result goes through a phi. */                                              \
+  X(dead_blocks, 35)                 /* A branch on a constant passes a block by. */                                   \
+  X(unreachable_blocks, 25)          /* A block that nothing leads to falls into the second. */                        \
+  X(switches_without_cases, 20)                                                                                        \
+  X(equal_targets, 20)               /* A conditional branch goes there either way. */                                 \
+  X(reordered_blocks, 15)            /* In any order that keeps a block behind those that dominate it. */              \
+  X(breadth_first, 50)               /* Under `reordered_blocks`; otherwise depth first, with an else ahead of its then. */ \
+  X(negated_conditions, 10)                                                                                            \
+  X(branch_weights, 8)                                                                                                 \
+  X(ifs_as_switches, 6)                                                                                                \
+  X(single_block_loops, 60)          /* The header is its own continue target. */                                      \
+  X(loop_controls, 40)               /* Counts for peeling and unrolling, under `later_version`. */                    \
+  X(callees_first, 30)                                                                                                 \
+  X(line_notes, 6)                                                                                                     \
+  X(computed_lengths, 6)             /* An array's length is an operation on constants. */                             \
+  X(unnumbered_constants, 50)        /* Under `specialization`, constants of other widths than 32, without an id. */   \
+  X(repeated_constants, 4)           /* Each use declares its constant anew. */                                        \
+  X(empty_chains, 2)                 /* By space: an access chain without indices. */                                  \
+  X(address_bitcasts, 30)            /* Between an integer and a device address. */                                    \
+  X(converted_counts, 25)            /* A shift's computed count has the width of the value. */                        \
+  X(dynamic_components, 6)           /* A constant index as an operand of OpVectorExtractDynamic. */                   \
+  X(low_halves, 2)                   /* By operation: a sum, difference or product as one of a pair of results. */     \
+  X(wide_fences, 30)                 /* A barrier orders memory for the whole device. */                               \
+  X(terminate_invocation, 40)                                                                                          \
+  X(plain_derivatives, 40)           /* Neither fine nor coarse. */                                                    \
+  X(derivative_widths, 70)           /* OpFwidth for its formula. */                                                   \
+  X(merged_offsets, 50)              /* In a kernel, as are all the rest: pointer arithmetic and a member in one chain. */ \
+  X(plain_chains, 25)                /* OpAccessChain, with no step through the pointer itself. */                     \
+  X(narrow_indices, 30)              /* An index is not widened to 64 bits first. */                                   \
+  X(whole_aggregates, 40)            /* One load or store for a structure or an array without padding. */              \
+  X(half_loads, 50)                  /* vload_half for a load and a conversion. */                                     \
+  X(generic_pointers, 6)             /* By storage class. */                                                           \
+  X(restricted_arguments, 30)                                                                                          \
+  X(common_functions, 40)            /* min and max for fmin and fmax, where the operands are finite. */               \
+  X(less_or_greater, 40)                                                                                               \
+  X(group_instructions, 50)          /* Those of cl_khr_subgroups, where all work-items are sure to come. */           \
+  X(intel_shuffles, 30)
 // clang-format on
 
 enum class Spelling : uint8_t { LOCKSTEP_SPIRV_SPELLINGS(LOCKSTEP_SPELLING_ENUMERATOR) count };
 inline constexpr spellings::Row spelling_rows[] = {LOCKSTEP_SPIRV_SPELLINGS(LOCKSTEP_SPELLING_ROW)};
 constexpr std::span<const spellings::Row> rows_of(Spelling /*any*/) { return spelling_rows; }
 
-using spellings::Spellings, spellings::bit_of, spellings::name_of;
+using Spellings = spellings::Set<Spelling>;
+using spellings::bit_of, spellings::name_of;
 inline constexpr Spellings all_spellings = spellings::all<Spelling>;
+inline constexpr unsigned spellings_of_format_1 = 54;  // For a test that names no number.
 inline constexpr auto members_of = spellings::members_of<Spelling>;
 inline constexpr auto spelling_named = spellings::named<Spelling>;
 

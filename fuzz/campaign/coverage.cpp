@@ -5,6 +5,7 @@
 #include "compiler/ir/walk.h"
 #include "compiler/spirv/opcodes.h"
 #include "compiler/spirv/words.h"
+#include "fuzz/gen/facets.h"
 #include "oracle/reference/reference.h"
 
 namespace lockstep {
@@ -64,6 +65,7 @@ CoverageNames coverage_names(const TargetKind& target) {
     if (can_be_in_a_test(op)) names.opcodes.emplace_back(ir::name_of(op));
   }
   for (spv::Op code : spirv_operations()) names.instructions.push_back(spirv::opcode_name(code));
+  for (const FacetPair pair : facet_pairs()) names.pairs.push_back(name_of(pair));
   return names;
 }
 
@@ -81,6 +83,7 @@ void CoverageProbe::note_contents(const Program& program, Coverage& coverage) co
     const ir::Function& fn = program.module.functions[id];
     for (ir::Value value : ir::instrs(fn)) mark(opcodes_, index_of(fn.op(value)), coverage.reached.opcodes);
   }
+  if (!names_.pairs.empty()) note_pairs(program.module, coverage.reached.pairs);
   if (program.spirv.words.empty()) return;
   for (const spirv::Instruction instruction : spirv::Instructions(program.spirv.words)) {
     mark(instructions_, index_of(instruction.op()), coverage.reached.instructions);

@@ -17,7 +17,8 @@ namespace lockstep {
 CoverageNames coverage_names(const TargetKind& target);
 
 inline auto fields(Coverage& c) {
-  return std::tie(c.reached.passes, c.reached.rules, c.reached.opcodes, c.reached.instructions, c.live_share);
+  return std::tie(c.reached.passes, c.reached.rules, c.reached.opcodes, c.reached.instructions, c.reached.pairs,
+                  c.live_share);
 }
 
 // Checks tests and notes what they reach.

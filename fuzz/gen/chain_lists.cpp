@@ -34,8 +34,6 @@ Kind kind_of(ir::TypeClass of) {
   return ir::is_floating(of) ? Kind::floating : Kind::integer;
 }
 
-bool is_mirror(const Link& link, size_t place) { return place == 1 && ir::is_commutative(link.op); }
-
 // Appends the chains that fall to this turn, if each turn takes `count`.
 void take_turn(const ChainList& list, unsigned length, uint32_t count, uint64_t turn, std::vector<Chain>& chains) {
   for (uint32_t i = 0; i < count; ++i)
@@ -44,7 +42,12 @@ void take_turn(const ChainList& list, unsigned length, uint32_t count, uint64_t 
 
 }  // namespace
 
-ChainList::ChainList(std::span<const Op> operations) {
+bool ChainList::is_open(const Link& link, size_t place) const {
+  const bool shifts = link.op >= Op::ishl && link.op <= Op::ushr;
+  return place != 1 || !(ir::is_commutative(link.op) || (shifts && !computes_counts_));
+}
+
+ChainList::ChainList(std::span<const Op> operations, bool computes_counts) : computes_counts_(computes_counts) {
   for (const Op op : operations) {
     for (std::string& letters : signatures_of(op)) links_.push_back({op, std::move(letters)});
   }
@@ -67,11 +70,12 @@ ChainList::ChainList(std::span<const Op> operations) {
   for (uint8_t outer = 0; outer < count; ++outer) {
     const ir::AluSignature signature = links_[outer].signature();
     for (size_t place = 0; place < signature.arity(); ++place) {
-      if (is_mirror(links_[outer], place)) continue;
+      if (!is_open(links_[outer], place)) continue;
       for (const uint8_t inner : makers(kind_of(signature.source(place)))) {
         pairs_.push_back({outer, static_cast<uint8_t>(place), inner});
         triples_before_.push_back(triples_before_.back());
-        for (const Opening& opening : openings(pairs_.back())) triples_before_.back() += static_cast<uint32_t>(makers(opening.kind).size());
+        for (const Opening& opening : openings(pairs_.back()))
+          triples_before_.back() += static_cast<uint32_t>(makers(opening.kind).size());
       }
     }
   }
@@ -80,10 +84,12 @@ ChainList::ChainList(std::span<const Op> operations) {
 std::vector<ChainList::Opening> ChainList::openings(const Pair& pair) const {
   std::vector<Opening> found;
   const ir::AluSignature outer = links_[pair.outer].signature(), inner = links_[pair.inner].signature();
-  for (size_t place = pair.place + 1U; place < outer.arity(); ++place)
-    found.push_back({0, static_cast<uint8_t>(place), kind_of(outer.source(place))});
+  for (size_t place = pair.place + 1U; place < outer.arity(); ++place) {
+    if (is_open(links_[pair.outer], place) || ir::is_commutative(links_[pair.outer].op))
+      found.push_back({0, static_cast<uint8_t>(place), kind_of(outer.source(place))});
+  }
   for (size_t place = 0; place < inner.arity(); ++place) {
-    if (!is_mirror(links_[pair.inner], place))
+    if (is_open(links_[pair.inner], place))
       found.push_back({1, static_cast<uint8_t>(place), kind_of(inner.source(place))});
   }
   return found;
@@ -118,7 +124,7 @@ const ChainList& all_chains() {
     for (auto op = Op::select; ir::is_alu(op); op = static_cast<Op>(index_of(op) + 1)) {
       if (is_exact_operation(op)) operations.push_back(op);
     }
-    return ChainList(operations);
+    return ChainList(operations, true);
   }();
   return list;
 }

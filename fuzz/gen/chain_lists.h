@@ -32,7 +32,8 @@ struct Chain {
 // The chains over some operations. Of two places that commute, only one counts.
 class ChainList {
  public:
-  explicit ChainList(std::span<const ir::Op> operations);
+  // Without `computes_counts`, no result is the count of a shift.
+  explicit ChainList(std::span<const ir::Op> operations, bool computes_counts = false);
 
   uint32_t size(unsigned length) const;
   Chain at(unsigned length, uint32_t number) const;
@@ -49,6 +50,9 @@ class ChainList {
   std::vector<Opening> openings(const Pair& pair) const;  // For a third operation.
   const std::vector<uint8_t>& makers(ir::Kind kind) const { return makers_[static_cast<size_t>(kind)]; }
 
+  bool is_open(const Link& link, size_t place) const;
+
+  bool computes_counts_;
   std::vector<Link> links_;
   std::array<std::vector<uint8_t>, 4> makers_;  // The links, by the kind of their result.
   std::vector<Pair> pairs_;

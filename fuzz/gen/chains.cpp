@@ -21,12 +21,13 @@ class ChainGroup {
       : c_(c),
         integer_(some_integer(c)),
         floating_(c.profile.floats.empty() ? Type() : some_float(c)),
-        components_(c.random.percent(c.profile.vector_percent / 2) ? 2 : 1),
+        components_(c.random.percent(c.profile.vector_percent) ? c.random.between(2, 3) : 1),
         small_(!c.profile.is_strict() || (c.has(Feature::relaxed_floats) && c.random.percent(35))) {}
 
   // False if the test's types or operations do not allow it.
-  bool build(const Chain& chain) {
+  bool build(const Chain& chain, uint32_t modified_percent) {
     chain_ = chain;
+    modified_percent_ = modified_percent;
     for (unsigned i = 0; i < chain.length; ++i) {
       const Link& link = *chain.nodes[i].link;
       if (c_.profile.avoids(link.op) || (link.signature().has_floats() && floating_.is_none())) return false;
@@ -35,7 +36,8 @@ class ChainGroup {
     for (uint32_t tries = 0; !draw_types(tries < 2); ++tries) {
       if (tries == most_tries) return false;
     }
-    key_ = draw_key(c_, integer_.bits);
+    for (Key& key : keys_) key = draw_key(c_, integer_.bits);
+    has_one_key_ = components_ == 1 || c_.random.percent(30);
     used_.clear();
     last_operands_ = {};
     is_literal_ = c_.random.percent(chain.length == 1 ? odds::chains::literal_operation : odds::chains::literal);
@@ -94,11 +96,24 @@ class ChainGroup {
     return variables_.emplace_back(is_input ? input(c_, type, fill) : varying(c_, type, 0));
   }
 
+  // A compiler that splits vectors gets another chain from each component.
+  Value fixed_operand(Type scalar, bool is_count) {
+    std::vector<Value> parts;
+    for (unsigned i = 0; i < (has_one_key_ ? 1 : components_); ++i)
+      parts.push_back(is_count ? keyed_count(c_, keys_[i]) : keyed_constant(c_, scalar, keys_[i]));
+    return has_one_key_ ? parts[0] : gather(c_, parts);
+  }
+
+  Value modified(Value value) {
+    const Type type = c_.type(value);
+    if (type.is_float()) return apply(c_, c_.random.pick({Op::fneg, Op::fneg, Op::fabs, Op::fsat, Op::fsat}), {value});
+    return apply(c_, type.is_int() && c_.random.percent(60) ? Op::ineg : Op::inot, {value});
+  }
+
   Value free_operand(Type scalar, bool is_count, bool may_be_constant) {
     uint32_t constant_percent = is_count ? odds::chains::constant_count : odds::chains::constant;
     if (scalar.is_bool()) constant_percent /= 4;
-    if (is_literal_ || (may_be_constant && c_.random.percent(constant_percent)))
-      return is_count ? keyed_count(c_, key_) : keyed_constant(c_, scalar, key_);
+    if (is_literal_ || (may_be_constant && c_.random.percent(constant_percent))) return fixed_operand(scalar, is_count);
     if (is_count) return input(c_, ir::u32);  // Its guard may narrow the input itself, so it is not shared.
     std::vector<Value> alike;
     for (const Value value : used_) {
@@ -124,6 +139,18 @@ class ChainGroup {
     return true;
   }
 
+  // The same operations again, for the operand beside theirs.
+  void mirror(unsigned i, Arguments& arguments) {
+    const size_t arity = chain_.nodes[i].link->signature().arity();
+    for (unsigned k = i + 1; k < chain_.length && arity >= 2; ++k) {
+      const size_t place = chain_.nodes[k].place, beside = place + 1 == arity ? place - 1 : place + 1;
+      const bool is_free = chain_.nodes[k].user == i && arguments[beside] == Value::none;
+      const ir::AluSignature signature = chain_.nodes[i].link->signature();
+      if (is_free && signature.source(beside) == signature.source(place) && c_.random.percent(odds::chains::mirrored))
+        arguments[beside] = node(k);
+    }
+  }
+
   Value node(unsigned i) {
     const Link& link = *chain_.nodes[i].link;
     const ir::AluSignature signature = link.signature();
@@ -131,6 +158,7 @@ class ChainGroup {
     for (unsigned k = i + 1; k < chain_.length; ++k) {
       if (chain_.nodes[k].user == i) arguments[chain_.nodes[k].place] = node(k);
     }
+    mirror(i, arguments);
     bool varies = repeats_operands(i, arguments) || arguments != Arguments{};
     // An innermost operation has a variable, mostly in the first place.
     const size_t lead = c_.random.percent(80) ? 0 : c_.random.below(signature.arity());
@@ -147,7 +175,7 @@ class ChainGroup {
     // Most patterns want an inner result to have one use, but a rewrite must also be right if it has more.
     if (i != 0 && c_.random.percent(odds::chains::inner_result_used_again)) used_.push_back(result);
     if (i != 0 && c_.random.percent(odds::chains::inner_result_checked)) c_.offer(result);
-    return result;
+    return c_.random.percent(modified_percent_) ? modified(result) : result;
   }
 
   Context& c_;
@@ -160,8 +188,9 @@ class ChainGroup {
   Chain chain_;
   std::array<Type, 3> results_;  // These are scalars.
   std::array<std::array<Type, 4>, 3> sources_;
-  Key key_;
-  bool is_literal_ = false;
+  uint32_t modified_percent_ = 0;
+  std::array<Key, 3> keys_;  // For each component.
+  bool has_one_key_ = true, is_literal_ = false;
   std::vector<Value> used_;
   std::array<Value, 2> last_operands_{};
 };
@@ -174,7 +203,7 @@ void sweep_chains(Context& c, uint32_t most_size) {
   for (size_t next = 0; next < chains.size() && c.size() - start < most_size;) {
     Nested nested(c);
     ChainGroup group(c);
-    for (uint32_t n = 0; n < odds::chains::group_size && next < chains.size(); ++n) group.build(chains[next++]);
+    for (uint32_t n = 0; n < odds::chains::group_size && next < chains.size(); ++n) group.build(chains[next++], 0);
     nested.close();
   }
 }
@@ -185,7 +214,7 @@ bool some_chains(Context& c, uint32_t room) {
   bool any = false;
   for (uint32_t n = room < 20 ? 1 : c.random.between(1, 3); n > 0; --n) {
     const unsigned length = c.random.between(2, 3);
-    any |= group.build(list.at(length, c.random.below(list.size(length))));
+    any |= group.build(list.at(length, c.random.below(list.size(length))), odds::chains::modified);
   }
   return any;
 }

@@ -90,9 +90,9 @@ Key draw_key(Context& c, unsigned bits) {
 }
 
 Value keyed_count(Context& c, const Key& key) {
-  if (c.random.percent(25)) return shift_count(c, key.width);
-  return c.b().word(
-      c.random.pick({key.count, key.count, key.count, key.width - key.count, key.width - key.count, key.width - 1}));
+  if (c.random.percent(15)) return shift_count(c, key.width);
+  return c.b().word(c.random.pick({key.count, key.count, key.count, key.count, key.count, key.width - key.count,
+                                   key.width - key.count, key.width - 1}));
 }
 
 Value keyed_constant(Context& c, Type scalar, const Key& key) {

@@ -193,7 +193,16 @@ bool derivative(Context& c, uint32_t room) {
   if (!c.is_uniform_flow()) return false;
   const Value value = small_operand(c, ir::f32.vector(c.random.pick({1, 1, 1, 2})));
   const Op op = op_between(c.random, Op::ddx_fine, Op::ddy_coarse);
-  const Value difference = c.know(c.b().emit(op, c.type(value), {value}), sum(c.facts(value), c.facts(value)));
+  const auto along = [&](Op axis) {
+    return c.know(c.b().emit(axis, c.type(value), {value}), sum(c.facts(value), c.facts(value)));
+  };
+  Value difference = along(op);
+  if ((op == Op::ddx_fine || op == Op::ddx_coarse) && c.random.percent(odds::fragments::width)) {
+    const Facts facts = sum_of(2, c.facts(difference));
+    const Value across = c.b().alu(Op::fabs, difference);
+    const Value down = c.b().alu(Op::fabs, along(op == Op::ddx_fine ? Op::ddy_fine : Op::ddy_coarse));
+    difference = c.know(c.b().alu(Op::fadd, across, down), facts);
+  }
   // Vulkan leaves open which row or column a coarse one takes.
   if (op >= Op::ddx_coarse && c.profile.rules != Rules::ieee) {
     output(c, difference);

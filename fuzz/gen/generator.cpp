@@ -104,10 +104,12 @@ std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy
   return best;
 }
 
-// Only some styles use these extensions.
+// Only some styles need these.
 bool has_unavailable_spelling(const DeviceNeeds& needs, const Profile& profile) {
   return std::ranges::any_of(needs.extensions, [&](const std::string& extension) {
-    return extension.starts_with("VK_EXT_shader_subgroup_") && !profile.can(extension);
+    const bool is_spelling =
+        extension.starts_with("VK_EXT_shader_subgroup_") || extension == "VK_KHR_shader_terminate_invocation";
+    return is_spelling && !profile.can(extension);
   });
 }
 
@@ -128,6 +130,8 @@ Test finish(Context& c, std::string origin) {
   Program& program = test.programs[c.has(Feature::vertices) ? 1 : 0];
   program.module = std::move(c.module);
   if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
+    if (c.profile.is_opencl() && !c.profile.can("genericAddressSpace"))
+      test.settings.spellings &= ~bit_of(spirv::Spelling::generic_pointers);
     Result<DeviceNeeds> needs = write_spirv(program, test.settings.spirv_style());
     while (needs && has_unavailable_spelling(*needs, c.profile)) {
       ++test.settings.style;

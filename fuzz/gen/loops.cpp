@@ -36,11 +36,14 @@ struct LoopPlan {
   Induction induction;
   std::vector<Indexable> subjects;
 
+  bool is_outer = false, is_inner = false;  // Of a perfect nest, in which no code stands between two loops.
+
   bool has_continue_arm() const { return form != Form::while_ && form != Form::post_increment; }
 };
 
 uint32_t draw_trips(Context& c, const LoopPlan& plan) {
   const uint32_t most = max_weight / c.scope().weight;
+  if (plan.is_outer) return c.random.between(2, 3);
   const bool may_be_long = plan.size < 12 && most == max_weight;
   if (!plan.subjects.empty()) {
     const uint32_t about = plan.subjects[0].length + c.random.pick({0, 0, 0, 0, -1, 1, 2});
@@ -51,10 +54,13 @@ uint32_t draw_trips(Context& c, const LoopPlan& plan) {
   return c.random.between(2, std::min(most, plan.size > 50 ? 4U : 5U));
 }
 
+// A loop with less room declares nothing to go through.
 LoopPlan plan_loop(Context& c, uint32_t room) {
   LoopPlan plan;
   if (room >= 24 && !c.random.percent(odds::loops::only_pieces))
     plan.size = c.random.between(4, std::min(room - 12, odds::loops::most_size));
+  plan.is_outer = room >= 24 && plan.size == 0 && c.scope().weight <= 2 && c.random.percent(odds::loops::perfect_nest);
+  if (plan.is_outer) room = 0;
   if (const auto subject = room >= 24 && c.random.percent(odds::loops::walks) ? some_indexable(c) : std::nullopt) {
     plan.subjects.push_back(*subject);
     if (c.random.percent(odds::loops::walks_two)) plan.subjects.push_back(another_like(c, *subject));
@@ -92,7 +98,7 @@ class Loop {
     draw_pieces();
     if (plan_.form == Form::flagged) more_ = initialized(goes_on(c_, induction_, induction_.start));
     counter_ = initialized(induction_.start);
-    if (c_.random.percent(odds::loops::counter_used_after)) results_.push_back(counter_);
+    if (!plan_.is_inner && c_.random.percent(odds::loops::counter_used_after)) results_.push_back(counter_);
     node_ = b_.begin_loop();
     if (c_.random.percent(odds::loops::hint)) c_.fn()[node_].hint = c_.random.pick({ir::Hint::prefer, ir::Hint::avoid});
     Nested whole(c_);
@@ -111,11 +117,22 @@ class Loop {
   using Piece = std::function<void()>;
 
   void draw_pieces() {
+    if (plan_.is_outer) {
+      declare_local(c_, some_integer(c_));
+      body_.emplace_back([this] { inner_of_nest(); });
+      return;
+    }
+    if (plan_.is_inner) {
+      body_.push_back(recurrence_of(c_.frame->locals.back()));
+      for (uint32_t n = c_.random.between(0, 2); n > 0; --n) place(exit(), false);
+      return c_.random.shuffle(body_);
+    }
     static constexpr Piece (Loop::* const menu[])() = {
         &Loop::recurrence, &Loop::recurrence,      &Loop::recurrence,  &Loop::calculation, &Loop::calculation,
         &Loop::rotation,   &Loop::first_iteration, &Loop::conditional, &Loop::conditional, &Loop::inner_loop};
     for (uint32_t n = c_.random.between(plan_.subjects.empty() && plan_.size == 0, 2); n > 0; --n)
       place((this->*c_.random.pick(menu))(), true);
+    if (c_.random.percent(odds::loops::special_first_iteration)) header_.push_back(first_iteration());
     for (uint32_t n = c_.random.pick({0, 0, 0, 1, 1, 2}); n > 0; --n) place(exit(), false);
     if (const std::optional<Object> focus = c_.scope().focus; focus && plan_.size == 0)
       place([this, focus] { access(c_, *focus); }, true);
@@ -175,7 +192,17 @@ class Loop {
                                     : roll == 2 ? uniform_input(c_, type)
                                                 : storable(c_, operand(c_, type, 0)));
     results_.push_back(local);
+    return recurrence_of(local);
+  }
+
+  Piece recurrence_of(const Local& local) {
     return [this, local] { write(c_, local, c_.share(advanced(read(c_, local)))); };
+  }
+
+  void inner_of_nest() {
+    LoopPlan inner = plan_loop(c_, 0);
+    inner.is_inner = true;
+    Loop(c_, inner).build();
   }
 
   Piece calculation() {
@@ -239,7 +266,7 @@ class Loop {
   // Only a test that all lanes agree on can end a loop that they make together.
   Piece exit() {
     const uint32_t roll = c_.random.below(plan_.together ? 5 : 10);
-    if (roll < 2) return exit_by_second_counter();
+    if (roll < 2 && !plan_.is_inner) return exit_by_second_counter();
     return [this, roll] {
       if (roll < 5 && counter_.type.is_int()) return leave_if(test_of_counter(), false, Op::jump_break);
       if (plan_.together) return;
@@ -283,7 +310,7 @@ class Loop {
 
   // All that is known here dominates every exit, so the code after the loop can use it without a phi.
   void stop_escapes() {
-    if (!std::exchange(is_before_exits_, false)) return;
+    if (!std::exchange(is_before_exits_, false) || plan_.is_inner) return;
     Frame& frame = *c_.frame;
     for (size_t i = frame.pool.size(); i-- > first_in_pool_ && escaping_.size() < 2;) {
       if (!c_.random.percent(odds::loops::value_used_after)) continue;
@@ -299,7 +326,8 @@ class Loop {
   // Any other value leaves in a local.
   void carry_out_latest() {
     if (c_.frame->pool.size() == first_in_pool_ || !c_.type(c_.frame->pool.back()).is_numeric()) return;
-    const Value value = storable(c_, c_.frame->pool.back());
+    Value value = storable(c_, c_.frame->pool.back());
+    if (c_.random.percent(50)) value = advanced(value);
     const ir::Cursor here = std::exchange(b_.cursor, ir::before_terminator(c_.fn(), c_.fn()[node_].before));
     results_.push_back(initialized(constant(c_, c_.type(value))));
     b_.cursor = here;
@@ -320,9 +348,9 @@ class Loop {
     forbid_jumps(c_.scope());
     c_.scope().uniform = false;
     const uint32_t roll = c_.random.below(20);
-    if (roll < 4) carry_out_latest();
-    if (roll == 4 || roll == 5) assign(c_, 0);
-    if (roll == 6) statements(c_, 2);
+    if (roll < 5 && !plan_.is_inner) carry_out_latest();
+    if (roll == 5 || roll == 6) assign(c_, 0);
+    if (roll == 7) statements(c_, 2);
     arm.close();
     jump(c_, op);
     b_.end(node);
@@ -466,7 +494,7 @@ bool loop(Context& c, uint32_t room) {
   if (c.scope().weight * 2 > max_weight) return false;
   const LoopPlan plan = plan_loop(c, room);
   Loop(c, plan).build();
-  if (plan.size == 0 && c.random.percent(odds::loops::second_alike)) Loop(c, plan).build();
+  if (plan.size == 0 && !plan.is_outer && c.random.percent(odds::loops::second_alike)) Loop(c, plan).build();
   return true;
 }
 

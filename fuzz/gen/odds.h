@@ -33,7 +33,7 @@ inline constexpr uint32_t theme_factor = 4;        // Multiplies the weight of a
 inline constexpr Percent flattened_to_gotos = 85;  // A test with gotos has all its control flow turned into them.
 inline constexpr Percent saturation_flags = 50;    // A kernel that stays IR saturates by flags in place of `fsat`.
 inline constexpr uint32_t tests_for_each_sweep = 4;  // One test in this many sweeps chains.
-inline constexpr Size most_meeting_size = 45;        // The size of each of two statements that are made to meet.
+inline constexpr Size most_meeting_size = 32;        // The size of each of two statements that are made to meet.
 }  // namespace program
 
 // How the program is run.
@@ -88,8 +88,10 @@ inline constexpr Percent constant = 55;                      // An operand besid
 inline constexpr Percent constant_count = 85;                // The same, for a count of bits.
 inline constexpr Percent repeated_operand = 35;              // Any other operand is one that the chain has used.
 inline constexpr Percent repeated_operands = 50;             // An operation takes both operands of the one before.
-inline constexpr Percent inner_result_used_again = 25;       // An inner result is among the operands to repeat.
-inline constexpr Percent inner_result_checked = 10;          // It reaches a checked word of its own.
+inline constexpr Percent mirrored = 18;  // The operations that make one operand make the one beside it too.
+inline constexpr Percent modified = 25;  // Outside sweeps, a result is negated, saturated or made absolute.
+inline constexpr Percent inner_result_used_again = 25;  // An inner result is among the operands to repeat.
+inline constexpr Percent inner_result_checked = 10;     // It reaches a checked word of its own.
 }  // namespace chains
 
 // Where inputs come from.
@@ -134,6 +136,7 @@ namespace loops {
 inline constexpr Percent only_pieces = 45;            // A loop has a few small pieces and no other statements.
 inline constexpr Size most_size = 110;                // The size of any other loop's statements.
 inline constexpr Percent second_alike = 12;           // A loop of pieces is followed by one that counts alike.
+inline constexpr Percent perfect_nest = 15;           // A loop of pieces holds nothing but another.
 inline constexpr Percent walks = 30;                  // A loop goes through an array, a matrix or a vector.
 inline constexpr Percent walks_two = 30;              // It goes through two of them.
 inline constexpr Between array_length{2, 6};          // The elements of an array that is made for it.
@@ -155,9 +158,10 @@ inline constexpr Percent quiet = 25;                        // Any other loop ch
 inline constexpr Percent hint = 20;                         // A loop asks to be unrolled, or not to be.
 inline constexpr Percent piece_in_continue_arm = 12;        // A piece stands in the continue arm.
 inline constexpr Percent piece_ahead_of_test = 35;          // Any other stands ahead of the test.
+inline constexpr Percent special_first_iteration = 8;       // Besides, a piece there tells the first iteration apart.
 inline constexpr Percent carries_aggregate = 8;             // A value that goes round the loop is an aggregate.
 inline constexpr Percent recurrence_in_buffer = 30;         // It is kept in a buffer.
-inline constexpr Percent exit_returns = 35;                 // An exit on a lane's own condition is a return.
+inline constexpr Percent exit_returns = 50;                 // An exit on a lane's own condition is a return.
 inline constexpr Percent ends_in_jumps = 12;                // The body ends in an if that either continues or breaks.
 inline constexpr Percent counter_used_after = 15;           // The counter is read after the loop.
 inline constexpr Percent value_used_after = 35;             // A value from ahead of all exits is used after the loop.
@@ -249,6 +253,7 @@ inline constexpr Percent system_value = 25;       // An input is a system value 
 inline constexpr Percent new_varying = 65;        // A varying is a new one.
 inline constexpr Percent flat = 30;               // A new one is flat; otherwise it has any interpolation.
 inline constexpr Percent plain_load = 65;  // One that is not flat is loaded, and not interpolated at a chosen place.
+inline constexpr Percent width = 25;       // A derivative along x is summed with that along y, as `fwidth` does.
 inline constexpr Percent demote = 40;      // A fragment that could be discarded is demoted.
 inline constexpr Percent demote_with_derivatives = 85;  // The same, in a shader that takes derivatives.
 }  // namespace fragments

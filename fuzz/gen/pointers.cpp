@@ -136,7 +136,7 @@ bool derive_pointer(Context& c, uint32_t room) {
   } else {
     // Comparing logical pointers needs SPIR-V 1.4.
     if (!may_cast && !c.profile.limits->abilities && c.random.percent(20))
-      offer_comparison(c, words, c.random.pick({Op::ieq, Op::ine}));
+      offer_comparison(c, words, c.random.pick({Op::ieq, Op::ine, c.profile.has_integer(64) ? Op::isub : Op::ine}));
     pointer = roll == 0 ? stepped_pointer(c, words) : chosen_pointer(c, words);
   }
   c.frame->objects.push_back({.pointer = pointer});

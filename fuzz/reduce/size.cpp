@@ -66,9 +66,9 @@ uint64_t count_settings(const Settings& settings, bool needs_pressure) {
   const uint64_t back_end = needs_pressure
                                 ? options.registers + (options.simd != 32)
                                 : (options.simd != defaults.simd) + (options.registers != defaults.registers);
-  const uint64_t spellings =
-      settings.style == 0 ? 0
-                          : 1 + std::popcount(settings.spellings) + std::popcount(settings.glsl_spellings.value_or(0));
+  const uint64_t spellings = settings.style == 0 ? 0
+                                                 : 1 + spirv::members_of(settings.spellings).size() +
+                                                       std::popcount(settings.glsl_spellings.value_or(0));
   return settings.tool_passes.size() + passes + back_end + options.skipped.size() +
          std::popcount(options.lowerings ^ defaults.lowerings) + (options.compact != defaults.compact) +
          (settings.subgroup_size != 0) + (settings.garbage_seed != 0) + spellings +

@@ -170,8 +170,8 @@ void read_tool_passes(Lexer& lexer, Test& test) {
 }
 
 template <class Spelling>
-uint64_t take_spellings(Lexer& lexer, std::optional<Spelling> (*named)(std::string_view)) {
-  uint64_t spellings = 0;
+spellings::Set<Spelling> take_spellings(Lexer& lexer, std::optional<Spelling> (*named)(std::string_view)) {
+  spellings::Set<Spelling> spellings = 0;
   while (!lexer.at(TokenKind::newline) && !lexer.at(TokenKind::end)) {
     const Token token = lexer.peek();
     const std::string name = lexer.take_string();
@@ -180,6 +180,16 @@ uint64_t take_spellings(Lexer& lexer, std::optional<Spelling> (*named)(std::stri
     spellings |= bit_of(*spelling);
   }
   return spellings;
+}
+
+// A seed gives the same SPIR-V only with the same spellings to choose from.
+void read_style(Lexer& lexer, Test& test) {
+  test.settings.style = lexer.take_integer(UINT64_MAX);
+  const auto known = static_cast<unsigned>(lexer.at(TokenKind::newline) || lexer.at(TokenKind::end)
+                                               ? spirv::spellings_of_format_1
+                                               : lexer.take_integer(index_of(spirv::Spelling::count)));
+  if (test.settings.style != 0 && test.settings.spellings == spirv::all_spellings)
+    test.settings.spellings = spellings::first<spirv::Spelling>(known);
 }
 
 template <class Spelling>
@@ -199,7 +209,7 @@ void read_directive(Lexer& lexer, Test& test) {
       {"options", read_options},
       {"subgroup_size", read_subgroup_size},
       {"garbage_seed", [](Lexer& in, Test& to) { to.settings.garbage_seed = in.take_integer(UINT64_MAX); }},
-      {"style", [](Lexer& in, Test& to) { to.settings.style = in.take_integer(UINT64_MAX); }},
+      {"style", read_style},
       {"spellings", [](Lexer& in, Test& to) { to.settings.spellings = take_spellings(in, spirv::spelling_named); }},
       {"glsl_spellings",
        [](Lexer& in, Test& to) { to.settings.glsl_spellings = take_spellings(in, glsl::spelling_named); }},
@@ -234,7 +244,8 @@ Lines setting_directives(const Test& test) {
   if (settings.subgroup_size != 0)
     lines.push_back(fmt::format("subgroup_size {}", subgroup_size_within(settings, 8, 32)));
   if (settings.garbage_seed != 0) lines.push_back(fmt::format("garbage_seed {:#x}", settings.garbage_seed));
-  if (settings.style != 0) lines.push_back(fmt::format("style {:#x}", settings.style));
+  if (settings.style != 0)
+    lines.push_back(fmt::format("style {:#x} {}", settings.style, index_of(spirv::Spelling::count)));
   if (settings.spellings != spirv::all_spellings)
     lines.push_back(spellings_line("spellings", spirv::members_of(settings.spellings)));
   if (settings.glsl_spellings)

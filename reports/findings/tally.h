@@ -21,12 +21,13 @@ struct ByAspect {
   List rules;         // By firing.
   List opcodes;       // Of the IR, by being in the test.
   List instructions;  // Of SPIR-V, likewise.
+  List pairs;         // Of features, by meeting in its dataflow.
 
-  std::array<List*, 4> all() { return {&passes, &rules, &opcodes, &instructions}; }
-  std::array<const List*, 4> all() const { return {&passes, &rules, &opcodes, &instructions}; }
+  std::array<List*, 5> all() { return {&passes, &rules, &opcodes, &instructions, &pairs}; }
+  std::array<const List*, 5> all() const { return {&passes, &rules, &opcodes, &instructions, &pairs}; }
 };
 // In the order of `all`.
-inline constexpr std::array<std::string_view, 4> aspect_names{"passes", "rules", "opcodes", "instructions"};
+inline constexpr std::array<std::string_view, 5> aspect_names{"passes", "rules", "opcodes", "instructions", "pairs"};
 
 using CoverageNames = ByAspect<std::vector<std::string>>;
 

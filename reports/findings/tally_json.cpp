@@ -42,6 +42,7 @@ Tally read_tally(const Json& json) {
   tally.live_samples = count_from(json.at("live_samples"));
   tally.live_millionths = count_from(json.at("live_millionths"));
   for (size_t i = 0; i < aspect_names.size(); ++i) {
+    if (tally.all()[i] == &tally.pairs && !json.contains("pairs")) continue;  // Format 1 began without them.
     for (const auto& item : json.at(std::string(aspect_names[i])).items()) {
       tally.all()[i]->entries.push_back({item.key(), count_from(item.value())});
     }

@@ -16,15 +16,6 @@ constexpr Correspondence<spv::Op> operations_without_scope[] = {
     {spv::Op::OpSubgroupAllEqualKHR, Op::vote_equal},
 };
 
-constexpr Correspondence<spv::Op> group_operations[] = {
-    {spv::Op::OpGroupAll, Op::vote_all},        {spv::Op::OpGroupAny, Op::vote_any},
-    {spv::Op::OpGroupBroadcast, Op::broadcast}, {spv::Op::OpGroupIAdd, Op::iadd},
-    {spv::Op::OpGroupFAdd, Op::fadd},           {spv::Op::OpGroupFMin, Op::fmin},
-    {spv::Op::OpGroupUMin, Op::umin},           {spv::Op::OpGroupSMin, Op::imin},
-    {spv::Op::OpGroupFMax, Op::fmax},           {spv::Op::OpGroupUMax, Op::umax},
-    {spv::Op::OpGroupSMax, Op::imax},
-};
-
 Op by_group_operation(Instruction in, Op reduce, Op inclusive, Op exclusive) {
   switch (in.as<spv::GroupOperation>(4)) {
     case spv::GroupOperation::Reduce:

@@ -105,7 +105,9 @@ void FunctionWriter::annotate_block(ir::Block block) {
 
 // Each store and call has a line, as a statement would.
 void FunctionWriter::annotate_instruction(Value id) {
-  if (!module_.has(ir::Mode::debug_info) || !ir::has_effect(fn_.op(id))) return;
+  if (!ir::has_effect(fn_.op(id))) return;
+  if (style_.uses(Spelling::line_notes)) emit(spv::Op::OpLine, {assembly_.string("shader"), word(fn_.op(id)), 1});
+  if (!module_.has(ir::Mode::debug_info)) return;
   const Id line = declarations_.unsigned_word(word(fn_.op(id))), column = declarations_.unsigned_word(0);
   note(LOCKSTEP_DEBUG(DebugLine), {debug_source(), line, line, column, column});
 }

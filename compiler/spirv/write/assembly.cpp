@@ -152,6 +152,11 @@ void Assembly::add_interface(Id variable, spv::StorageClass storage) {
       .push_back(variable);
 }
 
+void Assembly::add_function(const Words& head, const Words& body, bool goes_first) {
+  const auto start = functions_.insert(goes_first ? functions_.begin() : functions_.end(), body.begin(), body.end());
+  functions_.insert(start, head.begin(), head.end());
+}
+
 Id Assembly::extended_instructions() {
   if (extended_ == 0) extended_ = fresh();
   return extended_;

@@ -60,7 +60,7 @@ class Assembly {
   void execution_mode(Id entry, spv::ExecutionMode mode, Operands operands);
   void execution_mode_by_ids(Id entry, spv::ExecutionMode mode, Operands operands);
   void add_interface(Id variable, spv::StorageClass storage);
-  void add_function(const Words& words) { functions_.insert(functions_.end(), words.begin(), words.end()); }
+  void add_function(const Words& head, const Words& body, bool goes_first = false);
   Id extended_instructions();  // GLSL.std.450, or for a kernel OpenCL.std.
   Id debug_instructions();     // NonSemantic.Shader.DebugInfo.100.
   Id string(std::string_view text);

@@ -30,6 +30,13 @@ bool can_share_merge(const ir::Function& fn, Node node) {
          is_empty(fn, data.first) != is_empty(fn, data.last) && data.hint == ir::Hint::none;
 }
 
+// Whether the body is one block that falls into the continue arm, and that has no branch but the latch.
+bool can_be_one_block(const ir::Function& fn, Node loop) {
+  const Block body = ir::first_block(fn, loop), rest = fn[fn[loop].last].first;
+  return fn[body].after == Node::none && ir::terminator(fn, body) == Value::none && fn.op(fn[rest].first) != Op::phi &&
+         is_latch(fn, fn[rest].after);
+}
+
 // The Unroll, Flatten and Inline bits are all 1, and their opposites 2.
 uint32_t control_mask(ir::Hint hint) { return hint == ir::Hint::prefer ? 1 : hint == ir::Hint::avoid ? 2 : 0; }
 
@@ -43,7 +50,7 @@ FunctionWriter::FunctionWriter(Declarations& declarations, ir::FunctionId functi
       fn_(module_.functions[function]),
       style_(declarations.style),
       specializes_(style_.uses(Spelling::specialization)),
-      merging_(fn_, style_),
+      merging_(fn_, style_, !assembly_.is_kernel()),
       ids_(fn_.instrs.size()),
       local_ids_(module_.variables.size()),
       plan_(fn_.blocks.size()) {
@@ -79,13 +86,21 @@ void FunctionWriter::write() {
   describe_function(id);
   plan_blocks();
   write_arm(fn_.body);
-  for (const PendingPhi& pending : pending_phis_) body_[pending.position] = value(pending.source);
-  emit(spv::Op::OpFunctionEnd, {});
+  finish_body();
 
   constexpr size_t label_words = 2;
   body_.insert(body_.begin() + label_words, locals_.begin(), locals_.end());
-  assembly_.add_function(head);
-  assembly_.add_function(body_);
+  assembly_.add_function(head, body_, style_.uses(Spelling::callees_first));
+}
+
+void FunctionWriter::finish_body() {
+  for (const auto& [position, source] : pending_phis_) {
+    body_[position] = value(source);
+    if (const auto last = last_labels_.find(body_[position + 1]); last != last_labels_.end())
+      body_[position + 1] = last->second;
+  }
+  if (style_.uses(Spelling::reordered_blocks)) reorder_blocks();
+  emit(spv::Op::OpFunctionEnd, {});
 }
 
 void FunctionWriter::plan_blocks() {
@@ -94,7 +109,7 @@ void FunctionWriter::plan_blocks() {
   for (Block block : ir::blocks(fn_)) {
     BlockPlan& plan = plan_[block];
     const Node next = fn_[block].after;
-    if (!plan.skipped) plan.entry = plan.exit = assembly_.fresh();
+    if (!plan.skipped && !plan.is_joined) plan.entry = plan.exit = assembly_.fresh();
     if (!plan.reachable) continue;
     if (fn_[next].kind == NodeKind::region) unsupported("a goto graph in Vulkan SPIR-V");
     // Without regions every edge but a loop's back edge leads forward.
@@ -104,7 +119,11 @@ void FunctionWriter::plan_blocks() {
 
     plan.exits = fn_[next].kind == NodeKind::if_ && is_conditional_exit(fn_, next) &&
                  (is_latch(fn_, next) || (style_.uses(Spelling::direct_exits) && fn_[next].hint == ir::Hint::none));
-    if (loop_headed_by(fn_, block) != Node::none) {
+    const Node loop = loop_headed_by(fn_, block);
+    if (loop != Node::none && style_.uses(Spelling::single_block_loops) && can_be_one_block(fn_, loop)) {
+      plan.joins_next = true;
+      plan_[fn_[fn_[loop].last].first] = {.entry = plan.entry, .exit = plan.exit, .reachable = true, .is_joined = true};
+    } else if (loop != Node::none) {
       // A header's own terminator follows its OpLoopMerge, so it must be a branch that needs no other merge.
       const Op last = fn_.op(ir::terminator(fn_, block));
       if (!(last == Op::none || plan.exits) || !style_.uses(Spelling::work_in_loop_header))
@@ -179,14 +198,16 @@ void FunctionWriter::write_unreachable(Block block) {
 void FunctionWriter::write_block(Block block) {
   const BlockPlan& plan = plan_[block];
   const Node loop = loop_headed_by(fn_, block);
-  emit(spv::Op::OpLabel, {plan.entry});
+  if (!plan.is_joined) begin_block(plan.entry);
   pairs_.clear();
   for (Value phi : ir::phis(fn_, block)) write_phi(phi);
   if (plan.exit != plan.entry) {
     write_loop_merge(loop);
     emit(spv::Op::OpBranch, {plan.exit});
-    emit(spv::Op::OpLabel, {plan.exit});
+    begin_block(plan.exit);
   }
+  // A loop's merge instruction must stay in its first block.
+  splits_ = style_.uses(Spelling::split_blocks) && !plan.is_joined && (loop == Node::none || plan.exit != plan.entry);
   annotate_block(block);
   for (Value id : ir::instrs(fn_, block)) {
     if (fn_.op(id) == Op::phi || ir::is_terminator(fn_.op(id)) || merging_.is_absorbed(id)) continue;
@@ -194,10 +215,10 @@ void FunctionWriter::write_block(Block block) {
     choose_fast_math(id);
     const Id result = write_instruction(id);
     choose_fast_math(Value::none);
-    ids_[id] = perhaps_copied(id, perhaps_expected(id, result));
+    ids_[id] = perhaps_split(id, perhaps_copied(id, perhaps_expected(id, result)));
   }
-  if (loop != Node::none && plan.exit == plan.entry) write_loop_merge(loop);
-  write_terminator(block);
+  if (label_ != plan.exit) last_labels_[plan.exit] = label_;
+  if (!plan.joins_next) write_terminator(block);
 }
 
 // The caller must write the phi next.
@@ -232,21 +253,39 @@ void FunctionWriter::write_phi(Value phi) {
 
 void FunctionWriter::write_loop_merge(Node loop) {
   const ir::NodeData& data = fn_[loop];
-  emit(spv::Op::OpLoopMerge, {plan_[data.after].entry, plan_[fn_[data.last].first].entry, control_mask(data.hint)});
+  Words operands{plan_[data.after].entry, plan_[fn_[data.last].first].entry, control_mask(data.hint)};
+  if (data.hint == ir::Hint::none && style_.uses(Spelling::later_version) && style_.uses(Spelling::loop_controls)) {
+    operands.back() = word(spv::LoopControlMask::PeelCount | spv::LoopControlMask::PartialCount);
+    operands.insert(operands.end(), {1, 2});
+  }
+  emit(spv::Op::OpLoopMerge, operands);
+}
+
+void FunctionWriter::write_merge(Block block) {
+  if (assembly_.is_kernel()) return;
+  const BlockPlan& plan = plan_[block];
+  const ir::NodeData& next = fn_[fn_[block].after];
+  if (plan.is_joined || (loop_headed_by(fn_, block) != Node::none && plan.exit == plan.entry)) {
+    write_loop_merge(ir::parent(fn_, block));
+  } else if (fn_.op(fn_[block].last) == Op::branch && !plan.exits && !plan.shares_merge) {
+    emit(spv::Op::OpSelectionMerge, {plan_[next.after].entry, control_mask(next.hint)});
+  }
 }
 
 void FunctionWriter::write_terminator(Block block) {
   const Value last = ir::terminator(fn_, block);
-  if (fn_.op(last) == Op::branch) {
-    const ir::NodeData& data = fn_[fn_[block].after];
-    if (!plan_[block].exits && !plan_[block].shares_merge)
-      emit(spv::Op::OpSelectionMerge, {plan_[data.after].entry, control_mask(data.hint)});
-    if (data.kind == NodeKind::switch_) return write_switch(fn_[block].after);
-    emit(spv::Op::OpBranchConditional, {operand(last, 0), target(fn_[data.first].first), target(fn_[data.last].first)});
-  } else if (fn_.op(last) == Op::jump_return && !fn_.srcs(last).empty()) {
+  const Node node = fn_[block].after;
+  if (fn_.op(last) == Op::branch) return fn_[node].kind == NodeKind::switch_ ? write_switch(node) : write_if(node);
+  write_merge(block);
+  if (fn_.op(last) == Op::jump_return && !fn_.srcs(last).empty()) {
     emit(spv::Op::OpReturnValue, {operand(last, 0)});
   } else if (fn_.op(last) == Op::unreachable && fn_.op(fn_[last].prev) == Op::discard) {
-    emit(spv::Op::OpKill, {});
+    const bool terminates = style_.uses(Spelling::terminate_invocation);
+    if (terminates) {
+      assembly_.require_extension("SPV_KHR_terminate_invocation");
+      assembly_.require_of_device("", "VK_KHR_shader_terminate_invocation");
+    }
+    emit(terminates ? spv::Op::OpTerminateInvocation : spv::Op::OpKill, {});
   } else if (const Block next = ir::sole_successor(fn_, block); next != Block::none) {
     emit(spv::Op::OpBranch, {target(next)});
   } else {
@@ -266,6 +305,8 @@ void FunctionWriter::write_switch(Node node) {
       operands.push_back(target(fn_[arm].first));
     }
   }
+  if (fn_.type(fn_.operand(branch, 0)).bits == 64) wide_selectors_.push_back(operands[0]);
+  write_merge(fn_[node].before);
   emit(spv::Op::OpSwitch, operands);
 }
 

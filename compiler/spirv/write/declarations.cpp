@@ -5,6 +5,7 @@
 
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
+#include "compiler/spirv/write/merging.h"
 
 namespace lockstep::spirv::writing {
 
@@ -52,6 +53,9 @@ void Declarations::survey() {
       if (instr.op == ir::Op::deref_offset && pointer_strides_[slot(instr.type)] == 0) {
         pointer_strides_[slot(instr.type)] = static_cast<uint32_t>(instr.imm);
       }
+      // OpPtrDiff counts in strides too.
+      if (const Type pointer = subtracted_pointer(fn, id); pointer.is_pointer() && pointer_stride(pointer) == 0)
+        pointer_strides_[slot(pointer)] = module.types.size(module.types.pointee(pointer));
       // Without Coherent, a barrier does not make one invocation's writes to a buffer visible to another.
       buffers_are_coherent_ |= ir::info(instr.op).traits == ir::Traits::sync && instr.mode & ir::MemoryKinds::buffers;
       if (instr.op == ir::Op::memory_barrier) fenced_memory_ |= instr.mode;
@@ -118,12 +122,27 @@ Id Declarations::constant(Type type, uint64_t bits) {
       (bits == 0 && style.uses(type.is_int() ? Spelling::null_integers : Spelling::null_constants))) {
     return mark(assembly.constant(spv::Op::OpConstantNull, {this->type(type)}), Constness::zero);
   }
-  // AmberScript specializes with 32-bit values only.
-  if ((type.bits != 32 && !type.is_bool()) || !style.uses(Spelling::specialization) ||
-      !style.uses(Spelling::specialized_value, bits)) {
+  if (!style.uses(Spelling::specialization) || !style.uses(Spelling::specialized_value, bits))
     return literal(type, bits);
-  }
-  return specialized(this->type(type), type.is_bool(), static_cast<uint32_t>(bits));
+  // AmberScript specializes with 32-bit values only.
+  if (type.bits == 32 || type.is_bool())
+    return specialized(this->type(type), type.is_bool(), static_cast<uint32_t>(bits));
+  if (!style.uses(Spelling::unnumbered_constants)) return literal(type, bits);
+  Words operands{this->type(type)};
+  append_literal(operands, type, bits);
+  return mark(assembly.constant(spv::Op::OpSpecConstant, operands), Constness::specialized);
+}
+
+Id Declarations::repeated(Type type, uint64_t bits) {
+  Words operands{this->type(type)};
+  append_literal(operands, type, bits);
+  return mark(assembly.distinct_value(spv::Op::OpConstant, operands), bits == 0 ? Constness::zero : Constness::fixed);
+}
+
+Id Declarations::array_length(uint32_t length) {
+  if (!style.uses(Spelling::computed_lengths)) return unsigned_word(length);
+  return specialized_operation(
+      {unsigned_type(ir::u32), word(spv::Op::OpIAdd), unsigned_word(length - 1), unsigned_word(1)});
 }
 
 // The default is a different value, so that a compiler that ignores the specialization is found out.

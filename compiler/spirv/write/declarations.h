@@ -35,6 +35,7 @@ class Declarations {
   void append_literal(Words& words, ir::Type type, uint64_t bits) const;
   Id literal(ir::Type type, uint64_t bits);   // Never specialized. A vector type gives equal components.
   Id constant(ir::Type type, uint64_t bits);  // A scalar or a null pointer, as the style has it.
+  Id repeated(ir::Type type, uint64_t bits);  // An integer or a float, declared anew.
   Id specialized(Id type, bool is_bool, uint32_t bits);
   Id unsigned_word(uint32_t value);
   Id undef(ir::Type type) { return assembly.constant(spv::Op::OpUndef, {this->type(type)}); }
@@ -69,6 +70,7 @@ class Declarations {
   bool is_held_in(ir::Type structure, bool (*is_wanted)(ir::Space)) const;
   bool is_laid_out(ir::Space space) const;
   bool is_block(ir::Type structure) const;
+  Id array_length(uint32_t length);
   Id numeric_type(ir::Type type, bool is_signed);
   Id pointer_type(ir::Type pointer);
   Id plain_aggregate(ir::Type aggregate);

@@ -1,9 +1,9 @@
-// Writes one legalized function. Its parts are in control_flow.cpp, values.cpp, operations.cpp, pairs.cpp, memory.cpp,
-// graphics.cpp, subgroups.cpp, fast_math.cpp and annotations.cpp.
+// Writes one legalized function. The comments in the class name the file of each part.
 #pragma once
 
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "compiler/ir/ir.h"
@@ -24,6 +24,8 @@ const Correspondence<Code>* find_row(const Correspondence<Code> (&table)[Rows], 
 // Whether it is plain from the instructions alone that a whole workgroup has one value. Gives up at `depth`.
 bool is_plainly_uniform(const ir::Function& fn, ir::Value id, unsigned depth = 8);
 
+spv::GroupOperation group_operation(ir::Op op);  // Of a reduction, a scan or a count of a ballot.
+
 class FunctionWriter {
  public:
   FunctionWriter(Declarations& declarations, ir::FunctionId function);
@@ -37,6 +39,8 @@ class FunctionWriter {
     bool skipped = false;       // It holds no work, so its predecessor branches straight to its successor.
     bool exits = false;         // It ends in a conditional exit, which needs no merge block.
     bool shares_merge = false;  // It ends in a branch whose ways meet at the merge block of the if around it.
+    bool joins_next = false;    // It is a loop's body, and one block with the continue arm,
+    bool is_joined = false;     // or it is that continue arm.
   };
   struct PendingPhi {
     size_t position;  // In `body_`, of the operand that is still to be filled in.
@@ -56,11 +60,20 @@ class FunctionWriter {
   void write_arm(ir::Arm arm);
   void write_unreachable(ir::Block block);
   void write_block(ir::Block block);
+  void finish_body();  // Once all blocks are written.
   Words phi_operands(ir::Value phi);
   void write_phi(ir::Value phi);
   void write_loop_merge(ir::Node loop);
+  void write_merge(ir::Block block);  // If the block needs one ahead of its terminator.
   void write_terminator(ir::Block block);
   void write_switch(ir::Node node);
+
+  // irregular_flow.cpp
+  void begin_block(Id label);
+  Id perhaps_split(ir::Value id, Id result);
+  bool is_written_as_switch(ir::Node node) const;
+  void write_if(ir::Node node);
+  void reorder_blocks();
 
   // values.cpp
   void emit(spv::Op op, Operands operands) { append(body_, op, operands); }
@@ -131,6 +144,7 @@ class FunctionWriter {
   bool is_non_private(ir::Space space) const;
   Id widest_scope();
   Words with_access_flags(Words operands, ir::Type pointer, bool writes);
+  Id accessed(ir::Value pointer);
   Id load(ir::Value pointer);
   void store(ir::Value pointer, Id id);
   void write_copy(ir::Value id);
@@ -140,6 +154,7 @@ class FunctionWriter {
 
   // graphics.cpp
   Id write_graphics(ir::Value id);
+  Id write_derivative_width(ir::Value id);  // 0 unless it is such a sum.
   Id image_pointer(ir::Value handle, bool& is_divergent);
   Id load_image(ir::Value handle, bool with_sampler, ir::Value sampler);
   Words image_operands(ir::Value id);
@@ -166,7 +181,11 @@ class FunctionWriter {
   Arena<ir::Variable, Id> local_ids_;
   Arena<ir::Block, BlockPlan> plan_;
   std::vector<PendingPhi> pending_phis_;
-  std::vector<Pair> pairs_;  // Of this block.
+  Id label_ = 0;                            // Of the block that is being written.
+  bool splits_ = false;                     // Whether that block may be split.
+  std::unordered_map<Id, Id> last_labels_;  // For a planned exit that was split, the label of its last part.
+  Words wide_selectors_;                    // Of switches on 64 bits.
+  std::vector<Pair> pairs_;                 // Of this block.
   ir::Value initializing_store_ = ir::Value::none;
   bool has_called_ = false;
   std::optional<uint8_t> fast_math_;  // None: the default will do.

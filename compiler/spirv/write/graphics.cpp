@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "compiler/ir/builder.h"
-#include "compiler/ir/walk.h"
+#include "compiler/ir/query.h"
 #include "compiler/spirv/write/function_writer.h"
 #include "compiler/spirv/write/legalize.h"
 
@@ -236,13 +236,36 @@ Id FunctionWriter::write_image_access(Value id) {
   return cast(type(of), result);
 }
 
+// Only within one block are the same lanes sure to be active.
+Id FunctionWriter::write_derivative_width(Value id) {
+  std::array<Value, 2> parts{};
+  for (unsigned i = 0; i < parts.size(); ++i) {
+    const Value size = fn_.operand(id, i);
+    const unsigned components = fn_.type(id).components;
+    if (fn_.op(size) != Op::fabs || fn_[size].has(ir::Flag::saturate) ||
+        !ir::is_plain(fn_, fn_.src(id, i), components) || !ir::is_plain(fn_, fn_.src(size, 0), components) ||
+        fn_[fn_.operand(size, 0)].block != fn_[id].block)
+      return 0;
+    parts[i] = fn_.operand(size, 0);
+  }
+  const bool is_fine = fn_.op(parts[0]) == Op::ddx_fine && fn_.op(parts[1]) == Op::ddy_fine;
+  const bool is_coarse = fn_.op(parts[0]) == Op::ddx_coarse && fn_.op(parts[1]) == Op::ddy_coarse;
+  if (!(is_fine || is_coarse) || fn_.operand(parts[0], 0) != fn_.operand(parts[1], 0) ||
+      !style_.uses(Spelling::derivative_widths))
+    return 0;
+  const spv::Op coarse = style_.uses(Spelling::plain_derivatives) ? spv::Op::OpFwidth : spv::Op::OpFwidthCoarse;
+  return compute(is_fine ? spv::Op::OpFwidthFine : coarse, {type(fn_.type(id)), operand(parts[0], 0)});
+}
+
 Id FunctionWriter::write_graphics(Value id) {
   const ir::Instr& instr = fn_[id];
   const Op op = instr.op;
   if (ir::is_image_access(op)) return write_image_access(id);
   if (const auto* row = find_row(derivatives, op)) {
     assembly_.require(Capability::DerivativeControl);
-    const Id result = compute(row->code, type_and_sources(id));
+    const bool is_plain = op >= Op::ddx_coarse && style_.uses(Spelling::plain_derivatives);
+    const spv::Op plain = op == Op::ddx_coarse ? spv::Op::OpDPdx : spv::Op::OpDPdy;
+    const Id result = compute(is_plain ? plain : row->code, type_and_sources(id));
     decorate_precision(instr, result);
     return result;
   }

@@ -77,6 +77,10 @@ Words KernelWriter::write_head() {
   for (Variable variable : by_position) {
     arguments.push_back(add_parameter(argument_type(variable)));
     if (module_.variables[variable].space == Space::uniform) pass_by_value(assembly_, arguments.back());
+    const ir::VariableData& data = module_.variables[variable];
+    if (data.space == Space::storage && !data.aliased && style_.uses(Spelling::restricted_arguments))
+      assembly_.decorate(arguments.back(), spv::Decoration::FuncParamAttr,
+                         {word(spv::FunctionParameterAttribute::NoAlias)});
   }
   for (Variable variable : carried_variables()) {
     const ir::VariableData& data = module_.variables[variable];
@@ -120,7 +124,7 @@ void KernelWriter::write_forwarder(Id id, Id twin, const Words& signature) {
   append_result(words, spv::Op::OpFunctionCall, assembly_.fresh(), call);
   append(words, spv::Op::OpReturn, {});
   append(words, spv::Op::OpFunctionEnd, {});
-  assembly_.add_function(words);
+  assembly_.add_function(words, {});
 }
 
 // Reverse postorder, since a block must follow its dominators, which the arms of a region need not.
@@ -153,25 +157,25 @@ std::vector<Block> KernelWriter::order_blocks() {
 
 void KernelWriter::write() {
   const std::vector<Block> order = order_blocks();
-  emit(spv::Op::OpLabel, {plan_[order[0]].entry});
+  begin_block(plan_[order[0]].entry);
+  splits_ = style_.uses(Spelling::split_blocks);
   const size_t first_instruction = body_.size();
   const Words head = write_head();
   for (Block block : order) {
-    if (block != order[0]) emit(spv::Op::OpLabel, {plan_[block].entry});
+    if (block != order[0]) begin_block(plan_[block].entry);
     for (Value id : ir::instrs(fn_, block)) {
       if (fn_.op(id) == Op::phi) {
         write_graph_phi(id);
       } else if (!ir::is_terminator(fn_.op(id))) {
-        ids_[id] = write_instruction(id);
+        ids_[id] = perhaps_split(id, write_instruction(id));
       }
     }
+    if (label_ != plan_[block].exit) last_labels_[plan_[block].exit] = label_;
     write_terminator(block);
   }
-  for (const PendingPhi& pending : pending_phis_) body_[pending.position] = value(pending.source);
-  emit(spv::Op::OpFunctionEnd, {});
+  finish_body();
   body_.insert(body_.begin() + static_cast<ptrdiff_t>(first_instruction), locals_.begin(), locals_.end());
-  assembly_.add_function(head);
-  assembly_.add_function(body_);
+  assembly_.add_function(head, body_, style_.uses(Spelling::callees_first));
 }
 
 void KernelWriter::write_graph_phi(Value phi) { ids_[phi] = compute(spv::Op::OpPhi, phi_operands(phi)); }
@@ -242,6 +246,7 @@ Id KernelWriter::write_instruction(Value id) {
   if (ir::is_deref(instr.op)) return write_deref(id);
   if (ir::is_system_value(instr.op)) return write_work_item_value(instr);
   if (instr.has(ir::Flag::atomic)) return write_atomic(id);
+  if (const Id result = write_group_instruction(id)) return result;
   switch (instr.op) {
     case Op::pointer_to_int: return compute(spv::Op::OpConvertPtrToU, {type(ir::u64), operand(id, 0)});
     case Op::load: return load_from(place_of(fn_.operand(id, 0)));

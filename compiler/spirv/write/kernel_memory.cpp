@@ -106,10 +106,62 @@ KernelWriter::Place KernelWriter::part(const Place& whole, uint32_t index) {
   if (!is_indexable(module_.types, whole.type)) {
     return moved(whole, result.type, declarations_.literal(ir::u64, module_.types.offset(whole.type, index)));
   }
-  result.pointer = compute(
-      spv::Op::OpInBoundsPtrAccessChain,
-      {pointer_type(result), whole.pointer, declarations_.literal(ir::u64, 0), declarations_.unsigned_word(index)});
+  result.pointer = element(whole, result.type, declarations_.unsigned_word(index), true);
   return result;
+}
+
+Id KernelWriter::element(const Place& whole, Type to, Id index, bool is_in_bounds) {
+  const Id pointer = pointer_type({0, whole.storage, to});
+  if (style_.uses(Spelling::plain_chains))
+    return compute(is_in_bounds ? spv::Op::OpInBoundsAccessChain : spv::Op::OpAccessChain,
+                   {pointer, whole.pointer, index});
+  return compute(is_in_bounds ? spv::Op::OpInBoundsPtrAccessChain : spv::Op::OpPtrAccessChain,
+                 {pointer, whole.pointer, declarations_.literal(ir::u64, 0), index});
+}
+
+Id KernelWriter::index_of_element(Value index) {
+  return style_.uses(Spelling::narrow_indices) ? value(index) : scaled(index, 1);
+}
+
+Id KernelWriter::write_member_at_offset(Value id) {
+  const Value structure = fn_.operand(id, 0);
+  if (fn_.op(structure) != Op::deref_offset || !style_.uses(Spelling::merged_offsets)) return 0;
+  const Place base = place_of(fn_.operand(structure, 0));
+  const std::optional<Extent> extent = extent_in_c(module_.types, base.type);
+  if (!extent || extent->size != fn_[structure].imm) return 0;
+  return compute(
+      spv::Op::OpInBoundsPtrAccessChain,
+      {pointer_type({0, base.storage, module_.types.pointee(fn_.type(id))}), base.pointer,
+       index_of_element(fn_.operand(structure, 1)), declarations_.unsigned_word(static_cast<uint32_t>(fn_[id].imm))});
+}
+
+// The access may follow the cast at once, or a copy that hides it, or a cast back.
+Id KernelWriter::perhaps_generic(const Place& place) {
+  if (place.storage == StorageClass::UniformConstant || !style_.uses(Spelling::generic_pointers, word(place.storage)))
+    return place.pointer;
+  assembly_.require(spv::Capability::GenericPointer);
+  const Id generic = pointer_type({0, StorageClass::Generic, place.type});
+  const Id pointer = compute(spv::Op::OpPtrCastToGeneric, {generic, place.pointer});
+  if (place.type.is_float()) return compute(spv::Op::OpGenericCastToPtr, {pointer_type(place), pointer});
+  if (place.type.bits == 32) return pointer;
+  return compute(spv::Op::OpSelect, {generic, declarations_.literal(ir::b1, 1), pointer, pointer});
+}
+
+bool KernelWriter::moves_whole(Type aggregate) const {
+  if (!style_.uses(Spelling::whole_aggregates)) return false;
+  const std::optional<Extent> extent = extent_in_c(module_.types, aggregate);
+  return extent && extent->size == module_.types.size(aggregate) && !has_padding(module_.types, aggregate);
+}
+
+Id KernelWriter::write_half_load(Value id) {
+  const Type of = fn_.type(id);
+  const Value half = fn_.operand(id, 0);
+  if (fn_.op(id) != Op::f2f || of.bits != 32 || fn_.type(half) != of.of(ir::f16) || fn_.op(half) != Op::load ||
+      fn_[id].prev != half || !ir::is_plain(fn_, fn_.src(id, 0), of.components) || !style_.uses(Spelling::half_loads))
+    return 0;
+  Words operands{type(of), declarations_.literal(ir::u64, 0), cast(place_of(fn_.operand(half, 0)), ir::f16).pointer};
+  if (of.components > 1) operands.push_back(of.components);
+  return call_built_in(of.components > 1 ? OpenCLLIB::Vload_halfn : OpenCLLIB::Vload_half, operands);
 }
 
 Id KernelWriter::scaled(Value index, uint64_t stride) {
@@ -173,18 +225,20 @@ Id KernelWriter::write_deref(Value id) {
     case Op::deref_cast:
       if (parent.storage != kernel_storage_class(instr.type.space)) unsupported("a cast between address spaces");
       return cast(parent, to).pointer;
-    case Op::deref_struct: return part(parent, static_cast<uint32_t>(instr.imm)).pointer;
+    case Op::deref_struct:
+      if (const Id merged = write_member_at_offset(id)) return merged;
+      return part(parent, static_cast<uint32_t>(instr.imm)).pointer;
     case Op::deref_array:
       if (!is_indexable(types, parent.type)) {
         return moved(parent, to, scaled(fn_.operand(id, 1), types.stride(parent.type))).pointer;
       }
-      return compute(spv::Op::OpPtrAccessChain, {pointer_type({0, parent.storage, to}), parent.pointer,
-                                                 declarations_.literal(ir::u64, 0), scaled(fn_.operand(id, 1), 1)});
+      return element(parent, to, index_of_element(fn_.operand(id, 1)), false);
     default:
       if (extent_in_c(types, held_as(types, to))->size != instr.imm) {
         return moved(parent, to, scaled(fn_.operand(id, 1), instr.imm)).pointer;
       }
-      return compute(spv::Op::OpPtrAccessChain, {pointer_type(parent), parent.pointer, scaled(fn_.operand(id, 1), 1)});
+      return compute(spv::Op::OpPtrAccessChain,
+                     {pointer_type(parent), parent.pointer, index_of_element(fn_.operand(id, 1))});
   }
 }
 
@@ -197,6 +251,9 @@ uint32_t KernelWriter::alignment_of(const Place& place) const {
 // Aggregates move a part at a time, because a store of a whole one may overwrite its padding.
 Id KernelWriter::load_from(const Place& place) {
   const Type of = place.type;
+  if (of.is_aggregate() && moves_whole(of))
+    return compute(spv::Op::OpLoad,
+                   {type(of), place.pointer, word(spv::MemoryAccessMask::Aligned), module_.types.alignment(of)});
   if (of.is_aggregate()) {
     Words parts{type(of)};
     for (uint32_t i = 0; i < module_.types.length(of); ++i) parts.push_back(load_from(part(place, i)));
@@ -206,13 +263,16 @@ Id KernelWriter::load_from(const Place& place) {
   const Id loaded = held.components > 1 && style_.uses(Spelling::vector_accesses)
                         ? call_built_in(OpenCLLIB::Vloadn, {type(held), declarations_.literal(ir::u64, 0),
                                                             cast(place, held.scalar()).pointer, held.components})
-                        : compute(spv::Op::OpLoad, {type(held), place.pointer, word(spv::MemoryAccessMask::Aligned),
-                                                    held.component_bytes()});
+                        : compute(spv::Op::OpLoad, {type(held), perhaps_generic(place),
+                                                    word(spv::MemoryAccessMask::Aligned), held.component_bytes()});
   return of.is_bool() ? compute(spv::Op::OpINotEqual, {type(of), loaded, declarations_.literal(held, 0)}) : loaded;
 }
 
 void KernelWriter::store_to(const Place& place, Id id) {
   const Type of = place.type;
+  if (of.is_aggregate() && moves_whole(of))
+    return emit(spv::Op::OpStore,
+                {place.pointer, id, word(spv::MemoryAccessMask::Aligned), module_.types.alignment(of)});
   if (of.is_aggregate()) {
     for (uint32_t i = 0; i < module_.types.length(of); ++i) {
       const Place to = part(place, i);
@@ -229,7 +289,7 @@ void KernelWriter::store_to(const Place& place, Id id) {
     call_built_in(OpenCLLIB::Vstoren,
                   {type(ir::no_type), id, declarations_.literal(ir::u64, 0), cast(place, held.scalar()).pointer});
   } else {
-    emit(spv::Op::OpStore, {place.pointer, id, word(spv::MemoryAccessMask::Aligned), alignment_of(place)});
+    emit(spv::Op::OpStore, {perhaps_generic(place), id, word(spv::MemoryAccessMask::Aligned), alignment_of(place)});
   }
 }
 

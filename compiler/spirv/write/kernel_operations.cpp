@@ -137,6 +137,10 @@ Id KernelWriter::write_kernel_operation(Value id) {
     if (built_in.set != KernelBuiltIn::Set::core) assembly_.decorate(result, spv::Decoration::SaturatedConversion);
     return result;
   }
+  if (const Id loaded = write_half_load(id)) return loaded;
+  if ((instr.op == Op::fmin || instr.op == Op::fmax) && !instr.has(ir::Flag::preserve) &&
+      style_.uses(Spelling::common_functions))
+    return call_built_in(instr.op == Op::fmin ? FMin_common : FMax_common, type_and_sources(id));
   if (const Id shuffled = write_shuffle(id)) return shuffled;
   if (instr.op == Op::ftrunc && style_.uses(Spelling::library_functions)) return write_whole_part(id);
   if (instr.op >= Op::bit_count && instr.op <= Op::ufind_msb) return write_bit_search(id);

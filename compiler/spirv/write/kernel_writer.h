@@ -1,5 +1,5 @@
 // Writes one function of an OpenCL kernel, as clang would: a plain graph of blocks, physical pointers and OpenCL.std.
-// Its parts are in kernel_function.cpp, kernel_memory.cpp and kernel_operations.cpp.
+// Its parts are in kernel_function.cpp, kernel_memory.cpp, kernel_operations.cpp and kernel_groups.cpp.
 //
 // Binding N is argument N of the kernel: a pointer, or for a uniform buffer a structure by value. OpenCL has no private
 // variables outside functions, so the kernel declares them and every function takes pointers to them, and to the
@@ -47,6 +47,12 @@ class KernelWriter final : public FunctionWriter {
   Place cast(const Place& place, ir::Type to);
   Place moved(const Place& place, ir::Type to, Id bytes);
   Place part(const Place& whole, uint32_t index);
+  Id element(const Place& whole, ir::Type to, Id index, bool is_in_bounds);
+  Id index_of_element(ir::Value index);
+  Id write_member_at_offset(ir::Value id);  // 0 unless the style merges the two steps.
+  Id perhaps_generic(const Place& place);
+  bool moves_whole(ir::Type aggregate) const;
+  Id write_half_load(ir::Value id);  // 0 unless it widens a load just before it.
   Id scaled(ir::Value index, uint64_t stride);
   Id table(ir::Variable variable);
   Id address_of(ir::Variable variable);
@@ -58,6 +64,10 @@ class KernelWriter final : public FunctionWriter {
   void copy_bytes(const Place& to, const Place& from);
   void write_store(ir::Value id);
   void write_kernel_copy(ir::Value id);
+
+  // kernel_groups.cpp
+  bool is_reached_by_all(ir::Value id) const;
+  Id write_group_instruction(ir::Value id);  // 0 unless the style has one for it.
 
   // kernel_built_in_calls.cpp
   Id write_built_in_call(ir::Value id);  // 0 for a call of an ordinary function.

@@ -185,6 +185,11 @@ Id FunctionWriter::write_cast(Value id) {
   if ((from.is_pointer() && from.space != Space::global) || (to.is_pointer() && to.space != Space::global)) {
     unsupported("a cast of a pointer that is not a device address");
   }
+  if (from.is_pointer() != to.is_pointer() && style_.uses(Spelling::address_bitcasts)) {
+    Id bits = operand(id, 0);
+    if (style_.uses(Spelling::address_bitcasts, 1)) bits = compute(spv::Op::OpBitcast, {type(ir::u32.vector(2)), bits});
+    return compute(spv::Op::OpBitcast, {type(to), bits});
+  }
   const spv::Op code = !to.is_pointer()    ? spv::Op::OpConvertPtrToU
                        : from.is_pointer() ? spv::Op::OpBitcast
                                            : spv::Op::OpConvertUToPtr;
@@ -253,17 +258,25 @@ Words FunctionWriter::with_access_flags(Words operands, Type pointer, bool write
   return operands;
 }
 
+Id FunctionWriter::accessed(Value pointer) {
+  const Type of = fn_.type(pointer);
+  if (of.space > Space::push || !style_.uses(Spelling::empty_chains, word(of.space)) ||
+      has_divergent_descriptor(fn_, pointer))
+    return value(pointer);
+  return compute(spv::Op::OpAccessChain, {type(of), value(pointer)});
+}
+
 Id FunctionWriter::load(Value pointer) {
   const Type of = fn_.type(pointer), stored = module_.types.pointee(of);
   const Id id = compute(spv::Op::OpLoad,
-                        with_access_flags({declarations_.memory_type(stored, of.space), value(pointer)}, of, false));
+                        with_access_flags({declarations_.memory_type(stored, of.space), accessed(pointer)}, of, false));
   return change_layout(id, stored, of.space, false);
 }
 
 void FunctionWriter::store(Value pointer, Id id) {
   const Type of = fn_.type(pointer);
   emit(spv::Op::OpStore,
-       with_access_flags({value(pointer), change_layout(id, module_.types.pointee(of), of.space, true)}, of, true));
+       with_access_flags({accessed(pointer), change_layout(id, module_.types.pointee(of), of.space, true)}, of, true));
 }
 
 void FunctionWriter::write_copy(Value id) {
@@ -351,8 +364,9 @@ void FunctionWriter::write_barrier(const ir::Instr& instr) {
   const bool in_subgroup = instr.op == Op::subgroup_barrier;
   if (in_subgroup) assembly_.require(Capability::GroupNonUniform);
   const Id scope = declarations_.unsigned_word(word(in_subgroup ? spv::Scope::Subgroup : spv::Scope::Workgroup));
-  if (instr.op == Op::memory_barrier) return emit(spv::Op::OpMemoryBarrier, {scope, semantics});
-  emit(spv::Op::OpControlBarrier, {scope, scope, semantics});
+  const Id memory_scope = !in_subgroup && style_.uses(Spelling::wide_fences) ? widest_scope() : scope;
+  if (instr.op == Op::memory_barrier) return emit(spv::Op::OpMemoryBarrier, {memory_scope, semantics});
+  emit(spv::Op::OpControlBarrier, {scope, memory_scope, semantics});
 }
 
 }  // namespace lockstep::spirv::writing

@@ -14,11 +14,20 @@ bool is_step(Op op) { return op == Op::deref_struct || op == Op::deref_array; }
 
 }  // namespace
 
-Merging::Merging(const ir::Function& fn, Style style)
+ir::Type subtracted_pointer(const ir::Function& fn, Value id) {
+  if (fn.op(id) != Op::isub || fn.type(id) != ir::u64) return {};
+  const Value left = fn.operand(id, 0), right = fn.operand(id, 1);
+  if (fn.op(left) != Op::pointer_to_int || fn.op(right) != Op::pointer_to_int) return {};
+  const ir::Type pointer = fn.type(fn.operand(left, 0));
+  return pointer.space != ir::Space::global && pointer == fn.type(fn.operand(right, 0)) ? pointer : ir::Type();
+}
+
+Merging::Merging(const ir::Function& fn, Style style, bool has_logical_pointers)
     : fn_(fn),
       merges_paths_(style.uses(Spelling::merged_chains)),
       merges_comparisons_(style.uses(Spelling::unordered_comparison)),
       merges_built_ins_(style.uses(Spelling::built_in_chains)),
+      has_logical_pointers_(has_logical_pointers),
       wanted_(fn.instrs.size(), 1) {
   // Dead code is part of the test, so only what has users can be absorbed.
   for (Value id : ir::instrs(fn)) {
@@ -100,6 +109,8 @@ std::optional<Comparison> Merging::ordered_inequality(Value id) const {
 }
 
 std::optional<Comparison> Merging::comparison(Value id) const {
+  if (has_logical_pointers_ && subtracted_pointer(fn_, id).is_pointer())
+    return Comparison{spv::Op::OpPtrDiff, fn_.src(fn_.operand(id, 0), 0), fn_.src(fn_.operand(id, 1), 0)};
   if (!fn_.type(id).is_bool()) return std::nullopt;
   const Op op = fn_.op(id);
   if (op == Op::ieq || op == Op::ine) {

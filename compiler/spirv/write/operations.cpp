@@ -60,6 +60,9 @@ Words FunctionWriter::type_and_sources(Value id) {
     } else if (i == 1 && is_shift(instr.op) && instr.type.bits != 32 && fn_.op(fn_.operand(id, 1)) == Op::constant &&
                fn_[fn_.operand(id, 1)].imm < instr.type.bits && style_.uses(Spelling::counts_as_wide_as_values)) {
       operands.push_back(declarations_.literal(instr.type, fn_[fn_.operand(id, 1)].imm));
+    } else if (i == 1 && is_shift(instr.op) && instr.type.bits != 32 && style_.uses(Spelling::converted_counts)) {
+      operands.push_back(compute(spv::Op::OpUConvert, {declarations_.unsigned_type(instr.type),
+                                                       source(fn_.src(id, 1), instr.type.components)}));
     } else {
       operands.push_back(source(fn_.src(id, i), i >= first_scalar ? 1 : ir::components_read(fn_, id, i)));
     }
@@ -103,8 +106,14 @@ Id FunctionWriter::write_special_operation(Value id) {
       allow_variable_pointer(fn_.type(merged->left.value));
       assembly_.require_version(version_1_4);
     }
-    const Id result =
-        compute(merged->code, {type(of), source(merged->left, of.components), source(merged->right, of.components)});
+    const bool is_other_name =
+        merged->code == spv::Op::OpFOrdNotEqual && assembly_.is_kernel() && style_.uses(Spelling::less_or_greater);
+    const Id result = compute(is_other_name ? spv::Op::OpLessOrGreater : merged->code,
+                              {type(of), source(merged->left, of.components), source(merged->right, of.components)});
+    if (merged->code == spv::Op::OpPtrDiff) {
+      const uint32_t stride = declarations_.pointer_stride(fn_.type(merged->left.value));
+      return compute(spv::Op::OpIMul, {type(of), result, declarations_.literal(of, stride)});
+    }
     // The outermost instruction is a boolean one. Its own flags are the caller's to write.
     decorate_precision({.op = instr.op, .flags = static_cast<ir::Flags>(merged->flags & ~instr.flags)}, result);
     return result;
@@ -136,6 +145,10 @@ Id FunctionWriter::write_special_operation(Value id) {
       if (of.components == 1 || fn_.type(fn_.operand(id, 1)).components > 1) return 0;
       if (!style_.uses(Spelling::vector_times_scalar)) return 0;
       return compute(spv::Op::OpVectorTimesScalar, {type(of), source(first, of.components), source(fn_.src(id, 1), 1)});
+    case Op::fadd: return write_derivative_width(id);
+    case Op::iadd:
+    case Op::isub:
+    case Op::imul: return style_.uses(Spelling::low_halves, word(instr.op)) ? write_member_of_pair(id) : 0;
     case Op::umul_high:
     case Op::imul_high:
     case Op::uadd_carry:

@@ -31,12 +31,6 @@ Capability capability_for(Op op) {
   }
 }
 
-spv::GroupOperation group_operation(Op op) {
-  if (op == Op::inclusive_scan || op == Op::ballot_inclusive_count) return spv::GroupOperation::InclusiveScan;
-  if (op == Op::exclusive_scan || op == Op::ballot_exclusive_count) return spv::GroupOperation::ExclusiveScan;
-  return spv::GroupOperation::Reduce;
-}
-
 struct EarlyOperation {
   Op op;
   spv::Op code;
@@ -57,6 +51,12 @@ bool counts_ballot(Op op) { return op >= Op::ballot_bit_count && op <= Op::ballo
 bool is_arithmetic(Op op) { return op >= Op::reduce && op <= Op::exclusive_scan; }
 
 }  // namespace
+
+spv::GroupOperation group_operation(Op op) {
+  if (op == Op::inclusive_scan || op == Op::ballot_inclusive_count) return spv::GroupOperation::InclusiveScan;
+  if (op == Op::exclusive_scan || op == Op::ballot_exclusive_count) return spv::GroupOperation::ExclusiveScan;
+  return spv::GroupOperation::Reduce;
+}
 
 Id FunctionWriter::write_system_value(const ir::Instr& instr, spv::BuiltIn which) {
   if (instr.op >= Op::subgroup_id || ir::is_macro(instr.op)) assembly_.require(Capability::GroupNonUniform);

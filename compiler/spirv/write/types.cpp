@@ -137,7 +137,7 @@ Id Declarations::plain_aggregate(Type aggregate) {
   if (info.shape == Shape::matrix) return assembly.type(spv::Op::OpTypeMatrix, {type(info.element), info.length});
   if (info.shape == Shape::array) {
     if (info.length == 0) unsupported("a run-time array outside a buffer");
-    return assembly.type(spv::Op::OpTypeArray, {type(info.element), unsigned_word(info.length)});
+    return assembly.type(spv::Op::OpTypeArray, {type(info.element), array_length(info.length)});
   }
   Words members;
   for (const ir::Member& member : info.members) members.push_back(type(member.type));
@@ -172,7 +172,7 @@ Id Declarations::laid_out_type(Type laid_out) {
   if (info.shape == Shape::structure) return id = laid_out_structure(laid_out);
   const Id element = laid_out_type(info.element);
   id = info.length == 0 ? assembly.distinct_type(spv::Op::OpTypeRuntimeArray, {element})
-                        : assembly.distinct_type(spv::Op::OpTypeArray, {element, unsigned_word(info.length)});
+                        : assembly.distinct_type(spv::Op::OpTypeArray, {element, array_length(info.length)});
   assembly.decorate(id, spv::Decoration::ArrayStride, {info.stride});
   return id;
 }

@@ -61,6 +61,9 @@ Id FunctionWriter::call_built_in(uint32_t code, const Words& type_and_operands) 
 Id FunctionWriter::value(Value id) {
   if (ids_[id] != 0) return ids_[id];
   const ir::Instr& instr = fn_[id];
+  if (instr.op == Op::constant && (instr.type.is_int() || instr.type.is_float()) &&
+      style_.uses(Spelling::repeated_constants))
+    return declarations_.repeated(instr.type, instr.imm);
   LOCKSTEP_CHECK(instr.op == Op::constant || instr.op == Op::undef);
   allow_variable_pointer(instr.type);
   return ids_[id] =
@@ -83,6 +86,8 @@ Id FunctionWriter::swizzled(Src src, unsigned components) {
     operands.insert(operands.end(), components, id);
     return composite(operands);
   }
+  if (components == 1 && style_.uses(Spelling::dynamic_components))
+    return compute(spv::Op::OpVectorExtractDynamic, {operands[0], id, declarations_.unsigned_word(src.component(0))});
   if (components == 1) return compute(spv::Op::OpCompositeExtract, {operands[0], id, src.component(0)});
   operands.insert(operands.end(), 2, id);
   for (unsigned i = 0; i < components; ++i) operands.push_back(src.component(i));

@@ -115,13 +115,27 @@ void write_interface(Declarations& declarations, Id entry) {
 Written write_kernel(ir::Module module, Style style) {
   module.modes = 0;  // They are all Vulkan's.
   legalize_kernel(module);
-  Declarations declarations(
-      module, style.only({Spelling::logical_not, Spelling::reversed_phis, Spelling::swapped_comparison,
-                          Spelling::unordered_comparison, Spelling::null_constants, Spelling::shuffles,
-                          Spelling::atomic_increment, Spelling::vector_accesses, Spelling::copy_memory,
-                          Spelling::work_item_functions, Spelling::unaligned_accesses, Spelling::shuffle_functions,
-                          Spelling::forwarding_entry, Spelling::local_arguments, Spelling::library_functions,
-                          Spelling::untyped_copies}));
+  Declarations declarations(module, style.only({Spelling::logical_not,          Spelling::reversed_phis,
+                                                Spelling::swapped_comparison,   Spelling::unordered_comparison,
+                                                Spelling::null_constants,       Spelling::shuffles,
+                                                Spelling::atomic_increment,     Spelling::vector_accesses,
+                                                Spelling::copy_memory,          Spelling::work_item_functions,
+                                                Spelling::unaligned_accesses,   Spelling::shuffle_functions,
+                                                Spelling::forwarding_entry,     Spelling::local_arguments,
+                                                Spelling::library_functions,    Spelling::untyped_copies,
+                                                Spelling::split_blocks,         Spelling::split_after,
+                                                Spelling::single_input_phis,    Spelling::dead_blocks,
+                                                Spelling::unreachable_blocks,   Spelling::switches_without_cases,
+                                                Spelling::equal_targets,        Spelling::reordered_blocks,
+                                                Spelling::breadth_first,        Spelling::negated_conditions,
+                                                Spelling::branch_weights,       Spelling::callees_first,
+                                                Spelling::repeated_constants,   Spelling::dynamic_components,
+                                                Spelling::merged_offsets,       Spelling::plain_chains,
+                                                Spelling::narrow_indices,       Spelling::whole_aggregates,
+                                                Spelling::half_loads,           Spelling::generic_pointers,
+                                                Spelling::restricted_arguments, Spelling::common_functions,
+                                                Spelling::less_or_greater,      Spelling::group_instructions,
+                                                Spelling::intel_shuffles}));
   const Id entry = declarations.function(module.entry);
   for (size_t i = 0; i < declarations.called.size(); ++i) KernelWriter(declarations, declarations.called[i]).write();
   write_workgroup_size(declarations, entry);

@@ -112,6 +112,7 @@ class OpenclTarget final : public Target {
     for (const auto& [has_it, ability] : abilities) {
       if (!has_it) limits.lacking.emplace_back(ability);
     }
+    limits.lacking.emplace_back("genericAddressSpace");  // It is optional, and no extension announces it.
     return limits;
   }
 
