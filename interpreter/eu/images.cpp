@@ -105,6 +105,11 @@ class ImageMessage {
     graphics::Lookup lookup{dimensions, vector(first, lane), offsets_};
     if (compares) lookup.reference = parameter(0, lane);
     if (sends_level) lookup.lod = parameter(first - 1, lane);
+    if (sends_level && binding_.view.is_cube && exchange_.thread.device().generation >= eu::Generation::xe2) {
+      constexpr uint32_t layer_bits = 0x1FF;  // From Xe2 the level has the number of the cube in its lowest bits.
+      lookup.coordinate[3] = Known::of(static_cast<float>(lookup.lod.bits & layer_bits));
+      lookup.lod = {lookup.lod.bits & ~layer_bits};
+    }
     const graphics::Sampler sampler = sampler_for(compares);
     if (kind_ >= eu::MessageKind::gather) {
       return graphics::gather(image_, sampler, lookup, exchange_.header(2) >> eu::gather_component_bit & 3);
