@@ -7,9 +7,12 @@ the rules are the plain ones, without the allowances that the simulator makes fo
 import re
 from dataclasses import dataclass, field, replace
 
-FILES = {"r": 1024, "acc": 512, "f": 256, "a": 0}  # Where each starts, in a set of bytes that is held as an integer.
-FLOAT, INTEGER, LONG, MATH = "F", "I", "L", "M"
-DEPTHS = {FLOAT: 10, INTEGER: 10, LONG: 14, MATH: 10}  # An instruction has finished once so many have followed it.
+# Where each starts, in a set of bytes that is held as an integer. The hardware keeps no order for the first two.
+FILES = {"r": 2048, "s": 1024, "acc": 512, "f": 256, "a": 0}
+FLOAT, INTEGER, LONG, MATH, SCALAR = "F", "I", "L", "M", "S"
+# An instruction has finished once so many have followed it.
+DEPTHS = {FLOAT: 10, INTEGER: 10, LONG: 14, MATH: 10, SCALAR: 2}
+LIST_OF_REGISTERS = re.compile(r"mov \(1\|M0\) s0\.(\d+)<1>:u?([bwdq]) (0x\w+|\d+):")  # Sets bytes of s0.
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Hazard:
 def bytes_of(operand: str, register_bytes: int) -> int:
     """Of one of iga64's sets, such as "r4:2" or "r6[0-3,8-11],r7[0]"."""
     result = 0
-    for name, number, count, ranges in re.findall(r"\b(r|acc|f|a)(\d+)(?::(\d+))?(?:\[([-\d,]+)\])?", operand):
+    for name, number, count, ranges in re.findall(r"\b(r|s|acc|f|a)(\d+)(?::(\d+))?(?:\[([-\d,]+)\])?", operand):
         size = 4 if name == "f" else register_bytes
         start = FILES[name] + int(number) * size
         for part in ranges.split(",") if ranges else [f"0-{size * int(count or 1) - 1}"]:
@@ -62,11 +65,12 @@ def with_waits(instruction: Instruction, has_one_pipe: bool) -> Instruction:
         instruction = replace(instruction, token=int(taken[1]))
     elif "sync." not in text:
         pipe = MATH if "math." in text else pipe_of_type(types[0] if types else "d")
+        pipe = SCALAR if LIST_OF_REGISTERS.search(text) else pipe
         instruction = replace(instruction, pipe=FLOAT if has_one_pipe else pipe)
-    if distance := re.search(r"([AFILM]?)@(\d)", text):
+    if distance := re.search(r"([AFILMS]?)@(\d)", text):
         pipes = distance[1] or "".join(map(pipe_of_type, types[1:]))
         is_all = has_one_pipe or pipes in ("", "A")
-        instruction = replace(instruction, distance=int(distance[2]), awaited_pipes="FILM" if is_all else pipes)
+        instruction = replace(instruction, distance=int(distance[2]), awaited_pipes="".join(DEPTHS) if is_all else pipes)
     if several := re.search(r"sync\.all(rd|wr) +(null|\([^)]*\)|0x\w+)", text):
         tokens = frozenset(map(int, re.findall(r"\$(\d+)", several[2]))) or frozenset(range(32))
         return replace(instruction, awaited_tokens=tokens, awaits_results=several[1] == "wr")
@@ -75,16 +79,30 @@ def with_waits(instruction: Instruction, has_one_pipe: bool) -> Instruction:
     return instruction
 
 
+def with_gathered(instruction: Instruction, s0: bytearray, register_bytes: int) -> Instruction:
+    """On Xe3 a send also reads the registers whose numbers are in s0, which iga64 does not know. Updates `s0`."""
+    if listed := LIST_OF_REGISTERS.search(instruction.text):
+        size = 1 << "bwdq".index(listed[2])
+        start = int(listed[1]) * size
+        s0[start:start + size] = int(listed[3], 0).to_bytes(size, "little")
+    if "r[s0." not in instruction.text:
+        return instruction
+    numbers = " ".join(f"r{number}" for at, number in enumerate(s0) if instruction.read >> FILES["s"] + at & 1)
+    return replace(instruction, read=instruction.read | bytes_of(numbers, register_bytes))
+
+
 def read_listing(listing: str, register_bytes: int, has_one_pipe: bool) -> list[Instruction]:
     code = []
     read = written = 0
+    s0 = bytearray(register_bytes)
     for line in map(str.strip, listing.splitlines()):
         if line.startswith("//"):
             for role, operand in re.findall(r"([ds])[-\w]*:\{([^}]*)\}", line):
                 read |= bytes_of(operand, register_bytes) if role == "s" else 0
                 written |= bytes_of(operand, register_bytes) if role == "d" else 0
         elif line and not line.endswith(":"):
-            code.append(with_waits(Instruction(" ".join(line.split("//")[0].split()), read, written), has_one_pipe))
+            instruction = Instruction(" ".join(line.split("//")[0].split()), read, written)
+            code.append(with_waits(with_gathered(instruction, s0, register_bytes), has_one_pipe))
             read = written = 0
     return code
 
@@ -95,7 +113,7 @@ def file_of(overlap: int) -> str:
 
 def conflict(earlier: Instruction, unread: int, later: Instruction) -> str | None:
     """`unread` is what the earlier instruction has yet to read."""
-    general = -1 << FILES["r"]
+    general = -1 << FILES["s"]
     if earlier.pipe and earlier.pipe == later.pipe:
         return "read after write in r" if earlier.written & later.read & general else None
     # The hardware keeps the other files in order for an instruction that takes a token.

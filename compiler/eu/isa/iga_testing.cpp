@@ -8,7 +8,6 @@
 #include <sstream>
 
 #include "compiler/eu/isa/listing.h"
-#include "compiler/eu/isa/native.h"
 #include "interpreter/eu/decoder.h"
 #include "oracle/targets/newest.h"
 #include "support/files.h"
@@ -78,13 +77,16 @@ Result<Bytes> assemble_by_library(Generation, const std::string&, bool) { testin
 Result<std::string> disassemble_by_library(Generation, const Bytes&) { testing::skip_test(absent); }
 #endif
 
-Result<std::string> run_newest(std::vector<std::string> arguments, std::string_view input) {
+Result<std::string> run_newest(const Device& device, std::vector<std::string> arguments, std::string_view input) {
   const Result<std::string> program = path_or_newest(std::string(newest_name), "bin/iga64");
   if (!program) testing::skip_test("this needs the iga64 that ci/newest unpacks");
   const TemporaryFolder folder;
   write_file(folder.file("in"), input).or_throw();
-  arguments.insert(arguments.begin(), {*program, "-p=2", folder.file("in"), "-o", folder.file("out")});
+  const char* platform = device.generation == Generation::xe2 ? "-p=2" : "-p=3";
+  arguments.insert(arguments.begin(), {*program, platform, folder.file("in"), "-o", folder.file("out")});
   const ProcessResult result = run_process(arguments, 60).or_throw();
+  if (result.err.find("invalid platform") != std::string::npos)
+    testing::skip_test("the iga64 that ci/newest unpacked is too old for this device; run ci/newest again");
   if (!result.succeeded()) return Error{.message = "iga64: " + result.err};
   return read_file(folder.file("out"));
 }
@@ -113,6 +115,16 @@ std::string normalized(std::string line) {
   if (std::regex_search(line, macro)) line = std::regex_replace(line, place, "");
   for (const auto& [pattern, replacement] : changes) line = std::regex_replace(line, pattern, replacement);
   return bare(line);
+}
+
+void spell_as_iga(const Device& device, Inst& inst) {
+  if (inst.op == Opcode::macl && device.generation < Generation::xe2) inst.op = Opcode::mach;
+  if (inst.op == Opcode::sync) inst.predicate = Predicate::none;  // iga64 does not print it.
+  // One code means "take the token" for an instruction that finishes out of order, and "wait for it" for any other.
+  // Meteor Lake's doubles are of the first kind, but iga64 knows only Alchemist, which has none.
+  const bool is_unordered_everywhere = is_send(inst.op) || inst.op == Opcode::math;
+  if (inst.waits.use == Waits::Token::taken && inst.waits.distance != 0 && !is_unordered_everywhere)
+    inst.waits.use = Waits::Token::result;
 }
 
 // For each instruction its line, and for each branch the indices of its targets.
@@ -151,37 +163,24 @@ Result<std::string> disassemble(const Bytes& binary) { return disassemble_by_lib
 
 Result<Bytes> assemble(const Device& device, const std::string& text) {
   if (device.generation < Generation::xe2) return assemble_by_library(device.generation, text, false);
-  const Result<std::string> bytes = run_newest({"-a"}, text);
+  const Result<std::string> bytes = run_newest(device, {"-a"}, text);
   if (!bytes) return bytes.error();
   return Bytes(bytes->begin(), bytes->end());
 }
 
 Result<std::string> disassemble(const Device& device, const Bytes& binary) {
   if (device.generation < Generation::xe2) return disassemble_by_library(device.generation, binary);
-  return run_newest({"-d", "-Xprint-hex-floats", "-Xno-print-bfnexprs"}, std::string(binary.begin(), binary.end()));
+  return run_newest(device, {"-d", "-Xprint-hex-floats", "-Xno-print-bfnexprs"},
+                    std::string(binary.begin(), binary.end()));
 }
 
 std::string decoding_problem(const Device& device, const Bytes& binary) {
   const Result<std::vector<Inst>> code = simulator::decode(device, binary);
   if (!code)
     return code.error().kind == ErrorKind::bad_input && !disassemble(device, binary) ? "" : code.error().message;
-  // Xe2 has no s0, so what names it is left out.
-  Bytes known = binary;
   std::vector<Inst> expected = *code;
-  for (size_t at = 0, index = 0; at < binary.size(); ++index) {
-    Inst inst;
-    const uint32_t size = device.read_instruction(std::span(binary).subspan(at), inst);
-    if (inst.dst.file == File::scalar || inst.src[0].file == File::scalar || inst.waits.pipe == Pipe::scalar) {
-      constexpr uint64_t nop = 0x60, compact_mov = 0x20000061;
-      std::fill_n(&known[at], size, 0);
-      write_bytes(&known[at], 8, size == native_bytes ? nop : compact_mov);
-      device.read_instruction(std::span(known).subspan(at), expected[index] = {});
-    }
-    if (inst.op == Opcode::macl && device.generation < Generation::xe2) expected[index].op = Opcode::mach;
-    if (inst.op == Opcode::sync) expected[index].predicate = Predicate::none;  // iga64 does not print it.
-    at += size;
-  }
-  const Result<std::string> text = disassemble(device, known);
+  for (Inst& inst : expected) spell_as_iga(device, inst);
+  const Result<std::string> text = disassemble(device, binary);
   if (!text) return text.error().message;
   const Listed theirs = split(*text), ours = split(listing(device, expected));
   if (theirs.lines.size() != ours.lines.size())

@@ -14,8 +14,7 @@ namespace lockstep::eu::iga {
 Result<Bytes> assemble(const std::string& text, bool compacts = false);
 Result<std::string> disassemble(const Bytes& binary);
 
-// From Gen12 on. Debian 12's library ends at Xe-HPG, so Xe2 takes the program that ci/newest unpacks. That one has no
-// Xe3 either, which it reads as Xe2.
+// From Gen12 on. Debian 12's library ends at Xe-HPG, so Xe2 and Xe3 take the program that ci/newest unpacks.
 Result<Bytes> assemble(const Device& device, const std::string& text);
 Result<std::string> disassemble(const Device& device, const Bytes& binary);
 

@@ -166,11 +166,13 @@ class InstReader {
     inst_.function = static_cast<MathFunction>(value);
   }
 
-  static Type type_of(unsigned number) {
-    const std::optional<Type> type = code::types[number];
-    if (number == code::no_type) reject_code(number, "a type");
-    if (!type) unsupported("a float type that is none of hf, f and df");
-    return *type;
+  Type type_of(unsigned number) const {
+    if (const std::optional<Type> type = code::types[number]) return *type;
+    for (const code::MissingType& row : code::missing_types) {
+      const bool exists = row.since <= device_.generation && (!row.is_only_moved || inst_.op == Opcode::mov);
+      if (row.number == number && exists) unsupported(fmt::format("the type {}", row.name));
+    }
+    reject_code(number, "a type");
   }
 
   Operand read_direct(const field::Place& place, Type type) const {

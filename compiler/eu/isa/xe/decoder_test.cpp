@@ -47,6 +47,25 @@ TEST(XeDecoder, CompactionTablesOfXe2AreThoseOfIga64) {
   expect_tables_to_agree(xe2, basic, ternary);
 }
 
+// A code that the generation lacks is the compiler's fault, and must not pass for a gap of ours.
+void expect_types_to_agree(const Device& device) {
+  for (const char* text : {"mov (8) r2<1>:f r4<1;1,0>:f", "cmp (8) (ne)f0.0 r2<1>:f r4<1;1,0>:f r6<1;1,0>:f"}) {
+    Bytes binary = iga::assemble(device, text).or_throw();
+    constexpr size_t source_type_byte = 5;
+    for (const unsigned type : {8, 12, 13, 14, 15}) {
+      binary[source_type_byte] = static_cast<uint8_t>((binary[source_type_byte] & 0xF0) | type);
+      const auto code = simulator::decode(device, binary);
+      ASSERT_FALSE(code);
+      EXPECT_EQ(code.error().kind == ErrorKind::unsupported, bool(iga::disassemble(device, binary)))
+          << text << ": " << code.error().message;
+    }
+  }
+}
+
+TEST(XeDecoder, ATypeIsUnsupportedOnlyIfIga64HasIt) {
+  for (const Device* device : {&gen12, &hpg, &xe2, &xe3}) expect_types_to_agree(*device);
+}
+
 std::string problem_of(const Device& device, const std::string& text) {
   const auto code = simulator::load(device, iga::assemble(device, text).or_throw(), Level::outside);
   return code ? "" : code.error().message.substr(0, code.error().message.find(", at instruction"));

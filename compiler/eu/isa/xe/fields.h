@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "compiler/eu/isa/device.h"
 #include "compiler/eu/isa/native.h"
@@ -154,7 +155,17 @@ inline constexpr uint8_t send = 0x31;
 inline constexpr std::array<std::optional<Type>, 16> types{Type::ub,     Type::uw, Type::ud, Type::uq,
                                                            Type::b,      Type::w,  Type::d,  Type::q,
                                                            std::nullopt, Type::hf, Type::f,  Type::df};
-inline constexpr unsigned no_type = 15;  // The other codes that `types` lacks are for floats such as bfloat16.
+// The floats that the hardware has and we lack.
+struct MissingType {
+  unsigned number;
+  std::string_view name;
+  Generation since;
+  bool is_only_moved;  // `mov` converts it, and no other instruction that we decode takes it.
+};
+inline constexpr std::array<MissingType, 4> missing_types{{{13, "bf", Generation::xe_hpg, false},
+                                                           {8, "bf8", Generation::xe2, true},
+                                                           {14, "tf32", Generation::xe2, true},
+                                                           {12, "hf8", Generation::xe3, true}}};
 inline constexpr std::array vector_types{Type::uv, Type::v, Type::vf};
 
 // The units that a send can address.

@@ -48,8 +48,12 @@ std::string send_operands(const Device& device, const Inst& send) {
   std::string extended = fmt::format("0x{:X}", shown);
   if (form != ExtendedInA0::Form::none)
     extended = fmt::format("{}a0.{}", shown == 0 ? "" : extended + ':', send.extended_in_a0.dword);
-  return fmt::format(" {} {} {}{} {} {}", registers_of(send.dst), registers_of(send.src[0]), registers_of(send.src[1]),
-                     spells_length ? fmt::format(":{}", descriptor.second_length()) : "", extended,
+  std::string payloads = registers_of(send.src[0]);
+  if (send.src[0].file != File::scalar) {  // A gathered payload is the only one.
+    payloads += ' ' + registers_of(send.src[1]);
+    if (spells_length) payloads += fmt::format(":{}", descriptor.second_length());
+  }
+  return fmt::format(" {} {} {} {}", registers_of(send.dst), payloads, extended,
                      send.descriptor_in_a0 ? "a0.0" : fmt::format("0x{:08X}", descriptor.message));
 }
 
