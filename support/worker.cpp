@@ -19,6 +19,7 @@
 
 #include "support/children.h"
 #include "support/files.h"
+#include "support/impatience.h"
 #include "support/internal_errors.h"
 #include "support/wire.h"
 
@@ -174,7 +175,7 @@ void Worker::send(std::string_view request, double timeout) {
   if (pid_ != 0 && readable(socket_, 0)) stop();  // It was killed while idle, which is not this request's fault.
   request_ = request;
   attempts_ = 0;
-  watch_.timeout = timeout;
+  watch_.timeout = Impatience::shortened(timeout);
   send_request();
 }
 

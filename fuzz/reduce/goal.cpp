@@ -1,8 +1,10 @@
 #include "fuzz/reduce/goal.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "oracle/reference/reference.h"
+#include "support/impatience.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -59,6 +61,8 @@ bool Goal::is_shown_by(const Test& candidate, Activity& activity) const {
     return false;
   }
   const auto shows_finding = [&](std::string_view only_stage) {
+    std::optional<Impatience> impatience;
+    if (hurries_) impatience.emplace();
     Verdict verdict = checker_.check(candidate, activity, {.only_stage = only_stage, .step_limit = step_limit_});
     if (!only_stage.empty()) verdict.rewrite = finding_.rewrite;
     return same_finding(verdict, finding_);

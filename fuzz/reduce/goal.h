@@ -16,10 +16,13 @@ class Goal {
 
   // Takes limits from a test that meets the goal: later ones may not run much longer.
   void calibrate(const Test& test);
+  void forget_limits() { step_limit_ = CheckOptions().step_limit; }
   void keep(const KeptExpectation* expectation) { expectation_ = expectation; }  // It is added to each candidate.
   // Compile all stages but run only the blamed one, before the full check. That is quicker, but misses a stage that
   // adds undefined behaviour which only a later one shows.
   void screen(bool on) { screens_ = on; }
+  // Take an outside compiler to hang after a part of its time. Every edit that is kept would cost all of it.
+  void hurry(bool on) { hurries_ = on; }
 
   bool is_met(const Test& candidate, Activity& activity) const;  // In a worker.
   // The same, from a worker's reply: either the packed answer or the way that the worker died.
@@ -35,7 +38,7 @@ class Goal {
   Condition condition_;
   uint64_t step_limit_ = CheckOptions().step_limit;
   const KeptExpectation* expectation_ = nullptr;
-  bool screens_ = false, needs_output_ = false, needs_dispatch_ = false;
+  bool screens_ = false, hurries_ = false, needs_output_ = false, needs_dispatch_ = false;
 };
 
 }  // namespace lockstep::reduce

@@ -50,7 +50,7 @@ class Reducer {
     expectation_ = KeptExpectation::take_from(test, finding_, checker_);
     goal_.keep(expectation_ ? &*expectation_ : nullptr);
     std::erase_if(test.commands, [](const Command& command) { return std::holds_alternative<Expect>(command); });
-    if (!search_in_ir(test)) search_around_spirv(test);
+    if (!search_in_a_hurry(test) && !search_in_ir(test)) search_around_spirv(test);
     result_.finished = !deadline_.passed();
     return with_expectation(std::move(result_));
   }
@@ -64,6 +64,19 @@ class Reducer {
 
   bool can_hold_spirv(const Test& test) const {
     return options_.holder != Holder::ir || ir_text_keeps_spirv(test.programs.at(0).module);
+  }
+
+  // Returns false if that is of no use, or ends at a test that is only slow to compile.
+  bool search_in_a_hurry(const Test& test) {
+    if (finding_.promise != Promise::compiler_finishes || !target_.is_outside()) return false;
+    const Test given = result_.test;
+    goal_.hurry(true);
+    const bool has_searched = search_in_ir(test);
+    goal_.hurry(false);
+    if (has_searched && (deadline_.passed() || adopt(result_.test, draft_->code()) || deadline_.passed())) return true;
+    goal_.forget_limits();
+    result_.test = given;
+    return false;
   }
 
   // Returns false if the round trip through the IR loses the finding.

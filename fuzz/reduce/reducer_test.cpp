@@ -18,6 +18,8 @@
 #include "oracle/formats/formats.h"
 #include "oracle/reference/reference.h"
 #include "oracle/test/snippet_testing.h"
+#include "support/files.h"
+#include "support/impatience.h"
 
 namespace lockstep::reduce {
 namespace {
@@ -188,6 +190,53 @@ TEST(Reducer, FallsBackOnSpirvToolsAndKeepsTheTestDefined) {
   EXPECT_NE(result.find("OpNop"), std::string::npos);
   EXPECT_EQ(result.find("OpIMul"), std::string::npos) << result;
   EXPECT_GT(run_reference(reduction.test).checked_words, 0U);
+}
+
+// Hangs on a module with a product and `needed`. With a product alone it outlasts only a shortened timeout.
+class SlowOnProducts final : public Target {
+ public:
+  explicit SlowOnProducts(ir::Op needed) : needed_(needed) { write_file(waits_, "").or_throw(); }
+  std::string description() const override { return "slow"; }
+  Rules rules() const override { return Rules::vulkan; }
+  bool is_outside() const override { return true; }
+  Result<Done> compile(const Program& program, const Settings& /*settings*/, StageSink& sink) const override {
+    const bool is_patient = Impatience::shortened(1) == 1;
+    if (!uses(program.module, ir::Op::imul) || (is_patient && !uses(program.module, needed_))) return Done{};
+    if (is_patient) write_file(waits_, std::string(full_waits() + 1, '.')).or_throw();
+    sink.failed("driver", FindingKind::hang, "did not finish");
+    return Done{};
+  }
+  size_t full_waits() const { return read_file(waits_).or_throw().size(); }  // Of all processes.
+
+ private:
+  ir::Op needed_;
+  TemporaryFolder folder_;
+  std::string waits_ = folder_.file("waits");
+};
+
+lockstep::Test products_and_differences() {
+  return parse_test(R"(#version 450
+    layout(binding = 0) buffer B { uint d[8]; };
+    void main() { d[0] = d[1] * d[2]; d[3] = d[4] - d[5]; d[6] ^= d[7]; })",
+                    "a.comp")
+      .or_throw();
+}
+
+TEST(Reducer, WaitsOutTheHangOfAnOutsideCompilerOnlyOnce) {
+  const lockstep::Test test = products_and_differences();
+  const SlowOnProducts target(ir::Op::imul);
+  const Verdict hang = check(test, target);
+  const size_t before = target.full_waits();
+  EXPECT_FALSE(uses(reduce(test, hang, {&target}).or_throw().test.programs.at(0).module, ir::Op::isub));
+  EXPECT_EQ(target.full_waits(), before + 1);
+}
+
+TEST(Reducer, DoesNotTradeAHangForASlowCompilation) {
+  const lockstep::Test test = products_and_differences();
+  const SlowOnProducts target(ir::Op::isub);
+  const Reduction reduction = reduce(test, check(test, target), {&target}).or_throw();
+  EXPECT_TRUE(uses(reduction.test.programs.at(0).module, ir::Op::isub));
+  EXPECT_FALSE(uses(reduction.test.programs.at(0).module, ir::Op::ixor));
 }
 
 TEST(Steps, ReshapingCarriesTheDataAlong) {
