@@ -19,7 +19,8 @@
 namespace lockstep {
 namespace {
 
-constexpr uint32_t few_registers = 40;  // How a reproducer says that everything is spilled.
+constexpr uint32_t few_registers = 40;      // How a reproducer says that everything is spilled.
+constexpr double slowness_of_spilling = 5;  // We ask for it, so the time that it takes is no hang of Mesa's.
 
 struct Build {
   const intel::Platform& platform;
@@ -100,7 +101,8 @@ class AnvTarget final : public Target {
     switches.compacts = options.compact;
     switches.has_images = ir::uses_graphics(program.module);
     auto& driver = drivers_[{switches.spills_all, switches.compacts, switches.has_images}];
-    if (!driver) driver = intel::start_anv(build_.driver, build_.platform, std::move(switches), build_.timeout);
+    const double timeout = build_.timeout * (switches.spills_all ? slowness_of_spilling : 1);
+    if (!driver) driver = intel::start_anv(build_.driver, build_.platform, std::move(switches), timeout);
     return *driver;
   }
 

@@ -73,7 +73,8 @@ class SimulatedGpu final : public vulkan::Emulator {
     const std::string& log = switches_.log;
     const int file = log.empty() ? memfd_create("unread", 0) : open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(file, stream);
-    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // Mesa prints to both, and may crash.
+    // Mesa prints to both, a few characters at a time, and may crash.
+    for (std::FILE* stream : {stdout, stderr}) std::setvbuf(stream, nullptr, _IOLBF, BUFSIZ);
   }
 
   // The driver is never told of a failure, which would cost it its device.
