@@ -224,28 +224,7 @@ EXPECT result IDX 0 EQ 1 2 3 1
 }
 
 TEST_F(IntelDevices, FromXe2ACubesNumberTravelsInItsLevel) {
-  const std::string file = write("cubes.ir", R"(.format 1
-.rules vulkan
-.program cubes
-type Out = {u32x4}
-variable @cubes opaque u32 binding=0 combined unsigned dimensions=2 cube layered
-variable @out storage Out binding=1
-entry @main {
-  %cubes = deref_var @cubes
-  %direction = vec.f32x4 -4.0, 0.0, 0.0, 1.0
-  %texel = sample_lod.u32x4 %cubes, %cubes, %direction, -1.0
-  %out = deref_var @out
-  %place = deref_struct %out, 0
-  store %place, %texel
-}
-.spirv generated
-.buffer cubes u32 6*0 6*7
-.buffer out u32 4*0
-.dispatch cubes 1 1 1 with \
-  cubes binding=0 usage=combined_image_sampler format=R32_UINT dimensions=2 width=1 height=1 layers=2 cube=on, \
-  out binding=1
-.expect out offset=0 eq u32 7 0 0 1
-)");
+  const std::string file = source_path("tests/samples/cube-array.ir");
   for (const char* device : {"dg2", "bmg", "ptl"}) {
     const ProcessResult result = lockstep(on("anv", device, true, {"check", file}));
     EXPECT_EQ(result.exit_status, 0) << device << result.out << result.err;
