@@ -70,7 +70,8 @@ def with_waits(instruction: Instruction, has_one_pipe: bool) -> Instruction:
     if distance := re.search(r"([AFILMS]?)@(\d)", text):
         pipes = distance[1] or "".join(map(pipe_of_type, types[1:]))
         is_all = has_one_pipe or pipes in ("", "A")
-        instruction = replace(instruction, distance=int(distance[2]), awaited_pipes="".join(DEPTHS) if is_all else pipes)
+        awaited = "".join(DEPTHS) if is_all else pipes
+        instruction = replace(instruction, distance=int(distance[2]), awaited_pipes=awaited)
     if several := re.search(r"sync\.all(rd|wr) +(null|\([^)]*\)|0x\w+)", text):
         tokens = frozenset(map(int, re.findall(r"\$(\d+)", several[2]))) or frozenset(range(32))
         return replace(instruction, awaited_tokens=tokens, awaits_results=several[1] == "wr")
