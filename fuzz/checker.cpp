@@ -9,6 +9,7 @@
 #include "oracle/formats/formats.h"
 #include "reports/findings/cause.h"
 #include "support/children.h"
+#include "support/tool_time.h"
 #include "support/wire.h"
 
 namespace lockstep {
@@ -35,6 +36,7 @@ Verdict allow_for_memory_limit(Verdict verdict) {
 
 Verdict Checker::check(const Test& test, Activity& activity, CheckOptions options) const {
   activity.enter(HarnessStage::reference);
+  const InRole role(ToolRole::compiler);
   options.rules = rules;
   options.must_compile = must_compile;
   options.on_entering = [&](std::string_view stage) {

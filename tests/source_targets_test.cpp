@@ -4,13 +4,13 @@
 namespace lockstep::testing {
 namespace {
 
-std::string amber_with(const std::string& statements) {
+std::string amber_with(const std::string& statements,
+                       const std::string& buffer = "layout(binding = 0) buffer B { uint w[]; };") {
   return R"(#!amber
 SHADER compute cs GLSL
 #version 450
-layout(binding = 0) buffer B { uint w[]; };
-void main() { )" +
-         statements + R"( }
+)" + buffer +
+         "\nvoid main() { " + statements + R"( }
 END
 BUFFER data DATA_TYPE uint32 DATA 6 3 0 0 END
 PIPELINE compute p
@@ -75,6 +75,65 @@ TEST_F(SourceTargets, AReproducerReplaysTheTextThatItHolds) {
   json_of({"check", write("edited.amber", small), "--target", "glslang"}, 1);
 }
 
+TEST_F(SourceTargets, AFrontEndMustKeepPrecise) {
+  const std::string test = write("sum.amber", amber_with("precise float x = float(w[0]) * 0.1 - 0.6; f = x;",
+                                                         "layout(binding = 0) buffer B { uint w[3]; float f; };"));
+  const std::string tool = script("lax", R"(sed -i 's/precise//' "$1" && exec glslangValidator -V "$1" -o "$2")");
+  json_of({"check", test, "--target", "glslang"}, 0);
+  const nlohmann::json finding = json_of({"check", test, "--target", "cmd:" + tool + " {in.glsl} {out}"}, 1).at(0);
+  EXPECT_EQ(finding["kind"], "invalid");
+  EXPECT_TRUE(contains(finding["message"], "NoContraction"));
+}
+
+TEST_F(SourceTargets, AToolThatAlwaysFreezesConstantsIsNotBlamedForThat) {
+  std::string text = amber_with("w[2] = N;",
+                                "layout(binding = 0) buffer B { uint w[]; };\n"
+                                "layout(constant_id = 0) const uint N = 3;");
+  text.insert(text.find("\n  BIND"), " SPECIALIZE 0 AS uint32 4");
+  const std::string test = write("specialized.amber", text);
+  const ProcessResult always = lockstep({"check", test, "--target", "cmd:spirv-opt --freeze-spec-const {in} -o {out}"});
+  EXPECT_EQ(always.exit_status, 3);
+  EXPECT_TRUE(contains(always.out + always.err, "its default"));
+  const std::string sometimes =
+      script("sometimes", R"(grep -q trial "$1" && exec cp "$1" "$2"; spirv-opt --freeze-spec-const "$1" -o "$2")");
+  json_of({"check", test, "--target", "cmd:" + sometimes + " {in} {out}"}, 1);
+}
+
+TEST_F(SourceTargets, AWordThatAFrontEndRefusesIsLeftOut) {
+  const std::string profile = write("profile.json", R"({"format": 1, "left_out": ["word:findMSB", "word:bitCount"]})");
+  const std::string tool = script("picky", R"(grep -E 'findMSB|bitCount' "$1" && exit 1; kill -SEGV $$)");
+  const auto refusals_with = [&](const std::string& chosen) {
+    const ProcessResult result = lockstep({"fuzz", "--target", "cmd:" + tool + " {in.glsl} {out}", "--profile", chosen,
+                                           "--seed", "1", "--count", "20", "--no-reduce", "--json"});
+    return nlohmann::json::parse(result.out)["unsupported"].get<int>();
+  };
+  EXPECT_GT(refusals_with("none"), 0);
+  EXPECT_EQ(refusals_with(profile), 0);
+}
+
+TEST_F(SourceTargets, ACommandMayHaveSteps) {
+  const std::string spec = "cmd:copy {in} {mid.wgsl} && copy {mid.wgsl} {out}";
+  json_of({"check", shader(), "--target", spec, "--tool", script("right", R"(cp "$1" "$2")")}, 0);
+  const std::string late = script("late", R"(case $1 in *.wgsl) kill -SEGV $$ ;; esac; cp "$1" "$2")");
+  const nlohmann::json finding = finding_on({"--target", spec, "--tool", late});
+  EXPECT_EQ(finding["kind"], "crash");
+  EXPECT_EQ(finding["blame"], "late");
+  json_of({"check", shader(), "--target", "cmd:false {in} && cp {in} {out}"}, 3);
+  expect_refusal({"check", shader(), "--target", "cmd:cp {in} {out} &&"}, 2, "between two commands");
+}
+
+TEST_F(SourceTargets, ACampaignCountsTheTimeOfEachTool) {
+  const auto summary_of = [&](const std::string& target) {
+    return json_of({"fuzz", "--target", target, "--profile", "none", "--seed", "1", "--count", "3", "--no-reduce"}, 0)
+        .at(0);
+  };
+  const nlohmann::json copied = summary_of("cmd:cp {in} {out}");
+  EXPECT_GT(copied["tool_seconds"]["compiler"], 0);
+  EXPECT_EQ(copied["tool_seconds"]["way_back"], 0);
+  EXPECT_GT(copied["median_instructions"], 20);
+  EXPECT_EQ(summary_of("self")["tool_seconds"]["compiler"], 0);
+}
+
 TEST_F(SourceTargets, TheFormOfTheIrHoldsTheTextToo) {
   const auto with = [&](const std::string& number) {
     return write("test.ir", R"(language vulkan
@@ -99,6 +158,22 @@ TEST_F(SourceTargets, SpirvCrossIsBlamedForWrongOrBrokenText) {
   EXPECT_EQ(broken["kind"], "invalid");
   EXPECT_EQ(broken["blame"], "spirv-cross");
   EXPECT_TRUE(contains(broken["message"], "undeclared identifier"));
+  EXPECT_TRUE(contains(finding_on(translator("int i = gl_LocalInvocationIndex;"))["message"],
+                       "compile: cannot convert from input uint to int | ERROR"));
+}
+
+TEST_F(SourceTargets, WhatGlslangMisreadsInHlslIsNoFinding) {
+  const std::string test = write("rest.ir", R"(language vulkan
+      variable @b storage [f32]
+      %x = load.f32 @b[0]
+      %y = load.f32 @b[1]
+      %rest = frem %x, %y
+      store @b[2], %rest
+      .spirv main
+      .buffer b f32 -7 2 0
+      .dispatch main 1 1 1 with b)");
+  for (const std::string& file : {test, write("length.amber", amber_with("w[0] = w.length();"))})
+    json_of({"check", file, "--target", "spirv-cross:hlsl"}, 0);
 }
 
 // Every release so far makes invalid SPIR-V of this.

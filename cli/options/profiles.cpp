@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "cli/output/output.h"
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/campaign/tool_files.h"
@@ -13,7 +15,6 @@
 #include "reports/findings/folder_files.h"
 #include "reports/findings/paths.h"
 #include "support/files.h"
-#include "support/program_path.h"
 
 namespace lockstep::cli {
 namespace {
@@ -22,7 +23,7 @@ constexpr std::string_view no_profile = "none";
 
 // Another lockstep generates other tests, and reads other output.
 std::string cache_key(const SubjectArguments& arguments, const std::string& tool, const Checker& checker) {
-  return text_hash(fmt::format("{} {} {} {} {}", hash_of_file(program_path()), hash_of_tool(arguments, tool),
+  return text_hash(fmt::format("{} {} {} {} {}", hash_of_lockstep(), hash_of_tool(arguments, tool),
                                checker.target->description(), name_of(policy_for(checker).rules),
                                checker.only_fragments));
 }
@@ -35,7 +36,10 @@ void declare_profile(Options& options, SubjectArguments& arguments) {
 }
 
 std::string hash_of_tool(const SubjectArguments& arguments, const std::string& tool) {
-  return hash_of_tool_files(fmt::format("\"{}\" {}", tool, argument_in_spec(arguments.target)));
+  static std::map<std::string, std::string> known;  // A driver's libraries take seconds to read.
+  const auto [entry, is_new] = known.try_emplace(fmt::format("\"{}\" {}", tool, argument_in_spec(arguments.target)));
+  if (is_new) entry->second = hash_of_tool_files(entry->first);
+  return entry->second;
 }
 
 ToolProfile profile_of_tool(const SubjectArguments& arguments, const std::string& tool, const Checker& checker) {

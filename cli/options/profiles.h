@@ -17,7 +17,7 @@ ToolProfile chosen_profile(const SubjectArguments& arguments, const Checker& che
 
 void announce(const ToolProfile& profile);  // On standard error, unless it leaves nothing out.
 
-// A hash of the files that the target's command and `tool` lead to.
+// A hash of the files that the target's command and `tool` lead to, as they were when it was first asked for.
 std::string hash_of_tool(const SubjectArguments& arguments, const std::string& tool);
 
 }  // namespace lockstep::cli

@@ -10,6 +10,7 @@
 #include "reports/ci/outcome.h"
 #include "reports/findings/title.h"
 #include "support/files.h"
+#include "support/tool_time.h"
 
 namespace lockstep::cli {
 namespace {
@@ -161,6 +162,11 @@ std::string campaign_json(const CampaignState& state, const CampaignOptions& opt
                {"resumed_tests", state.resumed_tests},
                {"resumed_seconds", to_thousandths(state.resumed_seconds)},
                {"steered_checks", state.steered_checks},
+               {"tool_seconds",
+                {{"compiler", to_thousandths(seconds_in(ToolRole::compiler))},
+                 {"way_back", to_thousandths(seconds_in(ToolRole::way_back))},
+                 {"validator", to_thousandths(seconds_in(ToolRole::validator))}}},
+               {"median_instructions", state.median_instructions()},
                {"mean_stages", to_thousandths(tally.mean_stages())},
                {"inconclusive_reasons", reasons_json(tally.inconclusive)},
                {"unsupported_reasons", reasons_json(tally.unsupported)},

@@ -160,4 +160,11 @@ void forget_newer_source_language(Binary& binary) {
   });
 }
 
+bool has_specialization_constants(const std::vector<uint32_t>& words) {
+  for (const Instruction in : Instructions(words)) {
+    if (in.op() == spv::Op::OpDecorate && in.as<spv::Decoration>(2) == spv::Decoration::SpecId) return true;
+  }
+  return false;
+}
+
 }  // namespace lockstep::spirv

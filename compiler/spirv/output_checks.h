@@ -25,4 +25,6 @@ std::optional<std::string> find_new_extension(const Binary& input, const Binary&
 // Sets a source language that is newer than our validator to Unknown. It has no meaning for the program.
 void forget_newer_source_language(Binary& binary);
 
+bool has_specialization_constants(const std::vector<uint32_t>& words);
+
 }  // namespace lockstep::spirv

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 
 #include "compiler/spirv/environment.h"
 #include "compiler/spirv/extensions.h"
@@ -127,8 +128,12 @@ std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
       return std::nullopt;
     }
   };
+  // Naming every id takes one more pass over the module, and only a message needs it.
+  spvValidatorOptionsSetFriendlyNames(options.pointer, false);
+  if (is_valid(binary) == true) return {};
+  spvDiagnosticDestroy(std::exchange(diagnostic.pointer, nullptr));
+  spvValidatorOptionsSetFriendlyNames(options.pointer, true);
   const std::optional<bool> answer = is_valid(binary);
-  if (answer == true) return {};
   if (!answer && is_valid(without_debug_lines(binary)) != false)
     return Fault{count, binary.path + ": the validator finds a fault, and fails to describe it"};
 

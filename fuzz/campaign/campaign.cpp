@@ -201,8 +201,10 @@ class Campaign {
       if (!test) return;
       state_.tally.add(test->number, test->result.verdict, test->result.coverage);
       state_.steered_checks += test->steered_checks;
-      if (options_.on_failure && test->result.verdict.judgement == Judgement::finding)
-        options_.on_failure(test->number);
+      const Judgement judgement = test->result.verdict.judgement;
+      if ((judgement == Judgement::pass || judgement == Judgement::finding) && test->result.instructions != 0)
+        ++state_.judged_by_size[test->result.instructions];
+      if (options_.on_failure && judgement == Judgement::finding) options_.on_failure(test->number);
       if (test->excused) count_excused(*test->excused);
       for (Hit& hit : test->hits) buckets_.add(std::move(hit));
     }
@@ -338,6 +340,16 @@ class Campaign {
 };
 
 }  // namespace
+
+uint32_t CampaignState::median_instructions() const {
+  uint64_t all = 0, so_far = 0;
+  for (const auto& [size, tests] : judged_by_size) all += tests;
+  for (const auto& [size, tests] : judged_by_size) {
+    so_far += tests;
+    if (2 * so_far >= all) return size;
+  }
+  return 0;
+}
 
 GeneratorPolicy policy_for(const Checker& checker) {
   const GeneratorPolicy policy{.rules = checker.rules.value_or(checker.target->rules()),

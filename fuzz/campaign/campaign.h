@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -69,6 +70,9 @@ struct CampaignState {
   double resumed_seconds = 0;   // and in how long.
   uint64_t steered_checks = 0;  // That this run made, beside its tests, to get past bugs.
   std::vector<Excused> excused;
+  std::map<uint32_t, uint64_t> judged_by_size;  // In this run: how many tests had each number of instructions.
+
+  uint32_t median_instructions() const;  // Of those. 0 if there is none.
 };
 
 struct CampaignListener {

@@ -77,7 +77,9 @@ std::optional<Test> JobRunner::make_test(uint64_t number, const Steering& steeri
 TestResult JobRunner::check(const Test& test, uint64_t number, Activity& activity) const {
   TestResult result{.instructions = count_instructions(test)};
   result.verdict = probe_.check(test, number, checker_, activity, result.coverage);
-  if (result.verdict.judgement == Judgement::finding) result.contents = contents_of(test);
+  if (result.verdict.judgement != Judgement::finding) return result;
+  result.contents = contents_of(test);
+  result.is_last = checker_.target->without(result.verdict, test.settings).value_or(test.settings) == test.settings;
   return result;
 }
 

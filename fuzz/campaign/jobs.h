@@ -32,6 +32,7 @@ struct TestResult {
   Coverage coverage;
   Signature contents;     // Of a failing test.
   bool steerable = true;  // False: the target cannot do without a cause that the job names, so nothing was checked.
+  bool is_last = false;   // It cannot do without the cause of this finding, so there is no looking behind that.
 };
 
 struct Evidence {
@@ -48,7 +49,9 @@ inline auto fields(Steering& s) { return std::tie(s.behind, s.avoided); }
 inline auto fields(Job& j) {
   return std::tie(j.kind, j.test, j.finding, j.reduce_by, j.replay_by, j.steering, j.is_old);
 }
-inline auto fields(TestResult& r) { return std::tie(r.verdict, r.instructions, r.coverage, r.contents, r.steerable); }
+inline auto fields(TestResult& r) {
+  return std::tie(r.verdict, r.instructions, r.coverage, r.contents, r.steerable, r.is_last);
+}
 inline auto fields(Evidence& e) {
   return std::tie(e.witness, e.minimal, e.intermittent, e.one_off, e.has_signature, e.signature, e.edit, e.off_default);
 }

@@ -14,7 +14,7 @@ namespace lockstep {
 namespace {
 
 Provenance identity_of(const FindingStore& store, const CampaignOptions& options) {
-  static const std::string build = hash_of_file(program_path());
+  const std::string& build = hash_of_lockstep();
   if (build.empty()) unsupported(program_path() + " cannot be read, so there is no telling which campaign this is");
   Provenance identity = store.provenance();
   identity.build = build + options.tool_files;

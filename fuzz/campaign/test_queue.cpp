@@ -75,6 +75,7 @@ void TestQueue::take_result(Entry& entry, TestResult result) const {
     test.hits.back().looked_behind = true;
   }
   if (result.verdict.judgement != Judgement::finding) return;
+  entry.is_last = result.is_last;
   // A stage that reads a stray register is right until a later one moves that register. With that stage off, the next
   // one gets the blame, for the very same wrong words.
   const std::vector<Verdict>& behind = entry.job.steering.behind;
@@ -93,7 +94,7 @@ void TestQueue::take_result(Entry& entry, TestResult result) const {
 }
 
 void TestQueue::look_behind(Entry& entry, const Verdict& finding) {
-  if (entry.job.steering.behind.size() == most_causes_off) return;
+  if (entry.is_last || entry.job.steering.behind.size() == most_causes_off) return;
   entry.job.kind = Job::Kind::test;
   entry.job.steering.behind.push_back(finding);
   entry.status = Status::due;

@@ -41,6 +41,7 @@ class TestQueue {
     Job job;
     CheckedTest test;
     bool was_slow = false;
+    bool is_last = false;  // As its latest `TestResult` says.
   };
 
   void take_result(Entry& entry, TestResult result) const;

@@ -15,6 +15,7 @@
 #include "support/characters.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/program_path.h"
 
 namespace lockstep {
 namespace {
@@ -67,6 +68,19 @@ bool is_code(const fs::path& file) {
   const fs::path extension = file.extension();
   return access(file.c_str(), X_OK) == 0 || is_elf(file) || first_bytes(file).starts_with("#!") || extension == ".sh" ||
          extension == ".py" || extension == ".jar" || extension == ".js" || extension == ".cfg";
+}
+
+// Mapped, since a build with sanitizers is larger than the limit of `read_file`.
+std::string hash_of_file(const std::string& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return "";
+  const auto size = static_cast<size_t>(lseek(file, 0, SEEK_END));
+  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  close(file);
+  if (bytes == MAP_FAILED) return "";
+  std::string hash = text_hash({static_cast<const char*>(bytes), size});
+  munmap(bytes, size);
+  return hash;
 }
 
 class ToolFiles {
@@ -145,16 +159,8 @@ std::string hash_of_tool_files(std::string_view command) {
   return files.hash();
 }
 
-// Mapped, since a build with sanitizers is larger than the limit of `read_file`.
-std::string hash_of_file(const std::string& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return "";
-  const auto size = static_cast<size_t>(lseek(file, 0, SEEK_END));
-  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  close(file);
-  if (bytes == MAP_FAILED) return "";
-  std::string hash = text_hash({static_cast<const char*>(bytes), size});
-  munmap(bytes, size);
+const std::string& hash_of_lockstep() {
+  static const std::string hash = hash_of_file(program_path());
   return hash;
 }
 

@@ -10,6 +10,6 @@ namespace lockstep {
 // the library of an ICD file, the libraries of a program, and all that is on $LD_LIBRARY_PATH.
 std::string hash_of_tool_files(std::string_view command);
 
-std::string hash_of_file(const std::string& path);  // Of any size. Empty if it cannot be read.
+const std::string& hash_of_lockstep();  // Empty if its file cannot be read.
 
 }  // namespace lockstep

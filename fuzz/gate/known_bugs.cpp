@@ -14,7 +14,6 @@
 #include "reports/findings/code_change.h"
 #include "reports/findings/facts.h"
 #include "support/process.h"
-#include "support/program_path.h"
 
 namespace lockstep {
 namespace {
@@ -59,10 +58,10 @@ bool is_same_edit(const std::vector<std::string>& known, const std::vector<std::
 }  // namespace
 
 std::string identity_of_build(const Provenance& provenance, const Checker& checker) {
-  if (!checker.target->is_outside()) return text_hash(hash_of_file(program_path()) + subject_of(provenance));
+  if (!checker.target->is_outside()) return text_hash(hash_of_lockstep() + subject_of(provenance));
   const std::string tool = locate_tool(name_in_spec(provenance.target), provenance.tool).or_throw();
   const std::optional<std::string> program = find_program(tool);
-  if ((program && is_script(*program)) || provenance.target.find("{in}") != std::string::npos) return "";
+  if ((program && is_script(*program)) || provenance.target.find("{out}") != std::string::npos) return "";
   return text_hash(provenance.target_description + hash_of_tool_files(fmt::format("\"{}\"", tool)));
 }
 

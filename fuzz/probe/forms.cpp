@@ -3,12 +3,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <spirv/unified1/spirv.hpp11>
 #include <tuple>
 #include <vector>
 
 #include "compiler/spirv/words.h"
+#include "support/characters.h"
 
 namespace lockstep {
 namespace {
@@ -47,7 +49,32 @@ uint32_t first_operand(spirv::Instruction in) {
   }
 }
 
+// SPIRV-Tools parses a module for each name.
+const std::string& remembered_name(Op op) {
+  static std::map<Op, std::string> names;
+  const auto [entry, is_new] = names.try_emplace(op);
+  if (is_new) entry->second = spirv::opcode_name(op);
+  return entry->second;
+}
+
+// Ours end in a number, after an underscore, one letter or a capitalized word: "inputs_4", "v12", "Block3".
+bool is_our_name(std::string_view word) {
+  const size_t stem = word.find_last_not_of("0123456789") + 1;
+  return stem < word.size() && (stem <= 1 || word[stem - 1] == '_' || (word[0] <= 'Z' && !word.starts_with("GL_")));
+}
+
 }  // namespace
+
+std::set<std::string> words_in(std::string_view glsl) {
+  std::set<std::string_view> words;
+  for (size_t at = 0, end = 0; at < glsl.size(); at = ++end) {
+    while (end < glsl.size() && is_word_character(glsl[end])) ++end;
+    const std::string_view word = glsl.substr(at, end - at);
+    const bool is_swizzle_or_number = at == end || word[0] <= '9' || (at > 0 && glsl[at - 1] == '.');
+    if (!is_swizzle_or_number && !is_our_name(word)) words.insert(word);
+  }
+  return {words.begin(), words.end()};
+}
 
 std::set<std::string> forms_in(std::span<const uint32_t> spirv_words) {
   if (spirv_words.empty()) return {};
@@ -56,7 +83,7 @@ std::set<std::string> forms_in(std::span<const uint32_t> spirv_words) {
   std::vector<uint32_t> type_of(bound);
   std::map<uint32_t, uint32_t> built_ins;
   // The opcode; the number of an extended instruction or a built-in, plus one; and the two types.
-  std::set<std::tuple<Op, uint32_t, uint32_t, uint32_t>> found;
+  std::vector<std::tuple<Op, uint32_t, uint32_t, uint32_t>> found;
   for (const spirv::Instruction in : spirv::Instructions(spirv_words)) {
     if (in.op() == Op::OpDecorate && in.as<spv::Decoration>(2) == spv::Decoration::BuiltIn)
       built_ins[in[1]] = in[3] + 1;
@@ -67,12 +94,14 @@ std::set<std::string> forms_in(std::span<const uint32_t> spirv_words) {
     type_of[in[2]] = in[1];
     const uint32_t operand = first_operand(in) == 0 ? 0 : in.word_or(first_operand(in), 0);
     const uint32_t number = in.op() == Op::OpExtInst ? in[4] + 1 : built_ins.contains(in[2]) ? built_ins[in[2]] : 0;
-    found.emplace(in.op(), number, in[1], operand < bound ? type_of[operand] : 0);
+    found.emplace_back(in.op(), number, in[1], operand < bound ? type_of[operand] : 0);
   }
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
   std::set<std::string> forms;
   for (const auto& [op, number, result, operand] : found) {
     const bool says_more = operand != 0 && names[operand] != names[result];
-    forms.insert(fmt::format("{}{}({}{})", spirv::opcode_name(op), number == 0 ? "" : fmt::format(".{}", number - 1),
+    forms.insert(fmt::format("{}{}({}{})", remembered_name(op), number == 0 ? "" : fmt::format(".{}", number - 1),
                              names[result], says_more ? ',' + names[operand] : ""));
   }
   return forms;

@@ -6,9 +6,13 @@
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace lockstep {
 
 std::set<std::string> forms_in(std::span<const uint32_t> spirv_words);
+
+// The keywords, types and built-ins in a text that our writer made.
+std::set<std::string> words_in(std::string_view glsl);
 
 }  // namespace lockstep

@@ -5,13 +5,17 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <set>
+#include <span>
 #include <unordered_map>
 
 #include "compiler/glsl/style.h"
 #include "compiler/ir/walk.h"
+#include "compiler/spirv/writer.h"
 #include "fuzz/probe/forms.h"
-#include "oracle/test/write_spirv.h"
+#include "oracle/test/write_glsl.h"
+#include "support/characters.h"
 
 namespace lockstep {
 namespace {
@@ -43,19 +47,39 @@ std::vector<unsigned> operations_in(const Test& test, Features /*features*/) {
   return members;
 }
 
+// Adds those of the group without which a test would differ. Few do, so several are taken away at once.
+void add_those_that_count(std::span<const spirv::Spelling> group,
+                          const std::function<bool(spirv::Spellings)>& differs_without,
+                          std::vector<unsigned>& members) {
+  constexpr size_t parts = 4;
+  spirv::Spellings set = 0;
+  for (const spirv::Spelling spelling : group) set |= bit_of(spelling);
+  if (set == 0 || !differs_without(set)) return;
+  if (group.size() == 1) return members.push_back(index_of(group[0]));
+  const size_t step = (group.size() + parts - 1) / parts;
+  for (size_t at = 0; at < group.size(); at += step)
+    add_those_that_count(group.subspan(at, std::min(step, group.size() - at)), differs_without, members);
+}
+
 std::vector<unsigned> spellings_in(const Test& test, Features /*features*/) {
   std::vector<unsigned> members;
+  const spirv::Style style = test.settings.spirv_style();
+  std::vector<spirv::Spelling> allowed = spirv::members_of(test.settings.spellings);
+  // The others count only if they are chosen anew for each kind of construct.
+  const auto unlikely = std::ranges::stable_partition(allowed, [&](spirv::Spelling one) { return style.uses(one); });
   for (const Program& program : test.programs) {
     if (program.spirv.words.empty() || test.settings.glsl_spellings) continue;
-    Program respelled = program;
-    const auto words_in = [&](spirv::Style style) {
-      return write_spirv(respelled, style) ? respelled.spirv.words : std::vector<uint32_t>();
+    const auto written_without = [&](spirv::Spellings set) {
+      spirv::Style narrowed = style;
+      for (const spirv::Spelling spelling : spirv::members_of(set)) narrowed = narrowed.without(spelling);
+      Result<spirv::Written> written = spirv::write(program.module, narrowed);
+      return written ? std::move(written->words) : std::vector<uint32_t>();
     };
-    const spirv::Style style = test.settings.spirv_style();
-    const std::vector<uint32_t> usual = words_in(style);
-    for (const spirv::Spelling spelling : spirv::members_of(test.settings.spellings)) {
-      if (words_in(style.without(spelling)) != usual) members.push_back(index_of(spelling));
-    }
+    const auto differs = [&, usual = written_without(0)](spirv::Spellings set) {
+      return written_without(set) != usual;
+    };
+    add_those_that_count({allowed.begin(), unlikely.begin()}, differs, members);
+    add_those_that_count(unlikely, differs, members);
   }
   return members;
 }
@@ -84,7 +108,7 @@ constexpr Kind kinds[] = {
      leave_out_glsl_spelling},
 };
 
-constexpr std::string_view form_prefix = "form:";
+constexpr std::string_view form_prefix = "form:", word_prefix = "word:";
 
 std::string name_in(const Kind& kind, unsigned member) { return fmt::format("{}:{}", kind.name, kind.name_of(member)); }
 
@@ -113,7 +137,9 @@ const std::string& name_of(Ingredient ingredient) { return numbering().names[ind
 std::optional<Ingredient> ingredient_named(const std::string& name) {
   if (const auto known = numbering().numbers.find(name); known != numbering().numbers.end()) return known->second;
   if (name.starts_with(fmt::format("{}Op", form_prefix)) && name.ends_with(')')) return numbering().add(name);
-  return std::nullopt;
+  const bool names_a_word = name.starts_with(word_prefix) && name.size() > word_prefix.size() &&
+                            std::ranges::all_of(name.substr(word_prefix.size()), is_word_character);
+  return names_a_word ? std::optional(numbering().add(name)) : std::nullopt;
 }
 
 std::vector<std::string> listed_ingredients() {
@@ -126,6 +152,7 @@ std::vector<std::string> listed_ingredients() {
 
 std::vector<std::string> ingredients_of(const Test& test, Features features) {
   std::vector<std::string> names = forms_of(test);
+  if (test.settings.glsl_spellings) std::ranges::move(words_of(test), std::back_inserter(names));
   for (const Kind& kind : kinds) {
     const std::vector<unsigned> members = kind.members_in(test, features);
     for (const unsigned member : std::set(members.begin(), members.end())) names.push_back(name_in(kind, member));
@@ -142,10 +169,25 @@ std::vector<std::string> forms_of(const Test& test) {
   return names;
 }
 
-bool is_form(Ingredient ingredient) { return name_of(ingredient).starts_with(form_prefix); }
+std::vector<std::string> words_of(const Test& test) {
+  std::set<std::string> words;
+  for (const Program& program : test.programs) {
+    if (const Result<spirv::ShaderText> shader = glsl_for(program, test.settings)) words.merge(words_in(shader->text));
+  }
+  std::vector<std::string> names;
+  names.reserve(words.size());
+  for (const std::string& word : words) names.push_back(std::string(word_prefix) + word);
+  return names;
+}
+
+bool is_form(Ingredient ingredient) { return name_of(ingredient).starts_with(form_prefix) || is_word(ingredient); }
+
+bool is_word(Ingredient ingredient) { return name_of(ingredient).starts_with(word_prefix); }
 
 bool is_essential(Ingredient ingredient) {
-  return name_of(ingredient) == "feature:ifs" || name_of(ingredient) == "feature:loops";
+  constexpr std::string_view essentials[] = {"feature:ifs", "feature:loops", "word:if",   "word:else",
+                                             "word:for",    "word:while",    "word:break"};
+  return std::ranges::count(essentials, name_of(ingredient)) != 0;
 }
 
 void leave_out(Ingredient ingredient, GeneratorPolicy& policy) {

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <deque>
 #include <map>
 
@@ -20,14 +21,16 @@ namespace lockstep {
 namespace {
 
 constexpr std::array<uint32_t, 2> sizes_by_round{20, 80};
-constexpr uint64_t most_probes = 3000;
-constexpr size_t tests_to_start_a_round = 32, tests_at_the_end = 200, bearable_percent = 4;
+// A tool that still refuses many tests gets the greater number.
+constexpr uint64_t usual_most_probes = 2400, most_probes = 4800;
+constexpr size_t tests_to_start_a_round = 32, tests_at_the_end = 200, bearable_percent = 4, poor_percent = 8;
 constexpr size_t instructions_in_a_pool = 24'000;  // Only some of a pool's tests are run.
 constexpr size_t probes_at_once = 12, probes_for_a_suspect = 4, probes_for_a_review = 6;
 constexpr unsigned tries_of_each = 3;
 
 // Among hundreds of ingredients, chance alone seldom gives the second of these.
 constexpr double evidence_to_look = 3, evidence_to_leave_out = 8;
+constexpr double least_share = 0.15;  // Of the tests with a partial cause that are refused.
 
 // Leaving out an ingredient that the tool mostly takes would cost more than the refusals do.
 bool are_many(size_t refusals, size_t tests) { return 4 * refusals >= tests; }
@@ -36,11 +39,36 @@ bool is_borne_out(const Suspect& suspect) {
   return suspect.thin_refusals >= 2 && are_many(suspect.thin_refusals, suspect.thin_tests);
 }
 
-// A message starts with the command and the way that it ended, which are the same each time.
+// A message starts with the command and the way that it ended, which are the same each time. The cause may come only
+// after some lines that say where. A line that starts with no letter quotes the source.
 std::string pattern_in(std::string_view message) {
-  const size_t colon = message.find(": ");
-  return message_pattern(colon == std::string_view::npos ? message : message.substr(colon));
+  constexpr unsigned most_lines = 4;
+  if (const size_t colon = message.find(": "); colon != std::string_view::npos) message.remove_prefix(colon + 2);
+  std::string pattern;
+  for (unsigned lines = 0; lines < most_lines && !message.empty(); ++lines) {
+    const std::string_view line = message.substr(0, message.find(between_lines));
+    if (lines > 0 && std::isalpha(static_cast<unsigned char>(line[0])) == 0) break;
+    pattern += message_pattern(line) + ' ';
+    message.remove_prefix(std::min(message.size(), line.size() + between_lines.size()));
+  }
+  return pattern;
 }
+
+// What came of the tests that have one ingredient.
+struct Record {
+  explicit Record(const std::vector<const Observation*>& observations) : tests(observations.size()) {
+    std::map<std::string_view, size_t> by_pattern;
+    size_t most = 0;
+    for (const Observation* one : observations) {
+      if (!one->is_refused) continue;
+      ++refusals;
+      if (++by_pattern[one->pattern] > most) std::tie(most, commonest) = std::pair(most + 1, one->message);
+    }
+  }
+
+  size_t tests, refusals = 0;
+  std::string commonest;  // Among the messages.
+};
 
 class Learner {
  public:
@@ -58,12 +86,16 @@ class Learner {
       if (profile_.left_out.empty()) break;
     }
     observations_.clear();
+    most_probes_ = most_probes;
     if (refusals_of_usual_tests(tests_to_start_a_round, false) == 0) return result();
     const int most_idle_steps = profile_.left_out.empty() ? 1 : 2;
     for (int idle = 0; idle < most_idle_steps && may_go_on(); ++idle) {
-      if (refusals_of_usual_tests(tests_at_the_end, false) < bearable_percent * tests_at_the_end / 100) break;
+      const size_t percent = 100 * refusals_of_usual_tests(tests_at_the_end, false) / tests_at_the_end;
+      if (percent < bearable_percent) break;
+      most_probes_ = percent < poor_percent ? usual_most_probes : most_probes;
       while (leave_out_a_partial_cause()) idle = -1;
     }
+    review_partial_causes();
     leave_out_sources_of_forms();
     return result();
   }
@@ -71,7 +103,7 @@ class Learner {
  private:
   Learned result() { return {std::move(profile_), prober_.runs(), !prober_.has_given_up()}; }
 
-  bool may_go_on() const { return !prober_.has_given_up() && prober_.runs() < most_probes; }
+  bool may_go_on() const { return !prober_.has_given_up() && prober_.runs() < most_probes_; }
 
   size_t count_left_out(const std::vector<Ingredient>& ingredients) const {
     return static_cast<size_t>(
@@ -161,7 +193,6 @@ class Learner {
 
   // The one that loses the fewest tests for each refusal that it saves.
   bool leave_out_a_partial_cause() {
-    constexpr double least_share = 0.15;
     constexpr unsigned least_refusals = 3;  // Two large tests have much in common by chance.
     const std::vector<const Observation*> open = open_observations();
     if (100 * static_cast<size_t>(std::ranges::count_if(open, &Observation::is_refused)) <
@@ -177,6 +208,7 @@ class Learner {
       if (!is_clear || share_of(one) < least_share || !can_do_without(one.ingredient)) continue;
       profile_.left_out.emplace(one.ingredient,
                                 fmt::format("in {} of {} tests, {}", one.refusals, one.tests, one.example->message));
+      partial_causes_.push_back(one.ingredient);
       return true;
     }
     return false;
@@ -244,40 +276,48 @@ class Learner {
     }
   }
 
-  // The thin tests in which nothing else is left out.
-  std::vector<const Observation*> observations_alone(Ingredient ingredient) const {
+  // Of the thin tests, or of the others, in which nothing else is left out.
+  Record record_alone(Ingredient ingredient, bool is_thin) const {
     std::vector<const Observation*> alone;
     for (const Observation& one : observations_) {
-      if (one.is_thin && one.has(ingredient) && count_left_out(one.ingredients) == 1) alone.push_back(&one);
+      if (one.is_thin == is_thin && one.has(ingredient) && count_left_out(one.ingredients) == 1) alone.push_back(&one);
     }
-    return alone;
+    return Record(alone);
   }
 
   // An ingredient can have been blamed for another that was found later. What stays gets its commonest message.
   void review(const ToolProfile& earlier) {
     for (const auto& [ingredient, no_reason_yet] : std::map(profile_.left_out)) {
       if (earlier.left_out.contains(ingredient)) continue;
-      const size_t known = observations_alone(ingredient).size();
+      const size_t known = record_alone(ingredient, true).tests;
       if (known < probes_for_a_review) aim_at(ingredient, probes_for_a_review - known);
-      const std::vector<const Observation*> alone = observations_alone(ingredient);
-      std::map<std::string, size_t> refusals;  // By pattern.
-      size_t all = 0, most = 0;
-      for (const Observation* one : alone) {
-        if (!one->is_refused) continue;
-        ++all;
-        if (++refusals[one->pattern] > most)
-          std::tie(most, profile_.left_out[ingredient]) = std::pair(most + 1, one->message);
+      const Record record = record_alone(ingredient, true);
+      profile_.left_out[ingredient] = record.commonest;
+      if (record.refusals == 0 || !are_many(record.refusals, record.tests)) profile_.left_out.erase(ingredient);
+    }
+  }
+
+  // The same for what tests of the usual kind have shown. No more are run, since each has many ingredients.
+  void review_partial_causes() {
+    for (const Ingredient ingredient : partial_causes_) {
+      const Record record = record_alone(ingredient, false);
+      if (static_cast<double>(record.refusals) < least_share * static_cast<double>(record.tests)) {
+        profile_.left_out.erase(ingredient);
+      } else if (record.refusals != 0) {
+        profile_.left_out[ingredient] =
+            fmt::format("in {} of {} tests, {}", record.refusals, record.tests, record.commonest);
       }
-      if (all == 0 || !are_many(all, alone.size())) profile_.left_out.erase(ingredient);
     }
   }
 
   Prober prober_;
   GeneratorPolicy policy_;
   ToolProfile profile_;
+  uint64_t most_probes_ = usual_most_probes;
 
-  std::vector<ProbeTest> pool_;           // Thin tests that have not been run.
-  std::deque<Observation> observations_;  // Of this round.
+  std::vector<ProbeTest> pool_;             // Thin tests that have not been run.
+  std::deque<Observation> observations_;    // Of this round.
+  std::vector<Ingredient> partial_causes_;  // In the order in which they were left out.
   std::map<Ingredient, bool> is_dispensable_;
   std::map<Ingredient, unsigned> looks_;  // How often in this round it has had tests of its own.
 };

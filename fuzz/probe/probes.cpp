@@ -11,6 +11,14 @@ namespace {
 
 constexpr uint64_t probe_seed = 0x70726f6265;
 
+// A worker's answer about a probe.
+struct Examined {
+  uint64_t seed = 0;
+  std::vector<std::string> ingredients;
+  Verdict verdict;
+};
+auto fields(Examined& one) { return std::tie(one.seed, one.ingredients, one.verdict); }
+
 GeneratorPolicy own_policy_of(const ProbeTest& probe) {
   GeneratorPolicy policy = *probe.policy;
   if (probe.size == 0) return policy;
@@ -72,7 +80,9 @@ std::vector<ProbeTest> Prober::new_tests(size_t count, uint32_t size, const Gene
 
 ToolProfile::Draw Prober::test_for(const ProbeTest& probe, Activity& activity) const {
   activity.enter(HarnessStage::generator);
-  ToolProfile::Draw drawn = probe.profile->draw(probe_seed, probe.index, own_policy_of(probe));
+  const GeneratorPolicy policy = own_policy_of(probe);
+  ToolProfile::Draw drawn = probe.seed ? ToolProfile::Draw{*probe.seed, generate(*probe.seed, probe.index, policy)}
+                                       : probe.profile->draw(probe_seed, probe.index, policy);
   drawn.test.settings = checker_.target->settle(drawn.test);
   return drawn;
 }
@@ -81,26 +91,33 @@ void Prober::find_ingredients(std::vector<ProbeTest>& tests, bool with_spellings
   const auto find = [&](size_t i, Activity& activity) {
     auto [seed, test] = test_for(tests[i], activity);
     if (!with_spellings) test.settings.spellings = 0;
-    return wire::pack(ingredients_of(test, drawn_features(seed, tests[i].index, own_policy_of(tests[i]))));
+    return wire::pack(
+        Examined{seed, ingredients_of(test, drawn_features(seed, tests[i].index, own_policy_of(tests[i])))});
   };
   map_in_workers(tests.size(), jobs_, default_timeout, find, [&](size_t i, const Reply& reply) {
     if (!reply.answered()) return;
-    for (const std::string& name : wire::unpack<std::vector<std::string>>(reply.text))
-      tests[i].ingredients.push_back(ingredient_named(name).value());
+    const auto examined = wire::unpack<Examined>(reply.text);
+    tests[i].seed = examined.seed;
+    for (const std::string& name : examined.ingredients) tests[i].ingredients.push_back(ingredient_named(name).value());
     std::ranges::sort(tests[i].ingredients);
   });
 }
 
-std::vector<Verdict> Prober::run(const std::vector<ProbeTest>& tests) {
+std::vector<Verdict> Prober::run(std::span<ProbeTest> tests) {
   std::vector<Verdict> verdicts;
   if (has_given_up_ || tests.empty()) return verdicts;
   const auto check = [&](size_t i, Activity& activity) {
-    const Test test = marked_as_a_trial(test_for(tests[i], activity).test);
+    auto [seed, drawn] = test_for(tests[i], activity);
+    const Test test = marked_as_a_trial(std::move(drawn));
     activity.enter(OwnStage{"probe"});
-    return wire::pack(compile_only(test, *checker_.target));
+    return wire::pack(Examined{.seed = seed, .verdict = compile_only(test, *checker_.target)});
   };
-  map_in_workers(tests.size(), jobs_, checker_.timeout, check,
-                 [&](size_t /*i*/, const Reply& reply) { verdicts.push_back(verdict_of(reply)); });
+  map_in_workers(tests.size(), jobs_, checker_.timeout, check, [&](size_t i, const Reply& reply) {
+    if (!reply.answered()) return verdicts.push_back(verdict_of_death(reply));
+    auto examined = wire::unpack<Examined>(reply.text);
+    tests[i].seed = examined.seed;
+    verdicts.push_back(std::move(examined.verdict));
+  });
   runs_ += verdicts.size();
   const auto hung = static_cast<size_t>(std::ranges::count(verdicts, Promise::compiler_finishes, &Verdict::promise));
   has_given_up_ = (hung > 1 && 2 * hung >= tests.size()) || interrupted();

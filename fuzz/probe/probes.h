@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "fuzz/checker.h"
@@ -17,6 +19,7 @@ struct ProbeTest {
   std::shared_ptr<const GeneratorPolicy> policy;
   std::shared_ptr<const ToolProfile> profile;  // That the policy has been narrowed by.
   std::vector<Ingredient> ingredients;         // Sorted. Empty until they have been found.
+  std::optional<uint64_t> seed;                // Of the draw that fits the profile, once that has been searched for.
 
   bool has(Ingredient ingredient) const;
 };
@@ -29,7 +32,7 @@ class Prober {
                                    const ToolProfile& profile);
   // Spellings take by far the longest to find.
   void find_ingredients(std::vector<ProbeTest>& tests, bool with_spellings) const;
-  std::vector<Verdict> run(const std::vector<ProbeTest>& tests);
+  std::vector<Verdict> run(std::span<ProbeTest> tests);
 
   uint64_t runs() const { return runs_; }
   bool has_given_up() const { return has_given_up_; }  // The tool keeps hanging, or the user has interrupted.

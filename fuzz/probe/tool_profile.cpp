@@ -24,8 +24,13 @@ ToolProfile::Draw ToolProfile::draw(uint64_t seed, uint64_t index, const Generat
   if (left_out.empty() || !is_form(left_out.rbegin()->first)) return drawn;  // Forms come last.
   const std::string origin = drawn.test.settings.origin;
   const auto is_left_out = [&](const std::string& form) { return left_out.contains(ingredient_named(form).value()); };
-  for (uint64_t attempt = 1; attempt < most_attempts && std::ranges::any_of(forms_of(drawn.test), is_left_out);
-       ++attempt)
+  const bool has_words = std::ranges::any_of(left_out, [](const auto& entry) { return is_word(entry.first); });
+  // Words take longer to find.
+  const auto is_unfit = [&](const Test& test) {
+    return std::ranges::any_of(forms_of(test), is_left_out) ||
+           (has_words && std::ranges::any_of(words_of(test), is_left_out));
+  };
+  for (uint64_t attempt = 1; attempt < most_attempts && is_unfit(drawn.test); ++attempt)
     drawn = {mix(seed, attempt), generate(mix(seed, attempt), index, narrowed_policy)};
   drawn.test.settings.origin = origin;
   return drawn;

@@ -99,11 +99,12 @@ std::string shared_part_at_fault(const Failure& failure, const RuleBased& target
 }  // namespace
 
 void blame_first_cause(Failure& failure, Verdict& verdict) {
+  if (failure.stage == 0) return;
   std::vector<Snapshot> earlier;
   revisit(failure, [&](uint32_t index, std::string_view name, const Stage& stage) {
-    if (index >= failure.stage || !stage.module()) return false;
+    if (!stage.module()) return false;
     earlier.push_back({index, std::string(name), *stage.module()});
-    return true;
+    return index + 1 < failure.stage;
   });
   // The cause is where the unbroken run of stages that allow the failure starts.
   std::optional<Allowance> allowance;

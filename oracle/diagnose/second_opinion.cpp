@@ -7,6 +7,7 @@
 #include "oracle/check.h"
 #include "oracle/targets/vulkan/swiftshader.h"
 #include "support/text.h"
+#include "support/tool_time.h"
 
 namespace lockstep {
 namespace {
@@ -71,8 +72,9 @@ std::string opinion_of(const Target& judge, const Failure& failure, const Verdic
   if (on_output.judgement == Judgement::pass && finding.kind == FindingKind::undefined) {
     return "agrees with lockstep on the input, and happens to get the output right, as undefined behaviour allows";
   }
-  return fmt::format("agrees with lockstep on the input, but {} the compiler's output",
-                     on_output.judgement == Judgement::pass ? "shows no fault in" : "cannot run");
+  if (on_output.judgement == Judgement::pass)
+    return "agrees with lockstep on the input, but shows no fault in the compiler's output";
+  return "agrees with lockstep on the input, but cannot run the compiler's output: " + on_output.message;
 }
 
 }  // namespace
@@ -81,6 +83,7 @@ void add_second_opinions(const Failure& failure, std::span<const Target* const> 
   // A crash or a rejection by spirv-val is no judgement of ours.
   if (verdict.kind != FindingKind::wrong_result && verdict.kind != FindingKind::undefined) return;
   const spirv::Binary output = spirv_of_failed_stage(failure);
+  const InRole role(ToolRole::none);
   for (const Target* judge : judges) {
     if (device_of(*judge) == device_of(failure.target)) continue;
     verdict.explanation.opinions.push_back(

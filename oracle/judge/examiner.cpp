@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "interpreter/ir/interpreter.h"
+#include "oracle/judge/precise.h"
 #include "oracle/judge/thoroughness.h"
 #include "oracle/reference/addresses.h"
 #include "oracle/reference/memory_rules.h"
@@ -234,7 +235,10 @@ Verdict Examiner::examine_legal_run(const Part& part, const StagePlace& place, s
   const std::optional<std::string> why = find_broken_memory_rule(
       test_, part.script,
       {options_.rules, options_.step_limit, part.races != RacePolicy::ignore, &stage, place.program});
-  return why ? make_finding(FindingKind::undefined, Promise::defined_behaviour, name, *why) : Verdict();
+  if (why) return make_finding(FindingKind::undefined, Promise::defined_behaviour, name, *why);
+  if (!target_.limits().starts_from_glsl) return {};
+  const std::optional<std::string> loss = find_lost_precise(place, part.script, part.reference, *stage.module());
+  return loss ? failure_of_compiler(FindingKind::invalid, name, *loss) : Verdict();
 }
 
 // The commands after an expectation may overwrite what it checked, so the script is run only as far as that.

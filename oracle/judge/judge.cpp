@@ -6,19 +6,12 @@
 #include <utility>
 
 #include "compiler/ir/walk.h"
+#include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/tools.h"
-#include "compiler/spirv/words.h"
 #include "support/activity.h"
 
 namespace lockstep {
 namespace {
-
-bool has_specialization_constants(const spirv::Binary& binary) {
-  for (const spirv::Instruction in : spirv::Instructions(binary.words)) {
-    if (in.op() == spv::Op::OpDecorate && in.as<spv::Decoration>(2) == spv::Decoration::SpecId) return true;
-  }
-  return false;
-}
 
 // Takes the stages of one program.
 class Judge final : public StageSink {
@@ -89,7 +82,7 @@ class Judge final : public StageSink {
   // A tool may be meant to do that, and the values that it then ignores are not the file's.
   bool has_frozen_made_up_constants(const Stage& stage) const {
     return place_.test.made_up != MadeUp::nothing && !program().entry.specializations.empty() && stage.spirv() &&
-           stage.module() && !has_specialization_constants(*stage.spirv());
+           stage.module() && !spirv::has_specialization_constants(stage.spirv()->words);
   }
 
   Verdict verdict_on_error(const Error& error) const {

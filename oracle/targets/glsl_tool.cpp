@@ -79,7 +79,9 @@ void GlslTool::compile_spirv(const Program& program, const Settings& settings, S
   const std::string name = stage_name();
   sink.entering(name);
   const std::optional<Program> renamed = with_main_as_entry(program);
-  yield(compile_glsl(shader), name, renamed ? *renamed : program, settings, sink, validator());
+  const ToolOutput output = compile_glsl(shader);
+  screen(program, output);
+  yield(output, name, renamed ? *renamed : program, settings, sink, validator());
 }
 
 std::string file_name_for(const spirv::ShaderText& shader, std::string_view stem) {

@@ -30,6 +30,7 @@ class GlslTool : public ThroughSource {
  private:
   virtual std::string stage_name() const = 0;
   virtual ToolOutput compile_glsl(const spirv::ShaderText& shader) const = 0;
+  virtual void screen(const Program& /*program*/, const ToolOutput& /*output*/) const {}  // May call it unsupported.
 
   Trial try_extension(std::string_view name) const final;
   void compile_spirv(const Program& program, const Settings& settings, StageSink& sink) const final;

@@ -50,25 +50,32 @@ std::optional<std::string> misfit_of(const Program& program, const ir::Module& o
 
 SpirvStage::SpirvStage(std::vector<uint32_t> words, const Program& program, const Settings& settings,
                        const Validator& validator)
-    : binary_(as_output(std::move(words))), module_(read(program, validator)) {
-  if (!module_) return;
-  module_->subgroup_size = pinned_subgroup_size(program.module, settings);
-  misfit_ = misfit_of(program, *module_);
+    : binary_(as_output(std::move(words))),
+      program_(program),
+      validator_(validator),
+      subgroup_size_(pinned_subgroup_size(program.module, settings)) {}
+
+const SpirvStage::Reading& SpirvStage::reading() const {
+  if (reading_) return *reading_;
+  Result<ir::Module> module = read();
+  if (module) module->subgroup_size = subgroup_size_;
+  std::optional<std::string> misfit = module ? misfit_of(program_, *module) : std::nullopt;
+  return reading_.emplace(Reading{std::move(module), std::move(misfit)});
 }
 
-Result<ir::Module> SpirvStage::read(const Program& program, const Validator& validator) const {
+Result<ir::Module> SpirvStage::read() const {
   return guarded([&] {
-    require_valid(binary_, program.spirv, validator);
-    spirv::EntryPoint entry = program.entry;
-    entry.stage = program.module.stage;
-    if (entry.name.empty()) entry.name = spirv::default_entry_point(program.spirv.words);
+    require_valid(binary_, program_.spirv, validator_);
+    spirv::EntryPoint entry = program_.entry;
+    entry.stage = program_.module.stage;
+    if (entry.name.empty()) entry.name = spirv::default_entry_point(program_.spirv.words);
     if (!spirv::has_entry_point(binary_, entry.name, entry.stage))
       reject(fmt::format("the output has lost the entry point '{}', or changed its stage", entry.name));
-    const auto fault = spirv::find_overlooked_fault(binary_, program.entry);
-    if (fault && !spirv::find_overlooked_fault(program.spirv, program.entry)) reject(*fault);
+    const auto fault = spirv::find_overlooked_fault(binary_, program_.entry);
+    if (fault && !spirv::find_overlooked_fault(program_.spirv, program_.entry)) reject(*fault);
 
     Result<ir::Module> module = spirv::read(binary_, entry);
-    if (const auto place = module ? std::nullopt : spirv::find_new_place(program.spirv, binary_))
+    if (const auto place = module ? std::nullopt : spirv::find_new_place(program_.spirv, binary_))
       reject(fmt::format("the output declares {}, which the input does not", *place));
     if (!module && module.error().kind == ErrorKind::bad_input) require_known_to_us(binary_);
     return *std::move(module);
@@ -76,13 +83,16 @@ Result<ir::Module> SpirvStage::read(const Program& program, const Validator& val
 }
 
 std::optional<std::string> SpirvStage::validate() const {
-  if (module_ || module_.error().kind == ErrorKind::unsupported) return misfit_;
-  return module_.error().message;
+  const auto& [module, misfit] = reading();
+  if (module || module.error().kind == ErrorKind::unsupported) return misfit;
+  return module.error().message;
 }
 
+const ir::Module* SpirvStage::module() const { return reading().module ? &*reading().module : nullptr; }
+
 Outcome SpirvStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
-  if (!module_) return {Status::unsupported, module_.error().message};
-  return interpreter::run(*module_, launch, memory, options);
+  if (!module()) return {Status::unsupported, reading().module.error().message};
+  return interpreter::run(*module(), launch, memory, options);
 }
 
 std::string SpirvStage::listing() const { return spirv::disassemble(binary_.words); }

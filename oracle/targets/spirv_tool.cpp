@@ -91,15 +91,21 @@ ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32
 }
 
 ToolOutput run_tool(std::vector<std::string> arguments, const ToolInput& input, double timeout) {
+  return run_steps({std::move(arguments)}, input, timeout);
+}
+
+ToolOutput run_steps(Steps steps, const ToolInput& input, double timeout) {
   const TemporaryFolder folder;
   const std::string in = folder.file(input.name), out = folder.file(input.becomes_text ? "out.txt" : "out.spv");
   write_file(in, input.contents).or_throw();
-  for (std::string& argument : arguments) {
-    replace_all(argument, "{in}", in);
-    replace_all(argument, "{out}", out);
-  }
-  const ProcessResult result = run_compiler_process(arguments, timeout);
-  if (!result.succeeded()) {
+  ProcessResult result;
+  for (std::vector<std::string>& arguments : steps) {
+    for (std::string& argument : arguments) {
+      replace_all(argument, "{in}", in);
+      replace_all(argument, "{out}", out);
+    }
+    result = run_compiler_process(arguments, timeout);
+    if (result.succeeded()) continue;
     const FindingKind fault = fault_of(result);
     return {.fault = fault,
             .refused = fault == FindingKind::none,
@@ -109,11 +115,13 @@ ToolOutput run_tool(std::vector<std::string> arguments, const ToolInput& input, 
   if (bytes && !bytes->empty() && input.becomes_text) return {.text = *bytes};
   if (!bytes || bytes->size() % 4 != 0 || bytes->empty()) {
     return {.fault = FindingKind::invalid,
-            .message = fmt::format("{} reported success, but wrote no {} to {{out}}{}", arguments[0],
+            .message = fmt::format("{} reported success, but wrote no {} to {{out}}{}", steps.back()[0],
                                    input.becomes_text ? "text" : "SPIR-V", complaint(result, folder))};
   }
   ToolOutput output{std::vector<uint32_t>(bytes->size() / 4)};
   std::memcpy(output.words.data(), bytes->data(), bytes->size());
+  if (input.by_product.empty()) return output;
+  if (const Result<std::string> text = read_file(out + std::string(input.by_product))) output.text = *text;
   return output;
 }
 

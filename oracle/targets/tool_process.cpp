@@ -15,6 +15,7 @@
 #include "support/children.h"
 #include "support/files.h"
 #include "support/stack.h"
+#include "support/tool_time.h"
 #include "support/tracer.h"
 
 namespace lockstep {
@@ -47,6 +48,7 @@ int signal_of(const ProcessResult& result) {
 ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout,
                                    bool (*has_caught_fault)(const ProcessResult&)) {
   constexpr int most_attempts = 3;
+  const ToolTimer timer(ToolTimer::Work::programs);
   for (int attempt = 1;; ++attempt) {
     ProcessResult result = run_process(arguments, timeout, {}, compiler_memory_limit).or_throw();
     const bool was_killed = !result.timed_out && !result.out_of_memory && is_sent_from_outside(signal_of(result));

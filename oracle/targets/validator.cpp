@@ -13,6 +13,7 @@
 #include "oracle/targets/newest.h"
 #include "oracle/targets/tool_process.h"
 #include "support/files.h"
+#include "support/tool_time.h"
 
 namespace lockstep {
 namespace {
@@ -120,6 +121,7 @@ Result<Done> Validator::ask(const spirv::Binary& binary) const {
   words.push_back(file);
   if (is_optimizer_) words.insert(words.end(), {"-o", folder.file("unused.spv")});
 
+  const InRole role(role_within_test(ToolRole::validator));
   const ProcessResult result = run_compiler_process(words, timeout_);
   if (result.succeeded()) return Done();
   const bool has_judged =

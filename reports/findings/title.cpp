@@ -65,6 +65,9 @@ std::string miscompilation(const Finding& finding) {
   }
   if (change.turned.size() == 1)
     return fmt::format("wrongly turns {} into {}", change.turned.begin()->first, change.turned.begin()->second);
+  // A translator's helper functions are no part of its mistake.
+  if (std::ranges::count(change.added, "OpFunctionCall") != 0)
+    return "gives a wrong result" + matter_of(finding, " for ");
   if (!removed.empty() && !added.empty()) return fmt::format("wrongly turns {} into {}", removed, added);
   if (!removed.empty()) return "gives a wrong result when it removes " + removed;
   return "gives a wrong result" + matter_of(finding, " for ");

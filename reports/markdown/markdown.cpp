@@ -89,6 +89,15 @@ std::string source_section(const Verdict& verdict) {
                      markdown_block(verdict.explanation.before, "glsl"));
 }
 
+std::string translation_section(const Verdict& verdict) {
+  std::string text;
+  for (const Attachment& file : verdict.explanation.attachments) {
+    if (file.name.starts_with("translated"))
+      text += fmt::format("\n## The text on the way: {}\n\n{}", markdown_text(file.name), markdown_block(file.text));
+  }
+  return text;
+}
+
 std::string code_section(const Verdict& verdict) {
   const StageCode code = stage_code(verdict, 8);
   if (code.lines.empty()) return "";
@@ -103,8 +112,8 @@ std::string code_section(const Verdict& verdict) {
 std::string markdown_report(const Finding& finding, const Provenance& provenance) {
   const Verdict& verdict = finding.witness.verdict;
   return summary(finding, provenance) + replay_section(finding, provenance) + words_section(verdict) +
-         stack_section(verdict) + pictures_section(verdict) + source_section(verdict) + code_section(verdict) +
-         stages_section(verdict);
+         stack_section(verdict) + pictures_section(verdict) + source_section(verdict) + translation_section(verdict) +
+         code_section(verdict) + stages_section(verdict);
 }
 
 }  // namespace lockstep

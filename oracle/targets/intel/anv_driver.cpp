@@ -14,6 +14,7 @@
 #include "oracle/targets/intel/gpu.h"
 #include "oracle/targets/newest.h"
 #include "support/activity.h"
+#include "support/tool_time.h"
 
 namespace lockstep::intel {
 namespace {
@@ -81,6 +82,7 @@ class SimulatedGpu final : public vulkan::Emulator {
     if (outcome_.status != Status::ok) return true;
     const Result<Outcome> outcome = guarded([&] {
       const OwnCode simulating;
+      const ToolTimer timer(ToolTimer::Work::our_own);
       if (!gpu_) gpu_.emplace(platform_.device, memory_fd);
       return gpu_->submit(submission, options_);
     });

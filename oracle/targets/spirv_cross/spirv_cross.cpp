@@ -5,18 +5,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "compiler/glsl/prepare.h"
 #include "compiler/ir/walk.h"
 #include "compiler/spirv/extensions.h"
-#include "compiler/spirv/words.h"
 #include "oracle/targets/glsl_tool.h"
 #include "oracle/targets/glslang/front_end.h"
 #include "oracle/targets/recipes.h"
 #include "oracle/targets/spirv_cross/translator.h"
+#include "oracle/targets/spirv_cross/way_back.h"
 #include "oracle/test/write_glsl.h"
 #include "support/quoting.h"
+#include "support/tool_time.h"
 
 namespace lockstep {
 namespace {
@@ -39,26 +39,6 @@ spirv::ShaderText text_for(const Program& program, std::string text, bool is_hls
 
 std::string attachment_name(std::string_view stem, size_t program, const spirv::ShaderText& shader) {
   return file_name_for(shader, fmt::format("{}{}", stem, program == 0 ? "" : std::to_string(program + 1)));
-}
-
-// In source, two declarations of one binding may overlap without saying so, and glslang does not pass that on.
-void mark_shared_bindings(std::vector<uint32_t>& words) {
-  const auto is_binding = [](spirv::Instruction in) {
-    return in.op() == spv::Op::OpDecorate && in.as<spv::Decoration>(2) == spv::Decoration::Binding;
-  };
-  if (words.size() < spirv::header_words) return;
-  std::map<uint32_t, unsigned> declarations;
-  for (const spirv::Instruction in : spirv::Instructions(words)) {
-    if (is_binding(in)) ++declarations[in[3]];
-  }
-  std::vector<uint32_t> marked(words.begin(), words.begin() + spirv::header_words);
-  for (const spirv::Instruction in : spirv::Instructions(words)) {
-    marked.insert(marked.end(), in.words().begin(), in.words().end());
-    if (!is_binding(in) || declarations[in[3]] == 1) continue;
-    marked.insert(marked.end(), {3U << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpDecorate), in[1],
-                                 static_cast<uint32_t>(spv::Decoration::Aliased)});
-  }
-  words = std::move(marked);
 }
 
 // A test that the language cannot hold would come back changed through nobody's fault.
@@ -128,32 +108,43 @@ class SpirvCrossTarget final : public ThroughSource {
     return try_in_glsl(name, [this](const spirv::ShaderText& shader) { return glslang_.compile(shader); });
   }
 
+  ToolOutput compile_source(const spirv::ShaderText& shader) const {
+    const InRole role(role_within_test(ToolRole::way_back));
+    return glslang_.compile(shader);
+  }
+
   Trip round_trip(const Program& program, bool is_hlsl, StageSink& sink) const {
     sink.entering(translator_stage);
     ToolOutput translated = translator_.translate(program, is_hlsl);
     if (translated.text.empty()) return {std::move(translated), translator_stage};
     const bool has_inline_spirv = translated.text.find("spirv_instruction") != std::string::npos;
-    ToolOutput output = glslang_.compile(text_for(program, std::move(translated.text), is_hlsl));
+    if (is_hlsl) count_buffers_in_bytes(translated.text);
+    ToolOutput output = compile_source(text_for(program, std::move(translated.text), is_hlsl));
     mark_shared_bindings(output.words);
+    if (is_hlsl) truncate_remainders(output.words);
     if (output.fault != FindingKind::none) return {std::move(output), front_end_stage};
     // glslang takes only a part of HLSL, and may be older than an extension.
     if (output.refused && !is_hlsl && output.message.find("extension not supported") == std::string::npos)
       output = {.fault = FindingKind::invalid,
-                .message = "its GLSL does not compile" + output.message.substr(output.message.find(':'))};
+                .message = fmt::format("its GLSL does not compile: {}{}{}", gist_of_error(output.message),
+                                       between_lines, output.message.substr(output.message.find(':') + 2))};
     return {std::move(output), is_hlsl ? hlsl_stage : translator_stage, has_inline_spirv};
   }
 
   // Returns whether more stages are wanted.
   bool yield_trip(const Trip& trip, const Program& program, const Settings& settings, StageSink& sink) const {
     if (trip.output.words.empty()) return yield(trip.output, trip.stage, program, settings, sink, validator());
-    const SpirvStage stage(trip.output.words, program, settings, validator());
+    return yield_result(trip, SpirvStage(trip.output.words, program, settings, validator()), sink);
+  }
+
+  static bool yield_result(const Trip& trip, const SpirvStage& stage, StageSink& sink) {
     const bool is_invalid = !stage.module() && stage.validate() && !trip.has_inline_spirv;
     return sink.stage(is_invalid ? front_end_stage : trip.stage, stage);
   }
 
   bool yield_own_glsl(const Program& program, const Settings& settings, StageSink& sink) const {
     const Result<spirv::ShaderText> own = glsl_for(program, {});
-    const ToolOutput output = own ? glslang_.compile(*own) : ToolOutput{.refused = true};
+    const ToolOutput output = own ? compile_source(*own) : ToolOutput{.refused = true};
     return output.refused || yield(output, front_end_stage, program, settings, sink, validator());
   }
 
@@ -172,7 +163,7 @@ class SpirvCrossTarget final : public ThroughSource {
     const Trip other = is_hlsl_ ? round_trip(given, false, sink) : Trip();
     if (!other.output.words.empty() && !yield_trip(other, program, settings, sink)) return;
     if (is_hlsl_ && !yield({given.spirv.words}, "read_spirv", given, settings, sink, validator())) return;
-    yield_trip(trip, program, settings, sink);
+    yield_result(trip, whole, sink);
   }
 
   bool is_hlsl_;
@@ -210,6 +201,8 @@ Recipe front_end_recipe(const Reproduction& finding) {
     }
   }
   add_wrong_word(finding.verdict, recipe);
+  if (names_hlsl(finding.argument))
+    recipe.remark += " glslang has deprecated HLSL, so file this only if one of the GLSL texts shows it.";
   return recipe;
 }
 

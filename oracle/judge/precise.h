@@ -1,0 +1,15 @@
+// Whether a front end has kept `precise`. The interpreter never fuses or reorders, so the results alone cannot tell.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "oracle/judge/failure.h"
+
+namespace lockstep {
+
+// Says which word the `reference` fixes and the `output` leaves open, only because it lacks a NoContraction.
+std::optional<std::string> find_lost_precise(const StagePlace& place, const Script& script, const Reference& reference,
+                                             const ir::Module& output);
+
+}  // namespace lockstep

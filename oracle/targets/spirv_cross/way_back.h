@@ -1,0 +1,25 @@
+// The way back through glslang: what it is known to lose or misread, for which SPIRV-Cross must not be blamed, and what
+// it says of a text that is wrong.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lockstep {
+
+// In source, two declarations of one binding may overlap without saying so, and glslang does not pass that on.
+void mark_shared_bindings(std::vector<uint32_t>& words);
+
+// glslang takes no more reports about HLSL, so these two stay as they are.
+// GetDimensions of a byte address buffer gives bytes, and glslang counts words.
+void count_buffers_in_bytes(std::string& hlsl);
+// fmod and % take the sign of the dividend, and glslang writes OpFMod.
+void truncate_remainders(std::vector<uint32_t>& words_from_hlsl);
+
+// The first error in glslang's log, without the qualifiers and names that differ between shapes of one mistake:
+// "cannot convert from input uint to int".
+std::string gist_of_error(std::string_view log);
+
+}  // namespace lockstep
