@@ -223,6 +223,14 @@ EXPECT result IDX 0 EQ 1 2 3 1
   }
 }
 
+TEST_F(IntelDevices, FromXe2ACubesNumberTravelsInItsLevel) {
+  const std::string file = source_path("tests/samples/cube-array.ir");
+  for (const char* device : {"dg2", "bmg", "ptl"}) {
+    const ProcessResult result = lockstep(on("anv", device, true, {"check", file}));
+    EXPECT_EQ(result.exit_status, 0) << device << result.out << result.err;
+  }
+}
+
 // Lavapipe stands in for the hardware. Its sine is not the simulator's.
 TEST_F(IntelDevices, CompareReportsBitsThatDiffer) {
   const auto compare = [&](const std::string& file) {
