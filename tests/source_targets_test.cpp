@@ -76,8 +76,9 @@ TEST_F(SourceTargets, AReproducerReplaysTheTextThatItHolds) {
 }
 
 TEST_F(SourceTargets, AFrontEndMustKeepPrecise) {
-  const std::string test = write("sum.amber", amber_with("precise float x = float(w[0]) * 0.1 - 0.6; f = x;",
-                                                         "layout(binding = 0) buffer B { uint w[3]; float f; };"));
+  const std::string test = write(
+      "sum.amber", amber_with("float a = float(w[0] << 27), b = float(w[1]); precise float x = (a + b) - a; f = x;",
+                              "layout(binding = 0) buffer B { uint w[3]; float f; };"));
   const std::string tool = script("lax", R"(sed -i 's/precise//' "$1" && exec glslangValidator -V "$1" -o "$2")");
   json_of({"check", test, "--target", "glslang"}, 0);
   const nlohmann::json finding = json_of({"check", test, "--target", "cmd:" + tool + " {in.glsl} {out}"}, 1).at(0);
@@ -102,13 +103,13 @@ TEST_F(SourceTargets, AToolThatAlwaysFreezesConstantsIsNotBlamedForThat) {
 TEST_F(SourceTargets, AWordThatAFrontEndRefusesIsLeftOut) {
   const std::string profile = write("profile.json", R"({"format": 1, "left_out": ["word:findMSB", "word:bitCount"]})");
   const std::string tool = script("picky", R"(grep -E 'findMSB|bitCount' "$1" && exit 1; kill -SEGV $$)");
-  const auto refusals_with = [&](const std::string& chosen) {
+  const auto is_refused_with = [&](const std::string& chosen) {
     const ProcessResult result = lockstep({"fuzz", "--target", "cmd:" + tool + " {in.glsl} {out}", "--profile", chosen,
                                            "--seed", "1", "--count", "20", "--no-reduce", "--json"});
-    return nlohmann::json::parse(result.out)["unsupported"].get<int>();
+    return nlohmann::json::parse(result.out)["unsupported_reasons"].dump().find("picky") != std::string::npos;
   };
-  EXPECT_GT(refusals_with("none"), 0);
-  EXPECT_EQ(refusals_with(profile), 0);
+  EXPECT_TRUE(is_refused_with("none"));
+  EXPECT_FALSE(is_refused_with(profile));
 }
 
 TEST_F(SourceTargets, ACommandMayHaveSteps) {

@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "compiler/ir/floats.h"
 #include "compiler/ir/walk.h"
 
 namespace lockstep {
 namespace {
 
-size_t count_exact(const ir::Module& module) {
-  size_t count = 0;
+bool has_exact(const ir::Module& module) {
   for (const ir::Function& fn : module.functions.items()) {
-    for (const ir::Value id : ir::instrs(fn)) count += fn[id].has(ir::Flag::exact);
+    for (const ir::Value id : ir::instrs(fn)) {
+      if (fn[id].has(ir::Flag::exact)) return true;
+    }
   }
-  return count;
+  return false;
 }
 
 ir::Module with_all_exact(ir::Module module) {
@@ -29,38 +29,41 @@ ir::Module with_all_exact(ir::Module module) {
   return module;
 }
 
-bool fixes(const Reference& reference, size_t buffer, const interpreter::Expectation::Range& word) {
-  const Bytes& exact = reference.expectations[buffer].exact;
-  return std::all_of(&exact[word.offset], &exact[word.offset] + word.bits / 8, [](uint8_t one) { return one != 0; });
+using Range = interpreter::Expectation::Range;
+
+bool forbids(const interpreter::Expectation& legal, const Range& word, uint64_t value) {
+  if (const Range* own = range_at(legal, word.offset))
+    return own->offset == word.offset && own->bits == word.bits && !own->legal.contains(value, word.bits);
+  const unsigned size = word.bits / 8;
+  return ((read_bytes(&legal.bytes[word.offset], size) ^ value) & read_bytes(&legal.exact[word.offset], size)) != 0;
 }
 
 }  // namespace
 
 std::optional<std::string> find_lost_precise(const StagePlace& place, const Script& script, const Reference& reference,
                                              const ir::Module& output) {
-  // What a user's GLSL must mean is glslang's reading, which marks more operations than it has to.
-  const size_t wanted = count_exact(place.test.programs[place.program].module);
-  if (count_exact(output) >= (place.test.generated ? wanted : std::min<size_t>(wanted, 1))) return std::nullopt;
-  if (reference.expectations.empty()) return std::nullopt;
-
+  if (reference.expectations.empty() || !has_exact(place.test.programs[place.program].module) || has_exact(output))
+    return std::nullopt;
+  // The precise operations may have been dead, or folded.
   const ReferenceModules own(place.test);
   const auto legal_results_of = [&](const ir::Module& module) {
     std::vector<const ir::Module*> modules = own.all();
     modules[place.program] = &module;
     return run_tracked(place.test, script, modules, place.options).reference;
   };
-  const Reference loose = legal_results_of(output);
-  if (loose.outcome.status != Status::ok) return std::nullopt;
-  std::optional<Reference> tight;
+  const Reference loose = legal_results_of(output), tight = legal_results_of(with_all_exact(output));
+  if (loose.outcome.status != Status::ok || tight.outcome.status != Status::ok) return std::nullopt;
   for (size_t buffer = 0; buffer < loose.expectations.size(); ++buffer) {
-    for (const interpreter::Expectation::Range& word : loose.expectations[buffer].ranges) {
-      if (word.legal.integers || word.legal.low >= word.legal.high || !fixes(reference, buffer, word)) continue;
-      if (!tight) tight = legal_results_of(with_all_exact(output));
-      if (tight->outcome.status != Status::ok) return std::nullopt;
-      if (!fixes(*tight, buffer, word)) continue;
-      return fmt::format(
-          "the output lacks a NoContraction that `precise` calls for{}byte {} of buffer {} may now be {}",
-          between_lines, word.offset, place.test.buffers[buffer].name, word.legal.to_string());
+    for (const Range& word : loose.expectations[buffer].ranges) {
+      if (word.legal.integers) continue;
+      for (const double end : {word.legal.low, word.legal.high}) {
+        const uint64_t value = ir::from_double(end, word.bits);
+        if (!word.legal.contains(value, word.bits) || !forbids(reference.expectations[buffer], word, value) ||
+            !forbids(tight.expectations[buffer], word, value))
+          continue;
+        return fmt::format("the output has no NoContraction for `precise`{}byte {} of buffer {} may now be {}",
+                           between_lines, word.offset, place.test.buffers[buffer].name, end);
+      }
     }
   }
   return std::nullopt;

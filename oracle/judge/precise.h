@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-// Says which word the `reference` fixes and the `output` leaves open, only because it lacks a NoContraction.
+// For an `output` without any NoContraction: a value that it allows for that reason alone, and the `reference` forbids.
 std::optional<std::string> find_lost_precise(const StagePlace& place, const Script& script, const Reference& reference,
                                              const ir::Module& output);
 
