@@ -11,10 +11,12 @@ double power_of_two(int exponent) { return std::bit_cast<double>(static_cast<uin
 }  // namespace
 
 double half_to_double(uint16_t half) {
-  const int exponent = (half >> 10) & 31, fraction = half & 1023;
-  double magnitude = exponent == 0 ? fraction * 0x1p-24 : (fraction + 1024) * power_of_two(exponent - 25);
-  if (exponent == 31) magnitude = fraction ? NAN : INFINITY;
-  return half & 0x8000 ? -magnitude : magnitude;
+  const uint64_t exponent = half >> 10 & 31, fraction = half & 1023, sign = uint64_t{half} >> 15 << 63;
+  // A denormal has no leading 1, and the scale of the least normal number. Halves are too often special for a branch.
+  const auto significand = static_cast<int>(fraction | uint64_t{exponent != 0} << 10);
+  const double finite = significand * power_of_two(std::max(static_cast<int>(exponent), 1) - 25);
+  const uint64_t special = infinity_bits(64) | uint64_t{fraction != 0} << 51;
+  return std::bit_cast<double>(sign | (exponent == 31 ? special : std::bit_cast<uint64_t>(finite)));
 }
 
 uint16_t double_to_half(double value) {

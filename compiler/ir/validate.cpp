@@ -24,19 +24,23 @@ struct Failure : std::exception {
 class FunctionValidator {
  public:
   FunctionValidator(const Module& module, FunctionId id)
-      : module_(module), id_(id), fn_(module.functions[id]), position_(fn_.instrs.size()), facts_(fn_.blocks.size()) {}
+      : module_(module),
+        id_(id),
+        fn_(module.functions[id]),
+        position_(fn_.instrs.size()),
+        is_checked_(fn_.instrs.size()),
+        facts_(fn_.blocks.size()) {}
 
   Callees run() {
     order_.reserve(fn_.blocks.size());
     postorder_.reserve(fn_.blocks.size());
     edges_.reserve(size_t{2} * fn_.blocks.size());
     check_arm(fn_.body, Node::none, 0);
+    distant_users_.reserve(count_);
     for (const Block block : order_) check_instructions(block);
     find_edges();
     find_dominators();
-    for (const Block block : order_) {
-      for (const Value id : instrs(fn_, block)) fn_.op(id) == Op::phi ? check_phi(id) : check_uses(id);
-    }
+    for (const Value id : distant_users_) fn_.op(id) == Op::phi ? check_phi(id) : check_uses(id);
     const Block last = last_block(fn_);
     require(fn_.result.is_none() || !reachable(last) || ends_in_jump(fn_, last), "it can end without a result");
     return std::move(callees_);
@@ -109,7 +113,13 @@ class FunctionValidator {
 
   void check_instructions(Block block) {
     for (const Value id : instrs(fn_, block)) {
-      for (const Src& src : fn_.srcs(id)) check_source(id, src.value);
+      bool are_at_hand = fn_.op(id) != Op::phi;
+      for (const Src& src : fn_.srcs(id)) {
+        check_source(id, src.value);
+        const Block home = fn_[src.value].block;
+        are_at_hand &= home == block ? position_[src.value] < position_[id] : home == Block::none;
+      }
+      if (!are_at_hand) distant_users_.push_back(id);
       if (const char* problem = check_instruction(module_, id_, id)) fail(problem, id);
       if (fn_.op(id) == Op::call) callees_.push_back(fn_[id].callee());
     }
@@ -121,10 +131,11 @@ class FunctionValidator {
     if (is_jump(fn_.op(last))) check_jump(last, block);
   }
 
-  void check_source(Value id, Value source) const {
+  void check_source(Value id, Value source) {
     require(fn_.instrs.contains(source), "a source does not exist", id);
     const Instr& from = fn_[source];
     if (is_blockless(from.op)) {
+      if (std::exchange(is_checked_[source], true)) return;
       if (const char* problem = check_type(module_, from.type)) fail(problem, id);
       require(from.op != Op::param || (from.imm < fn_.params.size() && fn_.params[from.imm] == source),
               "a source is no parameter of this function", id);
@@ -255,9 +266,11 @@ class FunctionValidator {
   const Module& module_;
   FunctionId id_;
   const Function& fn_;
-  Arena<Value, uint32_t> position_;  // In source order, from 1; 0 if in no block.
+  Arena<Value, uint32_t> position_;   // In source order, from 1; 0 if in no block.
+  Arena<Value, uint8_t> is_checked_;  // Of values that are in no block, such as constants.
   Arena<Block, BlockFacts> facts_;
   std::vector<Block> order_, postorder_, edges_;
+  std::vector<Value> distant_users_;  // Whether their sources dominate them cannot be told within their block.
   Callees callees_;
   uint32_t count_ = 0;
 };

@@ -50,7 +50,8 @@ class InstructionChecker {
 
  private:
   bool require(bool condition, const char* problem) {
-    if (!condition && !problem_) problem_ = problem;
+    if (!condition && !problem_) [[unlikely]]
+      problem_ = problem;
     return condition;
   }
   void expect(bool condition) { require(condition, "the types do not fit the operation"); }
@@ -60,36 +61,52 @@ class InstructionChecker {
   }
 
   void sources() {
-    const bool swizzled = takes_swizzles(instr_.op), tagged = instr_.op == Op::phi || instr_.op == Op::branch;
-    for (unsigned i = 0; i < srcs_.size(); ++i) {
-      const Src one = srcs_[i];
-      const Type type = src(i);
+    if (takes_swizzles(instr_.op)) return swizzled_sources();
+    const bool tagged = instr_.op == Op::phi || instr_.op == Op::branch;
+    for (const Src& one : srcs_) {
+      const Type& type = fn_[one.value].type;
       require(!type.is_none(), "a source has no value");
-      if (!swizzled) {
-        require(tagged || one.tag == 0, "this operation takes no source modifiers");
-        require(((one.swizzle ^ identity_swizzle) & low_mask(4U * type.components)) == 0,
-                "this operation takes no swizzles");
-        continue;
-      }
-      require(one.tag == 0 || (one.tag <= (Src::abs | Src::negate) && type.is_float()), "a modifier on no float");
-      const unsigned count =
-          std::min<unsigned>(is_alu(instr_.op) ? type_.components : components_read(fn_, id_, i), max_components);
-      for (unsigned c = 0; c < count; ++c) require(one.component(c) < type.components, "a swizzle is out of range");
+      if (one.tag == 0 && one.swizzle == identity_swizzle) continue;
+      require(tagged || one.tag == 0, "this operation takes no source modifiers");
+      require(((one.swizzle ^ identity_swizzle) & low_mask(4U * type.components)) == 0,
+              "this operation takes no swizzles");
     }
   }
 
+  void swizzled_sources() {
+    for (unsigned i = 0; i < srcs_.size(); ++i) {
+      const Src one = srcs_[i];
+      const Type& type = fn_[one.value].type;
+      require(!type.is_none(), "a source has no value");
+      require(one.tag == 0 || (one.tag <= (Src::abs | Src::negate) && type.is_float()), "a modifier on no float");
+      const unsigned count = is_alu(instr_.op) ? type_.components : components_read(fn_, id_, i);
+      if (one.swizzle == identity_swizzle && count <= type.components) continue;
+      for (unsigned c = 0; c < std::min(count, max_components); ++c)
+        require(one.component(c) < type.components, "a swizzle is out of range");
+    }
+  }
+
+  // Equal for two types exactly if their components have one type. An aggregate counts as its own component.
+  static uint64_t element_of(const Type& type) {
+    return std::bit_cast<uint64_t>(type) & ~std::bit_cast<uint64_t>(Type{.components = UINT8_MAX});
+  }
+
+  // The conditions vary from one instruction to the next, so they are gathered without a branch for each.
   void alu() {
     const AluSignature signature = alu_signature(instr_.op);
-    const auto element = [](Type type) { return type.is_aggregate() ? type : type.scalar(); };
-    expect(admits(signature.result(), type_));
+    const uint64_t result = element_of(instr_.type), first = element_of(fn_[srcs_[0].value].type);
+    unsigned misfits = !admits(signature.result(), instr_.type);
     for (size_t i = 0; i < srcs_.size(); ++i) {
       const TypeClass of = signature.source(i);
-      expect(admits(of, src(i)));
-      if (of == signature.result()) expect(element(src(i)) == element(type_));
-      if (of == signature.source(0)) expect(element(src(i)) == element(src(0)));
+      const Type& type = fn_[srcs_[i].value].type;
+      misfits |= unsigned{!admits(of, type)};
+      misfits |= unsigned{of == signature.result()} & unsigned{element_of(type) != result};
+      misfits |= unsigned{of == signature.source(0)} & unsigned{element_of(type) != first};
     }
+    expect(misfits == 0);
+    if (instr_.mode == 0) return;
     const bool rounds = instr_.op >= Op::i2f && instr_.op <= Op::f2f;
-    require(instr_.mode <= (rounds ? static_cast<uint8_t>(Rounding::down) : 0), "a rounding mode that does not apply");
+    require(rounds && instr_.mode <= static_cast<uint8_t>(Rounding::down), "a rounding mode that does not apply");
   }
 
   void macro() {
@@ -336,9 +353,9 @@ class InstructionChecker {
 const char* check_type(const Module& module, Type type) {
   if (type.is_none()) return nullptr;
   if (!type.is_numeric()) return type.index < module.types.count() ? nullptr : "a type is not in the table";
-  const unsigned narrowest = type.is_float() ? 16 : 8;
-  const bool width_fits =
-      type.is_bool() ? type.bits == 1 : std::has_single_bit(type.bits) && type.bits >= narrowest && type.bits <= 64;
+  // For each kind, the sum of its widths.
+  static constexpr std::array<uint8_t, 4> widths{0, 1, 8 + 16 + 32 + 64, 16 + 32 + 64};
+  const bool width_fits = std::has_single_bit(type.bits) && (widths[static_cast<size_t>(type.kind)] & type.bits) != 0;
   return width_fits && type.components >= 1 && type.components <= max_components ? nullptr : "there is no such type";
 }
 
