@@ -120,7 +120,7 @@ void Memory::screen(uint32_t index, uint64_t at, unsigned size, uint32_t agent, 
   const unsigned shift = region.watch == Watch::words ? 2 : 0;
   bool is_suspect = false;
   for (uint64_t cell = at >> shift; cell <= (at + size - 1) >> shift; ++cell) {
-    is_suspect |= region.screen.suspects(cell, agent, kind, clock);
+    is_suspect |= region.screen.cells().suspect(cell, agent, kind, clock);
   }
   region.is_suspect |= is_suspect;
   region.has_part_words |= (at | size) % 4 != 0;
@@ -228,33 +228,48 @@ void Memory::detect_on_store(uint32_t region, uint64_t at, unsigned size, uint64
   });
 }
 
+// Out of line, so that it does not crowd the loops below.
+template <bool Writes>
+[[gnu::noinline]] void Memory::reach_closely(Window window, uint64_t offset, unsigned size, uint64_t value,
+                                             Access access) {
+  reach<Writes>(window, offset, size, value, access);
+}
+
 // Has the state in locals, where a store to the region's bytes cannot make the host compiler load it again.
 template <bool Writes, unsigned Size, class Byte>
 void Memory::access_lanes(Window window, const Lanewise& access, Byte* values) {
   constexpr unsigned pitch = std::max(Size, 4U);
+  constexpr RaceScreen::Kind kind = Writes ? RaceScreen::write : RaceScreen::read;
   Region& region = regions_[window.region];
-  const RaceScreen::Clock clock = clocks_[window.region == shared_region()];
-  const bool screens = region.watch == Watch::words;
-  const bool is_quick = (screens || (!Writes && region.watch <= Watch::writes)) && window.size >= Size;
   const uint32_t* const offsets = access.offsets;
   uint8_t* const bytes = region.bytes.data();
-  bool is_suspect = false;
-  for (const uint32_t lane : access.lanes) {
-    Byte* const slot = values + size_t{lane} * pitch;
-    const uint32_t offset = offsets[lane], at = window.offset + offset;
-    if (!is_quick || offset > window.size - Size || at % std::min(Size, 4U) != 0) [[unlikely]] {
-      reach<Writes>(window, offset, Size, read_bytes(slot, pitch), {lane, access.site});
-    } else if (screens) {
-      for (unsigned word = 0; word < pitch / 4; ++word) {
-        is_suspect |= region.screen.suspects(at / 4 + word, lane, Writes ? RaceScreen::write : RaceScreen::read, clock);
+  const uint32_t fixed_agent = access.agent.value_or(0), lane_mask = access.agent ? 0 : ~0U;
+  const auto move_each = [&](auto check) {
+    for (const uint32_t lane : access.lanes) {
+      Byte* const slot = values + size_t{lane} * pitch;
+      const uint32_t at = window.offset + offsets[lane];
+      check(at, (lane & lane_mask) | fixed_agent, slot);
+      if constexpr (Writes) {
+        std::memcpy(bytes + at, slot, Size);
+      } else {
+        write_bytes(slot, pitch, read_bytes(bytes + at, Size));
       }
     }
-    if constexpr (Writes) {
-      std::memcpy(bytes + at, slot, Size);
-    } else {
-      write_bytes(slot, pitch, read_bytes(bytes + at, Size));
-    }
-  }
+  };
+  const auto check_closely = [&](uint32_t at, uint32_t agent, const uint8_t* slot) {
+    reach_closely<Writes>(window, at - window.offset, Size, read_bytes(slot, pitch), {agent, access.site});
+  };
+  if (!Writes && region.watch <= Watch::writes) return move_each([](uint32_t, uint32_t, const uint8_t*) {});
+  if (region.watch != Watch::words) return move_each(check_closely);
+
+  const RaceScreen::Clock clock = clocks_[window.region == shared_region()];
+  const RaceScreen::Cells cells = region.screen.cells();
+  bool is_suspect = false;
+  move_each([&](uint32_t at, uint32_t agent, const uint8_t* slot) {
+    if (at % std::min(Size, 4U) != 0) [[unlikely]]
+      return check_closely(at, agent, slot);
+    for (unsigned word = 0; word < pitch / 4; ++word) is_suspect |= cells.suspect(at / 4 + word, agent, kind, clock);
+  });
   region.is_suspect |= is_suspect;
   region.has_part_words |= Size < 4;
 }

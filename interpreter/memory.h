@@ -112,13 +112,14 @@ class Memory {
     write_bytes(reach<true>(window, offset, size, value, access), size, value);
   }
 
-  // The same for many lanes at once, each its own agent, and without atomics. The arrays are indexed by lane; `values`
-  // has a uint64_t for each if the size is 8, and otherwise a uint32_t.
+  // The same for many lanes at once, without atomics. All their bytes must lie in the window. The arrays are indexed by
+  // lane; `values` has a uint64_t for each if the size is 8, and otherwise a uint32_t.
   struct Lanewise {
     std::span<const uint16_t> lanes;
     const uint32_t* offsets = nullptr;
     unsigned size = 4;
     uint32_t site = 0;
+    std::optional<uint32_t> agent;  // Of all lanes. Without it, each is its own.
   };
   void load(Window window, const Lanewise& access, void* values);
   void store(Window window, const Lanewise& access, const void* values);
@@ -172,6 +173,8 @@ class Memory {
   // Checks and records an access, and gives its bytes.
   template <bool Writes>
   uint8_t* reach(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
+  template <bool Writes>
+  void reach_closely(Window window, uint64_t offset, unsigned size, uint64_t value, Access access);
   [[noreturn]] void out_of_bounds(Window window, uint64_t offset, unsigned size, Access access, bool writes) const;
   [[noreturn]] void bad_address(uint64_t address, Access access) const;
   Place locate_moved(uint64_t address, Access access) const;
@@ -219,7 +222,8 @@ template <bool Writes>
   if (region.watch <= Watch::writes) {
     region.is_suspect |= Writes && region.watch == Watch::writes;
   } else if (region.watch == Watch::words && size == 4 && at % 4 == 0) {
-    region.is_suspect |= region.screen.suspects(at / 4, access.agent, kind, clocks_[window.region == shared_region()]);
+    region.is_suspect |=
+        region.screen.cells().suspect(at / 4, access.agent, kind, clocks_[window.region == shared_region()]);
   } else if (region.watch != Watch::exact) {
     screen(window.region, at, size, access.agent, kind);
   } else if (Writes) {

@@ -130,7 +130,7 @@ void Decoder::decode_alu(Value id) {
       step.src[i] = read(srcs[i], one_condition ? 0 : c);
     }
     if (instr.type.is_aggregate()) step.form.source_bits = step.form.result_bits = code_.slots[result].bits;
-    step.kernel = kernel_for(step.form);
+    if (instr.type.is_aggregate() || c == 0) step.kernel = kernel_for(step.form);
     step.dst = instr.has(Flag::saturate) ? new_slot(bits(result)) : result;
     emit(step);
     if (step.dst != result) alu(Op::fsat, bits(result), step.dst, Slot::none, instr.flags, result);

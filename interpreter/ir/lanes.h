@@ -26,28 +26,28 @@ class Lanes {
   }
   uint64_t first_64() const { return words_[0]; }
 
-  void add(uint32_t lane, bool present = true) { words_[lane / 64] |= static_cast<uint64_t>(present) << lane % 64; }
+  // Bit i of `members` stands for lane `first` + i, where `first` is a multiple of 8.
+  void add_eight(uint32_t first, uint64_t members) { words_[first / 64] |= members << first % 64; }
   void add(const Lanes& other) {
     for (uint32_t i = 0; i < size_; ++i) words_[i] |= other.words_[i];
   }
   void remove(const Lanes& other) {
     for (uint32_t i = 0; i < size_; ++i) words_[i] &= ~other.words_[i];
   }
-  bool empty() const {
-    uint64_t any = 0;
-    for (uint32_t i = 0; i < size_; ++i) any |= words_[i];
-    return any == 0;
+  uint32_t count() const {
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < size_; ++i) sum += std::popcount(words_[i]);
+    return sum;
   }
 
-  // Writes the members in order, and returns how many there are.
-  uint32_t list(uint16_t* members) const {
+  // Writes the members in order.
+  void list(uint16_t* members) const {
     uint32_t count = 0;
     for (uint32_t i = 0; i < size_; ++i) {
       for (uint64_t word = words_[i]; word != 0; word &= word - 1) {
         members[count++] = static_cast<uint16_t>(64 * i + std::countr_zero(word));
       }
     }
-    return count;
   }
 
  private:

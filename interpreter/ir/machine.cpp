@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/ir/floats.h"
 #include "compiler/ir/rounding.h"
@@ -22,6 +23,12 @@ uint32_t* storage_for(size_t words) {
   if (storage.size() < words) storage = std::vector<uint32_t>(words + words / 4);
   return storage.data();
 }
+
+constexpr auto every_lane = [] {
+  std::array<uint16_t, ir::max_invocations> lanes{};
+  std::iota(lanes.begin(), lanes.end(), 0);
+  return lanes;
+}();
 
 void blend_narrow(uint32_t* __restrict to, const uint32_t* __restrict from, const uint32_t* __restrict mask) {
   for (size_t i = 0; i < lane_chunk; ++i) to[i] ^= (to[i] ^ from[i]) & mask[i];
@@ -60,9 +67,11 @@ Machine::Machine(const Code& code, const Launch& launch, Memory& memory, const R
       slots_(code.slots.size()),
       locations_(observers.empty() ? 0 : invocations_),
       overruns_(launch.robustness == Robustness() ? 0 : invocations_),
-      offsets_(invocations_),
-      active_list_(invocations_),
-      blend_(padded_) {
+      offsets_(padded_),
+      partial_list_(invocations_),
+      partial_mask_(padded_),
+      whole_mask_(padded_) {
+  std::fill_n(whole_mask_.begin(), invocations_, ~0U);
   for (Observer* observer : observers) ledger_ = ledger_ ? ledger_ : observer->ledger();
 }
 
@@ -70,19 +79,21 @@ void Machine::allocate() {
   const size_t frame_words = size_t{align_up(code_.frame_bytes, 4) / 4} * padded_;
   const size_t temporary_words = size_t{5} * 2 * padded_;
   size_t words = frame_words + temporary_words;
-  for (const Slot slot : code_.slots.ids()) words += code_.slots[slot].used ? padded_ << is_wide(slot) : 0;
+  const size_t row = padded_;
+  for (const SlotData& data : code_.slots.items()) words += data.used * row << (data.bits == 64);
   frames_ = storage_for(words);
   temporary_ = frames_ + frame_words;
   uint32_t* next = temporary_ + temporary_words;
   for (const Slot slot : code_.slots.ids()) {
-    const SlotData& data = code_.slots[slot];
-    if (!data.used) continue;
-    slots_[slot] = std::exchange(next, next + (padded_ << is_wide(slot)));
+    const SlotData data = code_.slots[slot];
+    uint32_t* const lanes = slots_[slot] = next;
+    next += data.used * row << (data.bits == 64);
+    if (data.start == SlotData::Start::garbage && data.used) garbage_slots_.push_back(slot);
     if (data.start != SlotData::Start::constant) continue;
-    const auto low = static_cast<uint32_t>(data.value), high = static_cast<uint32_t>(data.value >> 32);
-    const uint32_t odd = is_wide(slot) ? high : low;
-    const std::array<uint32_t, lane_chunk> pattern{low, odd, low, odd, low, odd, low, odd};
-    for (uint32_t* at = slots_[slot]; at != next; at += lane_chunk) std::memcpy(at, pattern.data(), sizeof pattern);
+    const uint64_t pair = data.bits == 64 ? data.value : (data.value & low_mask(32)) * 0x100000001;
+    for (uint32_t* at = lanes; at != next; at += lane_chunk) {
+      for (size_t i = 0; i < lane_chunk; i += 2) std::memcpy(at + i, &pair, sizeof pair);
+    }
   }
 }
 
@@ -123,9 +134,8 @@ Outcome Machine::run() {
 void Machine::run_workgroup(uint32_t lanes) {
   memory_.begin_workgroup();
   garbage_.fill(frames_, size_t{align_up(code_.frame_bytes, 4)} * padded_);
-  for (const Slot slot : code_.slots.ids()) {
+  for (const Slot slot : garbage_slots_) {
     const SlotData& data = code_.slots[slot];
-    if (!data.used || data.start != SlotData::Start::garbage) continue;
     garbage_.fill(slots_[slot], size_t{4} * padded_ << is_wide(slot));
     for (uint32_t lane = 0; lane < padded_ && data.bits < 32; ++lane) slots_[slot][lane] &= (1U << data.bits) - 1;
   }
@@ -136,66 +146,108 @@ void Machine::run_workgroup(uint32_t lanes) {
 
 void Machine::activate(const Lanes& lanes) {
   active_ = lanes;
-  active_count_ = lanes.list(active_list_.data());
-  if (active_count_ == 0) return;
-  chunks_begin_ = active().front() / lane_chunk * lane_chunk;
-  chunks_end_ = align_up(active().back() + 1U, lane_chunk);
-  if (all_active()) return;
-  std::fill(blend_.begin() + chunks_begin_, blend_.begin() + chunks_end_, 0);
-  for (const uint32_t lane : active()) blend_[lane] = ~0U;
+  active_count_ = lanes.count();
+  if (all_active()) {
+    active_list_ = every_lane.data();
+    mask_ = whole_mask_.data();
+    chunks_begin_ = 0;
+    chunks_end_ = padded_;
+  } else if (active_count_ != 0) {
+    lanes.list(partial_list_.data());
+    active_list_ = partial_list_.data();
+    chunks_begin_ = active().front() / lane_chunk * lane_chunk;
+    chunks_end_ = align_up(active().back() + 1U, lane_chunk);
+    uint32_t* const mask = partial_mask_.data();
+    std::fill(mask + chunks_begin_, mask + chunks_end_, 0);
+    for (const uint32_t lane : active()) mask[lane] = ~0U;
+    mask_ = mask;
+  }
 }
 
 Lanes Machine::lanes_where_false(Slot condition) const {
+  static constexpr std::array<uint32_t, lane_chunk> bit_of{1, 2, 4, 8, 16, 32, 64, 128};
   Lanes lanes(invocations_);
-  const uint32_t* values = slots_[condition];
-  for (const uint32_t lane : active()) lanes.add(lane, values[lane] == 0);
+  for (uint32_t chunk = chunks_begin_; chunk < chunks_end_; chunk += lane_chunk) {
+    const uint32_t *values = slots_[condition] + chunk, *mask = mask_ + chunk;
+    uint32_t members = 0;
+    for (size_t i = 0; i < lane_chunk; ++i) members |= bit_of[i] & mask[i] & (values[i] == 0 ? ~0U : 0);
+    lanes.add_eight(chunk, members);
+  }
   return lanes;
+}
+
+// `first` is the innermost call's first entry.
+void Machine::wait(size_t first, uint32_t at, const Lanes& lanes) {
+  const auto place = std::find_if(waiting_.begin() + static_cast<ptrdiff_t>(first), waiting_.end(),
+                                  [&](const Waiting& waiting) { return waiting.step <= at; });
+  if (place != waiting_.end() && place->step == at) return place->lanes.add(lanes);
+  waiting_.insert(place, {at, lanes});
+}
+
+[[gnu::always_inline]] inline void Machine::alu(const Step& step) {
+  const std::array<const void*, 4> sources{slots_[step.src[0]], slots_[step.src[1]], slots_[step.src[2]],
+                                           slots_[step.src[3]]};
+  const bool is_whole = all_active();
+  uint32_t* const result = is_whole ? slots_[step.dst] : temporary_;
+  if (step.form.flush_sources || step.form.flush_result || step.form.rounding > ir::Rounding::nearest_even) {
+    alu_with_modes(step, result, sources);
+  } else {
+    step.kernel(result, sources.data(), chunks_begin_, chunks_end_);
+  }
+  if (!is_whole) write_active(slots_[step.dst], temporary_, is_wide(step.dst));
 }
 
 void Machine::run_range(uint32_t begin, uint32_t end) {
   const Lanes entered = active_;
-  std::vector<Waiting> waiting{{end, Lanes(invocations_)}};  // The earliest last.
-  const auto wait = [&](uint32_t at, const Lanes& lanes) {
-    const auto place = std::find_if(waiting.begin(), waiting.end(), [&](const Waiting& w) { return w.step <= at; });
-    if (place != waiting.end() && place->step == at) return place->lanes.add(lanes);
-    waiting.insert(place, {at, lanes});
-  };
+  const size_t first = waiting_.size();
+  waiting_.push_back({end, Lanes(invocations_)});
+  const Step* const steps = code_.steps.data();
+  const bool is_observed = !observers_.empty();
+  uint32_t earliest = end;  // Where lanes wait.
   for (uint32_t at = begin;;) {
     if (++steps_ > options_.step_limit) {
       throw StopRun(Status::out_of_steps, fmt::format("still running after {} steps", options_.step_limit));
     }
-    if (at == end) return activate(batch_ ? Lanes::of_batch(entered.first_64() & ~discarded_) : entered);
-    if (at == waiting.back().step) {
-      waiting.back().lanes.add(active_);
-      activate(waiting.back().lanes);
-      waiting.pop_back();
+    if (at == earliest) {
+      if (at == end) break;
+      waiting_.back().lanes.add(active_);
+      activate(waiting_.back().lanes);
+      waiting_.pop_back();
+      earliest = waiting_.back().step;
     }
-    const Step& step = code_.steps[at++];
+    const Step& step = steps[at++];
+    if (step.action == Action::alu && !is_observed) {
+      alu(step);
+      continue;
+    }
     if (step.action < Action::jump || step.action > Action::call) {
-      observe(step);
-      if (active_count_ == 0) at = waiting.back().step;  // All were discarded.
+      is_observed || step.skips_helpers ? observe(step) : execute(step);
+      if (active_count_ == 0) at = earliest;  // All were discarded.
       continue;
     }
     for (Observer* observer : observers_) observer->before(*this, step);
     if (step.action == Action::call) {
       run_range(step.target, step.limit);
-      if (active_count_ == 0) at = waiting.back().step;
-    } else if (const Lanes leaving = step.action == Action::jump ? active_ : lanes_where_false(step.src[0]);
-               !leaving.empty()) {
-      Lanes staying = active_;
-      staying.remove(leaving);
-      if (staying.empty() && step.target <= waiting.back().step) {
-        at = step.target;
-        continue;
-      }
-      wait(step.target, leaving);
-      activate(staying);
-      if (staying.empty()) at = waiting.back().step;
+      if (active_count_ == 0) at = earliest;
+      continue;
+    }
+    const Lanes leaving = step.action == Action::jump ? active_ : lanes_where_false(step.src[0]);
+    const uint32_t count = leaving.count();
+    if (count == active_count_ && step.target <= earliest) {
+      at = step.target;
+    } else if (count != 0) {
+      wait(first, step.target, leaving);
+      earliest = waiting_.back().step;
+      active_.remove(leaving);
+      activate(active_);
+      if (active_count_ == 0) at = earliest;
     }
   }
+  waiting_.resize(first);
+  activate(batch_ ? Lanes::of_batch(entered.first_64() & ~discarded_) : entered);
 }
 
-inline void Machine::observe(const Step& step) {
+void Machine::observe(const Step& step) {
   const uint64_t skipped = step.skips_helpers ? active_.first_64() & helpers_ : 0;
   if (skipped != 0) activate(Lanes::of_batch(active_.first_64() & ~skipped));
   if (active_count_ != 0) {
@@ -230,12 +282,13 @@ void Machine::execute(const Step& step) {
 }
 
 void Machine::write_active(uint32_t* to, const uint32_t* from, bool wide) {
+  if (to == from) return;
   if (all_active()) {
-    std::memmove(to, from, size_t{4} * padded_ << wide);
+    std::memcpy(to, from, size_t{4} * padded_ << wide);
   } else if (wide) {
-    for (size_t i = chunks_begin_; i < chunks_end_; i += lane_chunk) blend_wide(to + 2 * i, from + 2 * i, &blend_[i]);
+    for (size_t i = chunks_begin_; i < chunks_end_; i += lane_chunk) blend_wide(to + 2 * i, from + 2 * i, mask_ + i);
   } else {
-    for (size_t i = chunks_begin_; i < chunks_end_; i += lane_chunk) blend_narrow(to + i, from + i, &blend_[i]);
+    for (size_t i = chunks_begin_; i < chunks_end_; i += lane_chunk) blend_narrow(to + i, from + i, mask_ + i);
   }
 }
 
@@ -244,9 +297,7 @@ void Machine::flush_denormals(uint32_t* to, const uint32_t* from, unsigned bits)
   flush_lanes<uint32_t>(to, from, bits, chunks_begin_, chunks_end_);
 }
 
-void Machine::alu(const Step& step) {
-  std::array<const void*, 4> sources{slots_[step.src[0]], slots_[step.src[1]], slots_[step.src[2]],
-                                     slots_[step.src[3]]};
+void Machine::alu_with_modes(const Step& step, uint32_t* result, std::array<const void*, 4> sources) {
   if (step.form.flush_sources) {
     const ir::AluSignature signature = ir::alu_signature(step.form.op);
     for (size_t i = 0; i < signature.arity(); ++i) {
@@ -256,11 +307,9 @@ void Machine::alu(const Step& step) {
       sources[i] = flushed;
     }
   }
-  uint32_t* const result = all_active() ? slots_[step.dst] : temporary_;
   const ir::RoundingScope rounding(step.form.rounding);
   step.kernel(result, sources.data(), chunks_begin_, chunks_end_);
   if (step.form.flush_result) flush_denormals(result, result, step.form.result_bits);
-  if (!all_active()) write_active(slots_[step.dst], temporary_, is_wide(step.dst));
 }
 
 void Machine::system_value(const Step& step) {

@@ -69,7 +69,7 @@ class Machine {
   const SlotLedger* ledger() const { return ledger_; }  // Of a tracked run.
   uint32_t invocations() const { return invocations_; }
   const std::array<uint32_t, 3>& workgroup() const { return workgroup_; }
-  std::span<const uint16_t> active() const { return {active_list_.data(), active_count_}; }
+  std::span<const uint16_t> active() const { return {active_list_, active_count_}; }
   bool all_active() const { return active_count_ == invocations_; }
   uint64_t get(Slot slot, uint32_t lane) const {
     const uint32_t* lanes = slots_[slot];
@@ -106,11 +106,13 @@ class Machine {
   void allocate();
   void run_workgroup(uint32_t lanes);
   void run_range(uint32_t begin, uint32_t end);
+  void wait(size_t first, uint32_t at, const Lanes& lanes);
   void observe(const Step& step);  // Executes it between the observers.
   void execute(const Step& step);
   void activate(const Lanes& lanes);
   Lanes lanes_where_false(Slot condition) const;
   void alu(const Step& step);
+  void alu_with_modes(const Step& step, uint32_t* result, std::array<const void*, 4> sources);
   void flush_denormals(uint32_t* to, const uint32_t* from, unsigned bits) const;
   void write_active(uint32_t* to, const uint32_t* from, bool wide);
   void system_value(const Step& step);
@@ -132,12 +134,15 @@ class Machine {
     uint64_t offset;
   };
   void address(const Step& step);
+  bool address_nearby(const Step& step);
   void array_length(const Step& step);
   void access(const Step& step);
   bool misses(const Step& step, uint32_t lane, unsigned size);
   bool access_one_window(const Step& step, unsigned size);
-  bool find_offsets(const Step& step, const Target& first, unsigned size);
-  void access_frames(const Step& step, Target target, unsigned size);
+  enum class Spread : uint8_t { one_place, one_window, scattered };
+  Spread find_offsets(const Step& step, const Target& first, unsigned size);
+  template <unsigned Size>
+  void access_frames(const Step& step, Target target);
   void note_location(const Target& target, uint32_t lane);
   Target resolve(const Step& step, uint32_t lane, uint64_t pointer, unsigned size);
   uint64_t read(const Target& target, unsigned size, Access who);
@@ -148,8 +153,17 @@ class Machine {
   void subgroup(const Step& step, std::span<const uint16_t> lanes);
 
   // machine_graphics.cpp
-  graphics::Known known(Slot slot, uint32_t lane) const;
-  void set_known(Slot slot, uint32_t lane, const graphics::Known& value);
+  graphics::Known known(Slot slot, uint32_t lane) const {
+    if (slot == Slot::none) return {};
+    graphics::Known value = ledger_ ? ledger_->doubt_in(slot, lane) : graphics::Known{};
+    value.bits = static_cast<uint32_t>(get(slot, lane));
+    return value;
+  }
+  void set_known(Slot slot, uint32_t lane, const graphics::Known& value) {
+    const bool is_garbage = value.doubt == graphics::Doubt::undefined && !ledger_;
+    set(slot, lane, (is_garbage ? garbage_.next() : value.bits) & low_mask(code_.slots[slot].bits));
+    if (ledger_) ledger_->note_slot(slot, lane, value);
+  }
   bool is_quad_active(uint32_t lane) const { return (active_.first_64() >> (lane & ~3U) & 15) == 15; }
   void input(const Step& step);
   void quad(const Step& step);
@@ -175,14 +189,18 @@ class Machine {
   Arena<Slot, uint32_t*> slots_;
   uint32_t* temporary_ = nullptr;  // Five wide slots: a result and its sources.
   uint32_t* frames_ = nullptr;     // Word N of every invocation's frame, then word N + 1.
+  std::vector<Slot> garbage_slots_;
   std::vector<Location> locations_;
   std::vector<Overrun> overruns_;
   std::vector<uint32_t> offsets_;
 
   Lanes active_;
-  std::vector<uint16_t> active_list_;
+  const uint16_t* active_list_ = nullptr;
   uint32_t active_count_ = 0;
-  std::vector<uint32_t> blend_;  // All ones for each active lane.
+  const uint32_t* mask_ = nullptr;  // All ones for each active lane, and 0 for the others in their chunks.
+  std::vector<uint16_t> partial_list_;
+  std::vector<uint32_t> partial_mask_, whole_mask_;
+  std::vector<Waiting> waiting_;  // For each call that is under way, with its earliest last.
   uint32_t chunks_begin_ = 0, chunks_end_ = 0;
 
   SlotLedger* ledger_ = nullptr;

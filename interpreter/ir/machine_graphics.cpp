@@ -18,36 +18,22 @@ void Machine::run(const graphics::Batch& batch, graphics::Outputs& outputs) {
   }
 }
 
-Known Machine::known(Slot slot, uint32_t lane) const {
-  if (slot == Slot::none) return {};
-  Known value = ledger_ ? ledger_->doubt_in(slot, lane) : Known{};
-  value.bits = static_cast<uint32_t>(get(slot, lane));
-  return value;
-}
-
-void Machine::set_known(Slot slot, uint32_t lane, const Known& value) {
-  const bool is_garbage = value.doubt == Doubt::undefined && !ledger_;
-  set(slot, lane, (is_garbage ? garbage_.next() : value.bits) & low_mask(code_.slots[slot].bits));
-  if (ledger_) ledger_->note_slot(slot, lane, value);
-}
-
 void Machine::input(const Step& step) {
   const auto number = static_cast<uint32_t>(step.offset);
-  for (const uint32_t lane : active()) {
-    Known value;
-    if (step.op == ir::Op::is_helper) {
-      value.bits = helpers_ >> lane & 1;
-    } else if (step.op != ir::Op::none) {
-      value = batch_->system_value(lane, step.op, number);
-    } else {
+  const auto how = static_cast<ir::Interpolation>(step.target);
+  const auto value_of = [&](uint32_t lane) -> Known {
+    if (step.op == ir::Op::is_helper) return {static_cast<uint32_t>(helpers_ >> lane & 1)};
+    if (step.op != ir::Op::none) return batch_->system_value(lane, step.op, number);
+    if (step.src[0] != Slot::none) {
       const graphics::Offset offset{known(step.src[0], lane), known(step.src[1], lane)};
-      const Known sample = known(step.src[2], lane);
-      value = batch_->input(lane, number, static_cast<ir::Interpolation>(step.target),
-                            step.src[0] == Slot::none ? nullptr : &offset);
-      if (sample.bits != 0 || !sample.is_exact()) value = value.with(Doubt::undefined);
+      return batch_->input(lane, number, how, &offset);
     }
-    set_known(step.dst, lane, value);
-  }
+    if (step.src[2] == Slot::none) return batch_->input(lane, number, how, nullptr);
+    const Known sample = known(step.src[2], lane);
+    const bool is_only_sample = sample.bits == 0 && sample.is_exact();
+    return batch_->input(lane, number, how, nullptr).with(is_only_sample ? Doubt::none : Doubt::undefined);
+  };
+  for (const uint32_t lane : active()) set_known(step.dst, lane, value_of(lane));
 }
 
 void Machine::quad(const Step& step) {

@@ -22,6 +22,60 @@ uint64_t parked_address(const Step& step, uint64_t base, uint64_t index) {
   return is_far ? start + far_offset + ((sum - start) & kept_offset_bits) : sum;
 }
 
+// The loops below run over whole chunks of lanes, so the host compiler vectorizes them. `Words` is 2 for a slot of 64
+// bits, and otherwise 1.
+template <unsigned Words>
+uint64_t lane_value(const uint32_t* lanes, size_t lane) {
+  return read_bytes(reinterpret_cast<const uint8_t*>(lanes + Words * lane), 4 * Words);
+}
+
+// Of the active lanes' values.
+struct Summary {
+  uint32_t highest = 0;    // Of their low words.
+  uint32_t high_bits = 0;  // All that are set in a high word.
+  uint32_t differing = 0;  // The bits in which a low word differs from a given one.
+
+  void add(uint64_t value, uint32_t given, uint32_t mask) {
+    highest = std::max(highest, static_cast<uint32_t>(value) & mask);
+    high_bits |= static_cast<uint32_t>(value >> 32) & mask;
+    differing |= (static_cast<uint32_t>(value) ^ given) & mask;
+  }
+};
+
+struct Chunks {
+  const uint32_t* mask;
+  size_t begin, end;
+  size_t lanes() const { return (end - begin) / lane_chunk * lane_chunk; }
+};
+
+// Writes the low word of each lane's value, less `start`, to `lows`.
+template <unsigned Words>
+Summary summarize(const uint32_t* __restrict values, uint64_t start, uint32_t given, Chunks chunks,
+                  uint32_t* __restrict lows) {
+  Summary summary;
+  values += Words * chunks.begin;
+  lows += chunks.begin;
+  const uint32_t* __restrict mask = chunks.mask + chunks.begin;
+  for (size_t lane = 0, count = chunks.lanes(); lane < count; ++lane) {
+    const uint64_t value = lane_value<Words>(values, lane) - start;
+    summary.add(value, given, mask[lane]);
+    lows[lane] = static_cast<uint32_t>(value);
+  }
+  return summary;
+}
+
+void add_products(uint32_t* __restrict sums, const uint32_t* __restrict bases, const uint32_t* __restrict indices,
+                  uint32_t stride, Chunks chunks) {
+  sums += 2 * chunks.begin;
+  bases += 2 * chunks.begin;
+  indices += chunks.begin;
+  for (size_t lane = 0, count = chunks.lanes(); lane < count; ++lane) {
+    const uint32_t product = indices[lane] * stride;
+    const uint64_t sum = lane_value<2>(bases, lane) + product;
+    std::memcpy(sums + 2 * lane, &sum, sizeof sum);
+  }
+}
+
 }  // namespace
 
 unsigned Machine::access_bytes(const Step& step) const {
@@ -29,7 +83,34 @@ unsigned Machine::access_bytes(const Step& step) const {
   return bits == 1 ? 4 : bits / 8;
 }
 
+// The usual step, in which no index is large or negative and no pointer is far into its area. No lane then needs a look
+// of its own. Returns false if this is not one.
+bool Machine::address_nearby(const Step& step) {
+  constexpr uint64_t near = far_offset / 2;
+  const Chunks chunks{mask_, chunks_begin_, chunks_end_};
+  const uint32_t* bases = slots_[step.src[0]];
+  const bool may_be_parked = step.bounds != Bounds::unchecked || step.op == ir::Op::deref_array;
+  if (may_be_parked) {
+    const auto start = static_cast<uint32_t>(AreaPointer::bias);
+    const bool is_fixed = code_.slots[step.src[0]].start == SlotData::Start::constant;
+    if ((is_fixed ? bases[0] ^ start : summarize<2>(bases, 0, start, chunks, offsets_.data()).differing) >= near)
+      return false;
+  }
+  const unsigned index_bits = code_.slots[step.src[1]].bits;
+  const Summary indices =
+      (index_bits == 64 ? summarize<2> : summarize<1>)(slots_[step.src[1]], 0, 0, chunks, offsets_.data());
+  const uint64_t limit = step.limit != 0 ? std::min<uint64_t>(step.limit, sign_bit(index_bits)) : sign_bit(index_bits);
+  if (indices.high_bits != 0 || indices.highest >= limit || step.offset >= near ||
+      indices.highest * step.offset >= near)
+    return false;
+  add_products(all_active() ? slots_[step.dst] : temporary_, bases, offsets_.data(), static_cast<uint32_t>(step.offset),
+               chunks);
+  if (!all_active()) write_active(slots_[step.dst], temporary_, true);
+  return true;
+}
+
 void Machine::address(const Step& step) {
+  if (address_nearby(step)) return;
   const unsigned index_bits = code_.slots[step.src[1]].bits;
   const uint64_t stride = step.offset, highest = uint64_t{step.limit} - 1;  // A limit of 0 allows all.
   const auto* bases = reinterpret_cast<const uint8_t*>(slots_[step.src[0]]);
@@ -102,62 +183,62 @@ inline void Machine::write(const Target& target, unsigned size, uint64_t value, 
   for (unsigned i = 0; i < size; i += piece) write_bytes(frame_byte(at + i, who.agent), piece, value >> 8 * i);
 }
 
-// Fills `offsets_` if every active lane stays within the window that the first one is in.
-bool Machine::find_offsets(const Step& step, const Target& first, unsigned size) {
+// Fills `offsets_`, unless an active lane is outside the window that the first one is in.
+Machine::Spread Machine::find_offsets(const Step& step, const Target& first, unsigned size) {
   const uint64_t start = get(step.src[0], active().front()) - first.offset;
-  const uint32_t* pointers = slots_[step.src[0]];
-  uint32_t* offsets = offsets_.data();
-  uint64_t highest = 0;
-  const auto each = [&](auto pointer_of) {
-    for (const size_t lane : active()) {
-      const uint64_t offset = pointer_of(lane) - start;
-      highest = std::max(highest, offset);
-      offsets[lane] = static_cast<uint32_t>(offset);
-    }
-  };
-  if (is_wide(step.src[0])) {
-    each([&](size_t lane) { return read_bytes(reinterpret_cast<const uint8_t*>(pointers + 2 * lane), 8); });
-  } else {
-    each([&](size_t lane) { return pointers[lane]; });
-  }
-  return highest <= first.window.size && first.window.size - highest >= size;
+  const Summary offsets =
+      (is_wide(step.src[0]) ? summarize<2> : summarize<1>)(slots_[step.src[0]], start,
+                                                           static_cast<uint32_t>(first.offset),
+                                                           {mask_, chunks_begin_, chunks_end_}, offsets_.data());
+  if (offsets.high_bits != 0 || uint64_t{offsets.highest} + size > first.window.size) return Spread::scattered;
+  return offsets.differing == 0 ? Spread::one_place : Spread::one_window;
 }
 
-void Machine::access_frames(const Step& step, Target target, unsigned size) {
+template <unsigned Size>
+void Machine::access_frames(const Step& step, Target target) {
+  constexpr size_t words = Size == 8 ? 2 : 1, piece = Size / words;
   const bool loads = step.action == Action::load;
   const Slot data = loads ? step.dst : step.src[1];
-  uint32_t* const values = slots_[data];
-  uint32_t* const frames = frames_;
-  const size_t row = padded_, words = size / 4;
+  uint32_t *const values = slots_[data], *const frames = frames_;
+  const uint32_t* const offsets = offsets_.data();
+  const size_t row = padded_, start = target.window.offset;
   for (const uint32_t lane : active()) {
-    const size_t at = target.window.offset + offsets_[lane];
-    if ((at | size) % 4 != 0) {
-      target.offset = offsets_[lane];
-      loads ? set(data, lane, read(target, size, {lane})) : write(target, size, get(data, lane), {lane});
+    const size_t at = start + offsets[lane];
+    if (at % piece != 0) [[unlikely]] {
+      target.offset = offsets[lane];
+      loads ? set(data, lane, read(target, Size, {lane})) : write(target, Size, get(data, lane), {lane});
       continue;
     }
     for (size_t i = 0; i < words; ++i) {
-      uint32_t &word = frames[(at / 4 + i) * row + lane], &value = values[words * lane + i];
-      (loads ? value : word) = loads ? word : value;
+      uint8_t* const bytes = reinterpret_cast<uint8_t*>(&frames[(at / 4 + i) * row + lane]) + at % 4;
+      uint32_t& value = values[words * lane + i];
+      if (loads) {
+        value = static_cast<uint32_t>(read_bytes(bytes, piece));
+      } else {
+        write_bytes(bytes, piece, value);
+      }
     }
   }
 }
 
-// The usual load or store, in which all lanes go to one variable or buffer. Returns false if this is not one.
+// The usual load or store, in which all lanes stay within one variable or buffer. Returns false if this is not one.
 bool Machine::access_one_window(const Step& step, unsigned size) {
   const bool loads = step.action == Action::load;
   const Slot data = loads ? step.dst : step.src[1];
   const Target first = resolve(step, active().front(), get(step.src[0], active().front()) + step.offset, size);
   const uint64_t at = first.window.offset + first.offset;
-  const bool is_one_word =
-      first.is_private && code_.slots[step.src[0]].start == SlotData::Start::constant && size == 4 && at % 4 == 0;
-  if (is_one_word && observers_.empty()) {  // Then it is as good as a slot.
+  const bool is_word_of_frame = first.is_private && size == 4 && at % 4 == 0;
+  const bool is_fixed = code_.slots[step.src[0]].start == SlotData::Start::constant;
+  const Spread spread =
+      is_word_of_frame && is_fixed && observers_.empty() ? Spread::one_place : find_offsets(step, first, size);
+  if (spread == Spread::scattered) return false;
+  if (is_word_of_frame && spread == Spread::one_place) {  // Then it is as good as a slot.
     uint32_t* words = frames_ + at / 4 * padded_;
     loads ? write_active(slots_[data], words, false) : write_active(words, slots_[data], false);
-  } else if (!find_offsets(step, first, size)) {
-    return false;
   } else if (first.is_private) {
-    access_frames(step, first, size);
+    static constexpr std::array by_size{&Machine::access_frames<1>, &Machine::access_frames<2>,
+                                        &Machine::access_frames<4>, &Machine::access_frames<8>};
+    (this->*by_size[std::countr_zero(size)])(step, first);
   } else if (const Memory::Lanewise lanes{active(), offsets_.data(), size, index_of_step(step)}; loads) {
     memory_.load(first.window, lanes, slots_[data]);
   } else {
@@ -204,7 +285,8 @@ void Machine::access(const Step& step) {
   const bool loads_boolean = code_.slots[step.dst].bits == 1;
   Access who{0, index_of_step(step), step.action == Action::atomic || (step.flags & ir::Flag::atomic) != 0};
   const bool is_robust = step.bounds != Bounds::unchecked;
-  if (!who.atomic && !is_robust && access_one_window(step, size)) return;
+  const bool notes_overruns = is_robust && !observers_.empty();
+  if (!who.atomic && !notes_overruns && access_one_window(step, size)) return;
   for (const uint32_t lane : active()) {
     if (is_robust && misses(step, lane, size)) continue;
     who.agent = lane;

@@ -77,16 +77,17 @@ void run(void* result, const void* const* sources, uint32_t begin, uint32_t end)
 }
 
 template <Op... ops>
-Kernel choose(Op op) {
-  Kernel found = nullptr;
-  ((found = op == ops ? run<ops> : found), ...);
-  return found;
+constexpr std::array<Kernel, ir::op_count> table_of() {
+  std::array<Kernel, ir::op_count> table{};
+  ((table[static_cast<size_t>(ops)] = run<ops>), ...);
+  return table;
 }
 
 Kernel vector_kernel(Op op) {
   using enum Op;
-  return choose<select, iadd, isub, imul, iand, ior, ixor, ishl, ushr, ishr, umin, umax, ieq, ine, ult, uge, ilt, ige,
-                flt, fge, fadd, fsub, fmul, ffma, ffloor>(op);
+  static constexpr auto table = table_of<select, iadd, isub, imul, iand, ior, ixor, ishl, ushr, ishr, umin, umax, ieq,
+                                         ine, ult, uge, ilt, ige, flt, fge, fadd, fsub, fmul, ffma, ffloor>();
+  return table[static_cast<size_t>(op)];
 }
 
 #else
