@@ -153,7 +153,7 @@ Bytes state_after(const Inst& inst, Level level, Paths paths, uint64_t seed, boo
     if (operand.file != File::grf) continue;
     for (unsigned i = 0; i < 32; ++i) bench.put(operand.number, operand.type, i, random_element(random, operand.type));
   }
-  bench.thread.set(Storage::control, random.percent(85) ? keep_denormals : random.below(0x800) & ~1U);
+  bench.thread.set(Storage::control, random.pick({keep_denormals, keep_denormals, 0U, random.below(0x800) & ~1U}));
   vectorized = bench.executable.steps[0].run !=
                Executable(gen9::device, bench.code, level, 128, Paths::general_only).steps[0].run;
   try {
@@ -189,7 +189,7 @@ TEST_P(AluPaths, VectorStepsAgreeWithTheGeneralPath) {
   hwy::SetSupportedTargetsForTest(0);
   EXPECT_GT(vectorized_count, count / 5);
 }
-INSTANTIATE_TEST_SUITE_P(Levels, AluPaths, testing::Values(Level::selected, Level::allocated));
+INSTANTIATE_TEST_SUITE_P(Levels, AluPaths, testing::Values(Level::selected, Level::allocated, Level::outside));
 
 TEST(Alu, AllocatedCodeRunsTwoRegistersAsTwoHalves) {
   const std::vector<Inst> code =

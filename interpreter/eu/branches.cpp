@@ -46,12 +46,12 @@ const Step* run_branch(Thread& thread, const Step* step) {
 
   // Active channels outside the instruction's own range follow the thread.
   const uint32_t range = step->channels.all << inst.first_channel;
-  if (const std::optional<uint32_t> target = parking_site(inst, site)) {
+  if (step->index != 0) {
     // After Gen9, a forward goto takes the true channels.
     const bool false_ones_leave = inst.op == Opcode::if_ || repeats(inst) ||
                                   (inst.op == Opcode::goto_ && executable.device.generation == eu::Generation::gen9);
     const uint32_t leaving = thread.active & range & (false_ones_leave ? ~holds : holds);
-    thread.parked[executable.places[*target]] |= leaving;
+    thread.parked[step->index] |= leaving;
     thread.active &= ~leaving;
   }
 
@@ -68,7 +68,7 @@ const Step* run_call(Thread& thread, const Step* step) {
   const eu::Inst& inst = executable.code[step->site];
   const uint32_t calling = taking_channels(thread, *step);
   if (calling == 0) return step + 1;
-  thread.parked[executable.places[step->site + 1]] |= thread.active & ~calling;
+  thread.parked[step->index] |= thread.active & ~calling;
   thread.set(thread.offset_of(inst.dst), ReturnState{step->site + 1, thread.callers});
   thread.active = calling;
   thread.callers = calling;

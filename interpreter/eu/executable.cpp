@@ -66,6 +66,8 @@ Executable::Executable(const eu::Device& its_device, std::span<const eu::Inst> i
     step.run = paths == Paths::traced ? run_traced : general_handler(inst.op);
     step.site = site;
     step.channels = Channels(inst);
+    if (const std::optional<uint32_t> target = is_branch(inst.op) ? parking_site(inst, site) : std::nullopt)
+      step.index = places[*target];
     if (is_send(inst.op) && !has_late_descriptor(inst)) {
       step.index = static_cast<uint32_t>(messages.size());
       messages.push_back(device.unpack(inst).or_throw());

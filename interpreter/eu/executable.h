@@ -62,7 +62,8 @@ struct Slot {
 struct Step {
   Handler run = nullptr;
   uint32_t site = 0;  // The instruction's index.
-  // A send's entry in `messages`, a waking step's place, the cr0 bits that a float step needs, or bfn's truth table.
+  // A send's entry in `messages`, the place where a branch parks channels or they wake, the bit of cr0 that keeps a
+  // float step's denormals, bfn's truth table, or what is added to addresses.
   uint32_t index = 0;
   Channels channels;
   Slot dst;

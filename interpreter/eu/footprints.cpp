@@ -15,6 +15,12 @@ using eu::Operand;
 
 constexpr unsigned pattern_bits = 128;
 
+// Whether all 16 channels of the instruction's half of the thread are off. A read of the first active channel's value
+// then has the address of channel -1, and nothing uses its result.
+bool is_idle(const Thread& thread, const eu::Inst& inst) {
+  return inst.exec_size <= 16 && (thread.active >> inst.first_channel / 16 * 16 & 0xFFFF) == 0;
+}
+
 class Collector {
  public:
   Collector(const eu::Device& device, const eu::Inst& inst, std::vector<Footprint>& footprints)
@@ -107,14 +113,8 @@ class Collector {
     }
   }
 
-  // Whether all 16 channels of the instruction's half of the thread are off. A read of the first active channel's
-  // value then has the address of channel -1, and nothing uses its result.
-  bool is_idle(const Thread& thread) const {
-    return inst_.exec_size <= 16 && (thread.active >> inst_.first_channel / 16 * 16 & 0xFFFF) == 0;
-  }
-
   void add_indirect(const Thread& thread, const Operand& operand, uint32_t channels, bool is_written) {
-    if (!operand.is_indirect() || (!is_written && is_idle(thread))) return;
+    if (!operand.is_indirect() || (!is_written && is_idle(thread, inst_))) return;
     const auto address = [&](unsigned row) {
       return static_cast<uint16_t>(thread.get<uint16_t>(Storage::address + 2 * (operand.address + row)) +
                                    operand.offset);
@@ -157,6 +157,15 @@ bool Footprint::overlaps(const Footprint& other) const {
 bool has_moving_footprint(const eu::Inst& inst) {
   if (is_send(inst.op)) return has_late_descriptor(inst) || inst.src[0].file == File::scalar;
   return is_alu(inst.op) && (inst.dst.is_indirect() || std::ranges::any_of(sources_of(inst), &Operand::is_indirect));
+}
+
+std::optional<uint32_t> footprint_key(const Thread& thread, const Step& step) {
+  const eu::Inst& inst = thread.executable.code[step.site];
+  const Operand& from = inst.src[0];
+  if (inst.op != eu::Opcode::mov || inst.dst.is_indirect() || from.region.vertical == eu::Region::address_per_row)
+    return std::nullopt;
+  if (is_idle(thread, inst) || written_channels(thread, step) == 0) return UINT32_MAX;
+  return thread.get<uint16_t>(Storage::address + 2 * from.address);
 }
 
 void add_footprints(const eu::Device& device, const eu::Inst& inst, std::vector<Footprint>& footprints) {

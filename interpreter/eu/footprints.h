@@ -1,6 +1,7 @@
 // The bytes of registers that an instruction reads and writes, for the check of the scoreboard.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "interpreter/eu/executable.h"
@@ -22,6 +23,9 @@ struct Footprint {
 
 // Whether it depends on a0 or s0.
 bool has_moving_footprint(const eu::Inst& inst);
+
+// For the commonest such instruction, a move from one address: a number that decides its footprints as it stands.
+std::optional<uint32_t> footprint_key(const Thread& thread, const Step& step);
 
 // These two append to `footprints`. The second is for a footprint that moves, just before its instruction runs.
 void add_footprints(const eu::Device& device, const eu::Inst& inst, std::vector<Footprint>& footprints);

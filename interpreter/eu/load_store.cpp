@@ -34,33 +34,19 @@ class Transfer {
     if (message_.kind == eu::MessageKind::load && !message_.reply) return;  // A prefetch.
     const bool is_single = message_.count == 1 && !message_.is_transposed;
     const unsigned alignment = is_single ? 1 : std::min(size_, 4U);
-    for (const size_t lane : SetBits{exchange_.enabled}) {
-      const uint64_t start = port_.locate(address(lane), alignment);
-      SetBits components{message_.components};
-      for (size_t i = 0; i < message_.count; ++i, ++components) {
-        const uint64_t offset = start + (message_.components != 0 ? *components : i) * size_;
-        const size_t at = i * block_ + lane * slot_;
-        if (message_.kind == eu::MessageKind::load) {
-          write_bytes(exchange_.reply + at, slot_, port_.load(offset, size_));
-        } else {
-          port_.store(offset, size_, read_bytes(data_ + at, size_));
-        }
-      }
-    }
+    const uint64_t elements = message_.components != 0 ? message_.components : low_mask(message_.count);
+    const Blocks blocks{elements, size_, alignment, block_};
+    if (message_.kind == eu::MessageKind::load) return port_.load(addresses_, blocks, exchange_.reply);
+    port_.store(addresses_, blocks, data_);
   }
 
  private:
-  uint64_t address(size_t lane) const {
-    const unsigned size = message_.address_bytes;
-    return (read_bytes(exchange_.payload + size * lane, size) + message_.offset) & low_mask(8 * size);
-  }
-
   void update() {
     for (const size_t lane : SetBits{exchange_.enabled}) {
       std::array<uint64_t, 2> operands{};
       for (size_t i = 0; i < operand_count(message_.atomic); ++i)
         operands[i] = read_bytes(data_ + i * block_ + lane * slot_, size_);
-      const uint64_t old = port_.update(message_.atomic, address(lane), size_, operands[0], operands[1]);
+      const uint64_t old = port_.update(message_.atomic, addresses_[lane], size_, operands[0], operands[1]);
       if (message_.reply) write_bytes(exchange_.reply + lane * slot_, slot_, old);
     }
   }
@@ -68,6 +54,8 @@ class Transfer {
   const Exchange& exchange_;
   const eu::Message& message_;
   Port port_;
+  LaneAddresses addresses_{exchange_.enabled, exchange_.payload, message_.address_bytes,
+                           static_cast<uint64_t>(message_.offset)};
   unsigned size_ = message_.element_bytes, slot_ = std::max(size_, 4U);  // Of an element, in memory and in registers.
   unsigned block_;
   const uint8_t* data_;

@@ -1,7 +1,8 @@
 // Messages to memory. A barrier orders shared memory, and orders buffers too if a fence came before it.
 //
 // Public sources leave these open, so they are a model, and hardware may differ:
-// - A send completes at once, with its lanes in ascending order. Each thread runs until its next barrier.
+// - A send completes at once, with the lanes of each element in ascending order.
+// - Each thread runs until its next barrier.
 // - Dword i of an oword block moves if channel i, modulo the execution size, is enabled.
 // - In outside code, a read across the end of a surface gives the bytes inside it, and zeros.
 #include "interpreter/eu/messages.h"
@@ -123,50 +124,22 @@ class Sender {
     port_.open_scratch(thread_.scratch_base() - (has_header ? payload_dword(5) & scratch_offset_mask : 0));
   }
 
-  uint64_t lane_address(size_t lane) const {
-    return wide_ ? read_bytes(addresses_ + 8 * lane, 8) : read_bytes(addresses_ + 4 * lane, 4);
-  }
-
-  // Each lane reads `size` bytes, `skip` past its address, into its `slot` bytes of `block`. A lane with the address
-  // of the one before it takes that one's value: the thread is one agent, so the race detector would learn nothing.
-  void read_block(uint8_t* block, unsigned slot, unsigned size, unsigned skip, unsigned alignment) {
-    const uint64_t garbage = size < slot ? thread_.garbage.next() << 8 * size : 0;
-    std::optional<uint64_t> last_address;
-    uint64_t value = 0;
-    for (const size_t lane : SetBits{enabled_}) {
-      const uint64_t address = lane_address(lane);
-      if (address != last_address) value = port_.load(port_.locate(address, alignment) + skip, size);
-      last_address = address;
-      write_bytes(block + lane * slot, slot, value | garbage);
-    }
-  }
+  LaneAddresses lane_addresses() const { return {enabled_, addresses_, wide_ ? 8U : 4U}; }
+  uint64_t lane_address(size_t lane) const { return lane_addresses()[lane]; }
 
   void move_blocks(bool writes, uint32_t elements, unsigned size) {
-    const size_t block_bytes = size_t{message_.simd} * size;
-    if (!writes) {
-      uint8_t* block = reply_;
-      for (const unsigned element : SetBits{elements}) {
-        read_block(block, size, size, element * size, 4);
-        block += block_bytes;
-      }
-      return;
-    }
-    for (const size_t lane : SetBits{enabled_}) {
-      const uint64_t offset = port_.locate(lane_address(lane), 4);
-      const uint8_t* data = lane_data() + lane * size;
-      for (const size_t element : SetBits{elements}) {
-        port_.store(offset + element * size, size, read_bytes(data, size));
-        data += block_bytes;
-      }
-    }
+    const Blocks blocks{.elements = elements, .size = size, .alignment = 4, .pitch = message_.simd * size};
+    writes ? port_.store(lane_addresses(), blocks, lane_data()) : port_.load(lane_addresses(), blocks, reply_);
   }
 
+  // The rest of each dword that is read holds garbage.
   void move_bytes(bool writes, unsigned size) {
-    if (!writes) return read_block(reply_, 4, size, 0, 1);
-    for (const size_t lane : SetBits{enabled_}) {
-      port_.store(port_.locate(lane_address(lane), 1), size,
-                  read_bytes(lane_data() + 4 * lane, 4) & low_mask(8 * size));
-    }
+    if (writes) return port_.store(lane_addresses(), {.size = size}, lane_data());
+    port_.load(lane_addresses(), {.size = size}, reply_);
+    if (size == 4) return;
+    const uint64_t garbage = thread_.garbage.next() << 8 * size;
+    for (const size_t lane : SetBits{enabled_})
+      write_bytes(reply_ + 4 * lane, 4, read_bytes(reply_ + 4 * lane, 4) | garbage);
   }
 
   void move_dwords(bool writes) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "interpreter/eu/alu.h"
 #include "interpreter/eu/soft_float.h"
 
 namespace lockstep::simulator {
@@ -44,14 +45,21 @@ uint64_t atomic_result(eu::AtomicOp op, unsigned bits, uint64_t old, uint64_t a,
   LOCKSTEP_UNREACHABLE("an atomic message has no operation");
 }
 
-Surface surface_of(const Thread& thread, const eu::Inst& send, const eu::Message& message) {
+const Surface& surface_of(const Thread& thread, const eu::Inst& send, const eu::Message& message) {
+  const bool is_in_table = message.addressing == eu::Addressing::table;
+  uint32_t place = message.surface;
+  if (!is_in_table) {
+    using Form = eu::ExtendedInA0::Form;
+    const auto [form, dword] = send.extended_in_a0;
+    const uint32_t word =
+        form == Form::none ? send.descriptor.extended : thread.get<uint32_t>(Storage::address + 4 * dword);
+    place = form == Form::offset ? word & ~63U : word >> 12 << 6;
+  }
+  const uint64_t key = static_cast<uint64_t>(message.addressing) << 32 | place;
+  auto& decoded = thread.dispatch.decoded_surfaces;
+  if (const auto found = decoded.find(key); found != decoded.end()) return found->second;
   DeviceMemory& memory = *thread.dispatch.device_memory;
-  if (message.addressing == eu::Addressing::table) return memory.surface(message.surface);
-  using Form = eu::ExtendedInA0::Form;
-  const auto [form, dword] = send.extended_in_a0;
-  const uint32_t word =
-      form == Form::none ? send.descriptor.extended : thread.get<uint32_t>(Storage::address + 4 * dword);
-  return memory.surface_at(message.addressing, form == Form::offset ? word & ~63U : word >> 12 << 6);
+  return decoded[key] = is_in_table ? memory.surface(place) : memory.surface_at(message.addressing, place);
 }
 
 void Port::open(Space space, std::span<uint8_t> bytes, Journal* journal) {
@@ -88,6 +96,75 @@ void Port::open(const Surface& surface) {
     thread_.garbage.fill(&scratch[had], end - had);
   }
   open(Space::scratch, {in_scratch(surface.scratch_offset, surface.scratch_bytes), surface.scratch_bytes}, nullptr);
+}
+
+void Port::load(const LaneAddresses& addresses, const Blocks& blocks, uint8_t* registers) {
+  const bool are_together = locate_lanes(addresses, blocks);
+  for (uint64_t left = blocks.elements; left != 0; left &= left - 1, registers += blocks.pitch) {
+    const unsigned skip = std::countr_zero(left) * blocks.size;
+    if (are_together) load_lanes(skip, blocks.size, registers);
+    for (const size_t lane : SetBits{are_together ? 0 : addresses.enabled}) {
+      const uint64_t value = load(locate(addresses[lane], blocks.alignment) + skip, blocks.size);
+      write_bytes(registers + lane * blocks.slot(), blocks.slot(), value);
+    }
+  }
+}
+
+void Port::store(const LaneAddresses& addresses, const Blocks& blocks, const uint8_t* registers) {
+  const bool are_together = locate_lanes(addresses, blocks);
+  for (uint64_t left = blocks.elements; left != 0; left &= left - 1, registers += blocks.pitch) {
+    const unsigned skip = std::countr_zero(left) * blocks.size;
+    if (are_together) store_lanes(skip, blocks.size, registers);
+    for (const size_t lane : SetBits{are_together ? 0 : addresses.enabled}) {
+      const uint64_t value = read_bytes(registers + lane * blocks.slot(), blocks.size);
+      store(locate(addresses[lane], blocks.alignment) + skip, blocks.size, value);
+    }
+  }
+}
+
+bool Port::locate_lanes(const LaneAddresses& addresses, const Blocks& blocks) {
+  const unsigned alignment = blocks.alignment;
+  const uint64_t bytes = (64 - std::countl_zero(blocks.elements)) * uint64_t{blocks.size};
+  const uint64_t first = addresses[std::countr_zero(addresses.enabled)], start = first - locate(first, alignment);
+  uint64_t highest = 0, all_bits = 0;
+  size_t count = 0;
+  const auto locate_each = [&](const LaneAddresses of) {
+    for (const unsigned lane : SetBits{of.enabled}) {
+      const uint64_t address = of[lane];
+      all_bits |= address;
+      highest = std::max(highest, address - start);
+      offsets_[lane] = static_cast<uint32_t>(address - start);
+      lanes_[count++] = static_cast<uint16_t>(lane);
+    }
+  };
+  // The first call lets the host compiler know the size.
+  addresses.size == 4 ? locate_each({addresses.enabled, addresses.bytes, 4, addresses.added}) : locate_each(addresses);
+  lane_count_ = count;
+  const uint64_t size = space_ == Space::checked ? window_.size : std::min<uint64_t>(bytes_.size(), UINT32_MAX);
+  const bool wraps = flat_bytes_ == 0 ? all_bits > address_mask_ : start + highest > flat_bytes_ - 1;
+  return !journal_ && !wraps && (all_bits & (alignment - 1)) == 0 && highest <= size && size - highest >= bytes;
+}
+
+void Port::load_lanes(unsigned skip, unsigned size, uint8_t* block) const {
+  if (space_ == Space::checked)
+    return memory_.load({window_.region, window_.offset + skip, window_.size - skip}, lanewise(size), block);
+  const uint8_t* const from = bytes_.data() + skip;
+  const auto load_each = [&](unsigned bytes, unsigned slot) {
+    for (const size_t lane : std::span(lanes_).first(lane_count_))
+      write_bytes(block + lane * slot, slot, read_bytes(from + offsets_[lane], bytes));
+  };
+  size == 4 ? load_each(4, 4) : load_each(size, std::max(size, 4U));
+}
+
+void Port::store_lanes(unsigned skip, unsigned size, const uint8_t* block) const {
+  if (space_ == Space::checked)
+    return memory_.store({window_.region, window_.offset + skip, window_.size - skip}, lanewise(size), block);
+  uint8_t* const to = bytes_.data() + skip;
+  const auto store_each = [&](unsigned bytes, unsigned slot) {
+    for (const size_t lane : std::span(lanes_).first(lane_count_))
+      write_bytes(to + offsets_[lane], bytes, read_bytes(block + lane * slot, bytes));
+  };
+  size == 4 ? store_each(4, 4) : store_each(size, std::max(size, 4U));
 }
 
 uint64_t Port::update(eu::AtomicOp op, uint64_t address, unsigned size, uint64_t a, uint64_t b) {

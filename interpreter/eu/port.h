@@ -1,6 +1,8 @@
 // The memory that one message reaches.
 #pragma once
 
+#include <algorithm>
+
 #include "interpreter/eu/thread.h"
 
 namespace lockstep::simulator {
@@ -9,7 +11,28 @@ namespace lockstep::simulator {
 uint64_t atomic_result(eu::AtomicOp op, unsigned bits, uint64_t old, uint64_t a, uint64_t b);
 
 // The surface that a message of outside code names.
-Surface surface_of(const Thread& thread, const eu::Inst& send, const eu::Message& message);
+const Surface& surface_of(const Thread& thread, const eu::Inst& send, const eu::Message& message);
+
+// The addresses in a message that has one for each lane.
+struct LaneAddresses {
+  uint32_t enabled;
+  const uint8_t* bytes;
+  unsigned size;
+  uint64_t added = 0;
+
+  uint64_t operator[](size_t lane) const {
+    return (read_bytes(bytes + size * lane, size) + added) & low_mask(8 * size);
+  }
+};
+
+// What a message moves for each lane. In the registers each element has a block, with at least a dword for each lane.
+struct Blocks {
+  uint64_t elements = 1;  // Bit i stands for the one that lies `i * size` bytes past the address.
+  unsigned size = 4, alignment = 1;
+  unsigned pitch = 0;  // From one block to the next.
+
+  unsigned slot() const { return std::max(size, 4U); }
+};
 
 class Port {
  public:
@@ -46,6 +69,10 @@ class Port {
     write_bytes(&bytes_[offset], size, value);
   }
 
+  // The same for all lanes of a message.
+  void load(const LaneAddresses& addresses, const Blocks& blocks, uint8_t* registers);
+  void store(const LaneAddresses& addresses, const Blocks& blocks, const uint8_t* registers);
+
   // Returns the old value.
   uint64_t update(eu::AtomicOp op, uint64_t address, unsigned size, uint64_t a, uint64_t b);
 
@@ -66,6 +93,14 @@ class Port {
     window_ = place.window;
     return place.offset;
   }
+  // The usual message keeps all its lanes within one window. If this is one, the next two can move an element for all
+  // lanes at once.
+  bool locate_lanes(const LaneAddresses& addresses, const Blocks& blocks);
+  void load_lanes(unsigned skip, unsigned size, uint8_t* block) const;
+  void store_lanes(unsigned skip, unsigned size, const uint8_t* block) const;
+  Memory::Lanewise lanewise(unsigned size) const {
+    return {{lanes_.data(), lane_count_}, offsets_.data(), size, access.site, access.agent};
+  }
   uint64_t find_in_device(uint64_t address);
   uint64_t load_across_end(uint64_t offset) const;
   void store_outside(uint64_t offset) const;
@@ -81,6 +116,11 @@ class Port {
   uint32_t address_mask_ = ~0U, address_base_ = 0;
   uint64_t flat_base_ = 0, flat_bytes_ = 0;  // Of `open_memory`.
   uint64_t found_at_ = 0;                    // The address of `bytes_`, in that case.
+
+  // What `locate_lanes` found.
+  size_t lane_count_ = 0;
+  std::array<uint16_t, 32> lanes_;
+  std::array<uint32_t, 32> offsets_;
 };
 
 }  // namespace lockstep::simulator

@@ -122,19 +122,27 @@ void Scoreboard::jump(uint32_t thread, uint32_t site, uint32_t target) {
   cursors_[thread].site = target;
 }
 
+uint32_t Scoreboard::moving_issue(const Thread& thread, const Step& step) {
+  std::vector<Moving>& known = moving_issues_[step.site];
+  const std::optional<uint32_t> key = footprint_key(thread, step);
+  if (const auto found = key ? std::ranges::find(known, key, &Moving::key) : known.end(); found != known.end())
+    return found->issue;
+  const auto first = static_cast<uint32_t>(footprints_.size());
+  add_footprints(thread, step, footprints_);
+  const auto found = std::ranges::find_if(known, [&](const Moving& moving) {
+    const auto all = footprints_.begin();
+    const Issue& issue = issues_[moving.issue];
+    return !key && std::equal(all + issue.first, all + issue.end, all + first, footprints_.end());
+  });
+  if (found == known.end()) return known.emplace_back(Moving{add_issue(step.site, first), key}).issue;
+  footprints_.resize(first);
+  return found->issue;
+}
+
 void Scoreboard::locate(const Thread& thread, const Step& step) {
   Cursor& cursor = cursors_[thread.index];
   advance(cursor, step.site, false);
-  const auto first = static_cast<uint32_t>(footprints_.size());
-  add_footprints(thread, step, footprints_);
-  std::vector<uint32_t>& known = moving_issues_[step.site];
-  const auto found = std::ranges::find_if(known, [&](uint32_t number) {
-    const auto all = footprints_.begin();
-    return std::equal(all + issues_[number].first, all + issues_[number].end, all + first, footprints_.end());
-  });
-  const bool is_new = found == known.end();
-  const uint32_t number = is_new ? known.emplace_back(add_issue(step.site, first)) : *found;
-  if (!is_new) footprints_.resize(first);
+  const uint32_t number = moving_issue(thread, step);
   follow(cursor, no_site, number, [&](Board& board) { issue(board, number); });
   cursor.site = step.site + 1;
 }

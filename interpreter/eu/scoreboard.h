@@ -55,6 +55,7 @@ class Scoreboard {
 
   uint32_t add_issue(uint32_t site, uint32_t first_footprint);
   uint32_t fixed_issue(uint32_t site);
+  uint32_t moving_issue(const Thread& thread, const Step& step);
   uint32_t state_of(const Board& board);
   void forget_states();
   template <class Issuer>
@@ -74,7 +75,11 @@ class Scoreboard {
   const Executable& executable_;
   std::vector<Footprint> footprints_;
   std::vector<Issue> issues_;
-  std::vector<std::vector<uint32_t>> moving_issues_;  // By site, as is the next.
+  struct Moving {
+    uint32_t issue;
+    std::optional<uint32_t> key;  // See `footprint_key`.
+  };
+  std::vector<std::vector<Moving>> moving_issues_;  // By site, as is the next.
   std::vector<std::optional<uint32_t>> fixed_issues_;
   std::map<Board, uint32_t> numbers_;  // Of `states_`.
   std::vector<State> states_;

@@ -10,14 +10,6 @@
 namespace lockstep::simulator {
 namespace {
 
-// A file of virtual registers can be large, so only its start is random and the rest repeats that. The period is not a
-// multiple of the register size, so that the repeats do not line up with registers.
-void fill_with_garbage(uint8_t* bytes, size_t size, Random& random) {
-  constexpr size_t period = 8 * 257;
-  random.fill(bytes, std::min(size, period));
-  for (size_t at = period; at < size; at += period) std::memcpy(bytes + at, bytes, std::min(period, size - at));
-}
-
 // Vector steps touch whole vectors, so up to a slot's worth of bytes past an operand.
 size_t storage_lines(const Executable& executable) {
   const size_t size =
@@ -51,8 +43,8 @@ void Thread::start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t
   garbage = Random(garbage_seed);
   garbage.fill(bytes, Storage::control);
   garbage.fill(accumulator.data(), sizeof(uint64_t) * 32 * device().accumulators);
-  fill_with_garbage(bytes + Storage::grf, executable.grf_bytes, garbage);
-  fill_with_garbage(scratch.data(), scratch.size(), garbage);
+  garbage.fill(bytes + Storage::grf, executable.grf_bytes);
+  garbage.fill(scratch.data(), scratch.size());
   disturb(*this, dispatch.disturbance);
   std::fill(bytes + Storage::control, bytes + Storage::null, 0);
   if (dispatch.scoreboard) dispatch.scoreboard->start(index);
@@ -64,11 +56,9 @@ void Thread::run() {
   while (step != nullptr) step = step->run(*this, step);
 }
 
-uint32_t Thread::any_predicate(const Step& step) const {
+uint32_t Thread::combined_predicate(const Step& step) const {
   using eu::Predicate;
   const eu::Inst& inst = executable.code[step.site];
-  if (inst.predicate <= Predicate::normal) return predicate(step.channels);
-
   if (inst.predicate >= Predicate::any) {
     const uint32_t own = (predicate(step.channels) ^ step.channels.inverted) & step.channels.all;
     const bool holds = inst.predicate == Predicate::any ? own != 0 : own == step.channels.all;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "interpreter/eu/device.h"
@@ -32,7 +33,8 @@ struct Dispatch {
   DeviceMemory* device_memory = nullptr;  // For outside code. `memory` then has only the shared memory.
   bool widens_first = false;              // See `DeviceDispatch`.
   uint64_t general_state_base = 0;        // Likewise.
-  Journal* journal = nullptr;             // Of stores to `device_memory`.
+  std::unordered_map<uint64_t, Surface> decoded_surfaces;  // Those of `device_memory` that have been used.
+  Journal* journal = nullptr;                              // Of stores to `device_memory`.
   Scoreboard* scoreboard = nullptr;
   Textures* textures = nullptr;  // For outside code.
   Disturbance disturbance;
@@ -73,7 +75,11 @@ struct Thread {
     return (static_cast<uint32_t>(get<uint64_t>(c.flag_bytes) >> c.first_flag_bit) ^ c.inverted) | c.unpredicated;
   }
   uint32_t enabled(const Channels& c) const { return unmasked(c) & predicate(c); }
-  uint32_t any_predicate(const Step& step) const;
+  uint32_t any_predicate(const Step& step) const {
+    const bool is_normal = executable.code[step.site].predicate <= eu::Predicate::normal;
+    return is_normal ? predicate(step.channels) : combined_predicate(step);
+  }
+  uint32_t combined_predicate(const Step& step) const;
   void write_flag(const Channels& c, uint32_t mask, uint32_t values) {
     const uint64_t kept = get<uint64_t>(c.flag_bytes) & ~(uint64_t{mask} << c.first_flag_bit);
     set(c.flag_bytes, kept | uint64_t{values & mask} << c.first_flag_bit);

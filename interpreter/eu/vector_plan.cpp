@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "interpreter/eu/conditions.h"
+#include "interpreter/eu/thread.h"
 #include "interpreter/eu/vector_steps.h"
 
 namespace lockstep::simulator {
@@ -36,6 +37,18 @@ unsigned stride_of(eu::Region region, unsigned channels) {
   if (region.width == 1) return region.vertical;
   const bool linear = region.width >= channels || region.vertical == region.width * region.horizontal;
   return linear ? region.horizontal : irregular;
+}
+
+bool counts_bits(Opcode op) { return op == Opcode::lzd || op == Opcode::cbit || op == Opcode::fbl; }
+
+// Whether no bit of a result depends on a higher bit of a source.
+bool carries_only_upward(Opcode op) {
+  return op == Opcode::add || op == Opcode::add3 || op == Opcode::mul || op == Opcode::mad || is_logic(op);
+}
+
+const Step* refresh_channel_enable(Thread& thread, const Step* step) {
+  thread.set(Storage::channel_enable, thread.active >> step->channels.first);
+  return step + 1;
 }
 
 class Planner {
@@ -153,6 +166,7 @@ class Planner {
       if (operand.abs) modifier = operand.negate ? Modifier::negate_abs_float : Modifier::abs_float;
       return true;
     }
+    if (counts_bits(inst_.op)) return false;
     if (operand.abs) {
       return inst_.op == Opcode::mov && !operand.negate && is_signed(operand.type) &&
              size_of(operand.type) == dst_size_;
@@ -174,7 +188,11 @@ class Planner {
 
   bool prepare_source(unsigned index) {
     const Operand& operand = inst_.src[index];
-    if (!is_in_storage(operand) || is_packed_vector(operand.type)) return false;
+    if (operand.file == File::channel_enable) {
+      emit(refresh_channel_enable, channels_, {}, {});
+    } else if (!(operand.is_indirect() || is_in_storage(operand)) || is_packed_vector(operand.type)) {
+      return false;
+    }
     if (operand.file == File::flag && writes_flag(inst_) && executable_.runs_in_halves(inst_)) return false;
     const unsigned size = size_of(operand.type);
     const Type type = copies_bits_ ? unsigned_type(size) : operand.type;
@@ -185,16 +203,37 @@ class Planner {
     if (operand.file == File::immediate) {
       slot = constant(is_signed(type) ? sign_extend(operand.bits, 8 * size) : operand.bits);
       is_lanes |= both_integers;
+    } else if (operand.is_indirect()) {
+      // A conversion needs another temporary, and a move has two to spare.
+      if ((!is_lanes && inst_.op != Opcode::mov) || !follow_addresses(operand, slot, is_lanes ? index : 1))
+        return false;
     } else {
       const unsigned stride = stride_of(operand.region, channels_.count);
       if (stride == irregular || stride * size > max_stride_bytes) return false;
       slot = {executable_.storage_offset(operand), static_cast<uint8_t>(stride * size)};
       const bool clobbered = is_clobbered(slot, size);
       if (clobbered && executable_.runs_in_halves(inst_)) return false;
-      is_lanes &= !clobbered && (stride <= 1 || only_scatters());
+      is_lanes &= stride <= 1 || only_scatters();
+      // What lies between narrow elements then does no harm, since it reaches only bits that are not stored.
+      is_lanes |= both_integers && slot.stride == lane_size_ && size >= dst_size_ && carries_only_upward(inst_.op);
+      is_lanes &= !clobbered;
     }
     if (!is_lanes && !gather(type, slot, temporary(index))) return false;
     return !operand.has_modifier() || choose_modifier(operand, slot.modifier);
+  }
+
+  // Our own code must have its addresses checked, which only the general path does.
+  bool follow_addresses(const Operand& operand, Slot& slot, unsigned temporary_index) {
+    const bool is_for_each = operand.region.vertical == eu::Region::address_per_row;
+    if (executable_.level != eu::Level::outside ||
+        !(is_for_each ? operand.region.width == 1 : stride_of(operand.region, channels_.count) == 0))
+      return false;
+    const unsigned size = size_of(operand.type);
+    slot = {temporary(temporary_index).offset, static_cast<uint8_t>(is_for_each ? size : 0)};
+    emit(vector_.follow_addresses(size), is_for_each ? every_channel() : Channels(1), slot,
+         {Slot{Storage::address + 2U * operand.address}});
+    executable_.steps.back().index = static_cast<uint32_t>(operand.byte(executable_.device.register_bytes));
+    return true;
   }
 
   bool gather(Type type, Slot& slot, Slot to) {

@@ -81,9 +81,30 @@ HWY_INLINE Vector<T> read(const uint8_t* bytes, Slot slot, unsigned channel) {
 
 template <class T>
 HWY_INLINE bool needs_general_path(const Thread& thread, const Step& step) {
-  return is_real<T> &&
-         (thread.get<uint32_t>(Storage::control) & (eu::FloatControl::rounding | step.index)) != step.index;
+  const uint32_t kept = step.index & eu::FloatControl::keep_hf_denormals;
+  return is_real<T> && (thread.get<uint32_t>(Storage::control) & (eu::FloatControl::rounding | kept)) != kept;
 }
+
+// What becomes of denormal sources and results.
+template <class T>
+class Denormals {
+ public:
+  HWY_INLINE Denormals(const Thread& thread, const Step& step)
+      : lost_((step.index & ~thread.get<uint32_t>(Storage::control)) != 0 ? std::numeric_limits<W>::max() / 2 : 0) {}
+
+  HWY_INLINE Vector<T> operator()(Vector<T> x) const {
+    if constexpr (is_real<T>) {
+      const Vector<W> bits = BitCast(tag<W>, x), exponent = Set(tag<W>, std::bit_cast<W>(T{HUGE_VALF}));
+      const Vector<W> lost = IfThenElseZero(Eq(And(bits, exponent), Zero(tag<W>)), Set(tag<W>, lost_));
+      return BitCast(tag<T>, AndNot(lost, bits));
+    }
+    return x;
+  }
+
+ private:
+  using W = Word<T>;
+  W lost_;  // The bits that one loses.
+};
 
 // A vector step's own channels may be those of a temporary.
 const Step* run_generally(Thread& thread, const Step* step) {
@@ -122,6 +143,14 @@ HWY_INLINE V apply(V a, V b, V /*c*/) {
   }
 }
 
+template <class T, class Function>
+HWY_INLINE Vector<T> each_lane(Vector<T> x, Function function) {
+  std::array<T, lane_count<T>> values;
+  StoreU(x, tag<T>, values.data());
+  for (T& value : values) value = static_cast<T>(function(value));
+  return LoadU(tag<T>, values.data());
+}
+
 template <class T, Opcode op, class V = Vector<T>>
 HWY_INLINE V apply(V a, V b, V c) {
   constexpr T last_bit = 8 * sizeof(T) - 1;
@@ -141,6 +170,9 @@ HWY_INLINE V apply(V a, V b, V c) {
   if constexpr (op == Opcode::rndd) return canonical<T>(Floor(a));
   if constexpr (op == Opcode::rnde) return canonical<T>(Round(a));
   if constexpr (op == Opcode::rndz) return canonical<T>(Trunc(a));
+  if constexpr (op == Opcode::lzd) return each_lane<T>(a, [](T x) { return std::countl_zero(x); });
+  if constexpr (op == Opcode::cbit) return each_lane<T>(a, [](T x) { return std::popcount(x); });
+  if constexpr (op == Opcode::fbl) return each_lane<T>(a, [](T x) { return x == 0 ? -1 : std::countr_zero(x); });
   if constexpr (op == Opcode::frc) return canonical<T>(Sub(a, Floor(a)));
 }
 
@@ -151,9 +183,12 @@ const Step* lanewise(Thread& thread, const Step* step) {
   uint8_t* bytes = thread.bytes;
   uint8_t* to = bytes + step->dst.offset;
   const Slot a = step->src[0], b = step->src[1], c = step->src[2];
+  const Denormals<T> flush(thread, *step);
   uint32_t mask = thread.enabled(step->channels);
   for (unsigned i = 0, count = step->channels.count; i < count; i += lane_count<T>, mask >>= lane_count<T>) {
-    store<T>(to + i * sizeof(T), apply<T, op>(read<T>(bytes, a, i), read<T>(bytes, b, i), read<T>(bytes, c, i)), mask);
+    const auto result =
+        apply<T, op>(flush(read<T>(bytes, a, i)), flush(read<T>(bytes, b, i)), flush(read<T>(bytes, c, i)));
+    store<T>(to + i * sizeof(T), flush(result), mask);
   }
   return step + 1;
 }
@@ -195,9 +230,10 @@ const Step* compare(Thread& thread, const Step* step) {
   uint8_t* to = bytes + step->dst.offset;
   const Slot left = step->src[0], right = step->src[1];
   const uint32_t mask = thread.enabled(step->channels);
+  const Denormals<T> flush(thread, *step);
   uint32_t flags = 0;
   for (unsigned i = 0, count = step->channels.count; i < count; i += lane_count<T>) {
-    const auto result = holds<T, condition>(read<T>(bytes, left, i), read<T>(bytes, right, i));
+    const auto result = holds<T, condition>(flush(read<T>(bytes, left, i)), flush(read<T>(bytes, right, i)));
     store<T>(to + i * sizeof(T), VecFromMask(tag<T>, result), mask >> i);
     std::array<uint8_t, 8> bits{};
     StoreMaskBits(tag<T>, result, bits.data());
@@ -228,12 +264,34 @@ const Step* gather(Thread& thread, const Step* step) {
   const uint8_t* from = thread.bytes + step->src[0].offset;
   uint8_t* to = thread.bytes + step->dst.offset;
   const size_t stride = step->src[0].stride;
+  if constexpr (std::is_integral_v<From> && sizeof(From) < 4 && std::is_same_v<To, uint32_t>) {
+    using Extended = std::conditional_t<std::is_signed_v<From>, int32_t, uint32_t>;
+    constexpr int spare_bits = 32 - 8 * sizeof(From);
+    if (stride == 4) {  // Each element is in the low bits of a lane already.
+      for (size_t at = 0; at < size_t{4} * step->channels.count; at += 32) {
+        const auto lanes = ShiftRight<spare_bits>(ShiftLeft<spare_bits>(load_vector<Extended>(from + at)));
+        StoreU(BitCast(tag<uint8_t>, lanes), tag<uint8_t>, to + at);
+      }
+      return step + 1;
+    }
+  }
   for (unsigned i = 0, count = step->channels.count; i < count; i += lane_count<To>) {
     std::array<To, lane_count<To>> values;
 #pragma GCC unroll 8
     for (unsigned k = 0; k < lane_count<To>; ++k, from += stride) values[k] = convert<To>(load<From>(from));
     StoreU(BitCast(tag<uint8_t>, LoadU(tag<To>, values.data())), tag<uint8_t>, to + i * sizeof(To));
   }
+  return step + 1;
+}
+
+template <size_t size>
+const Step* follow_addresses(Thread& thread, const Step* step) {
+  const uint32_t wrap = thread.executable.grf_bytes - size;
+  uint8_t* const bytes = thread.bytes;
+  const uint8_t* const addresses = bytes + step->src[0].offset;
+  uint8_t* const to = bytes + step->dst.offset;
+  for (size_t i = 0, count = step->channels.count, added = step->index; i < count; ++i)
+    std::memcpy(to + i * size, bytes + Storage::grf + ((load<uint16_t>(addresses + 2 * i) + added) & wrap), size);
   return step + 1;
 }
 
@@ -251,7 +309,17 @@ const Step* scatter(Thread& thread, const Step* step) {
   const uint8_t* from = thread.bytes + step->src[0].offset;
   uint8_t* to = thread.bytes + step->dst.offset;
   const size_t from_stride = step->src[0].stride, to_stride = step->dst.stride;
-  for (const unsigned i : SetBits{thread.enabled(step->channels)}) {
+  const uint32_t mask = thread.enabled(step->channels);
+  if (size < 4 && from_stride == 4 && to_stride == 4) {  // Each element goes to the low bits of a lane.
+    using T = uint32_t;
+    const Vector<T> own = Set(tag<T>, static_cast<T>(low_mask(8 * size)));
+    for (size_t i = 0, count = step->channels.count; i < count; i += lane_count<T>) {
+      const Vector<T> merged = Or(And(own, load_vector<T>(from + 4 * i)), AndNot(own, load_vector<T>(to + 4 * i)));
+      store<T>(to + 4 * i, merged, mask >> i);
+    }
+    return step + 1;
+  }
+  for (const unsigned i : SetBits{mask}) {
     std::memcpy(to + i * to_stride, from + i * from_stride, size);
   }
   return step + 1;
@@ -267,6 +335,15 @@ Handler for_lane(Type lane, Pick pick) {
     case Type::q: return pick(int64_t{});
     case Type::f: return pick(float{});
     case Type::df: return pick(double{});
+    default: return nullptr;
+  }
+}
+
+Handler counting_step(Opcode op) {
+  switch (op) {
+    case Opcode::lzd: return lanewise<uint32_t, Opcode::lzd>;
+    case Opcode::cbit: return lanewise<uint32_t, Opcode::cbit>;
+    case Opcode::fbl: return lanewise<uint32_t, Opcode::fbl>;
     default: return nullptr;
   }
 }
@@ -288,7 +365,7 @@ Handler integer_step(Opcode op) {
     case Opcode::add3: return lanewise<U, Opcode::add3>;
     case Opcode::mul: return lanewise<U, Opcode::mul>;
     case Opcode::mad: return lanewise<U, Opcode::mad>;
-    default: return nullptr;
+    default: return sizeof(T) == 4 ? counting_step(op) : nullptr;
   }
 }
 
@@ -376,14 +453,21 @@ Handler gather_step(Type from, Type lane) {
   });
 }
 
+Handler follow_addresses_step(unsigned size) {
+  static constexpr std::array<Handler, 4> by_size{follow_addresses<1>, follow_addresses<2>, follow_addresses<4>,
+                                                  follow_addresses<8>};
+  return by_size[std::countr_zero(size)];
+}
+
 Handler scatter_step(unsigned size) {
   static constexpr std::array<Handler, 4> by_size{scatter<1>, scatter<2>, scatter<4>, scatter<8>};
   return by_size[std::countr_zero(size)];
 }
 
 const VectorSteps* steps() {
-  static constexpr VectorSteps all{lanewise_step, integer_abs_step, truth_table_step, saturate_step, extremum_step,
-                                   compare_step,  gather_step,      narrow_to_half,   scatter_step};
+  static constexpr VectorSteps all{lanewise_step,  integer_abs_step, truth_table_step, saturate_step,
+                                   extremum_step,  compare_step,     gather_step,      follow_addresses_step,
+                                   narrow_to_half, scatter_step};
   return &all;
 }
 

@@ -10,7 +10,7 @@
 namespace lockstep::bench {
 namespace {
 
-constexpr uint32_t groups = 4, group = 256, repeats = 3;
+constexpr uint32_t groups = 4, group = 256, repeats = 5;
 
 struct Loop {
   const char* name;
@@ -18,12 +18,12 @@ struct Loop {
   const char* body;  // It changes `x`.
 };
 constexpr auto loops = std::to_array<Loop>({
-    {"integers", 20'000,
+    {"integers", 100'000,
      "x ^= x << 13; x ^= x >> 17; x ^= x << 5; x = x * 0x9E3779B1u + i; x = (x >> 7 | x << 21) + (x & 0xFF00FFu);"},
-    {"floats", 1000,
+    {"floats", 60'000,
      "float t = uintBitsToFloat(x >> 9 | 0x3F800000u) - 1.5, p = ((0.3 * t - 0.7) * t + 0.2) * t + 0.9;"
      "float q = (t * t - p) * (t + p); x = floatBitsToUint(q < 0 ? p - q : p * q) << 9 ^ i;"},
-    {"branches and loads", 10'000,
+    {"branches and loads", 30'000,
      "if ((x & 1) != 0) { x += table[x >> 24]; } else { x = x >> 1 ^ table[i & 255]; } x ^= x << 9;"},
 });
 
