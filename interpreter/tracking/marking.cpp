@@ -20,9 +20,11 @@ using namespace ir;
 
 // The built-ins that have no row of interpreter/accuracy/opencl.cpp, because operations of the IR say what is legal.
 const Formula& formula_of(std::string_view built_in) {
-  const auto signed24 = [](const char* result) {
-    return Formula(std::string("select(ult(ior(iadd(a, 0x800000), iadd(b, 0x800000)), 0x1000000), ") + result +
-                   ", undef)");
+  // OpenCL does not say that a signed product or sum of these wraps, and compilers take it that neither overflows.
+  const auto signed24 = [](const std::string& addend) {
+    return Formula("p = imul(a, b); s = iadd(p, " + addend + "); wraps = ilt(iand(ixor(s, p), ixor(s, " + addend +
+                   ")), 0); fits = iand(ieq(imul_high(a, b), ishr(p, 31)), inot(wraps));"
+                   "select(iand(ult(ior(iadd(a, 0x800000), iadd(b, 0x800000)), 0x1000000), fits), s, undef)");
   };
   static const std::pair<std::string_view, Formula> formulas[] = {
       {"mad", Formula("ffma(a, b, c)")},      // As a step of a formula, it need not be fused.
@@ -31,8 +33,8 @@ const Formula& formula_of(std::string_view built_in) {
       {"dimension", Formula("select(ult(a, 3), a, undef)")},
       {"s_clamp", Formula("select(ilt(c, b), undef, imin(imax(a, b), c))")},
       {"u_clamp", Formula("select(ult(c, b), undef, umin(umax(a, b), c))")},
-      {"s_mul24", signed24("imul(a, b)")},
-      {"s_mad24", signed24("iadd(imul(a, b), c)")},
+      {"s_mul24", signed24("0")},
+      {"s_mad24", signed24("c")},
       {"u_mul24", Formula("select(ult(ior(a, b), 0x1000000), imul(a, b), undef)")},
       {"u_mad24", Formula("select(ult(ior(a, b), 0x1000000), iadd(imul(a, b), c), undef)")},
   };
