@@ -51,7 +51,7 @@ include(cmake/Capture.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)
 else()  # Another project builds only what it links.
-  set_target_properties(lockstep lockstep_node lockstep_layer lockstep_reports lockstep_fuzz lockstep_cli
+  set_target_properties(lockstep lockstep_node lockstep_ocloc lockstep_layer lockstep_reports lockstep_fuzz lockstep_cli
                         PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 

@@ -37,6 +37,11 @@ std::optional<std::vector<uint32_t>> without_float_controls(std::span<const uint
   return kept;
 }
 
+uint32_t local_argument_bytes(const spirv::KernelShape& shape, uint32_t argument, uint32_t invocations) {
+  constexpr uint32_t largest_element = 128;
+  return argument < shape.local_bytes.size() ? shape.local_bytes[argument] : invocations * largest_element;
+}
+
 bool optimizes(const Settings& settings) { return settings.compile.passes != std::vector<std::string>{"none"}; }
 
 std::vector<std::string> build_options_for(const Program& program, const Settings& settings) {

@@ -15,6 +15,10 @@ namespace lockstep {
 // OpenCL's default nor what -cl-denorms-are-zero gives.
 std::optional<std::vector<uint32_t>> without_float_controls(std::span<const uint32_t> words);
 
+// The memory behind a `local` argument. If the test gives no size, it has one element for each work-item, as in the
+// reference run. The element's type is not known here, so there is room for the largest.
+uint32_t local_argument_bytes(const spirv::KernelShape& shape, uint32_t argument, uint32_t invocations);
+
 bool optimizes(const Settings& settings);
 
 // Compilers ignore the execution mode that flushes denormals, so these have an option for it.

@@ -10,7 +10,6 @@
 #include "oracle/targets/kernel_words.h"
 #include "oracle/targets/recipes.h"
 #include "oracle/targets/vulkan/filing.h"
-#include "oracle/test/subgroups.h"
 #include "support/process.h"
 #include "support/quoting.h"
 
@@ -24,8 +23,7 @@ std::string ocloc_command(const std::string& argument, const Program& program, c
   if (!std::all_of(options.begin(), options.end(), is_plain)) unsupported("the target has options other than -cl-*");
   std::ranges::move(build_options_for(program, settings), std::back_inserter(options));
 
-  const uint32_t pinned = pinned_subgroup_size(program.module, settings);
-  const uint32_t simd = program.module.subgroup_size != 0 ? 0 : pinned != 0 ? pinned : settings.compile.simd;
+  const uint32_t simd = intel::forced_simd(program, settings);
   return fmt::format("{}IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=dumps/ ocloc compile -device {} --format zebin{}",
                      simd == 0 ? "" : fmt::format("IGC_ForceOCLSIMDWidth={} ", simd),
                      intel::platform_named(settings.device).ocloc_name,

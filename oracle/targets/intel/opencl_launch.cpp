@@ -9,6 +9,7 @@
 #include "oracle/targets/intel/implicit_arguments.h"
 #include "oracle/targets/intel/kernels.h"
 #include "oracle/targets/intel/local_ids.h"
+#include "oracle/targets/kernel_words.h"
 
 namespace lockstep::intel {
 namespace {
@@ -18,7 +19,6 @@ using Kind = PayloadArgument::Kind;
 // The test's buffers keep the addresses that `Memory` gives them, since one may hold another's. These lie far above.
 constexpr uint64_t general_state_base = 0x6800'0000'0000, constants_address = 0x7000'FFFF'FF00,
                    private_address = 0x7800'FFFF'FF00;
-constexpr uint32_t largest_element = 128;
 
 // Offsets in the general state. The indirect data has the implicit arguments, if there are any, and then the payload.
 constexpr uint32_t local_id_table = 0x1000, indirect_data = 0x8000;
@@ -173,11 +173,8 @@ class Launcher final : public simulator::DeviceMemory {
     return rest.first(std::min<size_t>(rest.size(), align_up(window->size, 4)));
   }
 
-  // A local argument whose size the test does not give has one element for each work-item, as in the reference run.
-  // The element's type is not known here, so it gets room for the largest.
   uint32_t allocate_shared(const PayloadArgument& argument) {
-    const std::vector<uint32_t>& sizes = shape_.local_bytes;
-    const uint32_t size = argument.index < sizes.size() ? sizes[argument.index] : invocations() * largest_element;
+    const uint32_t size = local_argument_bytes(shape_, argument.index, invocations());
     const uint32_t start = align_up(shared_bytes_, argument.alignment);
     shared_bytes_ = start + std::min(size, most_shared_bytes + 1);
     return start;

@@ -76,8 +76,6 @@ Build build_for(const Program& program, const Settings& settings) {
 }
 
 Job job_for(const Program& program, Build build, const Launch& launch, std::vector<Bytes> buffers) {
-  // A local argument whose size the test does not give has one element for each work-item, as in the reference run.
-  constexpr uint32_t largest_element = 128;
   const spirv::KernelShape& shape = program.entry.kernel;
   Job job{.build = std::move(build),
           .kernel = program.entry.name,
@@ -88,8 +86,7 @@ Job job_for(const Program& program, Build build, const Launch& launch, std::vect
   for (uint32_t i = 0; i < job.arguments.size(); ++i) {
     Argument& argument = job.arguments[i];
     if (argument.kind == Kind::local) {
-      argument.size =
-          i < shape.local_bytes.size() ? shape.local_bytes[i] : program.module.invocations() * largest_element;
+      argument.size = local_argument_bytes(shape, i, program.module.invocations());
     } else {
       give_place(launch.find({.binding = i}), job.buffers, argument);
     }
