@@ -45,9 +45,10 @@ constexpr Row<Entrypoints> opencl_rows[] = {
     {UClamp, Takes::integers, 3, "y = umin(b, c); z = umax(b, c); select(ult(a, y), y, umin(a, z))"},
     {SClamp, Takes::integers, 3, "y = imin(b, c); z = imax(b, c); select(ilt(a, y), y, imin(a, z))"},
     {UMad24, Takes::words, 3, "x = ushr(a, 8); y = ushr(b, 8); iadd(imul(x, y), c)"},
-    {SMad24, Takes::words, 3, "x = ishr(a, 8); y = ishr(b, 8); iadd(imul(x, y), c)"},
+    // The signed ones are free if they overflow.
+    {SMad24, Takes::words, 3, "x = ishr(a, 16); y = ishr(b, 16); z = ishr(c, 1); iadd(imul(x, y), z)"},
     {UMul24, Takes::words, 2, "x = ushr(a, 8); y = ushr(b, 8); imul(x, y)"},
-    {SMul24, Takes::words, 2, "x = ishr(a, 8); y = ishr(b, 8); imul(x, y)"},
+    {SMul24, Takes::words, 2, "x = ishr(a, 8); y = ishr(b, 24); imul(x, y)"},
     {U_Upsample, Takes::shorts, 2, "iadd(imul(u2u@32(a), 65536), u2u@32(b))"},
     {Copysign, Takes::float_bits, 2, "m = fabs(a); select(ilt(bitcast(b), 0), fneg(m), m)"},
     {Nextafter, Takes::float_bits, 2,
