@@ -52,9 +52,10 @@ constexpr Row<Entrypoints> opencl_rows[] = {
     {U_Upsample, Takes::shorts, 2, "iadd(imul(u2u@32(a), 65536), u2u@32(b))"},
     {Copysign, Takes::float_bits, 2, "m = fabs(a); select(ilt(bitcast(b), 0), fneg(m), m)"},
     {Nextafter, Takes::float_bits, 2,
-     "k = bitcast(a); n = select(ine(flt(a, b), flt(a, 0.0)), iadd(k, 1), isub(k, 1));"
-     "t = bitcast(select(feq(a, 0.0), ior(iand(bitcast(b), smin), 1), n));"
-     "select(ior(flt(a, b), flt(b, a)), t, select(feq(a, b), b, fadd(a, b)))"},
+     "x = select(ieq(iand(bitcast(a), smax), 1), 1.0, a);"  // The step from a denormal to zero is free.
+     "k = bitcast(x); n = select(ine(flt(x, b), flt(x, 0.0)), iadd(k, 1), isub(k, 1));"
+     "t = bitcast(select(feq(x, 0.0), ior(iand(bitcast(b), smin), 1), n));"
+     "select(ior(flt(x, b), flt(b, x)), t, select(feq(x, b), b, fadd(x, b)))"},
     {Sign, Takes::floats, 1, "select(feq(a, 0.0), a, select(flt(0.0, a), 1.0, select(flt(a, 0.0), -1.0, 0.0)))"},
     {Step, Takes::floats, 2, "select(flt(b, a), 0.0, 1.0)"},
     {UAdd_sat, Takes::integers, 2, "s = iadd(a, b); select(ult(s, a), -1, s)"},

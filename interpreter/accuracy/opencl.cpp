@@ -97,7 +97,9 @@ constexpr OpenclBound opencl_table[] = {
     {"modf",             opencl::modf_fraction,                exact},
     {"modf_whole",       VALUE(std::trunc(a.x())),             exact, monotonic},
     {"nan",              VALUE(std::nanl("")),                 exact},
-    {"nextafter",        opencl::nextafter,                    exact},
+    // Neither OpenCL nor C says which zero comes after the smallest denormal.
+    {"nextafter",        opencl::nextafter,                    exact, rough, poles,
+                         DOMAIN(a.x() == 0 || opencl::nextafter(a) != 0)},
     {"round",            VALUE(std::round(a.x())),             exact, monotonic},
 
     // The common functions.

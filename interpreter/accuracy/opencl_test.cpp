@@ -316,6 +316,7 @@ TEST(OpenclAccuracy, ExactResultsAndDomains) {
   EXPECT_TRUE(legal("half_sin", 32, {65536}));
   EXPECT_FALSE(legal("half_sin", 32, {65537}));
   EXPECT_EQ(text_of(legal("nextafter", 32, {1, 0})), "0.9999999403953552");
+  EXPECT_EQ(text_of(legal("nextafter", 32, {-0x1p-149, 1})), "anything");
   EXPECT_EQ(text_of(legal("fract", 32, {-1e-30})), "0.9999999403953552");
   EXPECT_EQ(text_of(legal("mad", 32, {4097, 4097, -16785408})), "1 or +0");
 }
