@@ -14,6 +14,7 @@
 #include "oracle/formats/formats.h"
 #include "oracle/targets/intel/gpu.h"
 #include "oracle/targets/intel/mesa_log.h"
+#include "oracle/targets/intel/resident_ocloc.h"
 #include "oracle/targets/intel/zebin.h"
 #include "support/files.h"
 #include "support/paths_testing.h"
@@ -49,6 +50,19 @@ kernel void k(global double* x, local int* others, int n) {
   barrier(CLK_LOCAL_MEM_FENCE);
   x[i] = (others[i ^ 1] + 1) / 7.0;
 })";
+
+// Puts its SPIR-V into the folder, where ocloc is to write `out`.
+std::vector<std::string> arguments_for_table_kernel(const TemporaryFolder& folder) {
+  const std::vector<uint32_t> words = spirv::compile_opencl({table_kernel, "a.cl"})->words;
+  write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(words.data()), 4 * words.size()}).or_throw();
+  return split_words("compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix")
+      .or_throw();
+}
+
+bool compiles_afresh(const TemporaryFolder& folder, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"env", "-C", folder.path(), "ocloc"});
+  return run_process(arguments, 60)->succeeded();
+}
 
 TEST(Anv, TheOptionsChangeTheCodeAndNotTheResult) {
   const auto target = make_target("anv").or_throw();
@@ -124,17 +138,43 @@ TEST(Igc, ACrashIsAFindingAndARefusalIsNot) {
   EXPECT_EQ(refused.message, "ocloc exited with status 1: error: not today");
 }
 
+TEST(Igc, AnOclocThatStaysWritesWhatAFreshOneDoes) {
+  testing::needs_opencl_c();
+  testing::needs_ocloc();
+  const TemporaryFolder folder;
+  const std::string library = testing::build_path("liblockstep_ocloc.so");
+  ResidentOcloc staying(library, "ocloc", {});
+  for (const char* options : {"-w", "-cl-opt-disable", "-w"}) {
+    std::vector<std::string> arguments = arguments_for_table_kernel(folder);
+    arguments.insert(arguments.end(), {"-options", options});
+    ASSERT_TRUE(staying.succeeds(folder.path(), arguments, 60));
+    const std::string written = read_file(folder.file("out")).or_throw();
+    write_file(folder.file("out"), "").or_throw();
+    ASSERT_TRUE(compiles_afresh(folder, arguments));
+    EXPECT_TRUE(written == read_file(folder.file("out")).or_throw()) << options;
+  }
+  EXPECT_FALSE(staying.succeeds(folder.path(), {"compile", "-file", "missing.spv"}, 60));
+  EXPECT_TRUE(staying.succeeds(folder.path(), arguments_for_table_kernel(folder), 60));
+  EXPECT_FALSE(ResidentOcloc(library, "true", {}).succeeds(folder.path(), {}, 60));
+}
+
+TEST(Igc, AFindingHasIgcsOwnListings) {
+  testing::needs_ocloc();
+  CheckOptions options;
+  options.explain = true;
+  const lockstep::Test test = load_test(testing::source_path("corpus/outside/igc-negate-wraps.ir")).or_throw();
+  std::string all;
+  for (const Attachment& one : check(test, *make_target("igc").or_throw(), options).explanation.attachments)
+    all += one.name + ": " + one.text;
+  for (const char* part : {"optimized.ll: ", "kernel.visaasm: ", "kernel.asm: ", "spir_kernel"})
+    EXPECT_NE(all.find(part), std::string::npos) << part;
+}
+
 TEST(Zebin, DamagedFilesAreRejectedOrStayInBounds) {
   testing::needs_opencl_c();
   testing::needs_ocloc();
   const TemporaryFolder folder;
-  const std::vector<uint32_t> words = spirv::compile_opencl({table_kernel, "a.cl"})->words;
-  write_file(folder.file("in.spv"), {reinterpret_cast<const char*>(words.data()), 4 * words.size()}).or_throw();
-  std::vector<std::string> command =
-      split_words("ocloc compile -file in.spv -spirv_input -device skl --format zebin -output out -output_no_suffix")
-          .or_throw();
-  command.insert(command.begin(), {"env", "-C", folder.path()});
-  ASSERT_TRUE(run_process(command, 60)->succeeded());
+  ASSERT_TRUE(compiles_afresh(folder, arguments_for_table_kernel(folder)));
   const std::string text = read_file(folder.file("out")).or_throw();
   const Bytes file(text.begin(), text.end());
   EXPECT_EQ(read_zebin(file)->kernels.at(0).name, "k");

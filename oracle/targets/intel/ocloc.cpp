@@ -10,6 +10,7 @@
 
 #include "oracle/targets/newest.h"
 #include "oracle/targets/tool_process.h"
+#include "oracle/targets/vulkan/guest.h"
 #include "support/stack.h"
 
 namespace lockstep::intel {
@@ -50,10 +51,12 @@ std::string find_ocloc(const std::string& tool) {
   return whole ? whole.get() : *found;
 }
 
-// Another script may do more than start ocloc, and must then do so for every module.
-bool only_starts_ocloc(const std::string& path) {
+std::string library_to_keep(const std::string& path) {
+  // Any other script may do more than start ocloc, and must then do so for every module.
   const Result<std::string> newest = locate_tool("igc", std::string(newest_name));
-  return !is_script(path) || (newest && *newest == path);
+  if (is_script(path) && !(newest && *newest == path)) return "";
+  const Result<std::string> library = guarded([] { return vulkan::library_for_guests("liblockstep_ocloc.so"); });
+  return library ? *library : "";
 }
 
 std::vector<std::string> variables_for(const OclocInput& input) {
@@ -85,7 +88,7 @@ OclocOutput output_in(const TemporaryFolder& folder) {
 }  // namespace
 
 Ocloc::Ocloc(const std::string& tool, double timeout)
-    : path_(find_ocloc(tool)), timeout_(slowness * timeout), may_stay_(only_starts_ocloc(path_)) {
+    : path_(find_ocloc(tool)), timeout_(slowness * timeout), library_(library_to_keep(path_)) {
   const TemporaryFolder folder;
   run(folder, {"query", "OCL_DRIVER_VERSION"});
   const Result<std::string> version = read_file(folder.file("OCL_DRIVER_VERSION"));
@@ -99,9 +102,9 @@ bool Ocloc::compiles_for(const Platform& platform) const {
 }
 
 OclocOutput Ocloc::compile(const OclocInput& input) {
-  if (may_stay_) {
+  if (!library_.empty()) {
     const TemporaryFolder folder;
-    ResidentOcloc& resident = residents_.try_emplace(input.simd, path_, variables_for(input)).first->second;
+    ResidentOcloc& resident = residents_.try_emplace(input.simd, library_, path_, variables_for(input)).first->second;
     if (resident.succeeds(folder.path(), prepare(folder, input), timeout_ / slowness)) return output_in(folder);
   }
   // Every failure is that of a fresh process, as the user will run it.

@@ -37,7 +37,7 @@ class Ocloc {
 
   std::string path_, version_;
   double timeout_;
-  bool may_stay_;
+  std::string library_;                          // That keeps it in memory. Empty if it cannot stay.
   std::map<uint32_t, ResidentOcloc> residents_;  // By SIMD width, since IGC reads its variables only once.
 };
 

@@ -9,10 +9,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "oracle/targets/vulkan/guest.h"
 #include "support/children.h"
 #include "support/clock.h"
-#include "support/result.h"
 
 namespace lockstep::intel {
 namespace {
@@ -57,14 +55,13 @@ bool ResidentOcloc::succeeds(const std::string& folder, const std::vector<std::s
 }
 
 bool ResidentOcloc::start(double seconds) {
-  const Result<std::string> library = guarded([] { return vulkan::library_for_guests("liblockstep_ocloc.so"); });
   std::array<int, 2> ends{};
-  if (!library || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
   std::vector<std::string> words = variables_;
   words.insert(words.end(), {program_, "--help"});  // Which is all that it does if the library does not take hold.
   owner_ = getpid();
   socket_ = ends[0];
-  process_ = spawn(std::move(words), ends[1], *library);
+  process_ = spawn(std::move(words), ends[1], library_);
   close(ends[1]);
   if (process_ == 0) return false;
   spare_child(process_);

@@ -17,8 +17,8 @@ namespace lockstep::intel {
 // It may be copied into forked processes. Each starts its own on first use.
 class ResidentOcloc {
  public:
-  ResidentOcloc(std::string program, std::vector<std::string> variables)
-      : program_(std::move(program)), variables_(std::move(variables)) {}
+  ResidentOcloc(std::string library, std::string program, std::vector<std::string> variables)
+      : library_(std::move(library)), program_(std::move(program)), variables_(std::move(variables)) {}
   ~ResidentOcloc() { stop(); }
   ResidentOcloc(const ResidentOcloc&) = delete;
   ResidentOcloc& operator=(const ResidentOcloc&) = delete;
@@ -31,7 +31,7 @@ class ResidentOcloc {
   void stop();
   std::optional<int> receive(double seconds) const;
 
-  std::string program_;
+  std::string library_, program_;
   std::vector<std::string> variables_;
   pid_t owner_ = 0, process_ = 0;
   int socket_ = -1;
