@@ -45,7 +45,7 @@ constexpr Row<Entrypoints> opencl_rows[] = {
     {UClamp, Takes::integers, 3, "y = umin(b, c); z = umax(b, c); select(ult(a, y), y, umin(a, z))"},
     {SClamp, Takes::integers, 3, "y = imin(b, c); z = imax(b, c); select(ilt(a, y), y, imin(a, z))"},
     {UMad24, Takes::words, 3, "x = ushr(a, 8); y = ushr(b, 8); iadd(imul(x, y), c)"},
-    // The signed ones are free if they overflow.
+    // The signed ones are free if they overflow, and so is SMad_hi.
     {SMad24, Takes::words, 3, "x = ishr(a, 16); y = ishr(b, 16); z = ishr(c, 1); iadd(imul(x, y), z)"},
     {UMul24, Takes::words, 2, "x = ushr(a, 8); y = ushr(b, 8); imul(x, y)"},
     {SMul24, Takes::words, 2, "x = ishr(a, 8); y = ishr(b, 24); imul(x, y)"},
@@ -74,7 +74,7 @@ constexpr Row<Entrypoints> opencl_rows[] = {
      "p = imul(a, b); s = iadd(p, c); h = isub(iadd(imul_high(a, b), b2i(ult(s, p))), b2i(ilt(c, 0)));"
      "select(ieq(h, ineg(b2i(ilt(s, 0)))), s, select(ilt(h, 0), smin, smax))"},
     {UMad_hi, Takes::integers, 3, "iadd(umul_high(a, b), c)"},
-    {SMad_hi, Takes::integers, 3, "iadd(imul_high(a, b), c)"},
+    {SMad_hi, Takes::integers, 3, "z = ishr(c, 1); iadd(imul_high(a, b), z)"},
     {UMul_hi, Takes::integers, 2, "umul_high(a, b)"},
     {SMul_hi, Takes::integers, 2, "imul_high(a, b)"},
     {Rotate, Takes::words, 2, "ior(ishl(a, iand(b, 31)), ushr(a, iand(ineg(b), 31)))"},

@@ -49,7 +49,7 @@ constexpr OpenclCall table[] = {
     {"fast_distance", Fast_distance, "s:ff"}, {"fast_length", Fast_length, "s:f"},
     {"fast_normalize", Fast_normalize, "f:f"}, {"cross", Cross, "f:ff"}, {"s_clamp", SClamp, "i:iii"},
     {"u_clamp", UClamp, "i:iii"}, {"s_mad24", SMad24, "i:iii"}, {"u_mad24", UMad24, "i:iii"},
-    {"s_mul24", SMul24, "i:ii"}, {"u_mul24", UMul24, "i:ii"},
+    {"s_mul24", SMul24, "i:ii"}, {"u_mul24", UMul24, "i:ii"}, {"s_mad_hi", SMad_hi, "i:iii"},
 
     {"fract", Fract, "f:f", 'f'},       {"fract_floor", Fract, "f:f", 'f', true},
     {"frexp", Frexp, "f:f", 'w'},       {"frexp_exponent", Frexp, "w:f", 'w', true},

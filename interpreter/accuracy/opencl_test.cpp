@@ -268,6 +268,8 @@ std::vector<Exact> exact_results() {
       {"s_mad24", {0x8000, 0x8000, -0x40000000}, "+0"},
       {"s_mad24", {0x8000, 0x8000, 0x40000000}, "anything"},
       {"s_mad24", {0x10000, -0x8000, -1}, "anything"},
+      {"s_mad_hi", {0x10000, 0x10000, 2}, "3"},
+      {"s_mad_hi", {0x10000, 0x10000, 0x7FFFFFFF}, "anything"},
       {"u_mul24", {0xFFFFFF, 0}, "+0"},
       {"u_mul24", {0, 0x1000000}, "anything"},
       {"s_mad24", {0x7FFFFF, 0, 3}, "3"},

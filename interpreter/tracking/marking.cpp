@@ -21,11 +21,10 @@ using namespace ir;
 // The built-ins that have no row of interpreter/accuracy/opencl.cpp, because operations of the IR say what is legal.
 const Formula& formula_of(std::string_view built_in) {
   // OpenCL does not say that a signed product or sum of these wraps, and compilers take it that neither overflows.
-  const auto signed24 = [](const std::string& addend) {
-    return Formula("p = imul(a, b); s = iadd(p, " + addend + "); wraps = ilt(iand(ixor(s, p), ixor(s, " + addend +
-                   ")), 0); fits = iand(ieq(imul_high(a, b), ishr(p, 31)), inot(wraps));"
-                   "select(iand(ult(ior(iadd(a, 0x800000), iadd(b, 0x800000)), 0x1000000), fits), s, undef)");
-  };
+  static const std::string sum = "s = iadd(p, c); fits = ige(iand(ixor(s, p), ixor(s, c)), 0);";
+  static const std::string product24 =
+      "p = imul(a, b); small = ult(ior(iadd(a, 0x800000), iadd(b, 0x800000)), 0x1000000);"
+      "defined = iand(small, ieq(imul_high(a, b), ishr(p, 31)));";
   static const std::pair<std::string_view, Formula> formulas[] = {
       {"mad", Formula("ffma(a, b, c)")},      // As a step of a formula, it need not be fused.
       {"convert_signed", Formula("f2i(a)")},  // As partial operations, these two are free out of range.
@@ -33,8 +32,9 @@ const Formula& formula_of(std::string_view built_in) {
       {"dimension", Formula("select(ult(a, 3), a, undef)")},
       {"s_clamp", Formula("select(ilt(c, b), undef, imin(imax(a, b), c))")},
       {"u_clamp", Formula("select(ult(c, b), undef, umin(umax(a, b), c))")},
-      {"s_mul24", signed24("0")},
-      {"s_mad24", signed24("c")},
+      {"s_mul24", Formula(product24 + "select(defined, p, undef)")},
+      {"s_mad24", Formula(product24 + sum + "select(iand(defined, fits), s, undef)")},
+      {"s_mad_hi", Formula("p = imul_high(a, b);" + sum + "select(fits, s, undef)")},
       {"u_mul24", Formula("select(ult(ior(a, b), 0x1000000), imul(a, b), undef)")},
       {"u_mad24", Formula("select(ult(ior(a, b), 0x1000000), iadd(imul(a, b), c), undef)")},
   };
