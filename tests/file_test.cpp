@@ -93,6 +93,28 @@ TEST_F(File, ItsCommandsShowInvalidOutputWithSpirvToolsAlone) {
   EXPECT_TRUE(contains(result.err, "error: line"));
 }
 
+TEST_F(File, ReportsATestOfTheLedgerInTheWordsOfItsHeader) {
+  const std::string text = read_file(source_path("corpus/outside/opt-negate-udiv.amber")).or_throw();
+  const auto with_lines = [&](const std::string& lines) { return write("a.amber", "#!amber\n" + lines + text); };
+  const std::string test = with_lines("# cause: It takes `-(x / c)` for <b>signed</b>. So much for [that](x).\n");
+  file({test, "--tool", old_spirv_opt(), "--out", path("issue")}, 0);
+  const std::string issue = read_file(path("issue/issue.md")).or_throw();
+  for (const char* part :
+       {"# spirv-opt: It takes -(x / c) for <b>signed</b>\n",
+        R"(`-(x / c)` for \<b\>signed\</b\>. So much for \[that\])", "breaks: Integer arithmetic is exact",
+        "Evidence: lavapipe", "`5b38abc87`", "expected 0xfffffff9", "spirv-opt --simplify-instructions shader.spv",
+        "In the newest release: `fixed`"}) {
+    EXPECT_TRUE(contains(issue, part));
+  }
+  EXPECT_FALSE(contains(issue, "seed"));
+
+  const ProcessResult passes = file({test, "--target", "spirv-opt:--strip-debug", "--out", path("none")}, 3);
+  EXPECT_TRUE(contains(passes.err, "is 'pass'; name another build with --tool"));
+  EXPECT_TRUE(contains(file({with_lines("# target: cmd:cp {in} {out}\n")}, 2).err, "if you trust that"));
+  EXPECT_TRUE(contains(file({write("b.amber", "#!amber\n# target: self\n")}, 2).err, "no comment 'finding: ...'"));
+  EXPECT_FALSE(path_exists(path("none")));
+}
+
 TEST_F(File, PostsOnceAndKeepsWhatThePersonEdited) {
   const std::string folder = stored(finding), issue = folder + "/issue/issue.md";
   file({folder}, 0);

@@ -71,5 +71,39 @@ TEST_F(OtherDevices, AnOpenclDeviceRunsAKernel) {
                  "empty.so: no OpenCL device");
 }
 
+// Debian 12's PoCL gets its kernels through a translator that crashes on most, unless they are respelled.
+TEST_F(OtherDevices, AnOpenclDeviceTakesConstructionsShufflesAndNullScalars) {
+  needs_opencl_c();
+  needs("opencl:pocl", kernel(42));
+  const std::string parts = write("parts.spvasm", R"(
+         OpCapability Kernel
+         OpCapability Addresses
+         OpMemoryModel Physical64 OpenCL
+         OpEntryPoint Kernel %main "parts"
+ %void = OpTypeVoid
+ %uint = OpTypeInt 32 0
+%uint2 = OpTypeVector %uint 2
+%uint4 = OpTypeVector %uint 4
+ %both = OpTypeStruct %uint %uint4
+  %ptr = OpTypePointer CrossWorkgroup %uint4
+   %fn = OpTypeFunction %void %ptr
+ %zero = OpConstantNull %uint
+ %main = OpFunction %void None %fn
+ %data = OpFunctionParameter %ptr
+%entry = OpLabel
+%given = OpLoad %uint4 %data Aligned 16
+    %w = OpCompositeExtract %uint %given 3
+ %pair = OpCompositeConstruct %uint2 %w %zero
+%mixed = OpVectorShuffle %uint2 %pair %given 4 0
+ %four = OpCompositeConstruct %uint4 %mixed %pair
+%whole = OpCompositeConstruct %both %w %four
+ %back = OpCompositeExtract %uint4 %whole 1
+         OpStore %data %back Aligned 16
+         OpReturn
+         OpFunctionEnd
+)");
+  EXPECT_EQ(json_of({"check", parts, "--target", "opencl:pocl"}, 0).at(0)["verdict"], "pass");
+}
+
 }  // namespace
 }  // namespace lockstep::testing

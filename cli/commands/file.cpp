@@ -3,18 +3,22 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 #include "cli/commands/all.h"
+#include "cli/commands/ledger_finding.h"
 #include "cli/options/values.h"
 #include "cli/output/output.h"
+#include "oracle/formats/formats.h"
 #include "reports/filing/project.h"
 #include "reports/filing/submit.h"
 #include "reports/findings/folder.h"
+#include "support/files.h"
 
 namespace lockstep::cli {
 namespace {
 
-struct FileArguments {
+struct FileArguments : SubjectArguments {
   std::vector<std::string> files;
   std::string output, repository;
   std::string client = "gh";
@@ -22,8 +26,13 @@ struct FileArguments {
 };
 
 void declare(Options& options, FileArguments& to) {
-  options.files(to.files, "A finding's folder", "FINDING").exactly_one();
-  options.text("--out", "DIR", to.output, "Where the issue and its attachments go (default: FINDING/issue)");
+  to.target.clear();  // That of the test's header.
+  options.files(to.files, "A finding's folder, or a test of the ledger of outside bugs", "FINDING").exactly_one();
+  options.text("--out", "DIR", to.output,
+               "Where the issue and its attachments go (default: FINDING/issue, or issue-NAME for a test)");
+  options.text("--target", "T", to.target, "For a test: what to replay it on (default: what its header says)");
+  options.tool(to.tool);
+  declare_device(options, to.devices);
   const Option submit = options.flag("--submit", to.submit, "Post it, unless the tracker has it already");
   options.text("--repo", "[HOST/]OWNER/NAME", to.repository, "Where to post it (default: the target's own project)");
   options.text("--with", "gh|glab", to.client, "The program that posts it (default: gh)");
@@ -71,11 +80,26 @@ ExitStatus print_submission(const Submission& submission) {
   return submission.end == Submission::End::similar ? ExitStatus::could_not_judge : ExitStatus::nothing_found;
 }
 
+std::pair<StoredFinding, Bundle> bundle_of_finding(const FileArguments& arguments) {
+  const StoredFinding finding = read_finding(arguments.files[0]).or_throw();
+  if (!arguments.target.empty() || !arguments.tool.empty() || !arguments.devices.empty())
+    reject("--target, --tool and --device are for a test of the ledger; `lockstep recheck` tries a finding again");
+  return {finding,
+          write_bundle(finding, arguments.output.empty() ? finding.folder + "/issue" : arguments.output).or_throw()};
+}
+
+std::pair<StoredFinding, Bundle> bundle_of_test(const FileArguments& arguments) {
+  const std::string& path = arguments.files[0];
+  const LedgerHeader header = parse_ledger_header(read_file(path).or_throw(), path).or_throw();
+  StoredFinding finding = replay_ledger_test(path, header, arguments);
+  finding.folder = arguments.output.empty() ? "issue-" + std::filesystem::path(path).stem().string() : arguments.output;
+  return {finding, write_bundle(finding, finding.folder, &header).or_throw()};
+}
+
 ExitStatus file_command(const FileArguments& arguments) {
   const Destination destination = destination_from(arguments);
-  const StoredFinding finding = read_finding(arguments.files.at(0)).or_throw();
-  const Bundle bundle =
-      write_bundle(finding, arguments.output.empty() ? finding.folder + "/issue" : arguments.output).or_throw();
+  const auto [finding, bundle] =
+      has_test_extension(arguments.files.at(0)) ? bundle_of_test(arguments) : bundle_of_finding(arguments);
   print_result(bundle_text(bundle));
   if (arguments.submit) return print_submission(submit(finding, bundle.issue, destination).or_throw());
   print_result(advice_text(finding, destination));

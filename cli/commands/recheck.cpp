@@ -18,7 +18,6 @@
 #include "reports/findings/title.h"
 #include "reports/html/page.h"
 #include "reports/store.h"
-#include "support/quoting.h"
 
 namespace lockstep::cli {
 namespace {
@@ -52,16 +51,10 @@ std::vector<StoredFinding> findings_to_recheck(const RecheckArguments& arguments
   return findings;
 }
 
-// The folder may be someone else's, so it may name passes, but never a command or a file.
 std::string target_for(const StoredFinding& finding, const RecheckArguments& arguments) {
   if (!arguments.target.empty()) return arguments.target;
-  std::string words(argument_in_spec(finding.provenance.target));
-  std::erase_if(words, [](char c) { return c == ' ' || c == '+' || c == '='; });
-  if (words.empty() || (plain_word(words) == words && words.find("Oconfig") == std::string::npos)) {
-    return finding.provenance.target;
-  }
-  reject(fmt::format("{}: its target names a command or a file; if you trust that, add --target {}", finding.folder,
-                     shell_word(finding.provenance.target)));
+  require_harmless_target(finding.provenance.target, finding.folder);
+  return finding.provenance.target;
 }
 
 // A fix may be too narrow, so the test must also pass as it was generated, or else fail for another reason.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "oracle/target_kind.h"
 #include "oracle/targets/newest.h"
@@ -28,6 +29,17 @@ Words values_of(const Words& words, const std::string& option) {
   return values;
 }
 
+// The paths of those tools, if the target's are drivers.
+Words drivers_of(std::string_view target, const Words& tools) {
+  const NewestBuild* build = std::ranges::find(newest_builds, name_in_spec(target), &NewestBuild::target);
+  if (build == std::end(newest_builds) || !build->is_driver) return {};
+  Words drivers;
+  for (const std::string& tool : tools) {
+    if (const Result<std::string> path = locate_tool(build->target, tool)) drivers.push_back(*path);
+  }
+  return drivers;
+}
+
 Words drivers_named_in(const Words& words) {
   const std::string command = words.size() > 1 ? words[1] : "";
   std::string target = command == "exec" ? "anv" : command == "capture" ? "vulkan" : "";
@@ -37,22 +49,16 @@ Words drivers_named_in(const Words& words) {
   if (words.size() > 1 && words[1] == "compare") target = "anv";
   Words drivers;
   const auto add = [&](std::string_view name, const std::string& option) {
-    const NewestBuild* build = std::ranges::find(newest_builds, name, &NewestBuild::target);
-    if (build == std::end(newest_builds) || !build->is_driver) return;
-    for (const std::string& tool : values_of(words, option)) {
-      if (const Result<std::string> path = locate_tool(name, tool)) drivers.push_back(*path);
-    }
+    for (std::string& driver : drivers_of(name, values_of(words, option))) drivers.push_back(std::move(driver));
   };
-  add(name_in_spec(target), "--tool");
-  add(name_in_spec(target), "--base-tool");
+  add(target, "--tool");
+  add(target, "--base-tool");
   add("vulkan", "--second-opinion");
   return drivers;
 }
 
-}  // namespace
-
-void restart_for_drivers(const Words& words) {
-  for (const std::string& driver : drivers_named_in(words)) {
+void restart_for(const Words& drivers, const Words& words) {
+  for (const std::string& driver : drivers) {
     const std::optional<std::string> loader = vulkan::own_loader_of(driver);
     if (!loader) continue;
     if (vulkan::runs_under(*loader)) return;
@@ -67,6 +73,17 @@ void restart_for_drivers(const Words& words) {
     execv(pointers[0], pointers.data());
     return;
   }
+}
+
+}  // namespace
+
+void restart_for_drivers(const Words& words) { restart_for(drivers_named_in(words), words); }
+
+void restart_for_tool(std::string_view target, const std::string& tool) {
+  std::ifstream command_line("/proc/self/cmdline");
+  Words words;
+  for (std::string word; std::getline(command_line, word, '\0');) words.push_back(word);
+  if (!words.empty()) restart_for(drivers_of(target, {tool}), words);
 }
 
 }  // namespace lockstep::cli

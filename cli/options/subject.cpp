@@ -9,6 +9,7 @@
 #include "oracle/target_kind.h"
 #include "oracle/targets/judges.h"
 #include "oracle/targets/spirv_tool.h"
+#include "support/quoting.h"
 
 namespace lockstep::cli {
 
@@ -70,6 +71,14 @@ Plants plants_named(const std::vector<std::string>& ids) {
   Plants plants;
   for (const std::string& id : ids) plants.add(bug_catalogue()[parse_choice("bug", id, known)].bug);
   return plants;
+}
+
+void require_harmless_target(const std::string& target, const std::string& path) {
+  std::string words(argument_in_spec(target));
+  std::erase_if(words, [](char c) { return c == ' ' || c == '+' || c == '='; });
+  if (words.empty() || (plain_word(words) == words && words.find("Oconfig") == std::string::npos)) return;
+  reject(fmt::format("{}: its target names a command or a file; if you trust that, add --target {}", path,
+                     shell_word(target)));
 }
 
 Subject::Subject(const SubjectArguments& arguments) {

@@ -38,6 +38,10 @@ std::vector<std::string> devices_named(std::string_view target, const std::vecto
                                        bool generates_tests);
 Plants plants_named(const std::vector<std::string>& ids);
 
+// For a target that the file or folder at `path` names. That may be someone else's, so it may name passes, but never a
+// command or a file.
+void require_harmless_target(const std::string& target, const std::string& path);
+
 struct Subject {
   explicit Subject(const SubjectArguments& arguments);
   void seat_judges(const SubjectArguments& arguments);  // Loads each driver, if the target is an outside compiler.

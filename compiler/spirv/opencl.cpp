@@ -256,12 +256,16 @@ Result<Binary> compile_opencl(const Source& source, std::string_view own_options
   });
 }
 
+Result<std::string> find_translator() {
+  return guarded([] { return find_toolchain("a device that takes no SPIR-V").translator; });
+}
+
 Result<std::string> as_llvm_bitcode(std::span<const uint32_t> kernel) {
   return guarded([&] {
     const TemporaryFolder folder;  // It cannot read SPIR-V from a pipe.
     const std::string in = folder.file("kernel.spv");
     write_file(in, {reinterpret_cast<const char*>(kernel.data()), kernel.size_bytes()}).or_throw();
-    const std::string translator = find_toolchain("a device that takes no SPIR-V").translator;
+    const std::string translator = find_translator().or_throw();
     ProcessResult result = run_process({translator, "-r", in, "-o", "-"}, time_limit, {}, memory_limit).or_throw();
     if (!result.succeeded())
       unsupported(fmt::format("llvm-spirv {}: {}", result.ending(), result.err.substr(0, result.err.find('\n'))));

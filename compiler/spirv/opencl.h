@@ -9,6 +9,7 @@
 
 namespace lockstep::spirv {
 
-Result<std::string> as_llvm_bitcode(std::span<const uint32_t> kernel);  // Through llvm-spirv.
+Result<std::string> find_translator();                                  // The path of llvm-spirv.
+Result<std::string> as_llvm_bitcode(std::span<const uint32_t> kernel);  // Through that.
 
 }  // namespace lockstep::spirv

@@ -6,6 +6,7 @@
 #include "oracle/formats/formats.h"
 #include "reports/findings/code_change.h"
 #include "reports/findings/complaint.h"
+#include "support/overlap.h"
 
 namespace lockstep {
 namespace {
@@ -67,10 +68,6 @@ bool fails_under_pass_of(const Exhibit& a, const Exhibit& b, const Trials& trial
 bool crash_in_one_place(const Finding& a, const Finding& b) {
   const std::vector<std::string> frames = top_frames(a.witness.verdict);
   return !frames.empty() && frames == top_frames(b.witness.verdict);
-}
-
-bool overlap(const std::vector<std::string>& a, const std::vector<std::string>& b) {
-  return std::ranges::find_first_of(a, b) != a.end();
 }
 
 bool are_invalid_alike(const Exhibit& a, const Exhibit& b) {

@@ -13,6 +13,7 @@
 #include "oracle/formats/piglit_header.h"
 #include "oracle/targets/intel/platform.h"
 #include "oracle/targets/intel/zebin.h"
+#include "reports/filing/ledger_header.h"
 #include "reports/findings/code_change.h"
 #include "support/files.h"
 
@@ -86,10 +87,12 @@ void parse_listing(std::string_view bytes) {
   if (instructions_in(bytes).empty()) reject("there is no instruction");
 }
 
+void parse_ledger(std::string_view bytes) { filing::parse_ledger_header(bytes, "input.amber").or_throw(); }
+
 constexpr ParserTarget targets[] = {
-    {"ir", parse_ir},           {"spirv", parse_spirv},     {"amber", parse_amber}, {"vkscript", parse_vkscript},
-    {"piglit", parse_piglit},   {"eu", parse_eu},           {"zebin", parse_zebin}, {"tgsi", parse_tgsi},
-    {"listing", parse_listing}, {"capture", parse_capture},
+    {"ir", parse_ir},           {"spirv", parse_spirv},     {"amber", parse_amber},   {"vkscript", parse_vkscript},
+    {"piglit", parse_piglit},   {"eu", parse_eu},           {"zebin", parse_zebin},   {"tgsi", parse_tgsi},
+    {"listing", parse_listing}, {"capture", parse_capture}, {"ledger", parse_ledger},
 };
 
 }  // namespace

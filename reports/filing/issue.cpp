@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cctype>
+
 #include "oracle/formats/formats.h"
 #include "reports/explain/diff.h"
 #include "reports/explain/glsl.h"
@@ -34,10 +36,27 @@ std::string quoted_file(const Attachment& file, bool open) {
                      markdown_block(file.text));
 }
 
-std::string description(const StoredFinding& finding) {
+// A line of a ledger's header: what stands between two backticks is code, and all else is text.
+std::string prose(std::string_view line) {
+  std::string text;
+  while (true) {
+    const size_t open = line.find('`'), close = open == line.npos ? open : line.find('`', open + 1);
+    if (close == line.npos) return text + markdown_text(line);
+    text += markdown_text(line.substr(0, open)) + markdown_code(line.substr(open + 1, close - open - 1));
+    line.remove_prefix(close + 1);
+  }
+}
+
+std::string description(const StoredFinding& finding, const LedgerHeader* header) {
   const Verdict& verdict = finding.witness.verdict;
-  std::string text = markdown_block(fmt::format("{}: {}", title_of(verdict), verdict.message));
-  if (!verdict.rule.empty()) text += fmt::format("\nThe rule that this breaks: {}.\n", markdown_code(verdict.rule));
+  std::string text = header ? prose(header->cause) + "\n\n" : "";
+  text += markdown_block(fmt::format("{}: {}", title_of(verdict), verdict.message));
+  if (header) {
+    text += fmt::format("\n- The rule that this breaks: {}\n- Evidence: {}\n- Earlier reports: {}\n",
+                        prose(header->rule), prose(header->evidence), prose(header->upstream));
+  } else if (!verdict.rule.empty()) {
+    text += fmt::format("\nThe rule that this breaks: {}.\n", markdown_code(verdict.rule));
+  }
   if (const std::vector<std::string> stack = stack_of(verdict); !stack.empty()) {
     text += "\nThe stack:\n\n" + markdown_block(fmt::format("{}\n", fmt::join(stack, "\n")));
   }
@@ -85,12 +104,25 @@ std::string code_section(const Verdict& verdict) {
   return section(fmt::format("What {} changed", markdown_code(verdict.blame)), markdown_block(code.text(), "diff"));
 }
 
-std::string versions(const StoredFinding& finding) {
+std::string versions(const StoredFinding& finding, const LedgerHeader* header) {
+  std::vector<Fact> facts = facts_about(finding, finding.provenance);
+  if (header) {  // The other facts are about a campaign.
+    std::erase_if(facts, [](const Fact& fact) { return fact.name != "Target" && fact.name != "Second opinion"; });
+    facts.insert(facts.end(), {{"Seen as", header->finding}, {"In the newest release", header->newest}});
+  }
   std::string text;
-  for (const Fact& fact : facts_about(finding, finding.provenance)) {
+  for (const Fact& fact : facts) {
     if (!fact.name.starts_with("Rule")) text += fmt::format("- {}: {}\n", fact.name, markdown_code(fact.value));
   }
   return text;
+}
+
+// The first sentence of a known cause says more than what the test is made of.
+std::string summary_of(const StoredFinding& finding, const LedgerHeader* header) {
+  constexpr size_t longest = 160;
+  std::string sentence = header ? header->cause.substr(0, (header->cause + ' ').find(". ")) : "";
+  std::erase_if(sentence, [](unsigned char c) { return c == '`' || std::iscntrl(c) != 0; });
+  return sentence.empty() || sentence.size() > longest ? title_of(finding) : sentence;
 }
 
 struct Draft {
@@ -98,7 +130,7 @@ struct Draft {
   std::vector<Attachment> files;
 };
 
-Draft draft_for(const StoredFinding& finding) {
+Draft draft_for(const StoredFinding& finding, const LedgerHeader* header) {
   const Witness& witness = finding.witness;
   if (witness.reproducer.text.empty()) unsupported(finding.folder + ": this finding has no reproducer to file");
   const Test test = parse_test(witness.reproducer.text, finding.reproducer_path()).or_throw();
@@ -120,13 +152,13 @@ Draft draft_for(const StoredFinding& finding) {
     files.push_back({std::string(attachment_prefix) + file.name, file.text});
   }
 
-  Issue issue{.title = fmt::format("{}: {}", tool_name(finding), title_of(finding)),
+  Issue issue{.title = fmt::format("{}: {}", tool_name(finding), summary_of(finding, header)),
               .marker = "lockstep-" + fingerprint_of(finding, finding.provenance),
               .keyword = plain_word(blames_a_pass(finding) ? witness.verdict.blame : witness.verdict.rewrite)};
-  issue.body = section(project.description_heading, description(finding)) +
+  issue.body = section(project.description_heading, description(finding, header)) +
                section("Expected and actual", expected_and_actual(witness.verdict)) +
                section("Steps to reproduce", steps(finding, recipe)) + code_section(witness.verdict) +
-               section(project.versions_heading, versions(finding));
+               section(project.versions_heading, versions(finding, header));
   for (const Project::Section& question : project.questions) {
     issue.body += section(question.heading, fmt::format("<!-- {} -->\n", question.text));
   }
@@ -164,9 +196,9 @@ bool write_issue(Issue& issue, const std::string& folder) {
 
 }  // namespace
 
-Result<Bundle> write_bundle(const StoredFinding& finding, const std::string& folder) {
+Result<Bundle> write_bundle(const StoredFinding& finding, const std::string& folder, const LedgerHeader* header) {
   return guarded([&] {
-    Draft draft = draft_for(finding);
+    Draft draft = draft_for(finding, header);
     make_folders(folder).or_throw();
     Bundle bundle{folder, std::move(draft.issue), false, {"issue.md"}};
     bundle.edited = write_issue(bundle.issue, folder);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/filing/ledger_header.h"
 #include "reports/findings/finding.h"
 #include "support/result.h"
 
@@ -22,7 +23,9 @@ struct Bundle {
   std::vector<std::string> files;  // Their names, issue.md first.
 };
 
-// Writes issue.md and the attachments into `folder`, which is created.
-Result<Bundle> write_bundle(const StoredFinding& finding, const std::string& folder);
+// Writes issue.md and the attachments into `folder`, which is created. A finding that was made from a test of the
+// ledger comes with that test's header.
+Result<Bundle> write_bundle(const StoredFinding& finding, const std::string& folder,
+                            const LedgerHeader* header = nullptr);
 
 }  // namespace lockstep::filing

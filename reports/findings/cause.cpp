@@ -8,6 +8,7 @@
 #include "compiler/ir/opcodes.h"
 #include "oracle/target_kind.h"
 #include "support/characters.h"
+#include "support/overlap.h"
 #include "support/stack.h"
 #include "support/text.h"
 
@@ -23,10 +24,6 @@ bool varies(std::string_view word, char before) {
 
 bool misbehaves(const Verdict& finding) {
   return finding.kind == FindingKind::undefined || finding.promise == Promise::terminates;
-}
-
-bool overlap(const Names& a, const Names& b) {
-  return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
 }
 
 // Compilers treat the members of each row with common code, so a bug in one tends to be in the others.

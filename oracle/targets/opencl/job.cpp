@@ -9,6 +9,7 @@
 
 #include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/words.h"
+#include "oracle/targets/bound_size.h"
 #include "oracle/targets/kernel_words.h"
 
 namespace lockstep::opencl {
@@ -56,8 +57,7 @@ class Signature {
 
 void give_place(const Binding* binding, const std::vector<Bytes>& buffers, Argument& argument) {
   if (!binding && argument.kind == Kind::value) unsupported("an argument of the kernel has no value");
-  const auto total = static_cast<uint32_t>(binding ? buffers[binding->buffer].size() : 0);
-  const uint32_t size = binding ? std::min(binding->size, total - std::min(total, binding->offset)) : 0;
+  const uint32_t size = binding ? bound_size(*binding, buffers) : 0;
   if (size == 0 && argument.kind == Kind::buffer) argument.kind = Kind::null;
   if (argument.kind == Kind::null) return;
   argument.buffer = binding->buffer;

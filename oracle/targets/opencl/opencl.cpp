@@ -1,4 +1,6 @@
 // An OpenCL device. Its compiler shows no steps, so there is one stage: the run.
+#include "compiler/spirv/opencl.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -92,7 +94,9 @@ class OpenclTarget final : public Target {
   explicit OpenclTarget(const TargetOptions& options)
       : source_(options.tool.empty() ? "the installed runtimes" : identify_file(options.tool)),
         runtime_({options.argument, options.tool}, slowness * options.timeout),
-        device_(runtime_.device().or_throw()) {}
+        device_(runtime_.device().or_throw()) {
+    if (!device_.takes_spirv()) spirv::find_translator().or_throw();
+  }
 
   std::string description() const override {
     return fmt::format("opencl: {}, {}{} from {}", device_.name, device_.driver,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/spirv/opencl.h"
+#include "oracle/targets/opencl/translation.h"
 #include "oracle/targets/tool_process.h"
 
 namespace lockstep::opencl {
@@ -45,7 +46,7 @@ void Session::build(const Build& build) {
   if (takes_spirv_) {
     program_.reset(api_.CreateProgramWithIL(context_, build.words.data(), 4 * build.words.size(), &code));
   } else {
-    const std::string bitcode = spirv::as_llvm_bitcode(build.words).or_throw();
+    const std::string bitcode = spirv::as_llvm_bitcode(for_translator(build.words)).or_throw();
     const auto* bytes = reinterpret_cast<const unsigned char*>(bitcode.data());
     const size_t size = bitcode.size();
     program_.reset(api_.CreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, &code));

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "oracle/targets/bound_size.h"
 #include "oracle/targets/device_listing.h"
 #include "oracle/targets/device_names.h"
 #include "oracle/targets/vulkan/api.h"
@@ -106,10 +107,7 @@ VkDescriptorType Job::descriptor_type(const Binding& binding) const {
   return is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : by_usage[static_cast<size_t>(binding.view.usage)];
 }
 
-uint32_t Job::size_of(const Binding& binding) const {
-  const auto total = static_cast<uint32_t>(buffers[binding.buffer].size());
-  return std::min(binding.size, total - std::min(total, binding.offset));
-}
+uint32_t Job::size_of(const Binding& binding) const { return bound_size(binding, buffers); }
 
 uint32_t Job::push_range() const {
   const auto push = std::ranges::find(bindings, ir::push_constants, &Binding::resource);
