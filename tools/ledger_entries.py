@@ -1,6 +1,7 @@
 """The ledger of outside bugs: the headers of the tests in corpus/outside/, whose README describes the fields."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,10 +61,6 @@ class Entry:
     def records_a_device(self) -> bool:
         return bool(re.search(r"^(\.|# lockstep: )device ", self.path.read_text(errors="replace"), re.MULTILINE))
 
-    @property
-    def is_a_bug_of_its_own(self) -> bool:
-        return "same cause as" not in self.fields and "not counted" not in self.fields
-
 
 def _fields_of(path: Path) -> dict[str, str]:
     fields: dict[str, str] = {}
@@ -93,6 +90,23 @@ def read_entry(path: Path) -> Entry:
     if not compiler:
         raise ToolError(f"{path}: no compiler in {Path(__file__).name} has the target '{fields['target']}'")
     return Entry(path, fields, compiler, finding[1], finding[2], tuple(finding[3].split()))
+
+
+def distinct_bugs(entries: list[Entry]) -> list[Entry]:
+    """One test for each cause that is counted: the one that fails worst in the newest release, or else the first."""
+    left_out = {entry.name for entry in entries if "not counted" in entry.fields}
+    by_cause = defaultdict(list)
+    for entry in entries:
+        cause = entry.fields.get("same cause as", entry.name)
+        if not left_out & {entry.name, cause}:
+            by_cause[cause].append(entry)
+    return [min(tests, key=lambda one: (one.newest != WRONG_RESULT, one.newest == FIXED, "same cause as" in one.fields))
+            for tests in by_cause.values()]
+
+
+def newest_wrong_results(entries: list[Entry]) -> set[str]:
+    """The names of the tests that make up the ledger's main count."""
+    return {entry.name for entry in distinct_bugs(entries) if entry.newest == WRONG_RESULT}
 
 
 def read_ledger(folder: Path) -> list[Entry]:

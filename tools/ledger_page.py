@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from ledger_entries import COMPILERS, FIXED, WRONG_RESULT, Compiler, Entry
+from ledger_entries import COMPILERS, FIXED, WRONG_RESULT, Compiler, Entry, distinct_bugs, newest_wrong_results
 
 OPENING = """\
 # The ledger of outside bugs
@@ -30,26 +30,23 @@ def _link(entry: Entry) -> str:
     return f"[{as_text(entry.name)}](../../corpus/outside/{quote(entry.path.name)})"
 
 
-def is_counted(entry: Entry) -> bool:
-    return entry.is_a_bug_of_its_own and entry.newest == WRONG_RESULT
+def _counts(entries: list[Entry], bugs: list[Entry]) -> list[int]:
+    states = [bug.newest for bug in bugs if bug in entries]
+    wrong, fixed = states.count(WRONG_RESULT), states.count(FIXED)
+    return [wrong, len(states) - wrong - fixed, fixed, len(entries)]
 
 
-def _counts(entries: list[Entry]) -> list[int]:
-    bugs = [entry for entry in entries if entry.is_a_bug_of_its_own]
-    wrong, fixed = sum(map(is_counted, bugs)), sum(entry.newest == FIXED for entry in bugs)
-    return [wrong, len(bugs) - wrong - fixed, fixed, len(entries)]
-
-
-def _summary(by_compiler: dict[Compiler, list[Entry]]) -> list[str]:
-    total = _counts([entry for entries in by_compiler.values() for entry in entries])
-    compilers = sum(any(map(is_counted, entries)) for entries in by_compiler.values())
+def _summary(by_compiler: dict[Compiler, list[Entry]], entries: list[Entry]) -> list[str]:
+    bugs = distinct_bugs(entries)
+    total = _counts(entries, bugs)
+    compilers = len({bug.compiler for bug in bugs if bug.newest == WRONG_RESULT})
     return [
         f"**The newest releases have {total[0]} distinct wrong-result bugs, in {compilers} compilers.** A bug that",
         "several compilers share counts for one of them.",
         "",
         "| Compiler | Newest | Wrong results in it | Crashes, hangs, invalid or undefined code in it | Fixed | Tests |",
         "|---|---|--:|--:|--:|--:|",
-        *(_row([compiler.title, compiler.newest, *_counts(entries)]) for compiler, entries in by_compiler.items()),
+        *(_row([compiler.title, compiler.newest, *_counts(own, bugs)]) for compiler, own in by_compiler.items()),
         _row(["All", "", *total]),
     ]
 
@@ -69,11 +66,11 @@ def _in_brief(entry: Entry) -> str:
     return _row([_link(entry), entry.newest, as_text(seen), as_text(cause)])
 
 
-def _section(compiler: Compiler, entries: list[Entry]) -> list[str]:
+def _section(compiler: Compiler, entries: list[Entry], counted: set[str]) -> list[str]:
     lines = ["", f"## {compiler.title}"]
-    if counted := [line for entry in entries if is_counted(entry) for line in _in_full(entry)]:
-        lines += ["", f"Wrong results in {compiler.newest}:", "", *counted]
-    others = sorted((entry for entry in entries if not is_counted(entry)), key=lambda entry: entry.newest == FIXED)
+    if in_full := [line for entry in entries if entry.name in counted for line in _in_full(entry)]:
+        lines += ["", f"Wrong results in {compiler.newest}:", "", *in_full]
+    others = sorted((one for one in entries if one.name not in counted), key=lambda one: one.newest == FIXED)
     if others:
         lines += ["", "| Other tests | Newest | Seen as | Cause |", "|---|---|---|---|", *map(_in_brief, others)]
     return lines
@@ -81,5 +78,6 @@ def _section(compiler: Compiler, entries: list[Entry]) -> list[str]:
 
 def page_of(entries: list[Entry]) -> str:
     by_compiler = {one: own for one in COMPILERS if (own := [entry for entry in entries if entry.compiler == one])}
-    sections = [line for compiler, own in by_compiler.items() for line in _section(compiler, own)]
-    return "\n".join([OPENING, *_summary(by_compiler), *sections, ""])
+    counted = newest_wrong_results(entries)
+    sections = [line for compiler, own in by_compiler.items() for line in _section(compiler, own, counted)]
+    return "\n".join([OPENING, *_summary(by_compiler, entries), *sections, ""])

@@ -72,11 +72,13 @@ class Page(InFolder):
         self.add("shape.ir", {"same cause as": "a"})
         self.add("doubt.ir", {"not counted": "It may be legal."})
         self.add("old.ir", {"newest": "fixed"})
+        self.add("hidden.ir", {"newest": "fixed"})
+        self.add("hidden-but-there.ir", {"same cause as": "hidden"})
         self.add("crash.ir", {"newest": "crash"})
         self.add("other.ir", {"target": "igc"})
         page = page_of(read_ledger(self.folder))
-        self.assertIn("have 2 distinct wrong-result bugs, in 2 compilers", page)
-        self.assertIn("| PoCL | 7.1 | 1 | 1 | 1 | 5 |", page)
+        self.assertIn("have 3 distinct wrong-result bugs, in 2 compilers", page)
+        self.assertIn("| PoCL | 7.1 | 2 | 1 | 1 | 7 |", page)
 
     def test_a_header_stays_text(self):
         self.assertEqual(as_text("<b> [a](b) *x* a|b `a[i] | *p` `` https://a"),
