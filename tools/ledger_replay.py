@@ -14,6 +14,7 @@ from ledger_entries import FIXED, Compiler, Entry
 from running import newest_folder, run
 
 Verdict = dict[str, Any]  # A line of `lockstep check --json`.
+MOST_RUNS = 8
 
 
 class Status(Enum):
@@ -41,6 +42,9 @@ class Build:
     tool: str  # For --tool. Empty: the one that lockstep takes by default.
     description: str
     is_newest: bool
+
+    def expects(self, entry: Entry) -> str:
+        return entry.newest if self.is_newest else entry.kind
 
     def versions_among(self, *versions: str) -> list[str]:
         return [one for one in versions if re.search(rf"(?<![\d.]){re.escape(one)}(?!\d)", self.description)]
@@ -119,16 +123,26 @@ class Replayer:
                 lacks.append(f"{tool or 'the installed one'}: {error}")
         return builds, lacks
 
+    def _persist(self, entries: list[Entry], build: Build, is_hang: bool, device: str) -> dict[str, Verdict]:
+        """A compiler may depend on the addresses in its process, so a test that should fail and passes runs again."""
+        verdicts: dict[str, Verdict] = {}
+        for _ in range(MOST_RUNS):
+            verdicts |= self._check(entries, build.tool, is_hang, device)
+            entries = [one for one in entries if _outcome(verdicts[one.name]) == FIXED != build.expects(one)]
+            if not entries:
+                break
+        return verdicts
+
     def _claims_on(self, build: Build, entries: list[Entry]) -> Iterator[Claim]:
         batches = defaultdict(list)
         for entry in entries:
             if build.is_newest or build.versions_among(*entry.versions):
-                is_hang = (entry.newest if build.is_newest else entry.kind) == "hang"
+                is_hang = build.expects(entry) == "hang"
                 device = entry.compiler.device if build.is_newest and not entry.records_a_device else ""
                 batches[entry.fields["target"], is_hang, device].append(entry)
         for (_, is_hang, device), batch in batches.items():
             try:
-                verdicts = self._check(batch, build.tool, is_hang, device)
+                verdicts = self._persist(batch, build, is_hang, device)
             except Unavailable as error:
                 verdicts = {entry.name: {"verdict": "unsupported", "message": str(error)} for entry in batch}
             for entry in batch:
