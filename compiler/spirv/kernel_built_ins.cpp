@@ -45,15 +45,17 @@ constexpr Row<Entrypoints> opencl_rows[] = {
     {UClamp, Takes::integers, 3, "y = umin(b, c); z = umax(b, c); select(ult(a, y), y, umin(a, z))"},
     {SClamp, Takes::integers, 3, "y = imin(b, c); z = imax(b, c); select(ilt(a, y), y, imin(a, z))"},
     {UMad24, Takes::words, 3, "x = ushr(a, 8); y = ushr(b, 8); iadd(imul(x, y), c)"},
-    {SMad24, Takes::words, 3, "x = ishr(a, 8); y = ishr(b, 8); iadd(imul(x, y), c)"},
+    // The signed ones are free if they overflow, and so is SMad_hi.
+    {SMad24, Takes::words, 3, "x = ishr(a, 16); y = ishr(b, 16); z = ishr(c, 1); iadd(imul(x, y), z)"},
     {UMul24, Takes::words, 2, "x = ushr(a, 8); y = ushr(b, 8); imul(x, y)"},
-    {SMul24, Takes::words, 2, "x = ishr(a, 8); y = ishr(b, 8); imul(x, y)"},
+    {SMul24, Takes::words, 2, "x = ishr(a, 8); y = ishr(b, 24); imul(x, y)"},
     {U_Upsample, Takes::shorts, 2, "iadd(imul(u2u@32(a), 65536), u2u@32(b))"},
     {Copysign, Takes::float_bits, 2, "m = fabs(a); select(ilt(bitcast(b), 0), fneg(m), m)"},
     {Nextafter, Takes::float_bits, 2,
-     "k = bitcast(a); n = select(ine(flt(a, b), flt(a, 0.0)), iadd(k, 1), isub(k, 1));"
-     "t = bitcast(select(feq(a, 0.0), ior(iand(bitcast(b), smin), 1), n));"
-     "select(ior(flt(a, b), flt(b, a)), t, select(feq(a, b), b, fadd(a, b)))"},
+     "x = select(ieq(iand(bitcast(a), smax), 1), 1.0, a);"  // The step from a denormal to zero is free.
+     "k = bitcast(x); n = select(ine(flt(x, b), flt(x, 0.0)), iadd(k, 1), isub(k, 1));"
+     "t = bitcast(select(feq(x, 0.0), ior(iand(bitcast(b), smin), 1), n));"
+     "select(ior(flt(x, b), flt(b, x)), t, select(feq(x, b), b, fadd(x, b)))"},
     {Sign, Takes::floats, 1, "select(feq(a, 0.0), a, select(flt(0.0, a), 1.0, select(flt(a, 0.0), -1.0, 0.0)))"},
     {Step, Takes::floats, 2, "select(flt(b, a), 0.0, 1.0)"},
     {UAdd_sat, Takes::integers, 2, "s = iadd(a, b); select(ult(s, a), -1, s)"},
@@ -72,7 +74,7 @@ constexpr Row<Entrypoints> opencl_rows[] = {
      "p = imul(a, b); s = iadd(p, c); h = isub(iadd(imul_high(a, b), b2i(ult(s, p))), b2i(ilt(c, 0)));"
      "select(ieq(h, ineg(b2i(ilt(s, 0)))), s, select(ilt(h, 0), smin, smax))"},
     {UMad_hi, Takes::integers, 3, "iadd(umul_high(a, b), c)"},
-    {SMad_hi, Takes::integers, 3, "iadd(imul_high(a, b), c)"},
+    {SMad_hi, Takes::integers, 3, "z = ishr(c, 1); iadd(imul_high(a, b), z)"},
     {UMul_hi, Takes::integers, 2, "umul_high(a, b)"},
     {SMul_hi, Takes::integers, 2, "imul_high(a, b)"},
     {Rotate, Takes::words, 2, "ior(ishl(a, iand(b, 31)), ushr(a, iand(ineg(b), 31)))"},
