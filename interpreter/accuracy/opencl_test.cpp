@@ -261,6 +261,15 @@ std::vector<Exact> exact_results() {
       {"u_clamp", {5, 3, 2}, "anything"},
       {"s_mul24", {-0x800000, 0}, "+0"},
       {"s_mul24", {0x800000, 0}, "anything"},
+      {"s_mul24", {-3, 5}, "-15"},
+      {"s_mul24", {0x10000, 0x8000}, "anything"},
+      {"s_mul24", {0x10000, 0x10000}, "anything"},
+      {"u_mul24", {0x10000, 0x10000}, "+0"},
+      {"s_mad24", {0x8000, 0x8000, -0x40000000}, "+0"},
+      {"s_mad24", {0x8000, 0x8000, 0x40000000}, "anything"},
+      {"s_mad24", {0x10000, -0x8000, -1}, "anything"},
+      {"s_mad_hi", {0x10000, 0x10000, 2}, "3"},
+      {"s_mad_hi", {0x10000, 0x10000, 0x7FFFFFFF}, "anything"},
       {"u_mul24", {0xFFFFFF, 0}, "+0"},
       {"u_mul24", {0, 0x1000000}, "anything"},
       {"s_mad24", {0x7FFFFF, 0, 3}, "3"},
@@ -309,6 +318,7 @@ TEST(OpenclAccuracy, ExactResultsAndDomains) {
   EXPECT_TRUE(legal("half_sin", 32, {65536}));
   EXPECT_FALSE(legal("half_sin", 32, {65537}));
   EXPECT_EQ(text_of(legal("nextafter", 32, {1, 0})), "0.9999999403953552");
+  EXPECT_EQ(text_of(legal("nextafter", 32, {-0x1p-149, 1})), "anything");
   EXPECT_EQ(text_of(legal("fract", 32, {-1e-30})), "0.9999999403953552");
   EXPECT_EQ(text_of(legal("mad", 32, {4097, 4097, -16785408})), "1 or +0");
 }
