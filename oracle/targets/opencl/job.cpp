@@ -9,6 +9,7 @@
 
 #include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/words.h"
+#include "oracle/targets/bound_size.h"
 #include "oracle/targets/kernel_words.h"
 
 namespace lockstep::opencl {
@@ -56,8 +57,7 @@ class Signature {
 
 void give_place(const Binding* binding, const std::vector<Bytes>& buffers, Argument& argument) {
   if (!binding && argument.kind == Kind::value) unsupported("an argument of the kernel has no value");
-  const auto total = static_cast<uint32_t>(binding ? buffers[binding->buffer].size() : 0);
-  const uint32_t size = binding ? std::min(binding->size, total - std::min(total, binding->offset)) : 0;
+  const uint32_t size = binding ? bound_size(*binding, buffers) : 0;
   if (size == 0 && argument.kind == Kind::buffer) argument.kind = Kind::null;
   if (argument.kind == Kind::null) return;
   argument.buffer = binding->buffer;
@@ -76,8 +76,6 @@ Build build_for(const Program& program, const Settings& settings) {
 }
 
 Job job_for(const Program& program, Build build, const Launch& launch, std::vector<Bytes> buffers) {
-  // A local argument whose size the test does not give has one element for each work-item, as in the reference run.
-  constexpr uint32_t largest_element = 128;
   const spirv::KernelShape& shape = program.entry.kernel;
   Job job{.build = std::move(build),
           .kernel = program.entry.name,
@@ -88,8 +86,7 @@ Job job_for(const Program& program, Build build, const Launch& launch, std::vect
   for (uint32_t i = 0; i < job.arguments.size(); ++i) {
     Argument& argument = job.arguments[i];
     if (argument.kind == Kind::local) {
-      argument.size =
-          i < shape.local_bytes.size() ? shape.local_bytes[i] : program.module.invocations() * largest_element;
+      argument.size = local_argument_bytes(shape, i, program.module.invocations());
     } else {
       give_place(launch.find({.binding = i}), job.buffers, argument);
     }
