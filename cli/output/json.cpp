@@ -175,6 +175,8 @@ std::string campaign_json(const CampaignState& state, const CampaignOptions& opt
                {"unreached_rules", tally.rules.unreached()},
                {"unreached_opcodes", tally.opcodes.unreached()},
                {"unreached_instructions", tally.instructions.unreached()},
+               {"pairs", tally.pairs.size()},
+               {"unreached_pairs", tally.pairs.unreached()},
                {"live_share", tally.live_samples ? Json(to_thousandths(tally.live_share())) : Json()},
                {"live_share_samples", tally.live_samples}});
 }

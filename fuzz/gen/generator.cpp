@@ -86,7 +86,7 @@ uint32_t count_avoided(const Context& c) {
 }
 
 // The menus leave out what is avoided, but guards and larger statements do not, so the best of several drafts counts.
-std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy, const Aim& aim) {
+std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy, Aim aim) {
   std::unique_ptr<Context> best;
   uint32_t fewest = ~0U;
   for (uint32_t n = 0; n < policy.most_drafts && fewest != 0; ++n) {
@@ -96,6 +96,7 @@ std::unique_ptr<Context> best_draft(Random random, const GeneratorPolicy& policy
     if (policy.limits.starts_from_glsl) draft->settings.glsl_spellings = policy.glsl_spellings;
     generate_main(*draft, policy);
     random = draft->random;
+    aim.pair = {};  // It may be what needs an avoided operation.
     const uint32_t count = policy.avoided.empty() ? 0 : count_avoided(*draft);
     if (count >= fewest) continue;
     fewest = count;

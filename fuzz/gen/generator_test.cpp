@@ -64,8 +64,8 @@ TEST(Generator, MakesValidModulesOfTheIntendedSize) {
     ASSERT_TRUE(valid) << test.settings.origin << ": " << valid.error().message;
     if (!is_kernel) sizes.push_back(spirv::count_body_instructions(program.spirv.words));
   }
-  EXPECT_GE(median(sizes), 350U);
-  EXPECT_LE(median(sizes), 450U);
+  EXPECT_GE(median(sizes), 420U);
+  EXPECT_LE(median(sizes), 520U);
 }
 
 class GeneratorUnder : public ::testing::TestWithParam<Rules> {};
@@ -203,7 +203,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 12191619595741093921U);
+  EXPECT_EQ(hash, 1239692593160428187U);
 }
 
 }  // namespace

@@ -71,7 +71,7 @@ bool exercise(Context& c, Facet facet, uint32_t room) {
 bool meeting(Context& c, uint32_t room) {
   FacetPair pair = c.profile.aim.pair;
   Frame& frame = *c.frame;
-  if (c.profile.aim.sweeps_chains || c.scope().quiet || frame.favoured != 0) return false;
+  if (pair.from == Facet::count || c.scope().quiet || frame.favoured != 0) return false;
   if (c.meetings++ % 2 == 1) std::swap(pair.from, pair.to);
   const uint32_t size = std::min(room, odds::program::most_meeting_size);
   const size_t known = frame.pool.size();
