@@ -113,7 +113,8 @@ StackFrame frame_at(Dwfl* modules, Dwarf_Addr address) {
   Dwfl_Module* module = dwfl_addrmodule(modules, address);
   Dwarf_Addr start = 0, end = 0;
   const char* path = dwfl_module_info(module, nullptr, &start, &end, nullptr, nullptr, nullptr, nullptr);
-  if (!path || address >= end) return {"", std::string(unknown_frame)};
+  // A driver may keep its code for a shader in a memory file, where an offset tells nothing of the next shader.
+  if (!path || address >= end || std::string_view(path).starts_with("/memfd:")) return {"", std::string(unknown_frame)};
   const char* slash = std::strrchr(path, '/');
   const std::string file = slash ? slash + 1 : path;
   GElf_Off offset = 0;

@@ -1,6 +1,7 @@
 #include "support/worker.h"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,6 +45,20 @@ TEST(Workers, SayWhichAssertionFailedAndWhere) {
   const std::vector<std::string> stack = take_stack(text);
   EXPECT_TRUE(text.ends_with("pass.cpp:7: run: Assertion `size > 0' failed.")) << text;
   EXPECT_EQ(std::ranges::count(stack, "lockstep::Worker::call"), 1);
+}
+
+TEST(Workers, GiveNoOffsetForCodeInAMemoryFile) {
+  Worker worker([](std::string_view, Activity& activity) {
+    activity.enter("stage");
+    const int file = memfd_create("shader", 0);
+    constexpr std::string_view ud2 = "\x0F\x0B";
+    if (write(file, ud2.data(), ud2.size()) == std::ssize(ud2))
+      reinterpret_cast<void (*)()>(mmap(nullptr, ud2.size(), PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0))();
+    return std::string();
+  });
+  std::string text = worker.call("", 60).value().text;
+  EXPECT_EQ(take_stack(text).at(0), unknown_frame);
+  EXPECT_EQ(text, "killed by signal 4 (Illegal instruction)");
 }
 
 [[gnu::noinline]] std::function<void()> thrower() {
