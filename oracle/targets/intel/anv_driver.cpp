@@ -14,6 +14,7 @@
 #include "oracle/targets/intel/gpu.h"
 #include "oracle/targets/newest.h"
 #include "support/activity.h"
+#include "support/tool_time.h"
 
 namespace lockstep::intel {
 namespace {
@@ -73,7 +74,8 @@ class SimulatedGpu final : public vulkan::Emulator {
     const std::string& log = switches_.log;
     const int file = log.empty() ? memfd_create("unread", 0) : open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(file, stream);
-    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // Mesa prints to both, and may crash.
+    // Mesa prints to both, a few characters at a time, and may crash.
+    for (std::FILE* stream : {stdout, stderr}) std::setvbuf(stream, nullptr, _IOLBF, BUFSIZ);
   }
 
   // The driver is never told of a failure, which would cost it its device.
@@ -81,6 +83,7 @@ class SimulatedGpu final : public vulkan::Emulator {
     if (outcome_.status != Status::ok) return true;
     const Result<Outcome> outcome = guarded([&] {
       const OwnCode simulating;
+      const ToolTimer timer(ToolTimer::Work::our_own);
       if (!gpu_) gpu_.emplace(platform_.device, memory_fd);
       return gpu_->submit(submission, options_);
     });
