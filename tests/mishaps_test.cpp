@@ -24,7 +24,7 @@ class Mishaps : public StandInTest {
     return build(name, fmt::format("[ $(run_number) = 2 ] && {{ {}; }}", mishap));
   }
   std::vector<Words> commands() const {
-    const Words campaign{"--seed", "1", "--count", "6", "--jobs", "1"};
+    const Words campaign{"--seed", "3", "--count", "6", "--jobs", "1"};  // Its first test has one shader.
     return {Words{"fuzz"} + campaign, Words{"gate", "--base-tool", build("base", "")} + campaign,
             Words{"check", generated_tests(3), "--jobs", "1"}};
   }
@@ -101,7 +101,7 @@ TEST_F(Mishaps, AWorkerThatDiesInOurCodeIsAnInternalError) {
     const ProcessResult result = lockstep(command + testing(once(command[0], "kill -SEGV " + worker)));
     EXPECT_EQ(result.exit_status, 3) << result.out << result.err;
     EXPECT_TRUE(contains(result.err, command[0] == "check" ? "internal error: " + path("tests/2.amber")
-                                                           : "internal error: test 1 of seed 1"));
+                                                           : "internal error: test 1 of seed 3"));
     EXPECT_FALSE(contains(result.out, "crash in"));
   }
   EXPECT_EQ(json_of({"merge", "lockstep-out", "--out", "merged"}, 3).at(0)["internal_errors"], 1);
