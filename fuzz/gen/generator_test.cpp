@@ -11,6 +11,7 @@
 #include "compiler/ir/validate.h"
 #include "compiler/spirv/recent.h"
 #include "compiler/spirv/tools.h"
+#include "oracle/excuse/latitude.h"
 #include "oracle/formats/formats.h"
 #include "oracle/reference/memory_rules.h"
 #include "oracle/reference/reference.h"
@@ -159,6 +160,17 @@ TEST(Generator, AsksOnlyForWhatTheTargetHas) {
     }
     EXPECT_TRUE(test.settings.subgroup_size == 0 || test.settings.subgroup_size == 16);
   }
+}
+
+TEST(Generator, MakesIrreducibleLoopsExceptUnderOpenclsRules) {
+  const auto count_under = [](Rules rules) {
+    int count = 0;
+    for (uint64_t index = 0; index < 400; ++index)
+      count += has_irreducible_loop(generate(5, index, {.rules = rules}).programs[0]);
+    return count;
+  };
+  EXPECT_GT(count_under(Rules::ieee), 0);
+  EXPECT_EQ(count_under(Rules::opencl), 0);
 }
 
 TEST(Generator, AliasesOnlyAsVulkanAllows) {

@@ -13,10 +13,21 @@ namespace {
 using ir::Arm;
 using ir::Block;
 
+// The arm that the next one jumps to, given those of the earlier arms. Each arm also falls into the next.
+size_t draw_target(Context& c, const std::vector<size_t>& targets, size_t arms) {
+  const size_t from = targets.size();
+  size_t to = c.random.below(arms + 1);
+  if (to > from || c.profile.rules != Rules::opencl) return to;
+  // OpenCL need not take irreducible control flow, so the loop grows until no earlier jump enters it past its start.
+  for (size_t earlier = to; earlier-- > 0;) {
+    if (targets[earlier] > to && targets[earlier] <= from) to = earlier;
+  }
+  return to;
+}
+
 // A backward jump spends fuel, and is not taken without any.
-void jump_somewhere(Context& c, const std::vector<Arm>& arms, size_t from, const Local& fuel, Value test) {
+void jump(Context& c, const std::vector<Arm>& arms, size_t from, size_t to, const Local& fuel, Value test) {
   ir::Builder& b = c.b();
-  const size_t to = c.random.below(arms.size() + 1);
   if (to == from + 1) return observe(c, test);
   const Value left = to <= from ? read(c, fuel) : Value::none;
   if (to <= from) test = apply(c, Op::iand, {test, apply_constant(c, Op::ine, left, 0)});
@@ -158,13 +169,15 @@ bool goto_graph(Context& c, uint32_t room) {
   scope.iteration = Value::none;
   scope.weight *= 4;
   ++scope.depth;
+  std::vector<size_t> targets;
   for (size_t i = 0; i < arms.size(); ++i) {
     c.b().enter(arms[i]);
     Nested arm(c);
     statements(c, std::min(room, odds::gotos::most_size) / static_cast<uint32_t>(2 * arms.size()));
     const Value test = condition(c);
     arm.close();
-    jump_somewhere(c, arms, i, fuel, test);
+    targets.push_back(draw_target(c, targets, arms.size()));
+    jump(c, arms, i, targets.back(), fuel, test);
   }
   graph.forget();
   c.b().end(node);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/analysis/dominance.h"
 #include "compiler/ir/query.h"
 #include "compiler/spirv/tighten.h"
 #include "oracle/excuse/lane_order.h"
@@ -34,6 +35,20 @@ bool updates_memory_per_vertex(const Program& program) {
 }
 
 }  // namespace
+
+bool has_irreducible_loop(const Program& program) {
+  for (const ir::FunctionId id : program.module.functions.ids()) {
+    const ir::Function& fn = program.module.functions[id];
+    const analysis::Cfg cfg(fn);
+    const analysis::Dominance dominance(fn, cfg);
+    for (const ir::Block from : cfg.order()) {
+      for (const ir::Block to : cfg.successors(from)) {
+        if (cfg.position(to) <= cfg.position(from) && !dominance.dominates(to, from)) return true;
+      }
+    }
+  }
+  return false;
+}
 
 bool may_have_an_excuse(const Verdict& verdict, const Target& target) {
   const bool is_our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined ||

@@ -1,6 +1,7 @@
-// Freedoms of a Vulkan implementation that the reference run does not follow: RelaxedPrecision, the scope and strength
-// of synchronization, which invocations share a subgroup, and how often a vertex is shaded. A result that matches the
-// reference is legal all the same, so they matter only once an outside compiler is about to be blamed.
+// Freedoms of an implementation that the reference run does not follow. Vulkan's are RelaxedPrecision, the scope and
+// strength of synchronization, which invocations share a subgroup, and how often a vertex is shaded. OpenCL's is to
+// forbid irreducible control flow. A result that matches the reference is legal all the same, so they matter only once
+// an outside compiler is about to be blamed.
 #pragma once
 
 #include "oracle/target.h"
@@ -11,6 +12,9 @@ bool may_have_an_excuse(const Verdict& verdict, const Target& target);
 
 // What the target itself is free to choose, if that may explain the finding. Empty if nothing does.
 std::string_view choice_that_explains(const Verdict& finding, const Test& test, const Target& target, Rules rules);
+
+// Whether a loop can be entered at more than one block.
+bool has_irreducible_loop(const Program& program);
 
 struct TightTest {
   Test test;

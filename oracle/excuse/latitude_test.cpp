@@ -12,6 +12,7 @@
 #include "oracle/targets/old_tools_testing.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/targets/stages.h"
+#include "oracle/test/snippet_testing.h"
 
 namespace lockstep {
 namespace {
@@ -111,6 +112,39 @@ TEST(Latitude, EachShaderMayHaveItsOwnOrderOfLanes) {
   EXPECT_TRUE(seen.message.starts_with("the device does not fill subgroups")) << seen.message;
   EXPECT_TRUE(hidden.message.starts_with("the device may fill")) << hidden.message;
   EXPECT_EQ(hidden.judgement, Judgement::inconclusive);
+}
+
+class CrashingRuntime final : public Target {
+ public:
+  std::string description() const override { return "crashing"; }
+  Rules rules() const override { return Rules::opencl; }
+  bool is_outside() const override { return true; }
+  Result<Done> compile(const Program& /*program*/, const Settings& /*settings*/, StageSink& sink) const override {
+    sink.failed("driver", FindingKind::crash, "it fell over");
+    return Done{};
+  }
+};
+
+TEST(Latitude, OpenclNeedNotTakeALoopWithTwoEntries) {
+  const auto judgement_entering_at = [](std::string_view arm) {
+    const std::string body = fmt::format(R"(
+      %first = load @words[0]
+      %skips = ieq %first, 1
+      region {{
+      arm ^entry:
+        if %skips {{ goto {} }}
+      arm ^increment:
+        atomic iadd @words[0], 1
+      arm ^test:
+        %now = load @words[0]
+        %again = ult %now, 8
+        if %again {{ goto ^increment }}
+      }})",
+                                         arm);
+    return check(testing::snippet(body, {1}), CrashingRuntime()).judgement;
+  };
+  EXPECT_EQ(judgement_entering_at("^increment"), Judgement::finding);
+  EXPECT_EQ(judgement_entering_at("^test"), Judgement::inconclusive);
 }
 
 TEST(Latitude, TighteningNamesWhatItTookAwayAndKeepsTheModuleValid) {
