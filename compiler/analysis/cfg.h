@@ -12,6 +12,8 @@ namespace lockstep::analysis {
 class Cfg {
  public:
   explicit Cfg(const ir::Function& fn);
+  // Of any graph whose blocks are below `size`. No list of successors has repeats.
+  Cfg(uint32_t size, ir::Block entry, const Lists<ir::Block, ir::Block>& successors);
 
   // Edges leave reachable blocks only, so an unreachable block has none and is nobody's predecessor.
   std::span<const ir::Block> successors(ir::Block block) const { return successors_[block]; }
@@ -24,6 +26,9 @@ class Cfg {
   uint32_t position(ir::Block block) const { return position_[block]; }  // In `order`, from 1.
 
  private:
+  template <class AppendSuccessors>
+  void search(ir::Block entry, AppendSuccessors append);
+
   Lists<ir::Block, ir::Block> successors_, predecessors_;
   std::vector<ir::Block> order_;
   Arena<ir::Block, uint32_t> position_;

@@ -5,7 +5,7 @@ namespace lockstep::analysis {
 
 using namespace ir;
 
-Dominance::Dominance(const Function& fn, const Cfg& cfg) : tree_(fn.blocks.size()) {
+Dominance::Dominance(uint32_t blocks, const Cfg& cfg) : tree_(blocks) {
   find_parents(cfg);
   number(cfg);
   find_frontiers(cfg);
@@ -18,18 +18,24 @@ Block Dominance::common(Block a, Block b) const {
 }
 
 void Dominance::find_parents(const Cfg& cfg) {
-  const auto meet = [&](Block a, Block b) {
-    while (a != b) {
-      Block& later = cfg.position(a) > cfg.position(b) ? a : b;
+  // A block that the current join's search has passed lies below what was found. Stopping there keeps a join with many
+  // predecessors along one chain, such as the end of a loop with many breaks, from climbing that chain each time.
+  Arena<Block, uint32_t> passed_by(tree_.size());
+  uint32_t search = 0;
+  const auto meet = [&](Block found, Block pred) {
+    while (found != pred && passed_by[pred] != search) {
+      Block& later = cfg.position(found) > cfg.position(pred) ? found : pred;
+      passed_by[later] = search;
       later = parent(later);
     }
-    return a;
+    return found;
   };
   const Block entry = cfg.order().front();
   for (bool changed = true; changed;) {
     changed = false;
     for (Block block : cfg.order()) {
       Block found = Block::none;
+      ++search;
       for (Block pred : cfg.predecessors(block)) {
         if (pred == entry || parent(pred) != Block::none) found = found == Block::none ? pred : meet(found, pred);
       }

@@ -10,7 +10,8 @@ namespace lockstep::analysis {
 
 class Dominance {
  public:
-  Dominance(const ir::Function& fn, const Cfg& cfg);
+  Dominance(const ir::Function& fn, const Cfg& cfg) : Dominance(fn.blocks.size(), cfg) {}
+  Dominance(uint32_t blocks, const Cfg& cfg);
 
   ir::Block parent(ir::Block block) const { return tree_[block].parent; }  // None for the entry.
   std::span<const ir::Block> children(ir::Block block) const { return children_[block]; }

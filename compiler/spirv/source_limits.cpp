@@ -6,6 +6,7 @@
 #include <cctype>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "support/characters.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr double max_tokens = 16'000'000;
 constexpr size_t max_nesting = 256, max_operators = 4000;
+constexpr size_t max_functions = 4000;  // glslang's checks of the call graph take the square of its size.
 
 struct Token {
   std::string_view text;  // A word, or one character. A line end is one too, unless it is escaped.
@@ -85,7 +87,13 @@ class Gauge {
 
   void check_nesting(Tokens code) const {
     std::vector<size_t> operators{0};  // For each open bracket, how deep the expression's tree is so far.
+    size_t functions = 0;
+    std::string_view previous;
     for (const Token& token : code) {
+      const bool opens_function =
+          std::exchange(previous, token.text) == ")" && token.text == "{" && operators.size() == 1;
+      if (opens_function && ++functions > max_functions)
+        refuse(token, fmt::format("more than {} functions", max_functions));
       const auto is_among = [&](std::string_view all) { return all.find(token.text[0]) != std::string_view::npos; };
       if (is_among("([{")) operators.push_back(operators.back());
       if (is_among(")]}") && operators.size() > 1) operators.pop_back();

@@ -14,6 +14,7 @@
 #include "compiler/spirv/environment.h"
 #include "compiler/spirv/extensions.h"
 #include "compiler/spirv/output_checks.h"
+#include "compiler/spirv/plain_flow.h"
 #include "compiler/spirv/stand_ins.h"
 #include "compiler/spirv/validation.h"
 #include "compiler/spirv/words.h"
@@ -88,10 +89,11 @@ constexpr Relaxation relaxations[] = {
 std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
                                 std::span<const std::string> flags = {}) {
   bool kernel = false;
-  uint32_t count = 0;
+  uint32_t count = 0, blocks = 0;
   const Result<Done> framed = guarded([&] {
     for (Instruction in : Instructions(binary.words)) {
       kernel |= in.op() == spv::Op::OpCapability && in.as<spv::Capability>(1) == spv::Capability::Kernel;
+      blocks += in.op() == spv::Op::OpLabel;
       ++count;
     }
     return Done();
@@ -119,17 +121,25 @@ std::optional<Fault> find_fault(const Binary& binary, ScalarLayouts scalar = {},
   const Context context(spvContextCreate(environment));
   Diagnostic diagnostic;
   // Release 2026.4 throws if it has found a fault, and tries to quote a source whose text the module leaves out.
-  const auto is_valid = [&](const Binary& module) -> std::optional<bool> {
-    spv_const_binary_t words{module.words.data(), module.words.size()};
+  const auto is_valid = [&](std::span<const uint32_t> module) -> std::optional<bool> {
+    spv_const_binary_t words{module.data(), module.size()};
+    spvDiagnosticDestroy(std::exchange(diagnostic.pointer, nullptr));
     try {
       return spvValidateWithOptions(context.pointer, options.pointer, &words, &diagnostic.pointer) == SPV_SUCCESS;
     } catch (const std::out_of_range&) {
       return std::nullopt;
     }
   };
-  const std::optional<bool> answer = is_valid(binary);
+  // Names are only for the message, and making thousands of equal ones unique takes long.
+  constexpr uint32_t many_blocks = 500, many_instructions = 20'000;
+  spvValidatorOptionsSetFriendlyNames(options.pointer, false);
+
+  const auto rest = blocks > many_blocks ? without_plain_flow(binary.words) : std::nullopt;
+  if (is_valid(rest ? *rest : binary.words) == true) return {};
+  spvValidatorOptionsSetFriendlyNames(options.pointer, count < many_instructions);
+  const std::optional<bool> answer = is_valid(binary.words);
   if (answer == true) return {};
-  if (!answer && is_valid(without_debug_lines(binary)) != false)
+  if (!answer && is_valid(without_debug_lines(binary).words) != false)
     return Fault{count, binary.path + ": the validator finds a fault, and fails to describe it"};
 
   // The position counts instructions from 1; 0 stands for the whole module.

@@ -2,6 +2,7 @@
 // the target is where the current arm falls to, a place that a jump reaches, or more of the same arm. Every block is
 // read once; meeting one again means that the graph is no tree.
 #include <algorithm>
+#include <map>
 
 #include "compiler/spirv/read/flow.h"
 
@@ -30,6 +31,10 @@ struct Case {
   bool is_default = false;
   uint32_t falls_to = none;  // Another case, by its position.
   bool fallen_into = false;
+};
+
+struct Cases : std::vector<Case> {
+  std::map<uint32_t, uint32_t> positions;  // By block.
 };
 
 // The two lowest bits mean the same for a loop and a selection.
@@ -130,14 +135,14 @@ class TreeReader {
     return none;
   }
 
-  std::vector<Case> cases_of(uint32_t block, uint32_t merge) {
+  Cases cases_of(uint32_t block, uint32_t merge) {
     const auto targets = graph_.successors(block);
-    std::vector<Case> cases;
+    Cases cases;
     for (uint32_t n = 1; n <= targets.size(); ++n) {
       const auto i = static_cast<uint32_t>(n % targets.size());  // The default comes last.
       if (targets[i] == merge && targets[0] == merge) continue;
-      auto found = std::find_if(cases.begin(), cases.end(), [&](const Case& one) { return one.block == targets[i]; });
-      if (found == cases.end()) found = cases.insert(found, {targets[i]});
+      const auto [known, is_new] = cases.positions.emplace(targets[i], cases.size());
+      Case* const found = is_new ? &cases.emplace_back(Case{targets[i]}) : &cases[known->second];
       if (i == 0) {
         found->is_default = true;
       } else {
@@ -148,15 +153,14 @@ class TreeReader {
   }
 
   // Only the top level of a case can fall through, so the search steps over the constructs inside it.
-  void find_fall_through(std::vector<Case>& cases, Case& from, const Scope& scope) {
+  void find_fall_through(Cases& cases, Case& from, const Scope& scope) {
     std::vector<uint32_t> pending{from.block};
     while (!pending.empty()) {
       const uint32_t block = pending.back();
       pending.pop_back();
       if (scope.jump_to(block) != Op::none || !graph_.is_reachable(block)) continue;
-      const auto to = std::find_if(cases.begin(), cases.end(), [&](const Case& one) { return one.block == block; });
-      if (to != cases.end() && block != from.block) {
-        if (!std::exchange(to->fallen_into, true)) from.falls_to = static_cast<uint32_t>(to - cases.begin());
+      if (const auto to = cases.positions.find(block); to != cases.positions.end() && block != from.block) {
+        if (!std::exchange(cases[to->second].fallen_into, true)) from.falls_to = to->second;
         return;
       }
       if (std::exchange(searched_[block], true)) continue;
@@ -175,7 +179,7 @@ class TreeReader {
     }
     Scope inside = scope.inner(none);
     inside.leave_to = merge;
-    std::vector<Case> cases = cases_of(block, merge);
+    Cases cases = cases_of(block, merge);
     if (cases.empty()) return merge;
     for (Case& one : cases) find_fall_through(cases, one, inside);
 
