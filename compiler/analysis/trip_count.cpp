@@ -14,13 +14,16 @@ namespace {
 
 using Known = std::optional<uint64_t>;
 
-class Simulation {
+}  // namespace
+
+class TripCounter::Simulation {
  public:
-  Simulation(const Module& module, const Function& fn, Node loop)
-      : module_(module), fn_(fn), loop_(loop), memo_(fn.instrs.size()) {
-    for (Value phi : phis(fn, first_block(fn, loop))) {
-      const Value initial = phi_source(fn, phi, fn[loop].before);
-      if (initial != Value::none && fn.type(phi).components == 1) counters_.emplace_back(phi, value_of(initial));
+  Simulation(TripCounter& owner, Node loop)
+      : module_(owner.module_), fn_(owner.fn_), loop_(loop), round_(++owner.round_), memo_(owner.memo_) {
+    memo_.grown_to(static_cast<Value>(fn_.instrs.size()));
+    for (Value phi : phis(fn_, first_block(fn_, loop))) {
+      const Value initial = phi_source(fn_, phi, fn_[loop].before);
+      if (initial != Value::none && fn_.type(phi).components == 1) counters_.emplace_back(phi, value_of(initial));
     }
     start_round();
   }
@@ -47,11 +50,6 @@ class Simulation {
 
  private:
   static constexpr unsigned max_depth = 16;
-
-  struct Memo {
-    uint32_t round = 0;
-    Known value;
-  };
 
   void start_round() {
     ++round_;
@@ -87,10 +85,12 @@ class Simulation {
   const Module& module_;
   const Function& fn_;
   Node loop_;
-  uint32_t round_ = 1;
-  Arena<Value, Memo> memo_;
+  uint32_t& round_;
+  Arena<Value, Memo>& memo_;
   std::vector<std::pair<Value, Known>> counters_;
 };
+
+namespace {
 
 bool holds_continue(const Function& fn, Node node, Node loop) {
   for (Block block : blocks(fn, node)) {
@@ -115,10 +115,11 @@ std::vector<TripCount> find_exits(const Function& fn, Node loop) {
 
 }  // namespace
 
-std::optional<TripCount> find_trip_count(const Module& module, const Function& fn, Node loop, uint32_t max_rounds) {
+std::optional<TripCount> TripCounter::count(Node loop, uint32_t max_rounds) {
+  const Function& fn = fn_;
   std::vector<TripCount> exits = find_exits(fn, loop);
   if (exits.empty()) return std::nullopt;
-  Simulation simulation(module, fn, loop);
+  Simulation simulation(*this, loop);
   for (uint32_t round = 0; round <= max_rounds && !exits.empty(); ++round, simulation.next_round()) {
     std::erase_if(exits, [&](const TripCount& exit) { return !simulation.value_of(condition(fn, exit.exit)); });
     for (TripCount& exit : exits) {

@@ -17,8 +17,25 @@ struct TripCount {
   std::vector<TripCount> outrun{};
 };
 
-// The first exit that is sure to be taken, if that is within `max_rounds`. Other exits may be taken sooner.
-std::optional<TripCount> find_trip_count(const ir::Module& module, const ir::Function& fn, ir::Node loop,
-                                         uint32_t max_rounds);
+// One serves for all the loops of a function, while that does not change.
+class TripCounter {
+ public:
+  TripCounter(const ir::Module& module, const ir::Function& fn) : module_(module), fn_(fn) {}
+
+  // The first exit that is sure to be taken, if that is within `max_rounds`. Other exits may be taken sooner.
+  std::optional<TripCount> count(ir::Node loop, uint32_t max_rounds);
+
+ private:
+  class Simulation;
+  struct Memo {
+    uint32_t round = 0;
+    std::optional<uint64_t> value;
+  };
+
+  const ir::Module& module_;
+  const ir::Function& fn_;
+  uint32_t round_ = 0;  // It runs on from loop to loop, so that the table is never cleared.
+  Arena<ir::Value, Memo> memo_;
+};
 
 }  // namespace lockstep::analysis

@@ -92,9 +92,20 @@ void set_srcs(Function& fn, Value id, std::span<const Src> srcs) {
 
 void add_src(Function& fn, Value id, Src src) {
   if (fn[id].num_srcs == UINT16_MAX) unsupported("an instruction with more than 65535 operands");
-  if (fn[id].first_src + fn[id].num_srcs != fn.pool.size()) fn[id].first_src = append_to_pool(fn, fn.srcs(id));
-  fn.pool.push_back(src);
+  // A long list that has to move keeps as much room again behind it, in entries that bear its mark.
+  constexpr size_t long_list = 16;
+  Src room;
+  room.tag = index_of(id);
+  room.swizzle = 0;
+  const size_t count = fn[id].num_srcs, end = fn[id].first_src + count;
+  if (end == fn.pool.size()) {
+    fn.pool.emplace_back();
+  } else if (count < long_list || fn.pool[end] != room) {
+    fn[id].first_src = append_to_pool(fn, fn.srcs(id));
+    fn.pool.insert(fn.pool.end(), count < long_list ? 1 : count, room);
+  }
   ++fn[id].num_srcs;
+  fn.srcs(id).back() = src;
 }
 
 void remove_src(Function& fn, Value id, unsigned i) {

@@ -80,12 +80,12 @@ void append_successors(const Function& fn, Block block, std::vector<Block>& succ
   }
   const Node node = fn[block].after;
   const bool is_if = fn[node].kind == NodeKind::if_;
-  const auto cases = fn.srcs(last).subspan(1);
+  std::vector<Arm> labelled;
+  for (const Src& label : fn.srcs(last).subspan(1)) labelled.push_back(label.target());
+  std::ranges::sort(labelled);
   for (const Arm arm : arms(fn, node)) {
-    const auto labels_arm = [&](const Src& label) { return label.target() == arm; };
-    if (is_if || fn[last].arm() == arm || std::any_of(cases.begin(), cases.end(), labels_arm)) {
+    if (is_if || fn[last].arm() == arm || std::ranges::binary_search(labelled, arm))
       successors.push_back(fn[arm].first);
-    }
   }
   if (!is_if && fn[last].arm() == Arm::none) successors.push_back(fn[node].after);
 }

@@ -50,8 +50,10 @@ class FunctionValidator {
   struct BlockFacts {
     bool in_tree = false;
     uint32_t first_edge = 0, edges = 0;
-    uint32_t reachable_preds = 0;
-    uint32_t rank = 0;  // In postorder, from 1; 0 if unreachable.
+    uint32_t first_pred = 0, reachable_preds = 0;
+    uint32_t passed_by = 0;        // The last search for a dominator that has climbed past it.
+    Value named_by = Value::none;  // The last phi with a source from it.
+    uint32_t rank = 0;             // In postorder, from 1; 0 if unreachable.
     Block dominator = Block::none;
     uint32_t span_start = 0, span_size = 1;  // It dominates the blocks whose start is in its span.
   };
@@ -210,18 +212,36 @@ class FunctionValidator {
     }
   }
 
-  // Each edge lifts its target's dominator to the nearest one that it shares with the edge's source.
+  std::vector<Block> list_predecessors() {
+    uint32_t count = 0;
+    for (const Block block : postorder_) facts_[block].first_pred = count += facts_[block].reachable_preds;
+    std::vector<Block> preds(count);
+    for (size_t i = postorder_.size(); i-- > 0;) {
+      for (const Block target : successors(postorder_[i])) preds[--facts_[target].first_pred] = postorder_[i];
+    }
+    return preds;
+  }
+
+  // A block's dominator is the nearest one that all its predecessors share. A search stops where it has been, or each
+  // of a loop's many breaks would climb past all those before it.
   void find_dominators() {
+    const std::vector<Block> preds = list_predecessors();
+    uint32_t search = 0;
     for (bool changed = true; std::exchange(changed, false);) {
       for (size_t i = postorder_.size(); i-- > 0;) {
-        for (const Block target : successors(postorder_[i])) {
-          Block a = postorder_[i], b = facts_[target].dominator == Block::none ? a : facts_[target].dominator;
-          while (a != b) {
-            Block& lower = facts_[a].rank < facts_[b].rank ? a : b;
+        BlockFacts& target = facts_[postorder_[i]];
+        Block shared = Block::none;
+        ++search;
+        for (Block pred : std::span(preds).subspan(target.first_pred, target.reachable_preds)) {
+          if (pred != order_[0] && facts_[pred].dominator == Block::none) continue;
+          if (shared == Block::none) shared = pred;
+          while (shared != pred && facts_[pred].passed_by != search) {
+            Block& lower = facts_[shared].rank < facts_[pred].rank ? shared : pred;
+            facts_[lower].passed_by = search;
             lower = facts_[lower].dominator;
           }
-          changed |= std::exchange(facts_[target].dominator, a) != a;
         }
+        changed |= std::exchange(target.dominator, shared) != shared;
       }
     }
     for (const Block block : postorder_) {  // Starts are relative to the dominator's at first.
@@ -247,7 +267,7 @@ class FunctionValidator {
     }
   }
 
-  void check_phi(Value id) const {
+  void check_phi(Value id) {
     const Block block = fn_[id].block;
     const auto srcs = fn_.srcs(id);
     uint32_t reachable_preds = 0;
@@ -255,7 +275,7 @@ class FunctionValidator {
       const Block pred = srcs[i].pred();
       require(facts_.contains(pred) && std::count(successors(pred).begin(), successors(pred).end(), block) == 1,
               "a source comes from no predecessor", id);
-      for (size_t j = 0; j < i; ++j) require(srcs[j].pred() != pred, "two sources come from one predecessor", id);
+      require(std::exchange(facts_[pred].named_by, id) != id, "two sources come from one predecessor", id);
       require(available_at_end(srcs[i].value, pred), "a source does not dominate its predecessor", id);
       reachable_preds += reachable(pred);
     }

@@ -1,6 +1,8 @@
 #include "compiler/passes/control/jumps.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "compiler/ir/query.h"
 
@@ -32,17 +34,29 @@ class JumpRemoval {
         plants_(plants),
         fn_(surgery.fn),
         flag_(surgery.temporary(b1)),
-        jumps_(jumps.begin(), jumps.end()),
-        holds_jump_(fn_.nodes.size()) {
+        jumps_(jumps.begin(), jumps.end()) {
     std::sort(jumps_.begin(), jumps_.end());
     for (Value jump : jumps) {
       surgery.at(before(fn_, jump)).store_reg(flag_, fn_.constant(b1, 1));
       for (Block block = fn_[jump].block; fn_[block].arm != arm; block = fn_[parent(fn_, block)].before) {
-        holds_jump_[parent(fn_, block)] = true;
+        const Node node = parent(fn_, block);
+        if (!holders_.insert(node).second) break;
+        ++holders_in_[fn_[fn_[node].before].arm];
       }
     }
-    surgery.at_start(arm).store_reg(flag_, fn_.constant(b1, 0));
   }
+
+  Arrivals run(Arm arm) {
+    const Arrivals arrivals = skip_to_end(arm);
+    // The flag is cleared as late as can be. In a long arm, thousands would otherwise be live from its start.
+    if (first_holder_ != Node::none)
+      surgery_.at(before_terminator(fn_, fn_[first_holder_].before)).store_reg(flag_, fn_.constant(b1, 0));
+    return arrivals;
+  }
+
+ private:
+  // The code after a node with a jump goes one level deeper. After so many of them in an arm, it starts afresh.
+  static constexpr uint32_t max_nested = 32;
 
   Arrivals skip_to_end(Arm arm) {
     Arrivals rest{.falling = falls_through(fn_, arm), .jumped = flag_};
@@ -50,16 +64,20 @@ class JumpRemoval {
       remove(fn_, jump);
       rest.jumping = true;
     }
-    for (Node node = fn_[fn_[arm].last].before; node != Node::none; node = fn_[fn_[node].before].before) {
+    std::vector<Arm> later;
+    Node node = fn_[fn_[arm].last].before;
+    for (uint32_t done = 0, count = holders_in_[arm]; done < count; node = fn_[fn_[node].before].before) {
       if (!holds_jump(node)) continue;
+      if (++done % max_nested == 0) later.push_back(surgery_.cut_after(node));
       rest.falling &= skip_rest(node);
       rest.jumping = true;
+      first_holder_ = node;
     }
+    for (; !later.empty(); later.pop_back()) append_guarded(fn_[arm].last, later.back());
     return rest;
   }
 
- private:
-  bool holds_jump(Node node) const { return holds_jump_.contains(node) && holds_jump_[node]; }
+  bool holds_jump(Node node) const { return holders_.contains(node); }
 
   Value final_jump(Arm arm) const {
     const Value last = fn_[fn_[arm].last].last;
@@ -88,10 +106,12 @@ class JumpRemoval {
     return true;
   }
 
-  void guard_rest(Node node) {
-    const Arm rest = surgery_.cut_after(node);
+  void guard_rest(Node node) { append_guarded(fn_[node].after, surgery_.cut_after(node)); }
+
+  // `end` is the last block of its arm.
+  void append_guarded(Block end, Arm rest) {
     if (is_empty(fn_, rest)) return surgery_.discard(rest);
-    Builder builder = surgery_.at({fn_[node].after});
+    Builder builder = surgery_.at({end});
     const Node guard = builder.begin_if(builder.load_reg(flag_));
     surgery_.append(fn_[guard].last, rest);
   }
@@ -119,8 +139,10 @@ class JumpRemoval {
   const Plants& plants_;
   Function& fn_;
   Reg flag_;
-  std::vector<Value> jumps_;  // Sorted.
-  Arena<Node, uint8_t> holds_jump_;
+  std::vector<Value> jumps_;            // Sorted.
+  std::set<Node> holders_;              // The nodes that hold one,
+  std::map<Arm, uint32_t> holders_in_;  // and how many of those stand directly in each arm.
+  Node first_holder_ = Node::none;      // Of the arm that was last done.
 };
 
 }  // namespace
@@ -149,7 +171,7 @@ bool falls_through(const Function& fn, Arm arm) {
 
 Arrivals remove_jumps(Surgery& surgery, Arm arm, std::span<const Value> jumps, const Plants& plants) {
   if (jumps.empty()) return {.falling = falls_through(surgery.fn, arm)};
-  return JumpRemoval(surgery, arm, jumps, plants).skip_to_end(arm);
+  return JumpRemoval(surgery, arm, jumps, plants).run(arm);
 }
 
 void merge_continue_arm(Surgery& surgery, Node loop) {

@@ -29,11 +29,10 @@ bool can_copy(const PassContext& ctx, const Function& fn, Arm arm) {
 }
 
 // The arm dominates nothing, so its values are used nowhere else.
-void copy_to_jumps(Surgery& surgery, Node loop) {
+void copy_to_jumps(Surgery& surgery, Node loop, CloneMap& map) {
   Function& fn = surgery.fn;
   const Arm body = fn[loop].first, step = surgery.cut(fn[loop].last);
   for (Value jump : find_jumps(fn, body, Op::jump_continue, loop)) {
-    CloneMap map;
     const Arm copy = surgery.clone(fn, step, map);
     surgery.splice(before(fn, jump), copy);
   }
@@ -47,9 +46,10 @@ bool lower_continue(Function& fn, const PassContext& ctx) {
   std::erase_if(loops, [&](Node loop) { return !has_code(fn, fn[loop].last); });
   if (loops.empty()) return false;
   Surgery surgery(ctx.module, fn);
+  CloneMap map;
   for (Node loop : loops) {
     if (fn[loop].kind == NodeKind::none) continue;  // It was unreachable, and is gone.
-    can_copy(ctx, fn, fn[loop].last) ? copy_to_jumps(surgery, loop) : merge_continue_arm(surgery, loop);
+    can_copy(ctx, fn, fn[loop].last) ? copy_to_jumps(surgery, loop, map) : merge_continue_arm(surgery, loop);
   }
   surgery.close();
   return true;

@@ -1,5 +1,7 @@
 // Turns a switch into a sequence of ifs, one for each arm. Lanes that fall into an arm run it together with those
 // whose selector chose it.
+#include <algorithm>
+
 #include "compiler/ir/query.h"
 #include "compiler/passes/control/jumps.h"
 #include "compiler/passes/structure.h"
@@ -15,19 +17,34 @@ Value either(Builder& builder, Value a, Value b) {
   return builder.alu(Op::ior, a, b);
 }
 
-// None if no selector does.
-Value selects(Builder& builder, Value branch, Arm arm) {
-  const Function& fn = builder.fn;
-  const bool is_default = fn[branch].arm() == arm;
-  Value matches = Value::none;  // One of the arm's labels; for the default arm, one of the others.
-  for (unsigned i = 1; i < fn[branch].num_srcs; ++i) {
-    const Src label = fn.src(branch, i);
-    if ((label.target() == arm) == is_default) continue;
-    matches = either(builder, matches, builder.alu(Op::ieq, fn.operand(branch, 0), label.value));
+// The labels of a switch, by arm. The default arm's own do not count.
+class Labels {
+ public:
+  Labels(const Function& fn, Value branch) : selector_(fn.operand(branch, 0)) {
+    for (const Src& label : fn.srcs(branch).subspan(1)) {
+      if (label.target() != fn[branch].arm()) labels_.push_back(label);
+    }
+    std::ranges::stable_sort(labels_, {}, &Src::tag);
   }
-  if (!is_default) return matches;
-  return matches == Value::none ? builder.boolean(true) : builder.alu(Op::inot, matches);
-}
+
+  // Whether the selector is one of the arm's labels; none if it has none.
+  Value match(Builder& builder, Arm arm) const {
+    Value matches = Value::none;
+    for (const Src& label : std::ranges::equal_range(labels_, index_of(arm), {}, &Src::tag))
+      matches = either(builder, matches, builder.alu(Op::ieq, selector_, label.value));
+    return matches;
+  }
+
+  // Whether the default arm is chosen, given whether an arm before it was.
+  Value match_default(Builder& builder, Arm arm, Value earlier) const {
+    while ((arm = builder.fn[arm].next) != Arm::none) earlier = either(builder, earlier, match(builder, arm));
+    return earlier == Value::none ? builder.boolean(true) : builder.alu(Op::inot, earlier);
+  }
+
+ private:
+  Value selector_;
+  std::vector<Src> labels_;
+};
 
 // Returns the temporary that tells which lanes fall into the next arm, if any can.
 Reg remove_leaves(Surgery& surgery, Arm arm) {
@@ -44,12 +61,19 @@ Reg remove_leaves(Surgery& surgery, Arm arm) {
 void lower(Surgery& surgery, Node node) {
   Function& fn = surgery.fn;
   const Value branch = branch_of(fn, node);
+  const Labels labels(fn, branch);
+  const uint32_t line = fn[branch].line;
+  Arm default_ahead = fn[branch].arm();
+  remove(fn, branch);
   Reg fell = Reg::none;
+  Value matched = Value::none;  // Gathered on the way to the default arm, so that no comparison stays live until then.
   for (Arm arm : arms(fn, node)) {
     const Reg falls = remove_leaves(surgery, arm);
-    Builder builder = surgery.at(before(fn, branch));
-    builder.line = fn[branch].line;
-    Value enters = selects(builder, branch, arm);
+    Builder builder = surgery.at({fn[node].before});
+    builder.line = line;
+    Value enters = arm == default_ahead ? labels.match_default(builder, arm, matched) : labels.match(builder, arm);
+    if (arm == default_ahead) default_ahead = Arm::none;
+    if (default_ahead != Arm::none) matched = either(builder, matched, enters);
     if (fell != Reg::none) enters = either(builder, enters, builder.load_reg(fell));
     if (falls != Reg::none) builder.store_reg(falls, builder.boolean(false));
     const Node choice = builder.begin_if(enters != Value::none ? enters : builder.boolean(false));

@@ -51,7 +51,11 @@ void flatten(Builder& builder, Node node, Replacements& replacements) {
 }  // namespace
 
 bool opt_peephole_select(Function& fn, const PassContext& ctx) {
-  const std::vector<Node> ifs = find_nodes(fn, NodeKind::if_);
+  // Inner ones first, and otherwise in source order: the code after an if then moves only once.
+  std::vector<Node> ifs;
+  for (Block block : blocks(fn)) {
+    if (fn[fn[block].before].kind == NodeKind::if_) ifs.push_back(fn[block].before);
+  }
   std::optional<analysis::Divergence> divergence;
   Builder builder(ctx.module, fn);
   Replacements replacements;
@@ -65,10 +69,10 @@ bool opt_peephole_select(Function& fn, const PassContext& ctx) {
     return divergence->divergent(node);
   };
   bool progress = false;
-  for (auto node = ifs.rbegin(); node != ifs.rend(); ++node) {
-    const std::optional<unsigned> cost = cost_of(ctx.module, fn, *node);
-    if (!cost || !is_worth(*node, *cost)) continue;
-    flatten(builder, *node, replacements);
+  for (Node node : ifs) {
+    const std::optional<unsigned> cost = cost_of(ctx.module, fn, node);
+    if (!cost || !is_worth(node, *cost)) continue;
+    flatten(builder, node, replacements);
     progress = true;
   }
   replacements.apply(fn);

@@ -41,11 +41,11 @@ void prefer_last_tied_exit(analysis::TripCount& trip) {
   }
 }
 
-std::optional<Plan> plan_for(const PassContext& ctx, const Function& fn, Node loop) {
+std::optional<Plan> plan_for(const PassContext& ctx, const Function& fn, Node loop, analysis::TripCounter& trips) {
   const std::optional<uint32_t> size = size_of(fn, loop);
   if (!size || fn[loop].hint == Hint::avoid) return std::nullopt;
   const bool is_hinted = fn[loop].hint == Hint::prefer;
-  auto trip = analysis::find_trip_count(ctx.module, fn, loop, max_rounds);
+  auto trip = trips.count(loop, max_rounds);
   if (trip && ctx.planted(Bug::unroll_tied_exits)) prefer_last_tied_exit(*trip);
   if (trip && trip->rounds * *size <= (is_hinted ? hinted_unroll_budget : complete_budget)) {
     return Plan{loop, trip->rounds + 1, true, trip};
@@ -86,11 +86,10 @@ void decide_exits(const PassContext& ctx, Surgery& surgery, const Plan& plan, ui
     move_break_to_first_if(surgery, copy, map.nodes[trip.exit], trip.breaks_if);
 }
 
-void unroll(const PassContext& ctx, Surgery& surgery, const Plan& plan) {
+void unroll(const PassContext& ctx, Surgery& surgery, const Plan& plan, CloneMap& map) {
   Function& fn = surgery.fn;
   merge_continue_arm(surgery, plan.loop);
   const Arm body = fn[plan.loop].first, original = surgery.cut(body);
-  CloneMap map;
   for (uint32_t i = 0; i < plan.copies; ++i) {
     const Arm copy = surgery.clone(fn, original, map);
     if (plan.trip) decide_exits(ctx, surgery, plan, i, copy, map);
@@ -106,10 +105,11 @@ void unroll(const PassContext& ctx, Surgery& surgery, const Plan& plan) {
 bool opt_unroll(Function& fn, const PassContext& ctx) {
   std::vector<Plan> plans;
   std::vector<Node> loops;
+  analysis::TripCounter trips(ctx.module, fn);
   for (Node loop : find_nodes(fn, NodeKind::loop)) {
     // One that never goes round is for opt_loop; here its exits could be discarded as unreachable.
     if (ctx.analyses.cfg().predecessors(first_block(fn, loop)).size() != 2) continue;
-    if (const std::optional<Plan> plan = plan_for(ctx, fn, loop)) {
+    if (const std::optional<Plan> plan = plan_for(ctx, fn, loop, trips)) {
       plans.push_back(*plan);
       loops.push_back(loop);
     }
@@ -117,8 +117,9 @@ bool opt_unroll(Function& fn, const PassContext& ctx) {
   if (plans.empty()) return false;
   Surgery surgery(ctx.module, fn);
   surgery.seal(loops);
+  CloneMap map;  // No sealed loop uses what another defines.
   for (const Plan& plan : plans) {
-    if (fn[plan.loop].kind != NodeKind::none) unroll(ctx, surgery, plan);
+    if (fn[plan.loop].kind != NodeKind::none) unroll(ctx, surgery, plan, map);
   }
   surgery.close();
   return true;

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/query.h"
 #include "compiler/passes/ssa/promote.h"
+#include "support/result.h"
 
 namespace lockstep::passes {
 
@@ -64,6 +65,14 @@ Surgery::Surgery(Module& in_module, Function& in_function)
 }
 
 void Surgery::close() {
+  // Inlining adds up the depths of its functions. The validator would take too deep a result for the pass's mistake.
+  constexpr uint32_t max_depth = 1000;
+  Arena<Node, uint32_t> depths(fn.nodes.size());
+  for (Block block : blocks(fn)) {
+    const Node node = fn[block].after;
+    if (node != Node::none && (depths[node] = depths[parent(fn, block)] + 1) == max_depth)
+      unsupported("control flow that nests 1,000 deep once calls are inlined and jumps lowered");
+  }
   analysis::Analyses analyses(fn);
   repair(analyses);
   promote_registers(module, fn, analyses, first_temporary_);
@@ -146,31 +155,53 @@ void Surgery::append(Arm to, Arm piece) {
   fn[piece] = {};
 }
 
+// It does not visit the later blocks of the arm, and moves the rest of the cursor's block only past a node.
 void Surgery::splice(Cursor at, Arm piece) {
-  const Arm arm = fn[at.block].arm, rest = cut(at);
-  append(arm, piece);
-  append(arm, rest);
+  const Arm arm = fn[at.block].arm;
+  const Block start = fn[piece].first, end = fn[piece].last;
+  if (ends_in_jump(fn, end) || (at.ahead_of == Value::none && ends_in_jump(fn, at.block))) {
+    discard(cut(at));
+    return append(arm, piece);
+  }
+  if (start == end) {
+    for (Value id : instrs_safe(fn, start)) move(fn, at, id);
+  } else {
+    for (Block block : top_blocks(fn, piece)) fn[block].arm = arm;
+    if (fn[arm].last == at.block) fn[arm].last = end;
+    move_tail(fn, at, end);
+    move_tail(fn, {start, fn[start].first}, at.block);
+  }
+  fn[start] = {};
+  fn[piece] = {};
 }
 
 void Surgery::replace(Node node, Arm piece) {
-  const Block head = fn[node].before;
-  const Arm rest = cut_after(node);
-  discard(cut(before_terminator(fn, head)));
-  append(fn[head].arm, piece);
-  append(fn[head].arm, rest);
+  const Block head = fn[node].before, rest = fn[node].after;
+  if (const Value branch = terminator(fn, head); branch != Value::none) remove(fn, branch);
+  discard_arms(node);
+  fn[node] = {};
+  const Cursor seam{head, fn[rest].first};
+  move_tail(fn, {rest, seam.ahead_of}, head);
+  if (Block& last = fn[fn[head].arm].last; last == rest) last = head;
+  fn[rest] = {};
+  splice(seam, piece);
+}
+
+void Surgery::discard_arms(Node node) {
+  for (Arm arm = fn[node].first; arm != Arm::none;) discard(std::exchange(arm, fn[arm].next));
 }
 
 void Surgery::discard(Arm piece) {
   for (Block block = fn[piece].first; block != Block::none;) {
     for (Value id : instrs_safe(fn, block)) remove(fn, id);
     const Node node = std::exchange(fn[block], {}).after;
-    for (Arm arm = fn[node].first; arm != Arm::none;) discard(std::exchange(arm, fn[arm].next));
+    discard_arms(node);
     block = std::exchange(fn[node], {}).after;
   }
   fn[piece] = {};
 }
 
-void Surgery::clone_into(Arm to, const Function& source, Arm arm, CloneMap& map, Arena<Arm, Arm>& arm_map) {
+void Surgery::clone_into(Arm to, const Function& source, Arm arm, CloneMap& map) {
   for (Block block : top_blocks(source, arm)) {
     const Block copy = fn[to].last;
     for (Value id : instrs(source, block)) {
@@ -184,8 +215,8 @@ void Surgery::clone_into(Arm to, const Function& source, Arm arm, CloneMap& map,
     const Node made = fn.nodes.add({source[node].kind, source[node].hint, copy, rest});
     map.nodes.grown_to(node) = fn[copy].after = fn[rest].before = made;
     for (Arm inner : arms(source, node)) {
-      const Arm inner_copy = arm_map.grown_to(inner) = add_arm(fn, made);
-      clone_into(inner_copy, source, inner, map, arm_map);
+      const Arm inner_copy = map.arms.grown_to(inner) = add_arm(fn, made);
+      clone_into(inner_copy, source, inner, map);
     }
   }
 }
@@ -193,14 +224,13 @@ void Surgery::clone_into(Arm to, const Function& source, Arm arm, CloneMap& map,
 Arm Surgery::clone(const Function& source, Arm arm, CloneMap& map) {
   const Arm piece = new_piece();
   const bool is_foreign = &source != &fn;
-  Arena<Arm, Arm> arm_map;
-  const auto map_arm = [&](Arm old) { return index_of(arm_map.grown_to(old) != Arm::none ? arm_map[old] : old); };
+  const auto map_arm = [&](Arm old) { return index_of(map.arms.grown_to(old) != Arm::none ? map.arms[old] : old); };
   const auto map_value = [&](Value old) {
     if (map.values.contains(old) && map.values[old] != Value::none) return map.values[old];
     if (!is_foreign) return old;
     return source.op(old) == Op::constant ? fn.constant(source.type(old), source[old].imm) : fn.undef(source.type(old));
   };
-  clone_into(piece, source, arm, map, arm_map);
+  clone_into(piece, source, arm, map);
   // Only now, since in a region a use may stand ahead of its definition.
   for (Block block : blocks(fn, piece)) {
     for (Value id : instrs(fn, block)) {

@@ -12,10 +12,11 @@
 
 namespace lockstep::passes {
 
-// The ids of a copy, by those of the original.
+// The ids of a copy, by those of the original. It is as large as the function, so a pass keeps one for all its copies.
 struct CloneMap {
   Arena<ir::Value, ir::Value> values;
   Arena<ir::Node, ir::Node> nodes;
+  Arena<ir::Arm, ir::Arm> arms;
   Arena<ir::Reg, ir::Reg> regs;
 };
 
@@ -54,7 +55,8 @@ class Surgery {
 
   ir::Arm new_piece();
   void adopt(ir::Arm arm, ir::Block first);
-  void clone_into(ir::Arm to, const ir::Function& source, ir::Arm arm, CloneMap& map, Arena<ir::Arm, ir::Arm>& arms);
+  void clone_into(ir::Arm to, const ir::Function& source, ir::Arm arm, CloneMap& map);
+  void discard_arms(ir::Node node);
   void repair(analysis::Analyses& analyses);
 
   uint32_t first_temporary_;

@@ -179,10 +179,9 @@ class OutOfSsa {
   }
 
   void emit_in_sequence() {
-    const auto is_ready = [&](const Copy& copy) {
-      const auto reads_it = [&](const Copy& other) { return other.from == copy.to; };
-      return std::none_of(pending_.begin(), pending_.end(), reads_it) || ctx_.planted(Bug::phi_swap);
-    };
+    readers_.grown_to(static_cast<Reg>(fn_.regs.size()));
+    for (const Copy& copy : pending_) ++readers_[copy.from];
+    const auto is_ready = [&](const Copy& copy) { return readers_[copy.to] == 0 || ctx_.planted(Bug::phi_swap); };
     while (!pending_.empty()) {
       const auto ready = std::find_if(pending_.begin(), pending_.end(), is_ready);
       if (ready == pending_.end()) {
@@ -190,6 +189,7 @@ class OutOfSsa {
         continue;
       }
       builder_.store_reg(ready->to, ready->from != Reg::none ? builder_.load_reg(ready->from) : ready->value);
+      if (ready->from != Reg::none) --readers_[ready->from];
       pending_.erase(ready);
     }
   }
@@ -209,6 +209,7 @@ class OutOfSsa {
     for (Copy& copy : pending_) {
       if (copy.from == reg) copy = {copy.to, Reg::none, saved};
     }
+    readers_[reg] = 0;
   }
 
   Function& fn_;
@@ -219,6 +220,7 @@ class OutOfSsa {
   Arena<Value, uint8_t> copies_;
   Arena<Web, Reg> regs_;
   std::vector<Copy> pending_;
+  Arena<Reg, uint32_t> readers_;  // Among the pending copies.
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 // walk down the dominator tree gives each load its value.
 #include "compiler/passes/ssa/promote.h"
 
+#include "compiler/analysis/reach.h"
 #include "compiler/ir/builder.h"
 #include "compiler/ir/query.h"
 
@@ -32,6 +33,12 @@ class Promotion {
   // Each holds the last register for which it was true.
   struct Marks {
     Reg stores = Reg::none, live_in = Reg::none, has_phi = Reg::none;
+    Value last_phi = Value::none;  // Of the new ones.
+  };
+
+  struct Edge {
+    Block to;
+    uint32_t index;  // Among the predecessors of that block, and so among the sources of its new phis.
   };
   struct Overwritten {
     Block block;
@@ -54,23 +61,33 @@ class Promotion {
       }
     }
     const analysis::Lists<Reg, Value> accesses(fn_.regs.size(), entries);
+    const std::vector<Block>& order = cfg_.order();
+    earliest_ = analysis::earliest_reachable(static_cast<uint32_t>(order.size()), [&](uint32_t at, const auto& visit) {
+      for (Block pred : cfg_.predecessors(order[at])) visit(place_of(pred));
+    });
     first_phi_ = fn_.instrs.size();
     for (Reg reg : fn_.regs.ids()) {
       if (mark_live_blocks(reg, accesses[reg])) place_phis(reg, accesses[reg]);
     }
   }
 
+  uint32_t place_of(Block block) const { return cfg_.position(block) - 1; }
+
+  // Only as far back as a store reaches. A register that some path leaves unset is live from the function's start.
   bool mark_live_blocks(Reg reg, std::span<const Value> accesses) {
+    uint32_t horizon = UINT32_MAX;
     for (Value id : accesses) {
       Marks& marks = marks_[fn_[id].block];
       if (marks.stores != reg && !is_whole_store(id)) pending_.push_back(fn_[id].block);
-      if (fn_.op(id) == Op::store_reg) marks.stores = reg;
+      if (fn_.op(id) != Op::store_reg) continue;
+      marks.stores = reg;
+      horizon = std::min(horizon, earliest_[place_of(fn_[id].block)]);
     }
     const bool is_live = !pending_.empty();
     while (!pending_.empty()) {
       const Block block = pending_.back();
       pending_.pop_back();
-      if (std::exchange(marks_[block].live_in, reg) == reg) continue;
+      if (place_of(block) < horizon || std::exchange(marks_[block].live_in, reg) == reg) continue;
       for (Block pred : cfg_.predecessors(block)) {
         if (marks_[pred].stores != reg) pending_.push_back(pred);
       }
@@ -89,7 +106,10 @@ class Promotion {
         if (marks_[join].live_in != reg || std::exchange(marks_[join].has_phi, reg) == reg) continue;
         sources_.clear();
         for (Block pred : cfg_.predecessors(join)) sources_.emplace_back(Value::none, pred);
-        insert(fn_, after_phis(fn_, join), create(fn_, {.op = Op::phi, .type = fn_.regs[reg].type}, sources_));
+        Value& last = marks_[join].last_phi;
+        const Cursor at = last != Value::none ? after(fn_, last) : after_phis(fn_, join);
+        last = create(fn_, {.op = Op::phi, .type = fn_.regs[reg].type}, sources_);
+        insert(fn_, at, last);
         phi_regs_.push_back(reg);
         pending_.push_back(join);
       }
@@ -100,13 +120,24 @@ class Promotion {
     return index_of(phi) >= first_phi_ ? phi_regs_[index_of(phi) - first_phi_] : Reg::none;
   }
 
+  analysis::Lists<Block, Edge> edges_to_phis() const {
+    analysis::Lists<Block, Edge>::Entries edges;
+    for (Block join : cfg_.order()) {
+      if (marks_[join].has_phi == Reg::none) continue;
+      uint32_t index = 0;
+      for (Block pred : cfg_.predecessors(join)) edges.emplace_back(pred, Edge{join, index++});
+    }
+    return {fn_.blocks.size(), edges};
+  }
+
   void rename() {
+    const analysis::Lists<Block, Edge> edges = edges_to_phis();
     for (Block block : dominance_.preorder()) {
       for (; !undo_.empty() && !dominance_.dominates(undo_.back().block, block); undo_.pop_back()) {
         current_[undo_.back().reg] = undo_.back().value;
       }
       for (Value id : instrs_safe(fn_, block)) rename(block, id);
-      for (Block successor : cfg_.successors(block)) fill_phis(block, successor);
+      for (Edge edge : edges[block]) fill_phis(edge);
     }
   }
 
@@ -135,13 +166,11 @@ class Promotion {
     return builder_.vec(sources_);
   }
 
-  void fill_phis(Block pred, Block block) {
-    for (Value phi : phis(fn_, block)) {
+  void fill_phis(Edge edge) {
+    for (Value phi : phis(fn_, edge.to)) {
       if (reg_of_phi(phi) == Reg::none) continue;
       const Value value = value_of(reg_of_phi(phi));
-      for (Src& src : fn_.srcs(phi)) {
-        if (src.pred() == pred) src.value = value;
-      }
+      fn_.srcs(phi)[edge.index].value = value;
     }
   }
 
@@ -171,6 +200,7 @@ class Promotion {
   const analysis::Dominance& dominance_;
   uint32_t first_, first_phi_ = 0;
   Arena<Block, Marks> marks_;
+  std::vector<uint32_t> earliest_;  // By `place_of`.
   Arena<Reg, Value> current_;
   std::vector<Reg> phi_regs_;  // Of the new phis, whose ids run from `first_phi_`.
   std::vector<Overwritten> undo_;

@@ -48,7 +48,44 @@ void Webs::unite(Value a, Value b) {
 }
 
 void Webs::try_to_unite(Value a, Value b) {
-  if ((of(a) == Web::none || of(a) != of(b)) && !interfere(members(a), members(b))) unite(a, b);
+  if (of(a) != Web::none && of(a) == of(b)) return;
+  // One variable of a long function makes a web with a member in every branch. Few of them can meet a newcomer.
+  constexpr size_t lopsided = 64;
+  std::span<const Value> of_a = members(a), of_b = members(b);
+  if (of_a.size() > lopsided && of_a.size() > 4 * of_b.size()) {
+    of_a = members_near(of_b, of(a));
+  } else if (of_b.size() > lopsided && of_b.size() > 4 * of_a.size()) {
+    of_b = members_near(of_a, of(b));
+  }
+  if (!interfere(of_a, of_b)) unite(a, b);
+}
+
+// Includes each member of the web that is live where one of the `few` is defined, or the reverse.
+std::span<const Value> Webs::members_near(std::span<const Value> few, Web web) {
+  if (!live_blocks_) {
+    analysis::Lists<Value, Block>::Entries entries;
+    for (Block block : dominance_.preorder()) {
+      for (Value id : liveness_.live_in(block)) entries.emplace_back(id, block);
+    }
+    live_blocks_.emplace(fn_.instrs.size(), entries);
+  }
+  const std::vector<Value>& all = members_[web];
+  const auto by_position = [&](Value id) { return position(id); };
+  const auto add_defined_in = [&](Block block) {
+    auto at = std::ranges::lower_bound(all, position(fn_[block].first), {}, by_position);
+    for (; at != all.end() && fn_[*at].block == block; ++at) near_.push_back(*at);
+  };
+  near_.clear();
+  for (Value id : few) {
+    add_defined_in(fn_[id].block);
+    for (Block block : (*live_blocks_)[id]) add_defined_in(block);
+    for (Value live : liveness_.live_in(fn_[id].block)) {
+      if (of(live) == web) near_.push_back(live);
+    }
+  }
+  std::ranges::sort(near_, {}, [&](Value id) { return std::pair(position(id), id); });
+  near_.erase(std::unique(near_.begin(), near_.end()), near_.end());
+  return near_;
 }
 
 bool Webs::dominates(Value a, Value b) const { return dominance_.dominates(fn_[a].block, fn_[b].block); }

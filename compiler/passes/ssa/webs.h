@@ -33,6 +33,7 @@ class Webs {
   };
 
   std::span<const ir::Value> members(const ir::Value& id) const;
+  std::span<const ir::Value> members_near(std::span<const ir::Value> few, Web web);
   bool dominates(ir::Value a, ir::Value b) const;
   bool interfere(ir::Value earlier, ir::Value later) const;
   bool interfere(std::span<const ir::Value> a, std::span<const ir::Value> b);
@@ -44,6 +45,8 @@ class Webs {
   Arena<ir::Value, Facts> facts_;
   Arena<Web, std::vector<ir::Value>> members_;  // Sorted by position.
   std::array<std::vector<ir::Value>, 2> dominating_;
+  std::optional<analysis::Lists<ir::Value, ir::Block>> live_blocks_;  // Where each is live on entry.
+  std::vector<ir::Value> near_;
 };
 
 }  // namespace lockstep::passes
