@@ -20,6 +20,8 @@ struct Assignment {
   uint32_t registers = 0;  // One more than the highest in use.
 };
 
+void require_room_for_spills(uint32_t slots);  // Or else the program is unsupported.
+
 // Within `options.registers`, unless the payload and the operands of one instruction need more.
 Assignment colour_registers(const MachineProgram& program, const PassContext& context);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/eu/alloc/allocation.h"
 #include "compiler/eu/program/liveness.h"
 
 namespace lockstep::eu {
@@ -81,6 +82,9 @@ class GraphBuilder {
     liveness_.start_at_end(block);
     for (uint32_t at = liveness_.blocks()[block].end; at-- > liveness_.blocks()[block].begin;) {
       const Inst& inst = program_.code[at];
+      // The graph grows with the square of what is live, so it is not built for a program that cannot fit.
+      if (liveness_.live_size() > hardware_registers)
+        require_room_for_spills(liveness_.live_size() - hardware_registers);
       if (is_register(inst.dst)) add_edges(inst);
       // The two payloads may never overlap. Liveness does not ensure that in code that no lane reaches.
       if (inst.op == Opcode::sends && inst.src[0].number != payload_register &&

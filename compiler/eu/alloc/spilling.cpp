@@ -121,8 +121,12 @@ class Rewriter {
 
 }  // namespace
 
+void require_room_for_spills(uint32_t slots) {
+  if (slots > max_spill_bytes / register_bytes) unsupported("more than 128 KiB of spilled registers");
+}
+
 Allocated apply_assignment(const MachineProgram& program, const Assignment& assignment, const PassContext& context) {
-  if (assignment.slots > max_spill_bytes / register_bytes) unsupported("more than 128 KiB of spilled registers");
+  require_room_for_spills(assignment.slots);
   return Rewriter(program, assignment, context).run();
 }
 

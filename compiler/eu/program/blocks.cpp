@@ -1,5 +1,7 @@
 #include "compiler/eu/program/blocks.h"
 
+#include "compiler/analysis/reach.h"
+
 namespace lockstep::eu {
 
 std::vector<BasicBlock> find_blocks(const MachineProgram& program) {
@@ -20,6 +22,19 @@ std::vector<BasicBlock> find_blocks(const MachineProgram& program) {
     if (last.uip != 0) block.exits[block.exit_count++] = block_of_label[last.uip];
   }
   return blocks;
+}
+
+WaysBack::WaysBack(const std::vector<BasicBlock>& blocks) {
+  const auto count = static_cast<uint32_t>(blocks.size());
+  analysis::Lists<uint32_t, uint32_t>::Entries edges;
+  edges.reserve(2 * blocks.size());
+  for (uint32_t block = 0; block < count; ++block) {
+    for (uint32_t next : blocks[block].successors()) edges.emplace_back(next, block);
+  }
+  predecessors = {count, edges};
+  earliest = analysis::earliest_reachable(count, [&](uint32_t block, const auto& visit) {
+    for (uint32_t pred : predecessors[block]) visit(pred);
+  });
 }
 
 }  // namespace lockstep::eu

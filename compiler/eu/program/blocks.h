@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "compiler/analysis/lists.h"
 #include "compiler/eu/program/program.h"
 
 namespace lockstep::eu {
@@ -16,5 +17,13 @@ struct BasicBlock {
 };
 
 std::vector<BasicBlock> find_blocks(const MachineProgram& program);
+
+// For searches against the flow.
+struct WaysBack {
+  explicit WaysBack(const std::vector<BasicBlock>& blocks);
+
+  analysis::Lists<uint32_t, uint32_t> predecessors;
+  std::vector<uint32_t> earliest;  // For each block, the first that a lane can get to from there.
+};
 
 }  // namespace lockstep::eu

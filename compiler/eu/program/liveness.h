@@ -7,7 +7,6 @@
 #pragma once
 
 #include "compiler/bugs.h"
-#include "compiler/eu/program/bit_rows.h"
 #include "compiler/eu/program/blocks.h"
 #include "compiler/eu/program/effects.h"
 
@@ -32,6 +31,19 @@ class Liveness {
  private:
   static constexpr uint32_t local = ~0U;
 
+  // Of the registers that cross blocks, 64 neighbours. A block lists only the groups with a member, so a long program
+  // needs no table of all blocks by all registers.
+  struct Group {
+    uint32_t index;
+    uint64_t members;
+  };
+  // A read of what the block has not written, or all its writes of one register.
+  struct Access {
+    uint32_t block, number;
+    uint64_t parts;
+  };
+  class Solver;
+
   bool crosses_blocks(uint32_t number) const { return global_index_[number] != local; }
 
   // Several writes may make up one value, so within a block each register is followed in up to 64 parts.
@@ -39,16 +51,15 @@ class Liveness {
   uint64_t parts_killed(const Inst& inst) const;
   void set_live_parts(uint32_t number, uint64_t parts);
 
-  void summarize_blocks();
-  void solve();
-  void trim_undefined();
-  void find_parked(const Plants& plants);
+  void summarize_blocks(std::vector<Access>& exposed, std::vector<Access>& writes);
+  template <class Visit>
+  void for_each_member(std::span<const Group> groups, Visit visit) const;
 
   const MachineProgram& program_;
   std::vector<BasicBlock> blocks_;
   std::vector<uint64_t> parts_ever_read_;
-  std::vector<uint32_t> global_index_, globals_;  // The rows below hold only registers that cross blocks.
-  BitRows killed_, written_, live_in_, live_out_, parked_;
+  std::vector<uint32_t> global_index_, globals_;  // Of the registers that cross blocks.
+  analysis::Lists<uint32_t, Group> live_out_, parked_;
 
   std::vector<uint64_t> live_parts_;
   std::vector<uint32_t> live_, position_;
