@@ -15,6 +15,8 @@
 
 namespace lockstep {
 
+class WorkMemo;
+
 struct Binding {
   ir::Resource resource;
   uint32_t buffer = 0;  // Its index in `Memory`.
@@ -48,8 +50,9 @@ struct OtherShader {
 };
 
 struct Draw : DrawState {
-  uint32_t vertex_program = 0;  // Its index among the test's programs.
-  OtherShader other;            // Set only while a script runs.
+  uint32_t vertex_program = 0;         // Its index among the test's programs.
+  OtherShader other;                   // Set only while a script runs.
+  WorkMemo* after_vertices = nullptr;  // Likewise, if the fragment shader is the same in every run.
 
   bool operator==(const Draw&) const = default;
 };

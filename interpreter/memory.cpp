@@ -43,8 +43,10 @@ void Memory::begin_dispatch(DispatchShape shape) {
   regions_[shared_region()].bytes.resize(shape_.shared_bytes);
   regions_.back().bytes.assign(shape_.constants.begin(), shape_.constants.end());
   for (Region& region : regions_) {
-    if (region.watch == Watch::words) region.screen.cover((region.bytes.size() + 3) / 4);
-    if (region.watch == Watch::bytes) region.screen.cover(region.bytes.size());
+    if (region.watch != Watch::words && region.watch != Watch::bytes) continue;
+    const size_t cells = region.watch == Watch::words ? (region.bytes.size() + 3) / 4 : region.bytes.size();
+    const bool is_large = cells >= LargeScreen::least_cells || region.large_screen.is_in_use();
+    is_large ? region.large_screen.cover(cells) : region.screen.cover(cells);
   }
   clocks_[0].start = clocks_[1].start = tick();
 }
@@ -120,7 +122,8 @@ void Memory::screen(uint32_t index, uint64_t at, unsigned size, uint32_t agent, 
   const unsigned shift = region.watch == Watch::words ? 2 : 0;
   bool is_suspect = false;
   for (uint64_t cell = at >> shift; cell <= (at + size - 1) >> shift; ++cell) {
-    is_suspect |= region.screen.cells().suspect(cell, agent, kind, clock);
+    is_suspect |= region.large_screen.is_in_use() ? region.large_screen.suspect(cell, agent, kind, clock)
+                                                  : region.screen.cells().suspect(cell, agent, kind, clock);
   }
   region.is_suspect |= is_suspect;
   region.has_part_words |= (at | size) % 4 != 0;
@@ -260,7 +263,7 @@ void Memory::access_lanes(Window window, const Lanewise& access, Byte* values) {
     reach_closely<Writes>(window, at - window.offset, Size, read_bytes(slot, pitch), {agent, access.site});
   };
   if (!Writes && region.watch <= Watch::writes) return move_each([](uint32_t, uint32_t, const uint8_t*) {});
-  if (region.watch != Watch::words) return move_each(check_closely);
+  if (region.watch != Watch::words || region.large_screen.is_in_use()) return move_each(check_closely);
 
   const RaceScreen::Clock clock = clocks_[window.region == shared_region()];
   const RaceScreen::Cells cells = region.screen.cells();

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "interpreter/large_screen.h"
 #include "interpreter/launch.h"
 #include "interpreter/race_screen.h"
 #include "support/bits.h"
@@ -163,7 +164,8 @@ class Memory {
     Watch watch = Watch::exact;
     bool is_suspect = false, has_part_words = false;
     RaceScreen screen;
-    std::vector<Word> words;  // Under `Watch::exact`, from the first access on.
+    LargeScreen large_screen;  // In its place.
+    ZeroedVector<Word> words;  // Under `Watch::exact`, from the first access on.
   };
   struct Conflict {
     const Record* with = nullptr;
@@ -221,7 +223,7 @@ template <bool Writes>
   const RaceScreen::Kind kind = access.atomic ? RaceScreen::atomic : Writes ? RaceScreen::write : RaceScreen::read;
   if (region.watch <= Watch::writes) {
     region.is_suspect |= Writes && region.watch == Watch::writes;
-  } else if (region.watch == Watch::words && size == 4 && at % 4 == 0) {
+  } else if (region.watch == Watch::words && size == 4 && at % 4 == 0 && !region.large_screen.is_in_use()) {
     region.is_suspect |=
         region.screen.cells().suspect(at / 4, access.agent, kind, clocks_[window.region == shared_region()]);
   } else if (region.watch != Watch::exact) {

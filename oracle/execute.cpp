@@ -62,8 +62,9 @@ Execution execute(const Test& test, Executor executor, const Plants& plants, Tra
     if (executor == Executor::eu) return simulator::run((*kernels)[command.program], command.launch, memory, options);
     return interpreter::run(*modules.all()[command.program], command.launch, memory, options);
   };
-  ScriptRun run =
-      run_script(test, whole_script(test), race_policy(test), {.dispatch = dispatch, .module_of = std::cref(modules)});
+  std::vector<Watch> watches = trace ? std::vector<Watch>() : closest_affordable_watches(test);
+  ScriptRun run = run_script(test, whole_script(test), race_policy(test),
+                             {.dispatch = dispatch, .module_of = std::cref(modules)}, watches);
   return {verdict_on(test, run, executor == Executor::eu ? "eu" : "ir"), std::move(run.buffers)};
 }
 

@@ -57,7 +57,7 @@ uint64_t hash_results(const Reference& reference, size_t buffers) {
   for (const interpreter::Expectation& legal : std::span(reference.expectations).first(buffers)) {
     for (size_t at = 0; at < legal.bytes.size(); at += 4) {
       const auto size = static_cast<unsigned>(std::min<size_t>(4, legal.bytes.size() - at));
-      const uint64_t exact = read_bytes(&legal.exact[at], size);
+      const uint64_t exact = legal.exact_mask(at, size);
       hash = mix(hash, exact << 32 | (exact & read_bytes(&legal.bytes[at], size)));
     }
     for (const auto& range : legal.ranges) {
@@ -79,9 +79,10 @@ void keep_promised_expectations(Test& test, const Reference& reference) {
   const auto last_checks = std::find_if_not(commands.rbegin(), commands.rend(), is_expectation).base();
   commands.erase(std::remove_if(commands.begin(), last_checks, is_expectation), last_checks);
   const auto is_fixed = [&](uint32_t buffer, size_t offset, size_t size) {
-    const Bytes& exact = reference.expectations[buffer].exact;
-    const auto is_exact = [](uint8_t mask) { return mask == 0xFF; };
-    return offset + size <= exact.size() && std::all_of(exact.data() + offset, exact.data() + offset + size, is_exact);
+    const std::vector<bool>& exact = reference.expectations[buffer].exact;
+    if (offset + size > exact.size()) return false;
+    const auto first = exact.begin() + static_cast<ptrdiff_t>(offset);
+    return std::all_of(first, first + static_cast<ptrdiff_t>(size), std::identity());
   };
   const auto is_all_fixed = [&](uint32_t buffer) { return is_fixed(buffer, 0, reference.buffers[buffer].size()); };
   std::erase_if(commands, [&](const Command& command) {

@@ -81,6 +81,10 @@ double greatest_code(const Channel& channel) {
 }
 double least_code(const Channel& channel) { return channel.is_signed() ? -greatest_code(channel) - 1 : 0; }
 
+double whole_of(const Channel& channel, uint32_t bits) {
+  return channel.is_signed() ? static_cast<double>(static_cast<int32_t>(bits)) : bits;
+}
+
 // An unsigned float is a half without its sign and its lowest bits.
 unsigned bits_below_half(const Channel& channel) { return channel.numeric == Numeric::ufloat ? 15U - channel.bits : 0; }
 
@@ -106,15 +110,35 @@ double code_for(const Channel& channel, double value) {
   return (channel.numeric == Numeric::srgb ? from_linear(value) : value) * greatest_code(channel);
 }
 
+// The bits that a channel stores for those of a shader's value.
+[[gnu::always_inline]] inline uint32_t to_stored(const Channel& channel, uint32_t bits) {
+  const auto real = std::bit_cast<float>(bits);
+  if (channel.is_float()) {
+    if (channel.bits == 32) return bits;
+    const bool is_unsigned = channel.numeric == Numeric::ufloat;
+    return is_unsigned && real < 0
+               ? 0U
+               : ir::double_to_half(is_unsigned ? std::fabs(real) : real) >> bits_below_half(channel);
+  }
+  const double code = channel.is_integer()
+                          ? std::clamp(whole_of(channel, bits), least_code(channel), greatest_code(channel))
+                          : std::rint(code_for(channel, real));
+  return static_cast<uint32_t>(static_cast<int64_t>(code) & low_mask(channel.bits));
+}
+
+[[gnu::always_inline]] inline uint32_t from_stored(const Channel& channel, uint32_t raw) {
+  if (channel.is_integer()) return static_cast<uint32_t>(channel.is_signed() ? sign_extend(raw, channel.bits) : raw);
+  if (channel.bits == 32 && channel.is_float()) return raw;
+  return std::bit_cast<uint32_t>(static_cast<float>(value_of(channel, code_of(channel, raw))));
+}
+
 // `bits` are as stored, and the bounds are codes.
 Known encode_float(const Channel& channel, const Known& value, bool loose) {
   const bool is_plain = value.real() == 0 || std::fabs(value.real()) >= (channel.bits == 32 ? 0x1p-126 : 0x1p-14);
   if (channel.bits == 32)
     return loose && !(is_plain && std::isfinite(value.real())) && value.is_exact() ? value.with(Doubt::unknown) : value;
-  const bool is_unsigned = channel.numeric == Numeric::ufloat;
   const float real = value.real();
-  uint32_t raw = is_unsigned && real < 0 ? 0 : ir::double_to_half(is_unsigned ? std::fabs(real) : real);
-  raw >>= bits_below_half(channel);
+  const uint32_t raw = to_stored(channel, value.bits);
   const bool fits = code_of(channel, raw) == real && is_plain && std::isfinite(real);
   if (value.is_lost() || (value.is_exact() && (fits || !loose))) return {raw, value.doubt};
   const double slack = std::max(std::fabs(value.least()), std::fabs(value.most())) * 0x1p-10 + 0x1p-14;
@@ -124,16 +148,11 @@ Known encode_float(const Channel& channel, const Known& value, bool loose) {
 
 Known encode(const Channel& channel, const Known& value, bool loose) {
   if (channel.is_float()) return encode_float(channel, value, loose);
-  const auto raw = [&](double code) {
-    return static_cast<uint32_t>(static_cast<int64_t>(code) & low_mask(channel.bits));
-  };
+  const uint32_t nearest = to_stored(channel, value.bits);
   if (channel.is_integer()) {
-    const double whole = channel.is_signed() ? static_cast<double>(static_cast<int32_t>(value.bits)) : value.bits;
-    const double code = std::clamp(whole, least_code(channel), greatest_code(channel));
-    const bool is_open = (loose && code != whole) || value.doubt == Doubt::bounded;
-    return {raw(code), is_open ? Doubt::unknown : value.doubt};
+    const bool is_clamped = code_of(channel, nearest) != whole_of(channel, value.bits);
+    return {nearest, (loose && is_clamped) || value.doubt == Doubt::bounded ? Doubt::unknown : value.doubt};
   }
-  const uint32_t nearest = raw(std::nearbyint(code_for(channel, value.real())));
   if (value.is_lost() || (value.is_exact() && !loose)) return {nearest, value.doubt};
   if (std::isnan(value.real())) return {nearest, Doubt::unknown};
   // Vulkan allows either neighbour, and for sRGB an approximation.
@@ -144,14 +163,10 @@ Known encode(const Channel& channel, const Known& value, bool loose) {
 }
 
 Known decode(const Channel& channel, const Known& stored, bool loose) {
-  if (channel.is_integer()) {
-    const auto bits = static_cast<uint32_t>(channel.is_signed() ? sign_extend(stored.bits, channel.bits) : stored.bits);
-    return {bits, stored.doubt == Doubt::bounded ? Doubt::unknown : stored.doubt};
-  }
-  const double real = value_of(channel, code_of(channel, stored.bits));
-  const Known value =
-      channel.bits == 32 && channel.is_float() ? Known{stored.bits} : Known::of(static_cast<float>(real));
+  const Known value{from_stored(channel, stored.bits)};
+  if (channel.is_integer()) return value.with(stored.doubt == Doubt::bounded ? Doubt::unknown : stored.doubt);
   if (stored.is_lost() || (stored.is_exact() && !loose)) return value.with(stored.doubt);
+  const double real = value_of(channel, code_of(channel, stored.bits));
   if (channel.is_float()) {
     if (!stored.is_exact()) return Known::within(value.real(), stored.low, stored.high);
     if (real == 0 && stored.bits != 0) return Known::within(value.real(), 0, 0);
@@ -172,6 +187,17 @@ struct Span {
       : first(channel.first_bit / 8U), shift(channel.first_bit % 8U), size((shift + channel.bits + 7U) / 8) {}
   unsigned first, shift, size;
 };
+
+uint32_t load_stored(const Channel& channel, const uint8_t* texel) {
+  const Span span(channel);
+  return static_cast<uint32_t>(read_bytes(texel + span.first, span.size) >> span.shift & low_mask(channel.bits));
+}
+
+void put_stored(const Channel& channel, uint8_t* texel, uint32_t raw) {
+  const Span span(channel);
+  const uint64_t others = read_bytes(texel + span.first, span.size) & ~(low_mask(channel.bits) << span.shift);
+  write_bytes(texel + span.first, span.size, others | uint64_t{raw} << span.shift);
+}
 
 }  // namespace
 
@@ -194,30 +220,56 @@ std::optional<uint8_t> format_in_spirv(uint8_t image_format) {
   return image_format - 1U < numbers.size() ? std::optional(numbers[image_format - 1U]) : std::nullopt;
 }
 
-Known read_channel(const Channel& channel, const TexelPlace& place) {
+[[gnu::flatten]] uint32_t read_bits(const Channel& channel, const uint8_t* texel) {
+  return from_stored(channel, load_stored(channel, texel));
+}
+
+[[gnu::flatten]] void write_bits(const Channel& channel, uint8_t* texel, uint32_t bits) {
+  put_stored(channel, texel, to_stored(channel, bits));
+}
+
+[[gnu::flatten]] std::array<Row, 4> pack_texels(const Format& format, const std::array<const Row*, 4>& components,
+                                                uint32_t lanes) {
+  std::array<Row, 4> words{};
+  for (const Channel channel : format.channels) {
+    const Row& values = *components[channel.component];
+    Row& word = words[channel.first_bit / 32];
+    uint32_t stored = 0, changes = 0;
+    for (const uint32_t value : values) changes |= value ^ values[0];
+    if (changes == 0) {
+      stored = to_stored(channel, values[0]) << channel.first_bit % 32;
+      for (uint32_t& one : word) one |= stored;
+      continue;
+    }
+    for (uint32_t lane = 0; lane < lanes; ++lane) {
+      if (lane == 0 || values[lane] != values[lane - 1])
+        stored = to_stored(channel, values[lane]) << channel.first_bit % 32;
+      word[lane] |= stored;
+    }
+  }
+  return words;
+}
+
+Known read_tracked(const Channel& channel, const TexelPlace& place) {
   const Span span(channel);
   Known stored;
-  if (place.ledger && channel.is_whole_bytes()) {
+  if (channel.is_whole_bytes()) {
     stored = place.ledger->doubt_at(place.buffer, place.offset + span.first, span.size, channel.is_float());
-  } else if (place.ledger) {
+  } else {
     for (unsigned i = 0; i < span.size; ++i) {
       // The doubt may be a neighbour's, so it does not prove this channel undefined.
       const Known byte = place.ledger->doubt_at(place.buffer, place.offset + span.first + i, 1, false);
       stored = stored.with(std::min(byte.doubt, Doubt::unknown));
     }
   }
-  stored.bits =
-      static_cast<uint32_t>(read_bytes(place.bytes + span.first, span.size) >> span.shift & low_mask(channel.bits));
+  stored.bits = load_stored(channel, place.bytes);
   return decode(channel, stored, is_loose(place.ledger));
 }
 
-void write_channel(const Channel& channel, const TexelPlace& place, const Known& value) {
+void write_tracked(const Channel& channel, const TexelPlace& place, const Known& value) {
   const Span span(channel);
   const Known stored = encode(channel, value, is_loose(place.ledger));
-  uint8_t* const bytes = place.bytes + span.first;
-  const uint64_t others = read_bytes(bytes, span.size) & ~(low_mask(channel.bits) << span.shift);
-  write_bytes(bytes, span.size, others | uint64_t{stored.bits} << span.shift);
-  if (!place.ledger) return;
+  put_stored(channel, place.bytes, stored.bits);
   if (channel.is_whole_bytes())
     return place.ledger->note(place.buffer, place.offset + span.first, span.size, channel.is_float(), stored);
   // The ledger knows no part of a byte, so one that is shared keeps its doubt.
@@ -240,6 +292,7 @@ void write_texel(const Format& format, const TexelPlace& place, const Texel& tex
 }
 
 Known quantized(const Channel& channel, const Known& value, bool is_loose) {
+  if (value.is_exact() && !is_loose) return {from_stored(channel, to_stored(channel, value.bits))};
   return decode(channel, encode(channel, value, is_loose), is_loose);
 }
 

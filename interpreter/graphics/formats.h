@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "interpreter/graphics/batch.h"
 #include "interpreter/graphics/known.h"
 
 namespace lockstep::graphics {
@@ -47,8 +48,21 @@ struct TexelPlace {
   Ledger* ledger = nullptr;
 };
 
-Known read_channel(const Channel& channel, const TexelPlace& place);
-void write_channel(const Channel& channel, const TexelPlace& place, const Known& value);
+// Without a ledger nothing is in doubt, and only the bits count.
+uint32_t read_bits(const Channel& channel, const uint8_t* texel);
+void write_bits(const Channel& channel, uint8_t* texel, uint32_t bits);
+Known read_tracked(const Channel& channel, const TexelPlace& place);
+void write_tracked(const Channel& channel, const TexelPlace& place, const Known& value);
+
+inline Known read_channel(const Channel& channel, const TexelPlace& place) {
+  return place.ledger ? read_tracked(channel, place) : Known{read_bits(channel, place.bytes)};
+}
+inline void write_channel(const Channel& channel, const TexelPlace& place, const Known& value) {
+  place.ledger ? write_tracked(channel, place, value) : write_bits(channel, place.bytes, value.bits);
+}
+
+// For each lane, the 32-bit words of the texel that holds its exact components.
+std::array<Row, 4> pack_texels(const Format& format, const std::array<const Row*, 4>& components, uint32_t lanes);
 
 // Components that the format lacks read as 0, 0, 0, 1.
 Texel read_texel(const Format& format, const TexelPlace& place);

@@ -52,19 +52,8 @@ Image::Image(const Binding& binding, Memory& memory, Ledger* in_ledger, Robustne
   }
   for (uint32_t level = 0; level < levels(); ++level) {
     starts_[level] = start + static_cast<uint32_t>(level_offset(view_, view_.base_level + level));
+    sizes_[level] = level_size(view_, view_.base_level + level);
   }
-}
-
-std::optional<TexelPlace> Image::place(Position position, uint32_t level) const {
-  if (level >= levels()) return std::nullopt;
-  const Extent extent = size(level);
-  uint32_t index = 0;
-  for (size_t axis = 3; axis-- > 0;) {
-    if (static_cast<uint32_t>(position[axis]) >= extent[axis]) return std::nullopt;
-    index = index * extent[axis] + position[axis];
-  }
-  const uint32_t offset = starts_[level] + index * format.bytes;
-  return TexelPlace{memory_.buffer(buffer_).data() + offset, buffer_, offset, ledger};
 }
 
 Extent Image::queried_size(uint32_t level) const {

@@ -27,9 +27,21 @@ class Image {
 
   // These count levels from the view's first.
   uint32_t levels() const { return view_.levels - view_.base_level; }
-  Extent size(uint32_t level = 0) const { return level_size(view_, view_.base_level + level); }
-  std::optional<TexelPlace> place(Position position, uint32_t level = 0) const;  // None outside the image.
-  Extent queried_size(uint32_t level) const;                                     // It counts cubes, and not faces.
+  Extent size(uint32_t level = 0) const {
+    return level < levels() ? sizes_[level] : level_size(view_, view_.base_level + level);
+  }
+  Extent queried_size(uint32_t level) const;  // It counts cubes, and not faces.
+
+  // None outside the image.
+  std::optional<TexelPlace> place(Position position, uint32_t level = 0) const {
+    if (level >= levels()) return std::nullopt;
+    const auto [width, height, depth] = sizes_[level];
+    const auto x = static_cast<uint32_t>(position[0]), y = static_cast<uint32_t>(position[1]);
+    const auto z = static_cast<uint32_t>(position[2]);
+    if (x >= width || y >= height || z >= depth) return std::nullopt;
+    const uint32_t offset = starts_[level] + ((z * height + y) * width + x) * format.bytes;
+    return TexelPlace{memory_.buffer(buffer_).data() + offset, buffer_, offset, ledger};
+  }
 
   Texel fetch(Position position, uint32_t level) const;
   bool is_robust() const { return robustness_ != Robustness::Level::none; }
@@ -50,6 +62,7 @@ class Image {
   Memory& memory_;
   uint32_t buffer_;
   std::array<uint32_t, 16> starts_{};  // Of each level.
+  std::array<Extent, 16> sizes_{};
 };
 
 inline constexpr Texel undefined_texel{

@@ -77,13 +77,13 @@ Merger::Merger(const Launch& launch, Memory& memory, Ledger* ledger) : state_(*l
   }
 }
 
-TexelPlace Merger::place(const Image& image, uint32_t x, uint32_t y) const {
+inline TexelPlace Merger::place(const Image& image, uint32_t x, uint32_t y) const {
   const std::optional<TexelPlace> found = image.place({static_cast<int32_t>(x), static_cast<int32_t>(y), 0});
   if (!found) throw StopRun(Status::undefined, "an attachment is smaller than the framebuffer");
   return *found;
 }
 
-Known Merger::test(uint32_t x, uint32_t y, Known depth, bool is_front) const {
+[[gnu::flatten]] Known Merger::test(uint32_t x, uint32_t y, Known depth, bool is_front) const {
   if (!depth_) return {1};
   const Format& format = depth_->format;
   const TexelPlace at = place(*depth_, x, y);
@@ -110,25 +110,56 @@ Known Merger::test(uint32_t x, uint32_t y, Known depth, bool is_front) const {
   return {in_stencil.bits & in_depth.bits, std::max(in_stencil.doubt, in_depth.doubt)};
 }
 
-void Merger::write_colors(uint32_t x, uint32_t y, const Outputs& outputs, uint32_t lane) const {
-  for (const auto& [image, location] : colors_) {
-    const Format& format = image.format;
-    const TexelPlace at = place(image, x, y);
-    Texel color;
-    for (uint32_t c = 0; c < 4; ++c) color[c] = outputs.at(4 * location + c, lane);
-    if (state_.blend.is_on && !format.is_integer()) {
-      const Texel old = read_texel(format, at);
-      Texel source = color;
-      if (format.is_normalized()) {
-        for (Known& one : source) one = clamped(one, format.channels[0].is_signed() ? -1 : 0, 1);
-      }
-      for (const Channel& channel : format.channels) {
-        const unsigned c = channel.component;
-        color[c] = blend(c == 3 ? state_.blend.alpha : state_.blend.color, {source[c], old[c], source[3], old[3]},
-                         channel, is_loose(ledger_));
-      }
+void Merger::write_color(const Target& target, const TexelPlace& at, const Outputs& outputs, uint32_t lane) const {
+  const Format& format = target.image.format;
+  Texel color;
+  for (uint32_t c = 0; c < 4; ++c) color[c] = outputs.at(4 * target.location + c, lane);
+  if (state_.blend.is_on && !format.is_integer()) {
+    const Texel old = read_texel(format, at);
+    Texel source = color;
+    if (format.is_normalized()) {
+      for (Known& one : source) one = clamped(one, format.channels[0].is_signed() ? -1 : 0, 1);
     }
-    write_texel(format, at, color);
+    for (const Channel& channel : format.channels) {
+      const unsigned c = channel.component;
+      color[c] = blend(c == 3 ? state_.blend.alpha : state_.blend.color, {source[c], old[c], source[3], old[3]},
+                       channel, is_loose(ledger_));
+    }
+  }
+  write_texel(format, at, color);
+}
+
+// Whether each new texel is exact, and owes nothing to the old one.
+bool Merger::takes_plain_bits(const Target& target, const Outputs& outputs) const {
+  const Format& format = target.image.format;
+  if ((state_.blend.is_on && !format.is_integer()) || format.has_depth || format.has_stencil) return false;
+  const auto is_exact = [&](const Channel& channel) {
+    return outputs.is_exact(4 * target.location + channel.component);
+  };
+  return !ledger_ || (!ledger_->is_loose() && std::ranges::all_of(format.channels, is_exact));
+}
+
+void Merger::write_colors(const FragmentBatch& batch, const Outputs& outputs, uint64_t lanes) const {
+  for (const Target& target : colors_) {
+    const auto for_each_texel = [&](const auto& write) {
+      for (uint64_t rest = lanes; rest != 0; rest &= rest - 1) {
+        const auto lane = static_cast<uint32_t>(std::countr_zero(rest));
+        write(lane, place(target.image, batch.column(lane), batch.row(lane)));
+      }
+    };
+    if (!takes_plain_bits(target, outputs)) {
+      for_each_texel([&](uint32_t lane, const TexelPlace& at) { write_color(target, at, outputs, lane); });
+      continue;
+    }
+    const uint32_t slot = 4 * target.location, size = target.image.format.bytes;
+    const std::array<Row, 4> words = pack_texels(
+        target.image.format,
+        {&outputs.bits(slot), &outputs.bits(slot + 1), &outputs.bits(slot + 2), &outputs.bits(slot + 3)}, batch.lanes);
+    for_each_texel([&](uint32_t lane, const TexelPlace& at) {
+      for (uint32_t done = 0; done < size; done += 4)
+        write_bytes(at.bytes + done, std::min(size - done, 4U), words[done / 4][lane]);
+      if (ledger_) ledger_->note(at.buffer, at.offset, size, false, {});
+    });
   }
 }
 

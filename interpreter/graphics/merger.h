@@ -13,7 +13,7 @@ class Merger {
   bool has_tests() const { return depth_.has_value(); }
   // Updates the depth and stencil attachment. Gives 1 if the fragment passes, and otherwise 0.
   Known test(uint32_t x, uint32_t y, Known depth, bool is_front) const;
-  void write_colors(uint32_t x, uint32_t y, const Outputs& outputs, uint32_t lane) const;
+  void write_colors(const FragmentBatch& batch, const Outputs& outputs, uint64_t lanes) const;
   // For a pixel that a device may or may not draw.
   void lose_track(uint32_t x, uint32_t y) const;
 
@@ -24,6 +24,8 @@ class Merger {
   };
 
   TexelPlace place(const Image& image, uint32_t x, uint32_t y) const;
+  bool takes_plain_bits(const Target& target, const Outputs& outputs) const;
+  void write_color(const Target& target, const TexelPlace& at, const Outputs& outputs, uint32_t lane) const;
 
   const DrawState& state_;
   Ledger* ledger_;

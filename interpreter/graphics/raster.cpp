@@ -18,11 +18,18 @@ Viewport viewport_of(const DrawState& state) {
   return viewport;
 }
 
+bool is_ordinary(float value) { return value == 0 || std::isnormal(value); }
+
+bool is_outside(const Viewport& viewport, double depth) {
+  return (depth - viewport.min_depth) * (depth - viewport.max_depth) > 0;
+}
+
 // a / b * scale + shift, for a positive b.
 Known projected(const Known& a, const Known& b, double scale, double shift, bool is_loose) {
   const double real = double{a.real()} / b.real() * scale + shift;
   const auto value = static_cast<float>(real);
   const bool is_plain = b.real() == 1 && scale == 1 && shift == 0;
+  if (a.is_exact() && b.is_exact() && !is_loose && !std::isnan(real)) return Known::of(value);
   if (a.is_lost() || b.is_lost()) return Known::of(value).with(std::max(a.doubt, b.doubt));
   const auto [low, high] = std::minmax({a.least() / b.least() * scale, a.least() / b.most() * scale,
                                         a.most() / b.least() * scale, a.most() / b.most() * scale});
@@ -33,14 +40,15 @@ Known projected(const Known& a, const Known& b, double scale, double shift, bool
 
 }  // namespace
 
-Triangle::Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices, bool is_loose,
-                   std::vector<uint32_t> clips, const std::array<std::array<double, 2>, 3>& shifts)
-    : state_(state), vertices_(vertices), clips_(std::move(clips)), is_loose_(is_loose) {
-  const Viewport viewport = viewport_of(state);
+Triangle::Triangle(const DrawState& state, std::array<Vertex, 3> vertices, bool is_loose, std::vector<uint32_t> clips,
+                   const std::array<std::array<double, 2>, 3>& shifts)
+    : state_(state), viewport_(viewport_of(state)), vertices_(vertices), clips_(std::move(clips)), is_loose_(is_loose) {
+  const Viewport& viewport = viewport_;
   for (size_t i = 0; i < 3; ++i) {
-    const Known* position = &(*vertices[i])[ir::Slots::position];
+    const Vertex vertex = vertices[i];
+    const std::array position{vertex.position(0), vertex.position(1), vertex.position(2), vertex.position(3)};
     const Known& w = position[3];
-    if (std::any_of(position, position + 4, [](const Known& one) { return one.is_lost(); })) {
+    if (std::ranges::any_of(position, [](const Known& one) { return one.is_lost(); })) {
       throw StopRun(Status::undecided, "a vertex has no fixed position");
     }
     if (!(w.least() > 0)) throw StopRun(Status::unsupported, "clipping a primitive that reaches behind the eye");
@@ -51,18 +59,64 @@ Triangle::Triangle(const DrawState& state, std::array<const Vertex*, 3> vertices
       const double real = double{position[axis].real()} / w.real() * half + centre;
       if (!(std::fabs(real) < farthest)) throw StopRun(Status::unsupported, "a vertex a million pixels away");
       corners_[i][axis] = std::llround(real * subpixels);
-      const bool is_on_grid = std::fabs(std::remainder(real, least_precision)) < 0x1p-10;
-      slack_ = std::max(slack_, at.most() - at.least() + (is_loose && !is_on_grid ? least_precision : 0));
+      const bool may_be_snapped = is_loose && std::fabs(std::remainder(real, least_precision)) >= 0x1p-10;
+      slack_ = std::max(slack_, at.most() - at.least() + (may_be_snapped ? least_precision : 0));
     }
     depths_[i] =
         projected(position[2], w, double{viewport.max_depth} - viewport.min_depth, viewport.min_depth, is_loose);
     inverse_ws_[i] = projected(Known::of(1), w, 1, 0, is_loose);
     is_flat_in_w_ &= w.is_exact() && w.real() == 1;
+    has_inexact_depth_ |= !position[2].is_exact() || !w.is_exact();
+    may_be_cut_ |= !state.depth.clamps && is_outside(viewport, depths_[i].real());
   }
   if (is_loose && !clips_.empty()) slack_ = std::max(slack_, least_precision);  // Clipping makes new vertices.
   const auto& [a, b, c] = corners_;
   area_ = (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1]);
   is_front_ = area_ < 0 || shifts != decltype(shifts){};
+  may_be_cut_ |= has_inexact_depth_ || !clips_.empty();
+  const auto is_first = [&](const Known& z) { return z.is_exact() && z.bits == depths_[0].bits; };
+  is_level_ = is_certain() && std::ranges::all_of(depths_, is_first) && std::isfinite(depths_[0].real()) &&
+              !std::signbit(depths_[0].real());
+  if (area_ == 0) return;
+  set_up_edges();
+  set_up_box();
+}
+
+// A centre on an edge belongs to the triangle below it, or to its right.
+void Triangle::set_up_edges() {
+  const int64_t sign = area_ < 0 ? -1 : 1;
+  for (size_t i = 0; i < 3; ++i) {
+    const auto &from = corners_[i], &to = corners_[(i + 1) % 3];
+    const int64_t dx = sign * (to[0] - from[0]), dy = sign * (to[1] - from[1]);
+    edges_[i] = {.origin = dx * (subpixels / 2 - from[1]) - dy * (subpixels / 2 - from[0]),
+                 .per_column = -dy * subpixels,
+                 .per_row = dx * subpixels,
+                 .least_inside = dy < 0 || (dy == 0 && dx > 0) ? 0 : 1,
+                 .margin = slack_ * subpixels * static_cast<double>(std::abs(dx) + std::abs(dy))};
+  }
+}
+
+bool Triangle::is_visible(size_t axis, uint32_t pixel) const {
+  const double at = pixel + 0.5 - (axis == 0 ? viewport_.x : viewport_.y);
+  if (axis == 0) return pixel < state_.width && !(at < 0 || at >= viewport_.width);
+  return pixel < state_.height && !(at < std::min(0.0F, viewport_.height) || at >= std::max(0.0F, viewport_.height));
+}
+
+void Triangle::set_up_box() {
+  for (size_t axis = 0; axis < 2; ++axis) {
+    const auto [low, high] = std::minmax({corners_[0][axis], corners_[1][axis], corners_[2][axis]});
+    const int64_t size = axis == 0 ? state_.width : state_.height;
+    uint32_t &first = first_[axis], &end = end_[axis];
+    first = static_cast<uint32_t>(std::clamp<int64_t>(low / subpixels - 1, 0, size)) & ~1U;
+    end = align_up(static_cast<uint32_t>(std::clamp<int64_t>(high / subpixels + 1, 0, size)), 2);
+    while (first < end && !is_visible(axis, first)) ++first;
+    while (first < end && !is_visible(axis, end - 1)) --end;
+  }
+  next_row_ = first_[1] & ~1U;
+}
+
+bool Triangle::has_exact_corners(uint32_t slot) const {
+  return std::ranges::all_of(vertices_, [&](Vertex vertex) { return vertex[slot].is_exact(); });
 }
 
 Known Triangle::is_unclipped(double x, double y) const {
@@ -81,67 +135,65 @@ Known Triangle::is_unclipped(double x, double y) const {
   return stays;
 }
 
-// A centre on an edge belongs to the triangle below it, or to its right.
 void Triangle::classify(Quad& quad) const {
-  const int64_t sign = area_ < 0 ? -1 : 1;
-  const bool has_inexact_depth = std::ranges::any_of(vertices_, [](const Vertex* vertex) {
-    const Known* position = &(*vertex)[ir::Slots::position];
-    return !position[2].is_exact() || !position[3].is_exact();
-  });
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
-    const int64_t column = quad.x + pixel % 2, row = quad.y + pixel / 2;
+    const uint32_t column = quad.x + pixel % 2, row = quad.y + pixel / 2;
+    if (column < first_[0] || column >= end_[0] || row < first_[1] || row >= end_[1]) continue;
     bool is_inside = true, may_be_inside = true, may_be_outside = false;
-    for (size_t i = 0; i < 3; ++i) {
-      const auto &from = corners_[i], &to = corners_[(i + 1) % 3];
-      const int64_t dx = sign * (to[0] - from[0]), dy = sign * (to[1] - from[1]);
-      const int64_t side =
-          dx * (row * subpixels + subpixels / 2 - from[1]) - dy * (column * subpixels + subpixels / 2 - from[0]);
-      is_inside &= side > 0 || (side == 0 && (dy < 0 || (dy == 0 && dx > 0)));
-      const double margin = slack_ * subpixels * static_cast<double>(std::abs(dx) + std::abs(dy));
-      may_be_inside &= static_cast<double>(side) >= -margin;
-      may_be_outside |= static_cast<double>(side) <= margin;
+    for (const Edge& edge : edges_) {
+      const int64_t side = edge.side(column, row);
+      is_inside &= side >= edge.least_inside;
+      may_be_inside &= static_cast<double>(side) >= -edge.margin;
+      may_be_outside |= static_cast<double>(side) <= edge.margin;
     }
-    const Viewport viewport = viewport_of(state_);
-    const double x = static_cast<double>(column) + 0.5 - viewport.x, y = static_cast<double>(row) + 0.5 - viewport.y;
-    if (column >= state_.width || row >= state_.height || x < 0 || x >= viewport.width ||
-        y < std::min(0.0F, viewport.height) || y >= std::max(0.0F, viewport.height)) {
-      continue;
+    if (!may_be_inside) continue;
+    const double x = column + 0.5, y = row + 0.5;
+    if (may_be_cut_ && !state_.depth.clamps) {
+      const Known z = depth(x, y);
+      const auto lies_within_z = [&](float plane) { return z.least() <= plane && plane <= z.most(); };
+      const bool may_be_clipped_or_not = has_inexact_depth_ && z.least() < z.most() &&
+                                         (lies_within_z(viewport_.min_depth) || lies_within_z(viewport_.max_depth));
+      quad.contested |= static_cast<uint8_t>(may_be_clipped_or_not << pixel);
+      if (is_outside(viewport_, z.real())) continue;
     }
-    const Known z =
-        may_be_inside && !state_.depth.clamps ? depth(x + viewport.x, y + viewport.y) : Known::of(viewport.min_depth);
-    const auto is_clipped = [&](double at) { return (at - viewport.min_depth) * (at - viewport.max_depth) > 0; };
-    const auto lies_within_z = [&](float plane) { return z.least() <= plane && plane <= z.most(); };
-    const bool may_be_clipped_or_not = has_inexact_depth && z.least() < z.most() &&
-                                       (lies_within_z(viewport.min_depth) || lies_within_z(viewport.max_depth));
-    quad.contested |= static_cast<uint8_t>(may_be_clipped_or_not << pixel);
-    if (is_clipped(z.real())) continue;
-    const Known stays = may_be_inside ? is_unclipped(x + viewport.x, y + viewport.y) : Known{1};
+    const Known stays = clips_.empty() ? Known{1} : is_unclipped(x, y);
     if (stays.is_exact() && stays.bits == 0) continue;
     quad.covered |= static_cast<uint8_t>((is_inside && stays.bits != 0) << pixel);
     quad.contested |= static_cast<uint8_t>(!stays.is_exact() << pixel);
-    if (is_loose_ || slack_ > 0) quad.contested |= static_cast<uint8_t>((may_be_inside && may_be_outside) << pixel);
+    if (!is_certain()) quad.contested |= static_cast<uint8_t>(may_be_outside << pixel);
   }
 }
 
-void Triangle::for_each_quad(const std::function<void(Quad)>& visit) const {
-  if (area_ == 0) return;
-  std::array<uint32_t, 2> first{}, end{};
-  for (size_t axis = 0; axis < 2; ++axis) {
-    const auto [low, high] = std::minmax({corners_[0][axis], corners_[1][axis], corners_[2][axis]});
-    const int64_t size = axis == 0 ? state_.width : state_.height;
-    first[axis] = static_cast<uint32_t>(std::clamp<int64_t>(low / subpixels - 1, 0, size)) & ~1U;
-    end[axis] = static_cast<uint32_t>(std::clamp<int64_t>(high / subpixels + 1, 0, size));
+// Only a quad near an edge is looked at pixel by pixel.
+bool Triangle::next_quads(std::vector<Quad>& quads) {
+  quads.clear();
+  if (next_row_ >= end_[1]) return false;
+  const uint32_t y = std::exchange(next_row_, next_row_ + 2), start = first_[0] & ~1U;
+  std::array<int64_t, 3> least{}, most{};  // Of the quad's four sides, moved toward 0 by the margin.
+  for (size_t i = 0; i < 3; ++i) {
+    const Edge& edge = edges_[i];
+    const auto margin = static_cast<int64_t>(std::ceil(std::min(0x1p61, edge.margin)));
+    least[i] = edge.side(start + (edge.per_column < 0), y + (edge.per_row < 0)) - margin;
+    most[i] = edge.side(start + (edge.per_column > 0), y + (edge.per_row > 0)) + margin;
   }
-  for (uint32_t y = first[1]; y < end[1]; y += 2) {
-    for (uint32_t x = first[0]; x < end[0]; x += 2) {
+  const bool may_be_whole = !may_be_cut_ && y >= first_[1] && y + 2 <= end_[1];
+  for (uint32_t x = start; x < end_[0]; x += 2) {
+    if (may_be_whole && std::min({least[0], least[1], least[2]}) > 0 && x >= first_[0] && x + 2 <= end_[0]) {
+      quads.push_back({x, y, 15});
+    } else if (std::min({most[0], most[1], most[2]}) >= 0) {
       Quad quad{x, y};
       classify(quad);
-      if ((quad.covered | quad.contested) != 0) visit(quad);
+      if ((quad.covered | quad.contested) != 0) quads.push_back(quad);
+    }
+    for (size_t i = 0; i < 3; ++i) {
+      least[i] += 2 * edges_[i].per_column;
+      most[i] += 2 * edges_[i].per_column;
     }
   }
+  return true;
 }
 
-Triangle::Weights Triangle::weights(double x, double y, bool is_linear) const {
+inline Triangle::Weights Triangle::weights(double x, double y, bool is_linear) const {
   const auto from_first = [&](size_t i, size_t axis) {
     return static_cast<double>(corners_[i][axis] - corners_[0][axis]);
   };
@@ -187,6 +239,7 @@ Known Triangle::bound(float value, const std::array<Known, 3>& corners, double x
 }
 
 Known Triangle::depth(double x, double y) const {
+  if (is_level_) return depths_[0];
   const auto [first, u, v] = weights(x, y, true);
   const double z = depths_[0].real();
   return bound(static_cast<float>(z + u * (depths_[1].real() - z) + v * (depths_[2].real() - z)), depths_, x, y, true);
@@ -201,19 +254,16 @@ Known Triangle::inverse_w(double x, double y) const {
 }
 
 Plane Triangle::plane(uint32_t slot, bool is_flat) const {
-  const auto at = [&](size_t i) { return (*vertices_[i])[slot].real(); };
+  const auto at = [&](size_t i) { return vertices_[i][slot].real(); };
   return is_flat ? Plane{.r = at(0)} : Plane{at(1) - at(0), at(2) - at(0), at(0)};
 }
 
 Known Triangle::input(uint32_t slot, ir::Interpolation how, double x, double y) const {
-  if (how == ir::Interpolation::flat) return (*vertices_[0])[slot];
-  const auto [p, q, r] = plane(slot, false);
-  const auto [u, v] = barycentrics(x, y, ir::is_linear(how));
-  const float value = std::fma(p, u, std::fma(q, v, r));
+  if (how == ir::Interpolation::flat) return vertices_[0][slot];
+  const float value = plane(slot, false).at(barycentrics(x, y, ir::is_linear(how)));
   const Known known =
-      bound(value, {(*vertices_[0])[slot], (*vertices_[1])[slot], (*vertices_[2])[slot]}, x, y, ir::is_linear(how));
-  const bool is_ordinary = std::isfinite(value) && std::fpclassify(value) != FP_SUBNORMAL;
-  return is_ordinary ? known : known.with(Doubt::unknown);
+      bound(value, {vertices_[0][slot], vertices_[1][slot], vertices_[2][slot]}, x, y, ir::is_linear(how));
+  return is_ordinary(value) ? known : known.with(Doubt::unknown);
 }
 
 FragmentBatch::FragmentBatch(const Triangle& of, std::span<const Quad> its_quads, Ledger* its_ledger)
@@ -249,6 +299,32 @@ Known FragmentBatch::input(uint32_t lane, uint32_t slot, ir::Interpolation how, 
   for (unsigned n = 0; n < 4; ++n)
     value = value.or_else(triangle.input(slot, how, x + end(dx, n % 2), y + end(dy, n / 2)), true);
   return value;
+}
+
+[[gnu::flatten]] bool FragmentBatch::exact_inputs(uint32_t slot, ir::Interpolation how, Row& values) const {
+  if (how == ir::Interpolation::flat || !triangle.is_certain() || !triangle.has_exact_corners(slot)) return false;
+  const Plane plane = triangle.plane(slot, false);
+  const bool is_linear = ir::is_linear(how) || triangle.is_flat_in_w();
+  if (is_linear && plane.p == 0 && plane.q == 0 && (plane.r != 0 || !std::signbit(plane.r))) {
+    values.fill(std::bit_cast<uint32_t>(plane.r));
+    return is_ordinary(plane.r);
+  }
+  if (std::exchange(barycentrics_are_linear_, is_linear) != is_linear) {
+    for (uint32_t lane = 0; lane < lanes; ++lane)
+      barycentrics_[lane] = triangle.barycentrics(column(lane) + 0.5, row(lane) + 0.5, is_linear);
+  }
+  for (uint32_t lane = 0; lane < lanes; ++lane) values[lane] = std::bit_cast<uint32_t>(plane.at(barycentrics_[lane]));
+  return !ledger || std::all_of(values.begin(), values.begin() + lanes,
+                                [](uint32_t bits) { return is_ordinary(std::bit_cast<float>(bits)); });
+}
+
+[[gnu::flatten]] bool FragmentBatch::exact_system_values(ir::Op op, unsigned component, Row& values) const {
+  for (uint32_t lane = 0; lane < lanes; ++lane) {
+    const Known value = system_value(lane, op, component);
+    if (!value.is_exact()) return false;
+    values[lane] = value.bits;
+  }
+  return true;
 }
 
 Known FragmentBatch::system_value(uint32_t lane, ir::Op op, unsigned component) const {

@@ -29,8 +29,15 @@ struct Expectation {
   };
 
   Bytes bytes;
-  Bytes exact;  // 0xFF for each byte that must equal `bytes`, else 0.
+  std::vector<bool> exact;  // Whether each byte must equal that of `bytes`.
   std::vector<Range> ranges;
+
+  // For up to 8 bytes, 0xFF in the place of each that is exact.
+  uint64_t exact_mask(size_t offset, unsigned size) const {
+    uint64_t mask = 0;
+    for (unsigned i = 0; i < size; ++i) mask |= uint64_t{exact[offset + i] ? 0xFFU : 0} << 8 * i;
+    return mask;
+  }
 };
 
 }  // namespace lockstep::interpreter

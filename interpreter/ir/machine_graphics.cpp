@@ -14,13 +14,25 @@ void Machine::run(const graphics::Batch& batch, graphics::Outputs& outputs) {
   ++workgroup_[0];
   outputs.discarded = helpers_ | discarded_;
   for (const auto& [number, slot] : code_.outputs) {
-    for (uint32_t lane = 0; lane < batch.lanes; ++lane) outputs.set(number, lane, known(slot, lane));
+    outputs.set_exact(number, slots_[slot]);
+    for (uint32_t lane = 0; ledger_ && lane < batch.lanes; ++lane) {
+      if (!ledger_->doubt_in(slot, lane).is_exact()) outputs.set(number, lane, known(slot, lane));
+    }
   }
 }
 
 void Machine::input(const Step& step) {
   const auto number = static_cast<uint32_t>(step.offset);
   const auto how = static_cast<ir::Interpolation>(step.target);
+  const bool is_plain = step.op != ir::Op::is_helper && step.src[0] == Slot::none && step.src[2] == Slot::none &&
+                        (code_.slots[step.dst].bits == 32 || step.op != ir::Op::none) && !is_wide(step.dst);
+  if (graphics::Row row{}; is_plain && (step.op == ir::Op::none ? batch_->exact_inputs(number, how, row)
+                                                                : batch_->exact_system_values(step.op, number, row))) {
+    write_active(slots_[step.dst], row.data(), false);
+    if (!ledger_) return;
+    for (const uint32_t lane : active()) ledger_->note_slot(step.dst, lane, {});
+    return;
+  }
   const auto value_of = [&](uint32_t lane) -> Known {
     if (step.op == ir::Op::is_helper) return {static_cast<uint32_t>(helpers_ >> lane & 1)};
     if (step.op != ir::Op::none) return batch_->system_value(lane, step.op, number);

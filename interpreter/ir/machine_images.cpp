@@ -38,6 +38,8 @@ Texel Machine::filter(const Step& step, const graphics::Image& image, uint32_t l
     lookup.lod = level_of_detail(image, lookup.coordinate, vector(access.along_x, lane), vector(access.along_y, lane));
   } else if (step.op != Op::sample_lod) {
     if (!is_quad_active(lane)) return graphics::undefined_texel;
+    const bool has_choice = image.levels() > 1 || sampler.min_filter != sampler.mag_filter;
+    if (!has_choice) return sample(image, sampler, lookup);
     std::array<graphics::Vector, 4> quad;
     for (uint32_t i = 0; i < 4; ++i) quad[i] = vector(access.coordinate, (lane & ~3U) + i);
     lookup.lod = biased(level_of_detail(image, quad), lookup.lod);

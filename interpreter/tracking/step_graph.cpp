@@ -4,6 +4,7 @@
 #include <numeric>
 #include <optional>
 
+#include "compiler/analysis/lists.h"
 #include "compiler/ir/walk.h"
 #include "compiler/spirv/opencl_calls.h"
 
@@ -161,14 +162,15 @@ class StepGraph::Slice {
         steps_(graph.nodes_.size()),
         slots_(graph.slot_count_),
         memories_(graph.memories_.size()) {
+    index_jumps();
     for (uint32_t i = 0; i < steps_.size(); ++i) {
       if (is_root(i)) add(i);
     }
     if (live) std::ranges::for_each(history.decided_sent, [&](Slot slot) { add(slot); });
-    do {
-      while (!pending_.empty()) follow_next();
-      add_jumps();
-    } while (!pending_.empty());
+    for (uint32_t i = 0; live && i < steps_.size(); ++i) {
+      if (live->has(i) && !history.executed[i]) add_jumps_over(i);  // Skipping a live step is seen too.
+    }
+    while (!pending_.empty()) follow_next();
   }
 
   bool has(uint32_t step) const { return steps_[step] != 0; }
@@ -199,6 +201,7 @@ class StepGraph::Slice {
   void follow_next() {
     const uint32_t step = pending_.back();
     pending_.pop_back();
+    add_jumps_over(step);
     const Node& node = graph_.nodes_[step];
     for (uint32_t i = node.first_read; i < node.end_of_reads; ++i) add(graph_.reads_[i]);
     for (const uint32_t store : history_.stores_read[step]) add(store);
@@ -213,13 +216,26 @@ class StepGraph::Slice {
     }
   }
 
-  // A jump or a call matters if a step that it passes over or runs does. Skipping a live step is seen too.
-  void add_jumps() {
-    std::vector<uint32_t> before(steps_.size() + 1);
-    for (uint32_t i = 0; i < steps_.size(); ++i)
-      before[i + 1] = before[i] + (has(i) || (live_ && live_->has(i) && !history_.executed[i]));
-    for (uint32_t i = 0; i < steps_.size(); ++i) {
-      if (before[graph_.nodes_[i].to] != before[graph_.nodes_[i].from]) add(i);
+  // The steps are the leaves of a binary tree, and each jump is listed at the few nodes that make up its range.
+  void index_jumps() {
+    const auto count = static_cast<uint32_t>(steps_.size());
+    analysis::Lists<uint32_t, uint32_t>::Entries entries;
+    for (uint32_t i = 0; i < count; ++i) {
+      for (uint32_t from = count + graph_.nodes_[i].from, to = count + graph_.nodes_[i].to; from < to;
+           from /= 2, to /= 2) {
+        if (from % 2 != 0) entries.emplace_back(from++, i);
+        if (to % 2 != 0) entries.emplace_back(--to, i);
+      }
+    }
+    jumps_ = {2 * count, entries};
+    has_added_jumps_.resize(size_t{2} * count);
+  }
+
+  // A jump or a call matters if a step that it passes over or runs does.
+  void add_jumps_over(uint32_t step) {
+    for (auto at = static_cast<uint32_t>(steps_.size()) + step; at != 0 && !std::exchange(has_added_jumps_[at], 1);
+         at /= 2) {
+      for (const uint32_t jump : jumps_[at]) add(jump);
     }
   }
 
@@ -228,6 +244,8 @@ class StepGraph::Slice {
   const Slice* live_;
   std::vector<uint8_t> steps_, slots_;
   std::vector<Stores> memories_;
+  analysis::Lists<uint32_t, uint32_t> jumps_;
+  std::vector<uint8_t> has_added_jumps_;
   std::vector<uint32_t> pending_;
 };
 

@@ -44,13 +44,15 @@ void Survey::access(const Machine& machine, const Step& step) {
   for (const uint32_t lane : machine.active()) {
     const auto [region, offset] = machine.location(lane);
     if (region == Location::nowhere) continue;
-    std::vector<uint32_t>& writers = region == Location::frames ? shader.writers.back() : shader.writers[region];
+    auto& [writers, first, end] = region == Location::frames ? shader.writers.back() : shader.writers[region];
     if (writers.empty()) {
       if (step.action == Action::load) continue;
       const size_t bytes = region == Location::frames ? size_t{machine.code().frame_bytes} * machine.invocations()
                                                       : machine.memory().whole(region).size;
       writers.resize((bytes >> shader.cell_shift) + 1);
     }
+    first = std::min(first, offset >> shader.cell_shift);
+    end = std::max(end, (offset >> shader.cell_shift) + cells);
     for (uint32_t& writer : std::span(writers).subspan(offset >> shader.cell_shift, cells)) {
       if (step.action != Action::store && writer != 0 && writer != std::exchange(last_read, writer) &&
           std::ranges::find(stores_read, writer - 1) == stores_read.end()) {
@@ -76,8 +78,8 @@ void Survey::send(const Machine& machine, uint32_t index) {
 
 void Survey::note_outputs(Shader& shader) const {
   for (uint32_t buffer = 0; buffer < shader.buffers; ++buffer) {
-    const std::vector<uint32_t>& writers = shader.writers[buffer];
-    for (uint32_t cell = 0; cell < writers.size(); ++cell) {
+    const auto& [writers, first, end] = shader.writers[buffer];
+    for (uint32_t cell = first; cell < end; ++cell) {
       if (writers[cell] == 0) continue;
       Output& output = shader.history.outputs[writers[cell] - 1];
       if (output != Output::decided)

@@ -7,6 +7,7 @@
 
 #include "interpreter/tracking/step_graph.h"
 #include "interpreter/tracking/tracker.h"
+#include "support/zeroed.h"
 
 namespace lockstep::interpreter {
 
@@ -23,6 +24,11 @@ class Survey final : public Observer {
   std::vector<std::pair<ir::ShaderStage, Footprint>> end_dispatch(bool has_ended_well);
 
  private:
+  struct Writers {
+    ZeroedVector<uint32_t> steps;   // The last step to store to each cell, plus 1. Empty until there is one.
+    uint32_t first = ~0U, end = 0;  // The cells that have been reached lie between these.
+  };
+
   struct Shader {
     explicit Shader(const Machine& machine);
 
@@ -31,9 +37,8 @@ class Survey final : public Observer {
     StepHistory history;
     std::vector<uint8_t> is_sent_decided;  // By slot.
     uint32_t buffers;
-    unsigned cell_shift = 2;  // A cell of memory is as large as the smallest access.
-    // For each region and then the frames, the last step to store to each cell, plus 1. Empty until there is one.
-    std::vector<std::vector<uint32_t>> writers;
+    unsigned cell_shift = 2;       // A cell of memory is as large as the smallest access.
+    std::vector<Writers> writers;  // For each region, and then the frames.
   };
 
   void access(const Machine& machine, const Step& step);

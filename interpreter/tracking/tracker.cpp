@@ -14,7 +14,7 @@ using ir::Op;
 
 Tracker::Tracker(Rules rules, Dialect dialect, const std::vector<Bytes>& buffers)
     : rules_(rules), dialect_(dialect), buffer_count_(buffers.size()), regions_(buffers.size() + 2) {
-  for (size_t i = 0; i < buffers.size(); ++i) regions_[i].resize(buffers[i].size());
+  for (size_t i = 0; i < buffers.size(); ++i) regions_[i].reset(buffers[i].size());
 }
 
 void Tracker::begin_dispatch(bool promises_alignment) {
@@ -22,7 +22,7 @@ void Tracker::begin_dispatch(bool promises_alignment) {
   ++dispatch_;
   atomic_uses_.clear();
   for (const auto& [dispatch, buffer] : lost_buffers_) {
-    if (dispatch == dispatch_) regions_[buffer].assign(regions_[buffer].size(), {index_of(Tag::ambiguous), 0, 1});
+    if (dispatch == dispatch_) regions_[buffer].reset(regions_[buffer].size(), Tag::ambiguous);
   }
 }
 
@@ -30,7 +30,7 @@ bool Tracker::must_start_over() {
   const bool trusted_in_vain = std::exchange(found_contention_, false) && std::exchange(trusted_an_atomic_, false);
   if (!std::exchange(found_overrun_, false) && !trusted_in_vain) return false;
   stray_stores_.clear();
-  for (Shadow& shadow : regions_) shadow.assign(shadow.size(), {});
+  for (Shadow& shadow : regions_) shadow.reset(shadow.size());
   dispatch_ = workgroup_ = epoch_ = 0;
   return true;
 }
@@ -40,7 +40,7 @@ void Tracker::begin_workgroup(const Machine& machine) {
   ++workgroup_;
   ++epoch_;
   lanes_ = machine.invocations();
-  tags_ = Arena<Slot, std::vector<Tag>>(code.slots.size());
+  if (tags_.size() != code.slots.size()) tags_ = Arena<Slot, std::vector<Tag>>(code.slots.size());
   doubtful_ = Arena<Slot, uint8_t>(code.slots.size());
   halves_.clear();
   for (const Slot slot : code.slots.ids()) {
@@ -48,10 +48,9 @@ void Tracker::begin_workgroup(const Machine& machine) {
     tags_[slot].assign(lanes_, Tag::undefined);
     doubtful_[slot] = true;
   }
-  constexpr ByteTag unwritten{index_of(Tag::undefined)};
-  regions_[buffer_count_].assign(code.shared_bytes, unwritten);
-  regions_[buffer_count_ + 1].assign(code.constants.size(), {});
-  frames_.assign(size_t{code.frame_bytes} * lanes_, unwritten);
+  regions_[buffer_count_].reset(code.shared_bytes, Tag::undefined);
+  regions_[buffer_count_ + 1].reset(code.constants.size());
+  frames_.reset(size_t{code.frame_bytes} * lanes_, Tag::undefined);
   const ir::Module& module = *code.module;
   has_fast_math_flags_ = module.has(ir::Mode::fast_math_flags);
   for (size_t width = 0; width < moves_.size(); ++width)
@@ -271,7 +270,10 @@ void Tracker::collect_garbage() {
     for (Halves& halves : lanes) halves = {keep(halves[0]), keep(halves[1])};
   }
   const auto keep_all = [&](Shadow& shadow) {
-    for (ByteTag& byte : shadow) byte.tag = index_of(keep(static_cast<Tag>(byte.tag))) & 0xFFFFFFF;
+    for (ByteTag& byte : shadow.tags()) {
+      const Tag now = keep(static_cast<Tag>(byte.tag));
+      if (Facts::names_fact(now)) byte.tag = index_of(now) & 0x1FFFFFFF;  // A page that is only read takes no memory.
+    }
   };
   std::for_each(regions_.begin(), regions_.end(), keep_all);
   keep_all(frames_);

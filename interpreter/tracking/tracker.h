@@ -13,6 +13,7 @@
 #include "interpreter/ir/machine.h"
 #include "interpreter/tracking/alu_rules.h"
 #include "interpreter/tracking/convergence.h"
+#include "interpreter/tracking/shadow.h"
 
 namespace lockstep::interpreter {
 
@@ -36,7 +37,8 @@ class Tracker final : public Observer, private SlotLedger {
   const std::string& first_forgiven() const { return first_forgiven_; }  // Where and why; empty if there was none.
 
   Expectation expectation(uint32_t buffer, const Bytes& bytes) const;
-  bool was_written(uint32_t buffer, uint32_t offset) const { return regions_[buffer][offset].written; }
+  bool was_written(uint32_t buffer, uint32_t offset) const { return regions_[buffer].was_written(offset); }
+  uint32_t next_written(uint32_t buffer, uint32_t offset) const { return regions_[buffer].next_written(offset); }
   bool is_checked(uint32_t buffer, uint32_t offset) const;
   // Whether few enough values are legal that a wrong one would be noticed.
   bool is_decided(uint32_t buffer, uint32_t offset) const;
@@ -50,13 +52,6 @@ class Tracker final : public Observer, private SlotLedger {
   SlotLedger* ledger() override { return this; }
 
  private:
-  struct ByteTag {
-    uint32_t tag : 28 = 0;
-    uint32_t position : 3 = 0;  // Within the value.
-    uint32_t written : 1 = 0;
-  };
-  using Shadow = std::vector<ByteTag>;
-
   // The invocations that made atomic accesses to one location.
   struct AtomicUse {
     uint32_t workgroup = 0, epoch = 0, lane = 0;
@@ -87,7 +82,10 @@ class Tracker final : public Observer, private SlotLedger {
 
   // tracker_memory.cpp
   bool is_narrow(Tag tag) const;
-  ByteTag* shadow_at(Location location);
+  Shadow& shadow_of(Location location) {
+    return location.region == Location::frames ? frames_ : regions_[location.region];
+  }
+  Tag tag_at(uint32_t buffer, uint32_t offset) const { return static_cast<Tag>(regions_[buffer].at(offset)->tag); }
   Tag load_tag(Location location, unsigned size);
   void store_tag(Location location, unsigned size, Tag tag);
   void access(const Machine& machine, const Step& step);

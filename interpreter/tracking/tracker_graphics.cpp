@@ -34,7 +34,8 @@ Tag Tracker::tag_of(const Known& value, unsigned bits, bool is_float) {
 }
 
 Known Tracker::doubt_at(uint32_t buffer, uint32_t offset, unsigned size, bool is_float) {
-  const ByteTag* bytes = shadow_at({buffer, offset});
+  if (regions_[buffer].is_all_exact()) return {};
+  const ByteTag* bytes = regions_[buffer].at(offset);
   const auto first = static_cast<Tag>(bytes[0].tag);
   const auto is_first = [&](const ByteTag& byte) { return byte.tag == bytes[0].tag && byte.position == &byte - bytes; };
   const bool is_whole = Facts::names_fact(first) && facts_[first].bits == 8 * size &&

@@ -7,13 +7,11 @@ namespace lockstep::interpreter {
 
 using ir::Op;
 
-Tracker::ByteTag* Tracker::shadow_at(Location location) {
-  return &(location.region == Location::frames ? frames_ : regions_[location.region])[location.offset];
-}
-
 // A float keeps its fact only if it is read back whole.
 Tag Tracker::load_tag(Location location, unsigned size) {
-  const ByteTag* bytes = shadow_at(location);
+  const Shadow& shadow = shadow_of(location);
+  if (shadow.is_all_exact()) return Tag::exact;
+  const ByteTag* bytes = shadow.at(location.offset);
   const auto first = static_cast<Tag>(bytes[0].tag);
   bool is_whole = Facts::names_fact(first) && facts_[first].bits == 8 * size && !facts_[first].set.integers;
   Tag doubt = Tag::exact;
@@ -26,8 +24,7 @@ Tag Tracker::load_tag(Location location, unsigned size) {
 
 void Tracker::store_tag(Location location, unsigned size, Tag value) {
   if (!lost_buffers_.empty() && lost_buffers_.contains({dispatch_, location.region})) value = Tag::ambiguous;
-  ByteTag* bytes = shadow_at(location);
-  for (unsigned i = 0; i < size; ++i) bytes[i] = {index_of(value) & 0xFFFFFFF, i & 7, 1};
+  shadow_of(location).store(location.offset, size, value);
 }
 
 void Tracker::access(const Machine& machine, const Step& step) {
@@ -106,25 +103,18 @@ void Tracker::atomic(const Machine& machine, const Step& step, uint32_t lane) {
 
 void Tracker::forget(const Machine& machine, const Step& step) {
   const Window variable = machine.code().areas[step.offset].window;
-  for (const size_t lane : machine.active()) {
-    std::fill_n(frames_.data() + lane * machine.code().frame_bytes + variable.offset, variable.size,
-                ByteTag{index_of(Tag::undefined)});
-  }
+  for (const uint32_t lane : machine.active())
+    frames_.fill(lane * machine.code().frame_bytes + variable.offset, variable.size, Tag::undefined);
 }
 
 void Tracker::overwrite(uint32_t buffer, uint32_t offset, uint32_t size) {
-  Shadow& shadow = regions_[buffer];
-  shadow.resize(std::max<size_t>(shadow.size(), size_t{offset} + size));
-  std::fill_n(shadow.begin() + offset, size, ByteTag{});
+  regions_[buffer].fill(offset, size, Tag::exact);
 }
 
-void Tracker::copy(uint32_t from, uint32_t to, uint32_t size) {
-  overwrite(to, 0, size);
-  std::copy_n(regions_[from].begin(), size, regions_[to].begin());
-}
+void Tracker::copy(uint32_t from, uint32_t to, uint32_t size) { regions_[to].copy_from(regions_[from], size); }
 
 bool Tracker::is_checked(uint32_t buffer, uint32_t offset) const {
-  const auto held = static_cast<Tag>(regions_[buffer][offset].tag);
+  const auto held = tag_at(buffer, offset);
   return held == Tag::exact || Facts::names_fact(held);
 }
 
@@ -138,27 +128,27 @@ bool Tracker::is_narrow(Tag held) const {
   return set.high - set.low <= std::max(allowed, set.integers ? texel_codes : absolute_width);
 }
 
-bool Tracker::is_decided(uint32_t buffer, uint32_t offset) const {
-  return is_narrow(static_cast<Tag>(regions_[buffer][offset].tag));
-}
+bool Tracker::is_decided(uint32_t buffer, uint32_t offset) const { return is_narrow(tag_at(buffer, offset)); }
 
 bool Tracker::is_free(uint32_t buffer, uint32_t offset) const {
-  const auto held = static_cast<Tag>(regions_[buffer][offset].tag);
+  const auto held = tag_at(buffer, offset);
   return held >= Tag::ambiguous && held <= Tag::poison;
 }
 
 Expectation Tracker::expectation(uint32_t buffer, const Bytes& bytes) const {
   const Shadow& shadow = regions_[buffer];
-  Expectation expected{bytes, Bytes(bytes.size())};
-  for (uint32_t at = 0; at < bytes.size(); ++at) {
-    const auto held = static_cast<Tag>(shadow[at].tag);
-    if (facts_.doubt(held) == Tag::exact) {
-      expected.exact[at] = 0xFF;
-    } else if (Facts::names_fact(held) && shadow[at].position == 0) {
+  Expectation expected{bytes, std::vector<bool>(bytes.size(), true)};
+  if (shadow.is_all_exact()) return expected;
+  for (uint32_t at = shadow.next_written(0); at < bytes.size(); at = shadow.next_written(at + 1)) {
+    const ByteTag* tags = shadow.at(at);
+    const auto held = static_cast<Tag>(tags[0].tag);
+    if (facts_.doubt(held) == Tag::exact) continue;
+    expected.exact[at] = false;
+    if (Facts::names_fact(held) && tags[0].position == 0) {
       const FloatFact& fact = facts_[held];
       bool is_whole = at + fact.bits / 8U <= bytes.size();
       for (unsigned i = 1; is_whole && i < fact.bits / 8U; ++i) {
-        is_whole = shadow[at + i].tag == shadow[at].tag && shadow[at + i].position == i;
+        is_whole = tags[i].tag == tags[0].tag && tags[i].position == i;
       }
       if (is_whole) expected.ranges.push_back({at, fact.bits, fact.set});
     }

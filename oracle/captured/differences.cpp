@@ -30,7 +30,7 @@ Differences differences_from(const CapturedTest& captured, const CapturedRun& tr
     const bool is_untouched = tracked.is_written[buffer].empty();
     const bool is_whole = tracked.workgroups.empty() && !is_others_work(captured, buffer, !is_untouched);
     if (is_untouched && (!is_whole || captured.results[buffer].empty())) continue;
-    if (is_untouched) legal.expectations[buffer] = {own, Bytes(own.size(), 0xFF)};
+    if (is_untouched) legal.expectations[buffer] = {own, std::vector<bool>(own.size(), true)};
     actual[buffer] = is_whole ? result : own;
     for (uint32_t word = 0; word < own.size() && !is_untouched; word += 4) {
       bool written = false, decided = false, is_same = !tracked.updated.contains({buffer, word});

@@ -65,31 +65,30 @@ DataType take_type(Script& script) {
 }
 
 Bytes take_data(ScriptText& in, const DataType& type) {
-  std::vector<uint64_t> scalars;
-  for (const uint32_t line = in.line(); continues_block(in, "DATA", line);) {
-    scalars.push_back(take_amber_scalar(in, type.scalar_at(scalars.size())));
-  }
-  if (scalars.size() % type.scalars() != 0) {
-    in.fail(fmt::format("{} values do not fill elements of {}", scalars.size(), type.scalars()));
-  }
-  return lay_out(type, scalars);
+  Bytes bytes;
+  size_t count = 0;
+  for (const uint32_t line = in.line(); continues_block(in, "DATA", line); ++count)
+    lay_out_next(type, count, take_amber_scalar(in, type.scalar_at(count)), bytes);
+  if (count % type.scalars() != 0) in.fail(fmt::format("{} values do not fill elements of {}", count, type.scalars()));
+  return bytes;
 }
 
 Bytes take_series(ScriptText& in, const DataType& type, size_t count) {
   if (type.scalars() != 1) in.fail("SERIES_FROM needs a scalar type");
-  std::vector<uint64_t> scalars(count);
+  Bytes bytes(count * type.bytes());
   if (type.is_float()) {
     double value = take_real(in, "a first value");
     in.expect("INC_BY");
     const double step = take_real(in, "a step");
-    for (size_t i = 0; i < count; ++i, value += step) scalars[i] = amber_float_bits(value, type.scalar.bits);
+    for (size_t i = 0; i < count; ++i, value += step)
+      lay_out_next(type, i, amber_float_bits(value, type.scalar.bits), bytes);
   } else {
     const uint64_t first = take_scalar(in, type.scalar);
     in.expect("INC_BY");
     const uint64_t step = take_scalar(in, type.scalar);
-    for (size_t i = 0; i < count; ++i) scalars[i] = first + i * step;
+    for (size_t i = 0; i < count; ++i) lay_out_next(type, i, first + i * step, bytes);
   }
-  return lay_out(type, scalars);
+  return bytes;
 }
 
 Bytes take_fill(ScriptText& in, const DataType& type, size_t count) {
@@ -98,10 +97,10 @@ Bytes take_fill(ScriptText& in, const DataType& type, size_t count) {
     ScriptText again = in;
     scalars.push_back(take_amber_scalar(i + 1 < type.scalars() ? again : in, type.scalar_at(i)));
   }
-  const Bytes element = lay_out(type, scalars);
-  Bytes bytes;
-  bytes.reserve(count * element.size());
-  for (size_t i = 0; i < count; ++i) bytes.insert(bytes.end(), element.begin(), element.end());
+  Bytes bytes = lay_out(type, scalars);
+  size_t done = bytes.size();
+  for (bytes.resize(count * done); done < bytes.size(); done *= 2)
+    std::copy_n(bytes.data(), std::min(done, bytes.size() - done), bytes.data() + done);
   return bytes;
 }
 
@@ -117,9 +116,10 @@ Bytes take_file(ScriptText& in, const DataType& type) {
   if (is_binary) return {contents.begin(), contents.end()};
   const std::string text = normalize_text(contents);
   ScriptText numbers(text, beside(in.path(), name));
-  std::vector<uint64_t> scalars;
-  while (numbers.next_word_anywhere()) scalars.push_back(take_amber_scalar(numbers, type.scalar_at(scalars.size())));
-  return lay_out(type, scalars);
+  Bytes bytes;
+  for (size_t i = 0; numbers.next_word_anywhere(); ++i)
+    lay_out_next(type, i, take_amber_scalar(numbers, type.scalar_at(i)), bytes);
+  return bytes;
 }
 
 Bytes take_elements(ScriptText& in, const DataType& type, size_t count) {

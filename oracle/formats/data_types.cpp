@@ -126,9 +126,16 @@ std::optional<DataType> opencl_type(std::string_view name) {
                       false);
 }
 
+void lay_out_next(const DataType& type, size_t index, uint64_t scalar, Bytes& bytes) {
+  const size_t offset =
+      type.scalars() == 1 && !type.padded && type.offsets.empty() ? index * type.scalar_bytes() : type.offset_of(index);
+  if (offset >= bytes.size()) bytes.resize((index / type.scalars() + 1) * type.bytes());
+  write_bytes(&bytes[offset], type.scalar_bytes(), scalar);
+}
+
 Bytes lay_out(const DataType& type, const std::vector<uint64_t>& scalars) {
   Bytes bytes((scalars.size() + type.scalars() - 1) / type.scalars() * type.bytes());
-  for (size_t i = 0; i < scalars.size(); ++i) write_bytes(&bytes[type.offset_of(i)], type.scalar_bytes(), scalars[i]);
+  for (size_t i = 0; i < scalars.size(); ++i) lay_out_next(type, i, scalars[i], bytes);
   return bytes;
 }
 

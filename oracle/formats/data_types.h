@@ -37,6 +37,7 @@ std::optional<DataType> opencl_type(std::string_view name);                 // "
 
 // Whole elements, with zeros in the padding.
 Bytes lay_out(const DataType& type, const std::vector<uint64_t>& scalars);
+void lay_out_next(const DataType& type, size_t index, uint64_t scalar, Bytes& bytes);  // The same, one by one.
 
 // In scripts a hexadecimal integer is a number wherever it stands, and never a float's bits.
 std::optional<double> parse_real(std::string_view word);

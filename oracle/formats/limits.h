@@ -9,7 +9,7 @@
 
 namespace lockstep::formats {
 
-// Of one test's buffers together. A run takes about 13 times as much.
+// Of one test's buffers together. A check takes up to four times as much, unless many results are inexact.
 inline constexpr size_t max_buffer_bytes = size_t{256} << 20;
 inline constexpr std::string_view too_many_buffer_bytes = "more than 256 MiB of buffers";
 

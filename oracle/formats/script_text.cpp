@@ -22,8 +22,10 @@ void ScriptText::skip_blanks() {
 }
 
 std::string_view ScriptText::peek() {
+  const auto ends_word = [](char c) { return c == ' ' || c == '\t' || c == '\n' || c == '#'; };
   skip_blanks();
-  const std::string_view word = text_.substr(at_, text_.find_first_of(" \t\n#", at_) - at_);
+  const std::string_view word =
+      text_.substr(at_, std::find_if(text_.begin() + at_, text_.end(), ends_word) - text_.begin() - at_);
   return word.size() > 1 && word.back() == '\\' ? word.substr(0, word.size() - 1) : word;
 }
 

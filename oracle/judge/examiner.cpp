@@ -52,6 +52,7 @@ Verdict Examiner::learn() {
   std::vector<std::string> warnings;
   for (Script& script : independent_scripts(test_)) {
     TrackedRun tracked = run_tracked(test_, script, modules_.all(), options_);
+    tracked.reference.buffers = std::vector<Bytes>();  // The expectations hold them too.
     Part& part = parts_.emplace_back(Part{std::move(script), std::move(tracked.reference), race_policy(test_)});
     verdict = learn(part, std::move(tracked.failed));
     for (const std::string& warning : part.reference.warnings) {
@@ -146,7 +147,8 @@ ScriptRun Examiner::run_plain(Part& part, const StagePlace& place, const Stage* 
     if (stage && command.program == place.program) return stage->run(command.launch, memory, options);
     return interpreter::run(*modules_.all()[command.program], command.launch, memory, options);
   };
-  const ScriptHooks hooks{.dispatch = dispatch, .module_of = std::cref(modules_), .under_test = place.program};
+  const ScriptHooks hooks{
+      .dispatch = dispatch, .module_of = std::cref(modules_), .under_test = place.program, .memos = &part.memos};
   return run_script(test_, part.script, part.races, hooks, part.watches);
 }
 

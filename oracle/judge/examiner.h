@@ -52,6 +52,7 @@ class Examiner {
     std::vector<Watch> watches;  // What the runs so far have needed.
     StepLimits limits;
     std::optional<std::string> doubt;  // Why it is set aside.
+    WorkMemos memos;
   };
 
   // How a run differs from the first, on the usual garbage and the simulator's usual model.

@@ -118,7 +118,9 @@ void free_bytes_from_addresses(const Test& test, const Script& script, Reference
     interpreter::Expectation& legal = reference.expectations[i];
     size_t freed = std::erase_if(legal.ranges, [&](const auto& range) { return differs[i][range.offset]; });
     for (size_t at = 0; at < differs[i].size(); ++at) {
-      if (differs[i][at] && std::exchange(legal.exact[at], 0) != 0 && at % 4 == 0) ++freed;
+      if (!differs[i][at]) continue;
+      freed += legal.exact[at] && at % 4 == 0;
+      legal.exact[at] = false;
     }
     reference.checked_words -= static_cast<uint32_t>(std::min<size_t>(freed, reference.checked_words));
   }

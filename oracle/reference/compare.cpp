@@ -42,8 +42,8 @@ std::vector<Mismatch> find_mismatches(const Reference& reference, const std::vec
     const Bytes& actual = buffers[buffer];
     if (actual == legal.bytes) continue;  // The reference's own result is legal.
     const auto differs = [&](uint32_t at, uint32_t size) {
-      return ((read_bytes(&actual[at], size) ^ read_bytes(&legal.bytes[at], size)) &
-              read_bytes(&legal.exact[at], size)) != 0;
+      const uint64_t changed = read_bytes(&actual[at], size) ^ read_bytes(&legal.bytes[at], size);
+      return changed != 0 && (changed & legal.exact_mask(at, size)) != 0;
     };
     const auto total = static_cast<uint32_t>(actual.size());
     for (uint32_t at = 0; at + 4 <= total; at += 4) {

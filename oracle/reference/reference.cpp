@@ -13,6 +13,15 @@
 namespace lockstep {
 namespace {
 
+// Calls `visit` with the first offset and the end of each word that has a written byte.
+template <class Visit>
+void for_each_written_word(const interpreter::Tracker& tracker, const Reference& reference, uint32_t buffer,
+                           Visit visit) {
+  const auto size = static_cast<uint32_t>(reference.buffers[buffer].size());
+  for (uint32_t at = tracker.next_written(buffer, 0); at < size; at = tracker.next_written(buffer, at / 4 * 4 + 4))
+    visit(at, std::min(at / 4 * 4 + 4, size));
+}
+
 void read_expectations(const interpreter::Tracker& tracker, TrackedRun& run) {
   Reference& reference = run.reference;
   for (uint32_t buffer = 0; buffer < reference.buffers.size(); ++buffer) {
@@ -20,17 +29,19 @@ void read_expectations(const interpreter::Tracker& tracker, TrackedRun& run) {
     reference.expectations.push_back(tracker.expectation(buffer, reference.buffers[buffer]));
     const uint32_t written_before = reference.written_words;
     std::vector<bool>& free = run.free_bytes.emplace_back(size);
-    for (uint32_t word = 0; word < size; word += 4) {
-      bool written = false, checked = false;
-      for (uint32_t at = word; at < std::min(word + 4, size); ++at) {
+    for_each_written_word(tracker, reference, buffer, [&](uint32_t first, uint32_t end) {
+      bool checked = false;
+      for (uint32_t at = first; at < end; ++at) {
         if (!tracker.was_written(buffer, at)) continue;
-        written = true;
-        checked |= tracker.is_checked(buffer, at);
-        free[at] = tracker.is_free(buffer, at);
+        if (tracker.is_checked(buffer, at)) {
+          checked = true;
+        } else {
+          free[at] = tracker.is_free(buffer, at);
+        }
       }
-      reference.written_words += written;
+      ++reference.written_words;
       reference.checked_words += checked;
-    }
+    });
     reference.is_written.push_back(reference.written_words != written_before);
   }
 }
@@ -38,13 +49,12 @@ void read_expectations(const interpreter::Tracker& tracker, TrackedRun& run) {
 uint32_t count_decided_words(const interpreter::Tracker& tracker, const Reference& reference) {
   uint32_t count = 0;
   for (uint32_t buffer = 0; buffer < reference.buffers.size(); ++buffer) {
-    const auto size = static_cast<uint32_t>(reference.is_written[buffer] ? reference.buffers[buffer].size() : 0);
-    for (uint32_t word = 0; word < size; word += 4) {
+    for_each_written_word(tracker, reference, buffer, [&](uint32_t first, uint32_t end) {
       bool decided = false;
-      for (uint32_t at = word; at < std::min(word + 4, size) && !decided; ++at)
+      for (uint32_t at = first; at < end && !decided; ++at)
         decided = tracker.was_written(buffer, at) && tracker.is_decided(buffer, at);
       count += decided;
-    }
+    });
   }
   return count;
 }
@@ -116,12 +126,16 @@ TrackedRun run_tracked(const Test& test, const Script& script, std::span<const i
       },
       [&](const CopyBuffer& copy, uint32_t size) { tracker.copy(copy.from, copy.to, size); }, module_of};
 
-  ScriptRun ran;
+  std::vector<Watch> watches = closest_affordable_watches(test);
+  std::optional<ScriptRun> attempt;
   do {
     live_share = {};
     footprints.assign(options.surveys ? modules.size() : 0, {});
-    ran = run_script(test, script, race_policy(test), hooks);
-  } while (tracker.must_start_over());
+    attempt.reset();
+    attempt = try_script(test, script, race_policy(test), hooks, watches);
+    if (!attempt) tracker = interpreter::Tracker(options.rules, options.dialect, initial_buffers(test, script));
+  } while (!attempt || tracker.must_start_over());
+  ScriptRun& ran = *attempt;
 
   TrackedRun run{{std::move(ran.outcome), std::move(ran.buffers)}, std::move(ran.failed)};
   run.reference.footprints = std::move(footprints);
@@ -151,8 +165,7 @@ void record_expectations(Test& test) {
     Expect expect{.buffer = buffer};
     for (uint32_t at = 0; at + 4 <= legal.bytes.size(); at += 4) {
       const auto covers = [&](const AddressOf& address) { return at - address.offset < 8; };
-      if (read_bytes(&legal.exact[at], 4) != 0xFFFFFFFF || std::any_of(addresses.begin(), addresses.end(), covers))
-        continue;
+      if (legal.exact_mask(at, 4) != 0xFFFFFFFF || std::any_of(addresses.begin(), addresses.end(), covers)) continue;
       expect.numbers.push_back({at, read_bytes(&legal.bytes[at], 4)});
     }
     if (!expect.numbers.empty() && !is_read_only(test, buffer)) test.commands.emplace_back(std::move(expect));

@@ -81,7 +81,11 @@ std::optional<FailedExpect> compare_numbers(const Expect& expect, const Bytes& b
   return std::nullopt;
 }
 
-std::optional<FailedExpect> compare_pixels(const Expect& expect, const Expect::Pixels& wanted, Bytes bytes) {
+bool is_same(const uint8_t* a, const uint8_t* b, uint32_t size) {
+  return size == 4 ? read_bytes(a, 4) == read_bytes(b, 4) : std::equal(a, a + size, b);
+}
+
+std::optional<FailedExpect> compare_pixels(const Expect& expect, const Expect::Pixels& wanted, const Bytes& bytes) {
   const graphics::Format& format = graphics::format_of(wanted.format);
   for (uint64_t y = wanted.y; y < uint64_t{wanted.y} + wanted.height; ++y) {
     for (uint64_t x = wanted.x; x < uint64_t{wanted.x} + wanted.width; ++x) {
@@ -89,9 +93,11 @@ std::optional<FailedExpect> compare_pixels(const Expect& expect, const Expect::P
       if (x >= wanted.row_length || index >= bytes.size() / format.bytes) {
         return FailedExpect{.buffer = expect.buffer, .message = fmt::format("pixel ({}, {}) lies outside it", x, y)};
       }
+      // The pixel to its left was right.
+      if (x != wanted.x && is_same(&bytes[at], &bytes[at - format.bytes], format.bytes)) continue;
       for (const graphics::Channel& channel : format.channels) {
         if (channel.component >= wanted.color.size()) continue;
-        const graphics::Known read = graphics::read_channel(channel, {&bytes[at]});
+        const graphics::Known read = {graphics::read_bits(channel, &bytes[at])};
         const double whole = channel.is_signed() ? static_cast<double>(sign_extend(read.bits, 32)) : read.bits;
         const double actual = channel.is_integer() ? whole : read.real(), expected = wanted.color[channel.component];
         const Expect::Tolerance tolerance = wanted.tolerances[channel.component];
@@ -133,6 +139,7 @@ std::optional<FailedExpect> compare_buffers(const Expect& expect, const Bytes& b
     return FailedExpect{.buffer = expect.buffer,
                         .message = fmt::format("{} bytes, expected {}", bytes.size(), other.size())};
   }
+  if (bytes == other && expect.limit >= 0) return std::nullopt;
   if (expect.relation == Relation::emd) {
     const double distance = histogram_distance(bytes, other);
     if (distance <= expect.limit) return std::nullopt;

@@ -35,17 +35,41 @@ std::vector<Binding> address_ranges(const Test& test) {
   return ranges;
 }
 
-Dispatch prepared(Dispatch dispatch, const Test& test, const ScriptHooks& hooks,
+Dispatch prepared(Dispatch dispatch, WorkMemo* after_vertices, const Test& test, const ScriptHooks& hooks,
                   const std::vector<Binding>& addresses) {
   dispatch.launch.bindings.insert(dispatch.launch.bindings.end(), addresses.begin(), addresses.end());
   dispatch.launch.robustness = test.settings.compile.robustness;
   if (!dispatch.launch.draw) return dispatch;
+  dispatch.launch.draw->after_vertices = after_vertices;
   uint32_t other = dispatch.launch.draw->vertex_program;
   if (hooks.under_test == other) std::swap(dispatch.program, other);
   const Program& program = test.programs[other];
   dispatch.launch.draw->other = {hooks.module_of ? &hooks.module_of(other) : &program.module, &program.spirv,
                                  &program.entry};
   return dispatch;
+}
+
+Outcome run_dispatch(const Command& command, const Test& test, const ScriptHooks& hooks,
+                     const std::vector<Binding>& addresses, Memory& memory) {
+  const auto& dispatch = std::get<Dispatch>(command);
+  const auto run = [&](WorkMemo* after_vertices) {
+    if (addresses.empty() && !dispatch.launch.draw && test.settings.compile.robustness == Robustness())
+      return hooks.dispatch(dispatch, memory);
+    return hooks.dispatch(prepared(dispatch, after_vertices, test, hooks, addresses), memory);
+  };
+  // By an address, a shader can reach buffers that are not bound.
+  if (!hooks.memos || !hooks.under_test || hooks.under_test == dispatch.program || !addresses.empty())
+    return run(nullptr);
+  if (dispatch.runs(*hooks.under_test)) return run(&hooks.memos->after_vertices(command));
+  WorkMemo& memo = hooks.memos->of_dispatch(command);
+  if (memo.repeat(memory)) return {.steps = memo.steps};
+  Outcome outcome;
+  memo.record(dispatch.launch, memory, [&] {
+    outcome = run(nullptr);
+    memo.steps = outcome.steps;
+    return outcome.status == Status::ok ? std::optional(WorkMemo::Key()) : std::nullopt;
+  });
+  return outcome;
 }
 
 }  // namespace
@@ -76,10 +100,11 @@ std::vector<Script> independent_scripts(const Test& test) {
   // Each buffer's group. One more stands for the commands that use no buffer.
   std::vector<uint32_t> group(test.buffers.size() + 1);
   std::iota(group.begin(), group.end(), 0);
-  const auto join = [&](uint32_t a, uint32_t b) {
-    const uint32_t from = group[a], to = group[b];
-    std::replace(group.begin(), group.end(), from, to);
+  const auto root = [&](uint32_t at) {
+    while (group[at] != at) at = group[at] = group[group[at]];
+    return at;
   };
+  const auto join = [&](uint32_t a, uint32_t b) { group[root(a)] = root(b); };
   for (uint32_t i = 0; i < test.buffers.size(); ++i) {
     for (const AddressOf& address : test.buffers[i].addresses) join(i, address.buffer);
   }
@@ -87,6 +112,7 @@ std::vector<Script> independent_scripts(const Test& test) {
     const std::vector<uint32_t> buffers = buffers_of(command);
     for (const uint32_t buffer : buffers) join(buffer, buffers[0]);
   }
+  for (uint32_t i = 0; i < group.size(); ++i) group[i] = root(i);
   std::vector<Script> scripts;
   std::vector<uint32_t> script_groups;
   for (const Command& command : test.commands) {
@@ -131,19 +157,32 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
   return run_script(test, script, races, hooks, watches);
 }
 
+std::vector<Watch> closest_affordable_watches(const Test& test) {
+  constexpr size_t large = size_t{1} << 20;  // The exact detector takes seven times that.
+  std::vector<Watch> watches;
+  for (const Buffer& buffer : test.buffers)
+    watches.push_back(buffer.bytes.size() > large ? Watch::words : Watch::exact);
+  return watches;
+}
+
 ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
                      std::vector<Watch>& watches) {
+  for (;;) {
+    if (std::optional<ScriptRun> run = try_script(test, script, races, hooks, watches)) return *std::move(run);
+  }
+}
+
+std::optional<ScriptRun> try_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
+                                    std::vector<Watch>& watches) {
   Memory memory(initial_buffers(test, script, hooks.addresses), races);
   memory.move_regions({hooks.addresses.begin(), hooks.addresses.end()});
   for (uint32_t region = 0; region < watches.size(); ++region) memory.watch(region, watches[region]);
   const std::vector<Binding> addresses = address_ranges(test);
   ScriptRun run;
   for (const Command* command : script.commands) {
-    if (const auto* dispatch = std::get_if<Dispatch>(command)) {
+    if (std::holds_alternative<Dispatch>(*command)) {
       const uint64_t longest = run.outcome.steps;
-      run.outcome = addresses.empty() && !dispatch->launch.draw && test.settings.compile.robustness == Robustness()
-                        ? hooks.dispatch(*dispatch, memory)
-                        : hooks.dispatch(prepared(*dispatch, test, hooks, addresses), memory);
+      run.outcome = run_dispatch(*command, test, hooks, addresses, memory);
       run.outcome.steps = std::max(run.outcome.steps, longest);
       if (run.outcome.status != Status::ok) break;
     } else if (const auto* write = std::get_if<WriteBuffer>(command)) {
@@ -165,7 +204,7 @@ ScriptRun run_script(const Test& test, const Script& script, RacePolicy races, c
   }
   if (memory.assumption_failed()) {
     for (uint32_t region = 0; region < watches.size(); ++region) watches[region] = memory.watch_needed(region);
-    return run_script(test, script, races, hooks, watches);
+    return std::nullopt;
   }
   if (memory.warning()) run.warning = memory.warning();
   run.buffers = memory.take_buffers();

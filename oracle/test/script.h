@@ -2,12 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "interpreter/memory.h"
+#include "interpreter/work_memo.h"
 #include "oracle/test/test.h"
 
 namespace lockstep {
@@ -49,6 +51,21 @@ struct ScriptRun {
   std::vector<Bytes> buffers;
 };
 
+// What the runs of one script remember of the shaders that were not under test.
+class WorkMemos {
+ public:
+  WorkMemo& of_dispatch(const Command& command) { return of(command, false); }
+  WorkMemo& after_vertices(const Command& command) { return of(command, true); }
+
+ private:
+  WorkMemo& of(const Command& command, bool is_part) {
+    return all_.try_emplace({&command, is_part}, *room_).first->second;
+  }
+
+  std::unique_ptr<size_t> room_ = std::make_unique<size_t>(size_t{48} << 20);
+  std::map<std::pair<const Command*, bool>, WorkMemo> all_;
+};
+
 struct ScriptHooks {
   std::function<Outcome(const Dispatch&, Memory&)> dispatch;
   std::function<void(const WriteBuffer&)> wrote;
@@ -59,10 +76,20 @@ struct ScriptHooks {
   // other.
   std::optional<uint32_t> under_test;
   std::span<const uint64_t> addresses;  // Of the regions, if they are not to have `Memory::address_of`.
+  // With this, every program but the one under test must be the same in every run, and `dispatch` may be left out for
+  // one that has had the same inputs before.
+  WorkMemos* memos = nullptr;
 };
 
 // A first guess at how closely each buffer, and last shared memory, must be watched for races.
 std::vector<Watch> cheapest_watches(const std::vector<bool>& is_written);
+
+// The exact detector, which saves a second run, for all but the buffers that are too large for it.
+std::vector<Watch> closest_affordable_watches(const Test& test);
+
+// One run. It gives nothing if it had to tighten `watches`.
+std::optional<ScriptRun> try_script(const Test& test, const Script& script, RacePolicy races, const ScriptHooks& hooks,
+                                    std::vector<Watch>& watches);
 
 // The result does not depend on `watches`, only the time: a run that proves them too lax tightens them and starts
 // again, which the hooks must allow. They then serve the next run too.

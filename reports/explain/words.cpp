@@ -43,7 +43,7 @@ WrongWord enclosing_double(const WrongWord& word, const Test& test, const Refere
   if (word.size != 4 || !buffer || size_t{start} + 8 > reference.expectations[*buffer].bytes.size()) return unknown;
   const interpreter::Expectation& legal = reference.expectations[*buffer];
   const bool other_half_may_be_unlisted = finding.wrong_words > finding.words.size() && &word == &finding.words.back();
-  if (read_bytes(&legal.exact[start], 8) != UINT64_MAX || other_half_may_be_unlisted) return unknown;
+  if (legal.exact_mask(start, 8) != UINT64_MAX || other_half_may_be_unlisted) return unknown;
 
   const uint64_t expected = read_bytes(&legal.bytes[start], 8);
   uint64_t actual = expected;

@@ -32,7 +32,7 @@ void add_differences(const std::string& name, const interpreter::Expectation& le
     const auto size = static_cast<uint32_t>(std::min<size_t>(4, ours.size() - at));
     uint64_t open = 0;
     for (uint32_t i = 0; i < size; ++i) open |= uint64_t{is_rounded[at + i] ? 0xFFU : 0} << 8 * i;
-    const uint64_t fixed = read_bytes(&legal.exact[at], size), a = read_bytes(&ours[at], size),
+    const uint64_t fixed = legal.exact_mask(at, size), a = read_bytes(&ours[at], size),
                    b = read_bytes(&theirs[at], size);
     found.compared += (fixed | open) != 0;
     if (((a ^ b) & (fixed | open)) == 0) continue;
