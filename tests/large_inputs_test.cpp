@@ -72,6 +72,12 @@ TEST_F(LargeInputs, ARaceBetweenWorkgroupsIsFoundInALargeBuffer) {
                  "race on byte 8000000");
 }
 
+TEST_F(LargeInputs, MoreBuffersThanTgsiHasAreNoFinding) {
+  const std::string shader = "#version 450\n" + repeated(130, "layout(binding = {0}) buffer B{0} {{ uint b{0}; }};") +
+                             "void main() {\n" + repeated(130, "b{0} += {0}u + 1u;") + "}\n";
+  expect_verdict(write("buffers.comp", shader), 0, "pass");
+}
+
 TEST_F(LargeInputs, InputBeyondALimitIsRefusedWithItsFileAndCause) {
   expect_verdict(test_with("", "", 70'000'000), 3, "more than 256 MiB of buffers");
   expect_verdict(test_with("", "", 8, 20'000'000), 3, "more than 16 million workgroups");

@@ -14,8 +14,6 @@ using namespace ir;
 
 namespace {
 
-constexpr int32_t max_units = 128;
-
 Resource resource_in(const Interface::Bindings& bindings, uint32_t set, uint32_t index) {
   const auto found = bindings.find(index);
   return found != bindings.end() ? found->second : Resource{set, index};

@@ -9,6 +9,8 @@
 
 namespace lockstep::tgsi {
 
+inline constexpr int32_t max_units = 128;  // Of buffers, of images and of samplers.
+
 struct AluOpcode {
   std::string_view name;
   // The result, a colon, and each source: f float, u integer, b 0 or ~0, d double, q 64-bit integer.

@@ -45,7 +45,9 @@ std::string image_description(ImageType type) {
 }  // namespace
 
 std::string Writer::buffer(uint32_t resource) {
-  return out_.declare("BUFFER", index_in(interface_.buffers, module_.resources[resource]));
+  const uint32_t index = index_in(interface_.buffers, module_.resources[resource]);
+  if (index >= static_cast<uint32_t>(max_units)) cannot_express(fmt::format("more than {} buffers", max_units));
+  return out_.declare("BUFFER", index);
 }
 
 std::string Writer::constants(uint32_t resource, uint32_t rows) {
