@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 
 #include "compiler/spirv/environment.h"
 #include "compiler/spirv/extensions.h"
