@@ -1,4 +1,5 @@
 // The targets that go through source: glslang, a command that takes GLSL, and spirv-cross.
+#include "support/paths_testing.h"
 #include "tests/stand_ins_testing.h"
 
 namespace lockstep::testing {
@@ -84,6 +85,10 @@ TEST_F(SourceTargets, AFrontEndMustKeepPrecise) {
   const nlohmann::json finding = json_of({"check", test, "--target", "cmd:" + tool + " {in.glsl} {out}"}, 1).at(0);
   EXPECT_EQ(finding["kind"], "invalid");
   EXPECT_TRUE(contains(finding["message"], "NoContraction"));
+}
+
+TEST_F(SourceTargets, APreciseOperationThatWasFoldedIsNotMissed) {
+  json_of({"check", source_path("tests/samples/folded-precise.amber"), "--target", "glslang"}, 0);
 }
 
 TEST_F(SourceTargets, AToolThatAlwaysFreezesConstantsIsNotBlamedForThat) {

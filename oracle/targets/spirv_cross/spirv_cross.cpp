@@ -138,7 +138,10 @@ class SpirvCrossTarget final : public ThroughSource {
   }
 
   static bool yield_result(const Trip& trip, const SpirvStage& stage, StageSink& sink) {
-    const bool is_invalid = !stage.module() && stage.validate() && !trip.has_inline_spirv;
+    const std::optional<std::string> fault = stage.module() ? std::nullopt : stage.validate();
+    // Inline SPIR-V can name a wrong type or lack a capability, but the ids are glslang's own.
+    const bool is_invalid =
+        fault && (!trip.has_inline_spirv || fault->find("has not been defined") != std::string::npos);
     return sink.stage(is_invalid ? front_end_stage : trip.stage, stage);
   }
 
