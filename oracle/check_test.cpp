@@ -216,6 +216,20 @@ TEST(Expect, ComparesAsTheFileAsks) {
   EXPECT_FALSE(holds(0x42CA0000, 0x42C80000, {Unit::absolute, 0.5}));
 }
 
+TEST(Execute, CallsAHangOfTheCompilerAHang) {
+  class Hanging final : public Target {
+    std::string description() const override { return "hanging"; }
+    Rules rules() const override { return Rules::ieee; }
+    Result<Done> compile(const Program& /*program*/, const Settings& /*settings*/, StageSink& sink) const override {
+      sink.failed("driver", FindingKind::hang, "it is still compiling");
+      return Done{};
+    }
+  };
+  const Verdict verdict = execute(testing::snippet("", {0}), Hanging()).verdict;
+  EXPECT_EQ(verdict.judgement, Judgement::finding);
+  EXPECT_EQ(verdict.kind, FindingKind::hang);
+}
+
 TEST(RecordExpectations, KeepsOnlyWhatVulkanFixes) {
   lockstep::Test test = testing::snippet("%x = fneg preserve nan\nstore @floats[0], %x\n" + folded, {0, 0});
   record_expectations(test);

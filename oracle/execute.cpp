@@ -79,8 +79,10 @@ Execution execute(const Test& test, const Target& device, Trace* trace) {
     }
     void failed(std::string_view /*name*/, FindingKind kind, std::string_view why) override {
       outcome = {kind == FindingKind::invalid ? Status::invalid : Status::crashed, std::string(why)};
+      failure = kind;
     }
     Outcome outcome;
+    std::optional<FindingKind> failure;  // Of the compiler.
 
    private:
     const Launch& launch_;
@@ -89,13 +91,17 @@ Execution execute(const Test& test, const Target& device, Trace* trace) {
   };
   const Settings settings = device.settle(test);
   const RunOptions options{.garbage_seed = settings.garbage_seed, .trace = trace};
+  std::optional<FindingKind> failure;
   const auto dispatch = [&](const Dispatch& command, Memory& memory) {
     Runner runner(command.launch, memory, options);
     const Result<Done> compiled = device.compile(test.programs[command.program], settings, runner);
+    if (compiled) failure = runner.failure;
     return compiled ? runner.outcome : Outcome{Status::unsupported, compiled.error().message};
   };
   ScriptRun run = run_script(test, whole_script(test), RacePolicy::ignore, {dispatch});
-  return {verdict_on(test, run, "driver"), std::move(run.buffers)};
+  Verdict verdict = verdict_on(test, run, "driver");
+  verdict.kind = failure.value_or(verdict.kind);
+  return {std::move(verdict), std::move(run.buffers)};
 }
 
 }  // namespace lockstep
