@@ -179,6 +179,9 @@ TEST(Zebin, DamagedFilesAreRejectedOrStayInBounds) {
   const Bytes file(text.begin(), text.end());
   EXPECT_EQ(read_zebin(file)->kernels.at(0).name, "k");
   EXPECT_EQ(read_zebin(std::span(file).first(100)).error().message, "zebin: the table of sections is cut short");
+  Bytes without_kernels = file;
+  without_kernels.at(text.rfind(".ze_info")) = '_';
+  EXPECT_TRUE(read_zebin(without_kernels).or_throw().kernels.empty());
 
   Random random(1);
   int rejected = 0;
