@@ -35,12 +35,14 @@ ToolRole role_within_test(ToolRole role) { return current_role() == ToolRole::no
 
 double seconds_in(ToolRole role) { return (*seconds_by_role)[static_cast<size_t>(role)]; }
 
+void count_tool_seconds(double seconds) { (*seconds_by_role)[static_cast<size_t>(current_role())] += seconds; }
+
 InRole::InRole(ToolRole role) : before_(std::exchange(role_of_this_process, role)) {}
 
 InRole::~InRole() { role_of_this_process = before_; }
 
 ToolTimer::ToolTimer(Work work) : work_(work), start_(reading_for(work)) {}
 
-ToolTimer::~ToolTimer() { (*seconds_by_role)[static_cast<size_t>(current_role())] += reading_for(work_) - start_; }
+ToolTimer::~ToolTimer() { count_tool_seconds(reading_for(work_) - start_); }
 
 }  // namespace lockstep

@@ -17,6 +17,7 @@ enum class ToolRole : uint8_t {
 ToolRole current_role();
 ToolRole role_within_test(ToolRole role);  // That role, or none if there is none now.
 double seconds_in(ToolRole role);
+void count_tool_seconds(double seconds);  // For the current role.
 
 // The role of what this process runs during a scope.
 class InRole {

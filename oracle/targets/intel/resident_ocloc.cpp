@@ -11,6 +11,7 @@
 
 #include "support/children.h"
 #include "support/clock.h"
+#include "support/tool_time.h"
 
 namespace lockstep::intel {
 namespace {
@@ -47,8 +48,10 @@ bool ResidentOcloc::succeeds(const std::string& folder, const std::vector<std::s
   if (can_start_) {
     std::string request = folder + '\0';
     for (const std::string& argument : arguments) request += argument + '\0';
-    ++requests_;
-    if (send(socket_, request.data(), request.size(), MSG_NOSIGNAL) > 0 && receive(seconds) == 0) return true;
+    const double before = requests_++ == 0 ? 0 : state_of(process_).cpu_seconds;
+    const bool is_done = send(socket_, request.data(), request.size(), MSG_NOSIGNAL) > 0 && receive(seconds) == 0;
+    count_tool_seconds(state_of(process_).cpu_seconds - before);
+    if (is_done) return true;
   }
   stop();  // ocloc goes on after a fault, with whatever is left of its memory.
   return false;
