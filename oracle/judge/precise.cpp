@@ -42,7 +42,7 @@ bool forbids(const interpreter::Expectation& legal, const Range& word, uint64_t 
   if (const Range* own = range_at(legal, word.offset))
     return own->offset == word.offset && own->bits == word.bits && !own->legal.contains(value, word.bits);
   const unsigned size = word.bits / 8;
-  return ((read_bytes(&legal.bytes[word.offset], size) ^ value) & read_bytes(&legal.exact[word.offset], size)) != 0;
+  return ((read_bytes(&legal.bytes[word.offset], size) ^ value) & legal.exact_mask(word.offset, size)) != 0;
 }
 
 }  // namespace
