@@ -13,6 +13,7 @@
 #include "compiler/spirv/tools.h"
 #include "fuzz/campaign/campaign.h"
 #include "oracle/formats/formats.h"
+#include "oracle/targets/command/naga.h"
 #include "oracle/targets/judges.h"
 #include "oracle/targets/newest.h"
 #include "oracle/targets/tool_process.h"
@@ -21,8 +22,6 @@
 
 namespace lockstep::cli {
 namespace {
-
-constexpr std::string_view naga_spec = "cmd:naga --keep-coordinate-space --spirv-version 1.3 {in} {out}";
 
 struct DoctorArguments {
   bool json = false;
@@ -107,7 +106,7 @@ std::vector<Probe> probes(const std::vector<JudgingDevice>& devices) {
     list.push_back({device.spec, [&device] { return try_target(*device.target); }});
   if (const std::string spec = "vulkan:swiftshader"; std::ranges::count(devices, spec, &JudgingDevice::spec) == 0)
     list.push_back({spec, [spec] { return try_target(*make_target(spec).or_throw()); }});
-  list.push_back({"cmd:naga", [] { return try_target(*make_target(naga_spec).or_throw()); }});
+  list.push_back({"cmd:naga", [] { return try_target(*make_target(naga_target).or_throw()); }});
   list.push_back({"opencl-c", try_opencl});
   list.push_back({"libclc", [] { return "OpenCL's built-ins, from " + spirv::find_libclc().or_throw(); }});
   list.push_back({"spirv-tools", [] { return try_library(spirv::linked_spirv_tools()); }});

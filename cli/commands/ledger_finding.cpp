@@ -9,14 +9,12 @@
 #include "fuzz/witness.h"
 #include "oracle/formats/formats.h"
 #include "oracle/target_kind.h"
+#include "oracle/targets/command/naga.h"
 #include "oracle/targets/newest.h"
 #include "support/files.h"
 
 namespace lockstep::cli {
 namespace {
-
-// The one command that a header may name. It is known word for word, so the file chooses nothing by it.
-constexpr std::string_view naga_target = "cmd:naga --keep-coordinate-space --spirv-version 1.3 {in} {out}";
 
 bool is_among_newest(std::string_view target) {
   const NewestBuild* build = std::ranges::find(newest_builds, name_in_spec(target), &NewestBuild::target);
@@ -30,6 +28,7 @@ bool is_among_newest(std::string_view target) {
 StoredFinding replay_ledger_test(const std::string& path, const filing::LedgerHeader& header,
                                  SubjectArguments arguments) {
   if (arguments.target.empty()) {
+    // That one command is known word for word, so the file chooses nothing by it.
     if (header.target != naga_target) require_harmless_target(header.target, path);
     arguments.target = header.target;
   }

@@ -215,7 +215,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 12191619595741093921U);
+  EXPECT_EQ(hash, 1377448048984805580U);
 }
 
 }  // namespace

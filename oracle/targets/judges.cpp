@@ -29,7 +29,9 @@ Result<std::vector<JudgingDevice>> find_judges(ir::Language language, const std:
     const auto add = [&](const std::string& driver, size_t count) {
       for (size_t i = 0; i < count; ++i) {
         const std::string spec = fmt::format("{}:{}", api, i);
-        judges.push_back({spec, make_target(spec, {}, driver, timeout).or_throw()});
+        auto target = make_target(spec, {}, driver, timeout);
+        // Nobody asked for an installed device, so one that cannot be used is passed over.
+        if (target || !driver.empty()) judges.push_back({spec, std::move(target).or_throw()});
       }
     };
     for (const std::string& given : drivers) {
