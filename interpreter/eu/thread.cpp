@@ -10,6 +10,14 @@
 namespace lockstep::simulator {
 namespace {
 
+// A file of virtual registers can be large, so only its start is random and the rest repeats that. The period is not a
+// multiple of the register size, so that the repeats do not line up with registers.
+void fill_with_garbage(uint8_t* bytes, size_t size, Random& random) {
+  constexpr size_t period = 8 * 257;
+  random.fill(bytes, std::min(size, period));
+  for (size_t at = period; at < size; at += period) std::memcpy(bytes + at, bytes, std::min(period, size - at));
+}
+
 // Vector steps touch whole vectors, so up to a slot's worth of bytes past an operand.
 size_t storage_lines(const Executable& executable) {
   const size_t size =
@@ -43,8 +51,8 @@ void Thread::start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t
   garbage = Random(garbage_seed);
   garbage.fill(bytes, Storage::control);
   garbage.fill(accumulator.data(), sizeof(uint64_t) * 32 * device().accumulators);
-  garbage.fill(bytes + Storage::grf, executable.grf_bytes);
-  garbage.fill(scratch.data(), scratch.size());
+  fill_with_garbage(bytes + Storage::grf, executable.grf_bytes, garbage);
+  fill_with_garbage(scratch.data(), scratch.size(), garbage);
   disturb(*this, dispatch.disturbance);
   std::fill(bytes + Storage::control, bytes + Storage::null, 0);
   if (dispatch.scoreboard) dispatch.scoreboard->start(index);
