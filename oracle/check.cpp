@@ -3,8 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "oracle/diagnose/diagnose.h"
 #include "oracle/excuse/latitude.h"
 #include "oracle/judge/judge.h"
@@ -55,10 +53,6 @@ Verdict excused(const Verdict& finding, std::string_view reason) {
 
 Verdict check_settled(const Test& test, const Target& target, const CheckOptions& options) {
   Case given(test, target, options);
-  const bool blames_opencl = given.verdict().judgement == Judgement::finding && target.is_outside() &&
-                             target.rules() == Rules::opencl && given.verdict().blame != reference_stage;
-  if (blames_opencl && std::ranges::any_of(test.programs, has_irreducible_loop))
-    return excused(given.verdict(), "the kernel has irreducible control flow, which OpenCL need not take");
   if (!may_have_an_excuse(given.verdict(), target)) return given.diagnosed();
 
   const Rules rules = reference_options(test, target, options).rules;

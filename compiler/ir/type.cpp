@@ -1,8 +1,10 @@
 #include "compiler/ir/type.h"
 
 #include <algorithm>
+#include <span>
 
 #include "support/bits.h"
+#include "support/random.h"
 #include "support/result.h"
 
 namespace lockstep::ir {
@@ -13,11 +15,26 @@ uint32_t checked_size(uint64_t bytes) {
   return static_cast<uint32_t>(bytes);
 }
 
+uint64_t hash_of(const TypeInfo& entry) {
+  uint64_t hash = mix(mix(entry.element.key(), entry.length), entry.stride);
+  for (const Member& member : entry.members) hash = mix(mix(hash, member.type.key()), member.offset);
+  return hash;
+}
+
 }  // namespace
 
 uint32_t TypeTable::intern(TypeInfo entry) {
-  const auto found = std::find(entries_.begin(), entries_.end(), entry);
-  if (found != entries_.end()) return static_cast<uint32_t>(found - entries_.begin());
+  constexpr uint32_t few = 128;
+  const auto first = std::span(entries_).first(std::min(count(), few));
+  if (const auto found = std::ranges::find(first, entry); found != first.end())
+    return static_cast<uint32_t>(found - first.begin());
+  if (count() >= few) {
+    const uint64_t hash = hash_of(entry);
+    for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
+      if (entries_[at->second] == entry) return at->second;
+    }
+    by_hash_.emplace(hash, count());
+  }
   entries_.push_back(std::move(entry));
   return count() - 1;
 }

@@ -2,7 +2,9 @@
 // its module's `TypeTable`, which interns, so types of one module are equal exactly when they compare equal.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 namespace lockstep::ir {
@@ -33,7 +35,8 @@ struct Type {
   Space space = Space::none;
   uint32_t index = 0;  // Into the type table, for a pointer or an aggregate.
 
-  constexpr bool operator==(const Type&) const = default;
+  constexpr uint64_t key() const { return std::bit_cast<uint64_t>(*this); }
+  constexpr bool operator==(const Type& other) const { return key() == other.key(); }
   constexpr bool is_none() const { return kind == Kind::none; }
   constexpr bool is_bool() const { return kind == Kind::boolean; }
   constexpr bool is_int() const { return kind == Kind::integer; }
@@ -132,6 +135,7 @@ class TypeTable {
   Type aggregate(TypeInfo info);
 
   std::vector<TypeInfo> entries_;
+  std::multimap<uint64_t, uint32_t> by_hash_;  // All but the first few, which are quicker to search and to copy.
 };
 
 }  // namespace lockstep::ir

@@ -97,10 +97,10 @@ class ChainGroup {
   }
 
   // A compiler that splits vectors gets another chain from each component.
-  Value fixed_operand(Type scalar, bool is_count) {
+  Value fixed_operand(Op user, Type scalar, bool is_count) {
     std::vector<Value> parts;
     for (unsigned i = 0; i < (has_one_key_ ? 1 : components_); ++i)
-      parts.push_back(is_count ? keyed_count(c_, keys_[i]) : keyed_constant(c_, scalar, keys_[i]));
+      parts.push_back(is_count ? keyed_count(c_, keys_[i]) : keyed_constant(c_, user, scalar, keys_[i]));
     return has_one_key_ ? parts[0] : gather(c_, parts);
   }
 
@@ -110,10 +110,11 @@ class ChainGroup {
     return apply(c_, type.is_int() && c_.random.percent(60) ? Op::ineg : Op::inot, {value});
   }
 
-  Value free_operand(Type scalar, bool is_count, bool may_be_constant) {
+  Value free_operand(Op user, Type scalar, bool is_count, bool may_be_constant) {
     uint32_t constant_percent = is_count ? odds::chains::constant_count : odds::chains::constant;
     if (scalar.is_bool()) constant_percent /= 4;
-    if (is_literal_ || (may_be_constant && c_.random.percent(constant_percent))) return fixed_operand(scalar, is_count);
+    if (is_literal_ || (may_be_constant && c_.random.percent(constant_percent)))
+      return fixed_operand(user, scalar, is_count);
     if (is_count) return input(c_, ir::u32);  // Its guard may narrow the input itself, so it is not shared.
     std::vector<Value> alike;
     for (const Value value : used_) {
@@ -146,7 +147,9 @@ class ChainGroup {
       const size_t place = chain_.nodes[k].place, beside = place + 1 == arity ? place - 1 : place + 1;
       const bool is_free = chain_.nodes[k].user == i && arguments[beside] == Value::none;
       const ir::AluSignature signature = chain_.nodes[i].link->signature();
-      if (is_free && signature.source(beside) == signature.source(place) && c_.random.percent(odds::chains::mirrored))
+      const bool is_unary = chain_.nodes[k].link->signature().arity() == 1;
+      const uint32_t percent = is_unary ? odds::chains::mirrored_unary : odds::chains::mirrored;
+      if (is_free && signature.source(beside) == signature.source(place) && c_.random.percent(percent))
         arguments[beside] = node(k);
     }
   }
@@ -166,7 +169,7 @@ class ChainGroup {
       const size_t k = (lead + n) % signature.arity();
       if (arguments[k] != Value::none) continue;
       const bool is_count = k > 0 && signature.source(k) == TypeClass::int32 && link.op != Op::pack64;
-      arguments[k] = free_operand(sources_[i][k], is_count, std::exchange(varies, true));
+      arguments[k] = free_operand(link.op, sources_[i][k], is_count, std::exchange(varies, true));
     }
     if (signature.arity() == 2) last_operands_ = {arguments[0], arguments[1]};
     if (ir::is_commutative(link.op) && c_.random.percent(35)) std::swap(arguments[0], arguments[1]);

@@ -84,9 +84,9 @@ Value shift_count(Context& c, unsigned bits) {
 
 Key draw_key(Context& c, unsigned bits) {
   // Code that was widened keeps the constants of 32 bits.
-  const uint32_t width = bits == 64 && c.random.percent(35) ? 32 : bits;
-  return {width,
-          c.random.pick({width / 4 * c.random.between(1, 3), c.random.between(1, 7), c.random.between(1, width - 1)})};
+  const uint32_t width = bits == 64 && c.random.percent(50) ? 32 : bits;
+  return {width, c.random.pick({width / 4 * c.random.between(1, 3), width / 4 * c.random.between(1, 3),
+                                c.random.between(1, 7), c.random.between(1, 7), c.random.between(1, width - 1)})};
 }
 
 Value keyed_count(Context& c, const Key& key) {
@@ -95,12 +95,16 @@ Value keyed_count(Context& c, const Key& key) {
                                    key.width - key.count, key.width - 1}));
 }
 
-Value keyed_constant(Context& c, Type scalar, const Key& key) {
-  if (scalar.is_bool() || c.random.percent(30)) return constant(c, scalar);
+Value keyed_constant(Context& c, Op user, Type scalar, const Key& key) {
+  if (scalar.is_bool() || c.random.percent(25)) return constant(c, scalar);
   if (scalar.is_float()) return c.b().number(scalar, c.random.pick({0.0, 0.0, 0.0, -0.0, 1.0, 1.0, -1.0, 0.5, 2.0}));
   const uint64_t power = uint64_t{1} << key.count, rest = low_mask(key.width - key.count);
-  const uint64_t bits = c.random.pick<uint64_t>(
-      {0, 0, 1, ~uint64_t{0}, sign_bit(scalar.bits), power, power - 1, power - 1, 0 - power, rest, rest});
+  const uint64_t edge = c.random.pick<uint64_t>({0, 0, 1, ~uint64_t{0}, sign_bit(scalar.bits)});
+  uint64_t bits = c.random.pick({edge, edge, edge, power, power - 1, 0 - power, rest});
+  if (user >= Op::iand && user <= Op::ixor)
+    bits = c.random.pick({edge, power, power - 1, power - 1, 0 - power, rest, rest, rest});
+  if (user == Op::imul || (user >= Op::udiv && user <= Op::imod))
+    bits = c.random.pick({edge, power, power, 0 - power, power - 1});
   return c.b().constant(scalar, bits & low_mask(scalar.bits));
 }
 

@@ -18,7 +18,7 @@ class Fan {
                            : c_.random.pick({Op::iadd, Op::isub, Op::isub, Op::isub, Op::imul, Op::iand, Op::ixor});
     a_ = fresh();
     b_ = c_.random.percent(15) ? constant(c_, type_) : fresh();
-    result_ = modified(apply(c_, op_, {a_, b_}), 35);
+    result_ = modified(apply(c_, op_, {a_, b_}), type_.is_float() ? 55 : 35);
     bool is_used = false;
     for (uint32_t n = c_.random.between(1, 3); n > 0; --n) {
       const uint32_t roll = c_.random.below(10);
@@ -54,6 +54,11 @@ class Fan {
   }
 
   Value test() {
+    // A difference also tells the order of its operands.
+    if ((op_ == Op::fsub || op_ == Op::isub) && c_.random.percent(35)) {
+      const Op less = type_.is_float() ? Op::flt : c_.random.pick({Op::ilt, Op::ult});
+      return c_.random.percent(65) ? apply(c_, less, {a_, b_}) : apply(c_, less, {b_, a_});
+    }
     const uint32_t roll = c_.random.below(10);
     Value asked = roll < 5 ? a_ : result_;
     if (roll == 9) asked = b_;

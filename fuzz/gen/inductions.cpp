@@ -162,7 +162,7 @@ Value some_limit(Context& c, uint32_t most) {
   return c.random.percent(30) ? uniform_below(c, most + 1) : index_below(c, most + 1);
 }
 
-void count_up_to(Context& c, Value limit, const std::function<void()>& body) {
+void count_up_to(Context& c, Value limit, const std::function<void()>& body, const std::function<void()>& way_out) {
   ir::Builder& b = c.b();
   const Local counter = new_local(c, ir::u32);
   write(c, counter, b.word(0));
@@ -180,6 +180,7 @@ void count_up_to(Context& c, Value limit, const std::function<void()>& body) {
   const Op test = c.random.pick({Op::ult, Op::ilt});
   const ir::Node exit = b.begin_if(apply(c, test, {i, limit}));
   b.begin_else(exit);
+  if (way_out) way_out();
   b.jump(Op::jump_break);
   b.end(exit);
   body();

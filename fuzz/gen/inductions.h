@@ -30,7 +30,8 @@ Induction run_time_induction(Context& c, uint32_t trips, bool uniform);
 
 Value goes_on(Context& c, const Induction& induction, Value counter);
 
-Value some_limit(Context& c, uint32_t most);                                   // Constant, uniform or divergent.
-void count_up_to(Context& c, Value limit, const std::function<void()>& body);  // for (i = 0; i < limit; ++i) body
+Value some_limit(Context& c, uint32_t most);  // Constant, uniform or divergent.
+// for (i = 0; i < limit; ++i) body. The test's way out of the loop may hold code too.
+void count_up_to(Context& c, Value limit, const std::function<void()>& body, const std::function<void()>& way_out = {});
 
 }  // namespace lockstep::gen

@@ -36,7 +36,9 @@ struct LoopPlan {
   Induction induction;
   std::vector<Indexable> subjects;
 
-  bool is_outer = false, is_inner = false;  // Of a perfect nest, in which no code stands between two loops.
+  // Of a perfect nest, in which no code stands between two loops.
+  bool is_outer = false, is_inner = false;
+  std::function<void()> work;  // That of the inner loop, which the outer one has declared.
 
   bool has_continue_arm() const { return form != Form::while_ && form != Form::post_increment; }
 };
@@ -92,7 +94,7 @@ class Loop {
         b_(c.b()),
         plan_(plan),
         induction_(plan.induction),
-        quiet_(c.scope().quiet || (!plan.together && c.random.percent(odds::loops::quiet))) {}
+        quiet_(c.scope().quiet || (!plan.together && !plan.is_inner && c.random.percent(odds::loops::quiet))) {}
 
   void build() {
     draw_pieces();
@@ -118,18 +120,18 @@ class Loop {
 
   void draw_pieces() {
     if (plan_.is_outer) {
-      declare_local(c_, some_integer(c_));
-      body_.emplace_back([this] { inner_of_nest(); });
+      body_.emplace_back([this, work = recurrence()] { inner_of_nest(work); });
       return;
     }
     if (plan_.is_inner) {
-      body_.push_back(recurrence_of(c_.frame->locals.back()));
+      body_.push_back(plan_.work);
       for (uint32_t n = c_.random.between(0, 2); n > 0; --n) place(exit(), false);
       return c_.random.shuffle(body_);
     }
-    static constexpr Piece (Loop::* const menu[])() = {
-        &Loop::recurrence, &Loop::recurrence,      &Loop::recurrence,  &Loop::calculation, &Loop::calculation,
-        &Loop::rotation,   &Loop::first_iteration, &Loop::conditional, &Loop::conditional, &Loop::inner_loop};
+    static constexpr Piece (Loop::* const menu[])() = {&Loop::recurrence,  &Loop::recurrence,      &Loop::recurrence,
+                                                       &Loop::calculation, &Loop::feature,         &Loop::feature,
+                                                       &Loop::rotation,    &Loop::first_iteration, &Loop::conditional,
+                                                       &Loop::conditional, &Loop::inner_loop};
     for (uint32_t n = c_.random.between(plan_.subjects.empty() && plan_.size == 0, 2); n > 0; --n)
       place((this->*c_.random.pick(menu))(), true);
     if (c_.random.percent(odds::loops::special_first_iteration)) header_.push_back(first_iteration());
@@ -192,21 +194,28 @@ class Loop {
                                     : roll == 2 ? uniform_input(c_, type)
                                                 : storable(c_, operand(c_, type, 0)));
     results_.push_back(local);
-    return recurrence_of(local);
-  }
-
-  Piece recurrence_of(const Local& local) {
     return [this, local] { write(c_, local, c_.share(advanced(read(c_, local)))); };
   }
 
-  void inner_of_nest() {
+  void inner_of_nest(const Piece& work) {
     LoopPlan inner = plan_loop(c_, 0);
     inner.is_inner = true;
+    inner.work = work;
     Loop(c_, inner).build();
   }
 
   Piece calculation() {
     return [this] { c_.offer(c_.random.percent(40) ? question() : expression(c_, some_numeric(c_), 0)); };
+  }
+
+  // It has no jumps, so what it computes can be used after the loop.
+  Piece feature() {
+    return [this] {
+      const Scope outer = c_.scope();
+      forbid_jumps(c_.scope());
+      if (!any_feature(c_)) assign(c_, 0);
+      c_.scope() = outer;
+    };
   }
 
   // Locals change places in each iteration.

@@ -68,6 +68,18 @@ bool exercise(Context& c, Facet facet, uint32_t room) {
 
 }  // namespace
 
+bool any_feature(Context& c) {
+  std::vector<Facet> facets;
+  for (unsigned i = index_of(Facet::divisions); i < index_of(Facet::ifs); ++i) {
+    const auto facet = static_cast<Facet>(i);
+    const bool has_effects = facet != Facet::divisions && facet != Facet::subgroups;
+    if (!c.profile.features.has_all(features_behind(facet)) || (has_effects && c.scope().quiet)) continue;
+    // Which lanes take part in such an operation depends on the control flow around it.
+    facets.insert(facets.end(), facet == Facet::subgroups ? 6 : 1, facet);
+  }
+  return exercise(c, c.random.pick(facets), odds::program::least_room_to_nest);
+}
+
 bool meeting(Context& c, uint32_t room) {
   FacetPair pair = c.profile.aim.pair;
   Frame& frame = *c.frame;

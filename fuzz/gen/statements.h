@@ -70,4 +70,7 @@ void leave_function(Context& c);  // Hands on the checksum and returns.
 // gotos.cpp: spells all of a function's control flow as one region. It must have no phis yet.
 void flatten_to_gotos(Context& c, ir::Function& fn);
 
+// A small use of one of the test's features other than its types and control flow. False if none suits the scope.
+bool any_feature(Context& c);  // meetings.cpp
+
 }  // namespace lockstep::gen

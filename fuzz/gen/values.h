@@ -14,7 +14,7 @@ struct Key {
 };
 Key draw_key(Context& c, unsigned bits);
 Value keyed_count(Context& c, const Key& key);
-Value keyed_constant(Context& c, Type scalar, const Key& key);
+Value keyed_constant(Context& c, Op user, Type scalar, const Key& key);
 // A constant drawn from the values that such an input would have.
 Value literal(Context& c, Type type, const Fill& fill);
 // The same value, computed so that only an optimizer can tell that it is constant.

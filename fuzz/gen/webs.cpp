@@ -65,6 +65,12 @@ class Web {
     earlier_.resize(visible);
   }
 
+  void way_out() {
+    const size_t visible = earlier_.size();
+    for (uint32_t n = c_.random.between(0, 2); n > 0; --n) assign_one();
+    earlier_.resize(visible);
+  }
+
   // A limit is drawn only at the top, since it adds to the pool and these ifs have no scope.
   void sequence(uint32_t depth, bool in_loop) {
     if (depth == 0) limit_ = some_limit(c_, 2);
@@ -72,7 +78,7 @@ class Web {
       const uint32_t roll = steps_ == 0 || depth >= 3 ? 9 : c_.random.below(depth == 0 ? 6 : 10);
       if (steps_ > 0) --steps_;
       if (roll < 3 && c_.scope().weight < max_weight / 2) {
-        count_up_to(c_, limit_, [&] { nested_sequence(depth, true); });
+        count_up_to(c_, limit_, [&] { nested_sequence(depth, true); }, [&] { way_out(); });
       } else if (roll < 5) {
         choice(depth, in_loop);
       } else {

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/eu/isa/gen9/device.h"
 #include "compiler/ir/source_map.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "compiler/ir/walk.h"
+#include "compiler/spirv/plain_flow.h"
 #include "compiler/spirv/tools.h"
 #include "interpreter/eu/decoder.h"
 #include "oracle/formats/formats.h"
@@ -64,6 +67,16 @@ void parse_vkscript(std::string_view bytes) { parse_as(bytes, "input.vkscript");
 
 void parse_tgsi(std::string_view bytes) { parse_as(bytes, "input.tgsi"); }
 
+// What the quick check of control flow accepts, SPIRV-Tools must accept. It gets so short a module whole.
+void parse_flow(std::string_view bytes) {
+  spirv::Binary module{std::vector<uint32_t>(bytes.size() / 4)};
+  std::copy_n(bytes.data(), 4 * module.words.size(), reinterpret_cast<char*>(module.words.data()));
+  const std::optional<std::vector<uint32_t>> rest = spirv::without_plain_flow(module.words);
+  if (!rest) reject("the control flow is not plainly valid");
+  spirv::validate({*rest}).or_throw();
+  if (const auto whole = spirv::validate(module); !whole) LOCKSTEP_UNREACHABLE(whole.error().message);
+}
+
 // The header alone: the kernels behind it are for clang.
 void parse_piglit(std::string_view bytes) {
   const std::string text = normalize_text(bytes);
@@ -92,7 +105,7 @@ void parse_ledger(std::string_view bytes) { filing::parse_ledger_header(bytes, "
 constexpr ParserTarget targets[] = {
     {"ir", parse_ir},           {"spirv", parse_spirv},     {"amber", parse_amber},   {"vkscript", parse_vkscript},
     {"piglit", parse_piglit},   {"eu", parse_eu},           {"zebin", parse_zebin},   {"tgsi", parse_tgsi},
-    {"listing", parse_listing}, {"capture", parse_capture}, {"ledger", parse_ledger},
+    {"listing", parse_listing}, {"capture", parse_capture}, {"ledger", parse_ledger}, {"flow", parse_flow},
 };
 
 }  // namespace

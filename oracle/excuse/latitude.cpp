@@ -34,8 +34,7 @@ bool updates_memory_per_vertex(const Program& program) {
   return std::ranges::find_first_of(read, written, may_be_same) != read.end();
 }
 
-}  // namespace
-
+// Whether a loop can be entered at more than one block.
 bool has_irreducible_loop(const Program& program) {
   for (const ir::FunctionId id : program.module.functions.ids()) {
     const ir::Function& fn = program.module.functions[id];
@@ -50,13 +49,20 @@ bool has_irreducible_loop(const Program& program) {
   return false;
 }
 
+}  // namespace
+
 bool may_have_an_excuse(const Verdict& verdict, const Target& target) {
   const bool is_our_judgement = verdict.kind == FindingKind::wrong_result || verdict.kind == FindingKind::undefined ||
                                 verdict.kind == FindingKind::hang;
-  return is_our_judgement && target.is_outside() && target.rules() == Rules::vulkan && verdict.blame != reference_stage;
+  if (verdict.judgement != Judgement::finding || !target.is_outside() || verdict.blame == reference_stage) return false;
+  return target.rules() == Rules::opencl || (target.rules() == Rules::vulkan && is_our_judgement);
 }
 
 std::string_view choice_that_explains(const Verdict& finding, const Test& test, const Target& target, Rules rules) {
+  if (target.rules() == Rules::opencl) {
+    const bool is_irreducible = std::ranges::any_of(test.programs, has_irreducible_loop);
+    return is_irreducible ? "the kernel has irreducible control flow, which OpenCL need not take" : "";
+  }
   if (finding.blame == "graphics-robust-access" && test.settings.compile.robustness != Robustness())
     return "the test may go out of bounds, and this pass is meant to move such accesses";
   if (finding.kind != FindingKind::wrong_result) return "";
@@ -73,6 +79,7 @@ std::string_view choice_that_explains(const Verdict& finding, const Test& test, 
 std::optional<TightTest> without_freedoms(const Test& test) {
   TightTest tight{test};
   for (Program& program : tight.test.programs) {
+    if (program.module.language != ir::Language::vulkan) continue;
     if (const auto removed = spirv::tighten(program.spirv)) tight.freedom = *removed;
   }
   return tight.freedom.empty() ? std::nullopt : std::optional(std::move(tight));

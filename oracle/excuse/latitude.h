@@ -13,9 +13,6 @@ bool may_have_an_excuse(const Verdict& verdict, const Target& target);
 // What the target itself is free to choose, if that may explain the finding. Empty if nothing does.
 std::string_view choice_that_explains(const Verdict& finding, const Test& test, const Target& target, Rules rules);
 
-// Whether a loop can be entered at more than one block.
-bool has_irreducible_loop(const Program& program);
-
 struct TightTest {
   Test test;
   std::string_view freedom;  // One of those that were taken away.
