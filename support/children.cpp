@@ -56,10 +56,9 @@ void end_children(std::span<const pid_t> survivors) {
   }
 }
 
-}  // namespace
-
-ProcessState state_of(pid_t id) {
-  const Result<std::string> line = read_file(fmt::format("/proc/{}/stat", id));
+// `folder` is that of a process or of a thread under /proc.
+ProcessState state_in(const std::string& folder, pid_t id) {
+  const Result<std::string> line = read_file(folder + "/stat");
   if (!line || line->empty()) return {id};
   // The name may hold anything, so the fields are counted from its end. Their numbers are those of proc(5).
   std::istringstream rest(line->substr(line->rfind(')') + 1));
@@ -70,9 +69,14 @@ ProcessState state_of(pid_t id) {
   const int64_t ticks = fields[14] + fields[15] + fields[16] + fields[17];
   return {.id = id,
           .is_asleep = state == 'S' || state == 'Z',
+          .is_runnable = state == 'R',
           .cpu_seconds = static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK)),
           .resident_bytes = static_cast<uint64_t>(fields[24] * sysconf(_SC_PAGESIZE))};
 }
+
+}  // namespace
+
+ProcessState state_of(pid_t id) { return state_in(fmt::format("/proc/{}", id), id); }
 
 std::vector<ProcessState> family_of(pid_t root) {
   std::vector<ProcessState> family{state_of(root)};
@@ -80,10 +84,24 @@ std::vector<ProcessState> family_of(pid_t root) {
     std::error_code gone;
     std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", family[i].id), gone);
     for (; !gone && thread != std::filesystem::directory_iterator(); thread.increment(gone)) {
+      const ProcessState of_thread = state_in(thread->path(), family[i].id);
+      family[i].is_runnable |= of_thread.is_runnable;
+      family[i].is_asleep &= !of_thread.is_runnable;
       for_each_child((thread->path() / "children").c_str(), [&](pid_t child) { family.push_back(state_of(child)); });
     }
   }
   return family;
+}
+
+ProcessState total_of(const std::vector<ProcessState>& family) {
+  ProcessState total{.is_asleep = true};
+  for (const ProcessState& one : family) {
+    total.is_asleep &= one.is_asleep;
+    total.is_runnable |= one.is_runnable;
+    total.cpu_seconds += one.cpu_seconds;
+    total.resident_bytes += one.resident_bytes;
+  }
+  return total;
 }
 
 bool kill_and_wait(pid_t child) {

@@ -10,13 +10,15 @@ namespace lockstep {
 
 struct ProcessState {
   pid_t id = 0;
-  bool is_asleep = false;  // It waits for something other than a processor, a disk or SIGCONT.
-  double cpu_seconds = 0;  // With those of the children that it has waited for.
+  bool is_asleep = false;    // It waits for something other than a processor, a disk or SIGCONT.
+  bool is_runnable = false;  // It has a processor, or waits for one.
+  double cpu_seconds = 0;    // With those of the children that it has waited for.
   uint64_t resident_bytes = 0;
 };
 
-ProcessState state_of(pid_t id);
-std::vector<ProcessState> family_of(pid_t root);  // It and its descendants, parents first.
+ProcessState state_of(pid_t id);                  // Only its first thread says whether it is asleep or runnable.
+std::vector<ProcessState> family_of(pid_t root);  // It and its descendants, parents first, with all their threads.
+ProcessState total_of(const std::vector<ProcessState>& family);
 
 bool kill_and_wait(pid_t child);  // False if we may not signal it.
 

@@ -8,7 +8,7 @@ namespace lockstep {
 
 inline constexpr double never = std::numeric_limits<double>::infinity();
 
-// For time limits. Work that waits for a busy machine may take this many times its limit by the wall clock.
+// For time limits. Work that waits, as for a device or a disk, may take this many times its limit.
 inline constexpr double waiting_factor = 6;
 // A watcher that was away for longer than this was suspended, and what it watches probably was too.
 inline constexpr double longest_believable_pause = 0.5;

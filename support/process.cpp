@@ -127,15 +127,11 @@ class Limits {
     checked_at_ += elapsed;
 
     const std::vector<ProcessState> family = family_of(child_);
-    ProcessState total{.is_asleep = true};
-    for (const ProcessState& one : family) {
-      total.is_asleep &= one.is_asleep;
-      total.cpu_seconds += one.cpu_seconds;
-      total.resident_bytes += one.resident_bytes;
-    }
+    const ProcessState total = total_of(family);
     const double computed = total.cpu_seconds - std::exchange(cpu_seconds_, total.cpu_seconds);
     const double passed = std::min(elapsed, longest_believable_pause);
-    used_ += total.is_asleep && computed <= 0 ? passed : std::clamp(computed, passed / waiting_factor, passed);
+    const double least = total.is_runnable ? 0 : passed / waiting_factor;
+    used_ += total.is_asleep && computed <= 0 ? passed : std::clamp(computed, least, passed);
 
     result.timed_out = used_ >= seconds_;
     result.out_of_memory = max_resident_bytes_ != 0 && total.resident_bytes > max_resident_bytes_;

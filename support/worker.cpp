@@ -225,10 +225,17 @@ std::optional<Reply> Worker::watch() {
     watch_.waited = 0;
     return std::nullopt;
   }
-  watch_.waited += std::min(elapsed, longest_believable_pause);
-  const double limit = std::max(watch_.timeout, watch_.allowance);
+  const double limit = std::max(watch_.timeout, watch_.allowance), passed = std::min(elapsed, longest_believable_pause);
+  watch_.waited += watch_.waited < limit ? passed : without_queueing(passed);  // Few stages need the costly look.
   if (cpu - watch_.cpu_at_entry < limit && watch_.waited < waiting_factor * limit) return std::nullopt;
   return end_with(Reply::End::hung, fmt::format("did not finish within {:.3g} s", limit));
+}
+
+// The part of that time in which the worker and its descendants did not just wait for a processor.
+double Worker::without_queueing(double passed) {
+  const ProcessState total = total_of(family_of(pid_));
+  const double computed = total.cpu_seconds - std::exchange(watch_.family_cpu, total.cpu_seconds);
+  return total.is_runnable ? std::clamp(computed, 0.0, passed) : passed;
 }
 
 Reply Worker::end_with(Reply::End end, std::string what) {

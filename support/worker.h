@@ -50,8 +50,9 @@ class Worker {
   explicit Worker(Handler handler) : handler_(std::move(handler)) {}
   ~Worker() { stop(); }
 
-  // A stage hangs once it has used `timeout` seconds of CPU time, so a loaded machine causes no findings; or once it
-  // has waited several times as long. A worker that is killed from outside is replaced, and the request repeated.
+  // A stage hangs once it has used `timeout` seconds of CPU time, or has lasted several times as long. Waiting for a
+  // processor does not count, so a loaded machine causes no findings. A worker that is killed from outside is replaced,
+  // and the request repeated.
   void send(std::string_view request, double timeout);
   bool busy() const { return busy_; }
   std::optional<Reply> take_reply();  // Does not wait.
@@ -68,6 +69,7 @@ class Worker {
     uint64_t stages_entered = 0;
     double checked_at = 0;
     double cpu_at_entry = 0, waited = 0;  // Of the current stage.
+    double family_cpu = 0;                // Of the worker and its descendants, when it was last asked for.
     double timeout = never, allowance = 0;
   };
 
@@ -76,6 +78,7 @@ class Worker {
   Reply answer(std::string_view request);
   void send_request();
   std::optional<Reply> watch();
+  double without_queueing(double passed);
   std::optional<Reply> bury();
   Reply end_with(Reply::End end, std::string what);
 

@@ -1,11 +1,14 @@
 #include "support/worker.h"
 
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <thread>
+
+#include "support/process.h"
 
 // <cassert> declares it only where assertions are on.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,readability-redundant-declaration)
@@ -33,6 +36,50 @@ TEST(Workers, ReplyInOrderWhateverHappensToThem) {
   EXPECT_EQ(seen,
             (std::vector<std::string>{"stage 0: did not finish within 0.05 s", "stage 1: killed by signal 6 (Aborted)",
                                       "stage 2: thrown", "1048576", "0"}));
+}
+
+// While it lives, this thread and what it starts share one processor with a process that never rests.
+class Crowd {
+ public:
+  Crowd() {
+    sched_getaffinity(0, sizeof before_, &before_);
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    rival_.send("", never);
+  }
+  ~Crowd() { sched_setaffinity(0, sizeof before_, &before_); }
+
+ private:
+  cpu_set_t before_{};
+  Worker rival_{[](std::string_view, Activity&) -> std::string {
+    for (;;) now();
+  }};
+};
+
+// It yields to every other process, and its first thread sleeps, as that of a software driver does.
+std::string compute_humbly(std::string_view, Activity& activity) {
+  activity.enter("compiler");
+  std::thread([] {
+    const sched_param none{};
+    sched_setscheduler(0, SCHED_IDLE, &none);
+    for (const double until = now() + 1.5; now() < until;) {
+    }
+  }).join();
+  return "done";
+}
+
+TEST(Workers, DoNotHangByWaitingForAProcessor) {
+  const Crowd crowd;
+  EXPECT_EQ(Worker(compute_humbly).call("", 0.15)->text, "done");
+}
+
+TEST(Workers, HangIfADescendantComputesForEver) {
+  Worker worker([](std::string_view, Activity& activity) {
+    activity.enter("compiler");
+    return run_process({"sh", "-c", "while :; do :; done"}, never)->ending();
+  });
+  EXPECT_EQ(worker.call("", 0.03)->end, Reply::End::hung);
 }
 
 TEST(Workers, SayWhichAssertionFailedAndWhere) {
