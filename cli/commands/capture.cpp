@@ -20,6 +20,7 @@
 #include "oracle/targets/vulkan/driver.h"
 #include "oracle/targets/vulkan/guest.h"
 #include "support/children.h"
+#include "support/own_library.h"
 #include "support/quoting.h"
 
 namespace lockstep::cli {
@@ -112,7 +113,7 @@ void enable_layer(const TemporaryFolder& folder) {
   "implementation_version": "1", "description": "Saves compute dispatches for lockstep"}}}})";
   if (folder.path().find(':') != std::string::npos) unsupported("$TMPDIR needs a path without colons");
   const std::string link = folder.file("layer.so");
-  if (symlink(vulkan::library_for_guests("liblockstep_layer.so").c_str(), link.c_str()) != 0)
+  if (symlink(own_library("liblockstep_layer.so").or_throw().c_str(), link.c_str()) != 0)
     fail_on(link, "make the link");
   write_file(folder.file("layer.json"), fmt::format(manifest, capture::layer_name)).or_throw();
   put_in_front(std::getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", folder.path());

@@ -14,6 +14,7 @@
 #include "oracle/targets/vulkan/driver.h"
 #include "oracle/targets/vulkan/guest.h"
 #include "support/files.h"
+#include "support/own_library.h"
 
 namespace lockstep::intel {
 namespace {
@@ -65,7 +66,7 @@ class Client {
 
 // LD_PRELOAD cannot hold a path with a space or a colon, so the library gets a link in `folder`.
 void preload_node(const TemporaryFolder& folder) {
-  const std::string library = vulkan::library_for_guests("liblockstep_node.so"), link = folder.file("node.so");
+  const std::string library = own_library("liblockstep_node.so").or_throw(), link = folder.file("node.so");
   if (symlink(library.c_str(), link.c_str()) != 0) fail("make a link in a temporary folder");
   const char* others = std::getenv("LD_PRELOAD");
   setenv("LD_PRELOAD", (others && *others ? fmt::format("{}:{}", others, link) : link).c_str(), 1);

@@ -10,7 +10,7 @@
 
 #include "oracle/targets/newest.h"
 #include "oracle/targets/tool_process.h"
-#include "oracle/targets/vulkan/guest.h"
+#include "support/own_library.h"
 #include "support/stack.h"
 
 namespace lockstep::intel {
@@ -55,7 +55,7 @@ std::string library_to_keep(const std::string& path) {
   // Any other script may do more than start ocloc, and must then do so for every module.
   const Result<std::string> newest = locate_tool("igc", std::string(newest_name));
   if (is_script(path) && !(newest && *newest == path)) return "";
-  const Result<std::string> library = guarded([] { return vulkan::library_for_guests("liblockstep_ocloc.so"); });
+  const Result<std::string> library = own_library("liblockstep_ocloc.so");
   return library ? *library : "";
 }
 

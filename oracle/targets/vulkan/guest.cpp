@@ -11,7 +11,6 @@
 #include "oracle/targets/tool_process.h"
 #include "oracle/targets/vulkan/driver_libraries.h"
 #include "support/process.h"
-#include "support/program_path.h"
 
 namespace lockstep::vulkan {
 namespace {
@@ -28,14 +27,6 @@ std::vector<std::string> fit_for(const std::string& driver, const std::vector<st
 }
 
 }  // namespace
-
-std::string library_for_guests(const std::string& name) {
-  const std::string ours = std::filesystem::path(program_path()).parent_path();
-  std::string library = ours + "/../lib/lockstep/" + name;
-  if (access(library.c_str(), R_OK) != 0) library = ours + '/' + name;
-  if (access(library.c_str(), R_OK) != 0) unsupported(fmt::format("{} is missing; the build puts it there", library));
-  return library;
-}
 
 pid_t start_guest(const std::vector<std::string>& arguments, const std::string& driver) {
   std::vector<std::string> words = fit_for(driver, arguments);
