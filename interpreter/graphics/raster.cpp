@@ -38,6 +38,17 @@ Known projected(const Known& a, const Known& b, double scale, double shift, bool
   return Known::within(value, low + shift - slack, high + shift + slack);
 }
 
+Known scaled(const Known& value, const Known& times, const Known& over) {
+  if (value.is_lost() || times.is_lost() || over.is_lost() || over.least() <= 0) return value.with(Doubt::unknown);
+  Known product = Known::of(value.real() * times.real() / over.real());
+  for (const double factor : {times.least() / over.most(), times.most() / over.least(), times.least() / over.least(),
+                              times.most() / over.most()}) {
+    const double one = value.least() * factor, other = value.most() * factor;
+    product = product.or_else(Known::within(product.real(), std::min(one, other), std::max(one, other)), true);
+  }
+  return product;
+}
+
 }  // namespace
 
 Triangle::Triangle(const DrawState& state, std::array<Vertex, 3> vertices, bool is_loose, std::vector<uint32_t> clips,
@@ -296,8 +307,16 @@ Known FragmentBatch::input(uint32_t lane, uint32_t slot, ir::Interpolation how, 
     return is_upper && ledger->is_loose() ? std::ceil(16 * shift.most()) / 16
                                           : snapped(is_upper ? shift.most() : shift.least());
   };
-  for (unsigned n = 0; n < 4; ++n)
-    value = value.or_else(triangle.input(slot, how, x + end(dx, n % 2), y + end(dy, n / 2)), true);
+  // The precision is the device's own, and some divide by the 1/w of the centre.
+  const bool may_keep_w =
+      ledger->is_loose() && how != ir::Interpolation::flat && !ir::is_linear(how) && !triangle.is_flat_in_w();
+  for (unsigned n = 0; n < 4; ++n) {
+    const double moved_x = x + end(dx, n % 2), moved_y = y + end(dy, n / 2);
+    const Known there = triangle.input(slot, how, moved_x, moved_y);
+    value = value.or_else(there, true);
+    if (may_keep_w)
+      value = value.or_else(scaled(there, triangle.inverse_w(moved_x, moved_y), triangle.inverse_w(x, y)), true);
+  }
   return value;
 }
 

@@ -197,6 +197,15 @@ TEST(Verdicts, DriversMayRoundDoublesAsIfTheyWereFloats) {
   EXPECT_NE(check(load_test(sample("lvp-trunc-double.amber")).or_throw(), *lavapipe).judgement, Judgement::finding);
 }
 
+// The input is -1 at every vertex, and SwiftShader gives -0.83.
+TEST(Verdicts, InterpolationAtAnOffsetMayKeepTheWOfTheCentre) {
+  const Test test = load_test(sample("offset-keeps-centre-w.amber")).or_throw();
+  const Reference reference = run_reference(test, {.rules = Rules::vulkan});
+  const auto& legal = reference.expectations.at(0).ranges.at(0).legal;
+  for (const float value : {-1.0F, -0.84F}) EXPECT_TRUE(legal.contains(std::bit_cast<uint32_t>(value), 32)) << value;
+  for (const float value : {-1.1F, -0.7F}) EXPECT_FALSE(legal.contains(std::bit_cast<uint32_t>(value), 32)) << value;
+}
+
 TEST(Verdicts, ADeclaredRoundingModeBindsWithoutNoContraction) {
   EXPECT_EQ(after_editing("loose-rtz.amber", "RoundingModeRTZ", "RoundingModeRTZ").judgement, Judgement::pass);
   EXPECT_EQ(after_editing("loose-rtz.amber", "RoundingModeRTZ", "RoundingModeRTE").wrong_words, 2U);
