@@ -33,11 +33,11 @@ class SourceTargets : public StandInTest {
   }
 
   // Whatever it is given, it writes a shader with these statements.
-  Words translator(const std::string& statements) const {
-    const std::string text =
-        "#version 460\nlayout(binding = 0) buffer B { uint w[]; };\n"
-        "layout(constant_id = 0) const int N = 3;\nvoid main() { " +
-        statements + " }\n";
+  Words translator(const std::string& statements, const std::string& declarations = "") const {
+    const std::string text = "#version 460\n" + declarations +
+                             "layout(binding = 0) buffer B { uint w[]; };\n"
+                             "layout(constant_id = 0) const int N = 3;\nvoid main() { " +
+                             statements + " }\n";
     const std::string tool = script("cross", "for last; do :; done; cp " + write("fixed.comp", text) + " \"$last\"");
     return {"--target", "spirv-cross", "--tool", tool};
   }
@@ -166,6 +166,28 @@ TEST_F(SourceTargets, SpirvCrossIsBlamedForWrongOrBrokenText) {
   EXPECT_TRUE(contains(broken["message"], "undeclared identifier"));
   EXPECT_TRUE(contains(finding_on(translator("int i = gl_LocalInvocationIndex;"))["message"],
                        "compile: cannot convert from input uint to int | ERROR"));
+  EXPECT_TRUE(contains(finding_on(translator("N = 1;"))["message"], "(cannot modify a const) | ERROR"));
+}
+
+TEST_F(SourceTargets, ARestrictBufferDoesNotComeBackAliased) {
+  const std::string right = "w[2] = w[0] ^ w[1];";
+  for (const char* set : {"0", "2"}) {
+    const std::string other = std::string("layout(set = ") + set + ", binding = 0) restrict buffer C { uint v[]; };\n";
+    json_of(Words{"check", shader()} + translator(right, other), 0);
+  }
+}
+
+TEST_F(SourceTargets, SpirvCrossIsNotBlamedWhereGlslangRefusesAConstantReference) {
+  const std::string reference = R"(#extension GL_EXT_buffer_reference : require
+#extension GL_ARB_gpu_shader_int64 : require
+layout(buffer_reference) buffer R;
+layout(buffer_reference, std430) buffer R
+{ uint value; };
+)";
+  const std::string right = "w[2] = w[0] ^ w[1]; if (w[0] == 77u) R(16ul).value = atomicAdd(R(32ul).value, 1u);";
+  json_of(Words{"check", shader()} + translator(right, reference), 0);
+  EXPECT_TRUE(contains(finding_on(translator(right + " w[3] = missing;", reference))["message"],
+                       "0:9: 'missing' : undeclared identifier"));
 }
 
 TEST_F(SourceTargets, WhatGlslangMisreadsInHlslIsNoFinding) {

@@ -119,7 +119,9 @@ class SpirvCrossTarget final : public ThroughSource {
     if (translated.text.empty()) return {std::move(translated), translator_stage};
     const bool has_inline_spirv = translated.text.find("spirv_instruction") != std::string::npos;
     if (is_hlsl) count_buffers_in_bytes(translated.text);
-    ToolOutput output = compile_source(text_for(program, std::move(translated.text), is_hlsl));
+    ToolOutput output = compile_source(text_for(program, translated.text, is_hlsl));
+    if (const auto mended = output.refused ? without_constant_references(translated.text) : std::nullopt)
+      output = compile_source(text_for(program, *mended, is_hlsl));
     mark_shared_bindings(output.words);
     if (is_hlsl) truncate_remainders(output.words);
     if (output.fault != FindingKind::none) return {std::move(output), front_end_stage};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "compiler/spirv/words.h"
@@ -28,22 +29,41 @@ std::string gist_of_type(const std::string& type) {
 }  // namespace
 
 void mark_shared_bindings(std::vector<uint32_t>& words) {
-  const auto is_binding = [](spirv::Instruction in) {
-    return in.op() == spv::Op::OpDecorate && in.as<spv::Decoration>(2) == spv::Decoration::Binding;
+  const auto says = [](spirv::Instruction in, spv::Decoration decoration) {
+    return in.op() == spv::Op::OpDecorate && in.as<spv::Decoration>(2) == decoration;
   };
   if (words.size() < spirv::header_words) return;
-  std::map<uint32_t, unsigned> declarations;
+  using Place = std::pair<uint32_t, uint32_t>;  // A set and a binding.
+  std::map<uint32_t, Place> places;
+  std::set<uint32_t> restricted;
   for (const spirv::Instruction in : spirv::Instructions(words)) {
-    if (is_binding(in)) ++declarations[in[3]];
+    if (says(in, spv::Decoration::DescriptorSet)) places[in[1]].first = in[3];
+    if (says(in, spv::Decoration::Binding)) places[in[1]].second = in[3];
+    if (says(in, spv::Decoration::Restrict)) restricted.insert(in[1]);
   }
+  std::map<Place, unsigned> declarations;
+  for (const auto& [variable, place] : places) ++declarations[place];
   std::vector<uint32_t> marked(words.begin(), words.begin() + spirv::header_words);
   for (const spirv::Instruction in : spirv::Instructions(words)) {
     marked.insert(marked.end(), in.words().begin(), in.words().end());
-    if (!is_binding(in) || declarations[in[3]] == 1) continue;
+    if (!says(in, spv::Decoration::Binding) || declarations[places[in[1]]] == 1 || restricted.contains(in[1])) continue;
     marked.insert(marked.end(), {3U << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpDecorate), in[1],
                                  static_cast<uint32_t>(spv::Decoration::Aliased)});
   }
   words = std::move(marked);
+}
+
+// A macro with a parameter replaces the constructor and leaves the type alone, and a comma is never constant.
+std::optional<std::string> without_constant_references(const std::string& glsl) {
+  std::string macros;
+  std::istringstream lines(glsl);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("layout(buffer_reference")) continue;
+    const std::string declaration = line.substr(0, line.find(';'));
+    macros += fmt::format("#define {0}(address) {0}((0, address))\n", declaration.substr(declaration.rfind(' ') + 1));
+  }
+  if (macros.empty()) return std::nullopt;
+  return std::string(glsl).insert(glsl.find('\n') + 1, macros + "#line 2\n");  // After #version.
 }
 
 // SPIRV-Cross writes `buffer.GetDimensions(n);`, and on the next line `n = (n - OFFSET) / STRIDE;`.
@@ -74,7 +94,9 @@ std::string gist_of_error(std::string_view log) {
   const size_t open = log.find('\''), close = log.find("' :", open);
   if (close == std::string_view::npos) return "";
   const std::string_view token = log.substr(open + 1, std::max(close, open + 1) - open - 1);
-  std::istringstream parts(std::string(log.substr(close + 3, log.find(between_lines, close) - close - 3)));
+  std::string reason(log.substr(close + 3, log.find(between_lines, close) - close - 3));
+  if (const size_t at = reason.find("can't"); at != std::string::npos) reason.replace(at, 5, "cannot");  // No quote.
+  std::istringstream parts(reason);
   std::string text = token == "assign" || token == "=" ? "" : std::string(token);
   bool is_quoted = false;
   for (std::string part; std::getline(parts, part, '\''); is_quoted = !is_quoted)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,10 @@ namespace lockstep {
 
 // In source, two declarations of one binding may overlap without saying so, and glslang does not pass that on.
 void mark_shared_bindings(std::vector<uint32_t>& words);
+
+// glslang takes `R(16ul).member` for a constant of type R, and then refuses what is done with it. In the text that
+// this returns, no reference is a constant expression, and each line has its old number. None: there is no reference.
+std::optional<std::string> without_constant_references(const std::string& glsl);
 
 // glslang takes no more reports about HLSL, so these two stay as they are.
 // GetDimensions of a byte address buffer gives bytes, and glslang counts words.
