@@ -6,9 +6,12 @@ option(LOCKSTEP_WERROR "Treat compiler warnings as errors" $ENV{LOCKSTEP_WERROR}
 option(LOCKSTEP_COVERAGE "Count the executed lines of the passes and the back end, for tools/coverage" OFF)
 option(LOCKSTEP_LIBFUZZER "Add lockstep-sanitized, for ci/sanitizers and ci/libfuzzer" OFF)
 option(LOCKSTEP_BATCHES "Compile small sources together, which is quicker" ON)
-set(LOCKSTEP_PROFILE "" CACHE STRING "generate or use: the two builds of ci/build")
+set(LOCKSTEP_PROFILE "" CACHE STRING "generate or use: the two builds of ci/tuned")
 
 include(cmake/Toolchain.cmake)
+if(LOCKSTEP_PROFILE)
+  include(cmake/Profile.cmake)
+endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Precompiled.cmake)
 include(cmake/Batches.cmake)
@@ -32,10 +35,6 @@ lockstep_precompile(lockstep_oracle oracle/test/test.h)
 lockstep_precompile(lockstep_reports)
 lockstep_precompile(lockstep_fuzz oracle/target.h compiler/ir/query.h)
 lockstep_precompile(lockstep_cli fuzz/checker.h)
-
-if(LOCKSTEP_PROFILE)
-  include(cmake/Profile.cmake)
-endif()
 
 # No test spends its time in these two, and they compile a quarter faster so.
 foreach(layer reports cli)

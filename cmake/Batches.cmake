@@ -5,7 +5,7 @@ set(LOCKSTEP_BATCH_BYTES 32000)
 
 function(lockstep_batch target)
   # These builds give flags to single sources.
-  if(NOT LOCKSTEP_BATCHES OR LOCKSTEP_COVERAGE OR LOCKSTEP_LIBFUZZER)
+  if(NOT LOCKSTEP_BATCHES OR LOCKSTEP_COVERAGE OR LOCKSTEP_PROFILE OR LOCKSTEP_LIBFUZZER)
     return()
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

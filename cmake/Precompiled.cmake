@@ -6,7 +6,7 @@ set(LOCKSTEP_STANDARD_HEADERS
 
 # Builds that give their sources different flags could not share one.
 function(lockstep_precompile target)
-  if(NOT LOCKSTEP_COVERAGE AND NOT LOCKSTEP_LIBFUZZER)
+  if(NOT LOCKSTEP_COVERAGE AND NOT LOCKSTEP_PROFILE AND NOT LOCKSTEP_LIBFUZZER)
     target_precompile_headers(${target} PRIVATE ${LOCKSTEP_STANDARD_HEADERS} ${ARGN})
   endif()
 endfunction()
