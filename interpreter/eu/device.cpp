@@ -41,6 +41,7 @@ Outcome run_once(const DeviceDispatch& launch, DeviceMemory& memory, const RunOp
                     .device_memory = &memory,
                     .widens_first = launch.widens_first,
                     .general_state_base = launch.general_state_base,
+                    .simd = launch.grid.simd,
                     .journal = journal,
                     .disturbance = disturbance};
   const Executable executable(launch.device, launch.code, eu::Level::outside, registers_of(launch), paths_for(options));

@@ -15,9 +15,11 @@ using eu::Operand;
 
 constexpr unsigned pattern_bits = 128;
 
-// Whether all 16 channels of the instruction's half of the thread are off. A read of the first active channel's value
-// then has the address of channel -1, and nothing uses its result.
+// Whether all 16 channels of a half of the thread that the instruction may work for are off. A read of the first active
+// channel's value then has the address of channel -1, and nothing uses its result. Intel's compiler gives a scalar
+// instruction the first channel whichever half it works for.
 bool is_idle(const Thread& thread, const eu::Inst& inst) {
+  if (inst.exec_size == 1 && thread.dispatch.simd == 32 && thread.active >> 16 == 0) return true;
   return inst.exec_size <= 16 && (thread.active >> inst.first_channel / 16 * 16 & 0xFFFF) == 0;
 }
 

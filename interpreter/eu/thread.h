@@ -33,6 +33,7 @@ struct Dispatch {
   DeviceMemory* device_memory = nullptr;  // For outside code. `memory` then has only the shared memory.
   bool widens_first = false;              // See `DeviceDispatch`.
   uint64_t general_state_base = 0;        // Likewise.
+  uint32_t simd = 8;                      // Likewise.
   std::unordered_map<uint64_t, Surface> decoded_surfaces;  // Those of `device_memory` that have been used.
   Journal* journal = nullptr;                              // Of stores to `device_memory`.
   Scoreboard* scoreboard = nullptr;

@@ -29,13 +29,15 @@ struct TwoBuffers final : DeviceMemory {
   Surface surface_at(eu::Addressing, uint32_t offset) override { return surface(offset == 0x40); }
 };
 
-Outcome run_text(const eu::Device& device, const std::string& text, TwoBuffers& memory, Model model = Model::usual) {
+Outcome run_text(const eu::Device& device, const std::string& text, TwoBuffers& memory, Model model = Model::usual,
+                 const Grid& grid = {}) {
   const char* end = device.generation == eu::Generation::gen12 ? "ts" : "gtwy";
   const Bytes binary =
       eu::iga::assemble(device, fmt::format("{}\n(W) send.{} (8) null r127 null 0x0 0x02000010 {{EOT}}", text, end))
           .or_throw();
   const std::vector<eu::Inst> code = load(device, binary, eu::Level::outside).or_throw();
-  return run({.device = device, .code = code, .payloads = {Bytes()}}, memory, {.step_limit = 1000, .model = model});
+  return run({.device = device, .code = code, .grid = grid, .payloads = {Bytes()}}, memory,
+             {.step_limit = 1000, .model = model});
 }
 
 // The body finds the lane in r10 and four times that in r12, and leaves its result in r20. Each of its lines waits for
@@ -170,6 +172,18 @@ TEST(Scoreboard, FindsAMissingWait) {
     if (!wait) continue;
     EXPECT_EQ(run_text(device, with(wait), memory).message, "") << what;
   }
+}
+
+TEST(Scoreboard, LetsAScalarReadStrayForAnIdleHalf) {
+  const auto status = [](uint32_t invocations, uint32_t simd) {
+    TwoBuffers memory;
+    const char* text =
+        "math.inv (8) r2<1>:f r3<8;8,1>:f {$3} \n (W) mov (1) a0.0<1>:uw 92:uw \n (W) mov (1) r6<1>:d r[a0.0]<0;1,0>:d";
+    return run_text(gen12, text, memory, Model::usual, grid_of({1, 1, 1}, invocations, simd)).status;
+  };
+  EXPECT_NE(status(8, 32), Status::invalid);
+  EXPECT_EQ(status(20, 32), Status::invalid);
+  EXPECT_EQ(status(8, 16), Status::invalid);
 }
 
 TEST(Scoreboard, NamesBothInstructions) {
