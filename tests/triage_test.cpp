@@ -205,5 +205,14 @@ TEST(Titles, NameTheEditAndAreToldApart) {
   EXPECT_EQ(title_of(findings[2]), "pass folds SMin of constants as unsigned, case 2");
 }
 
+TEST(Titles, DoNotTakeATimeLimitForAnEndlessLoop) {
+  Finding finding;
+  finding.witness.verdict = {.kind = FindingKind::hang, .blame = "driver", .message = "out of steps"};
+  finding.witness.verdict.promise = Promise::terminates;
+  EXPECT_EQ(title_of(finding), "driver makes code that never ends");
+  finding.witness.verdict.message = "the driver: did not finish within 10 s";
+  EXPECT_EQ(title_of(finding), "driver does not finish");
+}
+
 }  // namespace
 }  // namespace lockstep::testing

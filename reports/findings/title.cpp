@@ -92,8 +92,11 @@ std::string harm_of(const Finding& finding) {
       if (!frames.empty() && frames[0].find('+') == std::string::npos) return "crashes in " + short_name_of(frames[0]);
       return "crashes" + matter_of(finding, " on ");
     case FindingKind::hang:
-      return verdict.promise == Promise::terminates ? "makes code that never ends" + matter_of(finding, " from ")
-                                                    : "does not finish" + matter_of(finding, " on ");
+      // A driver that runs out of time may still have been compiling: lavapipe does so at the first dispatch.
+      return verdict.promise == Promise::terminates &&
+                     verdict.message.find("did not finish within") == std::string::npos
+                 ? "makes code that never ends" + matter_of(finding, " from ")
+                 : "does not finish" + matter_of(finding, " on ");
     default: return miscompilation(finding);
   }
 }
