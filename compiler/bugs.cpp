@@ -5,6 +5,8 @@
 namespace lockstep {
 namespace {
 
+constexpr bool held_out = true;
+
 constexpr auto catalogue = std::to_array<BugInfo>({
     {Bug::fneg64_keeps_nan, "fneg64-keeps-nan", "lower_doubles", BugOrigin::historical,
      "A patch proposed for Mesa's lowering of double fneg",
@@ -155,6 +157,64 @@ constexpr auto catalogue = std::to_array<BugInfo>({
      "An input that is interpolated at the centroid loses its perspective correction."},
     {Bug::texture_index_uniform, "texture-index-uniform", "select", BugOrigin::synthetic, "",
      "All lanes use the texture that the first lane's index chooses."},
+
+    {Bug::cmpxchg_swapped, "cmpxchg-swapped", "read_spirv", BugOrigin::historical, "Mesa 0ead7bef6b2 (2016)",
+     "A compare-exchange takes its comparator for its value, and its value for its comparator.", held_out},
+    {Bug::convert_sign_from_type, "convert-sign-from-type", "read_spirv", BugOrigin::historical,
+     "Mesa ce2fd870569 (2018)", "A conversion is signed if the integer type is declared so, whatever the opcode says.",
+     held_out},
+    {Bug::all_equal_by_bits, "all-equal-by-bits", "lower_macros", BugOrigin::historical, "Mesa 194bee193c5 (2019)",
+     "The vote on whether all lanes are equal compares floats as integers, so 0 differs from -0 and a NaN equals "
+     "itself.",
+     held_out},
+    {Bug::empty_case_falls_through, "empty-case-falls-through", "lower_switch", BugOrigin::historical,
+     "Mesa 57fba85da40 (2020)", "A case that only leaves the switch falls into the next one.", held_out},
+    {Bug::fmod_by_one, "fmod-by-one", "opt_algebraic", BugOrigin::historical, "SPIRV-Tools a62abcb40 (2025)",
+     "A float modulo 1 is 0, as an integer's would be.", held_out},
+    {Bug::de_morgan_nan, "de-morgan-nan", "opt_algebraic", BugOrigin::historical, "Mesa 8e772807743 (2020)",
+     "The negation of two joined float comparisons turns < into >= and back, even where NaNs count.", held_out},
+    {Bug::widened_compare_bound, "widened-compare-bound", "opt_algebraic", BugOrigin::historical,
+     "Mesa 270446ee214 (2024)",
+     "A comparison of a sign-extended value with a 64-bit constant is narrowed, with 2^31 for the least 32-bit "
+     "integer.",
+     held_out},
+    {Bug::range_min_max_nan, "range-min-max-nan", "opt_algebraic", BugOrigin::historical, "Mesa f4a7dbc58f8 (2021)",
+     "Range analysis forgets that fmin and fmax give the other operand for a NaN, and that fsat gives 0.", held_out},
+    {Bug::range_vector_phi, "range-vector-phi", "opt_algebraic", BugOrigin::historical, "Mesa aa32dc704f7 (2023)",
+     "Range analysis bounds every component of an integer phi by the first component of its sources.", held_out},
+    {Bug::promote_despite_indirect, "promote-despite-indirect", "vars_to_ssa", BugOrigin::historical,
+     "Mesa 73cc76362dd (2015)",
+     "An element of a local array becomes an SSA value although a run-time index may reach it.", held_out},
+    {Bug::shared_block_unread, "shared-block-unread", "opt_dead_variables", BugOrigin::historical,
+     "Mesa a9d230077f0 (2021)",
+     "A shared block that is only written is removed, although it is read through another block that aliases it.",
+     held_out},
+    {Bug::phi_of_equal_moves, "phi-of-equal-moves", "opt_trivial_phis", BugOrigin::historical,
+     "Mesa c62b58c2165 (2016)",
+     "A phi of moves with one source and swizzle is replaced by the first move, which does not dominate it.", held_out},
+    {Bug::interference_misses_if, "interference-misses-if", "out_of_ssa", BugOrigin::historical,
+     "Mesa 0206fb39418 (2020)",
+     "A use as the condition of an if does not count in the interference test, so the condition is overwritten.",
+     held_out},
+    {Bug::trip_count_inverted, "trip-count-inverted", "opt_unroll", BugOrigin::historical, "Mesa aa33ca0a525 (2023)",
+     "A loop that breaks in the else arm of a test for inequality is counted as if it broke in the other: one round.",
+     held_out},
+    {Bug::scratch_member_offset, "scratch-member-offset", "lower_io", BugOrigin::historical, "Mesa 9ac5ec2f90f (2019)",
+     "The address of a structure's member in scratch memory lacks the member's offset.", held_out},
+    {Bug::i64_to_float_rounds_up, "i64-to-float-rounds-up", "lower_int64", BugOrigin::historical,
+     "Mesa 199bea0fd80 (2020)",
+     "A 64-bit integer is first rounded up to 25 bits and then to a float, so less than half a unit can round it up.",
+     held_out},
+    {Bug::small_mul_high, "small-mul-high", "lower_small_sizes", BugOrigin::historical, "Mesa 6d792989924 (2020)",
+     "The high half of an 8- or 16-bit product is taken from the high half of the widened product.", held_out},
+    {Bug::cse_double_negation, "cse-double-negation", "eu_cse", BugOrigin::historical, "Mesa 3ca17e75e4f (2015)",
+     "-a * -b is taken for the negation of a * b.", held_out},
+    {Bug::cmod_signedness, "cmod-signedness", "eu_cmod_propagation", BugOrigin::historical, "Mesa 2dff9a66b62 (2019)",
+     "An ordered test against 0 moves onto the producer although one of the two is signed and the other unsigned.",
+     held_out},
+    {Bug::sched_shared_atomic, "sched-shared-atomic", "eu_schedule", BugOrigin::analogue,
+     "Mesa 3482ea599be (2024), in the scheduler of NIR",
+     "An atomic on shared memory does not count as a write, so a load of its word may cross it.", held_out},
 });
 
 }  // namespace

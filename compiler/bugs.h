@@ -76,6 +76,26 @@ enum class Bug : uint8_t {
   coarse_for_fine,
   linear_for_perspective,
   texture_index_uniform,
+  cmpxchg_swapped,
+  convert_sign_from_type,
+  all_equal_by_bits,
+  empty_case_falls_through,
+  fmod_by_one,
+  de_morgan_nan,
+  widened_compare_bound,
+  range_min_max_nan,
+  range_vector_phi,
+  promote_despite_indirect,
+  shared_block_unread,
+  phi_of_equal_moves,
+  interference_misses_if,
+  trip_count_inverted,
+  scratch_member_offset,
+  i64_to_float_rounds_up,
+  small_mul_high,
+  cse_double_negation,
+  cmod_signedness,
+  sched_shared_atomic,
   count,
 };
 
@@ -88,6 +108,7 @@ struct BugInfo {
   BugOrigin origin;
   std::string_view source;  // Where the real bug was, unless it is synthetic.
   std::string_view summary;
+  bool held_out = false;  // The generator was not tuned on it.
 };
 
 std::span<const BugInfo> bug_catalogue();

@@ -316,6 +316,7 @@ TEST_F(Commands, BugsListsTheCatalogue) {
   for (size_t i = 0; i < lines.size(); ++i) {
     EXPECT_EQ(lines[i]["id"], bug_catalogue()[i].id);
     EXPECT_EQ(lines[i]["pass"], bug_catalogue()[i].pass);
+    EXPECT_EQ(lines[i]["held_out"], bug_catalogue()[i].held_out);
   }
 }
 

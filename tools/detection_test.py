@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from detector import Detector
+from detector import Detector, planted_bugs
 from running import Finding, Run, ToolError
 from trials import Reduction, Trial, share, summary, table, tenths
 
@@ -99,9 +99,18 @@ class Campaigns(unittest.TestCase):
                          [("b", True, 10, 1), ("a", True, 50, 5), ("c", False, 100, 10)])
 
 
+class Catalogue(unittest.TestCase):
+    def test_the_held_out_bugs_and_the_others_can_be_chosen(self):
+        listing = '{"id": "a", "pass": "p", "held_out": false}\n{"id": "b", "pass": "q", "held_out": true}\n'
+        with mock.patch("detector.run", return_value=Run(0, listing, "", 0)):
+            chosen = [planted_bugs(Path("lockstep"), held_out) for held_out in (None, True, False)]
+        self.assertEqual(chosen, [{"a": "p", "b": "q"}, {"b": "q"}, {"a": "p"}])
+
+
 class CommandLine(unittest.TestCase):
     def test_bad_usage_gives_status_2_and_the_cause(self):
         for arguments, cause in [(["--seeds", "0"], "not a positive"), (["--alone", "61"], "exceeds --limit"),
+                                 (["--held-out", "--tuned"], "not allowed with"),
                                  (["--lockstep", "no-such-program"], "is not there")]:
             tool = Path(__file__).with_name("detection")
             ended = subprocess.run([sys.executable, tool, *arguments], capture_output=True, text=True)

@@ -10,12 +10,13 @@ from running import COULD_NOT_JUDGE, FOUND, PASSED, Campaign, Finding, Run, Tool
 from trials import Reduction, Trial
 
 
-def planted_bugs(lockstep: Path) -> dict[str, str]:
-    """Maps each bug that can be planted to the pass that holds it."""
+def planted_bugs(lockstep: Path, held_out: bool | None = None) -> dict[str, str]:
+    """Maps each bug that can be planted to the pass that holds it. `held_out` keeps only those that are, or are not."""
     listing = run(lockstep, "bugs", "--json")
     if listing.status != PASSED or not listing.output:
         raise ToolError(f"{lockstep} does not list its bugs: {listing.last_words()}")
-    return {bug["id"]: bug["pass"] for bug in map(json.loads, listing.output.splitlines())}
+    bugs = map(json.loads, listing.output.splitlines())
+    return {bug["id"]: bug["pass"] for bug in bugs if held_out in (None, bug.get("held_out", False))}
 
 
 @dataclass(frozen=True)

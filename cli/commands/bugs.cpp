@@ -22,8 +22,9 @@ ExitStatus bugs_command(const BugsArguments& arguments) {
       print_result(bug_json(bug));
       continue;
     }
-    print_result(fmt::format("{} in {}\n  {}\n  {}{}{}\n", bug.id, bug.pass, bug.summary, name_of(bug.origin),
-                             bug.source.empty() ? "" : ": ", bug.source));
+    print_result(fmt::format("{} in {}\n  {}\n  {}{}{}{}\n", bug.id, bug.pass, bug.summary,
+                             bug.held_out ? "held out, " : "", name_of(bug.origin), bug.source.empty() ? "" : ": ",
+                             bug.source));
   }
   return ExitStatus::nothing_found;
 }

@@ -223,7 +223,8 @@ std::string bug_json(const BugInfo& bug) {
                {"pass", bug.pass},
                {"origin", name_of(bug.origin)},
                {"source", text_or_null(bug.source)},
-               {"summary", bug.summary}});
+               {"summary", bug.summary},
+               {"held_out", bug.held_out}});
 }
 
 std::string health_json(std::string_view name, bool works, const std::string& detail) {

@@ -39,6 +39,15 @@ Range of_same_sign(const Range& from, Type type) {
   return range.tightened();
 }
 
+// For `Bug::range_min_max_nan`: the bounds as if no operand were a NaN.
+Range bounded_without_nans(const AluForm& form, std::span<Range> operands, bool gives_nan) {
+  for (Range& operand : operands) operand.nan = false;
+  Range range = transfer(form, operands[0].type, operands);
+  range.nan = gives_nan;
+  range.zeros = range.ones = 0;
+  return range;
+}
+
 }  // namespace
 
 Range Range::any(Type type) {
@@ -162,6 +171,7 @@ Range Ranges::of_component(Value id, unsigned component, unsigned depth) {
       return keeps_sign ? of_same_sign(source, type) : source.reinterpreted(type);
     }
     case Op::phi: {
+      if (plants_.planted(Bug::range_vector_phi) && type.is_int()) component = 0;
       std::optional<Range> range;
       for (const Src& src : fn_.srcs(id)) {
         const Range one = of(src.value, component, depth);
@@ -182,6 +192,9 @@ Range Ranges::of_alu(Value id, unsigned component, unsigned depth) {
   if (plants_.planted(Bug::range_mul_underflow)) {
     range.min = std::max(range.min, least_positive_product(form, operands));
     range.max = std::max(range.max, range.min);
+  }
+  if (plants_.planted(Bug::range_min_max_nan) && (form.op == Op::fmin || form.op == Op::fmax || form.op == Op::fsat)) {
+    range = bounded_without_nans(form, {operands.data(), instr.num_srcs}, range.nan);
   }
   if (instr.has(Flag::saturate)) range = modified(range, Op::fsat);
 

@@ -110,6 +110,7 @@ TEST(CompileOptions, NameWhatIsWrong) {
 
 TEST(Bugs, AreFoundByTheirIdsAndBlameAPass) {
   std::vector<std::string_view> names = pass_names();
+  names.emplace_back("read_spirv");
   for (std::string_view name : eu::pass_names()) names.push_back(name);
   for (const BugInfo& info : bug_catalogue()) {
     EXPECT_EQ(bug_named(info.id), info.bug);

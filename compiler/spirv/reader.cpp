@@ -164,8 +164,9 @@ bool adds_floats(const Binary& binary) {
   return false;
 }
 
-ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t& position) {
+ir::Module read_program(const Binary& binary, const EntryPoint& entry, const Plants& plants, uint32_t& position) {
   Translation translation(binary, entry, position);
+  translation.plants = plants;
   translation.user.descriptor_counts = entry.descriptor_counts;
   const Instruction entry_point = find_entry_point(translation);
   const std::optional<ir::ShaderStage> stage = stage_of(entry_point);
@@ -195,9 +196,9 @@ ir::Module read_program(const Binary& binary, const EntryPoint& entry, uint32_t&
 
 }  // namespace
 
-Result<ir::Module> read(const Binary& binary, const EntryPoint& entry) {
+Result<ir::Module> read(const Binary& binary, const EntryPoint& entry, const Plants& plants) {
   uint32_t position = 0;
-  Result<ir::Module> module = guarded([&] { return read_program(binary, entry, position); });
+  Result<ir::Module> module = guarded([&] { return read_program(binary, entry, plants, position); });
   if (module) return module;
   const Error& error = module.error();
   const char* verdict = error.kind == ErrorKind::unsupported ? "not supported: " : "";

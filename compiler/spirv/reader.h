@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/bugs.h"
 #include "compiler/ir/ir.h"
 #include "support/result.h"
 
@@ -62,6 +63,6 @@ struct Binary {
 };
 
 // The module must be valid (see tools.h). What we cannot translate is `unsupported`, by name.
-Result<ir::Module> read(const Binary& binary, const EntryPoint& entry);
+Result<ir::Module> read(const Binary& binary, const EntryPoint& entry, const Plants& plants = {});
 
 }  // namespace lockstep::spirv

@@ -65,11 +65,12 @@ Outcome TgsiStage::run(const Launch& launch, Memory& memory, const RunOptions& o
   return interpreter::run(*module_, launch, memory, options);
 }
 
-std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink) {
+std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink,
+                                        const Plants& plants) {
   const bool has_spirv = !program.spirv.words.empty();
   const std::string_view name = has_spirv ? "read_spirv" : "input";
   sink.entering(name);
-  ir::Module module = has_spirv ? spirv::read(program.spirv, program.entry).or_throw() : program.module;
+  ir::Module module = has_spirv ? spirv::read(program.spirv, program.entry, plants).or_throw() : program.module;
   module.subgroup_size = pinned_subgroup_size(program.module, settings);
   if (!sink.stage(name, IrStage(module))) return std::nullopt;
   return module;

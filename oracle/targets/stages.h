@@ -50,6 +50,7 @@ class TgsiStage final : public Stage {
 
 // Reads the program's SPIR-V, or takes its IR if it has none, and hands that to the sink as the first stage. Gives
 // nothing if no more stages are wanted.
-std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink);
+std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink,
+                                        const Plants& plants = {});
 
 }  // namespace lockstep

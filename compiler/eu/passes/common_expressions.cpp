@@ -29,6 +29,11 @@ bool has_negative_sign(const Inst& inst) {
   return is_float_product(inst) && is_negative(inst.src[0]) != is_negative(inst.src[1]);
 }
 
+// For `Bug::cse_double_negation`.
+int negative_factors(const Inst& inst) {
+  return is_float_product(inst) ? int{is_negative(inst.src[0])} + int{is_negative(inst.src[1])} : 0;
+}
+
 uint64_t hash(const Inst& inst) {
   uint64_t sum = static_cast<uint64_t>(inst.op) << 8 | static_cast<uint64_t>(inst.condition);
   for (const Operand& operand : inst.src) {
@@ -91,7 +96,9 @@ class CommonExpressions {
     for (; table_[slot] > block_start_; slot = (slot + 1) & mask) {
       const Inst& earlier = program_.code[table_[slot] - 1];
       if (!same_but_for_sign(earlier, inst)) continue;
-      const bool opposite = has_negative_sign(earlier) != has_negative_sign(inst);
+      const bool opposite = context_.planted(Bug::cse_double_negation)
+                                ? negative_factors(earlier) != negative_factors(inst)
+                                : has_negative_sign(earlier) != has_negative_sign(inst);
       if (!is_available(earlier, table_[slot]) || (opposite && !can_negate(inst))) break;
       const Operand value = as_source(earlier.dst);
       inst = {.op = Opcode::mov,

@@ -46,7 +46,7 @@ bool sees_same_value(const PassContext& context, const Inst& test, const Inst& p
   const Type tested = test.src[0].type, made = producer.dst.type;
   if (size_of(tested) != size_of(made)) return false;
   if (is_float(tested) != is_float(made)) return context.planted(Bug::cmod_type_mismatch);
-  return tested == made || is_equality(test.condition);
+  return tested == made || is_equality(test.condition) || context.planted(Bug::cmod_signedness);
 }
 
 // a - b has the sign of the comparison unless integers overflow, infinities cancel or the difference is flushed.

@@ -4,6 +4,7 @@
 // take only the registers that the block leaves spare, so a block that is short of them keeps its order.
 #include <algorithm>
 
+#include "compiler/eu/isa/message.h"
 #include "compiler/eu/passes/passes.h"
 #include "compiler/eu/program/liveness.h"
 
@@ -19,6 +20,13 @@ uint32_t latency(const Inst& inst) { return is_send(inst.op) ? 200 : inst.op == 
 bool ends_stretch(const PassContext& context, const Inst& inst) {
   if (inst.op == Opcode::else_ || inst.op == Opcode::endif) return !context.planted(Bug::sched_across_endif);
   return is_control(inst);
+}
+
+// For `Bug::sched_shared_atomic`.
+bool is_shared_atomic(const Inst& inst) {
+  if (!is_send(inst.op)) return false;
+  const Result<Message> message = unpack(inst.descriptor);
+  return message && message->kind == MessageKind::atomic && message->surface == shared_surface;
 }
 
 // The registers of the budget that are free throughout a block, less a quarter for gaps in the allocation.
@@ -108,7 +116,8 @@ class Scheduler {
     for (uint32_t node = count; node-- > 0;) {
       const Inst& current = inst(node);
       const uint32_t first_state = program_.register_count();
-      for (unsigned state = state_written(current); state != 0; state &= state - 1) {
+      const bool seems_to_read = context_.planted(Bug::sched_shared_atomic) && is_shared_atomic(current);
+      for (unsigned state = seems_to_read ? 0 : state_written(current); state != 0; state &= state - 1) {
         add_write(node, resource(first_state + std::countr_zero(state)));
       }
       if (is_register(current.dst)) add_write(node, resource(current.dst.number));

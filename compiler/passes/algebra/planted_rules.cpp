@@ -33,8 +33,32 @@ constexpr PlantedRule planted_table[] = {
     {Bug::select_to_minmax, rule("select_is_fmax", "select(flt(a, b), b, a)", "fmax(a, b)").inexact(Fp::denormals)},
     {Bug::sat_compare_nan, rule("flt_fsat", "flt(once(fsat(a)), #b)", "flt(a, b)").when("flt(0, b)", "fge(1, b)")},
     {Bug::abs_into_dot, rule("fabs_multiple", "fabs(once(fdot(a, b)))", "fdot(fabs(a), fabs(b))")},
+    {Bug::de_morgan_nan, rule("inot_fge", "inot(once(ior(feq(a, b), fge(c, d))))", "iand(fneu(a, b), flt(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_fge", "inot(once(iand(feq(a, b), fge(c, d))))", "ior(fneu(a, b), flt(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_flt", "inot(once(ior(feq(a, b), flt(c, d))))", "iand(fneu(a, b), fge(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_flt", "inot(once(iand(feq(a, b), flt(c, d))))", "ior(fneu(a, b), fge(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_fge", "inot(once(ior(fneu(a, b), fge(c, d))))", "iand(feq(a, b), flt(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_fge", "inot(once(iand(fneu(a, b), fge(c, d))))", "ior(feq(a, b), flt(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_flt", "inot(once(ior(fneu(a, b), flt(c, d))))", "iand(feq(a, b), fge(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_flt", "inot(once(iand(fneu(a, b), flt(c, d))))", "ior(feq(a, b), fge(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_fge", "inot(once(ior(fge(a, b), fge(c, d))))", "iand(flt(a, b), flt(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_fge", "inot(once(iand(fge(a, b), fge(c, d))))", "ior(flt(a, b), flt(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_flt", "inot(once(ior(fge(a, b), flt(c, d))))", "iand(flt(a, b), fge(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_flt", "inot(once(iand(fge(a, b), flt(c, d))))", "ior(flt(a, b), fge(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_flt", "inot(once(ior(flt(a, b), flt(c, d))))", "iand(fge(a, b), fge(c, d))")},
+    {Bug::de_morgan_nan, rule("inot_flt", "inot(once(iand(flt(a, b), flt(c, d))))", "ior(fge(a, b), fge(c, d))")},
+    {Bug::fmod_by_one, rule("fdiv_one", "fmod(a, 1.0)", "0").inexact(Fp::anything)},
+    {Bug::widened_compare_bound, rule("ilt_always", "ilt(i2i@64(a@32), #b)",
+        "iand(ilt(0x80000000, b), ior(ilt(0x7fffffff, b), ilt(a, i2i@32(b))))")},
+    {Bug::widened_compare_bound, rule("ilt_always", "ilt(#a, i2i@64(b@32))",
+        "iand(ilt(a, 0x7fffffff), ior(ilt(a, 0x80000000), ilt(i2i@32(a), b)))")},
+    {Bug::widened_compare_bound, rule("ige_always", "ige(i2i@64(a@32), #b)",
+        "iand(ige(0x7fffffff, b), ior(ige(0x80000000, b), ige(a, i2i@32(b))))")},
+    {Bug::widened_compare_bound, rule("ige_always", "ige(#a, i2i@64(b@32))",
+        "iand(ige(a, 0x80000000), ior(ige(a, 0x7fffffff), ige(i2i@32(a), b)))")},
 };
 // clang-format on
+static_assert(std::size(planted_table) <= 64);  // Each has a bit in `rows` below.
 
 std::vector<Rule> rules_with(const Plants& plants) {
   std::vector<Rule> rules;
@@ -50,10 +74,10 @@ std::vector<Rule> rules_with(const Plants& plants) {
 }  // namespace
 
 const RuleSet& algebraic_rule_set(const Plants& plants) {
-  uint32_t rows = 0;
+  uint64_t rows = 0;
   for (const PlantedRule& wrong : planted_table) rows = rows << 1 | plants.planted(wrong.bug);
   if (rows == 0) return algebraic_rule_set();
-  thread_local uint32_t parsed_rows = 0;
+  thread_local uint64_t parsed_rows = 0;
   thread_local std::optional<RuleSet> parsed;
   if (std::exchange(parsed_rows, rows) != rows) parsed = RuleSet{rules_with(plants)};
   return *parsed;

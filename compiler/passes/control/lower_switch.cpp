@@ -83,12 +83,27 @@ void lower(Surgery& surgery, Node node) {
   remove_node(fn, node);
 }
 
+// For `Bug::empty_case_falls_through`: the jumps of the arms that do nothing but leave.
+std::vector<Value> lone_leaves(const Function& fn, const std::vector<Node>& switches) {
+  std::vector<Value> leaves;
+  for (Node node : switches) {
+    for (Arm arm : arms(fn, node)) {
+      const Value first = fn[fn[arm].first].first;
+      if (fn.op(first) == Op::jump_leave) leaves.push_back(first);
+    }
+  }
+  return leaves;
+}
+
 }  // namespace
 
 bool lower_switch(Function& fn, const PassContext& ctx) {
   const std::vector<Node> switches = find_nodes(fn, NodeKind::switch_);
   if (switches.empty()) return false;
+  std::vector<Value> forgotten;
+  if (ctx.planted(Bug::empty_case_falls_through)) forgotten = lone_leaves(fn, switches);
   Surgery surgery(ctx.module, fn);
+  for (Value leave : forgotten) remove(fn, leave);
   for (Node node : switches) {
     if (fn[node].kind != NodeKind::none) lower(surgery, node);  // Else it was unreachable, and is gone.
   }

@@ -41,12 +41,18 @@ void prefer_last_tied_exit(analysis::TripCount& trip) {
   }
 }
 
+// For `Bug::trip_count_inverted`: a counter that starts at its limit differs from it after one round.
+void count_as_if_break_were_first(const Function& fn, analysis::TripCount& trip) {
+  if (!trip.breaks_if && fn.op(condition(fn, trip.exit)) == Op::ine) trip.rounds = std::min(trip.rounds, 1U);
+}
+
 std::optional<Plan> plan_for(const PassContext& ctx, const Function& fn, Node loop, analysis::TripCounter& trips) {
   const std::optional<uint32_t> size = size_of(fn, loop);
   if (!size || fn[loop].hint == Hint::avoid) return std::nullopt;
   const bool is_hinted = fn[loop].hint == Hint::prefer;
   auto trip = trips.count(loop, max_rounds);
   if (trip && ctx.planted(Bug::unroll_tied_exits)) prefer_last_tied_exit(*trip);
+  if (trip && ctx.planted(Bug::trip_count_inverted)) count_as_if_break_were_first(fn, *trip);
   if (trip && trip->rounds * *size <= (is_hinted ? hinted_unroll_budget : complete_budget)) {
     return Plan{loop, trip->rounds + 1, true, trip};
   }

@@ -109,11 +109,15 @@ const Formula* conversion(const Function& fn, Value id) {
   }
 }
 
-// The rows of `missing_at_64_bits` as planted bugs have them.
+// Lowerings as planted bugs have them.
 Value lowered_wrongly(Builder& builder, Value id) {
   static constexpr Lowering rows[] = {
       {Op::imod, 64, "r = umod(iabs(a), iabs(b)); select(ilt(ixor(ah, bh), 0), ineg(r), r)"},
       {Op::find_lsb, 64, "umin(find_lsb(al), iadd(find_lsb(ah), 32))"},
+      {Op::u2f, 64, R"(n = imax(isub(ufind_msb(a), 24), 0); up = iadd(a, isub(ishl(1@64, n), 1));
+                       top = unpack64_lo(ushr(select(ult(up, a), -1, up), n));
+                       fmul(u2f(top), bitcast(ishl(iadd(n, 127), 23))))"},
+      {Op::i2f, 64, "size = u2f@32(iabs(a)); select(ilt(a, 0), fneg(size), size)"},
   };
   static const LoweringTable table(rows, halves);
   return table.lower(builder, id);
@@ -165,6 +169,10 @@ bool lower_int64(Function& fn, const PassContext& ctx) {
   if (!ctx.options.lowers(Lower::int64)) return false;
   return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
     if (fn.op(id) == Op::find_lsb && ctx.planted(Bug::find_lsb64_zero)) return lowered_wrongly(builder, id);
+    if (ctx.planted(Bug::i64_to_float_rounds_up) && (fn.op(id) == Op::i2f || fn.op(id) == Op::u2f) &&
+        source_type(fn, id) == u64 && fn.type(id).bits == 32) {
+      return lowered_wrongly(builder, id);
+    }
     // Whole, a division by a constant can still become a multiplication.
     return is_integer_division(fn.op(id)) ? Value::none : lowered(builder, id, true);
   });

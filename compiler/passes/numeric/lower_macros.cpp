@@ -10,6 +10,11 @@ bool lower_macros(Function& fn, const PassContext& ctx) {
   return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
     const Op op = fn.op(id);
     if (op == Op::fround) return builder.alu(Op::fround_even, fn.operand(id, 0));  // Our choice at a tie.
+    if (op == Op::vote_equal && ctx.planted(Bug::all_equal_by_bits)) {
+      const Value value = fn.operand(id, 0);
+      const Type type = fn.type(value);
+      if (type.is_float()) return builder.emit(op, b1, {builder.bitcast(int_type(type.bits, type.components), value)});
+    }
     return is_macro(op) && !is_reduction(op) ? expand_macro(builder, id) : Value::none;
   });
 }

@@ -68,12 +68,24 @@ const Formula* two_step_conversion(Op op, unsigned from, unsigned to) {
   }
 }
 
+// For `Bug::small_mul_high`: widened like any other operation.
+Value widened_whole(Builder& builder, Value id) {
+  static constexpr Lowering rows[] = {
+      {Op::umul_high, small_widths, "u2u(umul_high(u2u@32(a), u2u@32(b)))"},
+      {Op::imul_high, small_widths, "u2u(imul_high(i2i@32(a), i2i@32(b)))"},
+  };
+  static const LoweringTable table(rows);
+  return table.lower(builder, id);
+}
+
 }  // namespace
 
 bool lower_small_sizes(Function& fn, const PassContext& ctx) {
   static const LoweringTable table(widened);
   return rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
     const Op op = fn.op(id);
+    if (ctx.planted(Bug::small_mul_high) && (op == Op::umul_high || op == Op::imul_high))
+      return widened_whole(builder, id);
     const bool converts = op >= Op::i2f && op <= Op::f2u;
     const Formula* steps = converts ? two_step_conversion(op, source_type(fn, id).bits, fn.type(id).bits) : nullptr;
     return steps ? lower_with(*steps, builder, id) : table.lower(builder, id);

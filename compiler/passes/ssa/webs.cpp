@@ -13,6 +13,7 @@ Webs::Webs(const Function& fn, analysis::Analyses& analyses, const Arena<Value, 
       dominance_(analyses.dominance()),
       uses_(analyses.uses()),
       liveness_(analyses.liveness()),
+      misses_branches_(plants.planted(Bug::interference_misses_if)),
       facts_(fn.instrs.size()) {
   std::vector<Block> source_order;
   if (plants.planted(Bug::coalesce_sibling_order)) {
@@ -95,6 +96,7 @@ bool Webs::interfere(Value earlier, Value later) const {
   const Block block = fn_[later].block;
   if (position(earlier) == position(later) || liveness_.is_live_out(earlier, block)) return true;
   for (analysis::Use use : uses_.of(earlier)) {
+    if (misses_branches_ && fn_.op(use.user) == Op::branch) continue;
     if (fn_[use.user].block == block && position(use.user) > position(later)) return true;
   }
   return false;

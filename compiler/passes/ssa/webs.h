@@ -42,6 +42,7 @@ class Webs {
   const analysis::Dominance& dominance_;
   const analysis::Uses& uses_;
   const analysis::Liveness& liveness_;
+  bool misses_branches_;  // For `Bug::interference_misses_if`.
   Arena<ir::Value, Facts> facts_;
   Arena<Web, std::vector<ir::Value>> members_;  // Sorted by position.
   std::array<std::vector<ir::Value>, 2> dominating_;

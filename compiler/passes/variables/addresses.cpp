@@ -31,10 +31,11 @@ Value bytes_from(Builder& builder, Value offset, Value size) {
 
 }  // namespace
 
-Addresses::Addresses(Builder& builder)
+Addresses::Addresses(Builder& builder, const Plants& plants)
     : builder_(builder),
       module_(builder.module),
       fn_(builder.fn),
+      plants_(plants),
       addresses_(fn_.instrs.size()),
       positions_(module_.variables.size()) {}
 
@@ -123,7 +124,8 @@ void Addresses::compute(Value deref) {
   }
   Address address = of(parent);
   const analysis::Step step = analysis::step_of(module_, fn_, deref);
-  address.offset += step.offset;
+  const bool is_scratch_member = fn_.op(deref) == Op::deref_struct && address.space == Space::private_;
+  if (!is_scratch_member || !plants_.planted(Bug::scratch_member_offset)) address.offset += step.offset;
   if (step.index != Value::none) {
     const bool is_wide = address.base != Value::none && fn_.type(address.base).bits == 64;
     Value term = builder_.convert(Op::i2i, is_wide ? u64 : u32, step.index);

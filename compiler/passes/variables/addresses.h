@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "compiler/bugs.h"
 #include "compiler/ir/builder.h"
 
 namespace lockstep::passes {
@@ -22,7 +23,7 @@ struct Address {
 // Gives variables their places in the module's resources, shared memory, scratch memory and constants.
 class Addresses {
  public:
-  explicit Addresses(ir::Builder& builder);
+  Addresses(ir::Builder& builder, const Plants& plants);
 
   // Computes a deref's address at the cursor. Its parent's must be known.
   void compute(ir::Value deref);
@@ -45,6 +46,7 @@ class Addresses {
   ir::Builder& builder_;
   ir::Module& module_;
   ir::Function& fn_;
+  const Plants& plants_;
   Arena<ir::Value, Address> addresses_;
   Arena<ir::Variable, std::optional<uint32_t>> positions_;
   std::optional<uint32_t> aliased_shared_;

@@ -21,8 +21,12 @@ struct Chunk {
 
 class IoLowering {
  public:
-  explicit IoLowering(Module& module)
-      : module_(module), fn_(module.main()), builder_(module, fn_), addresses_(builder_), escapes_(fn_.instrs.size()) {}
+  IoLowering(Module& module, const Plants& plants)
+      : module_(module),
+        fn_(module.main()),
+        builder_(module, fn_),
+        addresses_(builder_, plants),
+        escapes_(fn_.instrs.size()) {}
 
   void run(const analysis::Cfg& cfg) {
     std::vector<Value> old;
@@ -196,7 +200,7 @@ bool lower_io(Module& module, const PassContext& ctx) {
       has_pointers |= fn.type(src.value).is_pointer();
     }
   }
-  if (has_pointers) IoLowering(module).run(ctx.analyses.cfg());
+  if (has_pointers) IoLowering(module, ctx.plants).run(ctx.analyses.cfg());
   return has_pointers;
 }
 

@@ -17,13 +17,14 @@ Variable root_of(const Module& module, const Function& fn, Value pointer) {
   return is_deref(fn.op(pointer)) ? analysis::place_of_pointer(module, fn, pointer).variable : Variable::none;
 }
 
-Arena<Variable, uint8_t> find_live_variables(const Module& module) {
+Arena<Variable, uint8_t> find_live_variables(const Module& module, const PassContext& ctx) {
   Arena<Variable, uint8_t> live(module.variables.size());
   live[Variable::none] = true;
   for (Variable id : module.variables.ids()) {
     const VariableData& data = module.variables[id];
     // One that is aliased may be read by another name.
-    live[id] = data.aliased || (data.space >= Space::storage && data.space != Space::global);
+    const bool has_alias = data.aliased && !(data.space == Space::shared && ctx.planted(Bug::shared_block_unread));
+    live[id] = has_alias || (data.space >= Space::storage && data.space != Space::global);
   }
   for (const Function& fn : module.functions.items()) {
     for (Value id : instrs(fn)) {
@@ -38,8 +39,8 @@ Arena<Variable, uint8_t> find_live_variables(const Module& module) {
 
 }  // namespace
 
-bool opt_dead_variables(Module& module, const PassContext&) {
-  const Arena<Variable, uint8_t> live = find_live_variables(module);
+bool opt_dead_variables(Module& module, const PassContext& ctx) {
+  const Arena<Variable, uint8_t> live = find_live_variables(module, ctx);
   std::vector<Variable> dead;
   for (Variable id : module.variables.ids()) {
     if (!live[id] && !module.variables[id].type.is_none()) dead.push_back(id);

@@ -47,7 +47,8 @@ void rewrite(Builder& builder, const LocalAccess& access, const Place& slot, Reg
 }
 
 // A slot is the first of a run of direct accesses that overlap.
-void move_to_registers(Builder& builder, std::vector<LocalAccess>& accesses, Replacements& loaded) {
+void move_to_registers(const PassContext& ctx, Builder& builder, std::vector<LocalAccess>& accesses,
+                       Replacements& loaded) {
   const auto direct_end = std::stable_partition(accesses.begin(), accesses.end(), [&](const LocalAccess& access) {
     return is_direct_leaf(builder.module, builder.fn, access);
   });
@@ -58,6 +59,7 @@ void move_to_registers(Builder& builder, std::vector<LocalAccess>& accesses, Rep
     const auto first = next;
     const Place slot = first->place;
     bool is_promotable = std::none_of(direct_end, accesses.end(), [&](const LocalAccess& other) {
+      if (ctx.planted(Bug::promote_despite_indirect) && other.place.anchor != Value::none) return false;
       return analysis::may_overlap(builder.module, slot, other.place);
     });
     for (int64_t end = slot.offset + slot.size; next != direct_end && next->place.offset < end; ++next) {
@@ -78,7 +80,7 @@ bool vars_to_ssa(Function& fn, const PassContext& ctx) {
   Builder builder(ctx.module, fn);
   Replacements loaded;
   for (Variable variable : uses.ids()) {
-    if (!uses[variable].escapes) move_to_registers(builder, uses[variable].accesses, loaded);
+    if (!uses[variable].escapes) move_to_registers(ctx, builder, uses[variable].accesses, loaded);
   }
   if (fn.regs.size() == first_reg) return false;
   loaded.apply(fn);

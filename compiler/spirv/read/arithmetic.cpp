@@ -93,6 +93,23 @@ Value read_float_test(Body& body, Instruction in) {
   return op == spv::Op::OpOrdered || op == spv::Op::OpFUnordEqual ? b.alu(Op::inot, either) : either;
 }
 
+// For `Bug::convert_sign_from_type`: the conversion that the declared signedness suggests. Any other operation stays.
+Op by_declared_sign(const Index& index, Instruction in, Op op) {
+  const auto is_signed = [&](Id type_id) {
+    const Instruction type = index.definition(type_id);
+    return (type.op() == spv::Op::OpTypeVector ? index.definition(type[2]) : type)[3] != 0;
+  };
+  switch (op) {
+    case Op::f2i:
+    case Op::f2u: return is_signed(in[1]) ? Op::f2i : Op::f2u;
+    case Op::i2f:
+    case Op::u2f: return is_signed(index.type_of(in[3])) ? Op::i2f : Op::u2f;
+    case Op::i2i:
+    case Op::u2u: return is_signed(index.type_of(in[3])) ? Op::i2i : Op::u2u;
+    default: return op;
+  }
+}
+
 Value read_other(Body& body, Instruction in) {
   switch (in.op()) {
     case spv::Op::OpSelect: {
@@ -186,7 +203,10 @@ Value apply(Body& body, Instruction in, Operation operation, uint32_t first) {
 }
 
 bool read_arithmetic(Body& body, Instruction in) {
-  const Operation operation = core_operation(in.op());
+  Operation operation = core_operation(in.op());
+  if (body.translation.plants.planted(Bug::convert_sign_from_type) && body.is_users()) {
+    operation.op = by_declared_sign(body.index, in, operation.op);
+  }
   const Value result = operation.op != Op::none ? apply(body, in, operation, 3) : read_other(body, in);
   if (result != Value::none) body.define(in, result);
   return result != Value::none;

@@ -39,9 +39,12 @@ Value emit_atomic(Body& body, Instruction in, Id place) {
     case spv::Op::OpAtomicIIncrement: return update(Op::iadd, b.constant(type, 1));
     case spv::Op::OpAtomicIDecrement: return update(Op::iadd, b.constant(type, low_mask(type.bits)));
     case spv::Op::OpAtomicCompareExchange:
-    case spv::Op::OpAtomicCompareExchangeWeak:
-      if (on_image) return image_atomic(body, place, Op::none, {body.number(in[8]), body.number(in[7])});
-      return b.emit(Op::atomic_cmpxchg, type, {pointer, body.number(in[8]), body.number(in[7])});
+    case spv::Op::OpAtomicCompareExchangeWeak: {
+      Value comparator = body.number(in[8]), value = body.number(in[7]);
+      if (body.translation.plants.planted(Bug::cmpxchg_swapped)) std::swap(comparator, value);
+      if (on_image) return image_atomic(body, place, Op::none, {comparator, value});
+      return b.emit(Op::atomic_cmpxchg, type, {pointer, comparator, value});
+    }
     default: {
       const Operation operation = find_operation(atomic_combiners, in.op());
       const Value operand = body.number(in[6]);

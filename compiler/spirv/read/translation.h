@@ -42,6 +42,7 @@ class Translation {
   std::optional<std::array<uint8_t, 3>> fast_math_defaults;  // Likewise FPFastMathDefault, if there is any.
   bool may_contract = false;                                 // A kernel that adds floats, and lacks ContractionOff.
   uint32_t bodies = 0;
+  Plants plants;
 
  private:
   struct Call {

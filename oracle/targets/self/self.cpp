@@ -75,7 +75,7 @@ class SelfTarget final : public Target, public RuleBased {
 
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
     return guarded([&] {
-      std::optional<ir::Module> module = run_front_end(program, settings, sink);
+      std::optional<ir::Module> module = run_front_end(program, settings, sink, plants_);
       PassRelay passes(sink);
       BackEndRelay back_end(sink);
       if (!module || !passes::run_pipeline(*module, settings.compile, plants_, passes)) return Done{};
