@@ -96,7 +96,7 @@ bool built_in_call(Context& c) {
 
 // Other targets take such a remainder for poison, so it must not reach the pool.
 bool negative_remainder(Context& c) {
-  const Op op = c.random.pick({Op::irem, Op::imod});
+  const Op op = one_of(c, {Op::irem, Op::imod});
   if (c.profile.avoids(op)) return false;
   const Type type = some_integer(c);
   const Value dividend = operand(c, type, 0);

@@ -22,10 +22,10 @@ Type next_type(Context& c) {
 }
 
 Op combiner(Context& c, Type type) {
-  if (type.is_float()) return c.random.pick({Op::fadd, Op::fadd, Op::fsub, Op::fmul, Op::fmax, Op::fmin});
-  if (type.is_bool()) return c.random.pick({Op::ixor, Op::ixor, Op::ieq, Op::ior, Op::iand});
-  return c.random.pick(
-      {Op::iadd, Op::iadd, Op::iadd, Op::ixor, Op::ixor, Op::isub, Op::isub, Op::imul, Op::umax, Op::imin});
+  if (type.is_float()) return one_of(c, {Op::fadd, Op::fadd, Op::fsub, Op::fmul, Op::fmax, Op::fmin});
+  if (type.is_bool()) return one_of(c, {Op::ixor, Op::ixor, Op::ieq, Op::ior, Op::iand});
+  return one_of(c,
+                {Op::iadd, Op::iadd, Op::iadd, Op::ixor, Op::ixor, Op::isub, Op::isub, Op::imul, Op::umax, Op::imin});
 }
 
 }  // namespace
@@ -63,8 +63,8 @@ bool recompute(Context& c, uint32_t) {
       break;
     case 2: changed = operand(c, c.type(changed), 0); break;
     case 3:
-      if (op == Op::isub || op == Op::iadd) op = c.random.pick({Op::ilt, Op::ige, Op::ult, Op::ieq, Op::uadd_carry});
-      if (op == Op::fsub || op == Op::fadd) op = c.random.pick({Op::flt, Op::fge, Op::feq, Op::fneu});
+      if (op == Op::isub || op == Op::iadd) op = one_of(c, {Op::ilt, Op::ige, Op::ult, Op::ieq, Op::uadd_carry});
+      if (op == Op::fsub || op == Op::fadd) op = one_of(c, {Op::flt, Op::fge, Op::feq, Op::fneu});
       break;
     default: break;
   }

@@ -12,8 +12,7 @@ namespace {
 constexpr uint32_t cell_count = 4;
 
 Op commutative_operation(Context& c) {
-  return c.random.pick(
-      {Op::iadd, Op::iadd, Op::iadd, Op::imin, Op::imax, Op::umin, Op::umax, Op::iand, Op::ior, Op::ixor});
+  return one_of(c, {Op::iadd, Op::iadd, Op::iadd, Op::imin, Op::imax, Op::umin, Op::umax, Op::iand, Op::ior, Op::ixor});
 }
 
 Value atomic(Context& c, Op combine, Value pointer) {
@@ -69,7 +68,7 @@ bool float_atomic(Context& c, uint32_t) {
   const Value cell = field_pointer(c, add_field(c, RecordKind::work, type, {Fill::Kind::small}));
   const Value old = small_operand(c, type), amount = small_operand(c, type);
   c.b().store(cell, old);
-  const Op combine = portable ? Op::mov : c.random.pick({Op::mov, Op::fadd, Op::fadd, Op::fmin, Op::fmax});
+  const Op combine = portable ? Op::mov : one_of(c, {Op::mov, Op::fadd, Op::fadd, Op::fmin, Op::fmax});
   c.offer(c.know(c.b().emit({.op = Op::atomic, .type = type, .combine = combine}, {cell, amount}),
                  small_facts(c.facts(old).max, c.facts(old).scale)));
   return true;

@@ -54,8 +54,7 @@ bool stray_store(Context& c, uint32_t) {
   const Value index = b.alu_imm(Op::iadd, global_index(c), c.random.below(4));
   const Value pointer = b.deref_array(array, index), value = varying(c, element, 1);
   if (is_atomic) {
-    b.emit({.op = Op::atomic, .type = element, .combine = c.random.pick({Op::iadd, Op::ixor, Op::umax})},
-           {pointer, value});
+    b.emit({.op = Op::atomic, .type = element, .combine = one_of(c, {Op::iadd, Op::ixor, Op::umax})}, {pointer, value});
   } else {
     b.store(pointer, value);
   }

@@ -106,7 +106,7 @@ class ChainGroup {
 
   Value modified(Value value) {
     const Type type = c_.type(value);
-    if (type.is_float()) return apply(c_, c_.random.pick({Op::fneg, Op::fneg, Op::fabs, Op::fsat, Op::fsat}), {value});
+    if (type.is_float()) return apply(c_, one_of(c_, {Op::fneg, Op::fneg, Op::fabs, Op::fsat, Op::fsat}), {value});
     return apply(c_, type.is_int() && c_.random.percent(60) ? Op::ineg : Op::inot, {value});
   }
 

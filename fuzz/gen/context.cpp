@@ -116,6 +116,13 @@ void Context::offer(Value id) {
   frame->uses.grown_to(id) = Use::none;
 }
 
+Op one_of(Context& c, std::initializer_list<Op> operations) {
+  const Op drawn = c.random.pick(operations);
+  if (!c.profile.avoids(drawn)) return drawn;
+  const Op* other = std::ranges::find_if(operations, [&](Op op) { return !c.profile.avoids(op); });
+  return other == operations.end() ? drawn : *other;
+}
+
 Value local_index(Context& c) {
   return once_at_start(c, c.frame->local_index, build_local_index, c.profile.invocations());
 }

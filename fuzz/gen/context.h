@@ -148,6 +148,8 @@ struct Context {
 
 inline constexpr uint32_t max_functions = 5;
 
+Op one_of(Context& c, std::initializer_list<Op> operations);  // One that the test does not avoid, if there is one.
+
 Value local_index(Context& c);
 Value global_index(Context& c);  // Of the invocation in the whole dispatch.
 

@@ -40,7 +40,7 @@ Value short_circuit(Context& c, Value test) {
 // The arms have an operation and an operand in common.
 Value twin_arms(Context& c, Value test) {
   const Type type = maybe_vector(c, some_integer(c));
-  const Op op = c.random.pick({Op::iadd, Op::isub, Op::imul, Op::iand, Op::ixor, Op::imax, Op::umin});
+  const Op op = one_of(c, {Op::iadd, Op::isub, Op::imul, Op::iand, Op::ixor, Op::imax, Op::umin});
   const Value common = varying(c, type, 0), other = operand(c, type, 0);
   return chosen_by_if(c, type, test, [&](bool taken) {
     const Value second = taken || c.random.percent(40) ? other : operand(c, type, 0);

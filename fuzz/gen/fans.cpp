@@ -14,8 +14,8 @@ class Fan {
       : c_(c), type_(type), small_(type.is_float() && c.has(Feature::relaxed_floats) && c.random.percent(50)) {}
 
   void build() {
-    op_ = type_.is_float() ? c_.random.pick({Op::fadd, Op::fsub, Op::fsub, Op::fmul, Op::fmul, Op::fmax})
-                           : c_.random.pick({Op::iadd, Op::isub, Op::isub, Op::isub, Op::imul, Op::iand, Op::ixor});
+    op_ = type_.is_float() ? one_of(c_, {Op::fadd, Op::fsub, Op::fsub, Op::fmul, Op::fmul, Op::fmax})
+                           : one_of(c_, {Op::iadd, Op::isub, Op::isub, Op::isub, Op::imul, Op::iand, Op::ixor});
     a_ = fresh();
     b_ = c_.random.percent(15) ? constant(c_, type_) : fresh();
     result_ = modified(apply(c_, op_, {a_, b_}), type_.is_float() ? 55 : 35);
@@ -40,7 +40,7 @@ class Fan {
 
   Value modified(Value value, uint32_t percent) {
     if (!c_.random.percent(percent)) return value;
-    if (!type_.is_float()) return apply(c_, c_.random.pick({Op::ineg, Op::iabs, Op::inot}), {value});
+    if (!type_.is_float()) return apply(c_, one_of(c_, {Op::ineg, Op::iabs, Op::inot}), {value});
     const uint32_t roll = c_.random.below(8);
     if (roll < 3) value = negated(value);
     if (roll == 3) value = apply(c_, Op::fabs, {value});
@@ -56,7 +56,7 @@ class Fan {
   Value test() {
     // A difference also tells the order of its operands.
     if ((op_ == Op::fsub || op_ == Op::isub) && c_.random.percent(35)) {
-      const Op less = type_.is_float() ? Op::flt : c_.random.pick({Op::ilt, Op::ult});
+      const Op less = type_.is_float() ? Op::flt : one_of(c_, {Op::ilt, Op::ult});
       return c_.random.percent(65) ? apply(c_, less, {a_, b_}) : apply(c_, less, {b_, a_});
     }
     const uint32_t roll = c_.random.below(10);
@@ -65,7 +65,7 @@ class Fan {
     if (roll >= 7) asked = as_other_kind(c_, asked).value_or(asked);
     const Value outcome = compared(c_, asked, roll < 4 ? b_ : c_.b().constant(c_.type(asked), 0));
     if (c_.random.percent(80)) return outcome;
-    const Op again = c_.random.pick({Op::ieq, Op::ine});
+    const Op again = one_of(c_, {Op::ieq, Op::ine});
     return apply_constant(c_, again, c_.random.percent(50) ? outcome : apply(c_, Op::b2i, {outcome}, ir::u32), 0);
   }
 

@@ -208,6 +208,8 @@ Value float_digest(Context& c, Value number) {
   const Facts facts = c.facts(number);
   if (facts.small) {
     if (facts.scale != 0) number = b.alu(Op::fmul, number, b.number(type.scalar(), power_of_two(facts.scale)));
+    if (c.profile.avoids(Op::f2i))
+      return b.flagged(b.convert(Op::f2u, ir::u32, b.alu(Op::fabs, number)), Flag::partial);
     return b.flagged(b.convert(Op::f2i, ir::u32, number), Flag::partial);
   }
   if (!facts.raw) {

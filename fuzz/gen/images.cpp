@@ -124,7 +124,7 @@ class Lookup {
     if (view_.dimensions == 0 || (roll < 5 && !texture_.binding.sampler.compares && !view_.is_cube)) return fetch();
     if (roll < 8 && view_.dimensions == 2) return filter(Op::gather);
     if (roll < 14 && c_.has(Feature::derivatives) && c_.is_uniform_flow())
-      return filter(c_.random.pick({Op::sample, Op::sample_bias}));
+      return filter(one_of(c_, {Op::sample, Op::sample_bias}));
     filter(roll < 17 ? Op::sample_lod : Op::sample_grad);
   }
 
@@ -324,7 +324,7 @@ bool storage_texel(Context& c, uint32_t) {
           has_fixed_atomics);
     } else {
       const Op combine =
-          c.random.pick({Op::mov, Op::iadd, Op::imin, Op::imax, Op::umin, Op::umax, Op::iand, Op::ior, Op::ixor});
+          one_of(c, {Op::mov, Op::iadd, Op::imin, Op::imax, Op::umin, Op::umax, Op::iand, Op::ior, Op::ixor});
       use(b.emit({.op = Op::image_atomic, .type = ir::u32, .combine = combine}, {handle, at, operand(c, ir::u32, 0)}),
           has_fixed_atomics);
     }

@@ -37,7 +37,7 @@ Induction linear_induction(Context& c, Type type, uint32_t trips) {
     std::swap(induction.start, induction.limit);
     induction.last = low;
     induction.flipped = true;
-    induction.step = c.random.pick({Op::iadd, Op::isub});
+    induction.step = one_of(c, {Op::iadd, Op::isub});
     if (induction.step == Op::iadd) induction.amount = 0 - stride;
     induction.inside = at_most(low < high ? high : mask);
     return induction;
@@ -59,7 +59,7 @@ std::optional<Induction> tried_induction(Context& c, Type type, uint32_t trips, 
   const auto evaluate = [&](Op op, uint64_t a, uint64_t b, unsigned result_bits) {
     return ir::evaluate(ir::alu_form(c.module, op, bits, result_bits), {a, b});
   };
-  Induction induction{.step = c.random.pick({Op::iadd, Op::iadd, Op::isub, Op::imul, Op::ishl, Op::ushr, Op::ishr})};
+  Induction induction{.step = one_of(c, {Op::iadd, Op::iadd, Op::isub, Op::imul, Op::ishl, Op::ushr, Op::ishr})};
   induction.amount =
       induction.step >= Op::imul ? c.random.between(1, 3) + (induction.step == Op::imul) : edge_integer(c.random, bits);
   induction.offset = c.random.percent(30) ? edge_integer(c.random, bits) : 0;
@@ -88,7 +88,7 @@ std::optional<Induction> tried_induction(Context& c, Type type, uint32_t trips, 
 // Its values stay within `storage_bound`.
 Induction float_induction(Context& c, Type type, uint32_t trips) {
   const double start = c.random.pick({0.0, 0.0, 1.0, -2.0, 0.5}), amount = c.random.pick({1.0, 1.0, 0.5, -1.0});
-  const Op test = c.random.pick({Op::flt, Op::flt, Op::fge, Op::fneu});
+  const Op test = one_of(c, {Op::flt, Op::flt, Op::fge, Op::fneu});
   const double limit = start + amount * (test == Op::fge ? trips - 1 : trips);
   const bool flipped = (amount < 0) != (test == Op::fge);
   return {c.b().number(type, start),          c.b().number(type, limit), test, Op::fadd, flipped,
@@ -111,16 +111,9 @@ Induction plain_induction(Context& c, uint32_t trips) {
             false,
             0,
             low_mask(type.bits)};
-  return {zero,
-          c.b().constant(type, trips),
-          c.random.pick({Op::ult, Op::ilt}),
-          Op::iadd,
-          false,
-          1,
-          at_most(trips - 1),
-          true,
-          0,
-          trips};
+  return {
+      zero, c.b().constant(type, trips), one_of(c, {Op::ult, Op::ilt}), Op::iadd, false, 1, at_most(trips - 1), true, 0,
+      trips};
 }
 
 Induction constant_induction(Context& c, uint32_t trips, bool tests_first) {
@@ -147,7 +140,7 @@ Induction run_time_induction(Context& c, uint32_t trips, bool uniform) {
       const Value span = apply_constant(c, Op::umax, count, 1);
       return {start, apply(c, Op::iadd, {start, span}), Op::ine};
     }
-    default: return {zero, count, c.random.pick({Op::ult, Op::ilt}), Op::iadd, false, 1, at_most(trips - 1), true};
+    default: return {zero, count, one_of(c, {Op::ult, Op::ilt}), Op::iadd, false, 1, at_most(trips - 1), true};
   }
 }
 
@@ -177,7 +170,7 @@ void count_up_to(Context& c, Value limit, const std::function<void()>& body, con
   scope.weight = std::min(scope.weight * static_cast<uint32_t>(c.facts(limit).max + 1), max_weight);
   ++scope.depth;
   const Value i = read(c, counter);
-  const Op test = c.random.pick({Op::ult, Op::ilt});
+  const Op test = one_of(c, {Op::ult, Op::ilt});
   const ir::Node exit = b.begin_if(apply(c, test, {i, limit}));
   b.begin_else(exit);
   if (way_out) way_out();

@@ -170,7 +170,7 @@ class Loop {
     const Type type = c_.type(old);
     if (!type.is_int() || c_.random.percent(25)) return combined(c_, old);
     if (c_.random.percent(60)) old = apply_constant(c_, Op::imul, old, c_.random.pick({3, 3, 5, 77}));
-    const Op op = c_.random.pick({Op::iadd, Op::iadd, Op::isub, Op::ixor});
+    const Op op = one_of(c_, {Op::iadd, Op::iadd, Op::isub, Op::ixor});
     const uint32_t roll = c_.random.below(3);
     if (roll == 0 && counter_.type.is_int()) return apply(c_, op, {old, apply(c_, Op::u2u, {i_}, type.scalar())});
     return roll == 1 ? apply_constant(c_, op, old, c_.random.between(1, 11))
@@ -301,7 +301,7 @@ class Loop {
   Value test_of_counter() {
     if (induction_.last && c_.random.percent(40)) return apply_constant(c_, Op::ieq, i_, *induction_.last);
     const uint64_t last = std::min<uint64_t>(induction_.inside.max, 100);
-    const Op test = c_.random.pick({Op::ieq, Op::uge, Op::ige, Op::uge});
+    const Op test = one_of(c_, {Op::ieq, Op::uge, Op::ige, Op::uge});
     return apply_constant(c_, test, i_, c_.random.pick({last, last, last + 1, last / 2 + 1}));
   }
 

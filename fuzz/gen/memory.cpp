@@ -1,6 +1,7 @@
 #include "fuzz/gen/memory.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
@@ -142,6 +143,16 @@ void access(Context& c, const Object& object) {
   const bool is_local = c.type(pointer).space <= Space::private_;
   if (!object.writable || (c.scope().quiet && !is_local) || c.random.percent(odds::memory::load))
     return c.offer(load_stored(c, pointer));
+  // Something is made from the old contents, and used only once they are gone.
+  if (type.is_numeric() && c.frame->handed == Value::none && c.random.percent(odds::memory::outlives_store)) {
+    const Value replacement = storable(c, varying(c, type, 0));
+    c.frame->handed = load_stored(c, pointer);
+    const Value made = expression(c, c.random.percent(60) ? type : some_numeric(c), 0);
+    const Value unused = std::exchange(c.frame->handed, Value::none);
+    c.b().store(pointer, replacement);
+    if (unused != Value::none) c.offer(unused);
+    return c.offer(made);
+  }
   const bool updates = type.is_numeric() && c.random.percent(odds::memory::update);
   c.b().store(pointer, updates ? combined(c, load_stored(c, pointer)) : storable(c, varying(c, type, 1)));
 }

@@ -205,6 +205,7 @@ inline constexpr Percent observed = 70;                 // Its contents are read
 inline constexpr Percent by_address = 60;               // An object in a buffer is reached through a device address.
 inline constexpr Percent in_descriptor_array = 60;      // It lies in an array of buffers instead.
 inline constexpr Percent load = 35;                     // An access to writable memory is a load.
+inline constexpr Percent outlives_store = 15;           // A value made from what a store overwrites is used after it.
 inline constexpr Percent update = 55;                   // A store's value depends on the old contents.
 inline constexpr Between constant_table_length{3, 16};  // The elements of a kernel's table of constants.
 inline constexpr Between sparse_table_length{48, 96};   // The elements of a large array with few accesses.

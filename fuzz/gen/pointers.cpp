@@ -131,12 +131,12 @@ bool derive_pointer(Context& c, uint32_t room) {
     access(c, words);
     return true;
   } else if (roll >= 3) {
-    if (roll == 6 && c.profile.has_integer(64)) offer_comparison(c, words, c.random.pick({Op::isub, Op::ieq, Op::ine}));
+    if (roll == 6 && c.profile.has_integer(64)) offer_comparison(c, words, one_of(c, {Op::isub, Op::ieq, Op::ine}));
     pointer = punned_pointer(c, words);
   } else {
     // Comparing logical pointers needs SPIR-V 1.4.
     if (!may_cast && !c.profile.limits->abilities && c.random.percent(20))
-      offer_comparison(c, words, c.random.pick({Op::ieq, Op::ine, c.profile.has_integer(64) ? Op::isub : Op::ine}));
+      offer_comparison(c, words, one_of(c, {Op::ieq, Op::ine, c.profile.has_integer(64) ? Op::isub : Op::ine}));
     pointer = roll == 0 ? stepped_pointer(c, words) : chosen_pointer(c, words);
   }
   c.frame->objects.push_back({.pointer = pointer});

@@ -17,7 +17,7 @@ bool long_lives(Context& c, uint32_t room) {
       std::min(room / 4, odds::pressure::live_values.draw(c.random) / std::max(type.components / 2U, 1U) + 2);
   std::vector<Value> live{varying(c, type, 0), varying(c, type, 0)};
   while (live.size() < count) {
-    const Op op = c.random.pick({Op::iadd, Op::ixor, Op::isub, Op::imul});
+    const Op op = one_of(c, {Op::iadd, Op::ixor, Op::isub, Op::imul});
     const Value other =
         op == Op::imul ? c.b().constant(type.scalar(), c.random.between(1, 60) * 2 + 1) : c.random.pick(live);
     live.push_back(apply(c, op, {live.back(), other == live.back() ? live[0] : other}));

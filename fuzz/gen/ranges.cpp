@@ -18,7 +18,7 @@ Value epsilon(Context& c, Type type) {
 
 Value signed_float(Context& c, Type type) {
   const Value x = varying(c, type, 0);
-  const Op op = c.random.pick({Op::fabs, Op::fabs, Op::fabs, Op::fmul, Op::fsat, Op::fmax});
+  const Op op = one_of(c, {Op::fabs, Op::fabs, Op::fabs, Op::fmul, Op::fsat, Op::fmax});
   Value known = apply(c, op, {x, op == Op::fmul ? x : op == Op::fmax ? epsilon(c, type) : Value::none});
   if (op != Op::fmax && c.random.percent(50)) known = apply(c, Op::fadd, {known, epsilon(c, type)});
   return c.random.percent(25) ? apply(c, Op::fneg, {known}) : known;
@@ -27,8 +27,7 @@ Value signed_float(Context& c, Type type) {
 Value bounded_integer(Context& c, Type type) {
   if (c.random.percent(12)) return apply(c, Op::u2u, {system_word(c)}, type);
   const Value x = varying(c, type, 0);
-  const Op op =
-      c.random.pick({Op::iand, Op::iand, Op::ushr, Op::ishr, Op::umin, Op::umod, Op::ior, Op::imax, Op::imin});
+  const Op op = one_of(c, {Op::iand, Op::iand, Op::ushr, Op::ishr, Op::umin, Op::umod, Op::ior, Op::imax, Op::imin});
   return apply(c, op, {x, op == Op::ushr || op == Op::ishr ? shift_count(c, type.bits) : constant(c, type)});
 }
 
@@ -41,13 +40,13 @@ Value next_step(Context& c, Value value) {
   }
   if (c.random.percent(12)) {
     if (type.is_float()) return apply(c, Op::f2f, {value}, some_float(c));
-    const Op op = c.random.pick({Op::i2i, Op::u2u});
+    const Op op = one_of(c, {Op::i2i, Op::u2u});
     return apply(c, op, {value}, some_integer(c));
   }
   const Op op =
       type.is_float()
-          ? c.random.pick({Op::fmul, Op::fmul, Op::fmul, Op::fadd, Op::fsub, Op::fmin, Op::ffloor})
-          : c.random.pick({Op::iadd, Op::isub, Op::imul, Op::ior, Op::ixor, Op::ishl, Op::udiv, Op::iabs, Op::ineg});
+          ? one_of(c, {Op::fmul, Op::fmul, Op::fmul, Op::fadd, Op::fsub, Op::fmin, Op::ffloor})
+          : one_of(c, {Op::iadd, Op::isub, Op::imul, Op::ior, Op::ixor, Op::ishl, Op::udiv, Op::iabs, Op::ineg});
   if (ir::info(op).sources == 1) return apply(c, op, {value});
   if (op == Op::ishl) return apply(c, op, {value, shift_count(c, type.bits)});
   return apply(c, op, {value, op == Op::udiv || c.random.percent(30) ? constant(c, type) : known_value(c, type)});
@@ -58,7 +57,7 @@ Value question(Context& c, Value value) {
   if (type.is_float()) {
     const Value limit = c.b().number(type, c.random.pick({0.0, 0.0, 0.0, 0.0, 1.0}));
     if (c.random.percent(70)) return compared(c, value, limit);
-    const Op op = c.random.pick({Op::fabs, Op::fsat, Op::fmax, Op::fmin});
+    const Op op = one_of(c, {Op::fabs, Op::fsat, Op::fmax, Op::fmin});
     return apply(c, op, {value, ir::info(op).sources == 2 ? limit : Value::none});
   }
   const uint64_t max = c.facts(value).max;
@@ -67,7 +66,7 @@ Value question(Context& c, Value value) {
                           : c.b().constant(type, c.random.pick<uint64_t>({0, 0, max, max, max + 1, max - 1, max / 2}) &
                                                      low_mask(type.bits));
   if (c.random.percent(65)) return compared(c, value, limit);
-  const Op op = c.random.pick({Op::iand, Op::umin, Op::imin, Op::imax, Op::umod, Op::idiv, Op::irem, Op::iabs});
+  const Op op = one_of(c, {Op::iand, Op::umin, Op::imin, Op::imax, Op::umod, Op::idiv, Op::irem, Op::iabs});
   return apply(c, op, {value, op == Op::iabs ? Value::none : limit});
 }
 

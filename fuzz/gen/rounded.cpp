@@ -84,8 +84,8 @@ bool rounding_operation(Context& c, uint32_t) {
     return true;
   }
   const Op op =
-      c.random.pick({Op::ffract, Op::ffract, Op::fsign, Op::frexp_sig, Op::frexp_exp, Op::fround, Op::fmodf_fraction,
-                     Op::fquantize16, Op::fldexp, Op::fmin, Op::fmax, Op::fclamp, Op::fneg, Op::fabs});
+      one_of(c, {Op::ffract, Op::ffract, Op::fsign, Op::frexp_sig, Op::frexp_exp, Op::fround, Op::fmodf_fraction,
+                 Op::fquantize16, Op::fldexp, Op::fmin, Op::fmax, Op::fclamp, Op::fneg, Op::fabs});
   if (c.profile.avoids(op) || (op == Op::fquantize16 && type != ir::f32)) return false;
   const bool any_bits = c.profile.is_strict() && c.profile.rules == Rules::ieee;
   Arguments arguments{any_bits ? varying(c, type, 0) : operand_within(c, type, any_sign)};
@@ -142,8 +142,8 @@ bool rounded_chain(Context& c, uint32_t) {
   const bool is_mixed = c.has(Feature::fast_math_flags) && c.random.percent(odds::fast_math::mixed_chain);
   for (uint32_t n = c.random.between(2, 3); n > 0; --n) {
     const Op op = only_sums
-                      ? c.random.pick({Op::fadd, Op::fsub})
-                      : c.random.pick({Op::fadd, Op::fsub, Op::fmul, Op::fmul, type.bits == 64 ? Op::fmul : Op::fdiv});
+                      ? one_of(c, {Op::fadd, Op::fsub})
+                      : one_of(c, {Op::fadd, Op::fsub, Op::fmul, Op::fmul, type.bits == 64 ? Op::fmul : Op::fdiv});
     if (c.random.percent(15)) result = c.b().alu(Op::fneg, result);
     if (!c.random.percent(25)) operands.push_back(c.random.percent(60) ? literal(c, type, fill) : input(c, type, fill));
     const Value other = c.random.percent(80) ? operands.back() : c.random.pick(operands);

@@ -149,7 +149,7 @@ bool tree_reduction(Context& c, uint32_t) {
   if (!std::has_single_bit(all))
     takes_part = apply(c, Op::iand, {takes_part, apply_constant(c, Op::ult, partner, all)});
   const ir::Node active = b.begin_if(takes_part);
-  const Op op = c.random.pick({Op::iadd, Op::iadd, Op::ixor, Op::imax, Op::umin});
+  const Op op = one_of(c, {Op::iadd, Op::iadd, Op::ixor, Op::imax, Op::umin});
   const Value total = apply(c, op, {b.load(cell(me)), b.load(cell(partner))});
   b.store(cell(me), total);
   b.end(active);

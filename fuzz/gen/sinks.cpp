@@ -15,14 +15,14 @@ constexpr uint32_t ample_output_bytes = 160;  // For each invocation. Every stag
 // Multiplying one side by a constant keeps equal errors in both sides from cancelling.
 Value mix_into(Context& c, Value a, Value b) {
   if (c.random.percent(35)) a = apply_constant(c, Op::imul, a, c.random.pick({3, 5, 31, 33, 0x01000193}));
-  return apply(c, c.random.pick({Op::iadd, Op::iadd, Op::ixor, Op::isub}), {a, b});
+  return apply(c, one_of(c, {Op::iadd, Op::iadd, Op::ixor, Op::isub}), {a, b});
 }
 
 Value component_digests(Context& c, Value value) {
   const Type type = c.type(value);
   if (type.is_float()) return float_digest(c, value);
   if (type.is_bool()) return apply(c, Op::b2i, {value}, ir::u32);
-  if (type.bits <= 32) return apply(c, c.random.pick({Op::u2u, Op::i2i}), {value}, ir::u32);
+  if (type.bits <= 32) return apply(c, one_of(c, {Op::u2u, Op::i2i}), {value}, ir::u32);
   return apply(c, Op::isub, {apply(c, Op::unpack64_lo, {value}), apply(c, Op::unpack64_hi, {value})});
 }
 

@@ -56,7 +56,7 @@ Value nearly_uniform(Context& c) {
 
 Value vote(Context& c) {
   if (c.has(Feature::quad_control) && c.random.percent(50)) {
-    const Op op = c.random.pick({Op::quad_all, Op::quad_any});
+    const Op op = one_of(c, {Op::quad_all, Op::quad_any});
     return c.b().emit(op, ir::b1, {lane_condition(c)});
   }
   switch (c.random.below(4)) {
@@ -107,13 +107,13 @@ Value arithmetic(Context& c) {
       const Value sign = apply(c, Op::select, {condition(c), c.b().number(number, -1), c.b().number(number, 1)});
       return c.know(c.b().emit(instr, {sign}), small_facts(1, 0));
     }
-    instr.combine = instr.op == Op::exclusive_scan ? Op::fadd : c.random.pick({Op::fadd, Op::fmin, Op::fmax});
+    instr.combine = instr.op == Op::exclusive_scan ? Op::fadd : one_of(c, {Op::fadd, Op::fmin, Op::fmax});
     const Value each = small_operand(c, instr.type);
     return c.know(c.b().emit(instr, {each}), sum_of(c.profile.subgroup_size, c.facts(each)));
   }
   instr.combine = type.is_bool() || c.random.percent(30)
                       ? op_between(c.random, Op::iand, Op::ixor)
-                      : c.random.pick({Op::iadd, Op::iadd, Op::imul, Op::imin, Op::imax, Op::umin, Op::umax});
+                      : one_of(c, {Op::iadd, Op::iadd, Op::imul, Op::imin, Op::imax, Op::umin, Op::umax});
   return c.b().emit(instr, {lane_operand(c, type)});
 }
 

@@ -44,15 +44,13 @@ class Tangle {
       const size_t near = std::clamp<size_t>(centre + c_.random.below(17), 8, menu.size() + 7) - 8;
       vocabulary_.push_back(c_.random.percent(30) ? c_.random.pick(menu) : menu[near]);
     }
-    if (c_.random.percent(35))
-      vocabulary_.push_back(type_.is_float() ? Op::fneg : c_.random.pick({Op::ineg, Op::inot}));
+    if (c_.random.percent(35)) vocabulary_.push_back(type_.is_float() ? Op::fneg : one_of(c_, {Op::ineg, Op::inot}));
     if (type_.is_float() && c_.random.percent(30)) vocabulary_.push_back(Op::fsat);
     if (c_.random.percent(15)) vocabulary_.push_back(Op::bitcast);
     if (!c_.random.percent(50)) return;
     vocabulary_.push_back(type_.is_float() ? op_between(c_.random, Op::feq, Op::fge)
                                            : op_between(c_.random, Op::ieq, Op::uge));
-    if (c_.random.percent(65))
-      vocabulary_.push_back(c_.random.pick({Op::select, Op::select, Op::iand, Op::ior, Op::inot}));
+    if (c_.random.percent(65)) vocabulary_.push_back(one_of(c_, {Op::select, Op::select, Op::iand, Op::ior, Op::inot}));
   }
 
   Value add_variable(Type type) {

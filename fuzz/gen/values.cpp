@@ -103,10 +103,8 @@ Value converted(Context& c, Value number, Type scalar) {
   if (from.scalar() == scalar) return number;
   if (scalar.is_bool()) return compared(c, number, constant(c, from.scalar()));
   if (from.is_bool()) return apply(c, scalar.is_float() ? Op::b2f : Op::b2i, {number}, scalar);
-  if (from.is_float())
-    return apply(c, scalar.is_float() ? Op::f2f : c.random.pick({Op::f2i, Op::f2u}), {number}, scalar);
-  return apply(c, scalar.is_float() ? c.random.pick({Op::i2f, Op::u2f}) : c.random.pick({Op::i2i, Op::u2u}), {number},
-               scalar);
+  if (from.is_float()) return apply(c, scalar.is_float() ? Op::f2f : one_of(c, {Op::f2i, Op::f2u}), {number}, scalar);
+  return apply(c, scalar.is_float() ? one_of(c, {Op::i2f, Op::u2f}) : one_of(c, {Op::i2i, Op::u2u}), {number}, scalar);
 }
 
 // A number of that type which depends on the value.
@@ -196,7 +194,7 @@ Value expression(Context& c, Type type, unsigned depth) {
   // Hardware has these as modifiers of other instructions, so back ends try to fold them in.
   if (type.is_float() && c.random.percent(odds::expressions::float_modifier)) {
     const Value operand = c.share(result);
-    result = apply(c, c.random.pick({Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {operand});
+    result = apply(c, one_of(c, {Op::fsat, Op::fsat, Op::fneg, Op::fabs}), {operand});
   }
   c.share(result);
   c.frame->uses[result] = Use::unseen;
@@ -224,11 +222,11 @@ Value condition(Context& c) {
     case 1: {
       const Value word = varying(c, ir::u32, 0);
       const Value bit = apply_constant(c, Op::iand, word, uint64_t{1} << c.random.below(3));
-      return c.share(apply_constant(c, c.random.pick({Op::ieq, Op::ine}), bit, 0));
+      return c.share(apply_constant(c, one_of(c, {Op::ieq, Op::ine}), bit, 0));
     }
     case 2: {
       const uint32_t limit = c.random.between(1, c.profile.invocations() - 1);
-      const Op op = c.random.pick({Op::ult, Op::uge});
+      const Op op = one_of(c, {Op::ult, Op::uge});
       return apply_constant(c, op, local_index(c), limit);
     }
     case 3: return varying(c, ir::b1, 1);

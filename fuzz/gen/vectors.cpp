@@ -68,7 +68,7 @@ Value with_new_component(Context& c, Value vector, unsigned depth) {
   const Type type = c.type(vector);
   const uint32_t position = c.random.below(type.components);
   const bool negates = !type.is_bool() && c.random.percent(35);
-  const Op sign_change = type.is_float() ? c.random.pick({Op::fneg, Op::fneg, Op::fabs}) : Op::ineg;
+  const Op sign_change = type.is_float() ? one_of(c, {Op::fneg, Op::fneg, Op::fabs}) : Op::ineg;
   Value element = negates ? apply(c, sign_change, {component(c, vector, position)}) : operand(c, type.scalar(), depth);
   Facts facts = joined(c, vector, element);
   if (negates || !indexes_at_run_time(c)) return c.know(c.b().insert(vector, element, position), facts);
@@ -94,7 +94,7 @@ Value dot_product(Context& c, Type type) {
   const Value first = c.know(exact_dot(c, left, right), facts);
   const uint32_t roll = c.random.below(10);
   if (roll < 3) return first;
-  if (roll < 7) return apply(c, c.random.pick({Op::fabs, Op::fneg, Op::fsat}), {first});
+  if (roll < 7) return apply(c, one_of(c, {Op::fabs, Op::fneg, Op::fsat}), {first});
   // A second one that differs in a single component of the swizzle.
   ir::Src changed(left);
   const unsigned position = c.random.between(1, type.components - 1U);
@@ -169,7 +169,7 @@ Value reduced_vector(Context& c, Type scalar, unsigned depth) {
   const Type type = scalar.vector(some_width(c));
   if (scalar.is_float() && type.components <= 4 && c.random.percent(40)) return dot_product(c, type);
   const Value vector = varying(c, type, depth);
-  if (scalar.is_bool() && c.random.percent(75)) return c.b().reduction(c.random.pick({Op::all, Op::any}), vector);
+  if (scalar.is_bool() && c.random.percent(75)) return c.b().reduction(one_of(c, {Op::all, Op::any}), vector);
   if (!indexes_at_run_time(c)) return component(c, vector, c.random.below(type.components));
   return dynamic_component(c, vector, index_below(c, type.components));
 }

@@ -36,7 +36,7 @@ class Web {
     const Local& local = c_.random.pick(locals_);
     const uint32_t roll = c_.random.below(10);
     if (roll < 4) return write(c_, local, roll == 0 ? small_constant() : some_value());
-    const Op op = c_.random.pick({Op::iadd, Op::iadd, Op::isub, Op::ixor, Op::ior});
+    const Op op = one_of(c_, {Op::iadd, Op::iadd, Op::isub, Op::ixor, Op::ior});
     const Value old = read(c_, local);
     earlier_.push_back(apply(c_, op, {old, roll < 7 ? some_value() : c_.b().constant(type_, c_.random.between(1, 9))}));
     write(c_, local, earlier_.back());

@@ -124,6 +124,8 @@ void Decoder::decode_function(FunctionId id) {
     for (const Value value : instrs(fn())) {
       for (const Src& src : fn().srcs(value)) is_used_[src.value] = true;
     }
+  }
+  if (observed_ || id != module_.entry) {
     for (const Variable variable : module_.variables.ids()) {
       const VariableData& declared = module_.variables[variable];
       if (declared.space != Space::function || declared.owner != id || declared.type.is_none()) continue;

@@ -269,6 +269,7 @@ void Machine::execute(const Step& step) {
     case Action::load:
     case Action::store:
     case Action::atomic: return access(step);
+    case Action::forget: return spoil(code_.areas[step.offset].window);
     case Action::subgroup: return for_each_subgroup(step, [&](auto lanes) { subgroup(step, lanes); });
     case Action::barrier: return barrier(step);
     case Action::input: return input(step);

@@ -136,6 +136,7 @@ class Machine {
   void address(const Step& step);
   bool address_nearby(const Step& step);
   void array_length(const Step& step);
+  void spoil(const Window& variable);
   void access(const Step& step);
   bool misses(const Step& step, uint32_t lane, unsigned size);
   bool access_one_window(const Step& step, unsigned size);

@@ -140,6 +140,16 @@ void Machine::array_length(const Step& step) {
   }
 }
 
+// A function's variable must not keep its value from the call before.
+void Machine::spoil(const Window& variable) {
+  const uint32_t noise = static_cast<uint32_t>(mix(options_.garbage_seed, steps_)) | 0x01010101;
+  const uint32_t* const mask = mask_;
+  for (size_t word = variable.offset / 4; 4 * word < variable.offset + variable.size; ++word) {
+    uint32_t* const lanes = frames_ + word * padded_;
+    for (size_t lane = chunks_begin_, end = chunks_end_; lane < end; ++lane) lanes[lane] ^= noise & mask[lane];
+  }
+}
+
 inline Machine::Target Machine::resolve(const Step& step, uint32_t lane, uint64_t pointer, unsigned size) {
   // A lowered access names its area in the step, so that no offset can carry it into another.
   const uint64_t index = AreaPointer::area_of(step.offset >= AreaPointer::tag ? step.offset : pointer);

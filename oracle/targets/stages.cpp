@@ -53,7 +53,7 @@ std::optional<TgsiStage> TgsiStage::of(const ir::Module& lowered, const ir::Modu
   if (!written) return std::nullopt;
   Result<ir::Module> module = tgsi::read(written->text, "TGSI", written->interface);
   if (module) module->subgroup_size = lowered.subgroup_size;
-  return TgsiStage(std::move(written->text), std::move(module));
+  return std::make_optional<TgsiStage>(std::move(written->text), std::move(module));
 }
 
 std::optional<std::string> TgsiStage::validate() const {

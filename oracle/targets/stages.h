@@ -35,6 +35,7 @@ class EuStage final : public Stage {
 // IR that has been written as TGSI and read again.
 class TgsiStage final : public Stage {
  public:
+  TgsiStage(std::string text, Result<ir::Module> module) : text_(std::move(text)), module_(std::move(module)) {}
   static std::optional<TgsiStage> of(const ir::Module& lowered, const ir::Module& source);  // If TGSI can express it.
 
   std::optional<std::string> validate() const override;
@@ -42,8 +43,6 @@ class TgsiStage final : public Stage {
   std::string listing() const override { return text_; }
 
  private:
-  TgsiStage(std::string text, Result<ir::Module> module) : text_(std::move(text)), module_(std::move(module)) {}
-
   std::string text_;
   Result<ir::Module> module_;
 };

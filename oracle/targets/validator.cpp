@@ -136,7 +136,12 @@ Validator Validator::for_input(const spirv::Binary& input) const {
 }
 
 std::optional<std::string> Validator::fault_in(const spirv::Binary& binary) const {
+  constexpr size_t remembered = 8;
+  Question question{binary.words, flags_};
+  if (std::ranges::count(*accepted_, question) != 0) return std::nullopt;
   Result<Done> valid = is_linked() ? Error{ErrorKind::unsupported} : ask(binary);
+  if (valid) accepted_->push_front(std::move(question));
+  if (accepted_->size() > remembered) accepted_->pop_back();
   // A validator that crashes says nothing about the tool.
   if (!valid && valid.error().kind == ErrorKind::unsupported) valid = spirv::validate(binary, flags_);
   return valid ? std::nullopt : std::optional(valid.error().message);

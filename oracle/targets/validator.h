@@ -2,6 +2,8 @@
 // held to those of its own release where that can be had, and otherwise to those of the library that we link.
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,6 +47,10 @@ class Validator {
   std::string remark_;
   bool is_optimizer_ = false, legalizes_ = false;
   double timeout_ = 0;
+
+  // The modules that the program took last, with the flags. Naming a pass asks about some of them twice.
+  using Question = std::pair<std::vector<uint32_t>, std::vector<std::string>>;
+  std::shared_ptr<std::deque<Question>> accepted_ = std::make_shared<std::deque<Question>>();
 };
 
 }  // namespace lockstep
