@@ -160,6 +160,13 @@ TEST(Validate, NamesEachKindOfDamage) {
   }
 }
 
+TEST(Types, EachIsInternedOnceHoweverManyThereAre) {
+  TypeTable types;
+  for (int round = 0; round < 2; ++round) {
+    for (uint32_t i = 0; i < 300; ++i) EXPECT_EQ(types.structure({types.array(u32, i + 1)}).index, 2 * i + 1);
+  }
+}
+
 TEST(Types, LayoutsAndValueTypes) {
   TypeTable types;
   const Type row_major = types.matrix(f32.vector(3), 2, 16, true);

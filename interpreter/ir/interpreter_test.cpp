@@ -90,6 +90,22 @@ TEST(Interpreter, LanesMeetAgainAfterAnEarlyReturn) {
             (Words{2, 2, 2}));
 }
 
+TEST(Interpreter, AFunctionsVariableLosesItsValueBetweenCalls) {
+  const Words words = run(R"(function @kept(%is_first: b1) -> u32 {
+      variable @local function u32
+      if %is_first { store @local, 5 }
+      %value = load @local
+      return %value
+    }
+    %first = call @kept(true)
+    %second = call @kept(false)
+    store @words[0], %first
+    store @words[1], %second)",
+                          Words(2));
+  EXPECT_EQ(words[0], 5U);
+  EXPECT_NE(words[1], 5U);
+}
+
 TEST(Interpreter, SubgroupOperationsSeeActiveLanesOnly) {
   EXPECT_EQ(run(R"(workgroup_size 11
     subgroup_size 8

@@ -206,6 +206,15 @@ TEST(Verdicts, InterpolationAtAnOffsetMayKeepTheWOfTheCentre) {
   for (const float value : {-1.1F, -0.7F}) EXPECT_FALSE(legal.contains(std::bit_cast<uint32_t>(value), 32)) << value;
 }
 
+TEST(Verdicts, ADeviceNeedNotMatchAScalarInputToAVectorOutput) {
+  std::string text = read_file(sample("offset-keeps-centre-w.amber")).or_throw();
+  text = replaced(text, "%4 = OpVariable %_ptr_Output_float", "%4 = OpVariable %_ptr_Output_v4float");
+  text = replaced(text, "OpStore %4 %float_n1", "OpStore %4 %14");
+  const Verdict verdict = check(parse_test(text, "wide.amber").or_throw(), *make_target("vulkan:lavapipe").or_throw());
+  EXPECT_EQ(verdict.judgement, Judgement::unsupported);
+  EXPECT_NE(verdict.message.find("must match an output"), std::string::npos) << verdict.message;
+}
+
 TEST(Verdicts, ADeclaredRoundingModeBindsWithoutNoContraction) {
   EXPECT_EQ(after_editing("loose-rtz.amber", "RoundingModeRTZ", "RoundingModeRTZ").judgement, Judgement::pass);
   EXPECT_EQ(after_editing("loose-rtz.amber", "RoundingModeRTZ", "RoundingModeRTE").wrong_words, 2U);
