@@ -169,6 +169,22 @@ TEST_F(SourceTargets, SpirvCrossIsBlamedForWrongOrBrokenText) {
   EXPECT_TRUE(contains(finding_on(translator("N = 1;"))["message"], "(cannot modify a const) | ERROR"));
 }
 
+TEST_F(SourceTargets, ANarrowSwitchThatGlslangRefusesIsUnsupported) {
+  const std::string test = write("narrow.ir", R"(language vulkan
+      variable @b storage [u32]
+      %word = load.u32 @b[0]
+      %half = u2u.u16 %word
+      %back = u2u.u32 %half
+      store @b[1], %back
+      .spirv main
+      .buffer b u32 7 0
+      .dispatch main 1 1 1 with b)");
+  const Words narrow = translator("switch (uint16_t(w[0])) { default: w[1] = w[0]; }",
+                                  "#extension GL_EXT_shader_explicit_arithmetic_types : require\n");
+  EXPECT_EQ(json_of(Words{"check", test} + narrow, 3).at(0)["verdict"], "unsupported");
+  EXPECT_EQ(finding_on(translator("switch (1.5) { default: break; }"))["kind"], "invalid");
+}
+
 TEST_F(SourceTargets, ARestrictBufferDoesNotComeBackAliased) {
   const std::string right = "w[2] = w[0] ^ w[1];";
   for (const char* set : {"0", "2"}) {

@@ -125,8 +125,8 @@ class SpirvCrossTarget final : public ThroughSource {
     mark_shared_bindings(output.words);
     if (is_hlsl) truncate_remainders(output.words);
     if (output.fault != FindingKind::none) return {std::move(output), front_end_stage};
-    // glslang takes only a part of HLSL, and may be older than an extension.
-    if (output.refused && !is_hlsl && output.message.find("extension not supported") == std::string::npos)
+    // glslang takes only a part of HLSL.
+    if (output.refused && !is_hlsl && !is_beyond_glslang(output.message, program.spirv.words))
       output = {.fault = FindingKind::invalid,
                 .message = fmt::format("its GLSL does not compile: {}{}{}", gist_of_error(output.message),
                                        between_lines, output.message.substr(output.message.find(':') + 2))};

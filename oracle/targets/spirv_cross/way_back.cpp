@@ -66,6 +66,15 @@ std::optional<std::string> without_constant_references(const std::string& glsl) 
   return std::string(glsl).insert(glsl.find('\n') + 1, macros + "#line 2\n");  // After #version.
 }
 
+bool is_beyond_glslang(std::string_view log, const std::vector<uint32_t>& module) {
+  if (log.find("extension not supported") != std::string_view::npos) return true;
+  if (!gist_of_error(log).starts_with("switch condition must be a scalar integer")) return false;
+  for (const spirv::Instruction in : spirv::Instructions(module)) {
+    if (in.op() == spv::Op::OpTypeInt && in[2] != 32) return true;
+  }
+  return false;
+}
+
 // SPIRV-Cross writes `buffer.GetDimensions(n);`, and on the next line `n = (n - OFFSET) / STRIDE;`.
 void count_buffers_in_bytes(std::string& hlsl) {
   constexpr std::string_view call = ".GetDimensions(";
