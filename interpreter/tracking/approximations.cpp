@@ -39,9 +39,11 @@ class ErrorBounds {
     return inverse ? inherited(divide({1, 1}, *inverse), {std::sqrt(a.low), std::sqrt(a.high)}) : std::nullopt;
   }
 
-  Range remainder(Interval a, Interval b, double (*whole)(double)) const {
-    const Range quotient = divide(a, b);
+  Range remainder(Interval a, Interval b, double (*whole)(double), bool may_flush) const {
+    Range quotient = divide(a, b);
     if (!quotient) return std::nullopt;
+    // The floor of a negative denormal is -1, but 0 once that is flushed.
+    if (may_flush && quotient->high > -smallest_normal(bits_)) quotient->high = std::max(quotient->high, 0.0);
     const Interval times{whole(quotient->low), whole(quotient->high)}, multiple = b * times;
     // mod(y, y) is 0 but may give y, and so -y as well.
     const double jump = is_vulkan_ ? (times.high - times.low) * b.magnitude() : 0;
@@ -107,15 +109,15 @@ class ErrorBounds {
 
 }  // namespace
 
-std::optional<Interval> approximate(Op op, Interval a, Interval b, unsigned bits, Rules rules) {
+std::optional<Interval> approximate(Op op, Interval a, Interval b, unsigned bits, Rules rules, bool may_flush) {
   const ErrorBounds bounds(op, bits, rules);
   switch (op) {
     case Op::fdiv: return bounds.divide(a, b);
     case Op::frcp: return bounds.divide({1, 1}, a);
     case Op::fsqrt: return bounds.root(a);
     case Op::frsq: return bounds.inverse_root(a);
-    case Op::fmod: return bounds.remainder(a, b, std::floor);
-    case Op::frem: return bounds.remainder(a, b, std::trunc);
+    case Op::fmod: return bounds.remainder(a, b, std::floor, may_flush);
+    case Op::frem: return bounds.remainder(a, b, std::trunc, may_flush);
     case Op::fexp2: return bounds.exponential(op, a, std::exp2);
     case Op::fexp: return bounds.exponential(op, a, std::exp);
     case Op::flog2: return bounds.logarithm(op, a, std::log2);

@@ -9,7 +9,8 @@
 
 namespace lockstep::interpreter {
 
-// The range of legal results for finite operands; nothing if they may lie where no bound is given.
-std::optional<Interval> approximate(ir::Op op, Interval a, Interval b, unsigned bits, Rules rules);
+// The range of legal results for finite operands; nothing if they may lie where no bound is given. `may_flush` is
+// for the denormals within a formula; the result's are left to the caller.
+std::optional<Interval> approximate(ir::Op op, Interval a, Interval b, unsigned bits, Rules rules, bool may_flush);
 
 }  // namespace lockstep::interpreter

@@ -168,7 +168,7 @@ Tag AluRules::rearranged(const Operands& operands, const Sets& sets, uint64_t re
     if (op_ == Op::ffma) tree = sum(tree, tree_of(operands[2], sets[2]), held);
   } else if (rules_ == Rules::opencl && bits == 32 && !(is_moderate(sets[0]) && is_moderate(sets[1]))) {
     return Tag::ambiguous;
-  } else if (const auto reciprocal = approximate(Op::frcp, hull(sets[1]), {}, bits, rules_)) {
+  } else if (const auto reciprocal = approximate(Op::frcp, hull(sets[1]), {}, bits, rules_, may_flush_result_)) {
     tree = product(a, leaf(*reciprocal), held);
     tree.roundings += 2;  // A true division may err by 2.5 ulps of its own result.
   } else {
@@ -188,7 +188,7 @@ Tag AluRules::by_opencl_table(const Sets& sets, uint64_t result) const {
 }
 
 Tag AluRules::approximated(const Sets& sets, uint64_t result) const {
-  const auto range = approximate(op_, hull(sets[0]), hull(sets[1]), form_.result_bits, rules_);
+  const auto range = approximate(op_, hull(sets[0]), hull(sets[1]), form_.result_bits, rules_, may_flush_result_);
   if (!range || !(range->low <= range->high)) return Tag::ambiguous;
   const unsigned bits = form_.result_bits;
   return conclude(rules_ == Rules::vulkan ? set_within(range->low, range->high, bits) : set_of(*range, bits), result);

@@ -199,6 +199,10 @@ TEST(Tracking, AnInheritedErrorIsLegalOnBothSides) {
   EXPECT_FALSE(allows("%f = fmod 3.0, 3.0", Rules::ieee, -3));
   EXPECT_TRUE(allows("%f = fmod 3.0, 3.0", Rules::vulkan, -3));
   EXPECT_FALSE(allows("%f = fmod 4.0, 3.0", Rules::vulkan, 1.001F));
+  // The quotient is a denormal, and its floor 0 only if that is flushed.
+  EXPECT_TRUE(allows("%f = fmod 2e-38, -2.5", Rules::vulkan, 2e-38F));
+  EXPECT_FALSE(allows("%f = fmod 2e-38, -2.5", Rules::ieee, 2e-38F));
+  EXPECT_FALSE(allows("%f = fmod 2e-37, -2.5", Rules::vulkan, 2e-37F));
   // The real result is 557; a cosine too small by 2^-11 gives 765, and one too large 438.
   EXPECT_FALSE(allows("%f = ftan 1.569", Rules::ieee, 350));
   EXPECT_TRUE(allows("%f = ftan 1.569", Rules::vulkan, 350));
