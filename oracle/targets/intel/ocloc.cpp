@@ -25,7 +25,12 @@ std::string first_error(const ProcessResult& result) {
   const size_t found = std::min(text.find("rror"), text.find("InvalidModule"));
   if (found == text.npos) return "";
   const size_t start = text.rfind('\n', found) + 1;
-  return ": " + text.substr(start, std::min<size_t>(text.find('\n', start) - start, 300));
+  size_t end = text.find('\n', start);
+  if (end != text.npos && text.substr(start, end - start).ends_with(": ")) {  // The cause is on the next line.
+    text.erase(end, 1);
+    end = text.find('\n', end);
+  }
+  return ": " + text.substr(start, std::min<size_t>(end - start, 300));
 }
 
 // ocloc explains a refusal. With its heap corrupted it may exit with 1 and not a word.
