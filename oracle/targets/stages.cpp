@@ -48,12 +48,9 @@ std::string EuStage::listing() const {
   return code ? eu::listing(*kernel_.device, *code) : code.error().message;
 }
 
-std::optional<TgsiStage> TgsiStage::of(const ir::Module& lowered, const ir::Module& source) {
-  Result<tgsi::Written> written = tgsi::write(lowered, source);
-  if (!written) return std::nullopt;
-  Result<ir::Module> module = tgsi::read(written->text, "TGSI", written->interface);
-  if (module) module->subgroup_size = lowered.subgroup_size;
-  return std::make_optional<TgsiStage>(std::move(written->text), std::move(module));
+TgsiStage::TgsiStage(const tgsi::Written& written, uint32_t subgroup_size)
+    : text_(written.text), module_(tgsi::read(written.text, "TGSI", written.interface)) {
+  if (module_) module_->subgroup_size = subgroup_size;
 }
 
 std::optional<std::string> TgsiStage::validate() const {

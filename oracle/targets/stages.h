@@ -4,6 +4,10 @@
 #include "compiler/eu/kernel.h"
 #include "oracle/target.h"
 
+namespace lockstep::tgsi {
+struct Written;
+}  // namespace lockstep::tgsi
+
 namespace lockstep {
 
 class IrStage final : public Stage {
@@ -35,8 +39,7 @@ class EuStage final : public Stage {
 // IR that has been written as TGSI and read again.
 class TgsiStage final : public Stage {
  public:
-  TgsiStage(std::string text, Result<ir::Module> module) : text_(std::move(text)), module_(std::move(module)) {}
-  static std::optional<TgsiStage> of(const ir::Module& lowered, const ir::Module& source);  // If TGSI can express it.
+  TgsiStage(const tgsi::Written& written, uint32_t subgroup_size);
 
   std::optional<std::string> validate() const override;
   Outcome run(const Launch& launch, Memory& memory, const RunOptions& options) const override;

@@ -2,6 +2,7 @@
 #include "compiler/eu/backend.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/skipping.h"
+#include "compiler/tgsi/tgsi.h"
 #include "oracle/check.h"
 #include "oracle/target_kind.h"
 #include "oracle/targets/rule_based.h"
@@ -44,7 +45,8 @@ class BackEndRelay final : public eu::Observer {
 void take_through_tgsi(const ir::Module& lowered, const ir::Module& source, StageSink& sink) {
   constexpr std::string_view name = "tgsi_round_trip";
   sink.entering(name);
-  if (const std::optional<TgsiStage> stage = TgsiStage::of(lowered, source)) sink.stage(name, *stage);
+  const Result<tgsi::Written> written = tgsi::write(lowered, source);
+  if (written) sink.stage(name, TgsiStage(*written, lowered.subgroup_size));
 }
 
 // Lets a pass apply so many rules, and then has the options, which the matcher reads afresh each time, skip them all.
