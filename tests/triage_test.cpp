@@ -207,7 +207,7 @@ TEST(Titles, NameTheEditAndAreToldApart) {
 
 TEST(Titles, DoNotTakeATimeLimitForAnEndlessLoop) {
   Finding finding;
-  finding.witness.verdict = {.kind = FindingKind::hang, .blame = "driver", .message = "out of steps"};
+  finding.witness.verdict = {.message = "out of steps", .kind = FindingKind::hang, .blame = "driver"};
   finding.witness.verdict.promise = Promise::terminates;
   EXPECT_EQ(title_of(finding), "driver makes code that never ends");
   finding.witness.verdict.message = "the driver: did not finish within 10 s";

@@ -38,6 +38,7 @@ class ChainGroup {
     }
     for (Key& key : keys_) key = draw_key(c_, integer_.bits);
     has_one_key_ = components_ == 1 || c_.random.percent(30);
+    has_one_count_ = c_.random.percent(odds::chains::one_count);
     used_.clear();
     last_operands_ = {};
     is_literal_ = c_.random.percent(chain.length == 1 ? odds::chains::literal_operation : odds::chains::literal);
@@ -96,11 +97,13 @@ class ChainGroup {
     return variables_.emplace_back(is_input ? input(c_, type, fill) : varying(c_, type, 0));
   }
 
+  Value count(const Key& key) { return has_one_count_ ? c_.b().word(key.count) : keyed_count(c_, key); }
+
   // A compiler that splits vectors gets another chain from each component.
   Value fixed_operand(Op user, Type scalar, bool is_count) {
     std::vector<Value> parts;
     for (unsigned i = 0; i < (has_one_key_ ? 1 : components_); ++i)
-      parts.push_back(is_count ? keyed_count(c_, keys_[i]) : keyed_constant(c_, user, scalar, keys_[i]));
+      parts.push_back(is_count ? count(keys_[i]) : keyed_constant(c_, user, scalar, keys_[i]));
     return has_one_key_ ? parts[0] : gather(c_, parts);
   }
 
@@ -193,7 +196,7 @@ class ChainGroup {
   std::array<std::array<Type, 4>, 3> sources_;
   uint32_t modified_percent_ = 0;
   std::array<Key, 3> keys_;  // For each component.
-  bool has_one_key_ = true, is_literal_ = false;
+  bool has_one_key_ = true, has_one_count_ = false, is_literal_ = false;
   std::vector<Value> used_;
   std::array<Value, 2> last_operands_{};
 };

@@ -30,8 +30,9 @@ enum class Form : uint8_t {
 struct LoopPlan {
   uint32_t size = 0;  // Of its statements; 0 if it has only pieces.
   uint32_t trips = 1;
-  bool together = false;  // The whole workgroup makes every iteration, so there may be barriers.
-  bool skips = false;     // Although `together`, some lanes skip the rest of an iteration.
+  bool together = false;         // The whole workgroup makes every iteration, so there may be barriers.
+  bool skips = false;            // Although `together`, some lanes skip the rest of an iteration.
+  bool has_lone_result = false;  // One value is all that keeps the loop alive.
   Form form = Form::for_;
   Induction induction;
   std::vector<Indexable> subjects;
@@ -62,7 +63,8 @@ LoopPlan plan_loop(Context& c, uint32_t room) {
   if (room >= 24 && !c.random.percent(odds::loops::only_pieces))
     plan.size = c.random.between(4, std::min(room - 12, odds::loops::most_size));
   plan.is_outer = room >= 24 && plan.size == 0 && c.scope().weight <= 2 && c.random.percent(odds::loops::perfect_nest);
-  if (plan.is_outer) room = 0;
+  plan.has_lone_result = room >= 16 && plan.size == 0 && !plan.is_outer && c.random.percent(odds::loops::lone_result);
+  if (plan.is_outer || plan.has_lone_result) room = 0;
   if (const auto subject = room >= 24 && c.random.percent(odds::loops::walks) ? some_indexable(c) : std::nullopt) {
     plan.subjects.push_back(*subject);
     if (c.random.percent(odds::loops::walks_two)) plan.subjects.push_back(another_like(c, *subject));
@@ -94,13 +96,14 @@ class Loop {
         b_(c.b()),
         plan_(plan),
         induction_(plan.induction),
-        quiet_(c.scope().quiet || (!plan.together && !plan.is_inner && c.random.percent(odds::loops::quiet))) {}
+        quiet_(c.scope().quiet || plan.has_lone_result ||
+               (!plan.together && !plan.is_inner && c.random.percent(odds::loops::quiet))) {}
 
   void build() {
     draw_pieces();
     if (plan_.form == Form::flagged) more_ = initialized(goes_on(c_, induction_, induction_.start));
     counter_ = initialized(induction_.start);
-    if (!plan_.is_inner && c_.random.percent(odds::loops::counter_used_after)) results_.push_back(counter_);
+    if (hands_on_values() && c_.random.percent(odds::loops::counter_used_after)) results_.push_back(counter_);
     node_ = b_.begin_loop();
     if (c_.random.percent(odds::loops::hint)) c_.fn()[node_].hint = c_.random.pick({ir::Hint::prefer, ir::Hint::avoid});
     Nested whole(c_);
@@ -118,14 +121,19 @@ class Loop {
   // Making one may declare things ahead of the loop. Running it builds its code inside.
   using Piece = std::function<void()>;
 
+  bool hands_on_values() const { return !plan_.is_inner && !plan_.has_lone_result; }
+
   void draw_pieces() {
+    if (plan_.has_lone_result) return header_.push_back(lone_result());
     if (plan_.is_outer) {
-      body_.emplace_back([this, work = recurrence()] { inner_of_nest(work); });
+      // An early return loses what the locals hold, so the work is more often in a buffer.
+      const Piece work = may_store() && c_.random.percent(50) ? recurrence_in_buffer() : recurrence();
+      body_.emplace_back([this, work] { inner_of_nest(work); });
       return;
     }
     if (plan_.is_inner) {
       body_.push_back(plan_.work);
-      for (uint32_t n = c_.random.between(0, 2); n > 0; --n) place(exit(), false);
+      for (uint32_t n = c_.random.pick({0, 1, 1, 2, 2}); n > 0; --n) place(exit(), false);
       return c_.random.shuffle(body_);
     }
     static constexpr Piece (Loop::* const menu[])() = {&Loop::recurrence,  &Loop::recurrence,      &Loop::recurrence,
@@ -182,11 +190,15 @@ class Loop {
     return c_.random.percent(60) ? some_integer(c_) : some_numeric(c_);
   }
 
+  bool may_store() const { return !quiet_ && !c_.profile.draws(); }
+
+  Piece recurrence_in_buffer() {
+    const Value cell = object_pointer(c_, new_buffer_object(c_, some_integer(c_)));
+    return [this, cell] { b_.store(cell, c_.share(advanced(b_.load(cell)))); };
+  }
+
   Piece recurrence() {
-    if (!quiet_ && !c_.profile.draws() && c_.random.percent(odds::loops::recurrence_in_buffer)) {
-      const Value cell = object_pointer(c_, new_buffer_object(c_, some_integer(c_)));
-      return [this, cell] { b_.store(cell, c_.share(advanced(b_.load(cell)))); };
-    }
+    if (may_store() && c_.random.percent(odds::loops::recurrence_in_buffer)) return recurrence_in_buffer();
     // Lanes that start alike stay alike, until they leave at different times.
     const Type type = carried_type();
     const uint32_t roll = type.is_int() ? c_.random.below(4) : 3;
@@ -206,6 +218,24 @@ class Loop {
 
   Piece calculation() {
     return [this] { c_.offer(c_.random.percent(40) ? question() : expression(c_, some_numeric(c_), 0)); };
+  }
+
+  Piece lone_result() {
+    if (c_.random.percent(50)) return lone_result_of(feature());
+    return [this] {
+      const Value result = c_.random.percent(50) ? question() : advanced(i_);
+      if (c_.random.percent(30)) leave_if(c_.type(result) == ir::b1 ? result : question(), false, Op::jump_break);
+      escaping_.push_back(result);
+    };
+  }
+
+  Piece lone_result_of(const Piece& piece) {
+    return [this, piece] {
+      piece();
+      const Value latest = c_.frame->pool.back();  // If the piece has added nothing, this is the counter.
+      c_.frame->uses[latest] = Use::seen;
+      escaping_.push_back(latest);
+    };
   }
 
   // It has no jumps, so what it computes can be used after the loop.
@@ -319,7 +349,7 @@ class Loop {
 
   // All that is known here dominates every exit, so the code after the loop can use it without a phi.
   void stop_escapes() {
-    if (!std::exchange(is_before_exits_, false) || plan_.is_inner) return;
+    if (!std::exchange(is_before_exits_, false) || !hands_on_values()) return;
     Frame& frame = *c_.frame;
     for (size_t i = frame.pool.size(); i-- > first_in_pool_ && escaping_.size() < 2;) {
       if (!c_.random.percent(odds::loops::value_used_after)) continue;
@@ -357,7 +387,7 @@ class Loop {
     forbid_jumps(c_.scope());
     c_.scope().uniform = false;
     const uint32_t roll = c_.random.below(20);
-    if (roll < 5 && !plan_.is_inner) carry_out_latest();
+    if (roll < 5 && hands_on_values()) carry_out_latest();
     if (roll == 5 || roll == 6) assign(c_, 0);
     if (roll == 7) statements(c_, 2);
     arm.close();

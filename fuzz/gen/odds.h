@@ -32,7 +32,7 @@ inline constexpr Size least_room_to_nest = 16;     // With less room left, no st
 inline constexpr uint32_t theme_factor = 4;        // Multiplies the weight of a statement that the theme favours.
 inline constexpr Percent flattened_to_gotos = 85;  // A test with gotos has all its control flow turned into them.
 inline constexpr Percent saturation_flags = 50;    // A kernel that stays IR saturates by flags in place of `fsat`.
-inline constexpr uint32_t tests_for_each_sweep = 4;  // One test in this many sweeps chains.
+inline constexpr uint32_t tests_for_each_sweep = 3;  // One test in this many sweeps chains.
 inline constexpr Size most_meeting_size = 32;        // The size of each of two statements that are made to meet.
 }  // namespace program
 
@@ -79,13 +79,14 @@ inline constexpr Percent second_idiom = 25;       // A similar idiom follows, ov
 
 // Chains of operations.
 namespace chains {
-inline constexpr uint32_t of_all_operations[] = {6, 14, 4};  // How many of one, two and three a sweep takes from all,
-inline constexpr uint32_t of_each_topic[] = {2, 1};          // and how many of two and three from each topic.
+inline constexpr uint32_t of_all_operations[] = {4, 11, 3};  // How many of one, two and three a sweep takes from all,
+inline constexpr uint32_t of_each_topic[] = {3, 2};          // and how many of two and three from each topic.
 inline constexpr uint32_t group_size = 6;                    // How many have their variables in common.
 inline constexpr Percent literal_operation = 35;             // All operands of a single operation are constants.
 inline constexpr Percent literal = 3;                        // The same, for a longer chain.
 inline constexpr Percent constant = 55;                      // An operand beside a variable or a result is a constant.
 inline constexpr Percent constant_count = 85;                // The same, for a count of bits.
+inline constexpr Percent one_count = 40;                     // All constant counts of a chain are the same.
 inline constexpr Percent repeated_operand = 35;              // Any other operand is one that the chain has used.
 inline constexpr Percent repeated_operands = 50;             // An operation takes both operands of the one before.
 inline constexpr Percent mirrored = 18;        // The operations that make one operand make the one beside it too.
@@ -137,7 +138,8 @@ namespace loops {
 inline constexpr Percent only_pieces = 45;            // A loop has a few small pieces and no other statements.
 inline constexpr Size most_size = 110;                // The size of any other loop's statements.
 inline constexpr Percent second_alike = 12;           // A loop of pieces is followed by one that counts alike.
-inline constexpr Percent perfect_nest = 15;           // A loop of pieces holds nothing but another.
+inline constexpr Percent perfect_nest = 20;           // A loop of pieces holds nothing but another.
+inline constexpr Percent lone_result = 20;            // Any other loop of pieces has no effect but one value.
 inline constexpr Percent walks = 30;                  // A loop goes through an array, a matrix or a vector.
 inline constexpr Percent walks_two = 30;              // It goes through two of them.
 inline constexpr Between array_length{2, 6};          // The elements of an array that is made for it.

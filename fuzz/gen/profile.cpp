@@ -59,14 +59,14 @@ struct ThemeRow {
 
 constexpr ThemeRow themes[] = {
     {Theme::mixed, 25, {}},
-    {Theme::integers, 11, set_of(Feature::idioms)},
-    {Theme::floats, 13, set_of(Feature::idioms)},
+    {Theme::integers, 8, set_of(Feature::idioms)},
+    {Theme::floats, 12, set_of(Feature::idioms)},
     {Theme::folding, 8, set_of(Feature::idioms, Feature::approximate_floats)},
     {Theme::propagation, 3, set_of(Feature::ifs, Feature::loops)},
     {Theme::composites, 7, set_of(Feature::vectors, Feature::arrays, Feature::structs)},
-    {Theme::memory, 8, set_of(Feature::aliasing, Feature::arrays)},
+    {Theme::memory, 9, set_of(Feature::aliasing, Feature::arrays)},
     {Theme::branches, 5, set_of(Feature::ifs, Feature::early_returns)},
-    {Theme::loops, 10, set_of(Feature::loops, Feature::ifs)},
+    {Theme::loops, 13, set_of(Feature::loops, Feature::ifs)},
     {Theme::calls, 3, set_of(Feature::functions, Feature::early_returns)},
     {Theme::barriers, 2, set_of(Feature::shared_memory)},
     {Theme::subgroups, 3, set_of(Feature::subgroups)},

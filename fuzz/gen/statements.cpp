@@ -79,7 +79,7 @@ constexpr StatementRow statement_rows[] = {
     {conditional_jump, always, Sort::pure, 6, in(branches, loops, calls, propagation)},
     {multiway_branch, Feature::switches, Sort::nests, 3, in(branches, propagation)},
     {loop, Feature::loops, Sort::nests, 10, in(loops, subgroups, propagation)},
-    {phi_web, Feature::loops, Sort::nests, 2, in(branches, loops, propagation)},
+    {phi_web, Feature::loops, Sort::nests, 3, in(branches, loops, propagation)},
     {run_once, Feature::loops, Sort::nests, 1, in(branches, calls)},
     {call, Feature::functions, Sort::nests, 5, in(calls)},
     {goto_graph, Feature::gotos, Sort::nests, 3, in(branches)},

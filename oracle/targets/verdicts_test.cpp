@@ -199,7 +199,7 @@ TEST(Verdicts, DriversMayRoundDoublesAsIfTheyWereFloats) {
 
 // The input is -1 at every vertex, and SwiftShader gives -0.83.
 TEST(Verdicts, InterpolationAtAnOffsetMayKeepTheWOfTheCentre) {
-  const Test test = load_test(sample("offset-keeps-centre-w.amber")).or_throw();
+  const auto test = load_test(sample("offset-keeps-centre-w.amber")).or_throw();
   const Reference reference = run_reference(test, {.rules = Rules::vulkan});
   const auto& legal = reference.expectations.at(0).ranges.at(0).legal;
   for (const float value : {-1.0F, -0.84F}) EXPECT_TRUE(legal.contains(std::bit_cast<uint32_t>(value), 32)) << value;
