@@ -115,7 +115,17 @@ Varyings varyings_in(const ir::Module& module, Space space) {
   return all;
 }
 
+bool has_vector_for_scalar(const ir::Module& vertex_shader, const ir::VariableData& input) {
+  if (!input.type.is_numeric() || input.type.components != 1) return false;
+  return std::ranges::any_of(vertex_shader.variables.items(), [&](const ir::VariableData& output) {
+    return output.space == Space::output && output.slot == input.slot && output.type.components > 1;
+  });
+}
+
 std::optional<uint32_t> unmatched_input(const ir::Module& vertex_shader, const ir::Module& fragment_shader) {
+  for (const ir::VariableData& input : fragment_shader.variables.items()) {
+    if (input.space == Space::input && has_vector_for_scalar(vertex_shader, input)) return input.slot;
+  }
   const Varyings outputs = varyings_in(vertex_shader, Space::output);
   for (const auto& [slot, input] : varyings_in(fragment_shader, Space::input)) {
     if (!outputs.contains(slot) || outputs.at(slot).scalar != input.scalar) return slot;

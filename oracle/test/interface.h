@@ -20,6 +20,10 @@ using Varyings = std::map<uint32_t, VaryingComponent>;  // By slot.
 
 Varyings varyings_in(const ir::Module& module, ir::Space space);
 
+// Whether the vertex shader has a vector where the input is a scalar. Even with maintenance4, an output may be wider
+// than its input only if both are vectors.
+bool has_vector_for_scalar(const ir::Module& vertex_shader, const ir::VariableData& input);
+
 // The slot of an input for which the vertex shader has no output of the same type.
 std::optional<uint32_t> unmatched_input(const ir::Module& vertex_shader, const ir::Module& fragment_shader);
 

@@ -212,12 +212,7 @@ void require_valid_draw(const Shader& vertex, const Shader& fragment, const Laun
     const ir::VariableData& input = fragment.module.variables[id];
     if (input.space != ir::Space::input) continue;
     const bool is_written = outputs.contains(input.slot);
-    // maintenance4 lets an output be wider only if both are vectors.
-    const auto is_vector_for_scalar = [&](const ir::VariableData& output) {
-      return output.space == ir::Space::output && output.slot == input.slot && output.type.components > 1 &&
-             input.type.components == 1;
-    };
-    if (std::ranges::any_of(vertex.module.variables.items(), is_vector_for_scalar) ||
+    if (has_vector_for_scalar(vertex.module, input) ||
         (is_written ? outputs.at(input.slot).scalar != inputs.at(input.slot).scalar
                     : !declared.contains(input.slot / 4)))
       unsupported(fmt::format("on a device, the input at location {} must match an output of the vertex shader",
