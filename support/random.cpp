@@ -15,14 +15,14 @@ uint64_t Random::next_from_tape() {
 // A stored reproducer that reads unwritten storage may fail only on these very bytes, so they must never change.
 void Random::fill(void* bytes, size_t size) {
   auto* at = static_cast<uint8_t*>(bytes);
-  Random copy = *this;  // Which the stores cannot reach, so it stays in registers.
+  uint64_t state = state_;  // Which the stores cannot reach, so it stays in a register.
   for (; size >= 8; at += 8, size -= 8) {
-    const uint64_t word = copy.next();
+    const uint64_t word = scramble(state += golden_ratio);
     std::memcpy(at, &word, 8);
   }
-  *this = copy;
+  state_ = state;
   if (size == 0) return;
-  const uint64_t last = next();
+  const uint64_t last = scramble(state_ += golden_ratio);
   std::memcpy(at, &last, size);
 }
 

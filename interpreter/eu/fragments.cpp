@@ -139,11 +139,11 @@ void write_render_target(const Exchange& exchange) {
     exchange.undefined("its surface is no render target");
   }
   const uint32_t mask = exchange.message.header ? exchange.header(pixel_mask_dword) : work.covered();
-  for (const uint32_t lane : SetBits{exchange.enabled & mask & static_cast<uint32_t>(low_mask(work.lanes))}) {
-    work.outputs->discarded &= ~(uint64_t{1} << (work.first_lane + lane));
-    for (uint32_t c = 0; c < exchange.message.count; ++c) {
-      work.outputs->set(c < 4 ? 4 * location + c : ir::Slots::depth, work.first_lane + lane, {exchange.dword(c, lane)});
-    }
+  const uint32_t written = exchange.enabled & mask & static_cast<uint32_t>(low_mask(work.lanes));
+  work.outputs->discarded &= ~(uint64_t{written} << work.first_lane);
+  for (uint32_t c = 0; c < exchange.message.count && written != 0; ++c) {
+    graphics::Row& row = work.outputs->exact_row(c < 4 ? 4 * location + c : ir::Slots::depth);
+    for (const uint32_t lane : SetBits{written}) row[work.first_lane + lane] = exchange.dword(c, lane);
   }
 }
 

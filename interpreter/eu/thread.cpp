@@ -12,9 +12,9 @@ namespace {
 
 // A file of virtual registers can be large, so only its start is random and the rest repeats that. The period is not a
 // multiple of the register size, so that the repeats do not line up with registers.
-void fill_with_garbage(uint8_t* bytes, size_t size, Random& random) {
+void fill_with_garbage(uint8_t* bytes, size_t size, Random& random, GarbageSource& source) {
   constexpr size_t period = 8 * 257;
-  random.fill(bytes, std::min(size, period));
+  source.fill(bytes, std::min(size, period), random);
   for (size_t at = period; at < size; at += period) std::memcpy(bytes + at, bytes, std::min(period, size - at));
 }
 
@@ -49,10 +49,11 @@ void Thread::start(uint32_t index_in_workgroup, uint32_t dispatch_mask, uint64_t
   barrier_site.reset();
 
   garbage = Random(garbage_seed);
-  garbage.fill(bytes, Storage::control);
-  garbage.fill(accumulator.data(), sizeof(uint64_t) * 32 * device().accumulators);
-  fill_with_garbage(bytes + Storage::grf, executable.grf_bytes, garbage);
-  fill_with_garbage(scratch.data(), scratch.size(), garbage);
+  GarbageSource& source = dispatch.garbage_source;
+  source.fill(bytes, Storage::control, garbage);
+  source.fill(accumulator.data(), sizeof(uint64_t) * 32 * device().accumulators, garbage);
+  fill_with_garbage(bytes + Storage::grf, executable.grf_bytes, garbage, source);
+  fill_with_garbage(scratch.data(), scratch.size(), garbage, source);
   disturb(*this, dispatch.disturbance);
   std::fill(bytes + Storage::control, bytes + Storage::null, 0);
   if (dispatch.scoreboard) dispatch.scoreboard->start(index);

@@ -12,6 +12,7 @@
 #include "interpreter/eu/device.h"
 #include "interpreter/eu/executable.h"
 #include "interpreter/eu/unwritten.h"
+#include "interpreter/garbage.h"
 #include "interpreter/launch.h"
 #include "interpreter/memory.h"
 #include "support/random.h"
@@ -46,6 +47,7 @@ struct Dispatch {
   FragmentWork* fragments = nullptr;
   VertexWork* vertices = nullptr;
   std::vector<bool> reached;  // By instruction, if there is a trace.
+  GarbageSource garbage_source;
 };
 
 struct Thread {

@@ -43,10 +43,11 @@ class Outputs {
     column.bits[lane] = value.bits;
     if (!column.doubtful.empty()) column.doubtful[lane] = value;
   }
-  void set_exact(uint32_t slot, const uint32_t* lanes) {
-    std::copy_n(lanes, ir::batch_lanes, made(slot).bits.begin());
-    columns_[slot]->doubtful.clear();
+  Row& exact_row(uint32_t slot) {  // To write to. No lane of it is in doubt any more.
+    made(slot).doubtful.clear();
+    return columns_[slot]->bits;
   }
+  void set_exact(uint32_t slot, const uint32_t* lanes) { std::copy_n(lanes, ir::batch_lanes, exact_row(slot).begin()); }
 
   bool has(uint32_t slot) const { return columns_[slot] != nullptr; }  // Whether the shader has such an output.
   bool is_exact(uint32_t slot) const { return has(slot) && columns_[slot]->doubtful.empty(); }  // In every lane.

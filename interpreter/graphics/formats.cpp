@@ -132,6 +132,29 @@ double code_for(const Channel& channel, double value) {
   return std::bit_cast<uint32_t>(static_cast<float>(value_of(channel, code_of(channel, raw))));
 }
 
+// Nearly every attachment and texture has such channels, so they have a short way in and out.
+bool is_unorm_byte(const Channel& channel) { return channel.numeric == Numeric::unorm && channel.bits == 8; }
+
+constexpr auto unorm_bytes = [] {
+  std::array<uint32_t, 256> values{};
+  for (size_t code = 0; code < values.size(); ++code)
+    values[code] = std::bit_cast<uint32_t>(static_cast<float>(static_cast<double>(code) / 255));
+  return values;
+}();
+
+// In a form that becomes vector code.
+void add_unorm_bytes(const uint32_t* __restrict values, unsigned shift, uint32_t* __restrict words) {
+  constexpr int32_t one = 0x3f800000, infinity = 0x7f800000;
+  for (size_t lane = 0; lane < ir::batch_lanes; ++lane) {
+    const auto bits = static_cast<int32_t>(values[lane]);  // Positive floats have the order of their bits.
+    const int32_t unless_nan = -static_cast<int32_t>(bits <= infinity);
+    const int32_t clamped = std::min(std::max(bits, 0), one) & unless_nan;
+    const double scaled = static_cast<double>(std::bit_cast<float>(clamped)) * 255;
+    const double rounded = scaled + 0x1p52 - 0x1p52;  // To nearest, and ties to even.
+    words[lane] |= static_cast<uint32_t>(static_cast<int32_t>(rounded)) << shift;
+  }
+}
+
 // `bits` are as stored, and the bounds are codes.
 Known encode_float(const Channel& channel, const Known& value, bool loose) {
   const bool is_plain = value.real() == 0 || std::fabs(value.real()) >= (channel.bits == 32 ? 0x1p-126 : 0x1p-14);
@@ -221,6 +244,7 @@ std::optional<uint8_t> format_in_spirv(uint8_t image_format) {
 }
 
 [[gnu::flatten]] uint32_t read_bits(const Channel& channel, const uint8_t* texel) {
+  if (is_unorm_byte(channel)) return unorm_bytes[texel[channel.first_bit / 8]];
   return from_stored(channel, load_stored(channel, texel));
 }
 
@@ -239,6 +263,10 @@ std::optional<uint8_t> format_in_spirv(uint8_t image_format) {
     if (changes == 0) {
       stored = to_stored(channel, values[0]) << channel.first_bit % 32;
       for (uint32_t& one : word) one |= stored;
+      continue;
+    }
+    if (is_unorm_byte(channel)) {
+      add_unorm_bytes(values.data(), channel.first_bit % 32, word.data());
       continue;
     }
     for (uint32_t lane = 0; lane < lanes; ++lane) {
@@ -283,7 +311,13 @@ void write_tracked(const Channel& channel, const TexelPlace& place, const Known&
 
 Texel read_texel(const Format& format, const TexelPlace& place) {
   Texel texel{{{}, {}, {}, format.is_integer() ? Known{1} : Known::of(1)}};
-  for (const Channel& channel : format.channels) texel[channel.component] = read_channel(channel, place);
+  for (const Channel& channel : format.channels) {
+    if (place.ledger) {
+      texel[channel.component] = read_tracked(channel, place);
+    } else {
+      texel[channel.component].bits = read_bits(channel, place.bytes);
+    }
+  }
   return texel;
 }
 

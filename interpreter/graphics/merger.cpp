@@ -139,6 +139,22 @@ bool Merger::takes_plain_bits(const Target& target, const Outputs& outputs) cons
   return !ledger_ || (!ledger_->is_loose() && std::ranges::all_of(format.channels, is_exact));
 }
 
+// For texels of four bytes. Most quads are whole.
+void Merger::write_words(const Image& image, const FragmentBatch& batch, const Row& words, uint64_t lanes) const {
+  const size_t row_bytes = size_t{4} * image.size()[0];
+  for (uint32_t lane = 0; lane < batch.lanes; ++lane) {
+    if ((lanes >> lane & 1) == 0) continue;
+    if (lane % 4 == 0 && (lanes >> lane & 15) == 15) {
+      uint8_t* const lower_row = place(image, batch.column(lane) + 1, batch.row(lane) + 1).bytes - 4;
+      std::memcpy(lower_row - row_bytes, &words[lane], 8);
+      std::memcpy(lower_row, &words[lane + 2], 8);
+      lane += 3;
+    } else {
+      write_bytes(place(image, batch.column(lane), batch.row(lane)).bytes, 4, words[lane]);
+    }
+  }
+}
+
 void Merger::write_colors(const FragmentBatch& batch, const Outputs& outputs, uint64_t lanes) const {
   for (const Target& target : colors_) {
     const auto for_each_texel = [&](const auto& write) {
@@ -155,6 +171,10 @@ void Merger::write_colors(const FragmentBatch& batch, const Outputs& outputs, ui
     const std::array<Row, 4> words = pack_texels(
         target.image.format,
         {&outputs.bits(slot), &outputs.bits(slot + 1), &outputs.bits(slot + 2), &outputs.bits(slot + 3)}, batch.lanes);
+    if (size == 4 && !ledger_) {
+      write_words(target.image, batch, words[0], lanes);
+      continue;
+    }
     for_each_texel([&](uint32_t lane, const TexelPlace& at) {
       for (uint32_t done = 0; done < size; done += 4)
         write_bytes(at.bytes + done, std::min(size - done, 4U), words[done / 4][lane]);

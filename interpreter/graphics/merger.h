@@ -24,6 +24,7 @@ class Merger {
   };
 
   TexelPlace place(const Image& image, uint32_t x, uint32_t y) const;
+  void write_words(const Image& image, const FragmentBatch& batch, const Row& words, uint64_t lanes) const;
   bool takes_plain_bits(const Target& target, const Outputs& outputs) const;
   void write_color(const Target& target, const TexelPlace& at, const Outputs& outputs, uint32_t lane) const;
 

@@ -133,10 +133,10 @@ Outcome Machine::run() {
 
 void Machine::run_workgroup(uint32_t lanes) {
   memory_.begin_workgroup();
-  garbage_.fill(frames_, size_t{align_up(code_.frame_bytes, 4)} * padded_);
+  garbage_source_.fill(frames_, size_t{align_up(code_.frame_bytes, 4)} * padded_, garbage_);
   for (const Slot slot : garbage_slots_) {
     const SlotData& data = code_.slots[slot];
-    garbage_.fill(slots_[slot], size_t{4} * padded_ << is_wide(slot));
+    garbage_source_.fill(slots_[slot], size_t{4} * padded_ << is_wide(slot), garbage_);
     for (uint32_t lane = 0; lane < padded_ && data.bits < 32; ++lane) slots_[slot][lane] &= (1U << data.bits) - 1;
   }
   activate(batch_ ? Lanes::of_batch(low_mask(lanes)) : Lanes::all(lanes));

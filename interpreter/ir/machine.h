@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "interpreter/garbage.h"
 #include "interpreter/graphics/batch.h"
 #include "interpreter/ir/code.h"
 #include "interpreter/ir/lanes.h"
@@ -186,6 +187,7 @@ class Machine {
   std::array<uint32_t, 3> workgroup_{};
   uint64_t steps_ = 0;
   Random garbage_;
+  GarbageSource garbage_source_;
 
   Arena<Slot, uint32_t*> slots_;
   uint32_t* temporary_ = nullptr;  // Five wide slots: a result and its sources.

@@ -46,8 +46,13 @@ std::vector<Mismatch> find_mismatches(const Reference& reference, const std::vec
       return changed != 0 && (changed & legal.exact_mask(at, size)) != 0;
     };
     const auto total = static_cast<uint32_t>(actual.size());
-    for (uint32_t at = 0; at + 4 <= total; at += 4) {
-      if (differs(at, 4)) mismatches.push_back({buffer, at, 4});
+    constexpr uint32_t block = 256;  // In a large buffer, most of them are equal.
+    for (uint32_t start = 0; start < total; start += block) {
+      const uint32_t end = std::min(start + block, total);
+      if (std::memcmp(&actual[start], &legal.bytes[start], end - start) == 0) continue;
+      for (uint32_t at = start; at + 4 <= end; at += 4) {
+        if (differs(at, 4)) mismatches.push_back({buffer, at, 4});
+      }
     }
     if (total % 4 != 0 && differs(total / 4 * 4, total % 4)) mismatches.push_back({buffer, total / 4 * 4, total % 4});
     for (const auto& range : legal.ranges) {

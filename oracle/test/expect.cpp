@@ -85,9 +85,17 @@ bool is_same(const uint8_t* a, const uint8_t* b, uint32_t size) {
   return size == 4 ? read_bytes(a, 4) == read_bytes(b, 4) : std::equal(a, a + size, b);
 }
 
+bool repeats_row_above(const Expect::Pixels& wanted, uint64_t y, uint32_t texel_size, const Bytes& bytes) {
+  const uint64_t start = (y * wanted.row_length + wanted.x) * texel_size, size = uint64_t{wanted.width} * texel_size;
+  if (start + size > bytes.size()) return false;
+  const uint8_t* row = bytes.data() + start;
+  return std::equal(row, row + size, row - uint64_t{wanted.row_length} * texel_size);
+}
+
 std::optional<FailedExpect> compare_pixels(const Expect& expect, const Expect::Pixels& wanted, const Bytes& bytes) {
   const graphics::Format& format = graphics::format_of(wanted.format);
   for (uint64_t y = wanted.y; y < uint64_t{wanted.y} + wanted.height; ++y) {
+    if (y != wanted.y && repeats_row_above(wanted, y, format.bytes, bytes)) continue;  // Which was right.
     for (uint64_t x = wanted.x; x < uint64_t{wanted.x} + wanted.width; ++x) {
       const uint64_t index = y * wanted.row_length + x, at = index * format.bytes;
       if (x >= wanted.row_length || index >= bytes.size() / format.bytes) {
