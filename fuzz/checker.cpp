@@ -7,6 +7,7 @@
 
 #include "oracle/captured/excerpts.h"
 #include "oracle/formats/formats.h"
+#include "oracle/targets/spirv_cross/way_back.h"
 #include "reports/findings/cause.h"
 #include "support/children.h"
 #include "support/tool_time.h"
@@ -70,7 +71,9 @@ bool same_finding(const Verdict& a, const Verdict& b) {
   const std::vector<std::string> first = top_frames(a), second = top_frames(b);
   if (!first.empty() && !second.empty() && first != second) return false;
   if (a.kind != b.kind || a.blame != b.blame || a.rewrite != b.rewrite) return false;
-  return a.kind != FindingKind::refusal || pattern_of(a) == pattern_of(b);
+  // One stage has every error of a translator's text, so a rare one would be reduced to a common one.
+  const bool is_refused_text = a.kind == FindingKind::invalid && a.message.starts_with(refusal_of_translation);
+  return (a.kind != FindingKind::refusal && !is_refused_text) || pattern_of(a) == pattern_of(b);
 }
 
 Verdict verdict_of(const Error& error) {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "fuzz/checker.h"
 #include "oracle/formats/formats.h"
 #include "reports/findings/complaint.h"
 #include "reports/findings/folder.h"
@@ -182,6 +183,17 @@ TEST(Complaints, LoseTheirPlaceAndAreComparedByTheRule) {
   EXPECT_TRUE(is_same_complaint(wrap, invalid("NoUnsignedWrap decoration may not be applied to Select")));
   EXPECT_TRUE(is_same_complaint(store, invalid("AtomicAnd: expected Value to be of type Result Type")));
   EXPECT_FALSE(is_same_complaint(wrap, store));
+}
+
+TEST(Complaints, AboutTwoFunctionsOfGlslAreTwoFindings) {
+  const auto lacks = [](const std::string& function) {
+    return Verdict{.judgement = Judgement::finding,
+                   .message = "its GLSL does not compile: " + function + " no matching overloaded function found",
+                   .kind = FindingKind::invalid};
+  };
+  EXPECT_FALSE(is_same_complaint(lacks("uaddCarry"), lacks("interpolateAtSample")));
+  EXPECT_FALSE(same_finding(lacks("uaddCarry"), lacks("interpolateAtSample")));
+  EXPECT_TRUE(same_finding(lacks("uaddCarry"), lacks("uaddCarry")));
 }
 
 TEST(Titles, NameTheEditAndAreToldApart) {

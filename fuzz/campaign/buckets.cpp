@@ -17,7 +17,7 @@ constexpr uint64_t samples_for_size = 3;
 constexpr uint64_t frequent_hits = 8;  // From which a finding is steered round.
 
 // These keep memory and the folder bounded, whatever a target does.
-constexpr size_t most_waiting = 256, most_variants = 256, most_patterns = 16, most_findings_of_a_key = 64;
+constexpr size_t most_waiting = 256, most_variants = 256, most_patterns = 64, most_findings_of_a_key = 64;
 
 // After n samples in a row that showed nothing new, n * n / divisor hits are passed over. So the samples grow with the
 // cube root of the hits. A test that lacks every known signature is the likelier to hold a new bug.

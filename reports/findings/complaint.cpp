@@ -17,7 +17,10 @@ using Words = std::vector<std::string>;
 
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_prose(const std::string& word) { return word[0] >= 'a' && word[0] <= 'z'; }
-bool is_name(const std::string& word) { return std::any_of(word.begin() + 1, word.end(), is_capital); }
+// A name of SPIR-V, as "OpIAdd". That of a function of GLSL, as "uaddCarry", tells one mistake from another.
+bool is_name(const std::string& word) {
+  return !is_prose(word) && std::any_of(word.begin() + 1, word.end(), is_capital);
+}
 
 // The place ends in a number and a colon, as in "the output: instruction 32: ".
 void drop_place(Words& words) {

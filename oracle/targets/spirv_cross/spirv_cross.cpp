@@ -128,7 +128,7 @@ class SpirvCrossTarget final : public ThroughSource {
     // glslang takes only a part of HLSL.
     if (output.refused && !is_hlsl && !is_beyond_glslang(output.message, program.spirv.words))
       output = {.fault = FindingKind::invalid,
-                .message = fmt::format("its GLSL does not compile: {}{}{}", gist_of_error(output.message),
+                .message = fmt::format("{}: {}{}{}", refusal_of_translation, gist_of_error(output.message),
                                        between_lines, output.message.substr(output.message.find(':') + 2))};
     return {std::move(output), is_hlsl ? hlsl_stage : translator_stage, has_inline_spirv};
   }

@@ -17,6 +17,8 @@ void mark_shared_bindings(std::vector<uint32_t>& words);
 // this returns, no reference is a constant expression, and each line has its old number. None: there is no reference.
 std::optional<std::string> without_constant_references(const std::string& glsl);
 
+inline constexpr std::string_view refusal_of_translation = "its GLSL does not compile";  // Begins such a message.
+
 // Whether glslang's `log` refuses what the translation of `module` may rightly say: an extension that is newer than
 // glslang, or a switch on an integer of other than 32 bits, where GLSL asks only for "a scalar integer".
 bool is_beyond_glslang(std::string_view log, const std::vector<uint32_t>& module);
