@@ -254,7 +254,8 @@ std::optional<uint8_t> format_in_spirv(uint8_t image_format) {
 
 [[gnu::flatten]] std::array<Row, 4> pack_texels(const Format& format, const std::array<const Row*, 4>& components,
                                                 uint32_t lanes) {
-  std::array<Row, 4> words{};
+  std::array<Row, 4> words;
+  for (uint32_t i = 0; 4 * i < format.bytes; ++i) words[i].fill(0);
   for (const Channel channel : format.channels) {
     const Row& values = *components[channel.component];
     Row& word = words[channel.first_bit / 32];

@@ -61,7 +61,7 @@ inline void write_channel(const Channel& channel, const TexelPlace& place, const
   place.ledger ? write_tracked(channel, place, value) : write_bits(channel, place.bytes, value.bits);
 }
 
-// For each lane, the 32-bit words of the texel that holds its exact components.
+// For each lane, the 32-bit words of the texel that holds its exact components. Words beyond it are unset.
 std::array<Row, 4> pack_texels(const Format& format, const std::array<const Row*, 4>& components, uint32_t lanes);
 
 // Components that the format lacks read as 0, 0, 0, 1.
