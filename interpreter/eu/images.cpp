@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "compiler/ir/graphics.h"
 #include "interpreter/eu/alu.h"
 #include "interpreter/graphics/sampling.h"
@@ -116,10 +118,13 @@ class ImageMessage {
     }
     if (has_gradients) {
       lookup.lod = level_of_detail(image_, lookup.coordinate, vector(first + 1, lane), vector(first + 2, lane));
-    } else if (!has_lod) {
-      std::array<graphics::Vector, 4> quad;
-      for (unsigned i = 0; i < 4; ++i) quad[i] = vector(first, (lane & ~3U) + i);
-      lookup.lod = biased(level_of_detail(image_, quad), lookup.lod);
+    } else if (!has_lod && needs_level_of_detail(image_, sampler)) {
+      if (std::exchange(last_quad_, lane / 4) != lane / 4) {
+        std::array<graphics::Vector, 4> quad;
+        for (unsigned i = 0; i < 4; ++i) quad[i] = vector(first, (lane & ~3U) + i);
+        quad_lod_ = level_of_detail(image_, quad);
+      }
+      lookup.lod = biased(quad_lod_, lookup.lod);
     }
     return graphics::sample(image_, sampler, lookup);
   }
@@ -129,6 +134,8 @@ class ImageMessage {
   const Binding& binding_;
   graphics::Image image_;
   graphics::Position offsets_{};
+  mutable unsigned last_quad_ = ~0U;
+  mutable Known quad_lod_;  // Of that quad.
 };
 
 }  // namespace

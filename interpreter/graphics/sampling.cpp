@@ -18,6 +18,7 @@ bool holds(Compare compare, double a, double b) {
 }
 
 int32_t wrapped(int32_t i, int32_t size, AddressMode mode) {
+  if (i >= 0 && i < size) return i;
   const auto mirrored = [](int32_t n) { return n >= 0 ? n : -1 - n; };
   switch (mode) {
     case AddressMode::repeat: return (i % size + size) % size;
@@ -45,6 +46,7 @@ class TextureUnit {
 
   Texel sample() const {
     const Choice chosen = choice_for(lookup_.lod.real());
+    if (!image_.ledger && lookup_.lod.is_exact()) return filter(chosen, own_point(chosen.level));
     Texel result = around(chosen.level, chosen.filter, [&](const Point& at) { return filter(chosen, at); });
     if (lookup_.lod.is_exact() && !is_loose_) return result;
     const double slack = is_loose_ ? least_texel_precision : 0;
@@ -100,17 +102,22 @@ class TextureUnit {
     return std::isnan(scaled) ? 0 : std::clamp(scaled, -farthest_texel, farthest_texel) + lookup_.offsets[axis];
   }
 
+  Point own_point(uint32_t level) const {
+    Point at{};
+    for (unsigned axis = 0; axis < lookup_.dimensions; ++axis)
+      at[axis] = in_texels(lookup_.coordinate[axis].real(), axis, level);
+    return at;
+  }
+
   // What `look` gives at the coordinate, joined with what it gives wherever else a device may take that to be. Filters
   // are monotone between the centres of texels, so the ends of the doubt and one centre within it stand for all.
   template <class Look>
   Texel around(uint32_t level, Filter how, const Look& look) const {
-    Point at{};
+    const Point at = own_point(level);
     std::array<Point, 3> others{};  // For each axis.
     Doubt doubt = Doubt::none;
-    for (unsigned axis = 0; axis < lookup_.dimensions; ++axis) {
+    for (unsigned axis = 0; image_.ledger && axis < lookup_.dimensions; ++axis) {
       const Known& given = lookup_.coordinate[axis];
-      at[axis] = in_texels(given.real(), axis, level);
-      if (!image_.ledger) continue;
       const double slack = is_loose_ ? least_texel_precision + std::fabs(at[axis]) * 0x1p-20 : 0;
       const double low = in_texels(given.least(), axis, level) - slack,
                    high = in_texels(given.most(), axis, level) + slack;
@@ -185,6 +192,7 @@ class TextureUnit {
 
   Texel texel_at(Position position, uint32_t level) const {
     const std::optional<TexelPlace> place = image_.place(position, level);
+    if (place && !image_.format.has_depth && !lookup_.reference) return read_texel(image_.format, *place);
     Texel value = place ? read_texel(image_.format, *place) : border();
     if (image_.format.has_depth) value[1] = {};
     if (!lookup_.reference) return value;
@@ -289,7 +297,13 @@ Known difference(const Known& a, const Known& b) {
 
 }  // namespace
 
+bool needs_level_of_detail(const Image& image, const Sampler& sampler) {
+  return image.levels() > 1 || sampler.min_filter != sampler.mag_filter;
+}
+
 Texel sample(const Image& image, const Sampler& sampler, const Lookup& lookup) {
+  const View& view = image.view();
+  if (!view.has_slices() && lookup.dimensions <= 3) return TextureUnit(image, sampler, lookup, 0).sample();
   return over_slices(image, sampler, lookup, [](const TextureUnit& unit) { return unit.sample(); });
 }
 

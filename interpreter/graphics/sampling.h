@@ -19,6 +19,7 @@ struct Lookup {
 Texel sample(const Image& image, const Sampler& sampler, const Lookup& lookup);
 Texel gather(const Image& image, const Sampler& sampler, const Lookup& lookup, unsigned component);
 
+bool needs_level_of_detail(const Image& image, const Sampler& sampler);
 Known level_of_detail(const Image& image, const Vector& at, const Vector& along_x, const Vector& along_y);
 // From the coordinates of a quad's four pixels.
 Known level_of_detail(const Image& image, const std::array<Vector, 4>& quad);

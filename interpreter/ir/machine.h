@@ -175,7 +175,8 @@ class Machine {
   // machine_images.cpp
   const Binding& bound_to(const Step& step, Slot handle, uint32_t lane) const;
   void image(const Step& step);
-  graphics::Texel filter(const Step& step, const graphics::Image& image, uint32_t lane) const;
+  graphics::Texel filter(const Step& step, const graphics::Image& image, uint32_t lane,
+                         std::optional<graphics::Known>& quad_lod) const;
   graphics::Texel access_texel(const Step& step, const graphics::Image& image, uint32_t lane);
 
   const Code& code_;

@@ -24,7 +24,9 @@ const Binding& Machine::bound_to(const Step& step, Slot handle, uint32_t lane) c
   return *binding;
 }
 
-Texel Machine::filter(const Step& step, const graphics::Image& image, uint32_t lane) const {
+// `quad_lod` keeps the level of detail for the other lanes of the quad.
+Texel Machine::filter(const Step& step, const graphics::Image& image, uint32_t lane,
+                      std::optional<Known>& quad_lod) const {
   const ImageAccess& access = code_.image_accesses[step.offset];
   const auto vector = [&](const ImageAccess::Vector& slots, uint32_t of) {
     return graphics::Vector{known(slots[0], of), known(slots[1], of), known(slots[2], of), known(slots[3], of)};
@@ -38,11 +40,13 @@ Texel Machine::filter(const Step& step, const graphics::Image& image, uint32_t l
     lookup.lod = level_of_detail(image, lookup.coordinate, vector(access.along_x, lane), vector(access.along_y, lane));
   } else if (step.op != Op::sample_lod) {
     if (!is_quad_active(lane)) return graphics::undefined_texel;
-    const bool has_choice = image.levels() > 1 || sampler.min_filter != sampler.mag_filter;
-    if (!has_choice) return sample(image, sampler, lookup);
-    std::array<graphics::Vector, 4> quad;
-    for (uint32_t i = 0; i < 4; ++i) quad[i] = vector(access.coordinate, (lane & ~3U) + i);
-    lookup.lod = biased(level_of_detail(image, quad), lookup.lod);
+    if (!needs_level_of_detail(image, sampler)) return sample(image, sampler, lookup);
+    if (!quad_lod) {
+      std::array<graphics::Vector, 4> quad;
+      for (uint32_t i = 0; i < 4; ++i) quad[i] = vector(access.coordinate, (lane & ~3U) + i);
+      quad_lod = level_of_detail(image, quad);
+    }
+    lookup.lod = biased(*quad_lod, lookup.lod);
   }
   return sample(image, sampler, lookup);
 }
@@ -100,10 +104,13 @@ void Machine::image(const Step& step) {
   const ImageAccess& access = code_.image_accesses[step.offset];
   const Binding* last = nullptr;
   std::optional<graphics::Image> image;
+  std::optional<Known> quad_lod;
   for (const uint32_t lane : active()) {
     const Binding& binding = bound_to(step, access.image, lane);
+    if (lane % 4 == 0 || last != &binding) quad_lod.reset();  // Only a whole quad has one.
     if (std::exchange(last, &binding) != &binding) image.emplace(binding, memory_, ledger_, launch_.robustness);
-    const Texel result = step.op <= Op::gather ? filter(step, *image, lane) : access_texel(step, *image, lane);
+    const Texel result =
+        step.op <= Op::gather ? filter(step, *image, lane, quad_lod) : access_texel(step, *image, lane);
     for (size_t c = 0; c < 4 && step.op != Op::image_store && access.data[c] != Slot::none; ++c)
       set_known(access.data[c], lane, result[c]);
   }
