@@ -100,6 +100,8 @@ class Match {
     const ir::Instr& instr = fn_[src.value];
     if (instr.op != term.op || instr.has(ir::Flag::saturate) || !ir::is_plain(fn_, src, components_)) return false;
     if (term.bits != 0 && term.bits != instr.type.bits) return false;
+    // A formula works on each component alone, and a bitcast of two floats to one long does not.
+    if (instr.op == ir::Op::bitcast && fn_.type(fn_.operand(src.value, 0)).bits != instr.type.bits) return false;
     for (const ir::Formula::Name& name : formula_.names()) {
       if (name.term == index && name.text[0] >= 'x') named_[name.text[0] - 'x'] = src;
     }
