@@ -33,6 +33,7 @@ constexpr Extension extensions[] = {
     {Feature::expect_assume, 6, Mode::expect_assume, "SPV_KHR_expect_assume", "shaderExpectAssume"},
     {Feature::debug_info, 8, Mode::debug_info, "SPV_KHR_non_semantic_info", "VK_KHR_shader_non_semantic_info"},
     {Feature::scalar_layout, 6, 0, "", "scalarBlockLayout"},
+    {Feature::shared_blocks, 10, 0, "SPV_KHR_workgroup_memory_explicit_layout", "workgroupMemoryExplicitLayout"},
     {Feature::before_legalization, 60, Mode::before_legalization, "", ""},
 };
 
@@ -62,6 +63,9 @@ bool applies(const Profile& profile, Feature feature) {
     case Feature::rotation: return profile.has(Feature::subgroups);
     case Feature::local_size_id: return !profile.draws();
     case Feature::scalar_layout: return profile.limits->takes_padding && !profile.limits->starts_from_glsl;
+    case Feature::shared_blocks:
+      return !profile.has(Feature::shared_memory) && !profile.draws() && !profile.aim.sweeps_chains &&
+             !profile.limits->starts_from_glsl;
     case Feature::before_legalization: return profile.limits->takes_unlegalized;
     default: return true;
   }

@@ -24,7 +24,8 @@ namespace lockstep {
   X(kernel_spirv) X(fragments) X(images) X(derivatives) X(discards)                                              \
   X(fast_math_flags) X(maximal_reconvergence) X(quad_control) X(rotation) X(integer_dots) X(memory_model)        \
   X(local_size_id) X(replicated_composites) X(expect_assume) X(debug_info) X(before_legalization)          \
-  X(vertices) X(robustness) X(unsized_descriptors) X(layered_images) X(input_attachments) X(scalar_layout)
+  X(vertices) X(robustness) X(unsized_descriptors) X(layered_images) X(input_attachments) X(scalar_layout)      \
+  X(shared_blocks)
 // clang-format on
 
 enum class Feature : uint8_t {

@@ -139,7 +139,7 @@ class Loop {
     static constexpr Piece (Loop::* const menu[])() = {&Loop::recurrence,  &Loop::recurrence,      &Loop::recurrence,
                                                        &Loop::calculation, &Loop::feature,         &Loop::feature,
                                                        &Loop::rotation,    &Loop::first_iteration, &Loop::conditional,
-                                                       &Loop::conditional, &Loop::inner_loop};
+                                                       &Loop::conditional, &Loop::inner_loop,      &Loop::lagging};
     for (uint32_t n = c_.random.between(plan_.subjects.empty() && plan_.size == 0, 2); n > 0; --n)
       place((this->*c_.random.pick(menu))(), true);
     if (c_.random.percent(odds::loops::special_first_iteration)) header_.push_back(first_iteration());
@@ -255,6 +255,20 @@ class Loop {
     for (uint32_t n = c_.random.between(2, 3); n > 0; --n)
       ring.push_back(results_.emplace_back(initialized(storable(c_, operand(c_, type, 0)))));
     return [this, ring] { rotate_locals(c_, ring); };
+  }
+
+  // A value is used one iteration late, when the next has been made already. A boolean then decides a branch.
+  Piece lagging() {
+    const bool decides = c_.random.percent(60);
+    const Local local = initialized(decides ? b_.boolean(false) : constant(c_, some_integer(c_)));
+    const Piece then = decides && (plan_.together || c_.random.percent(50)) ? recurrence() : nullptr;
+    return [this, local, decides, then] {
+      const Value late = read(c_, local);
+      write(c_, local, c_.share(decides ? question() : advanced(varying(c_, local.type, 0))));
+      if (!decides) return c_.offer(combined(c_, late));
+      if (then || !c_.scope().may_break) return only_if(c_, late, then ? then : [this] { assign(c_, 0); });
+      leave_if(late, false, Op::jump_break);
+    };
   }
 
   // Code for the first iteration only invites loop peeling.

@@ -64,6 +64,7 @@ constexpr StatementRow statement_rows[] = {
     {lone_writer, Feature::ifs, Sort::effect, 1, in(memory)},
     {sparse_table, Feature::arrays, Sort::effect, 1},
     {overlapping_accesses, Feature::aliasing, Sort::effect, 4, in(memory)},
+    {overlaid_blocks, Feature::shared_blocks, Sort::effect, 2, any_theme},
     {derive_pointer, Feature::variable_pointers, Sort::effect, 3, in(memory)},
     {own_atomic, Feature::atomics, Sort::effect, 3, in(memory)},
     {float_atomic, Feature::atomics, Sort::effect, 1},

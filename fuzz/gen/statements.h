@@ -31,6 +31,7 @@ Statement reshape_aggregate;                                                    
 Statement declare_object, access_object, memory_across_construct;                 // memory.cpp
 Statement lone_writer, sparse_table;                                              // memory.cpp
 Statement overlapping_accesses, copy_object;                                      // overlaps.cpp
+Statement overlaid_blocks;                                                        // shared_blocks.cpp
 Statement derive_pointer;                                                         // pointers.cpp
 Statement own_atomic, float_atomic, contended_atomic, shared_atomics;             // atomics.cpp
 Statement exchange, hand_over, tree_reduction;                                    // sharing.cpp

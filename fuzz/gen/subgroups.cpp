@@ -3,6 +3,7 @@
 
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
+#include "fuzz/gen/numbers.h"
 #include "fuzz/gen/statements.h"
 #include "fuzz/gen/values.h"
 
@@ -44,6 +45,19 @@ Value system_value(Context& c) {
   return c.b().component(c.b().emit(op, ballot_type), 0);
 }
 
+// One value in the first lanes, and in the others the same or one that differs in a single bit, such as a zero's sign.
+Value two_close_values(Context& c, Type type) {
+  uint64_t first = edge_integer(c.random, type.bits), changed = uint64_t{1} << c.random.below(type.bits);
+  if (type.is_float()) {
+    first = c.random.percent(50) ? 0 : c.profile.admitted(edge_float(c.random, type.bits), type.bits);
+    changed = sign_bit(type.bits);
+  }
+  const uint64_t second = c.random.percent(20) ? first : first ^ changed;
+  const Value is_early = apply_constant(c, Op::ult, local_index(c), c.random.between(1, c.profile.invocations()));
+  const Value early = c.b().constant(type, first), late = c.b().constant(type, second);
+  return apply(c, Op::select, {is_early, early, late});
+}
+
 // A value that some subgroups agree on, in some components.
 Value nearly_uniform(Context& c) {
   const uint32_t shift = c.random.between(2, 5);
@@ -54,16 +68,24 @@ Value nearly_uniform(Context& c) {
   return type.components == 1 ? value : gather(c, {c.b().constant(type.scalar(), 0), value});
 }
 
+Value all_equal(Context& c) {
+  const bool takes_any_float = c.profile.is_strict() && c.profile.rules == Rules::ieee && !c.profile.floats.empty();
+  if (c.random.percent(40)) return c.b().emit(Op::vote_equal, ir::b1, {nearly_uniform(c)});
+  const Type type = supported(c, takes_any_float && c.random.percent(70) ? some_float(c) : some_integer(c));
+  const Value equal = c.b().emit(Op::vote_equal, ir::b1, {two_close_values(c, type)});
+  return type.is_float() ? c.b().flagged(equal, ir::Flag::strict) : equal;
+}
+
 Value vote(Context& c) {
   if (c.has(Feature::quad_control) && c.random.percent(50)) {
     const Op op = one_of(c, {Op::quad_all, Op::quad_any});
     return c.b().emit(op, ir::b1, {lane_condition(c)});
   }
-  switch (c.random.below(4)) {
+  switch (c.random.below(6)) {
     case 0: return c.b().emit(Op::elect, ir::b1);
     case 1: return c.b().emit(Op::vote_all, ir::b1, {lane_condition(c)});
     case 2: return c.b().emit(Op::vote_any, ir::b1, {lane_condition(c)});
-    default: return c.b().emit(Op::vote_equal, ir::b1, {nearly_uniform(c)});
+    default: return all_equal(c);
   }
 }
 
@@ -73,7 +95,8 @@ Value repetition(Context& c) {
   for (size_t i = pool.size(); i-- > 0;) {
     const ir::Instr earlier = c.fn()[pool[i]];
     if (!ir::is_convergent(earlier.op) || earlier.num_srcs != 1) continue;
-    const ir::Instr again{.op = earlier.op, .type = earlier.type, .combine = earlier.combine, .imm = earlier.imm};
+    ir::Instr again{.op = earlier.op, .type = earlier.type, .combine = earlier.combine, .imm = earlier.imm};
+    again.flags = earlier.flags;
     return c.know(c.b().emit(again, {c.fn().src(pool[i], 0)}), c.facts(pool[i]));
   }
   return Value::none;
