@@ -12,6 +12,7 @@
 #include "oracle/check.h"
 #include "oracle/formats/formats.h"
 #include "oracle/reference/compare.h"
+#include "oracle/targets/opencl/runtime.h"
 #include "oracle/targets/spirv_stage.h"
 #include "oracle/targets/spirv_tool.h"
 #include "oracle/test/snippet_testing.h"
@@ -120,6 +121,14 @@ TEST(Verdicts, IgcsBuildOptionsGiveTheirLibertiesToo) {
 }
 
 // libclc is a third implementation, so this finds a built-in that is read, written or bounded as another.
+TEST(Verdicts, AFailedBuildQuotesItsErrorsWithoutTheOptimizersRemarks) {
+  EXPECT_EQ(opencl::errors_in_log("Cannot find symbol f in kernel library\n"
+                                  "<unknown>:0:0: loop not vectorized: loop contains a switch statement\n"
+                                  "<unknown>:0:0: 540 instructions in function\n"
+                                  "<unknown>:0:0: in function k void (): unsupported call\n"),
+            "Cannot find symbol f in kernel library | <unknown>:0:0: in function k void (): unsupported call");
+}
+
 TEST(Verdicts, EveryBuiltInKeepsItsNameAndMeaningThroughTheIr) {
   testing::needs_opencl_c();
   std::string body = "float a = x[0], b = x[1], t; int n; float3 v = (float3)(a, b, 2); global float* o = x + 2;\n";

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <sstream>
 
 #include "oracle/targets/device_listing.h"
 #include "oracle/targets/device_names.h"
 #include "oracle/targets/opencl/session.h"
+#include "oracle/targets/tool_process.h"
 #include "support/wire.h"
 
 namespace lockstep::opencl {
@@ -86,6 +88,17 @@ JobResult Runtime::run(const Job& job) const {
   auto result = wire::unpack<JobResult>(reply.text);
   if (result.status == Status::crashed) worker_.stop();
   return result;
+}
+
+std::string errors_in_log(const std::string& log) {
+  std::string kept;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    // PoCL prints no severity. A code generator's refusal has no place either, but names the function.
+    const bool is_remark = line.starts_with("<unknown>:0:0: ") && !line.starts_with("<unknown>:0:0: in function ");
+    if (!is_remark) kept += line + '\n';
+  }
+  return printed_by({.out = kept});
 }
 
 }  // namespace lockstep::opencl

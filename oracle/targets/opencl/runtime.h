@@ -44,4 +44,8 @@ class Runtime {
   mutable SideWorker worker_;
 };
 
+// A build's log on one line, without the remarks of LLVM's optimizer. PoCL saves those up from every kernel that it has
+// built, and would bury the error under them.
+std::string errors_in_log(const std::string& log);
+
 }  // namespace lockstep::opencl

@@ -6,7 +6,6 @@
 
 #include "compiler/spirv/opencl.h"
 #include "oracle/targets/opencl/translation.h"
-#include "oracle/targets/tool_process.h"
 
 namespace lockstep::opencl {
 namespace {
@@ -61,7 +60,7 @@ void Session::build(const Build& build) {
   const std::string log = text_from([&](size_t size, void* to, size_t* needed) {
     return api_.GetProgramBuildInfo(program_.get(), device_, CL_PROGRAM_BUILD_LOG, size, to, needed);
   });
-  unsupported(fmt::format("the build failed with error {}: {}", code, printed_by({.out = log})));
+  unsupported(fmt::format("the build failed with error {}: {}", code, errors_in_log(log)));
 }
 
 // `memory` starts with an object for each buffer, or null.
