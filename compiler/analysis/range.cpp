@@ -188,6 +188,9 @@ Range Ranges::of_alu(Value id, unsigned component, unsigned depth) {
   std::array<Range, 4> operands;
   for (unsigned i = 0; i < instr.num_srcs; ++i) operands[i] = of(fn_.src(id, i), component, depth);
   const AluForm form = alu_form(module_, fn_, id);
+  if (plants_.planted(Bug::range_compare_nan) && (form.op == Op::flt || form.op == Op::fge)) {
+    operands[0].nan = operands[1].nan = false;
+  }
   Range range = transfer(form, instr.type.scalar(), {operands.data(), instr.num_srcs});
   if (plants_.planted(Bug::range_mul_underflow)) {
     range.min = std::max(range.min, least_positive_product(form, operands));

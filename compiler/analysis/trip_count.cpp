@@ -14,12 +14,26 @@ namespace {
 
 using Known = std::optional<uint64_t>;
 
+// For `Bug::trip_count_32_bit`: a step or a comparison takes its operands for 32-bit integers.
+void assume_words(AluForm& form, std::array<uint64_t, 4>& operands) {
+  const bool steps = form.op >= Op::iadd && form.op <= Op::imul, compares = form.op >= Op::ieq && form.op <= Op::uge;
+  if (!steps && !compares) return;
+  for (uint64_t& operand : operands) operand &= UINT32_MAX;
+  form.source_bits = 32;
+  if (steps) form.result_bits = 32;
+}
+
 }  // namespace
 
 class TripCounter::Simulation {
  public:
   Simulation(TripCounter& owner, Node loop)
-      : module_(owner.module_), fn_(owner.fn_), loop_(loop), round_(++owner.round_), memo_(owner.memo_) {
+      : module_(owner.module_),
+        fn_(owner.fn_),
+        plants_(owner.plants_),
+        loop_(loop),
+        round_(++owner.round_),
+        memo_(owner.memo_) {
     memo_.grown_to(static_cast<Value>(fn_.instrs.size()));
     for (Value phi : phis(fn_, first_block(fn_, loop))) {
       const Value initial = phi_source(fn_, phi, fn_[loop].before);
@@ -67,7 +81,9 @@ class TripCounter::Simulation {
       if (!operand) return std::nullopt;
       operands[i] = *operand;
     }
-    return evaluate(alu_form(module_, fn_, id), operands);
+    AluForm form = alu_form(module_, fn_, id);
+    if (plants_.planted(Bug::trip_count_32_bit)) assume_words(form, operands);
+    return evaluate(form, operands);
   }
 
   // Outside the loop a phi's source may be from an earlier visit to it.
@@ -84,6 +100,7 @@ class TripCounter::Simulation {
 
   const Module& module_;
   const Function& fn_;
+  const Plants& plants_;
   Node loop_;
   uint32_t& round_;
   Arena<Value, Memo>& memo_;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "compiler/bugs.h"
 #include "compiler/ir/ir.h"
 
 namespace lockstep::analysis {
@@ -20,7 +21,8 @@ struct TripCount {
 // One serves for all the loops of a function, while that does not change.
 class TripCounter {
  public:
-  TripCounter(const ir::Module& module, const ir::Function& fn) : module_(module), fn_(fn) {}
+  TripCounter(const ir::Module& module, const ir::Function& fn, const Plants& plants = {})
+      : module_(module), fn_(fn), plants_(plants) {}
 
   // The first exit that is sure to be taken, if that is within `max_rounds`. Other exits may be taken sooner.
   std::optional<TripCount> count(ir::Node loop, uint32_t max_rounds);
@@ -34,6 +36,7 @@ class TripCounter {
 
   const ir::Module& module_;
   const ir::Function& fn_;
+  Plants plants_;
   uint32_t round_ = 0;  // It runs on from loop to loop, so that the table is never cleared.
   Arena<ir::Value, Memo> memo_;
 };

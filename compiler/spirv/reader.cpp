@@ -166,7 +166,7 @@ bool adds_floats(const Binary& binary) {
 
 ir::Module read_program(const Binary& binary, const EntryPoint& entry, const Plants& plants, uint32_t& position) {
   Translation translation(binary, entry, position);
-  translation.plants = plants;
+  translation.plants = translation.user.plants = plants;
   translation.user.descriptor_counts = entry.descriptor_counts;
   const Instruction entry_point = find_entry_point(translation);
   const std::optional<ir::ShaderStage> stage = stage_of(entry_point);

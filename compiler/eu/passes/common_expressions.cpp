@@ -104,7 +104,7 @@ class CommonExpressions {
       inst = {.op = Opcode::mov,
               .exec_size = inst.exec_size,
               .first_channel = inst.first_channel,
-              .no_mask = inst.no_mask,
+              .no_mask = inst.no_mask && !context_.planted(Bug::cse_copy_masked),
               .dst = inst.dst,
               .src = {opposite ? negated(value) : value}};
       return true;

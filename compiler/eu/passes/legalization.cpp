@@ -8,12 +8,12 @@ namespace {
 
 bool is_ternary(const Inst& inst) { return info(inst.op).format == Format::ternary; }
 
-bool swap_sources(Inst& inst) {
+bool swap_sources(const PassContext& context, Inst& inst) {
   const Opcode op = inst.op;
   if (op == Opcode::cmp) {
     inst.condition = mirrored(inst.condition);
   } else if (op == Opcode::sel) {
-    inst.invert_predicate ^= is_predicated(inst);
+    inst.invert_predicate ^= is_predicated(inst) && !context.planted(Bug::sel_swap_keeps_predicate);
   } else if (op != Opcode::add && op != Opcode::mul && op != Opcode::addc && !is_logic(op)) {
     return false;
   }
@@ -79,7 +79,7 @@ bool legalize(const PassContext& context, MachineProgram& program, const Inst& o
   const Emitter out = Emitter(program, code).channels_of(original);
   Inst inst = original;
   const unsigned count = source_count(inst);
-  bool changed = count == 2 && is_immediate(inst.src[0]) && !is_immediate(inst.src[1]) && swap_sources(inst);
+  bool changed = count == 2 && is_immediate(inst.src[0]) && !is_immediate(inst.src[1]) && swap_sources(context, inst);
   for (unsigned i = 0; i < count; ++i) {
     Operand& operand = inst.src[i];
     if (is_immediate(operand)) operand = encodable(context, inst, operand, i);

@@ -150,7 +150,8 @@ Operand flushed(Selector& s, const Emitter& out, const Operand& number) {
 
 void select_float(Selector& s, ir::Value id) {
   const ir::Instr& instr = s.fn[id];
-  const bool saturates = instr.has(ir::Flag::saturate);
+  const bool saturates =
+      instr.has(ir::Flag::saturate) && !(instr.op == Op::ffma && s.plants.planted(Bug::mad_drops_saturate));
   const Operand dst = saturates ? s.out.temporary(type_of(instr.type)) : s.result(id);
   const bool converts = instr.op >= Op::i2f && instr.op <= Op::f2u;
   if (!select_bitwise(s, id, dst) && !(converts ? select_conversion(s, id, dst) : select_arithmetic(s, id, dst))) {

@@ -56,6 +56,19 @@ constexpr PlantedRule planted_table[] = {
         "iand(ige(0x7fffffff, b), ior(ige(0x80000000, b), ige(a, i2i@32(b))))")},
     {Bug::widened_compare_bound, rule("ige_always", "ige(#a, i2i@64(b@32))",
         "iand(ige(a, 0x80000000), ior(ige(a, 0x7fffffff), ige(i2i@32(a), b)))")},
+    {Bug::ushr_by_zero, rule("ushr_by_zero", "ushr(a, 0)", "0")},
+    {Bug::negate_out_of_idiv, rule("idiv_not_negative", "idiv(ineg(a), #b)", "idiv(a, ineg(b))")},
+    {Bug::negate_out_of_idiv, rule("idiv_not_negative", "idiv(#a, ineg(b))", "idiv(ineg(a), b)")},
+    {Bug::clamp_to_saturate, rule("fmin_is_fsat", "fmin(fmax(a@32, 1.0), #b)", "fmax(fsat(a), b)").when("flt(0, b)")},
+    {Bug::clamp_to_saturate, rule("fmax_is_fsat", "fmax(fmin(a@32, #b), 1.0)", "fmax(fsat(a), b)").when("flt(0, b)")},
+    {Bug::exp2_is_whole, rule("ffloor_ffloor", "t = fexp2(ffloor(a)); ffloor(t)", "t")},
+    {Bug::exp2_is_whole, rule("ffloor_i2f", "t = fexp2(i2f(a@32)); ffloor(t)", "t")},
+    {Bug::exp2_is_whole, rule("ffloor_ffloor", "t = fexp2(ffloor(a)); fceil(t)", "t")},
+    {Bug::exp2_is_whole, rule("ffloor_i2f", "t = fexp2(i2f(a@32)); fceil(t)", "t")},
+    {Bug::exp2_is_whole, rule("ffloor_ffloor", "t = fexp2(ffloor(a)); ftrunc(t)", "t")},
+    {Bug::exp2_is_whole, rule("ffloor_i2f", "t = fexp2(i2f(a@32)); ftrunc(t)", "t")},
+    {Bug::exp2_is_whole, rule("ffract_ffloor", "ffract(fexp2(ffloor(a)))", "0")},
+    {Bug::exp2_is_whole, rule("ffract_ffloor", "ffract(fexp2(i2f(a@32)))", "0")},
 };
 // clang-format on
 static_assert(std::size(planted_table) <= 64);  // Each has a bit in `rows` below.

@@ -70,7 +70,7 @@ class JumpRemoval {
       if (!holds_jump(node)) continue;
       if (++done % max_nested == 0) later.push_back(surgery_.cut_after(node));
       rest.falling &= skip_rest(node);
-      rest.jumping = true;
+      rest.jumping |= fn_[node].kind != NodeKind::loop || !plants_.planted(Bug::return_loop_in_if);
       first_holder_ = node;
     }
     for (; !later.empty(); later.pop_back()) append_guarded(fn_[arm].last, later.back());
@@ -100,7 +100,7 @@ class JumpRemoval {
       surgery_.append(fn_[node].last, surgery_.cut_after(node));
     } else if (!last.falling && !first.jumping) {
       surgery_.append(fn_[node].first, surgery_.cut_after(node));
-    } else {
+    } else if (first.jumping || last.jumping || !plants_.planted(Bug::return_loop_in_if)) {
       guard_rest(node);
     }
     return true;

@@ -14,13 +14,21 @@ namespace {
 
 constexpr unsigned uniform_budget = 2, divergent_budget = 8, hinted_budget = 64;
 
+// For `Bug::indirect_load_speculated`.
+bool loads_unshared_memory(const Function& fn, Value id) {
+  if (fn.op(id) != Op::load) return false;
+  const Space space = fn.type(fn.operand(id, 0)).space;
+  return space == Space::uniform || space == Space::push || space == Space::function || space == Space::private_;
+}
+
 // None if the if has to stay.
-std::optional<unsigned> cost_of(const Module& module, const Function& fn, Node node) {
+std::optional<unsigned> cost_of(const PassContext& ctx, const Function& fn, Node node) {
   unsigned cost = 0;
   for (Arm arm : arms(fn, node)) {
     if (fn[arm].first != fn[arm].last) return std::nullopt;
     for (Value id : instrs(fn, fn[arm].first)) {
-      if (!can_speculate(module, fn, id)) return std::nullopt;
+      const bool seems_safe = ctx.planted(Bug::indirect_load_speculated) && loads_unshared_memory(fn, id);
+      if (!can_speculate(ctx.module, fn, id) && !seems_safe) return std::nullopt;
       cost += fn.op(id) != Op::mov && fn.op(id) != Op::vec && !is_deref(fn.op(id));
     }
   }
@@ -70,7 +78,7 @@ bool opt_peephole_select(Function& fn, const PassContext& ctx) {
   };
   bool progress = false;
   for (Node node : ifs) {
-    const std::optional<unsigned> cost = cost_of(ctx.module, fn, node);
+    const std::optional<unsigned> cost = cost_of(ctx, fn, node);
     if (!cost || !is_worth(node, *cost)) continue;
     flatten(builder, node, replacements);
     progress = true;

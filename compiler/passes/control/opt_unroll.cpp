@@ -85,7 +85,12 @@ void decide_exits(const PassContext& ctx, Surgery& surgery, const Plan& plan, ui
     surgery.replace(node, surgery.cut(arm_for(surgery.fn, node, is_taken == exit.breaks_if)));
   };
   const analysis::TripCount& trip = *plan.trip;
-  for (const analysis::TripCount& exit : trip.outrun) decide(exit, false);
+  for (const analysis::TripCount& exit : trip.outrun) {
+    if (ctx.planted(Bug::unroll_drops_arm)) {
+      surgery.discard(surgery.cut(arm_for(surgery.fn, map.nodes[exit.exit], !exit.breaks_if)));
+    }
+    decide(exit, false);
+  }
   // The factor of a partial unrolling divides the rounds, so only its first copy can see the last of them.
   if (plan.is_complete || index != 0) return decide(trip, index == trip.rounds);
   if (ctx.planted(Bug::unroll_break_misplaced))
@@ -111,7 +116,7 @@ void unroll(const PassContext& ctx, Surgery& surgery, const Plan& plan, CloneMap
 bool opt_unroll(Function& fn, const PassContext& ctx) {
   std::vector<Plan> plans;
   std::vector<Node> loops;
-  analysis::TripCounter trips(ctx.module, fn);
+  analysis::TripCounter trips(ctx.module, fn, ctx.plants);
   for (Node loop : find_nodes(fn, NodeKind::loop)) {
     // One that never goes round is for opt_loop; here its exits could be discarded as unreachable.
     if (ctx.analyses.cfg().predecessors(first_block(fn, loop)).size() != 2) continue;

@@ -71,6 +71,14 @@ const LoweringTable& exponent_table() {
   return table;
 }
 
+// For `Bug::ldexp_of_zero`.
+Value with_zero_scaled(Builder& builder, Value id, Value result) {
+  static const Formula formula("select(iand(feq(a, 0), ilt(0, b)), bitcast(ior(bitcast(a), ishl(b, 23))), c)");
+  const Function& fn = builder.fn;
+  const Operand arguments[] = {operand_of(fn, id, 0), operand_of(fn, id, 1), whole(fn, result)};
+  return formula.build(builder, arguments, fn.type(id));
+}
+
 }  // namespace
 
 bool lower_alu(Function& fn, const PassContext& ctx) {
@@ -86,7 +94,9 @@ bool lower_alu(Function& fn, const PassContext& ctx) {
       }
       return fields.lower(builder, id);
     }
-    return (exponents.find(fn, id) ? exponents : others).lower(builder, id);
+    const Value result = (exponents.find(fn, id) ? exponents : others).lower(builder, id);
+    const bool scales_float = result != Value::none && fn.op(id) == Op::fldexp && fn.type(id).bits == 32;
+    return scales_float && ctx.planted(Bug::ldexp_of_zero) ? with_zero_scaled(builder, id, result) : result;
   });
 }
 

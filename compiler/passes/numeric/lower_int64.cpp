@@ -136,7 +136,7 @@ Value lowered(Builder& builder, Value id, bool everything) {
 }
 
 // Long division, one bit a turn, starting where the divisor's highest bit meets the dividend's.
-Value divide(Builder& b, Op op, Value dividend, Value divisor) {
+Value divide(const PassContext& ctx, Builder& b, Op op, Value dividend, Value divisor) {
   const Value top = b.alu(Op::ufind_msb, dividend);
   const Value shift = b.alu_imm(Op::imax, b.alu(Op::isub, top, b.alu(Op::ufind_msb, divisor)), 0);
   const Value aligned = b.alu(Op::ishl, divisor, shift);
@@ -150,7 +150,7 @@ Value divide(Builder& b, Op op, Value dividend, Value divisor) {
   };
   const Value left = carried(shift), step = carried(aligned), rest = carried(dividend);
 
-  const Value fits = b.alu(Op::uge, rest, step);
+  const Value fits = b.alu(ctx.planted(Bug::udiv_signed_compare) ? Op::ige : Op::uge, rest, step);
   Value result = carry(rest, b.select(fits, b.alu(Op::isub, rest, step), rest));
   if (op == Op::udiv) {
     const Value quotient = carried(b.constant(u64, 0)), doubled = b.alu_imm(Op::ishl, quotient, 1);
@@ -187,7 +187,7 @@ bool lower_int64_late(Function& fn, const PassContext& ctx) {
     }
     return by_component(builder, fn.type(id).components, [&](unsigned i) {
       const Value dividend = builder.read(fn.src(id, 0).channel(i), 1);
-      return divide(builder, op, dividend, builder.read(fn.src(id, 1).channel(i), 1));
+      return divide(ctx, builder, op, dividend, builder.read(fn.src(id, 1).channel(i), 1));
     });
   });
 }

@@ -15,6 +15,11 @@ bool lower_macros(Function& fn, const PassContext& ctx) {
       const Type type = fn.type(value);
       if (type.is_float()) return builder.emit(op, b1, {builder.bitcast(int_type(type.bits, type.components), value)});
     }
+    if ((op == Op::subgroup_ge_mask || op == Op::subgroup_gt_mask) && ctx.planted(Bug::lane_mask_unbounded)) {
+      static const Formula from_own("vec(ishl(-1@32, subgroup_lane()), -1, 0, 0)");
+      static const Formula above_own("vec(ishl(-2@32, subgroup_lane()), -1, 0, 0)");
+      return (op == Op::subgroup_ge_mask ? from_own : above_own).build_for(builder, id);
+    }
     return is_macro(op) && !is_reduction(op) ? expand_macro(builder, id) : Value::none;
   });
 }

@@ -63,12 +63,25 @@ class Forwarding {
     known.push_back({place, is_load ? id : fn_.operand(id, 1)});
   }
 
+  // The overlaps that planted bugs miss.
+  bool overlooks(Value write, const Place& written, const Place& held) const {
+    if (written.variable != held.variable) {
+      const bool are_named = written.variable != Variable::none && held.variable != Variable::none;
+      return ctx_.planted(Bug::forward_across_alias) && are_named && written.space == Space::storage;
+    }
+    if (!ctx_.planted(Bug::forward_across_component) || fn_.op(write) != Op::store) return false;
+    const Value pointer = fn_.operand(write, 0);
+    return fn_.op(pointer) == Op::deref_array && held.type.is_numeric() &&
+           module_.types.pointee(fn_.type(fn_.operand(pointer, 0))) == held.type;
+  }
+
   void forget_writes(Value id, Known& known) const {
     if (!has_effect(fn_.op(id))) return;
     const bool is_atomic = info(fn_.op(id)).traits == Traits::updates && fn_.op(id) != Op::copy;
     if (is_atomic && ctx_.planted(Bug::forward_across_atomic)) return;
     const std::optional<Place> written = analysis::place_written(module_, fn_, id);
     std::erase_if(known, [&](const Entry& entry) {
+      if (written && overlooks(id, *written, entry.place)) return false;
       return written ? may_overlap(module_, *written, entry.place) : synchronizes(fn_[id], entry.place);
     });
   }

@@ -207,6 +207,11 @@ bool read_arithmetic(Body& body, Instruction in) {
   if (body.translation.plants.planted(Bug::convert_sign_from_type) && body.is_users()) {
     operation.op = by_declared_sign(body.index, in, operation.op);
   }
+  const bool is_unordered = (operation.op == Op::flt || operation.op == Op::fge) && operation.form & Form::negated;
+  if (is_unordered && body.translation.plants.planted(Bug::unordered_as_ordered) && body.is_users()) {
+    operation.op = operation.op == Op::flt ? Op::fge : Op::flt;
+    operation.form ^= Form::negated;
+  }
   const Value result = operation.op != Op::none ? apply(body, in, operation, 3) : read_other(body, in);
   if (result != Value::none) body.define(in, result);
   return result != Value::none;

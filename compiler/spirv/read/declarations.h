@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "compiler/bugs.h"
 #include "compiler/ir/ir.h"
 #include "compiler/spirv/read/index.h"
 
@@ -61,6 +62,7 @@ class Declarations {
   const Index& index;
   ir::Module& module;
   std::span<const DescriptorCount> descriptor_counts;
+  Plants plants;
 
  private:
   class Nesting;

@@ -147,6 +147,7 @@ class TreeReader {
         found->is_default = true;
       } else {
         found->labels.push_back(graph_.case_label(block, i));
+        if (body_.translation.plants.planted(Bug::case_label_32_bit)) found->labels.back() &= UINT32_MAX;
       }
     }
     return cases;

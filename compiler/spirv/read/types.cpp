@@ -26,7 +26,8 @@ Type with_matrix_layout(ir::TypeTable& types, Type type, uint32_t stride, bool r
 }
 
 // Applies a structure's member decorations. Returns whether they give offsets.
-bool place_as_declared(const Index& index, ir::TypeTable& types, Id structure, std::vector<ir::Member>& members) {
+bool place_as_declared(const Index& index, ir::TypeTable& types, Id structure, std::vector<ir::Member>& members,
+                       const Plants& plants) {
   std::vector<uint32_t> strides(members.size());
   std::vector<uint8_t> row_major(members.size());
   bool placed = false;
@@ -40,6 +41,7 @@ bool place_as_declared(const Index& index, ir::TypeTable& types, Id structure, s
     }
   }
   for (size_t i = 0; i < members.size(); ++i) {
+    if (row_major[i] && plants.planted(Bug::row_major_stride)) strides[i] = align_up(strides[i], 16);
     if (strides[i] != 0) members[i].type = with_matrix_layout(types, members[i].type, strides[i], row_major[i]);
   }
   return placed;
@@ -165,7 +167,7 @@ TypeEntry Declarations::read_struct(Instruction in) {
   entry.value = module.types.structure(values);
   if (index.is_kernel) {
     entry.memory = module.types.structure_at(std::move(members), entry.size);
-  } else if (place_as_declared(index, module.types, in[1], members)) {
+  } else if (place_as_declared(index, module.types, in[1], members, plants)) {
     entry.memory = module.types.structure_at(std::move(members));
   } else {
     entry.memory = module.types.structure(memories);
