@@ -5,6 +5,7 @@
 
 #include "fuzz/checker.h"
 #include "oracle/formats/formats.h"
+#include "reports/findings/code_change.h"
 #include "reports/findings/complaint.h"
 #include "reports/findings/folder.h"
 #include "reports/findings/paths.h"
@@ -215,6 +216,23 @@ TEST(Titles, NameTheEditAndAreToldApart) {
   EXPECT_EQ(title_of(findings[0]), "pass folds SMin of constants as unsigned");
   EXPECT_EQ(title_of(findings[1]), "pass wrongly turns OpUDiv into OpSDiv");
   EXPECT_EQ(title_of(findings[2]), "pass folds SMin of constants as unsigned, case 2");
+}
+
+TEST(Titles, TakeNothingForRemovedFromMachineCode) {
+  Finding finding;
+  finding.witness.reduced = true;
+  finding.witness.verdict = {.kind = FindingKind::wrong_result, .blame = "ocloc"};
+  finding.witness.verdict.explanation = {.before = "%f = OpFunction\n%n = OpSNegate %int %a\nOpStore %p %n\n",
+                                         .after = "mov (16|M0) r2.0<1>:d -r1.0<1;1,0>:d\n"};
+  EXPECT_TRUE(title_of(finding).starts_with("ocloc gives a wrong result"));
+  EXPECT_EQ(title_of(finding).find("removes"), std::string::npos);
+}
+
+TEST(Edits, LeaveOutACallThatTheToolAdds) {
+  const std::string body = "%f = OpFunction\nOpStore %p %b\n";
+  Verdict wrapped;
+  wrapped.explanation = {.before = body, .after = body + "%g = OpFunction\n%r = OpFunctionCall %void %f\n"};
+  EXPECT_TRUE(change_in(wrapped).marked().empty());
 }
 
 TEST(Titles, DoNotTakeATimeLimitForAnEndlessLoop) {

@@ -148,7 +148,10 @@ CodeChange change_by(const Growth& growth) {
 
 std::vector<std::string> CodeChange::marked() const {
   std::vector<std::string> names;
-  for (const std::string& name : added) names.push_back('+' + name);
+  for (const std::string& name : added) {
+    // naga calls every entry point from a new one, which would make all its bugs the same edit.
+    if (name != "OpFunctionCall") names.push_back('+' + name);
+  }
   for (const std::string& name : removed) names.push_back('-' + name);
   return names;
 }

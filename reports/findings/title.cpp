@@ -57,7 +57,9 @@ std::string manner_of_folding(const CodeChange& change, const Signature& signatu
 }
 
 std::string miscompilation(const Finding& finding) {
-  const CodeChange change = finding.witness.reduced ? change_in(finding.witness.verdict) : CodeChange();
+  // In machine code, every instruction of the SPIR-V would seem to be gone.
+  const bool gives_spirv = finding.witness.verdict.explanation.after.find("OpFunction") != std::string::npos;
+  const CodeChange change = finding.witness.reduced && gives_spirv ? change_in(finding.witness.verdict) : CodeChange();
   const std::string removed = in_words(change.removed), added = in_words(change.added);
   if (change.folds_constants) {
     return fmt::format("folds {} of constants {}", removed,
