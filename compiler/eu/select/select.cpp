@@ -75,7 +75,10 @@ void select_by_subject(Selector& s, ir::Value id) {
 // The lanes' private memories lie one after another, behind the spills.
 void set_up_private_memory(Selector& s) {
   const uint32_t lane_bytes = align_up(place_registers(s), 4);
-  if (lane_bytes == 0) return;
+  if (lane_bytes == 0) {
+    s.private_base = word(0);  // An access through a generic pointer still has a private arm, which no lane takes.
+    return;
+  }
   if (lane_bytes > max_scratch_bytes / s.program.simd()) unsupported("more than 2 MiB of private memory for a thread");
   s.program.interface.scratch_bytes = align_up(lane_bytes * s.program.simd(), register_bytes);
   const Emitter scalar = s.out.unmasked(1);
