@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,6 +52,7 @@ class Descriptor {
 struct Streams {
   Descriptor input;
   std::array<Descriptor, 2> ours, theirs;  // The ends of the pipes for standard output and standard error.
+  Descriptor ending;                       // Readable once the program has ended, if the system has such descriptors.
 
   bool open(std::string_view text) {
     input.reset(memfd_create("input", MFD_CLOEXEC));
@@ -94,12 +96,14 @@ pid_t spawn(const std::vector<std::string>& arguments, Streams& streams) {
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) cannot_run(arguments[0], error);
   for (Descriptor& end : streams.theirs) end.reset();
+  streams.ending.reset(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
   return child;
 }
 
 // Takes what arrives within the time given. Returns whether anything did.
 bool collect(Streams& streams, ProcessResult& result, int milliseconds) {
-  std::array<pollfd, 2> waiting{{{streams.ours[0].get(), POLLIN, 0}, {streams.ours[1].get(), POLLIN, 0}}};
+  std::array<pollfd, 3> waiting{
+      {{streams.ours[0].get(), POLLIN, 0}, {streams.ours[1].get(), POLLIN, 0}, {streams.ending.get(), POLLIN, 0}}};
   if (poll(waiting.data(), waiting.size(), milliseconds) <= 0) return false;
   for (size_t i = 0; i < 2; ++i) {
     if (waiting[i].revents == 0) continue;
@@ -192,6 +196,7 @@ Result<ProcessResult> run_process(const std::vector<std::string>& arguments, dou
       const bool listening = streams.ours[0].get() >= 0 || streams.ours[1].get() >= 0;
       collect(streams, result, listening ? 20 : 1);
     }
+    streams.ending.reset();
     const double drained_by = now() + 1;
     while (collect(streams, result, 0) && now() < drained_by) {
     }
