@@ -197,6 +197,16 @@ TEST(Complaints, AboutTwoFunctionsOfGlslAreTwoFindings) {
   EXPECT_TRUE(same_finding(lacks("uaddCarry"), lacks("uaddCarry")));
 }
 
+TEST(Complaints, AFailedCallIsNotTheDeathOfADriver) {
+  const auto crash = [](const std::string& message) {
+    return Verdict{.judgement = Judgement::finding, .message = message, .kind = FindingKind::crash};
+  };
+  const Verdict death = crash("the driver: killed by signal 6 (Aborted)");
+  EXPECT_FALSE(same_finding(crash("vkCreateComputePipelines failed: VkResult -13"), death));
+  EXPECT_FALSE(same_finding(crash("clFinish failed with error -9999"), death));
+  EXPECT_TRUE(same_finding(crash("the driver: killed by signal 11 (Segmentation fault)"), death));
+}
+
 TEST(Titles, NameTheEditAndAreToldApart) {
   const auto with = [](const std::string& before, const std::string& after) {
     const std::string head =
