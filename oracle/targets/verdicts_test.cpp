@@ -18,6 +18,7 @@
 #include "oracle/test/snippet_testing.h"
 #include "oracle/test/write_spirv.h"
 #include "support/files.h"
+#include "support/impatience.h"
 #include "support/paths_testing.h"
 
 namespace lockstep {
@@ -204,6 +205,27 @@ TEST(Verdicts, DriversMayRoundDoublesAsIfTheyWereFloats) {
             Judgement::finding);
   const auto lavapipe = make_target("vulkan:lavapipe").or_throw();
   EXPECT_NE(check(load_test(sample("lvp-trunc-double.amber")).or_throw(), *lavapipe).judgement, Judgement::finding);
+}
+
+TEST(Verdicts, LavapipeGetsFiveTimesTheTimeout) {
+  constexpr std::string_view endless = R"(#!amber
+SHADER compute count GLSL
+#version 450
+layout(local_size_x = 128) in;
+layout(binding = 0) buffer B { uint n; };
+void main() { atomicAdd(n, 1); }
+END
+BUFFER n DATA_TYPE uint32 SIZE 1 FILL 0
+PIPELINE compute p
+  ATTACH count
+  BIND BUFFER n AS storage DESCRIPTOR_SET 0 BINDING 0
+END
+RUN p 4096 4096 1
+)";
+  const auto lavapipe = make_target("vulkan:lavapipe", {}, {}, 2).or_throw();
+  const Impatience a_tenth;
+  const std::string message = execute(parse_test(endless, "endless.amber").or_throw(), *lavapipe).verdict.message;
+  EXPECT_NE(message.find("within 1 s"), message.npos) << message;
 }
 
 // The input is -1 at every vertex, and SwiftShader gives -0.83.

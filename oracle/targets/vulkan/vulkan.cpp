@@ -25,6 +25,11 @@
 namespace lockstep {
 namespace {
 
+// LLVM can take ten seconds over 250 instructions with many branches, and does finish.
+constexpr double slowness_of_lavapipe = 5;
+
+bool is_lavapipe(const vulkan::DeviceInfo& device) { return device.name.starts_with("llvmpipe"); }
+
 bool has_shared_blocks(const ir::Module& module) {
   return std::ranges::any_of(module.variables.items(), [](const ir::VariableData& variable) {
     return variable.space == ir::Space::shared && variable.aliased;
@@ -161,7 +166,7 @@ class VulkanTarget final : public VulkanSpirvTarget {
   }
 
   void investigate(const Test& test, Verdict& finding, bool in_full) const override {
-    if (!in_full || finding.kind == FindingKind::hang || !device_.name.starts_with("llvmpipe")) return;
+    if (!in_full || finding.kind == FindingKind::hang || !is_lavapipe(device_)) return;
     std::string nir = nir_from_lavapipe(options_, test);
     if (!nir.empty()) finding.explanation.attachments.push_back({"final.nir", std::move(nir)});
   }
@@ -214,10 +219,12 @@ Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& given) {
     TargetOptions options = given;
     options.tool = driver_for(given);
     std::string source = options.tool.empty() ? "the installed drivers" : identify_file(options.tool);
-    const auto driver =
-        std::make_shared<vulkan::Driver>(vulkan::DeviceChoice{options.argument, options.tool}, options.timeout);
+    const vulkan::DeviceChoice choice{options.argument, options.tool};
+    vulkan::DeviceInfo device = vulkan::Driver(choice, options.timeout).device().or_throw();
+    const double slowness = is_lavapipe(device) ? slowness_of_lavapipe : 1;
+    const auto driver = std::make_shared<vulkan::Driver>(choice, slowness * options.timeout);
     return std::make_unique<VulkanTarget>(
-        *driver->device(), std::move(source),
+        std::move(device), std::move(source),
         [driver](const Program&, const Settings&, vulkan::Job&) -> const vulkan::Driver& { return *driver; }, options);
   });
 }
