@@ -203,7 +203,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 10494234894241396272U);
+  EXPECT_EQ(hash, 6758123043219078127U);
 }
 
 }  // namespace
