@@ -40,9 +40,11 @@ def _summary(by_compiler: dict[Compiler, list[Entry]], entries: list[Entry]) -> 
     bugs = distinct_bugs(entries)
     total = _counts(entries, bugs)
     compilers = len({bug.compiler for bug in bugs if bug.newest == WRONG_RESULT})
+    written = sum(bug.newest == WRONG_RESULT and bug.fields["found"] == "written" for bug in bugs)
     return [
         f"**The newest releases have {total[0]} distinct wrong-result bugs, in {compilers} compilers.** A bug that",
-        "several compilers share counts for one of them.",
+        f"several compilers share counts for one of them. Campaigns found {total[0] - written}. The tests of the other",
+        f"{written} were written for a bug that was known, or suspected from the compiler's source.",
         "",
         "| Compiler | Newest | Wrong results in it | Crashes, hangs, invalid or undefined code in it | Fixed | Tests |",
         "|---|---|--:|--:|--:|--:|",
