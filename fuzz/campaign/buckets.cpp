@@ -279,8 +279,9 @@ void Buckets::take_sample(Bucket& bucket, Evidence evidence, bool cut_short) {
   Pace& pace = explained ? bucket.explained : bucket.unexplained;
   pace = {.fruitless = is_new ? 0 : pace.fruitless + 1};
   ++bucket.samples;
-  // Among several causes, a test without a signature could be the witness of any.
-  const bool is_placed = is_new || is_alike || bucket.findings.size() == 1;
+  // A test without a signature could be the witness of any cause, also of a new one.
+  const bool is_placed =
+      is_new || is_alike || (bucket.findings.size() == 1 && !findings_[bucket.findings[0]].cause.signature);
   const size_t index = is_alike ? *alike
                        : is_new ? create_finding(bucket, hit)
                                 : explained.value_or(bucket.findings[0]);

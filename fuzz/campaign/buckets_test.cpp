@@ -105,6 +105,17 @@ TEST_F(OneStage, ARareBugIsNotBuriedAndFewSamplesAreReduced) {
   EXPECT_EQ(buckets.next_variant().value().steering.avoided.operations, Names{"ubfe"});
 }
 
+TEST_F(OneStage, ASampleWithoutASignatureReplacesNoOtherBugsTest) {
+  fail(0, {"ubfe"});
+  work();
+  fail(1, {"imod"});
+  const Buckets::Task task = buckets.next_task(Need::sample).value();
+  const Witness smaller{1, task.job.finding, Replay::confirmed, true, {".ir", "test", 3}};
+  buckets.take(task, Evidence{.witness = smaller, .minimal = true}, false);
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings[0].witness.test, 0U);
+}
+
 TEST_F(OneStage, ASlowBucketLeavesTheOthersTheirPartOfTheTime) {
   for (uint64_t test = 0; test < 4; ++test) {
     buckets.add({.test = test, .verdict = wrong_in(test % 2 == 0 ? "slow" : "quick")});
