@@ -62,7 +62,7 @@ TEST(KernelWriter, OnlyABroadcastTakesAVector) {
   };
   testing::needs_libclc();
   unsigned generated = 0;
-  for (uint64_t index = 0; index < 200 && generated < 5; ++index) {
+  for (uint64_t index = 0; index < 2000 && generated < 5; ++index) {
     const Program program = generate(3, index, kernel_policy()).programs.at(0);
     if (vector_operations(program.module) == 0) continue;
     ++generated;
