@@ -91,7 +91,10 @@ class ChainGroup {
     }
     if (!known.empty()) return c_.random.pick(known);
     const Type type = scalar.vector(components_);
-    if (type.is_bool()) return variables_.emplace_back(compared(c_, variable(integer_), c_.b().constant(integer_, 0)));
+    if (type.is_bool()) {
+      const Value zero = c_.b().constant(integer_, 0);
+      return variables_.emplace_back(compared(c_, variable(integer_), zero));
+    }
     const Fill fill{type.is_float() && small_ ? Fill::Kind::small : Fill::Kind::stored};
     const bool is_input = c_.profile.aim.sweeps_chains || fill.kind == Fill::Kind::small;
     return variables_.emplace_back(is_input ? input(c_, type, fill) : varying(c_, type, 0));

@@ -33,7 +33,10 @@ bool pick_component(Context& c) {
 
 bool pass_through_memory(Context& c, Facet facet) {
   Type type = facet == Facet::shared_memory ? some_numeric(c).scalar() : some_aggregate(c, 4);
-  if (facet == Facet::dynamic_indices) type = c.module.types.array(some_numeric(c).scalar(), c.random.between(2, 4));
+  if (facet == Facet::dynamic_indices) {
+    const uint32_t length = c.random.between(2, 4);
+    type = c.module.types.array(some_numeric(c).scalar(), length);
+  }
   ir::Space space = facet == Facet::private_variables ? ir::Space::private_ : ir::Space::function;
   if (facet == Facet::shared_memory) space = ir::Space::shared;
   const Object object =

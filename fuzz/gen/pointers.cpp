@@ -100,7 +100,8 @@ Object new_words(Context& c) {
 std::function<void()> walking_pointer(Context& c) {
   const Object words = new_words(c);
   if (words.field.record == RecordKind::banks) return [&c, words] { access(c, words); };
-  const Value first = element_pointer(c, object_pointer(c, words), c.b().word(0));
+  const Value zero = c.b().word(0);
+  const Value first = element_pointer(c, object_pointer(c, words), zero);
   const Local local = new_local(c, c.type(first));
   write(c, local, first);
   return [&c, local] {

@@ -23,7 +23,8 @@ Type some_view(Context& c) {
 Value own_part_of_new_block(Context& c) {
   const Type block = c.module.types.structure({c.module.types.array(some_view(c), c.profile.invocations())});
   const ir::Variable variable = c.module.variables.add({.type = block, .space = ir::Space::shared, .aliased = true});
-  return element_pointer(c, c.b().deref_struct(c.b().deref_var(variable), 0), local_index(c));
+  const Value owner = local_index(c);
+  return element_pointer(c, c.b().deref_struct(c.b().deref_var(variable), 0), owner);
 }
 
 }  // namespace

@@ -53,7 +53,8 @@ Value two_close_values(Context& c, Type type) {
     changed = sign_bit(type.bits);
   }
   const uint64_t second = c.random.percent(20) ? first : first ^ changed;
-  const Value is_early = apply_constant(c, Op::ult, local_index(c), c.random.between(1, c.profile.invocations()));
+  const uint32_t early_lanes = c.random.between(1, c.profile.invocations());
+  const Value is_early = apply_constant(c, Op::ult, local_index(c), early_lanes);
   const Value early = c.b().constant(type, first), late = c.b().constant(type, second);
   return apply(c, Op::select, {is_early, early, late});
 }
