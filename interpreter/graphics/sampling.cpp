@@ -256,8 +256,10 @@ class TextureUnit {
 // What `look` gives in our layer and face, joined with what it gives in any other that a device may choose. A layer
 // halfway between two may round to the even one or up.
 template <class Look>
-Texel over_slices(const Image& image, const Sampler& sampler, Lookup lookup, const Look& look) {
+Texel over_slices(const Image& image, const Sampler& sampler, const Lookup& given, const Look& look) {
   const View& view = image.view();
+  if (!view.has_slices() && given.dimensions <= 3) return look(TextureUnit(image, sampler, given, 0));  // No copy.
+  Lookup lookup = given;
   lookup.dimensions = view.has_slices() ? view.dimensions : std::min(lookup.dimensions, 3U);
   if (!view.has_slices()) return look(TextureUnit(image, sampler, lookup, 0));
   const bool is_open = is_loose(image.ledger);
@@ -302,8 +304,6 @@ bool needs_level_of_detail(const Image& image, const Sampler& sampler) {
 }
 
 Texel sample(const Image& image, const Sampler& sampler, const Lookup& lookup) {
-  const View& view = image.view();
-  if (!view.has_slices() && lookup.dimensions <= 3) return TextureUnit(image, sampler, lookup, 0).sample();
   return over_slices(image, sampler, lookup, [](const TextureUnit& unit) { return unit.sample(); });
 }
 
