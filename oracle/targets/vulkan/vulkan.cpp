@@ -220,9 +220,9 @@ Result<std::unique_ptr<Target>> make_vulkan_target(const TargetOptions& given) {
     options.tool = driver_for(given);
     std::string source = options.tool.empty() ? "the installed drivers" : identify_file(options.tool);
     const vulkan::DeviceChoice choice{options.argument, options.tool};
-    vulkan::DeviceInfo device = vulkan::Driver(choice, options.timeout).device().or_throw();
-    const double slowness = is_lavapipe(device) ? slowness_of_lavapipe : 1;
-    const auto driver = std::make_shared<vulkan::Driver>(choice, slowness * options.timeout);
+    auto driver = std::make_shared<vulkan::Driver>(choice, options.timeout);
+    vulkan::DeviceInfo device = driver->device().or_throw();
+    if (is_lavapipe(device)) driver = std::make_shared<vulkan::Driver>(choice, slowness_of_lavapipe * options.timeout);
     return std::make_unique<VulkanTarget>(
         std::move(device), std::move(source),
         [driver](const Program&, const Settings&, vulkan::Job&) -> const vulkan::Driver& { return *driver; }, options);
