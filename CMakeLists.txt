@@ -46,13 +46,14 @@ target_link_libraries(lockstep PRIVATE lockstep_cli lockstep_warnings)
 # An RPATH comes before LD_LIBRARY_PATH, which may well lead to the very SPIRV-Tools that is under test.
 target_link_options(lockstep_cli INTERFACE LINKER:--disable-new-dtags)
 include(cmake/RenderNode.cmake)
+include(cmake/Resident.cmake)
 include(cmake/Capture.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)
 else()  # Another project builds only what it links.
-  set_target_properties(lockstep lockstep_node lockstep_ocloc lockstep_layer lockstep_reports lockstep_fuzz lockstep_cli
-                        PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(lockstep lockstep_node lockstep_ocloc lockstep_fork lockstep_layer lockstep_reports lockstep_fuzz
+                        lockstep_cli PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 if(LOCKSTEP_COVERAGE)

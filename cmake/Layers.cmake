@@ -2,7 +2,7 @@
 #   NAME_test.cpp     the test program of its folder, such as build/tests/compiler_ir; for tests/, end_to_end
 #   NAME_testing.cpp  helpers that every test program can use
 #   NAME_bench.cpp    build/lockstep_bench
-#   NAME_preload.cpp  a library of its own; see RenderNode.cmake
+#   NAME_preload.cpp  a library of its own; see RenderNode.cmake and Resident.cmake
 #   layer/NAME.cpp    the Vulkan layer; see Capture.cmake
 #   anything else     the library of its top-level folder
 
@@ -62,6 +62,7 @@ function(lockstep_tests_and_benchmarks)
   endforeach()
   add_dependencies(test_end_to_end lockstep lockstep_guest)
   add_dependencies(test_oracle_targets lockstep)
+  add_dependencies(test_support lockstep_fork)
 
   lockstep_glob(benchmarks _bench.cpp)
   add_executable(lockstep_bench ${benchmarks})

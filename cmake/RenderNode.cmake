@@ -12,9 +12,3 @@ add_library(lockstep_node MODULE ${node_source} oracle/targets/intel/node_preloa
 target_include_directories(lockstep_node PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(lockstep_node PRIVATE lockstep_warnings)
 add_dependencies(lockstep lockstep_node)
-
-# Preloaded into ocloc, to keep it in memory between modules.
-add_library(lockstep_ocloc MODULE oracle/targets/intel/ocloc_preload.cpp)
-target_compile_features(lockstep_ocloc PRIVATE cxx_std_20)
-target_link_libraries(lockstep_ocloc PRIVATE lockstep_warnings ${CMAKE_DL_LIBS})
-add_dependencies(lockstep lockstep_ocloc)

@@ -72,16 +72,14 @@ struct Streams {
   }
 };
 
-pid_t spawn(const std::vector<std::string>& arguments, Streams& streams) {
+pid_t spawn(const std::vector<std::string>& arguments, const StandardStreams& streams) {
   std::vector<char*> pointers;
   for (const std::string& argument : arguments) pointers.push_back(const_cast<char*>(argument.c_str()));
   pointers.push_back(nullptr);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, streams.input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, streams.theirs[0].get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, streams.theirs[1].get(), STDERR_FILENO);
+  for (int stream = 0; stream < 3; ++stream) posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
   // Signals that we ignore would stay ignored in the program.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -95,6 +93,13 @@ pid_t spawn(const std::vector<std::string>& arguments, Streams& streams) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) cannot_run(arguments[0], error);
+  return child;
+}
+
+pid_t start_on(Streams& streams, const std::vector<std::string>& arguments, const Starter& starter) {
+  const StandardStreams theirs{streams.input.get(), streams.theirs[0].get(), streams.theirs[1].get()};
+  pid_t child = starter ? starter(arguments, theirs) : 0;
+  if (child == 0) child = spawn(arguments, theirs);
   for (Descriptor& end : streams.theirs) end.reset();
   streams.ending.reset(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
   return child;
@@ -181,12 +186,12 @@ std::optional<std::string> find_program(std::string_view name) {
 }
 
 Result<ProcessResult> run_process(const std::vector<std::string>& arguments, double seconds, std::string_view input,
-                                  uint64_t max_resident_bytes) {
+                                  uint64_t max_resident_bytes, const Starter& starter) {
   LOCKSTEP_CHECK(!arguments.empty());
   return guarded([&] {
     Streams streams;
     if (!streams.open(input)) cannot_run(arguments[0], errno);
-    const pid_t child = spawn(arguments, streams);
+    const pid_t child = start_on(streams, arguments, starter);
     Limits limits(child, seconds, max_resident_bytes);
     ProcessResult result;
     int status = 0;

@@ -86,15 +86,16 @@ bool may_have_come_with_a_validator(const std::string& program) {
   return !is_among_all || name.starts_with("spirv-") || name.starts_with("glslang");
 }
 
-ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout) {
-  return run_tool(std::move(arguments), {bytes_of(input), "in.spv"}, timeout);
+ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout,
+                    const Starter& starter) {
+  return run_steps({std::move(arguments)}, {bytes_of(input), "in.spv"}, timeout, starter);
 }
 
 ToolOutput run_tool(std::vector<std::string> arguments, const ToolInput& input, double timeout) {
   return run_steps({std::move(arguments)}, input, timeout);
 }
 
-ToolOutput run_steps(Steps steps, const ToolInput& input, double timeout) {
+ToolOutput run_steps(Steps steps, const ToolInput& input, double timeout, const Starter& starter) {
   const TemporaryFolder folder;
   const std::string in = folder.file(input.name), out = folder.file(input.becomes_text ? "out.txt" : "out.spv");
   write_file(in, input.contents).or_throw();
@@ -104,7 +105,7 @@ ToolOutput run_steps(Steps steps, const ToolInput& input, double timeout) {
       replace_all(argument, "{in}", in);
       replace_all(argument, "{out}", out);
     }
-    result = run_compiler_process(arguments, timeout);
+    result = run_compiler_process(arguments, timeout, nullptr, starter);
     if (result.succeeded()) continue;
     const FindingKind fault = fault_of(result);
     return {.fault = fault,

@@ -80,12 +80,13 @@ struct ToolInput {
 std::string_view bytes_of(const std::vector<uint32_t>& words);
 
 // Runs a program in whose arguments {in} and {out} stand for files of SPIR-V, within limits on time and memory.
-ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout);
+ToolOutput run_tool(std::vector<std::string> arguments, const std::vector<uint32_t>& input, double timeout,
+                    const Starter& starter);
 ToolOutput run_tool(std::vector<std::string> arguments, const ToolInput& input, double timeout);  // For any files.
 
 // The same for several programs with the same files, as long as each succeeds.
 using Steps = std::vector<std::vector<std::string>>;
-ToolOutput run_steps(Steps steps, const ToolInput& input, double timeout);
+ToolOutput run_steps(Steps steps, const ToolInput& input, double timeout, const Starter& starter = {});
 
 // /usr/bin/spirv-val is beside everything there, but of one release only with the other SPIR-V tools.
 bool may_have_come_with_a_validator(const std::string& program);

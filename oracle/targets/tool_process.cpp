@@ -10,10 +10,13 @@
 #include <array>
 #include <csignal>
 #include <fstream>
+#include <memory>
 #include <sstream>
 
 #include "support/children.h"
 #include "support/files.h"
+#include "support/fork_server.h"
+#include "support/own_library.h"
 #include "support/stack.h"
 #include "support/tool_time.h"
 #include "support/tracer.h"
@@ -46,11 +49,11 @@ int signal_of(const ProcessResult& result) {
 }  // namespace
 
 ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout,
-                                   bool (*has_caught_fault)(const ProcessResult&)) {
+                                   bool (*has_caught_fault)(const ProcessResult&), const Starter& starter) {
   constexpr int most_attempts = 3;
   const ToolTimer timer(ToolTimer::Work::programs);
   for (int attempt = 1;; ++attempt) {
-    ProcessResult result = run_process(arguments, timeout, {}, compiler_memory_limit).or_throw();
+    ProcessResult result = run_process(arguments, timeout, {}, compiler_memory_limit, starter).or_throw();
     const bool was_killed = !result.timed_out && !result.out_of_memory && is_sent_from_outside(signal_of(result));
     if (was_killed && attempt < most_attempts) continue;
     const bool has_report = result.err.find("Sanitizer: ") != std::string::npos;
@@ -60,6 +63,12 @@ ProcessResult run_compiler_process(const std::vector<std::string>& arguments, do
     }
     return result;
   }
+}
+
+Starter quick_starter(const std::string& program) {
+  const Result<std::string> library = own_library("liblockstep_fork.so");
+  if (!library || is_script(program)) return {};
+  return std::bind_front(&ForkServer::start, std::make_shared<ForkServer>(*library, program));
 }
 
 FindingKind fault_of(const ProcessResult& result) {

@@ -13,7 +13,11 @@ namespace lockstep {
 // tracer, and its stack is then the last line of what it printed.
 // `has_caught_fault` tells the crashes of a compiler that handles its own signals.
 ProcessResult run_compiler_process(const std::vector<std::string>& arguments, double timeout,
-                                   bool (*has_caught_fault)(const ProcessResult&) = nullptr);
+                                   bool (*has_caught_fault)(const ProcessResult&) = nullptr,
+                                   const Starter& starter = {});
+
+// A quicker start for a program of SPIRV-Tools that will be run many times. Empty if there is none for this one.
+Starter quick_starter(const std::string& program);
 
 // For a run that did not succeed: `crash` or `hang`, or `none` if the compiler refused its input in good order.
 FindingKind fault_of(const ProcessResult& result);

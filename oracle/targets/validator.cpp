@@ -97,6 +97,7 @@ bool Validator::adopt(const std::string& program, bool is_optimizer) {
       if (!ask(valid)) continue;
       if (const Result<Done> verdict = ask(invalid); verdict || verdict.error().kind != ErrorKind::bad_input) break;
       remark_ = is_optimizer ? ", validated by itself" : ", validated by spirv-val from " + identify_file(program);
+      starter_ = quick_starter(program);
       return true;
     }
   }
@@ -122,7 +123,7 @@ Result<Done> Validator::ask(const spirv::Binary& binary) const {
   if (is_optimizer_) words.insert(words.end(), {"-o", folder.file("unused.spv")});
 
   const InRole role(role_within_test(ToolRole::validator));
-  const ProcessResult result = run_compiler_process(words, timeout_);
+  const ProcessResult result = run_compiler_process(words, timeout_, nullptr, starter_);
   if (result.succeeded()) return Done();
   const bool has_judged =
       fault_of(result) == FindingKind::none && (!is_optimizer_ || result.err.starts_with(fault_mark));

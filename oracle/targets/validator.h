@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/spirv/reader.h"
+#include "support/process.h"
 
 namespace lockstep {
 
@@ -43,6 +44,7 @@ class Validator {
   Result<Done> ask(const spirv::Binary& binary) const;
 
   std::vector<std::string> command_;  // Without the user's flags and the file.
+  Starter starter_;
   std::vector<std::string> flags_;
   std::string remark_;
   bool is_optimizer_ = false, legalizes_ = false;

@@ -63,6 +63,7 @@ Optimizer::Optimizer(const std::string& tool, Flags options, double timeout)
   if (tool.empty()) return;
   path_ = find_program(tool).value_or("");
   if (path_.empty()) unsupported(fmt::format("{}: no such program", tool));
+  starter_ = quick_starter(path_);
 }
 
 std::string Optimizer::description() const {
@@ -76,7 +77,7 @@ ToolOutput Optimizer::run(const std::vector<uint32_t>& words, const Flags& passe
   const double timeout = share_of_timeout * timeout_;
   const Flags flags = joined(options_, passes);
   if (!path_.empty())
-    return run_tool(joined({path_, "--skip-validation", "{in}", "-o", "{out}"}, flags), words, timeout);
+    return run_tool(joined({path_, "--skip-validation", "{in}", "-o", "{out}"}, flags), words, timeout, starter_);
   return output_of(worker_.run(wire::pack(Request{words, flags}), timeout));
 }
 

@@ -36,6 +36,7 @@ class Optimizer {
   bool changes_probe(const std::string& pass, std::string_view extension) const;
 
   std::string path_;
+  Starter starter_;
   Flags options_;
   double timeout_;
   mutable SideWorker worker_;
