@@ -27,18 +27,8 @@ void write_item(Thread& thread, const Launch& launch, const eu::PayloadItem& ite
   }
 }
 
-// A kernel with the instructions to run: its own, or those decoded from its binary.
-struct Prepared {
-  const eu::Device& device;
-  const eu::KernelInterface& interface;
-  std::span<const eu::Inst> code;
-  eu::Level level;
-  uint32_t registers;
-};
-
-Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, const RunOptions& options,
-                 Disturbance disturbance) {
-  const eu::KernelInterface& interface = kernel.interface;
+Outcome run_once(const Executable& executable, const eu::KernelInterface& interface, const Launch& launch,
+                 Memory& memory, const RunOptions& options, Disturbance disturbance) {
   Dispatch dispatch{.memory = memory,
                     .scratch_bytes = interface.scratch_bytes,
                     .disturbance = disturbance,
@@ -51,7 +41,6 @@ Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, c
   const auto write_payload = [&](Thread& thread) {
     for (const eu::PayloadItem& item : interface.payload) write_item(thread, launch, item);
   };
-  const Executable executable(kernel.device, kernel.code, kernel.level, kernel.registers, paths_for(options));
   if ((interface.is_fragment || interface.is_vertex) != launch.draw.has_value())
     return {Status::undefined, "a draw needs a fragment or a vertex program, and only a draw takes one"};
   if (launch.draw)
@@ -62,35 +51,37 @@ Outcome run_once(const Prepared& kernel, const Launch& launch, Memory& memory, c
                         options);
 }
 
-Outcome run_prepared(const Prepared& kernel, const Launch& launch, Memory& memory, const RunOptions& options) {
-  if (!options.trace) return run_once(kernel, launch, memory, options, {});
-  const Memory before = memory;
-  Outcome outcome = run_once(kernel, launch, memory, options, {});
-  const std::vector<Bytes> outputs = Memory(memory).take_buffers();
-  warn_of_unwritten(outcome, kernel.registers, options, [&](Disturbance disturbance, const RunOptions& quiet) {
-    Memory other = before;
-    return run_once(kernel, launch, other, quiet, disturbance).status != Status::ok || other.take_buffers() != outputs;
-  });
-  return outcome;
-}
-
 }  // namespace
 
 Outcome run(const eu::Kernel& kernel, const Launch& launch, Memory& memory, const RunOptions& options) {
-  if (kernel.binary.empty()) {
-    return run_prepared({*kernel.device, kernel.interface, kernel.code, kernel.level, kernel.registers}, launch, memory,
-                        options);
-  }
+  if (kernel.binary.empty()) return PlannedOnce().run(kernel, kernel.code, launch, memory, options);
   const Result<std::vector<eu::Inst>> decoded = load(*kernel.device, kernel.binary, eu::Level::allocated);
-  if (decoded) return run(kernel, *decoded, launch, memory, options);
+  if (decoded) return PlannedOnce().run(kernel, *decoded, launch, memory, options);
   return {decoded.error().kind == ErrorKind::unsupported ? Status::unsupported : Status::undefined,
           decoded.error().message};
 }
 
-Outcome run(const eu::Kernel& kernel, std::span<const eu::Inst> decoded, const Launch& launch, Memory& memory,
-            const RunOptions& options) {
-  return run_prepared({*kernel.device, kernel.interface, decoded, eu::Level::allocated, kernel.device->registers},
-                      launch, memory, options);
+Outcome PlannedOnce::run(const eu::Kernel& kernel, std::span<const eu::Inst> code, const Launch& launch, Memory& memory,
+                         const RunOptions& options) {
+  const eu::Level level = kernel.binary.empty() ? kernel.level : eu::Level::allocated;
+  const uint32_t registers = kernel.binary.empty() ? kernel.registers : kernel.device->registers;
+  const auto run_with = [&](Memory& on, const RunOptions& how, Disturbance disturbance) {
+    const Paths paths = paths_for(how);
+    std::shared_ptr<const Executable> executable = paths == Paths::fastest ? fastest_ : nullptr;
+    if (!executable) executable = std::make_shared<Executable>(*kernel.device, code, level, registers, paths);
+    if (paths == Paths::fastest) fastest_ = executable;
+    return run_once(*executable, kernel.interface, launch, on, how, disturbance);
+  };
+  if (!options.trace) return run_with(memory, options, {});
+
+  const Memory before = memory;
+  Outcome outcome = run_with(memory, options, {});
+  const std::vector<Bytes> outputs = Memory(memory).take_buffers();
+  warn_of_unwritten(outcome, registers, options, [&](Disturbance disturbance, const RunOptions& quiet) {
+    Memory other = before;
+    return run_with(other, quiet, disturbance).status != Status::ok || other.take_buffers() != outputs;
+  });
+  return outcome;
 }
 
 }  // namespace lockstep::simulator

@@ -2,6 +2,8 @@
 // model.
 #pragma once
 
+#include <memory>
+
 #include "compiler/eu/kernel.h"
 #include "interpreter/launch.h"
 #include "interpreter/memory.h"
@@ -12,8 +14,18 @@ namespace lockstep::simulator {
 // fails is `Status::undefined`.
 Outcome run(const eu::Kernel& kernel, const Launch& launch, Memory& memory, const RunOptions& options);
 
-// The same for the kernel's binary, which `load` (decoder.h) has already turned into `decoded`.
-Outcome run(const eu::Kernel& kernel, std::span<const eu::Inst> decoded, const Launch& launch, Memory& memory,
-            const RunOptions& options);
+struct Executable;
+
+// Runs of one kernel on several inputs, which share the plan of its steps.
+class PlannedOnce {
+ public:
+  // `code` is the kernel's own, or if it has a binary, what `load` (decoder.h) made of that. It must not change or move
+  // between calls.
+  Outcome run(const eu::Kernel& kernel, std::span<const eu::Inst> code, const Launch& launch, Memory& memory,
+              const RunOptions& options);
+
+ private:
+  std::shared_ptr<const Executable> fastest_;
+};
 
 }  // namespace lockstep::simulator

@@ -132,6 +132,10 @@ struct Code {
   uint32_t entry_begin = 0, entry_end = 0;
   uint32_t frame_bytes = 0, shared_bytes = 0;
   Bytes constants;
+  // Apart from its areas, this is all that the code has taken from its launch.
+  Robustness robustness;
+  uint32_t shared_region = 0;
+  bool holds_addresses = false;  // Or sizes, as constants.
 
   uint32_t subgroup_size() const { return module->subgroup_size ? module->subgroup_size : 16; }
   // Null for a pointer or a handle that names no descriptor.
@@ -154,6 +158,9 @@ inline bool names_texel(const Step& step) {
 // The module must hold no macros, and must outlive the code. An `observed` run also has a step where a float becomes
 // bits, and none for the result of an atomic that nothing uses.
 Code decode(const ir::Module& module, const Launch& launch, const Memory& memory, bool observed);
+
+// Makes the code fit another launch. False if that launch needs code of its own.
+bool rebind(Code& code, const Launch& launch, const Memory& memory);
 
 // The module itself if it holds no macros, or else `storage`, made a copy with the macros expanded.
 const ir::Module& without_macros(const ir::Module& module, ir::Module& storage);

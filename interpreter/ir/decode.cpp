@@ -19,6 +19,13 @@ Decoder::Decoder(const Module& module, const Launch& launch, const Memory& memor
       variable_addresses_(module.variables.size()) {
   code_.module = &module;
   code_.constants = module.constants;
+  code_.robustness = launch.robustness;
+  code_.shared_region = memory.shared_region();
+}
+
+std::vector<Area> Decoder::areas_of_variables() {
+  lay_out_variables();
+  return std::move(code_.areas);
 }
 
 Code Decoder::finish() {
@@ -80,10 +87,12 @@ void Decoder::lay_out_variables() {
       code_.constants.resize(offset);
       code_.constants.insert(code_.constants.end(), variable.contents.begin(), variable.contents.end());
       code_.constants.resize(offset + types_.size(variable.type));
+      code_.holds_addresses = true;
       address = memory_.current_address(memory_.constants()) + offset;
     } else if (module_.language == Language::opencl && variable.space != Space::opaque) {
       // Its pointers can be stored and compared as numbers.
       const std::optional<Window> window = memory_.bound(launch_, variable.resource);
+      code_.holds_addresses = true;
       address = window ? memory_.current_address(*window) : 0;
     } else {
       address = AreaPointer::to(static_cast<uint32_t>(code_.areas.size()));
@@ -245,6 +254,13 @@ void Decoder::decode_call(Value id) {
 
 Code decode(const Module& module, const Launch& launch, const Memory& memory, bool observed) {
   return Decoder(module, launch, memory, observed).finish();
+}
+
+bool rebind(Code& code, const Launch& launch, const Memory& memory) {
+  if (code.holds_addresses || code.robustness != launch.robustness || code.shared_region != memory.shared_region())
+    return false;
+  std::ranges::copy(Decoder(*code.module, launch, memory, false).areas_of_variables(), code.areas.begin());
+  return true;
 }
 
 const Module& without_macros(const Module& module, Module& storage) {

@@ -37,6 +37,7 @@ bool has_wildcard(const Function& fn, Value pointer) {
 
 std::optional<uint64_t> Decoder::fixed_address(Value id) {
   const Instr& instr = fn()[id];
+  code_.holds_addresses |= is_resource_query(instr.op);
   if (instr.op == Op::constants_address) return memory_.current_address(memory_.constants());
   if (instr.op == Op::resource_address || instr.op == Op::resource_size) {
     const Area& area = code_.areas[code_.first_resource_area + instr.imm];

@@ -91,7 +91,7 @@ uint32_t Decoder::give_parts(Value id) {
   if (instr.op == Op::constant) return fixed(instr.imm);
   data().first_part[id] = 1;  // Code that cannot be reached may define a value by itself.
   if (is_alias(id)) return data().first_part[id] = alias_parts(id);
-  if (!is_alu(instr.op)) {
+  if (is_deref(instr.op) || is_resource_query(instr.op)) {
     if (const std::optional<uint64_t> address = fixed_address(id)) return fixed(*address);
   }
   const auto start = instr.op == Op::undef ? SlotData::Start::garbage : SlotData::Start::unset;
@@ -199,7 +199,7 @@ void Decoder::decode_instruction(Value id) {
     decode_deref(id);
   } else if (op >= Op::load && op <= Op::atomic_cmpxchg_at) {
     decode_access(id);
-  } else if (op >= Op::resource_address && op <= Op::constants_address) {
+  } else if (is_resource_query(op)) {
     parts_of(id);
   } else if (op == Op::load_reg || op == Op::store_reg) {
     decode_register(id);

@@ -9,10 +9,14 @@
 
 namespace lockstep::interpreter {
 
+// It gives the address or the size of lowered memory, which is known before a run.
+inline bool is_resource_query(ir::Op op) { return op >= ir::Op::resource_address && op <= ir::Op::constants_address; }
+
 class Decoder {
  public:
   Decoder(const ir::Module& module, const Launch& launch, const Memory& memory, bool observed);
   Code finish();
+  std::vector<Area> areas_of_variables();  // In place of `finish`: the areas that its code would start with.
 
  private:
   struct FunctionData {

@@ -4,7 +4,6 @@
 
 #include "compiler/spirv/output_checks.h"
 #include "compiler/spirv/tools.h"
-#include "interpreter/ir/interpreter.h"
 #include "oracle/test/interface.h"
 #include "oracle/test/subgroups.h"
 
@@ -92,7 +91,7 @@ const ir::Module* SpirvStage::module() const { return reading().module ? &*readi
 
 Outcome SpirvStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
   if (!module()) return {Status::unsupported, reading().module.error().message};
-  return interpreter::run(*module(), launch, memory, options);
+  return decoded_.run(*module(), launch, memory, options);
 }
 
 std::string SpirvStage::listing() const { return spirv::disassemble(binary_.words); }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "interpreter/ir/decoded_once.h"
 #include "oracle/target.h"
 #include "oracle/targets/validator.h"
 
@@ -36,6 +37,7 @@ class SpirvStage final : public Stage {
   const Validator& validator_;
   uint32_t subgroup_size_;
   mutable std::optional<Reading> reading_;
+  mutable interpreter::DecodedOnce decoded_;
 };
 
 }  // namespace lockstep

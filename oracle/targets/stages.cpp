@@ -5,8 +5,6 @@
 #include "compiler/ir/validate.h"
 #include "compiler/tgsi/tgsi.h"
 #include "interpreter/eu/decoder.h"
-#include "interpreter/eu/simulator.h"
-#include "interpreter/ir/interpreter.h"
 #include "oracle/test/subgroups.h"
 #include "support/activity.h"
 
@@ -21,7 +19,7 @@ Outcome IrStage::run(const Launch& launch, Memory& memory, const RunOptions& opt
   const OwnCode interpreting;
   RunOptions compiled = options;
   compiled.is_compiled = true;
-  return interpreter::run(module_, launch, memory, compiled);
+  return decoded_.run(module_, launch, memory, compiled);
 }
 
 std::string IrStage::listing() const { return ir::print(module_); }
@@ -38,8 +36,9 @@ std::optional<std::string> EuStage::validate() const {
 
 Outcome EuStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
   const OwnCode simulating;
-  if (kernel_.binary.empty() || !loaded()) return simulator::run(kernel_, launch, memory, options);
-  return simulator::run(kernel_, *loaded(), launch, memory, options);
+  if (kernel_.binary.empty()) return planned_.run(kernel_, kernel_.code, launch, memory, options);
+  if (!loaded()) return simulator::run(kernel_, launch, memory, options);
+  return planned_.run(kernel_, *loaded(), launch, memory, options);
 }
 
 std::string EuStage::listing() const {
@@ -59,7 +58,7 @@ std::optional<std::string> TgsiStage::validate() const {
 
 Outcome TgsiStage::run(const Launch& launch, Memory& memory, const RunOptions& options) const {
   const OwnCode interpreting;
-  return interpreter::run(*module_, launch, memory, options);
+  return decoded_.run(*module_, launch, memory, options);
 }
 
 std::optional<ir::Module> run_front_end(const Program& program, const Settings& settings, StageSink& sink,

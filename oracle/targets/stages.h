@@ -2,6 +2,8 @@
 #pragma once
 
 #include "compiler/eu/kernel.h"
+#include "interpreter/eu/simulator.h"
+#include "interpreter/ir/decoded_once.h"
 #include "oracle/target.h"
 
 namespace lockstep::tgsi {
@@ -20,6 +22,7 @@ class IrStage final : public Stage {
 
  private:
   const ir::Module& module_;
+  mutable interpreter::DecodedOnce decoded_;
 };
 
 class EuStage final : public Stage {
@@ -34,6 +37,7 @@ class EuStage final : public Stage {
 
   const eu::Kernel& kernel_;
   mutable std::optional<Result<std::vector<eu::Inst>>> loaded_;  // The binary, if there is one.
+  mutable simulator::PlannedOnce planned_;
 };
 
 // IR that has been written as TGSI and read again.
@@ -48,6 +52,7 @@ class TgsiStage final : public Stage {
  private:
   std::string text_;
   Result<ir::Module> module_;
+  mutable interpreter::DecodedOnce decoded_;
 };
 
 // Reads the program's SPIR-V, or takes its IR if it has none, and hands that to the sink as the first stage. Gives
