@@ -10,6 +10,7 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <utility>
 
 #include "support/program_path.h"
 
@@ -17,8 +18,19 @@ namespace lockstep {
 namespace {
 
 std::string scratch_root;
+// An empty folder for the next use. On a disk, making and removing one takes as long as a small run of a tool.
+std::string spare_folder;
 
 std::string scratch_of(pid_t process) { return fmt::format("{}/{}", scratch_root, process); }
+
+bool make_empty(const std::string& folder) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;) {
+    std::filesystem::remove_all(entry->path(), error);
+    if (!error) entry.increment(error);
+  }
+  return !error;
+}
 
 Error system_error(const std::string& path, std::string_view action) {
   return {ErrorKind::bad_input, fmt::format("{}: cannot {}: {}", path, action, std::strerror(errno))};
@@ -88,6 +100,9 @@ TemporaryFolder::TemporaryFolder() {
   if (scratch_root.empty()) {
     const char* parent = std::getenv("TMPDIR");
     path_ = fmt::format("{}/lockstep-XXXXXX", parent && *parent ? parent : "/tmp");
+  } else if (spare_folder.starts_with(scratch_of(getpid()) + '/')) {
+    path_ = std::exchange(spare_folder, "");
+    return;
   } else {
     mkdir(scratch_of(getpid()).c_str(), 0700);
     path_ = scratch_of(getpid()) + "/XXXXXX";
@@ -96,6 +111,11 @@ TemporaryFolder::TemporaryFolder() {
 }
 
 TemporaryFolder::~TemporaryFolder() {
+  const std::string own = scratch_of(getpid()) + '/';
+  if (path_.starts_with(own) && !spare_folder.starts_with(own) && make_empty(path_)) {
+    spare_folder = path_;
+    return;
+  }
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }

@@ -9,7 +9,7 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <string>
+#include <string_view>
 
 #include "support/resident_requests.h"
 
@@ -23,12 +23,13 @@ bool can_be_copied() {
   return __libc_single_threaded != 0 && dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") == nullptr;
 }
 
-// So that the programs which this one starts are not held too.
+// So that the programs which this one starts are not held too. Some have a `setenv` of their own, which needs `main`.
 void forget_preloading() {
-  const char* variable = std::getenv("LD_PRELOAD");
-  const std::string libraries = variable ? variable : "";
-  setenv("LD_PRELOAD", libraries.substr(0, libraries.rfind(' ')).c_str(), 1);
-  unsetenv("LD_BIND_NOW");
+  for (char** entry = environ; *entry; ++entry) {
+    const std::string_view variable = *entry;
+    if (variable.starts_with("LD_PRELOAD=")) (*entry)[variable.rfind(' ')] = '\0';  // Ours is the last, after a space.
+    if (variable.starts_with("LD_BIND_NOW=")) (*entry)[variable.find('=') + 1] = '\0';
+  }
 }
 
 // As `fork`, but the new process is a child of lockstep, which can then wait for it as for any other.

@@ -104,7 +104,8 @@ Evidence JobRunner::evidence(const Test& test, const Job& job) const {
   if (witness.replay == Replay::lost) made.one_off = !fails_again(test, job.replay_by);
   if (witness.replay != Replay::confirmed) return made;
 
-  made.intermittent = is_intermittent(witness, job.replay_by);
+  // A whole test is dear to replay, and a reduced one will soon take its place.
+  made.intermittent = (reduced || !options_.reduce) && is_intermittent(witness, job.replay_by);
   if (reduced && !made.intermittent && count_instructions(shown.test) <= largest_with_signature &&
       needs_signature(*checker_.target, cause_of(checker_.target->description(), witness.verdict))) {
     made.signature = signature_of(shown.test, job.finding, checker_, job.replay_by);

@@ -33,6 +33,7 @@ constexpr uint8_t batched = Step::batched, drastic = Step::drastic, around_code 
 
 // The cheap and drastic come first.
 constexpr Step steps[] = {
+    {"keep the blamed pass", keep_blamed_tool_pass, drastic | around_code},
     {"sweep", of<sweep>, drastic},
     {"drop the tool's passes", of<drop_tool_passes>, batched | drastic | around_code},
     {"drop commands", of<drop_commands>, batched | drastic | around_code},

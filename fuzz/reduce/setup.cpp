@@ -73,6 +73,17 @@ Edits drop_passes(const Test& test) {
   return edits;
 }
 
+// Each trial of a long pipeline that fails runs all its prefixes, and most findings need only the blamed pass.
+Edits keep_blamed_tool_pass(const Test& test, const Verdict& finding) {
+  const std::vector<std::string>& passes = test.settings.tool_passes;
+  const auto is_blamed = [&](const std::string& flag) {
+    return flag.substr(0, flag.find('=')) == "--" + finding.blame;
+  };
+  const auto blamed = std::ranges::find_if(passes, is_blamed);
+  if (blamed == passes.end() || passes.size() == 1) return {};
+  return {[flag = *blamed](Test& edited) { edited.settings.tool_passes = {flag}; }};
+}
+
 Edits drop_tool_passes(const Test& test) {
   Edits edits =
       drop_each(test.settings.tool_passes.size(), +[](Test& edited) -> auto& { return edited.settings.tool_passes; });

@@ -23,6 +23,7 @@ Edits spell_plainly(const Test& test);
 Edits choose_few_passes(const Test& test, const Verdict& finding);
 Edits raise_pressure(const Test& test, const Verdict& finding);  // Leaves the allocator fewer registers.
 Edits drop_passes(const Test& test);
+Edits keep_blamed_tool_pass(const Test& test, const Verdict& finding);
 Edits drop_tool_passes(const Test& test);
 Edits shrink_dispatches(const Test& test);
 Edits drop_addresses(const Test& test);

@@ -137,7 +137,7 @@ Validator Validator::for_input(const spirv::Binary& input) const {
 }
 
 std::optional<std::string> Validator::fault_in(const spirv::Binary& binary) const {
-  constexpr size_t remembered = 8;
+  constexpr size_t remembered = 32;
   Question question{binary.words, flags_};
   if (std::ranges::count(*accepted_, question) != 0) return std::nullopt;
   Result<Done> valid = is_linked() ? Error{ErrorKind::unsupported} : ask(binary);

@@ -9,6 +9,7 @@
 #include "oracle/targets/spirv_opt/arguments.h"
 #include "oracle/targets/spirv_opt/filing.h"
 #include "oracle/targets/spirv_opt/optimizer.h"
+#include "oracle/targets/spirv_opt/prefixes.h"
 #include "oracle/targets/spirv_opt/spirv_opt_passes.h"
 #include "oracle/targets/spirv_opt/stale.h"
 
@@ -68,12 +69,13 @@ class SpirvOptTarget final : public SpirvTool {
     }
     // A fault that the input already shows is our front end's, not the optimizer's.
     if (!yield({program.spirv.words}, "read_spirv", program, settings, sink, rules)) return;
+    prefixes_.start(program.spirv.words, flags, whole);
     std::vector<uint32_t> previous = program.spirv.words;
     for (auto end = flags.begin(); end != flags.end();) {
       const std::string name = stage_name(*end++);
       sink.entering(name);
       const bool is_known = end == flags.end() && whole.fault != FindingKind::hang;
-      const ToolOutput output = is_known ? whole : optimizer_.run(program.spirv.words, {flags.begin(), end});
+      const ToolOutput output = is_known ? whole : prefixes_.output_of(optimizer_, end - flags.begin());
       if (output.words == previous) continue;
       if (!yield(output, name, program, settings, sink, rules)) return;
       previous = output.words;
@@ -89,6 +91,7 @@ class SpirvOptTarget final : public SpirvTool {
 
   Optimizer optimizer_;
   SpirvOptPasses passes_;
+  mutable Prefixes prefixes_;
 };
 
 Result<std::unique_ptr<Target>> make_spirv_opt_target(const TargetOptions& options) {
