@@ -97,7 +97,7 @@ namespace lockstep::spirv {
   X(terminate_invocation, 40)                                                                                          \
   X(plain_derivatives, 40)           /* Neither fine nor coarse. */                                                    \
   X(derivative_widths, 70)           /* OpFwidth for its formula. */                                                   \
-  X(merged_offsets, 50)              /* In a kernel, as are all the rest: pointer arithmetic and a member in one chain. */ \
+  X(merged_offsets, 50)              /* In a kernel, as are those below: pointer arithmetic and a member in one chain. */ \
   X(plain_chains, 25)                /* OpAccessChain, with no step through the pointer itself. */                     \
   X(narrow_indices, 30)              /* An index is not widened to 64 bits first. */                                   \
   X(whole_aggregates, 40)            /* One load or store for a structure or an array without padding. */              \
@@ -107,7 +107,22 @@ namespace lockstep::spirv {
   X(common_functions, 40)            /* min and max for fmin and fmax, where the operands are finite. */               \
   X(less_or_greater, 40)                                                                                               \
   X(group_instructions, 50)          /* Those of cl_khr_subgroups, where all work-items are sure to come. */           \
-  X(intel_shuffles, 30)
+  X(intel_shuffles, 30)                                                                                                \
+  X(packed_structures, 40)           /* A member that C would lay out elsewhere, as one of a packed structure. */      \
+  X(held_pointers, 20)               /* A buffer's address goes through a member of a structure, */                    \
+  X(linked_structures, 40)           /* which is reached through its own pointer to itself. */                         \
+  X(generic_operands, 15)            /* Built-ins, atomics and access chains take generic pointers. */                 \
+  X(checked_casts, 50)               /* Under `generic_operands`, to_global and its like lead back. */                 \
+  X(work_group_functions, 15)        /* The local id from scans, reductions, broadcasts and votes. */                  \
+  X(work_group_steps, 50)            /* By step, under `work_group_functions`. */                                      \
+  X(async_copies, 25)                /* The work-group copies an input to local memory first. */                       \
+  X(wide_cross_products, 60)         /* Of four components. */                                                         \
+  X(image_samplers, 75)              /* A texel is read through a sampler. */                                          \
+  X(sampler_modes, 50)               /* By mode and image, under `image_samplers`. */                                  \
+  X(multisampled_images, 90)         /* In a shader again. See multisampling.h. */                                     \
+  X(projective_samples, 15)                                                                                            \
+  X(varying_blocks, 20)              /* What one stage hands to the next lies in blocks. */                            \
+  X(member_locations, 50)            /* Under `varying_blocks`. */
 // clang-format on
 
 enum class Spelling : uint8_t { LOCKSTEP_SPIRV_SPELLINGS(LOCKSTEP_SPELLING_ENUMERATOR) count };

@@ -63,6 +63,7 @@ struct Constant {
 struct Texture {
   ir::Variable variable = ir::Variable::none, sampler = ir::Variable::none;  // The second is the first if combined.
   Binding binding;
+  bool has_samples = false;
 };
 
 // A buffer that is bound shorter than it is, for robust accesses to overrun.

@@ -114,6 +114,17 @@ bool has_unavailable_spelling(const DeviceNeeds& needs, const Profile& profile) 
   });
 }
 
+// Those that need something optional which no extension announces.
+spirv::Spellings lacking_spellings(const Profile& profile) {
+  using spirv::Spelling;
+  spirv::Spellings lacking = 0;
+  if (!profile.is_opencl()) return lacking;
+  if (!profile.can("genericAddressSpace"))
+    lacking |= bit_of(Spelling::generic_pointers) | bit_of(Spelling::generic_operands);
+  if (!profile.can("workGroupFunctions")) lacking |= bit_of(Spelling::work_group_functions);
+  return lacking;
+}
+
 Test finish(Context& c, std::string origin) {
   Test test{.programs = {{.name = "generated"}}, .settings = std::move(c.settings), .generated = true};
   if (c.has(Feature::vertices)) test.programs.insert(test.programs.begin(), Program());
@@ -131,8 +142,7 @@ Test finish(Context& c, std::string origin) {
   Program& program = test.programs[c.has(Feature::vertices) ? 1 : 0];
   program.module = std::move(c.module);
   if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
-    if (c.profile.is_opencl() && !c.profile.can("genericAddressSpace"))
-      test.settings.spellings &= ~bit_of(spirv::Spelling::generic_pointers);
+    test.settings.spellings &= ~lacking_spellings(c.profile);
     Result<DeviceNeeds> needs = write_spirv(program, test.settings.spirv_style());
     while (needs && has_unavailable_spelling(*needs, c.profile)) {
       ++test.settings.style;

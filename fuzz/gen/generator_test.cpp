@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
@@ -158,6 +159,41 @@ TEST(Generator, AsksOnlyForWhatTheTargetHas) {
       EXPECT_NE(std::find(abilities.begin(), abilities.end(), needed), abilities.end()) << index << " needs " << needed;
     }
     EXPECT_TRUE(test.settings.subgroup_size == 0 || test.settings.subgroup_size == 16);
+  }
+}
+
+TEST(Generator, GivesKernelsAndMultisampledImagesOnlyToOurOwnCompiler) {
+  const auto count = [](bool needs_spirv) {
+    std::array<unsigned, 2> found{};
+    for (uint64_t index = 0; index < 600; ++index) {
+      const GeneratorPolicy policy{.limits = {.needs_spirv = needs_spirv, .takes_graphics = true}};
+      if (!drawn_features(seed, index, policy).has(Feature::images)) continue;
+      const lockstep::Test test = generate(seed, index, policy);
+      const Program& program = test.programs[0];
+      if (program.spirv.words.empty()) continue;
+      const Result<Done> valid = spirv::validate(program.spirv);
+      EXPECT_TRUE(valid) << test.settings.origin << ": " << valid.error().message;
+      const lockstep::Test again = parse_test(write_test(test), "test" + std::string(extension_for(test))).or_throw();
+      EXPECT_TRUE(again.programs[0].spirv.words == program.spirv.words) << test.settings.origin;
+      found[0] += program.module.language == ir::Language::opencl && ir::uses_graphics(program.module);
+      found[1] += spirv::disassemble(program.spirv.words).find(" 2D 0 0 1 ") != std::string::npos;
+    }
+    return found;
+  };
+  EXPECT_GT(std::ranges::min(count(false)), 2U);
+  EXPECT_EQ(std::ranges::max(count(true)), 0U);
+}
+
+TEST(Generator, GivesAKernelNothingOptionalThatItsDeviceLacks) {
+  const GeneratorPolicy policy{
+      .rules = Rules::opencl,
+      .limits = {.needs_spirv = true, .lacking = {"shaderFloat16", "genericAddressSpace", "workGroupFunctions"}}};
+  for (uint64_t index = 0; index < 400; ++index) {
+    const lockstep::Test test = generate(seed, index, policy);
+    const std::string text = spirv::disassemble(test.programs[0].spirv.words);
+    for (const char* word : {"OpTypeFloat 16", "GenericPointer", "OpTypeImage"})
+      EXPECT_EQ(text.find(word), std::string::npos) << index << " has " << word;
+    EXPECT_FALSE(test.settings.spellings & bit_of(spirv::Spelling::work_group_functions));
   }
 }
 

@@ -18,7 +18,7 @@ using Kind = ir::ImageType::Kind;
 using Texels = ir::ImageType::Texels;
 
 constexpr size_t most_textures = 3;
-constexpr uint32_t storage_row = 8;
+constexpr uint32_t storage_row = 8, samples_per_texel = 4;
 constexpr uint8_t spirv_rgba32ui = 30, spirv_r32ui = 33;  // SPIR-V's numbers for these image formats.
 
 ir::Variable declare(Context& c, std::string_view stem, ir::ImageType image, uint32_t descriptors) {
@@ -48,7 +48,7 @@ graphics::Sampler some_sampler(Context& c, const graphics::Format& format) {
 
 void add_slices(Context& c, graphics::View& view) {
   if (!c.has(Feature::layered_images) || view.dimensions == 0 || view.dimensions == 3) return;
-  view.is_cube = view.dimensions == 2 && c.random.percent(50);
+  view.is_cube = view.dimensions == 2 && !c.profile.is_opencl() && c.random.percent(50);
   if (view.is_cube) view.size[1] = view.size[0];
   if (!view.is_cube || (c.random.percent(40) && c.profile.can("imageCubeArray"))) view.layers = c.random.between(1, 3);
 }
@@ -59,6 +59,18 @@ Robustness::Level robustness_of(const Context& c, const graphics::View& view) {
 
 bool draws_stray_texel(Context& c, const graphics::View& view) {
   return robustness_of(c, view) != Robustness::Level::none && c.random.percent(odds::bounds::stray_texel);
+}
+
+// No device can be given such an image.
+bool draws_samples(Context& c, const graphics::View& view) {
+  return view.dimensions == 2 && !view.has_slices() && !c.profile.is_opencl() && !c.profile.limits->needs_spirv &&
+         c.random.percent(odds::images::multisampled);
+}
+
+// The samples of a texel lie side by side. The writer makes an image multisampled if all its columns have this form.
+Value column_of_sample(Context& c, Value texel, Value sample) {
+  const Value first = c.b().alu_imm(Op::imul, texel, samples_per_texel);
+  return c.b().alu(Op::iadd, first, c.b().alu_imm(Op::iand, sample, samples_per_texel - 1));
 }
 
 Texels texels_of(const graphics::Format& format) {
@@ -76,15 +88,22 @@ Texture new_texture(Context& c) {
   // Only a graphics queue may fill a depth image.
   if (graphics::format_of(view.format).has_depth && !c.profile.limits->takes_graphics)
     view.format = graphics::format_named("R32_SFLOAT").value_or(0);
+  if (c.profile.is_opencl()) {
+    name = c.random.pick({"R32G32B32A32_UINT", "R32_UINT", "R32G32B32A32_SFLOAT", "R16G16B16A16_SFLOAT"});
+    view.format = graphics::format_named(name).value_or(0);
+  }
   const graphics::Format& format = graphics::format_of(view.format);
   view.dimensions = format.has_depth ? 2 : c.random.pick<uint8_t>({2, 2, 2, 2, 1, 3, 0});
   for (size_t axis = 0; axis < std::max<size_t>(view.dimensions, 1); ++axis)
     view.size[axis] = c.random.pick({4U, view.dimensions == 3 ? 2U : 8U});
   add_slices(c, view);
-  if (view.dimensions != 0 && c.random.percent(odds::images::mipmapped))
+  // A kernel's image has one level, and neither it nor a multisampled one has a sampler bound.
+  texture.has_samples = format.is_integer() && draws_samples(c, view);
+  const bool has_sampler = view.dimensions != 0 && !c.profile.is_opencl() && !texture.has_samples;
+  if (has_sampler && c.random.percent(odds::images::mipmapped))
     view.levels = static_cast<uint8_t>(std::bit_width(view.size[0]));
   const ir::ImageType image{
-      view.dimensions != 0 && c.random.percent(odds::images::combined_sampler) ? Kind::combined : Kind::sampled,
+      has_sampler && c.random.percent(odds::images::combined_sampler) ? Kind::combined : Kind::sampled,
       texels_of(format),
       view.dimensions,
       0,
@@ -92,10 +111,10 @@ Texture new_texture(Context& c) {
       view.layers != 0};
   view.usage = usage_of(image);
   texture.binding.sampler = some_sampler(c, format);
-  const bool is_array = view.dimensions != 0 && c.random.percent(odds::images::descriptor_array);
+  const bool is_array = has_sampler && c.random.percent(odds::images::descriptor_array);
   const uint32_t descriptors = is_array ? c.random.between(2, 3) : 0;
   texture.variable = texture.sampler = declare(c, "texture", image, descriptors);
-  if (view.usage == Usage::sampled_image) texture.sampler = declare(c, "sampler", {Kind::sampler}, 0);
+  if (has_sampler && view.usage == Usage::sampled_image) texture.sampler = declare(c, "sampler", {Kind::sampler}, 0);
   return c.textures.emplace_back(texture);
 }
 
@@ -120,8 +139,9 @@ class Lookup {
 
   void build() {
     const uint32_t roll = c_.random.below(20);
-    if (roll == 0) return query();
-    if (view_.dimensions == 0 || (roll < 5 && !texture_.binding.sampler.compares && !view_.is_cube)) return fetch();
+    if (roll == 0 || (roll < 4 && is_plain())) return query();
+    if (is_plain()) return fetch();
+    if (roll < 5 && !texture_.binding.sampler.compares && !view_.is_cube) return fetch();
     if (roll < 8 && view_.dimensions == 2) return filter(Op::gather);
     if (roll < 14 && c_.has(Feature::derivatives) && c_.is_uniform_flow())
       return filter(one_of(c_, {Op::sample, Op::sample_bias}));
@@ -129,6 +149,8 @@ class Lookup {
   }
 
  private:
+  // It has neither levels nor a sampler.
+  bool is_plain() const { return view_.dimensions == 0 || c_.profile.is_opencl() || texture_.has_samples; }
   unsigned axes() const { return std::max<unsigned>(view_.dimensions, 1); }
   Type texel_type() const { return (data_.image.texels == Texels::floats ? ir::f32 : ir::u32).vector(4); }
   Value real(Value integer) const { return b_.convert(Op::u2f, ir::f32, integer); }
@@ -163,27 +185,31 @@ class Lookup {
 
   void query() const {
     const Value handle = image(true);
-    if (view_.dimensions == 0) return c_.offer(b_.emit(Op::image_size, ir::u32, {handle}));
-    if (c_.random.percent(30)) return c_.offer(b_.emit(Op::image_levels, ir::u32, {handle}));
-    c_.offer(b_.emit(Op::image_size, ir::u32.vector(data_.image.size_components()),
-                     {handle, view_.levels == 1 ? b_.word(0) : some_index(c_, view_.levels)}));
+    const Type size = ir::u32.vector(data_.image.size_components());
+    if (is_plain() && !texture_.has_samples) return c_.offer(b_.emit(Op::image_size, size, {handle}));
+    if (!is_plain() && c_.random.percent(30)) return c_.offer(b_.emit(Op::image_levels, ir::u32, {handle}));
+    c_.offer(b_.emit(Op::image_size, size, {handle, view_.levels == 1 ? b_.word(0) : some_index(c_, view_.levels)}));
   }
 
   void fetch() const {
     const uint32_t level = c_.random.below(view_.levels);
     const graphics::Extent size = graphics::level_size(view_, level);
-    const bool shifts = view_.dimensions != 0 && c_.random.percent(30);
+    const bool shifts = !is_plain() && c_.random.percent(30);
     const ir::TexelOffsets offsets{shifts ? -1 : 0};
     const bool strays = draws_stray_texel(c_, view_);
     const Value coordinate = for_each_axis(
         [&](unsigned axis) {
+          if (axis == 0 && texture_.has_samples) {
+            const Value texel = some_index(c_, size[0] / samples_per_texel + strays);
+            return column_of_sample(c_, texel, operand(c_, ir::u32, 0));
+          }
           if (strays) return b_.alu_imm(Op::isub, some_index(c_, size[axis] + 2), view_.dimensions == 0 ? 0 : 1);
           const Value inside = size[axis] == 1 ? b_.word(0) : some_index(c_, size[axis]);
           return offsets[axis] == 0 ? inside : b_.alu_imm(Op::iadd, inside, 1);
         },
         data_.image.size_components());
     std::vector<ir::Src> srcs{image(true), coordinate};
-    if (view_.dimensions != 0) srcs.emplace_back(b_.word(level));
+    if (view_.dimensions != 0 && !c_.profile.is_opencl()) srcs.emplace_back(b_.word(level));
     use(b_.emit({.op = Op::fetch, .type = texel_type(), .imm = ir::pack_offsets(offsets)}, srcs),
         !strays || robustness_of(c_, view_) == Robustness::Level::exact);
   }
@@ -278,7 +304,7 @@ bool texture_lookup(Context& c, uint32_t) {
   return true;
 }
 
-// A new image with a texel for each invocation. A shader of a draw does not read back what it wrote.
+// A new image with a texel for each invocation. A kernel, or a shader of a draw, does not read back what it wrote.
 bool storage_texel(Context& c, uint32_t) {
   if (c.textures.size() >= 2 * most_textures) return false;
   ir::Builder& b = c.b();
@@ -307,14 +333,18 @@ bool storage_texel(Context& c, uint32_t) {
     const Value texel = b.alu_imm(Op::udiv, at, view.slices());
     at = b.vec({b.alu_imm(Op::umod, texel, storage_row), b.alu_imm(Op::udiv, texel, storage_row),
                 b.alu_imm(Op::umod, at, view.slices())});
+  } else if (draws_samples(c, view)) {
+    const Value texel = b.alu_imm(Op::udiv, b.alu_imm(Op::umod, at, storage_row), samples_per_texel);
+    at = b.vec({column_of_sample(c, texel, at), b.alu_imm(Op::udiv, at, storage_row)});
   } else if (image.dimensions == 2) {
     at = b.vec({b.alu_imm(Op::umod, at, storage_row), b.alu_imm(Op::udiv, at, storage_row)});
   }
   const auto use = [&](Value result, bool is_fixed) { is_fixed ? c.offer(result) : output(c, result); };
-  const bool is_drawn = c.profile.draws(), has_fixed_atomics = !strays || view.dimensions != 0;
-  for (uint32_t left = is_drawn ? 1 : c.random.between(1, 3); left != 0; --left) {
+  const bool is_used_once = c.profile.draws() || c.profile.is_opencl();
+  const bool has_fixed_atomics = !strays || view.dimensions != 0;
+  for (uint32_t left = is_used_once ? 1 : c.random.between(1, 3); left != 0; --left) {
     const Value handle = b.deref_var(texture.variable);
-    const uint32_t roll = c.random.below(is_word && !is_drawn ? 5 : 3);
+    const uint32_t roll = c.random.below(is_word && !is_used_once ? 5 : 3);
     if (roll == 0) {
       use(b.emit(Op::image_load, ir::u32.vector(4), {handle, at}), is_exact);
     } else if (roll < 3) {
@@ -373,7 +403,7 @@ void bind_textures(Context& c, Test& test, Launch& launch, const std::string& su
             {some_channel(c, format), some_channel(c, format), some_channel(c, format), some_channel(c, format)});
       }
     }
-    if (binding.view.usage != Usage::sampled_image) continue;
+    if (binding.view.usage != Usage::sampled_image || texture.sampler == texture.variable) continue;
     const ir::VariableData& sampler = c.module.variables[texture.sampler];
     add_image(test, launch, sampler.name + suffix,
               {.resource = sampler.resource, .view = {Usage::sampler}, .sampler = texture.binding.sampler});

@@ -23,10 +23,12 @@ Induction linear_induction(Context& c, Type type, uint32_t trips) {
             at_most(uint64_t{1} << trips)};
   }
   const uint64_t stride = c.random.pick({1, 1, 1, 1, 2, 3}), span = stride * trips;
-  const uint64_t low =
-      c.random.percent(65)
-          ? 0
-          : c.random.pick<uint64_t>({1, 5, mask - 1, top - 2, top - 1 - span, mask - span, 0 - span}) & mask;
+  uint64_t low = c.random.pick({0, 0, 0, 0, 1, 5});
+  if (c.random.percent(odds::loops::counter_crosses_edge)) {
+    // Where the counter wraps, with or without a sign, or carries into its upper half.
+    const uint64_t edge = c.random.pick<uint64_t>({0, 0, 0, top, top, uint64_t{1} << type.bits / 2});
+    low = (edge - c.random.between(1, static_cast<uint32_t>(span) + 1)) & mask;
+  }
   const uint64_t high = (low + span) & mask;
   std::vector<Op> tests{Op::ine};
   if (low < high) tests.insert(tests.end(), 2, Op::ult);
@@ -146,8 +148,17 @@ Induction run_time_induction(Context& c, uint32_t trips, bool uniform) {
 
 Value goes_on(Context& c, const Induction& induction, Value counter) {
   if (induction.offset != 0) counter = apply_constant(c, Op::iadd, counter, induction.offset);
-  return apply(c, induction.test,
-               induction.flipped ? Arguments{induction.limit, counter} : Arguments{counter, induction.limit});
+  Value limit = induction.limit;
+  const Type type = c.type(counter);
+  // As C promotes a narrow operand. Extending the sign keeps the unsigned order too.
+  if (const Type wider = type.bits < 32 ? ir::u32 : ir::u64;
+      type.is_int() && type.bits < 64 && c.profile.has_type(wider) && c.random.percent(odds::loops::widened_counter)) {
+    const bool is_signed = induction.test == Op::ilt || induction.test == Op::ige;
+    const Op widen = is_signed || c.random.percent(30) ? Op::i2i : Op::u2u;
+    counter = apply(c, widen, {counter}, wider);
+    limit = apply(c, widen, {limit}, wider);
+  }
+  return apply(c, induction.test, induction.flipped ? Arguments{limit, counter} : Arguments{counter, limit});
 }
 
 Value some_limit(Context& c, uint32_t most) {

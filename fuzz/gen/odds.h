@@ -63,18 +63,22 @@ inline constexpr Percent odd_layout = 50;  // In a test with such layouts, a str
 
 // Expressions and their operands.
 namespace expressions {
-inline constexpr Percent unused_operand = 75;     // An operand is a value that has no use yet, if there is one.
-inline constexpr Percent nested = 55;             // Otherwise it is a new expression and not a leaf.
-inline constexpr Percent all_constant = 4;        // All operands of an operation are constants.
-inline constexpr Percent disguised_constant = 6;  // A constant operand is computed, for an optimizer to fold.
-inline constexpr Percent bit_cast = 4;            // An expression is a bit cast.
-inline constexpr Percent assembled_vector = 25;   // A vector is put together from parts.
-inline constexpr Percent float_modifier = 12;     // A float result is negated, saturated or made absolute.
-inline constexpr Percent wide_division = 15;      // A division of 64 bits or more is kept once it is drawn.
-inline constexpr Percent related_condition = 25;  // A condition compares a recent result or its operands.
-inline constexpr Between tangle_steps{2, 5};      // The operations in a tangle.
-inline constexpr Percent idiom_near_miss = 22;    // One detail of an idiom is changed.
-inline constexpr Percent second_idiom = 25;       // A similar idiom follows, over the same values.
+inline constexpr Percent unused_operand = 75;           // An operand is a value that has no use yet, if there is one.
+inline constexpr Percent nested = 55;                   // Otherwise it is a new expression and not a leaf.
+inline constexpr Percent all_constant = 4;              // All operands of an operation are constants.
+inline constexpr Percent disguised_constant = 6;        // A constant operand is computed, for an optimizer to fold.
+inline constexpr Percent bit_cast = 4;                  // An expression is a bit cast.
+inline constexpr Percent assembled_vector = 25;         // A vector is put together from parts.
+inline constexpr Percent float_modifier = 12;           // A float result is negated, saturated or made absolute.
+inline constexpr Percent wide_division = 15;            // A division of 64 bits or more is kept once it is drawn.
+inline constexpr Percent related_condition = 25;        // A condition compares a recent result or its operands.
+inline constexpr Between tangle_steps{2, 5};            // The operations in a tangle.
+inline constexpr Between constant_pairs{2, 4};          // How many pairs of constants one expression is tried with.
+inline constexpr Percent step_before_function = 65;     // In a chain, a plain step comes before an inexact function.
+inline constexpr Percent second_function = 35;          // Another such function follows.
+inline constexpr Percent question_after_function = 85;  // A rounding, a bound or a comparison ends the chain.
+inline constexpr Percent idiom_near_miss = 22;          // One detail of an idiom is changed.
+inline constexpr Percent second_idiom = 25;             // A similar idiom follows, over the same values.
 }  // namespace expressions
 
 // Chains of operations.
@@ -135,26 +139,29 @@ inline constexpr Percent any_jump = 15;            // That jump may also be a br
 
 // Loops.
 namespace loops {
-inline constexpr Percent only_pieces = 45;            // A loop has a few small pieces and no other statements.
-inline constexpr Size most_size = 110;                // The size of any other loop's statements.
-inline constexpr Percent second_alike = 12;           // A loop of pieces is followed by one that counts alike.
-inline constexpr Percent perfect_nest = 20;           // A loop of pieces holds nothing but another.
-inline constexpr Percent lone_result = 20;            // Any other loop of pieces has no effect but one value.
-inline constexpr Percent walks = 30;                  // A loop goes through an array, a matrix or a vector.
-inline constexpr Percent walks_two = 30;              // It goes through two of them.
-inline constexpr Between array_length{2, 6};          // The elements of an array that is made for it.
-inline constexpr Percent single_trip = 6;             // Any other loop runs at most once.
-inline constexpr Percent many_trips = 18;             // A small outer loop has too many trips to be unrolled.
-inline constexpr Between long_trip_count{8, 34};      // The trips of such a loop.
-inline constexpr Percent constant_bounds = 55;        // The counter's start and limit are constants.
-inline constexpr Percent plain_counter = 25;          // It then goes through the numbers from 0 by ones.
-inline constexpr Percent plain_index = 75;            // The same, in a loop that goes through something.
-inline constexpr Percent float_counter = 12;          // Any other counter with constant bounds is a float.
-inline constexpr Percent arbitrary_counter = 40;      // Otherwise any start, step and test are tried, which may wrap.
-inline constexpr Percent word_counter = 80;           // An integer counter has 32 bits; otherwise any width.
-inline constexpr Percent index_follows_counter = 50;  // An index in a loop is made from its counter.
-inline constexpr Percent plain_for = 35;              // The loop is a plain `for`; otherwise it has any form.
-inline constexpr Percent together = 20;               // The whole workgroup makes every iteration.
+inline constexpr Percent only_pieces = 45;        // A loop has a few small pieces and no other statements.
+inline constexpr Size most_size = 110;            // The size of any other loop's statements.
+inline constexpr Percent second_alike = 12;       // A loop of pieces is followed by one that counts alike.
+inline constexpr Percent perfect_nest = 20;       // A loop of pieces holds nothing but another.
+inline constexpr Percent lone_result = 20;        // Any other loop of pieces has no effect but one value.
+inline constexpr Percent walks = 30;              // A loop goes through an array, a matrix or a vector.
+inline constexpr Percent walks_two = 30;          // It goes through two of them.
+inline constexpr Between array_length{2, 6};      // The elements of an array that is made for it.
+inline constexpr Percent single_trip = 6;         // Any other loop runs at most once.
+inline constexpr Percent many_trips = 18;         // A small outer loop has too many trips to be unrolled.
+inline constexpr Between long_trip_count{8, 34};  // The trips of such a loop.
+inline constexpr Percent constant_bounds = 55;    // The counter's start and limit are constants.
+inline constexpr Percent plain_counter = 25;      // It then goes through the numbers from 0 by ones.
+inline constexpr Percent plain_index = 75;        // The same, in a loop that goes through something.
+inline constexpr Percent float_counter = 12;      // Any other counter with constant bounds is a float.
+inline constexpr Percent arbitrary_counter = 40;  // Otherwise any start, step and test are tried, which may wrap.
+inline constexpr Percent word_counter = 50;       // An integer counter has 32 bits; otherwise any width.
+inline constexpr Percent counter_crosses_edge =
+    45;                                         // A counter with a fixed step passes or ends at an edge of its type.
+inline constexpr Percent widened_counter = 15;  // The test converts a narrow counter to a wider type first.
+inline constexpr Percent index_follows_counter = 50;        // An index in a loop is made from its counter.
+inline constexpr Percent plain_for = 35;                    // The loop is a plain `for`; otherwise it has any form.
+inline constexpr Percent together = 20;                     // The whole workgroup makes every iteration.
 inline constexpr Percent together_with_shared_memory = 70;  // The same, in a test that has barriers.
 inline constexpr Percent skips = 30;                        // In such a loop, some lanes skip to the continue arm.
 inline constexpr Percent quiet = 25;                        // Any other loop changes only locals.
@@ -213,7 +220,8 @@ inline constexpr Between constant_table_length{3, 16};  // The elements of a ker
 inline constexpr Between sparse_table_length{48, 96};   // The elements of a large array with few accesses.
 inline constexpr Percent across_loop = 70;              // `memory_across_construct` builds a loop and not an if.
 inline constexpr Percent focus_accessed = 60;           // A list of statements in that construct starts with an access.
-inline constexpr Percent aliased_buffer = 40;           // Two variables are bound to the work buffer.
+inline constexpr Percent aliased_buffer = 60;           // Two variables are bound to the work buffer.
+inline constexpr Percent through_two_variables = 50;    // Those are the two ways of `aliased_accesses`.
 inline constexpr Percent divergent_descriptor = 20;  // The index into an array of buffers differs between invocations.
 inline constexpr Percent shared_words = 35;  // An array for pointers and atomics to work on is in shared memory.
 }  // namespace memory
@@ -281,14 +289,16 @@ inline constexpr Percent unsized = 30;             // The test's arrays of descr
 
 // Textures and storage images.
 namespace images {
-inline constexpr Percent in_compute = 4;             // A compute shader uses images.
-inline constexpr Percent layered = 35;               // A test with images has layers and cubes.
-inline constexpr Percent tie = 20;                   // A lookup in those lies between two layers or faces.
-inline constexpr Percent input_attachments = 15;     // A fragment shader reads input attachments.
-inline constexpr Percent new_texture = 40;           // A lookup is in a new texture.
-inline constexpr Percent mipmapped = 45;             // A texture has all its levels.
-inline constexpr Percent combined_sampler = 70;      // It shares a descriptor with its sampler.
-inline constexpr Percent descriptor_array = 40;      // It is an array of descriptors.
+inline constexpr Percent in_compute = 4;          // A compute shader uses images.
+inline constexpr Percent in_kernel = 35;          // A kernel does, if lockstep reads it itself.
+inline constexpr Percent multisampled = 25;       // On that condition too, a new 2D image of a shader has four samples.
+inline constexpr Percent layered = 35;            // A test with images has layers and cubes.
+inline constexpr Percent tie = 20;                // A lookup in those lies between two layers or faces.
+inline constexpr Percent input_attachments = 15;  // A fragment shader reads input attachments.
+inline constexpr Percent new_texture = 40;        // A lookup is in a new texture.
+inline constexpr Percent mipmapped = 45;          // A texture has all its levels.
+inline constexpr Percent combined_sampler = 70;   // It shares a descriptor with its sampler.
+inline constexpr Percent descriptor_array = 40;   // It is an array of descriptors.
 inline constexpr Percent divergent_descriptor = 60;  // The index into that array differs between invocations.
 inline constexpr Percent linear_filter = 40;         // A sampler filters linearly.
 inline constexpr Percent single_channel = 50;        // A storage image has one channel, which allows atomics.

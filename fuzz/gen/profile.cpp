@@ -86,7 +86,8 @@ const ThemeRow& draw_theme(Random& random) {
   return *row;
 }
 
-// The theme's features, plus the number widths other than 32 bits that a test about arithmetic concentrates on.
+// The theme's features, plus the number widths other than 32 bits that a test about arithmetic or loops
+// concentrates on.
 Features with_favourite_width(Random& random, const ThemeRow& row) {
   if (row.theme == Theme::folding || &row == &theme_of_sweeps) {
     // Each pair of widths has conversions of its own to fold.
@@ -100,7 +101,7 @@ Features with_favourite_width(Random& random, const ThemeRow& row) {
   if (row.theme == Theme::floats) {
     return row.features.with(random.pick({Feature::float32, Feature::float32, Feature::float16, Feature::float64}));
   }
-  if (row.theme != Theme::integers || random.percent(45)) return row.features;
+  if ((row.theme != Theme::integers && row.theme != Theme::loops) || random.percent(45)) return row.features;
   return row.features.with(random.pick({Feature::int8, Feature::int16, Feature::int64, Feature::int64}));
 }
 
@@ -186,14 +187,20 @@ void draw_graphics(Random choices, const GeneratorPolicy& policy, Features wante
   if (policy.rules == Rules::opencl || !allowed.has(Feature::float32) || !allowed.has(Feature::relaxed_floats)) return;
   const auto draw = [&](Feature feature, uint32_t percent) {
     const bool drawn = (random.percent(percent) || wanted.has(feature)) && allowed.has(feature);
-    if (drawn) features = features.with(feature).with(Feature::float32).without(Feature::opencl);
+    if (drawn) features = features.with(feature).with(Feature::float32);
     return drawn;
   };
   const bool needs_fragments = policy.only_fragments || wanted.has(Feature::derivatives);
   if (!draw(Feature::fragments, needs_fragments ? 100 : odds::launch::fragment_shader)) {
-    if (!features.has(Feature::opencl)) draw(Feature::images, odds::images::in_compute);
+    if (!features.has(Feature::opencl)) {
+      draw(Feature::images, odds::images::in_compute);
+    } else if (!policy.limits.needs_spirv && draw(Feature::images, odds::images::in_kernel)) {
+      // No outside OpenCL target takes images.
+      draw(Feature::layered_images, odds::images::layered);
+    }
     return;
   }
+  features = features.without(Feature::opencl);
   draw(Feature::images, odds::fragments::images);
   draw(Feature::derivatives, odds::fragments::derivatives);
   draw(Feature::discards, odds::fragments::discards);

@@ -100,6 +100,12 @@ Value own_structure_pointer(Context& c, RecordKind kind, ir::Variable variable) 
   return pointer;
 }
 
+Value member_pointer(Context& c, Field field, Value structure) {
+  const Type member = c.record(field.record).members[field.member].type;
+  const Type type = c.module.types.pointer(accessed_space(c, field.record), member);
+  return c.b().emit({.op = Op::deref_struct, .type = type, .imm = field.member}, {structure});
+}
+
 void assign_types(Context& c, RecordKind kind) {
   ir::TypeTable& types = c.module.types;
   const Record& record = c.record(kind);
@@ -181,8 +187,12 @@ Value field_pointer(Context& c, Field field, Value owner) {
   if (owner == Value::none && (kind == RecordKind::addressed || kind == RecordKind::banks)) owner = global_index(c);
   const Value structure =
       owner == Value::none ? own_structure_pointer(c, kind, variable) : structure_pointer(c, kind, variable, owner);
-  const Type type = c.module.types.pointer(accessed_space(c, kind), c.record(kind).members[field.member].type);
-  return c.b().emit({.op = Op::deref_struct, .type = type, .imm = field.member}, {structure});
+  return member_pointer(c, field, structure);
+}
+
+Value field_pointer_through(Context& c, Field field, uint32_t which) {
+  const std::vector<ir::Variable>& variables = c.record(field.record).variables;
+  return member_pointer(c, field, own_structure_pointer(c, field.record, variables[which % variables.size()]));
 }
 
 Value input_length(Context& c) {

@@ -70,6 +70,8 @@ struct Field {
 Field add_field(Context& c, RecordKind kind, ir::Type type, const Fill& fill = {});
 // Of this invocation, unless `owner` gives the global index of another.
 ir::Value field_pointer(Context& c, Field field, ir::Value owner = ir::Value::none);
+// Of this invocation, through the first or the second of the buffer's variables if it has two.
+ir::Value field_pointer_through(Context& c, Field field, uint32_t which);
 ir::Value input_length(Context& c);  // The number of invocations, as the length of a run-time array.
 
 // Types the buffers, and adds the dispatches with their buffers to the test.

@@ -17,7 +17,9 @@ namespace {
 constexpr Domain up_to(uint32_t reach, bool is_signed = true) { return {is_signed ? -1.99 : 0, 1.99, false, reach}; }
 
 Value packing(Context& c) {
-  const Op op = op_between(c.random, Op::pack_snorm4x8, Op::unpack_half2x16);
+  // A kernel has no instruction for packed halves, and converts to that type.
+  const bool has_halves = !c.profile.is_opencl() || c.profile.can("shaderFloat16");
+  const Op op = op_between(c.random, Op::pack_snorm4x8, has_halves ? Op::unpack_half2x16 : Op::unpack_unorm2x16);
   const std::string_view name = ir::name_of(op);
   const Type floats = ir::f32.vector(name.ends_with("4x8") ? 4 : 2);
   if (name.starts_with("pack")) {

@@ -20,8 +20,10 @@ Statement some_chains;                                                          
 Statement meeting;                                                                // meetings.cpp
 Statement tangle;                                                                 // tangles.cpp
 Statement fan;                                                                    // fans.cpp
+Statement constant_pairs;                                                         // constant_pairs.cpp
 Statement range_question;                                                         // ranges.cpp
 Statement approximate;                                                            // approximate.cpp
+Statement approximate_chain;                                                      // approximate_chains.cpp
 Statement rounding_operation, rounded_conversion, rounded_chain, cancelling_sum;  // rounded.cpp
 Statement matrix_operation;                                                       // matrices.cpp
 Statement kernel_built_in;                                                        // built_ins.cpp
@@ -31,6 +33,7 @@ Statement reshape_aggregate;                                                    
 Statement declare_object, access_object, memory_across_construct;                 // memory.cpp
 Statement lone_writer, sparse_table;                                              // memory.cpp
 Statement overlapping_accesses, copy_object;                                      // overlaps.cpp
+Statement aliased_accesses;                                                       // aliases.cpp
 Statement overlaid_blocks;                                                        // shared_blocks.cpp
 Statement derive_pointer;                                                         // pointers.cpp
 Statement own_atomic, float_atomic, contended_atomic, shared_atomics;             // atomics.cpp

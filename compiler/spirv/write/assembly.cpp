@@ -78,6 +78,14 @@ Id Assembly::distinct_value(spv::Op op, Operands operands) {
   return id;
 }
 
+Id Assembly::linked_structure(spv::StorageClass storage, Id payload) {
+  const Id pointer = fresh();
+  append(globals_, spv::Op::OpTypeForwardPointer, {pointer, word(storage)});
+  append(globals_, spv::Op::OpTypePointer,
+         {pointer, word(storage), distinct_type(spv::Op::OpTypeStruct, {pointer, payload})});
+  return pointer;
+}
+
 void Assembly::decorate(Id target, spv::Decoration decoration, Operands operands) {
   extend(annotations_, {first_word(spv::Op::OpDecorate, operands.size() + 2), target, word(decoration)});
   extend(annotations_, operands);

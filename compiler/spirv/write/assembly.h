@@ -52,6 +52,7 @@ class Assembly {
   // A declaration of its own, which can be decorated.
   Id distinct_type(spv::Op op, Operands operands);
   Id distinct_value(spv::Op op, Operands operands);
+  Id linked_structure(spv::StorageClass storage, Id payload);  // A pointer to a structure of itself and the payload.
 
   void decorate(Id target, spv::Decoration decoration, Operands operands = {});
   void decorate_member(Id structure, uint32_t member, spv::Decoration decoration, Operands operands = {});

@@ -6,6 +6,7 @@
 #include "compiler/ir/graphics.h"
 #include "compiler/ir/query.h"
 #include "compiler/spirv/write/merging.h"
+#include "compiler/spirv/write/multisampling.h"
 
 namespace lockstep::spirv::writing {
 
@@ -46,6 +47,10 @@ void Declarations::survey() {
     }
     shared_is_laid_out_ |= data.space == Space::shared && data.aliased;
   }
+  for (const ir::Variable variable : module.variables.ids()) {
+    if (style.uses(Spelling::multisampled_images) && may_be_multisampled(module, variable))
+      multisampled_.push_back(variable);
+  }
   for (ir::FunctionId function : module.functions.ids()) {
     const ir::Function& fn = module.functions[function];
     for (ir::Value id : ir::instrs(fn)) {
@@ -73,6 +78,8 @@ void Declarations::note_writes(const ir::Function& fn, ir::Value id) {
     if (fn.type(src.value).space == Space::storage) may_be_written_[ir::root_variable(fn, src.value)] = 1;
   }
 }
+
+bool Declarations::is_multisampled(ir::Variable image) const { return std::ranges::count(multisampled_, image) != 0; }
 
 bool Declarations::is_held_in(Type structure, bool (*is_wanted)(Space)) const {
   const std::vector<ir::VariableData>& variables = module.variables.items();
@@ -217,6 +224,7 @@ void Declarations::describe_variable(Id id, ir::Variable variable) {
 Id Declarations::variable(ir::Variable variable, Id initializer) {
   if (variables_[variable] != 0) return variables_[variable];
   const ir::VariableData& data = module.variables[variable];
+  if (const std::vector<ir::Variable> members = block_around(variable); !members.empty()) return declare_block(members);
   if (data.space == Space::global) unsupported("a constant table in Vulkan SPIR-V");
   if (data.space == Space::shared && shared_is_laid_out_) {
     if (!data.aliased) unsupported("shared variables of which only some are aliased");
@@ -226,7 +234,8 @@ Id Declarations::variable(ir::Variable variable, Id initializer) {
   if (is_laid_out(data.space)) require_storage(data.type, data.space);
 
   const uint32_t storage = word(class_of(data.space));
-  Id pointee = data.space == Space::opaque ? image_type(data.image) : memory_type(data.type, data.space);
+  Id pointee = data.space == Space::opaque ? image_type(data.image, false, is_multisampled(variable))
+                                           : memory_type(data.type, data.space);
   if (data.descriptors != 0 && data.is_unsized) {
     assembly.require(spv::Capability::RuntimeDescriptorArray);
     pointee = assembly.distinct_type(spv::Op::OpTypeRuntimeArray, {pointee});

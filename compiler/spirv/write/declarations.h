@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -49,7 +50,10 @@ class Declarations {
   Id& variable_id(ir::Variable variable) { return variables_[variable]; }  // For a writer that declares it itself.
   void describe_variable(Id id, ir::Variable variable);
   // Of what the variable holds; with `as_image`, without its sampler.
-  Id image_type(ir::ImageType image, bool as_image = false);
+  Id image_type(ir::ImageType image, bool as_image = false, bool has_samples = false);
+  bool is_multisampled(ir::Variable image) const;
+  // The members of the block that an input or an output lies in, if any. `variable` then gives the whole block.
+  std::vector<ir::Variable> block_around(ir::Variable variable) const;
   Id built_in(spv::BuiltIn which, ir::Type type, Id array = 0);  // `array` is of that type, if given.
   Id function(ir::FunctionId function);                          // Adds it to `called`.
 
@@ -64,7 +68,8 @@ class Declarations {
   static size_t slot(ir::Type type) { return type.index * spaces + static_cast<size_t>(type.space); }
 
   void survey();
-  void describe_varying(Id id, const ir::VariableData& data);
+  void describe_varying(Id id, const ir::VariableData& data, std::optional<uint32_t> member = {});
+  Id declare_block(const std::vector<ir::Variable>& members);
   void note_writes(const ir::Function& fn, ir::Value id);
   spv::StorageClass class_of(ir::Space space) const;
   bool is_held_in(ir::Type structure, bool (*is_wanted)(ir::Space)) const;
@@ -90,6 +95,7 @@ class Declarations {
   std::vector<Constness> constness_;
   Arena<ir::Variable, Id> variables_;
   Arena<ir::Variable, uint8_t> may_be_written_;  // Known only under `Spelling::access_promises`.
+  std::vector<ir::Variable> multisampled_;
   Arena<ir::FunctionId, Id> functions_;
   std::vector<std::pair<spv::BuiltIn, Id>> built_ins_;
 };

@@ -148,7 +148,7 @@ class FunctionWriter {
   Id load(ir::Value pointer);
   void store(ir::Value pointer, Id id);
   void write_copy(ir::Value id);
-  Id write_atomic(ir::Value id);
+  Id write_atomic(ir::Value id, Id address);
   Id write_call(ir::Value id);
   void write_barrier(const ir::Instr& instr);
 
@@ -157,6 +157,10 @@ class FunctionWriter {
   Id write_derivative_width(ir::Value id);  // 0 unless it is such a sum.
   Id image_pointer(ir::Value handle, bool& is_divergent);
   Id load_image(ir::Value handle, bool with_sampler, ir::Value sampler);
+  bool has_samples(ir::Value access) const;
+  Id texel_coordinate(ir::Value access);
+  Id write_multisampled_size(Id image);
+  Id write_projective_sample(ir::Value id, Id texel, Id image);
   Words image_operands(ir::Value id);
   Id write_image_atomic(ir::Value id);
   Id write_image_access(ir::Value id);

@@ -1,12 +1,14 @@
-// Inputs, outputs, the instructions of fragment shaders, and images.
+// The instructions of fragment shaders, and images.
 #include "compiler/ir/graphics.h"
 
 #include <fmt/format.h>
 
 #include "compiler/ir/builder.h"
+#include "compiler/ir/floats.h"
 #include "compiler/ir/query.h"
 #include "compiler/spirv/write/function_writer.h"
 #include "compiler/spirv/write/legalize.h"
+#include "compiler/spirv/write/multisampling.h"
 
 namespace lockstep::spirv::writing {
 namespace {
@@ -60,29 +62,7 @@ void legalize_discards(ir::Module& module, ir::Function& fn) {
   }
 }
 
-void Declarations::describe_varying(Id id, const ir::VariableData& data) {
-  if (data.slot >= ir::Slots::clip_distance) {
-    const bool clips = data.slot < ir::Slots::cull_distance;
-    assembly.require(clips ? Capability::ClipDistance : Capability::CullDistance);
-    return assembly.decorate(id, Decoration::BuiltIn,
-                             {word(clips ? spv::BuiltIn::ClipDistance : spv::BuiltIn::CullDistance)});
-  }
-  if (data.slot >= ir::Slots::user) {
-    constexpr std::array built_ins{spv::BuiltIn::Position, spv::BuiltIn::PointSize, spv::BuiltIn::FragDepth,
-                                   spv::BuiltIn::SampleMask};
-    return assembly.decorate(id, Decoration::BuiltIn, {word(built_ins[(data.slot - ir::Slots::user) / 4])});
-  }
-  assembly.decorate(id, Decoration::Location, {data.slot / 4});
-  if (data.slot % 4 != 0) assembly.decorate(id, Decoration::Component, {data.slot % 4});
-  if (data.space != ir::Space::input || module.stage != ir::ShaderStage::fragment) return;
-  if (data.interpolation == ir::Interpolation::flat) return assembly.decorate(id, Decoration::Flat);
-  if (ir::is_linear(data.interpolation)) assembly.decorate(id, Decoration::NoPerspective);
-  const uint32_t where = word(data.interpolation) % 3;
-  if (where != 0) assembly.decorate(id, where == 1 ? Decoration::Centroid : Decoration::Sample);
-  if (where == 2) assembly.require(Capability::SampleRateShading);
-}
-
-Id Declarations::image_type(ImageType image, bool as_image) {
+Id Declarations::image_type(ImageType image, bool as_image, bool has_samples) {
   if (image.kind == ImageType::Kind::sampler) return assembly.type(spv::Op::OpTypeSampler, {});
   const bool is_storage = image.kind == ImageType::Kind::storage;
   if (image.dimensions == 0) assembly.require(is_storage ? Capability::ImageBuffer : Capability::SampledBuffer);
@@ -91,14 +71,16 @@ Id Declarations::image_type(ImageType image, bool as_image) {
   if (is_storage) assembly.require(Capability::StorageImageExtendedFormats);
   if (image.is_cube && image.is_layered)
     assembly.require(is_storage ? Capability::ImageCubeArray : Capability::SampledCubeArray);
+  if (is_storage && has_samples) assembly.require(Capability::StorageImageMultisample);
   const bool is_attachment = image.kind == ImageType::Kind::attachment;
   if (is_attachment) assembly.require(Capability::InputAttachment);
   const uint32_t dim = is_attachment           ? word(spv::Dim::SubpassData)
                        : image.is_cube         ? word(spv::Dim::Cube)
                        : image.dimensions == 0 ? word(spv::Dim::Buffer)
                                                : image.dimensions - 1U;
-  const Id plain = assembly.type(spv::Op::OpTypeImage, {texel_type(*this, image, 1), dim, 0, image.is_layered, 0,
-                                                        is_storage || is_attachment ? 2U : 1U, image.format});
+  const Id plain =
+      assembly.type(spv::Op::OpTypeImage, {texel_type(*this, image, 1), dim, 0, image.is_layered, has_samples,
+                                           is_storage || is_attachment ? 2U : 1U, image.format});
   return image.kind == ImageType::Kind::combined && !as_image ? assembly.type(spv::Op::OpTypeSampledImage, {plain})
                                                               : plain;
 }
@@ -138,7 +120,8 @@ Id FunctionWriter::load_image(Value handle, bool with_sampler, Value sampler) {
   };
   ImageType image = variable_behind(module_, fn_, handle).image;
   const bool is_combined = image.kind == ImageType::Kind::combined;
-  Id id = step(spv::Op::OpLoad, {declarations_.image_type(image), image_pointer(handle, is_divergent)});
+  const Id held = declarations_.image_type(image, false, declarations_.is_multisampled(fn_[handle].variable()));
+  Id id = step(spv::Op::OpLoad, {held, image_pointer(handle, is_divergent)});
   if (is_combined && with_sampler && sampler == handle) return id;
   if (is_combined) id = step(spv::Op::OpImage, {declarations_.image_type(image, true), id});
   if (!with_sampler) return id;
@@ -147,6 +130,42 @@ Id FunctionWriter::load_image(Value handle, bool with_sampler, Value sampler) {
   const Id loaded = step(spv::Op::OpLoad, {declarations_.image_type(other), image_pointer(sampler, is_divergent)});
   image.kind = ImageType::Kind::combined;
   return step(spv::Op::OpSampledImage, {declarations_.image_type(image), id, loaded});
+}
+
+bool FunctionWriter::has_samples(Value access) const {
+  return declarations_.is_multisampled(fn_[fn_.operand(access, 0)].variable());
+}
+
+Id FunctionWriter::texel_coordinate(Value access) {
+  const Value coordinate = fn_.operand(access, ImageOperands(fn_.op(access), fn_[access].num_srcs).coordinate);
+  if (!has_samples(access)) return value(coordinate);
+  return compute(spv::Op::OpCompositeInsert,
+                 {type(fn_.type(coordinate)), value(sample_place(fn_, access).column), value(coordinate), 0});
+}
+
+Id FunctionWriter::write_multisampled_size(Id image) {
+  const Id integer = type(ir::u32), pair = type(ir::u32.vector(2));
+  const Id size = compute(spv::Op::OpImageQuerySize, {pair, image});
+  const Id width = compute(spv::Op::OpIMul, {integer, compute(spv::Op::OpCompositeExtract, {integer, size, 0}),
+                                             compute(spv::Op::OpImageQuerySamples, {integer, image})});
+  return compute(spv::Op::OpCompositeInsert, {pair, width, size, 0});
+}
+
+// Everything is doubled, and the divisor is 2. Neither step rounds.
+Id FunctionWriter::write_projective_sample(Value id, Id texel, Id image) {
+  const ImageOperands at(fn_.op(id), fn_[id].num_srcs);
+  const auto doubled = [&](unsigned i) {
+    return compute(spv::Op::OpFAdd, {type(fn_.type(fn_.operand(id, i))), operand(id, i), operand(id, i)});
+  };
+  const Type longer = ir::f32.vector(fn_.type(fn_.operand(id, at.coordinate)).components + 1U);
+  Words operands{texel, image,
+                 compute(spv::Op::OpCompositeConstruct, {type(longer), doubled(at.coordinate),
+                                                         declarations_.literal(ir::f32, ir::from_double(2, 32))})};
+  if (at.reference != ImageOperands::absent) operands.push_back(doubled(at.reference));
+  for (const uint32_t extra : image_operands(id)) operands.push_back(extra);
+  constexpr uint32_t to_projective =
+      word(spv::Op::OpImageSampleProjImplicitLod) - word(spv::Op::OpImageSampleImplicitLod);
+  return compute(static_cast<spv::Op>(word(opcode_for(fn_.op(id), at)) + to_projective), operands);
 }
 
 // The mask and what follows it.
@@ -159,7 +178,7 @@ Words FunctionWriter::image_operands(Value id) {
     words[0] |= word(bit);
     words.insert(words.end(), operands.begin(), operands.end());
   };
-  if (at.level != ImageOperands::absent)
+  if (at.level != ImageOperands::absent && !has_samples(id))
     add(instr.op == Op::sample_bias ? Mask::Bias : Mask::Lod, {operand(id, at.level)});
   if (at.gradient != ImageOperands::absent) add(Mask::Grad, {operand(id, at.gradient), operand(id, at.gradient + 1)});
   if (instr.imm != 0) {
@@ -172,6 +191,7 @@ Words FunctionWriter::image_operands(Value id) {
     }
     add(Mask::ConstOffset, {axes == 1 ? parts[1] : assembly_.constant(spv::Op::OpConstantComposite, parts)});
   }
+  if (has_samples(id)) add(Mask::Sample, {value(sample_place(fn_, id).sample)});
   const bool is_storage = instr.op == Op::image_load || instr.op == Op::image_store;
   if (is_storage && module_.has(ir::Mode::memory_model)) add(Mask::NonPrivateTexel, {});
   return words[0] == 0 ? Words() : words;
@@ -187,7 +207,8 @@ Id FunctionWriter::write_image_atomic(Value id) {
   bool is_divergent = false;
   const Id pointer = compute(spv::Op::OpImageTexelPointer,
                              {assembly_.type(spv::Op::OpTypePointer, {word(spv::StorageClass::Image), cell}),
-                              image_pointer(fn_.operand(id, 0), is_divergent), operand(id, 1), zero});
+                              image_pointer(fn_.operand(id, 0), is_divergent), texel_coordinate(id),
+                              has_samples(id) ? value(sample_place(fn_, id).sample) : zero});
   if (is_divergent) assembly_.decorate(pointer, Decoration::NonUniform);
   Words operands{cell, pointer, widest_scope(), zero};
   if (instr.num_srcs == 4) operands.insert(operands.end(), {zero, cast(cell, operand(id, 3))});
@@ -208,6 +229,7 @@ Id FunctionWriter::write_image_access(Value id) {
   if (instr.op == Op::image_size || instr.op == Op::image_levels) {
     assembly_.require(Capability::ImageQuery);
     if (instr.op == Op::image_levels) return compute(spv::Op::OpImageQueryLevels, {type(instr.type), image});
+    if (has_samples(id)) return write_multisampled_size(image);
     if (at.level == ImageOperands::absent) return compute(spv::Op::OpImageQuerySize, {type(instr.type), image});
     return compute(spv::Op::OpImageQuerySizeLod, {type(instr.type), image, operand(id, at.level)});
   }
@@ -215,7 +237,7 @@ Id FunctionWriter::write_image_access(Value id) {
   const Id texel = texel_type(declarations_, held, of.components);
   const auto cast = [&](Id to, Id from) { return texel == type(of) ? from : compute(spv::Op::OpBitcast, {to, from}); };
   if (instr.op == Op::image_store) {
-    Words operands{image, operand(id, at.coordinate), cast(texel, operand(id, at.data))};
+    Words operands{image, texel_coordinate(id), cast(texel, operand(id, at.data))};
     for (const uint32_t extra : image_operands(id)) operands.push_back(extra);
     emit(spv::Op::OpImageWrite, operands);
     return 0;
@@ -225,7 +247,12 @@ Id FunctionWriter::write_image_access(Value id) {
     const Id read = compute(spv::Op::OpImageRead, {texel, image, own_pixel});
     return cast(type(of), read);
   }
-  Words operands{texel, image, operand(id, at.coordinate)};
+  if (filters && instr.op != Op::gather && !held.is_cube && !held.is_layered &&
+      style_.uses(Spelling::projective_samples)) {
+    const Id sampled = write_projective_sample(id, texel, image);
+    return cast(type(of), sampled);
+  }
+  Words operands{texel, image, texel_coordinate(id)};
   if (at.reference != ImageOperands::absent) {
     operands.push_back(operand(id, at.reference));
   } else if (instr.op == Op::gather) {

@@ -15,7 +15,7 @@ Id KernelWriter::write_built_in_call(ir::Value id) {
 
   const Place second{assembly_.fresh(), spv::StorageClass::Function, call->stores == 'w' ? floats.of(ir::u32) : floats};
   append_result(locals_, spv::Op::OpVariable, second.pointer, {pointer_type(second), word(second.storage)});
-  operands.push_back(second.pointer);
+  operands.push_back(pointer_operand(second));
   const Id returned = call_built_in(call->code, operands);
   return call->is_stored ? load_from(second) : returned;
 }

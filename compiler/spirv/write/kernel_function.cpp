@@ -1,6 +1,4 @@
 // A kernel function's parameters, blocks and calls.
-#include <spirv/unified1/OpenCL.std.h>
-
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -18,6 +16,8 @@ using ir::Variable;
 
 namespace {
 
+bool is_bound(Space space) { return space == Space::storage || space == Space::uniform || space == Space::opaque; }
+
 void pass_by_value(Assembly& assembly, Id parameter) {
   assembly.decorate(parameter, spv::Decoration::FuncParamAttr, {word(spv::FunctionParameterAttribute::ByVal)});
 }
@@ -30,7 +30,7 @@ std::vector<Variable> kernel_arguments(const Declarations& declarations) {
     const ir::VariableData& data = declarations.module.variables[variable];
     if (data.type.is_none()) continue;
     if (data.space == Space::shared && declarations.style.uses(Spelling::local_arguments)) locals.push_back(variable);
-    if (data.space != Space::storage && data.space != Space::uniform) continue;
+    if (!is_bound(data.space)) continue;
     arguments.resize(std::max<size_t>(arguments.size(), data.resource.binding + 1));
     arguments[data.resource.binding] = variable;
   }
@@ -42,8 +42,8 @@ std::vector<Variable> KernelWriter::carried_variables() const {
   std::vector<Variable> carried;
   for (Variable variable : module_.variables.ids()) {
     const ir::VariableData& data = module_.variables[variable];
-    const bool is_argument = data.space == Space::storage || data.space == Space::uniform ||
-                             (data.space == Space::shared && style_.uses(Spelling::local_arguments));
+    const bool is_argument =
+        is_bound(data.space) || (data.space == Space::shared && style_.uses(Spelling::local_arguments));
     if (!data.type.is_none() && (is_argument || data.space == Space::private_)) carried.push_back(variable);
   }
   return carried;
@@ -52,6 +52,7 @@ std::vector<Variable> KernelWriter::carried_variables() const {
 // The pointee gives the alignment, and of a structure by value the size too.
 Id KernelWriter::argument_type(Variable variable) {
   const ir::VariableData& data = module_.variables[variable];
+  if (data.space == Space::opaque) return kernel_image_type(variable);
   if (data.space == Space::shared) return pointer_type({0, spv::StorageClass::Workgroup, ir::u64});
   if (data.space != Space::uniform) return pointer_type({0, spv::StorageClass::CrossWorkgroup, ir::u8});
   const uint32_t size = module_.types.size(data.type), unit = 1U << std::countr_zero(size | 8);
@@ -84,7 +85,8 @@ Words KernelWriter::write_head() {
   }
   for (Variable variable : carried_variables()) {
     const ir::VariableData& data = module_.variables[variable];
-    const Id wanted = pointer_type({0, kernel_storage_class(data.space), data.type});
+    const Id wanted = data.space == Space::opaque ? kernel_image_type(variable)
+                                                  : pointer_type({0, kernel_storage_class(data.space), data.type});
     if (!is_entry) {
       local_ids_[variable] = add_parameter(wanted);
     } else if (data.space == Space::private_) {
@@ -97,6 +99,8 @@ Words KernelWriter::write_head() {
       assembly_.name(argument, data.name);
       local_ids_[variable] =
           wanted == signature[1 + position] ? argument : compute(spv::Op::OpBitcast, {wanted, argument});
+      if (data.space == Space::storage && style_.uses(Spelling::held_pointers, data.resource.binding))
+        local_ids_[variable] = through_structure(local_ids_[variable], wanted);
     }
   }
 
@@ -243,16 +247,23 @@ Id KernelWriter::write_work_item_value(const ir::Instr& instr) {
 Id KernelWriter::write_instruction(Value id) {
   const ir::Instr& instr = fn_[id];
   if (ir::is_alu(instr.op)) return write_kernel_operation(id);
+  if (instr.op == Op::deref_var && instr.type.space == Space::opaque) return 0;  // Its users name the argument.
   if (ir::is_deref(instr.op)) return write_deref(id);
+  if (ir::is_image_access(instr.op)) return write_kernel_image_access(id);
+  if (instr.op == Op::local_index && style_.uses(Spelling::work_group_functions) && is_reached_by_all(id))
+    return through_work_group_functions(write_work_item_value(instr));
   if (ir::is_system_value(instr.op)) return write_work_item_value(instr);
-  if (instr.has(ir::Flag::atomic)) return write_atomic(id);
+  if (instr.has(ir::Flag::atomic) || instr.op == Op::atomic || instr.op == Op::atomic_cmpxchg)
+    return write_atomic(id, pointer_operand(place_of(fn_.operand(id, 0))));
   if (const Id result = write_group_instruction(id)) return result;
   switch (instr.op) {
     case Op::pointer_to_int: return compute(spv::Op::OpConvertPtrToU, {type(ir::u64), operand(id, 0)});
-    case Op::load: return load_from(place_of(fn_.operand(id, 0)));
+    case Op::load:
+      if (const Id copied = write_load_by_async_copy(id)) return copied;
+      return load_from(place_of(fn_.operand(id, 0)));
     case Op::store: write_store(id); return 0;
     case Op::copy: write_kernel_copy(id); return 0;
-    case Op::fcross: return call_built_in(OpenCLLIB::Cross, type_and_sources(id));
+    case Op::fcross: return write_cross_product(id);
     case Op::call: return write_kernel_call(id);
     default: return FunctionWriter::write_instruction(id);
   }

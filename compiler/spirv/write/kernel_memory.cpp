@@ -71,8 +71,12 @@ bool is_all_zeros(const ir::Function& fn, Value id) {
 
 }  // namespace
 
+Id kernel_held_type(Declarations& declarations, Type pointee) {
+  return declarations.type(held_as(declarations.module.types, pointee));
+}
+
 Id kernel_pointer_type(Declarations& declarations, StorageClass storage, Type pointee) {
-  const Id held = declarations.type(held_as(declarations.module.types, pointee));
+  const Id held = kernel_held_type(declarations, pointee);
   return declarations.assembly.type(spv::Op::OpTypePointer, {word(storage), held});
 }
 
@@ -104,13 +108,19 @@ KernelWriter::Place KernelWriter::moved(const Place& place, Type to, Id bytes) {
 KernelWriter::Place KernelWriter::part(const Place& whole, uint32_t index) {
   Place result{0, whole.storage, module_.types.element(whole.type, index)};
   if (!is_indexable(module_.types, whole.type)) {
-    return moved(whole, result.type, declarations_.literal(ir::u64, module_.types.offset(whole.type, index)));
+    const uint32_t offset = module_.types.offset(whole.type, index);
+    if (style_.uses(Spelling::packed_structures)) return packed_member(whole, result.type, offset);
+    return moved(whole, result.type, declarations_.literal(ir::u64, offset));
   }
   result.pointer = element(whole, result.type, declarations_.unsigned_word(index), true);
   return result;
 }
 
 Id KernelWriter::element(const Place& whole, Type to, Id index, bool is_in_bounds) {
+  if (whole.storage != StorageClass::Generic && takes_generic_operand(whole)) {
+    const Id generic = element(to_generic(whole), to, index, is_in_bounds);
+    return from_generic(generic, {0, whole.storage, to});
+  }
   const Id pointer = pointer_type({0, whole.storage, to});
   if (style_.uses(Spelling::plain_chains))
     return compute(is_in_bounds ? spv::Op::OpInBoundsAccessChain : spv::Op::OpAccessChain,
@@ -135,18 +145,6 @@ Id KernelWriter::write_member_at_offset(Value id) {
        index_of_element(fn_.operand(structure, 1)), declarations_.unsigned_word(static_cast<uint32_t>(fn_[id].imm))});
 }
 
-// The access may follow the cast at once, or a copy that hides it, or a cast back.
-Id KernelWriter::perhaps_generic(const Place& place) {
-  if (place.storage == StorageClass::UniformConstant || !style_.uses(Spelling::generic_pointers, word(place.storage)))
-    return place.pointer;
-  assembly_.require(spv::Capability::GenericPointer);
-  const Id generic = pointer_type({0, StorageClass::Generic, place.type});
-  const Id pointer = compute(spv::Op::OpPtrCastToGeneric, {generic, place.pointer});
-  if (place.type.is_float()) return compute(spv::Op::OpGenericCastToPtr, {pointer_type(place), pointer});
-  if (place.type.bits == 32) return pointer;
-  return compute(spv::Op::OpSelect, {generic, declarations_.literal(ir::b1, 1), pointer, pointer});
-}
-
 bool KernelWriter::moves_whole(Type aggregate) const {
   if (!style_.uses(Spelling::whole_aggregates)) return false;
   const std::optional<Extent> extent = extent_in_c(module_.types, aggregate);
@@ -159,7 +157,8 @@ Id KernelWriter::write_half_load(Value id) {
   if (fn_.op(id) != Op::f2f || of.bits != 32 || fn_.type(half) != of.of(ir::f16) || fn_.op(half) != Op::load ||
       fn_[id].prev != half || !ir::is_plain(fn_, fn_.src(id, 0), of.components) || !style_.uses(Spelling::half_loads))
     return 0;
-  Words operands{type(of), declarations_.literal(ir::u64, 0), cast(place_of(fn_.operand(half, 0)), ir::f16).pointer};
+  Words operands{type(of), declarations_.literal(ir::u64, 0),
+                 pointer_operand(cast(place_of(fn_.operand(half, 0)), ir::f16))};
   if (of.components > 1) operands.push_back(of.components);
   return call_built_in(of.components > 1 ? OpenCLLIB::Vload_halfn : OpenCLLIB::Vload_half, operands);
 }
@@ -260,11 +259,12 @@ Id KernelWriter::load_from(const Place& place) {
     return compute(spv::Op::OpCompositeConstruct, parts);
   }
   const Type held = held_as(module_.types, of);
-  const Id loaded = held.components > 1 && style_.uses(Spelling::vector_accesses)
-                        ? call_built_in(OpenCLLIB::Vloadn, {type(held), declarations_.literal(ir::u64, 0),
-                                                            cast(place, held.scalar()).pointer, held.components})
-                        : compute(spv::Op::OpLoad, {type(held), perhaps_generic(place),
-                                                    word(spv::MemoryAccessMask::Aligned), held.component_bytes()});
+  const Id loaded =
+      held.components > 1 && style_.uses(Spelling::vector_accesses)
+          ? call_built_in(OpenCLLIB::Vloadn, {type(held), declarations_.literal(ir::u64, 0),
+                                              pointer_operand(cast(place, held.scalar())), held.components})
+          : compute(spv::Op::OpLoad,
+                    {type(held), perhaps_generic(place), word(spv::MemoryAccessMask::Aligned), held.component_bytes()});
   return of.is_bool() ? compute(spv::Op::OpINotEqual, {type(of), loaded, declarations_.literal(held, 0)}) : loaded;
 }
 
@@ -286,8 +286,8 @@ void KernelWriter::store_to(const Place& place, Id id) {
   }
   // OpenCL lets a plain store of three components write a fourth.
   if (held.components == 3 || (held.components > 1 && style_.uses(Spelling::vector_accesses))) {
-    call_built_in(OpenCLLIB::Vstoren,
-                  {type(ir::no_type), id, declarations_.literal(ir::u64, 0), cast(place, held.scalar()).pointer});
+    call_built_in(OpenCLLIB::Vstoren, {type(ir::no_type), id, declarations_.literal(ir::u64, 0),
+                                       pointer_operand(cast(place, held.scalar()))});
   } else {
     emit(spv::Op::OpStore, {perhaps_generic(place), id, word(spv::MemoryAccessMask::Aligned), alignment_of(place)});
   }
@@ -328,7 +328,7 @@ void KernelWriter::write_store(Value id) {
   const ir::Rounding rounding = ir::alu_form(module_, fn_, stored).rounding;
   call_built_in(place.type.components == 1 ? OpenCLLIB::Vstore_half_r : OpenCLLIB::Vstore_halfn_r,
                 {type(ir::no_type), source(fn_.src(stored, 0), place.type.components),
-                 declarations_.literal(ir::u64, 0), cast(place, ir::f16).pointer, rounding_mode(rounding)});
+                 declarations_.literal(ir::u64, 0), pointer_operand(cast(place, ir::f16)), rounding_mode(rounding)});
 }
 
 // As memcpy, where that moves the same bytes and the two cannot overlap.

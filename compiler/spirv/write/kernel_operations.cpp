@@ -95,7 +95,7 @@ Id KernelWriter::write_whole_part(Value id) {
   const Place whole{assembly_.fresh(), spv::StorageClass::Function, fn_.type(id)};
   append_result(locals_, spv::Op::OpVariable, whole.pointer, {pointer_type(whole), word(whole.storage)});
   Words operands = type_and_sources(id);
-  operands.push_back(whole.pointer);
+  operands.push_back(pointer_operand(whole));
   call_built_in(Modf, operands);
   return load_from(whole);
 }
@@ -118,6 +118,17 @@ Id KernelWriter::write_conversion(Value id) {
     assembly_.decorate(result, spv::Decoration::SaturatedConversion);
   }
   return result;
+}
+
+// With four components the last of each operand does not count, and that of the result is a zero to take away.
+Id KernelWriter::write_cross_product(Value id) {
+  Words operands = type_and_sources(id);
+  if (!style_.uses(Spelling::wide_cross_products)) return call_built_in(Cross, operands);
+  const Id narrow = operands[0], wide = type(fn_.type(id).vector(4));
+  const auto widened = [&](Id vector) { return compute(spv::Op::OpVectorShuffle, {wide, vector, vector, 0, 1, 2, 1}); };
+  const Id product = call_built_in(Cross, {wide, widened(operands[1]), widened(operands[2])});
+  return compute(spv::Op::OpFSub, {narrow, compute(spv::Op::OpVectorShuffle, {narrow, product, product, 0, 1, 2}),
+                                   compute(spv::Op::OpVectorShuffle, {narrow, product, product, 3, 3, 3})});
 }
 
 Id KernelWriter::write_kernel_operation(Value id) {

@@ -1,16 +1,19 @@
 // Writes one function of an OpenCL kernel, as clang would: a plain graph of blocks, physical pointers and OpenCL.std.
-// Its parts are in kernel_function.cpp, kernel_memory.cpp, kernel_operations.cpp and kernel_groups.cpp.
+// The comments in the class name the file of each part.
 //
-// Binding N is argument N of the kernel: a pointer, or for a uniform buffer a structure by value. OpenCL has no private
-// variables outside functions, so the kernel declares them and every function takes pointers to them, and to the
-// buffers, as extra arguments.
+// Binding N is argument N of the kernel: a pointer, an image, or for a uniform buffer a structure by value. OpenCL has
+// no private variables outside functions, so the kernel declares them and every function takes pointers to them, and to
+// the buffers, as extra arguments.
 #pragma once
+
+#include <map>
 
 #include "compiler/spirv/write/function_writer.h"
 
 namespace lockstep::spirv::writing {
 
 // A pointer to an aggregate whose layout is not C's is a pointer to bytes.
+Id kernel_held_type(Declarations& declarations, ir::Type pointee);
 Id kernel_pointer_type(Declarations& declarations, spv::StorageClass storage, ir::Type pointee);
 spv::StorageClass kernel_storage_class(ir::Space space);
 uint32_t rounding_mode(ir::Rounding rounding);
@@ -26,6 +29,12 @@ class KernelWriter final : public FunctionWriter {
     Id pointer = 0;
     spv::StorageClass storage{};
     ir::Type type;  // Of what lies there.
+  };
+
+  struct Sampler {
+    spv::SamplerAddressingMode addressing{};
+    spv::SamplerFilterMode filter = spv::SamplerFilterMode::Nearest;
+    bool takes_floats = false, is_normalized = false;
   };
 
   // kernel_function.cpp
@@ -50,7 +59,6 @@ class KernelWriter final : public FunctionWriter {
   Id element(const Place& whole, ir::Type to, Id index, bool is_in_bounds);
   Id index_of_element(ir::Value index);
   Id write_member_at_offset(ir::Value id);  // 0 unless the style merges the two steps.
-  Id perhaps_generic(const Place& place);
   bool moves_whole(ir::Type aggregate) const;
   Id write_half_load(ir::Value id);  // 0 unless it widens a load just before it.
   Id scaled(ir::Value index, uint64_t stride);
@@ -64,6 +72,29 @@ class KernelWriter final : public FunctionWriter {
   void copy_bytes(const Place& to, const Place& from);
   void write_store(ir::Value id);
   void write_kernel_copy(ir::Value id);
+
+  // kernel_pointers.cpp
+  bool takes_generic_operand(const Place& place) const;
+  Place to_generic(const Place& place);
+  Id from_generic(Id generic, const Place& to);
+  Id with_origin_hidden(const Place& place);
+  Id perhaps_generic(const Place& place);  // For a load or a store.
+  Id pointer_operand(const Place& place);  // For a built-in or an atomic.
+  Id through_structure(Id pointer, Id of);
+  Place packed_member(const Place& whole, ir::Type to, uint32_t offset);
+
+  // kernel_images.cpp
+  Id kernel_image_type(ir::Variable variable);
+  Id image_coordinate(Words parts, ir::Type scalar);
+  Id size_of_image(ir::Variable variable);
+  Id sampled_position(Id index, Id size, const Sampler& sampler);
+  Id sample_at(ir::Variable variable, Words place, const Sampler& sampler, ir::Type texel);
+  Id write_sampled_read(ir::Variable variable, Words place, ir::Type texel);
+  Id write_kernel_image_access(ir::Value id);
+
+  // kernel_work_groups.cpp
+  Id through_work_group_functions(Id index);
+  Id write_load_by_async_copy(ir::Value id);  // 0 unless each work-item loads its own element of an input.
 
   // kernel_groups.cpp
   bool is_reached_by_all(ir::Value id) const;
@@ -80,7 +111,11 @@ class KernelWriter final : public FunctionWriter {
   Id write_shuffle(ir::Value id);
   Id write_whole_part(ir::Value id);
   Id write_conversion(ir::Value id);
+  Id write_cross_product(ir::Value id);
   Id write_kernel_operation(ir::Value id);
+
+  std::map<Words, Id> packed_structures_;  // By their members.
+  bool has_copied_ = false;                // One asynchronous copy is enough.
 };
 
 }  // namespace lockstep::spirv::writing

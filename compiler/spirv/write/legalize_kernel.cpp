@@ -106,10 +106,13 @@ void check_table_uses(const ir::Module& module, const ir::Function& fn) {
 
 void check_variable(const ir::VariableData& data) {
   constexpr uint32_t max_arguments = 128;
-  if (data.space == Space::opaque) unsupported("a kernel's images in SPIR-V");
+  const bool is_image = data.space == Space::opaque;
+  const bool is_plain =
+      data.image.kind == ir::ImageType::Kind::sampled || data.image.kind == ir::ImageType::Kind::storage;
+  if (is_image && (!is_plain || data.image.is_cube)) unsupported("a kernel's samplers and cubes in SPIR-V");
   if (data.space == Space::push) unsupported("push constants in a kernel");
   if (data.space == Space::shared && data.aliased) unsupported("overlapping local variables in a kernel");
-  if (data.space != Space::storage && data.space != Space::uniform) return;
+  if (data.space != Space::storage && data.space != Space::uniform && !is_image) return;
   if (data.descriptors != 0 || data.resource.set != 0 || data.resource.binding >= max_arguments) {
     unsupported("a buffer that is no kernel argument");
   }

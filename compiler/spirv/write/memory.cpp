@@ -74,7 +74,7 @@ void FunctionWriter::allow_variable_pointer(Type of) {
 
 Id FunctionWriter::write_memory_instruction(Value id) {
   const ir::Instr& instr = fn_[id];
-  if (instr.has(ir::Flag::atomic)) return write_atomic(id);
+  if (instr.has(ir::Flag::atomic)) return write_atomic(id, operand(id, 0));
   switch (instr.op) {
     case Op::deref_var: return write_variable(id);
     case Op::deref_struct:
@@ -89,7 +89,7 @@ Id FunctionWriter::write_memory_instruction(Value id) {
       return 0;
     case Op::copy: write_copy(id); return 0;
     case Op::atomic:
-    case Op::atomic_cmpxchg: return write_atomic(id);
+    case Op::atomic_cmpxchg: return write_atomic(id, operand(id, 0));
     default: LOCKSTEP_UNREACHABLE("a wildcard outlived legalization");
   }
 }
@@ -132,6 +132,10 @@ Id FunctionWriter::write_variable(Value id) {
     return local;
   }
   const Id global = declarations_.variable(variable, declarations_.is_declared(variable) ? 0 : initializer_for(id));
+  if (const std::vector<ir::Variable> members = declarations_.block_around(variable); !members.empty()) {
+    const auto member = static_cast<uint32_t>(std::ranges::find(members, variable) - members.begin());
+    return compute(spv::Op::OpAccessChain, {type(fn_.type(id)), global, declarations_.unsigned_word(member)});
+  }
   const bool has_alias = data.space == Space::storage && module_.has(ir::Mode::before_legalization);
   if (data.descriptors == 0) return has_alias ? through_alias(global, fn_.type(id)) : global;
 
@@ -294,12 +298,11 @@ void FunctionWriter::write_copy(Value id) {
   }
 }
 
-Id FunctionWriter::write_atomic(Value id) {
+Id FunctionWriter::write_atomic(Value id, Id address) {
   const ir::Instr& instr = fn_[id];
   const Type pointer = fn_.type(fn_.operand(id, 0)), cell = module_.types.pointee(pointer);
   if (pointer.space < Space::shared) unsupported("an atomic on an invocation's own variable");
   if (cell.is_int() && cell.bits == 64) assembly_.require(Capability::Int64Atomics);
-  const Id address = operand(id, 0);
   const Id scope =
       pointer.space == Space::shared ? declarations_.unsigned_word(word(spv::Scope::Workgroup)) : widest_scope();
   const Id relaxed = declarations_.unsigned_word(0);

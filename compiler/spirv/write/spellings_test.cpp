@@ -21,8 +21,19 @@ Spelling host_of(Spelling spelling) {
   const std::map<Spelling, Spelling> hosts{{Spelling::breadth_first, Spelling::reordered_blocks},
                                            {Spelling::loop_controls, Spelling::later_version},
                                            {Spelling::unnumbered_constants, Spelling::specialization},
-                                           {Spelling::less_or_greater, Spelling::unordered_comparison}};
+                                           {Spelling::less_or_greater, Spelling::unordered_comparison},
+{Spelling::linked_structures, Spelling::held_pointers}, {Spelling::checked_casts, Spelling::generic_operands},
+{Spelling::work_group_steps, Spelling::work_group_functions}, {Spelling::sampler_modes, Spelling::image_samplers},
+{Spelling::member_locations, Spelling::varying_blocks}};
   return hosts.contains(spelling) ? hosts.at(spelling) : Spelling::count;
+}
+
+enum class Subject : uint8_t { shaders, kernels, images };
+
+// Only lockstep's own compiler is given a kernel's images and multisampled ones.
+Subject subject_of(Spelling spelling) {
+  if (spelling >= Spelling::image_samplers) return Subject::images;
+  return spelling >= Spelling::merged_offsets ? Subject::kernels : Subject::shaders;
 }
 
 TEST(Spellings, EachChangesSomeTestAndKeepsItsMeaning) {
@@ -30,13 +41,15 @@ TEST(Spellings, EachChangesSomeTestAndKeepsItsMeaning) {
   const auto self = make_target("self").or_throw();
   const GeneratorPolicy shaders{.limits = {.needs_spirv = true, .takes_graphics = true}};
   const GeneratorPolicy kernels{.rules = Rules::opencl, .limits = {.needs_spirv = true}};
+  const std::array policies{shaders, kernels, GeneratorPolicy{.limits = {.takes_graphics = true}}};
   std::vector<Spelling> left = spirv::members_of(spirv::all_spellings);
   left.erase(left.begin(), left.begin() + spirv::spellings_of_format_1);
-  for (uint64_t index = 0; index < 1500 && !left.empty(); ++index) {
-    const bool in_kernel = left.front() >= Spelling::merged_offsets;
-    const lockstep::Test original = generate(9, index, in_kernel ? kernels : shaders);
+  for (uint64_t index = 0; index < 2500 && !left.empty(); ++index) {
+    const Subject subject = subject_of(left.front());
+    const lockstep::Test original = generate(9, index, policies[index_of(subject)]);
+    if (original.programs.front().spirv.words.empty()) continue;
     std::erase_if(left, [&](Spelling spelling) {
-      if ((spelling >= Spelling::merged_offsets) != in_kernel) return false;
+      if (subject_of(spelling) != subject) return false;
       spirv::Style style = original.settings.spirv_style();
       if (host_of(spelling) != Spelling::count) style = style.always(host_of(spelling));
       lockstep::Test test = original;

@@ -135,7 +135,12 @@ Written write_kernel(ir::Module module, Style style) {
                                                 Spelling::half_loads,           Spelling::generic_pointers,
                                                 Spelling::restricted_arguments, Spelling::common_functions,
                                                 Spelling::less_or_greater,      Spelling::group_instructions,
-                                                Spelling::intel_shuffles}));
+                                                Spelling::intel_shuffles,       Spelling::packed_structures,
+                                                Spelling::held_pointers,        Spelling::linked_structures,
+                                                Spelling::generic_operands,     Spelling::checked_casts,
+                                                Spelling::work_group_functions, Spelling::work_group_steps,
+                                                Spelling::async_copies,         Spelling::wide_cross_products,
+                                                Spelling::image_samplers,       Spelling::sampler_modes}));
   const Id entry = declarations.function(module.entry);
   for (size_t i = 0; i < declarations.called.size(); ++i) KernelWriter(declarations, declarations.called[i]).write();
   write_workgroup_size(declarations, entry);
@@ -153,7 +158,7 @@ Written write_kernel(ir::Module module, Style style) {
     const ir::VariableData& data = module.variables[arguments[i]];
     if (data.space != ir::Space::shared) continue;
     written.entry.kernel.local_bytes.resize(i + 1);
-    written.entry.kernel.local_bytes[i] = align_up(module.types.size(data.type), 8);
+    written.entry.kernel.local_bytes[i] = module.types.size(data.type);
   }
   return written;
 }

@@ -116,7 +116,8 @@ class OpenclTarget final : public Target {
     for (const auto& [has_it, ability] : abilities) {
       if (!has_it) limits.lacking.emplace_back(ability);
     }
-    limits.lacking.emplace_back("genericAddressSpace");  // It is optional, and no extension announces it.
+    // These are optional, and no extension announces them.
+    limits.lacking.insert(limits.lacking.end(), {"genericAddressSpace", "workGroupFunctions"});
     return limits;
   }
 
