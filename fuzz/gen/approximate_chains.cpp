@@ -142,7 +142,7 @@ bool approximate_chain(Context& c, uint32_t room) {
   if (c.profile.floats.empty()) return false;
   const Type type = some_float(c);
   if (type.bits == 64) return false;  // Doubles have few of these functions, and those are long sequences.
-  for (uint32_t n = room < 20 ? 1 : c.random.between(1, 2); n > 0; --n) {
+  for (uint32_t n = room < 20 ? 1 : odds::expressions::inexact_chains.draw(c.random); n > 0; --n) {
     InexactChain chain(c, type);
     if (c.random.percent(odds::expressions::step_before_function)) chain.add_plain_step();
     chain.add_function();

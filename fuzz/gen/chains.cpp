@@ -39,6 +39,8 @@ class ChainGroup {
     for (Key& key : keys_) key = draw_key(c_, integer_.bits);
     has_one_key_ = components_ == 1 || c_.random.percent(30);
     has_one_count_ = c_.random.percent(odds::chains::one_count);
+    pairs_constants_ = c_.random.percent(odds::chains::paired_constants);
+    partner_ = {};
     used_.clear();
     last_operands_ = {};
     is_literal_ = c_.random.percent(chain.length == 1 ? odds::chains::literal_operation : odds::chains::literal);
@@ -110,6 +112,13 @@ class ChainGroup {
     return has_one_key_ ? parts[0] : gather(c_, parts);
   }
 
+  Value paired_constant(Type scalar) {
+    if (partner_.type == scalar) return c_.b().constant(scalar, std::exchange(partner_, {}).bits);
+    const auto [first, second] = related_pair(c_, scalar);
+    partner_ = {scalar, second};
+    return c_.b().constant(scalar, first);
+  }
+
   Value modified(Value value) {
     const Type type = c_.type(value);
     if (type.is_float()) return apply(c_, one_of(c_, {Op::fneg, Op::fneg, Op::fabs, Op::fsat, Op::fsat}), {value});
@@ -117,6 +126,7 @@ class ChainGroup {
   }
 
   Value free_operand(Op user, Type scalar, bool is_count, bool may_be_constant) {
+    if (pairs_constants_ && may_be_constant && !is_count && !scalar.is_bool()) return paired_constant(scalar);
     uint32_t constant_percent = is_count ? odds::chains::constant_count : odds::chains::constant;
     if (scalar.is_bool()) constant_percent /= 4;
     if (is_literal_ || (may_be_constant && c_.random.percent(constant_percent)))
@@ -199,7 +209,8 @@ class ChainGroup {
   std::array<std::array<Type, 4>, 3> sources_;
   uint32_t modified_percent_ = 0;
   std::array<Key, 3> keys_;  // For each component.
-  bool has_one_key_ = true, has_one_count_ = false, is_literal_ = false;
+  bool has_one_key_ = true, has_one_count_ = false, is_literal_ = false, pairs_constants_ = false;
+  Constant partner_;  // Of the last paired constant, if it is still to come.
   std::vector<Value> used_;
   std::array<Value, 2> last_operands_{};
 };

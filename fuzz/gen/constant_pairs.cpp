@@ -1,8 +1,5 @@
 // Two operations that each take a constant. A rewrite of them asks how the two constants compare with each other and
 // with 0, 1 and -1, so one expression comes several times, with another such relation each time.
-#include <cmath>
-
-#include "compiler/ir/floats.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
 #include "fuzz/gen/statements.h"
@@ -26,33 +23,6 @@ const std::vector<Op>& some_family(Context& c, Type type) {
   return type.is_float() ? c.random.pick(of_floats) : c.random.pick(of_integers);
 }
 
-std::array<uint64_t, 2> float_pair(Context& c, Type scalar) {
-  const auto landmark = [&] { return c.random.pick({0.0, 0.0, 0.0, -0.0, 1.0, 1.0, 1.0, -1.0, -1.0, 0.5, 2.0}); };
-  const auto bits_of = [&](double number) {
-    return c.profile.admitted(ir::from_double(number, scalar.bits), scalar.bits);
-  };
-  uint64_t first = bits_of(landmark());
-  if (c.random.percent(25)) {
-    const Value any = constant(c, scalar);
-    first = c.fn()[any].imm;
-  }
-  const double a = ir::to_double(first, scalar.bits);
-  if (!std::isfinite(a) || c.random.percent(30)) return {first, bits_of(landmark())};
-  const double gap = c.random.pick({0.25, 0.5, 1.0, 3.0});
-  return {first, bits_of(c.random.pick({a, -a, 1 - a, 2 * a, a == 0 ? 1 : 1 / a, a + gap, a + gap, a - gap, a - gap}))};
-}
-
-std::array<uint64_t, 2> integer_pair(Context& c, unsigned bits) {
-  const uint64_t top = sign_bit(bits);
-  const auto landmark = [&] { return c.random.pick<uint64_t>({0, 0, 1, 1, ~uint64_t{0}, ~uint64_t{0}, top, top - 1}); };
-  const uint64_t a = (c.random.percent(35) ? landmark() : edge_integer(c.random, bits)) & low_mask(bits);
-  const uint64_t gap = c.random.between(2, 9), mask = c.random.next();
-  if (c.random.percent(20)) return {a, landmark()};
-  if (c.random.percent(50)) return {a, related_integer(c.random, a, bits)};
-  // Greater or less, a multiple, a subset or a superset of its bits or none of them, or so that the sum just overflows.
-  return {a, c.random.pick({a + gap, a - gap, a * gap, a & mask, a | mask, ~a & mask, top - a, top - 1 - a})};
-}
-
 class PairedConstants {
  public:
   PairedConstants(Context& c, Type type) : c_(c), type_(type), form_(static_cast<Form>(c.random.below(8))) {
@@ -70,8 +40,7 @@ class PairedConstants {
   }
 
   Value build(Value x) {
-    auto [a, b] = type_.is_float() ? float_pair(c_, type_.scalar()) : integer_pair(c_, type_.bits);
-    if (c_.random.percent(50)) std::swap(a, b);
+    const auto [a, b] = related_pair(c_, type_);
     const auto [inner, outer, join] = operations_;
     switch (form_) {
       case Form::tested: return with(tests_[0], with(inner, x, a), b);
@@ -100,7 +69,7 @@ class PairedConstants {
   enum class Form : uint8_t { tested, two_tests, side_by_side, guarded, chosen };
 
   static bool is_shift(Op op) { return op >= Op::ishl && op <= Op::ushr; }
-  Value fixed(uint64_t bits) const { return c_.b().constant(type_.scalar(), bits & low_mask(type_.bits)); }
+  Value fixed(uint64_t bits) const { return c_.b().constant(type_, bits); }
 
   Value with(Op op, Value x, uint64_t bits) {
     if (is_shift(op)) return apply_constant(c_, op, x, bits % type_.bits);

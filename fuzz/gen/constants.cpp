@@ -1,6 +1,8 @@
 // Constants. Many derive from one just before, since rewrites ask how two constants relate.
 #include <algorithm>
+#include <cmath>
 
+#include "compiler/ir/floats.h"
 #include "fuzz/gen/contents.h"
 #include "fuzz/gen/values.h"
 
@@ -56,6 +58,33 @@ Value disguised_integer(Context& c, Value constant) {
   return b.alu_imm(adds ? Op::iadd : Op::ixor, rest, other);
 }
 
+std::array<uint64_t, 2> float_pair(Context& c, Type scalar) {
+  const auto landmark = [&] { return c.random.pick({0.0, 0.0, 0.0, -0.0, 1.0, 1.0, 1.0, -1.0, -1.0, 0.5, 2.0}); };
+  const auto bits_of = [&](double number) {
+    return c.profile.admitted(ir::from_double(number, scalar.bits), scalar.bits);
+  };
+  uint64_t first = bits_of(landmark());
+  if (c.random.percent(25)) {
+    const Value any = constant(c, scalar);
+    first = c.fn()[any].imm;
+  }
+  const double a = ir::to_double(first, scalar.bits);
+  if (!std::isfinite(a) || c.random.percent(30)) return {first, bits_of(landmark())};
+  const double gap = c.random.pick({0.25, 0.5, 1.0, 3.0});
+  return {first, bits_of(c.random.pick({a, -a, 1 - a, 2 * a, a == 0 ? 1 : 1 / a, a + gap, a + gap, a - gap, a - gap}))};
+}
+
+std::array<uint64_t, 2> integer_pair(Context& c, unsigned bits) {
+  const uint64_t top = sign_bit(bits);
+  const auto landmark = [&] { return c.random.pick<uint64_t>({0, 0, 1, 1, ~uint64_t{0}, ~uint64_t{0}, top, top - 1}); };
+  const uint64_t a = (c.random.percent(35) ? landmark() : edge_integer(c.random, bits)) & low_mask(bits);
+  const uint64_t gap = c.random.between(2, 9), mask = c.random.next();
+  if (c.random.percent(20)) return {a, landmark()};
+  if (c.random.percent(50)) return {a, related_integer(c.random, a, bits)};
+  // Greater or less, a multiple, a subset or a superset of its bits or none of them, or so that the sum just overflows.
+  return {a, c.random.pick({a + gap, a - gap, a * gap, a & mask, a | mask, ~a & mask, top - a, top - 1 - a})};
+}
+
 }  // namespace
 
 Value constant(Context& c, Type type) {
@@ -106,6 +135,13 @@ Value keyed_constant(Context& c, Op user, Type scalar, const Key& key) {
   if (user == Op::imul || (user >= Op::udiv && user <= Op::imod))
     bits = c.random.pick({edge, power, power, 0 - power, power - 1});
   return c.b().constant(scalar, bits & low_mask(scalar.bits));
+}
+
+std::array<uint64_t, 2> related_pair(Context& c, Type scalar) {
+  std::array<uint64_t, 2> pair = scalar.is_float() ? float_pair(c, scalar) : integer_pair(c, scalar.bits);
+  pair[1] &= low_mask(scalar.bits);
+  if (c.random.percent(50)) std::swap(pair[0], pair[1]);
+  return pair;
 }
 
 Value literal(Context& c, Type type, const Fill& fill) {

@@ -74,6 +74,7 @@ inline constexpr Percent wide_division = 15;            // A division of 64 bits
 inline constexpr Percent related_condition = 25;        // A condition compares a recent result or its operands.
 inline constexpr Between tangle_steps{2, 5};            // The operations in a tangle.
 inline constexpr Between constant_pairs{2, 4};          // How many pairs of constants one expression is tried with.
+inline constexpr Between inexact_chains{2, 3};          // How many chains with an inexact function come together.
 inline constexpr Percent step_before_function = 65;     // In a chain, a plain step comes before an inexact function.
 inline constexpr Percent second_function = 35;          // Another such function follows.
 inline constexpr Percent question_after_function = 85;  // A rounding, a bound or a comparison ends the chain.
@@ -90,6 +91,7 @@ inline constexpr Percent literal_operation = 35;             // All operands of 
 inline constexpr Percent literal = 3;                        // The same, for a longer chain.
 inline constexpr Percent constant = 55;                      // An operand beside a variable or a result is a constant.
 inline constexpr Percent constant_count = 85;                // The same, for a count of bits.
+inline constexpr Percent paired_constants = 20;              // Two operands are constants, drawn for how they compare.
 inline constexpr Percent one_count = 40;                     // All constant counts of a chain are the same.
 inline constexpr Percent repeated_operand = 35;              // Any other operand is one that the chain has used.
 inline constexpr Percent repeated_operands = 50;             // An operation takes both operands of the one before.
@@ -221,8 +223,10 @@ inline constexpr Between sparse_table_length{48, 96};   // The elements of a lar
 inline constexpr Percent across_loop = 70;              // `memory_across_construct` builds a loop and not an if.
 inline constexpr Percent focus_accessed = 60;           // A list of statements in that construct starts with an access.
 inline constexpr Percent aliased_buffer = 60;           // Two variables are bound to the work buffer.
-inline constexpr Percent through_two_variables = 50;    // Those are the two ways of `aliased_accesses`.
-inline constexpr Percent divergent_descriptor = 20;  // The index into an array of buffers differs between invocations.
+inline constexpr Percent computed_index = 15;  // A new index has an offset or a stride, or is one of two constants.
+inline constexpr Percent base_outside = 35;    // Neighbouring indices are offsets from one that may be out of range.
+inline constexpr Percent through_two_variables = 50;  // Those are the two ways of `aliased_accesses`.
+inline constexpr Percent divergent_descriptor = 20;   // The index into an array of buffers differs between invocations.
 inline constexpr Percent shared_words = 35;  // An array for pointers and atomics to work on is in shared memory.
 }  // namespace memory
 

@@ -31,6 +31,10 @@ class Run {
     length_ = c.module.types.length(pointee(c, whole_));
     first_ = c.random.percent(35) ? index_below(c, length_ - neighbours + 1)
                                   : c.b().word(c.random.below(length_ - neighbours + 1));
+    if (c.fn().op(first_) != Op::constant && c.random.percent(odds::memory::base_outside)) {
+      bias_ = c.random.pick({1U, 2U, 0U - 1, 1U << 30, 1U << 31});
+      first_ = apply_constant(c, Op::isub, first_, bias_);
+    }
   }
 
   void add_access() {
@@ -61,7 +65,7 @@ class Run {
   Value neighbour() {
     const uint32_t step = c_.random.below(neighbours);
     if (c_.fn().op(first_) == Op::constant) return c_.b().word(static_cast<uint32_t>(c_.fn()[first_].imm) + step);
-    return step == 0 ? first_ : apply_constant(c_, Op::iadd, first_, step);
+    return step + bias_ == 0 ? first_ : apply_constant(c_, Op::iadd, first_, step + bias_);
   }
 
   Value some_pointer() {
@@ -87,6 +91,7 @@ class Run {
   const Object array_;
   const Value whole_;
   uint32_t length_ = 0;
+  uint32_t bias_ = 0;  // By which `first_` falls short, so that it may be no valid index itself.
   Value first_ = Value::none;
   std::vector<Value> pointers_, values_;
 };

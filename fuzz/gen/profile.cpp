@@ -17,14 +17,14 @@ uint32_t percent_of(Feature feature, Rules rules) {
   switch (feature) {
     case Feature::opencl:
       if (rules == Rules::opencl) return 100;
-      return rules == Rules::ieee ? 13 : 0;
+      return rules == Rules::ieee ? 15 : 0;
     // Under Vulkan's rules these need float controls that many devices lack.
     case Feature::strict_floats: return rules == Rules::vulkan ? 15 : 60;
     case Feature::ifs:
     case Feature::loops:
     case Feature::idioms:
     case Feature::gotos: return 88;
-    case Feature::kernel_spirv:
+    case Feature::kernel_spirv: return 75;
     case Feature::float32:
     case Feature::variables:
     case Feature::vectors:
@@ -35,9 +35,10 @@ uint32_t percent_of(Feature feature, Rules rules) {
     case Feature::early_returns:
     case Feature::structs:
     case Feature::switches:
+    case Feature::approximate_floats:
     case Feature::aliasing: return 40;
     case Feature::int8:
-    case Feature::int16:
+    case Feature::int16: return 20;
     case Feature::float16:
     case Feature::float_controls:
     case Feature::descriptor_arrays:
@@ -60,7 +61,7 @@ struct ThemeRow {
 constexpr ThemeRow themes[] = {
     {Theme::mixed, 25, {}},
     {Theme::integers, 8, set_of(Feature::idioms)},
-    {Theme::floats, 12, set_of(Feature::idioms)},
+    {Theme::floats, 12, set_of(Feature::idioms, Feature::approximate_floats)},
     {Theme::folding, 8, set_of(Feature::idioms, Feature::approximate_floats)},
     {Theme::propagation, 3, set_of(Feature::ifs, Feature::loops)},
     {Theme::composites, 7, set_of(Feature::vectors, Feature::arrays, Feature::structs)},

@@ -44,7 +44,7 @@ constexpr StatementRow statement_rows[] = {
     {meeting, always, Sort::nests, 2},
     {tangle, always, Sort::pure, 3, algebra},
     {fan, always, Sort::pure, 5, in(integers, floats)},
-    {constant_pairs, always, Sort::pure, 6, in(integers, floats)},
+    {constant_pairs, always, Sort::pure, 9, in(integers, floats)},
     {range_question, always, Sort::pure, 6, in(integers, floats)},
     {approximate_chain, Feature::approximate_floats, Sort::effect, 7, in(floats, folding)},
     {approximate_idiom, Feature::approximate_floats, Sort::effect, 3, in(floats, folding)},

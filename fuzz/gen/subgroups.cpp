@@ -39,7 +39,7 @@ Value moved(Context& c, Value result, Value from) {
 }
 
 Value system_value(Context& c) {
-  const Op op = c.random.percent(60) ? op_between(c.random, Op::subgroup_id, Op::num_subgroups)
+  const Op op = c.random.percent(45) ? op_between(c.random, Op::subgroup_id, Op::num_subgroups)
                                      : op_between(c.random, Op::subgroup_eq_mask, Op::subgroup_lt_mask);
   if (!ir::is_macro(op)) return c.know(c.b().system_value(op), at_most(32));
   return c.b().component(c.b().emit(op, ballot_type), 0);
@@ -190,19 +190,19 @@ bool subgroup_operation(Context& c, uint32_t) {
   const bool may_reconverge = c.profile.rules == Rules::ieee || c.has(Feature::maximal_reconvergence);
   if (!uniform && !(may_reconverge && c.scope().convergent)) return false;
   c.module.subgroup_size = c.profile.subgroup_size;
-  const uint32_t roll = c.random.below(uniform ? 16 : 11);
+  const uint32_t roll = c.random.below(uniform ? 17 : 12);
   const Value again = c.random.percent(uniform ? 5 : 30) ? repetition(c) : Value::none;
   if (again != Value::none) {
     c.offer(again);
-  } else if (roll < 1) {
+  } else if (roll < 2) {
     c.offer(system_value(c));
-  } else if (roll < 3) {
+  } else if (roll < 4) {
     c.offer(vote(c));
-  } else if (roll < 6) {
+  } else if (roll < 7) {
     c.offer(from_ballot(c));
-  } else if (roll < 10 && c.profile.can("subgroupArithmetic")) {
+  } else if (roll < 11 && c.profile.can("subgroupArithmetic")) {
     c.offer(arithmetic(c));
-  } else if (roll < 11) {
+  } else if (roll < 12) {
     const Value value = lane_value(c);
     c.offer(moved(c, c.b().emit(Op::broadcast_first, c.type(value), {value}), value));
   } else {

@@ -134,6 +134,26 @@ Value test_of_recent_work(Context& c) {
   return compared(c, recent, c.b().constant(instr.type, 0));
 }
 
+// Address arithmetic, from which a compiler likes to take a constant offset or a stride. Some of its sums wrap.
+Value computed_index(Context& c, uint32_t bound) {
+  const auto part = [&](Type type, uint32_t max) { return at_most(c, varying(c, type, 0), max); };
+  switch (c.random.below(6)) {
+    case 0: return apply_constant(c, Op::iadd, apply_constant(c, Op::umax, part(ir::u32, bound), 1), ~uint64_t{0});
+    case 1: {
+      const Value even = apply_constant(c, Op::imul, part(ir::u32, bound / 2 - 1), 2);
+      return apply_constant(c, one_of(c, {Op::iadd, Op::ior}), even, 1);
+    }
+    case 2: return apply(c, Op::isub, {c.b().word(bound - 1), part(ir::u32, bound - 1)});
+    case 3: return apply(c, Op::select, {condition(c), c.b().word(c.random.below(bound)), c.b().word(bound - 1)});
+    default: {
+      const Type type = bound <= 128 ? some_integer(c) : ir::u32;
+      const uint64_t bias = c.random.percent(50) ? sign_bit(type.bits) : std::bit_ceil(bound);
+      const Value biased = apply_constant(c, Op::ior, part(type, bound - 1), bias);
+      return apply(c, Op::u2u, {apply_constant(c, Op::iadd, biased, 0 - bias)}, ir::u32);
+    }
+  }
+}
+
 }  // namespace
 
 bool suits(Context& c, Op op, Type type) {
@@ -258,6 +278,8 @@ Value index_below(Context& c, uint32_t bound) {
     const Value id = pool[i];
     if (c.type(id) == ir::u32 && c.facts(id).max < bound && c.facts(id).max > 0 && c.random.percent(50)) return id;
   }
+  if (bound >= 2 && c.random.percent(odds::memory::computed_index))
+    return c.share(c.know(computed_index(c, bound), at_most(bound - 1)));
   const Value word = c.random.percent(c.profile.bare_percent / 3) ? input(c, ir::u32) : varying(c, ir::u32, 0);
   return c.share(at_most(c, word, bound - 1));
 }

@@ -15,6 +15,8 @@ struct Key {
 Key draw_key(Context& c, unsigned bits);
 Value keyed_count(Context& c, const Key& key);
 Value keyed_constant(Context& c, Op user, Type scalar, const Key& key);
+// The bits of two numbers, in some relation to each other and to 0, 1 and -1.
+std::array<uint64_t, 2> related_pair(Context& c, Type scalar);
 // A constant drawn from the values that such an input would have.
 Value literal(Context& c, Type type, const Fill& fill);
 // The same value, computed so that only an optimizer can tell that it is constant.

@@ -22,9 +22,11 @@ Spelling host_of(Spelling spelling) {
                                            {Spelling::loop_controls, Spelling::later_version},
                                            {Spelling::unnumbered_constants, Spelling::specialization},
                                            {Spelling::less_or_greater, Spelling::unordered_comparison},
-{Spelling::linked_structures, Spelling::held_pointers}, {Spelling::checked_casts, Spelling::generic_operands},
-{Spelling::work_group_steps, Spelling::work_group_functions}, {Spelling::sampler_modes, Spelling::image_samplers},
-{Spelling::member_locations, Spelling::varying_blocks}};
+                                           {Spelling::linked_structures, Spelling::held_pointers},
+                                           {Spelling::checked_casts, Spelling::generic_operands},
+                                           {Spelling::work_group_steps, Spelling::work_group_functions},
+                                           {Spelling::sampler_modes, Spelling::image_samplers},
+                                           {Spelling::member_locations, Spelling::varying_blocks}};
   return hosts.contains(spelling) ? hosts.at(spelling) : Spelling::count;
 }
 
