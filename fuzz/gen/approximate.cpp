@@ -1,6 +1,8 @@
 // Operations with more than one legal result. Each goes straight to an output of its own and never into the pool.
 #include "fuzz/gen/approximate.h"
 
+#include <algorithm>
+
 #include "compiler/spirv/opencl_calls.h"
 #include "fuzz/gen/arithmetic.h"
 #include "fuzz/gen/layout.h"
@@ -120,7 +122,9 @@ bool approximate(Context& c, uint32_t) {
   if (c.profile.rules == Rules::opencl && c.profile.limits->needs_spirv && c.random.percent(60) && built_in_call(c)) {
     return true;
   }
-  const Row& row = c.random.pick(rows);
+  // A kernel has most of these as formulas, and of the geometric ones only this as a built-in.
+  const bool crosses = c.has(Feature::kernel_spirv) && c.random.percent(15);
+  const Row& row = crosses ? *std::ranges::find(rows, Op::fcross, &Row::op) : c.random.pick(rows);
   if (c.profile.avoids(row.op)) return false;
   Type type = some_float(c);
   // Division and square root of doubles are long sequences.

@@ -92,7 +92,9 @@ class InexactChain {
   void add_function() {
     std::vector<InexactStep> fitting;
     for (const InexactStep& one : inexact_steps) {
-      if (one.takes.holds(span_) && !c_.profile.avoids(one.op)) fitting.push_back(one);
+      // OpenCL leaves the error of its native functions open.
+      const bool is_bounded = c_.profile.rules != Rules::opencl || (one.op >= Op::fdiv && one.op <= Op::frsq);
+      if (is_bounded && one.takes.holds(span_) && !c_.profile.avoids(one.op)) fitting.push_back(one);
     }
     if (fitting.empty()) return;
     const InexactStep& one = c_.random.pick(fitting);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/ir/floats.h"
+#include "compiler/ir/query.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/walk.h"
 #include "fuzz/gen/chain_lists.h"
@@ -76,6 +78,74 @@ TEST(Pairs, MostMeetInOneRoundOfTests) {
       note_pairs(program.module, flags);
   }
   EXPECT_GT(100 * std::ranges::count(flags, 1), 85 * std::ssize(flags));
+}
+
+template <class Visit>
+void in_a_thousand_tests(const Visit& visit) {
+  for (uint64_t index = 0; index < 1000; ++index) {
+    const ir::Module module = generate(13, index).programs.at(0).module;
+    for (const ir::Function& fn : module.functions.items()) {
+      for (const Value id : ir::instrs(fn)) visit(module, fn, id);
+    }
+  }
+}
+
+// 0 to 6: below -1, at it, between it and 0, and so on to above 1.
+int region_of(const ir::Instr& constant) {
+  const double number = ir::to_double(constant.imm, constant.type.bits);
+  int region = 0;
+  for (const double landmark : {-1.0, 0.0, 1.0}) region += (number >= landmark) + (number > landmark);
+  return region;
+}
+
+TEST(Kinds, TwoBoundsLieInNearlyEveryWayAroundTheLandmarks) {
+  const auto is_bound = [](const ir::Function& fn, Value id) {
+    return (fn.op(id) == Op::fmin || fn.op(id) == Op::fmax) && fn.op(fn.operand(id, 1)) == Op::constant;
+  };
+  std::set<std::pair<int, int>> met;
+  in_a_thousand_tests([&](const ir::Module&, const ir::Function& fn, Value id) {
+    if (is_bound(fn, id) && is_bound(fn, fn.operand(id, 0)))
+      met.emplace(region_of(fn[fn.operand(id, 1)]), region_of(fn[fn.operand(fn.operand(id, 0), 1)]));
+  });
+  EXPECT_GE(met.size(), 40U);  // Of 49.
+}
+
+TEST(Kinds, InexactFunctionsAreRoundedAndCompared) {
+  std::set<Op> rounded, compared;
+  in_a_thousand_tests([&](const ir::Module&, const ir::Function& fn, Value id) {
+    if (!ir::is_alu(fn.op(id)) || !ir::is_approximate(fn.op(fn.operand(id, 0)))) return;
+    if (fn.op(id) >= Op::ffloor && fn.op(id) <= Op::fround_even) rounded.insert(fn.op(fn.operand(id, 0)));
+    if (fn.type(id).is_bool()) compared.insert(fn.op(fn.operand(id, 0)));
+  });
+  for (const Op op : {Op::fexp2, Op::flog2, Op::fsqrt, Op::frsq, Op::frcp, Op::fsin, Op::fpow, Op::fdiv})
+    EXPECT_TRUE(rounded.contains(op) && compared.contains(op)) << ir::name_of(op);
+}
+
+TEST(Kinds, CountersOfEveryWidthStartJustBelowZero) {
+  std::set<unsigned> widths;
+  in_a_thousand_tests([&](const ir::Module&, const ir::Function& fn, Value id) {
+    if (fn.op(id) != Op::phi || !fn.type(id).is_int() || fn[id].num_srcs != 2) return;
+    const ir::Instr& start = fn[fn.operand(id, 0)];
+    const Value next = fn.operand(id, 1);
+    const bool steps =
+        fn.op(next) == Op::iadd && fn.operand(next, 0) == id && fn.op(fn.operand(next, 1)) == Op::constant;
+    if (steps && start.op == Op::constant && start.imm >= low_mask(start.type.bits) - 4) widths.insert(start.type.bits);
+  });
+  EXPECT_EQ(widths, (std::set<unsigned>{8, 16, 32, 64}));
+}
+
+TEST(Kinds, ALoadFollowsAStoreThroughAnAlias) {
+  unsigned count = 0;
+  ir::Variable written = ir::Variable::none;
+  in_a_thousand_tests([&](const ir::Module& module, const ir::Function& fn, Value id) {
+    if (fn.op(id) != Op::store && fn.op(id) != Op::load) return;
+    const ir::Variable variable = ir::root_variable(fn, fn.operand(id, 0));
+    const bool is_aliased =
+        module.variables[variable].aliased && module.variables[variable].space == ir::Space::storage;
+    count += fn.op(id) == Op::load && is_aliased && written != ir::Variable::none && written != variable;
+    written = fn.op(id) == Op::store && is_aliased ? variable : ir::Variable::none;
+  });
+  EXPECT_GE(count, 20U);
 }
 
 // No input that is drawn by itself would make this product the least integer.

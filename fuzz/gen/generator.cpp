@@ -121,6 +121,7 @@ spirv::Spellings lacking_spellings(const Profile& profile) {
   if (!profile.is_opencl()) return lacking;
   if (!profile.can("genericAddressSpace"))
     lacking |= bit_of(Spelling::generic_pointers) | bit_of(Spelling::generic_operands);
+  if (!profile.can("checkedPointerCasts")) lacking |= bit_of(Spelling::checked_casts);
   if (!profile.can("workGroupFunctions")) lacking |= bit_of(Spelling::work_group_functions);
   return lacking;
 }

@@ -13,7 +13,13 @@
 namespace lockstep::gen {
 namespace {
 
-Type counter_type(Context& c) { return c.random.percent(odds::loops::word_counter) ? ir::u32 : some_integer(c); }
+Type counter_type(Context& c) {
+  std::vector<Type> others;
+  for (const Type type : {ir::u8, ir::u16, ir::u64}) {
+    if (c.profile.has_type(type)) others.push_back(type);
+  }
+  return others.empty() || c.random.percent(odds::loops::word_counter) ? ir::u32 : c.random.pick(others);
+}
 
 Induction linear_induction(Context& c, Type type, uint32_t trips) {
   ir::Builder& b = c.b();

@@ -157,7 +157,7 @@ inline constexpr Percent plain_counter = 25;      // It then goes through the nu
 inline constexpr Percent plain_index = 75;        // The same, in a loop that goes through something.
 inline constexpr Percent float_counter = 12;      // Any other counter with constant bounds is a float.
 inline constexpr Percent arbitrary_counter = 40;  // Otherwise any start, step and test are tried, which may wrap.
-inline constexpr Percent word_counter = 50;       // An integer counter has 32 bits; otherwise any width.
+inline constexpr Percent word_counter = 50;       // An integer counter has 32 bits, though the test has other widths.
 inline constexpr Percent counter_crosses_edge =
     45;                                         // A counter with a fixed step passes or ends at an edge of its type.
 inline constexpr Percent widened_counter = 15;  // The test converts a narrow counter to a wider type first.

@@ -172,7 +172,7 @@ void FenceWatch::access_texels(const Machine& machine, const Step& step) {
     const graphics::View& view = binding.view;
     const graphics::Extent size = graphics::level_size(view, view.base_level);
     uint64_t texel = 0;
-    for (size_t axis = std::max<size_t>(view.dimensions, 1); axis-- > 0;)
+    for (size_t axis = std::max<size_t>(view.dimensions, 1) + view.has_slices(); axis-- > 0;)
       texel = texel * size[axis] + machine.get(access.coordinate[axis], lane);
     const uint64_t offset =
         binding.offset + graphics::level_offset(view, view.base_level) + texel * graphics::format_of(view.format).bytes;

@@ -68,7 +68,8 @@ class Declarations {
   static size_t slot(ir::Type type) { return type.index * spaces + static_cast<size_t>(type.space); }
 
   void survey();
-  void describe_varying(Id id, const ir::VariableData& data, std::optional<uint32_t> member = {});
+  void describe_varying(Id id, const ir::VariableData& data, std::optional<uint32_t> member = {},
+                        bool has_location = true);
   Id declare_block(const std::vector<ir::Variable>& members);
   void note_writes(const ir::Function& fn, ir::Value id);
   spv::StorageClass class_of(ir::Space space) const;

@@ -6,7 +6,8 @@
 
 namespace lockstep::spirv::writing {
 
-void Declarations::describe_varying(Id id, const ir::VariableData& data, std::optional<uint32_t> member) {
+void Declarations::describe_varying(Id id, const ir::VariableData& data, std::optional<uint32_t> member,
+                                    bool has_location) {
   using spv::Capability;
   using spv::Decoration;
   const auto decorate = [&](Decoration decoration, Operands operands = {}) {
@@ -22,7 +23,7 @@ void Declarations::describe_varying(Id id, const ir::VariableData& data, std::op
                                    spv::BuiltIn::SampleMask};
     return decorate(Decoration::BuiltIn, {word(built_ins[(data.slot - ir::Slots::user) / 4])});
   }
-  decorate(Decoration::Location, {data.slot / 4});
+  if (has_location) decorate(Decoration::Location, {data.slot / 4});
   if (data.slot % 4 != 0) decorate(Decoration::Component, {data.slot % 4});
   if (data.space != ir::Space::input || module.stage != ir::ShaderStage::fragment) return;
   if (data.interpolation == ir::Interpolation::flat) return decorate(Decoration::Flat);
@@ -62,10 +63,10 @@ Id Declarations::declare_block(const std::vector<ir::Variable>& members) {
   const Id id =
       assembly.distinct_value(spv::Op::OpVariable, {assembly.type(spv::Op::OpTypePointer, {storage, block}), storage});
   assembly.add_interface(id, storage_class(first.space));
-  const bool describes_members = first.slot >= ir::Slots::user || style.uses(Spelling::member_locations);
-  if (!describes_members) describe_varying(id, first);
+  const bool locates_members = first.slot >= ir::Slots::user || style.uses(Spelling::member_locations);
+  if (!locates_members) assembly.decorate(id, spv::Decoration::Location, {first.slot / 4});
   for (uint32_t i = 0; i < members.size(); ++i) {
-    if (describes_members) describe_varying(block, module.variables[members[i]], i);
+    describe_varying(block, module.variables[members[i]], i, locates_members);
     variables_[members[i]] = id;
   }
   return id;

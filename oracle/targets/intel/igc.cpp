@@ -68,7 +68,8 @@ class IgcTarget final : public Target {
     return {.needs_spirv = true,
             .min_subgroup_size = platform_.narrowest_simd(),
             .dialect = {.fast_math = asks_for_fast_math(options_)},
-            .has_doubles = platform_.device.has_doubles};
+            .has_doubles = platform_.device.has_doubles,
+            .lacking = {"checkedPointerCasts"}};  // Release 22.43 cannot link most of them.
   }
 
   Settings settle(const Test& test) const override {
