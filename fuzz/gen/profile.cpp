@@ -17,14 +17,14 @@ uint32_t percent_of(Feature feature, Rules rules) {
   switch (feature) {
     case Feature::opencl:
       if (rules == Rules::opencl) return 100;
-      return rules == Rules::ieee ? 13 : 0;
+      return rules == Rules::ieee ? 15 : 0;
     // Under Vulkan's rules these need float controls that many devices lack.
     case Feature::strict_floats: return rules == Rules::vulkan ? 15 : 60;
     case Feature::ifs:
     case Feature::loops:
     case Feature::idioms:
     case Feature::gotos: return 88;
-    case Feature::kernel_spirv:
+    case Feature::kernel_spirv: return 75;
     case Feature::float32:
     case Feature::variables:
     case Feature::vectors:
@@ -35,9 +35,10 @@ uint32_t percent_of(Feature feature, Rules rules) {
     case Feature::early_returns:
     case Feature::structs:
     case Feature::switches:
+    case Feature::approximate_floats:
     case Feature::aliasing: return 40;
     case Feature::int8:
-    case Feature::int16:
+    case Feature::int16: return 20;
     case Feature::float16:
     case Feature::float_controls:
     case Feature::descriptor_arrays:
@@ -60,7 +61,7 @@ struct ThemeRow {
 constexpr ThemeRow themes[] = {
     {Theme::mixed, 25, {}},
     {Theme::integers, 8, set_of(Feature::idioms)},
-    {Theme::floats, 12, set_of(Feature::idioms)},
+    {Theme::floats, 12, set_of(Feature::idioms, Feature::approximate_floats)},
     {Theme::folding, 8, set_of(Feature::idioms, Feature::approximate_floats)},
     {Theme::propagation, 3, set_of(Feature::ifs, Feature::loops)},
     {Theme::composites, 7, set_of(Feature::vectors, Feature::arrays, Feature::structs)},
@@ -86,7 +87,8 @@ const ThemeRow& draw_theme(Random& random) {
   return *row;
 }
 
-// The theme's features, plus the number widths other than 32 bits that a test about arithmetic concentrates on.
+// The theme's features, plus the number widths other than 32 bits that a test about arithmetic or loops
+// concentrates on.
 Features with_favourite_width(Random& random, const ThemeRow& row) {
   if (row.theme == Theme::folding || &row == &theme_of_sweeps) {
     // Each pair of widths has conversions of its own to fold.
@@ -100,7 +102,7 @@ Features with_favourite_width(Random& random, const ThemeRow& row) {
   if (row.theme == Theme::floats) {
     return row.features.with(random.pick({Feature::float32, Feature::float32, Feature::float16, Feature::float64}));
   }
-  if (row.theme != Theme::integers || random.percent(45)) return row.features;
+  if ((row.theme != Theme::integers && row.theme != Theme::loops) || random.percent(45)) return row.features;
   return row.features.with(random.pick({Feature::int8, Feature::int16, Feature::int64, Feature::int64}));
 }
 
@@ -186,14 +188,20 @@ void draw_graphics(Random choices, const GeneratorPolicy& policy, Features wante
   if (policy.rules == Rules::opencl || !allowed.has(Feature::float32) || !allowed.has(Feature::relaxed_floats)) return;
   const auto draw = [&](Feature feature, uint32_t percent) {
     const bool drawn = (random.percent(percent) || wanted.has(feature)) && allowed.has(feature);
-    if (drawn) features = features.with(feature).with(Feature::float32).without(Feature::opencl);
+    if (drawn) features = features.with(feature).with(Feature::float32);
     return drawn;
   };
   const bool needs_fragments = policy.only_fragments || wanted.has(Feature::derivatives);
   if (!draw(Feature::fragments, needs_fragments ? 100 : odds::launch::fragment_shader)) {
-    if (!features.has(Feature::opencl)) draw(Feature::images, odds::images::in_compute);
+    if (!features.has(Feature::opencl)) {
+      draw(Feature::images, odds::images::in_compute);
+    } else if (!policy.limits.needs_spirv && draw(Feature::images, odds::images::in_kernel)) {
+      // No outside OpenCL target takes images.
+      draw(Feature::layered_images, odds::images::layered);
+    }
     return;
   }
+  features = features.without(Feature::opencl);
   draw(Feature::images, odds::fragments::images);
   draw(Feature::derivatives, odds::fragments::derivatives);
   draw(Feature::discards, odds::fragments::discards);
