@@ -169,6 +169,23 @@ TEST_F(SourceTargets, SpirvCrossIsBlamedForWrongOrBrokenText) {
   EXPECT_TRUE(contains(finding_on(translator("N = 1;"))["message"], "(cannot modify a const) | ERROR"));
 }
 
+// Every release so far folds abs(-1s) to -1, and the test's own GLSL has no such call.
+TEST_F(SourceTargets, GlslangIsBlamedForFoldingTheTranslationWrongly) {
+  const std::string declarations = R"(#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_EXT_buffer_reference : require
+layout(buffer_reference) buffer R;
+layout(buffer_reference, std430) buffer R
+{ uint value; };
+const int16_t k = -1s;
+)";
+  const std::string needs_constants = "\nuint a[1 + 1];\n", needs_mending = "if (w[0] == 77u) R(16ul).value++;";
+  for (const std::string& rest : {std::string(), needs_constants, needs_constants + needs_mending}) {
+    for (const std::string one : {"uint(abs(false ? 0s : -1s))", "uint(abs(k))"})
+      EXPECT_EQ(finding_on(translator("w[2] = (w[0] ^ w[1]) * " + one + ";" + rest, declarations))["blame"], "glslang");
+  }
+  EXPECT_EQ(finding_on(translator("w[2] = (w[0] | w[1]) * uint(abs(k));", declarations))["blame"], "spirv-cross");
+}
+
 TEST_F(SourceTargets, ANarrowSwitchThatGlslangRefusesIsUnsupported) {
   const std::string test = write("narrow.ir", R"(language vulkan
       variable @b storage [u32]

@@ -1,7 +1,8 @@
 // The target spirv-cross: SPIR-V to GLSL or HLSL, and back through the glslang that we link.
 //
 // Two tools are in that chain. A crash names its own, and only glslang can make SPIR-V invalid. For anything else,
-// glslang first compiles the same shader as our own writer spells it, and has the blame if that goes wrong too.
+// glslang first compiles the same shader as our own writer spells it, and has the blame if that goes wrong too. It also
+// has the blame if the translation comes out right once there is no constant expression in it to fold.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include "oracle/targets/glslang/front_end.h"
 #include "oracle/targets/recipes.h"
 #include "oracle/targets/spirv_cross/translator.h"
+#include "oracle/targets/spirv_cross/unfolded.h"
 #include "oracle/targets/spirv_cross/way_back.h"
 #include "oracle/test/write_glsl.h"
 #include "support/quoting.h"
@@ -100,6 +102,7 @@ class SpirvCrossTarget final : public ThroughSource {
     ToolOutput output;
     std::string_view stage;
     bool has_inline_spirv = false;  // The text spells out instructions and capabilities, which glslang only copies.
+    std::string glsl;               // What glslang was given, unless that was HLSL.
   };
 
   Trial try_extension(std::string_view name) const override {
@@ -120,8 +123,8 @@ class SpirvCrossTarget final : public ThroughSource {
     const bool has_inline_spirv = translated.text.find("spirv_instruction") != std::string::npos;
     if (is_hlsl) count_buffers_in_bytes(translated.text);
     ToolOutput output = compile_source(text_for(program, translated.text, is_hlsl));
-    if (const auto mended = output.refused ? without_constant_references(translated.text) : std::nullopt)
-      output = compile_source(text_for(program, *mended, is_hlsl));
+    const auto mended = output.refused ? without_constant_references(translated.text) : std::nullopt;
+    if (mended) output = compile_source(text_for(program, *mended, is_hlsl));
     mark_shared_bindings(output.words);
     if (is_hlsl) truncate_remainders(output.words);
     if (output.fault != FindingKind::none) return {std::move(output), front_end_stage};
@@ -130,21 +133,42 @@ class SpirvCrossTarget final : public ThroughSource {
       output = {.fault = FindingKind::invalid,
                 .message = fmt::format("{}: {}{}{}", refusal_of_translation, gist_of_error(output.message),
                                        between_lines, output.message.substr(output.message.find(':') + 2))};
-    return {std::move(output), is_hlsl ? hlsl_stage : translator_stage, has_inline_spirv};
+    if (is_hlsl) return {std::move(output), hlsl_stage, has_inline_spirv};
+    return {std::move(output), translator_stage, has_inline_spirv, mended.value_or(translated.text)};
+  }
+
+  // glslang stops at its first error, so each attempt finds one more line that needs its constants.
+  bool is_right_unfolded(const std::string& glsl, const Program& program, const Settings& settings,
+                         StageSink& sink) const {
+    constexpr size_t most_kept_lines = 32;
+    for (std::set<size_t> kept; kept.size() <= most_kept_lines;) {
+      const std::string text = with_nothing_to_fold(glsl, kept);
+      ToolOutput output = compile_source(text_for(program, text, false));
+      mark_shared_bindings(output.words);
+      if (!output.words.empty()) return sink.approves(SpirvStage(output.words, program, settings, validator()));
+      const std::optional<size_t> line = line_of_error(output.message, text);
+      if (!line || !kept.insert(*line).second) break;
+    }
+    return false;
   }
 
   // Returns whether more stages are wanted.
   bool yield_trip(const Trip& trip, const Program& program, const Settings& settings, StageSink& sink) const {
     if (trip.output.words.empty()) return yield(trip.output, trip.stage, program, settings, sink, validator());
-    return yield_result(trip, SpirvStage(trip.output.words, program, settings, validator()), sink);
+    const SpirvStage stage(trip.output.words, program, settings, validator());
+    return sink.stage(sink.approves(stage) ? trip.stage : blame_for(trip, stage, program, settings, sink), stage);
   }
 
-  static bool yield_result(const Trip& trip, const SpirvStage& stage, StageSink& sink) {
+  // For SPIR-V that the sink does not approve.
+  std::string_view blame_for(const Trip& trip, const SpirvStage& stage, const Program& program,
+                             const Settings& settings, StageSink& sink) const {
     const std::optional<std::string> fault = stage.module() ? std::nullopt : stage.validate();
     // Inline SPIR-V can name a wrong type or lack a capability, but the ids are glslang's own.
     const bool is_invalid =
         fault && (!trip.has_inline_spirv || fault->find("has not been defined") != std::string::npos);
-    return sink.stage(is_invalid ? front_end_stage : trip.stage, stage);
+    const bool is_misfolded =
+        stage.module() && !trip.glsl.empty() && is_right_unfolded(trip.glsl, program, settings, sink);
+    return is_invalid || is_misfolded ? front_end_stage : trip.stage;
   }
 
   bool yield_own_glsl(const Program& program, const Settings& settings, StageSink& sink) const {
@@ -168,7 +192,7 @@ class SpirvCrossTarget final : public ThroughSource {
     const Trip other = is_hlsl_ ? round_trip(given, false, sink) : Trip();
     if (!other.output.words.empty() && !yield_trip(other, program, settings, sink)) return;
     if (is_hlsl_ && !yield({given.spirv.words}, "read_spirv", given, settings, sink, validator())) return;
-    yield_result(trip, whole, sink);
+    sink.stage(blame_for(trip, whole, program, settings, sink), whole);
   }
 
   bool is_hlsl_;

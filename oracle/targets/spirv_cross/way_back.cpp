@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <set>
 #include <sstream>
@@ -12,6 +13,8 @@
 
 namespace lockstep {
 namespace {
+
+constexpr std::string_view second_line = "#line 2\n";
 
 // As in " in mediump uint SubgroupSize", or "layout( std430 offset=0) buffer highp 2-component vector of int".
 std::string gist_of_type(const std::string& type) {
@@ -63,7 +66,7 @@ std::optional<std::string> without_constant_references(const std::string& glsl) 
     macros += fmt::format("#define {0}(address) {0}((0, address))\n", declaration.substr(declaration.rfind(' ') + 1));
   }
   if (macros.empty()) return std::nullopt;
-  return std::string(glsl).insert(glsl.find('\n') + 1, macros + "#line 2\n");  // After #version.
+  return std::string(glsl).insert(glsl.find('\n') + 1, macros + std::string(second_line));  // After #version.
 }
 
 bool is_beyond_glslang(std::string_view log, const std::vector<uint32_t>& module) {
@@ -114,6 +117,16 @@ std::string gist_of_error(std::string_view log) {
   std::istringstream words(text);
   for (std::string word; words >> word;) gist += (gist.empty() ? "" : " ") + word;
   return gist;
+}
+
+std::optional<size_t> line_of_error(std::string_view log, std::string_view glsl) {
+  constexpr std::string_view mark = "ERROR: 0:";
+  const size_t at = log.find(mark), directive = glsl.find(second_line);
+  if (at == std::string_view::npos) return std::nullopt;
+  size_t line = 0;
+  std::from_chars(log.data() + at + mark.size(), log.data() + log.size(), line);
+  if (directive == std::string_view::npos) return line;
+  return line + static_cast<size_t>(std::ranges::count(glsl.substr(0, directive), '\n'));
 }
 
 }  // namespace lockstep

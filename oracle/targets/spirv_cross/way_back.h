@@ -33,4 +33,7 @@ void truncate_remainders(std::vector<uint32_t>& words_from_hlsl);
 // "cannot convert from input uint to int".
 std::string gist_of_error(std::string_view log);
 
+// The line of `glsl` that the first error in the log is about, from 1. It allows for the `#line` of a mended text.
+std::optional<size_t> line_of_error(std::string_view log, std::string_view glsl);
+
 }  // namespace lockstep
