@@ -25,6 +25,10 @@ bool is_due(const Pace& pace, bool explained) {
   return pace.skipped >= pace.fruitless * pace.fruitless / (explained ? 1 : 8);
 }
 
+bool has_key(const BucketRecord& bucket, const Cause& cause) {
+  return same_key(bucket.key, cause) && bucket.key.is_old == cause.is_old;
+}
+
 }  // namespace
 
 Buckets::Buckets(const CampaignOptions& options, const Target& target, const CampaignRecord& so_far,
@@ -43,6 +47,21 @@ Buckets::Buckets(const CampaignOptions& options, const Target& target, const Cam
     if (bucket.smallest_hit == 0) bucket.smallest_hit = findings[i].witness.original.instructions;
     findings[i].known = known_as(findings[i].cause);
   }
+  for (size_t i = 0; i < findings.size(); ++i) recall_united(i);
+}
+
+void Buckets::recall_united(size_t finding) {
+  for (const Cause& cause : findings_[finding].also) {
+    const auto bucket = std::ranges::find_if(buckets_, [&](const Bucket& one) { return has_key(one, cause); });
+    if (bucket == buckets_.end() || std::ranges::count(bucket->findings, finding) != 0) continue;
+    bucket->findings.push_back(finding);
+    bucket->united.emplace(finding, cause);
+  }
+}
+
+const Cause& Buckets::cause_in(const Bucket& bucket, size_t finding) const {
+  const auto united = bucket.united.find(finding);
+  return united == bucket.united.end() ? findings_[finding].cause : united->second;
 }
 
 size_t Buckets::bucket_for(Cause key) {
@@ -50,7 +69,7 @@ size_t Buckets::bucket_for(Cause key) {
   key.edit.clear();
   size_t patterns = 0;
   for (size_t i = 0; i < buckets_.size(); ++i) {
-    if (same_key(buckets_[i].key, key) && buckets_[i].key.is_old == key.is_old) return i;
+    if (has_key(buckets_[i], key)) return i;
     patterns += buckets_[i].key.blame == key.blame && !buckets_[i].key.pattern.empty();
   }
   if (patterns >= most_patterns && !key.pattern.empty()) {
@@ -76,6 +95,7 @@ uint64_t Buckets::new_findings(size_t buckets) const {
     const Bucket& bucket = buckets_[i];
     found += bucket.findings.empty() && !bucket.waiting.empty() && known_as(bucket.key).empty();
     for (size_t index : bucket.findings) {
+      if (bucket.united.contains(index)) continue;
       const Finding& finding = findings_[index];  // It has no hits if a kill came between its saving and the record's.
       found += finding.known.empty() && !finding.one_off && (finding.hits > 0 || !bucket.waiting.empty());
     }
@@ -111,7 +131,7 @@ std::optional<size_t> Buckets::explanation(const Bucket& bucket, const Hit& hit)
   std::optional<size_t> best;
   size_t longest = 0;
   for (size_t index : bucket.findings) {
-    const std::optional<Signature>& signature = findings_[index].cause.signature;
+    const std::optional<Signature>& signature = cause_in(bucket, index).signature;
     if (signature && !contains(hit.contents, *signature)) continue;
     const size_t length = signature ? 1 + 2 * signature->operations.size() + signature->constructs.size() : 0;
     if (!best || length > longest) std::tie(best, longest) = std::pair(index, length);
@@ -122,7 +142,7 @@ std::optional<size_t> Buckets::explanation(const Bucket& bucket, const Hit& hit)
 bool Buckets::awaits_reduction(const Bucket& bucket, const Hit& hit) const {
   return options_.reduce && std::any_of(bucket.findings.begin(), bucket.findings.end(), [&](size_t index) {
            const Finding& finding = findings_[index];
-           return !finding.minimal && finding.witness.test == hit.test &&
+           return !finding.minimal && !bucket.united.contains(index) && finding.witness.test == hit.test &&
                   finding.steering.regenerated() == hit.steering.regenerated();
          });
 }
@@ -131,14 +151,16 @@ std::optional<Need> Buckets::need_of(const Bucket& bucket) const {
   const Hit& hit = bucket.waiting.front();
   if (bucket.findings.empty()) return Need::record;
   if (awaits_reduction(bucket, hit)) return Need::first_reduction;
-  if (!options_.reduce) return hit.instructions < bucket.smallest_hit ? std::optional(Need::record) : std::nullopt;
+  const bool takes_witness = !bucket.united.contains(bucket.findings[0]);
+  if (!options_.reduce)
+    return takes_witness && hit.instructions < bucket.smallest_hit ? std::optional(Need::record) : std::nullopt;
 
   const Finding& first = findings_[bucket.findings[0]];
   const Witness& best = first.witness;
   // A hang takes many times as long to reduce, and would not become the witness.
   const bool has_better = best.replay == Replay::confirmed && best.verdict.kind != FindingKind::hang;
   if (hit.verdict.kind == FindingKind::hang && has_better && explanation(bucket, hit)) return std::nullopt;
-  const bool could_be_better = best.reproducer.instructions > small_enough || !has_better;
+  const bool could_be_better = takes_witness && (best.reproducer.instructions > small_enough || !has_better);
   if (could_be_better && bucket.samples < samples_for_size && first.known.empty()) return Need::sample;
   if (has_enough_findings() || !(could_be_better || needs_signature(target_, bucket.key))) return std::nullopt;
   const bool explained = explanation(bucket, hit).has_value();
@@ -183,10 +205,8 @@ void Buckets::count(Bucket& bucket, Hit& hit, std::optional<size_t> finding) {
 
   Job variant{.test = hit.test, .steering = {hit.steering.behind}};
   for (size_t index : bucket.findings) {
-    const Finding& other = findings_[index];
-    if (other.cause.signature && other.hits >= frequent_hits) {
-      add_way_round(*other.cause.signature, variant.steering.avoided);
-    }
+    const std::optional<Signature>& signature = cause_in(bucket, index).signature;
+    if (signature && findings_[index].hits >= frequent_hits) add_way_round(*signature, variant.steering.avoided);
   }
   if (variant.steering.regenerated()) variants_.push_back(std::move(variant));
 }
@@ -268,8 +288,8 @@ void Buckets::take_sample(Bucket& bucket, Evidence evidence, bool cut_short) {
   // A known finding must not take in a sample that the evidence does not show to be known.
   const bool is_known = !known_as(cause).empty();
   const auto alike = std::find_if(bucket.findings.begin(), bucket.findings.end(), [&](size_t index) {
-    const Finding& finding = findings_[index];
-    return same_cause(finding.cause, cause) && (is_known || finding.known.empty() || !finding.cause.signature);
+    const Cause& own = cause_in(bucket, index);
+    return same_cause(own, cause) && (is_known || findings_[index].known.empty() || !own.signature);
   });
   const bool is_alike = evidence.has_signature && alike != bucket.findings.end();
   const bool is_new = evidence.has_signature && !is_alike && bucket.findings.size() < most_findings_of_a_key;
@@ -285,7 +305,7 @@ void Buckets::take_sample(Bucket& bucket, Evidence evidence, bool cut_short) {
   const size_t index = is_alike ? *alike
                        : is_new ? create_finding(bucket, hit)
                                 : explained.value_or(bucket.findings[0]);
-  const bool better = is_placed && offer(findings_[index], hit, std::move(evidence));
+  const bool better = is_placed && !bucket.united.contains(index) && offer(findings_[index], hit, std::move(evidence));
   count(bucket, hit, index);
   if (!cut_short) bucket.waiting.pop_front();
   if (better) changed_(findings_[index]);

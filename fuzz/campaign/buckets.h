@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -46,12 +47,17 @@ class Buckets {
  private:
   struct Bucket : BucketRecord {
     std::vector<size_t> findings;  // Indices, the oldest first.
-    double seconds = 0;            // That its jobs took in this run.
+    // Those of them that belong to another bucket, with the cause of this one that an earlier run united with each.
+    // They count its hits, but take no witness from it.
+    std::map<size_t, Cause> united;
+    double seconds = 0;  // That its jobs took in this run.
     bool busy = false;
     bool held = false;  // Its next finding would be one more than was asked for.
   };
 
   size_t bucket_for(Cause key);
+  void recall_united(size_t finding);
+  const Cause& cause_in(const Bucket& bucket, size_t finding) const;
   uint64_t new_findings(size_t buckets) const;  // In so many of the first buckets, those to come included.
   bool is_open(size_t index) const;
   std::string known_as(const Cause& cause) const;

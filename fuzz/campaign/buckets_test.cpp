@@ -3,8 +3,10 @@
 
 #include <gtest/gtest.h>
 
+#include "fuzz/campaign/duplicates.h"
 #include "fuzz/campaign/test_queue.h"
 #include "reports/findings/folder_files.h"
+#include "support/stack.h"
 
 namespace lockstep {
 namespace {
@@ -114,6 +116,47 @@ TEST_F(OneStage, ASampleWithoutASignatureReplacesNoOtherBugsTest) {
   buckets.take(task, Evidence{.witness = smaller, .minimal = true}, false);
   ASSERT_EQ(findings.size(), 1U);
   EXPECT_EQ(findings[0].witness.test, 0U);
+}
+
+TEST_F(OneStage, AResumedCampaignCountsTheHitsOfAUnitedFindingForTheOneThatStayed) {
+  buckets.add({.test = 0, .verdict = wrong_in("first")});
+  bugs[0] = "ubfe";
+  fail(1, {"ubfe"});
+  work();
+  absorb(findings.at(1), findings[0]);
+  findings.pop_back();
+  CampaignRecord record;
+  buckets.store(record);
+
+  Buckets resumed(options, *target, record, findings, [](Finding&) {});
+  bugs = {{2, "ubfe"}, {3, "ubfe"}, {4, "imod"}};
+  for (const auto& [test, bug] : bugs) resumed.add({.test = test, .verdict = wrong_in("driver"), .contents = {{bug}}});
+  EXPECT_FALSE(resumed.next_task(Need::record));
+  while (const std::optional<Buckets::Task> task = resumed.next_task(Need::sample)) {
+    const Witness smaller{task->job.test, task->job.finding, Replay::confirmed, true, {".ir", "test", 3}};
+    resumed.take(
+        *task,
+        Evidence{.witness = smaller, .minimal = true, .has_signature = true, .signature = {{bugs[smaller.test]}}},
+        false);
+  }
+  ASSERT_EQ(findings.size(), 2U);
+  EXPECT_EQ(findings[0].hits, 4U);
+  EXPECT_EQ(findings[0].witness.test, 0U);
+  EXPECT_EQ(findings[1].first_test, 4U);
+}
+
+TEST_F(OneStage, AStaleAnalysisIsNotUnitedWithAnotherCrashInTheSamePlace) {
+  const auto crash = [](const std::string& blame, const std::string& remark) {
+    Verdict verdict{.judgement = Judgement::finding,
+                    .message = "killed by signal 11 | in Fusion::Check" + remark,
+                    .kind = FindingKind::crash,
+                    .blame = blame};
+    verdict.explanation.attachments = {{std::string(stack_file), "Fusion::Check\nFusion::Run\n"}};
+    return Finding{.witness = {.verdict = verdict}};
+  };
+  const std::vector<Finding> crashes{crash("fuse", ""), crash("fuse-all", ""),
+                                     crash("compact", " | it leaves an analysis stale for fuse")};
+  EXPECT_EQ(find_originals(crashes, {.target = target.get()}, {}), (std::vector<size_t>{0, 0, 2}));
 }
 
 TEST_F(OneStage, ASlowBucketLeavesTheOthersTheirPartOfTheTime) {

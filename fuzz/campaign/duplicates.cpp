@@ -64,8 +64,13 @@ bool fails_under_pass_of(const Exhibit& a, const Exhibit& b, const Trials& trial
   return verdict.blame == b.cause.blame && have_same_symptom(verdict, own);
 }
 
-// A crash that depends on the heap may neither reduce nor replay, but its stack still tells.
+// A crash that depends on the heap may neither reduce nor replay, but its stack still tells. Not so where
+// a pass left an analysis stale: the stack is then that of its victim.
 bool crash_in_one_place(const Finding& a, const Finding& b) {
+  const auto shows_victim = [](const Finding& one) {
+    return one.witness.verdict.message.find("leaves an analysis stale") != std::string::npos;
+  };
+  if ((shows_victim(a) || shows_victim(b)) && a.witness.verdict.blame != b.witness.verdict.blame) return false;
   const std::vector<std::string> frames = top_frames(a.witness.verdict);
   return !frames.empty() && frames == top_frames(b.witness.verdict);
 }
