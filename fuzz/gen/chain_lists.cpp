@@ -162,4 +162,10 @@ std::vector<Chain> chains_of_turn(uint64_t turn) {
   return chains;
 }
 
+std::vector<Chain> folds_of_turn(uint64_t turn) {
+  std::vector<Chain> chains;
+  take_turn(all_chains(), 1, odds::chains::folded, turn, chains);
+  return chains;
+}
+
 }  // namespace lockstep::gen

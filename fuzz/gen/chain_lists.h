@@ -64,5 +64,6 @@ const ChainList& all_chains();  // Over every operation with one legal result.
 std::span<const ChainList> topic_chains();
 
 std::vector<Chain> chains_of_turn(uint64_t turn);  // Those that a sweep takes from each list.
+std::vector<Chain> folds_of_turn(uint64_t turn);   // The single operations that it applies to constants.
 
 }  // namespace lockstep::gen

@@ -17,11 +17,13 @@ using ir::TypeClass;
 // Some chains that have their main types and their variables in common.
 class ChainGroup {
  public:
-  explicit ChainGroup(Context& c)
+  // `only_constants` makes work for a constant folder, in vectors where it can so that each operation is tried thrice.
+  explicit ChainGroup(Context& c, bool only_constants = false)
       : c_(c),
+        only_constants_(only_constants),
         integer_(some_integer(c)),
         floating_(c.profile.floats.empty() ? Type() : some_float(c)),
-        components_(c.random.percent(c.profile.vector_percent) ? c.random.between(2, 3) : 1),
+        components_(draw_components()),
         small_(!c.profile.is_strict() || (c.has(Feature::relaxed_floats) && c.random.percent(35))) {}
 
   // False if the test's types or operations do not allow it.
@@ -43,12 +45,17 @@ class ChainGroup {
     partner_ = {};
     used_.clear();
     last_operands_ = {};
-    is_literal_ = c_.random.percent(chain.length == 1 ? odds::chains::literal_operation : odds::chains::literal);
+    is_literal_ = only_constants_ || c_.random.percent(odds::chains::literal);
     c_.offer(node(0));
     return true;
   }
 
  private:
+  unsigned draw_components() {
+    if (only_constants_ && c_.has(Feature::vectors)) return c_.random.pick({1U, 3U, 3U});
+    return c_.random.percent(c_.profile.vector_percent) ? c_.random.between(2, 3) : 1;
+  }
+
   Type some_type(TypeClass of, bool prefers_main) {
     if (const Type fixed = ir::fixed_type(of); !fixed.is_none()) return fixed;
     const bool is_main = prefers_main && ir::is_generic(of);
@@ -107,6 +114,11 @@ class ChainGroup {
   // A compiler that splits vectors gets another chain from each component.
   Value fixed_operand(Op user, Type scalar, bool is_count) {
     std::vector<Value> parts;
+    if (only_constants_) {
+      while (parts.size() < components_)
+        parts.push_back(is_count ? shift_count(c_, integer_.bits) : constant(c_, scalar));
+      return components_ == 1 ? parts[0] : gather(c_, parts);
+    }
     for (unsigned i = 0; i < (has_one_key_ ? 1 : components_); ++i)
       parts.push_back(is_count ? count(keys_[i]) : keyed_constant(c_, user, scalar, keys_[i]));
     return has_one_key_ ? parts[0] : gather(c_, parts);
@@ -128,7 +140,7 @@ class ChainGroup {
   Value free_operand(Op user, Type scalar, bool is_count, bool may_be_constant) {
     if (pairs_constants_ && may_be_constant && !is_count && !scalar.is_bool()) return paired_constant(scalar);
     uint32_t constant_percent = is_count ? odds::chains::constant_count : odds::chains::constant;
-    if (scalar.is_bool()) constant_percent /= 4;
+    if (scalar.is_bool()) constant_percent /= 2;
     if (is_literal_ || (may_be_constant && c_.random.percent(constant_percent)))
       return fixed_operand(user, scalar, is_count);
     if (is_count) return input(c_, ir::u32);  // Its guard may narrow the input itself, so it is not shared.
@@ -198,6 +210,7 @@ class ChainGroup {
   }
 
   Context& c_;
+  const bool only_constants_;
   const Type integer_, floating_;
   const unsigned components_;
   const bool small_;
@@ -215,17 +228,22 @@ class ChainGroup {
   std::array<Value, 2> last_operands_{};
 };
 
-}  // namespace
-
-void sweep_chains(Context& c, uint32_t most_size) {
-  const std::vector<Chain> chains = chains_of_turn(c.profile.aim.turn);
-  const uint32_t start = c.size();
+void build_in_groups(Context& c, const std::vector<Chain>& chains, bool only_constants, uint32_t start,
+                     uint32_t most_size) {
   for (size_t next = 0; next < chains.size() && c.size() - start < most_size;) {
     Nested nested(c);
-    ChainGroup group(c);
+    ChainGroup group(c, only_constants);
     for (uint32_t n = 0; n < odds::chains::group_size && next < chains.size(); ++n) group.build(chains[next++], 0);
     nested.close();
   }
+}
+
+}  // namespace
+
+void sweep_chains(Context& c, uint32_t most_size) {
+  const uint32_t start = c.size();
+  build_in_groups(c, chains_of_turn(c.profile.aim.turn), false, start, most_size);
+  build_in_groups(c, folds_of_turn(c.profile.aim.turn), true, start, most_size);
 }
 
 bool some_chains(Context& c, uint32_t room) {

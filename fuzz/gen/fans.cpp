@@ -18,13 +18,14 @@ class Fan {
                            : one_of(c_, {Op::iadd, Op::isub, Op::isub, Op::isub, Op::imul, Op::iand, Op::ixor});
     a_ = fresh();
     b_ = c_.random.percent(15) ? constant(c_, type_) : fresh();
-    result_ = modified(apply(c_, op_, {a_, b_}), type_.is_float() ? 55 : 35);
+    modifier_ = draw_modifier(type_.is_float() ? 55 : 35);
+    result_ = with(modifier_, apply(c_, op_, {a_, b_}));
     bool is_used = false;
     for (uint32_t n = c_.random.between(1, 3); n > 0; --n) {
       const uint32_t roll = c_.random.below(10);
       if (roll < 5) {
         c_.offer(choice());
-      } else if (roll < 8) {
+      } else if (roll < 7) {
         c_.offer(modified(result_, 100));
         is_used = true;
       } else {
@@ -38,19 +39,27 @@ class Fan {
   Value fresh() { return small_ ? small_operand(c_, type_) : c_.share(input(c_, type_)); }
   Value negated(Value value) { return apply(c_, type_.is_float() ? Op::fneg : Op::ineg, {value}); }
 
-  Value modified(Value value, uint32_t percent) {
-    if (!c_.random.percent(percent)) return value;
-    if (!type_.is_float()) return apply(c_, one_of(c_, {Op::ineg, Op::iabs, Op::inot}), {value});
+  std::vector<Op> draw_modifier(uint32_t percent) {
+    if (!c_.random.percent(percent)) return {};
+    if (!type_.is_float()) return {one_of(c_, {Op::ineg, Op::iabs, Op::inot})};
     const uint32_t roll = c_.random.below(8);
-    if (roll < 3) value = negated(value);
-    if (roll == 3) value = apply(c_, Op::fabs, {value});
-    return roll == 0 || (roll == 3 && c_.random.percent(50)) ? value : apply(c_, Op::fsat, {value});
+    std::vector<Op> steps;
+    if (roll < 4) steps.push_back(roll < 3 ? Op::fneg : Op::fabs);
+    if (roll != 0 && (roll != 3 || c_.random.percent(50))) steps.push_back(Op::fsat);
+    return steps;
   }
 
-  // The operation again, with a sign or the order changed.
+  Value with(const std::vector<Op>& modifier, Value value) {
+    for (const Op step : modifier) value = apply(c_, step, {value});
+    return value;
+  }
+
+  Value modified(Value value, uint32_t percent) { return with(draw_modifier(percent), value); }
+
+  // The operation again, with a sign or the order changed, and mostly with nothing else.
   Value twin() {
     const Value again = c_.random.percent(30) ? apply(c_, op_, {b_, a_}) : apply(c_, op_, {negated(a_), b_});
-    return modified(again, 70);
+    return c_.random.percent(60) ? with(modifier_, again) : modified(again, 70);
   }
 
   Value test() {
@@ -80,6 +89,7 @@ class Fan {
   const Type type_;
   const bool small_;
   Op op_ = Op::none;
+  std::vector<Op> modifier_;  // Of the result.
   Value a_ = Value::none, b_ = Value::none, result_ = Value::none;
 };
 

@@ -106,6 +106,8 @@ class Loop {
     if (hands_on_values() && c_.random.percent(odds::loops::counter_used_after)) results_.push_back(counter_);
     node_ = b_.begin_loop();
     if (c_.random.percent(odds::loops::hint)) c_.fn()[node_].hint = c_.random.pick({ir::Hint::prefer, ir::Hint::avoid});
+    if (c_.fn().op(induction_.limit) == Op::constant && c_.random.percent(odds::loops::asks_for_unrolling))
+      c_.fn()[node_].hint = ir::Hint::prefer;
     Nested whole(c_);
     enter_scope();
     iteration();
@@ -127,7 +129,8 @@ class Loop {
     if (plan_.has_lone_result) return header_.push_back(lone_result());
     if (plan_.is_outer) {
       // An early return loses what the locals hold, so the work is more often in a buffer.
-      const Piece work = may_store() && c_.random.percent(50) ? recurrence_in_buffer() : recurrence();
+      const Piece work =
+          may_store() && c_.random.percent(c_.scope().may_return ? 90 : 40) ? recurrence_in_buffer() : recurrence();
       body_.emplace_back([this, work] { inner_of_nest(work); });
       return;
     }
@@ -156,6 +159,9 @@ class Loop {
       if (!c_.frame->locals.empty()) body_.emplace_back([this] { assign(c_, 0); });
     }
     c_.random.shuffle(header_);
+    // Lanes that leave in different iterations have had different answers.
+    if (c_.has(Feature::subgroups) && c_.random.percent(odds::loops::asks_subgroup))
+      header_.insert(header_.begin(), lone_result_of([this] { subgroup_operation(c_, 0); }));
     c_.random.shuffle(body_);
   }
 
@@ -318,8 +324,8 @@ class Loop {
 
   // Only a test that all lanes agree on can end a loop that they make together.
   Piece exit() {
-    const uint32_t roll = c_.random.below(plan_.together ? 5 : 10);
-    if (roll < 2 && !plan_.is_inner) return exit_by_second_counter();
+    const uint32_t roll = plan_.together ? c_.random.below(5) : c_.random.between(plan_.is_inner ? 3 : 0, 9);
+    if (roll < 2) return exit_by_second_counter();
     return [this, roll] {
       if (roll < 5 && counter_.type.is_int()) return leave_if(test_of_counter(), false, Op::jump_break);
       if (plan_.together) return;

@@ -84,20 +84,20 @@ inline constexpr Percent second_idiom = 25;             // A similar idiom follo
 
 // Chains of operations.
 namespace chains {
-inline constexpr uint32_t of_all_operations[] = {4, 11, 3};  // How many of one, two and three a sweep takes from all,
+inline constexpr uint32_t of_all_operations[] = {2, 11, 3};  // How many of one, two and three a sweep takes from all,
 inline constexpr uint32_t of_each_topic[] = {3, 2};          // and how many of two and three from each topic.
-inline constexpr uint32_t group_size = 6;                    // How many have their variables in common.
-inline constexpr Percent literal_operation = 35;             // All operands of a single operation are constants.
-inline constexpr Percent literal = 3;                        // The same, for a longer chain.
-inline constexpr Percent constant = 55;                      // An operand beside a variable or a result is a constant.
-inline constexpr Percent constant_count = 85;                // The same, for a count of bits.
-inline constexpr Percent paired_constants = 20;              // Two operands are constants, drawn for how they compare.
-inline constexpr Percent one_count = 40;                     // All constant counts of a chain are the same.
-inline constexpr Percent repeated_operand = 35;              // Any other operand is one that the chain has used.
-inline constexpr Percent repeated_operands = 50;             // An operation takes both operands of the one before.
-inline constexpr Percent mirrored = 18;        // The operations that make one operand make the one beside it too.
-inline constexpr Percent mirrored_unary = 45;  // The same, if the last of them has one operand.
-inline constexpr Percent modified = 25;        // Outside sweeps, a result is negated, saturated or made absolute.
+inline constexpr uint32_t folded = 12;            // How many single operations it applies to constants alone.
+inline constexpr uint32_t group_size = 6;         // How many have their variables in common.
+inline constexpr Percent literal = 3;             // All operands of a chain are constants.
+inline constexpr Percent constant = 55;           // An operand beside a variable or a result is a constant.
+inline constexpr Percent constant_count = 85;     // The same, for a count of bits.
+inline constexpr Percent paired_constants = 20;   // Two operands are constants, drawn for how they compare.
+inline constexpr Percent one_count = 40;          // All constant counts of a chain are the same.
+inline constexpr Percent repeated_operand = 35;   // Any other operand is one that the chain has used.
+inline constexpr Percent repeated_operands = 50;  // An operation takes both operands of the one before.
+inline constexpr Percent mirrored = 18;           // The operations that make one operand make the one beside it too.
+inline constexpr Percent mirrored_unary = 45;     // The same, if the last of them has one operand.
+inline constexpr Percent modified = 25;           // Outside sweeps, a result is negated, saturated or made absolute.
 inline constexpr Percent inner_result_used_again = 25;  // An inner result is among the operands to repeat.
 inline constexpr Percent inner_result_checked = 10;     // It reaches a checked word of its own.
 }  // namespace chains
@@ -168,17 +168,20 @@ inline constexpr Percent together_with_shared_memory = 70;  // The same, in a te
 inline constexpr Percent skips = 30;                        // In such a loop, some lanes skip to the continue arm.
 inline constexpr Percent quiet = 25;                        // Any other loop changes only locals.
 inline constexpr Percent hint = 20;                         // A loop asks to be unrolled, or not to be.
-inline constexpr Percent piece_in_continue_arm = 12;        // A piece stands in the continue arm.
-inline constexpr Percent piece_ahead_of_test = 35;          // Any other stands ahead of the test.
-inline constexpr Percent special_first_iteration = 8;       // Besides, a piece there tells the first iteration apart.
-inline constexpr Percent carries_aggregate = 8;             // A value that goes round the loop is an aggregate.
-inline constexpr Percent recurrence_in_buffer = 35;         // It is kept in a buffer.
-inline constexpr Percent exit_returns = 50;                 // An exit on a lane's own condition is a return.
-inline constexpr Percent ends_in_jumps = 12;                // The body ends in an if that either continues or breaks.
-inline constexpr Percent counter_used_after = 15;           // The counter is read after the loop.
-inline constexpr Percent value_used_after = 35;             // A value from ahead of all exits is used after the loop.
-inline constexpr Percent result_decides_branch = 60;        // A boolean that leaves the loop decides the next if.
-inline constexpr Between web_steps{4, 9};                   // The assignments, ifs and loops in a web of phis.
+inline constexpr Percent asks_for_unrolling = 30;           // Besides, one with constant bounds asks to be.
+inline constexpr Percent asks_subgroup =
+    35;  // In a test with subgroups, such an operation starts each iteration, and its result is used afterwards.
+inline constexpr Percent piece_in_continue_arm = 12;   // A piece stands in the continue arm.
+inline constexpr Percent piece_ahead_of_test = 35;     // Any other stands ahead of the test.
+inline constexpr Percent special_first_iteration = 8;  // Besides, a piece there tells the first iteration apart.
+inline constexpr Percent carries_aggregate = 8;        // A value that goes round the loop is an aggregate.
+inline constexpr Percent recurrence_in_buffer = 35;    // It is kept in a buffer.
+inline constexpr Percent exit_returns = 50;            // An exit on a lane's own condition is a return.
+inline constexpr Percent ends_in_jumps = 12;           // The body ends in an if that either continues or breaks.
+inline constexpr Percent counter_used_after = 15;      // The counter is read after the loop.
+inline constexpr Percent value_used_after = 35;        // A value from ahead of all exits is used after the loop.
+inline constexpr Percent result_decides_branch = 60;   // A boolean that leaves the loop decides the next if.
+inline constexpr Between web_steps{4, 9};              // The assignments, ifs and loops in a web of phis.
 }  // namespace loops
 
 // Arbitrary graphs of gotos.
@@ -224,7 +227,9 @@ inline constexpr Percent across_loop = 70;              // `memory_across_constr
 inline constexpr Percent focus_accessed = 60;           // A list of statements in that construct starts with an access.
 inline constexpr Percent aliased_buffer = 60;           // Two variables are bound to the work buffer.
 inline constexpr Percent computed_index = 15;  // A new index has an offset or a stride, or is one of two constants.
-inline constexpr Percent base_outside = 35;    // Neighbouring indices are offsets from one that may be out of range.
+inline constexpr Percent in_a_row = 45;      // Neighbouring elements are all loaded, or all stored, one after another.
+inline constexpr Percent intruder = 65;      // An access to any element stands between two of those.
+inline constexpr Percent base_outside = 35;  // Neighbouring indices are offsets from one that may be out of range.
 inline constexpr Percent through_two_variables = 50;  // Those are the two ways of `aliased_accesses`.
 inline constexpr Percent divergent_descriptor = 20;   // The index into an array of buffers differs between invocations.
 inline constexpr Percent shared_words = 35;  // An array for pointers and atomics to work on is in shared memory.

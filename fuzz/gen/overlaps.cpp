@@ -37,8 +37,24 @@ class Run {
     }
   }
 
-  void add_access() {
-    const Value pointer = some_pointer();
+  void add_access() { add_access(some_pointer()); }
+
+  // What a compiler would make one wide access of, if nothing stood between.
+  void add_row() {
+    std::vector<uint32_t> steps{0, 1, 2};
+    steps.resize(c_.random.between(2, neighbours));
+    if (c_.random.percent(40)) c_.random.shuffle(steps);
+    const bool stores = c_.random.percent(55);
+    for (const uint32_t step : steps) {
+      if (step != steps[0] && c_.random.percent(odds::memory::intruder))
+        add_access(c_.random.percent(65) ? element_pointer(c_, whole_, index_below(c_, length_)) : some_pointer());
+      const Value pointer = pointers_.emplace_back(element_pointer(c_, whole_, neighbour(step)));
+      stores ? store(pointer) : c_.offer(load_stored(c_, pointer));
+    }
+  }
+
+ private:
+  void add_access(Value pointer) {
     const uint32_t roll = c_.random.below(20);
     const bool takes_atomics =
         c_.has(Feature::atomics) && pointee(c_, pointer) == ir::u32 && c_.type(pointer).space >= Space::shared;
@@ -61,9 +77,7 @@ class Run {
     }
   }
 
- private:
-  Value neighbour() {
-    const uint32_t step = c_.random.below(neighbours);
+  Value neighbour(uint32_t step) {
     if (c_.fn().op(first_) == Op::constant) return c_.b().word(static_cast<uint32_t>(c_.fn()[first_].imm) + step);
     return step + bias_ == 0 ? first_ : apply_constant(c_, Op::iadd, first_, step + bias_);
   }
@@ -72,7 +86,8 @@ class Run {
     if (!pointers_.empty() && c_.random.percent(45)) return c_.random.pick(pointers_);
     // A pointer that is built afresh may go through another variable or descriptor that aliases the first.
     const Value whole = c_.random.percent(50) ? whole_ : object_pointer(c_, array_);
-    pointers_.push_back(element_pointer(c_, whole, c_.random.percent(15) ? index_below(c_, length_) : neighbour()));
+    pointers_.push_back(element_pointer(
+        c_, whole, c_.random.percent(15) ? index_below(c_, length_) : neighbour(c_.random.below(neighbours))));
     if (pointee(c_, pointers_.back()).components > 1 && c_.random.percent(50))
       pointers_.push_back(step_into(c_, pointers_.back()));
     return pointers_.back();
@@ -126,7 +141,9 @@ void assign_whole(Context& c, Value to, Value from) {
 bool overlapping_accesses(Context& c, uint32_t room) {
   if (room < 12) return false;
   Run run(c);
-  for (uint32_t n = c.random.between(3, 7); n > 0; --n) run.add_access();
+  const bool has_row = c.random.percent(odds::memory::in_a_row);
+  if (has_row) run.add_row();
+  for (uint32_t n = has_row ? c.random.between(0, 2) : c.random.between(3, 7); n > 0; --n) run.add_access();
   return true;
 }
 

@@ -92,6 +92,8 @@ Value next_step(Context& c, Value value) {
                                  Op::ineg, Op::iand, Op::umod, Op::imin, Op::imax, Op::umax, Op::ushr, Op::ishr});
   if (ir::info(op).sources == 1) return apply(c, op, {value});
   if (op >= Op::ishl && op <= Op::ushr) return apply(c, op, {value, shift_count(c, type.bits)});
+  if (!ir::is_integer_division(op) && c.random.percent(op == Op::fmul || op == Op::imul ? 35 : 5))
+    return apply(c, op, {value, value});
   return apply(c, op,
                {value, ir::is_integer_division(op) || c.random.percent(30) ? constant(c, type) : known_value(c, type)});
 }
@@ -127,7 +129,7 @@ bool range_question(Context& c, uint32_t room) {
   Value value = known_value(c, prefers_floats(c) ? some_float(c) : some_integer(c));
   for (uint32_t n = c.random.pick({0, 1, 1, 1, 2}); n > 0; --n) value = next_step(c, value);
   if (!c.has(Feature::ifs) || !c.random.percent(12)) {
-    c.offer(question(c, value));
+    for (uint32_t n = c.random.between(1, 3); n > 0; --n) c.offer(question(c, value));
     return true;
   }
   // A branch tells something too.
