@@ -70,8 +70,12 @@ class Reducer {
   bool search_in_a_hurry(const Test& test) {
     if (finding_.promise != Promise::compiler_finishes || !target_.is_outside()) return false;
     const Test given = result_.test;
+    // ANV's timeout is five times as long while it must spill, and every trial that still hangs would pay for that.
+    Test roomy = test;
+    roomy.settings.compile.registers = CompileOptions().registers;
     goal_.hurry(true);
-    const bool has_searched = search_in_ir(test);
+    const bool has_searched =
+        (roomy.settings.compile != test.settings.compile && search_in_ir(roomy)) || search_in_ir(test);
     goal_.hurry(false);
     if (has_searched && (deadline_.passed() || adopt(result_.test, draft_->code()) || deadline_.passed())) return true;
     goal_.forget_limits();

@@ -239,6 +239,45 @@ TEST(Reducer, DoesNotTradeAHangForASlowCompilation) {
   EXPECT_FALSE(uses(reduction.test.programs.at(0).module, ir::Op::ixor));
 }
 
+// Hangs on a product, and counts the hangs with few registers.
+class HangsOnProducts final : public Target {
+ public:
+  explicit HangsOnProducts(bool only_when_spilling) : only_when_spilling_(only_when_spilling) {
+    write_file(waits_, "").or_throw();
+  }
+  std::string description() const override { return "hangs"; }
+  Rules rules() const override { return Rules::vulkan; }
+  bool is_outside() const override { return true; }
+  Settings settle(const lockstep::Test& test) const override { return test.settings; }
+  Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
+    const bool spills = settings.compile.registers < CompileOptions().registers;
+    if (!uses(program.module, ir::Op::imul) || (only_when_spilling_ && !spills)) return Done{};
+    if (spills) write_file(waits_, std::string(long_waits() + 1, '.')).or_throw();
+    sink.failed("driver", FindingKind::hang, "did not finish");
+    return Done{};
+  }
+  size_t long_waits() const { return read_file(waits_).or_throw().size(); }  // Of all processes.
+
+ private:
+  bool only_when_spilling_;
+  TemporaryFolder folder_;
+  std::string waits_ = folder_.file("waits");
+};
+
+TEST(Reducer, SpillsOnlyForAHangThatNeedsIt) {
+  lockstep::Test test = products_and_differences();
+  test.settings.compile.registers = 40;
+  for (const bool needs_it : {false, true}) {
+    const HangsOnProducts target(needs_it);
+    const Verdict hang = check(test, target);
+    const size_t before = target.long_waits();
+    const lockstep::Test reduced = reduce(test, hang, {&target}).or_throw().test;
+    EXPECT_FALSE(uses(reduced.programs.at(0).module, ir::Op::isub));
+    EXPECT_EQ(reduced.settings.compile.registers == 40, needs_it);
+    EXPECT_EQ(target.long_waits() > before, needs_it);
+  }
+}
+
 TEST(Steps, ReshapingCarriesTheDataAlong) {
   lockstep::Test test = parse_test(R"(
     variable @io storage {u32, u64x2, f64, [3 x u64]}
