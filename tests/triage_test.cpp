@@ -238,6 +238,15 @@ TEST(Titles, TakeNothingForRemovedFromMachineCode) {
   EXPECT_EQ(title_of(finding).find("removes"), std::string::npos);
 }
 
+TEST(Titles, LeaveOutHowAKernelReachesItsBuffer) {
+  Finding finding;
+  finding.witness.reduced = true;
+  finding.witness.verdict = {.kind = FindingKind::wrong_result, .blame = "driver"};
+  finding.witness.verdict.explanation.before =
+      "%f = OpFunction\n%n = OpSNegate %int %a\n%p = OpInBoundsPtrAccessChain %t %b %i\nOpStore %p %n\n";
+  EXPECT_EQ(title_of(finding), "driver gives a wrong result for OpSNegate");
+}
+
 TEST(Edits, LeaveOutACallThatTheToolAdds) {
   const std::string body = "%f = OpFunction\nOpStore %p %b\n";
   Verdict wrapped;

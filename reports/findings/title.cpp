@@ -18,7 +18,7 @@ bool is_incidental(const std::string& name) {
   constexpr std::string_view names =
       " OpSelect OpIAdd OpISub OpIMul OpBitwiseAnd OpBitwiseOr OpBitwiseXor OpIEqual OpINotEqual OpULessThan "
       "OpSLessThan OpUGreaterThanEqual OpSGreaterThanEqual OpUConvert OpCompositeExtract OpCompositeConstruct "
-      "OpSelectionMerge OpUndef OpVariable ";
+      "OpSelectionMerge OpUndef OpVariable OpPtrAccessChain OpInBoundsPtrAccessChain ";
   return names.find(' ' + name + ' ') != std::string_view::npos;
 }
 
