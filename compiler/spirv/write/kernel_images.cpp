@@ -104,15 +104,16 @@ Id KernelWriter::write_sampled_read(ir::Variable variable, Words place, Type tex
   using Mode = spv::SamplerAddressingMode;
   uint64_t choice = 8 * uint64_t{module_.variables[variable].resource.binding};
   const auto chooses = [&] { return style_.uses(Spelling::sampler_modes, choice++); };
+  const auto seldom_chooses = [&] { return chooses() ? chooses() : false; };
   Sampler sampler;
   if (chooses()) {
     sampler = {
         .addressing = chooses() ? Mode::Repeat : Mode::RepeatMirrored, .takes_floats = true, .is_normalized = true};
-    if (chooses() && chooses()) sampler.addressing = Mode::ClampToEdge;
+    if (seldom_chooses()) sampler.addressing = Mode::ClampToEdge;
   } else {
     sampler = {.addressing = chooses() ? Mode::ClampToEdge : Mode::Clamp,
                .takes_floats = texel.is_float() || chooses()};
-    if (sampler.addressing == Mode::Clamp && chooses() && chooses()) sampler.addressing = Mode::None;
+    if (sampler.addressing == Mode::Clamp && seldom_chooses()) sampler.addressing = Mode::None;
   }
   const Id nearest = sample_at(variable, place, sampler, texel);
   if (sampler.addressing == Mode::Clamp) {
