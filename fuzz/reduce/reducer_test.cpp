@@ -42,7 +42,7 @@ struct Failure {
 };
 
 Failure first_wrong_result(uint64_t seed, const Target& target, const GeneratorPolicy& policy = {}) {
-  for (uint64_t index = 0; index < 100; ++index) {
+  for (uint64_t index = 0; index < 400; ++index) {
     Test test = generate(seed, index, policy);
     // Asking for one stage spares the long run that would make sure of a hang.
     Verdict verdict = check(test, target, {.only_stage = testing::faulty_stage});
