@@ -150,7 +150,7 @@ inline constexpr Percent walks = 30;              // A loop goes through an arra
 inline constexpr Percent walks_two = 30;          // It goes through two of them.
 inline constexpr Between array_length{2, 6};      // The elements of an array that is made for it.
 inline constexpr Percent single_trip = 6;         // Any other loop runs at most once.
-inline constexpr Percent many_trips = 18;         // A small outer loop has too many trips to be unrolled.
+inline constexpr Percent many_trips = 28;         // A small outer loop has too many trips to be unrolled.
 inline constexpr Between long_trip_count{8, 34};  // The trips of such a loop.
 inline constexpr Percent constant_bounds = 55;    // The counter's start and limit are constants.
 inline constexpr Percent plain_counter = 25;      // It then goes through the numbers from 0 by ones.

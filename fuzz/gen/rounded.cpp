@@ -121,6 +121,10 @@ bool rounded_conversion(Context& c, uint32_t) {
     Domain domain = std::min(type.bits, other.bits) == 16 ? up_to(14) : c.random.pick({any_sign, up_to(30)});
     if (other.bits < type.bits) domain.narrowed_to = other.bits;
     output_in_some_roundings(c, Op::f2f, other, operand_within(c, type, domain));
+    // A constant folder has conversions of its own.
+    if (domain.narrowed_to == 0) return true;
+    const Type several = c.has(Feature::vectors) ? type.scalar().vector(4) : type.scalar();
+    output_in_some_roundings(c, Op::f2f, other, literal(c, several, {Fill::Kind::domain, domain}));
   } else if (c.random.percent(50)) {
     output(c, to_integer(c, type, is_signed));
   } else {
