@@ -4,7 +4,11 @@
 // pipeline runs in one go; only if that goes wrong do its prefixes, each from the start, to name the pass.
 #include <fmt/format.h>
 
+#include <map>
+#include <set>
+
 #include "compiler/spirv/extensions.h"
+#include "compiler/spirv/words.h"
 #include "oracle/target_kind.h"
 #include "oracle/targets/spirv_opt/arguments.h"
 #include "oracle/targets/spirv_opt/filing.h"
@@ -17,6 +21,25 @@ namespace lockstep {
 namespace {
 
 using Flags = SpirvOptPasses::Flags;
+
+// A sampled image must be loaded in the block that consumes it, but the validator holds only OpSampledImage to that.
+// So its complaint may come from a pass that merely makes such an instruction of a load that an earlier one has moved.
+constexpr std::string_view stray_sampled_image = "OpSampledImage instructions must be in the same block";
+
+bool has_stray_image_load(const std::vector<uint32_t>& words) {
+  using spv::Op;
+  std::set<uint32_t> types;
+  std::map<uint32_t, uint32_t> block_of_load;
+  uint32_t block = 0;
+  for (const spirv::Instruction in : spirv::Instructions(words)) {
+    if (in.op() == Op::OpTypeSampledImage) types.insert(in[1]);
+    if (in.op() == Op::OpLabel) block = in[1];
+    if (in.op() == Op::OpLoad && types.contains(in[1])) block_of_load[in[2]] = block;
+    if (in.op() < Op::OpImageSampleImplicitLod || in.op() > Op::OpImageQueryLod) continue;
+    if (const auto load = block_of_load.find(in[3]); load != block_of_load.end() && load->second != block) return true;
+  }
+  return false;
+}
 
 class SpirvOptTarget final : public SpirvTool {
  public:
@@ -63,9 +86,12 @@ class SpirvOptTarget final : public SpirvTool {
     const ToolOutput whole = optimizer_.run(program.spirv.words, flags, 0.1);
     if (whole.refused) unsupported(whole.message);
     if (whole.words == program.spirv.words) require_some_pass_to_look(program.spirv, flags);
+    bool seeks_stray_load = false;
     if (whole.fault == FindingKind::none) {
       const SpirvStage stage(whole.words, program, settings, rules);
       if (sink.approves(stage)) return static_cast<void>(sink.stage("spirv-opt", stage));
+      seeks_stray_load = stage.validate().value_or("").find(stray_sampled_image) != std::string::npos &&
+                         !has_stray_image_load(program.spirv.words);
     }
     // A fault that the input already shows is our front end's, not the optimizer's.
     if (!yield({program.spirv.words}, "read_spirv", program, settings, sink, rules)) return;
@@ -78,6 +104,8 @@ class SpirvOptTarget final : public SpirvTool {
       const ToolOutput output = is_known ? whole : prefixes_.output_of(optimizer_, end - flags.begin());
       if (output.words == previous) continue;
       if (!yield(output, name, program, settings, sink, rules)) return;
+      if (seeks_stray_load && has_stray_image_load(output.words))
+        return sink.failed(name, FindingKind::invalid, "a sampled image is loaded outside the block that consumes it");
       previous = output.words;
     }
   }
