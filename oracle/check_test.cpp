@@ -84,6 +84,23 @@ TEST(Check, BlamesACompilerThatRejectsAValidGeneratedTest) {
   }
 }
 
+TEST(Check, BlamesOurReaderForTurningDownAGeneratedTest) {
+  class Forgetful final : public Target {
+    std::string description() const override { return "forgetful"; }
+    Rules rules() const override { return Rules::ieee; }
+    Result<Done> compile(const Program& /*program*/, const Settings& /*settings*/, StageSink& sink) const override {
+      sink.entering("read_spirv");
+      return Error{ErrorKind::unsupported, "images"};
+    }
+  };
+  lockstep::Test test = testing::snippet(three, {0});
+  const Verdict verdict = check(test, Forgetful());
+  EXPECT_EQ(verdict.kind, FindingKind::refusal);
+  EXPECT_EQ(verdict.blame, "read_spirv");
+  test.generated = false;
+  EXPECT_EQ(check(test, Forgetful()).judgement, Judgement::unsupported);
+}
+
 TEST(Check, PassesEqualStages) {
   const Verdict verdict = check_stages({three, folded});
   EXPECT_EQ(verdict.judgement, Judgement::pass);

@@ -87,6 +87,9 @@ class Judge final : public StageSink {
 
   Verdict verdict_on_error(const Error& error) const {
     if (error.kind == ErrorKind::unsupported) {
+      // Our reader takes all that our writer spells, so it has lost something.
+      if (place_.test.generated && !place_.target.is_outside() && current_ == "read_spirv")
+        return make_finding(FindingKind::refusal, Promise::accepts_valid_programs, current_, error.message);
       if (!options_.must_compile) return {.judgement = Judgement::unsupported, .message = error.message};
       return make_finding(FindingKind::refusal, Promise::keeps_accepting, current_, error.message);
     }
