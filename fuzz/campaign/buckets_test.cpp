@@ -146,17 +146,19 @@ TEST_F(OneStage, AResumedCampaignCountsTheHitsOfAUnitedFindingForTheOneThatStaye
 }
 
 TEST_F(OneStage, AStaleAnalysisIsNotUnitedWithAnotherCrashInTheSamePlace) {
-  const auto crash = [](const std::string& blame, const std::string& remark) {
+  const auto crash = [](const std::string& blame, const std::string& passes, const std::string& remark = "") {
     Verdict verdict{.judgement = Judgement::finding,
                     .message = "killed by signal 11 | in Fusion::Check" + remark,
                     .kind = FindingKind::crash,
                     .blame = blame};
     verdict.explanation.attachments = {{std::string(stack_file), "Fusion::Check\nFusion::Run\n"}};
-    return Finding{.witness = {.verdict = verdict}};
+    return Finding{.witness = {.verdict = verdict, .reproducer = {".ir", ".tool_passes " + passes}}};
   };
-  const std::vector<Finding> crashes{crash("fuse", ""), crash("fuse-all", ""),
-                                     crash("compact", " | it leaves an analysis stale for fuse")};
-  EXPECT_EQ(find_originals(crashes, {.target = target.get()}, {}), (std::vector<size_t>{0, 0, 2}));
+  const Finding stale = crash("compact", "--compact --fuse", " | it leaves an analysis stale for fuse");
+  const Checker checker{.target = target.get()};
+  EXPECT_EQ(find_originals({crash("fuse", "--fuse"), crash("fuse-all", "--fuse-all"), stale}, checker, {}),
+            (std::vector<size_t>{0, 0, 2}));
+  EXPECT_EQ(find_originals({stale, crash("fuse", "--compact --fuse")}, checker, {}), (std::vector<size_t>{0, 0}));
 }
 
 TEST_F(OneStage, ASlowBucketLeavesTheOthersTheirPartOfTheTime) {

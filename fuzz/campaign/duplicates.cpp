@@ -65,12 +65,13 @@ bool fails_under_pass_of(const Exhibit& a, const Exhibit& b, const Trials& trial
 }
 
 // A crash that depends on the heap may neither reduce nor replay, but its stack still tells. Not so where
-// a pass left an analysis stale: the stack is then that of its victim.
+// a pass left an analysis stale: the stack is then that of its victim, which may also crash there without that pass.
 bool crash_in_one_place(const Finding& a, const Finding& b) {
-  const auto shows_victim = [](const Finding& one) {
-    return one.witness.verdict.message.find("leaves an analysis stale") != std::string::npos;
+  const auto lacks_culprit = [](const Witness& stale, const Witness& other) {
+    return stale.verdict.message.find("leaves an analysis stale") != std::string::npos &&
+           other.reproducer.text.find("--" + stale.verdict.blame) == std::string::npos;
   };
-  if ((shows_victim(a) || shows_victim(b)) && a.witness.verdict.blame != b.witness.verdict.blame) return false;
+  if (lacks_culprit(a.witness, b.witness) || lacks_culprit(b.witness, a.witness)) return false;
   const std::vector<std::string> frames = top_frames(a.witness.verdict);
   return !frames.empty() && frames == top_frames(b.witness.verdict);
 }
