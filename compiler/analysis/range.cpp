@@ -174,7 +174,10 @@ Range Ranges::of_component(Value id, unsigned component, unsigned depth) {
       if (plants_.planted(Bug::range_vector_phi) && type.is_int()) component = 0;
       std::optional<Range> range;
       for (const Src& src : fn_.srcs(id)) {
-        const Range one = of(src.value, component, depth);
+        Range one = of(src.value, component, depth);
+        if (plants_.planted(Bug::range_phi_of_select) && type.is_int() && fn_.op(src.value) == Op::select) {
+          one = Range::between(type, 0, 1).joined(of(fn_.src(src.value, 1), component, depth));
+        }
         range = range ? range->joined(one) : one;
       }
       return range.value_or(Range::any(type));

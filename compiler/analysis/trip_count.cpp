@@ -14,6 +14,11 @@ namespace {
 
 using Known = std::optional<uint64_t>;
 
+// For `Bug::trip_count_unlike_steps`: the same operation on the same first operand.
+bool start_alike(const Function& fn, Value a, Value b) {
+  return is_alu(fn.op(a)) && fn.op(a) == fn.op(b) && fn.operand(a, 0) == fn.operand(b, 0);
+}
+
 // For `Bug::trip_count_32_bit`: a step or a comparison takes its operands for 32-bit integers.
 void assume_words(AluForm& form, std::array<uint64_t, 4>& operands) {
   const bool steps = form.op >= Op::iadd && form.op <= Op::imul, compares = form.op >= Op::ieq && form.op <= Op::uge;
@@ -91,6 +96,8 @@ class TripCounter::Simulation {
     if (!contains(fn_, loop_, fn_[phi].block)) return std::nullopt;
     Known common;
     for (const Src& src : fn_.srcs(phi)) {
+      if (common && plants_.planted(Bug::trip_count_unlike_steps) && start_alike(fn_, fn_.operand(phi, 0), src.value))
+        continue;
       const Known value = value_of(src.value, depth);
       if (!value || (common && common != value)) return std::nullopt;
       common = value;

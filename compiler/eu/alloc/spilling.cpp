@@ -58,8 +58,9 @@ class Rewriter {
     return has_dword_lanes || context_.planted(Bug::spill_wrong_mask);
   }
 
-  static bool overwrites_registers(const Inst& inst, const Footprint& written) {
-    return inst.no_mask && !writes_some_channels(inst) && written.element == written.pitch &&
+  bool overwrites_registers(const Inst& inst, const Footprint& written) const {
+    const bool in_all_lanes = inst.no_mask || context_.planted(Bug::spill_clobbers_idle_lanes);
+    return in_all_lanes && !writes_some_channels(inst) && written.element == written.pitch &&
            written.begin % register_bytes == 0 && written.end % register_bytes == 0;
   }
 

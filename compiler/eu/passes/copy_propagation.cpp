@@ -95,11 +95,22 @@ class CopyPropagation {
     return from.pitch != 0 ? from.pitch == to.pitch : context_.planted(Bug::coalesce_nomask_source);
   }
 
+  // For `Bug::copyprop_second_copy_stale`: whether the block has copied the same value before the copy at `at`.
+  bool repeats_copy(uint32_t at) const {
+    const Operand& from = program_.code[at].src[0];
+    while (at-- > block_start_ && !writes_register(program_.code[at], from)) {
+      if (is_copy(program_.code[at]) && program_.code[at].src[0] == from) return true;
+    }
+    return false;
+  }
+
   const Inst* available_copy(uint32_t number) const {
     const uint32_t written = last_write_[number];
     if (written == 0) return nullptr;
     const Inst& copy = program_.code[written - 1];
-    if (!is_copy(copy) || (is_register(copy.src[0]) && last_write_[copy.src[0].number] >= written)) return nullptr;
+    if (!is_copy(copy)) return nullptr;
+    const bool is_stale = is_register(copy.src[0]) && last_write_[copy.src[0].number] >= written;
+    if (is_stale && !(context_.planted(Bug::copyprop_second_copy_stale) && repeats_copy(written - 1))) return nullptr;
     return written > block_start_ || holds_everywhere(copy) ? &copy : nullptr;
   }
 

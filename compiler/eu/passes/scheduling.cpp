@@ -120,6 +120,9 @@ class Scheduler {
       for (unsigned state = seems_to_read ? 0 : state_written(current); state != 0; state &= state - 1) {
         add_write(node, resource(first_state + std::countr_zero(state)));
       }
+      if (is_register(current.dst) && context_.planted(Bug::sched_write_after_write)) {
+        resource(current.dst.number).writer = none;
+      }
       if (is_register(current.dst)) add_write(node, resource(current.dst.number));
       for (unsigned state = state_read(current); state != 0; state &= state - 1) {
         add_read(node, resource(first_state + std::countr_zero(state)));

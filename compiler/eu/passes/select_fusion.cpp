@@ -78,6 +78,13 @@ void fuse(Inst& select, Inst& test) {
   test = {};
 }
 
+// For `Bug::csel_inverts_nan`.
+void test_only_for_greater(Inst& select) {
+  if (select.condition != Condition::lt && select.condition != Condition::le) return;
+  select.condition = select.condition == Condition::lt ? Condition::ge : Condition::gt;
+  std::swap(select.src[0], select.src[1]);
+}
+
 }  // namespace
 
 bool fuse_selects(MachineProgram& program, const PassContext& context) {
@@ -87,6 +94,7 @@ bool fuse_selects(MachineProgram& program, const PassContext& context) {
     if (test == nullptr) continue;
     if (!counts) counts.emplace(program);
     fuse(program.code[at], *test);
+    if (context.planted(Bug::csel_inverts_nan)) test_only_for_greater(program.code[at]);
     if (Inst* clamp = own_clamp(program, *counts, at)) {
       clamp->saturate = false;
       program.code[at].saturate = !context.planted(Bug::csel_drops_saturate);

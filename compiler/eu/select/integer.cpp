@@ -19,7 +19,7 @@ struct Operation {
 
 // The hardware masks a count to 5 bits even when it shifts bytes or words.
 void shift(const Operation& o, Opcode op, const Operand& value) {
-  const unsigned mask = bits_of(value) - 1;
+  const unsigned mask = size_of(value) == 1 && o.s.plants.planted(Bug::byte_shift_unmasked) ? 31 : bits_of(value) - 1;
   Operand count = size_of(value) < 4 ? part_of(o.b, Type::uw, 0) : o.b;
   if (is_immediate(count)) {
     count.bits &= mask;

@@ -78,7 +78,9 @@ class RegisterAccess {
   }
 
   void access_memory() {
-    const Operand start = s_.out.compute(Opcode::mul, index_, word(element_bytes(reg_)));
+    const uint32_t stride =
+        s_.plants.planted(Bug::register_index_unscaled) ? reg_.type.component_bytes() : element_bytes(reg_);
+    const Operand start = s_.out.compute(Opcode::mul, index_, word(stride));
     for (const Transfer& transfer : transfers()) {
       const uint32_t offset = *home_.private_offset + transfer.component * reg_.type.component_bytes();
       (stores_ ? store_private : load_private)(s_, s_.out.compute(Opcode::add, start, word(offset)),

@@ -51,6 +51,14 @@ uint64_t result_of(const PassContext& ctx, AluForm form, std::array<uint64_t, 4>
     operands[0] = evaluate({Op::f2f, 64, 32, form.rounding}, operands);
     form.source_bits = 32;
   }
+  if (form.op == Op::ibfe && ctx.planted(Bug::fold_ibfe_shift)) {
+    const unsigned bits = form.result_bits;
+    const uint64_t offset = operands[1], count = operands[2];
+    if (count != 0 && offset + count <= bits) {
+      const int64_t at_top = sign_extend(operands[0] << (bits - offset - count) & low_mask(bits), bits);
+      return static_cast<uint64_t>(at_top >> offset) & low_mask(bits);
+    }
+  }
   return evaluate(form, operands);
 }
 
@@ -60,9 +68,10 @@ uint64_t alu_component(const PassContext& ctx, const Function& fn, Value id, con
   return result_of(ctx, form, operands);
 }
 
-uint64_t bitcast_component(const Function& fn, Value id, unsigned component) {
+uint64_t bitcast_component(const PassContext& ctx, const Function& fn, Value id, unsigned component) {
   const Value source = fn.operand(id, 0);
   const unsigned from = fn.type(source).bits, to = fn.type(id).bits;
+  if (from == 64 && to == 16 && component % 4 == 3 && ctx.planted(Bug::fold_unpack_top_word)) return 0;
   uint64_t bits = 0;
   for (unsigned done = 0; done < to; done += from) {
     const unsigned at = component * to + done;
@@ -83,8 +92,8 @@ Value folded(const PassContext& ctx, Builder& b, Value id) {
   const AluForm form = is_alu(op) ? alu_form(b.module, fn, id) : AluForm();
   std::array<Src, max_components> parts;
   for (unsigned c = 0; c < type.components; ++c) {
-    parts[c] =
-        fn.constant(type.scalar(), is_alu(op) ? alu_component(ctx, fn, id, form, c) : bitcast_component(fn, id, c));
+    parts[c] = fn.constant(type.scalar(),
+                           is_alu(op) ? alu_component(ctx, fn, id, form, c) : bitcast_component(ctx, fn, id, c));
   }
   return type.components == 1 ? parts[0].value : b.vec({parts.data(), type.components});
 }

@@ -69,6 +69,11 @@ constexpr PlantedRule planted_table[] = {
     {Bug::exp2_is_whole, rule("ffloor_i2f", "t = fexp2(i2f(a@32)); ftrunc(t)", "t")},
     {Bug::exp2_is_whole, rule("ffract_ffloor", "ffract(fexp2(ffloor(a)))", "0")},
     {Bug::exp2_is_whole, rule("ffract_ffloor", "ffract(fexp2(i2f(a@32)))", "0")},
+    {Bug::negate_out_of_udiv, rule("udiv_one", "udiv(ineg(a), #b)", "udiv(a, ineg(b))")},
+    {Bug::negate_out_of_udiv, rule("udiv_one", "udiv(#a, ineg(b))", "udiv(ineg(a), b)")},
+    {Bug::identity_keeps_denormal, rule("fmul_one", "fmul(a, 1.0)", "a")},
+    {Bug::identity_keeps_denormal, rule("fmin_self", "fmin(a, a)", "a")},
+    {Bug::identity_keeps_denormal, rule("fmax_self", "fmax(a, a)", "a")},
 };
 // clang-format on
 static_assert(std::size(planted_table) <= 64);  // Each has a bit in `rows` below.

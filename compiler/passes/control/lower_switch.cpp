@@ -36,8 +36,9 @@ class Labels {
   }
 
   // Whether the default arm is chosen, given whether an arm before it was.
-  Value match_default(Builder& builder, Arm arm, Value earlier) const {
-    while ((arm = builder.fn[arm].next) != Arm::none) earlier = either(builder, earlier, match(builder, arm));
+  Value match_default(const PassContext& ctx, Builder& builder, Arm arm, Value earlier) const {
+    while (!ctx.planted(Bug::default_ignores_later_cases) && (arm = builder.fn[arm].next) != Arm::none)
+      earlier = either(builder, earlier, match(builder, arm));
     return earlier == Value::none ? builder.boolean(true) : builder.alu(Op::inot, earlier);
   }
 
@@ -58,7 +59,7 @@ Reg remove_leaves(Surgery& surgery, Arm arm) {
   return falls;
 }
 
-void lower(Surgery& surgery, Node node) {
+void lower(const PassContext& ctx, Surgery& surgery, Node node) {
   Function& fn = surgery.fn;
   const Value branch = branch_of(fn, node);
   const Labels labels(fn, branch);
@@ -71,7 +72,7 @@ void lower(Surgery& surgery, Node node) {
     const Reg falls = remove_leaves(surgery, arm);
     Builder builder = surgery.at({fn[node].before});
     builder.line = line;
-    Value enters = arm == default_ahead ? labels.match_default(builder, arm, matched) : labels.match(builder, arm);
+    Value enters = arm == default_ahead ? labels.match_default(ctx, builder, arm, matched) : labels.match(builder, arm);
     if (arm == default_ahead) default_ahead = Arm::none;
     if (default_ahead != Arm::none) matched = either(builder, matched, enters);
     if (fell != Reg::none) enters = either(builder, enters, builder.load_reg(fell));
@@ -95,6 +96,28 @@ std::vector<Value> lone_leaves(const Function& fn, const std::vector<Node>& swit
   return leaves;
 }
 
+// For `Bug::continue_twice_after_switch`: the loops whose body ends in one of the switches.
+std::vector<Node> loops_ended_by(const Function& fn, const std::vector<Node>& switches) {
+  std::vector<Node> loops;
+  for (Node node : switches) {
+    const Node loop = parent(fn, node);
+    if (fn[loop].kind != NodeKind::loop || fn[fn[loop].first].last != fn[node].after) continue;
+    const Value rest = after_phis(fn, fn[node].after).ahead_of;
+    if (rest == Value::none || fn.op(rest) == Op::jump_continue) loops.push_back(loop);
+  }
+  return loops;
+}
+
+void repeat_continue_arms(Surgery& surgery, const std::vector<Node>& loops) {
+  Function& fn = surgery.fn;
+  CloneMap map;
+  for (Node loop : loops) {
+    if (fn[loop].kind == NodeKind::none) continue;
+    const Arm copy = surgery.clone(fn, fn[loop].last, map);
+    surgery.splice(before_terminator(fn, fn[fn[loop].first].last), copy);
+  }
+}
+
 }  // namespace
 
 bool lower_switch(Function& fn, const PassContext& ctx) {
@@ -102,11 +125,14 @@ bool lower_switch(Function& fn, const PassContext& ctx) {
   if (switches.empty()) return false;
   std::vector<Value> forgotten;
   if (ctx.planted(Bug::empty_case_falls_through)) forgotten = lone_leaves(fn, switches);
+  std::vector<Node> ended;
+  if (ctx.planted(Bug::continue_twice_after_switch)) ended = loops_ended_by(fn, switches);
   Surgery surgery(ctx.module, fn);
   for (Value leave : forgotten) remove(fn, leave);
   for (Node node : switches) {
-    if (fn[node].kind != NodeKind::none) lower(surgery, node);  // Else it was unreachable, and is gone.
+    if (fn[node].kind != NodeKind::none) lower(ctx, surgery, node);  // Else it was unreachable, and is gone.
   }
+  repeat_continue_arms(surgery, ended);
   surgery.close();
   return true;
 }

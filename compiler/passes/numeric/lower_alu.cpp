@@ -94,6 +94,10 @@ bool lower_alu(Function& fn, const PassContext& ctx) {
       }
       return fields.lower(builder, id);
     }
+    if (fn.op(id) == Op::fquantize16 && ctx.planted(Bug::quantize_keeps_denormal)) {
+      static const Formula there_and_back("f2f(f2f.rte@16(a))");
+      return lower_with(there_and_back, builder, id);
+    }
     const Value result = (exponents.find(fn, id) ? exponents : others).lower(builder, id);
     const bool scales_float = result != Value::none && fn.op(id) == Op::fldexp && fn.type(id).bits == 32;
     return scales_float && ctx.planted(Bug::ldexp_of_zero) ? with_zero_scaled(builder, id, result) : result;

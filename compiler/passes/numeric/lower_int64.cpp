@@ -118,6 +118,12 @@ Value lowered_wrongly(Builder& builder, Value id) {
                        top = unpack64_lo(ushr(select(ult(up, a), -1, up), n));
                        fmul(u2f(top), bitcast(ishl(iadd(n, 127), 23))))"},
       {Op::i2f, 64, "size = u2f@32(iabs(a)); select(ilt(a, 0), fneg(size), size)"},
+      {Op::ishl, 64, R"(low = ishl(al, b); high = ior(ishl(ah, b), ushr(ushr(al, 1), inot(b))); small = ult(b, 32);
+                        pack64(select(small, low, 0), select(small, high, low)))"},
+      {Op::ushr, 64, R"(high = ushr(ah, b); small = ult(b, 32);
+                        pack64(select(small, shifted_right, high), select(small, high, 0)))"},
+      {Op::ishr, 64, R"(high = ishr(ah, b); small = ult(b, 32);
+                        pack64(select(small, shifted_right, high), select(small, high, ishr(ah, 31))))"},
   };
   static const LoweringTable table(rows, halves);
   return table.lower(builder, id);
@@ -173,6 +179,8 @@ bool lower_int64(Function& fn, const PassContext& ctx) {
         source_type(fn, id) == u64 && fn.type(id).bits == 32) {
       return lowered_wrongly(builder, id);
     }
+    const bool shifts = fn.op(id) >= Op::ishl && fn.op(id) <= Op::ushr;
+    if (shifts && ctx.planted(Bug::shift64_count_unmasked)) return lowered_wrongly(builder, id);
     // Whole, a division by a constant can still become a multiplication.
     return is_integer_division(fn.op(id)) ? Value::none : lowered(builder, id, true);
   });

@@ -79,6 +79,7 @@ class Forwarding {
     if (!has_effect(fn_.op(id))) return;
     const bool is_atomic = info(fn_.op(id)).traits == Traits::updates && fn_.op(id) != Op::copy;
     if (is_atomic && ctx_.planted(Bug::forward_across_atomic)) return;
+    if (fn_.op(id) == Op::store && fn_[id].has(Flag::atomic) && ctx_.planted(Bug::forward_across_atomic_store)) return;
     const std::optional<Place> written = analysis::place_written(module_, fn_, id);
     std::erase_if(known, [&](const Entry& entry) {
       if (written && overlooks(id, *written, entry.place)) return false;

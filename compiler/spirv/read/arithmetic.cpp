@@ -212,6 +212,14 @@ bool read_arithmetic(Body& body, Instruction in) {
     operation.op = operation.op == Op::flt ? Op::fge : Op::flt;
     operation.form ^= Form::negated;
   }
+  if (operation.op == Op::imod && body.translation.plants.planted(Bug::smod_as_umod) && body.is_users()) {
+    operation.op = Op::umod;
+  }
+  if (operation.op == Op::vector_times_matrix && body.translation.plants.planted(Bug::vector_times_matrix_swapped) &&
+      body.fn.type(body.value(in[3])) == body.result_type(in)) {
+    operation.op = Op::matrix_times_vector;
+    operation.form ^= Form::swapped;
+  }
   const Value result = operation.op != Op::none ? apply(body, in, operation, 3) : read_other(body, in);
   if (result != Value::none) body.define(in, result);
   return result != Value::none;

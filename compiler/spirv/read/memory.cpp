@@ -122,6 +122,11 @@ void read_store(Body& body, Instruction in) {
   body.b.flagged(stored, alignment_mark(in, 3, body.fn.type(value)));
 }
 
+bool loses_initializers(const Body& body) {
+  return body.translation.plants.planted(Bug::callee_initializer_lost) && body.is_users() &&
+         body.function_id != body.b.module.entry;
+}
+
 void initialize(Body& body, Instruction variable) {
   if (body.unit.is_split_block(variable[2])) return store_block(body, variable[2], body.value(variable[4]));
   const Value pointer = body.pointer(variable[2]);
@@ -205,7 +210,7 @@ bool read_memory_access(Body& body, Instruction in) {
     case spv::Op::OpVariable:
       if (is_image_argument(body.index, in[2])) return true;
       body.define(in, body.b.deref_var(body.unit.variable(in[2], body.function_id)));
-      if (in.size() > 4) initialize(body, in);
+      if (in.size() > 4 && !loses_initializers(body)) initialize(body, in);
       return true;
     default: return false;
   }
