@@ -119,6 +119,21 @@ bool can_vet_free_changes(const Test& test) {
   return true;
 }
 
+// Deleting a pointer's definition leaves one, and dead code may use it. spirv-val lets that pass, but `OpUndef` is not
+// among the instructions that SPIR-V allows to give a logical pointer, and Mesa refuses the shader.
+bool uses_undefined_logical_pointer(const Module& module) {
+  if (module.language != Language::vulkan) return false;
+  for (const Function& fn : module.functions.items()) {
+    for (Value id : instrs(fn)) {
+      for (const Src& src : fn.srcs(id)) {
+        const Type type = fn.type(src.value);
+        if (fn.op(src.value) == Op::undef && type.is_pointer() && type.space != Space::global) return true;
+      }
+    }
+  }
+  return false;
+}
+
 // Varies the settings as a campaign does for generated tests. Some mutants keep the original's compile options, since
 // the test may have been written for them.
 void vary_settings(Test& test, const Study& study, Random& random) {
@@ -167,6 +182,7 @@ class Attempt {
     for (size_t i = 0; i < test_.programs.size(); ++i) {
       if (!edited_[i]) continue;
       Program& program = test_.programs[i];
+      if (uses_undefined_logical_pointer(program.module)) reject("an undefined logical pointer");
       for (FunctionId id : program.module.functions.ids()) compact(program.module.functions[id]);
       program.spirv = {};
       if (!study_.is_writable) continue;

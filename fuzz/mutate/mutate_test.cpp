@@ -5,6 +5,7 @@
 
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
+#include "compiler/ir/walk.h"
 #include "fuzz/gen/generator.h"
 #include "fuzz/mutate/changes.h"
 #include "fuzz/mutate/corpus.h"
@@ -126,6 +127,36 @@ TEST_F(Mutants, AreJudgedAndKeepExpectedValuesOnlyWithTheMeaning) {
     EXPECT_GE(kept, 4U);
     EXPECT_GE(changed, 4U);
     EXPECT_GE(shaders.size(), 17U);
+  }
+}
+
+// The original is what deleting a pointer's definition leaves. A mutant may delete its use too, or else stays unedited.
+TEST_F(Mutants, HaveNoUndefinedLogicalPointer) {
+  const char* const text = R"(
+    type Pair = {u32, u32}
+    variable @io storage Pair binding=0
+    entry @main {
+      if false {
+        %nowhere = undef.ptr<storage, Pair>
+        %first = deref_struct %nowhere, 0
+        store %first, 1
+      }
+      store @io[1], 3
+    }
+    .buffer io u32 0 0
+    .dispatch 1 1 1 with io binding=0)";
+  const lockstep::Test original = parse_test(text, "a.ir").or_throw();
+  const auto target = make_target("legal-rewrites").or_throw();
+  const Study studied = study(original, {target.get()}).or_throw();
+  ASSERT_TRUE(studied.is_writable);
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    const Program mutant = make_mutant(original, studied, seed, {target.get()}, activity).programs[0];
+    if (mutant.spirv.path != "the mutant") continue;
+    const ir::Function& fn = mutant.module.functions[mutant.module.entry];
+    for (const ir::Value id : ir::instrs(fn)) {
+      for (const ir::Src& src : fn.srcs(id))
+        ASSERT_FALSE(fn.op(src.value) == ir::Op::undef && fn.type(src.value).is_pointer()) << ir::print(mutant.module);
+    }
   }
 }
 
