@@ -40,11 +40,11 @@ std::array<Value, 2> two_ways(Context& c) {
 
 void intervene(Context& c, Value pointer) {
   const uint32_t roll = c.random.below(12);
-  const bool takes_atomics =
-      c.has(Feature::atomics) && pointee(c, pointer) == ir::u32 && c.type(pointer).space >= ir::Space::shared;
   if (roll < 3) {
     c.offer(load_stored(c, pointer));
-  } else if (roll < 6 && takes_atomics) {
+  } else if (roll == 3 && takes_atomics(c, pointer)) {
+    c.b().flagged(c.b().store(pointer, varying(c, ir::u32, 0)), ir::Flag::atomic);
+  } else if (roll < 6 && takes_atomics(c, pointer)) {
     some_atomic(c, pointer);
   } else if (roll == 6 && c.has(Feature::ifs)) {
     only_if(c, condition(c), [&] { access(c, {.pointer = pointer}); });

@@ -47,15 +47,31 @@ Value some_atomic(Context& c, Value pointer) {
   return atomic(c, roll < 4 ? Op::mov : commutative_operation(c), pointer);
 }
 
+bool takes_atomics(const Context& c, Value pointer) {
+  return c.has(Feature::atomics) && pointee(c, pointer) == ir::u32 && c.type(pointer).space >= ir::Space::shared;
+}
+
+ir::Flags some_atomicity(Context& c, Value pointer) {
+  return takes_atomics(c, pointer) && c.random.percent(25) ? ir::Flag::atomic : 0;
+}
+
 bool own_atomic(Context& c, uint32_t) {
   const Type type = cell_type(c, "shaderBufferInt64Atomics");
   const Value array =
       object_pointer(c, type == ir::u32 ? new_words(c) : new_buffer_object(c, c.module.types.array(type, 2)));
   const Value cell = element_pointer(c, array, some_index(c, 2));
-  const ir::Flags flags = c.random.percent(30) ? ir::Flag::atomic : 0;
-  if (c.random.percent(35)) c.b().flagged(c.b().store(cell, operand(c, type, 0)), flags);
-  c.offer(some_atomic(c, cell));
-  if (c.random.percent(50)) c.offer(c.b().flagged(c.b().load(cell), flags));
+  // Atomic and plain accesses in any order, with at least one update.
+  const uint32_t count = c.random.between(1, 5), update = c.random.below(count);
+  for (uint32_t i = 0; i < count; ++i) {
+    const ir::Flags flags = c.random.percent(40) ? ir::Flag::atomic : 0;
+    if (i == update) {
+      c.offer(some_atomic(c, cell));
+    } else if (c.random.percent(55)) {
+      c.b().flagged(c.b().store(cell, operand(c, type, 0)), flags);
+    } else {
+      c.offer(c.b().flagged(c.b().load(cell), flags));
+    }
+  }
   return true;
 }
 

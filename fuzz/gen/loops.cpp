@@ -433,10 +433,26 @@ class Loop {
     first_in_pool_ = c_.frame->pool.size();
   }
 
-  Value step() {
-    const Value next = apply_constant(c_, induction_.step, read(c_, counter_), induction_.amount);
+  Value step_by(uint64_t amount) {
+    const Value next = apply_constant(c_, induction_.step, read(c_, counter_), amount);
     write(c_, counter_, next);
     return next;
+  }
+
+  // Sometimes each arm of an if steps the counter. One that counts up to a bound may then skip a number.
+  Value step() {
+    if (!c_.has(Feature::ifs) || !c_.random.percent(odds::loops::steps_in_arms)) return step_by(induction_.amount);
+    const bool may_skip = induction_.counts_iterations && !induction_.flipped && !plan_.together &&
+                          (induction_.test == Op::ult || induction_.test == Op::ilt);
+    std::vector<uint64_t> amounts{induction_.amount, may_skip ? c_.random.between(1, 3) : induction_.amount};
+    c_.random.shuffle(amounts);
+    const Value word = apply(c_, Op::ushr, {local_index(c_), b_.word(c_.random.below(3))});
+    const ir::Node node = b_.begin_if(apply_constant(c_, Op::ieq, apply_constant(c_, Op::iand, word, 1), 0));
+    step_by(amounts[0]);
+    b_.begin_else(node);
+    step_by(amounts[1]);
+    b_.end(node);
+    return read(c_, counter_);
   }
 
   Value test_at_top() {

@@ -212,8 +212,10 @@ bool lone_writer(Context& c, uint32_t) {
 
 // A large array that starts as zeros and is used in a few places, as a histogram is.
 bool sparse_table(Context& c, uint32_t) {
-  const Type element = some_integer(c);
-  const Type type = c.module.types.array(element, odds::memory::sparse_table_length.draw(c.random));
+  const Type scalar = some_integer(c);
+  const unsigned components = c.has(Feature::vectors) ? c.random.pick({1U, 1U, 2U, 3U, 4U}) : 1;
+  const uint32_t scalars = odds::memory::sparse_table_length.draw(c.random);
+  const Type element = scalar.vector(components), type = c.module.types.array(element, scalars / components);
   const Object table{.variable =
                          c.module.variables.add({.type = type, .space = Space::function, .owner = c.frame->id})};
   const Value initial =

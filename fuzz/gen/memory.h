@@ -31,6 +31,10 @@ void offer_contents(Context& c, const Object& object);
 // atomics.cpp: any atomic update of an integer that no other invocation uses. Gives the old value.
 Value some_atomic(Context& c, Value pointer);
 
+// A flag for a load or a store there, which sometimes makes it atomic.
+ir::Flags some_atomicity(Context& c, Value pointer);
+bool takes_atomics(const Context& c, Value pointer);
+
 // pointers.cpp: eight dense words of the invocation's own, in memory where pointers can be values and atomics work.
 Object new_words(Context& c);
 inline constexpr uint32_t word_count = 8;

@@ -171,6 +171,7 @@ inline constexpr Percent hint = 20;                         // A loop asks to be
 inline constexpr Percent asks_for_unrolling = 30;           // Besides, one with constant bounds asks to be.
 inline constexpr Percent asks_subgroup =
     35;  // In a test with subgroups, such an operation starts each iteration, and its result is used afterwards.
+inline constexpr Percent steps_in_arms = 10;           // The counter is stepped in both arms of an if.
 inline constexpr Percent piece_in_continue_arm = 12;   // A piece stands in the continue arm.
 inline constexpr Percent piece_ahead_of_test = 35;     // Any other stands ahead of the test.
 inline constexpr Percent special_first_iteration = 8;  // Besides, a piece there tells the first iteration apart.
@@ -222,7 +223,7 @@ inline constexpr Percent load = 35;                     // An access to writable
 inline constexpr Percent outlives_store = 15;           // A value made from what a store overwrites is used after it.
 inline constexpr Percent update = 55;                   // A store's value depends on the old contents.
 inline constexpr Between constant_table_length{3, 16};  // The elements of a kernel's table of constants.
-inline constexpr Between sparse_table_length{48, 96};   // The elements of a large array with few accesses.
+inline constexpr Between sparse_table_length{20, 96};   // The scalars of a large array with few accesses.
 inline constexpr Percent across_loop = 70;              // `memory_across_construct` builds a loop and not an if.
 inline constexpr Percent focus_accessed = 60;           // A list of statements in that construct starts with an access.
 inline constexpr Percent aliased_buffer = 60;           // Two variables are bound to the work buffer.

@@ -56,12 +56,11 @@ class Run {
  private:
   void add_access(Value pointer) {
     const uint32_t roll = c_.random.below(20);
-    const bool takes_atomics =
-        c_.has(Feature::atomics) && pointee(c_, pointer) == ir::u32 && c_.type(pointer).space >= Space::shared;
     if (roll < 7) {
-      values_.push_back(load_stored(c_, pointer));
+      const ir::Flags flags = some_atomicity(c_, pointer);
+      values_.push_back(c_.b().flagged(load_stored(c_, pointer), flags));
       c_.offer(values_.back());
-    } else if (roll < 11 && takes_atomics) {
+    } else if (roll < 11 && takes_atomics(c_, pointer)) {
       const Value old = some_atomic(c_, pointer);
       if (c_.random.percent(50)) c_.offer(old);
     } else if (roll == 11 && c_.has(Feature::ifs)) {
@@ -98,7 +97,8 @@ class Run {
     const Type type = pointee(c_, pointer);
     Value value = !values_.empty() && c_.random.percent(25) ? c_.random.pick(values_) : Value::none;
     if (c_.type(value) != type) value = storable(c_, operand(c_, type, 0));
-    c_.b().store(pointer, value);
+    const ir::Flags flags = some_atomicity(c_, pointer);
+    c_.b().flagged(c_.b().store(pointer, value), flags);
     values_.push_back(value);
   }
 

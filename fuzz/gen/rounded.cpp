@@ -111,6 +111,25 @@ bool rounding_operation(Context& c, uint32_t) {
   return true;
 }
 
+// Where denormals are flushed, other code gets none, since a move may keep them. Here one meets a single operation.
+bool flushed_operation(Context& c, uint32_t) {
+  if (c.profile.floats.empty()) return false;
+  const Type type = some_float(c), same_width = ir::int_type(type.bits);
+  if (!c.profile.flushes(type.bits) || !c.profile.has_type(same_width)) return false;
+  const uint64_t without_exponent = low_mask(type.bits) & ~ir::infinity_bits(type.bits);
+  const Value bits = apply_constant(c, Op::iand, operand(c, same_width, 0), without_exponent);
+  const Value tiny = c.b().bitcast(type, bits);
+  for (uint32_t n = c.random.between(1, 3); n > 0; --n) {
+    const Op op = one_of(c, {Op::fadd, Op::fsub, Op::fmul, Op::fmul, Op::fmin, Op::fmax, Op::fceil, Op::feq, Op::flt});
+    Arguments arguments{tiny};
+    if (ir::info(op).sources == 2)
+      arguments[1] =
+          c.random.percent(30) ? tiny : c.b().number(type, c.random.pick({0.0, -0.0, 1.0, 1.0, -1.0, 1024.0}));
+    output(c, c.b().flagged(emit_operation(c, op, arguments), ir::Flag::strict));
+  }
+  return true;
+}
+
 bool rounded_conversion(Context& c, uint32_t) {
   if (c.profile.floats.empty()) return false;
   const Type type = narrow_vector(c, some_float(c));

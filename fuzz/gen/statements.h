@@ -25,9 +25,10 @@ Statement range_question;                                                       
 Statement approximate;                                                            // approximate.cpp
 Statement approximate_chain;                                                      // approximate_chains.cpp
 Statement rounding_operation, rounded_conversion, rounded_chain, cancelling_sum;  // rounded.cpp
+Statement flushed_operation;                                                      // rounded.cpp
 Statement matrix_operation;                                                       // matrices.cpp
 Statement kernel_built_in;                                                        // built_ins.cpp
-Statement dot, reshuffle;                                                         // vectors.cpp
+Statement dot, reshuffle, repack;                                                 // vectors.cpp
 Statement integer_dot;                                                            // integer_dots.cpp
 Statement reshape_aggregate;                                                      // aggregates.cpp
 Statement declare_object, access_object, memory_across_construct;                 // memory.cpp

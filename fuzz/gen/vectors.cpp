@@ -151,6 +151,19 @@ bool reshuffle(Context& c, uint32_t) {
   return true;
 }
 
+// The bits of a number as several narrower ones, or the other way round.
+bool repack(Context& c, uint32_t) {
+  const Type first = some_integer(c), second = some_integer(c);
+  const Type wide = first.bits > second.bits ? first : second, narrow = first.bits > second.bits ? second : first;
+  const unsigned pieces = wide.bits / narrow.bits;
+  if (pieces != 2 && pieces != 4) return false;
+  const unsigned count = pieces == 2 ? c.random.between(1, 2) : 1;
+  Type from = wide.vector(count), to = narrow.vector(count * pieces);
+  if (c.random.percent(50)) std::swap(from, to);
+  c.offer(reinterpret(c, c.random.percent(50) ? constant(c, from) : varying(c, from, 0), to));
+  return true;
+}
+
 Value assembled_vector(Context& c, Type type, unsigned depth) {
   switch (c.random.below(5)) {
     case 0:
