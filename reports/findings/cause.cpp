@@ -57,9 +57,15 @@ Names families(Names names) {
 
 bool is_type(const std::string& construct) { return construct.ends_with("-bit") || construct == "vector"; }
 
+// What fails on plain loads and stores may be behind any other test, unless it needs a spelling and that one does not.
+bool is_plainer(const Signature& plain, const Signature& other) {
+  return plain.constructs.empty() &&
+         (plain.spellings.empty() || !other.is_respelled || overlap(plain.spellings, other.spellings));
+}
+
 bool alike(const Signature& a, const Signature& b) {
   if (overlap(families(a.operations), families(b.operations))) return true;
-  if (a.operations.empty() && b.operations.empty() && (a.constructs.empty() || b.constructs.empty())) return true;
+  if (a.operations.empty() && b.operations.empty() && (is_plainer(a, b) || is_plainer(b, a))) return true;
   // A 64-bit imod and a 64-bit find_lsb go wrong for different reasons, but two loops with other leftovers do not.
   Names common = a.constructs;
   if (!a.operations.empty() && !b.operations.empty()) std::erase_if(common, is_type);
