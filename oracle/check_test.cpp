@@ -93,7 +93,7 @@ TEST(Check, BlamesOurReaderForTurningDownAGeneratedTest) {
       return Error{ErrorKind::unsupported, "images"};
     }
   };
-  lockstep::Test test = testing::snippet(three, {0});
+  lockstep::Test test = testing::snippet(three, {0, 0});
   const Verdict verdict = check(test, Forgetful());
   EXPECT_EQ(verdict.kind, FindingKind::refusal);
   EXPECT_EQ(verdict.blame, "read_spirv");
