@@ -32,7 +32,9 @@ TEST(Corpus, EveryRegressionPasses) {
 
 void expect_witnesses(bool in_opencl_c) {
   std::vector<std::string> files = tests_in("corpus/witnesses");
-  for (const BugInfo& bug : bug_catalogue()) {
+  std::vector<BugInfo> bugs(bug_catalogue().begin(), bug_catalogue().end());
+  std::ranges::sort(bugs, std::greater(), &BugInfo::id);  // One bug's name may begin with another's.
+  for (const BugInfo& bug : bugs) {
     Plants plants;
     plants.add(bug.bug);
     const std::string prefix = testing::source_path("corpus/witnesses/" + std::string(bug.id));
