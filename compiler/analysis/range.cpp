@@ -48,6 +48,13 @@ Range bounded_without_nans(const AluForm& form, std::span<Range> operands, bool 
   return range;
 }
 
+// For `Bug::range_shift_unmasked`: the bound of a right shift that is done in 32 bits, if that is another one.
+std::optional<Range> shifted_as_word(Op op, const Range& value, const Range& count) {
+  const unsigned bits = value.type.bits;
+  if ((op != Op::ushr && op != Op::ishr) || !count.constant() || count.ones % 32 < bits) return std::nullopt;
+  return Range::between(value.type, 0, value.high >> count.ones % 32);
+}
+
 }  // namespace
 
 Range Range::any(Type type) {
@@ -201,6 +208,9 @@ Range Ranges::of_alu(Value id, unsigned component, unsigned depth) {
   }
   if (plants_.planted(Bug::range_min_max_nan) && (form.op == Op::fmin || form.op == Op::fmax || form.op == Op::fsat)) {
     range = bounded_without_nans(form, {operands.data(), instr.num_srcs}, range.nan);
+  }
+  if (plants_.planted(Bug::range_shift_unmasked)) {
+    range = shifted_as_word(form.op, operands[0], operands[1]).value_or(range);
   }
   if (instr.has(Flag::saturate)) range = modified(range, Op::fsat);
 

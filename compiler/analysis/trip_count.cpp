@@ -42,7 +42,7 @@ class TripCounter::Simulation {
     memo_.grown_to(static_cast<Value>(fn_.instrs.size()));
     for (Value phi : phis(fn_, first_block(fn_, loop))) {
       const Value initial = phi_source(fn_, phi, fn_[loop].before);
-      if (initial != Value::none && fn_.type(phi).components == 1) counters_.emplace_back(phi, value_of(initial));
+      if (initial != Value::none && is_followed(fn_.type(phi))) counters_.emplace_back(phi, value_of(initial));
     }
     start_round();
   }
@@ -50,7 +50,7 @@ class TripCounter::Simulation {
   Known value_of(Src src, unsigned depth = 0) {
     src = trace_component(fn_, src, 0);
     const Instr& instr = fn_[src.value];
-    if (instr.type.components != 1 || !(instr.type.is_int() || instr.type.is_bool())) return std::nullopt;
+    if (!is_followed(instr.type) || !(instr.type.is_int() || instr.type.is_bool())) return std::nullopt;
     if (instr.op == Op::constant) return instr.imm;
     if (memo_[src.value].round != round_) {
       memo_[src.value] = {round_, std::nullopt};
@@ -67,8 +67,21 @@ class TripCounter::Simulation {
     start_round();
   }
 
+  // For `Bug::trip_count_first_round`: the last round in which an exit that fires at once would still fire.
+  uint32_t last_round_taken(const TripCount& exit, uint32_t max_rounds) {
+    for (uint32_t round = 0; round < max_rounds; ++round) {
+      next_round();
+      const Known test = value_of(condition(fn_, exit.exit));
+      if (test != uint64_t{exit.breaks_if}) return test ? round : 0;
+    }
+    return 0;
+  }
+
  private:
   static constexpr unsigned max_depth = 16;
+
+  // One number is kept for each value, which of a vector would be the first component.
+  bool is_followed(Type type) const { return type.components == 1 || plants_.planted(Bug::trip_count_ignores_swizzle); }
 
   void start_round() {
     ++round_;
@@ -154,6 +167,10 @@ std::optional<TripCount> TripCounter::count(Node loop, uint32_t max_rounds) {
         std::find_if(exits.begin(), exits.end(), [&](const TripCount& exit) { return exit.rounds == round; });
     if (first == exits.end()) continue;
     TripCount trip = *first;
+    if (round == 0 && plants_.planted(Bug::trip_count_first_round)) {
+      trip.rounds = simulation.last_round_taken(trip, max_rounds);
+      if (trip.rounds != 0) return trip;
+    }
     exits.erase(first);
     trip.outrun = std::move(exits);
     return trip;

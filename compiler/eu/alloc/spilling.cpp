@@ -70,10 +70,12 @@ class Rewriter {
     for (uint32_t done = 0; done < footprint.registers();) {
       const uint32_t count = std::bit_floor(std::min(footprint.registers() - done, 8U));
       const uint32_t first = footprint.first_register() + done;
+      const bool is_unscaled = kind == MessageKind::scratch_write && context_.planted(Bug::spill_offset_in_bytes);
+      const uint32_t slot = assignment_.homes[footprint.number].first + (is_unscaled ? 0 : first);
       const Message message{.kind = kind,
                             .simd = static_cast<uint8_t>(mask_lanes),
                             .count = static_cast<uint8_t>(count),
-                            .scratch_offset = (assignment_.homes[footprint.number].first + first) * register_bytes};
+                            .scratch_offset = slot * register_bytes};
       const Operand header = source(File::grf, 0, Type::ud), data = source(File::grf, staged + done, Type::ud);
       const bool fills = kind == MessageKind::scratch_read;
       result_.transfers.push_back({result_.program.size(), footprint.number, first});

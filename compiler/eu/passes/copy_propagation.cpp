@@ -15,6 +15,11 @@ bool is_copy(const Inst& inst) {
   return is_float(from.type) || is_float(inst.dst.type) ? is_raw_move(inst) : size_of(from) == size_of(inst.dst);
 }
 
+// For `Bug::copyprop_clamped_constant`.
+bool clamps_constant(const Inst& inst) {
+  return is_plain_move(inst) && inst.saturate && is_immediate(inst.src[0]) && inst.src[0].type == inst.dst.type;
+}
+
 // A modifier's result has a bit more than its type: -INT_MIN is 2^31, and -u is negative. Only arithmetic that wraps at
 // the same width cannot tell. On logic instructions the modifier bits mean something else.
 bool takes_integer_modifier(const PassContext& context, const Inst& reader, const Operand& use, const Operand& from) {
@@ -32,15 +37,20 @@ std::optional<Operand> through(const PassContext& context, const Inst& copy, con
   const auto pitch = static_cast<int32_t>(pitch_of(copy.dst));
   const int32_t distance = use.offset - copy.dst.offset, channel = distance / pitch, within = distance % pitch;
   if (distance < 0 || within + size_of(use) > size_of(copy.dst)) return std::nullopt;
-  if (copy.no_mask || reader.no_mask) return std::nullopt;
-  if (pitch_of(use) != pitch_of(copy.dst) || channel + reader.exec_size > copy.exec_size) return std::nullopt;
-  if (reader.first_channel != copy.first_channel + channel) return std::nullopt;
+  const bool in_same_lanes = !copy.no_mask && !reader.no_mask && pitch_of(use) == pitch_of(copy.dst) &&
+                             channel + reader.exec_size <= copy.exec_size &&
+                             reader.first_channel == copy.first_channel + channel;
+  const bool is_clamped_scalar = context.planted(Bug::copyprop_clamped_constant) && copy.saturate && copy.no_mask;
+  if (!in_same_lanes && !is_clamped_scalar) return std::nullopt;
 
   Operand found = from_channel(from, static_cast<unsigned>(channel));
   if (context.planted(Bug::copyprop_stride_offset) && stride_of(copy.dst) == 1 && stride_of(from) > 1) {
     found.offset = from.offset + channel * pitch;
   }
   if (from.has_modifier()) {
+    if (size_of(use) < size_of(from) && is_raw_move(reader) && context.planted(Bug::copyprop_modifier_onto_part)) {
+      return part_of(found, signed_type(size_of(use)), static_cast<unsigned>(within) / size_of(use));
+    }
     if (size_of(use) != size_of(from) || !takes_integer_modifier(context, reader, use, from)) return std::nullopt;
     if (!from.abs) found.type = use.type;
   } else {
@@ -108,7 +118,7 @@ class CopyPropagation {
     const uint32_t written = last_write_[number];
     if (written == 0) return nullptr;
     const Inst& copy = program_.code[written - 1];
-    if (!is_copy(copy)) return nullptr;
+    if (!is_copy(copy) && !(context_.planted(Bug::copyprop_clamped_constant) && clamps_constant(copy))) return nullptr;
     const bool is_stale = is_register(copy.src[0]) && last_write_[copy.src[0].number] >= written;
     if (is_stale && !(context_.planted(Bug::copyprop_second_copy_stale) && repeats_copy(written - 1))) return nullptr;
     return written > block_start_ || holds_everywhere(copy) ? &copy : nullptr;

@@ -138,12 +138,24 @@ class ControlFlow {
     mark(with_gotos ? Opcode::join : Opcode::endif, end);
   }
 
+  // For `Bug::while_predicated_past_continue`.
+  void merge_break_into_while() {
+    std::vector<Inst>& code = s_.program.code;
+    const auto exit = code.end() - 2;
+    if (exit->op != Opcode::break_ || !is_predicated(*exit)) return;
+    predicated(code.back(), !exit->invert_predicate);
+    code.erase(exit);
+  }
+
   void emit_loop(Node node) {
     if (!is_empty(fn_[node].last)) unsupported("the Gen9 back end cannot select a loop with a continue arm");
     const Label top = s_.program.new_label();
     mark(Opcode::nop, top);
     emit_arm(fn_[node].first);
     s_.out.control(Opcode::while_, nodes_[node].repeat, top);
+    if (nodes_[node].repeat != Label::none && s_.plants.planted(Bug::while_predicated_past_continue)) {
+      merge_break_into_while();
+    }
     mark(Opcode::nop, nodes_[node].after);
   }
 

@@ -163,6 +163,12 @@ class Scan {
   Operand lanes_;
 };
 
+Operand voters(Selector& s, Condition condition, ir::Value vote) {
+  const Operand lanes = lanes_where(s, condition, s.read(vote, 0));
+  if (s.program.simd() < 32 || !s.plants.planted(Bug::vote_16_lanes)) return lanes;
+  return s.out.unmasked(1).compute(Opcode::and_, lanes, word(0xFFFF));
+}
+
 bool select_vote(Selector& s, ir::Value id) {
   switch (s.fn.op(id)) {
     case Op::elect: {
@@ -170,12 +176,8 @@ bool select_vote(Selector& s, ir::Value id) {
       s.out.compare(Condition::eq, s.result(id), first, s.lane_numbers());
       break;
     }
-    case Op::vote_all:
-      s.out.compare(Condition::eq, s.result(id), lanes_where(s, Condition::eq, s.read(id, 0)), word(0));
-      break;
-    case Op::vote_any:
-      s.out.compare(Condition::ne, s.result(id), lanes_where(s, Condition::ne, s.read(id, 0)), word(0));
-      break;
+    case Op::vote_all: s.out.compare(Condition::eq, s.result(id), voters(s, Condition::eq, id), word(0)); break;
+    case Op::vote_any: s.out.compare(Condition::ne, s.result(id), voters(s, Condition::ne, id), word(0)); break;
     case Op::ballot: {
       s.define(id, 0, lanes_where(s, Condition::ne, s.read(id, 0)));
       for (unsigned c = 1; c < 4; ++c) s.define(id, c, word(0));

@@ -76,8 +76,24 @@ uint64_t bitcast_component(const PassContext& ctx, const Function& fn, Value id,
   for (unsigned done = 0; done < to; done += from) {
     const unsigned at = component * to + done;
     bits |= *constant_component(fn, source, at / from) >> (at % from) << done;
+    if (from < 32 && to >= 32 && fn.type(source).is_int() && ctx.planted(Bug::fold_bitcast_sign_bits)) {
+      if (bits & sign_bit(done + from)) bits |= low_mask(done / 32 * 32 + 32) & ~low_mask(done + from);
+    }
   }
   return bits & low_mask(to);
+}
+
+// For `Bug::fold_reduction_first_only`.
+void keep_first_components(Builder& b, Value id) {
+  Function& fn = b.fn;
+  for (unsigned i = 0; i < fn[id].num_srcs; ++i) {
+    const Type type = fn.type(fn.operand(id, i)).scalar();
+    std::vector<Value> parts(components_read(fn, id, i), fn.constant(type, 0));
+    if (parts.size() < 2) continue;
+    parts[0] = fn.constant(type, *constant_component(fn, fn.src(id, i)));
+    const Value fetched = b.vec(parts);
+    fn.srcs(id)[i] = fetched;
+  }
 }
 
 Value folded(const PassContext& ctx, Builder& b, Value id) {
@@ -86,6 +102,7 @@ Value folded(const PassContext& ctx, Builder& b, Value id) {
   if (!is_foldable(op) || !fn.type(id).is_numeric() || !reads_only_constants(fn, id)) return Value::none;
   if (skips(ctx.options, rule_for(op))) return Value::none;
   ctx.observer.rule_fired(rule_for(op));
+  if (is_reduction(op) && ctx.planted(Bug::fold_reduction_first_only)) keep_first_components(b, id);
   if (is_reduction(op)) return expand_macro(b, id);  // Its pieces are folded next.
 
   const Type type = fn.type(id);

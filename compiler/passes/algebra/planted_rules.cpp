@@ -1,5 +1,6 @@
 // The wrong rules that planted bugs switch on. Each is tried directly ahead of the right rule whose name it bears, and
 // is in no rule set unless its bug is planted.
+#include <bitset>
 #include <optional>
 #include <utility>
 
@@ -14,6 +15,7 @@ struct PlantedRule {
 };
 
 constexpr std::string_view raw_counts_overflow = "uge(iadd(b, c), bits(a))";
+constexpr std::string_view a_has_words = "uge(bits(a), 32)";
 
 // clang-format off
 constexpr PlantedRule planted_table[] = {
@@ -74,9 +76,39 @@ constexpr PlantedRule planted_table[] = {
     {Bug::identity_keeps_denormal, rule("fmul_one", "fmul(a, 1.0)", "a")},
     {Bug::identity_keeps_denormal, rule("fmin_self", "fmin(a, a)", "a")},
     {Bug::identity_keeps_denormal, rule("fmax_self", "fmax(a, a)", "a")},
+    {Bug::merge_integer_division, rule("imul_constants", "imul(udiv(a, #b), #c)", "imul(a, udiv(c, b))")
+        .when(a_has_words, "ine(b, 0)", "ieq(umod(c, b), 0)")},
+    {Bug::merge_integer_division, rule("imul_constants", "imul(udiv(#a, b), #c)", "udiv(imul(a, c), b)")
+        .when(a_has_words)},
+    {Bug::merge_integer_division, rule("udiv_one", "udiv(imul(a, #b), #c)", "imul(a, udiv(b, c))")
+        .when(a_has_words, "ine(c, 0)", "ieq(umod(b, c), 0)")},
+    {Bug::merge_integer_division, rule("udiv_one", "udiv(#a, imul(b, #c))", "udiv(udiv(a, c), b)")
+        .when(a_has_words, "ine(c, 0)", "ieq(umod(a, c), 0)")},
+    {Bug::merge_integer_division, rule("udiv_one", "udiv(udiv(a, #b), #c)", "udiv(a, imul(b, c))")
+        .when(a_has_words)},
+    {Bug::merge_integer_division, rule("udiv_one", "udiv(#a, udiv(b, #c))", "udiv(imul(a, c), b)")
+        .when(a_has_words)},
+    {Bug::merge_integer_division, rule("udiv_one", "udiv(#a, udiv(#b, c))", "imul(c, udiv(a, b))")
+        .when(a_has_words, "ine(b, 0)", "ieq(umod(a, b), 0)")},
+    {Bug::merge_integer_division, rule("imul_constants", "imul(idiv(a, #b), #c)", "imul(a, idiv(c, b))")
+        .when(a_has_words, "ine(b, 0)", "ieq(irem(c, b), 0)")},
+    {Bug::merge_integer_division, rule("imul_constants", "imul(idiv(#a, b), #c)", "idiv(imul(a, c), b)")
+        .when(a_has_words)},
+    {Bug::merge_integer_division, rule("idiv_one", "idiv(imul(a, #b), #c)", "imul(a, idiv(b, c))")
+        .when(a_has_words, "ine(c, 0)", "ieq(irem(b, c), 0)")},
+    {Bug::merge_integer_division, rule("idiv_one", "idiv(#a, imul(b, #c))", "idiv(idiv(a, c), b)")
+        .when(a_has_words, "ine(c, 0)", "ieq(irem(a, c), 0)")},
+    {Bug::merge_integer_division, rule("idiv_one", "idiv(idiv(a, #b), #c)", "idiv(a, imul(b, c))")
+        .when(a_has_words)},
+    {Bug::merge_integer_division, rule("idiv_one", "idiv(#a, idiv(b, #c))", "idiv(imul(a, c), b)")
+        .when(a_has_words)},
+    {Bug::merge_integer_division, rule("idiv_one", "idiv(#a, idiv(#b, c))", "imul(c, idiv(a, b))")
+        .when(a_has_words, "ine(b, 0)", "ieq(irem(a, b), 0)")},
+    {Bug::copysign_of_zero, rule("select_same",
+        "select(feq(a, 0.0), 1.0, i2f(isub(b2i(flt(0.0, a)), b2i(flt(a, 0.0)))))",
+        "select(ilt(bitcast(a), 0), -1.0, 1.0)").when("ieq(bits(a), bits(it))")},
 };
 // clang-format on
-static_assert(std::size(planted_table) <= 64);  // Each has a bit in `rows` below.
 
 std::vector<Rule> rules_with(const Plants& plants) {
   std::vector<Rule> rules;
@@ -92,10 +124,11 @@ std::vector<Rule> rules_with(const Plants& plants) {
 }  // namespace
 
 const RuleSet& algebraic_rule_set(const Plants& plants) {
-  uint64_t rows = 0;
-  for (const PlantedRule& wrong : planted_table) rows = rows << 1 | plants.planted(wrong.bug);
-  if (rows == 0) return algebraic_rule_set();
-  thread_local uint64_t parsed_rows = 0;
+  using Rows = std::bitset<std::size(planted_table)>;
+  Rows rows;
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = plants.planted(planted_table[i].bug);
+  if (rows.none()) return algebraic_rule_set();
+  thread_local Rows parsed_rows;
   thread_local std::optional<RuleSet> parsed;
   if (std::exchange(parsed_rows, rows) != rows) parsed = RuleSet{rules_with(plants)};
   return *parsed;

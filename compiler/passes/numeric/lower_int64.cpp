@@ -124,6 +124,16 @@ Value lowered_wrongly(Builder& builder, Value id) {
                         pack64(select(small, shifted_right, high), select(small, high, 0)))"},
       {Op::ishr, 64, R"(high = ishr(ah, b); small = ult(b, 32);
                         pack64(select(small, shifted_right, high), select(small, high, ishr(ah, 31))))"},
+      {Op::umul_high, 64, R"(lows = iadd(pack64(imul(al, bl), 0), pack64(imul(ah, bh), 0));
+                             second = iadd(lows, pack64(umul_high(al, bl), 0));
+                             sum = iadd(second, pack64(umul_high(ah, bh), 0));
+                             third = iadd(sum, pack64(unpack64_hi(second), 0));
+                             pack64(unpack64_lo(third), iadd(unpack64_lo(sum), unpack64_hi(third))))"},
+      {Op::imul_high, 64, R"(lows = iadd(pack64(imul(al, bl), 0), pack64(imul(ah, bh), 0));
+                             second = iadd(lows, pack64(umul_high(al, bl), 0));
+                             sum = iadd(second, pack64(umul_high(ah, bh), 0));
+                             third = iadd(sum, pack64(iadd(unpack64_hi(second), ushr(iand(ah, bh), 31)), 0));
+                             pack64(unpack64_lo(third), iadd(unpack64_lo(sum), unpack64_hi(third))))"},
   };
   static const LoweringTable table(rows, halves);
   return table.lower(builder, id);
@@ -181,6 +191,8 @@ bool lower_int64(Function& fn, const PassContext& ctx) {
     }
     const bool shifts = fn.op(id) >= Op::ishl && fn.op(id) <= Op::ushr;
     if (shifts && ctx.planted(Bug::shift64_count_unmasked)) return lowered_wrongly(builder, id);
+    const bool is_high_product = fn.op(id) == Op::umul_high || fn.op(id) == Op::imul_high;
+    if (is_high_product && ctx.planted(Bug::mul_high64_same_index)) return lowered_wrongly(builder, id);
     // Whole, a division by a constant can still become a multiplication.
     return is_integer_division(fn.op(id)) ? Value::none : lowered(builder, id, true);
   });

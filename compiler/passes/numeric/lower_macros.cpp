@@ -20,6 +20,14 @@ bool lower_macros(Function& fn, const PassContext& ctx) {
       static const Formula above_own("vec(ishl(-2@32, subgroup_lane()), -1, 0, 0)");
       return (op == Op::subgroup_ge_mask ? from_own : above_own).build_for(builder, id);
     }
+    if (op == Op::fmodf_fraction && ctx.planted(Bug::modf_of_infinity)) {
+      static const Formula of_magnitude("t = ffract(fabs(a)); select(ilt(bitcast(a), 0), fneg(t), t)");
+      return of_magnitude.build_for(builder, id);
+    }
+    if ((op == Op::ballot_bit_count || op == Op::ballot_find_msb) && ctx.planted(Bug::ballot_beyond_subgroup)) {
+      static const Formula count("u2u(bit_count(a.x))"), highest("u2u(ufind_msb(a.x))");
+      return (op == Op::ballot_bit_count ? count : highest).build_for(builder, id);
+    }
     return is_macro(op) && !is_reduction(op) ? expand_macro(builder, id) : Value::none;
   });
 }

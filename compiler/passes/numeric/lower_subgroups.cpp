@@ -31,7 +31,7 @@ Value on_halves(Builder& b, Value id, Value value) {
   return b.alu(Op::pack64, low, high);
 }
 
-Value lowered_subgroup_operation(Builder& b, Value id) {
+Value lowered_subgroup_operation(const PassContext& ctx, Builder& b, Value id) {
   const Op op = b.fn.op(id);
   const bool moves = op == Op::shuffle || op == Op::broadcast_first;
   if (!moves && op != Op::reduce && op != Op::inclusive_scan && op != Op::exclusive_scan) return Value::none;
@@ -48,13 +48,18 @@ Value lowered_subgroup_operation(Builder& b, Value id) {
 
   // The conversions must carry the infinity that an exclusive scan of fmin gives its first lane.
   b.flags = Flag::strict;
-  return b.convert(Op::f2f, type, apply_to(b, id, b.convert(Op::f2f, f32, value)));
+  const Value wide = apply_to(b, id, b.convert(Op::f2f, f32, value));
+  if (ctx.planted(Bug::half_scan_truncated)) {
+    return b.bitcast(type, b.convert(Op::u2u, int_type(type.bits), b.bitcast(u32, wide)));
+  }
+  return b.convert(Op::f2f, type, wide);
 }
 
 }  // namespace
 
 bool lower_subgroups(Function& fn, const PassContext& ctx) {
-  return rewrite_instrs(ctx.module, fn, lowered_subgroup_operation);
+  return rewrite_instrs(ctx.module, fn,
+                        [&](Builder& builder, Value id) { return lowered_subgroup_operation(ctx, builder, id); });
 }
 
 }  // namespace lockstep::passes

@@ -29,6 +29,17 @@ Value bytes_from(Builder& builder, Value offset, Value size) {
   return builder.alu(Op::isub, size, builder.alu(Op::umin, offset, size));
 }
 
+// For `Bug::component_stride_4`: the step, or that between dwords if it is within a vector.
+analysis::Step between_dwords(const Module& module, const Function& fn, Value deref, analysis::Step step) {
+  const Type vector = module.types.pointee(fn.type(fn.operand(deref, 0)));
+  if (fn.op(deref) != Op::deref_array || !vector.is_numeric()) return step;
+  const uint32_t stride = module.types.stride(vector);
+  if (stride != vector.component_bytes()) return step;
+  step.offset = step.offset / stride * 4;
+  if (step.index != Value::none) step.stride = 4;
+  return step;
+}
+
 }  // namespace
 
 Addresses::Addresses(Builder& builder, const Plants& plants)
@@ -123,12 +134,16 @@ void Addresses::compute(Value deref) {
     return;
   }
   Address address = of(parent);
-  const analysis::Step step = analysis::step_of(module_, fn_, deref);
+  analysis::Step step = analysis::step_of(module_, fn_, deref);
+  if (plants_.planted(Bug::component_stride_4) && is_bound(fn_.type(parent).space)) {
+    step = between_dwords(module_, fn_, deref, step);
+  }
   const bool is_scratch_member = fn_.op(deref) == Op::deref_struct && address.space == Space::private_;
   if (!is_scratch_member || !plants_.planted(Bug::scratch_member_offset)) address.offset += step.offset;
   if (step.index != Value::none) {
     const bool is_wide = address.base != Value::none && fn_.type(address.base).bits == 64;
-    Value term = builder_.convert(Op::i2i, is_wide ? u64 : u32, step.index);
+    const bool loses_sign = plants_.planted(Bug::index_zero_extended) && fn_.type(step.index).bits < 32;
+    Value term = builder_.convert(loses_sign ? Op::u2u : Op::i2i, is_wide ? u64 : u32, step.index);
     if (!std::has_single_bit(step.stride)) {
       term = builder_.alu_imm(Op::imul, term, step.stride);
     } else if (step.stride != 1) {

@@ -65,6 +65,9 @@ class Forwarding {
 
   // The overlaps that planted bugs miss.
   bool overlooks(Value write, const Place& written, const Place& held) const {
+    const bool mixes_spaces = (written.space == Space::global && held.space == Space::storage) ||
+                              (written.space == Space::storage && held.space == Space::global);
+    if (mixes_spaces && ctx_.planted(Bug::forward_across_address)) return true;
     if (written.variable != held.variable) {
       const bool are_named = written.variable != Variable::none && held.variable != Variable::none;
       return ctx_.planted(Bug::forward_across_alias) && are_named && written.space == Space::storage;

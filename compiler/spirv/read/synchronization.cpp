@@ -37,7 +37,10 @@ Value emit_atomic(Body& body, Instruction in, Id place) {
     case spv::Op::OpAtomicLoad:
       return on_image ? update(Op::ior, b.word(0)) : b.flagged(b.load(pointer), ir::Flag::atomic);
     case spv::Op::OpAtomicIIncrement: return update(Op::iadd, b.constant(type, 1));
-    case spv::Op::OpAtomicIDecrement: return update(Op::iadd, b.constant(type, low_mask(type.bits)));
+    case spv::Op::OpAtomicIDecrement: {
+      const bool is_cut = type.bits == 64 && body.translation.plants.planted(Bug::atomic_decrement_32_bit);
+      return update(Op::iadd, b.constant(type, low_mask(is_cut ? 32 : type.bits)));
+    }
     case spv::Op::OpAtomicCompareExchange:
     case spv::Op::OpAtomicCompareExchangeWeak: {
       Value comparator = body.number(in[8]), value = body.number(in[7]);
