@@ -186,6 +186,16 @@ const int16_t k = -1s;
   EXPECT_EQ(finding_on(translator("w[2] = (w[0] | w[1]) * uint(abs(k));", declarations))["blame"], "spirv-cross");
 }
 
+// Every release so far puts OpAll into an OpSpecConstantOp.
+TEST_F(SourceTargets, InlineSpirvDoesNotTakeTheBlameForASpecializationOperation) {
+  const std::string declarations = R"(#extension GL_EXT_spirv_intrinsics : require
+spirv_instruction(set = "GLSL.std.450", id = 81) float clamped(float, float, float);
+)";
+  const nlohmann::json finding = finding_on(translator("w[2] = ivec2(N) == ivec2(3) ? 5u : 0u;", declarations));
+  EXPECT_EQ(finding["kind"], "invalid");
+  EXPECT_EQ(finding["blame"], "glslang");
+}
+
 TEST_F(SourceTargets, ANarrowSwitchThatGlslangRefusesIsUnsupported) {
   const std::string test = write("narrow.ir", R"(language vulkan
       variable @b storage [u32]

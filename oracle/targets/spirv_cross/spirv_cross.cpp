@@ -163,9 +163,11 @@ class SpirvCrossTarget final : public ThroughSource {
   std::string_view blame_for(const Trip& trip, const SpirvStage& stage, const Program& program,
                              const Settings& settings, StageSink& sink) const {
     const std::optional<std::string> fault = stage.module() ? std::nullopt : stage.validate();
-    // Inline SPIR-V can name a wrong type or lack a capability, but the ids are glslang's own.
+    // Inline SPIR-V can name a wrong type or lack a capability, but ids and specialization operations are glslang's
+    // own.
+    const auto says = [&](std::string_view words) { return fault->find(words) != std::string::npos; };
     const bool is_invalid =
-        fault && (!trip.has_inline_spirv || fault->find("has not been defined") != std::string::npos);
+        fault && (!trip.has_inline_spirv || says("has not been defined") || says("OpSpecConstantOp"));
     const bool is_misfolded =
         stage.module() && !trip.glsl.empty() && is_right_unfolded(trip.glsl, program, settings, sink);
     return is_invalid || is_misfolded ? front_end_stage : trip.stage;
