@@ -22,9 +22,9 @@ class Profiles : public StandInTest {
 };
 
 TEST_F(Profiles, ACampaignLeavesOutWhatTheToolRefusesAndLearnsThatOnce) {
-  const std::string tool = refusing("picky", "OpBitReverse|OpDecorationGroup|OpSMulExtended");
+  const std::string tool = refusing("picky", "OpBitReverse|BufferBlock|OpSMulExtended");
   const json first = json_of(campaign("fuzz", tool), 0).at(0);
-  EXPECT_EQ(first["left_out"], json({"operation:bit_reverse", "operation:imul_high", "spelling:decoration-groups"}));
+  EXPECT_EQ(first["left_out"], json({"operation:bit_reverse", "operation:imul_high", "spelling:buffer-blocks"}));
   EXPECT_EQ(first["unsupported"], 0);
 
   const size_t before = calls_of(tool);
@@ -41,7 +41,7 @@ TEST_F(Profiles, ACampaignLeavesOutWhatTheToolRefusesAndLearnsThatOnce) {
   EXPECT_EQ(lockstep(campaign("gate", tool) + baseline + Words{"--update-baseline"}).exit_status, 0);
   EXPECT_EQ(lockstep(campaign("gate", tool) + baseline).exit_status, 0);
   EXPECT_TRUE(contains(read_file("lockstep-gate/summary.md").or_throw(), "operation:imul_high"));
-  const std::string pickier = refusing("pickier", "OpBitReverse|OpDecorationGroup|OpSMulExtended|OpSwitch|OpBitCount");
+  const std::string pickier = refusing("pickier", "OpBitReverse|BufferBlock|OpSMulExtended|OpSwitch|OpBitCount");
   EXPECT_EQ(lockstep(campaign("gate", pickier) + baseline).exit_status, 3);
 }
 
