@@ -89,6 +89,24 @@ TEST(Store, ABetterWitnessReplacesTheFilesOfTheLast) {
   EXPECT_EQ(read_file(finding.reproducer_path()).or_throw(), "smaller");
 }
 
+TEST(Store, AReducedWitnessThatAnotherTestDisplacesIsKept) {
+  const TemporaryFolder out;
+  const FindingStore store = FindingStore::open(out.path(), {}).or_throw();
+  Finding finding = example();
+  ASSERT_TRUE(store.save(finding));
+  finding.witness.test = 8;
+  finding.witness.reproducer = {".ir", "smaller", 2};
+  ASSERT_TRUE(store.save(finding) && store.save(finding));
+
+  EXPECT_EQ(read_finding(finding.folder).or_throw().witness.reproducer.text, "smaller");
+  const FolderIndex kept = index_folder(finding.folder + "/same-bug").or_throw();
+  ASSERT_EQ(kept.findings.size(), 1U);
+  const Witness displaced = read_finding(kept.findings[0].folder).or_throw().witness;
+  EXPECT_EQ(displaced.test, 7U);
+  EXPECT_EQ(displaced.reproducer.text, "small");
+  EXPECT_EQ(displaced.original.text, "large");
+}
+
 TEST(Store, AReplacementThatWasCutShortReadsAsDone) {
   const TemporaryFolder out;
   const FindingStore store = FindingStore::open(out.path(), {}).or_throw();

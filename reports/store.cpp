@@ -14,6 +14,7 @@
 #include <filesystem>
 
 #include "oracle/target_kind.h"
+#include "reports/findings/folder.h"
 #include "reports/findings/paths.h"
 #include "reports/markdown/markdown.h"
 
@@ -151,6 +152,20 @@ void FindingStore::publish(const std::string& draft, Finding& finding) const {
   sync_folder(folder_);
 }
 
+// Grouping can be wrong, and then the reduced test that gives way is all there is of another bug.
+void FindingStore::keep_displaced_witness(const std::string& draft, const Finding& finding) const {
+  Result<StoredFinding> old = read_finding(finding.folder);
+  if (!old || !old->witness.reduced || old->witness.reproducer.text == finding.witness.reproducer.text) return;
+  if (old->witness.test == finding.witness.test && old->witness.original.text == finding.witness.original.text) return;
+  const std::string place = fmt::format("{}/{}", finding.folder, same_bug_folder);
+  make_folders(place).or_throw();
+  old->id = free_name(place, name_for(*old, old->provenance));
+  old->folder = fmt::format("{}/{}", place, old->id);
+  with(old->provenance).write_draft(draft, *old);
+  move(draft, old->folder);
+  sync_folder(place);
+}
+
 Result<Done> FindingStore::save(Finding& finding) const {
   // A name for each campaign: its next run clears what a kill left, and it is safe even without locks.
   const std::string draft = fmt::format("{}/.{}.draft", folder_, campaign_id(provenance_));
@@ -160,6 +175,7 @@ Result<Done> FindingStore::save(Finding& finding) const {
         publish(draft, finding);
         return Done{};
       }
+      keep_displaced_witness(draft, finding);
       write_draft(draft, finding);
       replace_files(draft, finding.folder);
       return Done{};

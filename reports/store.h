@@ -17,7 +17,8 @@ class FindingStore {
   static Result<FindingStore> open(std::string folder, Provenance provenance);
   FindingStore with(Provenance provenance) const;  // The same folder and claims.
 
-  // The first call gives the finding its id and its folder.
+  // The first call gives the finding its id and its folder. A reduced witness that another test displaces moves to
+  // `same_bug_folder`.
   Result<Done> save(Finding& finding) const;
   Result<Done> save(const CampaignRecord& record) const;
   // Renames its folder, if a new witness has another kind or blame than that name says.
@@ -38,6 +39,7 @@ class FindingStore {
 
   FindingStore() = default;
   void publish(const std::string& draft, Finding& finding) const;
+  void keep_displaced_witness(const std::string& draft, const Finding& finding) const;
   void write_draft(const std::string& draft, const Finding& finding) const;
 
   std::string folder_;

@@ -15,7 +15,8 @@ namespace lockstep {
 // Each rises when a field changes its meaning or goes.
 inline constexpr int finding_format = 1, campaign_format = 1;
 
-inline constexpr std::string_view same_bug_folder = "same-bug";  // In a finding: those that were united with it.
+inline constexpr std::string_view same_bug_folder =
+    "same-bug";  // In a finding: what it stands for besides its witness.
 inline constexpr std::string_view finding_file = "finding.json", campaign_suffix = ".campaign.json";
 inline constexpr std::string_view attachment_prefix = "attachment-";
 // Within a finding's folder: a complete set of new files, which are moving into place.
