@@ -40,6 +40,10 @@ bool share_unit(const eu::Inst& a, const eu::Inst& b) {
   return a.descriptor.unit() == b.descriptor.unit();
 }
 
+bool sends_channels_ahead(const eu::Inst& inst) {
+  return has_uip(inst.op) && inst.op != eu::Opcode::if_ && !inst.backward;
+}
+
 std::string register_name(const eu::Device& device, File file, uint32_t byte) {
   if (file == File::flag) return fmt::format("f{}", byte / 4);
   return fmt::format("{}{}", eu::prefix_of(file), byte / device.register_bytes);
@@ -168,12 +172,13 @@ void Scoreboard::issue(Board& board, uint32_t number) const {
 
 void Scoreboard::follow_channels(Board& board, uint32_t site) const {
   const eu::Inst& inst = executable_.code[site];
-  const bool may_leave = has_uip(inst.op) && inst.op != eu::Opcode::if_ && !inst.backward;
-  const bool all_leave = may_leave && inst.predicate == eu::Predicate::none;
+  const uint32_t parking = sends_channels_ahead(inst) ? parking_site(inst, site).value_or(0) : 0;
   for (Unfinished& entry : board) {
     if (site >= entry.wakes_at) entry.wakes_at = 0;
-    if (entry.wakes_at == 0 && all_leave && !inst_of(entry).no_mask)
-      entry.wakes_at = parking_site(inst, site).value_or(0);
+    if (site >= entry.first_parking) entry.first_parking = 0;
+    if (entry.wakes_at != 0 || parking == 0 || inst_of(entry).no_mask) continue;
+    if (entry.first_parking == 0 || parking < entry.first_parking) entry.first_parking = parking;
+    if (inst.predicate == eu::Predicate::none) entry.wakes_at = parking;
   }
 }
 
@@ -182,6 +187,10 @@ void Scoreboard::pass_jump(Board& board, const eu::Inst& branch) const {
   std::erase_if(board, [&](const Unfinished& entry) {
     return issues_[entry.issue].pipe || (changes_channels && !inst_of(entry).no_mask);
   });
+  // Even with a predicate, such a branch jumps only when no channel is left.
+  for (Unfinished& entry : board) {
+    if (entry.wakes_at == 0 && sends_channels_ahead(branch)) entry.wakes_at = entry.first_parking;
+  }
 }
 
 void Scoreboard::wait(Board& board, const eu::Inst& inst) const {

@@ -36,6 +36,7 @@ class Scoreboard {
     uint32_t issue = 0;
     bool has_read = false;         // Its sources.
     bool has_set_special = false;  // Its flag, accumulator or a0.
+    uint32_t first_parking = 0;    // The nearest place ahead to which a branch may have sent some of its channels.
     uint32_t wakes_at = 0;         // If all its channels have left by a branch: where they come back.
     auto operator<=>(const Unfinished&) const = default;
   };

@@ -193,6 +193,22 @@ TEST(Scoreboard, NamesBothInstructions) {
             "instruction 0 `mov (8|M0) r2.0<1>:d 1:d`, in r2");
 }
 
+// The lower channels wait at Near. The upper ones load, and all leave for Far under a predicate.
+TEST(Scoreboard, ForgetsAWriteWhoseChannelsAllJumpedUnderAPredicate) {
+  const auto status = [](const std::string& before_leaving) {
+    TwoBuffers memory;
+    const std::string text =
+        "(W) mov (1) f0.0<1>:uw 0xF:uw \n (W) mov (1) f0.1<1>:uw 0x10:uw \n (f0.0) goto (8) Near Near \n"
+        "send.ugm (8) r4 r2 null:0 0x01000000 0x62100500 {$1} \n" +
+        before_leaving +
+        "(~f0.0) goto (8) Near Far \n nop \n Near: \n join (8) Far \n mov (8) r6<1>:d r4<1;1,0>:d \n"
+        "Far: \n join (8) Far";
+    return run_text(hpg, text, memory).status;
+  };
+  EXPECT_EQ(status(""), Status::ok);
+  EXPECT_EQ(status("(f0.1) goto (8) Near Near \n"), Status::invalid);  // One of them comes to Near after all.
+}
+
 TEST(Scoreboard, AllowsWhatACompilerReliesOn) {
   std::string ten_more;
   for (int i = 0; i < 10; ++i) ten_more += "mov (8) r3<1>:d 1:d \n";
