@@ -124,6 +124,21 @@ TEST_F(IntelDevices, AnEditedKernelWithoutItsWaitsIsInvalid) {
 }
 
 // Without optimization the newest IGC calls functions through a stack, and they find the ids and sizes in memory.
+TEST_F(IntelDevices, LocalArgumentsLieBehindTheKernelsOwnVariables) {
+  const std::string file = write("locals.cl", R"(
+kernel void k(global int* x, local int* first, local int* second) {
+  local int own[4096];
+  size_t i = get_local_id(0);
+  own[i] = x[i];
+  first[i] = 2;
+  second[i] = 3;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  x[i] = own[i ^ 1] + first[i ^ 1] * second[i ^ 1];
+})");
+  const ProcessResult result = lockstep(on("igc", "dg2", false, {"check", file}));
+  EXPECT_EQ(result.exit_status, 0) << result.out << result.err;
+}
+
 TEST_F(IntelDevices, TheNewestIgcCallsThroughAStack) {
   const std::string file = write("calls.cl", R"(
 __attribute__((noinline)) uint place(uint n) {

@@ -70,8 +70,9 @@ class Launcher final : public simulator::DeviceMemory {
       unsupported(fmt::format("a workgroup of {} SIMD{} threads", grid.threads, grid.simd));
     garbage_seed_ = options.garbage_seed;
     const Bytes common = common_payload();
-    if (shared_bytes_ > most_shared_bytes) unsupported("more than 64 KiB of local memory");
-    simulator::DeviceDispatch dispatch{device_, code, grid, align_up(shared_bytes_, 1024),
+    const uint32_t shared_bytes = kernel_.shared_bytes + local_argument_bytes_;
+    if (shared_bytes > most_shared_bytes) unsupported("more than 64 KiB of local memory");
+    simulator::DeviceDispatch dispatch{device_, code, grid, align_up(shared_bytes, 1024),
                                        kernel_.scratch_bytes[0] + kernel_.scratch_bytes[1]};
     dispatch.widens_first = true;
     dispatch.registers = kernel_.registers;
@@ -173,10 +174,11 @@ class Launcher final : public simulator::DeviceMemory {
     return rest.first(std::min<size_t>(rest.size(), align_up(window->size, 4)));
   }
 
+  // The offsets start at 0. The kernel adds the size of its own variables, which come first.
   uint32_t allocate_shared(const PayloadArgument& argument) {
     const uint32_t size = local_argument_bytes(shape_, argument.index, invocations());
-    const uint32_t start = align_up(shared_bytes_, argument.alignment);
-    shared_bytes_ = start + std::min(size, most_shared_bytes + 1);
+    const uint32_t start = align_up(local_argument_bytes_, argument.alignment);
+    local_argument_bytes_ = start + std::min(size, most_shared_bytes + 1);
     return start;
   }
 
@@ -228,7 +230,7 @@ class Launcher final : public simulator::DeviceMemory {
   Bytes constants_, general_state_;
   std::map<uint64_t, Bytes> private_;  // By thread.
   uint64_t garbage_seed_ = 0;
-  uint32_t shared_bytes_ = kernel_.shared_bytes;
+  uint32_t local_argument_bytes_ = 0;
 };
 
 }  // namespace
