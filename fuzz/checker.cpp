@@ -71,11 +71,12 @@ bool same_finding(const Verdict& a, const Verdict& b) {
   const std::vector<std::string> first = top_frames(a), second = top_frames(b);
   if (!first.empty() && !second.empty() && first != second) return false;
   if (a.kind != b.kind || a.blame != b.blame || a.rewrite != b.rewrite) return false;
-  // A call that fails has no stack, and would stand in for any death of the driver.
-  const auto is_failed_call = [](const Verdict& one) {
-    return one.kind == FindingKind::crash && (one.message.starts_with("vk") || one.message.starts_with("cl"));
+  // A call that fails, or an exit with an error, has no stack. It would stand in for any death of the compiler.
+  const auto manner = [](const Verdict& crash) {
+    return std::pair(crash.message.starts_with("vk") || crash.message.starts_with("cl"),
+                     crash.message.find("killed by signal") != std::string::npos);
   };
-  if (is_failed_call(a) != is_failed_call(b)) return false;
+  if (a.kind == FindingKind::crash && manner(a) != manner(b)) return false;
   // One stage has every error of a translator's text, so a rare one would be reduced to a common one.
   const bool is_refused_text = a.kind == FindingKind::invalid && a.message.starts_with(refusal_of_translation);
   return (a.kind != FindingKind::refusal && !is_refused_text) || pattern_of(a) == pattern_of(b);

@@ -203,6 +203,7 @@ TEST(Complaints, AFailedCallIsNotTheDeathOfADriver) {
   };
   const Verdict death = crash("the driver: killed by signal 6 (Aborted)");
   EXPECT_FALSE(same_finding(crash("vkCreateComputePipelines failed: VkResult -13"), death));
+  EXPECT_FALSE(same_finding(crash("ocloc exited with status 245: internal compiler error"), death));
   EXPECT_FALSE(same_finding(crash("clFinish failed with error -9999"), death));
   EXPECT_TRUE(same_finding(crash("the driver: killed by signal 11 (Segmentation fault)"), death));
 }
