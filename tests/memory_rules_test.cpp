@@ -285,5 +285,44 @@ TEST_F(MemoryRules, TheVulkanMemoryModelNeedsItsFlags) {
   expect_pass(file("workgroupcoherent", fence("Release") + "barrier();" + fence("Acquire")));
 }
 
+TEST_F(MemoryRules, AnInitializerComesBeforeEveryAccess) {
+  expect_pass(write("zeroed.spvasm", R"(
+    OpCapability Shader
+    OpCapability VulkanMemoryModel
+    OpExtension "SPV_KHR_vulkan_memory_model"
+    OpMemoryModel Logical Vulkan
+    OpEntryPoint GLCompute %main "main" %index
+    OpExecutionMode %main LocalSize 4 1 1
+    OpDecorate %index BuiltIn LocalInvocationIndex
+    OpDecorate %words ArrayStride 4
+    OpMemberDecorate %block 0 Offset 0
+    OpDecorate %block Block
+    OpDecorate %out DescriptorSet 0
+    OpDecorate %out Binding 0
+    %void = OpTypeVoid
+    %function = OpTypeFunction %void
+    %uint = OpTypeInt 32 0
+    %zero = OpConstantNull %uint
+    %first = OpConstant %uint 0
+    %words = OpTypeRuntimeArray %uint
+    %block = OpTypeStruct %words
+    %to_block = OpTypePointer StorageBuffer %block
+    %to_word = OpTypePointer StorageBuffer %uint
+    %to_input = OpTypePointer Input %uint
+    %to_shared = OpTypePointer Workgroup %uint
+    %out = OpVariable %to_block StorageBuffer
+    %index = OpVariable %to_input Input
+    %shared = OpVariable %to_shared Workgroup %zero
+    %main = OpFunction %void None %function
+    %start = OpLabel
+    %own = OpLoad %uint %index
+    %held = OpLoad %uint %shared
+    %sum = OpIAdd %uint %own %held
+    %place = OpAccessChain %to_word %out %first %own
+    OpStore %place %sum
+    OpReturn
+    OpFunctionEnd)"));
+}
+
 }  // namespace
 }  // namespace lockstep::testing

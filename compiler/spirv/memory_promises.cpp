@@ -67,6 +67,7 @@ Ordering of_semantics(const Index& index, Instruction in, uint32_t at) {
 
 Ordering ordering_of(const Index& index, Instruction in) {
   switch (in.op()) {
+    case Op::OpFunction: return {.is_initial = true};  // The reader stores the initializers there.
     case Op::OpLoad: return with_scope(of_access(in.word_or(4, 0)), index, in);
     case Op::OpStore: return with_scope(of_access(in.word_or(3, 0)), index, in);
     case Op::OpImageRead: return with_scope(of_texel(in.word_or(5, 0)), index, in);

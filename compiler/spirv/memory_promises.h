@@ -19,6 +19,7 @@ struct Ordering {
   bool releases = true, acquires = true;  // Of a barrier, or of an atomic with semantics.
   bool makes_available = true, makes_visible = true;
   Reach reach = Reach::dispatch;  // Of all that, and of an atomic itself.
+  bool is_initial = false;        // A write of an initializer, which comes before every other access.
 };
 
 struct MemoryPromises {

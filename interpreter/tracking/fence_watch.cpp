@@ -71,6 +71,7 @@ void FenceWatch::synchronize(const Machine& machine, const Step& step) {
 const char* FenceWatch::what_is_missing(const Event& earlier, const Event& later, bool is_shared) const {
   // With no barrier between them, the two are the race detector's.
   if (earlier.time == 0 || earlier.time > last_barrier_ || earlier.lane == later.lane) return nullptr;
+  if (earlier.ordering.is_initial) return nullptr;
   if (!earlier.ordering.is_non_private || !later.ordering.is_non_private) return "one of them lacks NonPrivatePointer";
   const Reach needed = reach_between(earlier.lane, later.lane);
   const std::vector<Offer>& offers = fences_[fences_for(is_shared, needed)][earlier.lane].offers;
