@@ -122,7 +122,21 @@ namespace lockstep::spirv {
   X(multisampled_images, 90)         /* In a shader again. See multisampling.h. */                                     \
   X(projective_samples, 15)                                                                                            \
   X(varying_blocks, 20)              /* What one stage hands to the next lies in blocks. */                            \
-  X(member_locations, 50)            /* Under `varying_blocks`. */
+  X(member_locations, 50)            /* Under `varying_blocks`. */                                                     \
+  X(specialized_lengths, 50)         /* Under `computed_lengths`: a specialization changes the length. */              \
+  X(zeroed_shared_memory, 4)         /* The local index has a word of initialized shared memory added. */              \
+  X(double_packing, 40)                                                                                                \
+  X(whole_blocks, 50)                /* Under `varying_blocks`: a member is loaded or stored with its block. */        \
+  X(sparse_reads, 15)                                                                                                  \
+  X(four_offsets, 25)                /* A gather names the offset of each of its texels, */                            \
+  X(variable_offsets, 30)            /* or has one that is not a constant. */                                          \
+  X(linked_addresses, 15)            /* A device address points to a recursive structure first. */                     \
+  X(second_entry_point, 4)           /* Of the same name, with another stage and other modes. */                       \
+  X(image_variables, 40)             /* In a kernel, as are those below: an image goes through a variable. */          \
+  X(weak_exchanges, 30)                                                                                                \
+  X(vector_offsets, 60)              /* Under `vector_accesses`: an index as the offset of vloadn or vstoren. */       \
+  X(computed_copy_sizes, 25)                                                                                           \
+  X(async_stores, 12)                /* A result goes through local memory, from where the work-group copies it. */
 // clang-format on
 
 enum class Spelling : uint8_t { LOCKSTEP_SPIRV_SPELLINGS(LOCKSTEP_SPELLING_ENUMERATOR) count };
@@ -132,6 +146,8 @@ constexpr std::span<const spellings::Row> rows_of(Spelling /*any*/) { return spe
 using Spellings = spellings::Set<Spelling>;
 using spellings::bit_of, spellings::name_of;
 inline constexpr Spellings all_spellings = spellings::all<Spelling>;
+// No device can be given the first, and a tool may keep only one entry point of the second.
+inline constexpr Spellings own_reader_spellings = bit_of(Spelling::sparse_reads) | bit_of(Spelling::second_entry_point);
 inline constexpr unsigned spellings_of_format_1 = 54;  // For a test that names no number.
 inline constexpr auto members_of = spellings::members_of<Spelling>;
 inline constexpr auto spelling_named = spellings::named<Spelling>;

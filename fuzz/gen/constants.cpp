@@ -108,7 +108,7 @@ Value shift_count(Context& c, unsigned bits) {
   }
   return remembered(c, ir::u32,
                     c.random.pick({c.random.below(bits), c.random.below(8), 8 * c.random.below(9), c.random.below(80),
-                                   c.random.pick({bits - 1, bits / 2, 1U})}));
+                                   bits + c.random.below(bits), c.random.pick({bits - 1, bits / 2, 1U})}));
 }
 
 Key draw_key(Context& c, unsigned bits) {

@@ -114,10 +114,14 @@ bool has_unavailable_spelling(const DeviceNeeds& needs, const Profile& profile) 
   });
 }
 
-// Those that need something optional which no extension announces.
+// Those that need something optional of the target.
 spirv::Spellings lacking_spellings(const Profile& profile) {
   using spirv::Spelling;
-  spirv::Spellings lacking = 0;
+  spirv::Spellings lacking = profile.limits->needs_spirv ? spirv::own_reader_spellings : 0;
+  if (profile.is_denied("specializedLengths")) lacking |= bit_of(Spelling::specialized_lengths);
+  if (!profile.can("shaderZeroInitializeWorkgroupMemory")) lacking |= bit_of(Spelling::zeroed_shared_memory);
+  if (!profile.can("shaderImageGatherExtended"))
+    lacking |= bit_of(Spelling::four_offsets) | bit_of(Spelling::variable_offsets);
   if (!profile.is_opencl()) return lacking;
   if (!profile.can("genericAddressSpace"))
     lacking |= bit_of(Spelling::generic_pointers) | bit_of(Spelling::generic_operands);
@@ -129,6 +133,7 @@ spirv::Spellings lacking_spellings(const Profile& profile) {
 Test finish(Context& c, std::string origin) {
   Test test{.programs = {{.name = "generated"}}, .settings = std::move(c.settings), .generated = true};
   if (c.has(Feature::vertices)) test.programs.insert(test.programs.begin(), Program());
+  test.settings.spellings &= ~lacking_spellings(c.profile);
   finish_records(c, test);
   finish_graphics(c, test);
   finish_functions(c);
@@ -143,7 +148,6 @@ Test finish(Context& c, std::string origin) {
   Program& program = test.programs[c.has(Feature::vertices) ? 1 : 0];
   program.module = std::move(c.module);
   if (!c.profile.is_opencl() || c.has(Feature::kernel_spirv)) {
-    test.settings.spellings &= ~lacking_spellings(c.profile);
     Result<DeviceNeeds> needs = write_spirv(program, test.settings.spirv_style());
     while (needs && has_unavailable_spelling(*needs, c.profile)) {
       ++test.settings.style;

@@ -239,7 +239,7 @@ TEST(Generator, IsTheSameEverywhere) {
     add(test.programs[0].spirv.words);
     for (const Buffer& buffer : test.buffers) add(buffer.bytes);
   }
-  EXPECT_EQ(hash, 30317495236156397U);
+  EXPECT_EQ(hash, 5011772141254219208U);
 }
 
 }  // namespace

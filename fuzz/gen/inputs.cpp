@@ -71,8 +71,12 @@ Value system_word(Context& c) {
     case 1: return along_axis(Op::global_id, profile.workgroup_size[axis] * profile.groups[axis] - 1, false);
     case 2: return along_axis(Op::workgroup_id, profile.groups[axis] - 1, true);
     case 3:
-      if (std::ranges::count(profile.limits->lacking, "numWorkgroups") != 0) return local_index(c);
+      if (profile.is_denied("numWorkgroups")) return local_index(c);
       return along_axis(Op::num_workgroups, profile.groups[axis], true);
+    case 4:
+      if (!c.has(Feature::subgroups)) return local_index(c);
+      c.module.subgroup_size = profile.subgroup_size;
+      return c.know(c.b().system_value(Op::subgroup_lane), at_most(profile.subgroup_size - 1));
     default: return local_index(c);
   }
 }

@@ -102,7 +102,8 @@ class Loop {
   void build() {
     draw_pieces();
     if (plan_.form == Form::flagged) more_ = initialized(goes_on(c_, induction_, induction_.start));
-    counter_ = initialized(induction_.start);
+    counter_type_ = c_.type(induction_.start);
+    counter_ = initialized(among_other_counts(induction_.start));
     if (hands_on_values() && c_.random.percent(odds::loops::counter_used_after)) results_.push_back(counter_);
     node_ = b_.begin_loop();
     if (c_.random.percent(odds::loops::hint)) c_.fn()[node_].hint = c_.random.pick({ir::Hint::prefer, ir::Hint::avoid});
@@ -186,7 +187,7 @@ class Loop {
     if (c_.random.percent(60)) old = apply_constant(c_, Op::imul, old, c_.random.pick({3, 3, 5, 77}));
     const Op op = one_of(c_, {Op::iadd, Op::iadd, Op::isub, Op::ixor});
     const uint32_t roll = c_.random.below(3);
-    if (roll == 0 && counter_.type.is_int()) return apply(c_, op, {old, apply(c_, Op::u2u, {i_}, type.scalar())});
+    if (roll == 0 && counter_type_.is_int()) return apply(c_, op, {old, apply(c_, Op::u2u, {i_}, type.scalar())});
     return roll == 1 ? apply_constant(c_, op, old, c_.random.between(1, 11))
                      : apply(c_, op, {old, varying(c_, type, 0)});
   }
@@ -297,7 +298,7 @@ class Loop {
     const Piece then = plan_.size > 16 ? any_statements(plan_.size / 4) : recurrence();
     return [this, then] {
       stop_escapes_unless_plain();
-      const Value test = counter_.type.is_int() && c_.random.percent(70) ? test_of_counter() : question();
+      const Value test = counter_type_.is_int() && c_.random.percent(70) ? test_of_counter() : question();
       only_if(c_, c_.random.percent(35) ? apply(c_, Op::inot, {test}) : test, then);
     };
   }
@@ -327,7 +328,7 @@ class Loop {
     const uint32_t roll = plan_.together ? c_.random.below(5) : c_.random.between(plan_.is_inner ? 3 : 0, 9);
     if (roll < 2) return exit_by_second_counter();
     return [this, roll] {
-      if (roll < 5 && counter_.type.is_int()) return leave_if(test_of_counter(), false, Op::jump_break);
+      if (roll < 5 && counter_type_.is_int()) return leave_if(test_of_counter(), false, Op::jump_break);
       if (plan_.together) return;
       const Scope& scope = c_.scope();
       Op op = scope.may_continue && c_.random.percent(25) ? Op::jump_continue : Op::jump_break;
@@ -433,6 +434,24 @@ class Loop {
     first_in_pool_ = c_.frame->pool.size();
   }
 
+  // Sometimes the counter is one component of a vector. The others start nearby, and take the same steps.
+  Value among_other_counts(Value start) {
+    if (!counter_type_.is_int() || !c_.has(Feature::vectors) || !c_.random.percent(odds::loops::counter_in_vector))
+      return start;
+    std::vector<Value> starts(c_.random.between(2, 3), start);
+    counting_component_ = c_.random.below(starts.size());
+    for (size_t i = 0; i < starts.size(); ++i) {
+      if (i != counting_component_)
+        starts[i] = apply_constant(c_, Op::iadd, start, c_.random.pick<uint64_t>({1, 2, ~uint64_t{0}}));
+    }
+    return gather(c_, starts);
+  }
+
+  Value count_in(Value counts) {
+    return c_.type(counts).components == 1 ? counts : component(c_, counts, counting_component_);
+  }
+  Value count() { return count_in(read(c_, counter_)); }
+
   Value step_by(uint64_t amount) {
     const Value next = apply_constant(c_, induction_.step, read(c_, counter_), amount);
     write(c_, counter_, next);
@@ -441,7 +460,8 @@ class Loop {
 
   // Sometimes each arm of an if steps the counter. One that counts up to a bound may then skip a number.
   Value step() {
-    if (!c_.has(Feature::ifs) || !c_.random.percent(odds::loops::steps_in_arms)) return step_by(induction_.amount);
+    if (!c_.has(Feature::ifs) || !c_.random.percent(odds::loops::steps_in_arms))
+      return count_in(step_by(induction_.amount));
     const bool may_skip = induction_.counts_iterations && !induction_.flipped && !plan_.together &&
                           (induction_.test == Op::ult || induction_.test == Op::ilt);
     std::vector<uint64_t> amounts{induction_.amount, may_skip ? c_.random.between(1, 3) : induction_.amount};
@@ -452,7 +472,7 @@ class Loop {
     b_.begin_else(node);
     step_by(amounts[1]);
     b_.end(node);
-    return read(c_, counter_);
+    return count();
   }
 
   Value test_at_top() {
@@ -463,9 +483,9 @@ class Loop {
 
   void iteration() {
     Nested nested(c_);
-    i_ = c_.share(read(c_, counter_));
+    i_ = c_.share(count());
     for (const Piece& piece : header_) piece();
-    const Value inside = read(c_, counter_);
+    const Value inside = count();
     if (plan_.form == Form::post_increment) step();
     if (plan_.form == Form::body_in_test) {
       const Value more = test_at_top();
@@ -489,9 +509,15 @@ class Loop {
     const bool ends_in_jumps =
         c_.scope().may_continue && !plan_.together && c_.random.percent(odds::loops::ends_in_jumps);
     const Value again = ends_in_jumps ? condition(c_) : Value::none;
+    const Value done = ends_in_jumps && c_.random.percent(odds::loops::ends_in_two_ifs) ? condition(c_) : Value::none;
     nested.close();
     if (plan_.form == Form::while_) step();
-    if (ends_in_jumps) continue_or_break(again);
+    if (done != Value::none) {
+      b_.jump_if(again, Op::jump_continue);
+      b_.jump_if(done, Op::jump_break);
+    } else if (ends_in_jumps) {
+      continue_or_break(again);
+    }
   }
 
   // Only here does the counter have its bound.
@@ -499,8 +525,8 @@ class Loop {
     Scope& scope = c_.scope();
     scope.may_continue = !plan_.together && plan_.form != Form::while_;
     c_.share(c_.know(inside, induction_.inside));
-    if (counter_.type.is_int()) scope.counter = apply(c_, Op::u2u, {inside}, ir::u32);
-    if (is_outermost_ && induction_.counts_iterations && counter_.type == ir::u32) scope.iteration = inside;
+    if (counter_type_.is_int()) scope.counter = apply(c_, Op::u2u, {inside}, ir::u32);
+    if (is_outermost_ && induction_.counts_iterations && counter_type_ == ir::u32) scope.iteration = inside;
     for (const Piece& piece : body_) piece();
     if (!plan_.skips) return;
     // It comes last, since lanes that have skipped ahead would miss an exit.
@@ -555,7 +581,9 @@ class Loop {
   const bool quiet_;
   std::vector<Piece> header_, body_, continue_arm_;
   ir::Node node_ = ir::Node::none;
-  Local counter_, more_;
+  Local counter_, more_;  // The first may be a vector, of which one component counts.
+  Type counter_type_;
+  unsigned counting_component_ = 0;
   Value i_ = Value::none;  // The counter at the top of an iteration.
   bool is_outermost_ = false, is_before_exits_ = true;
   size_t first_in_pool_ = 0;

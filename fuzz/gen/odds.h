@@ -159,8 +159,9 @@ inline constexpr Percent float_counter = 12;      // Any other counter with cons
 inline constexpr Percent arbitrary_counter = 40;  // Otherwise any start, step and test are tried, which may wrap.
 inline constexpr Percent word_counter = 50;       // An integer counter has 32 bits, though the test has other widths.
 inline constexpr Percent counter_crosses_edge =
-    45;                                         // A counter with a fixed step passes or ends at an edge of its type.
-inline constexpr Percent widened_counter = 15;  // The test converts a narrow counter to a wider type first.
+    45;                                           // A counter with a fixed step passes or ends at an edge of its type.
+inline constexpr Percent counter_in_vector = 10;  // An integer counter is a component of a vector.
+inline constexpr Percent widened_counter = 15;    // The test converts a narrow counter to a wider type first.
 inline constexpr Percent index_follows_counter = 50;        // An index in a loop is made from its counter.
 inline constexpr Percent plain_for = 35;                    // The loop is a plain `for`; otherwise it has any form.
 inline constexpr Percent together = 20;                     // The whole workgroup makes every iteration.
@@ -178,7 +179,8 @@ inline constexpr Percent special_first_iteration = 8;  // Besides, a piece there
 inline constexpr Percent carries_aggregate = 8;        // A value that goes round the loop is an aggregate.
 inline constexpr Percent recurrence_in_buffer = 35;    // It is kept in a buffer.
 inline constexpr Percent exit_returns = 50;            // An exit on a lane's own condition is a return.
-inline constexpr Percent ends_in_jumps = 12;           // The body ends in an if that either continues or breaks.
+inline constexpr Percent ends_in_jumps = 18;           // The body ends in an if that either continues or breaks.
+inline constexpr Percent ends_in_two_ifs = 35;         // Each of those jumps has an if of its own.
 inline constexpr Percent counter_used_after = 15;      // The counter is read after the loop.
 inline constexpr Percent value_used_after = 35;        // A value from ahead of all exits is used after the loop.
 inline constexpr Percent result_decides_branch = 60;   // A boolean that leaves the loop decides the next if.
@@ -245,6 +247,7 @@ inline constexpr Percent hand_over_in_buffer = 40;  // A cell that two invocatio
 inline constexpr Between hand_over_turns{2, 3};     // How often it changes hands.
 inline constexpr Percent wide_atomic = 30;          // An integer atomic has 64 bits.
 inline constexpr Percent conditional_atomic = 60;   // Only some invocations contribute to a shared cell.
+inline constexpr Percent computed_ballot = 40;      // A ballot gains more bits before it is counted or searched.
 inline constexpr Percent clustered_reduction = 40;  // A subgroup reduction works on clusters.
 inline constexpr Percent subgroup_barrier = 10;     // A subgroup barrier precedes a read from another lane.
 }  // namespace sharing

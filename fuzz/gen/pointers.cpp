@@ -41,11 +41,12 @@ Value chosen_pointer(Context& c, const Object& words) {
 Value stepped_pointer(Context& c, const Object& words) {
   if (c.random.percent(60)) {
     const Value start = word_pointer(c, words, word_count / 2);
-    return offset(c, start, some_index(c, word_count / 2));
+    const Value ahead = some_index(c, word_count / 2);
+    return offset(c, start, apply(c, Op::u2u, {ahead}, some_integer(c)));
   }
   const Value last = c.b().deref_element(object_pointer(c, words), word_count - 1);
   const Value back = apply(c, Op::ineg, {some_index(c, word_count)});
-  return offset(c, last, c.profile.has_integer(64) ? apply(c, Op::i2i, {back}, ir::u64) : back);
+  return offset(c, last, apply(c, Op::i2i, {back}, some_integer(c)));
 }
 
 // The same bytes as integers of another size.

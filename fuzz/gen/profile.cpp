@@ -399,9 +399,11 @@ bool is_exact_operation(Op op) { return !ir::is_approximate(op) && (op < Op::fre
 bool Profile::can(std::string_view ability) const {
   const auto& abilities = limits->abilities;
   if (ability == "shaderFloat64" && !limits->has_doubles) return false;
-  if (std::ranges::count(limits->lacking, ability) != 0) return false;
+  if (is_denied(ability)) return false;
   return !abilities || std::find(abilities->begin(), abilities->end(), ability) != abilities->end();
 }
+
+bool Profile::is_denied(std::string_view ability) const { return std::ranges::count(limits->lacking, ability) != 0; }
 
 bool Profile::avoids(Op op) const {
   if (has(Feature::kernel_spirv) && !spirv::has_kernel_form(op)) return true;

@@ -66,7 +66,8 @@ struct Profile {
   uint32_t dispatches = 1;  // Each has buffers of its own.
 
   bool has(Feature feature) const { return features.has(feature); }
-  bool can(std::string_view ability) const;  // By Vulkan's name for it.
+  bool can(std::string_view ability) const;        // By Vulkan's name for it.
+  bool is_denied(std::string_view ability) const;  // For one that every device has, and so does not list.
   bool avoids(ir::Op op) const;
   bool has_type(ir::Type number) const;  // A scalar.
   bool has_integer(unsigned bits) const { return has_type(ir::int_type(bits)); }

@@ -103,13 +103,25 @@ Value repetition(Context& c) {
   return Value::none;
 }
 
+// Arithmetic on a ballot may set bits that stand for no lane. Those of the ballot stay set.
+Value with_more_bits(Context& c, Value ballot, bool stays_uniform) {
+  const uint32_t roll = c.random.below(stays_uniform ? 2 : 3);
+  const Value more = roll == 0   ? constant(c, ballot_type)
+                     : roll == 1 ? apply(c, Op::inot, {c.b().emit(Op::ballot, ballot_type, {lane_condition(c)})})
+                                 : input(c, ir::u32);
+  return apply(c, Op::ior, {ballot, more});
+}
+
 Value from_ballot(Context& c) {
   ir::Builder& b = c.b();
   const Op op = op_between(c.random, Op::inverse_ballot, Op::ballot_exclusive_count);
   // There is no bit to find in an empty ballot.
   const bool finds = op == Op::ballot_find_lsb || op == Op::ballot_find_msb;
   const Value votes = finds ? apply(c, Op::ior, {condition(c), b.emit(Op::elect, ir::b1)}) : lane_condition(c);
-  const Value ballot = b.emit(Op::ballot, ballot_type, {votes});
+  Value ballot = b.emit(Op::ballot, ballot_type, {votes});
+  // It is not fixed which bits count in a subgroup that is not full.
+  if (c.profile.invocations() % c.profile.subgroup_size == 0 && c.random.percent(odds::sharing::computed_ballot))
+    ballot = with_more_bits(c, ballot, op == Op::inverse_ballot);
   if (c.random.percent(25)) return b.component(ballot, 0);
   if (op == Op::ballot_bit_extract) return b.emit(op, ir::b1, {ballot, index_below(c, c.profile.subgroup_size)});
   return b.emit(op, op == Op::inverse_ballot ? ir::b1 : ir::u32, {ballot});

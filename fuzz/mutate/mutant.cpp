@@ -140,7 +140,7 @@ void vary_settings(Test& test, const Study& study, Random& random) {
   Settings& settings = test.settings;
   settings.garbage_seed = random.next();
   settings.style = random.next();
-  settings.spellings = spirv::all_spellings;
+  settings.spellings = spirv::all_spellings & ~spirv::own_reader_spellings;
   settings.glsl_spellings.reset();
   settings.subgroup_size = study.subgroup_size;
   test.generated = !study.has_benign_race;
@@ -186,7 +186,7 @@ class Attempt {
       for (FunctionId id : program.module.functions.ids()) compact(program.module.functions[id]);
       program.spirv = {};
       if (!study_.is_writable) continue;
-      write_spirv(program, test_.settings.style)->add_to(test_);
+      write_spirv(program, test_.settings.spirv_style())->add_to(test_);
       program.spirv.path = "the mutant";
       *spirv::validate(program.spirv);
       const uint32_t subgroup_size = program.module.subgroup_size;

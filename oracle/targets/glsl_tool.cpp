@@ -37,6 +37,7 @@ TargetLimits ThroughSource::limits() const {
   limits.dialect.negative_remainders = false;
   limits.lacking.insert(limits.lacking.end(),
                         {"variablePointers", "shaderSignedZeroInfNanPreserveFloat32", "shaderRoundingModeRTZFloat16"});
+  limits.lacking.emplace_back("specializedLengths");  // Source text must also compile with the default length.
   return limits;
 }
 

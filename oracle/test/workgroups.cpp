@@ -31,7 +31,7 @@ void renumber_workgroups(Test& test, uint32_t program, const Workgroup& first, c
     }
     replacements.apply(fn);
   }
-  write_spirv(test.programs[program], test.settings.style).or_throw().add_to(test);
+  write_spirv(test.programs[program], test.settings.spirv_style()).or_throw().add_to(test);
 }
 
 }  // namespace lockstep

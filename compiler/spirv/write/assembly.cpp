@@ -81,8 +81,12 @@ Id Assembly::distinct_value(spv::Op op, Operands operands) {
 Id Assembly::linked_structure(spv::StorageClass storage, Id payload) {
   const Id pointer = fresh();
   append(globals_, spv::Op::OpTypeForwardPointer, {pointer, word(storage)});
-  append(globals_, spv::Op::OpTypePointer,
-         {pointer, word(storage), distinct_type(spv::Op::OpTypeStruct, {pointer, payload})});
+  const Id structure = distinct_type(spv::Op::OpTypeStruct, {pointer, payload});
+  append(globals_, spv::Op::OpTypePointer, {pointer, word(storage), structure});
+  if (storage == spv::StorageClass::PhysicalStorageBuffer) {
+    decorate_member(structure, 0, spv::Decoration::Offset, {0});
+    decorate_member(structure, 1, spv::Decoration::Offset, {8});
+  }
   return pointer;
 }
 
@@ -165,6 +169,17 @@ void Assembly::add_function(const Words& head, const Words& body, bool goes_firs
   functions_.insert(start, head.begin(), head.end());
 }
 
+Id Assembly::add_idle_entry_point(spv::ExecutionModel model) {
+  using enum spv::Op;
+  const Id id = fresh(), nothing = type(OpTypeVoid, {});
+  append_result(functions_, OpFunction, id, {nothing, 0, type(OpTypeFunction, {nothing})});
+  append(functions_, OpLabel, {fresh()});
+  append(functions_, OpReturn, {});
+  append(functions_, OpFunctionEnd, {});
+  append(idle_entry_points_, OpEntryPoint, with_text({word(model), id}, entry_name()));
+  return id;
+}
+
 Id Assembly::extended_instructions() {
   if (extended_ == 0) extended_ = fresh();
   return extended_;
@@ -223,6 +238,7 @@ Written Assembly::finish(Id entry, ir::ShaderStage stage) {
   Words entry_point = with_text({word(model), entry}, entry_name());
   extend(entry_point, inputs_);
   if (version_ >= version_1_4) extend(entry_point, other_interface_);
+  extend(words, idle_entry_points_);
   append(words, spv::Op::OpEntryPoint, entry_point);
   for (const Words* section : {&modes_, &strings_, &names_, &annotations_, &globals_, &functions_})
     extend(words, *section);

@@ -62,8 +62,9 @@ class Assembly {
   void execution_mode_by_ids(Id entry, spv::ExecutionMode mode, Operands operands);
   void add_interface(Id variable, spv::StorageClass storage);
   void add_function(const Words& head, const Words& body, bool goes_first = false);
-  Id extended_instructions();  // GLSL.std.450, or for a kernel OpenCL.std.
-  Id debug_instructions();     // NonSemantic.Shader.DebugInfo.100.
+  Id add_idle_entry_point(spv::ExecutionModel model);  // Ahead of the real one, and of its name.
+  Id extended_instructions();                          // GLSL.std.450, or for a kernel OpenCL.std.
+  Id debug_instructions();                             // NonSemantic.Shader.DebugInfo.100.
   Id string(std::string_view text);
 
   void require(spv::Capability capability);  // With its extensions and device features.
@@ -86,7 +87,7 @@ class Assembly {
   uint32_t version_ = version_1_3;
   std::vector<spv::Capability> capabilities_;
   std::vector<std::string> spirv_extensions_, device_extensions_, device_features_;
-  Words inputs_, other_interface_, modes_, strings_, names_, annotations_, globals_, functions_;
+  Words idle_entry_points_, inputs_, other_interface_, modes_, strings_, names_, annotations_, globals_, functions_;
   std::unordered_map<std::u32string, Id> interned_;
 };
 

@@ -21,6 +21,7 @@ Declarations::Declarations(const ir::Module& in_module, Style in_style)
       laid_out_types_(module.types.count()),
       pointer_strides_(module.types.count() * spaces),
       variables_(module.variables.size()),
+      block_types_(module.variables.size()),
       may_be_written_(module.variables.size()),
       functions_(module.functions.size()) {
   for (unsigned bits : {8, 16, 32, 64}) {
@@ -148,8 +149,12 @@ Id Declarations::repeated(Type type, uint64_t bits) {
 
 Id Declarations::array_length(uint32_t length) {
   if (!style.uses(Spelling::computed_lengths)) return unsigned_word(length);
-  return specialized_operation(
-      {unsigned_type(ir::u32), word(spv::Op::OpIAdd), unsigned_word(length - 1), unsigned_word(1)});
+  const Id integer = unsigned_type(ir::u32);
+  Id& last_index = last_indices_[length];
+  if (last_index == 0)
+    last_index =
+        style.uses(Spelling::specialized_lengths) ? specialized(integer, false, length - 1) : unsigned_word(length - 1);
+  return specialized_operation({integer, word(spv::Op::OpIAdd), last_index, unsigned_word(1)});
 }
 
 // The default is a different value, so that a compiler that ignores the specialization is found out.
@@ -264,6 +269,24 @@ Id Declarations::built_in(spv::BuiltIn which, Type type, Id array) {
   assembly.add_interface(id, spv::StorageClass::Input);
   built_ins_.emplace_back(which, id);
   return id;
+}
+
+Id Declarations::zeroed_words(uint32_t count) {
+  if (zeroed_words_ != 0 || shared_is_laid_out_) return zeroed_words_;
+  assembly.require_of_device("", "VK_KHR_zero_initialize_workgroup_memory");
+  const auto storage = spv::StorageClass::Workgroup;
+  const Id array = assembly.type(spv::Op::OpTypeArray, {type(ir::u32), unsigned_word(count)});
+  zeroed_words_ = assembly.distinct_value(spv::Op::OpVariable,
+                                          {assembly.type(spv::Op::OpTypePointer, {word(storage), array}), word(storage),
+                                           assembly.constant(spv::Op::OpConstantNull, {array})});
+  assembly.add_interface(zeroed_words_, storage);
+  return zeroed_words_;
+}
+
+Id Declarations::linked_address() {
+  if (linked_address_ == 0)
+    linked_address_ = assembly.linked_structure(spv::StorageClass::PhysicalStorageBuffer, type(ir::u32));
+  return linked_address_;
 }
 
 Id Declarations::function(ir::FunctionId function) {

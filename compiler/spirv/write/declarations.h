@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -54,8 +55,11 @@ class Declarations {
   bool is_multisampled(ir::Variable image) const;
   // The members of the block that an input or an output lies in, if any. `variable` then gives the whole block.
   std::vector<ir::Variable> block_around(ir::Variable variable) const;
-  Id built_in(spv::BuiltIn which, ir::Type type, Id array = 0);  // `array` is of that type, if given.
-  Id function(ir::FunctionId function);                          // Adds it to `called`.
+  Id block_type(ir::Variable member) const { return block_types_[member]; }  // Once it is declared.
+  Id built_in(spv::BuiltIn which, ir::Type type, Id array = 0);              // `array` is of that type, if given.
+  Id zeroed_words(uint32_t count);       // An initialized array in shared memory; 0 if the module cannot have one.
+  Id linked_address();                   // The type of a pointer to a structure that begins with such a pointer.
+  Id function(ir::FunctionId function);  // Adds it to `called`.
 
   const ir::Module& module;
   const Style style;
@@ -94,11 +98,13 @@ class Declarations {
   std::vector<Id> plain_types_, laid_out_types_;  // By `slot`, and by index in the type table.
   std::vector<uint32_t> pointer_strides_;
   std::vector<Constness> constness_;
-  Arena<ir::Variable, Id> variables_;
+  Arena<ir::Variable, Id> variables_, block_types_;
   Arena<ir::Variable, uint8_t> may_be_written_;  // Known only under `Spelling::access_promises`.
   std::vector<ir::Variable> multisampled_;
   Arena<ir::FunctionId, Id> functions_;
   std::vector<std::pair<spv::BuiltIn, Id>> built_ins_;
+  std::map<uint32_t, Id> last_indices_;  // By the length of an array.
+  Id zeroed_words_ = 0, linked_address_ = 0;
 };
 
 spv::StorageClass storage_class(ir::Space space);

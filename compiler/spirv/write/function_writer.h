@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "compiler/ir/graphics.h"
 #include "compiler/ir/ir.h"
 #include "compiler/spirv/write/declarations.h"
 #include "compiler/spirv/write/merging.h"
@@ -49,6 +50,11 @@ class FunctionWriter {
   struct Pair {
     ir::Value first_member;  // The instruction for which it was written.
     Id id;
+  };
+
+  struct Member {
+    Id block, block_type;
+    uint32_t index;
   };
 
   // control_flow.cpp
@@ -152,6 +158,13 @@ class FunctionWriter {
   Id write_call(ir::Value id);
   void write_barrier(const ir::Instr& instr);
 
+  // detours.cpp
+  Id with_zeroed_word(Id local_index);
+  Id through_linked_structure(Id address, ir::Type pointer);
+  Id write_packed_double(ir::Value id);
+  std::optional<Member> member_of_whole_block(ir::Value pointer);
+  Id write_sparse_read(spv::Op plain, ir::Type of, Words operands);
+
   // graphics.cpp
   Id write_graphics(ir::Value id);
   Id write_derivative_width(ir::Value id);  // 0 unless it is such a sum.
@@ -161,6 +174,8 @@ class FunctionWriter {
   Id texel_coordinate(ir::Value access);
   Id write_multisampled_size(Id image);
   Id write_projective_sample(ir::Value id, Id texel, Id image);
+  Id offset_constant(ir::TexelOffsets offsets, unsigned axes);
+  Words offset_operand(ir::Value id);
   Words image_operands(ir::Value id);
   Id write_image_atomic(ir::Value id);
   Id write_image_access(ir::Value id);

@@ -168,6 +168,41 @@ Id FunctionWriter::write_projective_sample(Value id, Id texel, Id image) {
   return compute(static_cast<spv::Op>(word(opcode_for(fn_.op(id), at)) + to_projective), operands);
 }
 
+Id FunctionWriter::offset_constant(ir::TexelOffsets offsets, unsigned axes) {
+  const Id integer = declarations_.type_of_other_sign(ir::u32);
+  Words parts{declarations_.type_of_other_sign(ir::u32.vector(axes))};
+  for (unsigned axis = 0; axis < axes; ++axis)
+    parts.push_back(assembly_.constant(spv::Op::OpConstant, {integer, word(offsets[axis])}));
+  return axes == 1 ? parts[1] : assembly_.constant(spv::Op::OpConstantComposite, parts);
+}
+
+// Its bit of the mask and its id, or nothing.
+Words FunctionWriter::offset_operand(Value id) {
+  using Mask = spv::ImageOperandsMask;
+  const ir::Instr& instr = fn_[id];
+  const ImageType image = variable_behind(module_, fn_, fn_.operand(id, 0)).image;
+  const ir::TexelOffsets offsets = ir::unpack_offsets(instr.imm);
+  const bool is_flat_gather = instr.op == Op::gather && !image.is_cube;
+  const auto [x, y, z] = offsets;
+  constexpr int32_t most = 7;  // That every device allows.
+  if (is_flat_gather && x < most && y < most && style_.uses(Spelling::four_offsets)) {
+    assembly_.require(Capability::ImageGatherExtended);
+    const Id pair = declarations_.type_of_other_sign(ir::u32.vector(2));
+    return {word(Mask::ConstOffsets),
+            assembly_.constant(spv::Op::OpConstantComposite,
+                               {assembly_.type(spv::Op::OpTypeArray, {pair, declarations_.unsigned_word(4)}),
+                                offset_constant({x, y + 1}, 2), offset_constant({x + 1, y + 1}, 2),
+                                offset_constant({x + 1, y}, 2), offset_constant({x, y}, 2)})};
+  }
+  if (is_flat_gather && style_.uses(Spelling::variable_offsets)) {
+    assembly_.require(Capability::ImageGatherExtended);
+    return {word(Mask::Offset), compute(spv::Op::OpSNegate, {declarations_.type_of_other_sign(ir::u32.vector(2)),
+                                                             offset_constant({-x, -y}, 2)})};
+  }
+  if (instr.imm == 0) return {};
+  return {word(Mask::ConstOffset), offset_constant(offsets, image.size_components() - image.is_layered)};
+}
+
 // The mask and what follows it.
 Words FunctionWriter::image_operands(Value id) {
   using Mask = spv::ImageOperandsMask;
@@ -181,16 +216,7 @@ Words FunctionWriter::image_operands(Value id) {
   if (at.level != ImageOperands::absent && !has_samples(id))
     add(instr.op == Op::sample_bias ? Mask::Bias : Mask::Lod, {operand(id, at.level)});
   if (at.gradient != ImageOperands::absent) add(Mask::Grad, {operand(id, at.gradient), operand(id, at.gradient + 1)});
-  if (instr.imm != 0) {
-    const ImageType image = variable_behind(module_, fn_, fn_.operand(id, 0)).image;
-    const unsigned axes = image.size_components() - image.is_layered;
-    const Id integer = declarations_.type_of_other_sign(ir::u32);
-    Words parts{declarations_.type_of_other_sign(ir::u32.vector(axes))};
-    for (unsigned axis = 0; axis < axes; ++axis) {
-      parts.push_back(assembly_.constant(spv::Op::OpConstant, {integer, word(ir::unpack_offsets(instr.imm)[axis])}));
-    }
-    add(Mask::ConstOffset, {axes == 1 ? parts[1] : assembly_.constant(spv::Op::OpConstantComposite, parts)});
-  }
+  if (const Words offset = offset_operand(id); !offset.empty()) add(static_cast<Mask>(offset[0]), {offset[1]});
   if (has_samples(id)) add(Mask::Sample, {value(sample_place(fn_, id).sample)});
   const bool is_storage = instr.op == Op::image_load || instr.op == Op::image_store;
   if (is_storage && module_.has(ir::Mode::memory_model)) add(Mask::NonPrivateTexel, {});
@@ -259,7 +285,9 @@ Id FunctionWriter::write_image_access(Value id) {
     operands.push_back(declarations_.unsigned_word(instr.mode));
   }
   for (const uint32_t extra : image_operands(id)) operands.push_back(extra);
-  const Id result = compute(opcode_for(instr.op, at), operands);
+  const spv::Op code = opcode_for(instr.op, at);
+  const bool is_sparse = held.dimensions >= 2 && style_.uses(Spelling::sparse_reads);
+  const Id result = is_sparse ? write_sparse_read(code, of, std::move(operands)) : compute(code, operands);
   return cast(type(of), result);
 }
 

@@ -101,6 +101,8 @@ Words KernelWriter::write_head() {
           wanted == signature[1 + position] ? argument : compute(spv::Op::OpBitcast, {wanted, argument});
       if (data.space == Space::storage && style_.uses(Spelling::held_pointers, data.resource.binding))
         local_ids_[variable] = through_structure(local_ids_[variable], wanted);
+      if (data.space == Space::opaque && style_.uses(Spelling::image_variables))
+        local_ids_[variable] = through_variable(local_ids_[variable], wanted);
     }
   }
 

@@ -89,7 +89,7 @@ KernelWriter::Place KernelWriter::place_of(Value pointer) {
   const Type of = fn_.type(pointer);
   const bool in_table = module_.variables[ir::root_variable(fn_, pointer)].space == Space::global;
   return {value(pointer), in_table ? StorageClass::UniformConstant : kernel_storage_class(of.space),
-          module_.types.pointee(of)};
+          module_.types.pointee(of), pointer};
 }
 
 KernelWriter::Place KernelWriter::cast(const Place& place, Type to) {
@@ -247,6 +247,19 @@ uint32_t KernelWriter::alignment_of(const Place& place) const {
   return understates ? 1 : module_.types.alignment(place.type);
 }
 
+// The operands that tell vloadn and vstoren where a vector lies.
+Words KernelWriter::offset_and_pointer(const Place& vector) {
+  const Type held = held_as(module_.types, vector.type);
+  const Op step = vector.origin == Value::none ? Op::none : fn_.op(vector.origin);
+  if ((step == Op::deref_array || step == Op::deref_offset) && style_.uses(Spelling::vector_offsets)) {
+    const Place first = place_of(fn_.operand(vector.origin, 0));
+    const uint64_t stride = step == Op::deref_array ? module_.types.stride(first.type) : fn_[vector.origin].imm;
+    if (stride == module_.types.size(held))
+      return {scaled(fn_.operand(vector.origin, 1), 1), pointer_operand(cast(first, held.scalar()))};
+  }
+  return {declarations_.literal(ir::u64, 0), pointer_operand(cast(vector, held.scalar()))};
+}
+
 // Aggregates move a part at a time, because a store of a whole one may overwrite its padding.
 Id KernelWriter::load_from(const Place& place) {
   const Type of = place.type;
@@ -259,12 +272,15 @@ Id KernelWriter::load_from(const Place& place) {
     return compute(spv::Op::OpCompositeConstruct, parts);
   }
   const Type held = held_as(module_.types, of);
-  const Id loaded =
-      held.components > 1 && style_.uses(Spelling::vector_accesses)
-          ? call_built_in(OpenCLLIB::Vloadn, {type(held), declarations_.literal(ir::u64, 0),
-                                              pointer_operand(cast(place, held.scalar())), held.components})
-          : compute(spv::Op::OpLoad,
-                    {type(held), perhaps_generic(place), word(spv::MemoryAccessMask::Aligned), held.component_bytes()});
+  const Id result_type = type(held);
+  Id loaded = 0;
+  if (held.components > 1 && style_.uses(Spelling::vector_accesses)) {
+    const Words where = offset_and_pointer(place);
+    loaded = call_built_in(OpenCLLIB::Vloadn, {result_type, where[0], where[1], held.components});
+  } else {
+    loaded = compute(spv::Op::OpLoad, {result_type, perhaps_generic(place), word(spv::MemoryAccessMask::Aligned),
+                                       held.component_bytes()});
+  }
   return of.is_bool() ? compute(spv::Op::OpINotEqual, {type(of), loaded, declarations_.literal(held, 0)}) : loaded;
 }
 
@@ -286,8 +302,9 @@ void KernelWriter::store_to(const Place& place, Id id) {
   }
   // OpenCL lets a plain store of three components write a fourth.
   if (held.components == 3 || (held.components > 1 && style_.uses(Spelling::vector_accesses))) {
-    call_built_in(OpenCLLIB::Vstoren, {type(ir::no_type), id, declarations_.literal(ir::u64, 0),
-                                       pointer_operand(cast(place, held.scalar()))});
+    const Id nothing = type(ir::no_type);
+    const Words where = offset_and_pointer(place);
+    call_built_in(OpenCLLIB::Vstoren, {nothing, id, where[0], where[1]});
   } else {
     emit(spv::Op::OpStore, {perhaps_generic(place), id, word(spv::MemoryAccessMask::Aligned), alignment_of(place)});
   }
@@ -309,20 +326,27 @@ bool KernelWriter::write_as_memset(const Place& place, Value stored) {
   return true;
 }
 
+// The offset of the dispatch is 0, which no compiler can know.
+Id KernelWriter::size_of_copy(uint32_t bytes) {
+  const Id size = declarations_.literal(ir::u64, bytes);
+  if (!style_.uses(Spelling::computed_copy_sizes)) return size;
+  const Id offset = compute(spv::Op::OpCompositeExtract, {type(ir::u64), load_sizes(spv::BuiltIn::GlobalOffset), 0});
+  return compute(spv::Op::OpISub, {type(ir::u64), size, offset});
+}
+
 void KernelWriter::copy_bytes(const Place& to, const Place& from) {
   const auto bytes_at = [&](const Place& place) {
     const bool hides_type = style_.uses(Spelling::untyped_copies);
     return (hides_type ? moved(place, ir::u8, declarations_.literal(ir::u64, 0)) : cast(place, ir::u8)).pointer;
   };
-  emit(spv::Op::OpCopyMemorySized,
-       {bytes_at(to), bytes_at(from), declarations_.literal(ir::u64, module_.types.size(to.type)),
-        word(spv::MemoryAccessMask::Aligned), alignment_of(to)});
+  emit(spv::Op::OpCopyMemorySized, {bytes_at(to), bytes_at(from), size_of_copy(module_.types.size(to.type)),
+                                    word(spv::MemoryAccessMask::Aligned), alignment_of(to)});
 }
 
 void KernelWriter::write_store(Value id) {
   const Place place = place_of(fn_.operand(id, 0));
   const Value stored = fn_.operand(id, 1);
-  if (write_as_memset(place, stored)) return;
+  if (write_as_memset(place, stored) || write_store_by_async_copy(id)) return;
   const bool narrows = fn_.op(stored) == Op::f2f && place.type.bits == 16 && fn_.type(fn_.operand(stored, 0)).bits > 16;
   if (!narrows || !style_.uses(Spelling::vector_accesses)) return store_to(place, value(stored));
   const ir::Rounding rounding = ir::alu_form(module_, fn_, stored).rounding;

@@ -1,4 +1,4 @@
-// Detours that a kernel's pointers may take: through the generic address space, or through a member of a structure.
+// Detours that a kernel's pointers may take: through the generic address space, a variable or a member of a structure.
 #include "compiler/spirv/write/kernel_writer.h"
 
 namespace lockstep::spirv::writing {
@@ -39,6 +39,14 @@ Id KernelWriter::pointer_operand(const Place& place) {
 Id KernelWriter::from_generic(Id generic, const Place& to) {
   if (!style_.uses(Spelling::checked_casts)) return compute(spv::Op::OpGenericCastToPtr, {pointer_type(to), generic});
   return compute(spv::Op::OpGenericCastToPtrExplicit, {pointer_type(to), generic, word(to.storage)});
+}
+
+// As clang treats every argument when it does not optimize.
+Id KernelWriter::through_variable(Id argument, Id of) {
+  const uint32_t storage = word(spv::StorageClass::Function);
+  const Id variable = add_local({assembly_.type(spv::Op::OpTypePointer, {storage, of}), storage});
+  emit(spv::Op::OpStore, {variable, argument});
+  return compute(spv::Op::OpLoad, {of, variable});
 }
 
 Id KernelWriter::through_structure(Id pointer, Id of) {

@@ -75,43 +75,76 @@ Id KernelWriter::through_work_group_functions(Id index) {
   return index;
 }
 
-Id KernelWriter::write_load_by_async_copy(Value id) {
-  using enum spv::Op;
-  const ir::Type of = fn_.type(id);
-  const Value member = fn_.operand(id, 0);
-  if (has_copied_ || !style_.uses(Spelling::async_copies) || (!of.is_int() && !of.is_float()) || of.components != 1 ||
-      fn_.op(member) != Op::deref_struct)
-    return 0;
+std::optional<KernelWriter::Column> KernelWriter::column_of(Value access) const {
+  const Value member = fn_.operand(access, 0);
+  const ir::Type of = module_.types.pointee(fn_.type(member));
+  if ((!of.is_int() && !of.is_float()) || of.components != 1 || fn_.op(member) != Op::deref_struct) return std::nullopt;
   const Value own = fn_.operand(member, 0);
-  if (fn_.op(own) != Op::deref_offset || fn_.op(fn_.operand(own, 1)) != Op::local_index) return 0;
+  if (fn_.op(own) != Op::deref_offset || fn_.op(fn_.operand(own, 1)) != Op::local_index) return std::nullopt;
   const Value first = fn_.operand(own, 0);
-  if (fn_.op(first) != Op::deref_cast || fn_.op(fn_.operand(first, 0)) != Op::deref_var) return 0;
-  const ir::Variable buffer = variable_under(fn_, first);
-  const uint32_t size = of.component_bytes(), all = module_.invocations();
-  if (module_.variables[buffer].space != ir::Space::storage || fn_[own].imm == 0 || fn_[own].imm % size != 0 ||
-      !is_reached_by_all(id) || !is_only_loaded(module_, buffer))
-    return 0;
-  has_copied_ = true;
+  if (fn_.op(first) != Op::deref_cast || fn_.op(fn_.operand(first, 0)) != Op::deref_var) return std::nullopt;
+  if (module_.variables[variable_under(fn_, first)].space != ir::Space::storage || fn_[own].imm == 0 ||
+      fn_[own].imm % of.component_bytes() != 0 || !is_reached_by_all(access))
+    return std::nullopt;
+  return Column{of, member, own, first};
+}
 
+Id KernelWriter::new_local_column(const Column& column) {
+  using enum spv::Op;
   const auto storage = spv::StorageClass::Workgroup;
-  const Id array = assembly_.type(OpTypeArray, {type(of), declarations_.unsigned_word(all)});
+  const Id array = assembly_.type(OpTypeArray, {type(column.type), declarations_.unsigned_word(module_.invocations())});
   const Id local =
       assembly_.distinct_value(OpVariable, {assembly_.type(OpTypePointer, {word(storage), array}), word(storage)});
   assembly_.add_interface(local, storage);
-  const auto cell = [&](Id index) {
-    return compute(OpInBoundsAccessChain, {pointer_type({0, storage, of}), local, index});
-  };
+  return local;
+}
+
+KernelWriter::Place KernelWriter::local_cell(const Column& column, Id array, Id index) {
+  Place cell{0, spv::StorageClass::Workgroup, column.type};
+  cell.pointer = compute(spv::Op::OpInBoundsAccessChain, {pointer_type(cell), array, index});
+  return cell;
+}
+
+void KernelWriter::copy_column(const Column& column, Id array, bool to_local) {
+  using enum spv::Op;
   const Id event = assembly_.type(OpTypeEvent, {}), scope = declarations_.unsigned_word(word(spv::Scope::Workgroup));
-  const Id copied = compute(
-      OpGroupAsyncCopy,
-      {event, scope, cell(declarations_.unsigned_word(0)),
-       part(place_of(first), static_cast<uint32_t>(fn_[member].imm)).pointer, declarations_.literal(ir::u64, all),
-       declarations_.literal(ir::u64, fn_[own].imm / size), assembly_.constant(OpConstantNull, {event})});
+  const Id local = local_cell(column, array, declarations_.unsigned_word(0)).pointer;
+  const Id global = part(place_of(column.first), static_cast<uint32_t>(fn_[column.member].imm)).pointer;
+  const Id copied =
+      compute(OpGroupAsyncCopy, {event, scope, to_local ? local : global, to_local ? global : local,
+                                 declarations_.literal(ir::u64, module_.invocations()),
+                                 declarations_.literal(ir::u64, fn_[column.own].imm / column.type.component_bytes()),
+                                 assembly_.constant(OpConstantNull, {event})});
   const uint32_t in_function = word(spv::StorageClass::Function);
   const Id events = add_local({assembly_.type(OpTypePointer, {in_function, event}), in_function});
   emit(OpStore, {events, copied});
   emit(OpGroupWaitEvents, {scope, declarations_.unsigned_word(1), events});
-  return load_from({cell(operand(own, 1)), storage, of});
+}
+
+Id KernelWriter::write_load_by_async_copy(Value id) {
+  if (has_copied_in_ || !style_.uses(Spelling::async_copies)) return 0;
+  const std::optional<Column> column = column_of(id);
+  if (!column || !is_only_loaded(module_, variable_under(fn_, column->first))) return 0;
+  has_copied_in_ = true;
+  const Id array = new_local_column(*column);
+  copy_column(*column, array, true);
+  return load_from(local_cell(*column, array, operand(column->own, 1)));
+}
+
+// Any work-item may do the copying, so barriers keep it apart from all other accesses.
+bool KernelWriter::write_store_by_async_copy(Value id) {
+  if (has_copied_out_ || !style_.uses(Spelling::async_stores)) return false;
+  const std::optional<Column> column = column_of(id);
+  if (!column) return false;
+  has_copied_out_ = true;
+  const Id array = new_local_column(*column);
+  const Place cell = local_cell(*column, array, operand(column->own, 1));
+  store_to(cell, operand(id, 1));
+  const ir::Instr barrier{.op = Op::barrier, .mode = ir::MemoryKinds::all};
+  write_barrier(barrier);
+  copy_column(*column, array, false);
+  write_barrier(barrier);
+  return true;
 }
 
 }  // namespace lockstep::spirv::writing

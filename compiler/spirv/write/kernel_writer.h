@@ -28,7 +28,14 @@ class KernelWriter final : public FunctionWriter {
   struct Place {
     Id pointer = 0;
     spv::StorageClass storage{};
-    ir::Type type;  // Of what lies there.
+    ir::Type type;                       // Of what lies there.
+    ir::Value origin = ir::Value::none;  // The IR's pointer, if it has one.
+  };
+
+  // One member of each work-item's own structure in a buffer.
+  struct Column {
+    ir::Type type;
+    ir::Value member, own, first;  // Pointers to it, to the work-item's structure, and to the first structure.
   };
 
   struct Sampler {
@@ -66,9 +73,11 @@ class KernelWriter final : public FunctionWriter {
   Id address_of(ir::Variable variable);
   Id write_deref(ir::Value id);
   uint32_t alignment_of(const Place& place) const;
+  Words offset_and_pointer(const Place& vector);
   Id load_from(const Place& place);
   void store_to(const Place& place, Id id);
   bool write_as_memset(const Place& place, ir::Value stored);
+  Id size_of_copy(uint32_t bytes);
   void copy_bytes(const Place& to, const Place& from);
   void write_store(ir::Value id);
   void write_kernel_copy(ir::Value id);
@@ -80,6 +89,7 @@ class KernelWriter final : public FunctionWriter {
   Id with_origin_hidden(const Place& place);
   Id perhaps_generic(const Place& place);  // For a load or a store.
   Id pointer_operand(const Place& place);  // For a built-in or an atomic.
+  Id through_variable(Id argument, Id of);
   Id through_structure(Id pointer, Id of);
   Place packed_member(const Place& whole, ir::Type to, uint32_t offset);
 
@@ -94,7 +104,12 @@ class KernelWriter final : public FunctionWriter {
 
   // kernel_work_groups.cpp
   Id through_work_group_functions(Id index);
+  std::optional<Column> column_of(ir::Value access) const;
+  Place local_cell(const Column& column, Id array, Id index);
+  Id new_local_column(const Column& column);
+  void copy_column(const Column& column, Id array, bool to_local);
   Id write_load_by_async_copy(ir::Value id);  // 0 unless each work-item loads its own element of an input.
+  bool write_store_by_async_copy(ir::Value id);
 
   // kernel_groups.cpp
   bool is_reached_by_all(ir::Value id) const;
@@ -114,8 +129,8 @@ class KernelWriter final : public FunctionWriter {
   Id write_cross_product(ir::Value id);
   Id write_kernel_operation(ir::Value id);
 
-  std::map<Words, Id> packed_structures_;  // By their members.
-  bool has_copied_ = false;                // One asynchronous copy is enough.
+  std::map<Words, Id> packed_structures_;                // By their members.
+  bool has_copied_in_ = false, has_copied_out_ = false;  // One asynchronous copy each way is enough.
 };
 
 }  // namespace lockstep::spirv::writing

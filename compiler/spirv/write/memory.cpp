@@ -189,6 +189,8 @@ Id FunctionWriter::write_cast(Value id) {
   if ((from.is_pointer() && from.space != Space::global) || (to.is_pointer() && to.space != Space::global)) {
     unsupported("a cast of a pointer that is not a device address");
   }
+  if (!from.is_pointer() && style_.uses(Spelling::linked_addresses))
+    return through_linked_structure(operand(id, 0), to);
   if (from.is_pointer() != to.is_pointer() && style_.uses(Spelling::address_bitcasts)) {
     Id bits = operand(id, 0);
     if (style_.uses(Spelling::address_bitcasts, 1)) bits = compute(spv::Op::OpBitcast, {type(ir::u32.vector(2)), bits});
@@ -272,13 +274,22 @@ Id FunctionWriter::accessed(Value pointer) {
 
 Id FunctionWriter::load(Value pointer) {
   const Type of = fn_.type(pointer), stored = module_.types.pointee(of);
-  const Id id = compute(spv::Op::OpLoad,
-                        with_access_flags({declarations_.memory_type(stored, of.space), accessed(pointer)}, of, false));
+  const Id held = declarations_.memory_type(stored, of.space);
+  const std::optional<Member> member = member_of_whole_block(pointer);
+  const Id id = member ? compute(spv::Op::OpCompositeExtract,
+                                 {held, compute(spv::Op::OpLoad, {member->block_type, member->block}), member->index})
+                       : compute(spv::Op::OpLoad, with_access_flags({held, accessed(pointer)}, of, false));
   return change_layout(id, stored, of.space, false);
 }
 
 void FunctionWriter::store(Value pointer, Id id) {
   const Type of = fn_.type(pointer);
+  if (const std::optional<Member> member = member_of_whole_block(pointer)) {
+    const Id part = change_layout(id, module_.types.pointee(of), of.space, true);
+    const Id old = compute(spv::Op::OpLoad, {member->block_type, member->block});
+    return emit(spv::Op::OpStore,
+                {member->block, compute(spv::Op::OpCompositeInsert, {member->block_type, part, old, member->index})});
+  }
   emit(spv::Op::OpStore,
        with_access_flags({accessed(pointer), change_layout(id, module_.types.pointee(of), of.space, true)}, of, true));
 }
@@ -314,7 +325,9 @@ Id FunctionWriter::write_atomic(Value id, Id address) {
     case Op::store: emit(spv::Op::OpAtomicStore, {address, scope, order, operand(id, 1)}); return 0;
     case Op::atomic_cmpxchg:
       if (!cell.is_int()) unsupported("a compare-exchange of floats");
-      return compute(spv::Op::OpAtomicCompareExchange,
+      return compute(assembly_.is_kernel() && style_.uses(Spelling::weak_exchanges)
+                         ? spv::Op::OpAtomicCompareExchangeWeak
+                         : spv::Op::OpAtomicCompareExchange,
                      {type(cell), address, scope, order, relaxed, operand(id, 2), operand(id, 1)});
     default: break;
   }

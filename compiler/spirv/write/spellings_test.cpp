@@ -26,13 +26,17 @@ Spelling host_of(Spelling spelling) {
                                            {Spelling::checked_casts, Spelling::generic_operands},
                                            {Spelling::work_group_steps, Spelling::work_group_functions},
                                            {Spelling::sampler_modes, Spelling::image_samplers},
-                                           {Spelling::member_locations, Spelling::varying_blocks}};
+                                           {Spelling::member_locations, Spelling::varying_blocks},
+                                           {Spelling::specialized_lengths, Spelling::computed_lengths},
+                                           {Spelling::whole_blocks, Spelling::varying_blocks},
+                                           {Spelling::vector_offsets, Spelling::vector_accesses},
+                                           {Spelling::computed_copy_sizes, Spelling::copy_memory}};
   return hosts.contains(spelling) ? hosts.at(spelling) : Spelling::count;
 }
 
 enum class Subject : uint8_t { shaders, kernels, images };
 
-// Only lockstep's own compiler is given a kernel's images and multisampled ones.
+// Only lockstep's own compiler is given a kernel's images, multisampled ones, and all of the later spellings.
 Subject subject_of(Spelling spelling) {
   if (spelling >= Spelling::image_samplers) return Subject::images;
   return spelling >= Spelling::merged_offsets ? Subject::kernels : Subject::shaders;

@@ -61,7 +61,8 @@ spv::GroupOperation group_operation(Op op) {
 Id FunctionWriter::write_system_value(const ir::Instr& instr, spv::BuiltIn which) {
   if (instr.op >= Op::subgroup_id || ir::is_macro(instr.op)) assembly_.require(Capability::GroupNonUniform);
   if (ir::is_macro(instr.op)) assembly_.require(Capability::GroupNonUniformBallot);
-  return compute(spv::Op::OpLoad, {type(instr.type), declarations_.built_in(which, instr.type)});
+  const Id loaded = compute(spv::Op::OpLoad, {type(instr.type), declarations_.built_in(which, instr.type)});
+  return instr.op == Op::local_index && style_.uses(Spelling::zeroed_shared_memory) ? with_zeroed_word(loaded) : loaded;
 }
 
 Id FunctionWriter::write_built_in_component(Value id) {

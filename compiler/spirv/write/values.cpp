@@ -130,8 +130,8 @@ Id FunctionWriter::write_concatenation(Value id) {
   return compute(spv::Op::OpCompositeConstruct, operands);
 }
 
-// PackDouble2x32 would not do for the other way: it need not keep an infinity or a NaN.
 Id FunctionWriter::write_bitcast(Value id) {
+  if (const Id packed = write_packed_double(id)) return packed;
   const bool unpacks = fn_.type(fn_.operand(id, 0)) == ir::f64 && fn_.type(id) == ir::u32.vector(2) &&
                        !declarations_.is_signed(ir::u32) && style_.uses(Spelling::double_unpacking);
   return unpacks ? extended(GLSLstd450UnpackDouble2x32, type_and_sources(id))

@@ -68,6 +68,7 @@ Id Declarations::declare_block(const std::vector<ir::Variable>& members) {
   for (uint32_t i = 0; i < members.size(); ++i) {
     describe_varying(block, module.variables[members[i]], i, locates_members);
     variables_[members[i]] = id;
+    block_types_[members[i]] = block;
   }
   return id;
 }

@@ -112,6 +112,20 @@ void write_interface(Declarations& declarations, Id entry) {
   if (module.early_fragment_tests) assembly.execution_mode(entry, spv::ExecutionMode::EarlyFragmentTests, {});
 }
 
+// Its modes would change the results of the real one.
+void write_second_entry_point(Declarations& declarations) {
+  using Mode = spv::ExecutionMode;
+  Assembly& assembly = declarations.assembly;
+  const bool is_fragment = declarations.module.stage == ir::ShaderStage::compute;
+  const Id entry =
+      assembly.add_idle_entry_point(is_fragment ? spv::ExecutionModel::Fragment : spv::ExecutionModel::GLCompute);
+  assembly.execution_mode(entry, is_fragment ? Mode::OriginUpperLeft : Mode::LocalSize,
+                          is_fragment ? Words() : Words{2, 1, 1});
+  assembly.require(spv::Capability::RoundingModeRTZ);
+  assembly.require(spv::Capability::DenormFlushToZero);
+  for (const Mode mode : {Mode::RoundingModeRTZ, Mode::DenormFlushToZero}) assembly.execution_mode(entry, mode, {32});
+}
+
 Written write_kernel(ir::Module module, Style style) {
   module.modes = 0;  // They are all Vulkan's.
   legalize_kernel(module);
@@ -140,7 +154,10 @@ Written write_kernel(ir::Module module, Style style) {
                                                 Spelling::generic_operands,     Spelling::checked_casts,
                                                 Spelling::work_group_functions, Spelling::work_group_steps,
                                                 Spelling::async_copies,         Spelling::wide_cross_products,
-                                                Spelling::image_samplers,       Spelling::sampler_modes}));
+                                                Spelling::image_samplers,       Spelling::sampler_modes,
+                                                Spelling::image_variables,      Spelling::weak_exchanges,
+                                                Spelling::vector_offsets,       Spelling::computed_copy_sizes,
+                                                Spelling::async_stores}));
   const Id entry = declarations.function(module.entry);
   for (size_t i = 0; i < declarations.called.size(); ++i) KernelWriter(declarations, declarations.called[i]).write();
   write_workgroup_size(declarations, entry);
@@ -177,6 +194,7 @@ Written write_legal_shader(const ir::Module& module, Style style) {
   }
   write_float_controls(declarations, entry);
   write_convergence_modes(declarations, entry);
+  if (style.uses(Spelling::second_entry_point)) write_second_entry_point(declarations);
   if (style.uses(Spelling::decoration_groups)) declarations.assembly.group_decorations();
   return declarations.assembly.finish(entry, module.stage);
 }
