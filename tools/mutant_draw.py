@@ -40,18 +40,25 @@ def files_of(root: Path, area: str) -> list[str]:
 
 
 def _random_number(seed: int, number: int, draw: int) -> int:
-    """A hash keeps each mutant independent of the others, so that one can be repeated alone."""
+    """A hash needs no state, so a mutant can be repeated alone."""
     return int(hashlib.sha256(f"{seed} {number} {draw}\n".encode()).hexdigest()[:8], 16)
+
+
+def _kind_of(seed: int, number: int) -> str:
+    return KINDS[_random_number(seed, number, 1) % len(KINDS)]
 
 
 def candidates(root: Path, seed: int, number: int) -> Iterator[Mutant]:
     """Draws mutants of one kind without end. The first that compiles is the mutant of this number."""
-    area = area_of(number)
-    kind = KINDS[_random_number(seed, number, 1) % len(KINDS)]
+    area, kind = area_of(number), _kind_of(seed, number)
     mutants = [
         mutant for file in files_of(root, area) for mutant in mutants_of(file, (root / file).read_text("utf-8"), kind)
     ]
     if not mutants:
         raise ToolError(f"the area {area} has no mutant of the kind {kind}")
+    # Each lower number keeps its first choice to itself, while there are enough.
+    for lower in range(1, number):
+        if (area_of(lower), _kind_of(seed, lower)) == (area, kind) and len(mutants) > 1:
+            del mutants[_random_number(seed, lower, 2) % len(mutants)]
     for draw in count(2):
         yield mutants[_random_number(seed, number, draw) % len(mutants)]

@@ -83,6 +83,11 @@ class Draws(unittest.TestCase):
         drawn = [(mutant.kind, mutant.line) for mutant in islice(candidates(root, seed=5, number=4), 2)]
         self.assertEqual(drawn, [("off-by-one", 7), ("off-by-one", 90)])
 
+    def test_two_numbers_have_different_first_choices(self):
+        root = make_tree(self, {"compiler/eu/a.cpp": "if (x) f(a, b, 1);\n" * 15})
+        drawn = [next(candidates(root, seed=5, number=number)) for number in range(4, 61, 4)]
+        self.assertEqual(len({(mutant.kind, mutant.line, mutant.text) for mutant in drawn}), len(drawn))
+
 
 class Verdicts(unittest.TestCase):
     def judged(self, status, findings=(), log="", **totals):
