@@ -108,8 +108,8 @@ class Replayer:
         says_so = Build(tool, description, False).versions_among(compiler.mark or compiler.newest)
         return Build(tool, description, is_newest or bool(says_so))
 
-    def builds(self, compiler: Compiler, sample: Entry) -> tuple[list[Build], list[str]]:
-        """Those that work, and why the others do not."""
+    def builds(self, compiler: Compiler, samples: list[Entry]) -> tuple[list[Build], list[str]]:
+        """Those that work, and why the others do not. An old one may lack the pass that a sample needs."""
         tools = {"": False}
         if compiler.program and shutil.which(compiler.program):
             tools[compiler.program] = False
@@ -117,10 +117,15 @@ class Replayer:
             tools[self.named_newest.get(compiler.key, "@newest")] = True
         builds, lacks = [], []
         for tool, is_newest in tools.items():
-            try:
-                builds.append(self._build(sample, tool, is_newest))
-            except (Unavailable, OSError) as error:
-                lacks.append(f"{tool or 'the installed one'}: {error}")
+            errors = []
+            for sample in samples:
+                try:
+                    builds.append(self._build(sample, tool, is_newest))
+                    break
+                except (Unavailable, OSError) as error:
+                    errors.append(error)
+            else:
+                lacks.append(f"{tool or 'the installed one'}: {errors[0]}")
         return builds, lacks
 
     def _persist(self, entries: list[Entry], build: Build, is_hang: bool, device: str) -> dict[str, Verdict]:

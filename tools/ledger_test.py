@@ -98,7 +98,7 @@ class Replay(InFolder):
                 (self.folder / name).write_text(json.dumps({"target": f"PoCL {version}"} | verdict))
         replayer = Replayer(str(program), {"pocl": str(self.folder / "newest")}, **options)
         entries = read_ledger(self.folder)
-        claims = replayer.claims(entries, replayer.builds(entries[0].compiler, entries[0])[0])
+        claims = replayer.claims(entries, replayer.builds(entries[0].compiler, entries)[0])
         return *(claim.status for claim in claims), exit_status(claims, False), exit_status(claims, True)
 
     def test_true_lines_hold(self):
