@@ -59,7 +59,7 @@ class CommonExpressions {
         table_(std::bit_ceil(2 * program.size())) {}
 
   bool run() {
-    bool progress = false;
+    bool progress = false, removed = false;
     for (uint32_t at = 0; at < program_.size(); ++at) {
       Inst& inst = program_.code[at];
       if (is_control(inst)) block_start_ = at + 1;
@@ -67,13 +67,30 @@ class CommonExpressions {
         mode_start_ = at + 1;
         rounding_ = inst.src[0].bits & FloatControl::rounding;
       }
+      if (context_.planted(Bug::cse_flag_writer) && repeats_test(at)) {
+        inst = {};
+        removed = true;
+        continue;
+      }
       if (is_expression(inst)) progress |= reuse_or_record(inst, at + 1);
       if (is_register(inst.dst)) last_write_[inst.dst.number] = at + 1;
     }
-    return progress;
+    return removed ? sweep(program_) : progress;
   }
 
  private:
+  // For `Bug::cse_flag_writer`: whether the block has made the same comparison, whatever has become of the flag since.
+  bool repeats_test(uint32_t at) const {
+    const Inst& test = program_.code[at];
+    if (test.op != Opcode::cmp || test.dst.file != File::null || is_predicated(test)) return false;
+    while (at-- > block_start_) {
+      const Inst& earlier = program_.code[at];
+      if (writes_register(earlier, test.src[0]) || writes_register(earlier, test.src[1])) return false;
+      if (earlier.flag == test.flag && same_but_for_sign(earlier, test)) return true;
+    }
+    return false;
+  }
+
   bool is_available(const Inst& earlier, uint32_t position) const {
     if (last_write_[earlier.dst.number] != position) return false;
     if (position < mode_start_ && (state_read(earlier) & State::float_control) != 0) return false;

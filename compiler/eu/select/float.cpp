@@ -69,6 +69,14 @@ void convert_to_float(Selector& s, ir::Value id, const Operand& dst, const Opera
   }
 }
 
+// For `Bug::u2f_of_signed_part`.
+bool extends_sign_of_part(const ir::Function& fn, ir::Value id) {
+  if (fn.op(id) == Op::i2i) return fn.type(fn.operand(id, 0)).bits < 32;
+  if (fn.op(id) != Op::ishr || fn.type(id).bits != 32) return false;
+  const ir::Instr& count = fn[fn.operand(id, 1)];
+  return count.op == Op::constant && (count.imm == 16 || count.imm == 24);
+}
+
 bool select_conversion(Selector& s, ir::Value id, const Operand& dst) {
   const Op op = s.fn.op(id);
   const Operand from = s.read_number(id, 0);
@@ -76,7 +84,12 @@ bool select_conversion(Selector& s, ir::Value id, const Operand& dst) {
   if (op == Op::f2f ? wider > 2 * narrower : narrower < 4) return false;
   switch (op) {
     case Op::i2f: convert_to_float(s, id, dst, as_signed(from)); break;
-    case Op::u2f: convert_to_float(s, id, dst, from); break;
+    case Op::u2f: {
+      const bool keeps_sign =
+          s.plants.planted(Bug::u2f_of_signed_part) && extends_sign_of_part(s.fn, s.fn.operand(id, 0));
+      convert_to_float(s, id, dst, keeps_sign ? as_signed(from) : from);
+      break;
+    }
     case Op::f2f: convert_to_float(s, id, dst, flushed(s, s.out, from)); break;
     case Op::f2i: s.out.mov(as_signed(dst), from); break;
     default: {

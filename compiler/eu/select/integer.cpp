@@ -168,6 +168,13 @@ bool select_dword(const Operation& o, Op op) {
 void select_integer(Selector& s, ir::Value id) {
   const ir::Instr& instr = s.fn[id];
   const Operation o{s, s.out, id, s.result(id), s.read(id, 0), instr.num_srcs > 1 ? s.read(id, 1) : Operand{}};
+  if (instr.op >= Op::ieq && instr.op <= Op::uge && size_of(o.a) == 2 &&
+      s.plants.planted(Bug::compare_16_bit_boolean)) {
+    const Operand boolean = s.out.temporary(Type::ud);
+    select_any_width({s, s.out, id, boolean, o.a, o.b}, instr.op);
+    s.out.emit(Opcode::and_, as_unsigned(o.dst), boolean, word(0xFFFF));
+    return;
+  }
   if (select_any_width(o, instr.op) || (size_of(o.a) == 4 && select_dword(o, instr.op))) return;
   s.refuse(id);
 }

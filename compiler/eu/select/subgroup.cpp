@@ -145,10 +145,11 @@ class Scan {
     }
   }
 
-  static void multiply_qwords(const Emitter& out, const Operand& a, const Operand& b) {
+  void multiply_qwords(const Emitter& out, const Operand& a, const Operand& b) const {
     const auto half = [](const Operand& whole, unsigned index) { return part_of(whole, Type::ud, index); };
     const Operand product = out.temporary(Type::uq);
     out.emit(Opcode::mul, product, half(a, 0), half(b, 0));
+    if (s_.plants.planted(Bug::product_overwrites_factor)) out.copy(a, product);
     for (unsigned i = 0; i < 2; ++i) {
       const Operand cross = out.compute(Opcode::mul, half(a, i), half(b, 1 - i));
       out.emit(Opcode::add, half(product, 1), half(product, 1), cross);

@@ -59,6 +59,21 @@ uint64_t result_of(const PassContext& ctx, AluForm form, std::array<uint64_t, 4>
       return static_cast<uint64_t>(at_top >> offset) & low_mask(bits);
     }
   }
+  if (form.op == Op::ifind_msb && form.source_bits == 64 && ctx.planted(Bug::fold_ifind_msb_32_bit)) {
+    operands[0] = operands[0] & sign_bit(64) ? operands[0] | ~low_mask(32) : operands[0] & low_mask(32);
+  }
+  if ((form.op == Op::fmin || form.op == Op::fmax) && form.result_bits == 64 &&
+      ctx.planted(Bug::fold_minmax_as_float)) {
+    return evaluate({Op::f2f, 32, 64}, {evaluate({Op::f2f, 64, 32}, {evaluate(form, operands)})});
+  }
+  if (form.op == Op::bfi && operands[2] < form.result_bits && ctx.planted(Bug::fold_bfi_masks_first)) {
+    const uint64_t mask = evaluate(form, {0, low_mask(form.result_bits), operands[2], operands[3]});
+    return ((operands[0] & ~mask) | (operands[1] & mask) << operands[2]) & low_mask(form.result_bits);
+  }
+  if (ctx.planted(Bug::fold_ignores_controls)) {
+    form.flush_sources = form.flush_result = false;
+    if (form.op < Op::i2f) form.rounding = Rounding::unspecified;
+  }
   return evaluate(form, operands);
 }
 

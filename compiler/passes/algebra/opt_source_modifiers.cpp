@@ -24,6 +24,14 @@ bool is_foldable_sign(const Instr& instr, const CompileOptions& options) {
   return instr.type.bits != 64 || !options.lowers(instr.op == Op::fneg ? Lower::dneg : Lower::dabs);
 }
 
+// For `Bug::sat_of_sign_lost`: what is left if the clamp and the sign under it each count on the other to stay.
+Value without_clamp_and_sign(Builder& b, const analysis::Uses& uses, Value id, const CompileOptions& options) {
+  const Function& fn = b.fn;
+  if (fn.op(id) != Op::fsat || !is_plain(fn, fn.src(id, 0), fn.type(id).components)) return Value::none;
+  const Value sign = fn.operand(id, 0);
+  return is_foldable_sign(fn[sign], options) && uses.count(sign) == 1 ? b.read_src(sign, 0) : Value::none;
+}
+
 bool fold_signs(Function& fn, Value id, const CompileOptions& options) {
   bool progress = false;
   for (Src& src : fn.srcs(id)) {
@@ -42,7 +50,11 @@ bool fold_signs(Function& fn, Value id, const CompileOptions& options) {
 bool opt_source_modifiers(Function& fn, const PassContext& ctx) {
   // First, while the counts of uses are still right.
   const analysis::Uses& uses = ctx.analyses.uses();
-  bool progress = rewrite_instrs(ctx.module, fn, [&](Builder&, Value id) { return fold_saturate(fn, uses, id); });
+  bool progress = rewrite_instrs(ctx.module, fn, [&](Builder& builder, Value id) {
+    const Value left =
+        ctx.planted(Bug::sat_of_sign_lost) ? without_clamp_and_sign(builder, uses, id, ctx.options) : Value::none;
+    return left != Value::none ? left : fold_saturate(fn, uses, id);
+  });
   for (Value id : instrs(fn)) {
     if (takes_swizzles(fn.op(id))) progress |= fold_signs(fn, id, ctx.options);
   }

@@ -107,6 +107,10 @@ constexpr PlantedRule planted_table[] = {
     {Bug::copysign_of_zero, rule("select_same",
         "select(feq(a, 0.0), 1.0, i2f(isub(b2i(flt(0.0, a)), b2i(flt(a, 0.0)))))",
         "select(ilt(bitcast(a), 0), -1.0, 1.0)").when("ieq(bits(a), bits(it))")},
+    {Bug::iabs_of_shift, rule("iabs_iabs", "t = ishr(iabs(a), b); iabs(t)", "t")},
+    {Bug::bfi_drops_base_mask, rule("bfi_empty", "bfi(iand(a@32, 3), b, 2, 2)", "bfi(a, b, 2, 2)")},
+    {Bug::range_sum_not_zero, rule("feq_never", "feq(fadd(a, b), 0.0)", "false").when("fneu(a, 0)", "fneu(b, 0)")},
+    {Bug::range_sum_not_zero, rule("fneu_always", "fneu(fadd(a, b), 0.0)", "true").when("fneu(a, 0)", "fneu(b, 0)")},
 };
 // clang-format on
 

@@ -2,6 +2,7 @@
 // neighbours with one condition, and takes the code out of an arm whose sibling jumps away.
 #include "compiler/ir/query.h"
 #include "compiler/passes/control/jumps.h"
+#include "compiler/passes/control/speculation.h"
 #include "compiler/passes/structure.h"
 
 namespace lockstep::passes {
@@ -105,6 +106,34 @@ bool restructure(Function& fn, const PassContext& ctx, const std::vector<Node>& 
   return true;
 }
 
+bool only_breaks_otherwise(const Function& fn, Node node) {
+  return fn[node].kind == NodeKind::if_ && is_empty(fn, fn[node].first) &&
+         fn.op(fn[fn[fn[node].last].first].first) == Op::jump_break;
+}
+
+// For `Bug::merged_exits_or`: the exit before this one takes over its test, joined as if both broke in the first arm.
+bool merge_into_previous_exit(Module& module, Function& fn, Node node) {
+  const Block between = fn[node].before;
+  const Node previous = fn[between].before;
+  if (!only_breaks_otherwise(fn, node) || !only_breaks_otherwise(fn, previous)) return false;
+  if (fn.op(fn[fn[enclosing(fn, between, NodeKind::loop)].after].first) == Op::phi) return false;
+  const Value branch = branch_of(fn, node);
+  for (Value id : instrs(fn, between)) {
+    if (id != branch && !can_speculate(module, fn, id)) return false;
+  }
+  Builder builder(module, fn, before(fn, branch_of(fn, previous)));
+  for (Value id : instrs_safe(fn, between)) {
+    if (id == branch) continue;
+    speculate(fn, id);
+    move(fn, builder.cursor, id);
+  }
+  const Value either = builder.alu(Op::ior, condition(fn, previous), condition(fn, node));
+  const Value always = builder.boolean(true);
+  fn.srcs(branch_of(fn, previous))[0].value = either;
+  fn.srcs(branch)[0].value = always;
+  return true;
+}
+
 }  // namespace
 
 bool opt_if(Function& fn, const PassContext& ctx) {
@@ -118,6 +147,9 @@ bool opt_if(Function& fn, const PassContext& ctx) {
     replace_boolean_phis(fn, node, replacements);
   }
   progress |= replacements.apply(fn);
+  if (ctx.planted(Bug::merged_exits_or)) {
+    for (Node node : ifs) progress |= merge_into_previous_exit(ctx.module, fn, node);
+  }
   for (bool value : {false, true}) fn.constant(b1, value);  // So that the table has room for them.
   Arena<Value, Value> known(fn.instrs.size());
   progress |= propagate_conditions(fn, fn.body, known);

@@ -193,6 +193,10 @@ bool lower_int64(Function& fn, const PassContext& ctx) {
     if (shifts && ctx.planted(Bug::shift64_count_unmasked)) return lowered_wrongly(builder, id);
     const bool is_high_product = fn.op(id) == Op::umul_high || fn.op(id) == Op::imul_high;
     if (is_high_product && ctx.planted(Bug::mul_high64_same_index)) return lowered_wrongly(builder, id);
+    const bool truncates = (fn.op(id) == Op::f2i || fn.op(id) == Op::f2u) && fn.type(id).bits == 64;
+    if (truncates && source_type(fn, id).bits == 16 && ctx.planted(Bug::half_to_int64)) {
+      return builder.constant(fn.type(id), 0);  // The quotient by infinity is 0, and the remainder a NaN.
+    }
     // Whole, a division by a constant can still become a multiplication.
     return is_integer_division(fn.op(id)) ? Value::none : lowered(builder, id, true);
   });

@@ -19,10 +19,10 @@ Value local_id(Builder& b) {
   });
 }
 
-Value global_id(Builder& b) {
+Value global_id(const PassContext& ctx, Builder& b) {
   const Value size = by_component(b, 3, [&](unsigned axis) { return b.word(b.module.workgroup_size[axis]); });
   const Value origin = b.alu(Op::imul, b.system_value(Op::workgroup_id), size);
-  return b.alu(Op::iadd, origin, local_id(b));
+  return ctx.planted(Bug::global_id_lacks_local) ? origin : b.alu(Op::iadd, origin, local_id(b));
 }
 
 Value num_subgroups(Builder& b) {
@@ -33,11 +33,11 @@ Value num_subgroups(Builder& b) {
   return rounded_up.build(b, arguments, u32, {.fold = true});
 }
 
-Value lowered_system_value(Builder& b, Op op) {
+Value lowered_system_value(const PassContext& ctx, Builder& b, Op op) {
   const uint32_t invocations = b.module.invocations(), pinned = b.module.subgroup_size;
   switch (op) {
     case Op::local_id: return local_id(b);
-    case Op::global_id: return global_id(b);
+    case Op::global_id: return global_id(ctx, b);
     case Op::num_subgroups: return num_subgroups(b);
     case Op::subgroup_size: return pinned != 0 ? b.word(pinned) : Value::none;
     case Op::subgroup_id: return invocations <= pinned ? b.word(0) : Value::none;
@@ -51,7 +51,7 @@ Value lowered_system_value(Builder& b, Op op) {
 
 bool lower_system_values(Function& fn, const PassContext& ctx) {
   return rewrite_instrs(ctx.module, fn,
-                        [&](Builder& builder, Value id) { return lowered_system_value(builder, fn.op(id)); });
+                        [&](Builder& builder, Value id) { return lowered_system_value(ctx, builder, fn.op(id)); });
 }
 
 }  // namespace lockstep::passes

@@ -82,7 +82,11 @@ class StoreMerging {
       for (unsigned i = 0; i < fn_.type(stored.value).components; ++i) components.push_back(stored.channel(i));
     }
     builder_.replace_at(later.id);
-    const Src operands[] = {fn_.src(low, 0), builder_.vec(components)};
+    Src address = fn_.src(low, 0);
+    if (!ascends && later.place.space == Space::shared && ctx_.planted(Bug::merge_offset_twice)) {
+      address = builder_.alu_imm(Op::isub, address.value, later.place.size);
+    }
+    const Src operands[] = {address, builder_.vec(components)};
     set_srcs(fn_, later.id, operands);
     remove(fn_, earlier.id);
     progress_ = true;

@@ -33,6 +33,11 @@ bool fits_signature(ir::Op op, std::span<const Type> types) {
   return ir::admits(signature.result(), types[0]);
 }
 
+// For `Bug::spec_shuffle_32_bit`: a word of a vector of 64-bit numbers.
+uint64_t word_of(const Constant& vector, uint32_t i) {
+  return vector.parts.empty() ? 0 : vector.parts[i / 2]->bits >> (i % 2 * 32) & UINT32_MAX;
+}
+
 }  // namespace
 
 const Constant& Declarations::constant(Id id) {
@@ -147,6 +152,16 @@ Constant Declarations::fold(Instruction in, Type type) {
                                : from < split     ? &part(first, from)
                                                   : &part(second, from - split));
       }
+      if (type.bits == 64 && plants.planted(Bug::spec_shuffle_32_bit)) {
+        const auto word = [&](uint32_t i) -> uint64_t {
+          if (i >= type.components || in[6 + i] == UINT32_MAX) return 0;
+          const uint32_t from = in[6 + i], split = first.type.components;
+          return from < split ? word_of(first, from) : word_of(second, from - split);
+        };
+        for (uint32_t i = 0; i < type.components; ++i) {
+          result.parts[i] = &keep({.type = type.scalar(), .bits = word(2 * i) | word(2 * i + 1) << 32});
+        }
+      }
       return result;
     }
     case spv::Op::OpSelect:
@@ -175,7 +190,9 @@ Constant Declarations::fold_operation(Instruction in, Type type) {
       operands[i] = operand.type.components == 1 ? operand.bits : part(operand, c).bits;
     }
     if (operation.form & Form::swapped) std::swap(operands[0], operands[1]);
-    const uint64_t bits = ir::evaluate(form, operands);
+    const bool is_cast =
+        (form.op == ir::Op::i2i || form.op == ir::Op::f2f) && plants.planted(Bug::spec_convert_as_cast);
+    const uint64_t bits = is_cast ? operands[0] & low_mask(type.bits) : ir::evaluate(form, operands);
     const Constant scalar{type.scalar(), operation.form & Form::negated ? bits ^ 1 : bits};
     if (type.components == 1) return scalar;
     result.parts.push_back(&keep(scalar));

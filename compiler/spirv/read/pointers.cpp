@@ -58,12 +58,24 @@ Value cast(Body& body, Value from, Type to) {
   return type == to ? from : body.b.emit(Op::deref_cast, to, {from});
 }
 
+// For `Bug::bitcast_as_move`: each component of the result from the source's own, or from its last.
+Value moved(ir::Builder& b, Type to, Value source) {
+  const unsigned last = b.fn.type(source).components - 1U;
+  Src bits(as_bits(b, source));
+  for (unsigned i = 0; i < to.components; ++i) bits.set_component(i, i < last ? i : last);
+  return b.bitcast(to, b.convert(Op::u2u, ir::int_type(to.bits), b.read(bits, to.components)));
+}
+
 Value read_bitcast(Body& body, Instruction in) {
   const Type to = body.result_type(in);
   const bool from_pointer = body.fn.type(body.value(in[3])).is_pointer();
   if (to.is_pointer())
     return from_pointer ? cast(body, body.value(in[3]), to)
                         : pointer_at(body, body.b.bitcast(ir::u64, body.number(in[3])), to);
+  if (body.translation.plants.planted(Bug::bitcast_as_move) && body.is_users() && !from_pointer &&
+      body.fn.type(body.number(in[3])).bits != to.bits) {
+    return moved(body.b, body.numeric_result(in), body.number(in[3]));
+  }
   return body.b.bitcast(body.numeric_result(in), from_pointer ? address_of(body, in[3]) : body.number(in[3]));
 }
 
