@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/eu/isa/xe/fields.h"
 #include "compiler/eu/isa/xe/pipes.h"
 #include "interpreter/eu/alu.h"
 #include "interpreter/eu/messages.h"
@@ -30,6 +31,11 @@ class Collector {
 
   void add_fixed() {
     if (inst_.predicate != eu::Predicate::none) add_flag(false);
+    if (is_send(inst_.op) && inst_.descriptor.unit() == eu::xe::code::gateway) {
+      // It reads a header of eight dwords. Mesa keeps other values in the rest of a wider register.
+      if (inst_.src[0].file == File::grf) add_range(File::grf, start_of(inst_.src[0]), 32, false);
+      return;
+    }
     if (is_send(inst_.op)) {
       add_registers(inst_.src[0], inst_.descriptor.first_length(), false);
       add_registers(inst_.src[1], inst_.descriptor.second_length(), false);

@@ -209,6 +209,17 @@ TEST(Scoreboard, ForgetsAWriteWhoseChannelsAllJumpedUnderAPredicate) {
   EXPECT_EQ(status("(f0.1) goto (8) Near Near \n"), Status::invalid);  // One of them comes to Near after all.
 }
 
+TEST(Scoreboard, AMessageToTheGatewayReadsOnlyItsHeader) {
+  const auto waits_for = [](const std::string& written) {
+    TwoBuffers memory;
+    const std::string text =
+        "(W) mov (1) " + written + "<1>:d 1:d \n (W) send.gtwy (1) null r126 null:0 0x0 0x02000010 {EOT}";
+    return run_text(eu::xe::xe2, text, memory).message.find("does not wait") != std::string::npos;
+  };
+  EXPECT_TRUE(waits_for("r126.7"));
+  EXPECT_FALSE(waits_for("r126.8"));
+}
+
 TEST(Scoreboard, AllowsWhatACompilerReliesOn) {
   std::string ten_more;
   for (int i = 0; i < 10; ++i) ten_more += "mov (8) r3<1>:d 1:d \n";
