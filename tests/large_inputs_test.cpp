@@ -84,6 +84,10 @@ TEST_F(LargeInputs, InputBeyondALimitIsRefusedWithItsFileAndCause) {
   expect_verdict(test_with(repeated(300, "if (x != {0}u) {{") + std::string(300, '}')), 3, "nest more than 256 deep");
 
   expect_verdict(test_with("", repeated(4001, "void f{0}() {{}}")), 3, "more than 4000 functions");
+  expect_verdict(test_with("switch (x) {" + repeated(16'384, "case {0}u:") + "x++; }"), 3, "more than 16383 cases");
+  expect_verdict(test_with("", "struct S {" + repeated(16'384, "uint m{0};") + "};"), 3, "more than 16383 members");
+  expect_verdict(test_with("x = t[x];", "const uint t[] = uint[](" + repeated(65'532, "{0}u,") + "0u);"), 3,
+                 "a list of more than 65532 items");
 
   std::string doubling = "uint f0(uint x) { return x * x + 1u; }\n", nesting = doubling;
   for (unsigned i = 1; i <= 20; ++i)

@@ -17,6 +17,7 @@ namespace {
 constexpr double max_tokens = 16'000'000;
 constexpr size_t max_nesting = 256, max_operators = 4000;
 constexpr size_t max_functions = 4000;  // glslang's checks of the call graph take the square of its size.
+constexpr size_t max_cases = 16'383, max_members = 16'383, max_list = 65'532;  // SPIR-V holds no more.
 
 struct Token {
   std::string_view text;  // A word, or one character. A line end is one too, unless it is escaped.
@@ -58,6 +59,7 @@ class Gauge {
       at = end + (end != tokens_.end());
     }
     check_nesting(code);
+    check_lengths(code);
     expanded_size(code, 0);
   }
 
@@ -103,6 +105,31 @@ class Gauge {
         refuse(token, fmt::format("brackets that nest more than {} deep", max_nesting));
       if (operators.back() > max_operators)
         refuse(token, fmt::format("an expression of more than {} operators", max_operators));
+    }
+  }
+
+  void check_lengths(Tokens code) const {
+    struct Bracket {
+      bool holds_members = false;
+      size_t cases = 0, members = 0, items = 1;
+    };
+    std::vector<Bracket> open(1);
+    for (size_t i = 0; i < code.size(); ++i) {
+      const std::string_view text = code[i].text;
+      if (text == "(" || text == "[" || text == "{") {
+        // Outside functions, only a structure or a block has a name ahead of its brace.
+        const bool follows_name = i > 0 && is_word_character(code[i - 1].text[0]);
+        open.push_back({text == "{" && follows_name && (open.size() == 1 || (i > 1 && code[i - 2].text == "struct"))});
+      }
+      if ((text == ")" || text == "]" || text == "}") && open.size() > 1) open.pop_back();
+      Bracket& inner = open.back();
+      if (text == "case" && ++inner.cases > max_cases)
+        refuse(code[i], fmt::format("a switch of more than {} cases", max_cases));
+      if (text == ";" && inner.holds_members && ++inner.members > max_members)
+        refuse(code[i], fmt::format("a structure of more than {} members", max_members));
+      if (text == ";") inner.items = 1;
+      if (text == "," && ++inner.items > max_list)
+        refuse(code[i], fmt::format("a list of more than {} items", max_list));
     }
   }
 
