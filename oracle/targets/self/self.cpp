@@ -11,33 +11,37 @@
 namespace lockstep {
 namespace {
 
-class PassRelay final : public passes::Observer {
+// Hands the stages of both halves of the compiler on, and knows whether anything told it to stop.
+class Relay final : public passes::Observer, public eu::Observer {
  public:
-  explicit PassRelay(StageSink& sink) : sink_(sink) {}
-  void entering(std::string_view pass, const ir::Module& /*module*/) override { sink_.entering(pass); }
-  bool changed(std::string_view pass, const ir::Module& module) override { return sink_.stage(pass, IrStage(module)); }
-  void rule_fired(std::string_view rule) override { sink_.rule_fired(rule); }
-
- private:
-  StageSink& sink_;
-};
-
-class BackEndRelay final : public eu::Observer {
- public:
-  explicit BackEndRelay(StageSink& sink) : sink_(sink) {}
-  void entering(std::string_view pass) override { sink_.entering(pass); }
-  bool changed(std::string_view pass, const eu::Kernel& kernel) override {
-    is_stopped_ = !sink_.stage(pass, EuStage(kernel));
-    return !is_stopped_;
+  explicit Relay(StageSink& sink) : sink_(sink) {}
+  void entering(std::string_view pass, const ir::Module& /*module*/) override { entering(pass); }
+  void entering(std::string_view pass) override {
+    last_pass_ = pass;
+    sink_.entering(pass);
   }
+  bool changed(std::string_view pass, const ir::Module& module) override { return hand_on(pass, IrStage(module)); }
+  bool changed(std::string_view pass, const eu::Kernel& kernel) override { return hand_on(pass, EuStage(kernel)); }
+  void rule_fired(std::string_view rule) override { sink_.rule_fired(rule); }
   void invalid(std::string_view pass, std::string_view why) override {
     is_stopped_ = true;
     sink_.failed(pass, FindingKind::invalid, why);
   }
-  bool is_stopped() const { return is_stopped_; }
+
+  // Whether the compiler goes on. If it has ended by itself, its good stages so far must not count as a pass.
+  bool goes_on(bool has_finished) {
+    if (!has_finished && !is_stopped_) invalid(last_pass_, "the compiler ends here, without an error or a result");
+    return !is_stopped_;
+  }
 
  private:
+  bool hand_on(std::string_view pass, const Stage& stage) {
+    is_stopped_ = !sink_.stage(pass, stage);
+    return !is_stopped_;
+  }
+
   StageSink& sink_;
+  std::string last_pass_;
   bool is_stopped_ = false;
 };
 
@@ -78,11 +82,10 @@ class SelfTarget final : public Target, public RuleBased {
   Result<Done> compile(const Program& program, const Settings& settings, StageSink& sink) const override {
     return guarded([&] {
       std::optional<ir::Module> module = run_front_end(program, settings, sink, plants_);
-      PassRelay passes(sink);
-      BackEndRelay back_end(sink);
-      if (!module || !passes::run_pipeline(*module, settings.compile, plants_, passes)) return Done{};
-      eu::compile(*module, settings.compile, plants_, back_end).or_throw();
-      if (!back_end.is_stopped()) take_through_tgsi(*module, program.module, sink);
+      Relay relay(sink);
+      if (!module || !relay.goes_on(passes::run_pipeline(*module, settings.compile, plants_, relay))) return Done{};
+      const bool has_finished = eu::compile(*module, settings.compile, plants_, relay).or_throw().finished;
+      if (relay.goes_on(has_finished)) take_through_tgsi(*module, program.module, sink);
       return Done{};
     });
   }
