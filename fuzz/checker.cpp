@@ -9,6 +9,7 @@
 #include "oracle/formats/formats.h"
 #include "oracle/targets/spirv_cross/way_back.h"
 #include "reports/findings/cause.h"
+#include "reports/findings/complaint.h"
 #include "support/children.h"
 #include "support/tool_time.h"
 #include "support/wire.h"
@@ -77,6 +78,7 @@ bool same_finding(const Verdict& a, const Verdict& b) {
                      crash.message.find("killed by signal") != std::string::npos);
   };
   if (a.kind == FindingKind::crash && manner(a) != manner(b)) return false;
+  if (a.kind == FindingKind::invalid && vulkan_rule_in(a) != vulkan_rule_in(b)) return false;
   // One stage has every error of a translator's text, so a rare one would be reduced to a common one.
   const bool is_refused_text = a.kind == FindingKind::invalid && a.message.starts_with(refusal_of_translation);
   return (a.kind != FindingKind::refusal && !is_refused_text) || pattern_of(a) == pattern_of(b);

@@ -197,6 +197,16 @@ TEST(Complaints, AboutTwoFunctionsOfGlslAreTwoFindings) {
   EXPECT_TRUE(same_finding(lacks("uaddCarry"), lacks("uaddCarry")));
 }
 
+TEST(Complaints, ReductionKeepsToOneRuleOfVulkan) {
+  const auto cites = [](const std::string& place, const std::string& number) {
+    return Verdict{.judgement = Judgement::finding,
+                   .message = place + ": [VUID-StandaloneSpirv-None-" + number + "] It is wrong",
+                   .kind = FindingKind::invalid};
+  };
+  EXPECT_FALSE(same_finding(cites("instruction 9", "10870"), cites("instruction 9", "10684")));
+  EXPECT_TRUE(same_finding(cites("instruction 9", "10870"), cites("instruction 4", "10870")));
+}
+
 TEST(Complaints, AFailedCallIsNotTheDeathOfADriver) {
   const auto crash = [](const std::string& message) {
     return Verdict{.judgement = Judgement::finding, .message = message, .kind = FindingKind::crash};

@@ -80,6 +80,12 @@ std::string complaint_in(const Verdict& invalid) {
   return fmt::format("{}", fmt::join(words_of_complaint(invalid), " "));
 }
 
+std::string_view vulkan_rule_in(const Verdict& invalid) {
+  const std::string_view message = invalid.message;
+  const size_t start = message.find("[VUID-");
+  return start == std::string_view::npos ? "" : message.substr(start + 1, message.find(']', start) - start - 1);
+}
+
 bool is_same_complaint(const Verdict& a, const Verdict& b) { return rule_cited_in(a) == rule_cited_in(b); }
 
 }  // namespace lockstep
