@@ -140,7 +140,9 @@ void vary_settings(Test& test, const Study& study, Random& random) {
   Settings& settings = test.settings;
   settings.garbage_seed = random.next();
   settings.style = random.next();
-  settings.spellings = spirv::all_spellings & ~spirv::own_reader_spellings;
+  // A mutant is the same for every target, so it lacks the spellings that some cannot be blamed for.
+  settings.spellings =
+      spirv::all_spellings & ~(spirv::own_reader_spellings | bit_of(spirv::Spelling::specialized_lengths));
   settings.glsl_spellings.reset();
   settings.subgroup_size = study.subgroup_size;
   test.generated = !study.has_benign_race;
