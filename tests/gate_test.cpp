@@ -133,10 +133,10 @@ TEST_F(Gate, ABaselineLearnsABugAndForgetsItOnceItIsFixed) {
 
 TEST_F(Gate, ABaselinesListIsRedOnlyForATestThatUsedToPass) {
   const Words baseline{"--baseline", path("known.json")};
-  gate(testing(crashing_if("old", "chosen")) + baseline + Words{"--update-baseline"}, 0, "8");
+  gate(testing(crashing_if("old", "chosen")) + baseline + Words{"--update-baseline"}, 0, "16");
   const Words other_seed = Words{"gate", "--seed", "77", "--no-reduce", "--out", path("out")} + baseline;
   const Words harmless = testing(crashing_if("harmless", "true && chosen"));
-  EXPECT_EQ(json_of(other_seed + harmless, 0).at(0)["tests"], 8);
+  EXPECT_EQ(json_of(other_seed + harmless, 0).at(0)["tests"], 16);
   // The new crash has the stage and the message of the old one.
   const Words worse = testing(crashing_if("worse", "chosen || [ $(($(wc -c <\"$in\") % 12)) = 0 ]"));
   EXPECT_EQ(cases_of(json_of(other_seed + worse, 1).at(0), true), (Words{"new tool", "known tool"}));
@@ -145,7 +145,7 @@ TEST_F(Gate, ABaselinesListIsRedOnlyForATestThatUsedToPass) {
   outdated["list"]["generator"] = outdated["list"]["tests"] = "of another release";
   outdated["known"] = Json::array();
   write("known.json", outdated.dump());
-  EXPECT_TRUE(contains(gate(harmless + baseline, 3, "8")["message"], "--update-baseline"));
+  EXPECT_TRUE(contains(gate(harmless + baseline, 3, "16")["message"], "--update-baseline"));
 }
 
 TEST_F(Gate, TheBuildThatABaselineWasWrittenForIsGreenOnAnyTests) {

@@ -186,7 +186,7 @@ TEST_F(IntelDevices, ACampaignTakesThemInTurnAndEachTestRecordsItsOwn) {
   };
   EXPECT_TRUE(contains(test("0"), "device \"dg2\""));
   EXPECT_FALSE(contains(test("1"), "device \""));
-  const std::string file = write("recorded.amber", test("2"));
+  const std::string file = write("recorded.amber", test("5"));
   EXPECT_TRUE(contains(lockstep({"run", file, "--on", "anv", "--opcodes"}).err, "sync.nop"));
   EXPECT_FALSE(contains(lockstep({"run", file, "--on", "anv", "--opcodes", "--device", "skl"}).err, "sync.nop"));
 }

@@ -71,7 +71,7 @@ TEST_F(Release, ItsFindingsCanBeFiledKeptAndAvoided) {
 
 TEST_F(Release, ItsBaselineStillKnowsItsBug) {
   const json outcome =
-      json_of({"gate", "--target", "spirv-opt:--ccp", "--baseline", "known.json", "--seed", "1", "--count", "3"}, 0)
+      json_of({"gate", "--target", "spirv-opt:--ccp", "--baseline", "known.json", "--seed", "4", "--count", "3"}, 0)
           .at(0);
   EXPECT_EQ(outcome["cases"].at(0)["standing"], "known");
   EXPECT_TRUE(contains(outcome["cases"][0]["reason"], "signed minimum"));

@@ -97,6 +97,8 @@ Evidence JobRunner::evidence(const Test& test, const Job& job) const {
   witness.test = job.test;
   if (options_.source) witness.made_from = options_.source->file_of(job.test);
   witness.reduced = reduced;
+  // Hits are compared by their size before they are written, and a merge must choose as one campaign does.
+  if (!reduced) witness.reproducer.instructions = count_instructions(test);
   made.off_default = is_off_default(test, witness.verdict, *checker_.target);
   // A deadline that has passed writes the file and skips its replay.
   witness.original = reduced ? replayed_witness(test, job.finding, checker_, scratch_.path(), {.at = 0}).reproducer
